@@ -1,0 +1,1 @@
+"""Findings about the data and the result: what to distrust."""

@@ -1,0 +1,53 @@
+"""Errors that say what is wrong, where, and what to do next."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import get_args
+
+from steelyard.phrase import Lang, Phrase, quoted
+
+
+class SteelyardError(Exception):
+    """The base of every error that Steelyard raises on purpose."""
+
+    lang: Lang = "en"
+
+    def __init__(self, message: Phrase, hint: Phrase | None = None) -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return (self.message + self.hint if self.hint else self.message).say(self.lang)
+
+
+class InputError(SteelyardError):
+    """A problem in the user's input or call. The command line exits with 2."""
+
+
+class ModelFileError(InputError):
+    """A model file that is damaged, too new, or not a model file."""
+
+
+class OutputError(SteelyardError):
+    """The system failed to store an output, as on a full disk."""
+
+
+def require_one_of(option: str, value: object, allowed: Sequence[str]) -> None:
+    if value not in allowed:
+        given, choices = quoted(str(value)), ", ".join(allowed)
+        raise InputError(
+            Phrase(f"{option} cannot be {given}.", f"{option} 不能是 {given}。"),
+            hint=Phrase(f"Choose from: {choices}.", f"可选值：{choices}。"),
+        )
+
+
+@contextmanager
+def speaking(lang: Lang) -> Iterator[None]:
+    """Errors raised inside read in this language."""
+    require_one_of("lang", lang, get_args(Lang))
+    try:
+        yield
+    except SteelyardError as error:
+        error.lang = lang
+        raise

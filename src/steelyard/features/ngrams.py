@@ -1,0 +1,131 @@
+"""Counting word and character n-grams, once for all folds.
+
+An n-gram is known by a 64-bit hash of its text, so counting needs no vocabulary and never
+builds a string. Among ten million n-grams, the chance that any two share a hash is 3 in a
+million. Saved models hold these hashes: the constants below must never change.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from scipy import sparse
+
+from steelyard.arrays import Ints, Keys, Matrix
+from steelyard.recipe import NgramRange
+
+_SPACE = 32
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Columns are in the order of their keys, so a row's does not depend on the other rows."""
+
+    matrix: Matrix
+    keys: Keys
+    texts: Sequence[str]
+    by_words: bool
+    first_seen: Ints  # per key: the text, the place in it and the n-gram's length
+
+    def units(self, key: int) -> list[str]:
+        """The words or characters of the n-gram with this key."""
+        text, start, length = self.first_seen[np.searchsorted(self.keys, np.uint64(key))]
+        units = self.texts[text].split(" ") if self.by_words else list(self.texts[text])
+        return units[start : start + length]
+
+
+def count_ngrams(texts: Sequence[str], lengths: NgramRange, *, by_words: bool) -> Counts:
+    """`by_words` takes texts whose words are separated by single spaces."""
+    code_points = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.uint32)
+    ends = np.cumsum([len(text) for text in texts], dtype=np.int64)
+    units, ends = _hash_units(code_points, ends, by_words)
+    keys, first_seen, starts, columns, counts = _count(units, ends, *lengths)
+    order = np.argsort(keys)
+    place = np.empty(len(keys), dtype=np.int32)
+    place[order] = np.arange(len(keys), dtype=np.int32)
+    if starts[-1] < 2**31:
+        starts = starts.astype(np.int32)
+    matrix = sparse.csr_array((counts, place[columns], starts), shape=(len(texts), len(keys)))
+    matrix.sort_indices()
+    return Counts(matrix, keys[order], texts, by_words, first_seen[order].astype(np.int64))
+
+
+@njit(cache=True, nogil=True)
+def _mix(state: np.uint64, unit: np.uint64) -> np.uint64:
+    """SplitMix64's finalizer, over the state and one more unit."""
+    mixed = (state + np.uint64(1)) * _GOLDEN + unit
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+@njit(cache=True, nogil=True)
+def _hash_units(code_points: NDArray[np.uint32], ends: Ints, by_words: bool) -> tuple[Keys, Ints]:
+    units = np.empty(len(code_points), dtype=np.uint64)
+    unit_ends = np.empty(len(ends), dtype=np.int64)
+    found, start = 0, 0
+    for text in range(len(ends)):
+        state = np.uint64(0)
+        for at in range(start, ends[text]):
+            if by_words and code_points[at] == _SPACE:
+                continue
+            state = _mix(state, np.uint64(code_points[at]))
+            if not by_words or at + 1 == ends[text] or code_points[at + 1] == _SPACE:
+                units[found] = state
+                found += 1
+                state = np.uint64(0)
+        unit_ends[text], start = found, ends[text]
+    return units[:found], unit_ends
+
+
+@njit(cache=True, nogil=True)
+def _slot(table: NDArray[np.int32], keys: Keys, key: np.uint64) -> int:
+    """Where an open-addressed table holds this key's column, or would."""
+    mask = len(table) - 1
+    slot = int(np.int64(key >> np.uint64(1))) & mask
+    while table[slot] >= 0 and keys[table[slot]] != key:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@njit(cache=True, nogil=True)
+def _count(
+    units: Keys, ends: Ints, shortest: int, longest: int
+) -> tuple[Keys, NDArray[np.int32], Ints, NDArray[np.int32], NDArray[np.int32]]:
+    # Room for every n-gram to be new. Pages that are never written cost no memory.
+    most = len(units) * (longest - shortest + 1)
+    keys, first_seen = np.empty(most, dtype=np.uint64), np.empty((most, 3), dtype=np.int32)
+    latest = np.empty(most, dtype=np.int64)  # per column: its latest entry
+    columns, counts = np.empty(most, dtype=np.int32), np.empty(most, dtype=np.int32)
+    starts = np.zeros(len(ends) + 1, dtype=np.int64)
+    table = np.full(1024, -1, dtype=np.int32)
+    distinct, entries, start = 0, 0, 0
+    for text in range(len(ends)):
+        for first in range(start, ends[text]):
+            key = np.uint64(0)
+            for length in range(1, min(longest, ends[text] - first) + 1):
+                key = _mix(key, units[first + length - 1])
+                if length < shortest:
+                    continue
+                slot = _slot(table, keys, key)
+                column = table[slot]
+                if column < 0:
+                    column = table[slot] = distinct
+                    keys[column], latest[column] = key, -1
+                    first_seen[column, 0], first_seen[column, 1] = text, first - start
+                    first_seen[column, 2] = length
+                    distinct += 1
+                if latest[column] >= starts[text]:
+                    counts[latest[column]] += 1
+                else:
+                    columns[entries], counts[entries], latest[column] = column, 1, entries
+                    entries += 1
+                if 2 * distinct > len(table):
+                    table = np.full(4 * len(table), -1, dtype=np.int32)
+                    for known in range(distinct):
+                        table[_slot(table, keys, keys[known])] = known
+        starts[text + 1], start = entries, ends[text]
+    return keys[:distinct], first_seen[:distinct], starts, columns[:entries], counts[:entries]

@@ -1,0 +1,38 @@
+"""Each row's loss, for the metrics that are a mean over rows."""
+
+import numpy as np
+
+from steelyard.arrays import Floats
+from steelyard.metrics.predictions import Predictions
+from steelyard.metrics.weighted import ratio
+
+_EPSILON = np.finfo(np.float64).eps
+
+
+def _true_class_probability(rows: Predictions) -> Floats:
+    return rows.probabilities[np.arange(len(rows)), rows.truth]
+
+
+def log_loss(rows: Predictions) -> Floats:
+    return -np.log(np.clip(_true_class_probability(rows), _EPSILON, 1 - _EPSILON))
+
+
+def brier(rows: Predictions) -> Floats:
+    """Summed over the classes, but by convention over the positive alone when there are two."""
+    if rows.positive is not None:
+        return (rows.probabilities[:, rows.positive] - (rows.truth == rows.positive)) ** 2
+    right = _true_class_probability(rows)
+    return (rows.probabilities**2).sum(axis=1) - right**2 + (1 - right) ** 2
+
+
+def absolute_error(rows: Predictions) -> Floats:
+    truth, predicted = rows.numbers
+    return np.abs(truth - predicted)
+
+
+def squared_error(rows: Predictions) -> Floats:
+    return absolute_error(rows) ** 2
+
+
+def relative_error(rows: Predictions) -> Floats:
+    return ratio(absolute_error(rows), np.abs(rows.truth))

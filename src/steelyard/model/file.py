@@ -1,0 +1,128 @@
+"""The model file: a zip of a JSON manifest, .npy arrays and their checksums. It holds no code."""
+
+import hashlib
+import io
+import os
+import zipfile
+import zlib
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+import numpy as np
+
+from steelyard.errors import ModelFileError
+from steelyard.model.model import Model
+from steelyard.phrase import Phrase, quoted
+from steelyard.tables.reader import read_bytes
+
+MODEL_FORMAT = 1
+MOST_UNPACKED_BYTES = 8 * 2**30
+
+_MANIFEST, _CHECKSUMS = "manifest.json", "checksums.json"
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, msgspec.MsgspecError),
+    *(KeyError, ValueError, EOFError, OSError, RuntimeError, OverflowError),
+)
+
+
+class _Header(msgspec.Struct):
+    """What every format, past or future, begins with."""
+
+    format: int
+    steelyard: str
+
+
+class _Manifest(_Header):
+    model: Model
+
+
+def model_bytes(model: Model) -> bytes:
+    members: dict[str, bytes] = {}
+
+    def store(array: np.ndarray) -> str:
+        buffer, name = io.BytesIO(), f"arrays/{len(members)}.npy"
+        np.save(buffer, np.ascontiguousarray(array), allow_pickle=False)
+        members[name] = buffer.getvalue()
+        return name
+
+    manifest = _Manifest(MODEL_FORMAT, version("steelyard"), model)
+    members[_MANIFEST] = msgspec.json.encode(manifest, enc_hook=store)
+    members[_CHECKSUMS] = msgspec.json.encode({name: _digest(members[name]) for name in members})
+
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in sorted(members):
+            # A ZipInfo has a fixed date, so the same model is the same bytes.
+            archive.writestr(zipfile.ZipInfo(name), members[name], zipfile.ZIP_DEFLATED, 1)
+    return buffer.getvalue()
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Opens a model file. Nothing in it is run, and all of it is checked."""
+    path = Path(path).expanduser()
+    content = read_bytes(path)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return _read_model(archive, path.name)
+    except _DAMAGE as error:
+        cause = quoted(str(error), 120)
+        raise ModelFileError(
+            Phrase(
+                f"{path.name} is damaged, or is not a Steelyard model: {cause}.",
+                f"{path.name} 已损坏，或不是 Steelyard 模型：{cause}。",
+            ),
+            hint=Phrase(
+                "Use the model.steelyard that fit wrote, or copy it again.",
+                "请使用 fit 写出的 model.steelyard，或重新复制一份。",
+            ),
+        ) from error
+
+
+def _read_model(archive: zipfile.ZipFile, name: str) -> Model:
+    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+        raise ValueError("it unpacks to more than 8 GiB")
+    header = msgspec.json.decode(archive.read(_MANIFEST), type=_Header)
+    if header.format > MODEL_FORMAT:
+        raise ModelFileError(
+            Phrase(
+                f"{name} has model format {header.format}, which is newer than this Steelyard "
+                f"reads ({MODEL_FORMAT}).",
+                f"{name} 的模型格式为 {header.format}，当前版本只能读取 {MODEL_FORMAT}。",
+            ),
+            hint=Phrase(
+                f"Upgrade Steelyard to {quoted(header.steelyard)} or later.",
+                f"请把 Steelyard 升级到 {quoted(header.steelyard)} 或更高版本。",
+            ),
+        )
+    checksums = msgspec.json.decode(archive.read(_CHECKSUMS), type=dict[str, str])
+
+    def checked(member: str) -> bytes:
+        content = archive.read(member)
+        if _digest(content) != checksums.get(member):
+            raise ValueError(f"{member} fails its checksum")
+        return content
+
+    def array(annotation: Any, member: object) -> np.ndarray:
+        [scalar] = get_args(get_args(annotation)[1])
+        return _read_array(checked(str(member)), np.dtype(scalar))
+
+    return msgspec.json.decode(checked(_MANIFEST), type=_Manifest, dec_hook=array).model
+
+
+def _read_array(content: bytes, expected: np.dtype[Any]) -> np.ndarray:
+    """Unlike np.load, this never allocates the size that a header merely claims."""
+    stream = io.BytesIO(content)
+    np.lib.format.read_magic(stream)
+    shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+    if dtype.newbyteorder("=") != expected or fortran:
+        raise ValueError(f"expected an array of {expected}, not {dtype}")
+    values = np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape).astype(expected)
+    if not np.isfinite(values).all():
+        raise ValueError("an array holds values that are not finite")
+    return values
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,1 @@
+"""Results to HTML, charts and the terminal."""

@@ -1,0 +1,95 @@
+"""Numbers and users' text, made fit to show."""
+
+import math
+import re
+import unicodedata
+
+from steelyard.phrase import Lang, Phrase
+from steelyard.results.commands import Settings, Source
+from steelyard.results.values import Finding, Kind, Task
+
+KINDS: dict[Kind, Phrase] = {
+    "number": Phrase("number", "数值"),
+    "category": Phrase("category", "类别"),
+    "text": Phrase("text", "文本"),
+    "date": Phrase("date", "日期"),
+    "id": Phrase("id", "标识"),
+    "empty": Phrase("empty", "空列"),
+}
+TASKS: dict[Task, Phrase] = {
+    "binary": Phrase("binary classification", "二分类"),
+    "multiclass": Phrase("multi-class classification", "多分类"),
+    "regression": Phrase("regression", "回归"),
+}
+_FORMS_IN_CHINESE = {
+    "delimited text": "分隔文本",
+    "workbook": "工作簿",
+    "sample": "示例数据",
+    "data frame": "数据框",
+}
+# These would steer a terminal, reorder the text around them, or make an SVG invalid.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """One line, with control characters spelled out."""
+    line = re.sub(r"[\t\n\r]+", " ", text)
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], line)
+
+
+def columns_wide(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+
+
+def shortened(text: str, columns: int) -> str:
+    text = printable(text)
+    if columns_wide(text) <= columns:
+        return text
+    text = text[:columns]
+    while columns_wide(text) >= columns:
+        text = text[:-1]
+    return text + "…"
+
+
+def figure(value: float | None) -> str:
+    """Three decimals near 1, and about four significant digits further out."""
+    if value is None:
+        return "–"
+    size = abs(value)
+    if size >= 1e13 or 0 < size < 1e-5:
+        return f"{value:.2e}"
+    if 0 < size < 0.01:
+        return f"{value:.{1 - math.floor(math.log10(size))}f}"
+    return f"{value:,.{0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3}f}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def settings_text(settings: Settings) -> str:
+    return ", ".join(
+        f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in settings.items()
+    )
+
+
+def source_text(source: Source) -> Phrase:
+    english, chinese = [source.form], [_FORMS_IN_CHINESE.get(source.form, source.form)]
+    if source.encoding:
+        english.append(source.encoding.upper())
+        chinese.append(f"{source.encoding.upper()} 编码")
+    if source.separator:
+        english.append(f"separated by {source.separator!r}")
+        chinese.append(f"以 {source.separator!r} 分隔")
+    if source.sheet:
+        english.append(f"sheet {source.sheet!r}")
+        chinese.append(f"工作表 {source.sheet!r}")
+    return Phrase(", ".join(english), "，".join(chinese))
+
+
+def finding_line(finding: Finding, lang: Lang) -> str:
+    label = (
+        Phrase("Warning:", "注意：") if finding.severity == "warning" else Phrase("Note:", "说明：")
+    )
+    return printable((label + finding.message).say(lang))

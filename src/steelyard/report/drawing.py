@@ -1,0 +1,122 @@
+"""Vega-Lite to SVG, and the pieces that the charts share.
+
+Users' text goes only into data values, never into a field's name or an expression.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import vl_convert
+
+from steelyard.report.display import columns_wide, shortened
+from steelyard.tables.table import free_names
+
+Spec: TypeAlias = dict[str, Any]
+
+BLUE, ORANGE, INK, GREY = "#1f6fb2", "#d9690f", "#1c2430", "#b4bcc6"
+PALETTE = (
+    *(BLUE, ORANGE, "#1b9470", "#c2408b", "#7a5cc6"),
+    *("#a58b00", "#3fb0d8", "#c23030", "#7b5b3f", "#6d9f2f"),
+)
+SIDE = 290
+_FONTS = "Helvetica, Arial, 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
+_PIXELS_A_COLUMN = 6.2
+_CONFIG = {
+    "font": _FONTS,
+    "aria": False,
+    "view": {"stroke": None},
+    "axis": {
+        "labelFontSize": 11,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "labelColor": "#46505e",
+        "titleColor": INK,
+        "gridColor": "#e9ecf0",
+        "domainColor": GREY,
+        "tickColor": GREY,
+        "labelLimit": 0,
+    },
+    "axisQuantitative": {"tickCount": 5},
+    "legend": {
+        "orient": "bottom",
+        "direction": "vertical",
+        "labelFontSize": 11,
+        "labelLimit": 0,
+        "title": None,
+        "symbolStrokeWidth": 3,
+    },
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A chart's Vega-Lite `spec`, which holds its data, and its picture."""
+
+    spec: Spec
+
+    @cached_property
+    def svg(self) -> str:
+        spec = {"width": SIDE, "height": SIDE - 30, **self.spec, "config": _CONFIG}
+        svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+        return re.sub(r"<[^>]+>", _compact, svg)
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+def _compact(tag: re.Match[str]) -> str:
+    """Vega writes every coordinate to 15 digits, and attributes that only scripts need."""
+    bare = re.sub(r' (?:pointer-events|aria-hidden|class)="[^"]*"| opacity="1"', "", tag[0])
+    return re.sub(r"(\.\d\d)\d+(?![\de])", r"\1", bare)
+
+
+def records(**columns: Sequence[Any]) -> Spec:
+    rows = zip(*columns.values(), strict=True)
+    return {"values": [dict(zip(columns, row, strict=True)) for row in rows]}
+
+
+def amount(field: str, title: str | None, domain: Sequence[float] | None = None) -> Spec:
+    scale = {"zero": False} if domain is None else {"domain": list(domain), "nice": False}
+    return {"field": field, "type": "quantitative", "title": title, "scale": scale}
+
+
+def axis_labels(names: Sequence[str], columns: int = 28) -> list[str]:
+    """Short enough to draw, and still distinct."""
+    # Vega keeps values as keys of plain objects, where "constructor" is already taken.
+    return [
+        f"{label}\u200b"
+        if re.fullmatch(r"constructor|__\w+__|[a-z]+(?:[A-Z][a-z]+)+", label)
+        else label
+        for label in free_names([shortened(name, columns) for name in names], [])
+    ]
+
+
+def room_for(labels: Sequence[str]) -> float:
+    """Counted here, because Vega underestimates Chinese on a machine with no font for it."""
+    return 10 + _PIXELS_A_COLUMN * max(map(columns_wide, labels))
+
+
+def named(field: str, labels: Sequence[str], title: str | None = None, **axis: Any) -> Spec:
+    room = room_for(labels) if axis.get("labelAngle") != 0 else 18
+    return {
+        "field": field,
+        "type": "nominal",
+        "title": title,
+        "scale": {"domain": list(labels)},
+        "axis": {"minExtent": room, "maxExtent": room, "ticks": False, "labelPadding": 5, **axis},
+    }
+
+
+def coloured(field: str, labels: Sequence[str], colours: Sequence[str]) -> Spec:
+    scale = {"domain": list(labels), "range": list(colours)}
+    return {"field": field, "type": "nominal", "scale": scale}
+
+
+def guide_line(x: Sequence[float], y: Sequence[float]) -> Spec:
+    return {
+        "data": records(x=x, y=y),
+        "mark": {"type": "line", "color": "#8a94a1", "strokeDash": [4, 4], "strokeWidth": 1},
+    }

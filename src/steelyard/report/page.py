@@ -1,0 +1,87 @@
+"""The HTML report: one file that needs no network."""
+
+import re
+from functools import cache
+from html import escape
+from importlib.metadata import version
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from steelyard.metrics.table import METRICS
+from steelyard.phrase import Lang, Phrase
+from steelyard.report import display
+from steelyard.report.class_charts import MOST_CLASSES_DRAWN
+from steelyard.report.drawing import Chart
+from steelyard.report.verdict import verdict_of
+from steelyard.results.commands import FitSummary
+from steelyard.results.values import Estimate
+
+_CHART = re.compile(r'<div class="chart[^"]*" data-chart="([a-z-]+)"[^>]*>(<svg.*?</svg>)', re.S)
+
+
+@cache
+def _environment(lang: Lang) -> jinja2.Environment:
+    def shown(value: Any) -> Any:
+        value = value.say(lang) if isinstance(value, Phrase) else value
+        plain = isinstance(value, str) and not isinstance(value, Markup)
+        return display.printable(value) if plain else value
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("steelyard.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=shown,
+    )
+    environment.filters |= {
+        "figure": display.figure,
+        "percent": display.percent,
+        "thousands": "{:,}".format,
+        "settings": display.settings_text,
+        "source": display.source_text,
+    }
+    environment.globals |= {
+        "t": lambda en, zh: zh if lang == "zh" else en,
+        "lang": lang,
+        "version": version("steelyard"),
+        "METRICS": METRICS,
+        "KINDS": display.KINDS,
+        "TASKS": display.TASKS,
+        "MOST_CLASSES_DRAWN": MOST_CLASSES_DRAWN,
+    }
+    return environment
+
+
+def fit_page(fit: FitSummary, charts: dict[str, Chart], lang: Lang) -> str:
+    template = _environment(lang).get_template("fit.html")
+    return template.render(fit=fit, verdict=verdict_of(fit), charts=charts, gauge=_gauge(fit))
+
+
+def _gauge(fit: FitSummary) -> dict[str, float] | None:
+    """Where the guess and the model's interval stand on a bar, in percent of its length."""
+    score, metric = fit.metrics[fit.metric], METRICS[fit.metric]
+    if fit.guessing is None or not isinstance(score, Estimate):
+        return None
+    marks = {
+        "guess": fit.guessing.value,
+        "low": score.low,
+        "value": score.value,
+        "high": score.high,
+    }
+    start = min(0, *marks.values())
+    end = 1 if metric.higher_is_better else 1.1 * max(marks.values()) or 1
+    return {name: round(100 * (at - start) / (end - start), 1) for name, at in marks.items()}
+
+
+def charts_in(page: str) -> dict[str, str]:
+    """Each chart of a report, as an SVG document."""
+    return dict(_CHART.findall(page))
+
+
+def framed(page: str) -> str:
+    """For a notebook: a frame keeps the page's styles to itself."""
+    style = "width:100%;height:720px;border:0"
+    return f'<iframe title="Steelyard" srcdoc="{escape(page)}" style="{style}"></iframe>'

@@ -1,0 +1,1 @@
+"""Frozen, JSON-ready values: what the workflows return and the reports show."""

@@ -1,0 +1,138 @@
+"""The result of each command, field for field its `--json` form."""
+
+from steelyard.phrase import Phrase
+from steelyard.results.evaluation import ClassDetail, Guessing, RegressionDetail, Scores
+from steelyard.results.values import Finding, Kind, Task, Value
+
+Settings = dict[str, int | float | str]
+
+
+class Source(Value, frozen=True):
+    """How a table was read."""
+
+    name: str
+    form: str
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+
+
+class ColumnSummary(Value, frozen=True):
+    name: str
+    kind: Kind
+    used: bool
+    missing: int
+    distinct: int
+    summary: str
+    reason: Phrase | None = None  # why it is not used
+
+
+class TargetSummary(Value, frozen=True):
+    name: str
+    kind: Kind
+    missing: int
+    class_rows: dict[str, int] | None
+
+
+class InspectSummary(Value, frozen=True):
+    source: Source
+    rows: int
+    columns: list[ColumnSummary]
+    findings: list[Finding]
+    task: Task | None = None
+    target: TargetSummary | None = None
+    classes: list[str] | None = None
+    positive: str | None = None
+
+
+class SplitSummary(Value, frozen=True):
+    training_rows: int
+    test_rows: int
+    folds: int
+    pooled: bool
+    seed: int
+
+
+class CandidateScore(Value, frozen=True):
+    learner: str
+    title: Phrase
+    settings: Settings
+    score: float | None
+    fold_scores: list[float]
+    folds: int
+    chosen: bool
+
+
+class SavedModel(Value, frozen=True):
+    learner: str
+    title: Phrase
+    settings: Settings
+    refit: bool
+    rows: int
+    features: int
+
+
+class ColumnImportance(Value, frozen=True):
+    """How much worse the chosen metric gets when the column is shuffled."""
+
+    name: str
+    loss: float
+
+
+class Word(Value, frozen=True):
+    text: str
+    column: str
+    weight: float
+
+
+class WordGroup(Value, frozen=True):
+    """The words that push towards a class, or a regression's "higher" or "lower"."""
+
+    towards: str
+    words: list[Word]
+
+
+class Mistake(Value, frozen=True):
+    row: int
+    truth: str | float
+    prediction: str | float
+    probability: float | None
+    cells: dict[str, str]
+
+
+class FitSummary(Value, frozen=True):
+    task: Task
+    rows: int
+    positive: str | None
+    classes: list[str] | None
+    threshold: float | None
+    target: TargetSummary
+    metric: str
+    metrics: Scores
+    guessing: Guessing | None
+    findings: list[Finding]
+    model: SavedModel
+    source: Source
+    columns: list[ColumnSummary]
+    split: SplitSummary
+    candidates: list[CandidateScore]
+    importance: list[ColumnImportance]
+    words: list[WordGroup]
+    mistakes: list[Mistake]
+    detail: ClassDetail | RegressionDetail
+
+
+class PredictSummary(Value, frozen=True):
+    task: Task
+    rows: int
+    positive: str | None
+    classes: list[str] | None
+    threshold: float | None
+    source: Source
+    added_columns: list[str]
+    out: str | None
+    findings: list[Finding]
+
+
+class ExportSummary(Value, frozen=True):
+    files: list[str]

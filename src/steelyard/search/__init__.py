@@ -1,0 +1,1 @@
+"""Candidates by folds. Nothing here is ever shown a test row's target."""

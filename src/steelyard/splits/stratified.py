@@ -1,0 +1,49 @@
+"""Seeded hold-out and K-fold splits that keep each stratum's share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from steelyard.arrays import Floats, Ints
+
+_MOST_BANDS = 10
+_ROWS_IN_A_BAND = 10
+
+
+@dataclass(frozen=True)
+class Fold:
+    training: Ints
+    validation: Ints
+
+
+def bands(values: Floats) -> Ints:
+    """Strata for a numeric target: up to ten bands of equal size."""
+    count = min(_MOST_BANDS, max(1, len(values) // _ROWS_IN_A_BAND))
+    ranks = np.argsort(np.argsort(values, kind="stable"))
+    return ranks * count // len(values)
+
+
+def _shuffled_within(strata: Ints, rng: np.random.Generator) -> Ints:
+    return np.lexsort((rng.permutation(len(strata)), strata))
+
+
+def hold_out(strata: Ints, share: float, seed: int) -> tuple[Ints, Ints]:
+    """Training and test rows. A stratum is tested only if two of its rows are left to train on."""
+    sizes = np.bincount(strata)
+    # Rounding the running total keeps both the whole and each stratum within one row.
+    quotas = np.diff(np.floor(np.cumsum(sizes) * share + 0.5), prepend=0)
+    quotas = np.minimum(np.maximum(quotas, 1), np.maximum(sizes - 2, 0))
+    order = _shuffled_within(strata, np.random.default_rng([seed, 0]))
+    place = np.arange(len(strata)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    tested = place < np.repeat(quotas, sizes)
+    return np.sort(order[~tested]), np.sort(order[tested])
+
+
+def k_fold(strata: Ints, folds: int, seed: int) -> list[Fold]:
+    """Rows are dealt out like cards, one stratum after another."""
+    dealt = np.empty(len(strata), dtype=np.int64)
+    order = _shuffled_within(strata, np.random.default_rng([seed, 1]))
+    dealt[order] = np.arange(len(strata)) % folds
+    return [
+        Fold(np.flatnonzero(dealt != fold), np.flatnonzero(dealt == fold)) for fold in range(folds)
+    ]

@@ -1,0 +1,65 @@
+"""Cells of any type as strings."""
+
+import json
+
+import polars as pl
+
+# What people and programs write for "no value". In a column of words these are words.
+NO_VALUE = (
+    *("na", "n/a", "n.a.", "nan", "none", "null", "nil", "nat", "\\n", "<na>", "missing"),
+    *(
+        "unknown",
+        "-",
+        "--",
+        "---",
+        "—",
+        "——",
+        "–",
+        "/",
+        "?",
+        ".",
+        "无",
+        "暂无",
+        "未知",
+        "缺失",
+        "空",
+    ),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+)
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Each cell as a CSV file would hold it: 3.0 is 3, and a midnight is a date."""
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if isinstance(cells.dtype, pl.Datetime):
+        written = cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
+        return written.str.strip_suffix(" 00:00:00")
+    if isinstance(cells.dtype, pl.Duration):
+        return cells.dt.to_string("polars")
+    if cells.dtype == pl.Binary:
+        return cells.bin.encode("hex")
+    if cells.dtype.is_nested() or cells.dtype == pl.Object:
+        dumped = [
+            None if cell is None else json.dumps(cell, ensure_ascii=False, default=str)
+            for cell in cells.to_list()
+        ]
+        return pl.Series(cells.name, dumped, dtype=pl.String)
+    return cells.cast(pl.String)
+
+
+def tidy(cells: pl.Series) -> pl.Series:
+    """Text in half-width form, with single inner spaces and none outside; a blank is null."""
+    text = as_text(cells)
+    if text.str.contains(r"[^!-~]").any():
+        text = text.str.normalize("NFKC").str.replace_all(r"[\x00\u200b\ufeff]", "")
+        text = text.str.replace_all(r"\s+", " ").str.strip_chars()
+    return text.replace("", None)
+
+
+def says_no_value(tidied: pl.Series) -> pl.Series:
+    return tidied.str.to_lowercase().is_in(NO_VALUE).fill_null(True)
+
+
+def with_a_value(tidied: pl.Series) -> pl.Series:
+    return tidied.filter(~says_no_value(tidied))

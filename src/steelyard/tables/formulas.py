@@ -1,0 +1,16 @@
+"""The apostrophe that stops a spreadsheet from running a CSV cell, and its removal."""
+
+import polars as pl
+
+_STARTS_FORMULA = r"(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+_HARMLESS = r"^\s*(?:[+-]?[¥$€£]?[\d.,]*\d(?:[eE][+-]?\d+)?%?|-+)\s*$"
+
+
+def guard(text: pl.Series) -> pl.Series:
+    # A cell that already has such an apostrophe gets another, so that reading undoes only ours.
+    risky = text.str.contains(f"^'*{_STARTS_FORMULA}") & ~text.str.contains(_HARMLESS)
+    return ("'" + text).zip_with(risky.fill_null(False), text).alias(text.name)
+
+
+def unguard(text: pl.Series) -> pl.Series:
+    return text.str.replace(f"^'('*{_STARTS_FORMULA})", "${1}")

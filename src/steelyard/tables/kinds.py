@@ -1,0 +1,90 @@
+"""What kind of thing a column holds. No label is looked at."""
+
+import re
+
+import polars as pl
+
+from steelyard.language.tokens import HAN
+from steelyard.results.values import Kind
+from steelyard.tables.cells import tidy, with_a_value
+from steelyard.tables.dates import dates_if_any
+from steelyard.tables.numbers import common_unit, numbers_if_any
+
+_SAMPLE_CELLS = 5000
+_STRAY_SHARE = 0.05
+_FEWEST_IDS = 10
+_ID_NAME = re.compile(
+    r"(?i:(?:^|[^a-z])(?:id|uuid|guid|index|idx|key|no\.?|isbn\d*|unnamed: 0))$"
+    r"|[a-z](?:Id|ID)$|(?:序号|编号|单号|学号|工号|账号|卡号|证号|手机号|编码)$"
+)
+# A leading zero, or more digits than a number can keep.
+_CODE = r"^(?:0\d+|\d{16,})$"
+
+
+def infer_kind(cells: pl.Series) -> Kind:
+    tidied = tidy(cells).drop_nulls()
+    if tidied.is_empty():
+        return "empty"
+    valued = with_a_value(tidied)
+    if valued.is_empty():
+        return "category"
+    if holds_numbers(valued):
+        return _kind_of_numbers(cells.name, valued)
+    if _nearly_all(dates_if_any(_sample(valued))):
+        return "date"
+    return _kind_of_words(cells.name, tidied)
+
+
+def holds_numbers(valued: pl.Series) -> bool:
+    sample = _sample(valued)
+    if unit := common_unit(sample):
+        sample = sample.str.strip_suffix(unit).str.strip_chars()
+    return _nearly_all(numbers_if_any(sample))
+
+
+def holds_codes(valued: pl.Series) -> bool:
+    codes = int(valued.str.contains(_CODE).sum())
+    return codes > 0.01 * len(valued) and valued.str.contains(r"^\d+$").sum() > 0.9 * len(valued)
+
+
+def _sample(valued: pl.Series) -> pl.Series:
+    if len(valued) <= _SAMPLE_CELLS:
+        return valued
+    return valued.gather(pl.int_range(_SAMPLE_CELLS, eager=True) * len(valued) // _SAMPLE_CELLS)
+
+
+def _nearly_all(parsed: pl.Series) -> bool:
+    allowed = max(_STRAY_SHARE * len(parsed), len(parsed) >= 5)
+    return parsed.count() > 0 and parsed.null_count() <= allowed
+
+
+def _mostly_distinct(values: pl.Series, share: float) -> bool:
+    return len(values) >= _FEWEST_IDS and values.n_unique() >= share * len(values)
+
+
+def _kind_of_numbers(name: str, valued: pl.Series) -> Kind:
+    numbers = valued.cast(pl.Float64, strict=False)
+    whole = not numbers.has_nulls() and (numbers == numbers.round()).all()
+    if holds_codes(valued) or (whole and _ID_NAME.search(name.strip())):
+        if _mostly_distinct(valued, 0.9):
+            return "id"
+        # "price index" is a quantity, but a repeated "user id" names a group.
+        return "number" if re.search(r"(?i)index$", name) and whole else "category"
+    counts_rows = whole and numbers.is_between(0, len(numbers)).all()
+    return "id" if counts_rows and _mostly_distinct(numbers, 1) else "number"
+
+
+def _kind_of_words(name: str, tidied: pl.Series) -> Kind:
+    distinct = _sample(tidied.unique(maintain_order=True))
+    chinese = distinct.str.count_matches(f"[{HAN}]").to_numpy()
+    # A Chinese word has about two characters.
+    words = (distinct.str.count_matches(rf"[^\s{HAN}]+").to_numpy() + chinese / 2).mean()
+    if words >= 4:
+        return "text"
+    if _mostly_distinct(tidied, 0.9):
+        serial = words < 1.5 and distinct.str.contains(r"\d").sum() > 0.8 * len(distinct)
+        if _ID_NAME.search(name.strip()) or (serial and not distinct.str.contains("[/@]").all()):
+            return "id"
+        return "text"
+    varied = len(distinct) > 50 and _mostly_distinct(tidied, 0.2)
+    return "text" if varied and (words >= 1.5 or chinese.mean() >= 2) else "category"

@@ -1,0 +1,69 @@
+"""A table as it was read: the user's cells, untouched, and where they came from."""
+
+import difflib
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from steelyard.arrays import Ints
+from steelyard.errors import InputError
+from steelyard.phrase import Phrase, listed, quoted
+from steelyard.results.commands import Source
+from steelyard.results.values import Finding
+
+
+@dataclass(frozen=True)
+class Table:
+    cells: pl.DataFrame
+    source: Source
+    row_numbers: Ints  # as a spreadsheet shows them
+    findings: tuple[Finding, ...] = ()
+    # Columns of strings in which the file did not tell numbers from text.
+    untyped: frozenset[str] = frozenset()
+    path: Path | None = None
+
+    def __len__(self) -> int:
+        return self.cells.height
+
+    def column(self, name: str) -> pl.Series:
+        return self.cells.get_column(name)
+
+    def find(self, name: str) -> str:
+        """An exact name wins; else the one that differs only in case, width or outer space."""
+        names = self.cells.columns
+        if name in names:
+            return name
+        alike = [each for each in names if _loosely(each) == _loosely(name)]
+        if len(alike) == 1:
+            return alike[0]
+        where, wanted = self.source.name, quoted(name)
+        raise InputError(
+            Phrase(f"No column {wanted} in {where}.", f"{where} 中没有 {wanted} 这一列。"),
+            hint=suggest(name, names, alike),
+        )
+
+
+def _loosely(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def suggest(wanted: str, names: Sequence[str], alike: Sequence[str] = ()) -> Phrase:
+    if close := alike or difflib.get_close_matches(wanted, names, n=1):
+        return Phrase(f"Did you mean {listed(close)}?", f"是不是 {listed(close)}？")
+    return Phrase(f"It has {listed(names, 12)}.", f"现有的是 {listed(names, 12)}。")
+
+
+def free_names(wanted: Sequence[str], taken: Sequence[str]) -> list[str]:
+    """Each name as it is, or with the first suffix (_2, _3, ...) that makes it new."""
+    used, reserved, names = set(taken), set(wanted), []
+    for name in wanted:
+        free, suffix = name, 1
+        while free in used or (suffix > 1 and free in reserved):
+            suffix += 1
+            free = f"{name}_{suffix}"
+        used.add(free)
+        names.append(free)
+    return names

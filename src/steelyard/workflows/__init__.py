@@ -1,0 +1,1 @@
+"""One short function a command, reading like the list of its steps."""

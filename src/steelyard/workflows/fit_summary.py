@@ -1,0 +1,130 @@
+"""Gathering what a fit did into its summary and its table of test predictions."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from steelyard.audit import cautions
+from steelyard.evaluation.classes import describe_classes
+from steelyard.evaluation.misses import describe_residuals, worst_rows
+from steelyard.metrics.predictions import Predictions
+from steelyard.metrics.table import METRICS
+from steelyard.model.model import Model
+from steelyard.results.commands import (
+    ColumnImportance,
+    FitSummary,
+    Mistake,
+    SavedModel,
+    SplitSummary,
+    WordGroup,
+)
+from steelyard.results.evaluation import Guessing, Scores
+from steelyard.results.values import Finding
+from steelyard.search.trials import Choice
+from steelyard.tables.cells import as_text
+from steelyard.tables.table import free_names
+from steelyard.tables.target import Target
+from steelyard.tables.typed import ColumnReader
+from steelyard.workflows.planning import Plan
+
+_MISTAKES, _CELLS_SHOWN, _CELL_CHARACTERS = 15, 5, 200
+
+
+@dataclass(frozen=True)
+class Run:
+    reader: ColumnReader
+    plan: Plan
+    training: Target
+    test: Target
+    choice: Choice
+    predictions: Predictions
+    scores: Scores
+    guessing: Guessing | None
+    importance: list[ColumnImportance]
+    words: list[WordGroup]
+    saved_model: Model
+
+    def summary(self) -> FitSummary:
+        plan, table, choice, target = self.plan, self.reader.table, self.choice, self.plan.target
+        learner, refit = choice.candidate.learner, bool(plan.recipe.refit)
+        training_rows, test_rows = len(self.training.rows), len(self.test.rows)
+        return FitSummary(
+            task=target.task,
+            rows=len(table),
+            positive=target.positive_label,
+            classes=list(target.classes) or None,
+            threshold=choice.decision.threshold,
+            target=target.summarize(len(table)),
+            metric=plan.metric,
+            metrics=self.scores,
+            guessing=self.guessing,
+            findings=self._findings(),
+            model=SavedModel(
+                learner.name,
+                learner.title,
+                choice.candidate.settings,
+                refit,
+                training_rows + refit * test_rows,
+                self.saved_model.features.width,
+            ),
+            source=table.source,
+            columns=plan.inputs.summaries,
+            split=SplitSummary(
+                training_rows, test_rows, len(choice.folds), choice.pooled, plan.seed
+            ),
+            candidates=choice.scores,
+            importance=self.importance,
+            words=self.words,
+            mistakes=self._mistakes(),
+            detail=describe_classes(self.predictions, target.classes)
+            if target.classes
+            else describe_residuals(self.predictions, plan.seed),
+        )
+
+    def test_predictions(self) -> pl.DataFrame:
+        """The test rows with their row numbers, and with the target as it was scored."""
+        table, model, rows = self.reader.table, self.saved_model, self.test.rows
+        cells = table.cells[rows].with_columns(model.labels(self.test.values).alias(self.test.name))
+        [row] = free_names(["row"], cells.columns)
+        cells.insert_column(0, pl.Series(row, table.row_numbers[rows]))
+        answers = self.predictions.predicted, self.predictions.proba
+        return cells.hstack(model.answer_columns(*answers, beside=cells.columns))
+
+    def _findings(self) -> list[Finding]:
+        inputs = self.plan.inputs
+        return [
+            *cautions.against_guessing(METRICS[self.plan.metric], self.guessing),
+            *cautions.too_good(self.scores, self.test, len(inputs.columns)),
+            *cautions.copies(inputs.values, self.training, self.test),
+            *cautions.too_few_rows(self.test),
+            *cautions.pooled_folds(self.choice.pooled),
+            *cautions.ordered_classes(self.test),
+            *self.reader.table.findings,
+            *self.reader.findings,
+        ]
+
+    def _mistakes(self) -> list[Mistake]:
+        table, classes, answers = self.reader.table, self.test.classes, self.predictions
+        shown = [each.name for each in self.importance or self.plan.inputs.columns][:_CELLS_SHOWN]
+        mistakes = []
+        for at in worst_rows(answers, _MISTAKES):
+            row, truth, predicted = (
+                int(self.test.rows[at]),
+                answers.truth[at],
+                answers.predicted[at],
+            )
+            cells = {name: as_text(table.column(name).slice(row, 1))[0] or "" for name in shown}
+            mistakes.append(
+                Mistake(
+                    int(table.row_numbers[row]),
+                    classes[truth] if classes else float(truth),
+                    classes[predicted] if classes else float(predicted),
+                    float(answers.probabilities[at, predicted]) if classes else None,
+                    {name: _cut(cell) for name, cell in cells.items()},
+                )
+            )
+        return mistakes
+
+
+def _cut(cell: str) -> str:
+    return cell if len(cell) <= _CELL_CHARACTERS else cell[: _CELL_CHARACTERS - 1] + "…"

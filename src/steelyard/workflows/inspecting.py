@@ -1,0 +1,70 @@
+"""`steelyard inspect`, and `steelyard.read`."""
+
+import polars as pl
+
+from steelyard.errors import speaking
+from steelyard.phrase import Lang
+from steelyard.recipe import DateOrder, DecimalMark
+from steelyard.report.terminal import inspect_text
+from steelyard.results.commands import InspectSummary
+from steelyard.results.values import Task
+from steelyard.tables.inputs import choose_inputs
+from steelyard.tables.kinds import infer_kind
+from steelyard.tables.reader import Data, read_table
+from steelyard.tables.target import read_target
+from steelyard.tables.typed import ColumnReader
+from steelyard.workflows.result import Result
+
+
+class InspectResult(Result[InspectSummary]):
+    def to_text(self) -> str:
+        return inspect_text(self.summary, self.lang)
+
+
+def inspect(
+    data: Data,
+    target: str | None = None,
+    *,
+    task: Task | None = None,
+    positive: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    decimal: DecimalMark | None = None,
+    dates: DateOrder | None = None,
+    lang: Lang = "en",
+) -> InspectResult:
+    """How a table is read: each column's kind and, given a target, the task."""
+    with speaking(lang):
+        table = read_table(data, encoding=encoding, sheet=sheet)
+        reader = ColumnReader(table, decimal, dates)
+        goal = None if target is None else read_target(reader, target, task, positive)
+        inputs = choose_inputs(reader, goal.name if goal else None)
+    summary = InspectSummary(
+        source=table.source,
+        rows=len(table),
+        columns=inputs.summaries,
+        findings=[*table.findings, *reader.findings],
+        task=goal.task if goal else None,
+        target=goal.summarize(len(table)) if goal else None,
+        classes=list(goal.classes) if goal and goal.classes else None,
+        positive=goal.positive_label if goal else None,
+    )
+    return InspectResult(summary, lang)
+
+
+def read(
+    data: Data,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    decimal: DecimalMark | None = None,
+    dates: DateOrder | None = None,
+    lang: Lang = "en",
+) -> pl.DataFrame:
+    """A table as `fit` sees it: numbers as floats, dates as datetimes, the rest as strings."""
+    with speaking(lang):
+        reader = ColumnReader(read_table(data, encoding=encoding, sheet=sheet), decimal, dates)
+        return pl.DataFrame(
+            reader.read(reader.describe(cells.name, infer_kind(cells)))
+            for cells in reader.table.cells
+        )

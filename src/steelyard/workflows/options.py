@@ -1,0 +1,31 @@
+"""Checks on what a caller passes."""
+
+import os
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from steelyard.errors import InputError
+from steelyard.phrase import Phrase
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Names: TypeAlias = str | Sequence[str] | None
+
+
+def names(given: Names) -> list[str]:
+    """One column name, or several."""
+    return [given] if isinstance(given, str) else [str(name) for name in given or ()]
+
+
+def require_between(option: str, value: int | None, least: int, most: int) -> None:
+    if value is not None and not (isinstance(value, int) and least <= value <= most):
+        raise InputError(
+            Phrase(f"{option} cannot be {value!r}.", f"{option} 不能是 {value!r}。"),
+            hint=Phrase(
+                f"Give a whole number from {least:,} to {most:,}.",
+                f"请给出 {least:,} 到 {most:,} 之间的整数。",
+            ),
+        )
+
+
+def no_progress(stage: Phrase, done: int, total: int) -> None:
+    """The progress display of a caller who wants none."""

@@ -1,0 +1,41 @@
+"""What the results of all commands share."""
+
+import json
+from dataclasses import dataclass
+from html import escape
+from typing import Any, Generic, TypeVar
+
+from steelyard.phrase import Lang
+from steelyard.results.values import Value, to_json_form
+
+Summary = TypeVar("Summary", bound=Value)
+
+
+@dataclass(frozen=True, repr=False)
+class Result(Generic[Summary]):
+    """The summary's fields can be read from the result itself, as in `result.metrics`."""
+
+    summary: Summary
+    lang: Lang
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "summary":
+            raise AttributeError(name)
+        return getattr(self.summary, name)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The `--json` form."""
+        return to_json_form(self.summary, self.lang)
+
+    def to_json(self) -> bytes:
+        return json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False).encode() + b"\n"
+
+    def to_text(self) -> str:
+        """What the command prints."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(self.to_text())}</pre>"
