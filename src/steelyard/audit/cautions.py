@@ -23,7 +23,7 @@ def against_guessing(metric: Metric, guessing: Guessing | None) -> list[Finding]
     message = Phrase(
         f"On these test rows the model is no better than guessing, judged by {metric.title.en}. "
         "It needs more rows or more telling columns.",
-        f"以{metric.title.zh}衡量，模型在这些测试行上并不比瞎猜好。需要更多的行，或更有信息量的列。",
+        f"以{metric.title.zh}衡量，模型在这些测试行上并不比盲猜好。需要更多的行，或更有信息量的列。",
     )
     return [Finding("no-better-than-guessing", message, severity="warning")]
 

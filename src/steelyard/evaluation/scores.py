@@ -56,12 +56,17 @@ def compare_with_guessing(
 def _best_guess(metric: Metric, guesses: dict[Phrase, Predictions]) -> tuple[Phrase, float]:
     # A constant has no correlation with anything, which counts as zero here.
     values = {
-        strategy: float(np.nan_to_num(metric.measure(guess)))
+        strategy: _without_dust(metric, float(np.nan_to_num(metric.measure(guess))))
         for strategy, guess in guesses.items()
         if isinstance(metric, LabelMetric) or not isinstance(guess, RandomLabels)
     }
     strategy = max(values, key=lambda each: metric.sign * values[each])
     return strategy, values[strategy]
+
+
+def _without_dust(metric: Metric, value: float) -> float:
+    """Rounding leaves a kappa of 2e-16 where it is exactly zero."""
+    return round(value, 12) if metric.higher_is_better else value
 
 
 def _constants(rows: Predictions, known: Targets) -> dict[Phrase, Predictions]:

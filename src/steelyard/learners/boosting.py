@@ -1,14 +1,17 @@
 """Gradient-boosted trees, fitted by LightGBM and kept as node arrays."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import lightgbm
 import numpy as np
 from scipy import sparse
 
 from steelyard.arrays import Ints
 from steelyard.learners.predictors import Trees
 from steelyard.learners.training import TrainingSet
+
+if TYPE_CHECKING:
+    from lightgbm import Booster
 
 _MOST_TERMS = 1000
 
@@ -23,8 +26,11 @@ def fit_lightgbm(
 
 def train_booster(
     rows: TrainingSet, rounds: int, leaves: int, learning_rate: float
-) -> tuple[lightgbm.Booster, Ints]:
+) -> tuple["Booster", Ints]:
     """The booster, and the columns of the matrix that it was shown."""
+    # Imported here, so that a system without OpenMP loses this candidate and not the whole run.
+    import lightgbm
+
     columns = _useful_columns(rows)
     classes = len(rows.present) if rows.classes else 0
     settings = {
@@ -71,7 +77,7 @@ def _useful_columns(rows: TrainingSet) -> Ints:
     return np.union1d(np.flatnonzero(~rows.is_text), best)
 
 
-def plain_trees(booster: lightgbm.Booster, rounds: int, columns: Ints, rows: TrainingSet) -> Trees:
+def plain_trees(booster: "Booster", rounds: int, columns: Ints, rows: TrainingSet) -> Trees:
     # The text form is many times quicker to read than dump_model's nested dicts.
     text = booster.model_to_string(num_iteration=rounds).partition("\nend of trees")[0]
     trees = [

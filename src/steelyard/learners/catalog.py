@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from steelyard.learners import boosting, guessing, linear
-from steelyard.learners.predictors import Predictor
+from steelyard.learners.predictors import Single
 from steelyard.learners.training import TrainingSet
 from steelyard.phrase import Phrase
 from steelyard.results.commands import Settings
@@ -33,7 +33,7 @@ class Learner:
     # The setting whose values one run of `function` covers together.
     path: str | None = None
 
-    def fit(self, rows: TrainingSet, variants: Sequence[Settings]) -> list[Predictor]:
+    def fit(self, rows: TrainingSet, variants: Sequence[Settings]) -> list[Single]:
         """A predictor for each of the variants, which differ only along the path."""
         if not rows.width:  # as when no label of the only column occurs twice
             return [guessing.fit_guess(rows, answer="mean")] * len(variants)
@@ -45,7 +45,7 @@ class Learner:
 
 GUESS = Learner(
     "guess",
-    Phrase("Guessing", "瞎猜基线"),
+    Phrase("Guessing", "盲猜基线"),
     (*_CLASSES, "regression"),
     guessing.fit_guess,
     {"answer": Setting(Literal["shares", "mean", "median"], "shares")},

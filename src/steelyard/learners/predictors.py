@@ -84,4 +84,32 @@ class Trees(Part, frozen=True, eq=False, tag_field="shape", tag="trees"):
         return np.bincount(self.features, minlength=self.width).astype(np.float64)
 
 
-Predictor: TypeAlias = Linear | Trees
+Single: TypeAlias = Linear | Trees
+
+
+class Blend(Part, frozen=True, eq=False, tag_field="shape", tag="blend"):
+    """A weighted sum of other predictors' scores."""
+
+    members: tuple[tuple[float, Single], ...]
+
+    def __post_init__(self) -> None:
+        if len({(member.width, len(member.bias)) for _, member in self.members}) != 1:
+            raise ValueError("a blend's members must agree in inputs and outputs")
+
+    @property
+    def width(self) -> int:
+        return self.members[0][1].width
+
+    @property
+    def bias(self) -> Floats:
+        return np.sum([weight * member.bias for weight, member in self.members], axis=0)
+
+    def apply(self, matrix: Matrix) -> Floats:
+        return np.sum([weight * member.apply(matrix) for weight, member in self.members], axis=0)
+
+    def reliance(self) -> Floats:
+        sizes = [(weight, member.reliance()) for weight, member in self.members]
+        return np.sum([weight * size / (size.sum() or 1) for weight, size in sizes], axis=0)
+
+
+Predictor: TypeAlias = Single | Blend

@@ -99,7 +99,7 @@ _TABLE: list[Metric] = [
         title=Phrase("Matthews correlation", "马修斯相关系数"),
         meaning=Phrase(
             "The correlation between predicted and true classes: 0 is chance and 1 is perfect.",
-            "预测类别与真实类别的相关程度：0 相当于瞎猜，1 为完全正确。",
+            "预测类别与真实类别的相关程度：0 相当于盲猜，1 为完全正确。",
         ),
         scopes=_CLASSES,
         bounds=(-1, 1),
@@ -110,7 +110,7 @@ _TABLE: list[Metric] = [
         title=Phrase("Cohen's kappa", "Cohen kappa 系数"),
         meaning=Phrase(
             "Agreement with the truth beyond what luck gives: 0 is chance and 1 is perfect.",
-            "扣除运气成分后与真实类别的一致程度：0 相当于瞎猜，1 为完全一致。",
+            "扣除运气成分后与真实类别的一致程度：0 相当于盲猜，1 为完全一致。",
         ),
         scopes=_CLASSES,
         bounds=(-1, 1),
@@ -131,7 +131,7 @@ _TABLE: list[Metric] = [
         title=Phrase("ROC AUC", "ROC AUC"),
         meaning=Phrase(
             "How often a row of a class is ranked above a row outside it: 0.5 is chance.",
-            "属于某类的行排在不属于该类的行之前的概率：0.5 相当于瞎猜。",
+            "属于某类的行排在不属于该类的行之前的概率：0.5 相当于盲猜。",
         ),
         scopes=_CLASSES,
         formula=ranking.roc_auc,
@@ -141,7 +141,7 @@ _TABLE: list[Metric] = [
         title=Phrase("Average precision", "平均精确率"),
         meaning=Phrase(
             "Precision averaged over every level of recall; chance is the class's share of rows.",
-            "各召回水平下精确率的平均值；瞎猜时等于该类别所占的比例。",
+            "各召回水平下精确率的平均值；盲猜时等于该类别所占的比例。",
         ),
         scopes=_CLASSES,
         formula=ranking.average_precision,

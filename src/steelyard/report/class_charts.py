@@ -47,7 +47,12 @@ def _confusion(detail: ClassDetail, lang: Lang) -> Spec:
     names = list(labels.values())
     upright = drawing.room_for(names) <= step + 8
     size = 14 if few else 11 if step >= 24 else 8
-    axis = {"domain": False, "labelFontSize": 11 if step >= 16 else 10, "grid": not few}
+    axis = {
+        "domain": False,
+        "labelFontSize": 11 if step >= 16 else 10,
+        "grid": not few,
+        "zindex": 0,
+    }
     return {
         "width": {"step": step},
         "height": {"step": step},

@@ -51,16 +51,16 @@ def shortened(text: str, columns: int) -> str:
     return text + "…"
 
 
-def figure(value: float | None) -> str:
-    """Three decimals near 1, and about four significant digits further out."""
+def figure(value: float | None, like: float | None = None) -> str:
+    """Three decimals near 1 and about four digits further out, or as many as `like` gets."""
     if value is None:
         return "–"
-    size = abs(value)
+    size = abs(like or value)
     if size >= 1e13 or 0 < size < 1e-5:
         return f"{value:.2e}"
     if 0 < size < 0.01:
-        return f"{value:.{1 - math.floor(math.log10(size))}f}"
-    return f"{value:,.{0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3}f}"
+        return f"{value:z.{1 - math.floor(math.log10(size))}f}"
+    return f"{value:z,.{0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3}f}"
 
 
 def percent(share: float) -> str:

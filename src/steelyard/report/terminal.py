@@ -25,11 +25,11 @@ def fit_text(fit: FitSummary, lang: Lang) -> str:
         [Phrase("Model", "模型"), f"{model.title.say(lang)} ({settings})"],
     ]
     scores: list[list[Cell]] = [
-        ["", Phrase("Test", "测试"), Phrase("95% interval", "95% 区间"), Phrase("Guessing", "瞎猜")]
+        ["", Phrase("Test", "测试"), Phrase("95% interval", "95% 区间"), Phrase("Guessing", "盲猜")]
     ]
     for name in dict.fromkeys((fit.metric, *_HEADLINE_METRICS)):
         if isinstance(score := fit.metrics.get(name), Estimate):
-            guess = figure(fit.guessing.scores[name] if fit.guessing else None)
+            guess = figure(fit.guessing.scores[name] if fit.guessing else None, score.value)
             interval = f"{figure(score.low)} – {figure(score.high)}"
             scores.append([METRICS[name].title, figure(score.value), interval, guess])
     opening = Phrase(f"{verdict.headline.en}.", f"{verdict.headline.zh}。") + verdict.how_good

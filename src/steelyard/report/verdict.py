@@ -23,14 +23,20 @@ class Verdict:
 def verdict_of(fit: FitSummary) -> Verdict:
     doubts = [finding for finding in fit.findings if finding.severity == "warning"]
     if not (fit.guessing and fit.guessing.beaten):
-        tone, headline = "poor", Phrase("No better than guessing", "并不比瞎猜好")
+        tone, headline = "poor", Phrase("No better than guessing", "并不比盲猜好")
     elif doubts:
-        tone, headline = "mixed", Phrase("Better than guessing, with doubts", "优于瞎猜，但有疑点")
+        tone, headline = "mixed", Phrase("Better than guessing, with doubts", "优于盲猜，但有疑点")
+    elif fit.guessing.lead.low > _distance_from_perfect(fit.metric, fit.guessing.value) / 2:
+        tone, headline = "good", Phrase("Far better than guessing", "远好于盲猜")
     else:
-        tone, headline = "good", Phrase("Better than guessing", "优于瞎猜")
+        tone, headline = "good", Phrase("Better than guessing", "优于盲猜")
     return Verdict(
         headline, tone, _how_good(fit), _how_sure(fit), _against_guessing(fit), doubts, _saved(fit)
     )
+
+
+def _distance_from_perfect(metric: str, value: float) -> float:
+    return 1 - value if METRICS[metric].higher_is_better else value
 
 
 def _how_good(fit: FitSummary) -> Phrase:

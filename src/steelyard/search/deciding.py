@@ -3,7 +3,6 @@
 import numpy as np
 from msgspec.structs import replace
 from scipy.optimize import minimize
-from scipy.special import logsumexp
 
 from steelyard.arrays import Bools, Floats, Ints
 from steelyard.learners.predictors import ABSENT
@@ -16,6 +15,8 @@ from steelyard.search.problem import Problem
 
 _MOST_ROWS = 50_000
 _THRESHOLD_RESAMPLES = 51
+_LEAST_SCALE = 1e-3
+_PRIOR_VARIANCE = 4
 
 
 def plain_decision(problem: Problem) -> Decision:
@@ -42,30 +43,36 @@ def learn_decision(problem: Problem, truth: Ints, scores: Floats) -> Decision:
 
 def calibrate(truth: Ints, scores: Floats) -> tuple[float, float]:
     """Platt's scale and shift for two classes; a temperature alone for more."""
-    binary = scores.shape[1] == 1
+    [scale], shift = fit_scales(truth, scores[None], prior=np.ones(1))
+    return float(scale), shift
+
+
+def fit_scales(truth: Ints, scores: Floats, prior: Floats) -> tuple[Floats, float]:
+    """The weights, none negative, under which several predictors' scores have least log loss."""
+    binary = scores.shape[2] == 1
     if binary:
-        scores = np.column_stack([np.zeros(len(scores)), scores])
-    # A class that its fold never saw says nothing about how sure the predictor should be.
-    learnable = scores[np.arange(len(truth)), truth] > ABSENT / 2
-    truth, scores = truth[learnable], scores[learnable]
-    own = scores[np.arange(len(truth)), truth]
-    shifted = np.arange(scores.shape[1]) * float(binary)
+        scores = np.concatenate([np.zeros_like(scores), scores], axis=2)
+    # A class that its fold never saw says nothing about how sure a predictor should be.
+    learnable = scores[0, np.arange(len(truth)), truth] > ABSENT / 2
+    truth, scores = truth[learnable], scores[:, learnable]
+    # The shift is one more predictor, which always votes for the second of two classes.
+    shifted = np.broadcast_to(np.arange(scores.shape[2]) * float(binary), scores.shape[1:])
+    scores = np.concatenate([scores, shifted[None]])
+    own, start = scores[:, np.arange(len(truth)), truth].sum(axis=1), np.r_[prior, 0]
 
     def loss(point: Floats) -> tuple[float, Floats]:
-        scale, shift = np.exp(point[0]), point[1]
-        logits = scale * scores + shift * shifted
-        totals = logsumexp(logits, axis=1)
-        proba = np.exp(logits - totals[:, None])
-        value = (totals - scale * own - shift * shifted[truth]).sum()
-        slope = [
-            scale * ((proba * scores).sum() - own.sum()),
-            (proba * shifted).sum() - shifted[truth].sum(),
-        ]
-        # A standard normal prior keeps the scale finite when no row is misjudged.
-        return float(value + point @ point / 2), np.array(slope) + point
+        logits = np.tensordot(point, scores, 1)
+        top = logits.max(axis=1, keepdims=True)
+        odds = np.exp(logits - top)
+        totals = odds.sum(axis=1, keepdims=True)
+        # A weak prior keeps the weights finite when no row is misjudged.
+        pull = (point - start) / _PRIOR_VARIANCE
+        value = (np.log(totals) + top).sum() - own @ point + pull @ (point - start) / 2
+        return float(value), np.tensordot(scores, odds / totals, 2) - own + pull
 
-    best = minimize(loss, np.zeros(2), jac=True, method="L-BFGS-B", bounds=[(-5, 5), (-20, 20)]).x
-    return float(np.exp(best[0])), float(best[1])
+    bounds = [(_LEAST_SCALE, None)] * len(prior) + [(None, None)]
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return best[:-1], float(best[-1])
 
 
 def best_threshold(

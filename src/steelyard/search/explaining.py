@@ -1,5 +1,6 @@
 """The columns and words that the chosen model relies on, found from training rows alone."""
 
+import unicodedata
 from collections import defaultdict
 from concurrent.futures import Executor
 
@@ -21,7 +22,6 @@ _SHUFFLES = 3
 _MOST_COLUMNS = 100
 _FEWEST_TEXTS = 3
 _MOST_PROBES = 20_000
-_PUNCTUATION = frozenset(",.;:'\"()[]-/、。")
 
 
 def column_importance(
@@ -45,7 +45,7 @@ def column_importance(
 
 def _shuffled_losses(problem: Problem, choice: Choice, fold: Fold) -> dict[str, float]:
     features, rows = problem.training_set(fold.training)
-    [predictor] = choice.candidate.learner.fit(rows, [choice.candidate.settings])
+    predictor = choice.fit(rows)
     rng = np.random.default_rng(problem.seed)
     target = problem.target.take(rng.permutation(fold.validation)[:_ROWS_TO_SHUFFLE])
     matrix = features.apply(problem.prepared, target.rows)
@@ -85,7 +85,7 @@ def telling_words(problem: Problem, model: Model) -> list[WordGroup]:
             probed = probed[texts_with[probed] >= _FEWEST_TEXTS]
             typical = matrix.sum(axis=0)[probed] / texts_with[probed]
             effect = _effects(model, probed + span.start, typical)
-            effects.append(effect * np.sqrt(texts_with[probed] / matrix.shape[0])[:, None])
+            effects.append(effect * np.log1p(texts_with[probed])[:, None])
             terms += [(step.column, prepared.words, int(key)) for key in step.keys[probed]]
     if not terms:
         return []
@@ -97,7 +97,7 @@ def telling_words(problem: Problem, model: Model) -> list[WordGroup]:
                 break
             column, counts, key = terms[at]
             assert counts is not None
-            if _PUNCTUATION.isdisjoint(units := counts.units(key)):
+            if not any(map(_is_punctuation, units := counts.units(key))):
                 found.append(Word(join_words(units), column, float(effect[at])))
         return found
 
@@ -108,6 +108,10 @@ def telling_words(problem: Problem, model: Model) -> list[WordGroup]:
         towards, effect, most = model.classes, effect - effect.mean(axis=1, keepdims=True), 8
     groups = [WordGroup(name, strongest(effect[:, at], most)) for at, name in enumerate(towards)]
     return [group for group in groups if group.words]
+
+
+def _is_punctuation(word: str) -> bool:
+    return unicodedata.category(word[0]).startswith("P") and word not in "!?%"
 
 
 def _effects(model: Model, features: np.ndarray, values: Floats) -> Floats:

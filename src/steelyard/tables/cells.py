@@ -28,6 +28,11 @@ NO_VALUE = (
 )
 
 
+def nameless(cells: pl.Series) -> pl.Series:
+    """Polars takes a name such as ^a$ or * for a pattern, even in a series' own methods."""
+    return cells.alias("")
+
+
 def as_text(cells: pl.Series) -> pl.Series:
     """Each cell as a CSV file would hold it: 3.0 is 3, and a midnight is a date."""
     if cells.dtype.is_float():
@@ -44,7 +49,7 @@ def as_text(cells: pl.Series) -> pl.Series:
             None if cell is None else json.dumps(cell, ensure_ascii=False, default=str)
             for cell in cells.to_list()
         ]
-        return pl.Series(cells.name, dumped, dtype=pl.String)
+        return pl.Series(dumped, dtype=pl.String)
     return cells.cast(pl.String)
 
 

@@ -76,7 +76,7 @@ def _separator(sample: str) -> str:
 
     def regularity(separator: str) -> float:
         rows = islice(_rows(sample, separator), _SAMPLE_ROWS)
-        widths = [len(row) for row in rows if "".join(row).strip()]
+        widths = [len(row) for row in rows if len(row) > 1 or "".join(row).strip()]
         split = Counter(width for width in widths if width > 1)
         if not split:
             return 0

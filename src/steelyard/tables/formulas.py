@@ -9,7 +9,7 @@ _HARMLESS = r"^\s*(?:[+-]?[¥$€£]?[\d.,]*\d(?:[eE][+-]?\d+)?%?|-+)\s*$"
 def guard(text: pl.Series) -> pl.Series:
     # A cell that already has such an apostrophe gets another, so that reading undoes only ours.
     risky = text.str.contains(f"^'*{_STARTS_FORMULA}") & ~text.str.contains(_HARMLESS)
-    return ("'" + text).zip_with(risky.fill_null(False), text).alias(text.name)
+    return ("'" + text).zip_with(risky.fill_null(False), text)
 
 
 def unguard(text: pl.Series) -> pl.Series:

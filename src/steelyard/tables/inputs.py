@@ -46,20 +46,20 @@ def choose_inputs(
         dropped |= set(table.cells.columns) - given.keys() - kept
 
     columns, values, summaries = [], {}, []
-    for cells in table.cells:
-        name = cells.name
+    for name in table.cells.columns:
         if name == target:
             continue
-        kind = given[name].kind if name in given else infer_kind(cells)
+        cells = table.column(name)
+        kind = given[name].kind if name in given else infer_kind(name, cells)
         if kind == "id" and name in kept:
             kind = _kind_of_kept_id(cells)
         if reason := _UNUSABLE.get(kind) or (_DROPPED if name in dropped else None):
-            summaries.append(_summarize(tidy(cells), kind, reason))
+            summaries.append(_summarize(name, tidy(cells), kind, reason))
             continue
         column = replace(given[name], name=name) if name in given else reader.describe(name, kind)
         typed = reader.read(column)
         reason = _CONSTANT if typed.n_unique() == 1 and len(typed) > 1 else None
-        summaries.append(_summarize(tidy(typed) if kind == "text" else typed, kind, reason))
+        summaries.append(_summarize(name, tidy(typed) if kind == "text" else typed, kind, reason))
         if reason is None:
             columns.append(column)
             values[name] = typed
@@ -90,7 +90,7 @@ def _kind_of_kept_id(cells: pl.Series) -> Kind:
     return "number" if holds_numbers(valued) and not holds_codes(valued) else "text"
 
 
-def _summarize(values: pl.Series, kind: Kind, reason: Phrase | None) -> ColumnSummary:
+def _summarize(name: str, values: pl.Series, kind: Kind, reason: Phrase | None) -> ColumnSummary:
     present = values.drop_nulls()
     if present.is_empty():
         summary = ""
@@ -105,5 +105,5 @@ def _summarize(values: pl.Series, kind: Kind, reason: Phrase | None) -> ColumnSu
     else:
         summary = present[0][:60]
     return ColumnSummary(
-        values.name, kind, reason is None, values.null_count(), present.n_unique(), summary, reason
+        name, kind, reason is None, values.null_count(), present.n_unique(), summary, reason
     )

@@ -21,7 +21,7 @@ _ID_NAME = re.compile(
 _CODE = r"^(?:0\d+|\d{16,})$"
 
 
-def infer_kind(cells: pl.Series) -> Kind:
+def infer_kind(name: str, cells: pl.Series) -> Kind:
     tidied = tidy(cells).drop_nulls()
     if tidied.is_empty():
         return "empty"
@@ -29,10 +29,10 @@ def infer_kind(cells: pl.Series) -> Kind:
     if valued.is_empty():
         return "category"
     if holds_numbers(valued):
-        return _kind_of_numbers(cells.name, valued)
+        return _kind_of_numbers(name, valued)
     if _nearly_all(dates_if_any(_sample(valued))):
         return "date"
-    return _kind_of_words(cells.name, tidied)
+    return _kind_of_words(name, tidied)
 
 
 def holds_numbers(valued: pl.Series) -> bool:

@@ -13,6 +13,7 @@ from steelyard.errors import InputError
 from steelyard.phrase import Phrase, listed, quoted
 from steelyard.results.commands import Source
 from steelyard.results.values import Finding
+from steelyard.tables.cells import nameless
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Table:
         return self.cells.height
 
     def column(self, name: str) -> pl.Series:
-        return self.cells.get_column(name)
+        return nameless(self.cells.get_column(name))
 
     def find(self, name: str) -> str:
         """An exact name wins; else the one that differs only in case, width or outer space."""

@@ -60,7 +60,7 @@ def read_target(reader: ColumnReader, name: str, task: Task | None, positive: st
     cells = reader.table.column(name)
     numeric = task == "regression" or _is_numeric(with_a_value(tidy(cells)))
     column = reader.describe(name, "number") if numeric else None
-    values = reader.read(column) if column else _labels(reader, cells)
+    values = reader.read(column) if column else _labels(reader, name)
     rows = np.flatnonzero(values.is_not_null().to_numpy())
     values = values.drop_nulls()
     _require_variety(name, values)
@@ -118,7 +118,8 @@ def _is_numeric(valued: pl.Series) -> bool:
     return not (recurs and valued.n_unique() <= MOST_WHOLE_NUMBER_CLASSES)
 
 
-def _labels(reader: ColumnReader, cells: pl.Series) -> pl.Series:
+def _labels(reader: ColumnReader, name: str) -> pl.Series:
+    cells = reader.table.column(name)
     labels = as_labels(cells)
     if holds_numbers(with_a_value(labels)):
         labels = labels.set(says_no_value(labels), None)
@@ -133,7 +134,7 @@ def _labels(reader: ColumnReader, cells: pl.Series) -> pl.Series:
         message = Phrase(
             f"Spellings of one class were joined: {pairs}.", f"同一类别的不同写法已合并：{pairs}。"
         )
-        reader.findings.append(Finding("labels-merged", message, (cells.name,)))
+        reader.findings.append(Finding("labels-merged", message, (name,)))
     return labels
 
 

@@ -59,7 +59,7 @@ class ColumnReader:
             values = dates.parse_dates(tidied, column.dates or "day-first")
         if values.null_count() > tidied.null_count():
             self._note_strays(column, tidied, values)
-        return values.alias(column.name)
+        return values
 
     def _valued(self, name: str) -> pl.Series:
         """The written cells. A cell that the file stores as a number has no spelling."""

@@ -14,7 +14,7 @@ import polars as pl
 
 from steelyard.errors import InputError
 from steelyard.phrase import Phrase, quoted
-from steelyard.tables.cells import as_text
+from steelyard.tables.cells import as_text, nameless
 from steelyard.tables.formulas import guard
 from steelyard.tables.kinds import holds_codes
 
@@ -53,16 +53,18 @@ def table_bytes(frame: pl.DataFrame, path: Path, untyped: Collection[str] = ()) 
 
 def csv_text(frame: pl.DataFrame, separator: str = ",") -> str:
     names = guard(pl.Series(frame.columns))
-    columns = {name: guard(as_text(cells)) for name, cells in zip(names, frame, strict=True)}
+    columns = {
+        name: guard(as_text(nameless(cells))) for name, cells in zip(names, frame, strict=True)
+    }
     return pl.DataFrame(columns).write_csv(separator=separator)
 
 
 def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO, untyped: Collection[str]) -> None:
     import xlsxwriter
 
-    columns = [_for_workbook(cells) for cells in frame]
+    columns = {cells.name: _for_workbook(nameless(cells)) for cells in frame}
     _require_sheet_size(frame, columns)
-    loose = [cells.name in untyped and not holds_codes(cells.drop_nulls()) for cells in columns]
+    loose = [name in untyped and not holds_codes(columns[name].drop_nulls()) for name in columns]
     with xlsxwriter.Workbook(buffer, {"in_memory": True, "remove_timezone": True}) as book:
         sheet = book.add_worksheet()
         shown_as = cache(lambda pattern: book.add_format({"num_format": pattern}))
@@ -85,9 +87,9 @@ def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO, untyped: Collection
 
         bold = book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
-        for place, cells in enumerate(columns):
-            sheet.write_string(0, place, cells.name, bold)
-            widest = max(len(text.encode()) for text in [cells.name, *map(str, cells.head(50))])
+        for place, (name, cells) in enumerate(columns.items()):
+            sheet.write_string(0, place, name, bold)
+            widest = max(len(text.encode()) for text in [name, *map(str, cells.head(50))])
             sheet.set_column(place, place, min(widest + 2, 50))
             for row, cell in enumerate(cells.to_list(), start=1):
                 if cell is not None:
@@ -110,7 +112,7 @@ def _for_workbook(cells: pl.Series) -> pl.Series:
     return as_text(cells)
 
 
-def _require_sheet_size(frame: pl.DataFrame, columns: list[pl.Series]) -> None:
+def _require_sheet_size(frame: pl.DataFrame, columns: dict[str, pl.Series]) -> None:
     hint = Phrase("Write .csv or .parquet instead.", "请改为写出 .csv 或 .parquet。")
     if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
         problem = Phrase(
@@ -118,10 +120,10 @@ def _require_sheet_size(frame: pl.DataFrame, columns: list[pl.Series]) -> None:
             f"工作簿容纳不下 {frame.height:,} 行、{frame.width:,} 列。",
         )
         raise InputError(problem, hint)
-    for cells in columns:
+    for name, cells in columns.items():
         if cells.dtype == pl.String and (cells.str.len_chars() > _CELL_CHARACTERS).any():
             problem = Phrase(
-                f"Column {quoted(cells.name)} has a cell too long for a workbook.",
-                f"{quoted(cells.name)} 列有单元格超出了工作簿的长度上限。",
+                f"Column {quoted(name)} has a cell too long for a workbook.",
+                f"{quoted(name)} 列有单元格超出了工作簿的长度上限。",
             )
             raise InputError(problem, hint)

@@ -46,7 +46,7 @@ class Run:
 
     def summary(self) -> FitSummary:
         plan, table, choice, target = self.plan, self.reader.table, self.choice, self.plan.target
-        learner, refit = choice.candidate.learner, bool(plan.recipe.refit)
+        winner, refit = choice.winner, bool(plan.recipe.refit)
         training_rows, test_rows = len(self.training.rows), len(self.test.rows)
         return FitSummary(
             task=target.task,
@@ -60,9 +60,9 @@ class Run:
             guessing=self.guessing,
             findings=self._findings(),
             model=SavedModel(
-                learner.name,
-                learner.title,
-                choice.candidate.settings,
+                winner.learner,
+                winner.title,
+                winner.settings,
                 refit,
                 training_rows + refit * test_rows,
                 self.saved_model.features.width,
@@ -84,9 +84,10 @@ class Run:
     def test_predictions(self) -> pl.DataFrame:
         """The test rows with their row numbers, and with the target as it was scored."""
         table, model, rows = self.reader.table, self.saved_model, self.test.rows
-        cells = table.cells[rows].with_columns(model.labels(self.test.values).alias(self.test.name))
-        [row] = free_names(["row"], cells.columns)
-        cells.insert_column(0, pl.Series(row, table.row_numbers[rows]))
+        columns = {name: table.column(name).gather(rows) for name in table.cells.columns}
+        columns[self.test.name] = model.labels(self.test.values)
+        [row] = free_names(["row"], list(columns))
+        cells = pl.DataFrame({row: table.row_numbers[rows], **columns})
         answers = self.predictions.predicted, self.predictions.proba
         return cells.hstack(model.answer_columns(*answers, beside=cells.columns))
 
@@ -97,6 +98,7 @@ class Run:
             *cautions.too_good(self.scores, self.test, len(inputs.columns)),
             *cautions.copies(inputs.values, self.training, self.test),
             *cautions.too_few_rows(self.test),
+            *self.choice.findings,
             *cautions.pooled_folds(self.choice.pooled),
             *cautions.ordered_classes(self.test),
             *self.reader.table.findings,

@@ -64,7 +64,8 @@ def read(
     """A table as `fit` sees it: numbers as floats, dates as datetimes, the rest as strings."""
     with speaking(lang):
         reader = ColumnReader(read_table(data, encoding=encoding, sheet=sheet), decimal, dates)
+        table = reader.table
+        kinds = {name: infer_kind(name, table.column(name)) for name in table.cells.columns}
         return pl.DataFrame(
-            reader.read(reader.describe(cells.name, infer_kind(cells)))
-            for cells in reader.table.cells
+            {name: reader.read(reader.describe(name, kinds[name])) for name in kinds}
         )

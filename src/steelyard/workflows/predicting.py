@@ -28,7 +28,8 @@ class PredictResult(Result[PredictSummary]):
     def to_dict(self) -> dict[str, object]:
         form = super().to_dict()
         if self.summary.out is None:
-            form["predictions"] = self.predictions[self.summary.added_columns].to_dicts()
+            added = len(self.summary.added_columns)
+            form["predictions"] = pl.DataFrame(self.predictions.get_columns()[-added:]).to_dicts()
         return form
 
     def to_csv(self) -> str:

@@ -1,0 +1,143 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import settings
+
+import steelyard
+from steelyard.cli import main
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parent.parent
+
+
+def unavailable(reason):
+    if os.environ.get("STEELYARD_FORBID_SKIPS"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real public data, which is not part of the repository."""
+    folder = Path(os.environ.get("STEELYARD_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        unavailable(f"no real data at {folder}; set STEELYARD_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if not chromium:
+        unavailable("no chromium on PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def chinese_font():
+    from steelyard.report.export import can_draw_chinese
+
+    if not can_draw_chinese():
+        unavailable("no Chinese font")
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs the command line in this process, inside an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["steelyard", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return subprocess.CompletedProcess(arguments, stop.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def csv_file(tmp_path):
+    def write(content, name="table.csv", encoding="utf-8"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def orders():
+    """A table with every kind of column, and a target for every task."""
+    rng = np.random.default_rng(0)
+    rows = 240
+    amount, city = rng.normal(100, 30, rows).round(1), rng.choice(["北京", "上海", "成都"], rows)
+    pleased = rng.random(rows) < 0.5
+    dishes = rng.choice(["米饭", "面条", "饺子", "pizza", "豆腐", "烤鸭", "沙拉"], (rows, 2))
+    value = (amount - 100) / 30 + (city == "上海") + 2 * pleased + rng.normal(0, 0.5, rows)
+    return pl.DataFrame(
+        {
+            "序号": np.arange(1, rows + 1),
+            "amount": pl.Series(
+                np.where(rng.random(rows) < 0.05, np.nan, amount), nan_to_null=True
+            ),
+            "city": city,
+            "day": np.datetime64("2024-01-01") + rng.integers(0, 365, rows),
+            "note": [
+                f"这家的{a}和{b}{'很好吃 very good' if good else '不好吃 not good'}"
+                for (a, b), good in zip(dishes, pleased, strict=True)
+            ],
+            "binary": np.where(value > 1.6, "好评", "差评"),
+            "multiclass": np.array(["丙级", "乙级", "甲级"])[np.digitize(value, [0.6, 2])],
+            "regression": value.round(3),
+        }
+    )
+
+
+@pytest.fixture(scope="session")
+def table_for(orders):
+    def table(task):
+        return orders.select("序号", "amount", "city", "day", "note", y=task)
+
+    return table
+
+
+@pytest.fixture(scope="session")
+def fitted(table_for):
+    """One default fit for each task, shared by the tests that only read it."""
+    results = {}
+
+    def fit(task):
+        if task not in results:
+            results[task] = steelyard.fit(table_for(task), "y")
+        return results[task]
+
+    return fit
+
+
+@pytest.fixture(params=["binary", "multiclass", "regression"])
+def task(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def quick_recipe(tmp_path_factory):
+    """One small linear candidate, for tests that are not about the search."""
+
+    def write(learner="logistic"):
+        path = tmp_path_factory.mktemp("recipe") / "recipe.toml"
+        path.write_text(f'format = 1\ntarget = "y"\n[[candidates]]\nlearner = "{learner}"\n')
+        return path
+
+    return write

@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from scipy.special import expit, softmax
+from sklearn.linear_model import LogisticRegression
+
+from steelyard.metrics.table import METRICS
+from steelyard.search.deciding import best_threshold, calibrate
+
+
+def test_two_classes_get_platts_scaling():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(20_000, 1))
+    truth = (rng.random(20_000) < expit(3 * scores[:, 0] - 1)).astype(int)
+    oracle = LogisticRegression(C=1e9).fit(scores, truth)
+    assert calibrate(truth, scores) == pytest.approx((oracle.coef_[0, 0], *oracle.intercept_), 0.01)
+
+
+def test_more_classes_recover_their_temperature():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(20_000, 4))
+    truth = rng.multinomial(1, softmax(2.5 * scores, axis=1)).argmax(axis=1)
+    assert calibrate(truth, scores) == pytest.approx((2.5, 0), abs=0.06)
+
+
+@pytest.mark.parametrize(("metric", "best"), [("accuracy", 0.5), ("balanced_accuracy", 0.25)])
+def test_the_threshold_is_the_one_that_theory_gives(metric, best):
+    rng = np.random.default_rng(0)
+    proba = rng.beta(1, 3, 50_000)
+    found = best_threshold(rng.random(50_000) < proba, proba, METRICS[metric], rng)
+    assert found == pytest.approx(best, abs=0.03)

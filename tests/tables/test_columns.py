@@ -1,0 +1,139 @@
+from datetime import datetime
+
+import polars as pl
+import pytest
+
+import steelyard
+from steelyard import InputError
+from steelyard.tables.kinds import infer_kind
+
+
+def read(cells, **options):
+    return steelyard.read(pl.DataFrame({"x": cells}), **options)["x"].to_list()
+
+
+def target(cells, **options):
+    return steelyard.inspect(pl.DataFrame({"y": cells, "x": range(len(cells))}), "y", **options)
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["¥8,110", "￥12", "-$3.50", "(40)"], [8110, 12, -3.5, -40]),
+        (["12%", "7.3%"], [0.12, 0.073]),
+        (["1,200", "35"], [1200, 35]),
+        (["1.234,5", "2.000", "0,5"], [1234.5, 2000, 0.5]),
+        (["1\u00a0234,5", "7"], [1234.5, 7]),
+        (["35岁", "4 岁", "61"], [35, 4, 61]),
+        (["89.5平米", "１２０平米"], [89.5, 120]),
+        (["1e3", " 2 ", "−4", "NA", "None", "#DIV/0!", ""], [1000, 2, -4, None, None, None, None]),
+    ],
+)
+def test_numbers(cells, numbers):
+    assert read(cells) == numbers
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("2024-01-25", "2024/1/25", "2024年1月25日", "25/01/2024", "1/25/24", "25.1.2024"),
+        *("25 Jan 2024", "January 25, 2024", "25-Jan-24", "2024-01-25T00:00:00+08:00"),
+        "1/25/2024 12:00 AM",
+    ],
+)
+def test_dates(cell):
+    assert read([cell]) == [datetime(2024, 1, 25)]
+
+
+def test_ambiguous_dates_need_the_option():
+    with pytest.raises(InputError, match=r"'01/02/2024'.*--dates"):
+        read(["01/02/2024", "03/04/2024"])
+    assert read(["01/02/2024"], dates="day-first") == [datetime(2024, 2, 1)]
+    assert read(["01/02/2024", "01/13/2024"])[0] == datetime(2024, 1, 2)
+
+
+def test_an_ambiguous_decimal_mark_follows_the_file(csv_file):
+    assert steelyard.read(csv_file("a;b\n1.200;0,5\n3.400;1,25\n"))["a"].to_list() == [1200, 3400]
+    with pytest.raises(InputError, match="--decimal"):
+        steelyard.read(csv_file("a;b\n1.200;x\n3.400;y\n"))
+
+
+def test_stray_cells_are_located():
+    found = steelyard.inspect(pl.DataFrame({"x": ["1.5"] * 30 + ["about 2", "7"]}))
+    assert (found.columns[0].kind, found.columns[0].missing) == ("number", 1)
+    assert "'about 2' (row 31)" in found.findings[0].message.en
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kind"),
+    [
+        ("x", [None, " "], "empty"),
+        ("x", ["010020", "200030"] * 10, "category"),
+        ("x", ["None", "NA", "Mild"] * 5, "category"),
+        ("x", ["1.2.10", "1.3.11"] * 5, "category"),
+        ("x", [True, False], "category"),
+        ("x", ["这家店很好吃，不贵", "送得太慢了，差评"] * 10, "text"),
+        ("x", ["the food was very good", "it came far too late"] * 10, "text"),
+        ("x", list(range(1, 51)), "id"),
+        ("x", [f"{110101199001010000 + n}" for n in range(50)], "id"),
+        ("x", [f"A-{n:05}" for n in range(50)], "id"),
+        ("OrderID", [7 * n + 1000 for n in range(50)], "id"),
+        ("user_id", [n % 7 for n in range(50)], "category"),
+        ("paid", [7 * n + 1000 for n in range(50)], "number"),
+        ("year", list(range(1950, 2000)), "number"),
+    ],
+)
+def test_kinds(name, cells, kind):
+    assert infer_kind(name, pl.Series(cells)) == kind
+
+
+@pytest.mark.parametrize(
+    ("cells", "task", "classes"),
+    [
+        (["1", "1.0", "0", " 1"], "binary", ["0", "1"]),
+        (["None", "NA", "Mild"], "multiclass", ["Mild", "NA", "None"]),
+        (["AA"] * 500 + ["Aa"] * 40 + ["aa"], "multiclass", ["AA", "Aa", "aa"]),
+        (["spam"] * 250 + ["ham"] * 250 + ["Spam "] * 2, "binary", ["ham", "spam"]),
+        ([10, 9, 2], "multiclass", ["2", "9", "10"]),
+        (["01", "02", "10"], "multiclass", ["01", "02", "10"]),
+        (["1"] * 90 + ["2"] * 90 + ["3+"] * 4, "multiclass", ["1", "2", "3+"]),
+        (["5星", "1星", "3星"], "multiclass", ["1星", "3星", "5星"]),
+        (list(range(20)) * 2, "multiclass", [str(n) for n in range(20)]),
+        (list(range(21)) * 2, "regression", None),
+        ([0.5, 1.5, 0.5], "regression", None),
+    ],
+)
+def test_task_and_classes(cells, task, classes):
+    found = target(cells)
+    assert (found.task, found.classes) == (task, classes)
+
+
+def test_merged_spellings_and_missing_targets_are_reported():
+    found = target(["spam"] * 5 + ["ham"] * 5 + ["Spam ", None, " "])
+    assert [each.code for each in found.findings] == ["labels-merged", "missing-target"]
+    assert (found.target.missing, found.target.class_rows) == (2, {"ham": 5, "spam": 6})
+
+
+@pytest.mark.parametrize(
+    ("cells", "asked", "positive"),
+    [
+        ([1, 1, 1, 0], None, "1"),
+        ([True, True, False], None, "true"),
+        (["Yes", "Yes", "No"], None, "Yes"),
+        (["是", "是", "否"], None, "是"),
+        (["好评", "好评", "差评"], None, "差评"),
+        (["好评", "好评", "差评"], "好评", "好评"),
+        ([1, 1, 0], "0.0", "0"),
+        ([1, 1, 0], 0, "0"),
+    ],
+)
+def test_positive_class(cells, asked, positive):
+    assert target(cells, positive=asked).positive == positive
+
+
+def test_names_match_exactly_first_and_then_loosely():
+    frame = pl.DataFrame({"MEASURE": [1, 2], "Measure": ["a", "b"], " Ｌabel ": ["x", "y"]})
+    assert steelyard.inspect(frame, "Measure").classes == ["a", "b"]
+    assert steelyard.inspect(frame, "label").classes == ["x", "y"]
+    with pytest.raises(InputError, match="'MEASURE', 'Measure'"):
+        steelyard.inspect(frame, "measure")

@@ -1,0 +1,173 @@
+import csv
+import gzip
+import io
+from datetime import date, datetime
+
+import pandas as pd
+import polars as pl
+import pytest
+import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
+
+import steelyard
+from steelyard import InputError
+from steelyard.tables.reader import read_table
+
+CLEAN = "姓名,年龄,城市\n朱镕基,35,北京\n小王,41.5,上海\n小李,29,成都\n"
+ROWS = [("朱镕基", 35, "北京"), ("小王", 41.5, "上海"), ("小李", 29, "成都")]
+
+
+def assert_clean(source):
+    frame = steelyard.read(source)
+    assert frame.columns == ["姓名", "年龄", "城市"]
+    assert frame.rows() == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
+@pytest.mark.parametrize("separator", ",\t;|")
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_text_forms(csv_file, encoding, separator, line_end):
+    assert_clean(csv_file(CLEAN.replace(",", separator).replace("\n", line_end), encoding=encoding))
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+@pytest.mark.parametrize("writer", ["write_csv", "write_parquet", "write_ndjson", "write_excel"])
+def test_formats_are_known_by_content(csv_file, writer, zipped):
+    buffer = io.BytesIO()
+    getattr(pl.read_csv(CLEAN.encode()), writer)(buffer)
+    assert_clean(
+        csv_file(gzip.compress(buffer.getvalue()) if zipped else buffer.getvalue(), "d[1]")
+    )
+
+
+def test_data_frames():
+    frame = pl.read_csv(CLEAN.encode())
+    for source in (frame, frame.lazy(), frame.to_pandas(), frame.to_arrow()):
+        assert_clean(source)
+
+
+def test_pandas_columns_of_mixed_objects():
+    frame = pd.DataFrame({0: [1, "two", None], "when": pd.to_datetime(["2024-01-05", None, None])})
+    assert steelyard.read(frame).rows()[:2] == [("1", datetime(2024, 1, 5)), ("two", None)]
+
+
+def test_gbk_header_over_numbers(csv_file):
+    path = csv_file("身高,体重\n" + "170,60\n" * 500, encoding="gbk")
+    assert read_table(path).cells.columns == ["身高", "体重"]
+
+
+def test_first_non_ascii_byte_far_in(csv_file):
+    path = csv_file("a,b\n" + "some plain words,1\n" * 120_000 + "好,2\n")
+    assert read_table(path).cells.row(-1) == ("好", "2")
+
+
+def test_encoding_option(csv_file):
+    path = csv_file("名稱,數量\n蘋果,3\n", encoding="big5")
+    assert read_table(path, encoding="big5").cells.columns == ["名稱", "數量"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "销售报表,,\n,,\n" + CLEAN,
+        "# exported\n# by a tool\n" + CLEAN,
+        "sep=,\n" + CLEAN,
+        "\n\n" + CLEAN + "\n,,\n,,\n",
+        CLEAN + "合计,105.5,\n",
+        CLEAN + "\n注：年龄按周岁计\n",
+        CLEAN.replace("小李", "姓名,年龄,城市\n小李"),
+        CLEAN.replace("小李", "   \n小李"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace(",", ", "),
+    ],
+)
+def test_what_surrounds_the_table(csv_file, text):
+    assert_clean(csv_file(text))
+
+
+def test_skipped_rows_are_reported_by_number(csv_file):
+    table = read_table(csv_file("报表\n\n" + CLEAN + "合计,105.5,\n"))
+    assert table.row_numbers.tolist() == [4, 5, 6]
+    assert [each.message.en[-8:] for each in table.findings] == ["(row 1).", "(row 7)."]
+
+
+def test_a_last_row_that_merely_says_total_is_data(csv_file):
+    assert len(read_table(csv_file("word,count\napple,3\npear,4\ntotal,2\n"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("1,好吃\n0,难吃\n1,不错\n", ["column_1", "column_2"]),
+        ("0,1,2,y\n1.5,2,3,a\n0,1,1,b\n", ["0", "1", "2", "y"]),
+        ("name,2023,2024\na,5,6\nb,7,9\n", ["name", "2023", "2024"]),
+        (",text\n0,hello\n1,world\n", ["column_1", "text"]),
+        ("a,a,a_2\nx,y,z\n", ["a", "a_3", "a_2"]),
+        ("MEASURE,Measure,a.b,^a$\n1,2,3,4\n", ["MEASURE", "Measure", "a.b", "^a$"]),
+    ],
+)
+def test_headers(csv_file, text, names):
+    assert steelyard.read(csv_file(text)).columns == names
+
+
+def test_one_column_keeps_its_commas_and_blank_rows(csv_file):
+    table = read_table(csv_file('review\ngood, very\n\n"bad, sadly"\nfine\n\n'))
+    assert table.column("review").to_list() == ["good, very", None, "bad, sadly", "fine"]
+
+
+def test_quotes_in_a_file_that_never_quotes(csv_file):
+    table = read_table(csv_file('y\ttext\na\t"Hi" he said\nb\t5" pipe\nc\t"open\nd\tend\n'))
+    assert table.column("text").to_list() == ['"Hi" he said', '5" pipe', '"open', "end"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b" \n,,\n,,\n", "is empty"),
+        (b"a,b\n", "no data rows"),
+        (b"a,b\n1,x\n2,y,z\n3,w\n", "Row 3 .* has 3 cells"),
+        (b'a,b\n1,"x, y"\n2,"open\n3,w\n', "row 3 .* not closed"),
+        (b"\x1f\x8b\x08broken", "damaged"),
+        (b"PK\x03\x04broken", "damaged"),
+        (b"PAR1broken", "damaged"),
+        (b'{"a": 1}\n{"a": \n', "damaged"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00\x00\xff", "cannot be read as text"),
+    ],
+)
+def test_bad_files_name_the_cause(csv_file, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read_table(csv_file(content))
+
+
+def test_workbook_as_people_make_it(tmp_path):
+    path = tmp_path / "book.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        book.add_worksheet("empty")
+        sheet, day = book.add_worksheet("数据"), book.add_format({"num_format": "yyyy-mm-dd"})
+        sheet.merge_range("A1:E1", "销售报表")
+        sheet.write_row(2, 0, ["code", "dose", "mixed", "grade", "day"])
+        for row, cells in enumerate([["010020", 1e-12, 1e-12, "NA"], ["7", 2.5, "n/a", "None"]], 3):
+            sheet.write_row(row, 0, cells)
+            sheet.write_datetime(row, 4, date(2024, 1, row), day)
+        sheet.write_row(5, 0, ["合计", 2.5])
+    assert steelyard.read(path).rows() == [
+        ("010020", 1e-12, 1e-12, "NA", datetime(2024, 1, 3)),
+        ("7", 2.5, None, "None", datetime(2024, 1, 4)),
+    ]
+    codes = [each.code for each in read_table(path).findings]
+    assert codes == ["rows-skipped", "rows-skipped", "other-sheets"]
+    with pytest.raises(InputError, match="Did you mean 'empty'"):
+        read_table(path, sheet="emty")
+
+
+WORDS = st.text(st.sampled_from('ab好 ,;"\n\t|'), max_size=6).map(lambda text: f"x{text}y")
+
+
+@given(st.lists(st.tuples(WORDS, WORDS, WORDS), min_size=1), st.sampled_from(",;\t"))
+def test_any_quoted_cells_come_back(tmp_path_factory, rows, separator):
+    path = tmp_path_factory.mktemp("cells") / "table.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=separator).writerows([("a", "b", "c"), *rows])
+    assert read_table(path).cells.rows() == rows

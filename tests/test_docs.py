@@ -1,0 +1,57 @@
+"""The docs' examples run, and nothing that a user can meet is left out of them."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer.main
+
+import steelyard
+from steelyard.cli.commands import app
+from steelyard.learners.catalog import LEARNERS
+from steelyard.metrics.table import METRICS
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path.stem: path.read_text("utf-8") for path in sorted((ROOT / "docs").glob("*.md"))}
+EXAMPLE = re.compile(r"```(sh|python|toml)\n(.*?)```", re.S)
+
+
+@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if EXAMPLE.search(text)])
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    names = {}
+    for language, code in EXAMPLE.findall(PAGES[page]):
+        if language == "sh":
+            done = subprocess.run(["sh", "-ec", code], capture_output=True, encoding="utf-8")
+            assert done.returncode == 0, done.stderr
+        elif language == "python":
+            exec(code, names)
+        else:
+            Path("recipe.toml").write_text(code, "utf-8")
+            assert steelyard.fit("sample:reviews", recipe="recipe.toml").guessing.beaten
+
+
+def test_every_command_and_option_is_documented():
+    shared, *sections = PAGES["commands"].split("\n## ")
+    sections = dict(section.split("\n", 1) for section in sections)
+    for name, command in typer.main.get_command(app).commands.items():
+        documented = set(re.findall(r"--[a-z-]+", shared + sections[name]))
+        options = {each for p in command.params for each in p.opts if each.startswith("--")}
+        assert options <= documented, name
+
+
+def test_every_metric_learner_and_finding_is_documented():
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
+    codes = re.findall(r'Finding\(\s*"([a-z-]+)"', source)
+    for page, names in (("metrics", METRICS), ("recipes", LEARNERS), ("findings", codes)):
+        assert [name for name in names if f"`{name}`" not in PAGES[page]] == []
+
+
+def test_links_lead_somewhere():
+    for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for link in re.findall(r"\]\(([^)#:]+)[)#]", path.read_text("utf-8")):
+            assert (path.parent / link).exists(), f"{path.name}: {link}"
