@@ -10,7 +10,7 @@ import pytest
 import typer.main
 
 import steelyard
-from steelyard.cli.commands import app
+from steelyard.cli.app import app
 from steelyard.learners.catalog import LEARNERS
 from steelyard.metrics.table import METRICS
 

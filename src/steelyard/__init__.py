@@ -7,25 +7,34 @@ from steelyard.errors import InputError, ModelFileError, SteelyardError
 
 if TYPE_CHECKING:
     from steelyard.model.file import load_model as load
+    from steelyard.workflows.agreeing import agree
+    from steelyard.workflows.comparing import compare
     from steelyard.workflows.exporting import charts
     from steelyard.workflows.fitting import fit
     from steelyard.workflows.inspecting import inspect, read
     from steelyard.workflows.predicting import predict
+    from steelyard.workflows.scoring import score
 
 __all__ = [
     "InputError",
     "ModelFileError",
     "SteelyardError",
+    "agree",
     "charts",
+    "compare",
     "fit",
     "inspect",
     "load",
     "predict",
     "read",
+    "score",
 ]
 
 # Imported on first use, so that `--help` is instant and `predict` never loads scikit-learn.
 _HOMES = {
+    "agree": "workflows.agreeing:agree",
+    "compare": "workflows.comparing:compare",
+    "score": "workflows.scoring:score",
     "charts": "workflows.exporting:charts",
     "fit": "workflows.fitting:fit",
     "inspect": "workflows.inspecting:inspect",
@@ -38,6 +47,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("steelyard")
+    if name == "metrics":
+        return import_module("steelyard.metrics")
     if name not in _HOMES:
         raise AttributeError(f"module 'steelyard' has no attribute {name!r}")
     module, _, function = _HOMES[name].partition(":")

@@ -122,3 +122,25 @@ def test_a_png_of_boxes_is_refused(fitted, tmp_path, monkeypatch):
 )
 def test_figures(value, text):
     assert figure(value) == text
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_the_other_reports(opened, fitted, lang):
+    rows = fitted("binary").test_predictions.with_columns(
+        **{"<i>乙</i>": pl.col("prediction").shift(1, fill_value="好评")}
+    )
+    for result, expected in (
+        (
+            steelyard.score(rows, "y", by="city", cost="fp=1,fn=5", beta=2, lang=lang),
+            CHARTS["binary"] - {"columns", "words"} | {"gains", "lift", "slices"},
+        ),
+        (
+            steelyard.compare(rows, "y", pred=["prediction", "<i>乙</i>"], lang=lang),
+            {"models", "differences"},
+        ),
+        (steelyard.agree(rows, column=["y", "prediction", "<i>乙</i>"], lang=lang), {"raters"}),
+    ):
+        page = opened(result)
+        drawn = {chart.get_attribute("data-chart") for chart in page.locator("[data-chart]").all()}
+        assert drawn == expected
+        assert page.locator("main i:text('乙')").count() == 0

@@ -137,3 +137,41 @@ def test_names_match_exactly_first_and_then_loosely():
     assert steelyard.inspect(frame, "label").classes == ["x", "y"]
     with pytest.raises(InputError, match="'MEASURE', 'Measure'"):
         steelyard.inspect(frame, "measure")
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1.2万", "35万", "2亿", "9800"], [12_000, 350_000, 2e8, 9800]),
+        (["1.2万元", "800元"], [12_000, 800]),
+        (["1.2K", "35K", "980"], [1200, 35_000, 980]),
+        (["300K", "77K"], [300, 77]),
+        (["4:48", "1:00:30"], [288, 60.5]),
+    ],
+)
+def test_multipliers_and_clock_times(cells, numbers):
+    assert read(cells) == numbers
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "classes"),
+    [
+        (["Ⅰ期", "其他（待查）", "其他（待查）", "其他(待查)"], {}, ["Ⅰ期", "其他（待查）"]),
+        (["1", "1,000", "more", "less"], {}, ["1", "1,000", "less", "more"]),
+        (["无", "1级", "2级"], {}, ["1级", "2级", "无"]),
+        (["1.1", "1.10", "2.1"], {"task": "multiclass"}, ["1.1", "1.10", "2.1"]),
+        (["yes", "no", "#N/A"], {}, ["no", "yes"]),
+    ],
+)
+def test_classes_keep_their_spelling_and_stay_apart(cells, options, classes):
+    assert sorted(target(cells, **options).classes) == sorted(classes)
+
+
+@pytest.mark.parametrize("name", ["Air Quality Index", "Visitors No."])
+def test_measurements_are_not_ids(name):
+    assert infer_kind(name, pl.Series([7 * n + 100 for n in range(50)])) == "number"
+
+
+def test_another_column_does_not_turn_thousands_into_decimals(csv_file):
+    path = csv_file('amount,tags\n"1,200","1,2"\n"3,500","2,3"\n')
+    assert steelyard.read(path)["amount"].to_list() == [1200, 3500]

@@ -132,7 +132,7 @@ def test_quotes_in_a_file_that_never_quotes(csv_file):
         (b"\x1f\x8b\x08broken", "damaged"),
         (b"PK\x03\x04broken", "damaged"),
         (b"PAR1broken", "damaged"),
-        (b'{"a": 1}\n{"a": \n', "damaged"),
+        (b'{"a": 1}\n{"a": \n', "Line 2 .* not a whole JSON"),
         (b"\x89PNG\r\n\x1a\n\x00\x00\x00\xff", "cannot be read as text"),
     ],
 )
@@ -171,3 +171,33 @@ def test_any_quoted_cells_come_back(tmp_path_factory, rows, separator):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator).writerows([("a", "b", "c"), *rows])
     assert read_table(path).cells.rows() == rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "review,label\n很好,1\n太慢,0\n不错,1\n备注：不要辣，结果全是辣椒,\n",
+        "island,a,b\nDream,not measured,not measured\nDream,1,2\nBiscoe,3,4\nDream,5,6\n",
+        "review,label,,,\n很好,好评,x,y,z\n太慢,差评,x,y,z\n不错,好评,x,y,z\n还行,好评,x,y,z\n",
+    ],
+)
+def test_rows_that_only_resemble_notes_or_headers_are_kept(csv_file, text):
+    assert len(read_table(csv_file(text))) == 4
+
+
+def test_an_expected_name_settles_the_header(csv_file):
+    path = csv_file("review\n很好,很快\n太慢,难吃\n不错,好吃\n")
+    assert read_table(path, expected=["review"]).column("review")[0] == "很好,很快"
+
+
+def test_json_as_python_writes_it(csv_file):
+    path = csv_file('{"a": NaN, "b": {}}\n\n{"a": 2, "b": [1], "c": 12345678901234567890123}\n')
+    assert steelyard.read(path).rows() == [
+        (None, "{}", None),
+        (2, "[1]", "12345678901234567890123"),
+    ]
+
+
+def test_pandas_days_and_intervals():
+    frame = pd.DataFrame({"day": pd.to_datetime([date(2024, 1, 5)]), "band": pd.cut([1], [0, 2])})
+    assert steelyard.read(frame).rows() == [(datetime(2024, 1, 5), "(0, 2]")]

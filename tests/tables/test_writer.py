@@ -1,7 +1,7 @@
 import errno
 import io
 import os
-from datetime import datetime
+from datetime import datetime, time, timedelta
 from pathlib import Path
 
 import openpyxl
@@ -78,3 +78,22 @@ def test_an_input_is_never_replaced(csv_file):
     with pytest.raises(InputError, match="is an input"):
         write_files({path: b"new"}, force=True, inputs=[path])
     assert path.read_text() == "mine"
+
+
+def test_a_workbooks_cells_come_back_as_they_were(tmp_path):
+    book = openpyxl.Workbook()
+    rows = [
+        ["time", "lasted", "day", "code"],
+        [time(9), timedelta(hours=30), datetime(2024, 1, 1), 10020],
+        [time(18, 30), timedelta(hours=1), "待定", 200030],
+    ]
+    for row in rows:
+        book.active.append([None, *row])
+    book.active["E2"].number_format = book.active["E3"].number_format = "000000"
+    book.save(tmp_path / "in.xlsx")
+    table = read_table(tmp_path / "in.xlsx")
+    assert table.cells["code"].to_list() == ["010020", "200030"]
+    written = openpyxl.load_workbook(
+        io.BytesIO(table_bytes(table.cells, Path("a.xlsx"), table.untyped))
+    )
+    assert [list(row[:3]) for row in written.active.values] == [row[:3] for row in rows]

@@ -43,6 +43,8 @@ def by_scikit_learn(saved, report):
         own, proba = truth == positive, saved[f"proba_{positive}"].to_numpy()
         average = {"pos_label": positive}
         found["ks"] = stats.ks_2samp(proba[own], proba[~own]).statistic
+    else:
+        found["hand_till_auc"] = sk.roc_auc_score(truth, proba, multi_class="ovo")
     return found | {
         "precision": sk.precision_score(truth, predicted, **average),
         "recall": sk.recall_score(truth, predicted, **average),
@@ -208,3 +210,9 @@ def test_a_failing_candidate_does_not_end_the_run(table_for, monkeypatch):
 def test_errors_speak_the_chosen_language(table_for):
     with pytest.raises(InputError, match="没有 'lable' 这一列"):
         steelyard.fit(table_for("binary"), "lable", lang="zh")
+
+
+def test_recall_is_set_against_a_guess_that_flags_as_many(table_for, quick_recipe):
+    result = steelyard.fit(table_for("binary"), recipe=quick_recipe(), metric="recall")
+    assert result.guessing.value == (result.test_predictions["prediction"] == "好评").mean()
+    assert result.guessing.beaten

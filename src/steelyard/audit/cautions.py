@@ -18,12 +18,11 @@ _COPIES_WORTH_A_WARNING = 0.02
 
 
 def against_guessing(metric: Metric, guessing: Guessing | None) -> list[Finding]:
-    if guessing is not None and guessing.beaten:
+    if guessing is None or guessing.beaten:
         return []
     message = Phrase(
-        f"On these test rows the model is no better than guessing, judged by {metric.title.en}. "
-        "It needs more rows or more telling columns.",
-        f"以{metric.title.zh}衡量，模型在这些测试行上并不比盲猜好。需要更多的行，或更有信息量的列。",
+        f"On these rows the model is no better than guessing, judged by {metric.title.en}.",
+        f"以{metric.title.zh}衡量，模型在这些行上并不比盲猜好。",
     )
     return [Finding("no-better-than-guessing", message, severity="warning")]
 
@@ -74,7 +73,7 @@ def copies(values: Mapping[str, pl.Series], training: Target, test: Target) -> l
     found = repeated(frame)
     rng = np.random.default_rng(0)
     unlinked = pl.DataFrame(column.gather(rng.permutation(len(column))) for column in frame)
-    long_text = frame.width == 1 and frame.n_unique() > frame.height / 5
+    long_text = frame.dtypes == [pl.String] and frame.n_unique() > frame.height / 5
     if not found or (not long_text and repeated(unlinked) > found / 4):
         return []
     serious = found >= _COPIES_WORTH_A_WARNING * len(test.rows)

@@ -1,12 +1,16 @@
 """The command line: arguments, progress bars and exit codes. No logic."""
 
 import io
+import os
 import sys
 
 import typer
 
-from steelyard.cli import commands, console
+from steelyard.cli import console
+from steelyard.cli.app import app
 from steelyard.errors import InputError, SteelyardError
+
+_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -14,7 +18,12 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        sys.exit(commands.app(prog_name="steelyard", standalone_mode=False))
+        code = app(prog_name="steelyard", standalone_mode=False)
+        if code == _INTERRUPTED:
+            # An ordinary exit would wait for the fits that are still running on other threads.
+            console.tell("steelyard: interrupted.")
+            os._exit(code)
+        sys.exit(code)
     except typer.TyperException as error:
         console.tell(f"steelyard: {error.format_message()} See steelyard --help.")
         sys.exit(2)

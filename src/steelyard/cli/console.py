@@ -1,8 +1,9 @@
 """Results go to standard output; progress and notes to standard error."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from steelyard.phrase import Lang, Phrase
@@ -11,6 +12,20 @@ from steelyard.results.values import Finding, Progress
 
 if TYPE_CHECKING:
     from steelyard.workflows.result import Result
+
+
+def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A command's options are the keywords of the function of the same name."""
+    return {name: value for name, value in options.items() if name != "json"}
+
+
+def finish(result: "Result[Any]", as_json: bool, lang: Lang, wrote: Sequence[Path] = ()) -> None:
+    """Warnings are part of the result; notes are not."""
+    tell_findings([each for each in result.findings if each.severity == "note"], lang)
+    show(result, as_json)
+    if wrote:
+        files = ", ".join(map(str, wrote))
+        tell(Phrase(f"Wrote {files}", f"已写出 {files}").say(lang))
 
 
 def tell(line: str) -> None:
@@ -63,4 +78,5 @@ def progress_bar(lang: Lang) -> Iterator[Progress]:
                 tasks[stage] = bar.add_task(stage.say(lang), total=None)
             bar.update(tasks[stage], completed=done, total=total or None)
 
+        advance(Phrase("Starting", "启动"), 0, 0)
         yield advance

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from steelyard.arrays import Floats, Ints
-from steelyard.metrics import intervals, ranking
-from steelyard.metrics.labels import confusion_cells
+from steelyard.arrays import Bools, Floats, Ints
+from steelyard.metrics import intervals, labels, ranking
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.ranking import Ranking, ThresholdCounts
+from steelyard.metrics.weighting import Weighting, ratio
 from steelyard.results.evaluation import (
     CalibrationBin,
     ClassDetail,
@@ -23,30 +23,67 @@ _POINTS, _POINTS_WHEN_CROWDED = 150, 30
 _CALIBRATION_BINS, _ROWS_IN_A_BIN = 10, 20
 
 
-def describe_classes(rows: Predictions, classes: Sequence[str]) -> ClassDetail:
-    counts = [each.count() for each in rows.rankings]
-    drawn: dict[str | None, ThresholdCounts] = {
-        label: each for label, each in zip(classes, counts, strict=True) if each.rarer_class_rows
-    }
-    is_own = rows.truth[:, None] == np.arange(rows.classes)
-    drawn[None] = Ranking.sort(is_own.ravel(), rows.probabilities.ravel()).count()
-    points = {
-        label: _POINTS if label is None or len(classes) <= 10 else _POINTS_WHEN_CROWDED
-        for label in drawn
-    }
-    cells = zip(*confusion_cells(rows.truth, rows.predicted, rows.classes), strict=True)
+def describe_classes(
+    rows: Predictions, classes: Sequence[str], *, beta: float | None = None, mirrored: bool = False
+) -> ClassDetail:
+    """`mirrored` raw scores are the positive class's alone, and cannot be pooled with others."""
+    ranked: dict[str | None, Ranking] = {}
+    if rows.is_ranked:
+        ranked = {name: rows.ranking(at) for at, name in enumerate(classes)}
+        ranked = {name: each for name, each in ranked.items() if each.rarer_class_rows}
+    drawn = dict(ranked)
+    if mirrored:
+        drawn = {name: each for name, each in ranked.items() if name == classes[rows.positive or 0]}
+    elif ranked:
+        drawn[None] = _pooled(rows)
+    crowded = {name: name is not None and len(classes) > 10 for name in drawn}
+    points = {name: _POINTS_WHEN_CROWDED if crowded[name] else _POINTS for name in drawn}
     return ClassDetail(
-        per_class=_per_class(rows, classes, counts),
-        confusion=[ConfusionCell(classes[t], classes[p], int(count)) for t, p, count in cells],
-        roc=[_roc(label, each, points[label]) for label, each in drawn.items()],
-        precision_recall=[_pr(label, each, points[label]) for label, each in drawn.items()],
-        separation=None if rows.positive is None else _separation(rows.rankings[rows.positive]),
-        calibration=_calibration(rows),
+        per_class=_per_class(rows, classes, ranked, beta),
+        confusion=_confusion(rows, classes),
+        roc=[_roc(name, each.counts, points[name]) for name, each in drawn.items()],
+        precision_recall=[_pr(name, each.counts, points[name]) for name, each in drawn.items()],
+        separation=_separation(rows.ranking(rows.positive))
+        if ranked and rows.positive is not None
+        else None,
+        calibration=[] if rows.proba is None else _calibration(rows),
     )
 
 
-def _share(hits: float, rows: float) -> Estimate | None:
-    return Estimate(float(hits / rows), *intervals.wilson(hits / rows, rows)) if rows else None
+def _pooled(rows: Predictions) -> Ranking:
+    """The micro-average: every (row, class) pair is one yes-or-no case."""
+    is_own = rows.truth[:, None] == np.arange(rows.classes)
+    weights = None if rows.weights is None else np.repeat(rows.weights, rows.classes)
+    return Ranking(is_own.ravel(), rows.class_scores.ravel(), weights)
+
+
+def _confusion(rows: Predictions, classes: Sequence[str]) -> list[ConfusionCell]:
+    if rows.predicted is None:
+        return []
+    cells = labels.confusion_cells(rows.truth, rows.predicted, rows.classes, rows.weights)
+    return [
+        ConfusionCell(classes[t], classes[p], int(count) if rows.weights is None else float(count))
+        for t, p, count in zip(*cells, strict=True)
+    ]
+
+
+def _shares(rows: Predictions, keys: Ints, size: int, hits: Bools) -> list[Estimate | None]:
+    """The share of hits for each key, with Wilson's interval on its effective number of rows."""
+
+    def under(weighting: Weighting) -> Floats:
+        return ratio(
+            weighting.sum_by(keys, size, hits.astype(np.float64)), weighting.sum_by(keys, size)
+        )
+
+    shares, counts = under(rows.weighting), Weighting().sum_by(keys, size)
+    if not rows.is_plain:
+        errors = np.array([intervals.spread(each) for each in under(rows.resamples).T])
+        effective = ratio(shares * (1 - shares), (rows.resamples.stretch * errors) ** 2, 0)
+        counts = np.minimum(counts, np.where(errors > 1e-9, effective, rows.resamples.units))
+    return [
+        None if np.isnan(share) else intervals.wilson(share, count).around(share, (0, 1))
+        for share, count in zip(shares, counts, strict=True)
+    ]
 
 
 def _if_defined(value: Floats) -> float | None:
@@ -54,21 +91,29 @@ def _if_defined(value: Floats) -> float | None:
 
 
 def _per_class(
-    rows: Predictions, classes: Sequence[str], counts: list[ThresholdCounts]
+    rows: Predictions, classes: Sequence[str], ranked: dict[str | None, Ranking], beta: float | None
 ) -> list[ClassScores]:
-    confusion = rows.confusion()
-    f1 = confusion.class_f1
+    precision: list[Estimate | None] = [None] * len(classes)
+    recall, f1, f_beta = precision, np.full(len(classes), np.nan), np.full(len(classes), np.nan)
+    if rows.predicted is not None:
+        right = rows.truth == rows.predicted
+        precision = _shares(rows, rows.predicted, rows.classes, right)
+        recall = _shares(rows, rows.truth, rows.classes, right)
+        f1 = labels.class_f(rows.confusion)
+        f_beta = labels.class_f(rows.confusion, beta) if beta else f_beta
+    sizes = np.bincount(rows.truth, minlength=len(classes))
     return [
         ClassScores(
-            label,
-            int(confusion.actual[at]),
-            _share(confusion.correct[at], confusion.predicted[at]),
-            _share(confusion.correct[at], confusion.actual[at]),
+            name,
+            int(sizes[at]),
+            precision[at],
+            recall[at],
             _if_defined(f1[at]),
-            _if_defined(ranking.roc_auc(counts[at])),
-            _if_defined(ranking.average_precision(counts[at])),
+            _if_defined(f_beta[at]),
+            _if_defined(ranking.roc_auc(ranked[name].counts)) if name in ranked else None,
+            _if_defined(ranking.average_precision(ranked[name].counts)) if name in ranked else None,
         )
-        for at, label in enumerate(classes)
+        for at, name in enumerate(classes)
     ]
 
 
@@ -96,32 +141,34 @@ def _roc(label: str | None, counts: ThresholdCounts, points: int) -> Curve:
 
 
 def _pr(label: str | None, counts: ThresholdCounts, points: int) -> Curve:
-    x, y = np.r_[0, counts.recall], np.r_[counts.precision[0], counts.precision]
+    precision = counts.precision
+    x, y = np.r_[0, counts.recall], np.r_[precision[0], precision]
     return _curve(label, ranking.average_precision(counts), x, y, points)
 
 
-def _separation(ranked: Ranking) -> Separation | None:
-    counts = ranked.count()
-    if not counts.rarer_class_rows:
-        return None
-    recall, false_alarm_rate = counts.recall, counts.false_alarm_rate
-    widest = np.abs(recall - false_alarm_rate).argmax()
-    kept = np.union1d(_thinned(_POINTS, ranked.lowest, recall, false_alarm_rate), [widest])
-    return Separation(
-        float(ranking.ks(counts)),
-        float(ranked.lowest[widest]),
-        *(_rounded(series[kept]) for series in (ranked.lowest, recall, false_alarm_rate)),
-    )
+def _separation(ranked: Ranking) -> Separation:
+    gaps = np.abs(ranked.counts.recall - ranked.counts.false_alarm_rate)
+    at = ranked.thresholds[gaps.argmax()]
+    # Drawn against the threshold, a curve also moves within a run of negatives.
+    sample = ranked.scores[:: max(1, len(ranked.scores) // 100_000)]
+    spaced = np.quantile(sample, np.linspace(0, 1, _POINTS), method="nearest")
+    thresholds = np.unique(np.r_[spaced, at, ranked.thresholds[-1]])[::-1]
+    counts = ranked.at(thresholds)
+    recall, false_alarm_rate = _rounded(counts.recall), _rounded(counts.false_alarm_rate)
+    return Separation(float(gaps.max()), float(at), thresholds.tolist(), recall, false_alarm_rate)
 
 
 def _calibration(rows: Predictions) -> list[CalibrationBin]:
-    """For two classes, of the positive one's probability; for more, of the predicted class's."""
-    judged = rows.predicted if rows.positive is None else np.full(len(rows), rows.positive)
-    claimed, happened = rows.probabilities[np.arange(len(rows)), judged], rows.truth == judged
+    """For two classes, of the positive one's probability; for more, of the likeliest class's."""
+    proba = rows.probabilities
+    judged = proba.argmax(axis=1) if rows.positive is None else np.full(len(rows), rows.positive)
+    claimed = proba[np.arange(len(rows)), judged]
     count = int(np.clip(len(rows) // _ROWS_IN_A_BIN, 2, _CALIBRATION_BINS))
     bins = np.minimum(claimed * count, count - 1).astype(np.int64)
-    found = []
-    for inside in (bins == each for each in range(count)):
-        if observed := _share(happened[inside].sum(), inside.sum()):
-            found.append(CalibrationBin(float(claimed[inside].mean()), observed, int(inside.sum())))
-    return found
+    means = ratio(rows.weighting.sum_by(bins, count, claimed), rows.weighting.sum_by(bins, count))
+    sizes = np.bincount(bins, minlength=count)
+    return [
+        CalibrationBin(float(means[at]), observed, int(sizes[at]))
+        for at, observed in enumerate(_shares(rows, bins, count, rows.truth == judged))
+        if observed
+    ]

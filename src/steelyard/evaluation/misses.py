@@ -11,19 +11,30 @@ _POINTS = 800
 _BARS = 30
 
 
-def describe_residuals(rows: Predictions, seed: int) -> RegressionDetail:
-    shown = np.sort(np.random.default_rng(seed).permutation(len(rows))[:_POINTS])
-    residuals = rows.truth - rows.predicted
+def describe_residuals(rows: Predictions) -> RegressionDetail:
+    shown = np.sort(
+        np.random.default_rng(rows.seed).choice(len(rows), min(len(rows), _POINTS), False)
+    )
+    residuals = rows.truth - rows.answers
     reach = float(np.abs(residuals).max()) or 1.0
     bars = min(_BARS, 2 * int(np.sqrt(len(rows))))
     counts, edges = np.histogram(residuals, bars, (-reach, reach))
     return RegressionDetail(
-        rows.truth[shown].tolist(), rows.predicted[shown].tolist(), edges.tolist(), counts.tolist()
+        rows.truth[shown].tolist(), rows.answers[shown].tolist(), edges.tolist(), counts.tolist()
     )
 
 
 def worst_rows(rows: Predictions, most: int) -> Ints:
-    """The widest misses, or the wrong answers that gave the truth the least probability."""
-    loss = losses.absolute_error(rows) if rows.proba is None else losses.log_loss(rows)
-    wrong = np.flatnonzero(rows.truth != rows.predicted)
-    return wrong[np.argsort(-loss[wrong], kind="stable")[:most]]
+    """The widest misses, or the wrong answers that were most sure."""
+    wrong = (
+        rows.truth[:0] if rows.predicted is None else np.flatnonzero(rows.truth != rows.predicted)
+    )
+    if not len(wrong):
+        return wrong
+    misses = rows.take(wrong)
+    if misses.is_ranked:
+        each, scores = np.arange(len(wrong)), misses.class_scores
+        size = scores[each, misses.answers] - scores[each, misses.truth]
+    else:
+        size = losses.absolute_error(misses)
+    return wrong[np.argsort(-size, kind="stable")[:most]]

@@ -10,6 +10,7 @@ import polars as pl
 from steelyard.arrays import Floats, Ints
 from steelyard.language import tokens
 from steelyard.recipe import Column
+from steelyard.tables.spelling import places_in
 
 if TYPE_CHECKING:
     from steelyard.features.ngrams import Counts
@@ -48,7 +49,7 @@ def _prepare(column: Column, values: pl.Series) -> Prepared:
     if column.kind == "text":
         return _count(column, filled.to_list())
     distinct = filled.unique().sort()
-    return Labels(distinct.search_sorted(filled).to_numpy().astype(np.int64), distinct.to_list())
+    return Labels(places_in(distinct, filled), distinct.to_list())
 
 
 def _count(column: Column, texts: list[str]) -> TextCounts:

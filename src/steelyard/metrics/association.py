@@ -3,39 +3,65 @@
 import numpy as np
 
 from steelyard.arrays import Floats
-from steelyard.metrics.weighted import mean, ratio, sum_by
+from steelyard.metrics.weighting import Weighting, ratio
 
 
-def _deviations(values: Floats, weights: Floats | None) -> Floats:
-    deviations = values - mean(values, weights)[..., None]
+def _variance(centred: Floats, weighting: Weighting) -> Floats:
+    square = weighting.mean(centred**2)
+    variance = square - weighting.mean(centred) ** 2
     # A constant series must have no spread at all, not the rounding error of its mean.
-    return np.where(np.abs(deviations) > 1e-14 * np.abs(values), deviations, 0)
+    return np.where(variance > 1e-13 * square, variance, 0)
 
 
-def r2(truth: Floats, predicted: Floats, weights: Floats | None) -> Floats:
-    spread = mean(_deviations(truth, weights) ** 2, weights)
-    return 1 - ratio(mean((truth - predicted) ** 2, weights), spread)
+def _centred(values: Floats) -> Floats:
+    return values - values.mean()
 
 
-def pearson(truth: Floats, predicted: Floats, weights: Floats | None) -> Floats:
-    x, y = _deviations(truth, weights), _deviations(predicted, weights)
-    spread = np.sqrt(mean(x * x, weights)) * np.sqrt(mean(y * y, weights))
-    return np.clip(ratio(mean(x * y, weights), spread), -1, 1)
+def _covariance(x: Floats, y: Floats, weighting: Weighting) -> Floats:
+    return weighting.mean(x * y) - weighting.mean(x) * weighting.mean(y)
 
 
-def _midranks(values: Floats, weights: Floats | None) -> Floats:
-    distinct, tie = np.unique(values, return_inverse=True)
-    counts = sum_by(tie, len(distinct), weights)
-    return (counts.cumsum(axis=-1) - counts / 2)[..., tie]
+def r2(truth: Floats, predicted: Floats, weighting: Weighting) -> Floats:
+    misses = weighting.mean((truth - predicted) ** 2)
+    return 1 - ratio(misses, _variance(_centred(truth), weighting))
 
 
-def spearman(truth: Floats, predicted: Floats, weights: Floats | None) -> Floats:
-    return pearson(_midranks(truth, weights), _midranks(predicted, weights), weights)
+def pearson(truth: Floats, predicted: Floats, weighting: Weighting) -> Floats:
+    x, y = _centred(truth), _centred(predicted)
+    spread = np.sqrt(_variance(x, weighting)) * np.sqrt(_variance(y, weighting))
+    return np.clip(ratio(_covariance(x, y, weighting), spread), -1, 1)
 
 
-def quadratic_kappa(truth: Floats, predicted: Floats, weights: Floats | None) -> Floats:
-    """Cohen's kappa with squared distances on the classes' own scale."""
-    x, y = _deviations(truth, weights), _deviations(predicted, weights)
-    offset = mean(truth, weights) - mean(predicted, weights)
-    by_chance = mean(x * x + y * y, weights) + offset**2
-    return 1 - ratio(mean((truth - predicted) ** 2, weights), by_chance)
+def concordance(truth: Floats, predicted: Floats, weighting: Weighting) -> Floats:
+    """Lin's: closeness to the line of equality, and not just to any line."""
+    x, y = _centred(truth), _centred(predicted)
+    offset = weighting.mean(truth - predicted)
+    by_chance = _variance(x, weighting) + _variance(y, weighting) + offset**2
+    return np.clip(ratio(2 * _covariance(x, y, weighting), by_chance), -1, 1)
+
+
+class _Ranks:
+    """Midranks as shares of the rows, centred on zero."""
+
+    def __init__(self, values: Floats, rows: Weighting) -> None:
+        self.rows, self.tie = rows, np.unique(values, return_inverse=True)[1]
+        shares = rows.sum_by(self.tie, 0)
+        self.total = shares.sum()
+        self.values = ((shares.cumsum() - shares / 2) / self.total - 0.5)[self.tie]
+
+    def effect_on(self, partner: Floats) -> Floats:
+        """How a row moves the mean of rank times partner, by raising the ranks above its own."""
+        sums = self.rows.sum_by(self.tie, 0, partner) / self.total
+        effect = (sums.sum() - sums.cumsum() + sums / 2)[self.tie]
+        return effect - self.rows.mean(effect)
+
+
+def spearman(truth: Floats, predicted: Floats, weighting: Weighting) -> Floats:
+    """A resample is not ranked again: each row carries its first-order effect on the ranks."""
+    x, y = (_Ranks(values, Weighting(weighting.weights)) for values in (truth, predicted))
+
+    def product(a: _Ranks, b: _Ranks) -> Floats:
+        return weighting.mean(a.values * b.values + a.effect_on(b.values) + b.effect_on(a.values))
+
+    spread = np.sqrt(np.maximum(product(x, x) * product(y, y), 0))
+    return np.clip(ratio(product(x, y), spread), -1, 1)

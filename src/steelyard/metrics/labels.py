@@ -1,12 +1,13 @@
 """Metrics of hard labels, all from the diagonal and margins of the confusion matrix."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from steelyard.arrays import Floats, Ints
 from steelyard.metrics.ranking import ThresholdCounts
-from steelyard.metrics.weighted import mean_where_defined, ratio, sum_by
+from steelyard.metrics.weighting import Weighting, mean_where_defined, ratio
 
 
 @dataclass(frozen=True)
@@ -17,22 +18,36 @@ class Confusion:
     actual: Floats
     predicted: Floats
     positive: int | None = None
+    # Ordered classes only: their numbers, and the summed distance and squared distance of misses.
+    scale: Floats | None = None
+    distances: Floats | None = None
 
     @classmethod
     def count(
-        cls, truth: Ints, guess: Ints, classes: int, positive: int | None, weights: Floats | None
+        cls,
+        truth: Ints,
+        guess: Ints,
+        classes: int,
+        weighting: Weighting,
+        positive: int | None = None,
+        scale: Floats | None = None,
     ) -> "Confusion":
-        hits = np.where(truth == guess, truth, classes)
+        hits, distances = np.where(truth == guess, truth, classes), None
+        if scale is not None:
+            gaps, all_rows = np.abs(scale[truth] - scale[guess]), np.zeros_like(truth)
+            distances = np.concatenate([weighting.sum_by(all_rows, 1, gaps**n) for n in (1, 2)], -1)
         return cls(
-            sum_by(hits, classes + 1, weights)[..., :classes],
-            sum_by(truth, classes, weights),
-            sum_by(guess, classes, weights),
+            weighting.sum_by(hits, classes + 1)[..., :classes],
+            weighting.sum_by(truth, classes),
+            weighting.sum_by(guess, classes),
             positive,
+            scale,
+            distances,
         )
 
     @classmethod
     def at_thresholds(cls, counts: ThresholdCounts) -> "Confusion":
-        """Two classes' confusion for each bucket, with it and all above it called positive."""
+        """Two classes' confusion at each threshold."""
         hits, false_alarms = counts.hits, counts.false_alarms
         misses, rejections = hits[..., -1:] - hits, false_alarms[..., -1:] - false_alarms
         return cls(
@@ -42,36 +57,69 @@ class Confusion:
             positive=1,
         )
 
+    def __add__(self, other: "Confusion") -> "Confusion":
+        distances = self.distances
+        return replace(
+            self,
+            correct=self.correct + other.correct,
+            actual=self.actual + other.actual,
+            predicted=self.predicted + other.predicted,
+            distances=None if distances is None else distances + other.distances,  # type: ignore[operator]
+        )
+
     @property
     def total(self) -> Floats:
         return self.actual.sum(axis=-1)
 
-    @property
-    def class_precision(self) -> Floats:
-        return ratio(self.correct, self.predicted)
-
-    @property
-    def class_recall(self) -> Floats:
-        return ratio(self.correct, self.actual)
-
-    @property
-    def class_f1(self) -> Floats:
-        return ratio(2 * self.correct, self.actual + self.predicted)
-
-    def macro(self, by_class: Floats) -> Floats:
-        """The mean over classes that occur or are predicted; an undefined share counts as 0."""
-        seen = self.actual + self.predicted > 0
-        return mean_where_defined(np.where(seen, np.nan_to_num(by_class), np.nan))
-
-    def headline(self, by_class: Floats) -> Floats:
-        """The positive class's figure, or the macro average when there are more classes."""
-        return self.macro(by_class) if self.positive is None else by_class[..., self.positive]
+    def distance_by_chance(self, power: int) -> Floats:
+        """The summed distance if the predictions were shuffled."""
+        assert self.scale is not None, "the classes have no order"
+        gaps = np.abs(self.scale[:, None] - self.scale) ** power
+        from_each = np.einsum("...i,ij->...j", self.actual, gaps)
+        return (from_each * self.predicted).sum(axis=-1) / self.total
 
 
-def confusion_cells(truth: Ints, guess: Ints, classes: int) -> tuple[Ints, Ints, Ints]:
-    """The true class, predicted class and row count of each cell that is not empty."""
-    cells, rows = np.unique(truth * classes + guess, return_counts=True)
-    return cells // classes, cells % classes, rows
+ByClass = Callable[[Confusion], Floats]
+
+
+def class_precision(confusion: Confusion) -> Floats:
+    return ratio(confusion.correct, confusion.predicted)
+
+
+def class_recall(confusion: Confusion) -> Floats:
+    return ratio(confusion.correct, confusion.actual)
+
+
+def class_f(confusion: Confusion, beta: float = 1) -> Floats:
+    """Recall counts `beta` times as much as precision."""
+    weight = beta**2
+    return ratio((1 + weight) * confusion.correct, weight * confusion.actual + confusion.predicted)
+
+
+def macro(by_class: ByClass, confusion: Confusion) -> Floats:
+    """The mean over classes that occur or are predicted; an undefined share counts as 0."""
+    seen = confusion.actual + confusion.predicted > 0
+    return mean_where_defined(np.where(seen, np.nan_to_num(by_class(confusion)), np.nan))
+
+
+def weighted(by_class: ByClass, confusion: Confusion) -> Floats:
+    return np.nansum(by_class(confusion) * confusion.actual, axis=-1) / confusion.total
+
+
+def headline(by_class: ByClass, confusion: Confusion) -> Floats:
+    """The positive class's figure, or the macro average when there are more classes."""
+    if confusion.positive is None:
+        return macro(by_class, confusion)
+    return by_class(confusion)[..., confusion.positive]
+
+
+def confusion_cells(
+    truth: Ints, guess: Ints, classes: int, weights: Floats | None = None
+) -> tuple[Ints, Ints, Floats]:
+    """The true class, predicted class and weight of each cell that is not empty."""
+    counts = Weighting(weights).sum_by(truth * classes + guess, classes**2)
+    cells = np.flatnonzero(counts)
+    return cells // classes, cells % classes, counts[cells]
 
 
 def accuracy(confusion: Confusion) -> Floats:
@@ -79,27 +127,7 @@ def accuracy(confusion: Confusion) -> Floats:
 
 
 def balanced_accuracy(confusion: Confusion) -> Floats:
-    return mean_where_defined(confusion.class_recall)
-
-
-def precision(confusion: Confusion) -> Floats:
-    return confusion.headline(confusion.class_precision)
-
-
-def recall(confusion: Confusion) -> Floats:
-    return confusion.headline(confusion.class_recall)
-
-
-def f1(confusion: Confusion) -> Floats:
-    return confusion.headline(confusion.class_f1)
-
-
-def macro_f1(confusion: Confusion) -> Floats:
-    return confusion.macro(confusion.class_f1)
-
-
-def weighted_f1(confusion: Confusion) -> Floats:
-    return np.nansum(confusion.class_f1 * confusion.actual, axis=-1) / confusion.total
+    return mean_where_defined(class_recall(confusion))
 
 
 def _match_by_chance(first: Floats, second: Floats) -> Floats:
@@ -109,6 +137,12 @@ def _match_by_chance(first: Floats, second: Floats) -> Floats:
 def cohen_kappa(confusion: Confusion) -> Floats:
     chance = _match_by_chance(confusion.actual, confusion.predicted)
     return ratio(accuracy(confusion) - chance, 1 - chance)
+
+
+def weighted_kappa(power: int, confusion: Confusion) -> Floats:
+    """Distances are the scale's own, whether or not every step of it was used."""
+    assert confusion.distances is not None, "the classes have no order"
+    return 1 - ratio(confusion.distances[..., power - 1], confusion.distance_by_chance(power))
 
 
 def mcc(confusion: Confusion) -> Floats:

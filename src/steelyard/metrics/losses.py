@@ -4,7 +4,7 @@ import numpy as np
 
 from steelyard.arrays import Floats
 from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.weighted import ratio
+from steelyard.metrics.weighting import ratio
 
 _EPSILON = np.finfo(np.float64).eps
 

@@ -1,28 +1,31 @@
-"""ROC, precision-recall, KS and thresholds, all from one sorted pass of counts."""
+"""ROC, precision-recall, KS, gains and thresholds, all from one sorted pass of counts."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from steelyard.arrays import Bools, Floats, Ints
-from steelyard.metrics.weighted import ratio, sum_by
+from steelyard.arrays import Bools, Floats
+from steelyard.metrics.weighting import Resamples, ratio
+
+_MOST_BUCKETS_RESAMPLED = 400
 
 
 @dataclass(frozen=True)
 class ThresholdCounts:
-    """The positives and negatives in each bucket of scores, from the highest score down."""
+    """The positives and negatives at or above each threshold, from the highest down to all."""
 
-    positives: Floats
-    negatives: Floats
+    hits: Floats
+    false_alarms: Floats
 
-    @cached_property
-    def hits(self) -> Floats:
-        return self.positives.cumsum(axis=-1)
+    @property
+    def positives(self) -> Floats:
+        """Those that each threshold is the first to admit."""
+        return np.diff(self.hits, prepend=0)
 
-    @cached_property
-    def false_alarms(self) -> Floats:
-        return self.negatives.cumsum(axis=-1)
+    @property
+    def negatives(self) -> Floats:
+        return np.diff(self.false_alarms, prepend=0)
 
     @property
     def recall(self) -> Floats:
@@ -36,46 +39,100 @@ class ThresholdCounts:
     def precision(self) -> Floats:
         return ratio(self.hits, self.hits + self.false_alarms, otherwise=1)
 
-    @property
-    def rarer_class_rows(self) -> float:
-        return float(min(self.hits[-1], self.false_alarms[-1]))
+    def take(self, places: np.ndarray) -> "ThresholdCounts":
+        return ThresholdCounts(self.hits[..., places], self.false_alarms[..., places])
 
 
-@dataclass(frozen=True)
+class _Sorted:
+    """One class's scores in rising order. Without weights, sorting the values alone is enough."""
+
+    def __init__(self, scores: Floats, weights: Floats | None) -> None:
+        self.from_here_up = None
+        if weights is None:
+            self.scores = np.sort(scores)
+        else:
+            order = np.argsort(scores)
+            self.scores = scores[order]
+            self.from_here_up = np.r_[weights[order][::-1].cumsum()[::-1], 0]
+
+    def at_or_above(self, thresholds: Floats) -> Floats:
+        below = np.searchsorted(self.scores, thresholds)
+        if self.from_here_up is None:
+            return (len(self.scores) - below).astype(np.float64)
+        return self.from_here_up[below]
+
+    def share_below(self, scores: Floats) -> Floats:
+        """A tie counts as half. Weights are not used."""
+        below, through = self.scores.searchsorted(scores), self.scores.searchsorted(scores, "right")
+        return (below + through) / (2 * len(self.scores))
+
+
 class Ranking:
-    """Rows sorted once into buckets, so that counting them under new weights needs no sort.
+    """Rows sorted once by their score. A score at or above a threshold is positive."""
 
-    Tied rows share a bucket. So does a run of negatives, since no curve turns within one.
-    """
-
-    slots: Ints  # per row: twice its bucket, plus one for a positive
-    lowest: Floats  # per bucket: the threshold that just admits it
-    highest: Floats
-
-    @classmethod
-    def sort(cls, is_positive: Bools, scores: Floats) -> "Ranking":
-        negated, tie = np.unique(-scores, return_inverse=True)
-        has_positive = np.bincount(tie[is_positive], minlength=len(negated)) > 0
-        opens = np.r_[True, has_positive[1:] | has_positive[:-1]]
-        closes = np.r_[opens[1:], True]
-        bucket = np.cumsum(opens) - 1
-        return cls(2 * bucket[tie] + is_positive, -negated[closes], -negated[opens])
-
-    def count(self, weights: Floats | None = None) -> ThresholdCounts:
-        counts = sum_by(self.slots, 2 * len(self.lowest), weights)
-        return ThresholdCounts(counts[..., 1::2], counts[..., ::2])
-
-    def resample(self, resamples: int, rng: np.random.Generator) -> ThresholdCounts:
-        """A Bayesian bootstrap: the sum of a bucket's exponential weights is one gamma draw."""
-        counts, shape = self.count(), (resamples, len(self.lowest))
-        return ThresholdCounts(
-            rng.gamma(counts.positives, size=shape), rng.gamma(counts.negatives, size=shape)
+    def __init__(self, is_positive: Bools, scores: Floats, weights: Floats | None = None) -> None:
+        self.is_positive, self.scores = is_positive, scores
+        self._positives, self._negatives = (
+            _Sorted(scores[own], None if weights is None else weights[own])
+            for own in (is_positive, ~is_positive)
         )
+        self._resampled: tuple[Resamples, ThresholdCounts] | None = None
 
     @property
-    def cuts(self) -> Floats:
-        """Per bucket: the threshold midway between it and the next."""
-        return (self.lowest + np.r_[self.highest[1:], self.lowest[-1]]) / 2
+    def rarer_class_rows(self) -> int:
+        return min(len(self._positives.scores), len(self._negatives.scores))
+
+    def at(self, thresholds: Floats) -> ThresholdCounts:
+        rising = thresholds[::-1]  # searching is far quicker in this order
+        sides = (self._positives, self._negatives)
+        return ThresholdCounts(*(side.at_or_above(rising)[::-1] for side in sides))
+
+    @cached_property
+    def thresholds(self) -> Floats:
+        """Those at which a curve turns. Within a run of negatives none does."""
+        positives, negatives = self._positives.scores, self._negatives.scores
+        just_above = np.searchsorted(negatives, positives, "right")
+        ends_of_runs = negatives[just_above[just_above < len(negatives)]]
+        merged = np.sort(np.r_[positives, negatives[:1], ends_of_runs])[::-1]
+        return merged[np.r_[True, merged[1:] != merged[:-1]]]
+
+    @cached_property
+    def counts(self) -> ThresholdCounts:
+        return self.at(self.thresholds)
+
+    def midway_below(self, threshold: float) -> float:
+        """An equivalent threshold that leaves the same margin on both sides."""
+        lower = self.scores[self.scores < threshold]
+        return (threshold + float(lower.max())) / 2 if len(lower) else threshold
+
+    @cached_property
+    def coarse(self) -> np.ndarray:
+        """The places of enough thresholds to show how the curves vary between samples."""
+        count = len(self.thresholds)
+        if count <= _MOST_BUCKETS_RESAMPLED or not self.rarer_class_rows:
+            return np.arange(count) if self.rarer_class_rows else np.array([count - 1])
+        # The last term crowds them where the classes mix, which is where the curves are unsure.
+        mixing = np.cumsum(self.counts.negatives > 0)
+        travelled = self.counts.recall + self.counts.false_alarm_rate + 2 * mixing / mixing[-1]
+        places = np.searchsorted(travelled, np.linspace(0, 4, _MOST_BUCKETS_RESAMPLED))
+        return np.union1d(places.clip(max=count - 1), [count - 1])
+
+    def resampled(self, resamples: Resamples) -> ThresholdCounts:
+        """The counts at the coarse thresholds under every resample, with no further sorting."""
+        if self._resampled is None or self._resampled[0] is not resamples:
+            rising = self.thresholds[self.coarse][::-1]
+            bucket = len(rising) - np.searchsorted(rising, self.scores, "right")
+            sums = resamples.sum_by(2 * bucket + self.is_positive, 2 * len(rising))
+            counts = ThresholdCounts(sums[:, 1::2].cumsum(axis=1), sums[:, ::2].cumsum(axis=1))
+            self._resampled = resamples, counts
+        return self._resampled[1]
+
+    def placements(self) -> tuple[Floats, Floats]:
+        """For each positive and each negative, the share of its pairs that are in order."""
+        return (
+            self._negatives.share_below(self.scores[self.is_positive]),
+            1 - self._positives.share_below(self.scores[~self.is_positive]),
+        )
 
 
 def roc_auc(counts: ThresholdCounts) -> Floats:
@@ -92,6 +149,12 @@ def average_precision(counts: ThresholdCounts) -> Floats:
 def ks(counts: ThresholdCounts) -> Floats:
     """The widest gap between the two classes' score distributions."""
     return np.abs(counts.recall - counts.false_alarm_rate).max(axis=-1)
+
+
+def gains(counts: ThresholdCounts, shares: Floats) -> Floats:
+    """The share of all positives among the top shares of rows. Tied rows count pro rata."""
+    flagged = counts.hits + counts.false_alarms
+    return np.interp(shares, np.r_[0, flagged / flagged[-1]], np.r_[0, counts.recall])
 
 
 def delong_variance(counts: ThresholdCounts) -> float:

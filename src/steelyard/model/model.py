@@ -44,8 +44,11 @@ class Model(Part, frozen=True, eq=False):
             raise ValueError("the predictor and the classes differ in number")
 
     def __repr__(self) -> str:
-        inputs = [column.name for column in self.columns]
-        return f"<Steelyard {self.task} model of {quoted(self.target)} from {listed(inputs)}>"
+        return f"<Steelyard {self.task} model of {quoted(self.target)} from {listed(self.inputs)}>"
+
+    @property
+    def inputs(self) -> list[str]:
+        return [column.name for column in self.columns]
 
     @property
     def task(self) -> Task:
@@ -65,7 +68,7 @@ class Model(Part, frozen=True, eq=False):
         dates: DateOrder | None = None,
     ) -> pl.DataFrame:
         """The input's columns, then `prediction`, then `proba_<class>` for each class."""
-        table = read_table(data, encoding=encoding, sheet=sheet)
+        table = read_table(data, encoding=encoding, sheet=sheet, expected=self.inputs)
         return self.predict_table(ColumnReader(table, decimal, dates))
 
     def predict_table(self, reader: ColumnReader) -> pl.DataFrame:

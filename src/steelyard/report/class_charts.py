@@ -1,11 +1,13 @@
 """A classifier's charts: confusion, precision-recall, ROC, KS and calibration."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 from steelyard.phrase import Lang, Phrase
 from steelyard.report import drawing
-from steelyard.report.display import figure
-from steelyard.report.drawing import Chart, Spec, amount, axis_labels, coloured, named, records
+from steelyard.report.display import count_text, figure
+from steelyard.report.drawing import Chart, Spec, amount, axis_labels, coloured, records
 from steelyard.results.evaluation import CalibrationBin, ClassDetail, Curve, Separation
 
 MOST_CLASSES_DRAWN = 100
@@ -16,12 +18,16 @@ _UNIT = (0, 1)
 def class_charts(detail: ClassDetail, positive: str | None, lang: Lang) -> dict[str, Chart]:
     recall, precision = Phrase("Recall", "召回率"), Phrase("Precision", "精确率")
     false_alarms = Phrase("False alarm rate", "误报率")
-    charts = {
-        "confusion": _confusion(detail, lang),
-        "precision-recall": _curves(detail.precision_recall, recall, precision, lang, roc=False),
-        "roc": _curves(detail.roc, false_alarms, recall, lang, roc=True),
-        "calibration": _calibration(detail.calibration, lang),
-    }
+    charts = {}
+    if detail.confusion:
+        charts["confusion"] = _confusion(detail, lang)
+    if detail.roc:
+        charts["precision-recall"] = _curves(
+            detail.precision_recall, recall, precision, lang, roc=False
+        )
+        charts["roc"] = _curves(detail.roc, false_alarms, recall, lang, roc=True)
+    if detail.calibration:
+        charts["calibration"] = _calibration(detail.calibration, lang)
     if detail.separation and positive is not None:
         other = next(each.label for each in detail.per_class if each.label != positive)
         charts["ks"] = _ks(detail.separation, positive, other, lang)
@@ -31,66 +37,18 @@ def class_charts(detail: ClassDetail, positive: str | None, lang: Lang) -> dict[
 def _confusion(detail: ClassDetail, lang: Lang) -> Spec:
     weakest = sorted(detail.per_class, key=lambda each: 1 if each.f1 is None else each.f1)
     drawn = {each.label for each in weakest[:MOST_CLASSES_DRAWN]}
-    rows = {each.label: each.rows for each in detail.per_class if each.label in drawn}
-    labels = dict(zip(rows, axis_labels(list(rows), 24 if len(rows) > 12 else 16), strict=True))
+    classes = [each.label for each in detail.per_class if each.label in drawn]
     counts = {(cell.truth, cell.prediction): cell.rows for cell in detail.confusion}
-    few = len(rows) <= 4
-    cells = [(t, p) for t in rows for p in rows if few or (t, p) in counts]
-    data = records(
-        truth=[labels[truth] for truth, _ in cells],
-        prediction=[labels[prediction] for _, prediction in cells],
-        rows=[counts.get(cell, 0) for cell in cells],
-        share=[counts.get(cell, 0) / max(rows[cell[0]], 1) for cell in cells],
-    )
-    digits = len(str(max(counts.values())))
-    step = max(min(90, 260 // len(rows)), 13, 5.5 * digits + 1)
-    names = list(labels.values())
-    upright = drawing.room_for(names) <= step + 8
-    size = 14 if few else 11 if step >= 24 else 8
-    axis = {
-        "domain": False,
-        "labelFontSize": 11 if step >= 16 else 10,
-        "grid": not few,
-        "zindex": 0,
-    }
-    return {
-        "width": {"step": step},
-        "height": {"step": step},
-        "data": data,
-        "encoding": {
-            "x": named(
-                "prediction",
-                names,
-                Phrase("Predicted", "预测类别").say(lang),
-                labelAngle=0 if upright else -90,
-                **axis,
-            ),
-            "y": named("truth", names, Phrase("Actual", "真实类别").say(lang), **axis),
-        },
-        "layer": [
-            {
-                "mark": {"type": "rect", "stroke": "white"},
-                "encoding": {
-                    "color": {
-                        "field": "share",
-                        "type": "quantitative",
-                        "scale": {"domain": _UNIT, "range": ["#e6eff8", "#12508a"]},
-                        "legend": None,
-                    }
-                },
-            },
-            {
-                "mark": {"type": "text", "fontSize": size},
-                "encoding": {
-                    "text": {"field": "rows", "type": "quantitative", "format": "d"},
-                    "color": {
-                        "condition": {"test": "datum.share > 0.5", "value": "white"},
-                        "value": drawing.INK,
-                    },
-                },
-            },
-        ],
-    }
+    totals: defaultdict[str, float] = defaultdict(float)
+    for cell in detail.confusion:
+        totals[cell.truth] += cell.rows
+    cells = [
+        (truth, guess, rows / (totals[truth] or 1), count_text(rows))
+        for truth, guess in product(classes, classes)
+        if (rows := counts.get((truth, guess), 0)) or len(classes) <= 4
+    ]
+    titles = Phrase("Actual", "真实类别").say(lang), Phrase("Predicted", "预测类别").say(lang)
+    return drawing.heatmap_spec(cells, classes, titles)
 
 
 def _lines(curves: Sequence[Curve], names: Sequence[str]) -> Spec:
@@ -105,15 +63,16 @@ def _lines(curves: Sequence[Curve], names: Sequence[str]) -> Spec:
 
 def _curves(curves: Sequence[Curve], x: Phrase, y: Phrase, lang: Lang, *, roc: bool) -> Spec:
     """Beyond ten classes, the weakest are coloured and named and the others are grey."""
-    *classes, micro = curves
+    classes, micro = (
+        [c for c in curves if c.label is not None],
+        [c for c in curves if c.label is None],
+    )
     others: list[Curve] = []
     if len(classes) > len(drawing.PALETTE):
         ranked = sorted(classes, key=lambda curve: curve.area)
         classes, others = ranked[:_WEAKEST_NAMED], ranked[_WEAKEST_NAMED:MOST_CLASSES_DRAWN]
-    labels = [curve.label or "" for curve in classes] + [
-        Phrase("micro-average", "微平均").say(lang)
-    ]
-    shown = [*classes, micro]
+    shown, pooled = classes + micro, Phrase("micro-average", "微平均").say(lang)
+    labels = [curve.label or pooled for curve in shown]
     names = [
         f"{label}: {curve.area:.3f}"
         for label, curve in zip(axis_labels(labels, 40), shown, strict=True)

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from decimal import ROUND_FLOOR, Context
 
 from steelyard.phrase import Lang, Phrase
 from steelyard.results.commands import Settings, Source
@@ -55,12 +56,33 @@ def figure(value: float | None, like: float | None = None) -> str:
     """Three decimals near 1 and about four digits further out, or as many as `like` gets."""
     if value is None:
         return "–"
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
     size = abs(like or value)
     if size >= 1e13 or 0 < size < 1e-5:
         return f"{value:.2e}"
     if 0 < size < 0.01:
         return f"{value:z.{1 - math.floor(math.log10(size))}f}"
     return f"{value:z,.{0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3}f}"
+
+
+def span(low: float, high: float) -> str:
+    # A dash between negative numbers would read as one more sign.
+    return f"{figure(low)} {'…' if low < 0 else '–'} {figure(high)}"
+
+
+def p_value(p: float) -> str:
+    return "<0.0001" if p < 1e-4 else f"{p:.2g}" if p < 0.01 else f"{p:.3f}"
+
+
+def threshold_text(threshold: float) -> str:
+    """Rounded down, so that typing it in still admits the row that set it."""
+    return f"{float(Context(6, ROUND_FLOOR).create_decimal(repr(threshold))):.6g}"
+
+
+def count_text(rows: float) -> str:
+    """Weighted rows need not be whole."""
+    return str(rows) if isinstance(rows, int) else f"{rows:.0f}" if rows >= 100 else f"{rows:.3g}"
 
 
 def percent(share: float) -> str:

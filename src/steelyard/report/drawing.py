@@ -3,15 +3,15 @@
 Users' text goes only into data values, never into a field's name or an expression.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
-import vl_convert
-
 from steelyard.report.display import columns_wide, shortened
+from steelyard.results.values import Estimate
 from steelyard.tables.table import free_names
 
 Spec: TypeAlias = dict[str, Any]
@@ -59,6 +59,8 @@ class Chart:
 
     @cached_property
     def svg(self) -> str:
+        import vl_convert
+
         spec = {"width": SIDE, "height": SIDE - 30, **self.spec, "config": _CONFIG}
         svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
         return re.sub(r"<[^>]+>", _compact, svg)
@@ -119,4 +121,75 @@ def guide_line(x: Sequence[float], y: Sequence[float]) -> Spec:
     return {
         "data": records(x=x, y=y),
         "mark": {"type": "line", "color": "#8a94a1", "strokeDash": [4, 4], "strokeWidth": 1},
+    }
+
+
+def intervals_spec(
+    estimates: Sequence[tuple[str, Estimate]], title: str, reference: float | None = None
+) -> Spec:
+    """A dot and a bar for each estimate, beside a dashed line at the reference."""
+    labels = axis_labels([name for name, _ in estimates], 26)
+    data = records(
+        name=labels,
+        value=[each.value for _, each in estimates],
+        low=[each.low if math.isfinite(each.low) else None for _, each in estimates],
+        high=[each.high if math.isfinite(each.high) else None for _, each in estimates],
+    )
+    y = named("name", labels, domain=False)
+    layers = [
+        {
+            "mark": {"type": "rule", "color": BLUE, "opacity": 0.5, "strokeWidth": 3},
+            "encoding": {"y": y, "x": amount("low", title), "x2": {"field": "high"}},
+        },
+        {
+            "mark": {"type": "circle", "color": BLUE, "size": 70, "opacity": 1},
+            "encoding": {"y": y, "x": amount("value", title)},
+        },
+    ]
+    if reference is not None:
+        dashed = {"type": "rule", "color": "#8a94a1", "strokeDash": [4, 4]}
+        x = amount("value", title)
+        layers.insert(0, {"data": records(value=[reference]), "mark": dashed, "encoding": {"x": x}})
+    width = SIDE + 90 - room_for(labels)
+    return {"width": width, "height": {"step": 24}, "data": data, "layer": layers}
+
+
+def heatmap_spec(
+    cells: Sequence[tuple[str, str, float, str]], rows: Sequence[str], titles: Sequence[str | None]
+) -> Spec:
+    """A square of (row, column, shade from 0 to 1, text) cells, under the row and column titles."""
+    labels = dict(zip(rows, axis_labels(rows, 24 if len(rows) > 12 else 16), strict=True))
+    names, few = list(labels.values()), len(rows) <= 4
+    digits = max((len(text) for *_, text in cells), default=1)
+    step = max(min(90, 300 // len(rows)), 13, 5.2 * digits + 2)
+    axis = {
+        "domain": False,
+        "labelFontSize": 11 if step >= 16 else 10,
+        "grid": not few,
+        "zindex": 0,
+    }
+    angle = 0 if room_for(names) <= step + 8 else -90
+    shades = {"domain": [0, 1], "range": ["#e6eff8", "#12508a"], "clamp": True}
+    shade = {"field": "shade", "type": "quantitative", "scale": shades, "legend": None}
+    ink = {"condition": {"test": "datum.shade > 0.5", "value": "white"}, "value": INK}
+    return {
+        "width": {"step": step},
+        "height": {"step": step},
+        "data": {
+            "values": [
+                {"row": labels[row], "column": labels[column], "shade": share, "text": text}
+                for row, column, share, text in cells
+            ]
+        },
+        "encoding": {
+            "y": named("row", names, titles[0], **axis),
+            "x": named("column", names, titles[1], labelAngle=angle, **axis),
+        },
+        "layer": [
+            {"mark": {"type": "rect", "stroke": "white"}, "encoding": {"color": shade}},
+            {
+                "mark": {"type": "text", "fontSize": min(14, max(8, int(step / digits / 0.7)))},
+                "encoding": {"text": {"field": "text", "type": "nominal"}, "color": ink},
+            },
+        ],
     }

@@ -5,21 +5,16 @@ from collections.abc import Sequence
 from steelyard.metrics.table import METRICS
 from steelyard.phrase import Lang, Phrase
 from steelyard.report import drawing
-from steelyard.report.class_charts import class_charts
 from steelyard.report.drawing import Chart, Spec, axis_labels, named, records
-from steelyard.report.regression_charts import regression_charts
+from steelyard.report.score_charts import evaluation_charts
 from steelyard.results.commands import FitSummary
-from steelyard.results.evaluation import ClassDetail
 
 _MOST_COLUMNS = 15
 _DIRECTIONS = {"lower": Phrase("lower", "偏低"), "higher": Phrase("higher", "偏高")}
 
 
 def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
-    if isinstance(fit.detail, ClassDetail):
-        charts = class_charts(fit.detail, fit.positive, lang)
-    else:
-        charts = regression_charts(fit.detail, lang)
+    charts = evaluation_charts(fit, lang)
     if columns := [each for each in fit.importance[:_MOST_COLUMNS] if each.loss > 0]:
         metric = METRICS[fit.metric].title
         title = Phrase(f"{metric.en}: harm done by shuffling", f"打乱后{metric.zh} 变差多少")

@@ -2,20 +2,19 @@
 
 import re
 from functools import cache
-from html import escape
 from importlib.metadata import version
 from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
-from steelyard.metrics.table import METRICS
+from steelyard.metrics.table import MEASURES
 from steelyard.phrase import Lang, Phrase
 from steelyard.report import display
 from steelyard.report.class_charts import MOST_CLASSES_DRAWN
 from steelyard.report.drawing import Chart
-from steelyard.report.verdict import verdict_of
-from steelyard.results.commands import FitSummary
+from steelyard.report.verdict import saved_model, verdict_of
+from steelyard.results.commands import Evaluated
 from steelyard.results.values import Estimate
 
 _CHART = re.compile(r'<div class="chart[^"]*" data-chart="([a-z-]+)"[^>]*>(<svg.*?</svg>)', re.S)
@@ -39,6 +38,9 @@ def _environment(lang: Lang) -> jinja2.Environment:
     environment.filters |= {
         "figure": display.figure,
         "percent": display.percent,
+        "p_value": display.p_value,
+        "threshold": display.threshold_text,
+        "count_text": display.count_text,
         "thousands": "{:,}".format,
         "settings": display.settings_text,
         "source": display.source_text,
@@ -47,7 +49,9 @@ def _environment(lang: Lang) -> jinja2.Environment:
         "t": lambda en, zh: zh if lang == "zh" else en,
         "lang": lang,
         "version": version("steelyard"),
-        "METRICS": METRICS,
+        "METRICS": MEASURES,
+        "span": display.span,
+        "saved_model": saved_model,
         "KINDS": display.KINDS,
         "TASKS": display.TASKS,
         "MOST_CLASSES_DRAWN": MOST_CLASSES_DRAWN,
@@ -55,18 +59,22 @@ def _environment(lang: Lang) -> jinja2.Environment:
     return environment
 
 
-def fit_page(fit: FitSummary, charts: dict[str, Chart], lang: Lang) -> str:
-    template = _environment(lang).get_template("fit.html")
-    return template.render(fit=fit, verdict=verdict_of(fit), charts=charts, gauge=_gauge(fit))
+def render(template: str, lang: Lang, **shown: Any) -> str:
+    return _environment(lang).get_template(template).render(**shown)
 
 
-def _gauge(fit: FitSummary) -> dict[str, float] | None:
+def evaluation_page(template: str, result: Evaluated, charts: dict[str, Chart], lang: Lang) -> str:
+    verdict, gauge = verdict_of(result), _gauge(result)
+    return render(template, lang, result=result, verdict=verdict, charts=charts, gauge=gauge)
+
+
+def _gauge(result: Evaluated) -> dict[str, float] | None:
     """Where the guess and the model's interval stand on a bar, in percent of its length."""
-    score, metric = fit.metrics[fit.metric], METRICS[fit.metric]
-    if fit.guessing is None or not isinstance(score, Estimate):
+    score, metric = result.metrics[result.metric], MEASURES[result.metric]
+    if result.guessing is None or not isinstance(score, Estimate):
         return None
     marks = {
-        "guess": fit.guessing.value,
+        "guess": result.guessing.value,
         "low": score.low,
         "value": score.value,
         "high": score.high,
@@ -79,9 +87,3 @@ def _gauge(fit: FitSummary) -> dict[str, float] | None:
 def charts_in(page: str) -> dict[str, str]:
     """Each chart of a report, as an SVG document."""
     return dict(_CHART.findall(page))
-
-
-def framed(page: str) -> str:
-    """For a notebook: a frame keeps the page's styles to itself."""
-    style = "width:100%;height:720px;border:0"
-    return f'<iframe title="Steelyard" srcdoc="{escape(page)}" style="{style}"></iframe>'

@@ -2,50 +2,114 @@
 
 from collections.abc import Sequence
 
-from steelyard.metrics.table import METRICS
+from steelyard.metrics.table import MEASURES
 from steelyard.phrase import Lang, Phrase, counted, listed, quoted
 from steelyard.report import display
-from steelyard.report.display import KINDS, TASKS, figure, finding_line, printable, shortened
-from steelyard.report.verdict import verdict_of
-from steelyard.results.commands import ColumnSummary, FitSummary, InspectSummary, Source
+from steelyard.report.display import KINDS, TASKS, figure, finding_line, printable, shortened, span
+from steelyard.report.verdict import saved_model, verdict_of
+from steelyard.results.commands import (
+    ColumnSummary,
+    Evaluated,
+    FitSummary,
+    InspectSummary,
+    ScoreSummary,
+    Source,
+)
+from steelyard.results.evaluation import BestThreshold
 from steelyard.results.values import Estimate
 
 Cell = Phrase | str
 
+_INTERVAL = Phrase("95% interval", "95% 区间")
 _HEADLINE_METRICS = ("accuracy", "macro_f1", "roc_auc", "rmse", "mae", "r2")
 
 
 def fit_text(fit: FitSummary, lang: Lang) -> str:
-    verdict, model = verdict_of(fit), fit.model
-    settings = display.settings_text(model.settings)
+    settings = display.settings_text(fit.model.settings)
     facts: list[list[Cell]] = [
-        [Phrase("Data", "数据"), _data(fit.source, fit.rows)],
+        data_line(fit.source, fit.rows),
         *_kinds(fit.columns, lang),
         [Phrase("Task", "任务"), _task(fit)],
-        [Phrase("Model", "模型"), f"{model.title.say(lang)} ({settings})"],
+        [Phrase("Model", "模型"), f"{fit.model.title.say(lang)} ({settings})"],
     ]
-    scores: list[list[Cell]] = [
-        ["", Phrase("Test", "测试"), Phrase("95% interval", "95% 区间"), Phrase("Guessing", "盲猜")]
+    blocks = _evaluation(fit, facts, (fit.metric, *_HEADLINE_METRICS), lang)
+    return "\n\n".join([*blocks, saved_model(fit).say(lang)])
+
+
+def score_text(result: ScoreSummary, lang: Lang) -> str:
+    facts: list[list[Cell]] = [
+        data_line(result.source, result.rows),
+        [Phrase("Task", "任务"), _task(result)],
     ]
-    for name in dict.fromkeys((fit.metric, *_HEADLINE_METRICS)):
-        if isinstance(score := fit.metrics.get(name), Estimate):
-            guess = figure(fit.guessing.scores[name] if fit.guessing else None, score.value)
-            interval = f"{figure(score.low)} – {figure(score.high)}"
-            scores.append([METRICS[name].title, figure(score.value), interval, guess])
-    opening = Phrase(f"{verdict.headline.en}.", f"{verdict.headline.zh}。") + verdict.how_good
-    closing = [finding_line(each, lang) for each in verdict.doubts] + [verdict.saved.say(lang)]
-    return "\n\n".join(
-        [
-            aligned(facts, lang),
-            printable(opening.say(lang)),
-            aligned(scores, lang),
-            "\n".join(closing),
-        ]
+    shown = [name for name in result.metrics if not getattr(MEASURES[name], "is_average", False)]
+    blocks = _evaluation(result, facts, (result.metric, *shown), lang)
+    if result.slices:
+        title = MEASURES[result.metric].title
+        rows: list[list[Cell]] = [["", "", Phrase("Rows", "行数"), title, _INTERVAL]]
+        for each in result.slices:
+            score = each.metrics[result.metric]
+            interval = span(score.low, score.high) if isinstance(score, Estimate) else ""
+            rows.append([each.column, each.value, f"{each.rows:,}", figure(score.value), interval])
+        blocks.append(aligned(rows, lang))
+    return "\n\n".join(blocks + [_best(each).say(lang) for each in result.best_thresholds])
+
+
+def _best(best: BestThreshold) -> Phrase:
+    if (row := best.outcome) is None:
+        return Phrase(f"No threshold gives {best.goal.en}.", f"任何阈值都达不到：{best.goal.zh}。")
+    at, precision, recall = (
+        display.threshold_text(row.threshold),
+        figure(row.precision),
+        figure(row.recall),
+    )
+    text = Phrase(
+        f"For {best.goal.en}: threshold {at}, precision {precision}, recall {recall}.",
+        f"要使{best.goal.zh}：阈值 {at}，精确率 {precision}，召回率 {recall}。",
+    )
+    if best.cost is not None:
+        text += Phrase(
+            f"It costs {figure(best.cost)} a row.", f"每行的代价为 {figure(best.cost)}。"
+        )
+    return text + Phrase(
+        "Optimistic: it was chosen on these same rows.", "阈值是在同一批行上选出的，结果偏乐观。"
     )
 
 
+def _evaluation(
+    result: Evaluated, facts: Sequence[Sequence[Cell]], metrics: Sequence[str], lang: Lang
+) -> list[str]:
+    verdict, guesses = verdict_of(result), result.guessing.scores if result.guessing else {}
+    rows: list[list[Cell]] = [
+        [
+            "",
+            Phrase("Value", "数值"),
+            _INTERVAL,
+            Phrase("Guessing", "盲猜"),
+            Phrase("Method", "方法"),
+        ]
+    ]
+    undefined: dict[Phrase, list[str]] = {}
+    for name in dict.fromkeys(metrics):
+        score, title = result.metrics.get(name), MEASURES[name].title
+        if isinstance(score, Estimate):
+            guess, interval = figure(guesses.get(name), score.value), span(score.low, score.high)
+            rows.append([title, figure(score.value), interval, guess, score.method])
+        elif score:
+            undefined.setdefault(score.reason, []).append(title.say(lang))
+    opening = Phrase(f"{verdict.headline.en}.", f"{verdict.headline.zh}。") + verdict.how_good
+    blocks = [aligned(facts, lang), printable(opening.say(lang)), aligned(rows, lang)]
+    closing = [
+        Phrase(
+            f"No {', '.join(titles)}: {why.en}.", f"无法计算{'、'.join(titles)}：{why.zh}。"
+        ).say(lang)
+        for why, titles in undefined.items()
+    ]
+    closing += [finding_line(each, lang) for each in verdict.doubts]
+    return blocks + ["\n".join(closing)] * bool(closing)
+
+
 def inspect_text(found: InspectSummary, lang: Lang) -> str:
-    facts: list[list[Cell]] = [[Phrase("Data", "数据"), _data(found.source, found.rows)]]
+    facts: list[list[Cell]] = [data_line(found.source, found.rows)]
     if found.task:
         facts.append([Phrase("Task", "任务"), _task(found)])
     header: list[Cell] = [
@@ -82,19 +146,25 @@ def aligned(rows: Sequence[Sequence[Cell]], lang: Lang) -> str:
     )
 
 
-def _data(source: Source, rows: int) -> Phrase:
-    how = display.source_text(source)
-    return Phrase(
-        f"{source.name}, {counted(rows, 'row')} ({how.en})",
-        f"{source.name}，{rows:,} 行（{how.zh}）",
-    )
+def data_line(source: Source, rows: int) -> list[Cell]:
+    name, how = source.name, display.source_text(source)
+    read = Phrase(f"{name}, {counted(rows, 'row')} ({how.en})", f"{name}，{rows:,} 行（{how.zh}）")
+    return [Phrase("Data", "数据"), read]
+
+
+def positive_line(positive: str | None) -> list[list[Cell]]:
+    return [] if positive is None else [[Phrase("Positive class", "正类"), quoted(positive)]]
 
 
 def _kinds(columns: Sequence[ColumnSummary], lang: Lang) -> list[list[Cell]]:
     groups: dict[Phrase, list[str]] = {}
     for column in sorted(columns, key=lambda each: not each.used):
-        kind = KINDS[column.kind]
-        group = kind if column.used else Phrase(f"not used ({kind.en})", f"不使用（{kind.zh}）")
+        why = column.reason
+        group = (
+            KINDS[column.kind]
+            if why is None
+            else Phrase(f"not used, {why.en}", f"不使用，{why.zh}")
+        )
         groups.setdefault(group, []).append(column.name)
     return [
         [
@@ -105,7 +175,7 @@ def _kinds(columns: Sequence[ColumnSummary], lang: Lang) -> list[list[Cell]]:
     ]
 
 
-def _task(result: FitSummary | InspectSummary) -> Phrase:
+def _task(result: Evaluated | InspectSummary) -> Phrase:
     assert result.task
     assert result.target
     task, name = TASKS[result.task], quoted(result.target.name)
@@ -116,7 +186,7 @@ def _task(result: FitSummary | InspectSummary) -> Phrase:
     elif result.classes:
         english += f"; {len(result.classes)} classes"
         chinese += f"；共 {len(result.classes)} 类"
-    if isinstance(result, FitSummary) and result.threshold is not None:
-        english += f", from probability {figure(result.threshold)} up"
+    if isinstance(result, Evaluated) and result.threshold is not None:
+        english += f", from {figure(result.threshold)} up"
         chinese += f"，阈值 {figure(result.threshold)}"
     return Phrase(english, chinese)

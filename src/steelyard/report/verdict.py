@@ -1,12 +1,12 @@
-"""A fit's result in plain words, shared by the page and the terminal."""
+"""A model's result in plain words, shared by the page and the terminal."""
 
 from dataclasses import dataclass
 
-from steelyard.metrics.table import METRICS
+from steelyard.metrics.table import MEASURES
 from steelyard.phrase import Phrase, counted, quoted
 from steelyard.report.display import figure, percent
-from steelyard.results.commands import FitSummary
-from steelyard.results.values import Estimate, Finding, Undefined
+from steelyard.results.commands import Evaluated, FitSummary
+from steelyard.results.values import Finding, Undefined
 
 
 @dataclass(frozen=True)
@@ -17,37 +17,48 @@ class Verdict:
     how_sure: Phrase
     against_guessing: Phrase
     doubts: list[Finding]
-    saved: Phrase
 
 
-def verdict_of(fit: FitSummary) -> Verdict:
-    doubts = [finding for finding in fit.findings if finding.severity == "warning"]
-    if not (fit.guessing and fit.guessing.beaten):
+def verdict_of(result: Evaluated) -> Verdict:
+    doubts = [finding for finding in result.findings if finding.severity == "warning"]
+    if result.guessing is None:
+        tone, headline = "mixed", Phrase("These rows cannot tell", "仅凭这些行无法判断")
+    elif not result.guessing.beaten:
         tone, headline = "poor", Phrase("No better than guessing", "并不比盲猜好")
     elif doubts:
         tone, headline = "mixed", Phrase("Better than guessing, with doubts", "优于盲猜，但有疑点")
-    elif fit.guessing.lead.low > _distance_from_perfect(fit.metric, fit.guessing.value) / 2:
+    elif (
+        result.guessing.lead.low > _distance_from_perfect(result.metric, result.guessing.value) / 2
+    ):
         tone, headline = "good", Phrase("Far better than guessing", "远好于盲猜")
     else:
         tone, headline = "good", Phrase("Better than guessing", "优于盲猜")
     return Verdict(
-        headline, tone, _how_good(fit), _how_sure(fit), _against_guessing(fit), doubts, _saved(fit)
+        headline, tone, _how_good(result), _how_sure(result), _against_guessing(result), doubts
     )
 
 
 def _distance_from_perfect(metric: str, value: float) -> float:
-    return 1 - value if METRICS[metric].higher_is_better else value
+    return 1 - value if MEASURES[metric].higher_is_better else value
 
 
-def _how_good(fit: FitSummary) -> Phrase:
-    rows, name = fit.split.test_rows, quoted(fit.target.name)
-    opening = Phrase(
-        f"On {counted(rows, 'row')} that it had never seen, the model",
-        f"在从未见过的 {rows:,} 行上，模型",
-    )
-    plain = fit.metrics["accuracy" if fit.classes else "mae"]
-    assert isinstance(plain, Estimate)
-    if fit.classes:
+def _how_good(result: Evaluated) -> Phrase:
+    rows, name = result.scored_rows, quoted(result.target.name)
+    opening = Phrase(f"On {counted(rows, 'row')}, the model", f"在 {rows:,} 行上，模型")
+    if isinstance(result, FitSummary):
+        opening = Phrase(
+            f"On {counted(rows, 'row')} that it had never seen, the model",
+            f"在从未见过的 {rows:,} 行上，模型",
+        )
+    plain = result.metrics["accuracy" if result.classes else "mae"]
+    if isinstance(plain, Undefined):
+        if (area := result.metrics["roc_auc"].value) is None:
+            return opening + Phrase("has only one class to rank.", "只有一个类别可供排序。")
+        return opening + Phrase(
+            f"ranks a positive row above a negative one {percent(area)} of the time.",
+            f"把正类排在负类之前的概率是 {percent(area)}。",
+        )
+    if result.classes:
         share = percent(plain.value)
         return opening + Phrase(
             f"got {name} right {share} of the time.", f"判对了 {share} 的 {name}。"
@@ -58,8 +69,8 @@ def _how_good(fit: FitSummary) -> Phrase:
     )
 
 
-def _how_sure(fit: FitSummary) -> Phrase:
-    title, score = METRICS[fit.metric].title, fit.metrics[fit.metric]
+def _how_sure(result: Evaluated) -> Phrase:
+    title, score = MEASURES[result.metric].title, result.metrics[result.metric]
     if isinstance(score, Undefined):
         return Phrase(
             f"{title.en} is undefined: {score.reason.en}.",
@@ -73,10 +84,10 @@ def _how_sure(fit: FitSummary) -> Phrase:
     )
 
 
-def _against_guessing(fit: FitSummary) -> Phrase:
-    if fit.guessing is None:
+def _against_guessing(result: Evaluated) -> Phrase:
+    if result.guessing is None:
         return Phrase("There is no figure to compare.", "没有可供比较的数字。")
-    how, value, lead = fit.guessing.strategy, figure(fit.guessing.value), fit.guessing.lead
+    how, value, lead = result.guessing.strategy, figure(result.guessing.value), result.guessing.lead
     size, low, high = figure(lead.value), figure(lead.low), figure(lead.high)
     return Phrase(
         f"The best guess ({how.en}) scores {value}. The model's lead is {size} ({low} to {high}).",
@@ -84,7 +95,7 @@ def _against_guessing(fit: FitSummary) -> Phrase:
     )
 
 
-def _saved(fit: FitSummary) -> Phrase:
+def saved_model(fit: FitSummary) -> Phrase:
     rows = fit.model.rows
     if fit.model.refit:
         return Phrase(

@@ -1,7 +1,16 @@
 """The result of each command, field for field its `--json` form."""
 
 from steelyard.phrase import Phrase
-from steelyard.results.evaluation import ClassDetail, Guessing, RegressionDetail, Scores
+from steelyard.results.evaluation import (
+    BestThreshold,
+    ClassDetail,
+    Gain,
+    Guessing,
+    RegressionDetail,
+    Scores,
+    Slice,
+    ThresholdRow,
+)
 from steelyard.results.values import Finding, Kind, Task, Value
 
 Settings = dict[str, int | float | str]
@@ -100,9 +109,12 @@ class Mistake(Value, frozen=True):
     cells: dict[str, str]
 
 
-class FitSummary(Value, frozen=True):
+class Evaluated(Value, frozen=True):
+    """What `fit` and `score` both say of a model's predictions."""
+
     task: Task
     rows: int
+    scored_rows: int
     positive: str | None
     classes: list[str] | None
     threshold: float | None
@@ -111,15 +123,28 @@ class FitSummary(Value, frozen=True):
     metrics: Scores
     guessing: Guessing | None
     findings: list[Finding]
-    model: SavedModel
     source: Source
+    mistakes: list[Mistake]
+    detail: ClassDetail | RegressionDetail
+
+
+class FitSummary(Evaluated, frozen=True):
+    model: SavedModel
     columns: list[ColumnSummary]
     split: SplitSummary
     candidates: list[CandidateScore]
     importance: list[ColumnImportance]
     words: list[WordGroup]
-    mistakes: list[Mistake]
-    detail: ClassDetail | RegressionDetail
+
+
+class ScoreSummary(Evaluated, frozen=True):
+    beta: float | None
+    weight: str | None
+    group: str | None
+    thresholds: list[ThresholdRow]
+    gains: list[Gain]
+    best_thresholds: list[BestThreshold]
+    slices: list[Slice]
 
 
 class PredictSummary(Value, frozen=True):

@@ -23,6 +23,7 @@ class ClassScores(Value, frozen=True):
     precision: Estimate | None
     recall: Estimate | None
     f1: float | None
+    f_beta: float | None
     roc_auc: float | None
     average_precision: float | None
 
@@ -30,7 +31,7 @@ class ClassScores(Value, frozen=True):
 class ConfusionCell(Value, frozen=True):
     truth: str
     prediction: str
-    rows: int
+    rows: int | float  # their weight, if they have weights
 
 
 class Curve(Value, frozen=True):
@@ -76,4 +77,33 @@ class RegressionDetail(Value, frozen=True):
     residual_counts: list[int]
 
 
+class ThresholdRow(Value, frozen=True):
+    threshold: float
+    flagged: float  # the share of rows at or above it
+    precision: float | None
+    recall: float
+    false_alarm_rate: float
+    f1: float
+
+
+class BestThreshold(Value, frozen=True):
+    goal: Phrase
+    outcome: ThresholdRow | None  # None if no threshold reaches the goal
+    cost: float | None = None  # a row
+    optimistic: bool = True  # it is chosen and measured on the same rows
+
+
+class Gain(Value, frozen=True):
+    top: float
+    gain: float
+    lift: float
+
+
 Scores = dict[str, Estimate | Undefined]
+
+
+class Slice(Value, frozen=True):
+    column: str
+    value: str
+    rows: int
+    metrics: Scores

@@ -8,7 +8,7 @@ from steelyard.arrays import Bools, Floats, Ints
 from steelyard.learners.predictors import ABSENT
 from steelyard.metrics.families import LabelMetric, Metric
 from steelyard.metrics.labels import Confusion
-from steelyard.metrics.ranking import Ranking
+from steelyard.metrics.ranking import Ranking, ThresholdCounts
 from steelyard.metrics.table import METRICS
 from steelyard.model.decision import Decision
 from steelyard.search.problem import Problem
@@ -84,9 +84,12 @@ def best_threshold(
     elif not isinstance(metric, LabelMetric):
         metric = METRICS["macro_f1"]
     assert isinstance(metric, LabelMetric)
-    ranking = Ranking.sort(is_positive, proba)
-    if len(ranking.lowest) < 2:
+    ranking = Ranking(is_positive, proba)
+    if len(ranking.thresholds) < 2:
         return 0.5
-    counts = ranking.resample(_THRESHOLD_RESAMPLES, rng)
+    # A Bayesian bootstrap: the sum of some rows' exponential weights is one gamma draw.
+    exact, shape = ranking.counts.take(ranking.coarse), (_THRESHOLD_RESAMPLES, len(ranking.coarse))
+    sides = (exact.positives, exact.negatives)
+    counts = ThresholdCounts(*(rng.gamma(side, size=shape).cumsum(axis=1) for side in sides))
     best = np.nan_to_num(metric.formula(Confusion.at_thresholds(counts)), nan=-1).argmax(axis=1)
-    return float(np.median(ranking.cuts[best]))
+    return ranking.midway_below(float(np.median(ranking.thresholds[ranking.coarse[best]])))

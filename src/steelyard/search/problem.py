@@ -42,4 +42,4 @@ class Problem:
         return features, rows
 
     def judge(self, truth: Targets, decision: Decision, scores: Floats) -> Predictions:
-        return Predictions(truth, *decision.apply(scores), self.target.positive, self.target.scale)
+        return self.target.beside(truth, *decision.apply(scores), self.seed)

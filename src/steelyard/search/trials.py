@@ -12,7 +12,7 @@ from steelyard.errors import SteelyardError
 from steelyard.learners.catalog import GUESS
 from steelyard.learners.predictors import Blend, Predictor
 from steelyard.learners.training import TrainingSet
-from steelyard.metrics.families import lead_replicates
+from steelyard.metrics.paired import paired_error
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
 from steelyard.model.decision import Decision
@@ -29,7 +29,6 @@ from steelyard.splits.stratified import Fold, k_fold
 _STAGE = Phrase("Comparing candidates", "比较候选模型")
 _FEWEST_ROWS_TO_DROP = 1000
 _CLEAR_LOSS_IN_ERRORS = 3
-_LEAD_RESAMPLES = 100
 
 
 @dataclass(eq=False)
@@ -162,9 +161,9 @@ class Search:
         return blend.loss < single.loss and not self._leads(single, blend, errors=1)
 
     def _leads(self, ahead: Judged, behind: Judged, errors: float) -> bool:
-        metric, seed = self.problem.metric, self.problem.seed
-        lead = lead_replicates(metric, ahead.predictions, behind.predictions, seed, _LEAD_RESAMPLES)
-        return len(lead) > 1 and bool(lead.mean() > errors * lead.std())
+        metric, pair = self.problem.metric, (ahead.predictions, behind.predictions)
+        lead = metric.sign * (metric.measure(pair[0]) - metric.measure(pair[1]))
+        return lead > errors * paired_error(metric, *pair)
 
     def _run(self, runs: list[list[Trial]], fold: Fold) -> list[list[Trial]]:
         """Returns the runs that did not fail."""

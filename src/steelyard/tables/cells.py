@@ -4,6 +4,7 @@ import json
 
 import polars as pl
 
+SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 # What people and programs write for "no value". In a column of words these are words.
 NO_VALUE = (
     *("na", "n/a", "n.a.", "nan", "none", "null", "nil", "nat", "\\n", "<na>", "missing"),
@@ -24,7 +25,7 @@ NO_VALUE = (
         "缺失",
         "空",
     ),
-    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+    *(error.lower() for error in SHEET_ERRORS),
 )
 
 
@@ -41,7 +42,10 @@ def as_text(cells: pl.Series) -> pl.Series:
         written = cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
         return written.str.strip_suffix(" 00:00:00")
     if isinstance(cells.dtype, pl.Duration):
-        return cells.dt.to_string("polars")
+        seconds = cells.dt.total_seconds().abs()
+        minute, second = ((seconds // unit % 60).cast(pl.String).str.zfill(2) for unit in (60, 1))
+        sign = pl.Series(["", "-"]).gather((cells.dt.total_seconds() < 0).cast(pl.UInt8))
+        return sign + (seconds // 3600).cast(pl.String) + ":" + minute + ":" + second
     if cells.dtype == pl.Binary:
         return cells.bin.encode("hex")
     if cells.dtype.is_nested() or cells.dtype == pl.Object:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from steelyard.arrays import Ints
 from steelyard.errors import InputError
 from steelyard.phrase import Phrase
 from steelyard.tables.formulas import unguard
+from steelyard.tables.table import loosely
 
 _SEPARATORS = "\t;,|"
 _ONE_COLUMN = "\x1f"
@@ -29,11 +30,13 @@ class Grid(NamedTuple):
     separator: str | None
 
 
-def parse_delimited(text: str, name: str) -> Grid:
+def parse_delimited(text: str, name: str, expected: Sequence[str]) -> Grid:
     # Polars' reader refuses a quote inside a bare cell (5" pipe), which real exports are full of.
     csv.field_size_limit(2**31 - 1)
     sample = text[:_SAMPLE_CHARACTERS]
-    separator = _separator(sample)
+    # Below a lone column's name, a comma is part of the text.
+    lone = loosely(re.split("[\r\n]", sample, maxsplit=1)[0].strip('"')) in map(loosely, expected)
+    separator = _ONE_COLUMN if lone and len(expected) == 1 else _separator(sample)
     padded = re.match(rf"[^\n\r{separator}]*(?:[{separator}] [^\n\r{separator}]*)+[\n\r]", sample)
     try:
         cells, widths = _grid(_rows(text, separator, strict=True, skipinitialspace=bool(padded)))

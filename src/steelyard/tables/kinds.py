@@ -14,7 +14,7 @@ _SAMPLE_CELLS = 5000
 _STRAY_SHARE = 0.05
 _FEWEST_IDS = 10
 _ID_NAME = re.compile(
-    r"(?i:(?:^|[^a-z])(?:id|uuid|guid|index|idx|key|no\.?|isbn\d*|unnamed: 0))$"
+    r"(?i:(?:^|[^a-z])(?:id|uuid|guid|isbn\d*)|^(?:index|idx|item|key|no\.?|unnamed: 0))$"
     r"|[a-z](?:Id|ID)$|(?:序号|编号|单号|学号|工号|账号|卡号|证号|手机号|编码)$"
 )
 # A leading zero, or more digits than a number can keep.
@@ -66,10 +66,7 @@ def _kind_of_numbers(name: str, valued: pl.Series) -> Kind:
     numbers = valued.cast(pl.Float64, strict=False)
     whole = not numbers.has_nulls() and (numbers == numbers.round()).all()
     if holds_codes(valued) or (whole and _ID_NAME.search(name.strip())):
-        if _mostly_distinct(valued, 0.9):
-            return "id"
-        # "price index" is a quantity, but a repeated "user id" names a group.
-        return "number" if re.search(r"(?i)index$", name) and whole else "category"
+        return "id" if _mostly_distinct(valued, 0.9) else "category"
     counts_rows = whole and numbers.is_between(0, len(numbers)).all()
     return "id" if counts_rows and _mostly_distinct(numbers, 1) else "number"
 
@@ -83,7 +80,9 @@ def _kind_of_words(name: str, tidied: pl.Series) -> Kind:
         return "text"
     if _mostly_distinct(tidied, 0.9):
         serial = words < 1.5 and distinct.str.contains(r"\d").sum() > 0.8 * len(distinct)
-        if _ID_NAME.search(name.strip()) or (serial and not distinct.str.contains("[/@]").all()):
+        # Addresses and amounts in mixed units (147g, 52kg) say something; a serial code does not.
+        telling = distinct.str.contains(r"[/@]|^[\d.]+ ?\p{L}{1,3}$").all()
+        if _ID_NAME.search(name.strip()) or (serial and not telling):
             return "id"
         return "text"
     varied = len(distinct) > 50 and _mostly_distinct(tidied, 0.2)

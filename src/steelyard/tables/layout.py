@@ -1,5 +1,6 @@
 """Finding the table in a grid: its header, and the titles, totals and blanks around it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from steelyard.phrase import Phrase, counted, listed
 from steelyard.results.values import Finding
 from steelyard.tables.cells import says_no_value, tidy
 from steelyard.tables.numbers import numbers_if_any
-from steelyard.tables.table import free_names
+from steelyard.tables.table import free_names, loosely
 
 _TOP_ROWS = 200
 _MOST_TITLE_ROWS = 20
@@ -29,7 +30,8 @@ class Layout:
     findings: tuple[Finding, ...]
 
 
-def find_layout(grid: pl.DataFrame, name: str) -> Layout:
+def find_layout(grid: pl.DataFrame, name: str, expected: Sequence[str]) -> Layout:
+    """The row with the most of the `expected` column names, if any has some, is the header."""
     filled = np.zeros(grid.shape, dtype=bool, order="F")
     for place, column in enumerate(grid):
         filled[:, place] = column.str.contains(r"\S").fill_null(False).to_numpy()
@@ -38,8 +40,9 @@ def find_layout(grid: pl.DataFrame, name: str) -> Layout:
         raise empty_file(name)
 
     top = _Top(grid, occupied[:_TOP_ROWS])
-    first = top.count_titles()
-    headed = not top.is_data(first)
+    named = top.row_naming(expected)
+    first = top.count_titles() if named is None else named
+    headed = named is not None or not top.is_data(first)
     header = int(occupied[first]) if headed else None
     rows = occupied[first + headed :]
     left_out = {"title": occupied[:first]}
@@ -89,11 +92,23 @@ class _Top:
     def __init__(self, grid: pl.DataFrame, rows: Ints) -> None:
         shape = (grid.width, len(rows))
         cells = tidy(pl.concat(list(grid[rows].iter_columns())))
+        self.cells = cells.to_numpy().reshape(shape).T
         self.filled: Bools = cells.is_not_null().to_numpy().reshape(shape).T
         self.valued: Bools = ~says_no_value(cells).to_numpy().reshape(shape).T
         self.dashes: Bools = (cells == "-").fill_null(False).to_numpy().reshape(shape).T
         self.numbers: Floats = numbers_if_any(cells).to_numpy().reshape(shape).T
         self.numeric: Bools = ~np.isnan(self.numbers)
+
+    def row_naming(self, expected: Sequence[str]) -> int | None:
+        wanted = {loosely(name) for name in expected}
+        found = [
+            len(wanted & {loosely(c or "") for c in row}) for row in self.cells[:_MOST_TITLE_ROWS]
+        ]
+        return int(np.argmax(found)) if any(found) else None
+
+    def _recurs(self, row: int) -> Bools:
+        """Per column: whether this row's cell is found again below."""
+        return (self.cells[row + 1 :] == self.cells[row]).any(axis=0) & self.valued[row]
 
     def count_titles(self) -> int:
         """Rows that fill half the table's width at most, above one that reads as a header."""
@@ -105,7 +120,8 @@ class _Top:
             return 0
         years = (self.numbers[first] >= 1900) & (self.numbers[first] <= 2100)
         reads_as_header = not (self.numeric[first] & ~years).any() and first + 1 < len(counts)
-        return first if reads_as_header else 0
+        recurs = self._recurs(first)[self.filled[first]]
+        return first if reads_as_header and (recurs.all() or not recurs.any()) else 0
 
     def _number_columns(self, below: int) -> Bools:
         numeric, valued = self.numeric[below + 1 :].sum(0), self.valued[below + 1 :].sum(0)
@@ -128,7 +144,7 @@ class _Top:
         if row + 1 >= len(self.filled):
             return False
         columns = self._number_columns(row)
-        if columns.sum() < 2 or self.numeric[row].any():
+        if columns.sum() < 2 or self.numeric[row].any() or self._recurs(row).any():
             return False
         only_dashes = (self.dashes[row] == self.filled[row]).all() and not self.filled[row].all()
         return bool(only_dashes or self.valued[row, columns].sum() >= 2)
@@ -154,7 +170,11 @@ def _is_footer(grid: pl.DataFrame, filled: Bools, row: int, above: Ints) -> bool
     places = np.flatnonzero(filled[row])
     opening = cells.gather(places[:1])
     if len(places) == 1 and opening.str.contains(_FOOTNOTE).any():
-        return bool(filled[above].sum(axis=1).mean() > 1.5)
+        # Under a column of texts, "备注：..." is one more text, unless a gap sets it apart.
+        lengths = grid.to_series(places[0]).gather(above).str.len_bytes().fill_null(0).to_numpy()
+        return bool(
+            row > above[-1] + 1 or (lengths.mean() < 12 and filled[above].sum(1).mean() > 2)
+        )
     if not opening.str.contains(_TOTAL).any():
         return False
     if (tidy(grid.to_series(places[0]).gather(above)) == opening[0]).any():

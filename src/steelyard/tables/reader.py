@@ -3,7 +3,9 @@
 import gzip
 import io
 import os
+import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -18,9 +20,10 @@ from steelyard.phrase import Phrase, counted, listed, quoted
 from steelyard.results.commands import Source
 from steelyard.results.values import Finding
 from steelyard.tables.delimited import Grid, parse_delimited
+from steelyard.tables.frames import as_polars, of_json
 from steelyard.tables.layout import Layout, empty_file, find_layout, no_rows
 from steelyard.tables.samples import SAMPLE_PREFIX, load_sample
-from steelyard.tables.table import Table, free_names
+from steelyard.tables.table import Table
 from steelyard.tables.workbook import read_workbook
 
 # A path, "sample:NAME", a Table, or a Polars, pandas or Arrow table.
@@ -34,17 +37,26 @@ _DAMAGE = (
 )
 
 
-def read_table(data: Data, *, encoding: str | None = None, sheet: str | None = None) -> Table:
+def read_table(
+    data: Data,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    expected: Sequence[str] = (),
+) -> Table:
+    """Column names that are `expected` help to tell the header from a title."""
     if isinstance(data, Table):
         return data
     if isinstance(data, str) and data.startswith(SAMPLE_PREFIX):
         return _of_frame(load_sample(data.removeprefix(SAMPLE_PREFIX)), Source(data, "sample"))
     if not isinstance(data, str | os.PathLike):
-        return _of_frame(_as_polars(data), Source("data", "data frame"))
+        return _of_frame(as_polars(data), Source("data", "data frame"))
     path = Path(data).expanduser()
     content = read_bytes(path)
     try:
-        return replace(_parse(content, path.name, encoding, sheet), path=path)
+        return replace(
+            _parse(content, path.name, encoding, sheet, [*map(str, expected)]), path=path
+        )
     except _DAMAGE as error:
         cause = quoted(str(error).partition("\n")[0], 120)
         raise InputError(
@@ -73,28 +85,27 @@ def read_bytes(path: Path) -> bytes:
         ) from error
 
 
-def _parse(content: bytes, name: str, encoding: str | None, sheet: str | None) -> Table:
+def _parse(
+    content: bytes, name: str, encoding: str | None, sheet: str | None, expected: list[str]
+) -> Table:
     """The first bytes say what a file is; its extension often lies."""
     if content.startswith(b"\x1f\x8b"):
         content = gzip.decompress(content)
     if content.startswith(b"PAR1"):
         return _of_frame(pl.read_parquet(io.BytesIO(content)), Source(name, "parquet"))
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return read_workbook(content, name, sheet)
+        return read_workbook(content, name, sheet, expected)
 
     text, encoding = _decode(content, name, encoding)
     opening = text[:1000].lstrip()
     if not opening and not text.strip():
         raise empty_file(name)
-    if opening.startswith("{"):
-        frame = pl.read_ndjson(io.BytesIO(text.encode()), infer_schema_length=None)
-        return _of_frame(frame, Source(name, "json lines", encoding))
-    if opening.startswith("[") and opening[1:].lstrip().startswith("{"):
-        frame = pl.read_json(io.BytesIO(text.encode()), infer_schema_length=None)
-        return _of_frame(frame, Source(name, "json", encoding))
+    if re.match(r"(?:\[\s*)?\{", opening):
+        form = "json lines" if opening.startswith("{") else "json"
+        return _of_frame(of_json(text, name), Source(name, form, encoding))
 
-    grid = parse_delimited(text, name)
-    layout = find_layout(grid.cells, name)
+    grid = parse_delimited(text, name, expected)
+    layout = find_layout(grid.cells, name, expected)
     findings = layout.findings + _check_widths(grid, layout, name)
     body = grid.cells[layout.rows]
     cells = pl.DataFrame({title: body.to_series(at) for title, at in layout.columns.items()})
@@ -157,29 +168,3 @@ def _of_frame(frame: pl.DataFrame, source: Source) -> Table:
     if frame.is_empty():
         raise no_rows(source.name)
     return Table(frame, source, np.arange(1, frame.height + 1))
-
-
-def _as_polars(data: Data) -> pl.DataFrame:
-    if isinstance(data, pl.DataFrame | pl.LazyFrame):
-        return data.lazy().collect()
-    if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
-        names = free_names([str(name) for name in data.columns], [])
-        return pl.DataFrame(_of_pandas(name, data.iloc[:, at]) for at, name in enumerate(names))
-    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
-        return pl.DataFrame(data)
-    kind = type(data).__name__
-    raise InputError(
-        Phrase(f"Cannot read a table from a {kind}.", f"无法从 {kind} 读取表格。"),
-        hint=Phrase(
-            "Pass a path, or a Polars, pandas or Arrow table.",
-            "请传入路径，或 Polars、pandas、Arrow 表。",
-        ),
-    )
-
-
-def _of_pandas(name: str, column: Any) -> pl.Series:
-    # Polars' own conversion needs pyarrow, and fails on a column of mixed objects.
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM":
-        return pl.Series(name, column.to_numpy(), nan_to_null=True)
-    values = column.astype(object).where(column.notna(), None).tolist()
-    return pl.Series(name, values, strict=False)

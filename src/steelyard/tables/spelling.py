@@ -3,16 +3,55 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
-from steelyard.tables.cells import tidy
+from steelyard.arrays import Ints
+from steelyard.tables.cells import SHEET_ERRORS, as_text, tidy
 
 _STRAY_SHARE = 0.01
 
 
 def as_labels(cells: pl.Series) -> pl.Series:
-    """Tidied text, in which 1, 1.0 and "1" are the same."""
-    return tidy(cells).str.replace(r"^(-?(?:0|[1-9]\d*))[.,]0+$", "${1}")
+    """The form in which labels are compared: 1, 1.0 and "1" are the same, and #N/A is a blank."""
+    labels = tidy(cells).replace(SHEET_ERRORS, [None] * len(SHEET_ERRORS))
+    return labels.str.replace(r"^(-?(?:0|[1-9]\d*))(?:\.0+|,00?)$", "${1}")
+
+
+def places_in(distinct: pl.Series, values: pl.Series) -> Ints:
+    """Each value's place among the distinct ones; a null's is -1."""
+    places = pl.int_range(len(distinct), eager=True)
+    return values.replace_strict(distinct, places, default=-1, return_dtype=pl.Int64).to_numpy()
+
+
+def numbered(cells: pl.Series) -> tuple[list[str], Ints]:
+    """The distinct labels, as most often written, and each cell's place among them or -1."""
+    cells = cells if cells.dtype.is_integer() else as_text(cells)
+    written, rows = cells.drop_nulls().rename("written").value_counts(name="rows")
+    spellings = pl.DataFrame({"label": as_labels(written), "as": as_text(written), "rows": rows})
+    usual = (
+        spellings.drop_nulls()
+        .sort("label", "rows", "as", descending=[False, True, False])
+        .unique("label", keep="first", maintain_order=True)
+    )
+    is_number = usual["label"].str.contains(r"^-?\d+$")
+    names = usual["label"].zip_with(is_number, usual["as"].str.strip_chars())
+    places = np.r_[places_in(usual["label"], spellings["label"]), -1]
+    return names.to_list(), places[places_in(written, cells)]
+
+
+def joined_spellings(labels: list[str], codes: Ints) -> tuple[list[str], Ints]:
+    """As `numbered` gives them, with each stray spelling joined to its label."""
+    keys = _keys(labels)
+    counts = np.bincount(codes[codes >= 0], minlength=len(keys)).tolist()
+    merges = merge_spellings(dict(zip(keys, counts, strict=True)))
+    kept = {key: label for key, label in zip(keys, labels, strict=True) if key not in merges}
+    place = {key: at for at, key in enumerate(kept)}
+    return list(kept.values()), np.array([*(place[merges.get(k, k)] for k in keys), -1])[codes]
+
+
+def _keys(labels: Sequence[str]) -> list[str]:
+    return as_labels(pl.Series(labels, dtype=pl.String)).fill_null("").to_list()
 
 
 def _loosely(label: str) -> str:
@@ -52,6 +91,7 @@ def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 
 def match_labels(labels: Sequence[str], known: Sequence[str]) -> list[int]:
     """Each label's place among the known ones, or -1. An exact spelling wins."""
+    labels, known = _keys(labels), _keys(known)
     places = {label: place for place, label in enumerate(known)}
     if any(label not in places for label in labels):
         groups = _alike(known)

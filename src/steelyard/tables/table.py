@@ -34,10 +34,10 @@ class Table:
 
     def find(self, name: str) -> str:
         """An exact name wins; else the one that differs only in case, width or outer space."""
-        names = self.cells.columns
+        name, names = str(name), self.cells.columns
         if name in names:
             return name
-        alike = [each for each in names if _loosely(each) == _loosely(name)]
+        alike = [each for each in names if loosely(each) == loosely(name)]
         if len(alike) == 1:
             return alike[0]
         where, wanted = self.source.name, quoted(name)
@@ -47,7 +47,7 @@ class Table:
         )
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 

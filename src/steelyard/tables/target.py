@@ -8,20 +8,21 @@ import polars as pl
 
 from steelyard.arrays import Floats, Ints, Targets
 from steelyard.errors import InputError, require_one_of
+from steelyard.metrics.checks import default_positive
 from steelyard.metrics.families import Scope
+from steelyard.metrics.predictions import Predictions
 from steelyard.phrase import Phrase, counted, listed, quoted
 from steelyard.results.commands import TargetSummary
 from steelyard.results.values import Finding, Task
 from steelyard.tables.cells import as_text, says_no_value, tidy, with_a_value
 from steelyard.tables.kinds import holds_codes, holds_numbers
 from steelyard.tables.numbers import common_unit, numbers_if_any
-from steelyard.tables.spelling import as_labels, match_labels, merge_spellings
+from steelyard.tables.spelling import as_labels, joined_spellings, match_labels, numbered, places_in
 from steelyard.tables.table import suggest
 from steelyard.tables.typed import ColumnReader
 
 MOST_WHOLE_NUMBER_CLASSES = 20
 MOST_CLASSES = 1000
-_CONVENTIONAL_POSITIVES = ("1", "true", "yes", "是", "y", "positive", "pos", "阳性")
 
 
 @dataclass(frozen=True)
@@ -45,56 +46,73 @@ class Target:
     def take(self, part: Ints) -> "Target":
         return replace(self, rows=self.rows[part], values=self.values[part])
 
+    def beside(
+        self, truth: Targets, predicted: Targets | None, proba: Floats | None, seed: int
+    ) -> Predictions:
+        classes = len(self.classes)
+        return Predictions(truth, predicted, proba, classes, self.positive, self.scale, seed=seed)
+
     def summarize(self, table_rows: int) -> TargetSummary:
         missing = table_rows - len(self.rows)
         if not self.classes:
             return TargetSummary(self.name, "number", missing, None)
-        class_rows = dict(zip(self.classes, np.bincount(self.values).tolist(), strict=True))
+        class_rows = dict(
+            zip(
+                self.classes,
+                np.bincount(self.values, minlength=len(self.classes)).tolist(),
+                strict=True,
+            )
+        )
         return TargetSummary(self.name, "category", missing, class_rows)
 
 
 def read_target(reader: ColumnReader, name: str, task: Task | None, positive: str | None) -> Target:
+    """A target that can be learned."""
+    target = read_labels(reader, name, task)
+    _require_variety(target)
+    if target.classes:
+        _require_classes(target.name, len(target.classes), len(target.rows), task)
+    if len(target.classes) != 2:
+        refuse_positive(positive)
+        return target
+    chosen = choose_positive(target.classes, np.bincount(target.values), positive, target.name)
+    return replace(target, task="binary", positive=chosen, scale=None)
+
+
+def read_labels(reader: ColumnReader, name: str, task: Task | None) -> Target:
+    """A column as numbers, or as any number of classes of which none is positive yet."""
     if task is not None:
         require_one_of("task", task, get_args(Task))
     name = reader.table.find(name)
     cells = reader.table.column(name)
-    numeric = task == "regression" or _is_numeric(with_a_value(tidy(cells)))
+    numeric = _is_numeric(cells, task)
     column = reader.describe(name, "number") if numeric else None
     values = reader.read(column) if column else _labels(reader, name)
     rows = np.flatnonzero(values.is_not_null().to_numpy())
-    values = values.drop_nulls()
-    _require_variety(name, values)
-    if missing := len(cells) - len(rows):
-        reader.findings.append(_missing(name, missing))
+    unusable, values = cells.filter(values.is_null()), values.drop_nulls()
+    if values.is_empty():
+        problem = Phrase(f"Column {quoted(name)} has no values.", f"{quoted(name)} 列没有任何值。")
+        raise InputError(problem)
+    if len(unusable):
+        reader.findings.append(_missing(name, unusable))
 
     whole = numeric and (values == values.round()).all()
     few = whole and values.n_unique() <= MOST_WHOLE_NUMBER_CLASSES
     if task == "regression" or (task is None and numeric and not few):
-        _refuse_positive(positive)
         return Target(name, "regression", rows, values.to_numpy())
-
     distinct = values.unique().sort()
-    codes = distinct.search_sorted(values).to_numpy().astype(np.int64)
-    if column:
-        # A class keeps its unit: 5星, not 5.
-        classes = tuple(label + (column.unit or "") for label in as_text(distinct))
-    else:
-        classes = tuple(distinct)
-    _require_classes(name, len(classes), len(rows), task)
-    if len(classes) == 2:
-        chosen = choose_positive(classes, np.bincount(codes), positive, name)
-        return Target(name, "binary", rows, codes, classes, chosen)
-    _refuse_positive(positive)
-    scale = distinct.to_numpy() if whole else None
-    return Target(name, "multiclass", rows, codes, classes, scale=scale)
+    codes = places_in(distinct, values)
+    # A class keeps its unit: 5星, not 5.
+    classes = tuple(label + ((column and column.unit) or "") for label in as_text(distinct))
+    return Target(
+        name, "multiclass", rows, codes, classes, scale=distinct.to_numpy() if whole else None
+    )
 
 
 def choose_positive(classes: tuple[str, ...], rows: Ints, wanted: str | None, name: str) -> int:
     """The class asked for, else a conventional one, else the rarer."""
     if wanted is None:
-        folded = [label.casefold() for label in classes]
-        conventional = (folded.index(word) for word in _CONVENTIONAL_POSITIVES if word in folded)
-        return next(conventional, 0 if rows[0] < rows[1] else 1)
+        return default_positive(classes, rows)
     [place] = match_labels([as_labels(pl.Series([wanted]))[0] or ""], classes)
     if place < 0:
         raise InputError(
@@ -107,25 +125,35 @@ def choose_positive(classes: tuple[str, ...], rows: Ints, wanted: str | None, na
     return place
 
 
-def _is_numeric(valued: pl.Series) -> bool:
+def _is_numeric(cells: pl.Series, task: Task | None) -> bool:
+    if task == "regression" or cells.dtype.is_numeric():
+        return True
+    tidied = tidy(cells)
+    valued = with_a_value(tidied)
     if not holds_numbers(valued) or holds_codes(valued):
         return False
+    few = valued.n_unique() <= MOST_WHOLE_NUMBER_CLASSES
     if common_unit(valued):
+        # Beside 1级 and 2级, 无 is one more grade.
+        return not (few and (tidied == "无").any())
+    if not few and task is None:
         return True
+    numbers = numbers_if_any(valued)
+    if task is not None and (numbers % 1 != 0).any():
+        return False  # as classes, 1.1 and 1.10 are two
     # Among 1, 2, 3 and 4, a "5+" that recurs is a class and not a typing mistake.
-    words = valued.filter(numbers_if_any(valued).is_null())
-    recurs = len(words) > 0 and words.unique_counts().to_numpy().max() >= 3
-    return not (recurs and valued.n_unique() <= MOST_WHOLE_NUMBER_CLASSES)
+    words = valued.filter(numbers.is_null())
+    return not (len(words) and words.unique_counts().to_numpy().max() >= 3)
 
 
 def _labels(reader: ColumnReader, name: str) -> pl.Series:
-    cells = reader.table.column(name)
-    labels = as_labels(cells)
-    if holds_numbers(with_a_value(labels)):
-        labels = labels.set(says_no_value(labels), None)
-    counts = dict(labels.drop_nulls().rename("label").value_counts().iter_rows())
-    labels = labels.replace(merge_spellings(counts))
-    written = pl.DataFrame({"written": as_text(cells), "label": labels}).drop_nulls()
+    cells = as_text(reader.table.column(name))
+    names, codes = joined_spellings(*numbered(cells))
+    distinct = pl.Series([*names, None], dtype=pl.String)
+    if numbers_if_any(with_a_value(tidy(distinct))).count() > len(names) / 2:
+        distinct = distinct.set(says_no_value(tidy(distinct)), None)
+    labels = distinct.gather(codes)
+    written = pl.DataFrame({"written": cells, "label": labels}).drop_nulls()
     respelled = written.unique(maintain_order=True).filter(
         pl.col("label").is_duplicated() & (pl.col("written") != pl.col("label"))
     )
@@ -138,25 +166,24 @@ def _labels(reader: ColumnReader, name: str) -> pl.Series:
     return labels
 
 
-def _missing(name: str, count: int) -> Finding:
+def _missing(name: str, cells: pl.Series) -> Finding:
+    written = listed(tidy(cells).drop_nulls().unique(maintain_order=True).head(4).to_list(), 3)
     message = Phrase(
-        f"Left out {counted(count, 'row')} with no {quoted(name)}.",
-        f"有 {count:,} 行的 {quoted(name)} 为空，已略去。",
+        f"Left out {counted(len(cells), 'row')} with no {quoted(name)}"
+        + (f" (such as {written})." if written else "."),
+        f"有 {len(cells):,} 行的 {quoted(name)} 没有值，已略去"
+        + (f"（如 {written}）。" if written else "。"),
     )
     return Finding("missing-target", message, (name,))
 
 
-def _require_variety(name: str, values: pl.Series) -> None:
-    if values.n_unique() > 1:
+def _require_variety(target: Target) -> None:
+    if np.ptp(target.values) > 0:
         return
-    if values.is_empty():
-        problem = Phrase(f"Column {quoted(name)} has no values.", f"{quoted(name)} 列没有任何值。")
-    else:
-        only = listed(as_text(values.head(1)).to_list())
-        problem = Phrase(
-            f"Column {quoted(name)} has only one class, {only}.",
-            f"{quoted(name)} 列只有一个类别：{only}。",
-        )
+    name, only = quoted(target.name), quoted((target.classes or [f"{target.values[0]:g}"])[0])
+    problem = Phrase(
+        f"Column {name} has only one class, {only}.", f"{name} 列只有一个类别：{only}。"
+    )
     hint = Phrase(
         "A target needs at least two different values; check --target.",
         "目标列至少需要两个不同的值，请检查 --target。",
@@ -180,7 +207,7 @@ def _require_classes(name: str, classes: int, rows: int, task: Task | None) -> N
         raise InputError(problem, hint)
 
 
-def _refuse_positive(positive: str | None) -> None:
+def refuse_positive(positive: str | None) -> None:
     if positive is not None:
         raise InputError(
             Phrase(

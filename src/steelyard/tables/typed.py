@@ -21,6 +21,14 @@ from steelyard.tables.table import Table
 _FEWEST_TO_REFUSE = 5
 
 
+def _stored_numbers(cells: pl.Series) -> pl.Series | None:
+    """Single precision is left to go by its digits, so that 0.1 is the 0.1 of a CSV file."""
+    if not (cells.dtype.is_integer() or cells.dtype == pl.Float64):
+        return None
+    values = cells.cast(pl.Float64)
+    return values if values.is_finite().all() else None
+
+
 @dataclass
 class ColumnReader:
     """Reads columns by their kind, and keeps a finding for the cells that do not fit it.
@@ -52,6 +60,8 @@ class ColumnReader:
             return as_text(cells)
         if column.kind not in ("number", "date"):
             return as_labels(cells)
+        if column.kind == "number" and (stored := _stored_numbers(cells)) is not None:
+            return stored
         tidied, column = tidy(cells), self._settle(column)
         if column.kind == "number":
             values = numbers.parse_numbers(tidied, column.decimal or "point", column.unit)
@@ -60,6 +70,21 @@ class ColumnReader:
         if values.null_count() > tidied.null_count():
             self._note_strays(column, tidied, values)
         return values
+
+    def numbers(self, name: str) -> pl.Series:
+        """A column that the user has called numbers."""
+        cells = self.table.column(self.table.find(name))
+        plain = cells.cast(pl.Float64, strict=False) if cells.dtype == pl.String else cells
+        # In a file of commas, a number with a point and nothing else needs no closer look.
+        if (
+            self.table.source.separator == ","
+            and not self.decimal
+            and plain.null_count() == cells.null_count()
+        ):
+            return plain.cast(pl.Float64)
+        if cells.dtype == pl.Boolean:
+            return cells.cast(pl.Float64)
+        return self.read(self.describe(name, "number"))
 
     def _valued(self, name: str) -> pl.Series:
         """The written cells. A cell that the file stores as a number has no spelling."""
@@ -82,10 +107,14 @@ class ColumnReader:
         example = numbers.two_faced_number(valued, column.unit)
         if example is None:
             return column.decimal
-        if mark := self._decimal_mark_elsewhere or column.decimal:
+        # Spreadsheets separate cells by something else where the comma is the decimal mark.
+        separator = self.table.source.separator
+        if (
+            mark := (separator not in (",", None) and self._decimal_mark_elsewhere)
+            or column.decimal
+        ):
             return mark
-        # Spreadsheets separate cells by semicolons where the comma is the decimal mark.
-        if self.table.source.separator != ";":
+        if separator != ";":
             return "point"
         raise self._ambiguous(column, example, "--decimal point", "--decimal comma")
 

@@ -1,5 +1,10 @@
 """A workbook's sheet to a table whose cells keep their types."""
 
+import io
+import re
+import warnings
+import zipfile
+
 import fastexcel
 import polars as pl
 
@@ -7,17 +12,18 @@ from steelyard.errors import InputError
 from steelyard.phrase import Phrase, listed, quoted
 from steelyard.results.commands import Source
 from steelyard.results.values import Finding
+from steelyard.tables.cells import as_text
 from steelyard.tables.layout import empty_file, find_layout
 from steelyard.tables.table import Table, suggest
 
+_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 
-def read_workbook(content: bytes, name: str, sheet: str | None) -> Table:
+
+def read_workbook(content: bytes, name: str, sheet: str | None, expected: list[str]) -> Table:
     book = fastexcel.read_excel(content)
     chosen = _choose_sheet(book, name, sheet)
 
-    def load(
-        dtypes: fastexcel.DType | None, first: int = 0, rows: int | None = None
-    ) -> pl.DataFrame:
+    def load(dtypes: fastexcel.DType | None, first: int, rows: int) -> pl.DataFrame:
         return book.load_sheet(
             chosen,
             header_row=None,
@@ -27,8 +33,9 @@ def read_workbook(content: bytes, name: str, sheet: str | None) -> Table:
             dtypes=dtypes,
         ).to_polars()
 
-    strings = load("string")
-    layout = find_layout(strings, name)
+    grid = book.load_sheet(chosen, header_row=None, skip_rows=0, dtypes="string")
+    strings, offsets = grid.to_polars(), [each.absolute_index for each in grid.selected_columns]
+    layout = find_layout(strings, name, expected)
     first = int(layout.rows[0])
     span = (first, int(layout.rows[-1]) - first + 1)
     strings, typed = strings[layout.rows], load(None, *span)[layout.rows - first]
@@ -38,8 +45,8 @@ def read_workbook(content: bytes, name: str, sheet: str | None) -> Table:
         text, values = strings.to_series(place), typed.to_series(place)
         # The typed reading turns "NA" and "null" into blanks; they are the user's to keep.
         whole = values.dtype != pl.String and values.null_count() == text.null_count()
-        columns[title] = values if whole else text
-        numbers = text.cast(pl.Float64, strict=False).count()
+        columns[title] = _times_apart(values) if whole else text.str.replace(_MIDNIGHT, "${1}")
+        numbers = text.cast(pl.Float64, strict=False).count() + text.str.contains(_MIDNIGHT).sum()
         if not whole and 0 < numbers < text.count():
             mixed[title] = place
     if mixed:
@@ -47,11 +54,44 @@ def read_workbook(content: bytes, name: str, sheet: str | None) -> Table:
         for title, place in mixed.items():
             columns[title] = _with_every_digit(columns[title], floats.to_series(place))
 
+    for place, digits in _zero_padded(content, chosen, first).items():
+        for title in (title for title, at in layout.columns.items() if offsets[at] == place):
+            written = as_text(columns[title])
+            is_whole = written.str.contains(r"^\d+$").fill_null(False)
+            columns[title] = written.str.zfill(digits).zip_with(is_whole, written)
+
     findings = layout.findings
     if sheet is None and len(book.sheet_names) > 1:
         findings += (_other_sheets(chosen, book.sheet_names),)
     source = Source(name, "workbook", sheet=chosen)
     return Table(pl.DataFrame(columns), source, layout.rows + 1, findings, frozenset(mixed))
+
+
+def _times_apart(values: pl.Series) -> pl.Series:
+    """A time of day is stored as a moment on the day before the calendar begins."""
+    is_time = values.dtype == pl.Datetime and (values.dt.year() < 1900).all()
+    return values.dt.time() if is_time else values
+
+
+def _zero_padded(content: bytes, sheet: str, row: int) -> dict[int, int]:
+    """The columns in which a format such as 000000 shows 10020 as 010020, with its length."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if not re.search(rb'formatCode="00+"', archive.read("xl/styles.xml")):
+                return {}
+    except (zipfile.BadZipFile, KeyError):
+        return {}
+    # fastexcel is far quicker, but does not tell a cell's format.
+    import openpyxl
+
+    with warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
+        return {
+            place: len(cell.number_format)
+            for cells in book[sheet].iter_rows(row + 1, row + 50)
+            for place, cell in enumerate(cells)
+            if re.fullmatch("00+", cell.number_format or "")
+        }
 
 
 def _with_every_digit(text: pl.Series, floats: pl.Series) -> pl.Series:

@@ -5,7 +5,8 @@ import io
 import math
 import re
 from collections.abc import Collection
-from datetime import date, datetime
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,11 @@ def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO, untyped: Collection
         def write(row: int, place: int, cell: Any) -> None:
             if isinstance(cell, bool):
                 sheet.write_boolean(row, place, cell)
+            elif isinstance(cell, time | timedelta):
+                pattern = "hh:mm:ss" if isinstance(cell, time) else "[h]:mm:ss"
+                sheet.write_datetime(row, place, cell, shown_as(pattern))
+            elif loose[place] and (day := _plain_date(cell)):
+                write(row, place, day)
             elif isinstance(cell, date):
                 timed = isinstance(cell, datetime) and cell.time() != datetime.min.time()
                 pattern = "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"
@@ -101,10 +107,17 @@ def _plain(text: str) -> re.Match[str] | None:
     return _PLAIN_NUMBER.fullmatch(text) if len(digits) <= _NUMBER_DIGITS else None
 
 
+def _plain_date(cell: object) -> date | None:
+    if isinstance(cell, str) and re.fullmatch(r"(?:19|20)\d\d-\d\d-\d\d", cell):
+        with suppress(ValueError):
+            return date.fromisoformat(cell)
+    return None
+
+
 def _for_workbook(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():
         return cells.fill_nan(None)
-    if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
+    if cells.dtype.is_integer() or cells.dtype in (pl.Boolean, pl.Time, pl.Duration):
         return cells
     # Excel's calendar begins in 1900.
     if cells.dtype in (pl.Date, pl.Datetime) and not (cells.dt.year() < 1900).any():

@@ -6,14 +6,13 @@ import polars as pl
 
 from steelyard.audit import cautions
 from steelyard.evaluation.classes import describe_classes
-from steelyard.evaluation.misses import describe_residuals, worst_rows
+from steelyard.evaluation.misses import describe_residuals
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
 from steelyard.model.model import Model
 from steelyard.results.commands import (
     ColumnImportance,
     FitSummary,
-    Mistake,
     SavedModel,
     SplitSummary,
     WordGroup,
@@ -21,13 +20,11 @@ from steelyard.results.commands import (
 from steelyard.results.evaluation import Guessing, Scores
 from steelyard.results.values import Finding
 from steelyard.search.trials import Choice
-from steelyard.tables.cells import as_text
 from steelyard.tables.table import free_names
 from steelyard.tables.target import Target
 from steelyard.tables.typed import ColumnReader
+from steelyard.workflows.mistakes import worst_mistakes
 from steelyard.workflows.planning import Plan
-
-_MISTAKES, _CELLS_SHOWN, _CELL_CHARACTERS = 15, 5, 200
 
 
 @dataclass(frozen=True)
@@ -48,9 +45,11 @@ class Run:
         plan, table, choice, target = self.plan, self.reader.table, self.choice, self.plan.target
         winner, refit = choice.winner, bool(plan.recipe.refit)
         training_rows, test_rows = len(self.training.rows), len(self.test.rows)
+        telling = [each.name for each in self.importance or plan.inputs.columns]
         return FitSummary(
             task=target.task,
             rows=len(table),
+            scored_rows=test_rows,
             positive=target.positive_label,
             classes=list(target.classes) or None,
             threshold=choice.decision.threshold,
@@ -75,10 +74,10 @@ class Run:
             candidates=choice.scores,
             importance=self.importance,
             words=self.words,
-            mistakes=self._mistakes(),
+            mistakes=worst_mistakes(table, self.test, self.predictions, telling),
             detail=describe_classes(self.predictions, target.classes)
             if target.classes
-            else describe_residuals(self.predictions, plan.seed),
+            else describe_residuals(self.predictions),
         )
 
     def test_predictions(self) -> pl.DataFrame:
@@ -88,7 +87,7 @@ class Run:
         columns[self.test.name] = model.labels(self.test.values)
         [row] = free_names(["row"], list(columns))
         cells = pl.DataFrame({row: table.row_numbers[rows], **columns})
-        answers = self.predictions.predicted, self.predictions.proba
+        answers = self.predictions.answers, self.predictions.proba
         return cells.hstack(model.answer_columns(*answers, beside=cells.columns))
 
     def _findings(self) -> list[Finding]:
@@ -104,29 +103,3 @@ class Run:
             *self.reader.table.findings,
             *self.reader.findings,
         ]
-
-    def _mistakes(self) -> list[Mistake]:
-        table, classes, answers = self.reader.table, self.test.classes, self.predictions
-        shown = [each.name for each in self.importance or self.plan.inputs.columns][:_CELLS_SHOWN]
-        mistakes = []
-        for at in worst_rows(answers, _MISTAKES):
-            row, truth, predicted = (
-                int(self.test.rows[at]),
-                answers.truth[at],
-                answers.predicted[at],
-            )
-            cells = {name: as_text(table.column(name).slice(row, 1))[0] or "" for name in shown}
-            mistakes.append(
-                Mistake(
-                    int(table.row_numbers[row]),
-                    classes[truth] if classes else float(truth),
-                    classes[predicted] if classes else float(predicted),
-                    float(answers.probabilities[at, predicted]) if classes else None,
-                    {name: _cut(cell) for name, cell in cells.items()},
-                )
-            )
-        return mistakes
-
-
-def _cut(cell: str) -> str:
-    return cell if len(cell) <= _CELL_CHARACTERS else cell[: _CELL_CHARACTERS - 1] + "…"

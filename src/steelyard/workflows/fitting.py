@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from steelyard.errors import speaking
-from steelyard.evaluation.scores import compare_with_guessing, estimate_all
+from steelyard.evaluation.guessing import compare_with_guessing
+from steelyard.evaluation.scores import estimate_all
 from steelyard.features.prepared import prepare
-from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.table import METRICS
+from steelyard.metrics.table import METRICS, metrics_for
 from steelyard.phrase import Lang, Phrase
 from steelyard.recipe import DateOrder, DecimalMark
 from steelyard.results.values import Progress, Task
@@ -62,7 +62,7 @@ def fit(
             refit=refit,
         )
         progress(Phrase("Reading", "读取"), 0, 0)
-        table = read_table(data, encoding=encoding, sheet=sheet)
+        table = read_table(data, encoding=encoding, sheet=sheet, expected=[wished.target])
         reader = ColumnReader(table, decimal, dates)
         plan = plan_run(reader, wished, names(drop), names(keep))
         if out is not None:
@@ -71,7 +71,7 @@ def fit(
 
         run = _run(reader, plan, jobs, progress)
         result = FitResult(
-            run.summary(), lang, run.saved_model, plan.recipe, run.test_predictions(), table.path
+            run.summary(), lang, [table.path], run.saved_model, plan.recipe, run.test_predictions()
         )
         if out is not None:
             progress(Phrase("Writing the report", "生成报告"), 0, 0)
@@ -97,8 +97,8 @@ def _run(reader: ColumnReader, plan: Plan, jobs: int | None, progress: Progress)
 
         progress(Phrase("Testing", "测试"), 0, 0)
         answers = tested.apply(whole.prepared, test.rows)
-        predictions = Predictions(test.values, *answers, test.positive, test.scale)
-        scores = estimate_all(predictions, test.scope, seed, executor)
+        predictions = test.beside(test.values, *answers, seed)
+        scores = estimate_all(predictions, test.scope)
         known = training.target.values
         return Run(
             reader=reader,
@@ -108,7 +108,9 @@ def _run(reader: ColumnReader, plan: Plan, jobs: int | None, progress: Progress)
             choice=choice,
             predictions=predictions,
             scores=scores,
-            guessing=compare_with_guessing(predictions, known, metric, scores, test.scope, seed),
+            guessing=compare_with_guessing(
+                predictions, known, metric, scores, metrics_for(test.scope)
+            ),
             importance=importance,
             words=telling_words(training, tested),
             saved_model=refitted.result() if refitted else tested,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from numbers import Integral
 from typing import TypeAlias
 
 from steelyard.errors import InputError
@@ -13,11 +14,13 @@ Names: TypeAlias = str | Sequence[str] | None
 
 def names(given: Names) -> list[str]:
     """One column name, or several."""
-    return [given] if isinstance(given, str) else [str(name) for name in given or ()]
+    if given is None:
+        return []
+    return [str(given)] if isinstance(given, str | int) else [str(name) for name in given]
 
 
 def require_between(option: str, value: int | None, least: int, most: int) -> None:
-    if value is not None and not (isinstance(value, int) and least <= value <= most):
+    if value is not None and not (isinstance(value, Integral) and least <= value <= most):
         raise InputError(
             Phrase(f"{option} cannot be {value!r}.", f"{option} 不能是 {value!r}。"),
             hint=Phrase(
@@ -25,6 +28,11 @@ def require_between(option: str, value: int | None, least: int, most: int) -> No
                 f"请给出 {least:,} 到 {most:,} 之间的整数。",
             ),
         )
+
+
+def require_seed(seed: int | None) -> int:
+    require_between("seed", seed, 0, 2**31 - 1)
+    return int(seed or 0)
 
 
 def no_progress(stage: Phrase, done: int, total: int) -> None:

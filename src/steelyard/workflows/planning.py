@@ -17,7 +17,7 @@ from steelyard.tables.inputs import Inputs, choose_inputs
 from steelyard.tables.reader import read_bytes
 from steelyard.tables.target import Target, read_target
 from steelyard.tables.typed import ColumnReader
-from steelyard.workflows.options import PathLike, require_between
+from steelyard.workflows.options import PathLike, require_between, require_seed
 
 FEWEST_ROWS = 10
 _FEWEST_CLASS_ROWS = 3  # one to test, and two so that every fold has one to learn from
@@ -37,7 +37,8 @@ class Plan:
 def wished_recipe(path: PathLike | None, folds: int | None, **options: Any) -> Recipe:
     """The recipe file, if there is one, with each option that was given laid over it."""
     require_between("folds", folds, 2, 100)
-    require_between("seed", options["seed"], 0, 2**31 - 1)
+    if options["seed"] is not None:
+        options["seed"] = require_seed(options["seed"])
     if path is not None:
         recipe = parse_recipe(read_bytes(Path(path).expanduser()), Path(path).name)
     elif options["target"] is None:
@@ -47,8 +48,10 @@ def wished_recipe(path: PathLike | None, folds: int | None, **options: Any) -> R
         )
     else:
         recipe = Recipe(format=RECIPE_FORMAT, target=options["target"])
+    if options["task"] not in (None, recipe.task) and recipe.task is not None:
+        recipe = replace(recipe, positive=None, metric=None, candidates=None)
     if folds is not None:
-        options["split"] = replace(recipe.split or Split(), folds=folds)
+        options["split"] = replace(recipe.split or Split(), folds=int(folds))
     return replace(recipe, **{key: value for key, value in options.items() if value is not None})
 
 
@@ -57,6 +60,13 @@ def plan_run(reader: ColumnReader, wished: Recipe, drop: list[str], keep: list[s
     _require_enough_rows(target)
     metric = wished.metric or ("macro_f1" if target.classes else "rmse")
     require_one_of("metric", metric, list(metrics_for(target.scope)))
+    if metric == "mape" and not target.values.all():
+        raise InputError(
+            Phrase(
+                "MAPE is undefined, since the target has zeros.", "目标中含有 0，无法计算 MAPE。"
+            ),
+            hint=Phrase("Use --metric mae or rmse.", "请使用 --metric mae 或 rmse。"),
+        )
     inputs = choose_inputs(reader, target.name, drop, keep, wished.columns)
     if not inputs.columns:
         raise InputError(

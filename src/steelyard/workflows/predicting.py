@@ -67,7 +67,7 @@ def predict(
         path = None if out is None else Path(out).expanduser()
         progress(Phrase("Reading", "读取"), 0, 0)
         loaded = model if isinstance(model, Model) else load_model(model)
-        table = read_table(data, encoding=encoding, sheet=sheet)
+        table = read_table(data, encoding=encoding, sheet=sheet, expected=loaded.inputs)
         sources = [table.path, None if isinstance(model, Model) else Path(model).expanduser()]
         if path:
             output_form(path)

@@ -1,12 +1,21 @@
 """What the results of all commands share."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
-from typing import Any, Generic, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from steelyard.errors import speaking
 from steelyard.phrase import Lang
 from steelyard.results.values import Value, to_json_form
+from steelyard.tables.atomic import write_files
+from steelyard.workflows.options import PathLike
+
+if TYPE_CHECKING:
+    from steelyard.report.drawing import Chart
 
 Summary = TypeVar("Summary", bound=Value)
 
@@ -39,3 +48,37 @@ class Result(Generic[Summary]):
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(self.to_text())}</pre>"
+
+
+@dataclass(frozen=True, repr=False)
+class Reported(Result[Summary]):
+    """A result with an HTML report."""
+
+    inputs: Sequence[Path | None]  # never to be overwritten
+
+    def draw(self) -> "dict[str, Chart]":
+        raise NotImplementedError
+
+    @cached_property
+    def charts(self) -> "dict[str, Chart]":
+        return self.draw()
+
+    def to_html(self) -> str:
+        raise NotImplementedError
+
+    def _repr_html_(self) -> str:
+        """A frame keeps the page's styles to itself."""
+        style = "width:100%;height:720px;border:0"
+        return (
+            f'<iframe title="Steelyard" srcdoc="{escape(self.to_html())}" style="{style}"></iframe>'
+        )
+
+    def files(self) -> dict[str, bytes]:
+        return {"report.html": self.to_html().encode(), "report.json": self.to_json()}
+
+    def save(self, out: PathLike, *, force: bool = False) -> None:
+        """Writes the report, and whatever else the command makes, into a folder."""
+        folder = Path(out).expanduser()
+        with speaking(self.lang):
+            files = {folder / name: content for name, content in self.files().items()}
+            write_files(files, force=force, inputs=self.inputs)

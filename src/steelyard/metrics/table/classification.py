@@ -1,11 +1,11 @@
-"""The one table of metrics, read by the search, the reports, the docs' test and the tests."""
+"""The metrics of classes."""
 
-import numpy as np
+from functools import partial
 
-from steelyard.metrics import association, labels, losses, ranking
+from steelyard.errors import InputError
+from steelyard.metrics import labels, losses, ranking
 from steelyard.metrics.families import (
     AreaUnderRoc,
-    AssociationMetric,
     LabelMetric,
     LossMetric,
     Metric,
@@ -16,10 +16,9 @@ from steelyard.metrics.families import (
 from steelyard.phrase import Phrase
 
 _CLASSES = frozenset[Scope]({"binary", "multiclass", "ordered"})
-_NUMBERS = frozenset[Scope]({"regression"})
-_CONSTANT = Phrase("the truth or the prediction never varies", "真实值或预测值没有变化")
+ONE_CATEGORY = Phrase("only one category was used", "只用到了一个类别")
 
-_TABLE: list[Metric] = [
+_STANDARD: list[Metric] = [
     LabelMetric(
         name="accuracy",
         title=Phrase("Accuracy", "准确率"),
@@ -49,7 +48,7 @@ _TABLE: list[Metric] = [
             "被判为某类的行中，确实属于该类的比例。",
         ),
         scopes=_CLASSES,
-        formula=labels.precision,
+        formula=partial(labels.headline, labels.class_precision),
         share_of=labels.precision_rows,
         undefined_when=Phrase("no row is predicted positive", "没有任何行被判为正类"),
     ),
@@ -61,7 +60,7 @@ _TABLE: list[Metric] = [
             "确实属于某类的行中，被模型找出的比例。",
         ),
         scopes=_CLASSES,
-        formula=labels.recall,
+        formula=partial(labels.headline, labels.class_recall),
         share_of=labels.recall_rows,
     ),
     LabelMetric(
@@ -72,7 +71,7 @@ _TABLE: list[Metric] = [
             "精确率与召回率的综合，两者都高时它才高。",
         ),
         scopes=_CLASSES,
-        formula=labels.f1,
+        formula=partial(labels.headline, labels.class_f),
     ),
     LabelMetric(
         name="macro_f1",
@@ -83,7 +82,7 @@ _TABLE: list[Metric] = [
             "衡量每个类别是否找得全、判得准，再对各类别等权平均；1 为满分。",
         ),
         scopes=_CLASSES,
-        formula=labels.macro_f1,
+        formula=partial(labels.macro, labels.class_f),
     ),
     LabelMetric(
         name="weighted_f1",
@@ -92,7 +91,7 @@ _TABLE: list[Metric] = [
             "Each class's F1, averaged by how common the class is.", "各类别的 F1 按行数加权平均。"
         ),
         scopes=_CLASSES,
-        formula=labels.weighted_f1,
+        formula=partial(labels.weighted, labels.class_f),
     ),
     LabelMetric(
         name="mcc",
@@ -109,22 +108,37 @@ _TABLE: list[Metric] = [
         name="cohen_kappa",
         title=Phrase("Cohen's kappa", "Cohen kappa 系数"),
         meaning=Phrase(
-            "Agreement with the truth beyond what luck gives: 0 is chance and 1 is perfect.",
-            "扣除运气成分后与真实类别的一致程度：0 相当于盲猜，1 为完全一致。",
+            "Agreement beyond what luck gives: 0 is chance and 1 is perfect.",
+            "扣除运气成分后的一致程度：0 相当于盲猜，1 为完全一致。",
         ),
         scopes=_CLASSES,
         bounds=(-1, 1),
         formula=labels.cohen_kappa,
+        undefined_when=ONE_CATEGORY,
     ),
-    AssociationMetric(
+    LabelMetric(
+        name="linear_kappa",
+        title=Phrase("Linear kappa", "线性加权 kappa"),
+        meaning=Phrase(
+            "Kappa for ordered classes, in which a miss costs as much as its distance.",
+            "用于有序类别的 kappa，按相差的距离扣分。",
+        ),
+        scopes=frozenset({"ordered"}),
+        bounds=(-1, 1),
+        formula=partial(labels.weighted_kappa, 1),
+        undefined_when=ONE_CATEGORY,
+    ),
+    LabelMetric(
         name="quadratic_kappa",
         title=Phrase("Quadratic kappa", "二次加权 kappa"),
         meaning=Phrase(
-            "Kappa for ordered classes, in which a near miss costs less than a wide one.",
-            "用于有序类别的 kappa，差得越远扣分越多。",
+            "Kappa for ordered classes, in which a miss costs the square of its distance.",
+            "用于有序类别的 kappa，按相差距离的平方扣分。",
         ),
         scopes=frozenset({"ordered"}),
-        formula=association.quadratic_kappa,
+        bounds=(-1, 1),
+        formula=partial(labels.weighted_kappa, 2),
+        undefined_when=ONE_CATEGORY,
     ),
     AreaUnderRoc(
         name="roc_auc",
@@ -135,6 +149,17 @@ _TABLE: list[Metric] = [
         ),
         scopes=_CLASSES,
         formula=ranking.roc_auc,
+    ),
+    RankingMetric(
+        name="hand_till_auc",
+        title=Phrase("Hand-Till AUC", "Hand-Till AUC"),
+        meaning=Phrase(
+            "The AUC of each pair of classes, averaged, so that class sizes do not matter.",
+            "每两个类别之间的 AUC 的平均值，不受类别大小的影响。",
+        ),
+        scopes=_CLASSES - {"binary"},
+        formula=ranking.roc_auc,
+        balanced=True,
     ),
     RankingMetric(
         name="average_precision",
@@ -165,6 +190,7 @@ _TABLE: list[Metric] = [
         ),
         scopes=_CLASSES,
         loss=losses.log_loss,
+        of_probabilities=True,
     ),
     LossMetric(
         name="brier",
@@ -176,87 +202,57 @@ _TABLE: list[Metric] = [
         scopes=_CLASSES,
         bounds=(0, 2),
         loss=losses.brier,
-    ),
-    LossMetric(
-        name="mae",
-        title=Phrase("MAE", "平均绝对误差"),
-        meaning=Phrase(
-            "The average size of a miss, in the target's own units; lower is better.",
-            "预测值平均偏离多少，单位与目标相同；越低越好。",
-        ),
-        scopes=frozenset({"regression", "ordered"}),
-        loss=losses.absolute_error,
-    ),
-    LossMetric(
-        name="mse",
-        title=Phrase("MSE", "均方误差"),
-        meaning=Phrase(
-            "The average squared miss; lower is better.", "误差平方的平均值；越低越好。"
-        ),
-        scopes=_NUMBERS,
-        loss=losses.squared_error,
-    ),
-    LossMetric(
-        name="rmse",
-        title=Phrase("RMSE", "均方根误差"),
-        meaning=Phrase(
-            "The typical miss in the target's own units, with large misses counting more; "
-            "lower is better.",
-            "典型的误差大小，单位与目标相同，大误差的分量更重；越低越好。",
-        ),
-        scopes=_NUMBERS,
-        loss=losses.squared_error,
-        power=0.5,
-    ),
-    AssociationMetric(
-        name="r2",
-        title=Phrase("R²", "决定系数 R²"),
-        meaning=Phrase(
-            "The share of the target's variation that the model explains: 0 is none, 1 is all.",
-            "目标的变化中能被模型解释的比例：0 为毫无解释力，1 为完全解释。",
-        ),
-        scopes=_NUMBERS,
-        bounds=(-np.inf, 1),
-        formula=association.r2,
-        undefined_when=Phrase("the truth never varies", "真实值没有变化"),
-    ),
-    LossMetric(
-        name="mape",
-        title=Phrase("MAPE", "平均绝对百分比误差"),
-        meaning=Phrase(
-            "The average miss as a share of the true value (0.1 is 10%); lower is better.",
-            "误差占真实值的平均比例（0.1 即 10%）；越低越好。",
-        ),
-        scopes=_NUMBERS,
-        loss=losses.relative_error,
-        undefined_when=Phrase("the truth contains zeros", "真实值中含有 0"),
-    ),
-    AssociationMetric(
-        name="pearson",
-        title=Phrase("Pearson correlation", "皮尔逊相关系数"),
-        meaning=Phrase(
-            "How nearly predictions and true values lie on a straight line; 1 is exactly.",
-            "预测值与真实值接近直线关系的程度；1 为完全成直线。",
-        ),
-        scopes=_NUMBERS,
-        formula=association.pearson,
-        undefined_when=_CONSTANT,
-    ),
-    AssociationMetric(
-        name="spearman",
-        title=Phrase("Spearman correlation", "斯皮尔曼相关系数"),
-        meaning=Phrase(
-            "How well the predictions put the rows in the right order; 1 is exactly.",
-            "预测值给出的排序与真实排序的吻合程度；1 为完全一致。",
-        ),
-        scopes=_NUMBERS,
-        formula=association.spearman,
-        undefined_when=_CONSTANT,
+        of_probabilities=True,
     ),
 ]
 
-METRICS = {metric.name: metric for metric in _TABLE}
+_AVERAGES = {
+    "micro": (Phrase("Micro", "微平均"), Phrase("over all rows together", "把所有行合在一起计算")),
+    "macro": (Phrase("Macro", "宏平均"), Phrase("with every class equal", "各类别等权平均")),
+    "weighted": (Phrase("Weighted", "加权"), Phrase("by each class's rows", "按各类别的行数加权")),
+}
 
 
-def metrics_for(scope: Scope) -> dict[str, Metric]:
-    return {name: metric for name, metric in METRICS.items() if scope in metric.scopes}
+def _averages(name: str, title: Phrase, by_class: labels.ByClass) -> list[Metric]:
+    """With one label a row, every micro-average is the accuracy."""
+    formulas = {"macro": labels.macro, "weighted": labels.weighted}
+    return [
+        LabelMetric(
+            name=f"{kind}_{name}",
+            title=Phrase(f"{word.en} {title.en}", f"{word.zh}{title.zh}"),
+            meaning=Phrase(
+                f"The classes' {title.en}, averaged {how.en}.", f"{title.zh}，{how.zh}。"
+            ),
+            scopes=_CLASSES,
+            is_average=True,
+            formula=partial(formulas[kind], by_class) if kind in formulas else labels.accuracy,
+            share_of=None if kind in formulas else labels.accuracy_rows,
+        )
+        for kind, (word, how) in _AVERAGES.items()
+    ]
+
+
+def f_metrics(beta: float) -> dict[str, Metric]:
+    """F-beta and its averages."""
+    if not (isinstance(beta, int | float) and 0 < beta < 1e6):
+        raise InputError(Phrase("beta must be a number above 0.", "beta 必须是大于 0 的数。"))
+    title, by_class = Phrase("F-beta", "F-beta"), partial(labels.class_f, beta=beta)
+    plain = LabelMetric(
+        name="f_beta",
+        title=title,
+        meaning=Phrase(
+            "Like F1, with recall counting beta times as much as precision.",
+            "与 F1 类似，但召回率的分量是精确率的 beta 倍。",
+        ),
+        scopes=_CLASSES,
+        formula=partial(labels.headline, by_class),
+    )
+    return {metric.name: metric for metric in (plain, *_averages("f_beta", title, by_class))}
+
+
+CLASSIFICATION = [
+    *_STANDARD,
+    *_averages("precision", Phrase("precision", "精确率"), labels.class_precision),
+    *_averages("recall", Phrase("recall", "召回率"), labels.class_recall),
+    _averages("f1", Phrase("F1", " F1"), labels.class_f)[0],
+]

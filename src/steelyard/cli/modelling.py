@@ -1,36 +1,15 @@
-"""The commands. Each hands its options to the function of the same name."""
+"""The commands that make and use a model."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
 from typer import Argument, Option
 
 import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
-from steelyard.phrase import Phrase
-
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
-@app.callback(invoke_without_command=True)
-def top(
-    context: typer.Context,
-    version: Annotated[bool, Option("--version", help="Print the version.")] = False,
-) -> None:
-    """Steelyard (杆秤): from a labelled spreadsheet to a model and a number you can trust.
-
-    Try: steelyard fit sample:reviews --target label
-    """
-    if version:
-        print(f"steelyard {steelyard.__version__}")
-        raise typer.Exit
-    if context.invoked_subcommand is None:
-        print(context.get_help())
-
-
-@app.command()
 def fit(
     data: shared.Data,
     target: shared.Target = None,
@@ -69,37 +48,12 @@ def fit(
     json: shared.Json = False,
 ) -> None:
     """Train a model, test it once, and write a report."""
+    options = console.keywords(locals())
     with console.progress_bar(lang) as progress:
-        progress(Phrase("Starting", "启动"), 0, 0)
-        result = steelyard.fit(
-            data,
-            target,
-            out=out,
-            task=task,
-            positive=positive,
-            metric=metric,
-            drop=drop,
-            keep=keep,
-            folds=folds,
-            recipe=recipe,
-            refit=refit,
-            seed=seed,
-            jobs=jobs,
-            force=force,
-            encoding=encoding,
-            sheet=sheet,
-            decimal=decimal,
-            dates=dates,
-            lang=lang,
-            progress=progress,
-        )
-    console.tell_findings([each for each in result.findings if each.severity == "note"], lang)
-    console.show(result, json)
-    report, model = out / "report.html", out / "model.steelyard"
-    console.tell(Phrase(f"Wrote {report} and {model}", f"已写出 {report} 和 {model}").say(lang))
+        result = steelyard.fit(**options, progress=progress)
+    console.finish(result, json, lang, [out / "report.html", out / "model.steelyard"])
 
 
-@app.command()
 def predict(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model.steelyard that fit wrote.")],
     data: shared.Data,
@@ -116,19 +70,9 @@ def predict(
     json: shared.Json = False,
 ) -> None:
     """Add a model's predictions to a table."""
+    options = console.keywords(locals())
     with console.progress_bar(lang) as progress:
-        result = steelyard.predict(
-            model,
-            data,
-            out=out,
-            force=force,
-            encoding=encoding,
-            sheet=sheet,
-            decimal=decimal,
-            dates=dates,
-            lang=lang,
-            progress=progress,
-        )
+        result = steelyard.predict(**options, progress=progress)
     console.tell_findings(result.findings, lang)
     if out or json:
         console.show(result, json)
@@ -137,7 +81,6 @@ def predict(
         console.tell(result.to_text())
 
 
-@app.command()
 def inspect(
     data: shared.Data,
     target: Annotated[
@@ -153,22 +96,9 @@ def inspect(
     json: shared.Json = False,
 ) -> None:
     """Show how a file is read, and each column's kind."""
-    result = steelyard.inspect(
-        data,
-        target,
-        task=task,
-        positive=positive,
-        encoding=encoding,
-        sheet=sheet,
-        decimal=decimal,
-        dates=dates,
-        lang=lang,
-    )
-    console.tell_findings(result.findings, lang)
-    console.show(result, json)
+    console.finish(steelyard.inspect(**console.keywords(locals())), json, lang)
 
 
-@app.command()
 def charts(
     report: Annotated[Path, Argument(metavar="REPORT", help="A report.html, or its folder.")],
     format: Annotated[Literal["svg", "png"], Option(help="The kind of image.")] = "svg",
@@ -180,4 +110,4 @@ def charts(
     json: shared.Json = False,
 ) -> None:
     """Export a report's charts as images."""
-    console.show(steelyard.charts(report, format=format, out=out, force=force, lang=lang), json)
+    console.show(steelyard.charts(**console.keywords(locals())), json)

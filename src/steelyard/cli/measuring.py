@@ -1,0 +1,157 @@
+"""The commands that judge predictions and raters: score, compare and agree."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import steelyard
+from steelyard.cli import console
+from steelyard.cli import options as shared
+
+_THRESHOLDS = "Thresholds, for two classes"
+
+File = Annotated[str, Argument(metavar="FILE", help="A CSV, Excel, Parquet or JSON Lines file.")]
+Truth = Annotated[str, Option(metavar="COL", help="The column of right answers.")]
+PredFile = Annotated[
+    str | None, Option(metavar="FILE", help="A second file, with the predictions. Needs --id.")
+]
+Id = Annotated[str | None, Option(metavar="COL", help="The column that joins the two files.")]
+Order = Annotated[str | None, Option(metavar="A,B,C", help="The labels, from lowest to highest.")]
+AllowUnknown = Annotated[
+    bool, Option("--allow-unknown", help="Count a label that the truth never has as wrong.")
+]
+Weight = Annotated[str | None, Option(metavar="COL", help="Each row's weight.")]
+Group = Annotated[str | None, Option(metavar="COL", help="Rows that are resampled together.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="Write the report into this folder.")]
+
+
+def _reports(out: Path | None) -> list[Path]:
+    return [out / "report.html"] if out else []
+
+
+def score(
+    data: File,
+    truth: Truth,
+    pred: Annotated[str | None, Option(metavar="COL", help="Predicted labels or numbers.")] = None,
+    score: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="Raw scores: one (higher is positive), or one a class."),
+    ] = None,
+    proba: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="Probabilities: the positive class's, or one a class."),
+    ] = None,
+    pred_file: PredFile = None,
+    id: Id = None,
+    task: shared.TaskName = None,
+    positive: shared.Positive = None,
+    order: Order = None,
+    allow_unknown: AllowUnknown = False,
+    metric: Annotated[str | None, Option(metavar="NAME", help="The verdict's metric.")] = None,
+    beta: Annotated[float | None, Option(metavar="B", help="Also give F-beta.")] = None,
+    threshold: Annotated[
+        float | None,
+        Option(metavar="T", help="Call a row positive from here up.", rich_help_panel=_THRESHOLDS),
+    ] = None,
+    cost: Annotated[
+        str | None,
+        Option(
+            metavar="fp=1,fn=5", help="Find the cheapest threshold.", rich_help_panel=_THRESHOLDS
+        ),
+    ] = None,
+    min_precision: Annotated[
+        float | None,
+        Option(metavar="P", help="Find the best with this precision.", rich_help_panel=_THRESHOLDS),
+    ] = None,
+    min_recall: Annotated[
+        float | None,
+        Option(metavar="R", help="Find the best with this recall.", rich_help_panel=_THRESHOLDS),
+    ] = None,
+    weight: Weight = None,
+    group: Group = None,
+    by: Annotated[
+        list[str] | None, Option(metavar="COL", help="Also score each slice. Repeatable.")
+    ] = None,
+    auc_interval: Annotated[
+        Literal["logit", "plain"], Option(help="The form of DeLong's interval; pROC's is plain.")
+    ] = "logit",
+    seed: shared.Seed = None,
+    out: Out = None,
+    force: shared.Force = False,
+    encoding: shared.Encoding = None,
+    sheet: shared.Sheet = None,
+    decimal: shared.Decimal = None,
+    dates: shared.Dates = None,
+    lang: shared.Language = "en",
+    json: shared.Json = False,
+) -> None:
+    """Evaluate any model's predictions, with intervals."""
+    console.finish(steelyard.score(**console.keywords(locals())), json, lang, _reports(out))
+
+
+def compare(
+    data: File,
+    truth: Truth,
+    pred: Annotated[
+        list[str] | None, Option(metavar="COL", help="A model's labels or numbers. Repeat it.")
+    ] = None,
+    score: Annotated[
+        list[str] | None, Option(metavar="COL", help="A model's raw scores. Repeat it.")
+    ] = None,
+    proba: Annotated[
+        list[str] | None, Option(metavar="COL", help="A model's probabilities. Repeat it.")
+    ] = None,
+    pred_file: PredFile = None,
+    id: Id = None,
+    task: shared.TaskName = None,
+    positive: shared.Positive = None,
+    order: Order = None,
+    allow_unknown: AllowUnknown = False,
+    metric: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Default: roc_auc, accuracy or rmse. Repeatable."),
+    ] = None,
+    weight: Weight = None,
+    group: Group = None,
+    seed: shared.Seed = None,
+    out: Out = None,
+    force: shared.Force = False,
+    encoding: shared.Encoding = None,
+    sheet: shared.Sheet = None,
+    decimal: shared.Decimal = None,
+    dates: shared.Dates = None,
+    lang: shared.Language = "en",
+    json: shared.Json = False,
+) -> None:
+    """Say whether one model is really better, on the same rows."""
+    console.finish(steelyard.compare(**console.keywords(locals())), json, lang, _reports(out))
+
+
+def agree(
+    data: File,
+    item: Annotated[str | None, Option(metavar="COL", help="What was rated.")] = None,
+    rater: Annotated[str | None, Option(metavar="COL", help="In a long table: who rated.")] = None,
+    label: Annotated[str | None, Option(metavar="COL", help="In a long table: the rating.")] = None,
+    column: Annotated[
+        list[str] | None, Option(metavar="COL", help="In a wide table: a rater. Repeatable.")
+    ] = None,
+    order: Order = None,
+    level: Annotated[
+        Literal["nominal", "ordinal", "interval"] | None,
+        Option(help="Names, ranks or amounts. Inferred if not given."),
+    ] = None,
+    seed: shared.Seed = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write the report and consensus labels here.")
+    ] = None,
+    force: shared.Force = False,
+    encoding: shared.Encoding = None,
+    sheet: shared.Sheet = None,
+    decimal: shared.Decimal = None,
+    dates: shared.Dates = None,
+    lang: shared.Language = "en",
+    json: shared.Json = False,
+) -> None:
+    """Measure how far raters agree, and find consensus labels."""
+    console.finish(steelyard.agree(**console.keywords(locals())), json, lang, _reports(out))

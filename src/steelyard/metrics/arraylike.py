@@ -1,0 +1,241 @@
+"""Lists, arrays and series of any library, as checked predictions and ratings."""
+
+import re
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from steelyard.arrays import Floats, Ints, Targets
+from steelyard.errors import InputError
+from steelyard.metrics.agreement import Level, Ratings
+from steelyard.metrics.checks import Place, default_positive
+from steelyard.metrics.predictions import Predictions
+from steelyard.phrase import Phrase, listed, quoted
+
+ArrayLike: TypeAlias = Any
+
+_WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
+_SMALL_LABELS = 1000
+
+
+def as_arrays(**named: ArrayLike) -> list[Targets]:
+    """Of equal length, and not empty."""
+    arrays = {
+        # Left to itself, NumPy would turn a NaN among strings into the label "nan".
+        name: np.array(each, dtype=object)
+        if _has_strings(each)
+        else np.atleast_1d(np.asarray(each))
+        for name, each in named.items()
+    }
+    (first, head), *others = arrays.items()
+    for name, array in others:
+        if len(array) != len(head):
+            row = min(len(array), len(head)) + 1
+            raise InputError(
+                Phrase(
+                    f"{first} has {len(head):,} rows and {name} has {len(array):,}: "
+                    f"row {row} has no partner.",
+                    f"{first} 有 {len(head):,} 行，{name} 有 {len(array):,} 行："
+                    f"第 {row} 行无法配对。",
+                )
+            )
+    if not len(head):
+        raise InputError(Phrase(f"{first} has no rows.", f"{first} 没有任何行。"))
+    return [array[:, 0] if array.shape[1:] == (1,) else array for array in arrays.values()]
+
+
+def _has_strings(values: ArrayLike) -> bool:
+    return isinstance(values, list | tuple) and any(isinstance(each, str) for each in values)
+
+
+def as_numbers(name: str, values: Targets) -> Floats:
+    if values.dtype.kind not in "biuf":
+        values = np.vectorize(_number_or_nan, otypes=[np.float64])(values)
+    return Place(name).finite(values.astype(np.float64, copy=False))
+
+
+def _number_or_nan(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return np.nan
+
+
+def spelled(label: Any) -> str | None:
+    """1, 1.0, "1" and True are one label. None is a blank."""
+    text = str(int(label) if isinstance(label, bool | np.bool_) else label).strip()
+    if not text or (not isinstance(label, str) and text in ("None", "nan", "<NA>", "NaT")):
+        return None
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
+
+
+def _distinct(values: Targets) -> tuple[list[str | None], Ints]:
+    if values.dtype.kind in "biu" and values.min() >= 0 and values.max() < _SMALL_LABELS:
+        codes = values.astype(np.int64, copy=False)
+        used = np.bincount(codes) > 0
+        return [str(n) for n in np.flatnonzero(used)], (used.cumsum() - 1)[codes]
+    if values.dtype.kind == "f":
+        distinct, codes = np.unique(values, return_inverse=True)
+        return [spelled(each) for each in distinct], codes
+    places: dict[Any, int] = {}
+    codes = np.array([places.setdefault(each, len(places)) for each in values.tolist()])
+    return [spelled(each) for each in places], codes
+
+
+def number_labels(
+    labels: ArrayLike = None, *, allow_blanks: bool = False, **named: Targets
+) -> tuple[list[str], list[Ints]]:
+    """The labels in order (by value, if they are all numbers), and each array's places in them."""
+    if any(values.ndim != 1 for values in named.values()):
+        raise InputError(Phrase("Expected one label for each row.", "每一行应当只有一个类别。"))
+    found = {name: _distinct(values) for name, values in named.items()}
+    if labels is None:
+        used = sorted({each for distinct, _ in found.values() for each in distinct if each})
+        classes = used if scale_of(used) is None else sorted(used, key=float)
+    else:
+        classes = [spelled(each) or "" for each in labels]
+    place: dict[str | None, int] = {label: at for at, label in enumerate(classes)} | {None: -1}
+    numbered = []
+    for name, (distinct, codes) in found.items():
+        numbered.append(np.array([place.get(each, -2) for each in distinct])[codes])
+        if None in distinct and not allow_blanks:
+            Place(name).refuse(numbered[-1] == -1, Phrase("is blank", "为空"))
+        if not place.keys() >= set(distinct):
+            unknown = numbered[-1] == -2
+            refuse_unknown(Place(name), unknown, distinct[codes[unknown.argmax()]] or "", classes)
+    return classes, numbered
+
+
+def refuse_unknown(
+    place: Place, unknown: np.ndarray, label: str, classes: list[str], hint: Phrase | None = None
+) -> None:
+    known = Phrase(f"The labels are {listed(classes, 8)}.", f"已知的类别是 {listed(classes, 8)}。")
+    problem = Phrase(f"has the unknown label {quoted(label)}", f"含有未知的类别 {quoted(label)}")
+    place.refuse(unknown, problem, known + hint if hint else known)
+
+
+def scale_of(labels: list[str]) -> Floats | None:
+    numbers = np.array([_number_or_nan(label) for label in labels])
+    return numbers if np.isfinite(numbers).all() else None
+
+
+def _positive_of(classes: list[str], truth: Ints, positive: Any) -> int | None:
+    if positive is not None and (len(classes) != 2 or spelled(positive) not in classes):
+        raise InputError(
+            Phrase(
+                f"positive={positive!r} must be one of two classes; there are {listed(classes)}.",
+                f"positive={positive!r} 必须是两个类别之一；现有类别是 {listed(classes)}。",
+            )
+        )
+    if len(classes) != 2:
+        return None
+    if positive is None:
+        return default_positive(classes, np.bincount(truth, minlength=2))
+    return classes.index(spelled(positive) or "")
+
+
+def _column_names(prediction: ArrayLike) -> list[str]:
+    names = getattr(prediction, "columns", None)
+    names = [getattr(prediction, "name", None)] if names is None else names
+    return [spelled(name.removeprefix("proba_")) or "" for name in names if isinstance(name, str)]
+
+
+def of_labels(truth: ArrayLike, prediction: ArrayLike, positive: Any, labels: Any) -> Predictions:
+    truth, prediction = as_arrays(truth=truth, prediction=prediction)
+    classes, (actual, predicted) = number_labels(labels, truth=truth, prediction=prediction)
+    scale = scale_of(classes)
+    if scale is None and labels is not None:
+        scale = np.arange(len(classes), dtype=np.float64)
+    if len(classes) == 1:
+        classes, scale = _with_a_second(classes, positive), np.arange(2.0)
+    chosen = _positive_of(classes, actual, positive)
+    return Predictions(actual, predicted, None, len(classes), chosen, scale)
+
+
+def _with_a_second(classes: list[str], positive: Any) -> list[str]:
+    """One class alone is taken as one of two, of which the other did not occur."""
+    wanted = spelled(positive)
+    return [*classes, wanted if wanted and wanted not in classes else "\0"]
+
+
+def of_scores(
+    truth: ArrayLike, scores: ArrayLike, positive: Any, labels: Any, *, probabilities: bool
+) -> Predictions:
+    """One column is the positive class's. Several match the classes by name, else in order."""
+    names = _column_names(scores)
+    truth, scores = as_arrays(truth=truth, prediction=scores)
+    scores = as_numbers("prediction", scores)
+    if probabilities:
+        scores = Place("prediction").probabilities(scores)
+    if labels is None and scores.ndim == 2 and len(names) == scores.shape[1]:
+        present = set(number_labels(truth=truth)[0])
+        labels = names if present & set(names) else None
+    classes, (actual,) = number_labels(labels, truth=truth)
+    if scores.ndim == 1:
+        if positive is None and names and names[0] in classes and not names[0].isdigit():
+            positive = names[0]
+        classes = _with_a_second(classes, positive) if len(classes) == 1 else classes
+    if len(classes) != (2 if scores.ndim == 1 else scores.shape[1]):
+        raise InputError(
+            Phrase(
+                f"The prediction's columns do not match the classes {listed(classes)}.",
+                f"预测的各列与类别 {listed(classes)} 不匹配。",
+            ),
+            hint=Phrase(
+                "Give a column a class, and name them in labels=.", "请用 labels= 指明各列。"
+            ),
+        )
+    chosen = _positive_of(classes, actual, positive)
+    if scores.ndim == 1:
+        scores = both_classes(scores, chosen or 0, probabilities=probabilities)
+    rows = Predictions(actual, None, None, len(classes), chosen)
+    return replace(rows, proba=scores) if probabilities else replace(rows, scores=scores)
+
+
+def both_classes(scores: Floats, own: int, *, probabilities: bool) -> Floats:
+    """One class's scores, beside their mirror for the other."""
+    mirror = float(probabilities) - scores
+    return np.array([mirror, scores] if own else [scores, mirror]).T
+
+
+def of_table(table: ArrayLike, level: Level, labels: Any) -> Ratings:
+    """A row an item and a column a rater. None and NaN are blanks."""
+    cells = np.array(table, dtype=object) if isinstance(table, list) else np.asarray(table)
+    if cells.ndim != 2 or min(cells.shape) < 1:
+        raise InputError(
+            Phrase(
+                "Expected a row an item and a column a rater.", "应当每行一个条目、每列一位评分者。"
+            )
+        )
+    columns = {f"column {at + 1}": column for at, column in enumerate(cells.T)}
+    classes, numbered = number_labels(labels, allow_blanks=True, **columns)
+    item, rater = np.nonzero((codes := np.column_stack(numbered)) >= 0)
+    scale = scale_of(classes)
+    if scale is None and labels is not None:
+        scale = np.arange(len(classes), dtype=np.float64)
+    if level != "nominal" and scale is None:
+        raise needs_order()
+    if not len(item) or np.bincount(item).max() < 2:
+        raise no_overlap()
+    items = np.unique(item, return_inverse=True)[1]
+    return Ratings(items, rater, codes[item, rater], len(classes), scale, level)
+
+
+def needs_order() -> InputError:
+    return InputError(
+        Phrase("These labels are words, which have no order.", "这些类别是文字，本身没有顺序。"),
+        hint=Phrase(
+            "List them from lowest to highest with --order, or with labels= for arrays.",
+            "请用 --order（数组则用 labels=）从低到高列出。",
+        ),
+    )
+
+
+def no_overlap() -> InputError:
+    return InputError(
+        Phrase("No item has ratings from two raters.", "没有任何条目得到两位评分者的评分。"),
+        hint=Phrase(
+            "Agreement needs raters to share items.", "评分者须评过相同的条目，才能计算一致性。"
+        ),
+    )

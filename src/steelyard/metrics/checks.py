@@ -1,0 +1,71 @@
+"""What predictions must satisfy, whether they come from a file or from arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from steelyard.arrays import Bools, Floats, Ints
+from steelyard.errors import InputError
+from steelyard.phrase import Phrase, counted
+
+_CONVENTIONAL_POSITIVES = ("1", "true", "yes", "是", "y", "positive", "pos", "阳性")
+_ROUNDING_A_CLASS, _MOST_ROUNDING = 0.005, 0.05
+
+
+def default_positive(classes: Sequence[str], rows: Ints) -> int:
+    """Of two classes: a conventional one, else the rarer."""
+    folded = [label.casefold() for label in classes]
+    conventional = (folded.index(word) for word in _CONVENTIONAL_POSITIVES if word in folded)
+    return next(conventional, 0 if rows[0] < rows[1] else 1)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Names some values, and their rows, in an error."""
+
+    name: str
+    row_numbers: Ints | None = None  # counted from 1 if there are none
+
+    def refuse(self, bad: Bools | np.bool_, problem: Phrase, hint: Phrase | None = None) -> None:
+        if not bad.any():
+            return
+        first, count = int(bad.argmax()), int(bad.sum())
+        row = first + 1 if self.row_numbers is None else self.row_numbers[first]
+        more = f" (and {counted(count - 1, 'more row')})" if count > 1 else ""
+        in_all = f"（共 {count:,} 行）" if count > 1 else ""
+        raise InputError(
+            Phrase(
+                f"Row {row} of {self.name} {problem.en}{more}.",
+                f"{self.name} 第 {row} 行{problem.zh}{in_all}。",
+            ),
+            hint,
+        )
+
+    def finite(self, values: Floats) -> Floats:
+        if not np.isfinite(values).all():
+            self.refuse(
+                ~np.isfinite(values).reshape(len(values), -1).all(axis=1),
+                Phrase("is blank, NaN or not a finite number", "为空、NaN 或不是有限的数字"),
+                Phrase("Fill it in, or remove the row.", "请补上，或删除该行。"),
+            )
+        return values
+
+    def probabilities(self, values: Floats) -> Floats:
+        """One column, or one for each class. Rounding to two decimals is allowed for."""
+        table = self.finite(values).reshape(len(values), -1)
+        raw = Phrase("For raw scores, use --score.", "如果是原始得分，请使用 --score。")
+        outside = ((table < 0) | (table > 1 + 1e-6)).any(axis=1)
+        self.refuse(outside, Phrase("is not between 0 and 1", "不在 0 到 1 之间"), raw)
+        if table.shape[1] > 1:
+            sums = table.sum(axis=1)
+            off = np.abs(sums - 1) > min(_ROUNDING_A_CLASS * table.shape[1], _MOST_ROUNDING) + 1e-9
+            total = f"{sums[off.argmax()]:.4g}"
+            self.refuse(off, Phrase(f"sums to {total}, not 1", f"之和为 {total} 而不是 1"), raw)
+        return values.clip(max=1)
+
+    def weights(self, values: Floats) -> Floats:
+        self.refuse(self.finite(values) < 0, Phrase("is a negative weight", "是负的权重"))
+        if not values.any():
+            self.refuse(values == 0, Phrase("has no weight", "的权重为 0"))
+        return values

@@ -1,0 +1,191 @@
+"""The public functions on arrays. Each returns a float, and NaN where it is undefined."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+
+from steelyard.arrays import Targets
+from steelyard.errors import require_one_of
+from steelyard.metrics import arraylike, ranking
+from steelyard.metrics.agreement import Level
+from steelyard.metrics.arraylike import ArrayLike, as_arrays, as_numbers, number_labels
+from steelyard.metrics.checks import Place
+from steelyard.metrics.families import LabelMetric, LossMetric, Metric, RankingMetric
+from steelyard.metrics.intraclass import intraclass
+from steelyard.metrics.predictions import Predictions
+from steelyard.metrics.table import AGREEMENT, MEASURES, METRICS, f_metrics
+from steelyard.results.values import Estimate, Undefined
+
+# Below this, importing the compiler costs more than it saves.
+_COMPILED_FROM_ROWS = 200_000
+
+
+class RankingMetrics(NamedTuple):
+    roc_auc: float
+    average_precision: float
+    ks: float
+
+
+def _rows(
+    metric: Metric,
+    truth: ArrayLike,
+    prediction: ArrayLike,
+    positive: Any = None,
+    labels: ArrayLike = None,
+    weights: ArrayLike = None,
+) -> Predictions:
+    probabilities = isinstance(metric, LossMetric) and metric.of_probabilities
+    if isinstance(metric, LabelMetric):
+        rows = arraylike.of_labels(truth, prediction, positive, labels)
+        if metric.scopes == {"ordered"} and rows.scale is None:
+            raise arraylike.needs_order()
+    elif probabilities or isinstance(metric, RankingMetric):
+        rows = arraylike.of_scores(truth, prediction, positive, labels, probabilities=probabilities)
+    else:
+        truth, prediction = as_arrays(truth=truth, prediction=prediction)
+        rows = Predictions(as_numbers("truth", truth), as_numbers("prediction", prediction))
+    return rows if weights is None else replace(rows, weights=_weights(rows.truth, weights))
+
+
+def _weights(truth: Targets, weights: ArrayLike) -> np.ndarray:
+    weights = as_arrays(truth=truth, weights=weights)[1]
+    return Place("weights").weights(as_numbers("weights", weights))
+
+
+def estimate(
+    metric: str,
+    truth: ArrayLike,
+    prediction: ArrayLike,
+    *,
+    groups: ArrayLike = None,
+    seed: int = 0,
+    **options: Any,
+) -> Estimate | Undefined:
+    """A metric with its 95% interval. Rows with the same `groups` value are resampled together."""
+    require_one_of("metric", metric, list(METRICS))
+    rows = replace(_rows(METRICS[metric], truth, prediction, **options), seed=seed)
+    if groups is not None:
+        groups = as_arrays(truth=rows.truth, groups=groups)[1]
+        rows = replace(rows, groups=number_labels(groups=groups)[1][0])
+    return METRICS[metric].estimate(rows)
+
+
+def f_beta(
+    truth: ArrayLike,
+    prediction: ArrayLike,
+    beta: float,
+    *,
+    average: str | None = None,
+    **options: Any,
+) -> float:
+    """F1 with recall counting `beta` times as much; `average` is micro, macro or weighted."""
+    if average is not None:
+        require_one_of("average", average, ("micro", "macro", "weighted"))
+    metric = f_metrics(beta)[f"{average}_f_beta" if average else "f_beta"]
+    return metric.measure(_rows(metric, truth, prediction, **options))
+
+
+def ranking_metrics(truth: ArrayLike, prediction: ArrayLike, **options: Any) -> RankingMetrics:
+    """ROC AUC, average precision and KS together, for the price of one sort."""
+    if found := _compiled_ranking(truth, prediction, **options):
+        return found
+    rows = _rows(METRICS["roc_auc"], truth, prediction, **options)
+    return RankingMetrics(*(METRICS[name].measure(rows) for name in RankingMetrics._fields))
+
+
+def _compiled_ranking(truth: ArrayLike, scores: ArrayLike, **options: Any) -> RankingMetrics | None:
+    """For many rows of 0 and 1, with no options."""
+    if any(value is not None for value in options.values()):
+        return None
+    truth, scores = as_arrays(truth=truth, prediction=scores)
+    if len(truth) < _COMPILED_FROM_ROWS or truth.dtype.kind not in "biuf" or scores.ndim > 1:
+        return None
+    is_positive = truth.astype(bool, copy=False)
+    positives = np.count_nonzero(is_positive)
+    if not 0 < positives < len(truth) or np.count_nonzero(truth == 1) != positives:
+        return None
+    from steelyard.metrics.kernels import ranking_areas
+
+    return RankingMetrics(*ranking_areas(is_positive, as_numbers("prediction", scores)))
+
+
+def confusion_matrix(
+    truth: ArrayLike, prediction: ArrayLike, *, labels: ArrayLike = None, weights: ArrayLike = None
+) -> np.ndarray:
+    """A row for each true label and a column for each predicted one, sorted or as in `labels`."""
+    truth, prediction = as_arrays(truth=truth, prediction=prediction)
+    integers = all(each.dtype.kind in "iu" and each.ndim == 1 for each in (truth, prediction))
+    if integers and len(truth) >= _COMPILED_FROM_ROWS and labels is None and weights is None:
+        from steelyard.metrics.kernels import count_small_labels
+
+        if (counts := count_small_labels(truth, prediction)) is not None:
+            used = counts.any(axis=0) | counts.any(axis=1)
+            return counts[np.ix_(used, used)]
+    classes, (actual, predicted) = number_labels(labels, truth=truth, prediction=prediction)
+    weights = None if weights is None else _weights(truth, weights)
+    size = len(classes)
+    return np.bincount(actual * size + predicted, weights, size**2).reshape(size, size)
+
+
+class Curves(NamedTuple):
+    thresholds: np.ndarray
+    recall: np.ndarray
+    precision: np.ndarray
+    false_alarm_rate: np.ndarray
+
+
+def curves(truth: ArrayLike, prediction: ArrayLike, **options: Any) -> Curves:
+    """The ROC and precision-recall curves of two classes, at each distinct score from the top."""
+    rows = _rows(METRICS["roc_auc"], truth, prediction, **options)
+    require_one_of("the number of classes", str(rows.classes), ["2"])
+    [ranked] = rows.scored_rankings
+    thresholds = np.unique(ranked.scores)[::-1]
+    counts: ranking.ThresholdCounts = ranked.at(thresholds)
+    return Curves(thresholds, counts.recall, counts.precision, counts.false_alarm_rate)
+
+
+def _documented(name: str, function: Callable[..., float]) -> Callable[..., float]:
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = MEASURES[name].meaning.en
+    return function
+
+
+def of_predictions(name: str) -> Callable[..., float]:
+    def function(
+        truth: ArrayLike,
+        prediction: ArrayLike,
+        *,
+        positive: Any = None,
+        labels: ArrayLike = None,
+        weights: ArrayLike = None,
+    ) -> float:
+        options = {"positive": positive, "labels": labels, "weights": weights}
+        if name in RankingMetrics._fields and (
+            found := _compiled_ranking(truth, prediction, **options)
+        ):
+            return getattr(found, name)
+        return METRICS[name].measure(_rows(METRICS[name], truth, prediction, **options))
+
+    return _documented(name, function)
+
+
+def of_ratings(name: str) -> Callable[..., float]:
+    def function(
+        ratings: ArrayLike,
+        second: ArrayLike = None,
+        *,
+        level: Level = "nominal",
+        labels: Any = None,
+    ) -> float:
+        require_one_of("level", level, get_args(Level))
+        if second is not None:
+            pair = as_arrays(first=ratings, second=second)
+            ratings = np.column_stack([each.astype(object) for each in pair])
+        if name in AGREEMENT:
+            return AGREEMENT[name].measure(arraylike.of_table(ratings, level, labels))
+        value = intraclass(arraylike.of_table(ratings, "interval", labels))[name].value
+        return np.nan if value is None else value
+
+    return _documented(name, function)

@@ -1,0 +1,25 @@
+"""The one table of metrics, read by the search, the reports, the array functions and the tests."""
+
+from steelyard.metrics.families import Measure, Metric, Scope
+from steelyard.metrics.table.classification import CLASSIFICATION, f_metrics
+from steelyard.metrics.table.raters import INTRACLASS, RATERS
+from steelyard.metrics.table.regression import REGRESSION
+
+__all__ = ["AGREEMENT", "MEASURES", "METRICS", "f_metrics", "metrics_for"]
+
+METRICS = {metric.name: metric for metric in (*CLASSIFICATION, *REGRESSION)}
+AGREEMENT = {metric.name: metric for metric in RATERS}
+MEASURES: dict[str, Measure] = {
+    **METRICS,
+    **f_metrics(1),
+    **AGREEMENT,
+    **{each.name: each for each in INTRACLASS},
+}
+
+
+def metrics_for(scope: Scope, *, averages: bool = False) -> dict[str, Metric]:
+    return {
+        name: metric
+        for name, metric in METRICS.items()
+        if scope in metric.scopes and (averages or not metric.is_average)
+    }

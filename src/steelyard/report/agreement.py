@@ -1,0 +1,82 @@
+"""Raters' agreement as a page, charts and terminal text."""
+
+from steelyard.metrics.table import MEASURES
+from steelyard.phrase import Lang, Phrase, counted, listed
+from steelyard.report.display import figure, finding_line, span
+from steelyard.report.drawing import Chart, heatmap_spec
+from steelyard.report.page import render
+from steelyard.report.terminal import Cell, aligned, data_line
+from steelyard.results.agreement import AgreeSummary
+from steelyard.results.values import Estimate
+
+_LEVELS = {
+    "nominal": Phrase("nominal", "定类"),
+    "ordinal": Phrase("ordinal", "定序"),
+    "interval": Phrase("interval", "定距"),
+}
+# Krippendorff's own advice on when ratings can be relied on.
+_RELIABLE, _TENTATIVE = 0.8, 0.667
+
+
+def _headline(result: AgreeSummary) -> tuple[Phrase, str]:
+    alpha = result.metrics[result.metric]
+    if not isinstance(alpha, Estimate):
+        return Phrase("Only one label was used", "只用到了一个类别"), "mixed"
+    if alpha.low <= 0:
+        return Phrase("No clear agreement beyond luck", "看不出超过运气的一致性"), "poor"
+    if alpha.value < _TENTATIVE:
+        return Phrase("The raters often disagree", "评分者经常意见不一"), "poor"
+    if alpha.value < _RELIABLE or alpha.low < _TENTATIVE:
+        return Phrase("The raters agree fairly well", "评分者比较一致"), "mixed"
+    return Phrase("The raters agree well", "评分者高度一致"), "good"
+
+
+def _extent(result: AgreeSummary) -> Phrase:
+    level, raters = _LEVELS[result.level], len(result.raters)
+    return Phrase(
+        f"{counted(result.ratings, 'rating')} of {counted(result.items, 'item')} by {raters:,} "
+        f"raters; {level.en} level",
+        f"{raters:,} 位评分者，{result.items:,} 个条目，{result.ratings:,} 个评分；{level.zh}",
+    )
+
+
+def agree_charts(result: AgreeSummary, lang: Lang) -> dict[str, Chart]:
+    paired = {name for pair in result.pairs for name in (pair.a, pair.b)}
+    cells = [
+        # A leading zero would only crowd the cell.
+        (row, column, pair.value, f"{pair.value:z.2f}".replace("0.", ".", 1))
+        for pair in result.pairs
+        for row, column in ((pair.a, pair.b), (pair.b, pair.a))
+    ]
+    names = [each.name for each in result.raters if each.name in paired]
+    return {"raters": Chart(heatmap_spec(cells, names, (None, None)))} if cells else {}
+
+
+def agree_page(result: AgreeSummary, charts: dict[str, Chart], lang: Lang) -> str:
+    headline, tone = _headline(result)
+    shown = {"headline": headline, "tone": tone, "extent": _extent(result)}
+    return render("agree.html", lang, result=result, charts=charts, **shown)
+
+
+def agree_text(result: AgreeSummary, lang: Lang) -> str:
+    facts: list[list[Cell]] = [
+        data_line(result.source, result.rows),
+        [Phrase("Ratings", "评分"), _extent(result)],
+        [Phrase("Raters", "评分者"), listed([each.name for each in result.raters], 8)],
+    ]
+    rows: list[list[Cell]] = [
+        ["", Phrase("Value", "数值"), Phrase("95% interval", "95% 区间"), Phrase("Method", "方法")]
+    ]
+    # Those that would have fitted these ratings are shown even when undefined, with the reason.
+    for name, score in result.metrics.items():
+        title = MEASURES[name].title
+        if isinstance(score, Estimate):
+            rows.append([title, figure(score.value), span(score.low, score.high), score.method])
+        elif score.reason == MEASURES[name].undefined_when:
+            rows.append([title, "–", "", score.reason])
+    if offset := result.offset:
+        title = Phrase("Second minus first", "第二位减第一位")
+        rows.append([title, figure(offset.value), span(offset.low, offset.high), offset.method])
+    warnings = [finding_line(each, lang) for each in result.findings if each.severity == "warning"]
+    blocks = [aligned(facts, lang), _headline(result)[0].say(lang), aligned(rows, lang)]
+    return "\n\n".join(blocks + warnings)
