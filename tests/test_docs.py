@@ -12,7 +12,7 @@ import typer.main
 import steelyard
 from steelyard.cli.app import app
 from steelyard.learners.catalog import LEARNERS
-from steelyard.metrics.table import METRICS
+from steelyard.metrics.table import MEASURES
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.stem: path.read_text("utf-8") for path in sorted((ROOT / "docs").glob("*.md"))}
@@ -47,7 +47,7 @@ def test_every_command_and_option_is_documented():
 def test_every_metric_learner_and_finding_is_documented():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
     codes = re.findall(r'Finding\(\s*"([a-z-]+)"', source)
-    for page, names in (("metrics", METRICS), ("recipes", LEARNERS), ("findings", codes)):
+    for page, names in (("metrics", MEASURES), ("recipes", LEARNERS), ("findings", codes)):
         assert [name for name in names if f"`{name}`" not in PAGES[page]] == []
 
 
