@@ -1,49 +1,76 @@
-"""Accuracy with defaults on real data: rows 0, 5, 10, ... are the test set.
+"""Accuracy with defaults, beside an expert's hand-written recipe and AutoGluon.
 
-python benchmarks/accuracy.py [NAME ...]
+python benchmarks/accuracy.py [NAME ...] [--encoder NAME] [--autogluon PYTHON]
+
+PYTHON is an interpreter with autogluon.tabular[lightgbm,catboost], which pins other libraries.
 """
 
-import os
-import sys
+import argparse
+import json
+import runpy
+import subprocess
 import time
+import warnings
 from pathlib import Path
+from statistics import geometric_mean
 
-import numpy as np
-import polars as pl
-from sklearn.metrics import f1_score, root_mean_squared_error
+from public_data import EXPERT, RATINGS, SETS, TABLES, TEXTS, halves, whole
 
 import steelyard
 
-DATA = Path(os.environ.get("STEELYARD_DATA", Path(__file__).parents[2] / "shared" / "data"))
-# The target, whether it is a regression, and the columns that are not inputs.
-SETS = {
-    "zh_waimai_10k": ("label", False, []),
-    "zh_thucnews_titles": ("label", False, ["split"]),
-    "en_sms_spam": ("label", False, []),
-    "en_banking77": ("category", False, ["split"]),
-    "en_emobank": ("V", True, ["id", "split", "A", "D"]),
-    "titanic": ("Survived", False, []),
-    "german_credit": ("creditability", False, []),
-    "adult": ("income", False, ["split"]),
-    "ames_housing": ("Sale_Price", True, []),
-    "wine_quality_white": ("quality", True, []),
-}
 
-
-def measure(name):
-    target, regression, unused = SETS[name]
-    table = pl.read_csv(next(DATA.glob(f"{name}.csv*")), infer_schema_length=None).drop(unused)
-    tested = np.arange(len(table)) % 5 == 0
+def ours(name, data_set, encoder):
+    training, test = halves(name, data_set)
+    task = "regression" if data_set.regression else None
     start = time.perf_counter()
-    result = steelyard.fit(table.filter(~tested), target, task="regression" if regression else None)
-    seconds = time.perf_counter() - start
-    found = result.model.predict(table.filter(tested))
-    if regression:
-        return root_mean_squared_error(found[target], found["prediction"]), seconds
-    return f1_score(found[target], found["prediction"], average="macro"), seconds
+    result = steelyard.fit(training, data_set.target, task=task, encoder=encoder)
+    predicted = result.model.predict(test)["prediction"]
+    return data_set.score(test[data_set.target], predicted), time.perf_counter() - start
+
+
+def expert(name, data_set):
+    text = [data_set.text] if data_set.text else []
+    options = (data_set.target, text, data_set.unused_by_the_expert, data_set.regression)
+    with warnings.catch_warnings(action="ignore"):
+        found = runpy.run_path(EXPERT)["baseline"](whole(name, data_set), *options)
+    return found["rmse" if data_set.regression else "macro_f1"]
+
+
+def autogluon(name, python):
+    script = Path(__file__).with_name("autogluon_peer.py")
+    done = subprocess.run([python, script, name], capture_output=True, check=True)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--encoder")
+    parser.add_argument("--autogluon")
+    given = parser.parse_args()
+    over_expert, over_autogluon, seconds = [], [], []
+    for name in given.names or (TEXTS if given.encoder else [*SETS, "ratings_insteval"]):
+        data_set = SETS.get(name, RATINGS)
+        score, taken = ours(name, data_set, given.encoder)
+        line = f"{name:20} ours {score:11.4f} {taken:5.1f} s"
+        if name in SETS:
+            theirs = expert(name, data_set)
+            over_expert.append(data_set.error(score) / data_set.error(theirs))
+            line += f"   expert {theirs:11.4f}  error ratio {over_expert[-1]:.3f}"
+        if given.autogluon and name in TABLES:
+            theirs, their_time = autogluon(name, given.autogluon)
+            over_autogluon.append(data_set.error(score) / data_set.error(theirs))
+            seconds.append((taken, their_time))
+            line += f"   AutoGluon {theirs:11.4f} {their_time:5.1f} s  {over_autogluon[-1]:.3f}"
+        print(line, flush=True)
+    if over_expert:
+        print(f"Error over the expert's, geometric mean: {geometric_mean(over_expert):.3f}")
+    if over_autogluon:
+        own, theirs = map(sum, zip(*seconds, strict=True))
+        print(
+            f"Over AutoGluon: {geometric_mean(over_autogluon):.3f} in {own / theirs:.2f} of its time"
+        )
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or SETS:
-        score, seconds = measure(name)
-        print(f"{name:20} {score:10.4f} {seconds:6.1f} s", flush=True)
+    main()

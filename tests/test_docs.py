@@ -55,3 +55,11 @@ def test_links_lead_somewhere():
     for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         for link in re.findall(r"\]\(([^)#:]+)[)#]", path.read_text("utf-8")):
             assert (path.parent / link).exists(), f"{path.name}: {link}"
+
+
+def test_the_noisy_iris_example(tmp_path):
+    command = [sys.executable, ROOT / "examples" / "noisy_iris.py", tmp_path]
+    printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
+    published = "0.7983 0.8779 0.4043 0.3967 0.6147 0.7672 0.5880 0.6577"
+    assert re.findall(r"0\.\d+", printed) == published.split()
+    assert "micro-average: 0.588" in (tmp_path / "noisy-iris.svg").read_text("utf-8")

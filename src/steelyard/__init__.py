@@ -6,32 +6,46 @@ from typing import TYPE_CHECKING, Any
 from steelyard.errors import InputError, ModelFileError, SteelyardError
 
 if TYPE_CHECKING:
+    from steelyard.estimators.searching import SteelyardClassifier, SteelyardRegressor
+    from steelyard.estimators.vectorizer import TextVectorizer
     from steelyard.model.file import load_model as load
     from steelyard.workflows.agreeing import agree
     from steelyard.workflows.comparing import compare
     from steelyard.workflows.exporting import charts
+    from steelyard.workflows.featurizing import feature_matrix
     from steelyard.workflows.fitting import fit
     from steelyard.workflows.inspecting import inspect, read
     from steelyard.workflows.predicting import predict
     from steelyard.workflows.scoring import score
+    from steelyard.workflows.splitting import split
 
 __all__ = [
     "InputError",
     "ModelFileError",
+    "SteelyardClassifier",
     "SteelyardError",
+    "SteelyardRegressor",
+    "TextVectorizer",
     "agree",
     "charts",
     "compare",
+    "feature_matrix",
     "fit",
     "inspect",
     "load",
     "predict",
     "read",
     "score",
+    "split",
 ]
 
 # Imported on first use, so that `--help` is instant and `predict` never loads scikit-learn.
 _HOMES = {
+    "SteelyardClassifier": "estimators.searching:SteelyardClassifier",
+    "SteelyardRegressor": "estimators.searching:SteelyardRegressor",
+    "TextVectorizer": "estimators.vectorizer:TextVectorizer",
+    "split": "workflows.splitting:split",
+    "feature_matrix": "workflows.featurizing:feature_matrix",
     "agree": "workflows.agreeing:agree",
     "compare": "workflows.comparing:compare",
     "score": "workflows.scoring:score",

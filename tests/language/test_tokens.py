@@ -1,6 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from steelyard.language.tokens import normalize, words
+from steelyard.language.tokens import normalize, segment, words
 
 
 @pytest.mark.parametrize(
@@ -15,4 +17,9 @@ from steelyard.language.tokens import normalize, words
     ],
 )
 def test_words(text, expected):
-    assert words(normalize(text)) == expected.split()
+    assert words(text) == expected.split()
+
+
+@given(st.lists(st.text("好吃不a1.' \n\r\x00\u2028\u0301，Ａ😀"), max_size=6))
+def test_a_text_is_cut_the_same_alone_as_among_others(texts):
+    assert [each.split() for each in segment(normalize(texts))] == [words(text) for text in texts]

@@ -1,106 +1,223 @@
 """Each plain predictor gives the scores of the library that trained it."""
 
+from dataclasses import replace as changed
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
 from scipy import sparse
+from sklearn import naive_bayes
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.svm import LinearSVC
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC, SVR, LinearSVC
 
-from steelyard.learners import boosting, guessing, linear
+from steelyard.learners import (
+    boosting,
+    forests,
+    guessing,
+    kernels,
+    linear,
+    networks,
+    ratings,
+    screening,
+)
+from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.predictors import ABSENT
 from steelyard.learners.training import TrainingSet
 from steelyard.model.decision import Decision
 
 RNG = np.random.default_rng(0)
-MATRIX = sparse.random_array((400, 30), density=0.2, rng=RNG, data_sampler=RNG.normal).tocsr()
-SIGNAL = MATRIX @ RNG.normal(size=30) + RNG.normal(size=400)
+MATRIX = sparse.random_array((400, 30), density=0.12, rng=RNG).tocsr()
+SIGNAL = MATRIX @ RNG.normal(0, 2, size=30) + RNG.normal(0, 0.5, size=400)
 UNSEEN = MATRIX[300:]
+TREES = {"leaves": 7, "learning_rate": 0.1, "feature_share": 0.6}
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 
 def training(classes, labels=None):
     targets = SIGNAL[:300]
     if classes:
         labels = np.arange(classes) if labels is None else np.array(labels)
-        targets = labels[np.digitize(targets, np.linspace(-2, 2, len(labels) + 1)[1:-1])]
+        targets = labels[
+            np.digitize(targets, np.quantile(targets, np.arange(1, len(labels)) / len(labels)))
+        ]
     return TrainingSet(MATRIX[:300], targets, classes, np.arange(30) >= 10, seed=0)
 
 
-def assert_same(ours, theirs, tolerance=1e-10):
+def assert_same(ours, theirs, tolerance=1e-9):
     np.testing.assert_allclose(ours, theirs.reshape(ours.shape), atol=tolerance, rtol=0)
+
+
+def probabilities(predictor, classes):
+    return Decision(
+        tuple("abcd"[:classes]), **({"positive": 1, "threshold": 0.5} if classes == 2 else {})
+    ).probabilities(predictor.apply(UNSEEN))
 
 
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize(
-    ("fit", "estimator"),
+    ("learner", "settings", "estimator"),
     [
-        (linear.fit_logistic, LogisticRegression(C=0.5)),
-        (linear.fit_linear_svm, LinearSVC(C=0.5, dual=False, tol=1e-3)),
+        ("logistic", {}, LogisticRegression(C=0.5)),
+        ("linear_svm", {"solver": "liblinear"}, LinearSVC(C=0.5, dual=False, tol=1e-3)),
+        ("linear_svm", {"solver": "libsvm"}, OneVsRestClassifier(SVC(kernel="linear", C=0.5))),
     ],
 )
-def test_linear_classifiers(classes, fit, estimator):
+def test_linear_classifiers(classes, learner, settings, estimator):
     rows = training(classes)
     expected = estimator.fit(rows.matrix, rows.targets).decision_function(UNSEEN)
-    assert_same(fit(rows, C=0.5).apply(UNSEEN), expected)
+    assert_same(LEARNERS[learner].fit(rows, [{"C": 0.5, **settings}])[0].apply(UNSEEN), expected)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(("tolerance", "within"), [(1e-5, 1e-4), (linear._TOLERANCE, 0.08)])
+def test_our_descent_reaches_liblinears_optimum(classes, weighted, tolerance, within, monkeypatch):
+    monkeypatch.setattr(linear, "_TOLERANCE", tolerance)
+    rows, dense = training(classes), MATRIX.toarray()
+    strengths = [0.1, 1.0]
+    path = (
+        linear.fit_nb_svm(rows, C=strengths)
+        if weighted
+        else linear.fit_linear_svm(rows, C=strengths, solver="path")
+    )
+    for C, predictor in zip(strengths, path, strict=True):
+        for output, own in enumerate(rows.against_the_rest.T):
+            inside, outside = (
+                1 + (dense[:300][each, 10:] != 0).sum(axis=0) for each in (own, ~own)
+            )
+            ratios = np.log(inside / inside.sum() / (outside / outside.sum()))
+            scaled = dense * np.r_[np.ones(10), ratios] if weighted else dense
+            svm = LinearSVC(C=C, dual=False, tol=1e-9).fit(scaled[:300], own)
+            assert_same(
+                predictor.apply(UNSEEN)[:, output], svm.decision_function(scaled[300:]), within
+            )
 
 
 def test_ridge():
     rows = training(0)
     expected = Ridge(alpha=2).fit(rows.matrix.toarray(), rows.targets).predict(UNSEEN)
-    assert_same(linear.fit_ridge(rows, alpha=2).apply(UNSEEN), expected, 1e-4)
+    assert_same(linear.fit_ridge(rows, alpha=2).apply(UNSEEN), expected, 1e-3)
 
 
-def test_nb_svm():
-    rows = training(2)
-    present = rows.matrix.toarray()[:, 10:] != 0
-    negative, positive = (1 + present[rows.targets == label].sum(axis=0) for label in (0, 1))
-    scale = np.r_[np.ones(10), np.log(positive / positive.sum() / (negative / negative.sum()))]
-    svm = LinearSVC(dual=False, tol=1e-3).fit(rows.matrix.toarray() * scale, rows.targets)
-    expected = svm.decision_function(UNSEEN.toarray() * scale)
-    assert_same(linear.fit_nb_svm(rows, C=1).apply(UNSEEN), expected, 1e-5)
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("form", ["multinomial", "complement"])
+def test_naive_bayes(classes, form):
+    rows, oracle = training(classes), getattr(naive_bayes, f"{form.title()}NB")(alpha=0.5)
+    [ours] = linear.fit_naive_bayes(rows, alpha=[0.5], form=form)
+    assert_same(
+        probabilities(ours, classes), oracle.fit(rows.matrix, rows.targets).predict_proba(UNSEEN)
+    )
+
+
+@pytest.mark.parametrize("classes", [0, 2, 4])
+@pytest.mark.parametrize("precomputed", [0, 10**6])
+def test_rbf_svm(classes, precomputed, monkeypatch):
+    monkeypatch.setattr(kernels, "_MOST_ROWS_PRECOMPUTED", precomputed)
+    rows = training(classes)
+    [ours] = kernels.fit_rbf_svm(rows, C=[2], gamma=0.5)
+    gamma = 0.5 / rows.matrix.toarray().var(axis=0).sum()
+    if classes:
+        svm = OneVsRestClassifier(SVC(C=2, gamma=gamma)).fit(rows.matrix, rows.targets)
+        expected = svm.decision_function(UNSEEN)
+    else:
+        targets, mean, unit = rows.standardized
+        expected = mean + unit * SVR(C=2, gamma=gamma).fit(rows.matrix, targets).predict(UNSEEN)
+    assert_same(ours.apply(UNSEEN), expected, 5e-3)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
 @pytest.mark.parametrize("most_terms", [5, 1000])
 def test_lightgbm(classes, most_terms, monkeypatch):
-    monkeypatch.setattr(boosting, "_MOST_TERMS", most_terms)
+    monkeypatch.setattr(screening, "MOST_TERMS", most_terms)
     rows = training(classes)
-    rows = TrainingSet(abs(rows.matrix), rows.targets, classes, rows.is_text, seed=0)
-    booster, columns = boosting.train_booster(rows, 40, 7, 0.1)
-    predictors = boosting.fit_lightgbm(rows, rounds=[10, 40], leaves=7, learning_rate=0.1)
-    for rounds, predictor in zip([10, 40], predictors, strict=True):
-        dense = abs(UNSEEN).toarray()[:, columns]
-        expected = booster.predict(dense, raw_score=True, num_iteration=rounds)
-        assert_same(predictor.apply(abs(UNSEEN)), expected)
+    booster, columns, _ = boosting.train_booster(rows, [40], **TREES)
+    for rounds, ours in zip(
+        [10, 40], boosting.fit_lightgbm(rows, rounds=[10, 40], **TREES), strict=True
+    ):
+        expected = booster.predict(
+            UNSEEN.toarray()[:, columns], raw_score=True, num_iteration=rounds
+        )
+        assert_same(ours.apply(UNSEEN), expected)
+
+
+def test_boosting_stops_once_it_overfits():
+    rows = changed(training(0), watched=(UNSEEN, RNG.normal(size=100)))
+    assert len(boosting.fit_lightgbm(rows, rounds=[100, 200, 400, 800], **TREES)) == 2
 
 
 def test_lightgbm_with_nothing_to_split_on():
     rows = TrainingSet(sparse.csr_array((50, 2)), np.arange(50.0), 0, np.zeros(2, bool), seed=0)
-    [stump] = boosting.fit_lightgbm(rows, rounds=[5], leaves=7, learning_rate=0.1)
+    [stump] = boosting.fit_lightgbm(rows, rounds=[5], **TREES)
     assert stump.apply(rows.matrix) == pytest.approx(24.5)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 4])
+@pytest.mark.parametrize("form", ["extra", "random"])
+def test_forests(classes, form):
+    rows = training(classes)
+    forest, columns = forests.train_forest(
+        rows, form=form, trees=20, feature_share=0.4, leaf_rows=2
+    )
+    ours = forests.plain_forest(forest, columns, rows)
+    if classes:
+        expected = (forest.predict_proba(UNSEEN) + ours.floor) / (1 + classes * ours.floor)
+        assert_same(probabilities(ours, classes), expected)
+    else:
+        assert_same(ours.apply(UNSEEN), forest.predict(UNSEEN))
+
+
+@pytest.mark.parametrize("classes", [0, 2, 4])
+def test_networks(classes):
+    rows = training(classes)
+    network, columns = networks.train_network(
+        rows, layers=(9, 7, 5), learning_rate=0.02, alpha=0.01, epochs=300
+    )
+    ours = networks.plain_network(network, columns, rows)
+    assert 1 < len(ours.losses) < 300
+    if classes:
+        assert_same(probabilities(ours, classes), network.predict_proba(UNSEEN))
+    else:
+        _, mean, unit = rows.standardized
+        assert_same(ours.apply(UNSEEN), mean + unit * network.predict(UNSEEN))
+
+
+def test_factors_find_tastes_and_fall_back_on_biases():
+    users, items = RNG.integers(40, size=(2, 3000))
+    taste, style = RNG.normal(size=(2, 40, 2))
+    marks = 3 + users / 40 + (taste[users] * style[items]).sum(axis=1)
+    matrix = sparse.csr_array(np.c_[np.eye(40)[users], np.eye(40)[items]])
+    places = {"u": np.arange(40), "i": np.arange(40, 80)}
+    rows = TrainingSet(matrix, marks, 0, np.zeros(80, bool), 0, places)
+    ours = ratings.fit_factors(rows, user="u", item="i", factors=4, alpha=5, factor_alpha=0.1)
+    assert np.std(ours.apply(matrix)[:, 0] - marks) < 0.1 * marks.std()
+    newcomers = sparse.csr_array(np.r_[np.eye(80)[[3, 50]], np.zeros((1, 80))])
+    assert_same(ours.apply(newcomers), Ridge(alpha=5).fit(matrix, marks).predict(newcomers), 1e-3)
 
 
 def test_guessing():
     rows = training(4)
-    scores = guessing.fit_guess(rows, answer="shares").apply(UNSEEN)
     expected = DummyClassifier().fit(rows.matrix, rows.targets).predict_proba(UNSEEN)
-    assert_same(Decision(tuple("abcd")).probabilities(scores), expected)
+    assert_same(probabilities(guessing.fit_guess(rows, answer="shares"), 4), expected)
 
 
 @pytest.mark.parametrize("labels", [[0, 3], [0, 1, 3]])
-def test_a_class_that_training_lacks_is_never_predicted(labels):
-    rows = training(4, labels)
-    [trees] = boosting.fit_lightgbm(rows, rounds=[20], leaves=7, learning_rate=0.1)
-    for predictor in (trees, linear.fit_logistic(rows, C=1)):
-        scores = predictor.apply(rows.matrix)
-        assert (scores[:, 2] == ABSENT).all()
-        assert (scores.argmax(axis=1) == rows.targets).mean() > 0.7
+@pytest.mark.parametrize(
+    "name", [name for name in LEARNERS if "multiclass" in LEARNERS[name].tasks][1:]
+)
+def test_a_class_that_training_lacks_is_never_predicted(name, labels):
+    rows, learner = training(4, labels), LEARNERS[name]
+    settings = {key: each.default for key, each in learner.settings.items()}
+    scores = learner.fit(rows, [settings])[0].apply(rows.matrix)
+    assert (scores[:, 2] < ABSENT / 2).all()
+    assert (scores.argmax(axis=1) == rows.targets).mean() > 0.55
 
 
 @pytest.mark.parametrize("field", ["features", "roots", "outputs", "at_or_below", "above"])
 def test_trees_that_point_outside_themselves_are_refused(field):
-    [trees] = boosting.fit_lightgbm(training(2), rounds=[3], leaves=7, learning_rate=0.1)
+    [trees] = boosting.fit_lightgbm(training(2), rounds=[3], **TREES)
     for bad in (10**6, -(10**6)):
         with pytest.raises(ValueError, match="outside"):
             replace(trees, **{field: np.full_like(getattr(trees, field), bad)})

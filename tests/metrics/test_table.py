@@ -125,3 +125,40 @@ def test_a_share_has_wilsons_interval():
 def test_bad_arrays_name_the_row(name, truth, prediction, options, message):
     with pytest.raises(InputError, match=message):
         getattr(metrics, name)(truth, prediction, **options)
+
+
+@pytest.mark.parametrize(
+    ("truth", "proba", "options"),
+    [
+        (["dog", "cat"], {"dog": [0.9, 0.2], "cat": [0.1, 0.8]}, {"labels": ["cat", "dog"]}),
+        (["dog", "cat"], {"Dog": [0.9, 0.2], "Cat": [0.1, 0.8]}, {}),
+        ([1, 0], {1: [0.9, 0.2], 0: [0.1, 0.8]}, {}),
+        ([True, False], {"proba_True": [0.9, 0.2], "proba_False": [0.1, 0.8]}, {}),
+        (["ham", "spam"], {"ham": [0.9, 0.2]}, {"positive": "spam"}),
+    ],
+)
+def test_names_win_however_they_are_spelled(truth, proba, options):
+    assert metrics.log_loss(truth, pd.DataFrame(proba), **options) == pytest.approx(
+        0.1643, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "truth", "prediction"),
+    [
+        ("mae", [1, 2], [[1, 2], [3, 4]]),
+        ("accuracy", [1, 0], [0.9, 0.1]),
+        ("f1", ["y", "n"], [1, 0]),
+    ],
+)
+def test_predictions_of_another_kind_are_refused(name, truth, prediction):
+    with pytest.raises(InputError):
+        getattr(metrics, name)(truth, prediction)
+
+
+def test_one_mistake_does_not_narrow_a_grouped_interval():
+    truth, groups = [0, 1] * 100, np.arange(200) // 50
+    perfect, flawed = (
+        metrics.estimate("accuracy", truth, [n, *truth[1:]], groups=groups) for n in (0, 1)
+    )
+    assert flawed.low < perfect.low < 0.6

@@ -119,3 +119,52 @@ def test_fit_trains_on_the_consensus(crowd, orders, tmp_path, quick_recipe):
 def test_bad_tables(columns, options, message):
     with pytest.raises(InputError, match=message):
         steelyard.agree(pl.DataFrame(columns), **options)
+
+
+MARKS = {"a": [1, 2, 3, 4, 5, 3, 2, 4], "b": [1, 2, 3, 5, 5, 3, 1, 4]}
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"patient": [1041, 1377, 1502, 1688, 2010, 2204, 2391, 2750]},
+        {"Units": [1, 2, None, 4, 5, 6, 7, 8]},
+        {"平均分": [1.0, 2, 3, 4.5, 5, 3, 1.5, 4]},
+    ],
+)
+def test_ids_and_totals_are_not_raters(more):
+    assert [each.name for each in steelyard.agree(pl.DataFrame(more | MARKS)).raters] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        MARKS | {"age": [30, 41, 30, 52, 28, 41, 66, 35]},
+        MARKS | {"c": list("xyxyxyxy"), "d": list("xyxyxyxx")},
+        {"item": [1, 1, 2, 2], "annotator": [1, 2, 1, 2], "label": [1, 1, 2, 2]},
+    ],
+)
+def test_unclear_raters_are_asked_for(columns):
+    with pytest.raises(InputError, match="--column"):
+        steelyard.agree(pl.DataFrame(columns))
+
+
+def test_a_judge_who_ranks_in_order_is_a_rater():
+    assert len(agree(range(1, 9), [2, 1, 3, 4, 6, 5, 7, 8], [1, 3, 2, 4, 5, 6, 8, 7]).raters) == 3
+
+
+def test_na_from_r_and_booleans():
+    assert (
+        value(agree(["yes", "no", "NA"], ["yes", "NA", "no"], ["NA", "no", "no"]), "gwet_ac1") == 1
+    )
+    assert value(agree([True, False, True], [1, 0, 1]), "cohen_kappa") == 1
+
+
+def test_marks_that_never_repeat_are_amounts():
+    result = agree([70, 85, 90, 60, 75, 88, 92, 66], [72, 83, 91, 62, 74, 86, 95, 65])
+    assert (result.level, value(result, "krippendorff_alpha") > 0.98) == ("interval", True)
+
+
+def test_a_negative_icc_stays_finite():
+    result = agree([1, 2, 3, 1, 3, 2], [2, 1, 3, 3, 1, 3], level="ordinal")
+    assert result.metrics["icc2k"].low >= min(-1, value(result, "icc2k"))

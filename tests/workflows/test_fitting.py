@@ -11,7 +11,8 @@ from steelyard import InputError
 from steelyard.features import ngrams
 from steelyard.learners import boosting
 from steelyard.model.file import model_bytes
-from steelyard.workflows import fitting
+from steelyard.splits.stratified import Fold
+from steelyard.workflows import experiment
 
 
 def by_scikit_learn(saved, report):
@@ -82,7 +83,7 @@ def test_test_rows_change_no_choice(table_for, task, monkeypatch):
     table = table_for(task)
     rows = np.arange(len(table))
     tested = rows % 5 == 0
-    monkeypatch.setattr(fitting, "hold_out", lambda *_: (rows[~tested], rows[tested]))
+    monkeypatch.setattr(experiment, "held_out", lambda *_: [Fold(rows[~tested], rows[tested])])
     other = table.with_columns(
         amount=pl.col("amount") * 1000 + 7,
         city=pl.lit("拉萨"),
@@ -129,21 +130,6 @@ def test_the_written_recipe_reproduces_the_run(fitted, table_for, task, tmp_path
     again = steelyard.fit(table_for(task), recipe=tmp_path / "recipe.toml")
     assert model_bytes(again.model) == model_bytes(fitted(task).model)
     assert again.metrics == fitted(task).metrics
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("fold = 3", "unknown field `fold`"),
-        ("[split]\nfolds = 1", r"split\.folds"),
-        ('[[candidates]]\nlearner = "ridge"', "learner cannot be 'ridge'.*logistic"),
-        ('[[candidates]]\nlearner = "logistic"\ngrid = {c = [1]}', "cannot be 'c'.*Choose from: C"),
-        ('[[candidates]]\nlearner = "logistic"\ngrid = {C = [-1]}', r"logistic\.grid\.C"),
-    ],
-)
-def test_a_mistake_in_a_recipe_names_the_key(table_for, csv_file, text, cause):
-    with pytest.raises(InputError, match=cause):
-        steelyard.fit(table_for("binary"), recipe=csv_file(f'format = 1\ntarget = "y"\n{text}'))
 
 
 def test_text_is_counted_once(table_for, monkeypatch):

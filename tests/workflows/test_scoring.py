@@ -112,9 +112,45 @@ def test_bad_predictions_name_the_row(columns, options, message):
         score(columns, **options)
 
 
-def test_unknown_answers_can_count_as_wrong():
-    result = score({"y": ["a", "b"], "p": ["a", "maybe"]}, pred="p", allow_unknown=True)
-    assert result.metrics["accuracy"].value == 0.5
+def test_unknown_answers_are_misses_and_not_classes():
+    truth = ["spam"] * 60 + ["ham"] * 140
+    answers = ["Sorry", None, "N/A", *truth[3:]]
+    result = score({"y": truth, "p": answers}, pred="p", allow_unknown=True)
+    assert (result.classes, result.positive, result.guessing.beaten) == (
+        ["ham", "spam"],
+        "spam",
+        True,
+    )
+    pooled = ["?"] * 3 + truth[3:]
+    expected = sk.f1_score(truth, pooled, labels=["ham", "spam"], average="macro")
+    assert result.metrics["macro_f1"].value == pytest.approx(expected)
+    assert result.metrics["mcc"].value == pytest.approx(sk.matthews_corrcoef(truth, pooled))
+    assert result.metrics["cohen_kappa"].value == pytest.approx(sk.cohen_kappa_score(truth, pooled))
+    assert "(?)" in result.to_html()
+
+
+def test_a_wild_number_is_no_step_on_the_scale():
+    table = {"y": [1, 2, 4, 4], "p": [1, 3, 5, 99]}
+    with pytest.raises(InputError, match=r"Row 4 .* '99'"):
+        score(table, pred="p")
+    assert score(table, pred="p", allow_unknown=True).metrics["mae"].value == (0 + 1 + 1 + 3) / 4
+
+
+def test_true_is_one():
+    assert score({"y": [True, False], "p": [1, 0]}, pred="p").metrics["accuracy"].value == 1
+
+
+def test_one_class_of_words_needs_positive():
+    with pytest.raises(InputError, match="--positive"):
+        score({"y": ["spam"] * 3, "p": [0.9] * 3}, proba="p")
+
+
+def test_the_widest_gaps_and_the_fewest_rows():
+    extreme = pl.DataFrame({"y": TRUTH, "a": TRUTH, "b": 0 * TRUTH})
+    assert steelyard.compare(extreme, "y", pred=["a", "b"], metric="f1").best == "a"
+    assert steelyard.compare(extreme, "y", score=["b", "a"]).best == "a"
+    few = pl.DataFrame({"y": [0.5, 1, 2], "a": [0.5, 1, 2], "b": [1.5, 2.2, 3.5]})
+    assert steelyard.compare(few, "y", pred=["a", "b"]).comparisons[0].p == 0.25
 
 
 def test_fits_own_predictions_score_the_same(fitted, task):

@@ -27,15 +27,17 @@ def against_guessing(metric: Metric, guessing: Guessing | None) -> list[Finding]
     return [Finding("no-better-than-guessing", message, severity="warning")]
 
 
+def small_test(rows: int) -> list[Finding]:
+    message = Phrase(
+        f"The test has only {counted(rows, 'row')}, so go by the ranges and not by the single "
+        "figures.",
+        f"测试只有 {rows} 行，请以区间为准，不要只看单个数字。",
+    )
+    return [Finding("small-test", message, severity="warning")] if rows < _FEW_TEST_ROWS else []
+
+
 def too_few_rows(test: Target) -> list[Finding]:
-    findings = []
-    if len(test.rows) < _FEW_TEST_ROWS:
-        message = Phrase(
-            f"The test has only {counted(len(test.rows), 'row')}, so go by the ranges and not "
-            "by the single figures.",
-            f"测试只有 {len(test.rows)} 行，请以区间为准，不要只看单个数字。",
-        )
-        findings.append(Finding("small-test", message, severity="warning"))
+    findings = small_test(len(test.rows))
     tested = np.bincount(test.values, minlength=len(test.classes)) if test.classes else ()
     if rare := [c for c, rows in zip(test.classes, tested, strict=True) if rows < _FEW_CLASS_ROWS]:
         message = Phrase(

@@ -91,7 +91,7 @@ def constant_offset(
 def raters_apart(raters: Sequence[RaterScores]) -> list[Finding]:
     names = [each.name for each in raters if each.stands_apart]
     message = Phrase(
-        f"Clearly further from the rest than the others are: {listed(names)}.",
+        f"These raters disagree with the rest more than anyone else does: {listed(names)}.",
         f"以下评分者与其他人的分歧明显更大：{listed(names)}。",
     )
     return [Finding("rater-apart", message, severity="warning")] if names else []

@@ -28,6 +28,6 @@ def top(
 
 for command in (
     *(modelling.fit, modelling.predict, measuring.score, measuring.compare, measuring.agree),
-    *(modelling.inspect, modelling.charts),
+    *(modelling.inspect, modelling.split, modelling.features, modelling.charts),
 ):
     app.command()(command)

@@ -44,11 +44,17 @@ def show(result: "Result[Any]", as_json: bool) -> None:
         print(result.to_text(), flush=True)
 
 
-def write_csv(text: str) -> None:
+def finish_table(result: "Result[Any]", as_json: bool, lang: Lang, print_rows: bool) -> None:
+    """For a command whose result is a table, which is printed if it was not written to a file."""
+    tell_findings(result.findings, lang)
+    if as_json or not print_rows:
+        show(result, as_json)
+        return
     if sys.stdout.isatty():
-        print("\n".join(map(printable, text.splitlines())))
+        print("\n".join(map(printable, result.to_csv().splitlines())))
     else:
-        write(text.encode())
+        write(result.to_csv().encode())
+    tell(result.to_text())
 
 
 def write(content: bytes) -> None:

@@ -19,18 +19,19 @@ def fit(
     metric: Annotated[
         str | None, Option(metavar="NAME", help="What to optimize. Default: macro_f1, or rmse.")
     ] = None,
-    drop: Annotated[
-        list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")
+    drop: shared.Drop = None,
+    keep: shared.Keep = None,
+    group: shared.Group = None,
+    time: shared.Time = None,
+    test: Annotated[
+        str | None, Option(metavar="FILE", help="Test on this file, which is never trained on.")
     ] = None,
-    keep: Annotated[
-        list[str] | None, Option(metavar="COL", help="Use a column taken for an id. Repeatable.")
+    folds: shared.Folds = None,
+    recipe: shared.Recipe = None,
+    budget: Annotated[
+        float | None, Option(metavar="SECONDS", help="Stop in time, and keep the best so far.")
     ] = None,
-    folds: Annotated[
-        int | None, Option(metavar="K", help="Cross-validation folds. Default: 5.")
-    ] = None,
-    recipe: Annotated[
-        Path | None, Option(metavar="FILE", help="Run a recipe.toml; other options override it.")
-    ] = None,
+    encoder: shared.Encoder = None,
     refit: Annotated[
         bool | None,
         Option(help="Refit on all rows after the test (default), or keep the tested model."),
@@ -73,12 +74,7 @@ def predict(
     options = console.keywords(locals())
     with console.progress_bar(lang) as progress:
         result = steelyard.predict(**options, progress=progress)
-    console.tell_findings(result.findings, lang)
-    if out or json:
-        console.show(result, json)
-    else:
-        console.write_csv(result.to_csv())
-        console.tell(result.to_text())
+    console.finish_table(result, json, lang, out is None)
 
 
 def inspect(
@@ -97,6 +93,52 @@ def inspect(
 ) -> None:
     """Show how a file is read, and each column's kind."""
     console.finish(steelyard.inspect(**console.keywords(locals())), json, lang)
+
+
+def split(
+    data: shared.Data,
+    target: Annotated[str | None, Option(metavar="COL", help="Stratify by this column.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Default: print CSV.")] = None,
+    task: shared.TaskName = None,
+    group: shared.Group = None,
+    time: shared.Time = None,
+    folds: shared.Folds = None,
+    recipe: shared.Recipe = None,
+    seed: shared.Seed = None,
+    force: shared.Force = False,
+    encoding: shared.Encoding = None,
+    sheet: shared.Sheet = None,
+    decimal: shared.Decimal = None,
+    dates: shared.Dates = None,
+    lang: shared.Language = "en",
+    json: shared.Json = False,
+) -> None:
+    """Write the test rows and folds that fit would use."""
+    console.finish_table(steelyard.split(**console.keywords(locals())), json, lang, out is None)
+
+
+def features(
+    data: shared.Data,
+    target: Annotated[str | None, Option(metavar="COL", help="It is not made a feature.")] = None,
+    out: Annotated[
+        Path, Option(metavar="FILE", help="A sparse .npz, or a table such as .csv or .parquet.")
+    ] = Path("features.npz"),
+    task: shared.TaskName = None,
+    drop: shared.Drop = None,
+    keep: shared.Keep = None,
+    recipe: shared.Recipe = None,
+    encoder: shared.Encoder = None,
+    seed: shared.Seed = None,
+    force: shared.Force = False,
+    encoding: shared.Encoding = None,
+    sheet: shared.Sheet = None,
+    decimal: shared.Decimal = None,
+    dates: shared.Dates = None,
+    lang: shared.Language = "en",
+    json: shared.Json = False,
+) -> None:
+    """Write the feature matrix with its names."""
+    console.finish(steelyard.feature_matrix(**console.keywords(locals())), json, lang)
 
 
 def charts(

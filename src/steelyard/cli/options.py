@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -25,6 +26,21 @@ Positive = Annotated[
     Option(metavar="LABEL", help="The class to find. Default: 1, true, yes or 是, else the rarer."),
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="Seeds all that is random. Default: 0.")]
+Drop = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")]
+Keep = Annotated[
+    list[str] | None, Option(metavar="COL", help="Use a column taken for an id. Repeatable.")
+]
+Group = Annotated[
+    str | None, Option(metavar="COL", help="Keep rows with the same value on one side of a split.")
+]
+Time = Annotated[str | None, Option(metavar="COL", help="Always predict later rows from earlier.")]
+Folds = Annotated[int | None, Option(metavar="K", help="Cross-validation folds. Default: 5.")]
+Recipe = Annotated[
+    Path | None, Option(metavar="FILE", help="Follow a recipe.toml; other options override it.")
+]
+Encoder = Annotated[
+    str | None, Option(metavar="NAME", help="Add a sentence-transformers model's embeddings.")
+]
 Force = Annotated[bool, Option("--force", help="Replace earlier output.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Language = Annotated[Lang, Option(help="The language of reports and messages.")]

@@ -8,8 +8,10 @@ from steelyard.arrays import Bools, Floats, Ints
 from steelyard.metrics import intervals, labels, ranking
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.ranking import Ranking, ThresholdCounts
+from steelyard.metrics.table import METRICS
 from steelyard.metrics.weighting import Weighting, ratio
 from steelyard.results.evaluation import (
+    NO_CLASS,
     CalibrationBin,
     ClassDetail,
     ClassScores,
@@ -62,7 +64,11 @@ def _confusion(rows: Predictions, classes: Sequence[str]) -> list[ConfusionCell]
         return []
     cells = labels.confusion_cells(rows.truth, rows.predicted, rows.classes, rows.weights)
     return [
-        ConfusionCell(classes[t], classes[p], int(count) if rows.weights is None else float(count))
+        ConfusionCell(
+            classes[t],
+            [*classes, NO_CLASS][p],
+            int(count) if rows.weights is None else float(count),
+        )
         for t, p, count in zip(*cells, strict=True)
     ]
 
@@ -86,21 +92,40 @@ def _shares(rows: Predictions, keys: Ints, size: int, hits: Bools) -> list[Estim
     ]
 
 
-def _if_defined(value: Floats) -> float | None:
-    return float(value) if np.isfinite(value) else None
+def _f_scores(rows: Predictions, beta: float) -> list[Estimate | None]:
+    values, replicates = (
+        labels.class_f(each, beta) for each in (rows.confusion, rows.resampled_confusion)
+    )
+    stretch = 1 if rows.is_plain else rows.resamples.stretch
+    # With many classes the prior is spread thin, and a class with no miss would get no width.
+    least = [
+        intervals.wilson(1, count).low
+        for count in 2 * np.bincount(rows.truth, minlength=rows.classes)
+    ]
+    found = [intervals.percentile(each, stretch) for each in replicates.T]
+    return [
+        None
+        if np.isnan(value)
+        else each._replace(low=min(each.low, value * low)).around(value, (0, 1))
+        for value, each, low in zip(values, found, least, strict=True)
+    ]
 
 
 def _per_class(
     rows: Predictions, classes: Sequence[str], ranked: dict[str | None, Ranking], beta: float | None
 ) -> list[ClassScores]:
-    precision: list[Estimate | None] = [None] * len(classes)
-    recall, f1, f_beta = precision, np.full(len(classes), np.nan), np.full(len(classes), np.nan)
+    nothing: list[Estimate | None] = [None] * len(classes)
+    precision = recall = f1 = f_beta = nothing
     if rows.predicted is not None:
         right = rows.truth == rows.predicted
-        precision = _shares(rows, rows.predicted, rows.classes, right)
+        precision = _shares(rows, rows.predicted, rows.classes + 1, right)
         recall = _shares(rows, rows.truth, rows.classes, right)
-        f1 = labels.class_f(rows.confusion)
-        f_beta = labels.class_f(rows.confusion, beta) if beta else f_beta
+        f1, f_beta = _f_scores(rows, 1), _f_scores(rows, beta) if beta else nothing
+
+    def area(metric: str, at: int) -> Estimate | None:
+        found = METRICS[metric].estimate(rows.with_positive(at)) if classes[at] in ranked else None
+        return found if isinstance(found, Estimate) else None
+
     sizes = np.bincount(rows.truth, minlength=len(classes))
     return [
         ClassScores(
@@ -108,10 +133,10 @@ def _per_class(
             int(sizes[at]),
             precision[at],
             recall[at],
-            _if_defined(f1[at]),
-            _if_defined(f_beta[at]),
-            _if_defined(ranking.roc_auc(ranked[name].counts)) if name in ranked else None,
-            _if_defined(ranking.average_precision(ranked[name].counts)) if name in ranked else None,
+            f1[at],
+            f_beta[at],
+            area("roc_auc", at),
+            area("average_precision", at),
         )
         for at, name in enumerate(classes)
     ]

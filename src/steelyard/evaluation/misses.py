@@ -34,7 +34,7 @@ def worst_rows(rows: Predictions, most: int) -> Ints:
     misses = rows.take(wrong)
     if misses.is_ranked:
         each, scores = np.arange(len(wrong)), misses.class_scores
-        size = scores[each, misses.answers] - scores[each, misses.truth]
+        size = scores[each, misses.answers.clip(max=rows.classes - 1)] - scores[each, misses.truth]
     else:
         size = losses.absolute_error(misses)
     return wrong[np.argsort(-size, kind="stable")[:most]]

@@ -1,30 +1,53 @@
-"""Categories as one-of-K."""
+"""Categories as one-of-K, or as the target's mean."""
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from steelyard.arrays import Ints, Matrix
+from steelyard.arrays import Floats, Ints, Matrix
 from steelyard.features.prepared import Labels
 from steelyard.features.step import Step
+from steelyard.results.values import Kind
+from steelyard.splits.stratified import k_fold
 from steelyard.tables.spelling import match_labels, merge_spellings
+from steelyard.tables.target import Target
 
 _FEWEST_ROWS = 2
+_CROSS_FITS = 5
+
+
+def _counted(prepared: Labels, rows: Ints) -> Counter[str]:
+    found = np.bincount(prepared.codes[rows], minlength=len(prepared.distinct))
+    counts = Counter({prepared.distinct[at]: int(found[at]) for at in np.flatnonzero(found)})
+    for stray, usual in merge_spellings(counts).items():
+        counts[usual] += counts.pop(stray)
+    return counts
+
+
+def _places(prepared: Labels, known: Sequence[str]) -> Ints:
+    return np.array(match_labels(prepared.distinct, known, as_read=True), dtype=np.int64)
+
+
+def unseen_labels(prepared: Labels, known: Sequence[str]) -> dict[str, int]:
+    """The labels that training never met, with their row counts."""
+    rows = np.bincount(prepared.codes, minlength=len(prepared.distinct))
+    new = np.flatnonzero(_places(prepared, known) < 0)
+    return {prepared.distinct[at]: int(rows[at]) for at in new if prepared.distinct[at]}
 
 
 class OneOfK(Step, frozen=True, eq=False, tag="one-of-k"):
     """A feature for each label seen twice or more. Any other label sets none of them."""
 
+    reads: ClassVar[Kind] = "category"
     labels: tuple[str, ...]
     seen_once: tuple[str, ...]
 
     @classmethod
     def learn(cls, column: str, prepared: Labels, rows: Ints) -> "OneOfK":
-        found = np.bincount(prepared.codes[rows], minlength=len(prepared.distinct))
-        counts = Counter({prepared.distinct[at]: int(found[at]) for at in np.flatnonzero(found)})
-        for stray, usual in merge_spellings(counts).items():
-            counts[usual] += counts.pop(stray)
+        counts = _counted(prepared, rows)
         return cls(
             column,
             tuple(label for label, count in counts.items() if count >= _FEWEST_ROWS),
@@ -32,22 +55,70 @@ class OneOfK(Step, frozen=True, eq=False, tag="one-of-k"):
         )
 
     @property
+    def known(self) -> tuple[str, ...]:
+        return self.labels + self.seen_once
+
+    @property
     def width(self) -> int:
         return len(self.labels)
 
-    def _places(self, prepared: Labels) -> Ints:
-        return np.array(match_labels(prepared.distinct, self.labels + self.seen_once))
-
-    def unseen(self, prepared: Labels) -> dict[str, int]:
-        """The labels that training never met, with their row counts."""
-        rows = np.bincount(prepared.codes, minlength=len(prepared.distinct))
-        new = np.flatnonzero(self._places(prepared) < 0)
-        return {prepared.distinct[at]: int(rows[at]) for at in new if prepared.distinct[at]}
+    def names(self, prepared: Labels) -> list[str]:
+        return [f"{self.column}={label}" for label in self.labels]
 
     def apply(self, prepared: Labels, rows: Ints) -> Matrix:
-        places = self._places(prepared)[prepared.codes[rows]].astype(np.int32)
+        places = _places(prepared, self.known)[prepared.codes[rows]].astype(np.int32)
         known = (places >= 0) & (places < self.width)
         starts = np.r_[0, np.cumsum(known)].astype(np.int32)
         return sparse.csr_array(
             (np.ones(starts[-1]), places[known], starts), shape=(len(rows), self.width)
         )
+
+
+class TargetMeans(Step, frozen=True, eq=False, tag="target-means"):
+    """How far a label's mean target lies from the overall mean, in the target's deviations."""
+
+    reads: ClassVar[Kind] = "category"
+    known: tuple[str, ...]
+    outputs: tuple[str, ...]
+    means: Floats  # (labels, outputs)
+
+    def __post_init__(self) -> None:
+        if self.means.shape != (len(self.known), len(self.outputs)):
+            raise ValueError("each label needs a mean for each output")
+
+    @classmethod
+    def learn(
+        cls, column: str, prepared: Labels, target: Target, smoothing: float, seed: int
+    ) -> tuple["TargetMeans", Matrix]:
+        """Also the training matrix, in which no row's feature has seen its own target."""
+        known = tuple(_counted(prepared, target.rows))
+        places = _places(prepared, known)[prepared.codes[target.rows]]
+        outputs, values = ("mean",), target.values[:, None].astype(np.float64)
+        if target.classes:
+            first = int(len(target.classes) == 2)
+            outputs = target.classes[first:]  # type: ignore[assignment]
+            values = (values == np.arange(first, len(target.classes))).astype(np.float64)
+        values = values / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
+
+        def means(part: Ints) -> Floats:
+            sums = np.zeros((len(known), len(outputs)))
+            np.add.at(sums, places[part], values[part] - values[part].mean(axis=0))
+            return sums / (np.bincount(places[part], minlength=len(known)) + smoothing)[:, None]
+
+        crossed = np.zeros_like(values)
+        if len(values) > 1:
+            for fold in k_fold(np.zeros_like(places), min(_CROSS_FITS, len(values)), seed):
+                crossed[fold.validation] = means(fold.training)[places[fold.validation]]
+        step = cls(column, known, outputs, means(np.arange(len(values))))
+        return step, sparse.csr_array(crossed)
+
+    @property
+    def width(self) -> int:
+        return len(self.outputs)
+
+    def names(self, prepared: Labels) -> list[str]:
+        return [f"{self.column}: target {output}" for output in self.outputs]
+
+    def apply(self, prepared: Labels, rows: Ints) -> Matrix:
+        with_unseen = np.vstack([self.means, np.zeros(self.width)])
+        return sparse.csr_array(with_unseen[_places(prepared, self.known)[prepared.codes[rows]]])

@@ -7,13 +7,15 @@ million. Saved models hold these hashes: the constants below must never change.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
-from steelyard.arrays import Ints, Keys, Matrix
+from steelyard.arrays import Floats, Ints, Keys, Matrix
 from steelyard.recipe import NgramRange
 
 _SPACE = 32
@@ -28,17 +30,37 @@ class Counts:
     keys: Keys
     texts: Sequence[str]
     by_words: bool
-    first_seen: Ints  # per key: the text, the place in it and the n-gram's length
+    first_seen: NDArray[np.int32]  # per key: the text, the place in it and the n-gram's length
 
-    def units(self, key: int) -> list[str]:
-        """The words or characters of the n-gram with this key."""
-        text, start, length = self.first_seen[np.searchsorted(self.keys, np.uint64(key))]
-        units = self.texts[text].split(" ") if self.by_words else list(self.texts[text])
-        return units[start : start + length]
+    @property
+    def lengths(self) -> NDArray[np.int32]:
+        return self.first_seen[:, 2]
+
+    def units(self, keys: Keys) -> list[list[str]]:
+        """The words or characters of the n-grams with these keys."""
+        split = cache(lambda text: self.texts[text].split() if self.by_words else self.texts[text])
+        places = self.first_seen[np.searchsorted(self.keys, keys)].tolist()
+        return [list(split(text)[start : start + length]) for text, start, length in places]
+
+    def texts_with(self, rows: Ints) -> Ints:
+        """For each key, how many of these texts hold it."""
+        return _texts_with(self.matrix.indptr, self.matrix.indices, rows, len(self.keys))
+
+    def weighted(self, rows: Ints, keys: Keys, weights: Floats, form: int, norm: int) -> Matrix:
+        """A column for each of `keys`: its weight times 1, the count, or 1 + ln count (`form` 0, 1
+        or 2). Rows are scaled to unit length in the L1 or L2 `norm`, unless that is 0."""
+        counts, place = self.matrix, _match(self.keys, keys)
+        room = int((counts.indptr[rows + 1] - counts.indptr[rows]).sum())
+        values, columns = np.empty(room), np.empty(room, dtype=np.int32)
+        starts = np.zeros(len(rows) + 1, dtype=counts.indptr.dtype if room < 2**31 else np.int64)
+        parts = (counts.indptr, counts.indices, counts.data)
+        _weigh(parts, rows, place, weights, form, norm, (starts, columns, values))
+        found = (values[: starts[-1]], columns[: starts[-1]], starts)
+        return sparse.csr_array(found, shape=(len(rows), len(keys)))
 
 
 def count_ngrams(texts: Sequence[str], lengths: NgramRange, *, by_words: bool) -> Counts:
-    """`by_words` takes texts whose words are separated by single spaces."""
+    """`by_words` takes texts whose words are separated by spaces."""
     code_points = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.uint32)
     ends = np.cumsum([len(text) for text in texts], dtype=np.int64)
     units, ends = _hash_units(code_points, ends, by_words)
@@ -50,7 +72,7 @@ def count_ngrams(texts: Sequence[str], lengths: NgramRange, *, by_words: bool) -
         starts = starts.astype(np.int32)
     matrix = sparse.csr_array((counts, place[columns], starts), shape=(len(texts), len(keys)))
     matrix.sort_indices()
-    return Counts(matrix, keys[order], texts, by_words, first_seen[order].astype(np.int64))
+    return Counts(matrix, keys[order], texts, by_words, first_seen[order])
 
 
 @njit(cache=True, nogil=True)
@@ -129,3 +151,52 @@ def _count(
                         table[_slot(table, keys, keys[known])] = known
         starts[text + 1], start = entries, ends[text]
     return keys[:distinct], first_seen[:distinct], starts, columns[:entries], counts[:entries]
+
+
+@njit(cache=True, nogil=True)
+def _texts_with(starts: Ints, columns: Ints, rows: Ints, width: int) -> Ints:
+    found = np.zeros(width, dtype=np.int64)
+    for row in rows:
+        for entry in range(starts[row], starts[row + 1]):
+            found[columns[entry]] += 1
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _match(keys: Keys, known: Keys) -> NDArray[np.int32]:
+    """Each key's place among the known ones, or -1. Both are in order."""
+    place, at = np.full(len(keys), -1, dtype=np.int32), 0
+    for column in range(len(keys)):
+        while at < len(known) and known[at] < keys[column]:
+            at += 1
+        if at < len(known) and known[at] == keys[column]:
+            place[column] = at
+    return place
+
+
+@njit(cache=True, nogil=True)
+def _weigh(
+    counted: tuple[Any, Any, Any],
+    rows: Ints,
+    place: NDArray[np.int32],
+    weights: Floats,
+    form: int,
+    norm: int,
+    result: tuple[Any, Any, Any],
+) -> None:
+    (firsts, keys, counts), (starts, columns, values) = counted, result
+    filled = 0
+    for at, row in enumerate(rows):
+        length = 0.0
+        for entry in range(firsts[row], firsts[row + 1]):
+            column, count = place[keys[entry]], counts[entry]
+            if column >= 0:
+                value = weights[column]
+                if count > 1 and form:
+                    value *= count if form == 1 else 1 + np.log(count)
+                columns[filled], values[filled] = column, value
+                length += abs(value) if norm == 1 else value * value
+                filled += 1
+        if norm and length:
+            values[starts[at] : filled] /= length if norm == 1 else np.sqrt(length)
+        starts[at + 1] = filled

@@ -1,59 +1,107 @@
 """Numbers and dates: fill the blanks, then scale."""
 
+from typing import ClassVar
+
 import numpy as np
 from scipy import sparse
+from scipy.special import ndtri
 
 from steelyard.arrays import Floats, Ints, Matrix
 from steelyard.features.step import Step
+from steelyard.recipe import Steps
+from steelyard.results.values import Kind
 
+_PARTS = ("days", "month", "day", "weekday", "hour")
 _MONTHS, _WEEKDAYS = 12, 7
+_KNOTS = 100
 
 
 class ScaledNumber(Step, frozen=True, eq=False, tag="scaled-number"):
     """A blank becomes the median, and is flagged if the training rows had blanks too."""
 
+    reads: ClassVar[Kind] = "number"
     median: float
-    mean: float
-    deviation: float
     flags_blanks: bool
+    # (x - origin) / unit; or 1 above a threshold; or a line through (value, score) knots.
+    origin: float = 0.0
+    unit: float = 1.0
+    above: float | None = None
+    knots: tuple[tuple[float, float], ...] = ()
 
     def __post_init__(self) -> None:
-        if not self.deviation > 0:
-            raise ValueError("the deviation must be positive")
+        if not self.unit > 0:
+            raise ValueError("the unit must be positive")
 
     @classmethod
-    def learn(cls, column: str, values: Floats, rows: Ints) -> "ScaledNumber":
+    def learn(cls, column: str, values: Floats, rows: Ints, steps: Steps) -> "ScaledNumber":
         values = values[rows]
         blank = np.isnan(values)
         median = 0.0 if blank.all() else float(np.median(values[~blank]))
-        filled = np.where(blank, median, values)
-        deviation = float(filled.std()) if np.ptp(filled) > 0 else 0.0
-        return cls(column, median, float(filled.mean()), deviation or 1.0, bool(blank.any()))
+        filled, common = np.where(blank, median, values), (column, median, bool(blank.any()))
+        # A constant column divides by nothing.
+        span = float(np.ptp(filled))
+        if steps.scale == "standard":
+            return cls(*common, float(filled.mean()), (span and float(filled.std())) or 1.0)
+        if steps.scale == "min-max":
+            unit = (span or 1.0) / (steps.range[1] - steps.range[0] or 1.0)
+            return cls(*common, float(filled.min()) - steps.range[0] * unit, unit)
+        if steps.scale == "rank":
+            return cls(*common, knots=_normal_scores(filled))
+        return cls(*common, above=steps.above if steps.scale == "binarize" else None)
 
     @property
     def width(self) -> int:
         return 1 + self.flags_blanks
 
+    def names(self, prepared: Floats) -> list[str]:
+        return [self.column, f"{self.column} is blank"][: self.width]
+
     def apply(self, prepared: Floats, rows: Ints) -> Matrix:
         values = prepared[rows]
         blank = np.isnan(values)
-        scaled = (np.where(blank, self.median, values) - self.mean) / self.deviation
-        return sparse.csr_array(np.column_stack([scaled, blank])[:, : self.width])
+        values = (np.where(blank, self.median, values) - self.origin) / self.unit
+        if self.above is not None:
+            values = (values > self.above).astype(np.float64)
+        elif self.knots:
+            values = np.interp(values, *np.array(self.knots).T)
+        return sparse.csr_array(np.column_stack([values, blank])[:, : self.width])
+
+
+def _normal_scores(values: Floats) -> tuple[tuple[float, float], ...]:
+    """Where some of the values would lie if they were normally distributed."""
+    ordered = np.sort(values)
+    knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _KNOTS).astype(int)])
+    ranks = ordered.searchsorted(knots) + ordered.searchsorted(knots, "right")
+    return tuple(zip(knots.tolist(), ndtri(ranks / (2 * len(ordered))).tolist(), strict=True))
 
 
 class DateParts(Step, frozen=True, eq=False, tag="date-parts"):
     """Elapsed days, month, day, weekday and hour as numbers; month and weekday also one-of-K."""
 
-    parts: tuple[ScaledNumber, ScaledNumber, ScaledNumber, ScaledNumber, ScaledNumber]
+    reads: ClassVar[Kind] = "date"
+    parts: tuple[ScaledNumber, ...]
+
+    def __post_init__(self) -> None:
+        if len(self.parts) != len(_PARTS):
+            raise ValueError("a date has five parts")
 
     @classmethod
-    def learn(cls, column: str, parts: Floats, rows: Ints) -> "DateParts":
-        days, month, day, weekday, hour = (ScaledNumber.learn(column, p, rows) for p in parts.T)
-        return cls(column, (days, month, day, weekday, hour))
+    def learn(cls, column: str, parts: Floats, rows: Ints, steps: Steps) -> "DateParts":
+        named = zip(_PARTS, parts.T, strict=True)
+        return cls(
+            column, tuple(ScaledNumber.learn(f"{column}: {n}", p, rows, steps) for n, p in named)
+        )
 
     @property
     def width(self) -> int:
         return sum(part.width for part in self.parts) + _MONTHS + _WEEKDAYS
+
+    def names(self, prepared: Floats) -> list[str]:
+        return [
+            *(name for part in self.parts for name in part.names(prepared)),
+            *(f"{self.column}: month={n + 1}" for n in range(_MONTHS)),
+            *(f"{self.column}: weekday={n + 1}" for n in range(_WEEKDAYS)),
+        ]
 
     def apply(self, prepared: Floats, rows: Ints) -> Matrix:
         blocks = [step.apply(part, rows) for step, part in zip(self.parts, prepared.T, strict=True)]

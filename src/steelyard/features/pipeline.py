@@ -1,84 +1,158 @@
-"""All the steps of a model, side by side."""
+"""All the steps from columns to one matrix."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from msgspec.structs import replace
 from scipy import sparse
 
-from steelyard.arrays import Bools, Ints, Matrix
-from steelyard.features.categories import OneOfK
+from steelyard.arrays import Ints, Matrix
+from steelyard.errors import InputError
+from steelyard.features.categories import OneOfK, TargetMeans
+from steelyard.features.matrix_steps import MatrixStep, Normalized
 from steelyard.features.numbers import DateParts, ScaledNumber
 from steelyard.features.prepared import Prepared
-from steelyard.features.text import TfIdf
-from steelyard.recipe import Column, Part
+from steelyard.features.text import Embedded, Terms
+from steelyard.phrase import Phrase, quoted
+from steelyard.recipe import Column, Part, Steps, overridden
+from steelyard.tables.target import Target
 
-AnyStep: TypeAlias = ScaledNumber | DateParts | OneOfK | TfIdf
+ColumnStep: TypeAlias = ScaledNumber | DateParts | OneOfK | TargetMeans | Terms | Embedded
+
+
+class Layout(Part, frozen=True):
+    """The steps asked for: each column's own, and those for the whole matrix."""
+
+    columns: tuple[tuple[str, str, Steps], ...]  # name, kind and steps
+    whole: Steps
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], steps: Steps, changes: dict[str, Any]) -> "Layout":
+        """A grid's changes win over a column's steps, and those over the recipe's."""
+        # By name, so that the order of a file's columns changes nothing.
+        ordered = sorted(columns, key=lambda column: (column.name.strip().casefold(), column.name))
+        whole = overridden(steps, changes, "grid")
+        own = (
+            overridden(steps, each.steps | changes, f"column {quoted(each.name)}")
+            if each.steps
+            else whole
+            for each in ordered
+        )
+        return cls(tuple((c.name, c.kind, s) for c, s in zip(ordered, own, strict=True)), whole)
 
 
 class Features(Part, frozen=True, eq=False):
-    steps: tuple[AnyStep, ...]
+    steps: tuple[ColumnStep, ...]
+    after: tuple[MatrixStep, ...] = ()
+
+    def __post_init__(self) -> None:
+        widths = [sum(step.width for step in self.steps), *(step.width for step in self.after)]
+        if not self.steps or widths[:-1] != [step.inputs for step in self.after]:
+            raise ValueError("the steps do not fit together")
 
     @classmethod
     def learn(
-        cls, columns: Sequence[Column], prepared: Mapping[str, Prepared], rows: Ints
+        cls, layout: Layout, prepared: Mapping[str, Prepared], target: Target, seed: int
     ) -> tuple["Features", Matrix]:
-        """The steps learned from these rows alone, and the matrix to train on."""
-        # By name, so that the order of a file's columns changes nothing.
-        ordered = sorted(columns, key=lambda column: (column.name.strip().casefold(), column.name))
-        features = cls(
-            tuple(step for each in ordered for step in _learn(each, prepared[each.name], rows))
+        """The steps learned from the target's rows alone, and the matrix to train on."""
+        supervised = layout.whole.select not in ("none", "variance") or layout.whole.reduce == "lda"
+        encoded = any(
+            kind == "category" and s.encode != "one-of-k" for _, kind, s in layout.columns
         )
-        return features, features.apply(prepared, rows)
+        if not target.name and (supervised or encoded):
+            raise InputError(Phrase("These steps need --target.", "这些步骤需要 --target。"))
+        learned = [
+            found
+            for name, kind, steps in layout.columns
+            for found in _learn(name, kind, steps, prepared[name], target, seed)
+        ]
+        blocks = [
+            step.apply(prepared[step.column], target.rows) if block is None else block
+            for step, block in learned
+        ]
+        matrix, after, whole = joined(blocks), list[MatrixStep](), layout.whole
+        if whole.select != "none" or whole.reduce != "none":
+            from steelyard.features.selection import learn_projection, learn_selection
+
+            for wanted, learn in (
+                (whole.select, learn_selection),
+                (whole.reduce, learn_projection),
+            ):
+                if wanted != "none" and matrix.shape[1]:
+                    after.append(learn(matrix, target.values, bool(target.classes), whole, seed))
+                    matrix = after[-1].apply(matrix)
+        if whole.normalize != "none":
+            after.append(Normalized(matrix.shape[1], whole.normalize))
+            matrix = after[-1].apply(matrix)
+        return cls(tuple(step for step, _ in learned), tuple(after)), matrix
 
     @property
     def width(self) -> int:
-        return sum(step.width for step in self.steps)
+        return self.after[-1].width if self.after else sum(step.width for step in self.steps)
 
-    def spans(self) -> Iterator[tuple[AnyStep, slice]]:
-        """Each step, and the columns of the matrix that it fills."""
+    def spans(self) -> Iterator[tuple[ColumnStep, slice]]:
+        """Each step, and the columns that it fills before the steps on the whole matrix."""
         start = 0
         for step in self.steps:
             yield step, slice(start, start + step.width)
             start += step.width
 
+    def _carried(self, facts: np.ndarray) -> np.ndarray:
+        for step in self.after:
+            facts = step.carry(facts)
+        return facts
+
     @property
-    def is_text(self) -> Bools:
-        widths = [step.width for step in self.steps]
-        return np.repeat([isinstance(step, TfIdf) for step in self.steps], widths)
+    def origins(self) -> Ints:
+        """For each feature, the place of the step that made it; -1 for a mixture."""
+        made_by = np.repeat(np.arange(len(self.steps)), [step.width for step in self.steps])
+        carried = self._carried(made_by)
+        return np.full(len(carried), -1) if carried.dtype == object else carried
+
+    def names(self, prepared: Mapping[str, Any]) -> list[str]:
+        names = [name for step in self.steps for name in step.names(prepared[step.column])]
+        carried = self._carried(np.array(names, dtype=object))
+        return [name or f"component {at + 1}" for at, name in enumerate(carried)]
+
+    def blocks(self, prepared: Mapping[str, Any], rows: Ints) -> list[Matrix]:
+        return [step.apply(prepared[step.column], rows) for step in self.steps]
+
+    def finish(self, matrix: Matrix) -> Matrix:
+        for step in self.after:
+            matrix = step.apply(matrix)
+        return matrix
 
     def apply(self, prepared: Mapping[str, Prepared], rows: Ints) -> Matrix:
-        given: Mapping[str, Any] = prepared
-        blocks = [step.apply(given[step.column], rows) for step in self.steps]
-        return sparse.hstack(blocks, format="csr")
+        return self.finish(joined(self.blocks(prepared, rows)))
 
 
-def with_defaults(column: Column) -> Column:
-    """A text column that names no n-grams gets words and pairs, and 1 to 3 characters."""
-    if column.kind == "text" and not (column.words or column.characters):
-        return replace(column, words=(1, 2), characters=(1, 3))
-    return column
+def joined(blocks: Sequence[Matrix]) -> Matrix:
+    return blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, format="csr")
 
 
-def reads(step: AnyStep, column: Column) -> bool:
-    """Whether the column is prepared in the form that the step takes."""
-    if isinstance(step, TfIdf):
-        return column.kind == "text" and getattr(column, step.unit) is not None
-    return (
-        column.kind == {ScaledNumber: "number", DateParts: "date", OneOfK: "category"}[type(step)]
-    )
-
-
-def _learn(column: Column, prepared: Any, rows: Ints) -> Iterator[AnyStep]:
-    if column.kind == "number":
-        yield ScaledNumber.learn(column.name, prepared, rows)
-    elif column.kind == "date":
-        yield DateParts.learn(column.name, prepared, rows)
-    elif column.kind == "category":
-        yield OneOfK.learn(column.name, prepared, rows)
+def _learn(
+    name: str, kind: str, steps: Steps, prepared: Any, target: Target, seed: int
+) -> Iterator[tuple[Any, Matrix | None]]:
+    """Each step, with its training block where that differs from what `apply` gives."""
+    if kind in ("number", "date"):
+        step = ScaledNumber if kind == "number" else DateParts
+        yield step.learn(name, prepared, target.rows, steps), None
+    elif kind == "category":
+        if steps.encode != "target":
+            yield OneOfK.learn(name, prepared, target.rows), None
+        if steps.encode != "one-of-k":
+            yield TargetMeans.learn(name, prepared, target, steps.smoothing, seed)
     else:
-        if column.words:
-            yield TfIdf.learn(column.name, prepared, rows, "words")
-        if column.characters:
-            yield TfIdf.learn(column.name, prepared, rows, "characters")
+        if steps.words == steps.characters == steps.encoder == "none":
+            raise InputError(
+                Phrase(
+                    f"Text column {quoted(name)} needs words, characters or an encoder.",
+                    f"文本列 {quoted(name)} 至少需要 words、characters、encoder 中的一种。",
+                )
+            )
+        if steps.words != "none":
+            yield Terms.learn(name, prepared, target.rows, "words", steps), None
+        if steps.characters != "none":
+            yield Terms.learn(name, prepared, target.rows, "characters", steps), None
+        if steps.encoder != "none":
+            yield Embedded.learn(name, prepared, steps.encoder), None

@@ -1,19 +1,23 @@
 """The stateless work on each column, done once before any fold."""
 
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from steelyard.arrays import Floats, Ints
 from steelyard.language import tokens
-from steelyard.recipe import Column
+from steelyard.language.tokenizer import Tokenizer
+from steelyard.recipe import Column, NgramRange
 from steelyard.tables.spelling import places_in
 
 if TYPE_CHECKING:
     from steelyard.features.ngrams import Counts
+
+Unit = Literal["words", "characters"]
 
 
 @dataclass(frozen=True)
@@ -24,21 +28,55 @@ class Labels:
     distinct: list[str]
 
 
-@dataclass(frozen=True)
-class TextCounts:
-    words: "Counts | None"
-    characters: "Counts | None"
+class Texts:
+    """A column of texts, which is segmented, counted or embedded in each way at most once."""
+
+    def __init__(self, texts: list[str], threads: int = 1) -> None:
+        self.texts, self.threads = texts, threads
+        self._done: dict[Hashable, Any] = {}
+        self._counted: dict[Hashable, list[NgramRange]] = {}
+        self._lock = threading.RLock()
+
+    def _once(self, key: Hashable, work: Callable[[], Any]) -> Any:
+        with self._lock:
+            if key not in self._done:
+                self._done[key] = work()
+            return self._done[key]
+
+    def counts(self, unit: Unit, lengths: NgramRange, tokenizer: Tokenizer) -> "Counts":
+        """Of these lengths at least: a wider count that is already made serves as well."""
+        # Numba takes half a second to import, which a table without text need not wait for.
+        from steelyard.features.ngrams import count_ngrams
+
+        with self._lock:
+            texts = self._once("normalized", lambda: tokens.normalize(self.texts))
+            if unit == "words":
+                texts = self._once(tokenizer, lambda: tokenizer.segment(texts, self.threads))
+            made = self._counted.setdefault((unit, tokenizer), [])
+            made.append(lengths)
+            wide = next(each for each in made if each[0] <= lengths[0] and lengths[1] <= each[1])
+            key = (unit, tokenizer, wide)
+            return self._once(key, lambda: count_ngrams(texts, wide, by_words=unit == "words"))
+
+    def embeddings(
+        self, name: str, revision: str, advance: Callable[[int, int], None] = lambda *_: None
+    ) -> Floats:
+        from steelyard.language.encoder import embed
+
+        return self._once((name, revision), lambda: embed(self.texts, name, revision, advance))
 
 
 # Numbers have the shape (rows,), and dates (rows, 5 parts); NaN is missing.
-Prepared: TypeAlias = Floats | Labels | TextCounts
+Prepared: TypeAlias = Floats | Labels | Texts
 
 
-def prepare(columns: Sequence[Column], values: Mapping[str, pl.Series]) -> dict[str, Prepared]:
-    return {column.name: _prepare(column, values[column.name]) for column in columns}
+def prepare(
+    columns: Sequence[Column], values: Mapping[str, pl.Series], threads: int = 1
+) -> dict[str, Prepared]:
+    return {column.name: _prepare(column, values[column.name], threads) for column in columns}
 
 
-def _prepare(column: Column, values: pl.Series) -> Prepared:
+def _prepare(column: Column, values: pl.Series, threads: int) -> Prepared:
     if column.kind == "number":
         return values.to_numpy()
     if column.kind == "date":
@@ -47,20 +85,6 @@ def _prepare(column: Column, values: pl.Series) -> Prepared:
         return np.column_stack([part.cast(pl.Float64).to_numpy() for part in parts])
     filled = values.fill_null("")
     if column.kind == "text":
-        return _count(column, filled.to_list())
+        return Texts(filled.to_list(), threads)
     distinct = filled.unique().sort()
     return Labels(places_in(distinct, filled), distinct.to_list())
-
-
-def _count(column: Column, texts: list[str]) -> TextCounts:
-    # Numba takes half a second to import, which a table without text need not wait for.
-    from steelyard.features.ngrams import count_ngrams
-
-    texts = [tokens.normalize(text) for text in texts]
-    words = characters = None
-    if column.words:
-        segmented = [" ".join(tokens.words(text)) for text in texts]
-        words = count_ngrams(segmented, column.words, by_words=True)
-    if column.characters:
-        characters = count_ngrams(texts, column.characters, by_words=False)
-    return TextCounts(words, characters)

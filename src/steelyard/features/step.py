@@ -1,19 +1,25 @@
-"""What every feature step has in common."""
+"""What every step on one column has in common."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from steelyard.arrays import Ints, Matrix
 from steelyard.recipe import Part
+from steelyard.results.values import Kind
 
 
 class Step(Part, frozen=True, eq=False, tag_field="step"):
     """Subclasses are saved in model files under their tags, which must never change."""
 
+    reads: ClassVar[Kind]
     column: str
 
     @property
     def width(self) -> int:
         """The number of features that it makes."""
+        raise NotImplementedError
+
+    def names(self, prepared: Any) -> list[str]:
+        """Of its features, given the column that it was learned from."""
         raise NotImplementedError
 
     def apply(self, prepared: Any, rows: Ints) -> Matrix:

@@ -1,61 +1,143 @@
-"""Texts as TF-IDF vectors."""
+"""Texts as weighted terms, or as a pretrained encoder's vectors."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from steelyard.arrays import Floats, Ints, Keys, Matrix
-from steelyard.features.prepared import TextCounts
+from steelyard.errors import ModelFileError
+from steelyard.features.prepared import Texts, Unit
 from steelyard.features.step import Step
+from steelyard.language.stop_words import STOP_WORDS
+from steelyard.language.tokenizer import Tokenizer
+from steelyard.phrase import Phrase
+from steelyard.recipe import IdfForm, NgramRange, Norm, Steps
+from steelyard.results.values import Kind
 
 if TYPE_CHECKING:
     from steelyard.features.ngrams import Counts
 
-Unit = Literal["words", "characters"]
 
-_FEWEST_TEXTS: dict[Unit, int] = {"words": 1, "characters": 2}
-_MOST_TERMS = 300_000
+def inverse_frequency(form: IdfForm, texts: int, texts_with: Ints) -> Floats:
+    above, below = {"smooth": (1, 1), "textbook": (0, 1), "plain": (0, 0)}[form]
+    return np.log((texts + above) / (texts_with + below)) + 1
 
 
-class TfIdf(Step, frozen=True, eq=False, tag="tf-idf"):
-    """(1 + ln count) times the smooth IDF, with each row scaled to unit length."""
+def tokenizer_of(steps: Steps, unit: Unit) -> Tokenizer:
+    """Files have been read into lists of words by now."""
+    if unit == "characters":
+        return Tokenizer()
+    named = {"none": (), "built-in": STOP_WORDS}
+    lists = (steps.dictionary, steps.stop_words)
+    dictionary, stops = (named[each] if isinstance(each, str) else each for each in lists)
+    return Tokenizer(dictionary, stops, steps.stem)
 
+
+class Terms(Step, frozen=True, eq=False, tag="terms"):
+    """Each term's count, as it is, as 1 + ln count or as 1, times the term's weight."""
+
+    reads: ClassVar[Kind] = "text"
     unit: Unit
+    lengths: NgramRange
+    tokenizer: Tokenizer
     keys: Keys
-    idf: Floats
+    weights: Floats
+    binary: bool
+    sublinear: bool
+    norm: Norm
 
     def __post_init__(self) -> None:
-        if self.keys.ndim != 1 or self.idf.shape != self.keys.shape:
+        if self.keys.ndim != 1 or self.weights.shape != self.keys.shape:
             raise ValueError("each term needs one weight")
-        if (self.keys[1:] <= self.keys[:-1]).any() or (self.idf <= 0).any():
-            raise ValueError("terms must be in order and their weights positive")
+        if (self.keys[1:] <= self.keys[:-1]).any() or self.lengths[0] > self.lengths[1]:
+            raise ValueError("terms and lengths must be in order")
 
     @classmethod
-    def learn(cls, column: str, prepared: TextCounts, rows: Ints, unit: Unit) -> "TfIdf":
-        counts: Counts = getattr(prepared, unit)
-        texts_with = np.bincount(counts.matrix[rows].indices, minlength=len(counts.keys))
-        kept = np.flatnonzero(texts_with >= _FEWEST_TEXTS[unit])
-        if len(kept) > _MOST_TERMS:
-            kept = np.sort(kept[np.argsort(-texts_with[kept], kind="stable")[:_MOST_TERMS]])
-        idf = np.log((1 + len(rows)) / (1 + texts_with[kept])) + 1
-        return cls(column, unit, counts.keys[kept], idf)
+    def learn(
+        cls,
+        column: str,
+        prepared: Texts,
+        rows: Ints,
+        unit: Unit,
+        steps: Steps,
+        most_texts: float = np.inf,
+    ) -> "Terms":
+        lengths, tokenizer = getattr(steps, unit), tokenizer_of(steps, unit)
+        counts = prepared.counts(unit, lengths, tokenizer)
+        texts_with = counts.texts_with(rows)
+        # Characters met in one text are too many, and the words cover them.
+        fewest = max(steps.min_texts, 2 if unit == "characters" and steps.words != "none" else 1)
+        kept = np.flatnonzero(
+            (texts_with >= fewest)
+            & (texts_with <= most_texts)
+            & (counts.lengths >= lengths[0])
+            & (counts.lengths <= lengths[1])
+        )
+        if len(kept) > steps.max_terms:
+            kept = np.sort(kept[np.argsort(-texts_with[kept], kind="stable")[: steps.max_terms]])
+        tf_idf = steps.weighting == "tf-idf"
+        weights = inverse_frequency(steps.idf, len(rows), texts_with[kept])
+        return cls(
+            column,
+            unit,
+            lengths,
+            tokenizer,
+            counts.keys[kept],
+            weights if tf_idf else np.ones(len(kept)),
+            steps.weighting == "binary",
+            steps.sublinear and tf_idf,
+            steps.text_norm,
+        )
 
     @property
     def width(self) -> int:
         return len(self.keys)
 
-    def apply(self, prepared: TextCounts, rows: Ints) -> Matrix:
-        counts: Counts = getattr(prepared, self.unit)
-        if not self.width:
-            return sparse.csr_array((len(rows), 0))
-        place = np.searchsorted(self.keys, counts.keys).clip(max=self.width - 1).astype(np.int32)
-        known = self.keys[place] == counts.keys
-        found = counts.matrix[rows]
-        kept = known[found.indices]
-        columns = place[found.indices[kept]]
-        starts = np.r_[0, np.cumsum(kept)][found.indptr].astype(found.indptr.dtype)
-        weights = (1 + np.log(found.data[kept])) * self.idf[columns]
-        row = np.repeat(np.arange(len(rows)), np.diff(starts))
-        weights /= np.sqrt(np.bincount(row, weights**2))[row]
-        return sparse.csr_array((weights, columns, starts), shape=(len(rows), self.width))
+    def counts(self, prepared: Texts) -> "Counts":
+        return prepared.counts(self.unit, self.lengths, self.tokenizer)
+
+    def terms(self, prepared: Texts) -> list[str]:
+        joint = " " if self.unit == "words" else ""
+        return [joint.join(units) for units in self.counts(prepared).units(self.keys)]
+
+    def names(self, prepared: Texts) -> list[str]:
+        marks = "{}: {}" if self.unit == "words" else "{}: [{}]"
+        return [marks.format(self.column, term) for term in self.terms(prepared)]
+
+    def apply(self, prepared: Texts, rows: Ints) -> Matrix:
+        form = 0 if self.binary else 2 if self.sublinear else 1
+        power = {"none": 0, "l1": 1, "l2": 2}[self.norm]
+        return self.counts(prepared).weighted(rows, self.keys, self.weights, form, power)
+
+
+class Embedded(Step, frozen=True, eq=False, tag="embedded"):
+    reads: ClassVar[Kind] = "text"
+    encoder: str
+    revision: str
+    dimensions: int
+
+    @classmethod
+    def learn(cls, column: str, prepared: Texts, encoder: str) -> "Embedded":
+        from steelyard.language.encoder import revision_of
+
+        revision = revision_of(encoder)
+        return cls(column, encoder, revision, prepared.embeddings(encoder, revision).shape[1])
+
+    @property
+    def width(self) -> int:
+        return self.dimensions
+
+    def names(self, prepared: Texts) -> list[str]:
+        return [f"{self.column}: embedding {n + 1}" for n in range(self.width)]
+
+    def apply(self, prepared: Texts, rows: Ints) -> Matrix:
+        vectors = prepared.embeddings(self.encoder, self.revision)
+        if vectors.shape[1] != self.dimensions:
+            raise ModelFileError(
+                Phrase(
+                    "The encoder is not the one the model was made with.",
+                    "编码器与训练模型时所用的不同。",
+                )
+            )
+        return sparse.csr_array(vectors[rows])

@@ -6,36 +6,44 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from steelyard.learners import boosting, guessing, linear
-from steelyard.learners.predictors import Single
+from steelyard.learners import boosting, forests, guessing, kernels, linear, networks, ratings
+from steelyard.learners.predictors import Predictor
 from steelyard.learners.training import TrainingSet
 from steelyard.phrase import Phrase
 from steelyard.results.commands import Settings
 from steelyard.results.values import Task
 
 _Strength = Annotated[float, Meta(gt=0, le=1e9)]
+_Share = Annotated[float, Meta(gt=0, le=1)]
+_Layers = Annotated[tuple[Annotated[int, Meta(ge=1, le=4096)], ...], Meta(min_length=1)]
 _CLASSES: tuple[Task, ...] = ("binary", "multiclass")
+_ALL: tuple[Task, ...] = (*_CLASSES, "regression")
 
 
 @dataclass(frozen=True)
 class Setting:
     type: Any
-    default: int | float | str
+    default: Any
 
 
-@dataclass(frozen=True)
+def _count(least: int, most: int, default: int) -> Setting:
+    return Setting(Annotated[int, Meta(ge=least, le=most)], default)
+
+
+@dataclass(frozen=True, eq=False)
 class Learner:
     name: str
     title: Phrase
     tasks: tuple[Task, ...]
     function: Callable[..., Any]
     settings: Mapping[str, Setting]
-    # The setting whose values one run of `function` covers together.
+    # The setting whose values one run of `function` covers together, in rising order.
     path: str | None = None
 
-    def fit(self, rows: TrainingSet, variants: Sequence[Settings]) -> list[Single]:
+    def fit(self, rows: TrainingSet, variants: Sequence[Settings]) -> list[Predictor]:
         """A predictor for each of the variants, which differ only along the path."""
-        if not rows.width:  # as when no label of the only column occurs twice
+        # As when no label of the only column occurs twice, or a fold has one class.
+        if not rows.width or (rows.classes and len(rows.present) < 2):
             return [guessing.fit_guess(rows, answer="mean")] * len(variants)
         if self.path is None:
             return [self.function(rows, **settings) for settings in variants]
@@ -43,10 +51,12 @@ class Learner:
         return self.function(rows, **{**variants[0], self.path: along})
 
 
+_C = {"C": Setting(_Strength, 1.0)}
+
 GUESS = Learner(
     "guess",
     Phrase("Guessing", "盲猜基线"),
-    (*_CLASSES, "regression"),
+    _ALL,
     guessing.fit_guess,
     {"answer": Setting(Literal["shares", "mean", "median"], "shares")},
 )
@@ -58,7 +68,8 @@ _CATALOG = (
         Phrase("Logistic regression", "逻辑回归"),
         _CLASSES,
         linear.fit_logistic,
-        {"C": Setting(_Strength, 1.0)},
+        _C,
+        "C",
     ),
     Learner(
         "ridge",
@@ -72,26 +83,85 @@ _CATALOG = (
         Phrase("Linear SVM", "线性支持向量机"),
         _CLASSES,
         linear.fit_linear_svm,
-        {"C": Setting(_Strength, 1.0)},
+        _C | {"solver": Setting(Literal["path", "liblinear", "libsvm"], "path")},
+        "C",
     ),
     Learner(
         "nb_svm",
         Phrase("NB-weighted SVM", "朴素贝叶斯加权支持向量机"),
-        ("binary",),
+        _CLASSES,
         linear.fit_nb_svm,
-        {"C": Setting(_Strength, 1.0)},
+        _C,
+        "C",
+    ),
+    Learner(
+        "naive_bayes",
+        Phrase("Naive Bayes", "朴素贝叶斯"),
+        _CLASSES,
+        linear.fit_naive_bayes,
+        {
+            "alpha": Setting(_Strength, 1.0),
+            "form": Setting(Literal["multinomial", "complement"], "multinomial"),
+        },
+        "alpha",
+    ),
+    Learner(
+        "rbf_svm",
+        Phrase("RBF SVM", "径向基核支持向量机"),
+        _ALL,
+        kernels.fit_rbf_svm,
+        _C | {"gamma": Setting(_Strength, 1.0)},
+        "C",
     ),
     Learner(
         "lightgbm",
         Phrase("LightGBM", "LightGBM"),
-        (*_CLASSES, "regression"),
+        _ALL,
         boosting.fit_lightgbm,
         {
-            "leaves": Setting(Annotated[int, Meta(ge=2, le=4096)], 31),
-            "learning_rate": Setting(Annotated[float, Meta(gt=0, le=1)], 0.1),
-            "rounds": Setting(Annotated[int, Meta(ge=1, le=20_000)], 100),
+            "leaves": _count(2, 4096, 31),
+            "learning_rate": Setting(_Share, 0.1),
+            "feature_share": Setting(_Share, 0.6),
+            "rounds": _count(1, 20_000, 100),
         },
-        path="rounds",
+        "rounds",
+    ),
+    Learner(
+        "forest",
+        Phrase("Randomized forest", "随机化森林"),
+        _ALL,
+        forests.fit_forest,
+        {
+            "form": Setting(Literal["extra", "random"], "extra"),
+            "trees": _count(1, 5000, 150),
+            "feature_share": Setting(_Share, 0.4),
+            "leaf_rows": _count(1, 10**6, 1),
+        },
+    ),
+    Learner(
+        "network",
+        Phrase("Neural network", "神经网络"),
+        _ALL,
+        networks.fit_network,
+        {
+            "layers": Setting(_Layers, (64, 32)),
+            "learning_rate": Setting(_Share, 0.001),
+            "alpha": Setting(_Strength, 0.0001),
+            "epochs": _count(1, 10_000, 200),
+        },
+    ),
+    Learner(
+        "factors",
+        Phrase("User and item factors", "用户与物品因子"),
+        ("regression",),
+        ratings.fit_factors,
+        {
+            "user": Setting(str, "user"),
+            "item": Setting(str, "item"),
+            "factors": _count(0, 200, 8),
+            "alpha": Setting(_Strength, 10.0),
+            "factor_alpha": Setting(_Strength, 10.0),
+        },
     ),
 )
 

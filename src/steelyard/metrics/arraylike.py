@@ -135,47 +135,84 @@ def _positive_of(classes: list[str], truth: Ints, positive: Any) -> int | None:
     return classes.index(spelled(positive) or "")
 
 
-def _column_names(prediction: ArrayLike) -> list[str]:
+def _named_classes(prediction: ArrayLike, classes: list[str]) -> list[str | None]:
+    """For each column, the class that its name stands for, if any."""
     names = getattr(prediction, "columns", None)
-    names = [getattr(prediction, "name", None)] if names is None else names
-    return [spelled(name.removeprefix("proba_")) or "" for name in names if isinstance(name, str)]
+    if names is None:
+        names = [name] if isinstance(name := getattr(prediction, "name", None), str) else []
+    elif list(names) == list(range(len(names))):
+        names = []  # pandas' numbering of unnamed columns
+    same = {"true": "1", "false": "0"}
+    loosely = {same.get(each.casefold(), each.casefold()): each for each in classes}
+    written = (spelled(str(name).removeprefix("proba_")) or "" for name in names)
+    return [
+        n if n in classes else loosely.get(same.get(n.casefold(), n.casefold())) for n in written
+    ]
+
+
+def ordered_scale(labels: list[str]) -> Floats:
+    """Numbers in order keep their distances; any other labels are a step apart."""
+    numbers = scale_of(labels)
+    in_order = numbers is not None and abs(np.sign(np.diff(numbers)).sum()) == len(labels) - 1
+    return numbers if in_order and numbers is not None else np.arange(float(len(labels)))
 
 
 def of_labels(truth: ArrayLike, prediction: ArrayLike, positive: Any, labels: Any) -> Predictions:
     truth, prediction = as_arrays(truth=truth, prediction=prediction)
     classes, (actual, predicted) = number_labels(labels, truth=truth, prediction=prediction)
-    scale = scale_of(classes)
-    if scale is None and labels is not None:
-        scale = np.arange(len(classes), dtype=np.float64)
+    if labels is None:
+        _refuse_other_kind(classes, actual, predicted)
+    scale = scale_of(classes) if labels is None else ordered_scale(classes)
     if len(classes) == 1:
         classes, scale = _with_a_second(classes, positive), np.arange(2.0)
+        positive = _lone_positive(classes) if positive is None else positive
     chosen = _positive_of(classes, actual, positive)
     return Predictions(actual, predicted, None, len(classes), chosen, scale)
+
+
+def _refuse_other_kind(classes: list[str], actual: Ints, predicted: Ints) -> None:
+    """A class that the truth lacks may be predicted, but not a fraction or a number for a word."""
+
+    def kind(label: str) -> str:
+        number = _number_or_nan(label)
+        return "word" if not np.isfinite(number) else "whole" if number % 1 == 0 else "fraction"
+
+    known = [classes[at] for at in np.flatnonzero(np.bincount(actual))]
+    kinds = {kind(label) for label in known}
+    unknown = np.array([kind(label) not in kinds for label in classes])[predicted]
+    refuse_unknown(Place("prediction"), unknown, classes[predicted[unknown.argmax()]], known)
 
 
 def _with_a_second(classes: list[str], positive: Any) -> list[str]:
     """One class alone is taken as one of two, of which the other did not occur."""
     wanted = spelled(positive)
-    return [*classes, wanted if wanted and wanted not in classes else "\0"]
+    return [*classes, wanted if wanted and wanted not in classes else f"not {classes[0]}"]
+
+
+def _lone_positive(classes: list[str]) -> str:
+    return classes[classes[0].casefold() in ("0", "-1", "false", "no", "否")]
 
 
 def of_scores(
     truth: ArrayLike, scores: ArrayLike, positive: Any, labels: Any, *, probabilities: bool
 ) -> Predictions:
     """One column is the positive class's. Several match the classes by name, else in order."""
-    names = _column_names(scores)
+    given = scores
     truth, scores = as_arrays(truth=truth, prediction=scores)
     scores = as_numbers("prediction", scores)
     if probabilities:
         scores = Place("prediction").probabilities(scores)
-    if labels is None and scores.ndim == 2 and len(names) == scores.shape[1]:
-        present = set(number_labels(truth=truth)[0])
-        labels = names if present & set(names) else None
     classes, (actual,) = number_labels(labels, truth=truth)
-    if scores.ndim == 1:
-        if positive is None and names and names[0] in classes and not names[0].isdigit():
-            positive = names[0]
-        classes = _with_a_second(classes, positive) if len(classes) == 1 else classes
+    owners = _named_classes(given, classes)
+    if scores.ndim == 2 and any(owners):
+        # A column may be that of a class which these rows happen to lack.
+        named = [owner or f"column {at + 1}" for at, owner in enumerate(owners)]
+        classes, (actual,) = number_labels(named, truth=truth)
+    elif scores.ndim == 1:
+        positive = owners[0] if positive is None and owners else positive
+        if len(classes) == 1:
+            classes = _with_a_second(classes, positive)
+            positive = _lone_positive(classes) if positive is None else positive
     if len(classes) != (2 if scores.ndim == 1 else scores.shape[1]):
         raise InputError(
             Phrase(
@@ -188,7 +225,8 @@ def of_scores(
         )
     chosen = _positive_of(classes, actual, positive)
     if scores.ndim == 1:
-        scores = both_classes(scores, chosen or 0, probabilities=probabilities)
+        own = classes.index(owners[0]) if probabilities and owners and owners[0] else chosen or 0
+        scores = both_classes(scores, own, probabilities=probabilities)
     rows = Predictions(actual, None, None, len(classes), chosen)
     return replace(rows, proba=scores) if probabilities else replace(rows, scores=scores)
 
@@ -211,9 +249,7 @@ def of_table(table: ArrayLike, level: Level, labels: Any) -> Ratings:
     columns = {f"column {at + 1}": column for at, column in enumerate(cells.T)}
     classes, numbered = number_labels(labels, allow_blanks=True, **columns)
     item, rater = np.nonzero((codes := np.column_stack(numbered)) >= 0)
-    scale = scale_of(classes)
-    if scale is None and labels is not None:
-        scale = np.arange(len(classes), dtype=np.float64)
+    scale = scale_of(classes) if labels is None else ordered_scale(classes)
     if level != "nominal" and scale is None:
         raise needs_order()
     if not len(item) or np.bincount(item).max() < 2:

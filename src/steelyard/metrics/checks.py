@@ -13,6 +13,10 @@ _CONVENTIONAL_POSITIVES = ("1", "true", "yes", "æ˜¯", "y", "positive", "pos", "é
 _ROUNDING_A_CLASS, _MOST_ROUNDING = 0.005, 0.05
 
 
+def has_convention(classes: Sequence[str]) -> bool:
+    return any(label.casefold() in _CONVENTIONAL_POSITIVES for label in classes)
+
+
 def default_positive(classes: Sequence[str], rows: Ints) -> int:
     """Of two classes: a conventional one, else the rarer."""
     folded = [label.casefold() for label in classes]

@@ -20,6 +20,8 @@ from steelyard.results.values import Estimate, Undefined
 # "ordered" is a multi-class task whose classes lie on a scale.
 Scope = Literal["binary", "multiclass", "ordered", "regression"]
 
+_FEWEST_ERRING_GROUPS = 3
+
 _ONE_CLASS = Phrase("the rows hold only one class", "这些行只有一个类别")
 _NO_LABELS = Phrase(
     "there are scores but no predicted labels; give --pred or --threshold",
@@ -104,9 +106,12 @@ class LabelMetric(Metric):
             return intervals.wilson(value, total)
         stretch = 1 if rows.is_plain else rows.resamples.stretch
         found = intervals.percentile(self.formula(rows.resampled_confusion), stretch)
-        # The prior is of single rows, and lacks the weight of a group or of a second class.
-        if value > 1 - 1e-12 and (rows.groups is not None or found.low > 1 - 1e-12):
-            return min(found, _flawless(rows))
+        # The prior is of single rows: it lacks the weight of a whole group, or of a second class.
+        erring = (
+            0 if rows.groups is None else len(np.unique(rows.groups[rows.truth != rows.answers]))
+        )
+        if (rows.groups is not None and erring < _FEWEST_ERRING_GROUPS) or found.low > 1 - 1e-12:
+            return found._replace(low=min(found.low, value - 1 + _flawless(rows).low))
         return found
 
 

@@ -7,15 +7,16 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from steelyard.arrays import Targets
-from steelyard.errors import require_one_of
+from steelyard.errors import InputError, require_one_of
 from steelyard.metrics import arraylike, ranking
-from steelyard.metrics.agreement import Level
+from steelyard.metrics.agreement import Level, Ratings
 from steelyard.metrics.arraylike import ArrayLike, as_arrays, as_numbers, number_labels
 from steelyard.metrics.checks import Place
 from steelyard.metrics.families import LabelMetric, LossMetric, Metric, RankingMetric
-from steelyard.metrics.intraclass import intraclass
+from steelyard.metrics.intraclass import ICC_NAMES, intraclass
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import AGREEMENT, MEASURES, METRICS, f_metrics
+from steelyard.phrase import Phrase
 from steelyard.results.values import Estimate, Undefined
 
 # Below this, importing the compiler costs more than it saves.
@@ -45,6 +46,8 @@ def _rows(
         rows = arraylike.of_scores(truth, prediction, positive, labels, probabilities=probabilities)
     else:
         truth, prediction = as_arrays(truth=truth, prediction=prediction)
+        if truth.ndim > 1 or prediction.ndim > 1:
+            raise InputError(Phrase("Expected one number for each row.", "每一行应当只有一个数。"))
         rows = Predictions(as_numbers("truth", truth), as_numbers("prediction", prediction))
     return rows if weights is None else replace(rows, weights=_weights(rows.truth, weights))
 
@@ -54,17 +57,35 @@ def _weights(truth: Targets, weights: ArrayLike) -> np.ndarray:
     return Place("weights").weights(as_numbers("weights", weights))
 
 
+def _ratings(
+    metric: str, table: ArrayLike, second: ArrayLike, level: Level = "nominal", labels: Any = None
+) -> Ratings:
+    require_one_of("level", level, get_args(Level))
+    if second is not None:
+        table = np.column_stack(
+            [each.astype(object) for each in as_arrays(first=table, second=second)]
+        )
+    return arraylike.of_table(table, level if metric in AGREEMENT else "interval", labels)
+
+
 def estimate(
     metric: str,
     truth: ArrayLike,
-    prediction: ArrayLike,
+    prediction: ArrayLike = None,
     *,
     groups: ArrayLike = None,
     seed: int = 0,
     **options: Any,
 ) -> Estimate | Undefined:
     """A metric with its 95% interval. Rows with the same `groups` value are resampled together."""
-    require_one_of("metric", metric, list(METRICS))
+    require_one_of("metric", metric, [*METRICS, *AGREEMENT, *ICC_NAMES])
+    if metric not in METRICS:
+        ratings = replace(_ratings(metric, truth, prediction, **options), seed=seed)
+        return (
+            AGREEMENT[metric].estimate(ratings)
+            if metric in AGREEMENT
+            else intraclass(ratings)[metric]
+        )
     rows = replace(_rows(METRICS[metric], truth, prediction, **options), seed=seed)
     if groups is not None:
         groups = as_arrays(truth=rows.truth, groups=groups)[1]
@@ -179,13 +200,10 @@ def of_ratings(name: str) -> Callable[..., float]:
         level: Level = "nominal",
         labels: Any = None,
     ) -> float:
-        require_one_of("level", level, get_args(Level))
-        if second is not None:
-            pair = as_arrays(first=ratings, second=second)
-            ratings = np.column_stack([each.astype(object) for each in pair])
+        table = _ratings(name, ratings, second, level, labels)
         if name in AGREEMENT:
-            return AGREEMENT[name].measure(arraylike.of_table(ratings, level, labels))
-        value = intraclass(arraylike.of_table(ratings, "interval", labels))[name].value
+            return AGREEMENT[name].measure(table)
+        value = intraclass(table)[name].value
         return np.nan if value is None else value
 
     return _documented(name, function)

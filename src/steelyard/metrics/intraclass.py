@@ -84,7 +84,11 @@ def _with_average(value: float, interval: Interval, raters: float) -> _Pair:
     """For one rater, and by Spearman and Brown's formula for the mean of all."""
 
     def of_mean(single: float) -> float:
-        return raters * single / max(1 + (raters - 1) * single, 1e-9)
+        spread = 1 + (raters - 1) * single
+        return raters * single / spread if spread > 1e-9 else -np.inf
 
+    own, mean = interval.around(value, (-1, 1)), of_mean(value)
+    if not np.isfinite(mean):
+        return own, _NO_SPREAD
     average = Interval(of_mean(interval.low), of_mean(interval.high), interval.method)
-    return interval.around(value, (-np.inf, 1)), average.around(of_mean(value), (-np.inf, 1))
+    return own, average.around(mean, (-1, 1))

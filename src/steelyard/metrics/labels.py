@@ -12,7 +12,10 @@ from steelyard.metrics.weighting import Weighting, mean_where_defined, ratio
 
 @dataclass(frozen=True)
 class Confusion:
-    """Per class: rows predicted rightly, rows that belong to it, rows predicted as it."""
+    """Per class: rows predicted rightly, rows that belong to it, rows predicted as it.
+
+    A guess numbered one past the last class names none: it is a miss, and no class's false alarm.
+    """
 
     correct: Floats
     actual: Floats
@@ -39,7 +42,7 @@ class Confusion:
         return cls(
             weighting.sum_by(hits, classes + 1)[..., :classes],
             weighting.sum_by(truth, classes),
-            weighting.sum_by(guess, classes),
+            weighting.sum_by(guess, classes + 1)[..., :classes],
             positive,
             scale,
             distances,
@@ -117,9 +120,9 @@ def confusion_cells(
     truth: Ints, guess: Ints, classes: int, weights: Floats | None = None
 ) -> tuple[Ints, Ints, Floats]:
     """The true class, predicted class and weight of each cell that is not empty."""
-    counts = Weighting(weights).sum_by(truth * classes + guess, classes**2)
+    counts = Weighting(weights).sum_by(truth * (classes + 1) + guess, 0)
     cells = np.flatnonzero(counts)
-    return cells // classes, cells % classes, counts[cells]
+    return cells // (classes + 1), cells % (classes + 1), counts[cells]
 
 
 def accuracy(confusion: Confusion) -> Floats:
@@ -131,7 +134,7 @@ def balanced_accuracy(confusion: Confusion) -> Floats:
 
 
 def _match_by_chance(first: Floats, second: Floats) -> Floats:
-    return (first * second).sum(axis=-1) / (first.sum(axis=-1) * second.sum(axis=-1))
+    return (first * second).sum(axis=-1) / first.sum(axis=-1) ** 2
 
 
 def cohen_kappa(confusion: Confusion) -> Floats:
@@ -147,7 +150,11 @@ def weighted_kappa(power: int, confusion: Confusion) -> Floats:
 
 def mcc(confusion: Confusion) -> Floats:
     actual, predicted = confusion.actual, confusion.predicted
-    spread = (1 - _match_by_chance(actual, actual)) * (1 - _match_by_chance(predicted, predicted))
+    unnamed = 1 - predicted.sum(axis=-1) / confusion.total
+    repeated = (predicted**2).sum(axis=-1) / confusion.total**2 + unnamed**2
+    spread = (1 - _match_by_chance(actual, actual)) * np.where(
+        repeated < 1 - 1e-14, 1 - repeated, 0
+    )
     above_chance = accuracy(confusion) - _match_by_chance(actual, predicted)
     return ratio(above_chance, np.sqrt(np.maximum(spread, 0)), otherwise=0)
 

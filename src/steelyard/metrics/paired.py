@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, ndtr, ndtri
+from scipy.special import bdtr, ndtr, ndtri, stdtr
 
 from steelyard.arrays import Floats
-from steelyard.metrics import intervals
+from steelyard.metrics import intervals, labels
 from steelyard.metrics.families import Metric
 from steelyard.metrics.intervals import Interval
 from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.weighting import stretch_for
+from steelyard.metrics.weighting import Z, stretch_for
+from steelyard.results.values import Estimate
 
 SIGNIFICANCE = 0.05
 _POWER = 0.8
@@ -34,25 +35,44 @@ class Difference:
 
 def difference(metric: Metric, a: Predictions, b: Predictions) -> Difference:
     value = metric.measure(a) - metric.measure(b)
-    if a.is_plain and metric.name == "accuracy":
+    if a.is_plain and getattr(metric, "formula", None) is labels.accuracy:
         return _mcnemar(value, a, b)
+    # With two classes, it is the rarer one's few rows that make the spread itself unsure.
+    units = a.resamples.units
+    if a.positive is not None:
+        units = max(min(units, int(np.bincount(a.truth, minlength=2).min())), 2)
     if a.is_plain and metric.name == "roc_auc" and a.positive is not None:
-        error, method = _delong_error(a, b, a.positive), "delong"
+        spread = error = _delong_error(a, b, a.positive)
+        method, p = "delong", 2 * ndtr(-abs(value) / (error or 1))
     else:
-        error, method = _stretch(metric, a) * paired_error(metric, a, b), "paired-bootstrap"
-    # With no spread to go by, as on a handful of rows, nothing can be claimed.
-    p = float(2 * ndtr(-abs(value) / error)) if error > 0 else 1.0
-    unknown = Interval(-np.inf, np.inf, method)
-    interval = intervals.normal(value, error, method) if error > 0 or not value else unknown
-    return Difference(value, error, interval, p)
+        spread, method = metric.allowance * paired_error(metric, a, b), "paired-bootstrap"
+        error, unbiased = spread * stretch_for(units), spread * np.sqrt(units / max(units - 1, 1))
+        p = 2 * stdtr(max(units - 1, 1), -abs(value) / (unbiased or 1))
+    interval = intervals.normal(value, error, method)
+    # Even if every unit that tells them apart favours one, luck does that once in so many.
+    least = min(1.0, 2.0 ** (1 - _units_that_differ(a, b)))
+    if value and spread <= 1e-12 * abs(value):
+        # All resamples agree, as between a perfect and a constant model.
+        interval, p = _from_own_intervals(metric, a, b, value), 2.0 ** (1 - units)
+        error = (interval.high - interval.low) / (2 * Z)
+    return Difference(value, error, interval, float(max(p, least)) if value else 1.0)
 
 
-def _stretch(metric: Metric, rows: Predictions) -> float:
-    """With two classes, it is the rarer one's few rows that make the spread itself unsure."""
-    units = rows.resamples.units
-    if rows.positive is not None:
-        units = min(units, int(np.bincount(rows.truth, minlength=2).min()))
-    return stretch_for(units) * metric.allowance
+def _units_that_differ(a: Predictions, b: Predictions) -> int:
+    differs = (
+        (a.class_scores != b.class_scores).any(axis=1) if a.is_ranked else a.answers != b.answers
+    )
+    return int(np.count_nonzero(differs)) if a.groups is None else len(np.unique(a.groups[differs]))
+
+
+def _from_own_intervals(metric: Metric, a: Predictions, b: Predictions, value: float) -> Interval:
+    """As if the two were independent (Zou and Donner 2008)."""
+    first, second = metric.estimate(a), metric.estimate(b)
+    assert isinstance(first, Estimate)
+    assert isinstance(second, Estimate)
+    below = np.hypot(first.value - first.low, second.high - second.value)
+    above = np.hypot(first.high - first.value, second.value - second.low)
+    return Interval(value - below, value + above, "sign-test")
 
 
 def paired_error(metric: Metric, a: Predictions, b: Predictions) -> float:

@@ -88,6 +88,12 @@ class Predictions:
         each = ratio(np.ones(1), self.weighting.sum_by(self.truth, self.classes), 0)[self.truth]
         return replace(self, weights=each if self.weights is None else each * self.weights)
 
+    def with_positive(self, label: int) -> "Predictions":
+        """For one class's ranking metrics. What has been sorted and drawn is shared."""
+        alone = replace(self, positive=label)
+        alone.__dict__.update(_rankings=self._rankings, resamples=self.resamples)
+        return alone
+
     def confusion_under(self, weighting: Weighting) -> Confusion:
         return self._count(self.truth, self.answers, weighting)
 

@@ -2,46 +2,57 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import polars as pl
+from msgspec import Meta
 
-from steelyard.arrays import Floats, Ints, Targets
-from steelyard.errors import InputError
-from steelyard.features.categories import OneOfK
-from steelyard.features.pipeline import Features, reads
+from steelyard.arrays import Floats, Ints, Matrix, Targets
+from steelyard.features.categories import OneOfK, TargetMeans, unseen_labels
+from steelyard.features.pipeline import Features
 from steelyard.features.prepared import Labels, Prepared, prepare
 from steelyard.learners.predictors import Predictor
 from steelyard.model.decision import Decision
 from steelyard.phrase import Phrase, counted, listed, quoted
 from steelyard.recipe import Column, DateOrder, DecimalMark, Part
 from steelyard.results.values import Finding, Task
+from steelyard.tables.inputs import read_by_schema
 from steelyard.tables.reader import Data, read_table
-from steelyard.tables.table import Table, free_names
+from steelyard.tables.table import free_names
 from steelyard.tables.typed import ColumnReader
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
+class Pipeline(Part, frozen=True, eq=False):
+    """Features, and the weighted predictors that read them: one, or several of a blend."""
+
+    features: Features
+    predictors: Annotated[tuple[tuple[float, Predictor], ...], Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        if any(predictor.width != self.features.width for _, predictor in self.predictors):
+            raise ValueError("a predictor and its steps differ in width")
+
+    def scores(self, matrix: Matrix) -> Floats:
+        return np.sum([weight * each.apply(matrix) for weight, each in self.predictors], axis=0)
+
+
 class Model(Part, frozen=True, eq=False):
     target: str
     columns: tuple[Column, ...]
-    features: Features
-    predictor: Predictor
+    pipelines: Annotated[tuple[Pipeline, ...], Meta(min_length=1)]
     decision: Decision
     tokenizer: Literal["rjieba-1"] = "rjieba-1"
 
     def __post_init__(self) -> None:
-        columns = {column.name: column for column in self.columns}
-        if not columns or columns.keys() != {step.column for step in self.features.steps}:
-            raise ValueError("the steps and the schema name different columns")
-        if not all(reads(step, columns[step.column]) for step in self.features.steps):
-            raise ValueError("a step does not suit its column")
-        if self.predictor.width != self.features.width:
-            raise ValueError("the predictor and the steps differ in width")
-        if len(self.predictor.bias) != self.decision.outputs:
-            raise ValueError("the predictor and the classes differ in number")
+        kinds = {column.name: column.kind for column in self.columns}
+        for pipeline in self.pipelines:
+            if {(step.column, step.reads) for step in pipeline.features.steps} != kinds.items():
+                raise ValueError("the steps do not suit the schema's columns")
+            if any(len(each.bias) != self.decision.outputs for _, each in pipeline.predictors):
+                raise ValueError("a predictor and the classes differ in number")
 
     def __repr__(self) -> str:
         return f"<Steelyard {self.task} model of {quoted(self.target)} from {listed(self.inputs)}>"
@@ -74,14 +85,14 @@ class Model(Part, frozen=True, eq=False):
     def predict_table(self, reader: ColumnReader) -> pl.DataFrame:
         """As `predict`, leaving what there is to say about the cells in the reader's findings."""
         table = reader.table
-        self._require_columns(table)
-        prepared = prepare(self.columns, {each.name: reader.read(each) for each in self.columns})
+        prepared = prepare(self.columns, read_by_schema(reader, self.columns))
         reader.findings += self._unseen_labels(prepared)
         answers = self.apply(prepared, np.arange(len(table)))
         return table.cells.hstack(self.answer_columns(*answers, beside=table.cells.columns))
 
     def apply(self, prepared: Mapping[str, Prepared], rows: Ints) -> tuple[Targets, Floats | None]:
-        return self.decision.apply(self.predictor.apply(self.features.apply(prepared, rows)))
+        scores = [each.scores(each.features.apply(prepared, rows)) for each in self.pipelines]
+        return self.decision.apply(np.sum(scores, axis=0))
 
     def labels(self, values: Targets) -> pl.Series:
         """Class numbers as the user's labels; whole numbers if that is what they all are."""
@@ -97,24 +108,13 @@ class Model(Part, frozen=True, eq=False):
         columns = [self.labels(predicted), *map(pl.Series, () if proba is None else proba.T)]
         return [column.alias(name) for name, column in zip(names, columns, strict=True)]
 
-    def _require_columns(self, table: Table) -> None:
-        found = [table.find(column.name) for column in self.columns]
-        for column, name in zip(self.columns, found, strict=True):
-            # With MEASURE and Measure among the inputs, neither may stand in for the other.
-            if name != column.name and found.count(name) > 1:
-                wanted, where = quoted(column.name), table.source.name
-                raise InputError(
-                    Phrase(f"No column {wanted} in {where}.", f"{where} 中没有 {wanted} 这一列。"),
-                    hint=Phrase("The model needs it.", "模型需要这一列。"),
-                )
-
     def _unseen_labels(self, prepared: Mapping[str, Prepared]) -> list[Finding]:
         findings = []
-        for step in self.features.steps:
+        for step in {step.column: step for step in self.pipelines[0].features.steps}.values():
             labels = prepared[step.column]
-            if not (isinstance(step, OneOfK) and isinstance(labels, Labels)):
+            if not (isinstance(step, OneOfK | TargetMeans) and isinstance(labels, Labels)):
                 continue
-            if unseen := step.unseen(labels):
+            if unseen := unseen_labels(labels, step.known):
                 name, rows, values = quoted(step.column), sum(unseen.values()), listed([*unseen])
                 message = Phrase(
                     f"Column {name} has values that the model never saw, in "

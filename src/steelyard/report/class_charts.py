@@ -35,7 +35,7 @@ def class_charts(detail: ClassDetail, positive: str | None, lang: Lang) -> dict[
 
 
 def _confusion(detail: ClassDetail, lang: Lang) -> Spec:
-    weakest = sorted(detail.per_class, key=lambda each: 1 if each.f1 is None else each.f1)
+    weakest = sorted(detail.per_class, key=lambda each: 1 if each.f1 is None else each.f1.value)
     drawn = {each.label for each in weakest[:MOST_CLASSES_DRAWN]}
     classes = [each.label for each in detail.per_class if each.label in drawn]
     counts = {(cell.truth, cell.prediction): cell.rows for cell in detail.confusion}

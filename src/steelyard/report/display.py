@@ -89,11 +89,14 @@ def percent(share: float) -> str:
     return f"{share:.1%}"
 
 
+def setting_text(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return shortened(f"[{', '.join(map(setting_text, value))}]", 30)
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def settings_text(settings: Settings) -> str:
-    return ", ".join(
-        f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
-        for name, value in settings.items()
-    )
+    return ", ".join(f"{name}={setting_text(value)}" for name, value in settings.items())
 
 
 def source_text(source: Source) -> Phrase:

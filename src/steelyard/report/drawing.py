@@ -155,13 +155,20 @@ def intervals_spec(
 
 
 def heatmap_spec(
-    cells: Sequence[tuple[str, str, float, str]], rows: Sequence[str], titles: Sequence[str | None]
+    cells: Sequence[tuple[str, str, float, str]],
+    rows: Sequence[str],
+    titles: Sequence[str | None],
+    columns: Sequence[str] | None = None,
 ) -> Spec:
-    """A square of (row, column, shade from 0 to 1, text) cells, under the row and column titles."""
-    labels = dict(zip(rows, axis_labels(rows, 24 if len(rows) > 12 else 16), strict=True))
-    names, few = list(labels.values()), len(rows) <= 4
+    """A table of (row, column, shade from 0 to 1, text) cells, under the row and column titles."""
+    columns = columns or rows
+    down, across = (
+        dict(zip(each, axis_labels(each, 24 if len(each) > 12 else 16), strict=True))
+        for each in (rows, columns)
+    )
+    names, few = list(across.values()), len(columns) <= 4
     digits = max((len(text) for *_, text in cells), default=1)
-    step = max(min(90, 300 // len(rows)), 13, 5.2 * digits + 2)
+    step = max(min(90, 300 // len(columns)), 13, 5.2 * digits + 2)
     axis = {
         "domain": False,
         "labelFontSize": 11 if step >= 16 else 10,
@@ -174,15 +181,15 @@ def heatmap_spec(
     ink = {"condition": {"test": "datum.shade > 0.5", "value": "white"}, "value": INK}
     return {
         "width": {"step": step},
-        "height": {"step": step},
+        "height": {"step": step if columns is rows else min(step, 34)},
         "data": {
             "values": [
-                {"row": labels[row], "column": labels[column], "shade": share, "text": text}
+                {"row": down[row], "column": across[column], "shade": share, "text": text}
                 for row, column, share, text in cells
             ]
         },
         "encoding": {
-            "y": named("row", names, titles[0], **axis),
+            "y": named("row", list(down.values()), titles[0], **axis),
             "x": named("column", names, titles[1], labelAngle=angle, **axis),
         },
         "layer": [

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from steelyard.metrics.table import METRICS
 from steelyard.phrase import Lang, Phrase
 from steelyard.report import drawing
+from steelyard.report.display import figure, setting_text
 from steelyard.report.drawing import Chart, Spec, axis_labels, named, records
 from steelyard.report.score_charts import evaluation_charts
-from steelyard.results.commands import FitSummary
+from steelyard.results.commands import FitSummary, GridScores
+from steelyard.tables.table import free_names
 
 _MOST_COLUMNS = 15
 _DIRECTIONS = {"lower": Phrase("lower", "偏低"), "higher": Phrase("higher", "偏高")}
@@ -24,7 +26,30 @@ def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
         charts["columns"] = Chart(spec)
     if fit.words and fit.task != "multiclass":
         charts["words"] = Chart(_words(fit, lang))
+    for at, grid in enumerate(fit.grids, start=1):
+        charts[f"grid-{at}"] = Chart(_grid(grid, METRICS[fit.metric].sign))
+    if curve := fit.loss_curve:
+        data = records(x=range(1, len(curve.losses) + 1), y=curve.losses)
+        x, y = Phrase("Pass over the rows", "训练轮数"), Phrase("Training loss", "训练损失")
+        axes = {"x": drawing.amount("x", x.say(lang)), "y": drawing.amount("y", y.say(lang))}
+        line = {"type": "line", "color": drawing.BLUE}
+        charts["loss"] = Chart({"data": data, "mark": line, "encoding": axes})
     return charts
+
+
+def _grid(grid: GridScores, sign: int) -> Spec:
+    """The best cell is the darkest."""
+    across, *down = (free_names([*map(setting_text, values)], []) for values in grid.values)
+    rows = down[0] if down else [" "]
+    found = [
+        (row, column, sign * score)
+        for row, scores in zip(rows, grid.scores, strict=True)
+        for column, score in zip(across, scores, strict=True)
+        if score is not None
+    ]
+    worst, best = min(merit for *_, merit in found), max(merit for *_, merit in found)
+    cells = [(r, c, (m - worst) / (best - worst or 1), figure(sign * m)) for r, c, m in found]
+    return drawing.heatmap_spec(cells, rows, (grid.axes[1] if down else None, grid.axes[0]), across)
 
 
 def _bars(names: Sequence[str], values: Sequence[float], title: str, **more: Sequence[str]) -> Spec:

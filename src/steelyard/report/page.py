@@ -13,11 +13,12 @@ from steelyard.phrase import Lang, Phrase
 from steelyard.report import display
 from steelyard.report.class_charts import MOST_CLASSES_DRAWN
 from steelyard.report.drawing import Chart
-from steelyard.report.verdict import saved_model, verdict_of
+from steelyard.report.method import saved_model, split_steps
+from steelyard.report.verdict import verdict_of
 from steelyard.results.commands import Evaluated
 from steelyard.results.values import Estimate
 
-_CHART = re.compile(r'<div class="chart[^"]*" data-chart="([a-z-]+)"[^>]*>(<svg.*?</svg>)', re.S)
+_CHART = re.compile(r'<div class="chart[^"]*" data-chart="([a-z0-9-]+)"[^>]*>(<svg.*?</svg>)', re.S)
 
 
 @cache
@@ -52,6 +53,7 @@ def _environment(lang: Lang) -> jinja2.Environment:
         "METRICS": MEASURES,
         "span": display.span,
         "saved_model": saved_model,
+        "split_steps": split_steps,
         "KINDS": display.KINDS,
         "TASKS": display.TASKS,
         "MOST_CLASSES_DRAWN": MOST_CLASSES_DRAWN,

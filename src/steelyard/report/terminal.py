@@ -6,7 +6,8 @@ from steelyard.metrics.table import MEASURES
 from steelyard.phrase import Lang, Phrase, counted, listed, quoted
 from steelyard.report import display
 from steelyard.report.display import KINDS, TASKS, figure, finding_line, printable, shortened, span
-from steelyard.report.verdict import saved_model, verdict_of
+from steelyard.report.method import saved_model
+from steelyard.report.verdict import verdict_of
 from steelyard.results.commands import (
     ColumnSummary,
     Evaluated,
@@ -33,7 +34,8 @@ def fit_text(fit: FitSummary, lang: Lang) -> str:
         [Phrase("Model", "模型"), f"{fit.model.title.say(lang)} ({settings})"],
     ]
     blocks = _evaluation(fit, facts, (fit.metric, *_HEADLINE_METRICS), lang)
-    return "\n\n".join([*blocks, saved_model(fit).say(lang)])
+    closing = [each.comparison for each in fit.estimators if each.comparison] + [saved_model(fit)]
+    return "\n\n".join([*blocks, "\n".join(printable(each.say(lang)) for each in closing)])
 
 
 def score_text(result: ScoreSummary, lang: Lang) -> str:

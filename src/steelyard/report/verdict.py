@@ -93,16 +93,3 @@ def _against_guessing(result: Evaluated) -> Phrase:
         f"The best guess ({how.en}) scores {value}. The model's lead is {size} ({low} to {high}).",
         f"最好的猜法（{how.zh}）得分为 {value}。模型领先 {size}（{low} 到 {high}）。",
     )
-
-
-def saved_model(fit: FitSummary) -> Phrase:
-    rows = fit.model.rows
-    if fit.model.refit:
-        return Phrase(
-            f"After the test, the saved model was refitted on all {rows:,} labelled rows.",
-            f"测试结束后，保存的模型已用全部 {rows:,} 个有标签的行重新训练。",
-        )
-    return Phrase(
-        f"The saved model is the tested one, fitted on the {rows:,} training rows only.",
-        f"保存的就是受测的模型，只用 {rows:,} 个训练行训练。",
-    )

@@ -1,5 +1,7 @@
 """The result of each command, field for field its `--json` form."""
 
+from typing import Any
+
 from steelyard.phrase import Phrase
 from steelyard.results.evaluation import (
     BestThreshold,
@@ -13,7 +15,7 @@ from steelyard.results.evaluation import (
 )
 from steelyard.results.values import Finding, Kind, Task, Value
 
-Settings = dict[str, int | float | str]
+Settings = dict[str, Any]
 
 
 class Source(Value, frozen=True):
@@ -58,6 +60,13 @@ class SplitSummary(Value, frozen=True):
     training_rows: int
     test_rows: int
     folds: int
+    repeats: int
+    stratified: bool
+    validation_rows: int | None  # of a single validation set, in place of folds
+    outer_folds: int | None
+    group: str | None
+    time: str | None
+    test_file: str | None
     pooled: bool
     seed: int
 
@@ -70,6 +79,29 @@ class CandidateScore(Value, frozen=True):
     fold_scores: list[float]
     folds: int
     chosen: bool
+
+
+class GridScores(Value, frozen=True):
+    """An explicit grid over its two longest axes; each cell is the best over any others."""
+
+    title: Phrase
+    axes: list[str]
+    values: list[list[Any]]
+    scores: list[list[float | None]]
+
+
+class LossCurve(Value, frozen=True):
+    settings: Settings
+    losses: list[float]
+
+
+class Rival(Value, frozen=True):
+    """A user's own estimator, put through the same folds and the same test."""
+
+    name: str
+    fold_scores: list[float]
+    metrics: Scores
+    comparison: Phrase | None
 
 
 class SavedModel(Value, frozen=True):
@@ -135,6 +167,9 @@ class FitSummary(Evaluated, frozen=True):
     candidates: list[CandidateScore]
     importance: list[ColumnImportance]
     words: list[WordGroup]
+    grids: list[GridScores]
+    loss_curve: LossCurve | None
+    estimators: list[Rival]
 
 
 class ScoreSummary(Evaluated, frozen=True):
@@ -155,6 +190,25 @@ class PredictSummary(Value, frozen=True):
     threshold: float | None
     source: Source
     added_columns: list[str]
+    out: str | None
+    findings: list[Finding]
+
+
+class SplitFileSummary(Value, frozen=True):
+    rows: int
+    training_rows: int
+    test_rows: int
+    folds: int
+    added_columns: list[str]
+    out: str | None
+    findings: list[Finding]
+
+
+class FeaturesSummary(Value, frozen=True):
+    rows: int
+    features: int
+    nonzero: int
+    columns: list[ColumnSummary]
     out: str | None
     findings: list[Finding]
 

@@ -3,6 +3,9 @@
 from steelyard.phrase import Phrase
 from steelyard.results.values import Estimate, Undefined, Value
 
+# How an answer that names no class is shown.
+NO_CLASS = "(?)"
+
 
 class Guessing(Value, frozen=True):
     """The best that ignoring the inputs achieves, and the model's lead over it."""
@@ -22,10 +25,10 @@ class ClassScores(Value, frozen=True):
     rows: int
     precision: Estimate | None
     recall: Estimate | None
-    f1: float | None
-    f_beta: float | None
-    roc_auc: float | None
-    average_precision: float | None
+    f1: Estimate | None
+    f_beta: Estimate | None
+    roc_auc: Estimate | None
+    average_precision: Estimate | None
 
 
 class ConfusionCell(Value, frozen=True):

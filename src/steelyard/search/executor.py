@@ -10,10 +10,14 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 
+def thread_count(jobs: int | None) -> int:
+    return int(jobs or cpu_count())
+
+
 @contextmanager
 def local_executor(jobs: int | None) -> Iterator[Executor]:
     """Threads, each doing its arithmetic alone, so that their number changes no result."""
-    pool = ThreadPoolExecutor(jobs or cpu_count())
+    pool = ThreadPoolExecutor(thread_count(jobs))
     try:
         with threadpool_limits(1), warnings.catch_warnings():
             # A fit that stopped short is judged by its folds like any other.

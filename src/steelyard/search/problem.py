@@ -1,25 +1,26 @@
 """The rows that a model may learn from, and how its answers are judged."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from steelyard.arrays import Floats, Ints, Targets
-from steelyard.features.pipeline import Features
+from steelyard.features.categories import OneOfK
+from steelyard.features.pipeline import Features, Layout
 from steelyard.features.prepared import Prepared
+from steelyard.features.text import Terms
 from steelyard.learners.training import TrainingSet
 from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.decision import Decision
 from steelyard.recipe import Column
-from steelyard.splits.stratified import bands
 from steelyard.tables.target import Target
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Folds and `part`s are positions in `target.rows`."""
+    """Folds and parts are positions in `target.rows`."""
 
     columns: tuple[Column, ...]
     prepared: Mapping[str, Prepared]
@@ -30,16 +31,22 @@ class Problem:
     def __len__(self) -> int:
         return len(self.target.rows)
 
-    @property
-    def strata(self) -> Ints:
-        return self.target.values if self.target.classes else bands(self.target.values)
+    def take(self, part: Ints) -> "Problem":
+        return replace(self, target=self.target.take(part))
 
-    def training_set(self, part: Ints | None = None) -> tuple[Features, TrainingSet]:
-        part = np.arange(len(self)) if part is None else part
-        target = self.target.take(part)
-        features, matrix = Features.learn(self.columns, self.prepared, target.rows)
-        rows = TrainingSet(matrix, target.values, len(target.classes), features.is_text, self.seed)
-        return features, rows
+    def training_set(self, layout: Layout) -> tuple[Features, TrainingSet]:
+        target = self.target
+        features, matrix = Features.learn(layout, self.prepared, target, self.seed)
+        origins, steps = features.origins, list(enumerate(features.steps))
+        is_text = np.isin(origins, [at for at, step in steps if isinstance(step, Terms)])
+        categories = {
+            step.column: np.flatnonzero(origins == at)
+            for at, step in steps
+            if isinstance(step, OneOfK)
+        }
+        return features, TrainingSet(
+            matrix, target.values, len(target.classes), is_text, self.seed, categories
+        )
 
     def judge(self, truth: Targets, decision: Decision, scores: Floats) -> Predictions:
         return self.target.beside(truth, *decision.apply(scores), self.seed)

@@ -44,6 +44,8 @@ def k_fold(strata: Ints, folds: int, seed: int) -> list[Fold]:
     dealt = np.empty(len(strata), dtype=np.int64)
     order = _shuffled_within(strata, np.random.default_rng([seed, 1]))
     dealt[order] = np.arange(len(strata)) % folds
-    return [
-        Fold(np.flatnonzero(dealt != fold), np.flatnonzero(dealt == fold)) for fold in range(folds)
-    ]
+    return folds_of(dealt, folds)
+
+
+def folds_of(dealt: Ints, folds: int) -> list[Fold]:
+    return [Fold(np.flatnonzero(dealt != at), np.flatnonzero(dealt == at)) for at in range(folds)]

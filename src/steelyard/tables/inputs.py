@@ -66,6 +66,20 @@ def choose_inputs(
     return Inputs(tuple(columns), values, summaries)
 
 
+def read_by_schema(reader: ColumnReader, columns: Sequence[Column]) -> dict[str, pl.Series]:
+    """Another file's columns, read as the training file's were. Nothing is inferred again."""
+    found = [reader.table.find(column.name) for column in columns]
+    for column, name in zip(columns, found, strict=True):
+        # With MEASURE and Measure among the inputs, neither may stand in for the other.
+        if name != column.name and found.count(name) > 1:
+            wanted, where = quoted(column.name), reader.table.source.name
+            raise InputError(
+                Phrase(f"No column {wanted} in {where}.", f"{where} 中没有 {wanted} 这一列。"),
+                hint=Phrase("The model needs it.", "模型需要这一列。"),
+            )
+    return {column.name: reader.read(column) for column in columns}
+
+
 def _refuse_conflicts(
     target: str | None, dropped: set[str], wanted: set[str], kept: set[str]
 ) -> None:

@@ -14,7 +14,7 @@ _SAMPLE_CELLS = 5000
 _STRAY_SHARE = 0.05
 _FEWEST_IDS = 10
 _ID_NAME = re.compile(
-    r"(?i:(?:^|[^a-z])(?:id|uuid|guid|isbn\d*)|^(?:index|idx|item|key|no\.?|unnamed: 0))$"
+    r"(?i:(?:^|[^a-z])(?:id|uuid|guid|isbn\d*)|^(?:index|idx|item|user|key|no\.?|unnamed: 0))$"
     r"|[a-z](?:Id|ID)$|(?:序号|编号|单号|学号|工号|账号|卡号|证号|手机号|编码)$"
 )
 # A leading zero, or more digits than a number can keep.

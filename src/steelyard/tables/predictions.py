@@ -8,11 +8,11 @@ import polars as pl
 
 from steelyard.arrays import Floats, Ints
 from steelyard.errors import InputError
-from steelyard.metrics.arraylike import both_classes, refuse_unknown, scale_of
-from steelyard.metrics.checks import Place
+from steelyard.metrics.arraylike import both_classes, ordered_scale, refuse_unknown, scale_of
+from steelyard.metrics.checks import Place, has_convention
 from steelyard.metrics.predictions import Predictions
-from steelyard.phrase import Phrase, listed, quoted
-from steelyard.results.values import Task
+from steelyard.phrase import Phrase, counted, listed, quoted
+from steelyard.results.values import Finding, Task
 from steelyard.tables.cells import tidy, with_a_value
 from steelyard.tables.kinds import holds_numbers
 from steelyard.tables.numbers import numbers_if_any
@@ -33,6 +33,9 @@ class Columns:
     pred: str | None = None
     score: Sequence[str] = ()
     proba: Sequence[str] = ()
+    allow_unknown: bool = False
+    # Whether a lone column that is named after a class is that class's.
+    by_name: bool = True
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,7 @@ class AnswerSheet:
     matched: Ints  # per row of the truth's table; -1 where there is no answer
 
     def place(self, name: str, target: Target) -> Place:
-        table = self.answers.table
-        where = f"{table.source.name} ({quoted(name)})"
-        return Place(where, table.row_numbers[self.matched[target.rows]])
+        return self.answers.table.place(name, self.matched[target.rows])
 
     def numbers(self, name: str, target: Target) -> Floats:
         name = self.answers.table.find(name)
@@ -56,10 +57,7 @@ class AnswerSheet:
     def labels(self, name: str, target: Target) -> tuple[list[str], Ints]:
         name = self.answers.table.find(name)
         cells = self.answers.table.column(name).gather(self.matched[target.rows])
-        distinct, codes = numbered(cells)
-        hint = Phrase("Every row needs a prediction.", "每一行都需要有预测。")
-        self.place(name, target).refuse(codes < 0, Phrase("is blank", "为空"), hint)
-        return distinct, codes
+        return numbered(cells)
 
 
 def read_truth(
@@ -70,7 +68,6 @@ def read_truth(
     task: Task | None,
     positive: str | None,
     order: Sequence[str],
-    allow_unknown: bool,
 ) -> Target:
     """The truth's classes, together with those that the answers show to exist."""
     if task is None:
@@ -92,9 +89,9 @@ def read_truth(
     stated = _as_classes(order) or _as_classes([each.removeprefix("proba_") for each in columns])
     if stated:
         target = _renumbered(target, stated, own_place, by_columns=not order)
-        target = replace(target, scale=np.arange(float(len(stated)))) if order else target
+        target = replace(target, scale=ordered_scale(stated)) if order else target
     else:
-        target = _with_predicted_classes(sheet, target, models, positive, allow_unknown)
+        target = _with_predicted_classes(sheet, target, models, positive)
     if task == "binary" and len(target.classes) > 2:
         problem = Phrase(
             f"--task binary needs two classes, and there are {listed(target.classes)}.",
@@ -175,16 +172,20 @@ def _with_predicted_classes(
     target: Target,
     models: Sequence[Columns],
     positive: str | None,
-    allowed: bool,
 ) -> Target:
     classes = list(target.classes)
     for name in filter(None, (model.pred for model in models)):
         distinct, _ = sheet.labels(name, target)
         new = [d for d, at in zip(distinct, match_labels(distinct, classes), strict=True) if at < 0]
-        # One more step on a scale, or the second of two classes, is no surprise.
-        on_scale = len(classes) > 2 and scale_of(classes + new) is not None
-        if allowed or on_scale or len(classes + new) == 2:
+        # The second of two classes is no surprise, nor is a step on or just beyond a scale.
+        if len(classes + new) == 2:
             classes += new
+        elif target.scale is not None and len(classes) > 2:
+            low, high = target.scale[0] - (target.scale[0] > 0), target.scale[-1] + 1
+            steps = {label: scale_of([label]) for label in new}
+            classes += [
+                label for label, at in steps.items() if at is not None and low <= at[0] <= high
+            ]
     if len(classes) == 1:
         partner = {"0": "1", "1": "0", "true": "false", "false": "true", "是": "否", "否": "是"}
         other = partner.get(classes[0].lower(), f"not {classes[0]}")
@@ -207,6 +208,14 @@ def _positive_class(target: Target, models: Sequence[Columns], wanted: str | Non
     if wanted is None and len(named) == 1 and min(named) >= 0:
         return named.pop()
     rows = np.bincount(target.values, minlength=2)
+    if wanted is None and lone and not rows.all() and not has_convention(target.classes):
+        raise InputError(
+            Phrase(
+                "With one class in the truth, the positive one is unknown.",
+                "真实值只有一个类别，无法判断哪个是正类。",
+            ),
+            hint=Phrase("Name it with --positive.", "请用 --positive 指明。"),
+        )
     return choose_positive(target.classes, rows, wanted, target.name)
 
 
@@ -219,8 +228,8 @@ def read_answers(
             problem = Phrase("A regression takes only --pred.", "回归只接受 --pred。")
             raise InputError(problem)
         return Predictions(target.values, sheet.numbers(model.pred, target))
-    scores = _by_class(sheet, target, model.score, probabilities=False)
-    proba = _by_class(sheet, target, model.proba, probabilities=True)
+    scores = _by_class(sheet, target, model.score, model.by_name, probabilities=False)
+    proba = _by_class(sheet, target, model.proba, model.by_name, probabilities=True)
     ranked = proba if scores is None else scores
     predicted = None
     if threshold is not None:
@@ -231,9 +240,18 @@ def read_answers(
                     "--threshold 需要两个类别和 --score 或 --proba，且不能与 --pred 同用。",
                 )
             )
+        if not (0 <= threshold <= 1 if scores is None else np.isfinite(threshold)):
+            raise InputError(
+                Phrase(
+                    f"--threshold cannot be {threshold:g}.", f"--threshold 不能是 {threshold:g}。"
+                ),
+                hint=Phrase(
+                    "For probabilities it is from 0 to 1.", "对于概率，它应在 0 到 1 之间。"
+                ),
+            )
         predicted = _at_threshold(ranked, target.positive, threshold)
     elif model.pred:
-        predicted = _predicted_labels(sheet, target, model.pred)
+        predicted = _predicted_labels(sheet, target, model.pred, model.allow_unknown)
     elif proba is not None and target.positive is not None:
         predicted = _at_threshold(proba, target.positive, 0.5)
     elif ranked is not None and len(model.score) != 1:
@@ -245,16 +263,34 @@ def _at_threshold(scores: Floats, positive: int, threshold: float) -> Ints:
     return np.where(scores[:, positive] >= threshold, positive, 1 - positive)
 
 
-def _predicted_labels(sheet: AnswerSheet, target: Target, name: str) -> Ints:
+def _predicted_labels(sheet: AnswerSheet, target: Target, name: str, allow_unknown: bool) -> Ints:
     distinct, codes = sheet.labels(name, target)
-    predicted = np.array(match_labels(distinct, target.classes))[codes]
-    label, place = distinct[codes[predicted.argmin()]], sheet.place(name, target)
-    refuse_unknown(place, predicted < 0, label, list(target.classes), _ALLOW_UNKNOWN)
-    return predicted
+    predicted = np.array([*match_labels(distinct, target.classes), -1])[codes]
+    unknown, place = predicted < 0, sheet.place(name, target)
+    if not unknown.any():
+        return predicted
+    if not allow_unknown:
+        place.refuse(codes < 0, Phrase("is blank", "为空"), _ALLOW_UNKNOWN)
+        label = distinct[codes[unknown.argmax()]]
+        refuse_unknown(place, unknown, label, list(target.classes), _ALLOW_UNKNOWN)
+    count, labels = (
+        int(unknown.sum()),
+        listed([[*distinct, ""][at] for at in np.unique(codes[unknown])]),
+    )
+    message = Phrase(
+        f"{quoted(name)} names no class in {counted(count, 'row')}, counted as wrong: {labels}.",
+        f"{quoted(name)} 有 {count:,} 行没有给出任何已知类别，已算作错误：{labels}。",
+    )
+    sheet.answers.findings.append(Finding("unknown-answers", message, (name,)))
+    if (scale := target.scale) is None:
+        return np.where(unknown, len(target.classes), predicted)
+    # On a scale a miss needs a size, and it is given the largest possible.
+    farthest = np.abs(scale[:, None] - scale).argmax(axis=1)
+    return np.where(unknown, farthest[target.values], predicted)
 
 
 def _by_class(
-    sheet: AnswerSheet, target: Target, names: Sequence[str], *, probabilities: bool
+    sheet: AnswerSheet, target: Target, names: Sequence[str], by_name: bool, *, probabilities: bool
 ) -> Floats | None:
     if not names:
         return None
@@ -276,5 +312,5 @@ def _by_class(
         values = sheet.place(", ".join(names), target).probabilities(values)
     if not lone:
         return values
-    own = owners[0] if probabilities and owners[0] >= 0 else target.positive or 0
+    own = owners[0] if probabilities and by_name and owners[0] >= 0 else target.positive or 0
     return both_classes(values[:, 0], own, probabilities=probabilities)

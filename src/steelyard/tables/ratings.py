@@ -1,6 +1,5 @@
 """A wide or long table as ratings."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,20 +9,18 @@ import polars as pl
 from steelyard.arrays import Floats, Ints
 from steelyard.errors import InputError
 from steelyard.metrics.agreement import Level, Ratings
-from steelyard.metrics.arraylike import needs_order, no_overlap, refuse_unknown
+from steelyard.metrics.arraylike import needs_order, no_overlap, ordered_scale, refuse_unknown
 from steelyard.metrics.checks import Place
 from steelyard.phrase import Phrase, counted, listed
 from steelyard.results.values import Finding
 from steelyard.tables.cells import as_text, tidy, with_a_value
-from steelyard.tables.kinds import holds_numbers, infer_kind
-from steelyard.tables.spelling import as_labels, match_labels, numbered
+from steelyard.tables.rater_columns import wide_columns
+from steelyard.tables.spelling import match_labels, numbered
 from steelyard.tables.table import Table
 from steelyard.tables.target import MOST_CLASSES, MOST_WHOLE_NUMBER_CLASSES, Target, read_labels
 from steelyard.tables.typed import ColumnReader
 
-_ITEM_NAME = re.compile(
-    r"(?i)(?:^|[^a-z])(?:id|items?|units?|subjects?|cases?|index|no\.?)$|序号|编号|条目|样本"
-)
+_MOST_POINTS = 7  # on a scale whose every point is a category, however few the ratings
 
 
 @dataclass(frozen=True)
@@ -73,10 +70,10 @@ def read_ratings(
         item = table.find(item or "item")
         stacked = _long(table, table.find(rater), table.find(label))
     else:
-        item = table.find(item) if item else _item_column(table, columns)
-        stacked = _wide(reader, item, columns)
+        item, raters = wide_columns(reader, item, columns)
+        stacked = _wide(table, raters)
 
-    target = _read_stacked(reader, stacked)
+    target = _read_stacked(reader, stacked, order)
     row = stacked.row[target.rows]
     place = Place(table.source.name, table.row_numbers[row])
     labels, codes, scale, categorical = _on_a_scale(target, order, level, place)
@@ -111,37 +108,7 @@ def _long(table: Table, rater: str, label: str) -> _Stacked:
     return _Stacked(table.column(label), np.arange(len(table)), codes, raters, [rater, label])
 
 
-def _item_column(table: Table, raters: Sequence[str]) -> str | None:
-    """One that is named like an id, or counts 1, 2, 3, ... and leaves two raters beside it."""
-    taken = {table.find(name) for name in raters}
-    for name in table.cells.columns:
-        if name in taken or table.cells.width < 3:
-            continue
-        cells = as_labels(table.column(name))
-        numbers = cells.cast(pl.Int64, strict=False)
-        counts = (
-            len(table) > 5
-            and numbers[0] in (0, 1)
-            and (numbers.diff()[1:] == 1).sum() == len(table) - 1
-        )
-        unique = not cells.has_nulls() and cells.n_unique() == len(table)
-        if unique and (_ITEM_NAME.search(name.strip()) or counts):
-            return name
-    return None
-
-
-def _wide(reader: ColumnReader, item: str | None, columns: Sequence[str]) -> _Stacked:
-    table = reader.table
-    raters = list(dict.fromkeys(map(table.find, columns)))
-    if not raters:
-        others = [name for name in table.cells.columns if name != item]
-        raters = _rater_columns(table, others)
-        if skipped := [name for name in others if name not in raters]:
-            message = Phrase(
-                f"Not taken as raters: {listed(skipped)}. --column names the raters.",
-                f"未被当作评分者的列：{listed(skipped)}。可用 --column 指定评分者。",
-            )
-            reader.findings.append(Finding("not-raters", message, tuple(skipped)))
+def _wide(table: Table, raters: list[str]) -> _Stacked:
     if len(raters) < 2:
         raise InputError(
             Phrase(
@@ -160,33 +127,27 @@ def _wide(reader: ColumnReader, item: str | None, columns: Sequence[str]) -> _St
     )
 
 
-def _rater_columns(table: Table, names: list[str]) -> list[str]:
-    """The largest set that speaks one language: all numbers, or words that they share."""
-    valued = {name: with_a_value(as_labels(table.column(name))) for name in names}
-    kinds = {name: infer_kind(name, table.column(name)) for name in names}
-    usable = [name for name in names if len(valued[name]) and kinds[name] != "date"]
-    numeric = [name for name in usable if holds_numbers(valued[name])]
-    if len(numeric) > 2:
-        numeric = [name for name in numeric if kinds[name] != "id"]
-    words = {
-        name: set(valued[name].str.to_lowercase())
-        for name in usable
-        if not holds_numbers(valued[name])
-    }
-    sharing = [a for a in words if any(a != b and words[a] & words[b] for b in words)]
-    chosen = max(sharing, numeric, key=len)
-    return chosen if len(chosen) > 1 or len(usable) != 2 or numeric else usable
-
-
-def _read_stacked(reader: ColumnReader, stacked: _Stacked) -> Target:
+def _read_stacked(reader: ColumnReader, stacked: _Stacked, order: Sequence[str]) -> Target:
     """All raters' cells are read as one column, so that they share their spellings."""
     table, name = reader.table, "label"
-    one = Table(pl.DataFrame({name: stacked.cells}), table.source, table.row_numbers[stacked.row])
+    cells = stacked.cells
+    # R writes NA for every blank, so where no cell is blank, that is what it means.
+    if "NA" not in order and not tidy(cells).has_nulls():
+        cells = as_text(cells).set((tidy(cells) == "NA").fill_null(False), None)
+    one = Table(pl.DataFrame({name: cells}), table.source, table.row_numbers[stacked.row])
     together = ColumnReader(one, reader.decimal, reader.dates)
-    if with_a_value(tidy(stacked.cells)).is_empty():
+    if with_a_value(tidy(cells)).is_empty():
         raise no_overlap()
     target = read_labels(together, name, None)
     reader.findings += [each for each in together.findings if each.code != "missing-target"]
+    unrated = tidy(stacked.cells).scatter(target.rows, None).drop_nulls()
+    if len(unrated):
+        written = listed(unrated.unique(maintain_order=True).head(6).to_list())
+        message = Phrase(
+            f"Took {counted(len(unrated), 'cell')} for no rating: {written}.",
+            f"有 {len(unrated):,} 个单元格被当作没有评分：{written}。",
+        )
+        reader.findings.append(Finding("no-rating", message))
     return target
 
 
@@ -202,12 +163,13 @@ def _on_a_scale(
         stated = list(dict.fromkeys(filter(None, map(str.strip, order))))
         places = np.array(match_labels(labels, stated))[codes]
         refuse_unknown(place, places < 0, labels[codes[places.argmin()]], stated)
-        return stated, places, np.arange(float(len(stated))), True
+        return stated, places, None if level == "nominal" else ordered_scale(stated), True
     if level in ("ordinal", "interval") and scale is None:
         raise needs_order()
     # Half stars are steps of a scale; five different readings from five items are not.
     steps = len(labels) <= min(MOST_WHOLE_NUMBER_CLASSES, len(codes) / 4)
-    categorical = bool(target.classes) or steps or level == "nominal"
+    points = bool(target.classes) and len(labels) <= _MOST_POINTS
+    categorical = scale is None or steps or points or level == "nominal"
     if categorical and len(labels) > MOST_CLASSES:
         raise InputError(
             Phrase(

@@ -85,6 +85,10 @@ def read_bytes(path: Path) -> bytes:
         ) from error
 
 
+def read_text(path: Path) -> str:
+    return _decode(read_bytes(path), path.name, None)[0]
+
+
 def _parse(
     content: bytes, name: str, encoding: str | None, sheet: str | None, expected: list[str]
 ) -> Table:

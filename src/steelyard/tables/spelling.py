@@ -55,7 +55,8 @@ def _keys(labels: Sequence[str]) -> list[str]:
 
 
 def _loosely(label: str) -> str:
-    return label.casefold().rstrip(".。") or label
+    folded = label.casefold().rstrip(".。") or label
+    return {"true": "1", "false": "0"}.get(folded, folded)
 
 
 def _alike(labels: Iterable[str]) -> dict[str, list[str]]:
@@ -89,9 +90,15 @@ def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     return merges
 
 
-def match_labels(labels: Sequence[str], known: Sequence[str]) -> list[int]:
-    """Each label's place among the known ones, or -1. An exact spelling wins."""
-    labels, known = _keys(labels), _keys(known)
+def match_labels(
+    labels: Sequence[str], known: Sequence[str], *, as_read: bool = False
+) -> list[int]:
+    """Each label's place among the known ones, or -1. An exact spelling wins.
+
+    Labels that are `as_read` by `as_labels` need no tidying again.
+    """
+    if not as_read:
+        labels, known = _keys(labels), _keys(known)
     places = {label: place for place, label in enumerate(known)}
     if any(label not in places for label in labels):
         groups = _alike(known)

@@ -10,6 +10,7 @@ import polars as pl
 
 from steelyard.arrays import Ints
 from steelyard.errors import InputError
+from steelyard.metrics.checks import Place
 from steelyard.phrase import Phrase, listed, quoted
 from steelyard.results.commands import Source
 from steelyard.results.values import Finding
@@ -31,6 +32,10 @@ class Table:
 
     def column(self, name: str) -> pl.Series:
         return nameless(self.cells.get_column(name))
+
+    def place(self, name: str, rows: Ints) -> Place:
+        """For errors about some rows of a column."""
+        return Place(f"{self.source.name} ({quoted(name)})", self.row_numbers[rows])
 
     def find(self, name: str) -> str:
         """An exact name wins; else the one that differs only in case, width or outer space."""

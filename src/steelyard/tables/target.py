@@ -18,7 +18,7 @@ from steelyard.tables.cells import as_text, says_no_value, tidy, with_a_value
 from steelyard.tables.kinds import holds_codes, holds_numbers
 from steelyard.tables.numbers import common_unit, numbers_if_any
 from steelyard.tables.spelling import as_labels, joined_spellings, match_labels, numbered, places_in
-from steelyard.tables.table import suggest
+from steelyard.tables.table import Table, suggest
 from steelyard.tables.typed import ColumnReader
 
 MOST_WHOLE_NUMBER_CLASSES = 20
@@ -34,6 +34,8 @@ class Target:
     classes: tuple[str, ...] = ()
     positive: int | None = None
     scale: Floats | None = None  # the number that each ordered class stands for
+    groups: Ints | None = None  # rows that must stay on one side of a split
+    times: Floats | None = None
 
     @property
     def scope(self) -> Scope:
@@ -44,7 +46,11 @@ class Target:
         return None if self.positive is None else self.classes[self.positive]
 
     def take(self, part: Ints) -> "Target":
-        return replace(self, rows=self.rows[part], values=self.values[part])
+        groups = None if self.groups is None else self.groups[part]
+        times = None if self.times is None else self.times[part]
+        return replace(
+            self, rows=self.rows[part], values=self.values[part], groups=groups, times=times
+        )
 
     def beside(
         self, truth: Targets, predicted: Targets | None, proba: Floats | None, seed: int
@@ -107,6 +113,18 @@ def read_labels(reader: ColumnReader, name: str, task: Task | None) -> Target:
     return Target(
         name, "multiclass", rows, codes, classes, scale=distinct.to_numpy() if whole else None
     )
+
+
+def groups_in(reader: ColumnReader, name: str, rows: Ints) -> Ints:
+    name = reader.table.find(name)
+    groups = numbered(reader.table.column(name).gather(rows))[1]
+    reader.table.place(name, rows).refuse(groups < 0, Phrase("names no group", "没有指明所属的组"))
+    return groups
+
+
+def unlabelled(table: Table) -> Target:
+    """Every row, for work that needs no target."""
+    return Target("", "regression", np.arange(len(table)), np.zeros(len(table)))
 
 
 def choose_positive(classes: tuple[str, ...], rows: Ints, wanted: str | None, name: str) -> int:

@@ -8,7 +8,6 @@ import numpy as np
 
 from steelyard.arrays import Floats, Ints
 from steelyard.errors import InputError
-from steelyard.metrics.checks import Place
 from steelyard.metrics.predictions import Predictions
 from steelyard.phrase import Phrase, quoted
 from steelyard.recipe import DateOrder, DecimalMark
@@ -16,8 +15,7 @@ from steelyard.results.values import Finding
 from steelyard.tables.joining import match_by_id
 from steelyard.tables.predictions import AnswerSheet, Columns, read_answers
 from steelyard.tables.reader import Data, read_table
-from steelyard.tables.spelling import numbered
-from steelyard.tables.target import Target
+from steelyard.tables.target import Target, groups_in
 from steelyard.tables.typed import ColumnReader
 
 
@@ -69,18 +67,13 @@ class Scored:
         cls, sheet: AnswerSheet, target: Target, weight: str | None, group: str | None, seed: int
     ) -> "Scored":
         reader, weights, groups = sheet.truth, None, None
-        table = reader.table
-
-        def place(name: str) -> Place:
-            return Place(f"{table.source.name} ({quoted(name)})", table.row_numbers[target.rows])
-
         if weight is not None:
-            weights = place(weight).weights(reader.numbers(weight).to_numpy()[target.rows])
+            weights = reader.numbers(weight).to_numpy()[target.rows]
+            weights = reader.table.place(weight, target.rows).weights(weights)
             target, weights = target.take(np.flatnonzero(weights)), weights[weights > 0]
         if group is not None:
-            names, groups = numbered(table.column(table.find(group)).gather(target.rows))
-            place(group).refuse(groups < 0, Phrase("names no group", "没有指明所属的组"))
-            if len(names) < 2:
+            groups = groups_in(reader, group, target.rows)
+            if not groups.any():
                 problem = Phrase(f"{quoted(group)} has one group.", f"{quoted(group)} 只有一个组。")
                 raise InputError(problem, Phrase("--group needs several.", "--group 需要多个组。"))
         return cls(sheet, target, weights, groups, seed)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from steelyard.audit import scoring
+from steelyard.audit import cautions, scoring
 from steelyard.errors import InputError, require_one_of, speaking
 from steelyard.evaluation.comparing import compare_pairs
 from steelyard.metrics.table import metrics_for
@@ -69,7 +69,9 @@ def compare(
     """Says whether one model is really better than another, on the same rows."""
     with speaking(lang):
         answers = open_sheet(data, pred_file, id, encoding, sheet, decimal, dates)
-        columns = _models(answers.answers.table, names(pred), names(score), names(proba))
+        columns = _models(
+            answers.answers.table, names(pred), names(score), names(proba), allow_unknown
+        )
         target = read_truth(
             answers,
             truth,
@@ -77,7 +79,6 @@ def compare(
             task=task,
             positive=positive,
             order=listed_labels(order),
-            allow_unknown=allow_unknown,
         )
         scored = Scored.of(answers, target, weight, group, require_seed(seed))
         models = {name: scored.answers(each) for name, each in columns.items()}
@@ -109,6 +110,7 @@ def compare(
                     for name, rows in models.items()
                     for finding in scoring.reversed_scores(rows, name, target.positive_label)
                 ),
+                *cautions.small_test(len(first)),
                 *scoring.few_groups(first),
                 *sheet_findings(answers),
             ],
@@ -121,7 +123,7 @@ def compare(
 
 
 def _models(
-    table: Table, pred: list[str], score: list[str], proba: list[str]
+    table: Table, pred: list[str], score: list[str], proba: list[str], allow_unknown: bool
 ) -> dict[str, Columns]:
     """A column a model."""
     given = [table.find(name) for name in (*pred, *score, *proba)]
@@ -137,5 +139,8 @@ def _models(
             ),
         )
     if pred:
-        return {name: Columns(pred=name) for name in given}
-    return {name: Columns(score=[name]) if score else Columns(proba=[name]) for name in given}
+        return {name: Columns(pred=name, allow_unknown=allow_unknown) for name in given}
+    return {
+        name: Columns(score=[name]) if score else Columns(proba=[name], by_name=False)
+        for name in given
+    }

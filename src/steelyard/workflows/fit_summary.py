@@ -1,28 +1,25 @@
 """Gathering what a fit did into its summary and its table of test predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import isfinite
 
 import polars as pl
 
-from steelyard.audit import cautions
+from steelyard.audit import cautions, scoring
 from steelyard.evaluation.classes import describe_classes
+from steelyard.evaluation.comparing import compare_pairs
+from steelyard.evaluation.guessing import compare_with_guessing
 from steelyard.evaluation.misses import describe_residuals
-from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.table import METRICS
-from steelyard.model.model import Model
-from steelyard.results.commands import (
-    ColumnImportance,
-    FitSummary,
-    SavedModel,
-    SplitSummary,
-    WordGroup,
-)
-from steelyard.results.evaluation import Guessing, Scores
-from steelyard.results.values import Finding
-from steelyard.search.trials import Choice
-from steelyard.tables.table import free_names
+from steelyard.evaluation.scores import estimate_all
+from steelyard.metrics.table import METRICS, metrics_for
+from steelyard.results.commands import FitSummary, Rival, SavedModel, SplitSummary
+from steelyard.results.evaluation import Scores
+from steelyard.results.values import Estimate
+from steelyard.search.grids import describe_grids
+from steelyard.tables.table import Table, free_names
 from steelyard.tables.target import Target
 from steelyard.tables.typed import ColumnReader
+from steelyard.workflows.experiment import Outcome
 from steelyard.workflows.mistakes import worst_mistakes
 from steelyard.workflows.planning import Plan
 
@@ -30,76 +27,120 @@ from steelyard.workflows.planning import Plan
 @dataclass(frozen=True)
 class Run:
     reader: ColumnReader
+    test_file: ColumnReader | None
     plan: Plan
-    training: Target
-    test: Target
-    choice: Choice
-    predictions: Predictions
-    scores: Scores
-    guessing: Guessing | None
-    importance: list[ColumnImportance]
-    words: list[WordGroup]
-    saved_model: Model
+    outcome: Outcome
+
+    @property
+    def _tested(self) -> tuple[Table, Target]:
+        """The table that holds the test rows, and their places in it."""
+        test = self.outcome.test
+        if self.test_file is None:
+            return self.reader.table, test
+        return self.test_file.table, replace(test, rows=test.rows - len(self.reader.table))
 
     def summary(self) -> FitSummary:
-        plan, table, choice, target = self.plan, self.reader.table, self.choice, self.plan.target
-        winner, refit = choice.winner, bool(plan.recipe.refit)
-        training_rows, test_rows = len(self.training.rows), len(self.test.rows)
-        telling = [each.name for each in self.importance or plan.inputs.columns]
+        plan, outcome, table, target = self.plan, self.outcome, self.reader.table, self.plan.target
+        choice, rows, metric = outcome.choice, outcome.predictions, METRICS[plan.metric]
+        scores, known = estimate_all(rows, target.scope), outcome.training.values
+        guessing = compare_with_guessing(rows, known, metric, scores, metrics_for(target.scope))
+        grids, at_edges = describe_grids(choice.scores, metric)
+        tested_table, test = self._tested
+        telling = [
+            tested_table.find(each.name) for each in outcome.importance or plan.inputs.columns
+        ]
+        readers = [self.reader, *filter(None, [self.test_file])]
+        nested = plan.recipe.split.outer_folds
         return FitSummary(
             task=target.task,
             rows=len(table),
-            scored_rows=test_rows,
+            scored_rows=len(rows),
             positive=target.positive_label,
             classes=list(target.classes) or None,
             threshold=choice.decision.threshold,
             target=target.summarize(len(table)),
             metric=plan.metric,
-            metrics=self.scores,
-            guessing=self.guessing,
-            findings=self._findings(),
-            model=SavedModel(
-                winner.learner,
-                winner.title,
-                winner.settings,
-                refit,
-                training_rows + refit * test_rows,
-                self.saved_model.features.width,
-            ),
+            metrics=scores,
+            guessing=guessing,
+            findings=[
+                *cautions.against_guessing(metric, guessing),
+                *cautions.too_good(scores, test, len(plan.inputs.columns)),
+                *(
+                    []
+                    if nested
+                    else cautions.copies(outcome.values, outcome.training, outcome.test)
+                ),
+                *cautions.too_few_rows(test),
+                *scoring.few_groups(rows),
+                *choice.findings,
+                *at_edges,
+                *cautions.pooled_folds(choice.pooled),
+                *cautions.ordered_classes(test),
+                *(
+                    each
+                    for reader in readers
+                    for each in (*reader.table.findings, *reader.findings)
+                ),
+            ],
             source=table.source,
-            columns=plan.inputs.summaries,
-            split=SplitSummary(
-                training_rows, test_rows, len(choice.folds), choice.pooled, plan.seed
-            ),
-            candidates=choice.scores,
-            importance=self.importance,
-            words=self.words,
-            mistakes=worst_mistakes(table, self.test, self.predictions, telling),
-            detail=describe_classes(self.predictions, target.classes)
+            mistakes=worst_mistakes(tested_table, test, rows, telling),
+            detail=describe_classes(rows, target.classes)
             if target.classes
-            else describe_residuals(self.predictions),
+            else describe_residuals(rows),
+            model=SavedModel(
+                choice.winner.learner,
+                choice.winner.title,
+                choice.winner.settings,
+                outcome.saved_rows > len(outcome.training.rows) or bool(nested),
+                outcome.saved_rows,
+                max(each.features.width for each in outcome.saved_model.pipelines),
+            ),
+            columns=plan.inputs.summaries,
+            split=self._split(),
+            candidates=list(choice.scores.values()),
+            importance=outcome.importance,
+            words=outcome.words,
+            grids=grids,
+            loss_curve=choice.loss_curve,
+            estimators=[self._rival(name, scores) for name in outcome.rivals],
         )
+
+    def _split(self) -> SplitSummary:
+        split, outcome, folds = self.plan.recipe.split, self.outcome, self.outcome.choice.folds
+        return SplitSummary(
+            training_rows=len(outcome.training.rows),
+            test_rows=len(outcome.test.rows),
+            folds=len(folds),
+            repeats=1 if split.time else split.repeats,
+            stratified=split.stratify and not split.time,
+            validation_rows=len(folds[0].validation) if split.validation_share else None,
+            outer_folds=split.outer_folds,
+            group=split.group,
+            time=split.time,
+            test_file=self.test_file.table.source.name if self.test_file else None,
+            pooled=outcome.choice.pooled,
+            seed=self.plan.seed,
+        )
+
+    def _rival(self, name: str, ours: Scores) -> Rival:
+        (fold_scores, rows), metric = self.outcome.rivals[name], self.plan.metric
+        scores, sentence = estimate_all(rows, self.plan.target.scope), None
+        if isinstance(scores[metric], Estimate) and isinstance(ours[metric], Estimate):
+            [own] = free_names(["Steelyard"], [name])
+            sentence = compare_pairs(METRICS[metric], {own: self.outcome.predictions, name: rows})[
+                0
+            ].sentence
+        return Rival(name, list(filter(isfinite, fold_scores)), scores, sentence)
 
     def test_predictions(self) -> pl.DataFrame:
         """The test rows with their row numbers, and with the target as it was scored."""
-        table, model, rows = self.reader.table, self.saved_model, self.test.rows
-        columns = {name: table.column(name).gather(rows) for name in table.cells.columns}
-        columns[self.test.name] = model.labels(self.test.values)
+        (table, test), model, rows = (
+            self._tested,
+            self.outcome.saved_model,
+            self.outcome.predictions,
+        )
+        columns = {name: table.column(name).gather(test.rows) for name in table.cells.columns}
+        columns[table.find(test.name)] = model.labels(test.values)
         [row] = free_names(["row"], list(columns))
-        cells = pl.DataFrame({row: table.row_numbers[rows], **columns})
-        answers = self.predictions.answers, self.predictions.proba
-        return cells.hstack(model.answer_columns(*answers, beside=cells.columns))
-
-    def _findings(self) -> list[Finding]:
-        inputs = self.plan.inputs
-        return [
-            *cautions.against_guessing(METRICS[self.plan.metric], self.guessing),
-            *cautions.too_good(self.scores, self.test, len(inputs.columns)),
-            *cautions.copies(inputs.values, self.training, self.test),
-            *cautions.too_few_rows(self.test),
-            *self.choice.findings,
-            *cautions.pooled_folds(self.choice.pooled),
-            *cautions.ordered_classes(self.test),
-            *self.reader.table.findings,
-            *self.reader.findings,
-        ]
+        cells = pl.DataFrame({row: table.row_numbers[test.rows], **columns})
+        return cells.hstack(model.answer_columns(rows.answers, rows.proba, beside=cells.columns))

@@ -7,6 +7,7 @@ import polars as pl
 from steelyard.evaluation.misses import worst_rows
 from steelyard.metrics.predictions import Predictions
 from steelyard.results.commands import Mistake
+from steelyard.results.evaluation import NO_CLASS
 from steelyard.tables.cells import as_text
 from steelyard.tables.table import Table
 from steelyard.tables.target import Target
@@ -24,8 +25,10 @@ def worst_mistakes(
             Mistake(
                 int(table.row_numbers[row]),
                 classes[truth] if classes else float(truth),
-                classes[predicted] if classes else float(predicted),
-                None if rows.proba is None else float(rows.proba[at, predicted]),
+                [*classes, NO_CLASS][predicted] if classes else float(predicted),
+                None
+                if rows.proba is None or predicted == len(classes)
+                else float(rows.proba[at, predicted]),
                 {name: excerpt(table.column(name), row) for name in columns[:_CELLS_SHOWN]},
             )
         )

@@ -1,62 +1,114 @@
-"""From a table and the user's wishes to a complete, checked recipe."""
+"""From a table and the user's wishes to a checked recipe, a target and its inputs."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from dataclasses import replace as changed
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from steelyard.errors import InputError, require_one_of
-from steelyard.features.pipeline import with_defaults
 from steelyard.metrics.table import metrics_for
 from steelyard.phrase import Phrase, counted, quoted
-from steelyard.recipe import RECIPE_FORMAT, Recipe, Split, parse_recipe
-from steelyard.search.candidates import Candidate, default_grids, spell_out
+from steelyard.recipe import (
+    RECIPE_FORMAT,
+    WHOLE_MATRIX_KEYS,
+    Recipe,
+    Split,
+    Steps,
+    checked,
+    parse_recipe,
+)
 from steelyard.tables.inputs import Inputs, choose_inputs
-from steelyard.tables.reader import read_bytes
-from steelyard.tables.target import Target, read_target
+from steelyard.tables.kinds import infer_kind
+from steelyard.tables.reader import read_bytes, read_text
+from steelyard.tables.target import Target, groups_in, read_target
 from steelyard.tables.typed import ColumnReader
 from steelyard.workflows.options import PathLike, require_between, require_seed
 
 FEWEST_ROWS = 10
 _FEWEST_CLASS_ROWS = 3  # one to test, and two so that every fold has one to learn from
+_SPLIT_OPTIONS = ("folds", "group", "time")
 
 
 @dataclass(frozen=True)
 class Plan:
-    recipe: Recipe
+    recipe: Recipe  # complete but for its candidates, which depend on the training rows
     target: Target
     inputs: Inputs
-    candidates: list[Candidate]
     metric: str
-    split: Split
     seed: int
 
 
-def wished_recipe(path: PathLike | None, folds: int | None, **options: Any) -> Recipe:
+def wished_recipe(path: PathLike | None, *, needs_target: bool = True, **options: Any) -> Recipe:
     """The recipe file, if there is one, with each option that was given laid over it."""
-    require_between("folds", folds, 2, 100)
-    if options["seed"] is not None:
-        options["seed"] = require_seed(options["seed"])
+    given = {key: value for key, value in options.items() if value is not None}
+    require_between("folds", given.get("folds"), 2, 100)
+    for key, convert in (("seed", require_seed), ("folds", int), ("target", str)):
+        if key in given:
+            given[key] = convert(given[key])
+    if "budget" in given:
+        given["budget"] = checked(
+            {"format": 1, "target": "", "budget": float(given["budget"])}, Recipe, "--budget"
+        ).budget
     if path is not None:
-        recipe = parse_recipe(read_bytes(Path(path).expanduser()), Path(path).name)
-    elif options["target"] is None:
+        path = Path(path).expanduser()
+        recipe = _with_word_lists(parse_recipe(read_bytes(path), path.name), path.parent)
+    elif needs_target and "target" not in given:
         raise InputError(
             Phrase("No target column was named.", "没有指定目标列。"),
             hint=Phrase("Say what to predict with --target.", "请用 --target 指定要预测的列。"),
         )
     else:
-        recipe = Recipe(format=RECIPE_FORMAT, target=options["target"])
-    if options["task"] not in (None, recipe.task) and recipe.task is not None:
-        recipe = replace(recipe, positive=None, metric=None, candidates=None)
-    if folds is not None:
-        options["split"] = replace(recipe.split or Split(), folds=int(folds))
-    return replace(recipe, **{key: value for key, value in options.items() if value is not None})
+        recipe = Recipe(format=RECIPE_FORMAT, target="")
+    if recipe.task is not None and given.get("task", recipe.task) != recipe.task:
+        recipe = replace(recipe, positive=None, metric=None, candidates=None, blend=None)
+    split = replace(recipe.split, **{key: given.pop(key) for key in _SPLIT_OPTIONS if key in given})
+    steps = replace(recipe.steps, encoder=str(given.pop("encoder", recipe.steps.encoder)))
+    return replace(recipe, split=split, steps=steps, **given)
+
+
+def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:
+    """Files of words are read in, so that the recipe that is written stands alone."""
+
+    def words(key: str, value: Any) -> Any:
+        named = ("none", "built-in") if key == "stop_words" else ("none",)
+        if key not in ("stop_words", "dictionary") or not isinstance(value, str) or value in named:
+            return value
+        lines = map(str.strip, read_text(folder / Path(value).expanduser()).splitlines())
+        return tuple(
+            _dictionary_word(line) if key == "dictionary" else line for line in lines if line
+        )
+
+    def read(steps: dict[str, Any]) -> dict[str, Any]:
+        return {key: words(key, value) for key, value in steps.items()}
+
+    def of_grid(grid: dict[str, Any]) -> dict[str, Any]:
+        listed = {key: [value] if isinstance(value, str) else value for key, value in grid.items()}
+        return {
+            k: [words(k, each) for each in v] if isinstance(v, list) else v
+            for k, v in listed.items()
+        }
+
+    columns = recipe.columns and tuple(replace(c, steps=read(c.steps)) for c in recipe.columns)
+    grids = recipe.candidates and tuple(replace(g, grid=of_grid(g.grid)) for g in recipe.candidates)
+    return replace(
+        recipe, steps=Steps(**read(asdict(recipe.steps))), columns=columns, candidates=grids
+    )
+
+
+def _dictionary_word(line: str) -> str:
+    """In jieba's format, a frequency and a tag may follow the word."""
+    found = re.fullmatch(r"(.+?) \d+(?: [a-z]+)?|([^ ]*[^\x00-\x7f]) [a-z]+", line)
+    return found[1] or found[2] if found else line
 
 
 def plan_run(reader: ColumnReader, wished: Recipe, drop: list[str], keep: list[str]) -> Plan:
-    target = read_target(reader, str(wished.target), wished.task, wished.positive)
+    positive = None if wished.positive is None else str(wished.positive)
+    target = read_target(reader, wished.target, wished.task, positive)
     _require_enough_rows(target)
     metric = wished.metric or ("macro_f1" if target.classes else "rmse")
     require_one_of("metric", metric, list(metrics_for(target.scope)))
@@ -67,34 +119,81 @@ def plan_run(reader: ColumnReader, wished: Recipe, drop: list[str], keep: list[s
             ),
             hint=Phrase("Use --metric mae or rmse.", "请使用 --metric mae 或 rmse。"),
         )
-    inputs = choose_inputs(reader, target.name, drop, keep, wished.columns)
+    target = with_groups_or_times(reader, target, wished.split)
+    inputs = plan_inputs(reader, wished, target.name, drop, keep)
+    recipe = replace(
+        wished,
+        target=target.name,
+        task=target.task,
+        positive=target.positive_label,
+        metric=metric,
+        seed=wished.seed or 0,
+        refit=wished.refit is not False,
+        blend=wished.candidates is None if wished.blend is None else wished.blend,
+        columns=inputs.columns,
+    )
+    return Plan(recipe, target, inputs, metric, wished.seed or 0)
+
+
+def plan_inputs(
+    reader: ColumnReader,
+    wished: Recipe,
+    target: str | None,
+    drop: Sequence[str],
+    keep: Sequence[str],
+) -> Inputs:
+    for column in wished.columns or ():
+        for key in column.steps:
+            own = [each for each in Steps.__struct_fields__ if each not in WHOLE_MATRIX_KEYS]
+            require_one_of(f"a step of column {quoted(column.name)}", key, own)
+    # Every test row's group is new to the model, so the group's name can teach it nothing.
+    group = [wished.split.group] if wished.split.group else []
+    inputs = choose_inputs(reader, target, [*drop, *group], keep, wished.columns)
+    where = reader.table.source.name
     if not inputs.columns:
         raise InputError(
-            Phrase(
-                f"{reader.table.source.name} has no column to learn {quoted(target.name)} from.",
-                f"{reader.table.source.name} 中没有可用来学习 {quoted(target.name)} 的列。",
-            ),
+            Phrase(f"{where} has no column to learn from.", f"{where} 中没有可供学习的列。"),
             hint=Phrase(
                 "steelyard inspect shows why each is not used; --keep restores an id.",
                 "steelyard inspect 会说明各列未被使用的原因；--keep 可以保留标识列。",
             ),
         )
-    columns = tuple(map(with_defaults, inputs.columns))
-    grids = wished.candidates or default_grids(target.task, columns, len(target.classes))
-    split, seed = wished.split or Split(), wished.seed or 0
-    recipe = Recipe(
-        format=RECIPE_FORMAT,
-        target=target.name,
-        task=target.task,
-        positive=target.positive_label,
-        metric=metric,
-        seed=seed,
-        refit=wished.refit is not False,
-        split=split,
-        columns=columns,
-        candidates=grids,
+    if wished.steps.encoder != "none" and all(each.kind != "text" for each in inputs.columns):
+        raise InputError(
+            Phrase(
+                f"{where} has no text for --encoder.", f"{where} 中没有可供 --encoder 使用的文本。"
+            )
+        )
+    return inputs
+
+
+def with_groups_or_times(reader: ColumnReader, target: Target, split: Split) -> Target:
+    if split.group and split.time:
+        raise InputError(
+            Phrase(
+                "--group and --time cannot be used together.", "--group 和 --time 不能同时使用。"
+            ),
+            hint=Phrase(
+                "Choose by what the model will meet: new groups, or later rows.",
+                "请根据模型将要面对的情形选择：新的组，还是更晚的行。",
+            ),
+        )
+    if not (name := split.group or split.time):
+        return target
+    if split.group:
+        return changed(target, groups=groups_in(reader, name, target.rows))
+    table, name = reader.table, reader.table.find(name)
+    is_date = infer_kind(name, table.column(name)) == "date"
+    times = (
+        reader.read(reader.describe(name, "date")).dt.epoch("ms")
+        if is_date
+        else reader.numbers(name)
     )
-    return Plan(recipe, target, inputs, spell_out(grids, target.task), metric, split, seed)
+    moments = times.to_numpy().astype(np.float64)[target.rows]
+    table.place(name, target.rows).refuse(
+        ~np.isfinite(moments), Phrase("has no date or number", "没有日期或数字")
+    )
+    return changed(target, times=moments)
 
 
 def _require_enough_rows(target: Target) -> None:

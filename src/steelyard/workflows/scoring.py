@@ -90,7 +90,7 @@ def score(
     """Evaluates any model's labels, scores or probabilities against the truth."""
     with speaking(lang):
         answers = open_sheet(data, pred_file, id, encoding, sheet, decimal, dates)
-        model = _columns(answers, Columns(pred, names(score), names(proba)))
+        model = _columns(answers, Columns(pred, names(score), names(proba), allow_unknown))
         target = read_truth(
             answers,
             truth,
@@ -98,7 +98,6 @@ def score(
             task=task,
             positive=positive,
             order=listed_labels(order),
-            allow_unknown=allow_unknown,
         )
         scored = Scored.of(answers, target, weight, group, require_seed(seed))
         target, rows = scored.target, scored.answers(model, threshold)
@@ -155,14 +154,21 @@ def _columns(sheet: AnswerSheet, given: Columns) -> Columns:
     table = sheet.answers.table
     if given.pred is None and not given.score and not given.proba:
         proba = [name for name in table.cells.columns if name.startswith("proba_")]
-        given = Columns("prediction" if "prediction" in table.cells.columns else None, (), proba)
+        given = replace(
+            given, pred="prediction" if "prediction" in table.cells.columns else None, proba=proba
+        )
     if given.pred is None and not given.score and not given.proba:
         raise InputError(
             Phrase("No predictions were named.", "没有指定预测所在的列。"),
             hint=Phrase("Give --pred, --score or --proba.", "请给出 --pred、--score 或 --proba。"),
         )
     pred = None if given.pred is None else table.find(given.pred)
-    return Columns(pred, [*map(table.find, given.score)], [*map(table.find, given.proba)])
+    return replace(
+        given,
+        pred=pred,
+        score=[*map(table.find, given.score)],
+        proba=[*map(table.find, given.proba)],
+    )
 
 
 def _other_columns(sheet: AnswerSheet, target: Target, model: Columns) -> list[str]:

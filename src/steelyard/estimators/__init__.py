@@ -1,0 +1,1 @@
+"""Steelyard for scikit-learn users."""

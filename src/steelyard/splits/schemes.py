@@ -1,0 +1,100 @@
+"""A recipe's way of splitting, carried out: at random, by group or by time."""
+
+import heapq
+
+import numpy as np
+
+from steelyard.arrays import Floats, Ints
+from steelyard.errors import InputError
+from steelyard.phrase import Phrase
+from steelyard.recipe import Split
+from steelyard.splits.stratified import Fold, bands, folds_of, hold_out, k_fold
+from steelyard.tables.target import Target
+
+
+def held_out(target: Target, split: Split, seed: int) -> list[Fold]:
+    """One pair of training and test rows or, in nested cross-validation, several."""
+    if split.outer_folds:
+        return _cross(target, split, split.outer_folds, seed + 1)
+    return [_single(target, split, split.test_share, seed)]
+
+
+def validation_folds(target: Target, split: Split, seed: int) -> list[Fold]:
+    repeats = range(1 if target.times is not None else split.repeats)
+    seeds = [seed + 1000 * repeat for repeat in repeats]
+    if split.validation_share:
+        return [_single(target, split, split.validation_share, each + 1) for each in seeds]
+    return [fold for each in seeds for fold in _cross(target, split, split.folds, each)]
+
+
+def _strata(target: Target, split: Split) -> Ints:
+    if not split.stratify or not target.name:
+        return np.zeros(len(target.rows), dtype=np.int64)
+    return target.values if target.classes else bands(target.values)
+
+
+def _single(target: Target, split: Split, share: float, seed: int) -> Fold:
+    if target.times is not None:
+        later = _periods(target.times, np.array([1 - share])) > 0
+    elif target.groups is not None:
+        later = _deal(_strata(target, split), target.groups, [1 - share, share], seed) > 0
+    else:
+        return _usable([Fold(*hold_out(_strata(target, split), share, seed))], split)[0]
+    return _usable([Fold(np.flatnonzero(~later), np.flatnonzero(later))], split)[0]
+
+
+def _cross(target: Target, split: Split, count: int, seed: int) -> list[Fold]:
+    if target.times is not None:
+        period = _periods(target.times, np.arange(1, count + 1) / (count + 1))
+        # Each period is predicted from all those before it.
+        folds = [
+            Fold(np.flatnonzero(period < n), np.flatnonzero(period == n)) for n in range(count + 1)
+        ]
+    elif target.groups is not None:
+        folds = folds_of(
+            _deal(_strata(target, split), target.groups, [1 / count] * count, seed), count
+        )
+    else:
+        folds = k_fold(_strata(target, split), count, seed)
+    return _usable(folds, split)
+
+
+def _usable(folds: list[Fold], split: Split) -> list[Fold]:
+    if folds := [fold for fold in folds if len(fold.training) > 1 and len(fold.validation)]:
+        return folds
+    column = split.time or split.group
+    what = (
+        Phrase(f"different values of {column!r}", f"{column!r} 的不同取值")
+        if column
+        else Phrase("rows", "行")
+    )
+    raise InputError(Phrase(f"There are too few {what.en} to split.", f"{what.zh}太少，无法划分。"))
+
+
+def _periods(times: Floats, shares: Floats) -> Ints:
+    """Rows of the same moment stay together, so no row is predicted from its own time."""
+    moments, moment, rows = np.unique(times, return_inverse=True, return_counts=True)
+    middles = (rows.cumsum() - rows / 2) / len(times)
+    period = np.searchsorted(shares, middles)
+    if len(moments) > 1:
+        period[0], period[-1] = 0, len(shares)
+    return period[moment]
+
+
+def _deal(strata: Ints, groups: Ints, shares: list[float], seed: int) -> Ints:
+    """Each row's part. A whole group goes to the part that is furthest behind its share.
+
+    Groups are dealt one stratum after another, by their commonest, to keep the strata's shares.
+    """
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    cells, counts = np.unique(np.c_[group, strata], axis=0, return_counts=True)
+    stratum, rising = np.empty(len(sizes), dtype=np.int64), np.argsort(counts, kind="stable")
+    stratum[cells[rising, 0]] = cells[rising, 1]
+    shuffled = np.random.default_rng([seed, 2]).permutation(len(sizes))
+    # Only groups large enough to upset the shares go first: else the test would get the small ones.
+    large = np.where(sizes > min(shares) * len(groups) / 4, -sizes, 0)
+    parts, filled = np.empty(len(sizes), dtype=np.int64), [(0.0, at) for at in range(len(shares))]
+    for each in np.lexsort((shuffled, stratum, large)):
+        level, parts[each] = filled[0]
+        heapq.heapreplace(filled, (level + sizes[each] / shares[filled[0][1]], filled[0][1]))
+    return parts[group]
