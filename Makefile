@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test test-deep lint
 
 demo: .venv/installed
 	$(BIN)/steelyard fit sample:reviews --target label --out steelyard-demo --force
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto
+
+# PyTorch is large, so the encoder's tests have an environment of their own.
+test-deep: .venv-deep/installed
+	.venv-deep/bin/pytest tests/deep --override-ini addopts=--import-mode=importlib
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -23,4 +27,9 @@ lint: .venv/installed-dev
 
 .venv/installed-dev: .venv/installed
 	$(PIP) --editable '.[dev]'
+	touch $@
+
+.venv-deep/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-deep
+	.venv-deep/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[deep]' pytest hypothesis
 	touch $@

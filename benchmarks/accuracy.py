@@ -67,9 +67,8 @@ def main():
         print(f"Error over the expert's, geometric mean: {geometric_mean(over_expert):.3f}")
     if over_autogluon:
         own, theirs = map(sum, zip(*seconds, strict=True))
-        print(
-            f"Over AutoGluon: {geometric_mean(over_autogluon):.3f} in {own / theirs:.2f} of its time"
-        )
+        ratio = geometric_mean(over_autogluon)
+        print(f"Error over AutoGluon's: {ratio:.3f}, in {own / theirs:.2f} of its time")
 
 
 if __name__ == "__main__":

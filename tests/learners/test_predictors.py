@@ -191,10 +191,11 @@ def test_factors_find_tastes_and_fall_back_on_biases():
     matrix = sparse.csr_array(np.c_[np.eye(40)[users], np.eye(40)[items]])
     places = {"u": np.arange(40), "i": np.arange(40, 80)}
     rows = TrainingSet(matrix, marks, 0, np.zeros(80, bool), 0, places)
-    ours = ratings.fit_factors(rows, user="u", item="i", factors=4, alpha=5, factor_alpha=0.1)
+    ours = ratings.fit_factors(rows, user="u", item="i", factors=4, sweeps=60, habits=3, alpha=10)
     assert np.std(ours.apply(matrix)[:, 0] - marks) < 0.1 * marks.std()
     newcomers = sparse.csr_array(np.r_[np.eye(80)[[3, 50]], np.zeros((1, 80))])
-    assert_same(ours.apply(newcomers), Ridge(alpha=5).fit(matrix, marks).predict(newcomers), 1e-3)
+    assert_same(ours.apply(newcomers), marks.mean() + np.r_[ours.biases.weights[[3, 50], 0], 0])
+    assert np.corrcoef(ours.biases.weights[:40, 0], np.arange(40))[0, 1] > 0.9
 
 
 def test_guessing():

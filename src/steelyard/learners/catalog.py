@@ -158,9 +158,10 @@ _CATALOG = (
         {
             "user": Setting(str, "user"),
             "item": Setting(str, "item"),
-            "factors": _count(0, 200, 8),
+            "factors": _count(0, 50, 4),
+            "sweeps": _count(1, 1000, 80),
+            "habits": _count(0, 200, 48),
             "alpha": Setting(_Strength, 10.0),
-            "factor_alpha": Setting(_Strength, 10.0),
         },
     ),
 )

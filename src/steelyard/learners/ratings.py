@@ -1,42 +1,109 @@
-"""Ratings from a user and an item: biases by ridge, factors by alternating least squares."""
+"""Ratings from a user and an item: biases and factors, averaged over Gibbs samples.
+
+This is Bayesian matrix factorization (Salakhutdinov and Mnih 2008). With a few ratings a user, the
+single best fit of the factors overfits unless it is shrunk to nothing; their average does not, and
+how much to shrink is learned along the way. Which items a user chose to rate tells of the user
+too, so each item also learns how it fares with each kind of user.
+"""
 
 import numpy as np
-from sklearn.linear_model import Ridge
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
 
 from steelyard.arrays import Floats, Matrix
 from steelyard.learners.predictors import Factors, Linear
 from steelyard.learners.training import TrainingSet
 
-_SWEEPS = 8
+_MOST_RANK = 32
+
+
+class _Side:
+    """The users or the items. Each one's first number is its bias, and the others its factors."""
+
+    def __init__(self, owners: Matrix, factors: int, rng: np.random.Generator) -> None:
+        self.owners, self.rng = owners, rng
+        self.precision = np.full(1 + factors, 10.0)
+        self.values = rng.normal(0, 0.3, (owners.shape[1], 1 + factors)) * (
+            np.arange(1 + factors) > 0
+        )
+
+    @property
+    def by_rating(self) -> Floats:
+        return self.owners @ self.values
+
+    def sample(self, other: "_Side", targets: Floats, noise: float) -> None:
+        """Given the other side, each one's numbers are a small Bayesian regression."""
+        partners, size = other.by_rating, len(self.precision)
+        left_over = targets - partners[:, 0]
+        partners[:, 0] = 1
+        grams, sums = _normal_equations(self.owners, partners, left_over)
+        precisions = grams / noise + np.diag(self.precision)
+        jolts = np.linalg.cholesky(precisions) @ self.rng.normal(size=(len(grams), size, 1))
+        self.values = np.linalg.solve(precisions, sums[..., None] / noise + jolts)[..., 0]
+        squares = (self.values**2).sum(axis=0)
+        self.precision = self.rng.gamma(1 + len(grams) / 2, 1 / (0.1 + squares / 2))
+
+
+def _normal_equations(owners: Matrix, inputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """Of a regression for each owner, on its own ratings."""
+    gather, size = owners.T, inputs.shape[1]
+    grams = np.empty((owners.shape[1], size, size))
+    for at in range(size):
+        grams[:, at] = gather @ (inputs * inputs[:, [at]])
+    return grams, gather @ (inputs * targets[:, None])
+
+
+def _habits(users: Matrix, items: Matrix, count: int, seed: int) -> Floats:
+    """A unit vector for each user, alike for users who rate the same items. No rating is used."""
+    rated = (users.T @ items).sign()
+    count = min(count, min(rated.shape) - 1)
+    if count < 1:
+        return np.zeros((rated.shape[0], 0))
+    rated = normalize(rated @ sparse.diags_array(1 / np.sqrt(1 + rated.sum(axis=0))))
+    directions, sizes, _ = randomized_svd(rated, count, random_state=seed)
+    return normalize(directions * sizes)
 
 
 def fit_factors(
-    rows: TrainingSet, *, user: str, item: str, factors: int, alpha: float, factor_alpha: float
+    rows: TrainingSet, *, user: str, item: str, factors: int, sweeps: int, habits: int, alpha: float
 ) -> Factors:
     if user == item or not {user, item} <= rows.categories.keys():
         raise ValueError(f"user and item must be two of the categories {list(rows.categories)}")
-    places = rows.categories[user], rows.categories[item]
-    users, items = (rows.matrix[:, each] for each in places)
+    places, rng = (rows.categories[user], rows.categories[item]), np.random.default_rng(rows.seed)
+    users, items = (_Side(rows.matrix[:, each], factors, rng) for each in places)
     targets, mean, unit = rows.standardized
-    ridge = Ridge(alpha=alpha, solver="lsqr", tol=1e-6).fit(
-        rows.matrix[:, np.concatenate(places)], targets
+    noise, samples = 1.0, []
+    for _ in range(sweeps):
+        users.sample(items, targets, noise)
+        items.sample(users, targets, noise)
+        u, v = users.by_rating, items.by_rating
+        misses = targets - u[:, 0] - v[:, 0] - (u[:, 1:] * v[:, 1:]).sum(axis=1)
+        noise = max(float(np.mean(misses**2)), 1e-4)
+        samples.append((users.values, items.values))
+    kept = samples[sweeps // 5 :]
+
+    biases, vectors = np.zeros((rows.width, 1)), []
+    for side, place in enumerate(places):
+        biases[place, 0] = np.mean([each[side][:, 0] for each in kept], axis=0)
+        vectors.append(np.hstack([each[side][:, 1:] for each in kept]) / len(kept) ** 0.5)
+    left, right = _compressed(vectors[0], vectors[1])
+    fitted = rows.matrix @ biases[:, 0] + ((users.owners @ left) * (items.owners @ right)).sum(
+        axis=1
     )
-    weights = np.zeros((rows.width, 1))
-    weights[np.concatenate(places), 0] = ridge.coef_
-    left_over = targets - (rows.matrix @ weights)[:, 0] - ridge.intercept_
-
-    of_users, of_items = np.zeros((2, rows.width, factors))
-    of_items[places[1]] = np.random.default_rng(rows.seed).normal(0, 0.3, (items.shape[1], factors))
-    for _ in range(_SWEEPS if factors else 0):
-        of_users[places[0]] = _solve(users, rows.matrix @ of_items, left_over, factor_alpha)
-        of_items[places[1]] = _solve(items, rows.matrix @ of_users, left_over, factor_alpha)
-    biases = Linear(unit * weights, np.array([mean + unit * ridge.intercept_]))
-    return Factors(biases, unit * of_users, of_items)
+    kinds = _habits(users.owners, items.owners, habits, rows.seed)
+    grams, sums = _normal_equations(items.owners, users.owners @ kinds, targets - fitted)
+    appeal = np.linalg.solve(grams + alpha * np.eye(kinds.shape[1]), sums[..., None])[..., 0]
+    left, right = np.c_[left, kinds], np.c_[right, appeal]
+    of_users, of_items = np.zeros((2, rows.width, left.shape[1]))
+    of_users[places[0]], of_items[places[1]] = left, right
+    return Factors(Linear(unit * biases, np.array([mean])), unit * of_users, of_items)
 
 
-def _solve(owners: Matrix, partners: Floats, targets: Floats, alpha: float) -> Floats:
-    """A small ridge regression for each user, or each item, on its own ratings."""
-    factors = partners.shape[1]
-    grams = np.stack([owners.T @ (partners * partners[:, [at]]) for at in range(factors)], axis=1)
-    sums = owners.T @ (partners * targets[:, None])
-    return np.linalg.solve(grams + alpha * np.eye(factors), sums[..., None])[..., 0]
+def _compressed(left: Floats, right: Floats) -> tuple[Floats, Floats]:
+    """Few factors whose product is nearest to that of many, without forming the product."""
+    (left_basis, left_part), (right_basis, right_part) = np.linalg.qr(left), np.linalg.qr(right)
+    if not left_part.size or not right_part.size:
+        return left[:, :0], right[:, :0]
+    u, sizes, vt = np.linalg.svd(left_part @ right_part.T, full_matrices=False)
+    return left_basis @ (u * sizes)[:, :_MOST_RANK], right_basis @ vt[:_MOST_RANK].T

@@ -65,7 +65,7 @@ def _for_ratings(problem: Problem) -> list[Grid]:
     if problem.target.classes or len(recurring) < 2:
         return []
     user, item = recurring[:2]
-    return [Grid("factors", {"user": [user], "item": [item], "factor_alpha": [6.0, 12.0]})]
+    return [Grid("factors", {"user": [user], "item": [item]})]
 
 
 def _nonlinear(problem: Problem, has_text: bool) -> list[Grid]:

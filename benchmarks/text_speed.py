@@ -1,0 +1,105 @@
+"""Text features and the search, beside jieba and scikit-learn. Needs: pip install jieba"""
+
+import logging
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+
+import jieba
+import numpy as np
+import polars as pl
+from public_data import EXPERT, path_of
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
+from timing import fastest, report
+
+jieba.setLogLevel(logging.ERROR)
+WAIMAI = path_of("zh_waimai_10k")
+NGRAMS, STRENGTHS = [(1, 1), (1, 2)], [0.1, 0.3, 1.0, 3.0]
+
+
+def our_grid(table):
+    """From raw texts to the best of the eight, on one core."""
+    from steelyard.features.prepared import prepare
+    from steelyard.metrics.table import METRICS
+    from steelyard.recipe import Column, Grid, Recipe, Steps
+    from steelyard.search.executor import local_executor
+    from steelyard.search.problem import Problem
+    from steelyard.tables.target import Target
+    from steelyard.workflows.experiment import search
+
+    columns, labels = (Column("review", "text"),), table["label"].to_numpy()
+    target = Target("label", "binary", np.arange(len(table)), labels, ("0", "1"), 1)
+    prepared = prepare(columns, {"review": table["review"]})
+    grid = Grid("linear_svm", {"words": NGRAMS, "C": STRENGTHS})
+    recipe = Recipe(format=1, target="label", steps=Steps(characters="none"), candidates=(grid,))
+    with local_executor(1) as executor:
+        problem = Problem(columns, prepared, target, METRICS["macro_f1"], 0)
+        return search(problem, recipe, executor, lambda *_: None)[0].winner.score
+
+
+def their_grid(texts, labels, tokenizer):
+    vectorizer = TfidfVectorizer(tokenizer=tokenizer, token_pattern=None, sublinear_tf=True)
+    pipeline = Pipeline([("text", vectorizer), ("svm", LinearSVC())])
+    grid = {"text__ngram_range": NGRAMS, "svm__C": STRENGTHS}
+    with threadpool_limits(1):
+        return GridSearchCV(pipeline, grid, scoring="f1_macro", refit=False).fit(texts, labels)
+
+
+def many_texts():
+    """200,000 distinct texts: the first half of one review or title, and the rest of another."""
+    titles = pl.read_csv(path_of("zh_thucnews_titles"))["title"].to_list()
+    texts = pl.read_csv(WAIMAI)["review"].to_list() + titles
+    pairs = np.random.default_rng(0).integers(len(texts), size=(200_000, 2))
+    return [texts[a][: len(texts[a]) // 2] + texts[b][len(texts[b]) // 2 :] for a, b in pairs]
+
+
+def vectorize(side):
+    """In a process of its own, so that its peak memory is its own."""
+    if side == "ours":
+        from steelyard import TextVectorizer
+
+        vectorizer = TextVectorizer(ngram_range=(1, 2))
+    else:
+        vectorizer = TfidfVectorizer(tokenizer=jieba.lcut, token_pattern=None, ngram_range=(1, 2))
+    texts = many_texts()
+    vectorizer.fit_transform(texts[:100])
+    start = time.perf_counter()
+    vectorizer.fit_transform(texts)
+    print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+
+
+def run(*arguments):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, check=True).stdout
+
+
+def main():
+    (ours, our_peak), (theirs, their_peak) = (
+        map(float, run(__file__, side).split()) for side in ("ours", "theirs")
+    )
+    report("TextVectorizer, 200,000 texts", ours, theirs, 10)
+    print(f"  peak memory: ours {our_peak:.0f} MiB, peer {their_peak:.0f} MiB")
+
+    table = pl.read_csv(WAIMAI)
+    texts, labels = table["review"].to_list(), table["label"].to_numpy()
+    segmented = [" ".join(jieba.lcut(text)) for text in texts]
+    ours = fastest(lambda: our_grid(table))
+    inside = fastest(lambda: their_grid(texts, labels, jieba.lcut), 0)
+    before = fastest(lambda: their_grid(segmented, labels, str.split), 0)
+    report("Text grid, jieba inside", ours, inside, 30)
+    report("Text grid, segmented beforehand", ours, before, 6)
+
+    with tempfile.TemporaryDirectory() as out:
+        command = ("-m", "steelyard", "fit", WAIMAI, "--target", "label", "--out", out, "--force")
+        ours = fastest(lambda: run(*command), 1)
+    theirs = fastest(lambda: run(EXPERT, WAIMAI, "label", "--text", "review"), 1)
+    print(f"Default fit: {ours:.1f} s, {ours / theirs:.2f}x the expert recipe's time (at most 3x)")
+
+
+if __name__ == "__main__":
+    vectorize(sys.argv[1]) if sys.argv[1:] else main()
