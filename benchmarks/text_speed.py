@@ -28,10 +28,10 @@ def our_grid(table):
     from steelyard.features.prepared import prepare
     from steelyard.metrics.table import METRICS
     from steelyard.recipe import Column, Grid, Recipe, Steps
+    from steelyard.search.choosing import search
     from steelyard.search.executor import local_executor
     from steelyard.search.problem import Problem
     from steelyard.tables.target import Target
-    from steelyard.workflows.experiment import search
 
     columns, labels = (Column("review", "text"),), table["label"].to_numpy()
     target = Target("label", "binary", np.arange(len(table)), labels, ("0", "1"), 1)

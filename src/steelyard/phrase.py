@@ -37,6 +37,17 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def brief(value: float) -> str:
+    """A figure inside a message."""
+    return (
+        f"{value:,.0f}"
+        if abs(value) >= 1000
+        else f"{value:z.3f}"
+        if 0.1 <= abs(value) < 10
+        else f"{value:.3g}"
+    )
+
+
 def quoted(text: str, most: int = 60) -> str:
     """A user's text inside a message: quoted, cut short, control characters spelled out."""
     return repr(text if len(text) <= most else text[: most - 1] + "…")

@@ -126,6 +126,10 @@ class Recipe(Part, frozen=True, kw_only=True):
     seed: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
     refit: bool | None = None
     blend: bool | None = None
+    keep: tuple[str, ...] = ()  # columns that are used even if they look like ids or leaks
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
+    tested_on: str | None = None  # the name of a --test file, which a rerun must be given again
     budget: Annotated[float, Meta(gt=0)] | None = None
     split: Split = Split()
     steps: Steps = Steps()

@@ -6,7 +6,14 @@ from pathlib import Path
 
 import pytest
 
-RUN = {"model.steelyard", "report.html", "report.json", "test-predictions.csv", "recipe.toml"}
+RUN = {
+    "model.steelyard",
+    "report.html",
+    "report.json",
+    "test-predictions.csv",
+    "recipe.toml",
+    "suspect-labels.csv",
+}
 
 
 @pytest.fixture

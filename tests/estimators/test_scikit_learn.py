@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -69,3 +70,15 @@ def test_the_vectorizer_in_a_grid_search():
     pipeline = clone(make_pipeline(TextVectorizer(), LinearSVC()))
     search = GridSearchCV(pipeline, {"textvectorizer__analyzer": ["word", "char"]}, cv=3)
     assert search.fit(TEXTS, LABELS).best_score_ > 0.75
+
+
+def test_a_recipes_groups_are_honoured(csv_file):
+    rng, group = np.random.default_rng(0), np.arange(200) // 5
+    table = pl.DataFrame(rng.normal(size=(40, 3))[group] + rng.normal(0, 0.01, (200, 3)))
+    recipe = csv_file(
+        'format = 1\ntarget = "y"\nsplit.group = "g"\n[[candidates]]\nlearner = "forest"'
+    )
+    fitted = SteelyardClassifier(recipe=recipe).fit(
+        table.with_columns(g=group), rng.integers(2, size=40)[group]
+    )
+    assert fitted.candidates_[0].score < 0.8

@@ -9,9 +9,25 @@ import steelyard
 from steelyard.report.display import figure, printable
 
 CHARTS = {
-    "binary": {"confusion", "precision-recall", "roc", "ks", "calibration", "columns", "words"},
-    "multiclass": {"confusion", "precision-recall", "roc", "calibration", "columns"},
-    "regression": {"predicted-actual", "residuals", "residual-spread", "columns", "words"},
+    "binary": {
+        "confusion",
+        "precision-recall",
+        "roc",
+        "ks",
+        "calibration",
+        "learning",
+        "columns",
+        "words",
+    },
+    "multiclass": {"confusion", "precision-recall", "roc", "calibration", "learning", "columns"},
+    "regression": {
+        "predicted-actual",
+        "residuals",
+        "residual-spread",
+        "learning",
+        "columns",
+        "words",
+    },
 }
 
 
@@ -132,7 +148,7 @@ def test_the_other_reports(opened, fitted, lang):
     for result, expected in (
         (
             steelyard.score(rows, "y", by="city", cost="fp=1,fn=5", beta=2, lang=lang),
-            CHARTS["binary"] - {"columns", "words"} | {"gains", "lift", "slices"},
+            CHARTS["binary"] - {"columns", "words", "learning"} | {"gains", "lift", "slices"},
         ),
         (
             steelyard.compare(rows, "y", pred=["prediction", "<i>乙</i>"], lang=lang),

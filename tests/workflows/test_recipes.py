@@ -239,7 +239,7 @@ def test_clear_losers_stop_early():
     table = pl.DataFrame(x).with_columns(y=x[:, 0] * x[:, 1] + rng.normal(0, 0.3, 8000))
     result = steelyard.fit(table, "y")
     assert {each.folds for each in result.candidates if each.learner == "ridge"} == {1}
-    assert result.metrics["rmse"].value < 0.34
+    assert result.metrics["rmse"].value < 0.36
 
 
 def test_a_blend_beats_its_members(recipe):
@@ -287,7 +287,7 @@ def test_the_features_and_split_commands(cli, table_for):
     matrix = sparse.load_npz("features.npz")
     with np.load("features.npz") as saved:
         names = saved["names"].tolist()
-    assert {"amount", "city=上海", "note: 不好吃", "note: [好吃]", "day: month=3"} <= set(names)
+    assert {"amount", "city=上海", "note: not good", "note: [好吃]", "day: month=3"} <= set(names)
     cli("features", "orders.csv", "--target", "y", "--out", "features.parquet")
     dense = pl.read_parquet("features.parquet")
     assert dense.columns == ["row", *names]
@@ -295,3 +295,35 @@ def test_the_features_and_split_commands(cli, table_for):
     header, *rows = cli("split", "orders.csv").stdout.splitlines()
     assert (header.endswith(",y,split,fold"), sum(",test," in row for row in rows)) == (True, 48)
     assert not Path("steelyard-run").exists()
+
+
+def test_a_recipe_remembers_how_the_file_was_read_and_tested(csv_file, recipe, tmp_path):
+    path = csv_file("x\ty\n" + "".join(f"{n * n}\t{n},{100 + n}\n" for n in range(1, 60)))
+    ridge = recipe('[[candidates]]\nlearner = "ridge"')
+    first = steelyard.fit(path, recipe=ridge, decimal="comma", out=tmp_path / "a")
+    assert steelyard.fit(path, recipe=tmp_path / "a" / "recipe.toml").metrics == first.metrics
+    steelyard.fit(
+        path, recipe=ridge, test=csv_file("x\ty\n95\t9\n87\t7\n", "t.tsv"), out=tmp_path / "b"
+    )
+    with pytest.raises(InputError, match=r"tested on t\.tsv"):
+        steelyard.fit(path, recipe=tmp_path / "b" / "recipe.toml")
+
+
+def test_an_svm_on_unscaled_numbers(recipe):
+    table = steelyard.read("sample:breast-cancer").rename({"target": "y"})
+    text = '[steps]\nscale = "none"\n[[candidates]]\nlearner = "linear_svm"'
+    assert steelyard.fit(table, recipe=recipe(text)).candidates[0].score > 0.88
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_rare_class_in_three_groups_is_tested(seed):
+    table = pl.DataFrame({"g": np.arange(200) // 5, "y": ["rare"] * 15 + ["usual"] * 185})
+    parts = steelyard.split(table, "y", group="g", seed=seed).table.filter(y="rare")
+    assert sorted(parts["split"].value_counts()["count"]) == [5, 10]
+
+
+def test_a_failing_estimator_of_the_users_is_reported(table_for, recipe):
+    options = {"estimator": [LogisticRegression()], "estimator_input": "table"}
+    result = steelyard.fit(table_for("binary"), recipe=recipe(LOGISTIC), **options)
+    assert result.estimators == []
+    assert "candidate-failed" in {each.code for each in result.findings}

@@ -1,12 +1,11 @@
 """Reasons to doubt a test score."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
 from steelyard.metrics.families import Metric
-from steelyard.phrase import Phrase, counted, listed
+from steelyard.phrase import Phrase, brief, counted, listed
 from steelyard.results.evaluation import Guessing, Scores
 from steelyard.results.values import Estimate, Finding
 from steelyard.tables.target import Target
@@ -14,7 +13,6 @@ from steelyard.tables.target import Target
 _FEW_TEST_ROWS = 100
 _FEW_CLASS_ROWS = 10
 _NEAR_PERFECT = 0.999
-_COPIES_WORTH_A_WARNING = 0.02
 
 
 def against_guessing(metric: Metric, guessing: Guessing | None) -> list[Finding]:
@@ -64,28 +62,39 @@ def too_good(scores: Scores, test: Target, inputs: int) -> list[Finding]:
     return [Finding("near-perfect", message, severity="warning")]
 
 
-def copies(values: Mapping[str, pl.Series], training: Target, test: Target) -> list[Finding]:
-    """Test rows whose inputs are those of a training row, unless chance would explain it."""
-    frame = pl.DataFrame({str(at): column for at, column in enumerate(values.values())})
-
-    def repeated(rows: pl.DataFrame) -> int:
-        known = rows[training.rows].unique()
-        return rows[test.rows].join(known, on=rows.columns, how="semi", nulls_equal=True).height
-
-    found = repeated(frame)
-    rng = np.random.default_rng(0)
-    unlinked = pl.DataFrame(column.gather(rng.permutation(len(column))) for column in frame)
-    long_text = frame.dtypes == [pl.String] and frame.n_unique() > frame.height / 5
-    if not found or (not long_text and repeated(unlinked) > found / 4):
-        return []
-    serious = found >= _COPIES_WORTH_A_WARNING * len(test.rows)
+def leak(
+    names: Sequence[str], metric: Metric, using: float | None, without: float | None
+) -> Finding:
+    """With the scores of a model that uses the columns and of one that does not."""
+    columns, title = listed(names, 8), metric.title
+    high, true = ("–" if each is None else brief(each) for each in (using, without))
     message = Phrase(
-        f"Of the {len(test.rows):,} test rows, {found:,} have the same inputs as a training row. "
-        "Unless new rows will repeat old ones as often, the score is too high.",
-        f"{len(test.rows):,} 个测试行中有 {found:,} 行的输入与某个训练行完全相同。"
-        "除非今后的数据也同样经常重复，否则得分会偏高。",
+        f"Left out {columns} for giving the target away: {title.en} is {high} with and {true} "
+        "without. If that is truly known in advance, --keep restores it.",
+        f"{columns} 泄露了答案，已去除：使用时{title.zh} 为 {high}，不使用时为 {true}。"
+        "如果它确实是事先已知的，可用 --keep 恢复。",
     )
-    return [Finding("duplicate-rows", message, severity="warning" if serious else "note")]
+    return Finding("leak", message, tuple(names), "warning")
+
+
+def seen_in_training(rows: int, metric: Metric, score: float | None) -> Finding:
+    shown = "–" if score is None else brief(score)
+    message = Phrase(
+        f"The test file has {counted(rows, 'copy', 'copies')} of training rows. They are no part "
+        f"of the result; on them {metric.title.en} is {shown}.",
+        f"测试文件中有 {rows:,} 行与训练行重复。"
+        f"它们不计入结果；在这些行上{metric.title.zh} 为 {shown}。",
+    )
+    return Finding("seen-in-training", message, severity="warning")
+
+
+def suspect_labels(count: int) -> list[Finding]:
+    message = Phrase(
+        f"The model disputes the label of {counted(count, 'training row')}. suspect-labels.csv "
+        "ranks them, the likeliest mistakes first.",
+        f"模型对 {count:,} 个训练行的标签存疑。suspect-labels.csv 按可疑程度列出了它们。",
+    )
+    return [Finding("suspect-labels", message)] if count else []
 
 
 def ordered_classes(target: Target) -> list[Finding]:

@@ -100,6 +100,8 @@ def split(
     target: Annotated[str | None, Option(metavar="COL", help="Stratify by this column.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Default: print CSV.")] = None,
     task: shared.TaskName = None,
+    drop: shared.Drop = None,
+    keep: shared.Keep = None,
     group: shared.Group = None,
     time: shared.Time = None,
     folds: shared.Folds = None,

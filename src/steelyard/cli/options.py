@@ -28,7 +28,7 @@ Positive = Annotated[
 Seed = Annotated[int | None, Option(metavar="N", help="Seeds all that is random. Default: 0.")]
 Drop = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")]
 Keep = Annotated[
-    list[str] | None, Option(metavar="COL", help="Use a column taken for an id. Repeatable.")
+    list[str] | None, Option(metavar="COL", help="Use a column taken for an id or a leak.")
 ]
 Group = Annotated[
     str | None, Option(metavar="COL", help="Keep rows with the same value on one side of a split.")

@@ -1,5 +1,6 @@
 """The search as a scikit-learn classifier and regressor."""
 
+import dataclasses
 from typing import Any, Literal
 
 import numpy as np
@@ -11,20 +12,22 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from steelyard.arrays import Floats, Targets
+from steelyard.audit.copies import find_copies, with_copies
 from steelyard.errors import require_one_of
 from steelyard.features.prepared import prepare
 from steelyard.metrics.checks import default_positive
 from steelyard.metrics.table import METRICS, metrics_for
 from steelyard.recipe import Column
+from steelyard.search.choosing import search
 from steelyard.search.executor import local_executor, thread_count
 from steelyard.search.problem import Problem
 from steelyard.tables.inputs import read_by_schema
 from steelyard.tables.reader import read_table
-from steelyard.tables.target import Target
+from steelyard.tables.target import Target, choose_positive
 from steelyard.tables.typed import ColumnReader
-from steelyard.workflows.experiment import deadline_after, search
+from steelyard.workflows.experiment import deadline_after
 from steelyard.workflows.options import no_progress
-from steelyard.workflows.planning import plan_inputs, wished_recipe
+from steelyard.workflows.planning import plan_inputs, wished_recipe, with_groups_or_times
 
 
 class _Searching(BaseEstimator):  # type: ignore[misc]
@@ -75,14 +78,24 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         options = {"folds": self.folds, "budget": self.budget, "encoder": self.encoder}
         recipe = wished_recipe(self.recipe, needs_target=False, seed=self.random_state, **options)
         deadline = deadline_after(recipe.budget)
-        if not hasattr(X, "columns"):
-            # What has no names was chosen by the caller: none of it is an id.
-            kind: Literal["text", "number"] = "text" if _is_texts(X) else "number"
-            recipe = replace(recipe, columns=tuple(Column(name, kind) for name in self.columns_))
-            columns, values = recipe.columns or (), read_by_schema(reader, recipe.columns or ())
-        else:
-            inputs = plan_inputs(reader, recipe, None, (), ())
+        if recipe.positive is not None and target.positive is not None:
+            chosen = choose_positive(
+                target.classes, np.bincount(target.values), str(recipe.positive), "y"
+            )
+            target = dataclasses.replace(target, positive=chosen)
+        target = with_groups_or_times(reader, target, recipe.split)
+        if hasattr(X, "columns"):
+            # The caller has chosen the columns, so none is left out for looking like an id.
+            keep = [
+                name for name in self.columns_ if name != recipe.split.group and not recipe.columns
+            ]
+            inputs = plan_inputs(reader, recipe, None, (), keep)
             columns, values = inputs.columns, inputs.values
+        else:
+            kind: Literal["text", "number"] = "text" if _is_texts(X) else "number"
+            steps = recipe.columns[0].steps if recipe.columns and kind == "text" else {}
+            columns = tuple(Column(name, kind, steps=steps) for name in self.columns_)
+            values = read_by_schema(reader, columns)
         metric = self.metric or recipe.metric or ("macro_f1" if target.classes else "rmse")
         require_one_of("metric", metric, list(metrics_for(target.scope)))
         recipe = replace(
@@ -90,6 +103,7 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         )
         jobs = self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
         prepared = prepare(columns, values, thread_count(jobs))
+        target = with_copies(target, find_copies(columns, values))
         problem = Problem(columns, prepared, target, METRICS[metric], recipe.seed or 0)
         with local_executor(jobs) as executor:
             choice, _ = search(problem, recipe, executor, no_progress, deadline)
@@ -141,7 +155,8 @@ class SteelyardClassifier(ClassifierMixin, _Searching):  # type: ignore[misc]
             target = Target("y", "multiclass", rows, codes, names)
         self._search(X, reader, target)
         self.threshold_ = self.model_.decision.threshold
-        self.positive_ = None if target.positive is None else self.classes_[target.positive]
+        positive = self.model_.decision.positive
+        self.positive_ = None if positive is None else self.classes_[positive]
         return self
 
     def predict_proba(self, X: Any) -> Floats:

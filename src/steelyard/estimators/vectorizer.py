@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from steelyard.features.prepared import Texts, Unit
 from steelyard.features.text import Terms
 from steelyard.recipe import Steps, checked
 from steelyard.search.executor import thread_count
+from steelyard.workflows.planning import word_list
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -28,6 +30,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
+        lowercase: bool = True,
         analyzer: str = "word",
         ngram_range: tuple[int, int] = (1, 1),
         stop_words: str | Sequence[str] | None = None,
@@ -39,9 +42,10 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         use_idf: bool = True,
         smooth_idf: bool = True,
         sublinear_tf: bool = False,
-        dictionary: Sequence[str] | None = None,
+        dictionary: Sequence[str] | str | Path | None = None,
         stem: str | None = None,
     ) -> None:
+        self.lowercase = lowercase
         self.analyzer = analyzer
         self.ngram_range = ngram_range
         self.stop_words = stop_words
@@ -84,19 +88,23 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _steps(self, unit: Unit, fewest: float) -> Steps:
-        stops = self.stop_words
+        stops, words = self.stop_words, self.dictionary
+        if not self.lowercase:
+            raise ValueError("TextVectorizer always puts text in lower case.")
         if isinstance(stops, str):
             require_one_of("stop_words", stops, ("english", "chinese", "built-in"))
         wanted = {
             "words": "none",
-            unit: tuple(self.ngram_range),
+            unit: tuple(map(int, self.ngram_range)),
             "idf": "smooth" if self.smooth_idf else "plain",
             "sublinear": bool(self.sublinear_tf),
             "text_norm": self.norm or "none",
             "min_texts": max(int(np.ceil(fewest)), 1),
             "max_terms": int(self.max_features or 2**31 - 1),
-            "stop_words": "built-in" if isinstance(stops, str) else tuple(stops or ()),
-            "dictionary": tuple(self.dictionary or ()),
+            "stop_words": "built-in" if isinstance(stops, str) else _words(stops),
+            "dictionary": word_list("dictionary", Path(words))
+            if isinstance(words, str | Path)
+            else _words(words),
             "stem": self.stem or "none",
         }
         return checked(wanted, Steps, "TextVectorizer")
@@ -127,11 +135,20 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array(self._names, dtype=object)
 
+    def inverse_transform(self, X: Matrix) -> list[np.ndarray]:
+        """Each row's terms."""
+        names, rows = self.get_feature_names_out(), sparse.csr_array(X)
+        return [names[each] for each in np.split(rows.indices, rows.indptr[1:-1])]
+
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the terms, and not the training texts."""
         if hasattr(self, "step_"):
             _ = self._names
         return super().__getstate__()
+
+
+def _words(given: Iterable[str] | None) -> tuple[str, ...]:
+    return () if given is None else tuple(sorted(map(str, given)))
 
 
 def _texts(documents: Iterable[str]) -> Texts:

@@ -33,7 +33,8 @@ def compare_with_guessing(
 ) -> Guessing | None:
     """The guesses go by the `known` training targets or, if there are none, by the truth."""
     own = scores[metric.name]
-    if isinstance(own, Undefined):
+    # Rows of one class cannot show a model to be better than always naming it.
+    if isinstance(own, Undefined) or not np.ptp(rows.truth):
         return None
     weighting = rows.weighting if known is None else Weighting()
     known = rows.truth if known is None else known

@@ -3,10 +3,9 @@
 from typing import ClassVar
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtri
 
-from steelyard.arrays import Floats, Ints, Matrix
+from steelyard.arrays import Floats, Ints
 from steelyard.features.step import Step
 from steelyard.recipe import Steps
 from steelyard.results.values import Kind
@@ -56,7 +55,7 @@ class ScaledNumber(Step, frozen=True, eq=False, tag="scaled-number"):
     def names(self, prepared: Floats) -> list[str]:
         return [self.column, f"{self.column} is blank"][: self.width]
 
-    def apply(self, prepared: Floats, rows: Ints) -> Matrix:
+    def apply(self, prepared: Floats, rows: Ints) -> Floats:
         values = prepared[rows]
         blank = np.isnan(values)
         values = (np.where(blank, self.median, values) - self.origin) / self.unit
@@ -64,7 +63,7 @@ class ScaledNumber(Step, frozen=True, eq=False, tag="scaled-number"):
             values = (values > self.above).astype(np.float64)
         elif self.knots:
             values = np.interp(values, *np.array(self.knots).T)
-        return sparse.csr_array(np.column_stack([values, blank])[:, : self.width])
+        return np.column_stack([values, blank])[:, : self.width]
 
 
 def _normal_scores(values: Floats) -> tuple[tuple[float, float], ...]:
@@ -103,10 +102,9 @@ class DateParts(Step, frozen=True, eq=False, tag="date-parts"):
             *(f"{self.column}: weekday={n + 1}" for n in range(_WEEKDAYS)),
         ]
 
-    def apply(self, prepared: Floats, rows: Ints) -> Matrix:
+    def apply(self, prepared: Floats, rows: Ints) -> Floats:
         blocks = [step.apply(part, rows) for step, part in zip(self.parts, prepared.T, strict=True)]
         _, month, _, weekday, _ = prepared[rows].T
         for values, count in ((month, _MONTHS), (weekday, _WEEKDAYS)):
-            flags = values[:, None] == np.arange(1, count + 1)
-            blocks.append(sparse.csr_array(flags, dtype=np.float64))
-        return sparse.hstack(blocks, format="csr")
+            blocks.append(values[:, None] == np.arange(1, count + 1))
+        return np.hstack(blocks)

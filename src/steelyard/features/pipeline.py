@@ -1,6 +1,7 @@
 """All the steps from columns to one matrix."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -127,7 +128,11 @@ class Features(Part, frozen=True, eq=False):
 
 
 def joined(blocks: Sequence[Matrix]) -> Matrix:
-    return blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, format="csr")
+    # Neighbouring dense blocks go in together: a sparse matrix for each of thousands is slow.
+    parts = []
+    for dense, run in groupby(blocks, lambda block: isinstance(block, np.ndarray)):
+        parts += [sparse.csr_array(np.hstack(list(run)))] if dense else run
+    return parts[0] if len(parts) == 1 else sparse.hstack(parts, format="csr")
 
 
 def _learn(

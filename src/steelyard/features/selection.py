@@ -106,6 +106,8 @@ def learn_projection(
         directions = lda.scalings_[:, : min(steps.components, len(lda.classes_) - 1)]
         return Projected(np.ascontiguousarray(directions), -lda.xbar_ @ directions)
     count = min(steps.components, *matrix.shape)
+    if steps.reduce == "svd" and matrix.shape[1] == 1:
+        return Projected(np.ones((1, 1)), np.zeros(1))
     if steps.reduce == "svd":
         svd = decomposition.TruncatedSVD(count, random_state=seed).fit(matrix)
         return Projected(np.ascontiguousarray(svd.components_.T), np.zeros(count))

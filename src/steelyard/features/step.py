@@ -23,4 +23,5 @@ class Step(Part, frozen=True, eq=False, tag_field="step"):
         raise NotImplementedError
 
     def apply(self, prepared: Any, rows: Ints) -> Matrix:
+        """Sparse, or a plain array if it is dense by nature."""
         raise NotImplementedError

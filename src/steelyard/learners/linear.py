@@ -37,9 +37,7 @@ def fit_linear_svm(rows: TrainingSet, *, C: Sequence[float], solver: str) -> lis
     if solver == "path":
         return _svm_path(rows, C, None)
     if solver == "liblinear":
-        # Its dual solver draws from one generator that all threads share; the primal draws nothing.
-        svms = (LinearSVC(C=c, dual=False, tol=1e-3, random_state=0) for c in C)
-        return [plain_linear(svm.fit(rows.matrix, rows.targets), rows) for svm in svms]
+        return [_by_liblinear(rows, c, None) for c in C]
     return [_libsvm(rows, c) for c in C]
 
 
@@ -91,9 +89,24 @@ def _svm_path(rows: TrainingSet, strengths: Sequence[float], scale: Floats | Non
                 descent.descend(parts, order, belongs, scales, curvature, C, duals, weights)
                 < _TOLERANCE
             ):
+                found.append(Linear(*rows.spread(weights[:-1], weights[-1])))
                 break
-        found.append(Linear(*rows.spread(weights[:-1], weights[-1])))
+        else:
+            # Coordinate descent crawls on features of very unlike sizes; Newton's method does not.
+            return found + [_by_liblinear(rows, each, scale) for each in strengths[len(found) :]]
     return found
+
+
+def _by_liblinear(rows: TrainingSet, C: float, scale: Floats | None) -> Linear:
+    # Its dual solver draws from one generator that all threads share; the primal draws nothing.
+    svm = LinearSVC(C=C, dual=False, tol=1e-3, random_state=0)
+    if scale is None:
+        return plain_linear(svm.fit(rows.matrix, rows.targets), rows)
+    weights, offsets = np.empty(scale.shape), np.empty(scale.shape[1])
+    for at, own in enumerate(rows.against_the_rest.T):
+        svm.fit(rows.matrix @ sparse.diags_array(scale[:, at]), own)
+        weights[:, at], offsets[at] = svm.coef_[0] * scale[:, at], svm.intercept_[0]
+    return Linear(*rows.spread(weights, offsets))
 
 
 def fit_naive_bayes(rows: TrainingSet, *, alpha: Sequence[float], form: str) -> list[Linear]:

@@ -23,8 +23,8 @@ class _Side:
 
     def __init__(self, owners: Matrix, factors: int, rng: np.random.Generator) -> None:
         self.owners, self.rng = owners, rng
-        self.precision = np.full(1 + factors, 10.0)
-        self.values = rng.normal(0, 0.3, (owners.shape[1], 1 + factors)) * (
+        self.precision: np.ndarray = np.full(1 + factors, 10.0)
+        self.values: np.ndarray = rng.normal(0, 0.3, (owners.shape[1], 1 + factors)) * (
             np.arange(1 + factors) > 0
         )
 

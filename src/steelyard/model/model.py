@@ -14,6 +14,7 @@ from steelyard.features.pipeline import Features
 from steelyard.features.prepared import Labels, Prepared, prepare
 from steelyard.learners.predictors import Predictor
 from steelyard.model.decision import Decision
+from steelyard.model.profile import Profile, drift
 from steelyard.phrase import Phrase, counted, listed, quoted
 from steelyard.recipe import Column, DateOrder, DecimalMark, Part
 from steelyard.results.values import Finding, Task
@@ -44,10 +45,13 @@ class Model(Part, frozen=True, eq=False):
     columns: tuple[Column, ...]
     pipelines: Annotated[tuple[Pipeline, ...], Meta(min_length=1)]
     decision: Decision
+    profiles: tuple[Profile, ...] = ()
     tokenizer: Literal["rjieba-1"] = "rjieba-1"
 
     def __post_init__(self) -> None:
         kinds = {column.name: column.kind for column in self.columns}
+        if any(kinds.get(each.column, "date") == "date" for each in self.profiles):
+            raise ValueError("a profile suits none of the columns")
         for pipeline in self.pipelines:
             if {(step.column, step.reads) for step in pipeline.features.steps} != kinds.items():
                 raise ValueError("the steps do not suit the schema's columns")
@@ -87,6 +91,7 @@ class Model(Part, frozen=True, eq=False):
         table = reader.table
         prepared = prepare(self.columns, read_by_schema(reader, self.columns))
         reader.findings += self._unseen_labels(prepared)
+        reader.findings += drift(self.profiles, prepared, np.arange(len(table)))
         answers = self.apply(prepared, np.arange(len(table)))
         return table.cells.hstack(self.answer_columns(*answers, beside=table.cells.columns))
 

@@ -28,6 +28,14 @@ def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
         charts["words"] = Chart(_words(fit, lang))
     for at, grid in enumerate(fit.grids, start=1):
         charts[f"grid-{at}"] = Chart(_grid(grid, METRICS[fit.metric].sign))
+    if points := fit.learning_curve:
+        data = records(x=[each.rows for each in points], y=[each.score for each in points])
+        rows = drawing.amount(
+            "x", Phrase("Training rows", "训练行数").say(lang), (0, points[-1].rows)
+        )
+        axes = {"x": rows, "y": drawing.amount("y", METRICS[fit.metric].title.say(lang))}
+        dotted = {"type": "line", "color": drawing.BLUE, "point": {"color": drawing.BLUE}}
+        charts["learning"] = Chart({"data": data, "mark": dotted, "encoding": axes, "height": 180})
     if curve := fit.loss_curve:
         data = records(x=range(1, len(curve.losses) + 1), y=curve.losses)
         x, y = Phrase("Pass over the rows", "训练轮数"), Phrase("Training loss", "训练损失")

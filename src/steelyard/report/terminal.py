@@ -133,7 +133,8 @@ def inspect_text(found: InspectSummary, lang: Lang) -> str:
         ]
         for each in found.columns
     ]
-    return aligned(facts, lang) + "\n\n" + aligned([header, *columns], lang)
+    warnings = [finding_line(each, lang) for each in found.findings if each.severity == "warning"]
+    return "\n\n".join([aligned(facts, lang), aligned([header, *columns], lang), *warnings])
 
 
 def aligned(rows: Sequence[Sequence[Cell]], lang: Lang) -> str:

@@ -104,6 +104,24 @@ class Rival(Value, frozen=True):
     comparison: Phrase | None
 
 
+class CurvePoint(Value, frozen=True):
+    rows: int
+    score: float
+
+
+class Check(Value, frozen=True):
+    code: str
+    passing: Phrase  # what it means when it passes
+    passed: bool
+
+
+class ScoredApart(Value, frozen=True):
+    """Figures that are shown beside the result and are no part of it."""
+
+    rows: int
+    metrics: Scores
+
+
 class SavedModel(Value, frozen=True):
     learner: str
     title: Phrase
@@ -170,6 +188,11 @@ class FitSummary(Evaluated, frozen=True):
     grids: list[GridScores]
     loss_curve: LossCurve | None
     estimators: list[Rival]
+    with_leaks: ScoredApart | None
+    seen_in_training: ScoredApart | None
+    learning_curve: list[CurvePoint]
+    suspect_labels: int
+    checks: list[Check]
 
 
 class ScoreSummary(Evaluated, frozen=True):

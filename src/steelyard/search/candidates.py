@@ -19,6 +19,7 @@ from steelyard.results.values import Task
 
 MOST_CANDIDATES = 10_000
 
+_LISTS = ("layers", "words", "characters", "range")
 _STEP_TYPES = {field.name: field.type for field in msgspec.structs.fields(Steps)}
 
 
@@ -46,6 +47,11 @@ def spell_out(
         suited = [name for name, learner in LEARNERS.items() if task in learner.tasks]
         require_one_of("learner", grid.learner, suited)
         learner, axes = LEARNERS[grid.learner], axes_of(grid)
+        if learner.name == "factors":
+            categories = [column.name for column in columns if column.kind == "category"]
+            for key in ("user", "item"):
+                for name in axes.get(key, [key]):
+                    require_one_of(f"factors.grid.{key}", name, categories)
         if len(candidates) + prod(map(len, axes.values())) > MOST_CANDIDATES:
             raise InputError(
                 Phrase(
@@ -79,6 +85,8 @@ def axes_of(grid: Grid) -> dict[str, list[Any]]:
                 whole=int in get_args(types[key]) and get_origin(types[key]) is not tuple,
             )
         values = given if isinstance(given, list | tuple) and given else [given]
+        if key in _LISTS and all(isinstance(each, int) for each in values):
+            values = [values]  # [64, 32] can only mean the one value [[64, 32]]
         axes[key] = list(dict.fromkeys(checked(value, types[key], where) for value in values))
     return axes
 

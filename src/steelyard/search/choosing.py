@@ -3,22 +3,28 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 from msgspec.structs import replace
 
-from steelyard.errors import SteelyardError
+from steelyard.arrays import Ints
+from steelyard.errors import InputError
 from steelyard.learners.catalog import GUESS
 from steelyard.learners.predictors import Linear, Predictor
+from steelyard.metrics.predictions import Predictions
 from steelyard.model.decision import Decision
 from steelyard.model.model import Model, Pipeline
 from steelyard.phrase import Phrase, quoted
+from steelyard.recipe import Grid, Recipe
 from steelyard.results.commands import CandidateScore, LossCurve
-from steelyard.results.values import Finding
-from steelyard.search.candidates import Candidate
+from steelyard.results.values import Finding, Progress
+from steelyard.search.candidates import Candidate, spell_out
+from steelyard.search.defaults import default_grids
 from steelyard.search.judging import Judge, Judged
 from steelyard.search.problem import Problem
-from steelyard.search.running import Runner
+from steelyard.search.running import Runner, count_once
+from steelyard.splits.schemes import validation_folds
 from steelyard.splits.stratified import Fold
 
 _ROWS_TO_RACE = 900
@@ -35,6 +41,12 @@ class Choice:
     scores: dict[Candidate | None, CandidateScore]  # None is the blend
     loss_curve: LossCurve | None
     findings: list[Finding]
+    out_of_fold: Predictions  # the winner's
+
+    @property
+    def validated(self) -> Ints:
+        """The position of each out-of-fold prediction's row."""
+        return np.concatenate([fold.validation for fold in self.folds[: self.winner.folds]])
 
     @property
     def winner(self) -> CandidateScore:
@@ -64,6 +76,19 @@ def _merged(fitted: list[tuple[float, Predictor]]) -> tuple[tuple[float, Predict
     return ((1.0, Linear(weights, bias)), *(m for m in fitted if not isinstance(m[1], Linear)))
 
 
+def search(
+    problem: Problem, recipe: Recipe, executor: Executor, progress: Progress, deadline: float = inf
+) -> tuple[Choice, tuple[Grid, ...]]:
+    """The best of the recipe's candidates on these rows, and the grids that were searched."""
+    defaults = default_grids(problem)
+    grids = recipe.candidates or defaults
+    candidates = spell_out(grids, problem.target.task, problem.columns, recipe.steps, defaults)
+    count_once(problem, candidates, progress)
+    folds = validation_folds(problem.target, recipe.split, problem.seed)
+    runner = Runner(problem, folds, executor, progress, deadline)
+    return Search(runner, blend=bool(recipe.blend)).choose(candidates), grids
+
+
 class Search:
     def __init__(self, runner: Runner, *, blend: bool) -> None:
         self.runner, self.blend = runner, blend
@@ -91,7 +116,7 @@ class Search:
             each: found.summary(each.learner.name, each.learner.title, each.point)
             for each, found in judged.items()
         }
-        members, winner = {best: 1.0}, judged[best]
+        members, winner = {best: 1.0}, finished[best]
         chosen: Candidate | None = best
         if self.blend and (blend := self.judge.blend(finished)):
             names = [each.learner.name for each in blend.shares]
@@ -103,17 +128,29 @@ class Search:
             # The winner's score is flattered by winning, so the blend need not quite match it.
             if blend.judged.loss < winner.loss and not self.judge.leads(winner, blend.judged, 1):
                 members, winner, chosen = blend.weights, blend.judged, None
+        if chosen is not None:
+            scores[chosen] = winner.summary(best.learner.name, best.learner.title, best.point)
         scores[chosen] = replace(scores[chosen], chosen=True)
         curve = self._loss_curve(judged)
         return Choice(
-            members, winner.decision, folds, self.judge.pooled, scores, curve, self._findings()
+            members,
+            winner.decision,
+            folds,
+            self.judge.pooled,
+            scores,
+            curve,
+            self._findings(),
+            winner.predictions,
         )
 
     def _that_ran(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         trials = self.runner.trials
         ran = [each for each in candidates if trials[each].folds and not trials[each].failure]
         if not ran:
-            raise SteelyardError(self._findings()[0].message)
+            cause = quoted(next(filter(None, (trials[each].failure for each in candidates))), 200)
+            raise InputError(
+                Phrase(f"Every candidate failed: {cause}.", f"所有候选都失败了：{cause}。")
+            )
         return ran
 
     def _judged(self, candidates: Sequence[Candidate]) -> dict[Candidate, Judged]:
@@ -175,7 +212,7 @@ class Search:
     def _findings(self) -> list[Finding]:
         trials = self.runner.trials
         failures = {each.learner.title: t.failure for each, t in trials.items() if t.failure}
-        findings = [_failed(title, cause) for title, cause in failures.items()]
+        findings = [failed(title, cause) for title, cause in failures.items()]
         if self.runner.out_of_time:
             message = Phrase(
                 "The time budget ended the search early, and the best so far was kept. Another "
@@ -186,7 +223,7 @@ class Search:
         return findings
 
 
-def _failed(title: Phrase, cause: str) -> Finding:
+def failed(title: Phrase, cause: str) -> Finding:
     cause = quoted(cause, 200)
     message = Phrase(
         f"{title.en} failed and was left out: {cause}.", f"{title.zh} 运行失败，已略去：{cause}。"

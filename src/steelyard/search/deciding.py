@@ -35,7 +35,10 @@ def learn_decision(problem: Problem, truth: Ints, scores: Floats) -> Decision:
     decision = replace(decision, scale=scale, shift=shift)
     if decision.positive is None:
         return decision
-    proba = decision.probabilities(scores)[:, decision.positive]
+    learned = np.abs(scores[:, 0]) < -ABSENT / 1000
+    truth, proba = truth[learned], decision.probabilities(scores[learned])[:, decision.positive]
+    if len(np.unique(truth)) < 2:
+        return decision
     return replace(
         decision, threshold=best_threshold(truth == decision.positive, proba, problem.metric, rng)
     )

@@ -73,12 +73,12 @@ def _nonlinear(problem: Problem, has_text: bool) -> list[Grid]:
     # Trees are poor at picking from thousands of one-of-K features.
     crowded = max(_labels_in(problem).values(), default=0) > _MANY_LABELS and classes <= 10
     steps: dict[str, Any] = {"encode": ["both"]} if crowded else {}
-    grids = []
+    # Among few columns, a tree must see most of them to find how they act together.
+    grids, share = [], round(float(np.clip(4 / len(problem.columns), 0.4, 1)), 2)
     if rows <= _MOST_ROWS_FOR_KERNELS and classes <= 20:
         grids.append(Grid("rbf_svm", {"C": [1.0, 3.0, 10.0], "gamma": [0.2, 1.0]}))
     if rows <= _MOST_ROWS_FOR_FORESTS and classes <= 20:
-        share = 0.1 if has_text else 0.4
-        grids.append(Grid("forest", {"feature_share": [share], **steps}))
+        grids.append(Grid("forest", {"feature_share": [0.1 if has_text else share], **steps}))
     if classes > 20:
         boosted = {"leaves": [7], "learning_rate": [0.2], "rounds": _ROUNDS[:3]}
     elif classes > 2:
@@ -89,4 +89,4 @@ def _nonlinear(problem: Problem, has_text: bool) -> list[Grid]:
             "learning_rate": [0.05 if rows < 10_000 else 0.1],
             "rounds": _ROUNDS,
         }
-    return [*grids, Grid("lightgbm", {**boosted, "feature_share": [0.4], **steps})]
+    return [*grids, Grid("lightgbm", {**boosted, "feature_share": [share], **steps})]

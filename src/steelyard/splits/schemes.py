@@ -1,6 +1,7 @@
 """A recipe's way of splitting, carried out: at random, by group or by time."""
 
 import heapq
+from collections.abc import Callable
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def _single(target: Target, split: Split, share: float, seed: int) -> Fold:
     elif target.groups is not None:
         later = _deal(_strata(target, split), target.groups, [1 - share, share], seed) > 0
     else:
-        return _usable([Fold(*hold_out(_strata(target, split), share, seed))], split)[0]
+        return _at_random(target, split, lambda strata: [Fold(*hold_out(strata, share, seed))])[0]
     return _usable([Fold(np.flatnonzero(~later), np.flatnonzero(later))], split)[0]
 
 
@@ -55,7 +56,19 @@ def _cross(target: Target, split: Split, count: int, seed: int) -> list[Fold]:
             _deal(_strata(target, split), target.groups, [1 / count] * count, seed), count
         )
     else:
-        folds = k_fold(_strata(target, split), count, seed)
+        return _at_random(target, split, lambda strata: k_fold(strata, count, seed))
+    return _usable(folds, split)
+
+
+def _at_random(target: Target, split: Split, divide: Callable[[Ints], list[Fold]]) -> list[Fold]:
+    """The first of each family of copies is dealt like any row, and the others follow it."""
+    if target.copies is None:
+        return _usable(divide(_strata(target, split)), split)
+    firsts = np.sort(np.unique(target.copies, return_index=True)[1])
+    folds = []
+    for fold in divide(_strata(target.take(firsts), split)):
+        apart = np.isin(target.copies, target.copies[firsts[fold.validation]])
+        folds.append(Fold(np.flatnonzero(~apart), np.flatnonzero(apart)))
     return _usable(folds, split)
 
 
@@ -84,12 +97,12 @@ def _periods(times: Floats, shares: Floats) -> Ints:
 def _deal(strata: Ints, groups: Ints, shares: list[float], seed: int) -> Ints:
     """Each row's part. A whole group goes to the part that is furthest behind its share.
 
-    Groups are dealt one stratum after another, by their commonest, to keep the strata's shares.
+    Groups are dealt one stratum after another, each under the rarest that it holds.
     """
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    cells, counts = np.unique(np.c_[group, strata], axis=0, return_counts=True)
-    stratum, rising = np.empty(len(sizes), dtype=np.int64), np.argsort(counts, kind="stable")
-    stratum[cells[rising, 0]] = cells[rising, 1]
+    rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))[strata]
+    stratum = np.full(len(sizes), rarity.max())
+    np.minimum.at(stratum, group, rarity)
     shuffled = np.random.default_rng([seed, 2]).permutation(len(sizes))
     # Only groups large enough to upset the shares go first: else the test would get the small ones.
     large = np.where(sizes > min(shares) * len(groups) / 4, -sizes, 0)
@@ -97,4 +110,9 @@ def _deal(strata: Ints, groups: Ints, shares: list[float], seed: int) -> Ints:
     for each in np.lexsort((shuffled, stratum, large)):
         level, parts[each] = filled[0]
         heapq.heapreplace(filled, (level + sizes[each] / shares[filled[0][1]], filled[0][1]))
+    # As with single rows, a stratum is held out if two of its groups are left to train on.
+    for each in np.unique(rarity) if len(shares) == 2 else ():
+        holders = np.unique(group[rarity == each])
+        if len(holders) >= 3 and len(np.unique(parts[holders])) == 1:
+            parts[holders[sizes[holders].argmin()]] ^= 1
     return parts[group]

@@ -66,6 +66,16 @@ def choose_inputs(
     return Inputs(tuple(columns), values, summaries)
 
 
+def marked_as_leaks(
+    summaries: Sequence[ColumnSummary], names: Sequence[str]
+) -> list[ColumnSummary]:
+    reason = Phrase("it gives the target away", "泄露了答案")
+    return [
+        replace(each, used=False, reason=reason) if each.name in names else each
+        for each in summaries
+    ]
+
+
 def read_by_schema(reader: ColumnReader, columns: Sequence[Column]) -> dict[str, pl.Series]:
     """Another file's columns, read as the training file's were. Nothing is inferred again."""
     found = [reader.table.find(column.name) for column in columns]

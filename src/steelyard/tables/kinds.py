@@ -68,7 +68,17 @@ def _kind_of_numbers(name: str, valued: pl.Series) -> Kind:
     if holds_codes(valued) or (whole and _ID_NAME.search(name.strip())):
         return "id" if _mostly_distinct(valued, 0.9) else "category"
     counts_rows = whole and numbers.is_between(0, len(numbers)).all()
-    return "id" if counts_rows and _mostly_distinct(numbers, 1) else "number"
+    return (
+        "id"
+        if (counts_rows or (whole and _is_counter(numbers))) and _mostly_distinct(numbers, 1)
+        else "number"
+    )
+
+
+def _is_counter(numbers: pl.Series) -> bool:
+    """It mostly goes up by one from row to row, from any start. Years are not row numbers."""
+    steps = numbers.diff().drop_nulls()
+    return bool((steps == 1).sum() > len(steps) / 2) and not numbers.is_between(1500, 2100).all()
 
 
 def _kind_of_words(name: str, tidied: pl.Series) -> Kind:

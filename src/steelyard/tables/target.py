@@ -1,7 +1,7 @@
 """The target column: the task that it sets, its classes, and which of them is positive."""
 
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import polars as pl
@@ -36,6 +36,7 @@ class Target:
     scale: Floats | None = None  # the number that each ordered class stands for
     groups: Ints | None = None  # rows that must stay on one side of a split
     times: Floats | None = None
+    copies: Ints | None = None  # the same number for rows that are copies of each other
 
     @property
     def scope(self) -> Scope:
@@ -46,11 +47,9 @@ class Target:
         return None if self.positive is None else self.classes[self.positive]
 
     def take(self, part: Ints) -> "Target":
-        groups = None if self.groups is None else self.groups[part]
-        times = None if self.times is None else self.times[part]
-        return replace(
-            self, rows=self.rows[part], values=self.values[part], groups=groups, times=times
-        )
+        names = ("rows", "values", "groups", "times", "copies")
+        by_row: dict[str, Any] = {name: getattr(self, name) for name in names}
+        return replace(self, **{n: each[part] for n, each in by_row.items() if each is not None})
 
     def beside(
         self, truth: Targets, predicted: Targets | None, proba: Floats | None, seed: int

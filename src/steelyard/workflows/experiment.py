@@ -1,4 +1,4 @@
-"""The path of a fit: split, search, test once, refit."""
+"""The path of a fit: split, audit, search, test once, refit."""
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
@@ -9,61 +9,54 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec import structs
 
-from steelyard.errors import InputError
+from steelyard.audit import weaknesses
+from steelyard.audit.leaks import Leaks, find_leaks
+from steelyard.audit.probe import probe, sampled, without
+from steelyard.audit.structure import hidden_structure
 from steelyard.features.pipeline import Layout
-from steelyard.features.prepared import prepare
-from steelyard.metrics.arraylike import refuse_unknown
 from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.table import METRICS
 from steelyard.model.model import Model
+from steelyard.model.profile import drift, profiles_of
 from steelyard.phrase import Phrase
-from steelyard.recipe import Grid, Recipe
-from steelyard.results.commands import ColumnImportance, WordGroup
-from steelyard.results.values import Progress
-from steelyard.search.candidates import spell_out
-from steelyard.search.choosing import Choice, Search
-from steelyard.search.defaults import default_grids
+from steelyard.recipe import Grid
+from steelyard.results.commands import ColumnImportance, CurvePoint, WordGroup
+from steelyard.results.values import Finding, Progress
+from steelyard.search.choosing import Choice, failed, search
 from steelyard.search.explaining import column_importance, telling_words
 from steelyard.search.problem import Problem
 from steelyard.search.rivals import OwnEstimator
-from steelyard.search.running import Runner, count_once
-from steelyard.splits.schemes import held_out, validation_folds
-from steelyard.tables.inputs import read_by_schema
-from steelyard.tables.spelling import match_labels
-from steelyard.tables.target import Target, groups_in, read_labels
-from steelyard.tables.typed import ColumnReader
+from steelyard.tables.target import Target
+from steelyard.workflows.dividing import Division
 from steelyard.workflows.planning import Plan
+
+Test = tuple[Problem, Target]
+
+# Below this design effect, copies are too few to be worth giving up the closed-form intervals.
+_NEGLIGIBLE_COPIES = 1.02
 
 
 def deadline_after(budget: float | None) -> float:
     return monotonic() + (budget or inf)
 
 
-def search(
-    problem: Problem, recipe: Recipe, executor: Executor, progress: Progress, deadline: float = inf
-) -> tuple[Choice, tuple[Grid, ...]]:
-    """The best of the recipe's candidates on these rows, and the grids that were searched."""
-    defaults = default_grids(problem)
-    grids = recipe.candidates or defaults
-    candidates = spell_out(grids, problem.target.task, problem.columns, recipe.steps, defaults)
-    count_once(problem, candidates, progress)
-    folds = validation_folds(problem.target, recipe.split, problem.seed)
-    runner = Runner(problem, folds, executor, progress, deadline)
-    return Search(runner, blend=bool(recipe.blend)).choose(candidates), grids
-
-
 @dataclass(frozen=True)
 class Outcome:
-    values: Mapping[str, pl.Series]  # DATA's rows, then those of any test file
     training: Target
     test: Target
     choice: Choice
     grids: tuple[Grid, ...]
     predictions: Predictions
+    leaks: Leaks
+    with_leaks: Predictions | None  # a quick model's, that is given the columns left out
+    seen_in_training: Predictions | None
     rivals: dict[str, tuple[list[float], Predictions]]  # fold scores, and answers on the test
     importance: list[ColumnImportance]
     words: list[WordGroup]
+    curve: list[CurvePoint]
+    findings: list[Finding]
+    diagnosed: bool  # whether there was time for the checks that train more models
     saved_model: Model
     saved_rows: int
 
@@ -71,96 +64,84 @@ class Outcome:
 @dataclass(frozen=True)
 class Experiment:
     plan: Plan
-    test_file: ColumnReader | None
     estimators: Mapping[str, Any]
     raw_input: bool  # whether those estimators take the table, and not our features
     executor: Executor
-    threads: int
     progress: Progress
     deadline: float
 
-    def run(self) -> Outcome:
-        plan, recipe = self.plan, self.plan.recipe
-        self.progress(Phrase("Preparing the columns", "准备各列"), 0, 0)
-        values, given_test = self._with_test_file()
-        prepared = prepare(plan.inputs.columns, values, self.threads)
-        whole = Problem(plan.inputs.columns, prepared, plan.target, METRICS[plan.metric], plan.seed)
-        if given_test is not None:
-            tests = [(whole, given_test)]
-        else:
-            folds = held_out(plan.target, recipe.split, plan.seed)
-            tests = [(whole.take(f.training), plan.target.take(f.validation)) for f in folds]
-
+    def run(self, rows: Division) -> Outcome:
         # In nested cross-validation each outer fold has its own search, and a last one sees all.
-        outer = tests if recipe.split.outer_folds else []
+        outer = rows.tests if self.plan.recipe.split.outer_folds else []
         answers = []
-        for at, (training, test) in enumerate(outer):
-            choice, _ = self._search(training, searches_left=len(outer) + 1 - at)
-            answers.append(self._answers(choice.train(training), training, test))
-        training = whole if outer else tests[0][0]
-        choice, grids = self._search(training, searches_left=1)
+        for at, (problem, test) in enumerate(outer):
+            clean, _, choice, _ = self._choose(problem, searches_left=len(outer) + 1 - at)
+            answers.append(self._answers(choice.train(clean), clean, test))
+        given = rows.whole if outer else rows.tests[0][0]
+        training, leaks, choice, grids = self._choose(given, searches_left=1)
 
         self.progress(Phrase("Training the winner", "训练胜出的模型"), 0, 0)
-        refit = recipe.refit and training is not whole
-        refitted = self.executor.submit(choice.train, whole) if refit else None
-        trained = self.executor.submit(choice.train, training)
-        importance = column_importance(training, choice, self.executor)
-        if not outer:
-            answers.append(self._answers(trained.result(), *tests[0]))
+        refit = self.plan.recipe.refit and given is not rows.whole
+        final = without(rows.whole, leaks.left_out) if refit else training
+        saved = self.executor.submit(choice.train, final)
+        tested = (self.executor.submit(choice.train, training) if refit else saved).result()
+        tests = [(without(problem, leaks.left_out), test) for problem, test in rows.tests]
+        answers = answers or [self._answers(tested, *tests[0])]
+        profiles = profiles_of(final.columns, final.prepared, final.target.rows)
+
+        self.progress(Phrase("Checking the result", "检查结果"), 0, 0)
+        findings = weaknesses.training_gap(training, choice, tested) + weaknesses.weak_slices(
+            training, choice
+        )
+        if rows.has_test_file:
+            findings += drift(profiles, training.prepared, tests[0][1].rows)
+        importance, curve, diagnosed = [], list[CurvePoint](), monotonic() < self.deadline
+        if diagnosed:
+            importance = column_importance(training, choice, self.executor)
+            curve, trend = weaknesses.learning_curve(training, choice, self.executor)
+            findings += hidden_structure(training, self.executor) + trend
+        rivals = {}
+        for name, estimator in self.estimators.items():
+            try:
+                rivals[name] = self._rival(estimator, rows.values, training, choice, tests)
+            except Exception as error:  # the user's own code must not cost them the run
+                findings.append(failed(Phrase(name, name), f"{type(error).__name__}: {error}"))
         return Outcome(
-            values=values,
             training=training.target,
-            test=_joined_targets([test for _, test in tests]),
+            test=_joined_targets(tests),
             choice=choice,
             grids=grids,
             predictions=_joined(answers, tests),
-            rivals={
-                name: self._rival(each, values, training, choice, tests)
-                for name, each in self.estimators.items()
-            },
+            leaks=leaks,
+            with_leaks=self._with_leaks(rows.tests) if leaks.left_out else None,
+            seen_in_training=self._answers(tested, training, rows.seen) if rows.seen else None,
+            rivals=rivals,
             importance=importance,
-            words=telling_words(training, trained.result()),
-            saved_model=(refitted or trained).result(),
-            saved_rows=len(whole if refit else training),
+            words=telling_words(training, tested),
+            curve=curve,
+            findings=findings,
+            diagnosed=diagnosed,
+            saved_model=structs.replace(saved.result(), profiles=profiles),
+            saved_rows=len(final),
         )
 
-    def _search(self, problem: Problem, searches_left: int) -> tuple[Choice, tuple[Grid, ...]]:
-        now = monotonic()
+    def _choose(
+        self, problem: Problem, searches_left: int
+    ) -> tuple[Problem, Leaks, Choice, tuple[Grid, ...]]:
+        recipe, now = self.plan.recipe, monotonic()
         deadline = now + (self.deadline - now) / searches_left
-        return search(problem, self.plan.recipe, self.executor, self.progress, deadline)
+        self.progress(Phrase("Looking for leaks", "查找泄露"), 0, 0)
+        leaks = find_leaks(problem, recipe.keep, self.executor)
+        clean = without(problem, leaks.left_out)
+        return clean, leaks, *search(clean, recipe, self.executor, self.progress, deadline)
 
     def _answers(self, model: Model, training: Problem, test: Target) -> Predictions:
         return test.beside(test.values, *model.apply(training.prepared, test.rows), self.plan.seed)
 
-    def _with_test_file(self) -> tuple[Mapping[str, pl.Series], Target | None]:
-        """Its rows go after DATA's, so that both are segmented and counted together."""
-        target, values, reader = self.plan.target, self.plan.inputs.values, self.test_file
-        if reader is None:
-            return values, None
-        if self.plan.recipe.split.outer_folds:
-            raise InputError(
-                Phrase(
-                    "--test and outer_folds are two ways to test; choose one.",
-                    "--test 和 outer_folds 是两种测试方式，请任选其一。",
-                )
-            )
-        more = read_by_schema(reader, self.plan.inputs.columns)
-        test = read_labels(reader, target.name, target.task)
-        truth = test.values
-        if target.classes:
-            truth = np.array(match_labels(test.classes, target.classes))[test.values]
-            place = reader.table.place(test.name, test.rows)
-            refuse_unknown(
-                place, truth < 0, test.classes[test.values[truth.argmin()]], list(target.classes)
-            )
-        groups = None
-        if group := self.plan.recipe.split.group:
-            groups = (
-                groups_in(reader, group, test.rows) if group in reader.table.cells.columns else None
-            )
-        offset = len(next(iter(values.values())))
-        test = replace(target, rows=test.rows + offset, values=truth, groups=groups, times=None)
-        return {name: pl.concat([values[name], more[name]]) for name in values}, test
+    def _with_leaks(self, tests: list[Test]) -> Predictions:
+        some = [(sampled(problem), test) for problem, test in tests]
+        answers = [self._answers(probe(p, self.executor).train(p), p, test) for p, test in some]
+        return _joined(answers, tests)
 
     def _rival(
         self,
@@ -168,11 +149,11 @@ class Experiment:
         values: Mapping[str, pl.Series],
         training: Problem,
         choice: Choice,
-        tests: list[tuple[Problem, Target]],
+        tests: list[Test],
     ) -> tuple[list[float], Predictions]:
         layout = Layout.of(training.columns, self.plan.recipe.steps, {})
-        own = OwnEstimator(estimator, layout, values if self.raw_input else None)
-        scores = []
+        table = {column.name: values[column.name] for column in training.columns}
+        own, scores = OwnEstimator(estimator, layout, table if self.raw_input else None), []
         for fold in choice.folds:
             rows = own.answers(training.take(fold.training), training.target.take(fold.validation))
             if not training.metric.lacks(rows):
@@ -180,17 +161,24 @@ class Experiment:
         return scores, _joined([own.answers(*each) for each in tests], tests)
 
 
-def _joined_targets(parts: list[Target]) -> Target:
-    fields = ("rows", "values", "groups", "times")
-    return replace(parts[0], **_concatenated(parts, fields))
+def _joined_targets(tests: list[Test]) -> Target:
+    parts = [test for _, test in tests]
+    return replace(
+        parts[0], **_concatenated(parts, ("rows", "values", "groups", "times", "copies"))
+    )
 
 
-def _joined(parts: list[Predictions], tests: list[tuple[Problem, Target]]) -> Predictions:
-    """The intervals resample whole groups, unless the test has only one."""
-    groups = _joined_targets([test for _, test in tests]).groups
-    groups = groups if groups is not None and np.ptp(groups) else None
-    fields = ("truth", "predicted", "proba", "scores")
-    return replace(parts[0], groups=groups, **_concatenated(parts, fields))
+def _joined(parts: list[Predictions], tests: list[Test]) -> Predictions:
+    """The intervals resample whole groups, or whole families of copies, if there are several."""
+    test = _joined_targets(tests)
+    groups = test.groups
+    if groups is None and test.copies is not None:
+        sizes = np.unique(test.copies, return_counts=True)[1]
+        groups = test.copies if (sizes**2).sum() > _NEGLIGIBLE_COPIES * sizes.sum() else None
+    fields = _concatenated(parts, ("truth", "predicted", "proba", "scores"))
+    return replace(
+        parts[0], groups=groups if groups is not None and np.ptp(groups) else None, **fields
+    )
 
 
 def _concatenated(parts: list[Any], fields: tuple[str, ...]) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def feature_matrix(
         table = read_table(data, encoding=encoding, sheet=sheet)
         path = None if out is None else Path(out).expanduser()
         require_writable([path] if path else [], force=force, inputs=[table.path])
-        reader = ColumnReader(table, decimal, dates)
+        reader = ColumnReader(table, decimal or wished.decimal, dates or wished.dates)
         goal = (
             read_target(reader, wished.target, wished.task, None)
             if wished.target

@@ -16,7 +16,14 @@ from steelyard.results.commands import FitSummary
 from steelyard.tables.writer import table_bytes
 from steelyard.workflows.result import Reported
 
-RUN_FILES = ("model.steelyard", "report.html", "report.json", "test-predictions.csv", "recipe.toml")
+RUN_FILES = (
+    "model.steelyard",
+    "report.html",
+    "report.json",
+    "test-predictions.csv",
+    "suspect-labels.csv",
+    "recipe.toml",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,6 +31,7 @@ class FitResult(Reported[FitSummary]):
     model: Model
     recipe: Recipe
     test_predictions: pl.DataFrame
+    suspects: pl.DataFrame
 
     def draw(self) -> dict[str, Chart]:
         return fit_charts(self.summary, self.lang)
@@ -40,5 +48,6 @@ class FitResult(Reported[FitSummary]):
             "test-predictions.csv": table_bytes(
                 self.test_predictions, Path("test-predictions.csv")
             ),
+            "suspect-labels.csv": table_bytes(self.suspects, Path("suspect-labels.csv")),
             "recipe.toml": self.recipe.to_toml(),
         }

@@ -1,21 +1,25 @@
 """Gathering what a fit did into its summary and its table of test predictions."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import isfinite
 
 import polars as pl
 
-from steelyard.audit import cautions, scoring
+from steelyard.audit import cautions, copies, leaks, scoring, structure, weaknesses
+from steelyard.audit.checks import checks_of
 from steelyard.evaluation.classes import describe_classes
 from steelyard.evaluation.comparing import compare_pairs
 from steelyard.evaluation.guessing import compare_with_guessing
 from steelyard.evaluation.misses import describe_residuals
 from steelyard.evaluation.scores import estimate_all
+from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS, metrics_for
-from steelyard.results.commands import FitSummary, Rival, SavedModel, SplitSummary
-from steelyard.results.evaluation import Scores
-from steelyard.results.values import Estimate
+from steelyard.results.commands import FitSummary, Rival, SavedModel, ScoredApart, SplitSummary
+from steelyard.results.evaluation import Guessing, Scores
+from steelyard.results.values import Estimate, Finding
 from steelyard.search.grids import describe_grids
+from steelyard.tables.inputs import marked_as_leaks
 from steelyard.tables.table import Table, free_names
 from steelyard.tables.target import Target
 from steelyard.tables.typed import ColumnReader
@@ -29,6 +33,7 @@ class Run:
     reader: ColumnReader
     test_file: ColumnReader | None
     plan: Plan
+    labelled: Target  # all of DATA's, with its copies
     outcome: Outcome
 
     @property
@@ -47,10 +52,14 @@ class Run:
         grids, at_edges = describe_grids(choice.scores, metric)
         tested_table, test = self._tested
         telling = [
-            tested_table.find(each.name) for each in outcome.importance or plan.inputs.columns
+            tested_table.find(each.name)
+            for each in outcome.importance or outcome.saved_model.columns
         ]
-        readers = [self.reader, *filter(None, [self.test_file])]
         nested = plan.recipe.split.outer_folds
+        with_leaks, seen = (
+            self._apart(each) for each in (outcome.with_leaks, outcome.seen_in_training)
+        )
+        findings = self._findings(scores, guessing, with_leaks, seen) + at_edges
         return FitSummary(
             task=target.task,
             rows=len(table),
@@ -62,26 +71,7 @@ class Run:
             metric=plan.metric,
             metrics=scores,
             guessing=guessing,
-            findings=[
-                *cautions.against_guessing(metric, guessing),
-                *cautions.too_good(scores, test, len(plan.inputs.columns)),
-                *(
-                    []
-                    if nested
-                    else cautions.copies(outcome.values, outcome.training, outcome.test)
-                ),
-                *cautions.too_few_rows(test),
-                *scoring.few_groups(rows),
-                *choice.findings,
-                *at_edges,
-                *cautions.pooled_folds(choice.pooled),
-                *cautions.ordered_classes(test),
-                *(
-                    each
-                    for reader in readers
-                    for each in (*reader.table.findings, *reader.findings)
-                ),
-            ],
+            findings=findings,
             source=table.source,
             mistakes=worst_mistakes(tested_table, test, rows, telling),
             detail=describe_classes(rows, target.classes)
@@ -95,7 +85,7 @@ class Run:
                 outcome.saved_rows,
                 max(each.features.width for each in outcome.saved_model.pipelines),
             ),
-            columns=plan.inputs.summaries,
+            columns=marked_as_leaks(plan.inputs.summaries, outcome.leaks.left_out),
             split=self._split(),
             candidates=list(choice.scores.values()),
             importance=outcome.importance,
@@ -103,7 +93,76 @@ class Run:
             grids=grids,
             loss_curve=choice.loss_curve,
             estimators=[self._rival(name, scores) for name in outcome.rivals],
+            with_leaks=with_leaks,
+            seen_in_training=seen,
+            learning_curve=outcome.curve,
+            suspect_labels=self.suspect_labels.height,
+            checks=checks_of(findings, self._checks_not_run()),
         )
+
+    def _apart(self, rows: Predictions | None) -> ScoredApart | None:
+        return (
+            None
+            if rows is None
+            else ScoredApart(len(rows), estimate_all(rows, self.plan.target.scope))
+        )
+
+    def _findings(
+        self,
+        scores: Scores,
+        guessing: Guessing | None,
+        with_leaks: ScoredApart | None,
+        seen: ScoredApart | None,
+    ) -> list[Finding]:
+        outcome, metric, name = self.outcome, METRICS[self.plan.metric], self.plan.metric
+        findings = cautions.against_guessing(metric, guessing)
+        if with_leaks:
+            values = with_leaks.metrics[name].value, scores[name].value
+            findings.append(cautions.leak(outcome.leaks.left_out, metric, *values))
+        if seen:
+            findings.append(cautions.seen_in_training(seen.rows, metric, seen.metrics[name].value))
+        readers = [self.reader, *filter(None, [self.test_file])]
+        return [
+            *findings,
+            *outcome.leaks.findings(),
+            *cautions.too_good(scores, outcome.test, len(outcome.saved_model.columns)),
+            *cautions.too_few_rows(outcome.test),
+            *copies.about_copies(self.labelled),
+            *copies.conflicting_labels(outcome.training, self.reader.table.row_numbers),
+            *outcome.findings,
+            *cautions.suspect_labels(self.suspect_labels.height),
+            *scoring.few_groups(outcome.predictions),
+            *outcome.choice.findings,
+            *cautions.pooled_folds(outcome.choice.pooled),
+            *cautions.ordered_classes(outcome.test),
+            *(each for reader in readers for each in (*reader.table.findings, *reader.findings)),
+        ]
+
+    def _checks_not_run(self) -> list[str]:
+        split, rows, skipped = self.plan.recipe.split, len(self.outcome.training.rows), []
+        if self.test_file is None:
+            skipped += ["seen-in-training", "drift"]
+        if not self.plan.target.classes:
+            skipped += ["rare-class", "conflicting-labels"]
+        if split.group or split.time or not self.outcome.diagnosed or rows < structure.FEWEST_ROWS:
+            skipped += ["repeated-subject", "timeline"]
+        if len(self.plan.inputs.columns) < 2 or rows < leaks.FEWEST_ROWS:
+            skipped += ["leak", "possible-leak", "near-perfect"]
+        return skipped
+
+    @cached_property
+    def suspect_labels(self) -> pl.DataFrame:
+        """Training rows, with what a model that had not seen them says and how much it doubts."""
+        choice, model, table = self.outcome.choice, self.outcome.saved_model, self.reader.table
+        places, doubt = weaknesses.suspect_labels(choice)
+        rows = self.outcome.training.rows[choice.validated[places]]
+        ours = [
+            pl.Series(table.row_numbers[rows]),
+            model.labels(choice.out_of_fold.answers[places]),
+            pl.Series(doubt),
+        ]
+        names = free_names(["row", "suggested", "doubt"], table.cells.columns)
+        return pl.DataFrame(dict(zip(names, ours, strict=True))).hstack(table.cells[rows])
 
     def _split(self) -> SplitSummary:
         split, outcome, folds = self.plan.recipe.split, self.outcome, self.outcome.choice.folds

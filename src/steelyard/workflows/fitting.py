@@ -13,7 +13,9 @@ from steelyard.results.values import Progress, Task
 from steelyard.search.executor import local_executor, thread_count
 from steelyard.tables.atomic import require_writable
 from steelyard.tables.reader import Data, read_table
+from steelyard.tables.table import free_names
 from steelyard.tables.typed import ColumnReader
+from steelyard.workflows.dividing import divide
 from steelyard.workflows.experiment import Experiment, deadline_after
 from steelyard.workflows.fit_result import RUN_FILES, FitResult
 from steelyard.workflows.fit_summary import Run
@@ -68,7 +70,10 @@ def fit(
             encoder=encoder,
             seed=seed,
             refit=refit,
+            decimal=decimal,
+            dates=dates,
         )
+        decimal, dates = wished.decimal, wished.dates
         deadline = deadline_after(wished.budget)
         progress(Phrase("Reading", "读取"), 0, 0)
         table = read_table(data, encoding=encoding, sheet=sheet, expected=[wished.target])
@@ -83,23 +88,25 @@ def fit(
             paths = [Path(out).expanduser() / name for name in RUN_FILES]
             require_writable(paths, force=force, inputs=sources)
 
+        progress(Phrase("Preparing the columns", "准备各列"), 0, 0)
+        rows = divide(plan, tests, thread_count(jobs))
         with local_executor(jobs) as executor:
+            raw_input = estimator_input == "table"
             outcome = Experiment(
-                plan,
-                tests,
-                _named(estimator),
-                estimator_input == "table",
-                executor,
-                thread_count(jobs),
-                progress,
-                deadline,
-            ).run()
-        progress(Phrase("Testing", "测试"), 0, 0)
-        run, used = Run(reader, tests, plan, outcome), plan.recipe
+                plan, _named(estimator), raw_input, executor, progress, deadline
+            ).run(rows)
+        run = Run(reader, tests, plan, rows.whole.target, outcome)
+        used = replace(plan.recipe, tested_on=tests.table.source.name if tests else None)
         # Each outer fold chose its own defaults, which one list could not repeat.
         used = used if used.split.outer_folds else replace(used, candidates=outcome.grids)
         result = FitResult(
-            run.summary(), lang, sources, outcome.saved_model, used, run.test_predictions()
+            run.summary(),
+            lang,
+            sources,
+            outcome.saved_model,
+            used,
+            run.test_predictions(),
+            run.suspect_labels,
         )
         if out is not None:
             progress(Phrase("Writing the report", "生成报告"), 0, 0)
@@ -110,4 +117,5 @@ def fit(
 def _named(estimator: Any) -> Mapping[str, Any]:
     if estimator is None or isinstance(estimator, Mapping):
         return estimator or {}
-    return {type(estimator).__name__: estimator}
+    listed = estimator if isinstance(estimator, list | tuple) else [estimator]
+    return dict(zip(free_names([type(each).__name__ for each in listed], []), listed, strict=True))

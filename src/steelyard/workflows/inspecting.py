@@ -2,18 +2,21 @@
 
 import polars as pl
 
+from steelyard.audit.copies import about_copies, find_copies, with_copies
 from steelyard.errors import speaking
 from steelyard.phrase import Lang
 from steelyard.recipe import DateOrder, DecimalMark
 from steelyard.report.terminal import inspect_text
 from steelyard.results.commands import InspectSummary
-from steelyard.results.values import Task
-from steelyard.tables.inputs import choose_inputs
+from steelyard.results.values import Finding, Task
+from steelyard.tables.inputs import Inputs, choose_inputs, marked_as_leaks
 from steelyard.tables.kinds import infer_kind
 from steelyard.tables.reader import Data, read_table
-from steelyard.tables.target import read_target
+from steelyard.tables.target import Target, read_target, unlabelled
 from steelyard.tables.typed import ColumnReader
 from steelyard.workflows.result import Result
+
+_FEWEST_ROWS_TO_AUDIT = 25
 
 
 class InspectResult(Result[InspectSummary]):
@@ -39,17 +42,30 @@ def inspect(
         reader = ColumnReader(table, decimal, dates)
         goal = None if target is None else read_target(reader, target, task, positive)
         inputs = choose_inputs(reader, goal.name if goal else None)
+        audited, leaks = _audit(inputs, goal or unlabelled(table)) if inputs.columns else ([], [])
     summary = InspectSummary(
         source=table.source,
         rows=len(table),
-        columns=inputs.summaries,
-        findings=[*table.findings, *reader.findings],
+        columns=marked_as_leaks(inputs.summaries, leaks),
+        findings=[*audited, *table.findings, *reader.findings],
         task=goal.task if goal else None,
         target=goal.summarize(len(table)) if goal else None,
         classes=list(goal.classes) if goal and goal.classes else None,
         positive=goal.positive_label if goal else None,
     )
     return InspectResult(summary, lang)
+
+
+def _audit(inputs: Inputs, goal: Target) -> tuple[list[Finding], list[str]]:
+    """Copies; and, from the rows that a default fit would train on, the columns that leak."""
+    goal = with_copies(goal, find_copies(inputs.columns, inputs.values))
+    if not goal.name or len(goal.rows) < _FEWEST_ROWS_TO_AUDIT:
+        return about_copies(goal), []
+    # Imported only now, since it takes scikit-learn with it.
+    from steelyard.audit.leaks import leaks_in
+
+    leaks = leaks_in(inputs, goal)
+    return about_copies(goal) + leaks.findings() + leaks.as_forecast(), leaks.left_out
 
 
 def read(

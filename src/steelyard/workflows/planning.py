@@ -66,6 +66,8 @@ def wished_recipe(path: PathLike | None, *, needs_target: bool = True, **options
         recipe = Recipe(format=RECIPE_FORMAT, target="")
     if recipe.task is not None and given.get("task", recipe.task) != recipe.task:
         recipe = replace(recipe, positive=None, metric=None, candidates=None, blend=None)
+    if "folds" in given:
+        recipe = replace(recipe, split=replace(recipe.split, validation_share=None))
     split = replace(recipe.split, **{key: given.pop(key) for key in _SPLIT_OPTIONS if key in given})
     steps = replace(recipe.steps, encoder=str(given.pop("encoder", recipe.steps.encoder)))
     return replace(recipe, split=split, steps=steps, **given)
@@ -78,10 +80,7 @@ def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:
         named = ("none", "built-in") if key == "stop_words" else ("none",)
         if key not in ("stop_words", "dictionary") or not isinstance(value, str) or value in named:
             return value
-        lines = map(str.strip, read_text(folder / Path(value).expanduser()).splitlines())
-        return tuple(
-            _dictionary_word(line) if key == "dictionary" else line for line in lines if line
-        )
+        return word_list(key, folder / Path(value).expanduser())
 
     def read(steps: dict[str, Any]) -> dict[str, Any]:
         return {key: words(key, value) for key, value in steps.items()}
@@ -98,6 +97,11 @@ def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:
     return replace(
         recipe, steps=Steps(**read(asdict(recipe.steps))), columns=columns, candidates=grids
     )
+
+
+def word_list(key: str, path: Path) -> tuple[str, ...]:
+    lines = filter(None, map(str.strip, read_text(path).splitlines()))
+    return tuple(map(_dictionary_word, lines) if key == "dictionary" else lines)
 
 
 def _dictionary_word(line: str) -> str:
@@ -120,6 +124,7 @@ def plan_run(reader: ColumnReader, wished: Recipe, drop: list[str], keep: list[s
             hint=Phrase("Use --metric mae or rmse.", "请使用 --metric mae 或 rmse。"),
         )
     target = with_groups_or_times(reader, target, wished.split)
+    keep = [*dict.fromkeys(map(reader.table.find, [*wished.keep, *keep]))]
     inputs = plan_inputs(reader, wished, target.name, drop, keep)
     recipe = replace(
         wished,
@@ -130,6 +135,7 @@ def plan_run(reader: ColumnReader, wished: Recipe, drop: list[str], keep: list[s
         seed=wished.seed or 0,
         refit=wished.refit is not False,
         blend=wished.candidates is None if wished.blend is None else wished.blend,
+        keep=tuple(keep),
         columns=inputs.columns,
     )
     return Plan(recipe, target, inputs, metric, wished.seed or 0)

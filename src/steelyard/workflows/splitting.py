@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.arrays import Ints
+from steelyard.audit.copies import about_copies, find_copies, with_copies
 from steelyard.errors import speaking
 from steelyard.phrase import Lang, Phrase
 from steelyard.recipe import DateOrder, DecimalMark
@@ -16,12 +17,13 @@ from steelyard.results.values import Task
 from steelyard.splits.schemes import held_out, validation_folds
 from steelyard.splits.stratified import Fold
 from steelyard.tables.atomic import write_files
+from steelyard.tables.inputs import choose_inputs
 from steelyard.tables.reader import Data, read_table
 from steelyard.tables.table import free_names
 from steelyard.tables.target import Target, read_target, unlabelled
 from steelyard.tables.typed import ColumnReader
 from steelyard.tables.writer import csv_text, table_bytes
-from steelyard.workflows.options import PathLike
+from steelyard.workflows.options import Names, PathLike, names
 from steelyard.workflows.planning import wished_recipe, with_groups_or_times
 from steelyard.workflows.result import Result
 
@@ -60,6 +62,8 @@ def split(
     *,
     out: PathLike | None = None,
     task: Task | None = None,
+    drop: Names = None,
+    keep: Names = None,
     group: str | None = None,
     time: str | None = None,
     folds: int | None = None,
@@ -77,13 +81,23 @@ def split(
         options = {"target": target, "task": task, "group": group, "time": time, "folds": folds}
         wished = wished_recipe(recipe, needs_target=False, seed=seed, **options)
         table = read_table(data, encoding=encoding, sheet=sheet)
-        reader, how, seed = ColumnReader(table, decimal, dates), wished.split, wished.seed or 0
+        reader, how, seed = (
+            ColumnReader(table, decimal or wished.decimal, dates or wished.dates),
+            wished.split,
+            wished.seed or 0,
+        )
         goal = (
             read_target(reader, wished.target, wished.task, None)
             if wished.target
             else unlabelled(table)
         )
         goal = with_groups_or_times(reader, goal, how)
+        left_out = [*names(drop), *filter(None, [how.group])]
+        inputs = choose_inputs(
+            reader, goal.name or None, left_out, [*wished.keep, *names(keep)], wished.columns
+        )
+        if inputs.columns:
+            goal = with_copies(goal, find_copies(inputs.columns, inputs.values))
 
         tests, columns = held_out(goal, how, seed), dict[str, pl.Series]()
         for at, test in enumerate(tests, start=1):
@@ -108,7 +122,7 @@ def split(
                 {path: table_bytes(cells, path, table.untyped)}, force=force, inputs=[table.path]
             )
     sizes: tuple[Ints, Ints] = tests[-1].training, tests[-1].validation
-    findings = [*table.findings, *reader.findings]
+    findings = [*about_copies(goal), *table.findings, *reader.findings]
     summary = SplitFileSummary(
         len(table),
         len(sizes[0]),

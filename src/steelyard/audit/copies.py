@@ -1,0 +1,145 @@
+"""Rows that are copies of each other, as against rows that repeat by chance. No label is used."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from scipy.special import gammainc
+
+from steelyard.arrays import Bools, Floats, Ints
+from steelyard.phrase import Phrase, counted, listed
+from steelyard.recipe import Column
+from steelyard.results.values import Finding
+from steelyard.tables.target import Target
+
+_UNLIKELY = 0.05
+_TIMES_CHANCE = 3
+# What a byte of text tells, in nats: two people write 好吃 by chance, but not a whole sentence.
+_NATS_A_BYTE = 0.7
+_FEWEST_ROWS_PASTED = 20
+
+
+def find_copies(columns: Sequence[Column], values: Mapping[str, pl.Series]) -> Ints | None:
+    """For each row, the first row that it is a copy of, or itself. None if there are no copies."""
+    codes, rarest = zip(*(_numbered(each, values[each.name]) for each in columns), strict=True)
+    table, ceilings = np.column_stack(codes), np.column_stack(rarest)
+    pattern = _patterns(table)
+    sizes, own = np.bincount(pattern), np.arange(len(pattern))
+    if sizes.max() < 2:
+        return None
+    # A table pasted k times has every row a multiple of k times, however common the row.
+    times = int(np.gcd.reduce(sizes)) if len(sizes) >= _FEWEST_ROWS_PASTED else 1
+    copied = _beyond_chance(table, ceilings)
+    if copied.any() and _as_likely_by_chance(table, ceilings, copied):
+        copied[:] = False
+    if not copied.any() and times == 1:
+        return None
+    order = np.argsort(pattern, kind="stable")
+    firsts, nth = (np.cumsum(sizes) - sizes)[pattern], np.empty_like(own)
+    nth[order] = own - firsts[order]
+    return order[firsts + np.where(copied, 0, nth % (sizes[pattern] // times))]
+
+
+def _numbered(column: Column, values: pl.Series) -> tuple[Ints, Floats]:
+    """Each row's value as a number, and the most that the log of its probability can be."""
+    if column.kind == "text":
+        from steelyard.audit.near_copies import text_families
+
+        families, sizes = text_families(values)
+        return families, sizes.astype(np.float64) * -_NATS_A_BYTE
+    return values.rank("dense").fill_null(0).to_numpy().astype(np.int64), np.zeros(len(values))
+
+
+def _hashed(table: Ints) -> np.ndarray:
+    salts = np.random.default_rng(0).integers(2**63, size=table.shape[1], dtype=np.uint64)
+    mixed = (table.astype(np.uint64) + salts) * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed ^ (mixed >> np.uint64(29))) * (2 * salts + 1)
+
+
+def _patterns(table: Ints) -> Ints:
+    return np.unique(_hashed(table).sum(axis=1), return_inverse=True)[1]
+
+
+def _beyond_chance(table: Ints, ceilings: Floats) -> Bools:
+    """Rows that repeat more often than independent columns would make them."""
+    pattern, rows = _patterns(table), len(table)
+    sizes = np.bincount(pattern)
+    size, log_share = sizes[pattern], np.zeros(rows)
+    for codes, ceiling in zip(table.T, ceilings.T, strict=True):
+        # How common a value is must not be judged from the very rows in question.
+        elsewhere = np.bincount(codes)[codes] - size
+        log_share += np.minimum(np.log((elsewhere + 0.5) / rows), ceiling)
+    unlikely = (size > 1) & (
+        gammainc(np.maximum(size - 1, 1), rows * np.exp(log_share)) < _UNLIKELY
+    )
+    default_row = size > max(10, rows / 50, 5 * np.median(sizes))
+    return unlikely & ~default_row
+
+
+def _as_likely_by_chance(table: Ints, ceilings: Floats, copied: Bools) -> bool:
+    """Shuffled columns repeat nearly as much, or the repeats lie thick among their neighbours."""
+    if ceilings.any():
+        return False
+    rng = np.random.default_rng(0)
+    shuffled = _beyond_chance(rng.permuted(table, axis=0), ceilings)
+    if copied.sum() <= _TIMES_CHANCE * shuffled.sum():
+        return True
+    # Columns that depend on each other repeat more than shuffled ones. But then there are also
+    # many rows that differ in just one column, which copying does not make.
+    hashes, firsts = _hashed(table), np.unique(_patterns(table), return_index=True)[1]
+    hashes, has_neighbour = hashes[firsts], np.zeros(len(firsts), dtype=bool)
+    totals = hashes.sum(axis=1)
+    for column in hashes.T:
+        has_neighbour |= pl.Series(totals - column).is_duplicated().to_numpy()
+    return bool(has_neighbour[copied[firsts]].mean() > 0.8)
+
+
+def with_copies(target: Target, copies: Ints | None) -> Target:
+    """Copies join the groups that they lie in, so that neither is ever split."""
+    if copies is None:
+        return target
+    families = copies[target.rows]
+    if target.groups is None:
+        return replace(target, copies=families)
+    from steelyard.audit.near_copies import joined_by
+
+    groups = int(target.groups.max()) + 1
+    joined = joined_by(groups + len(copies), target.groups, groups + families)[target.groups]
+    # A text that everyone sends would chain all the groups into one.
+    chained = np.bincount(joined).max() > max(len(joined) / 2, np.bincount(target.groups).max())
+    return replace(target, copies=families, groups=target.groups if chained else joined)
+
+
+def about_copies(target: Target) -> list[Finding]:
+    extra = 0 if target.copies is None else len(target.copies) - len(np.unique(target.copies))
+    found = Phrase(
+        f"Found {counted(extra, 'copy', 'copies')} or near-copies of other rows.",
+        f"有 {extra:,} 行是其他行的重复或近似重复。",
+    )
+    if target.times is not None:
+        done = Phrase(
+            "The split by time stands; the intervals count them once.",
+            "仍按时间划分；区间只把它们算一次。",
+        )
+    else:
+        done = Phrase(
+            "They stay on one side of every split, and the intervals count them once.",
+            "它们在每次划分中都留在同一侧，区间也只把它们算一次。",
+        )
+    return [Finding("duplicate-rows", found + done)] if extra else []
+
+
+def conflicting_labels(training: Target, row_numbers: Ints) -> list[Finding]:
+    if training.copies is None or not training.classes:
+        return []
+    rows = pl.DataFrame(
+        {"copy": training.copies, "label": training.values, "row": row_numbers[training.rows]}
+    )
+    torn = rows.filter(pl.col("label").n_unique().over("copy") > 1).sort("copy", "row")
+    where = listed(torn["row"].head(7).to_list(), 6)
+    message = Phrase(
+        f"{torn.height:,} training rows have a copy with another label (row {where}).",
+        f"有 {torn.height:,} 个训练行与其重复行的标签不同（第 {where} 行）。",
+    )
+    return [Finding("conflicting-labels", message, (training.name,))] if torn.height else []

@@ -1,0 +1,56 @@
+"""A quick model, for asking what some columns are worth or what a split would show."""
+
+from collections.abc import Collection
+from concurrent.futures import Executor
+from dataclasses import replace
+
+import numpy as np
+
+from steelyard.metrics.predictions import Predictions
+from steelyard.metrics.table import METRICS
+from steelyard.recipe import RECIPE_FORMAT, Grid, Recipe, Split
+from steelyard.search.choosing import Choice, search
+from steelyard.search.problem import Problem
+
+MOST_ROWS = 4000
+
+
+def sampled(problem: Problem, most: int = MOST_ROWS) -> Problem:
+    """Whole groups, or whole families of copies, until there are enough rows."""
+    if len(problem) <= most:
+        return problem
+    target = problem.target
+    units = next(each for each in (target.groups, target.copies, target.rows) if each is not None)
+    luck = np.random.default_rng(problem.seed).random(int(units.max()) + 1)[units]
+    return problem.take(np.sort(np.argsort(luck, kind="stable")[:most]))
+
+
+def without(problem: Problem, names: Collection[str]) -> Problem:
+    columns = tuple(each for each in problem.columns if each.name not in names)
+    prepared = {each.name: problem.prepared[each.name] for each in columns}
+    return replace(problem, columns=columns, prepared=prepared)
+
+
+def probe(problem: Problem, executor: Executor, split: Split | None = None) -> Choice:
+    """The better of one linear model and one small boosted one."""
+    classes, kinds = len(problem.target.classes), {column.kind for column in problem.columns}
+    linear = Grid("linear_svm", {"C": 0.3}) if "text" in kinds else Grid("logistic")
+    grids = [linear if classes else Grid("ridge")]
+    if kinds != {"text"} and classes <= 20:
+        grids.append(
+            Grid(
+                "lightgbm", {"leaves": 15, "rounds": 60, "learning_rate": 0.15, "feature_share": 1}
+            )
+        )
+    recipe = Recipe(
+        format=RECIPE_FORMAT, target="", split=split or Split(folds=3), candidates=tuple(grids)
+    )
+    return search(problem, recipe, executor, lambda *_: None)[0]
+
+
+def skill(rows: Predictions) -> float:
+    """0 for guessing and 1 for perfection: R², or balanced accuracy beyond chance."""
+    if not rows.classes:
+        return float(np.nan_to_num(METRICS["r2"].measure(rows)))
+    chance = 1 / max(int(np.count_nonzero(rows.confusion.actual)), 2)
+    return (METRICS["balanced_accuracy"].measure(rows) - chance) / (1 - chance)

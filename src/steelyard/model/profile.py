@@ -1,0 +1,97 @@
+"""A sketch of each training column, for telling when new rows have drifted from it."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.special import chdtrc
+
+from steelyard.arrays import Floats, Ints
+from steelyard.features.prepared import Labels, Prepared, Texts
+from steelyard.phrase import Phrase, listed
+from steelyard.recipe import Column, Part
+from steelyard.results.values import Finding
+from steelyard.tables.spelling import match_labels
+
+_BINS = 10
+_FEWEST_ROWS = 30
+# The population stability index at which credit scorers, by custom, rebuild a model.
+_SHIFTED = 0.25
+
+
+class Profile(Part, frozen=True):
+    """Rows by commonest label, by decile of a number, or by decile of a text's length."""
+
+    column: str
+    labels: tuple[str, ...]
+    edges: tuple[float, ...]
+    counts: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        if len(self.counts) != len(self.labels) + len(self.edges) + 2 or min(self.counts) < 0:
+            raise ValueError("a profile needs a count for each bin")
+
+    @classmethod
+    def learn(cls, column: str, prepared: Prepared, rows: Ints) -> "Profile":
+        labels, edges = tuple[str, ...](), tuple[float, ...]()
+        if isinstance(prepared, Labels):
+            sizes = np.bincount(prepared.codes[rows])
+            commonest = np.argsort(-sizes, kind="stable")[:_BINS]
+            labels = tuple(prepared.distinct[at] for at in commonest if sizes[at] >= len(rows) / 50)
+        elif not np.isnan(values := _amounts(prepared, rows)).all():
+            edges = tuple(np.unique(np.nanquantile(values, np.arange(1, _BINS) / _BINS)).tolist())
+        blank = cls(column, labels, edges, (0,) * (len(labels) + len(edges) + 2))
+        return cls(column, labels, edges, tuple(blank.count(prepared, rows).tolist()))
+
+    def count(self, prepared: Prepared, rows: Ints) -> Ints:
+        last = len(self.counts) - 1
+        if isinstance(prepared, Labels):
+            places = np.array(match_labels(prepared.distinct, self.labels, as_read=True))
+            bins = np.where(places < 0, last, places)[prepared.codes[rows]]
+        else:
+            values = _amounts(prepared, rows)
+            bins = np.where(np.isnan(values), last, np.searchsorted(self.edges, values))
+        return np.bincount(bins, minlength=len(self.counts))
+
+    def has_shifted(self, prepared: Prepared, rows: Ints, columns: int) -> bool:
+        """By a lot, and beyond what luck gives among so many columns."""
+        table = np.array([self.counts, self.count(prepared, rows)])
+        table = table[:, table.any(axis=0)] + 0.5
+        before, now = table / table.sum(axis=1, keepdims=True)
+        index = ((now - before) * np.log(now / before)).sum()
+        statistic = index / (1 / table.sum(axis=1)).sum()
+        return bool(index > _SHIFTED and chdtrc(len(now) - 1, statistic) < 0.001 / columns)
+
+
+def _amounts(prepared: Floats | Texts, rows: Ints) -> Floats:
+    if isinstance(prepared, Texts):
+        return np.array([len(prepared.texts[row]) for row in rows], dtype=np.float64)
+    return prepared[rows]
+
+
+def profiles_of(
+    columns: Sequence[Column], prepared: Mapping[str, Prepared], rows: Ints
+) -> tuple[Profile, ...]:
+    """Dates are left out: new rows are expected to be later."""
+    return tuple(
+        Profile.learn(each.name, prepared[each.name], rows)
+        for each in columns
+        if each.kind != "date"
+    )
+
+
+def drift(
+    profiles: Sequence[Profile], prepared: Mapping[str, Prepared], rows: Ints
+) -> list[Finding]:
+    if len(rows) < _FEWEST_ROWS:
+        return []
+    shifted = [
+        each.column
+        for each in profiles
+        if each.has_shifted(prepared[each.column], rows, len(profiles))
+    ]
+    message = Phrase(
+        f"These columns are distributed unlike the training rows: {listed(shifted, 10)}. The model "
+        "may do worse here than on rows like those.",
+        f"这些列的分布与训练行不同：{listed(shifted, 10)}。模型在这里的表现可能不如在同类的行上。",
+    )
+    return [Finding("drift", message, tuple(shifted), "warning")] if shifted else []

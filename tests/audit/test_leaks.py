@@ -1,0 +1,103 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import steelyard
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(600, 3)).round(3)
+Y = (X[:, 0] + RNG.normal(size=600) > 0.5).astype(int)
+TABLE = pl.DataFrame(X, schema=["a", "b", "c"]).with_columns(y=Y)
+LEAKS = {
+    "renamed": np.where(Y, "churned", "stayed"),
+    "amount": Y * RNG.uniform(10, 900, 600).round(),
+    "blanks": pl.Series(np.where(Y, RNG.normal(size=600), np.nan), nan_to_null=True),
+    "nearly": np.where(RNG.random(600) < 0.01, 1 - Y, Y),
+    "many codes": np.char.add(np.where(Y, "p", "n"), RNG.integers(9, size=600).astype(str)),
+}
+
+
+def left_out(result):
+    return [each.name for each in result.columns if not each.used]
+
+
+def alleged(result):
+    return [each for each in result.findings if each.code in ("leak", "possible-leak")]
+
+
+@pytest.mark.parametrize("names", [[name] for name in LEAKS] + [["amount", "blanks"]])
+def test_leaks_are_left_out_and_both_scores_shown(names, quick_recipe):
+    clean = steelyard.fit(TABLE, recipe=quick_recipe())
+    result = steelyard.fit(
+        TABLE.with_columns(**{name: pl.Series(LEAKS[name]) for name in names}),
+        recipe=quick_recipe(),
+    )
+    assert left_out(result) == names
+    assert result.metrics == clean.metrics
+    assert result.with_leaks.metrics["accuracy"].value > 0.95
+    assert f"{clean.metrics['macro_f1'].value:.3f} without" in result.to_text()
+    assert result.model.predict(TABLE).height == 600
+
+
+def test_keep_restores_a_leak_and_the_recipe_remembers(quick_recipe, tmp_path):
+    table = TABLE.with_columns(outcome=LEAKS["renamed"])
+    result = steelyard.fit(table, recipe=quick_recipe(), keep="outcome", out=tmp_path)
+    assert result.metrics["accuracy"].value == 1
+    assert steelyard.fit(table, recipe=tmp_path / "recipe.toml").metrics == result.metrics
+
+
+def test_inspect_foresees_it():
+    assert left_out(steelyard.inspect(TABLE.with_columns(paid=LEAKS["amount"]), "y")) == ["paid"]
+
+
+def test_a_weaker_suspect_stays_and_is_named():
+    found = steelyard.inspect(
+        TABLE.with_columns(hint=np.where(RNG.random(600) < 0.06, 1 - Y, Y)), "y"
+    )
+    assert left_out(found) == []
+    assert [(each.code, each.columns) for each in alleged(found)] == [("possible-leak", ("hint",))]
+
+
+def test_an_only_input_and_free_text_stay():
+    assert left_out(steelyard.inspect(pl.DataFrame({"x": LEAKS["amount"], "y": Y}), "y")) == []
+    notes = np.where(Y, "the customer has now left us", "the customer is still with us")
+    assert left_out(steelyard.inspect(TABLE.with_columns(note=notes), "y")) == []
+
+
+@pytest.mark.parametrize("start", [1, 20_240_001])
+def test_a_row_number_in_a_sorted_file_is_an_id(start):
+    found = steelyard.inspect(TABLE.sort("y").with_columns(n=pl.int_range(600) + start), "y")
+    assert [(each.name, each.kind) for each in found.columns if not each.used] == [("n", "id")]
+
+
+@pytest.mark.parametrize(
+    ("formula", "parts"),
+    [
+        ("v1 + 2 * v2", ["v1", "v2"]),
+        ("v1 * v3", ["v1", "v3"]),
+        ("(v1 + 2 * v2 + 3 * v3) / (v1 + v2 + v3)", ["v1", "v2", "v3"]),
+        ("v1 + 2 * v2 + noise", []),
+    ],
+)
+def test_columns_that_compute_the_target(formula, parts):
+    votes = dict(zip(["v1", "v2", "v3"], RNG.integers(1, 99, (3, 600)), strict=True))
+    y = eval(formula, {"noise": RNG.normal(size=600), **votes}).round(2)
+    assert left_out(steelyard.inspect(TABLE.with_columns(**votes, y=y * 1.0), "y")) == parts
+
+
+@pytest.mark.parametrize("name", ["iris", "breast-cancer", "digits", "diabetes"])
+def test_no_leak_is_alleged_in_the_samples(name):
+    assert alleged(steelyard.inspect(f"sample:{name}", "target")) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [("penguins.csv", "species"), ("titanic.csv", "Survived"), ("en_sms_spam.csv", "label")],
+)
+def test_no_leak_is_alleged_in_clean_data(data, name, target):
+    assert alleged(steelyard.inspect(data / name, target)) == []
+
+
+def test_goodbooks(data):
+    [leak] = alleged(steelyard.inspect(data / "goodbooks_books.csv.gz", "average_rating"))
+    assert leak.columns == tuple(f"ratings_{n}" for n in range(1, 6))

@@ -1,0 +1,72 @@
+import numpy as np
+import polars as pl
+
+import steelyard
+
+RNG = np.random.default_rng(0)
+
+
+def found(result, code):
+    return [each for each in result.findings if each.code == code]
+
+
+def test_a_repeated_subject(quick_recipe):
+    who = np.arange(800) % 80
+    x = RNG.normal(size=(80, 3))[who] + RNG.normal(0, 0.02, (800, 3))
+    table = pl.DataFrame(x).with_columns(patient=who, y=RNG.integers(2, size=80)[who])
+    [finding] = found(steelyard.fit(table, recipe=quick_recipe()), "repeated-subject")
+    assert "--group 'patient'" in finding.message.en
+    harmless = table.with_columns(column_0=RNG.normal(size=800)).with_columns(
+        y=pl.col("column_0") + RNG.normal(size=800) > 0
+    )
+    assert not found(steelyard.fit(harmless, recipe=quick_recipe()), "repeated-subject")
+
+
+def test_a_timeline(quick_recipe):
+    table = pl.DataFrame(
+        {"day": np.datetime64("2020-01-01") + np.arange(800), "x": RNG.normal(size=800)}
+    )
+    wandering = table.with_columns(y=np.sin(np.arange(800) / 70) * 5 + RNG.normal(size=800))
+    assert found(steelyard.fit(wandering, recipe=quick_recipe("ridge")), "timeline")
+    steady = table.with_columns(y=pl.col("x") + RNG.normal(size=800))
+    assert not found(steelyard.fit(steady, recipe=quick_recipe("ridge")), "timeline")
+
+
+def test_flipped_labels_head_the_suspects(quick_recipe):
+    x, flipped = RNG.normal(size=(2000, 2)), RNG.random(2000) < 0.04
+    table = pl.DataFrame(x).with_columns(y=(x.sum(axis=1) > 0) ^ flipped)
+    suspects = steelyard.fit(table, recipe=quick_recipe()).suspects
+    assert flipped[suspects["row"][:40] - 1].all()
+    assert suspects["doubt"].is_sorted(descending=True)
+
+
+def test_a_weak_slice_and_only_that(quick_recipe):
+    x, shop = RNG.normal(size=(2000, 2)), RNG.choice(list("abcdefgh"), 2000)
+    y = x.sum(axis=1) + RNG.normal(size=2000) * np.where(shop == "c", 2, 0.3)
+    result = steelyard.fit(
+        pl.DataFrame(x).with_columns(shop=shop, y=y), recipe=quick_recipe("ridge")
+    )
+    assert [each.message.en[:19] for each in found(result, "weak-slice")] == ["Where 'shop' is 'c'"]
+    assert found(result, "learning-flat")
+    assert {each.code for each in result.checks if not each.passed} == {"weak-slice"}
+    assert "No column gives the target away" in result.to_html()
+
+
+def test_too_few_rows_for_many_columns(quick_recipe):
+    x = RNG.normal(size=(300, 150))
+    result = steelyard.fit(
+        pl.DataFrame(x).with_columns(y=x.sum(axis=1) + 8 * RNG.normal(size=300)),
+        recipe=quick_recipe("forest"),
+        folds=2,
+    )
+    assert found(result, "training-gap")
+    assert found(steelyard.fit("sample:reviews", "label"), "more-labels-help")
+
+
+def test_predict_names_the_columns_that_drifted(fitted, table_for):
+    model, rows = fitted("binary").model, table_for("binary")
+    assert steelyard.predict(model, rows[::3]).findings == []
+    moved = rows.with_columns(pl.col("amount") * 2, city=pl.lit("北京"))
+    assert [each.columns for each in steelyard.predict(model, moved).findings] == [
+        ("amount", "city")
+    ]
