@@ -129,9 +129,10 @@ class Features(Part, frozen=True, eq=False):
 
 def joined(blocks: Sequence[Matrix]) -> Matrix:
     # Neighbouring dense blocks go in together: a sparse matrix for each of thousands is slow.
-    parts = []
+    parts: list[Matrix] = []
     for dense, run in groupby(blocks, lambda block: isinstance(block, np.ndarray)):
-        parts += [sparse.csr_array(np.hstack(list(run)))] if dense else run
+        alike = list(run)
+        parts += [sparse.csr_array(np.hstack(alike))] if dense else alike
     return parts[0] if len(parts) == 1 else sparse.hstack(parts, format="csr")
 
 
