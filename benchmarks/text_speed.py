@@ -43,6 +43,11 @@ def our_grid(table):
         return search(problem, recipe, executor, lambda *_: None)[0].winner.score
 
 
+def jieba_words(text):
+    """A plain function: scikit-learn cannot clone jieba's own, which holds a lock."""
+    return jieba.lcut(text)
+
+
 def their_grid(texts, labels, tokenizer):
     vectorizer = TfidfVectorizer(tokenizer=tokenizer, token_pattern=None, sublinear_tf=True)
     pipeline = Pipeline([("text", vectorizer), ("svm", LinearSVC())])
@@ -89,7 +94,7 @@ def main():
     texts, labels = table["review"].to_list(), table["label"].to_numpy()
     segmented = [" ".join(jieba.lcut(text)) for text in texts]
     ours = fastest(lambda: our_grid(table))
-    inside = fastest(lambda: their_grid(texts, labels, jieba.lcut), 0)
+    inside = fastest(lambda: their_grid(texts, labels, jieba_words), 0)
     before = fastest(lambda: their_grid(segmented, labels, str.split), 0)
     report("Text grid, jieba inside", ours, inside, 30)
     report("Text grid, segmented beforehand", ours, before, 6)

@@ -240,3 +240,8 @@ def test_reduction_matches_scikit_learn(method, oracle):
     expected = oracle.fit(COLUMNS[:200], CLASSES[:200]).transform(COLUMNS)
     np.testing.assert_allclose(ours.rows, expected, atol=1e-8)
     assert ours.names == ["component 1", "component 2"]
+
+
+def test_a_count_past_one_byte_is_kept():
+    counts = count_ngrams(["a " * 255, "a " * 70_000], (1, 1), by_words=True)
+    assert counts.matrix.toarray().tolist() == [[255], [70_000]]

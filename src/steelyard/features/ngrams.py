@@ -61,10 +61,8 @@ class Counts:
 
 def count_ngrams(texts: Sequence[str], lengths: NgramRange, *, by_words: bool) -> Counts:
     """`by_words` takes texts whose words are separated by spaces."""
-    code_points = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.uint32)
-    ends = np.cumsum([len(text) for text in texts], dtype=np.int64)
-    units, ends = _hash_units(code_points, ends, by_words)
-    keys, first_seen, starts, columns, counts = _count(units, ends, *lengths)
+    keys, first_seen, starts, columns, counts = _count(*_units(texts, by_words), *lengths)
+    counts = counts.astype(np.uint8 if counts.max(initial=0) < 256 else np.int32)
     order = np.argsort(keys)
     place = np.empty(len(keys), dtype=np.int32)
     place[order] = np.arange(len(keys), dtype=np.int32)
@@ -73,6 +71,13 @@ def count_ngrams(texts: Sequence[str], lengths: NgramRange, *, by_words: bool) -
     matrix = sparse.csr_array((counts, place[columns], starts), shape=(len(texts), len(keys)))
     matrix.sort_indices()
     return Counts(matrix, keys[order], texts, by_words, first_seen[order])
+
+
+def _units(texts: Sequence[str], by_words: bool) -> tuple[Keys, Ints]:
+    """The hash of each word or character, and where each text ends among them."""
+    code_points = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.uint32)
+    ends = np.cumsum([len(text) for text in texts], dtype=np.int64)
+    return _hash_units(code_points, ends, by_words)
 
 
 @njit(cache=True, nogil=True)
@@ -189,7 +194,7 @@ def _weigh(
     for at, row in enumerate(rows):
         length = 0.0
         for entry in range(firsts[row], firsts[row + 1]):
-            column, count = place[keys[entry]], counts[entry]
+            column, count = place[keys[entry]], np.int64(counts[entry])
             if column >= 0:
                 value = weights[column]
                 if count > 1 and form:

@@ -49,9 +49,10 @@ class Texts:
         from steelyard.features.ngrams import count_ngrams
 
         with self._lock:
-            texts = self._once("normalized", lambda: tokens.normalize(self.texts))
             if unit == "words":
-                texts = self._once(tokenizer, lambda: tokenizer.segment(texts, self.threads))
+                texts = self._once(tokenizer, lambda: tokenizer.segment(self.texts, self.threads))
+            else:
+                texts = self._once("normalized", lambda: tokens.normalize(self.texts))
             made = self._counted.setdefault((unit, tokenizer), [])
             made.append(lengths)
             wide = next(each for each in made if each[0] <= lengths[0] and lengths[1] <= each[1])

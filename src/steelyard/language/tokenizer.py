@@ -15,10 +15,10 @@ class Tokenizer(Part, frozen=True):
     stop_words: tuple[str, ...] = ()
     stem: Stemming = "none"
 
-    def segment(self, normalized: Sequence[str], threads: int = 1) -> list[str]:
-        """Each text as its tokens, separated by spaces."""
-        starts = range(0, len(normalized), _TEXTS_AT_ONCE)
-        batches = (normalized[start : start + _TEXTS_AT_ONCE] for start in starts)
+    def segment(self, raw: Sequence[str], threads: int = 1) -> list[str]:
+        """Each text as its normalized tokens, separated by spaces."""
+        starts = range(0, len(raw), _TEXTS_AT_ONCE)
+        batches = (tokens.normalize(raw[start : start + _TEXTS_AT_ONCE]) for start in starts)
         with ThreadPoolExecutor(threads) as pool:
             done = pool.map(lambda batch: tokens.segment(batch, self.dictionary), batches)
             texts = [text for batch in done for text in batch]
