@@ -141,3 +141,9 @@ def quick_recipe(tmp_path_factory):
         return path
 
     return write
+
+
+@pytest.fixture(autouse=True)
+def same_draws_in_any_order(request, monkeypatch):
+    """A module's RNG starts afresh for each test, whichever tests ran before in this process."""
+    monkeypatch.setattr(request.module, "RNG", np.random.default_rng(1), raising=False)

@@ -128,3 +128,27 @@ def test_a_test_files_seen_rows_are_scored_apart(quick_recipe):
         TABLE[:700], test=TABLE[700:].with_columns(pl.col("column_2") + 1), **options
     )
     assert [each.columns for each in moved.findings if each.code == "drift"] == [("column_2",)]
+
+
+def test_a_table_of_common_rows_pasted_in_part():
+    answers = pl.DataFrame(np.random.default_rng(1).integers(5, size=(700, 5)))
+    parts = steelyard.split(pl.concat([answers, answers[:650]])).table["split"]
+    assert (parts[:650] == parts[700:]).mean() > 0.98
+
+
+@pytest.mark.parametrize("mark", [np.repeat(["jan", "feb"], 1000), np.arange(2000) % 701 * 1.5])
+def test_copies_that_differ_in_one_column_stay_together(mark):
+    parts = steelyard.split(pl.concat([TABLE, TABLE]).with_columns(mark=mark), "y").table["split"]
+    assert parts[:1000].equals(parts[1000:])
+
+
+def test_a_subjects_visits_and_a_designed_experiment_are_not_copies():
+    assert not copies_in(pl.DataFrame(X[np.arange(1000) % 100]).with_columns(dose=X[:, 0]))
+    assert not copies_in(pl.DataFrame(np.indices((2, 3, 4, 5)).reshape(4, -1).T * 1.5))
+
+
+def test_a_template_does_not_chain_into_one_family():
+    texts = [
+        f"{a}先生觉得这家店的{b}饭真的很{c}吃" for a in "张王李赵" for b in "米炒盖" for c in "好难"
+    ]
+    assert len(set(text_families(pl.Series(texts))[0])) == len(texts)

@@ -101,3 +101,33 @@ def test_no_leak_is_alleged_in_clean_data(data, name, target):
 def test_goodbooks(data):
     [leak] = alleged(steelyard.inspect(data / "goodbooks_books.csv.gz", "average_rating"))
     assert leak.columns == tuple(f"ratings_{n}" for n in range(1, 6))
+
+
+def test_a_kept_leak_does_not_pass_the_check(quick_recipe):
+    table = TABLE.with_columns(outcome=LEAKS["renamed"])
+    result = steelyard.fit(table, recipe=quick_recipe(), keep="outcome")
+    assert [check.passed for check in result.summary.checks if check.code == "leak"] == [False]
+
+
+def test_two_weaker_suspects_do_not_hide_each_other():
+    flips = np.random.default_rng(1).random((2, 600)) < 0.05
+    found = steelyard.inspect(TABLE.with_columns(s=Y ^ flips[0], t=Y ^ flips[1]), "y")
+    assert {name for each in alleged(found) for name in each.columns} == {"s", "t"}
+
+
+def test_a_perfect_column_among_good_ones_is_named():
+    good = X + 3.5 * Y[:, None]
+    table = pl.DataFrame(good).with_columns(paid=LEAKS["amount"], y=Y)
+    [finding] = alleged(steelyard.inspect(table, "y"))
+    assert (finding.code, finding.columns[0]) == ("possible-leak", "paid")
+
+
+def test_the_logarithm_of_a_skewed_target_is_left_out():
+    log = X[:, 0] + 2 * np.random.default_rng(1).normal(size=600)
+    table = TABLE.with_columns(log=log.round(2), y=np.exp(log + 10).round())
+    assert left_out(steelyard.inspect(table, "y")) == ["log"]
+
+
+def test_a_perfect_column_is_left_out_though_the_others_are_fair():
+    table = pl.DataFrame(X + 1.6 * Y[:, None]).with_columns(paid=LEAKS["amount"], y=Y)
+    assert left_out(steelyard.inspect(table, "y")) == ["paid"]

@@ -70,3 +70,14 @@ def test_predict_names_the_columns_that_drifted(fitted, table_for):
     assert [each.columns for each in steelyard.predict(model, moved).findings] == [
         ("amount", "city")
     ]
+
+
+def test_a_subject_with_one_label_is_named_though_its_column_is_left_out(quick_recipe):
+    rng, who = np.random.default_rng(1), np.arange(600) % 60
+    x = rng.normal(size=(60, 3))[who] + rng.normal(0, 0.2, (600, 3))
+    table = pl.DataFrame(x).with_columns(
+        patient=np.char.add("P", who.astype(str)), y=rng.integers(2, size=60)[who]
+    )
+    result = steelyard.fit(table, recipe=quick_recipe())
+    assert found(result, "leak")
+    assert found(result, "repeated-subject")[0].columns == ("patient",)

@@ -18,27 +18,65 @@ _TIMES_CHANCE = 3
 # What a byte of text tells, in nats: two people write 好吃 by chance, but not a whole sentence.
 _NATS_A_BYTE = 0.7
 _FEWEST_ROWS_PASTED = 20
+_HIDDEN_SHARE, _MOST_EXPORTS = 0.1, 3
 
 
 def find_copies(columns: Sequence[Column], values: Mapping[str, pl.Series]) -> Ints | None:
     """For each row, the first row that it is a copy of, or itself. None if there are no copies."""
     codes, rarest = zip(*(_numbered(each, values[each.name]) for each in columns), strict=True)
     table, ceilings = np.column_stack(codes), np.column_stack(rarest)
+    if (aside := _bookkeeping_column(table, ceilings)) is not None:
+        table, ceilings = np.delete(table, aside, axis=1), np.delete(ceilings, aside, axis=1)
     pattern = _patterns(table)
     sizes, own = np.bincount(pattern), np.arange(len(pattern))
     if sizes.max() < 2:
         return None
-    # A table pasted k times has every row a multiple of k times, however common the row.
-    times = int(np.gcd.reduce(sizes)) if len(sizes) >= _FEWEST_ROWS_PASTED else 1
-    copied = _beyond_chance(table, ceilings)
-    if copied.any() and _as_likely_by_chance(table, ceilings, copied):
-        copied[:] = False
+    times, copied = _times_pasted(sizes), _copied(table, ceilings)
     if not copied.any() and times == 1:
         return None
     order = np.argsort(pattern, kind="stable")
     firsts, nth = (np.cumsum(sizes) - sizes)[pattern], np.empty_like(own)
     nth[order] = own - firsts[order]
-    return order[firsts + np.where(copied, 0, nth % (sizes[pattern] // times))]
+    return order[firsts + np.where(copied, 0, nth % -(-sizes[pattern] // times))]
+
+
+def _times_pasted(sizes: Ints) -> int:
+    """A table pasted k times has its rows a multiple of k times, however common they are."""
+    if len(sizes) < _FEWEST_ROWS_PASTED:
+        return 1
+    # By chance at most half of the counts are; this is four standard errors more.
+    enough = max(0.5 + 2 / np.sqrt(len(sizes)), 0.6)
+    tried = {*range(2, 11), int(np.gcd.reduce(sizes))}
+    return max((k for k in tried if np.mean(sizes % k == 0) >= enough), default=1)
+
+
+def _bookkeeping_column(table: Ints, ceilings: Floats) -> int | None:
+    """The one column, such as the batch of two merged exports, in which many copies differ."""
+    hashes = _hashed(table)
+    totals = hashes.sum(axis=1)
+    distinct = {
+        at: pl.Series(totals - hashes[:, at]).n_unique()
+        for at in range(table.shape[1] if table.shape[1] > 1 else 0)
+        if not ceilings[:, at].any()
+    }
+    if not distinct:
+        return None
+    at = min(distinct, key=distinct.__getitem__)
+    before = pl.Series(totals).n_unique()
+    if distinct[at] > (1 - _HIDDEN_SHARE) * before:
+        return None
+    rest = np.delete(table, at, axis=1)
+    copied, pattern = _copied(rest, np.delete(ceilings, at, axis=1)), _patterns(rest)
+    sizes = np.bincount(pattern[copied])
+    sizes = sizes[sizes > 0]
+    # Many rows that share all the rest are a subject's visits, not copies.
+    is_many = (sizes - 1).sum() >= _HIDDEN_SHARE * before
+    return at if is_many and np.median(sizes) <= _MOST_EXPORTS else None
+
+
+def _copied(table: Ints, ceilings: Floats) -> Bools:
+    copied = _beyond_chance(table, ceilings)
+    return copied & (copied.any() and not _as_likely_by_chance(table, ceilings, copied))
 
 
 def _numbered(column: Column, values: pl.Series) -> tuple[Ints, Floats]:
@@ -130,13 +168,21 @@ def about_copies(target: Target) -> list[Finding]:
     return [Finding("duplicate-rows", found + done)] if extra else []
 
 
-def conflicting_labels(training: Target, row_numbers: Ints) -> list[Finding]:
+def conflicting_labels(
+    training: Target, values: Mapping[str, pl.Series], row_numbers: Ints
+) -> list[Finding]:
+    """Among identical copies only: near-copies may differ in just what decides the label."""
     if training.copies is None or not training.classes:
         return []
     rows = pl.DataFrame(
-        {"copy": training.copies, "label": training.values, "row": row_numbers[training.rows]}
+        {
+            "copy": training.copies,
+            "inputs": pl.DataFrame(dict(values))[training.rows].hash_rows(),
+            "label": training.values,
+            "row": row_numbers[training.rows],
+        }
     )
-    torn = rows.filter(pl.col("label").n_unique().over("copy") > 1).sort("copy", "row")
+    torn = rows.filter(pl.col("label").n_unique().over("copy", "inputs") > 1).sort("copy", "row")
     where = listed(torn["row"].head(7).to_list(), 6)
     message = Phrase(
         f"{torn.height:,} training rows have a copy with another label (row {where}).",

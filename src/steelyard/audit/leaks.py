@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import polars as pl
 
 from steelyard.arrays import Floats
 from steelyard.audit.formulas import computing_set
@@ -25,7 +26,7 @@ from steelyard.tables.target import Target
 # On few rows an honest column, such as an iris's petal width, can come near the lower bar by luck.
 _NEAR_PERFECT, _NEAR_PERFECT_ON_MANY, _MANY_ROWS = 0.98, 0.94, 300
 _SUSPECT = 0.8
-_FAR_SHORT, _TIMES_THE_ERROR = 0.1, 3
+_FAR_SHORT, _FAR_SHORT_ON_MANY, _HALF_SHORT, _TIMES_THE_ERROR = 0.1, 0.03, 0.45, 3
 _MOST_SUSPECTS = 3
 FEWEST_ROWS = 20
 
@@ -34,19 +35,24 @@ FEWEST_ROWS = 20
 class Leaks:
     left_out: list[str]
     suspects: list[str]  # they stay in
+    kept: list[str] = field(default_factory=list)  # leaks that the user asked for
 
     def findings(self) -> list[Finding]:
-        names = listed(self.suspects)
-        message = Phrase(
-            f"Nearly all of the score rests on {names}. If that is known only once the answer is, "
-            "--drop it.",
-            f"得分几乎全靠 {names}。如果它要等答案揭晓后才能得知，请用 --drop 去除。",
-        )
-        return (
-            [Finding("possible-leak", message, tuple(self.suspects), "warning")]
-            if self.suspects
-            else []
-        )
+        names, kept, found = listed(self.suspects), listed(self.kept), []
+        if self.suspects:
+            message = Phrase(
+                f"The answer is nearly given by {names} alone. If that is known only once the "
+                "answer is, --drop it.",
+                f"仅凭 {names} 就几乎能得出答案。如果它要等答案揭晓后才能得知，请用 --drop 去除。",
+            )
+            found.append(Finding("possible-leak", message, tuple(self.suspects), "warning"))
+        if self.kept:
+            message = Phrase(
+                f"Kept {kept} on request. The score holds only if that is known in advance.",
+                f"已按要求保留 {kept}。只有当它能事先得知时，得分才成立。",
+            )
+            found.append(Finding("leak", message, tuple(self.kept), "warning"))
+        return found
 
     def as_forecast(self) -> list[Finding]:
         names = listed(self.left_out, 8)
@@ -84,10 +90,9 @@ def find_leaks(problem: Problem, kept: Collection[str], executor: Executor) -> L
     # Free text is what a text model is for; only its blanks may be a suspect.
     movable = [each.name for each in problem.columns if each.kind != "text"]
 
-    def falls_short(names: Collection[str], error: float) -> bool:
+    def shortfall(names: Collection[str]) -> float:
         rest = without(problem, names)
-        shortfall = 1 - skill(probe(rest, executor).out_of_fold) if rest.columns else 1
-        return shortfall > max(_FAR_SHORT, _TIMES_THE_ERROR * error)
+        return 1 - skill(probe(rest, executor).out_of_fold) if rest.columns else 1
 
     bar = _NEAR_PERFECT_ON_MANY if classes and len(problem) >= _MANY_ROWS else _NEAR_PERFECT
     strong = [name for name in movable if alone[name] >= bar]
@@ -101,22 +106,23 @@ def find_leaks(problem: Problem, kept: Collection[str], executor: Executor) -> L
         ):
             strong += found
     leaks = [name for name in strong if _is_recoding(values[name], problem.target.values)]
-    if len(leaks) < len(strong) and falls_short(strong, error):
+    far = _FAR_SHORT_ON_MANY if len(problem) >= _MANY_ROWS else _FAR_SHORT
+    if len(leaks) < len(strong) and shortfall(strong) > max(far, _TIMES_THE_ERROR * error):
         leaks = strong
     if len(leaks) == len(values):
         return Leaks([], [name for name in leaks if name not in kept])
 
-    weaker = sorted(
-        (n for n in values if alone[n] >= _SUSPECT and n not in strong), key=lambda n: -alone[n]
-    )
-    suspects = [
-        name
-        for name in weaker[:_MOST_SUSPECTS]
-        if name not in kept
-        and len(leaks) + 1 < len(values)
-        and falls_short([*leaks, name], (1 - alone[name]) * 2 / 3)
-    ]
-    return Leaks([name for name in leaks if name not in kept], suspects)
+    rest = sorted(set(values) - {*leaks, *kept}, key=lambda name: (-alone[name], name))
+    tried = [name for name in rest[:_MOST_SUSPECTS] if alone[name] >= _SUSPECT]
+
+    def matter(names: list[str], least: float) -> bool:
+        others_remain = len(leaks) + len(names) < len(values)
+        return others_remain and shortfall([*leaks, *names]) > max(least, 2 * (1 - alone[names[0]]))
+
+    suspects = [n for n in tried if n in strong or matter([n], _FAR_SHORT)]
+    if not suspects and len(tried) > 1 and matter(tried, _HALF_SHORT):
+        suspects = tried
+    return Leaks([n for n in leaks if n not in kept], suspects, [n for n in leaks if n in kept])
 
 
 def _values(problem: Problem, name: str) -> Floats:
@@ -155,7 +161,15 @@ def _skill_alone(problem: Problem, values: Floats, is_label: bool, folds: list[F
         return skill(target.beside(target.values[tested], answers, None, problem.seed))
 
     blanks = np.isnan(values)
-    return max(of(values), of(blanks.astype(np.float64))) if blanks.any() else of(values)
+    if blanks.any():
+        return max(of(values), of(blanks.astype(np.float64)))
+    if target.classes or is_label:
+        return of(values)
+    # The nearest value misses far in a long tail, where the ranks still show a logarithm.
+    ranks = pl.DataFrame({"x": values, "y": target.values}).select(
+        pl.corr("x", "y", method="spearman").fill_nan(0)
+    )
+    return max(of(values), float(ranks.item()) ** 2)
 
 
 def _usual(keys: Floats, outcomes: Floats, fold: Fold, is_label: bool) -> Floats:

@@ -13,6 +13,7 @@ from steelyard.tables.spelling import places_in
 # Ten Chinese characters or thirty letters. Shorter texts differ in meaning when they differ at all.
 _LONG_BYTES = 30
 _CHARACTERS_AN_EDIT, _MOST_EDITS = 20, 10
+_LARGE_FAMILY = 10
 _ORDERINGS, _NEIGHBOURS = 8, 2
 _NEGATION = r"[不没无未别非]|n't\b|\b(?:not|no|never|cannot)\b"
 
@@ -30,7 +31,10 @@ def text_families(texts: pl.Series) -> tuple[Ints, Ints]:
     long = np.flatnonzero(distinct.str.len_bytes().to_numpy() >= _LONG_BYTES)
     a, b = (long[each] for each in _alike_pairs(distinct.gather(long).to_list()))
     same_sense = negations[a] == negations[b]
-    return joined_by(len(distinct), a[same_sense], b[same_sense])[codes], sizes
+    families = joined_by(len(distinct), a[same_sense], b[same_sense])
+    # Texts made from a template chain into one family, edit by edit, whatever they mean.
+    chained = np.bincount(families)[families] > max(_LARGE_FAMILY, len(distinct) / 20)
+    return np.where(chained, len(distinct) + np.arange(len(distinct)), families)[codes], sizes
 
 
 def joined_by(count: int, a: Ints, b: Ints) -> Ints:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 from concurrent.futures import Executor
 from dataclasses import replace
 
@@ -27,13 +28,13 @@ _MOST_TRIED = 2
 _MATERIAL = 0.1  # of the error
 
 
-def hidden_structure(problem: Problem, executor: Executor) -> list[Finding]:
+def hidden_structure(given: Problem, leaks: Collection[str], executor: Executor) -> list[Finding]:
+    """A subject whose rows all have one label is among the leaks, and the others still name it."""
+    problem = without(given, leaks)
     target = problem.target
     if target.groups is not None or target.times is not None or len(problem) < FEWEST_ROWS:
         return []
-    subjects = {
-        c.name: found for c in problem.columns if (found := _subjects(problem, c)) is not None
-    }
+    subjects = {c.name: found for c in given.columns if (found := _subjects(given, c)) is not None}
     named_first = sorted(subjects, key=lambda name: (not _SUBJECT.search(name), name))
     timelines = sorted(
         c.name
@@ -41,7 +42,9 @@ def hidden_structure(problem: Problem, executor: Executor) -> list[Finding]:
         if c.kind == "date" or (c.kind == "number" and _TIME.match(c.name.strip()))
     )
     findings = []
-    for name in named_first[:_MOST_TRIED] if len(problem.columns) > 1 else []:
+    for name in named_first[:_MOST_TRIED]:
+        if [each.name for each in problem.columns] == [name]:
+            continue
         grouped = sampled(replace(problem, target=replace(target, groups=subjects[name])))
         mixed = replace(grouped, target=replace(grouped.target, groups=None))
         if gap := _gap(problem, probe(mixed, executor), probe(without(grouped, [name]), executor)):

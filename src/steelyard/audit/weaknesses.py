@@ -33,8 +33,9 @@ def suspect_labels(choice: Choice) -> tuple[Ints, Floats]:
     rows = choice.out_of_fold
     if rows.classes:
         own = rows.probabilities[np.arange(len(rows)), rows.truth]
-        doubt = np.where(rows.truth != rows.answers, 1 - own, 0)
-        doubtful = doubt > 0.5
+        doubtful = (rows.truth != rows.answers) & (own < 0.5)
+        # A label that any member of a blend finds plausible is more likely hard than wrong.
+        doubt = 1 - np.max([_plausibility(each) for each in choice.opinions], axis=0)
     else:
         misses = losses.absolute_error(rows)
         doubt = misses / (1.4826 * np.median(misses) or misses.mean() or 1)
@@ -44,6 +45,12 @@ def suspect_labels(choice: Choice) -> tuple[Ints, Floats]:
     once = once[doubtful[once]]
     ranked = once[np.argsort(-doubt[once], kind="stable")[:_MOST_SUSPECTS]]
     return ranked, doubt[ranked]
+
+
+def _plausibility(rows: Predictions) -> Floats:
+    """Roots flatten the probabilities, so that one strong rival class does not damn a label."""
+    roots = np.sqrt(rows.probabilities)
+    return roots[np.arange(len(rows)), rows.truth] / roots.sum(axis=1)
 
 
 def _slices(problem: Problem, rows: Ints) -> Iterator[tuple[str, list[str], Ints]]:

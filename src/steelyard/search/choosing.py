@@ -42,6 +42,7 @@ class Choice:
     loss_curve: LossCurve | None
     findings: list[Finding]
     out_of_fold: Predictions  # the winner's
+    opinions: list[Predictions]  # each member's own, out of fold
 
     @property
     def validated(self) -> Ints:
@@ -141,6 +142,7 @@ class Search:
             curve,
             self._findings(),
             winner.predictions,
+            [finished[each].predictions for each in members],
         )
 
     def _that_ran(self, candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -15,7 +15,7 @@ from steelyard.tables.cells import as_text, tidy, with_a_value
 from steelyard.tables.kinds import holds_codes, holds_numbers, infer_kind
 from steelyard.tables.typed import ColumnReader
 
-_DROPPED = Phrase("dropped on request", "按要求去除")
+_DROPPED = Phrase("set aside on request", "按要求不作为输入")
 _CONSTANT = Phrase("the same in every row", "每一行都相同")
 _UNUSABLE = {
     "id": Phrase("it only identifies rows", "只是行的标识"),

@@ -99,7 +99,7 @@ class Experiment:
         if diagnosed:
             importance = column_importance(training, choice, self.executor)
             curve, trend = weaknesses.learning_curve(training, choice, self.executor)
-            findings += hidden_structure(training, self.executor) + trend
+            findings += hidden_structure(given, leaks.left_out, self.executor) + trend
         rivals = {}
         for name, estimator in self.estimators.items():
             try:

@@ -128,7 +128,9 @@ class Run:
             *cautions.too_good(scores, outcome.test, len(outcome.saved_model.columns)),
             *cautions.too_few_rows(outcome.test),
             *copies.about_copies(self.labelled),
-            *copies.conflicting_labels(outcome.training, self.reader.table.row_numbers),
+            *copies.conflicting_labels(
+                outcome.training, self.plan.inputs.values, self.reader.table.row_numbers
+            ),
             *outcome.findings,
             *cautions.suspect_labels(self.suspect_labels.height),
             *scoring.few_groups(outcome.predictions),
