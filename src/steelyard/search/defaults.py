@@ -11,6 +11,7 @@ from steelyard.search.problem import Problem
 _MANY_LABELS = 30
 _MOST_ROWS_FOR_KERNELS = 6000
 _MOST_ROWS_FOR_FORESTS = 20_000
+_MOST_TEXTS_FOR_FORESTS = 2000  # on n-grams, trees grow very deep
 _ROUNDS = [25, 50, 100, 150, 200, 300, 450, 700, 1000, 1500]
 
 
@@ -77,7 +78,7 @@ def _nonlinear(problem: Problem, has_text: bool) -> list[Grid]:
     grids, share = [], round(float(np.clip(4 / len(problem.columns), 0.4, 1)), 2)
     if rows <= _MOST_ROWS_FOR_KERNELS and classes <= 20:
         grids.append(Grid("rbf_svm", {"C": [1.0, 3.0, 10.0], "gamma": [0.2, 1.0]}))
-    if rows <= _MOST_ROWS_FOR_FORESTS and classes <= 20:
+    if rows <= (_MOST_TEXTS_FOR_FORESTS if has_text else _MOST_ROWS_FOR_FORESTS) and classes <= 20:
         grids.append(Grid("forest", {"feature_share": [0.1 if has_text else share], **steps}))
     if classes > 20:
         boosted = {"leaves": [7], "learning_rate": [0.2], "rounds": _ROUNDS[:3]}
