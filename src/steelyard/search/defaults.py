@@ -80,6 +80,8 @@ def _nonlinear(problem: Problem, has_text: bool) -> list[Grid]:
         grids.append(Grid("rbf_svm", {"C": [1.0, 3.0, 10.0], "gamma": [0.2, 1.0]}))
     if rows <= (_MOST_TEXTS_FOR_FORESTS if has_text else _MOST_ROWS_FOR_FORESTS) and classes <= 20:
         grids.append(Grid("forest", {"feature_share": [0.1 if has_text else share], **steps}))
+    if has_text and rows > _MOST_TEXTS_FOR_FORESTS and classes > 5:
+        return grids  # a tree for every class in every round, over all the n-grams
     if classes > 20:
         boosted = {"leaves": [7], "learning_rate": [0.2], "rounds": _ROUNDS[:3]}
     elif classes > 2:
