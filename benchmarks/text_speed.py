@@ -31,6 +31,7 @@ def our_grid(table):
     from steelyard.search.choosing import search
     from steelyard.search.executor import local_executor
     from steelyard.search.problem import Problem
+    from steelyard.search.running import Means
     from steelyard.tables.target import Target
 
     columns, labels = (Column("review", "text"),), table["label"].to_numpy()
@@ -40,7 +41,7 @@ def our_grid(table):
     recipe = Recipe(format=1, target="label", steps=Steps(characters="none"), candidates=(grid,))
     with local_executor(1) as executor:
         problem = Problem(columns, prepared, target, METRICS["macro_f1"], 0)
-        return search(problem, recipe, executor, lambda *_: None)[0].winner.score
+        return search(problem, recipe, Means(executor))[0].winner.score
 
 
 def jieba_words(text):

@@ -59,8 +59,8 @@ def test_a_cell_too_long_for_a_workbook_is_refused_and_not_cut():
 
 
 def test_a_full_disk_leaves_the_earlier_files(tmp_path, monkeypatch):
-    files = {tmp_path / "a": b"old", tmp_path / "b": b"old"}
-    write_files(files, force=False)
+    files = {"a": b"old", "b": b"old"}
+    write_files(tmp_path, files, force=False)
     outcomes = iter([None, OSError(errno.ENOSPC, "No space left on device")])
 
     def fsync(_):
@@ -69,14 +69,14 @@ def test_a_full_disk_leaves_the_earlier_files(tmp_path, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", fsync)
     with pytest.raises(SteelyardError, match="No space"):
-        write_files(dict.fromkeys(files, b"new"), force=True)
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == files
+        write_files(tmp_path, dict.fromkeys(files, b"new"), force=True)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
 
 
 def test_an_input_is_never_replaced(csv_file):
     path = csv_file("mine")
     with pytest.raises(InputError, match="is an input"):
-        write_files({path: b"new"}, force=True, inputs=[path])
+        write_files(path.parent, {path.name: b"new"}, force=True, inputs=[path])
     assert path.read_text() == "mine"
 
 

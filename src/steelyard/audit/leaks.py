@@ -1,7 +1,6 @@
 """Columns that give the target away. Only training rows are looked at."""
 
 from collections.abc import Collection
-from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -16,7 +15,7 @@ from steelyard.metrics.weighting import ratio
 from steelyard.phrase import Phrase, listed
 from steelyard.recipe import Split
 from steelyard.results.values import Finding
-from steelyard.search.executor import local_executor
+from steelyard.search.executor import Threads, local_executor
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import held_out, validation_folds
 from steelyard.splits.stratified import Fold
@@ -75,7 +74,7 @@ def leaks_in(inputs: Inputs, target: Target) -> Leaks:
         return find_leaks(problem, (), executor)
 
 
-def find_leaks(problem: Problem, kept: Collection[str], executor: Executor) -> Leaks:
+def find_leaks(problem: Problem, kept: Collection[str], executor: Threads) -> Leaks:
     """Suspects are taken away together, since two leaks would each vouch for the other."""
     if len(problem.columns) < 2 or len(problem) < FEWEST_ROWS:
         return Leaks([], [])

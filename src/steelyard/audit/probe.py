@@ -1,7 +1,6 @@
 """A quick model, for asking what some columns are worth or what a split would show."""
 
 from collections.abc import Collection
-from concurrent.futures import Executor
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,9 @@ from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
 from steelyard.recipe import RECIPE_FORMAT, Grid, Recipe, Split
 from steelyard.search.choosing import Choice, search
+from steelyard.search.executor import Threads
 from steelyard.search.problem import Problem
+from steelyard.search.running import Means
 
 MOST_ROWS = 4000
 
@@ -31,7 +32,7 @@ def without(problem: Problem, names: Collection[str]) -> Problem:
     return replace(problem, columns=columns, prepared=prepared)
 
 
-def probe(problem: Problem, executor: Executor, split: Split | None = None) -> Choice:
+def probe(problem: Problem, executor: Threads, split: Split | None = None) -> Choice:
     """The better of one linear model and one small boosted one."""
     classes, kinds = len(problem.target.classes), {column.kind for column in problem.columns}
     linear = Grid("linear_svm", {"C": 0.3}) if "text" in kinds else Grid("logistic")
@@ -45,7 +46,7 @@ def probe(problem: Problem, executor: Executor, split: Split | None = None) -> C
     recipe = Recipe(
         format=RECIPE_FORMAT, target="", split=split or Split(folds=3), candidates=tuple(grids)
     )
-    return search(problem, recipe, executor, lambda *_: None)[0]
+    return search(problem, recipe, Means(executor))[0]
 
 
 def skill(rows: Predictions) -> float:

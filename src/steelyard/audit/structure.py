@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Collection
-from concurrent.futures import Executor
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +15,7 @@ from steelyard.phrase import Phrase, brief, quoted
 from steelyard.recipe import Column, Split
 from steelyard.results.values import Finding
 from steelyard.search.choosing import Choice
+from steelyard.search.executor import Threads
 from steelyard.search.problem import Problem
 
 _SUBJECT = re.compile(
@@ -28,7 +28,7 @@ _MOST_TRIED = 2
 _MATERIAL = 0.1  # of the error
 
 
-def hidden_structure(given: Problem, leaks: Collection[str], executor: Executor) -> list[Finding]:
+def hidden_structure(given: Problem, leaks: Collection[str], executor: Threads) -> list[Finding]:
     """A subject whose rows all have one label is among the leaks, and the others still name it."""
     problem = without(given, leaks)
     target = problem.target

@@ -27,6 +27,11 @@ def main() -> None:
     except typer.TyperException as error:
         console.tell(f"steelyard: {error.format_message()} See steelyard --help.")
         sys.exit(2)
+    except MemoryError:
+        console.tell("steelyard: out of memory. Use fewer rows or columns, or a lower --jobs.")
+        sys.exit(1)
+    except BrokenPipeError:  # as when `head` has seen enough
+        os._exit(0)
     except SteelyardError as error:
         console.tell(f"steelyard: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,8 +1,9 @@
 """Results go to standard output; progress and notes to standard error."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from steelyard.report.display import finding_line, printable
 from steelyard.results.values import Finding, Progress
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from steelyard.workflows.result import Result
 
 
@@ -44,17 +47,29 @@ def show(result: "Result[Any]", as_json: bool) -> None:
         print(result.to_text(), flush=True)
 
 
-def finish_table(result: "Result[Any]", as_json: bool, lang: Lang, print_rows: bool) -> None:
+def row_printer() -> "Callable[[pl.DataFrame], None]":
+    """Prints the batches of a table as one CSV."""
+    from steelyard.tables.writer import csv_text
+
+    batches = count()
+
+    def print_rows(frame: "pl.DataFrame") -> None:
+        text = csv_text(frame, header=next(batches) == 0)
+        if sys.stdout.isatty():
+            print("\n".join(map(printable, text.splitlines())))
+        else:
+            write(text.encode())
+
+    return print_rows
+
+
+def finish_table(result: "Result[Any]", as_json: bool, lang: Lang, printed_rows: bool) -> None:
     """For a command whose result is a table, which is printed if it was not written to a file."""
     tell_findings(result.findings, lang)
-    if as_json or not print_rows:
-        show(result, as_json)
-        return
-    if sys.stdout.isatty():
-        print("\n".join(map(printable, result.to_csv().splitlines())))
+    if printed_rows:
+        tell(result.to_text())
     else:
-        write(result.to_csv().encode())
-    tell(result.to_text())
+        show(result, as_json)
 
 
 def write(content: bytes) -> None:
@@ -64,8 +79,8 @@ def write(content: bytes) -> None:
 
 
 @contextmanager
-def progress_bar(lang: Lang) -> Iterator[Progress]:
-    if not sys.stderr.isatty():
+def progress_bar(lang: Lang, *, prints_rows: bool = False) -> Iterator[Progress]:
+    if not sys.stderr.isatty() or (prints_rows and sys.stdout.isatty()):
         yield lambda stage, done, total: None
         return
 
@@ -74,7 +89,8 @@ def progress_bar(lang: Lang) -> Iterator[Progress]:
 
     columns = (progress.TextColumn("{task.description}"), progress.BarColumn())
     timers = (progress.TaskProgressColumn(), progress.TimeElapsedColumn())
-    with progress.Progress(*columns, *timers, console=Console(stderr=True), transient=True) as bar:
+    manner: dict[str, Any] = {"transient": True, "redirect_stdout": False}
+    with progress.Progress(*columns, *timers, console=Console(stderr=True), **manner) as bar:
         tasks: dict[Phrase, progress.TaskID] = {}
 
         def advance(stage: Phrase, done: int, total: int) -> None:
@@ -82,7 +98,8 @@ def progress_bar(lang: Lang) -> Iterator[Progress]:
                 for earlier in tasks.values():
                     bar.update(earlier, visible=False)
                 tasks[stage] = bar.add_task(stage.say(lang), total=None)
-            bar.update(tasks[stage], completed=done, total=total or None)
+            title = f"{stage.say(lang)} {done:,}" if done and not total else stage.say(lang)
+            bar.update(tasks[stage], completed=done, total=total or None, description=title)
 
         advance(Phrase("Starting", "启动"), 0, 0)
         yield advance

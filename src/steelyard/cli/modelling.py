@@ -8,6 +8,7 @@ from typer import Argument, Option
 import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
+from steelyard.phrase import Phrase, counted
 
 
 def fit(
@@ -37,9 +38,7 @@ def fit(
         Option(help="Refit on all rows after the test (default), or keep the tested model."),
     ] = None,
     seed: shared.Seed = None,
-    jobs: Annotated[
-        int | None, Option(metavar="N", help="Cores to use; changes no result. Default: all.")
-    ] = None,
+    jobs: shared.Jobs = None,
     force: shared.Force = False,
     encoding: shared.Encoding = None,
     sheet: shared.Sheet = None,
@@ -52,6 +51,12 @@ def fit(
     options = console.keywords(locals())
     with console.progress_bar(lang) as progress:
         result = steelyard.fit(**options, progress=progress)
+    if result.resumed:
+        resumed = Phrase(
+            f"Resumed an interrupted run, and reused {counted(result.resumed, 'finished fit')}.",
+            f"已从中断处继续，沿用了 {result.resumed:,} 次已完成的拟合。",
+        )
+        console.tell(resumed.say(lang))
     console.finish(result, json, lang, [out / "report.html", out / "model.steelyard"])
 
 
@@ -62,6 +67,7 @@ def predict(
         Path | None,
         Option(metavar="FILE", help=".csv, .tsv, .xlsx, .parquet or .jsonl. Default: print CSV."),
     ] = None,
+    jobs: shared.Jobs = None,
     force: shared.Force = False,
     encoding: shared.Encoding = None,
     sheet: shared.Sheet = None,
@@ -72,9 +78,10 @@ def predict(
 ) -> None:
     """Add a model's predictions to a table."""
     options = console.keywords(locals())
-    with console.progress_bar(lang) as progress:
-        result = steelyard.predict(**options, progress=progress)
-    console.finish_table(result, json, lang, out is None)
+    printer = None if out or json else console.row_printer()
+    with console.progress_bar(lang, prints_rows=bool(printer)) as progress:
+        result = steelyard.predict(**options, each_batch=printer, progress=progress)
+    console.finish_table(result, json, lang, bool(printer))
 
 
 def inspect(
@@ -116,7 +123,10 @@ def split(
     json: shared.Json = False,
 ) -> None:
     """Write the test rows and folds that fit would use."""
-    console.finish_table(steelyard.split(**console.keywords(locals())), json, lang, out is None)
+    result, prints = steelyard.split(**console.keywords(locals())), not (out or json)
+    if prints:
+        console.row_printer()(result.table)
+    console.finish_table(result, json, lang, prints)
 
 
 def features(

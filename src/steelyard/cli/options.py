@@ -41,6 +41,9 @@ Recipe = Annotated[
 Encoder = Annotated[
     str | None, Option(metavar="NAME", help="Add a sentence-transformers model's embeddings.")
 ]
+Jobs = Annotated[
+    int | None, Option(metavar="N", help="Cores to use; changes no result. Default: all.")
+]
 Force = Annotated[bool, Option("--force", help="Replace earlier output.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Language = Annotated[Lang, Option(help="The language of reports and messages.")]

@@ -21,12 +21,12 @@ from steelyard.recipe import Column
 from steelyard.search.choosing import search
 from steelyard.search.executor import local_executor, thread_count
 from steelyard.search.problem import Problem
+from steelyard.search.running import Means
 from steelyard.tables.inputs import read_by_schema
 from steelyard.tables.reader import read_table
 from steelyard.tables.target import Target, choose_positive
 from steelyard.tables.typed import ColumnReader
 from steelyard.workflows.experiment import deadline_after
-from steelyard.workflows.options import no_progress
 from steelyard.workflows.planning import plan_inputs, wished_recipe, with_groups_or_times
 
 
@@ -106,7 +106,7 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         target = with_copies(target, find_copies(columns, values))
         problem = Problem(columns, prepared, target, METRICS[metric], recipe.seed or 0)
         with local_executor(jobs) as executor:
-            choice, _ = search(problem, recipe, executor, no_progress, deadline)
+            choice, _ = search(problem, recipe, Means(executor, deadline=deadline))
             self.model_ = choice.train(problem)
         self.candidates_ = list(choice.scores.values())
 

@@ -15,10 +15,10 @@ import numpy as np
 from steelyard.errors import ModelFileError
 from steelyard.model.model import Model
 from steelyard.phrase import Phrase, quoted
-from steelyard.tables.reader import read_bytes
+from steelyard.tables.limits import MOST_BYTES
+from steelyard.tables.opening import read_bytes
 
 MODEL_FORMAT = 1
-MOST_UNPACKED_BYTES = 8 * 2**30
 
 _MANIFEST, _CHECKSUMS = "manifest.json", "checksums.json"
 _DAMAGE = (
@@ -81,8 +81,8 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 
 def _read_model(archive: zipfile.ZipFile, name: str) -> Model:
-    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-        raise ValueError("it unpacks to more than 8 GiB")
+    if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+        raise ValueError(f"it unpacks to more than {MOST_BYTES >> 30} GiB")
     header = msgspec.json.decode(archive.read(_MANIFEST), type=_Header)
     if header.format > MODEL_FORMAT:
         raise ModelFileError(

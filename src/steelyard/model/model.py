@@ -14,10 +14,11 @@ from steelyard.features.pipeline import Features
 from steelyard.features.prepared import Labels, Prepared, prepare
 from steelyard.learners.predictors import Predictor
 from steelyard.model.decision import Decision
-from steelyard.model.profile import Profile, drift
-from steelyard.phrase import Phrase, counted, listed, quoted
+from steelyard.model.profile import Profile, binned
+from steelyard.model.surprises import Surprises
+from steelyard.phrase import listed, quoted
 from steelyard.recipe import Column, DateOrder, DecimalMark, Part
-from steelyard.results.values import Finding, Task
+from steelyard.results.values import Task
 from steelyard.tables.inputs import read_by_schema
 from steelyard.tables.reader import Data, read_table
 from steelyard.tables.table import free_names
@@ -84,16 +85,16 @@ class Model(Part, frozen=True, eq=False):
     ) -> pl.DataFrame:
         """The input's columns, then `prediction`, then `proba_<class>` for each class."""
         table = read_table(data, encoding=encoding, sheet=sheet, expected=self.inputs)
-        return self.predict_table(ColumnReader(table, decimal, dates))
-
-    def predict_table(self, reader: ColumnReader) -> pl.DataFrame:
-        """As `predict`, leaving what there is to say about the cells in the reader's findings."""
-        table = reader.table
-        prepared = prepare(self.columns, read_by_schema(reader, self.columns))
-        reader.findings += self._unseen_labels(prepared)
-        reader.findings += drift(self.profiles, prepared, np.arange(len(table)))
-        answers = self.apply(prepared, np.arange(len(table)))
+        values = read_by_schema(ColumnReader(table, decimal, dates), self.columns)
+        rows = np.arange(len(table))
+        answers = self.apply(prepare(self.columns, values), rows)
         return table.cells.hstack(self.answer_columns(*answers, beside=table.cells.columns))
+
+    def answer(self, values: Mapping[str, pl.Series]) -> tuple[Targets, Floats | None, Surprises]:
+        """For columns that were read by the schema."""
+        prepared, rows = prepare(self.columns, values), np.arange(len(values[self.inputs[0]]))
+        surprises = Surprises(self._unseen(prepared), binned(self.profiles, prepared, rows))
+        return *self.apply(prepared, rows), surprises
 
     def apply(self, prepared: Mapping[str, Prepared], rows: Ints) -> tuple[Targets, Floats | None]:
         scores = [each.scores(each.features.apply(prepared, rows)) for each in self.pipelines]
@@ -113,18 +114,11 @@ class Model(Part, frozen=True, eq=False):
         columns = [self.labels(predicted), *map(pl.Series, () if proba is None else proba.T)]
         return [column.alias(name) for name, column in zip(names, columns, strict=True)]
 
-    def _unseen_labels(self, prepared: Mapping[str, Prepared]) -> list[Finding]:
-        findings = []
-        for step in {step.column: step for step in self.pipelines[0].features.steps}.values():
+    def _unseen(self, prepared: Mapping[str, Prepared]) -> dict[str, tuple[int, list[str]]]:
+        found = {}
+        for step in self.pipelines[0].features.steps:
             labels = prepared[step.column]
-            if not (isinstance(step, OneOfK | TargetMeans) and isinstance(labels, Labels)):
-                continue
-            if unseen := unseen_labels(labels, step.known):
-                name, rows, values = quoted(step.column), sum(unseen.values()), listed([*unseen])
-                message = Phrase(
-                    f"Column {name} has values that the model never saw, in "
-                    f"{counted(rows, 'row')}: {values}.",
-                    f"{name} 列有 {rows:,} 行的取值是模型没见过的：{values}。",
-                )
-                findings.append(Finding("unseen-values", message, (step.column,)))
-        return findings
+            if isinstance(step, OneOfK | TargetMeans) and isinstance(labels, Labels):
+                unseen = unseen_labels(labels, step.known)
+                found[step.column] = sum(unseen.values()), list(unseen)
+        return found

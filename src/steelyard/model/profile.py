@@ -52,9 +52,9 @@ class Profile(Part, frozen=True):
             bins = np.where(np.isnan(values), last, np.searchsorted(self.edges, values))
         return np.bincount(bins, minlength=len(self.counts))
 
-    def has_shifted(self, prepared: Prepared, rows: Ints, columns: int) -> bool:
+    def has_shifted(self, counts: Ints, columns: int) -> bool:
         """By a lot, and beyond what luck gives among so many columns."""
-        table = np.array([self.counts, self.count(prepared, rows)])
+        table = np.array([self.counts, counts])
         table = table[:, table.any(axis=0)] + 0.5
         before, now = table / table.sum(axis=1, keepdims=True)
         index = ((now - before) * np.log(now / before)).sum()
@@ -79,15 +79,15 @@ def profiles_of(
     )
 
 
-def drift(
-    profiles: Sequence[Profile], prepared: Mapping[str, Prepared], rows: Ints
-) -> list[Finding]:
-    if len(rows) < _FEWEST_ROWS:
-        return []
+def binned(profiles: Sequence[Profile], prepared: Mapping[str, Prepared], rows: Ints) -> list[Ints]:
+    return [each.count(prepared[each.column], rows) for each in profiles]
+
+
+def drift(profiles: Sequence[Profile], bins: Sequence[Ints]) -> list[Finding]:
     shifted = [
         each.column
-        for each in profiles
-        if each.has_shifted(prepared[each.column], rows, len(profiles))
+        for each, counts in zip(profiles, bins, strict=True)
+        if counts.sum() >= _FEWEST_ROWS and each.has_shifted(counts, len(profiles))
     ]
     message = Phrase(
         f"These columns are distributed unlike the training rows: {listed(shifted, 10)}. The model "

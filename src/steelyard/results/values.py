@@ -17,6 +17,10 @@ Progress = Callable[[Phrase, int, int], None]
 JSON_FORMAT = 1
 
 
+def no_progress(stage: Phrase, done: int, total: int) -> None:
+    """The progress display of a caller who wants none."""
+
+
 class Value(msgspec.Struct, frozen=True):
     """A frozen record."""
 

@@ -1,9 +1,7 @@
 """The search: race the candidates, drop the clear losers, and choose one or a blend."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
-from math import inf
 
 import numpy as np
 from msgspec.structs import replace
@@ -18,12 +16,12 @@ from steelyard.model.model import Model, Pipeline
 from steelyard.phrase import Phrase, quoted
 from steelyard.recipe import Grid, Recipe
 from steelyard.results.commands import CandidateScore, LossCurve
-from steelyard.results.values import Finding, Progress
+from steelyard.results.values import Finding
 from steelyard.search.candidates import Candidate, spell_out
 from steelyard.search.defaults import default_grids
 from steelyard.search.judging import Judge, Judged
 from steelyard.search.problem import Problem
-from steelyard.search.running import Runner, count_once
+from steelyard.search.running import Means, Runner, count_once, running
 from steelyard.splits.schemes import validation_folds
 from steelyard.splits.stratified import Fold
 
@@ -77,24 +75,21 @@ def _merged(fitted: list[tuple[float, Predictor]]) -> tuple[tuple[float, Predict
     return ((1.0, Linear(weights, bias)), *(m for m in fitted if not isinstance(m[1], Linear)))
 
 
-def search(
-    problem: Problem, recipe: Recipe, executor: Executor, progress: Progress, deadline: float = inf
-) -> tuple[Choice, tuple[Grid, ...]]:
+def search(problem: Problem, recipe: Recipe, means: Means) -> tuple[Choice, tuple[Grid, ...]]:
     """The best of the recipe's candidates on these rows, and the grids that were searched."""
     defaults = default_grids(problem)
     grids = recipe.candidates or defaults
     candidates = spell_out(grids, problem.target.task, problem.columns, recipe.steps, defaults)
-    count_once(problem, candidates, progress)
+    count_once(problem, candidates, means.progress)
     folds = validation_folds(problem.target, recipe.split, problem.seed)
-    runner = Runner(problem, folds, executor, progress, deadline)
-    return Search(runner, blend=bool(recipe.blend)).choose(candidates), grids
+    with running(problem, folds, means) as runner:
+        return Search(runner, blend=bool(recipe.blend)).choose(candidates), grids
 
 
 class Search:
     def __init__(self, runner: Runner, *, blend: bool) -> None:
         self.runner, self.blend = runner, blend
         self.judge = Judge(runner.problem, runner.folds)
-        self.executor: Executor = runner.executor
 
     def choose(self, candidates: Sequence[Candidate]) -> Choice:
         runner, folds = self.runner, self.runner.folds
@@ -161,7 +156,7 @@ class Search:
             raw = np.concatenate([trial.raw[at] for at in range(trial.folds)])
             return self.judge.judge(raw, trial.folds, guesses=candidate.learner is GUESS)
 
-        return dict(zip(candidates, self.executor.map(judge, candidates), strict=True))
+        return dict(zip(candidates, self.runner.means.threads.map(judge, candidates), strict=True))
 
     def _furthest(self, judged: dict[Candidate, Judged]) -> dict[Candidate, Judged]:
         """Those that ran the most folds. If time ran out, all that ran, on the folds they share."""

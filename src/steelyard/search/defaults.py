@@ -11,7 +11,8 @@ from steelyard.search.problem import Problem
 _MANY_LABELS = 30
 _MOST_ROWS_FOR_KERNELS = 6000
 _MOST_ROWS_FOR_FORESTS = 20_000
-_MOST_TEXTS_FOR_FORESTS = 2000  # on n-grams, trees grow very deep
+# On n-grams a forest's trees grow very deep, and boosting grows one for every class in each round.
+_MANY_TEXTS, _MOST_CLASSES_ON_TEXT = 2000, 5
 _ROUNDS = [25, 50, 100, 150, 200, 300, 450, 700, 1000, 1500]
 
 
@@ -78,10 +79,11 @@ def _nonlinear(problem: Problem, has_text: bool) -> list[Grid]:
     grids, share = [], round(float(np.clip(4 / len(problem.columns), 0.4, 1)), 2)
     if rows <= _MOST_ROWS_FOR_KERNELS and classes <= 20:
         grids.append(Grid("rbf_svm", {"C": [1.0, 3.0, 10.0], "gamma": [0.2, 1.0]}))
-    if rows <= (_MOST_TEXTS_FOR_FORESTS if has_text else _MOST_ROWS_FOR_FORESTS) and classes <= 20:
+    many_texts = has_text and rows > _MANY_TEXTS
+    if rows <= _MOST_ROWS_FOR_FORESTS and classes <= 20 and not many_texts:
         grids.append(Grid("forest", {"feature_share": [0.1 if has_text else share], **steps}))
-    if has_text and rows > _MOST_TEXTS_FOR_FORESTS and classes > 5:
-        return grids  # a tree for every class in every round, over all the n-grams
+    if many_texts and classes > _MOST_CLASSES_ON_TEXT:
+        return grids
     if classes > 20:
         boosted = {"leaves": [7], "learning_rate": [0.2], "rounds": _ROUNDS[:3]}
     elif classes > 2:

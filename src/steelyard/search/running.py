@@ -1,25 +1,25 @@
-"""Fitting candidates on folds. A fold's features are built once for all that share them."""
+"""Handing candidates by folds to the workers, and keeping what comes back."""
 
-import threading
-from collections.abc import Sequence
-from concurrent.futures import Executor, as_completed
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from math import inf
 from time import monotonic
 
-from steelyard.arrays import Floats, Matrix
-from steelyard.errors import InputError
-from steelyard.features.pipeline import Layout
+from steelyard.arrays import Floats
 from steelyard.features.prepared import Texts
 from steelyard.features.text import tokenizer_of
 from steelyard.learners.catalog import GUESS
-from steelyard.learners.predictors import Network
-from steelyard.learners.training import TrainingSet
 from steelyard.phrase import Phrase
-from steelyard.results.values import Progress
+from steelyard.results.values import Progress, no_progress
 from steelyard.search.candidates import Candidate, sharing_a_run
+from steelyard.search.checkpoints import Checkpoints
+from steelyard.search.executor import Submit, Threads, Workers
 from steelyard.search.problem import Problem
+from steelyard.search.tasks import Bench, FoldResult, FoldTask
 from steelyard.splits.stratified import Fold
 
 _STAGE = Phrase("Comparing candidates", "比较候选模型")
@@ -40,94 +40,91 @@ class Trial:
         return next(at for at in range(len(self.raw) + 1) if at not in self.raw)
 
 
-class _FoldData:
-    """Built by the first task that needs it, and freed with the last."""
+@dataclass(frozen=True)
+class Means:
+    """What a search runs with. None of it changes the result, unless the deadline is reached."""
 
-    def __init__(self, problem: Problem, fold: Fold, layout: Layout) -> None:
-        self._parts, self._lock = (problem, fold, layout), threading.Lock()
-        self._built: tuple[TrainingSet, Matrix] | None = None
+    threads: Threads
+    progress: Progress = no_progress
+    deadline: float = inf
+    cluster: Workers | None = None
+    checkpoints: Checkpoints | None = None
 
-    def get(self) -> tuple[TrainingSet, Matrix]:
-        problem, fold, layout = self._parts
-        with self._lock:
-            if self._built is None:
-                features, rows = problem.take(fold.training).training_set(layout)
-                unseen = features.apply(problem.prepared, problem.target.rows[fold.validation])
-                self._built = rows, unseen
-            return self._built
+    @property
+    def workers(self) -> Workers:
+        return self.cluster or self.threads
+
+
+@contextmanager
+def running(problem: Problem, folds: list[Fold], means: Means) -> Iterator["Runner"]:
+    bench = Bench(problem, folds)
+    with means.workers.holding(bench) as submit:
+        yield Runner(bench, submit, means)
 
 
 class Runner:
-    def __init__(
-        self,
-        problem: Problem,
-        folds: list[Fold],
-        executor: Executor,
-        progress: Progress,
-        deadline: float = inf,
-    ) -> None:
-        self.problem, self.folds, self.executor = problem, folds, executor
-        self.progress, self.deadline = progress, deadline
+    def __init__(self, bench: Bench, submit: Submit, means: Means) -> None:
+        self.problem, self.folds, self.means = bench.problem, bench.folds, means
         self.trials: dict[Candidate, Trial] = {}
         self.out_of_time = False
-        self._done = 0
+        self._bench, self._submit = bench, submit
+        self._pending: dict[Future[FoldResult], tuple[list[Candidate], FoldTask, float]] = {}
+        self._done = self._total = 0
 
     def run(self, candidates: Sequence[Candidate], places: range) -> None:
         """On the folds at these places, the earlier first."""
-        runs, tasks = sharing_a_run(candidates), []
+        runs, timed = sharing_a_run(candidates), self.means.deadline < inf
         for each in candidates:
             self.trials.setdefault(each, Trial())
+        self._total = self._done + len(runs) * (len(self.folds) - places.start)
+        self.means.progress(_STAGE, self._done, self._total)
         # The slowest are listed last. Started first, they leave no core idle at the end; but
         # against the clock, the quick ones must have their turn.
-        runs = runs[::-1] if self.deadline == inf else runs
-        layouts = {run[0].layout for run in runs}
-        for place in places:
-            shared = {
-                layout: _FoldData(self.problem, self.folds[place], layout) for layout in layouts
-            }
-            tasks += [
-                self.executor.submit(self._fit, run, shared[run[0].layout], place) for run in runs
-            ]
-        total = self._done + len(runs) * (len(self.folds) - places.start)
-        self.progress(_STAGE, self._done, total)
-        for task in as_completed(tasks):
-            task.result()
-            self._done += 1
-            self.progress(_STAGE, self._done, total)
+        for place, run in product(places, runs if timed else runs[::-1]):
+            if timed:  # whether a task is worth starting depends on the time when it can
+                self._collect(leaving=self.means.workers.width - 1)
+            self._start(run, place)
+        self._collect(leaving=0)
 
-    def _fit(self, run: list[Candidate], data: _FoldData, place: int) -> None:
-        first, trials = run[0], [self.trials[each] for each in run]
+    def _start(self, run: list[Candidate], place: int) -> None:
+        first, kept = run[0], self.means.checkpoints
+        variants, watches = [each.settings for each in run], first.raced and place == 0
+        task = FoldTask(first.learner.name, variants, first.layout, place, watches)
         deadline = self._time_to_stop() if first.learner is not GUESS else inf
-        started = monotonic()
-        if started + trials[0].seconds > deadline:
+        if kept and (result := kept.load(self._bench, task)):
+            self._record(run, place, result)
+        elif monotonic() + self.trials[first].seconds > deadline:
             self.out_of_time = True
-            return
-        try:
-            rows, unseen = data.get()
-            if first.raced and place == 0:
-                truth = self.problem.target.values[self.folds[0].validation]
-                rows = replace(rows, watched=(unseen, truth))
-            settings = [each.settings for each in run]
-            predictors = first.learner.fit(replace(rows, deadline=deadline), settings)
-            for trial, predictor in zip(trials, predictors, strict=False):
-                trial.raw[place] = predictor.apply(unseen)
-                if isinstance(predictor, Network) and place == 0:
-                    trial.losses = predictor.losses
-        except InputError:
-            raise
-        except Exception as error:  # any one learner's trouble must not end the run
-            for trial in trials:
-                trial.failure = f"{type(error).__name__}: {error}"
-        self.out_of_time |= monotonic() > deadline
+        else:
+            future = self._submit(Bench.fit, task, deadline - monotonic())
+            self._pending[future] = run, task, deadline
+
+    def _collect(self, leaving: int) -> None:
+        while len(self._pending) > leaving:
+            for future in wait(self._pending, return_when=FIRST_COMPLETED).done:
+                (run, task, deadline), result = self._pending.pop(future), future.result()
+                if monotonic() > deadline:
+                    self.out_of_time = True
+                elif self.means.checkpoints and not result.failure:
+                    self.means.checkpoints.save(self._bench, task, result)
+                self._record(run, task.place, result)
+
+    def _record(self, run: list[Candidate], place: int, result: FoldResult) -> None:
+        trials = [self.trials[each] for each in run]
+        for trial, raw in zip(trials, result.raw, strict=False):
+            trial.raw[place] = raw
         for trial in trials:
-            trial.seconds = monotonic() - started
+            trial.seconds, trial.failure = result.seconds, trial.failure or result.failure
+            trial.losses = result.losses if place == 0 else trial.losses
+        self._done += 1
+        self.means.progress(_STAGE, self._done, self._total)
 
     def _time_to_stop(self) -> float:
         """Early enough to leave time for the final fits, but not before something has run."""
-        if self.deadline == inf:
+        if self.means.deadline == inf:
             return inf
         ran = [t for each, t in self.trials.items() if t.raw and each.learner is not GUESS]
-        return self.deadline - 3 * max(trial.seconds for trial in ran) if ran else inf
+        return self.means.deadline - 3 * max(trial.seconds for trial in ran) if ran else inf
 
 
 def count_once(problem: Problem, candidates: Sequence[Candidate], progress: Progress) -> None:

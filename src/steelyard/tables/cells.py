@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import polars as pl
 
 SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
@@ -64,6 +65,14 @@ def tidy(cells: pl.Series) -> pl.Series:
         text = text.str.normalize("NFKC").str.replace_all(r"[\x00\u200b\ufeff]", "")
         text = text.str.replace_all(r"\s+", " ").str.strip_chars()
     return text.replace("", None)
+
+
+def spread_sample(cells: pl.Series, most: int) -> pl.Series:
+    """Cells from all along the column, at steps that no regular pattern of rows can match."""
+    if len(cells) <= most:
+        return cells
+    starts = np.arange(most) * len(cells) // most
+    return cells.gather(starts + np.random.default_rng(0).integers(len(cells) // most, size=most))
 
 
 def says_no_value(tidied: pl.Series) -> pl.Series:

@@ -1,5 +1,7 @@
 """Dates as people write them: 2024-01-05, 2024年1月5日, 5/1/2024, 5 Jan 2024."""
 
+from datetime import datetime
+
 import polars as pl
 
 from steelyard.recipe import DateOrder
@@ -59,6 +61,15 @@ def _parse(tidied: pl.Series, patterns: tuple[str, ...]) -> pl.Series:
 def parse_dates(tidied: pl.Series, order: DateOrder) -> pl.Series:
     """The time on the writer's own clock, whatever its zone; null where a cell is no date."""
     return _parse(tidied, _UNAMBIGUOUS + _YEAR_LAST[order])
+
+
+def iso_dates(text: pl.Series) -> pl.Series:
+    """The cells that are written as a database would write the first; far quicker to read."""
+    joint = str(text.first(ignore_nulls=True))[10:11]
+    form = f"%Y-%m-%d{joint}%H:%M:%S" if joint in (" ", "T") else "%Y-%m-%d"
+    moments = text.str.to_datetime(form, time_unit="ms", strict=False)
+    plausible = moments.is_between(datetime(1600, 1, 1), datetime(2200, 1, 1), closed="left")
+    return moments.set(~plausible.fill_null(True), None)
 
 
 def dates_if_any(tidied: pl.Series) -> pl.Series:

@@ -1,11 +1,11 @@
-"""Delimited text to a grid of strings."""
+"""Delimited text to grids of strings, a block at a time."""
 
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,47 +14,117 @@ import polars as pl
 from steelyard.arrays import Ints
 from steelyard.errors import InputError
 from steelyard.phrase import Phrase
-from steelyard.tables.formulas import unguard
+from steelyard.tables.limits import MOST_CELL_BYTES, MOST_COLUMNS, long_cell, require_shape
+from steelyard.tables.plain_csv import cleaned, parse_plain
 from steelyard.tables.table import loosely
 
 _SEPARATORS = "\t;,|"
 _ONE_COLUMN = "\x1f"
-_SAMPLE_CHARACTERS = 1_000_000
+_SAMPLE_BYTES = 2_000_000
 _SAMPLE_ROWS = 200
 _BATCH_ROWS = 20_000
+_MOST_PADDING = 20_000_000
 
 
 class Grid(NamedTuple):
     cells: pl.DataFrame
     widths: Ints  # the fields that each row had before it was padded
-    separator: str | None
+
+    @classmethod
+    def joined(cls, grids: Sequence["Grid"]) -> "Grid":
+        cells = pl.concat([grid.cells for grid in grids], how="diagonal")
+        return cls(cells, np.concatenate([grid.widths for grid in grids]))
 
 
-def parse_delimited(text: str, name: str, expected: Sequence[str]) -> Grid:
-    # Polars' reader refuses a quote inside a bare cell (5" pipe), which real exports are full of.
-    csv.field_size_limit(2**31 - 1)
-    sample = text[:_SAMPLE_CHARACTERS]
-    # Below a lone column's name, a comma is part of the text.
-    lone = loosely(re.split("[\r\n]", sample, maxsplit=1)[0].strip('"')) in map(loosely, expected)
-    separator = _ONE_COLUMN if lone and len(expected) == 1 else _separator(sample)
-    padded = re.match(rf"[^\n\r{separator}]*(?:[{separator}] [^\n\r{separator}]*)+[\n\r]", sample)
-    try:
-        cells, widths = _grid(_rows(text, separator, strict=True, skipinitialspace=bool(padded)))
-    except _BrokenQuoteError as error:
-        # Some programs never quote, so a cell may simply begin with a quotation mark.
-        cells, widths = _grid(_rows(text, separator, quoting=csv.QUOTE_NONE))
-        if sample.startswith('"') or len(set(widths[widths > 0])) > 1:
-            raise InputError(
-                Phrase(
-                    f"A quoted cell in row {error.row} of {name} is not closed properly.",
-                    f"{name} 第 {error.row} 行有一个带引号的单元格没有正确结束。",
-                ),
-                hint=Phrase(
-                    'Double each " inside a quoted cell, or save the file again as .xlsx.',
-                    '请把引号内的 " 写成两个，或将文件另存为 .xlsx。',
-                ),
-            ) from error
-    return Grid(cells, widths, None if separator == _ONE_COLUMN else separator)
+class Parser:
+    """Learns the separator and the style from the first block of UTF-8."""
+
+    def __init__(self, first: bytes, name: str, expected: Sequence[str]) -> None:
+        csv.field_size_limit(2**31 - 1)
+        sample = first[:_SAMPLE_BYTES].decode(errors="ignore")
+        # Below a lone column's name, a comma is part of the text.
+        top = loosely(re.split("[\r\n]", sample, maxsplit=1)[0].strip('"'))
+        lone = len(expected) == 1 and top == loosely(expected[0])
+        self._mark, self._width = (_ONE_COLUMN, 1) if lone else _separator(sample)
+        require_shape(name, 1, self._width)
+        mark = re.escape(self._mark)
+        self._padded = bool(re.match(rf"[^\n\r{mark}]*(?:{mark} [^\n\r{mark}]*)+[\n\r]", sample))
+        self._cell_in_quotes = re.compile(f'(?:^|[\n\r]|{mark})"'.encode())
+        self._name, self._rows_done = name, 0
+        self._has_quoted_cells = sample.startswith('"')
+        self.keeps_quotes = False
+
+    @property
+    def separator(self) -> str | None:
+        return None if self._mark == _ONE_COLUMN else self._mark
+
+    def grids(self, blocks: Iterator[bytes]) -> Iterator[Grid]:
+        pending, block = b"", next(blocks)
+        for following in chain(blocks, [None]):
+            text, is_last = pending + block, following is None
+            # A return at the very end may be half of a line break.
+            end = len(text) if is_last else text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
+            grid, stop = self._parse(text, end, is_last)
+            self._rows_done += len(grid.widths)
+            pending, block = text[stop:], following or b""
+            if len(pending) > 2 * MOST_CELL_BYTES:
+                raise long_cell(self._name, self._rows_done + 1)
+            if len(grid.widths):
+                yield grid
+
+    def _parse(self, text: bytes, end: int, is_last: bool) -> tuple[Grid, int]:
+        """The whole rows up to `end`, and where they stop."""
+        if self.keeps_quotes:
+            return self._by_rows(text[:end], is_last, quoting=csv.QUOTE_NONE)
+        plain = None if self._padded else parse_plain(text, end, self._mark, self._width)
+        if plain and (plain[1] == end or not is_last):
+            grid, stop = Grid(plain[0], np.full(plain[0].height, self._width)), plain[1]
+        else:
+            try:
+                style = {"strict": True, "skipinitialspace": self._padded}
+                grid, stop = self._by_rows(text[:end], is_last, **style)
+            except _BrokenQuoteError as error:
+                # Some programs never quote, so a cell may simply begin with a quotation mark.
+                grid, stop = self._by_rows(text[:end], is_last, quoting=csv.QUOTE_NONE)
+                if self._has_quoted_cells or len(set(grid.widths[grid.widths > 0])) > 1:
+                    raise _unclosed(self._name, self._rows_done + error.row) from error
+                self.keeps_quotes = True
+        if not (self._has_quoted_cells or is_last) and b'"' in text:
+            self._has_quoted_cells = bool(self._cell_in_quotes.search(text, 0, stop))
+        return grid, stop
+
+    def _by_rows(self, lines: bytes, is_last: bool, **style: Any) -> tuple[Grid, int]:
+        source = io.StringIO(lines.decode(), newline="")
+        rows, end = list[list[str]](), 0
+        grids = [Grid(pl.DataFrame(schema={"0": pl.String}), np.zeros(0, dtype=np.int64))]
+        try:
+            for row in csv.reader(source, delimiter=self._mark, **style):
+                rows.append(row)
+                end = source.tell()
+                if len(rows) == _BATCH_ROWS:
+                    grids.append(self._grid(rows, grids))
+                    rows = []
+        except csv.Error as error:
+            goes_on = not is_last and "end of data" in str(error)
+            if not goes_on or source.tell() - end > MOST_CELL_BYTES:
+                done = sum(len(grid.widths) for grid in grids) + len(rows)
+                raise _BrokenQuoteError(done + 1) from error
+        source.seek(end)
+        stop = len(lines) - len(source.read().encode())
+        return Grid.joined([*grids, self._grid(rows, grids)]), stop
+
+    def _grid(self, rows: list[list[str]], earlier: list[Grid]) -> Grid:
+        widths = np.array([len(row) for row in rows], dtype=np.int64)
+        widest = int(widths.max(initial=0))
+        require_shape(self._name, 1, widest)
+        if (widest - self._width) * len(rows) > _MOST_PADDING:
+            row = self._rows_done + sum(len(grid.widths) for grid in earlier) + widths.argmax() + 1
+            raise too_wide(self._name, int(row), widest, self._width, self._mark)
+        columns = list(zip_longest(*rows)) or [(None,) * len(rows)]
+        cells = pl.DataFrame(
+            pl.Series(str(place), column, dtype=pl.String) for place, column in enumerate(columns)
+        )
+        return Grid(cleaned(cells), widths)
 
 
 class _BrokenQuoteError(Exception):
@@ -62,46 +132,52 @@ class _BrokenQuoteError(Exception):
         self.row = row
 
 
-def _rows(text: str, separator: str, **dialect: Any) -> Iterator[list[str]]:
-    done = 0
-    try:
-        for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator, **dialect):
-            yield row
-            done += 1
-    except csv.Error as error:
-        raise _BrokenQuoteError(done + 1) from error
+def _unclosed(name: str, row: int) -> InputError:
+    return InputError(
+        Phrase(
+            f"A quoted cell in row {row} of {name} is not closed properly.",
+            f"{name} 第 {row} 行有一个带引号的单元格没有正确结束。",
+        ),
+        hint=Phrase(
+            'Double each " inside a quoted cell, or save the file again as .xlsx.',
+            '请把引号内的 " 写成两个，或将文件另存为 .xlsx。',
+        ),
+    )
 
 
-def _separator(sample: str) -> str:
-    """The one that gives the most rows the same number of fields."""
-    if declared := re.match(r"sep=(.)[\r\n]", sample):
-        return declared[1]
+def too_wide(name: str, row: int, cells: int, width: int, separator: str | None) -> InputError:
+    return InputError(
+        Phrase(
+            f"Row {row} of {name} has {cells} cells, and the header {width}.",
+            f"{name} 第 {row} 行有 {cells} 个单元格，而表头只有 {width} 个。",
+        ),
+        hint=Phrase(
+            f"Put quotes around cells that contain {separator!r}, or name every column.",
+            f"请给含有 {separator!r} 的单元格加上引号，或为每一列命名。",
+        ),
+    )
 
-    def regularity(separator: str) -> float:
-        rows = islice(_rows(sample, separator), _SAMPLE_ROWS)
+
+def _separator(sample: str) -> tuple[str, int]:
+    """The one that gives the most rows the same number of fields, and that number."""
+
+    def regularity(separator: str) -> tuple[float, int]:
+        rows = islice(
+            csv.reader(io.StringIO(sample, newline=""), delimiter=separator), _SAMPLE_ROWS
+        )
         widths = [len(row) for row in rows if len(row) > 1 or "".join(row).strip()]
         split = Counter(width for width in widths if width > 1)
         if not split:
-            return 0
+            return 0, 1
         usual, alike = split.most_common(1)[0]
+        if usual > MOST_COLUMNS:
+            return 0.5, usual
         # A first line that is split like the rest is a header; one that is not may be a title.
         enough = widths[0] > 1 or alike >= 0.9 * (len(widths) - min(widths.index(usual), 10)) > 1
-        return (alike + (widths[0] == usual)) / len(widths) if enough else 0
+        return (alike + (widths[0] == usual)) / len(widths) if enough else 0, usual
 
+    if declared := re.match(r'sep=([^"\r\n])[\r\n]', sample):
+        return declared[1], regularity(declared[1])[1]
     scores = {separator: regularity(separator) for separator in _SEPARATORS}
-    best = max(scores, key=scores.__getitem__)
-    return best if scores[best] else _ONE_COLUMN
-
-
-def _grid(rows: Iterator[list[str]]) -> tuple[pl.DataFrame, Ints]:
-    parts, widths = [pl.DataFrame(schema={"0": pl.String})], []
-    while batch := list(islice(rows, _BATCH_ROWS)):
-        widths += [len(row) for row in batch]
-        columns = list(zip_longest(*batch)) or [(None,) * len(batch)]
-        parts.append(
-            pl.DataFrame(
-                unguard(pl.Series(str(place), column, dtype=pl.String).replace("", None))
-                for place, column in enumerate(columns)
-            )
-        )
-    return pl.concat(parts, how="diagonal", rechunk=True), np.array(widths, dtype=np.int64)
+    best = max(scores, key=lambda separator: scores[separator][0])
+    return (best, scores[best][1]) if scores[best][0] else (_ONE_COLUMN, 1)

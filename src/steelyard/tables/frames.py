@@ -8,6 +8,7 @@ import polars as pl
 
 from steelyard.errors import InputError
 from steelyard.phrase import Phrase
+from steelyard.tables.limits import MOST_SHEET_CELLS, require_shape
 from steelyard.tables.table import free_names
 
 
@@ -72,6 +73,7 @@ def of_json(text: str, name: str) -> pl.DataFrame:
                 )
             ) from error
     keys = dict.fromkeys(key for record in records for key in record)
+    require_shape(name, len(records), len(keys), MOST_SHEET_CELLS)
     return pl.DataFrame(
         {str(key): _of_objects([each.get(key) for each in records]) for key in keys}
     )

@@ -1,21 +1,23 @@
 """Finding the table in a grid: its header, and the titles, totals and blanks around it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence, Sized
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from steelyard.arrays import Bools, Floats, Ints
+from steelyard.arrays import Bools, Ints
 from steelyard.errors import InputError
 from steelyard.phrase import Phrase, counted, listed
 from steelyard.results.values import Finding
-from steelyard.tables.cells import says_no_value, tidy
+from steelyard.tables.cells import tidy
 from steelyard.tables.numbers import numbers_if_any
-from steelyard.tables.table import free_names, loosely
+from steelyard.tables.table import free_names
+from steelyard.tables.tally import Tally
+from steelyard.tables.top_rows import TopRows
 
-_TOP_ROWS = 200
-_MOST_TITLE_ROWS = 20
+_TOP_ROWS, _TOP_CELLS = 200, 200_000
+_MOST_FOOTER_ROWS = 50
 _TOTAL = r"(?i)^(?:grand total|totals?|sum|合 ?计|总 ?计|汇总|總計|合計):?$"
 _FOOTNOTE = r"(?i)^(?:(?:notes?|sources?|注|备注|说明|数据来源|来源|制表人?) ?\d?:|[#*] |```)"
 
@@ -25,166 +27,152 @@ class Layout:
     """Positions in the grid."""
 
     header: int | None
+    titles: tuple[str | None, ...]  # the header's cells
     rows: Ints
     columns: dict[str, int]
-    findings: tuple[Finding, ...]
+    left_out: dict[str, Ints]  # by the reason
+    naming: tuple[Finding, ...]
 
 
-def find_layout(grid: pl.DataFrame, name: str, expected: Sequence[str]) -> Layout:
+def find_layout(
+    grid: pl.DataFrame, name: str, expected: Sequence[str], *, ends: bool = True
+) -> Layout:
     """The row with the most of the `expected` column names, if any has some, is the header."""
-    filled = np.zeros(grid.shape, dtype=bool, order="F")
-    for place, column in enumerate(grid):
-        filled[:, place] = column.str.contains(r"\S").fill_null(False).to_numpy()
-    occupied = np.flatnonzero(filled.any(axis=1))
+    occupied = _occupied(grid)
     if not len(occupied):
         raise empty_file(name)
 
-    top = _Top(grid, occupied[:_TOP_ROWS])
+    top = TopRows(grid, occupied[: np.clip(_TOP_CELLS // grid.width, 25, _TOP_ROWS)])
     named = top.row_naming(expected)
     first = top.count_titles() if named is None else named
     headed = named is not None or not top.is_data(first)
     header = int(occupied[first]) if headed else None
-    rows = occupied[first + headed :]
-    left_out = {"title": occupied[:first]}
-    if headed:
-        left_out["units"] = rows[: int(top.is_units(first + 1))]
-        left_out["repeated"] = _repeats_of(grid, occupied[first], rows)
-    left_out["footer"] = _footer(grid, filled, rows)
-    rows = np.setdiff1d(rows, np.concatenate(list(left_out.values())))
+    titles = () if header is None else grid.row(header)
+    below = occupied[first + headed :]
+    units = below[: int(headed and top.is_units(first + 1))]
+    rows, left_out = _body(grid, titles, below[len(units) :], ends=ends, seen_whole=True)
     if not len(rows):
         raise no_rows(name)
 
-    titles = [""] * grid.width if header is None else [cell or "" for cell in grid.row(header)]
-    places = [
-        place for place in range(grid.width) if titles[place].strip() or filled[rows, place].any()
-    ]
-    blanks = np.setdiff1d(np.arange(rows[0], rows[-1]), occupied)
-    if len(places) == 1:
-        # With one column, a blank line is a row whose only cell is empty.
-        rows = np.union1d(rows, np.setdiff1d(np.arange(occupied[first], rows[-1]), occupied))
-    else:
-        left_out["blank"] = blanks
-
-    wanted = [titles[p] if titles[p].strip() else f"column_{p + 1}" for p in places]
+    given = {at: title for at, title in enumerate(titles) if title and title.strip()}
+    places = [at for at in range(grid.width) if at in given or _filled(grid, at, rows).any()]
+    # With one column, a blank line is a row whose only cell is empty.
+    start = occupied[first] + headed if len(places) == 1 else rows[0]
+    rows, blanks = _with_blanks(rows, occupied, start, rows[-1] if ends else len(grid), places)
+    wanted = [given.get(at, f"column_{at + 1}") for at in places]
     names = free_names(wanted, [])
-    findings = [_left_out(why, found) for why, found in left_out.items() if len(found)]
-    findings += _naming(headed, [new for new, old in zip(names, wanted, strict=True) if new != old])
-    return Layout(header, rows, dict(zip(names, places, strict=True)), tuple(findings))
+    return Layout(
+        header,
+        titles,
+        rows,
+        dict(zip(names, places, strict=True)),
+        {"title": occupied[:first], "units": units, **left_out, "blank": blanks},
+        _naming(headed, [new for new, old in zip(names, wanted, strict=True) if new != old]),
+    )
+
+
+def continued(layout: Layout, grid: pl.DataFrame, *, ends: bool) -> Layout:
+    """For a further batch of the same file."""
+    occupied = _occupied(grid)
+    rows, left_out = _body(grid, layout.titles, occupied, ends=ends, seen_whole=False)
+    end = rows.max(initial=0) if ends else len(grid)
+    rows, blanks = _with_blanks(rows, occupied, 0, end, layout.columns)
+    return replace(layout, header=None, rows=rows, left_out=left_out | {"blank": blanks})
+
+
+def _filled(grid: pl.DataFrame, place: int, rows: Ints) -> Bools:
+    cells = grid.to_series(place)
+    cells = cells if len(rows) == len(cells) else cells.gather(rows)
+    return (cells.str.strip_chars_start().str.len_bytes() > 0).fill_null(False).to_numpy()
+
+
+def _occupied(grid: pl.DataFrame) -> Ints:
+    blank = np.arange(len(grid))
+    for place in range(grid.width):
+        if len(blank) and grid.to_series(place).count():
+            blank = blank[~_filled(grid, place, blank)]
+    return np.delete(np.arange(len(grid)), blank)
+
+
+def _body(
+    grid: pl.DataFrame, titles: Sequence[str | None], rows: Ints, *, ends: bool, seen_whole: bool
+) -> tuple[Ints, dict[str, Ints]]:
+    repeated = _repeats_of(grid, titles, rows)
+    rows = np.delete(rows, np.searchsorted(rows, repeated))
+    footer = _footer(grid, rows, seen_whole) if ends else rows[:0]
+    return rows[: len(rows) - len(footer)], {"repeated": repeated, "footer": footer}
+
+
+def _with_blanks(
+    rows: Ints, occupied: Ints, start: int, end: int, places: Sized
+) -> tuple[Ints, Ints]:
+    """The rows, and the blank ones among them that are left out."""
+    is_blank = np.ones(end, dtype=bool)
+    is_blank[:start] = is_blank[occupied[occupied < end]] = False
+    blanks = np.flatnonzero(is_blank)
+    return (np.sort(np.r_[rows, blanks]), blanks[:0]) if len(places) == 1 else (rows, blanks)
+
+
+class NoRowsError(InputError):
+    """A table with nothing below its header, or with nothing at all."""
 
 
 def empty_file(name: str) -> InputError:
-    return InputError(
+    return NoRowsError(
         Phrase(f"{name} is empty.", f"{name} 是空文件。"),
         hint=Phrase("Save or export it again.", "请重新保存或导出。"),
     )
 
 
 def no_rows(name: str) -> InputError:
-    return InputError(
+    return NoRowsError(
         Phrase(f"{name} has no data rows.", f"{name} 没有数据行。"),
         hint=Phrase("It needs a header and rows below it.", "文件需要一行表头，其下是数据。"),
     )
 
 
-class _Top:
-    """The first rows that are not blank, and which of their cells are numbers."""
-
-    def __init__(self, grid: pl.DataFrame, rows: Ints) -> None:
-        shape = (grid.width, len(rows))
-        cells = tidy(pl.concat(list(grid[rows].iter_columns())))
-        self.cells = cells.to_numpy().reshape(shape).T
-        self.filled: Bools = cells.is_not_null().to_numpy().reshape(shape).T
-        self.valued: Bools = ~says_no_value(cells).to_numpy().reshape(shape).T
-        self.dashes: Bools = (cells == "-").fill_null(False).to_numpy().reshape(shape).T
-        self.numbers: Floats = numbers_if_any(cells).to_numpy().reshape(shape).T
-        self.numeric: Bools = ~np.isnan(self.numbers)
-
-    def row_naming(self, expected: Sequence[str]) -> int | None:
-        wanted = {loosely(name) for name in expected}
-        found = [
-            len(wanted & {loosely(c or "") for c in row}) for row in self.cells[:_MOST_TITLE_ROWS]
-        ]
-        return int(np.argmax(found)) if any(found) else None
-
-    def _recurs(self, row: int) -> Bools:
-        """Per column: whether this row's cell is found again below."""
-        return (self.cells[row + 1 :] == self.cells[row]).any(axis=0) & self.valued[row]
-
-    def count_titles(self) -> int:
-        """Rows that fill half the table's width at most, above one that reads as a header."""
-        counts = self.filled.sum(axis=1)
-        width = np.quantile(counts, 0.9, method="higher")
-        first = int(np.argmax(counts > width / 2))
-        # Data frames are saved with no name over their index.
-        if first > _MOST_TITLE_ROWS or (width == 2 and not self.filled[0, 0] and self.filled[1, 0]):
-            return 0
-        years = (self.numbers[first] >= 1900) & (self.numbers[first] <= 2100)
-        reads_as_header = not (self.numeric[first] & ~years).any() and first + 1 < len(counts)
-        recurs = self._recurs(first)[self.filled[first]]
-        return first if reads_as_header and (recurs.all() or not recurs.any()) else 0
-
-    def _number_columns(self, below: int) -> Bools:
-        numeric, valued = self.numeric[below + 1 :].sum(0), self.valued[below + 1 :].sum(0)
-        return (numeric > 0) & (numeric >= 0.9 * valued)
-
-    def is_data(self, row: int) -> bool:
-        """Clear evidence against a header: every column of numbers has one like them on top."""
-        columns = self._number_columns(row) & self.valued[row]
-        own, rest = self.numbers[row, columns], self.numbers[row + 1 :, columns]
-        if not len(own) or np.isnan(own).any():
-            return False
-        if len(own) > 2 and len(set(np.diff(own))) == 1 and own[1] > own[0]:
-            return False  # 0, 1, 2 or 2021, 2022, 2023 are names
-        low, high = np.nanmin(rest, axis=0), np.nanmax(rest, axis=0)
-        slack = np.maximum(high - low, 1)
-        return bool(np.mean((own >= low - slack) & (own <= high + slack)) > 0.5)
-
-    def is_units(self, row: int) -> bool:
-        """A second header row: words above the numbers of several columns, or only dashes."""
-        if row + 1 >= len(self.filled):
-            return False
-        columns = self._number_columns(row)
-        if columns.sum() < 2 or self.numeric[row].any() or self._recurs(row).any():
-            return False
-        only_dashes = (self.dashes[row] == self.filled[row]).all() and not self.filled[row].all()
-        return bool(only_dashes or self.valued[row, columns].sum() >= 2)
-
-
-def _repeats_of(grid: pl.DataFrame, header: int, rows: Ints) -> Ints:
-    if grid.width == 1:
+def _repeats_of(grid: pl.DataFrame, titles: Sequence[str | None], rows: Ints) -> Ints:
+    if len(titles) < 2:
         return rows[:0]
-    for column in grid:
-        rows = rows[column.gather(rows).eq_missing(column[int(header)]).to_numpy()]
+    for place, title in enumerate(titles):
+        if len(rows):
+            cells = grid.to_series(place)
+            # Files that were joined end to end each bring their byte-order mark.
+            same = cells.is_in([title, f"\ufeff{title}"], nulls_equal=True)
+            rows = rows[same.to_numpy()[rows]]
     return rows
 
 
-def _footer(grid: pl.DataFrame, filled: Bools, rows: Ints) -> Ints:
-    end = len(rows)
-    while end > 1 and grid.width > 1 and _is_footer(grid, filled, rows[end - 1], rows[: end - 1]):
+def _footer(grid: pl.DataFrame, rows: Ints, seen_whole: bool) -> Ints:
+    end, least = len(rows), max(len(rows) - _MOST_FOOTER_ROWS, 1)
+    while end > least and grid.width > 1:
+        if not _is_footer(grid, int(rows[end - 1]), rows[: end - 1], seen_whole):
+            break
         end -= 1
     return rows[end:]
 
 
-def _is_footer(grid: pl.DataFrame, filled: Bools, row: int, above: Ints) -> bool:
+def _is_footer(grid: pl.DataFrame, row: int, above: Ints, seen_whole: bool) -> bool:
     cells = tidy(pl.Series(grid.row(row), dtype=pl.String))
-    places = np.flatnonzero(filled[row])
-    opening = cells.gather(places[:1])
+    places = np.flatnonzero(cells.is_not_null().to_numpy())
+    opening, near = cells.gather(places[:1]), above[-_TOP_ROWS * 10 :]
     if len(places) == 1 and opening.str.contains(_FOOTNOTE).any():
         # Under a column of texts, "备注：..." is one more text, unless a gap sets it apart.
-        lengths = grid.to_series(places[0]).gather(above).str.len_bytes().fill_null(0).to_numpy()
-        return bool(
-            row > above[-1] + 1 or (lengths.mean() < 12 and filled[above].sum(1).mean() > 2)
-        )
+        lengths = grid.to_series(places[0]).gather(near).str.len_bytes().fill_null(0).to_numpy()
+        filled = sum(_filled(grid, place, near).mean() for place in range(grid.width))
+        return bool(row > above[-1] + 1 or (lengths.mean() < 12 and filled > 2))
     if not opening.str.contains(_TOTAL).any():
         return False
     if (tidy(grid.to_series(places[0]).gather(above)) == opening[0]).any():
         return False
-    figures = numbers_if_any(cells)
-    return bool((filled[above].all(axis=0) & ~filled[row]).any()) or any(
-        np.isclose(float(numbers_if_any(tidy(column.gather(above))).sum()), figure, rtol=1e-3)
-        for column, figure in zip(grid, figures, strict=True)
-        if figure is not None
-    )
+    if any(cell is None and _filled(grid, at, above).all() for at, cell in enumerate(cells)):
+        return True
+    for column, figure in zip(grid, numbers_if_any(cells), strict=True):
+        total = 0 if figure is None else float(numbers_if_any(tidy(column.gather(above))).sum())
+        # The last batch's sum is only a part of the file's.
+        if total and (np.isclose(total, figure, rtol=1e-3) or (not seen_whole and figure > total)):
+            return True
+    return False
 
 
 _LEFT_OUT = {
@@ -196,28 +184,31 @@ _LEFT_OUT = {
 }
 
 
-def _left_out(why: str, positions: Ints) -> Finding:
-    what, where = _LEFT_OUT[why], listed((positions[:6] + 1).tolist())
-    return Finding(
-        "rows-skipped",
-        Phrase(
-            f"Skipped {counted(len(positions), 'row')} {what.en} (row {where}).",
-            f"已跳过 {len(positions):,} 行{what.zh}（第 {where} 行）。",
-        ),
-    )
+def skipped_rows(tallies: Mapping[str, Tally]) -> list[Finding]:
+    return [
+        Finding(
+            "rows-skipped",
+            Phrase(
+                f"Skipped {counted(rows.count, 'row')} {_LEFT_OUT[why].en} (row {rows.where}).",
+                f"已跳过 {rows.count:,} 行{_LEFT_OUT[why].zh}（第 {rows.where} 行）。",
+            ),
+        )
+        for why, rows in tallies.items()
+        if rows.count
+    ]
 
 
-def _naming(headed: bool, renamed: list[str]) -> list[Finding]:
+def _naming(headed: bool, renamed: list[str]) -> tuple[Finding, ...]:
     if not headed:
         message = Phrase(
             "The first row holds data, so the columns are named column_1, column_2 and so on.",
             "第一行是数据而非表头，各列依次命名为 column_1、column_2 等。",
         )
-        return [Finding("no-header", message)]
+        return (Finding("no-header", message),)
     if renamed:
         message = Phrase(
             f"Columns with a repeated name were renamed: {listed(renamed)}.",
             f"重名的列已改名为：{listed(renamed)}。",
         )
-        return [Finding("columns-renamed", message, tuple(renamed))]
-    return []
+        return (Finding("columns-renamed", message, tuple(renamed)),)
+    return ()

@@ -47,7 +47,8 @@ def parse_numbers(tidied: pl.Series, decimal: DecimalMark, unit: str | None = No
 
 def numbers_if_any(tidied: pl.Series) -> pl.Series:
     """Each cell read with whichever decimal mark works, for telling numbers from words."""
-    return parse_numbers(tidied, "point").fill_null(parse_numbers(tidied, "comma"))
+    numbers = parse_numbers(tidied, "point")
+    return numbers.fill_null(parse_numbers(tidied, "comma")) if numbers.has_nulls() else numbers
 
 
 def common_unit(valued: pl.Series) -> str | None:

@@ -17,7 +17,14 @@ from steelyard.tables.cells import tidy, with_a_value
 from steelyard.tables.kinds import holds_numbers
 from steelyard.tables.numbers import numbers_if_any
 from steelyard.tables.spelling import match_labels, numbered
-from steelyard.tables.target import Target, choose_positive, read_labels, refuse_positive
+from steelyard.tables.target import (
+    MOST_CLASSES,
+    Target,
+    choose_positive,
+    read_labels,
+    refuse_positive,
+    too_many_labels,
+)
 from steelyard.tables.typed import ColumnReader
 
 _ALLOW_UNKNOWN = Phrase(
@@ -83,6 +90,9 @@ def read_truth(
     if not target.classes:
         refuse_positive(positive)
         return target
+
+    if len(target.classes) > MOST_CLASSES:
+        raise too_many_labels(len(target.classes))
 
     own_place = Place(sheet.truth.table.source.name, sheet.truth.table.row_numbers[target.rows])
     columns = next((each for m in models for each in (m.proba, m.score) if len(each) > 1), ())

@@ -17,7 +17,13 @@ from steelyard.tables.cells import as_text, tidy, with_a_value
 from steelyard.tables.rater_columns import wide_columns
 from steelyard.tables.spelling import match_labels, numbered
 from steelyard.tables.table import Table
-from steelyard.tables.target import MOST_CLASSES, MOST_WHOLE_NUMBER_CLASSES, Target, read_labels
+from steelyard.tables.target import (
+    MOST_CLASSES,
+    MOST_WHOLE_NUMBER_CLASSES,
+    Target,
+    read_labels,
+    too_many_labels,
+)
 from steelyard.tables.typed import ColumnReader
 
 _MOST_POINTS = 7  # on a scale whose every point is a category, however few the ratings
@@ -171,12 +177,7 @@ def _on_a_scale(
     points = bool(target.classes) and len(labels) <= _MOST_POINTS
     categorical = scale is None or steps or points or level == "nominal"
     if categorical and len(labels) > MOST_CLASSES:
-        raise InputError(
-            Phrase(
-                f"There are {len(labels):,} different labels; the limit is {MOST_CLASSES:,}.",
-                f"共有 {len(labels):,} 种不同的类别，上限是 {MOST_CLASSES:,}。",
-            )
-        )
+        raise too_many_labels(len(labels))
     return labels, codes, None if level == "nominal" else scale, categorical
 
 

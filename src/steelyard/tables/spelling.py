@@ -10,11 +10,23 @@ from steelyard.arrays import Ints
 from steelyard.tables.cells import SHEET_ERRORS, as_text, tidy
 
 _STRAY_SHARE = 0.01
+_MANY_CELLS = 10_000
 
 
 def as_labels(cells: pl.Series) -> pl.Series:
     """The form in which labels are compared: 1, 1.0 and "1" are the same, and #N/A is a blank."""
-    labels = tidy(cells).replace(SHEET_ERRORS, [None] * len(SHEET_ERRORS))
+    text = as_text(cells)
+    if len(text) < _MANY_CELLS:
+        return _tidied_labels(text)
+    if not text.str.contains(r"[^!-~]|[#.,]|^$").any():
+        return text
+    distinct = text.drop_nulls().unique()
+    labels = _tidied_labels(distinct)
+    return text if labels.equals(distinct) else text.replace_strict(distinct, labels, default=None)
+
+
+def _tidied_labels(text: pl.Series) -> pl.Series:
+    labels = tidy(text).replace(SHEET_ERRORS, [None] * len(SHEET_ERRORS))
     return labels.str.replace(r"^(-?(?:0|[1-9]\d*))(?:\.0+|,00?)$", "${1}")
 
 

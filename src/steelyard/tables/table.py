@@ -4,6 +4,7 @@ import difflib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -39,17 +40,28 @@ class Table:
 
     def find(self, name: str) -> str:
         """An exact name wins; else the one that differs only in case, width or outer space."""
-        name, names = str(name), self.cells.columns
-        if name in names:
+        name = str(name)
+        if name in self._exact_names:
             return name
-        alike = [each for each in names if loosely(each) == loosely(name)]
+        alike = self._loose_names.get(loosely(name), [])
         if len(alike) == 1:
             return alike[0]
         where, wanted = self.source.name, quoted(name)
         raise InputError(
             Phrase(f"No column {wanted} in {where}.", f"{where} 中没有 {wanted} 这一列。"),
-            hint=suggest(name, names, alike),
+            hint=suggest(name, self.cells.columns, alike),
         )
+
+    @cached_property
+    def _exact_names(self) -> frozenset[str]:
+        return frozenset(self.cells.columns)
+
+    @cached_property
+    def _loose_names(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.cells.columns:
+            names.setdefault(loosely(name), []).append(name)
+        return names
 
 
 def loosely(name: str) -> str:
@@ -64,12 +76,12 @@ def suggest(wanted: str, names: Sequence[str], alike: Sequence[str] = ()) -> Phr
 
 def free_names(wanted: Sequence[str], taken: Sequence[str]) -> list[str]:
     """Each name as it is, or with the first suffix (_2, _3, ...) that makes it new."""
-    used, reserved, names = set(taken), set(wanted), []
+    used, reserved, names, suffixes = set(taken), set(wanted), [], dict.fromkeys(wanted, 1)
     for name in wanted:
-        free, suffix = name, 1
-        while free in used or (suffix > 1 and free in reserved):
-            suffix += 1
-            free = f"{name}_{suffix}"
+        free = name
+        while free in used or (free != name and free in reserved):
+            suffixes[name] += 1
+            free = f"{name}_{suffixes[name]}"
         used.add(free)
         names.append(free)
     return names

@@ -224,6 +224,16 @@ def _require_classes(name: str, classes: int, rows: int, task: Task | None) -> N
         raise InputError(problem, hint)
 
 
+def too_many_labels(count: int) -> InputError:
+    return InputError(
+        Phrase(
+            f"There are {count:,} different labels; the limit is {MOST_CLASSES:,}.",
+            f"共有 {count:,} 种不同的类别，上限是 {MOST_CLASSES:,}。",
+        ),
+        hint=Phrase("Check that the right column is named.", "请检查指定的列是否正确。"),
+    )
+
+
 def refuse_positive(positive: str | None) -> None:
     if positive is not None:
         raise InputError(

@@ -1,24 +1,46 @@
 """A table's columns as numbers, dates, labels and text."""
 
+import dataclasses
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import get_args
+from typing import Any, TypeVar, get_args
 
-import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from steelyard.arrays import Ints
 from steelyard.errors import InputError, require_one_of
-from steelyard.phrase import Phrase, counted, listed, quoted
+from steelyard.phrase import Phrase, counted, quoted
 from steelyard.recipe import Column, DateOrder, DecimalMark
 from steelyard.results.values import Finding, Kind
 from steelyard.tables import dates, numbers
 from steelyard.tables.cells import as_text, says_no_value, tidy, with_a_value
-from steelyard.tables.kinds import holds_numbers
-from steelyard.tables.spelling import as_labels
+from steelyard.tables.kinds import holds_numbers, telling_cells
+from steelyard.tables.spelling import as_labels, places_in
 from steelyard.tables.table import Table
+from steelyard.tables.tally import Tally
 
 _FEWEST_TO_REFUSE = 5
+_YEAR_LAST = r"^\W*\d{1,2}[-/.－／．]"
+_Reading = TypeVar("_Reading", bound=str)
+_HOW_TO_SAY = {
+    kind: Phrase(f"Say which with {one} or {other}.", f"请用 {one} 或 {other} 指明。")
+    for kind, one, other in (
+        ("number", "--decimal point", "--decimal comma"),
+        ("date", "--dates day-first", "--dates month-first"),
+    )
+}
+
+
+def _plainly(text: pl.Series, column: Column) -> pl.Series:
+    """The cells that a program wrote, which need no closer look; null for the others."""
+    if column.kind == "date":
+        return dates.iso_dates(text)
+    values = (text.clear(len(text)) if column.decimal == "comma" else text).cast(
+        pl.Float64, strict=False
+    )
+    finite = values.is_finite()
+    return values if finite.all() else values.set(~finite.fill_null(True), None)
 
 
 def _stored_numbers(cells: pl.Series) -> pl.Series | None:
@@ -42,16 +64,24 @@ class ColumnReader:
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     findings: list[Finding] = field(default_factory=list)
+    # Shared by the batches of a file: how a column's cells were read, and those that were not.
+    _readings: dict[str, str] = field(default_factory=dict)
+    _strays: dict[str, tuple[Tally, Finding, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
             require_one_of("decimal", self.decimal, get_args(DecimalMark))
         if self.dates is not None:
             require_one_of("dates", self.dates, get_args(DateOrder))
+        self._settled: dict[tuple[str | None, ...], Column] = {}
+
+    def following(self, batch: Table) -> "ColumnReader":
+        """For the file's next rows. It adds to the same findings."""
+        return dataclasses.replace(self, table=batch)
 
     def describe(self, name: str, kind: Kind) -> Column:
         """How a column of this kind is written in this table."""
-        unit = numbers.common_unit(self._valued(name)) if kind == "number" else None
+        unit = numbers.common_unit(self._some_valued(name)) if kind == "number" else None
         return self._settle(Column(name, kind, unit=unit))
 
     def read(self, column: Column) -> pl.Series:
@@ -62,13 +92,22 @@ class ColumnReader:
             return as_labels(cells)
         if column.kind == "number" and (stored := _stored_numbers(cells)) is not None:
             return stored
-        tidied, column = tidy(cells), self._settle(column)
+        text, column = as_text(cells), self._settle(column)
+        values = _plainly(text, column)
+        if values.null_count() == text.null_count():
+            return values
+        others = (values.is_null() & text.is_not_null()).arg_true()
+        written = text.gather(others)
+        distinct = written.unique()
+        tidied, places = tidy(distinct), places_in(distinct, written)
         if column.kind == "number":
-            values = numbers.parse_numbers(tidied, column.decimal or "point", column.unit)
+            found = numbers.parse_numbers(tidied, column.decimal or "point", column.unit)
         else:
-            values = dates.parse_dates(tidied, column.dates or "day-first")
-        if values.null_count() > tidied.null_count():
-            self._note_strays(column, tidied, values)
+            found = dates.parse_dates(tidied, column.dates or "day-first")
+        values = values.scatter(others, found.gather(places))
+        strays = others.to_numpy()[(found.is_null() & ~says_no_value(tidied)).to_numpy()[places]]
+        if len(strays):
+            self._note_strays(column, strays, tidy(text.gather(strays[:1]))[0], values.count())
         return values
 
     def numbers(self, name: str) -> pl.Series:
@@ -86,48 +125,83 @@ class ColumnReader:
             return cells.cast(pl.Float64)
         return self.read(self.describe(name, "number"))
 
-    def _valued(self, name: str) -> pl.Series:
-        """The written cells. A cell that the file stores as a number has no spelling."""
+    def _written(self, name: str) -> pl.Series:
+        """A cell that the file stores as a number has no spelling."""
         cells = self.table.column(self.table.find(name))
-        return with_a_value(tidy(cells.clear() if cells.dtype.is_numeric() else cells))
+        return as_text(cells.clear() if cells.dtype.is_numeric() else cells)
+
+    def _some_valued(self, name: str) -> pl.Series:
+        return with_a_value(tidy(telling_cells(self._written(name).drop_nulls())))
+
+    def _valued(self, name: str, pattern: str = "") -> pl.Series:
+        written = self._written(name)
+        return with_a_value(tidy(written.filter(written.str.contains(pattern))))
 
     def _settle(self, column: Column) -> Column:
-        if column.kind == "number":
-            return replace(column, decimal=self._decimal_mark(column))
-        if column.kind == "date":
-            return replace(column, dates=self._date_order(column))
-        return column
+        key = (column.name, column.kind, column.unit, column.decimal, column.dates)
+        if key not in self._settled:
+            if column.kind == "number":
+                column = replace(column, decimal=self._decimal_mark(column))
+            elif column.kind == "date":
+                column = replace(column, dates=self._date_order(column))
+            self._settled[key] = self._settled[(*key[:3], column.decimal, column.dates)] = column
+        return self._settled[key]
 
     def _decimal_mark(self, column: Column) -> DecimalMark | None:
-        valued = self._valued(column.name)
-        if not valued.str.contains("[.,]").any():
-            return None
-        if mark := self.decimal or numbers.decimal_evidence(valued, column.unit):
-            return mark
-        example = numbers.two_faced_number(valued, column.unit)
-        if example is None:
-            return column.decimal
-        # Spreadsheets separate cells by something else where the comma is the decimal mark.
-        separator = self.table.source.separator
-        if (
-            mark := (separator not in (",", None) and self._decimal_mark_elsewhere)
-            or column.decimal
-        ):
-            return mark
-        if separator != ";":
-            return "point"
-        raise self._ambiguous(column, example, "--decimal point", "--decimal comma")
+        if not (mark := numbers.decimal_evidence(self._some_valued(column.name), column.unit)):
+            marked = self._valued(column.name, "[.,．，]")
+            if marked.is_empty():
+                return None
+            mark = numbers.decimal_evidence(marked, column.unit)
+        if self.decimal:
+            return self.decimal
+        if not mark:
+            if (example := numbers.two_faced_number(marked, column.unit)) is None:
+                return column.decimal
+            # Spreadsheets separate cells by something else where the comma is the decimal mark.
+            separator = self.table.source.separator
+            mark = (
+                self._earlier(column)
+                or (separator not in (",", None) and self._decimal_mark_elsewhere)
+                or column.decimal
+                or (None if separator == ";" else "point")
+            )
+            if not mark:
+                raise self._ambiguous(column, example)
+        return self._throughout(column, mark)
 
     def _date_order(self, column: Column) -> DateOrder | None:
-        valued = self._valued(column.name)
-        if order := self.dates or dates.order_evidence(valued):
-            return order
-        example = dates.two_faced_date(valued)
-        if example is None:
-            return column.dates
-        if order := self._date_order_elsewhere or column.dates:
-            return order
-        raise self._ambiguous(column, example, "--dates day-first", "--dates month-first")
+        if self.dates:
+            return self.dates
+        valued = self._valued(column.name, _YEAR_LAST).unique(maintain_order=True)
+        if not (order := dates.order_evidence(valued)):
+            if (example := dates.two_faced_date(valued)) is None:
+                return column.dates
+            if not (order := self._earlier(column) or self._date_order_elsewhere or column.dates):
+                raise self._ambiguous(column, example)
+        return self._throughout(column, order)
+
+    def _earlier(self, column: Column) -> Any:
+        return self._readings.get(column.name)
+
+    def _throughout(self, column: Column, reading: _Reading) -> _Reading:
+        """Rows of earlier batches are gone, so a later one cannot change how they were read."""
+        if self._readings.setdefault(column.name, reading) != reading:
+            name, where, row = (
+                quoted(column.name),
+                self.table.source.name,
+                self.table.row_numbers[0],
+            )
+            raise InputError(
+                Phrase(
+                    f"Column {name} of {where} looks {reading} somewhere from row {row} on, "
+                    f"and was read as {self._readings[column.name]} before.",
+                    f"{where} 中 {name} 列在第 {row} 行之后像是 {reading}，"
+                    f"而此前按 {self._readings[column.name]} 读取。",
+                ),
+                hint=_HOW_TO_SAY[column.kind],
+            )
+        return reading
 
     @cached_property
     def _decimal_mark_elsewhere(self) -> DecimalMark | None:
@@ -142,30 +216,34 @@ class ColumnReader:
         orders.discard(None)
         return orders.pop() if len(orders) == 1 else None
 
-    def _ambiguous(self, column: Column, cell: str, one: str, other: str) -> InputError:
+    def _ambiguous(self, column: Column, cell: str) -> InputError:
         name, where = quoted(column.name), self.table.source.name
         return InputError(
             Phrase(
                 f"{quoted(cell)} in column {name} of {where} can be read in two ways.",
                 f"{where} 中 {name} 列的 {quoted(cell)} 有两种读法。",
             ),
-            hint=Phrase(f"Say which with {one} or {other}.", f"请用 {one} 或 {other} 指明。"),
+            hint=_HOW_TO_SAY[column.kind],
         )
 
-    def _note_strays(self, column: Column, tidied: pl.Series, values: pl.Series) -> None:
-        strays = np.flatnonzero((values.is_null() & ~says_no_value(tidied)).to_numpy())
-        if not len(strays):
-            return
+    def _note_strays(self, column: Column, strays: Ints, example: str, parsed: int) -> None:
         what = Phrase("number", "数字") if column.kind == "number" else Phrase("date", "日期")
-        name, example = quoted(column.name), quoted(tidied[int(strays[0])])
-        where = listed(self.table.row_numbers[strays[:6]].tolist())
+        rows, first = Tally(), self.table.row_numbers[strays[0]]
+        if earlier := self._strays.get(column.name):
+            if first == earlier[0].first[0]:
+                return  # the same cells, read again
+            rows, finding, example = earlier
+            self.findings.remove(finding)
+        rows, name = rows.plus(self.table.row_numbers[strays]), quoted(column.name)
         problem = Phrase(
-            f"Column {name} has {counted(len(strays), 'cell')} with no {what.en}, "
-            f"such as {example} (row {where}).",
-            f"{name} 列有 {len(strays):,} 个单元格不是{what.zh}，例如 {example}（第 {where} 行）。",
+            f"Column {name} has {counted(rows.count, 'cell')} with no {what.en}, "
+            f"such as {quoted(example)} (row {rows.where}).",
+            f"{name} 列有 {rows.count:,} 个单元格不是{what.zh}，"
+            f"例如 {quoted(example)}（第 {rows.where} 行）。",
         )
-        if len(strays) >= max(_FEWEST_TO_REFUSE, values.count()):
+        if len(strays) >= max(_FEWEST_TO_REFUSE, parsed):
             hint = Phrase(f"The column must hold {what.en}s.", f"这一列必须是{what.zh}。")
             raise InputError(problem, hint)
         treatment = Phrase("Such cells count as missing.", "它们按缺失值处理。")
         self.findings.append(Finding("stray-cells", problem + treatment, (column.name,)))
+        self._strays[column.name] = rows, self.findings[-1], example

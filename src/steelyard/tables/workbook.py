@@ -13,13 +13,16 @@ from steelyard.phrase import Phrase, listed, quoted
 from steelyard.results.commands import Source
 from steelyard.results.values import Finding
 from steelyard.tables.cells import as_text
-from steelyard.tables.layout import empty_file, find_layout
+from steelyard.tables.layout import empty_file, find_layout, skipped_rows
+from steelyard.tables.sheet_size import require_sheet_sizes
 from steelyard.tables.table import Table, suggest
+from steelyard.tables.tally import Tally
 
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 
 
 def read_workbook(content: bytes, name: str, sheet: str | None, expected: list[str]) -> Table:
+    require_sheet_sizes(content, name)
     book = fastexcel.read_excel(content)
     chosen = _choose_sheet(book, name, sheet)
 
@@ -60,7 +63,8 @@ def read_workbook(content: bytes, name: str, sheet: str | None, expected: list[s
             is_whole = written.str.contains(r"^\d+$").fill_null(False)
             columns[title] = written.str.zfill(digits).zip_with(is_whole, written)
 
-    findings = layout.findings
+    left_out = {why: Tally().plus(rows + 1) for why, rows in layout.left_out.items()}
+    findings = (*skipped_rows(left_out), *layout.naming)
     if sheet is None and len(book.sheet_names) > 1:
         findings += (_other_sheets(chosen, book.sheet_names),)
     source = Source(name, "workbook", sheet=chosen)

@@ -2,27 +2,21 @@
 
 import gzip
 import io
-import math
-import re
 from collections.abc import Collection
-from contextlib import suppress
-from datetime import date, datetime, time, timedelta
-from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Self, cast
 
 import polars as pl
 
 from steelyard.errors import InputError
-from steelyard.phrase import Phrase, quoted
+from steelyard.phrase import Phrase
 from steelyard.tables.cells import as_text, nameless
 from steelyard.tables.formulas import guard
-from steelyard.tables.kinds import holds_codes
+from steelyard.tables.parquet import join_parquet
+from steelyard.tables.parts import stacked
+from steelyard.tables.workbook_writer import require_sheet_shape, workbook_bytes
 
 _FORMS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
-_NUMBER_DIGITS = 15
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?")
 
 
 def output_form(path: Path) -> str:
@@ -36,107 +30,70 @@ def output_form(path: Path) -> str:
     return form
 
 
+class TableWriter:
+    """Takes a table a batch at a time. Only a workbook, which has a size limit, is held whole."""
+
+    def __init__(self, file: IO[bytes], path: Path, scratch: Path | None = None) -> None:
+        self._form, self._scratch = output_form(path), scratch
+        self._file, self._packs = file, path.suffix.lower() == ".gz"
+        if self._packs:
+            self._file = cast("IO[bytes]", gzip.GzipFile("", "wb", 6, file, mtime=0))
+        self._held: list[pl.DataFrame] = []
+        self._pieces: list[Path] = []
+        self._untyped: set[str] = set()
+        self._rows = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def add(self, frame: pl.DataFrame, untyped: Collection[str] = ()) -> None:
+        """In a workbook, the plain numbers of `untyped` columns become numbers."""
+        is_first, self._rows = not self._rows, self._rows + frame.height
+        self._untyped |= {*untyped}
+        if self._form == ".jsonl":
+            self._file.write(frame.write_ndjson().encode())
+        elif self._form in (".csv", ".tsv"):
+            text = csv_text(frame, "\t" if self._form == ".tsv" else ",", header=is_first)
+            # Without the byte-order mark, Excel on a Chinese Windows reads UTF-8 as GBK.
+            self._file.write(text.encode("utf-8-sig" if is_first else "utf-8"))
+        elif self._form == ".parquet" and self._scratch:
+            self._pieces.append(self._scratch / f"{len(self._pieces)}.parquet")
+            self._pieces[-1].write_bytes(_parquet_bytes(frame))
+        else:
+            self._held.append(frame)
+            if self._form == ".xlsx":
+                require_sheet_shape(self._rows, frame.width)
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure is None and self._pieces:
+            join_parquet(self._pieces, self._file)
+        elif failure is None and self._form == ".parquet":
+            self._file.write(_parquet_bytes(stacked(self._held)))
+        elif failure is None and self._form == ".xlsx":
+            self._file.write(workbook_bytes(stacked(self._held), self._untyped))
+        if self._packs:
+            self._file.close()
+
+
+def _parquet_bytes(frame: pl.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    frame.write_parquet(buffer)
+    return buffer.getvalue()
+
+
 def table_bytes(frame: pl.DataFrame, path: Path, untyped: Collection[str] = ()) -> bytes:
-    """In a workbook, the plain numbers of `untyped` columns become numbers."""
-    form, buffer = output_form(path), io.BytesIO()
-    if form == ".xlsx":
-        _write_workbook(frame, buffer, untyped)
-    elif form == ".parquet":
-        frame.write_parquet(buffer)
-    elif form == ".jsonl":
-        frame.write_ndjson(buffer)
-    else:
-        # Without the byte-order mark, Excel on a Chinese Windows reads UTF-8 as GBK.
-        buffer.write(csv_text(frame, "\t" if form == ".tsv" else ",").encode("utf-8-sig"))
-    content = buffer.getvalue()
-    return gzip.compress(content, 6, mtime=0) if path.suffix.lower() == ".gz" else content
+    buffer = io.BytesIO()
+    with TableWriter(buffer, path) as writer:
+        writer.add(frame, untyped)
+    return buffer.getvalue()
 
 
-def csv_text(frame: pl.DataFrame, separator: str = ",") -> str:
+def csv_text(frame: pl.DataFrame, separator: str = ",", *, header: bool = True) -> str:
     names = guard(pl.Series(frame.columns))
-    columns = {
-        name: guard(as_text(nameless(cells))) for name, cells in zip(names, frame, strict=True)
-    }
-    return pl.DataFrame(columns).write_csv(separator=separator)
+    columns = {name: _guarded(nameless(cells)) for name, cells in zip(names, frame, strict=True)}
+    return pl.DataFrame(columns).write_csv(separator=separator, include_header=header)
 
 
-def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO, untyped: Collection[str]) -> None:
-    import xlsxwriter
-
-    columns = {cells.name: _for_workbook(nameless(cells)) for cells in frame}
-    _require_sheet_size(frame, columns)
-    loose = [name in untyped and not holds_codes(columns[name].drop_nulls()) for name in columns]
-    with xlsxwriter.Workbook(buffer, {"in_memory": True, "remove_timezone": True}) as book:
-        sheet = book.add_worksheet()
-        shown_as = cache(lambda pattern: book.add_format({"num_format": pattern}))
-
-        def write(row: int, place: int, cell: Any) -> None:
-            if isinstance(cell, bool):
-                sheet.write_boolean(row, place, cell)
-            elif isinstance(cell, time | timedelta):
-                pattern = "hh:mm:ss" if isinstance(cell, time) else "[h]:mm:ss"
-                sheet.write_datetime(row, place, cell, shown_as(pattern))
-            elif loose[place] and (day := _plain_date(cell)):
-                write(row, place, day)
-            elif isinstance(cell, date):
-                timed = isinstance(cell, datetime) and cell.time() != datetime.min.time()
-                pattern = "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"
-                sheet.write_datetime(row, place, cell, shown_as(pattern))
-            elif isinstance(cell, float) and math.isfinite(cell):
-                sheet.write_number(row, place, cell)
-            elif (isinstance(cell, int) or loose[place]) and (number := _plain(str(cell))):
-                # 1.50 must still show as 1.50, and a long number must not show as 1.2E+11.
-                pattern = "0." + "0" * len(number[1]) if number[1] else "0"
-                sheet.write_number(row, place, float(cell), shown_as(pattern))
-            else:
-                sheet.write_string(row, place, str(cell))
-
-        bold = book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        for place, (name, cells) in enumerate(columns.items()):
-            sheet.write_string(0, place, name, bold)
-            widest = max(len(text.encode()) for text in [name, *map(str, cells.head(50))])
-            sheet.set_column(place, place, min(widest + 2, 50))
-            for row, cell in enumerate(cells.to_list(), start=1):
-                if cell is not None:
-                    write(row, place, cell)
-
-
-def _plain(text: str) -> re.Match[str] | None:
-    digits = text.replace(".", "").lstrip("-0")
-    return _PLAIN_NUMBER.fullmatch(text) if len(digits) <= _NUMBER_DIGITS else None
-
-
-def _plain_date(cell: object) -> date | None:
-    if isinstance(cell, str) and re.fullmatch(r"(?:19|20)\d\d-\d\d-\d\d", cell):
-        with suppress(ValueError):
-            return date.fromisoformat(cell)
-    return None
-
-
-def _for_workbook(cells: pl.Series) -> pl.Series:
-    if cells.dtype.is_float():
-        return cells.fill_nan(None)
-    if cells.dtype.is_integer() or cells.dtype in (pl.Boolean, pl.Time, pl.Duration):
-        return cells
-    # Excel's calendar begins in 1900.
-    if cells.dtype in (pl.Date, pl.Datetime) and not (cells.dt.year() < 1900).any():
-        return cells
-    return as_text(cells)
-
-
-def _require_sheet_size(frame: pl.DataFrame, columns: dict[str, pl.Series]) -> None:
-    hint = Phrase("Write .csv or .parquet instead.", "请改为写出 .csv 或 .parquet。")
-    if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
-        problem = Phrase(
-            f"A workbook cannot hold {frame.height:,} rows of {frame.width:,} columns.",
-            f"工作簿容纳不下 {frame.height:,} 行、{frame.width:,} 列。",
-        )
-        raise InputError(problem, hint)
-    for name, cells in columns.items():
-        if cells.dtype == pl.String and (cells.str.len_chars() > _CELL_CHARACTERS).any():
-            problem = Phrase(
-                f"Column {quoted(name)} has a cell too long for a workbook.",
-                f"{quoted(name)} 列有单元格超出了工作簿的长度上限。",
-            )
-            raise InputError(problem, hint)
+def _guarded(cells: pl.Series) -> pl.Series:
+    is_plain = cells.dtype.is_numeric() and cells.is_finite().all()
+    return as_text(cells) if is_plain else guard(as_text(cells))

@@ -1,7 +1,6 @@
 """The path of a fit: split, audit, search, test once, refit."""
 
 from collections.abc import Mapping
-from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from math import inf
 from time import monotonic
@@ -18,15 +17,16 @@ from steelyard.audit.structure import hidden_structure
 from steelyard.features.pipeline import Layout
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
-from steelyard.model.profile import drift, profiles_of
+from steelyard.model.profile import binned, drift, profiles_of
 from steelyard.phrase import Phrase
 from steelyard.recipe import Grid
 from steelyard.results.commands import ColumnImportance, CurvePoint, WordGroup
-from steelyard.results.values import Finding, Progress
+from steelyard.results.values import Finding
 from steelyard.search.choosing import Choice, failed, search
 from steelyard.search.explaining import column_importance, telling_words
 from steelyard.search.problem import Problem
 from steelyard.search.rivals import OwnEstimator
+from steelyard.search.running import Means
 from steelyard.tables.target import Target
 from steelyard.workflows.dividing import Division
 from steelyard.workflows.planning import Plan
@@ -66,9 +66,7 @@ class Experiment:
     plan: Plan
     estimators: Mapping[str, Any]
     raw_input: bool  # whether those estimators take the table, and not our features
-    executor: Executor
-    progress: Progress
-    deadline: float
+    means: Means
 
     def run(self, rows: Division) -> Outcome:
         # In nested cross-validation each outer fold has its own search, and a last one sees all.
@@ -80,26 +78,26 @@ class Experiment:
         given = rows.whole if outer else rows.tests[0][0]
         training, leaks, choice, grids = self._choose(given, searches_left=1)
 
-        self.progress(Phrase("Training the winner", "训练胜出的模型"), 0, 0)
+        self.means.progress(Phrase("Training the winner", "训练胜出的模型"), 0, 0)
         refit = self.plan.recipe.refit and given is not rows.whole
         final = without(rows.whole, leaks.left_out) if refit else training
-        saved = self.executor.submit(choice.train, final)
-        tested = (self.executor.submit(choice.train, training) if refit else saved).result()
+        saved = self.means.threads.submit(choice.train, final)
+        tested = (self.means.threads.submit(choice.train, training) if refit else saved).result()
         tests = [(without(problem, leaks.left_out), test) for problem, test in rows.tests]
         answers = answers or [self._answers(tested, *tests[0])]
         profiles = profiles_of(final.columns, final.prepared, final.target.rows)
 
-        self.progress(Phrase("Checking the result", "检查结果"), 0, 0)
+        self.means.progress(Phrase("Checking the result", "检查结果"), 0, 0)
         findings = weaknesses.training_gap(training, choice, tested) + weaknesses.weak_slices(
             training, choice
         )
         if rows.has_test_file:
-            findings += drift(profiles, training.prepared, tests[0][1].rows)
-        importance, curve, diagnosed = [], list[CurvePoint](), monotonic() < self.deadline
+            findings += drift(profiles, binned(profiles, training.prepared, tests[0][1].rows))
+        importance, curve, diagnosed = [], list[CurvePoint](), monotonic() < self.means.deadline
         if diagnosed:
-            importance = column_importance(training, choice, self.executor)
-            curve, trend = weaknesses.learning_curve(training, choice, self.executor)
-            findings += hidden_structure(given, leaks.left_out, self.executor) + trend
+            importance = column_importance(training, choice, self.means.threads)
+            curve, trend = weaknesses.learning_curve(training, choice, self.means.threads)
+            findings += hidden_structure(given, leaks.left_out, self.means.threads) + trend
         rivals = {}
         for name, estimator in self.estimators.items():
             try:
@@ -129,18 +127,20 @@ class Experiment:
         self, problem: Problem, searches_left: int
     ) -> tuple[Problem, Leaks, Choice, tuple[Grid, ...]]:
         recipe, now = self.plan.recipe, monotonic()
-        deadline = now + (self.deadline - now) / searches_left
-        self.progress(Phrase("Looking for leaks", "查找泄露"), 0, 0)
-        leaks = find_leaks(problem, recipe.keep, self.executor)
+        deadline = now + (self.means.deadline - now) / searches_left
+        self.means.progress(Phrase("Looking for leaks", "查找泄露"), 0, 0)
+        leaks = find_leaks(problem, recipe.keep, self.means.threads)
         clean = without(problem, leaks.left_out)
-        return clean, leaks, *search(clean, recipe, self.executor, self.progress, deadline)
+        return clean, leaks, *search(clean, recipe, replace(self.means, deadline=deadline))
 
     def _answers(self, model: Model, training: Problem, test: Target) -> Predictions:
         return test.beside(test.values, *model.apply(training.prepared, test.rows), self.plan.seed)
 
     def _with_leaks(self, tests: list[Test]) -> Predictions:
         some = [(sampled(problem), test) for problem, test in tests]
-        answers = [self._answers(probe(p, self.executor).train(p), p, test) for p, test in some]
+        answers = [
+            self._answers(probe(p, self.means.threads).train(p), p, test) for p, test in some
+        ]
         return _joined(answers, tests)
 
     def _rival(

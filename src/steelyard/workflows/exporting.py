@@ -9,7 +9,7 @@ from steelyard.report.export import png_of
 from steelyard.report.page import charts_in
 from steelyard.results.commands import ExportSummary
 from steelyard.tables.atomic import write_files
-from steelyard.tables.reader import read_bytes
+from steelyard.tables.opening import read_bytes
 from steelyard.workflows.options import PathLike
 from steelyard.workflows.result import Result
 
@@ -40,8 +40,8 @@ def charts(
             )
         folder = path.parent / "charts" if out is None else Path(out).expanduser()
         files = {
-            folder / f"{name}.{format}": png_of(svg) if format == "png" else svg.encode()
+            f"{name}.{format}": png_of(svg) if format == "png" else svg.encode()
             for name, svg in found.items()
         }
-        write_files(files, force=force)
-    return ExportResult(ExportSummary([str(file) for file in files]), lang)
+        write_files(folder, files, force=force)
+    return ExportResult(ExportSummary([str(folder / name) for name in files]), lang)

@@ -1,6 +1,7 @@
 """`steelyard features`."""
 
 import io
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,15 +18,14 @@ from steelyard.report.display import printable
 from steelyard.results.commands import FeaturesSummary
 from steelyard.results.values import Task
 from steelyard.search.executor import local_executor, thread_count
-from steelyard.tables.atomic import require_writable, write_files
-from steelyard.tables.reader import Data, read_table
+from steelyard.tables.atomic import claimed
+from steelyard.tables.reader import Data
 from steelyard.tables.table import free_names
-from steelyard.tables.target import read_target, unlabelled
-from steelyard.tables.typed import ColumnReader
 from steelyard.tables.writer import table_bytes
 from steelyard.workflows.options import Names, PathLike, names
-from steelyard.workflows.planning import plan_inputs, wished_recipe
+from steelyard.workflows.planning import open_goal, plan_inputs, wished_recipe
 from steelyard.workflows.result import Result
+from steelyard.workflows.table_output import and_wrote
 
 MOST_DENSE_CELLS = 50_000_000
 
@@ -45,8 +45,7 @@ class FeaturesResult(Result[FeaturesSummary]):
             f"{found.rows:,} rows of {found.features:,} features; {found.nonzero:,} are not zero.",
             f"{found.rows:,} 行，{found.features:,} 个特征；非零值 {found.nonzero:,} 个。",
         )
-        wrote = Phrase(f"Wrote {found.out}", f"已写出 {found.out}")
-        return printable((text + wrote if found.out else text).say(self.lang))
+        return printable(and_wrote(text, found.out).say(self.lang))
 
 
 def feature_matrix(
@@ -68,17 +67,13 @@ def feature_matrix(
     lang: Lang = "en",
 ) -> FeaturesResult:
     """The feature matrix and its names, with every step learned from all the rows."""
-    with speaking(lang):
+    with speaking(lang), ExitStack() as stack:
         options = {"target": target, "task": task, "encoder": encoder, "seed": seed}
         wished = wished_recipe(recipe, needs_target=False, **options)
-        table = read_table(data, encoding=encoding, sheet=sheet)
-        path = None if out is None else Path(out).expanduser()
-        require_writable([path] if path else [], force=force, inputs=[table.path])
-        reader = ColumnReader(table, decimal or wished.decimal, dates or wished.dates)
-        goal = (
-            read_target(reader, wished.target, wished.task, None)
-            if wished.target
-            else unlabelled(table)
+        reader, goal = open_goal(data, wished, encoding, sheet, decimal, dates)
+        table, path = reader.table, None if out is None else Path(out).expanduser()
+        outputs = path and stack.enter_context(
+            claimed(path.parent, [path.name], force=force, inputs=[table.path])
         )
         inputs = plan_inputs(reader, wished, goal.name or None, names(drop), names(keep))
 
@@ -87,10 +82,8 @@ def feature_matrix(
         with local_executor(1):
             steps, matrix = Features.learn(layout, prepared, goal, wished.seed or 0)
         titles, rows = free_names(steps.names(prepared), []), table.row_numbers[goal.rows]
-        if path:
-            write_files(
-                {path: _matrix_bytes(matrix, titles, rows, path)}, force=force, inputs=[table.path]
-            )
+        if path and outputs:
+            outputs.write({path.name: _matrix_bytes(matrix, titles, rows, path)})
     findings = [*table.findings, *reader.findings]
     summary = FeaturesSummary(
         len(rows),

@@ -32,6 +32,7 @@ class FitResult(Reported[FitSummary]):
     recipe: Recipe
     test_predictions: pl.DataFrame
     suspects: pl.DataFrame
+    resumed: int  # fits that an interrupted run had finished
 
     def draw(self) -> dict[str, Chart]:
         return fit_charts(self.summary, self.lang)

@@ -1,6 +1,7 @@
 """`steelyard fit`: read, split, search, test once, refit, report."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,9 +10,11 @@ from msgspec.structs import replace
 from steelyard.errors import require_one_of, speaking
 from steelyard.phrase import Lang, Phrase
 from steelyard.recipe import DateOrder, DecimalMark
-from steelyard.results.values import Progress, Task
+from steelyard.results.values import Progress, Task, no_progress
+from steelyard.search.checkpoints import Checkpoints
 from steelyard.search.executor import local_executor, thread_count
-from steelyard.tables.atomic import require_writable
+from steelyard.search.running import Means
+from steelyard.tables.atomic import claimed
 from steelyard.tables.reader import Data, read_table
 from steelyard.tables.table import free_names
 from steelyard.tables.typed import ColumnReader
@@ -19,8 +22,8 @@ from steelyard.workflows.dividing import divide
 from steelyard.workflows.experiment import Experiment, deadline_after
 from steelyard.workflows.fit_result import RUN_FILES, FitResult
 from steelyard.workflows.fit_summary import Run
-from steelyard.workflows.options import Names, PathLike, names, no_progress, require_between
-from steelyard.workflows.planning import plan_run, wished_recipe
+from steelyard.workflows.options import Names, PathLike, names, require_between
+from steelyard.workflows.planning import fingerprint, plan_run, wished_recipe
 
 
 def fit(
@@ -54,7 +57,7 @@ def fit(
     progress: Progress = no_progress,
 ) -> FitResult:
     """Trains and tests a model of `target`. Files are written only when `out` names a folder."""
-    with speaking(lang):
+    with speaking(lang), ExitStack() as stack:
         require_between("jobs", jobs, 1, 1024)
         require_one_of("estimator_input", estimator_input, ("features", "table"))
         wished = wished_recipe(
@@ -84,17 +87,20 @@ def fit(
                 read_table(test, encoding=encoding, expected=[wished.target]), decimal, dates
             )
         sources = [table.path, tests.table.path if tests else None]
+        outputs = checkpoints = None
         if out is not None:
-            paths = [Path(out).expanduser() / name for name in RUN_FILES]
-            require_writable(paths, force=force, inputs=sources)
+            folder, command = Path(out).expanduser(), fingerprint(plan, tests)
+            outputs = stack.enter_context(
+                claimed(folder, RUN_FILES, force=force, inputs=sources, command=command)
+            )
+            checkpoints = Checkpoints(outputs.kept, command)
 
         progress(Phrase("Preparing the columns", "准备各列"), 0, 0)
         rows = divide(plan, tests, thread_count(jobs))
-        with local_executor(jobs) as executor:
+        with local_executor(jobs) as threads:
+            means = Means(threads, progress, deadline, None, checkpoints)
             raw_input = estimator_input == "table"
-            outcome = Experiment(
-                plan, _named(estimator), raw_input, executor, progress, deadline
-            ).run(rows)
+            outcome = Experiment(plan, _named(estimator), raw_input, means).run(rows)
         run = Run(reader, tests, plan, rows.whole.target, outcome)
         used = replace(plan.recipe, tested_on=tests.table.source.name if tests else None)
         # Each outer fold chose its own defaults, which one list could not repeat.
@@ -107,10 +113,11 @@ def fit(
             used,
             run.test_predictions(),
             run.suspect_labels,
+            checkpoints.resumed if checkpoints else 0,
         )
-        if out is not None:
+        if outputs:
             progress(Phrase("Writing the report", "生成报告"), 0, 0)
-            result.save(out, force=force)
+            outputs.write(result.files())
         return result
 
 

@@ -1,5 +1,7 @@
 """`steelyard inspect`, and `steelyard.read`."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import polars as pl
 
 from steelyard.audit.copies import about_copies, find_copies, with_copies
@@ -80,8 +82,10 @@ def read(
     """A table as `fit` sees it: numbers as floats, dates as datetimes, the rest as strings."""
     with speaking(lang):
         reader = ColumnReader(read_table(data, encoding=encoding, sheet=sheet), decimal, dates)
-        table = reader.table
-        kinds = {name: infer_kind(name, table.column(name)) for name in table.cells.columns}
-        return pl.DataFrame(
-            {name: reader.read(reader.describe(name, kinds[name])) for name in kinds}
-        )
+
+        def typed(name: str) -> pl.Series:
+            kind = infer_kind(name, reader.table.column(name))
+            return reader.read(reader.describe(name, kind)).alias(name)
+
+        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            return pl.DataFrame(pool.map(typed, reader.table.cells.columns))

@@ -33,7 +33,3 @@ def require_between(option: str, value: int | None, least: int, most: int) -> No
 def require_seed(seed: int | None) -> int:
     require_between("seed", seed, 0, 2**31 - 1)
     return int(seed or 0)
-
-
-def no_progress(stage: Phrase, done: int, total: int) -> None:
-    """The progress display of a caller who wants none."""

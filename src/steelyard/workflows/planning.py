@@ -1,9 +1,11 @@
 """From a table and the user's wishes to a checked recipe, a target and its inputs."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from dataclasses import replace as changed
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +18,20 @@ from steelyard.phrase import Phrase, counted, quoted
 from steelyard.recipe import (
     RECIPE_FORMAT,
     WHOLE_MATRIX_KEYS,
+    DateOrder,
+    DecimalMark,
     Recipe,
     Split,
     Steps,
     checked,
     parse_recipe,
 )
+from steelyard.tables.cells import as_text, nameless
 from steelyard.tables.inputs import Inputs, choose_inputs
 from steelyard.tables.kinds import infer_kind
-from steelyard.tables.reader import read_bytes, read_text
-from steelyard.tables.target import Target, groups_in, read_target
+from steelyard.tables.opening import read_bytes, read_text
+from steelyard.tables.reader import Data, read_table
+from steelyard.tables.target import Target, groups_in, read_target, unlabelled
 from steelyard.tables.typed import ColumnReader
 from steelyard.workflows.options import PathLike, require_between, require_seed
 
@@ -110,6 +116,23 @@ def _dictionary_word(line: str) -> str:
     return found[1] or found[2] if found else line
 
 
+def open_goal(
+    data: Data,
+    wished: Recipe,
+    encoding: str | None,
+    sheet: str | None,
+    decimal: DecimalMark | None,
+    dates: DateOrder | None,
+) -> tuple[ColumnReader, Target]:
+    """For the commands that work with or without a target."""
+    expected = [wished.target] if wished.target else []
+    table = read_table(data, encoding=encoding, sheet=sheet, expected=expected)
+    reader = ColumnReader(table, decimal or wished.decimal, dates or wished.dates)
+    if not wished.target:
+        return reader, unlabelled(table)
+    return reader, read_target(reader, wished.target, wished.task, None)
+
+
 def plan_run(reader: ColumnReader, wished: Recipe, drop: list[str], keep: list[str]) -> Plan:
     positive = None if wished.positive is None else str(wished.positive)
     target = read_target(reader, wished.target, wished.task, positive)
@@ -139,6 +162,21 @@ def plan_run(reader: ColumnReader, wished: Recipe, drop: list[str], keep: list[s
         columns=inputs.columns,
     )
     return Plan(recipe, target, inputs, metric, wished.seed or 0)
+
+
+def fingerprint(plan: Plan, test_file: ColumnReader | None) -> str:
+    """The same for the same wishes, cells and libraries."""
+    libraries = ("steelyard", "scikit-learn", "lightgbm", "numpy", "polars")
+    digest = hashlib.sha256(repr([plan.recipe, *map(version, libraries)]).encode())
+    target = plan.target
+    numbers = [target.rows, target.values, target.groups, target.times]
+    columns = [
+        *plan.inputs.values.values(),
+        *(as_text(nameless(c)) for c in (test_file.table.cells if test_file else ())),
+    ]
+    for each in (*numbers, *(column.hash().to_numpy() for column in columns)):
+        digest.update(b"" if each is None else each.tobytes())
+    return digest.hexdigest()
 
 
 def plan_inputs(

@@ -1,6 +1,8 @@
 """`steelyard predict`."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -12,28 +14,28 @@ from steelyard.phrase import Lang, Phrase, counted, quoted
 from steelyard.recipe import DateOrder, DecimalMark
 from steelyard.report.display import figure, printable
 from steelyard.results.commands import PredictSummary
-from steelyard.results.values import Progress
-from steelyard.tables.atomic import require_writable, write_files
-from steelyard.tables.reader import Data, read_table
+from steelyard.results.values import Progress, no_progress
+from steelyard.search.executor import in_order, local_threads
+from steelyard.tables.inputs import read_by_schema
+from steelyard.tables.reader import Data, path_of, read_batches
 from steelyard.tables.typed import ColumnReader
-from steelyard.tables.writer import csv_text, output_form, table_bytes
-from steelyard.workflows.options import PathLike, no_progress
+from steelyard.workflows.options import PathLike, require_between
 from steelyard.workflows.result import Result
+from steelyard.workflows.table_output import EachBatch, and_wrote, table_output
+
+_BATCH_ROWS, _BATCH_CELLS = 20_000, 2_000_000
 
 
 @dataclass(frozen=True, repr=False)
 class PredictResult(Result[PredictSummary]):
-    predictions: pl.DataFrame
+    predictions: pl.DataFrame | None  # unless the rows went to `out` or `each_batch`
 
     def to_dict(self) -> dict[str, object]:
         form = super().to_dict()
-        if self.summary.out is None:
+        if self.predictions is not None:
             added = len(self.summary.added_columns)
             form["predictions"] = pl.DataFrame(self.predictions.get_columns()[-added:]).to_dicts()
         return form
-
-    def to_csv(self) -> str:
-        return csv_text(self.predictions)
 
     def to_text(self) -> str:
         found = self.summary
@@ -44,9 +46,7 @@ class PredictResult(Result[PredictSummary]):
                 f"The positive class is {label}, from probability {threshold} up.",
                 f"正类为 {label}，阈值 {threshold}。",
             )
-        if found.out:
-            text += Phrase(f"Wrote {found.out}", f"已写出 {found.out}")
-        return printable(text.say(self.lang))
+        return printable(and_wrote(text, found.out).say(self.lang))
 
 
 def predict(
@@ -54,6 +54,8 @@ def predict(
     data: Data,
     *,
     out: PathLike | None = None,
+    each_batch: EachBatch | None = None,
+    jobs: int | None = None,
     force: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -63,32 +65,35 @@ def predict(
     progress: Progress = no_progress,
 ) -> PredictResult:
     """The input's columns, then `prediction`, then `proba_<class>`: one row for each row."""
-    with speaking(lang):
-        path = None if out is None else Path(out).expanduser()
+    with speaking(lang), ExitStack() as stack:
+        require_between("jobs", jobs, 1, 1024)
         progress(Phrase("Reading", "读取"), 0, 0)
         loaded = model if isinstance(model, Model) else load_model(model)
-        table = read_table(data, encoding=encoding, sheet=sheet, expected=loaded.inputs)
-        sources = [table.path, None if isinstance(model, Model) else Path(model).expanduser()]
-        if path:
-            output_form(path)
-            require_writable([path], force=force, inputs=sources)
-
-        progress(Phrase("Predicting", "预测"), 0, 0)
-        reader = ColumnReader(table, decimal, dates)
-        predictions = loaded.predict_table(reader)
-        if path:
-            progress(Phrase("Writing", "写出"), 0, 0)
-            content = table_bytes(predictions, path, table.untyped)
-            write_files({path: content}, force=force, inputs=sources)
+        sources = [path_of(data), None if isinstance(model, Model) else Path(model).expanduser()]
+        output = stack.enter_context(table_output(out, each_batch, force=force, inputs=sources))
+        workers = stack.enter_context(local_threads(jobs))
+        rows = max(min(_BATCH_ROWS, _BATCH_CELLS // len((*loaded.classes, *loaded.columns))), 1)
+        batches = read_batches(
+            data, encoding=encoding, sheet=sheet, expected=loaded.inputs, rows=rows
+        )
+        first = ColumnReader(next(batches), decimal, dates)
+        readers = chain([first], map(first.following, batches))
+        work = ((each.table, read_by_schema(each, loaded.columns)) for each in readers)
+        surprises = None
+        for table, (predicted, proba, more) in in_order(workers, loaded, Model.answer, work):
+            added = loaded.answer_columns(predicted, proba, beside=table.cells.columns)
+            output.add(table, added)
+            surprises = surprises + more if surprises else more
+            progress(Phrase("Predicting", "预测"), output.rows, 0)
     summary = PredictSummary(
         task=loaded.task,
-        rows=len(table),
+        rows=output.rows,
         positive=loaded.decision.positive_label,
         classes=list(loaded.classes) or None,
         threshold=loaded.decision.threshold,
         source=table.source,
-        added_columns=predictions.columns[table.cells.width :],
-        out=None if path is None else str(path),
-        findings=[*table.findings, *reader.findings],
+        added_columns=[column.name for column in added],
+        out=None if out is None else str(out),
+        findings=[*table.findings, *first.findings, *(surprises or more).findings(loaded.profiles)],
     )
-    return PredictResult(summary, lang, predictions)
+    return PredictResult(summary, lang, output.table)

@@ -80,5 +80,4 @@ class Reported(Result[Summary]):
         """Writes the report, and whatever else the command makes, into a folder."""
         folder = Path(out).expanduser()
         with speaking(self.lang):
-            files = {folder / name: content for name, content in self.files().items()}
-            write_files(files, force=force, inputs=self.inputs)
+            write_files(folder, self.files(), force=force, inputs=self.inputs)

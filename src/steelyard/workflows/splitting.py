@@ -18,14 +18,14 @@ from steelyard.splits.schemes import held_out, validation_folds
 from steelyard.splits.stratified import Fold
 from steelyard.tables.atomic import write_files
 from steelyard.tables.inputs import choose_inputs
-from steelyard.tables.reader import Data, read_table
+from steelyard.tables.reader import Data
 from steelyard.tables.table import free_names
-from steelyard.tables.target import Target, read_target, unlabelled
-from steelyard.tables.typed import ColumnReader
-from steelyard.tables.writer import csv_text, table_bytes
+from steelyard.tables.target import Target
+from steelyard.tables.writer import table_bytes
 from steelyard.workflows.options import Names, PathLike, names
-from steelyard.workflows.planning import wished_recipe, with_groups_or_times
+from steelyard.workflows.planning import open_goal, wished_recipe, with_groups_or_times
 from steelyard.workflows.result import Result
+from steelyard.workflows.table_output import and_wrote
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,9 +41,6 @@ class SplitResult(Result[SplitFileSummary]):
         )
         return super().to_dict() | listed
 
-    def to_csv(self) -> str:
-        return csv_text(self.table)
-
     def to_text(self) -> str:
         found = self.summary
         text = Phrase(
@@ -52,8 +49,7 @@ class SplitResult(Result[SplitFileSummary]):
             f"{found.training_rows:,} 个训练行，分为 {found.folds} 折；"
             f"{found.test_rows:,} 个测试行。",
         )
-        wrote = Phrase(f"Wrote {found.out}", f"已写出 {found.out}")
-        return printable((text + wrote if found.out else text).say(self.lang))
+        return printable(and_wrote(text, found.out).say(self.lang))
 
 
 def split(
@@ -80,17 +76,8 @@ def split(
     with speaking(lang):
         options = {"target": target, "task": task, "group": group, "time": time, "folds": folds}
         wished = wished_recipe(recipe, needs_target=False, seed=seed, **options)
-        table = read_table(data, encoding=encoding, sheet=sheet)
-        reader, how, seed = (
-            ColumnReader(table, decimal or wished.decimal, dates or wished.dates),
-            wished.split,
-            wished.seed or 0,
-        )
-        goal = (
-            read_target(reader, wished.target, wished.task, None)
-            if wished.target
-            else unlabelled(table)
-        )
+        reader, goal = open_goal(data, wished, encoding, sheet, decimal, dates)
+        table, how, seed = reader.table, wished.split, wished.seed or 0
         goal = with_groups_or_times(reader, goal, how)
         left_out = [*names(drop), *filter(None, [how.group])]
         inputs = choose_inputs(
@@ -118,9 +105,8 @@ def split(
         )
         if out is not None:
             path = Path(out).expanduser()
-            write_files(
-                {path: table_bytes(cells, path, table.untyped)}, force=force, inputs=[table.path]
-            )
+            content = table_bytes(cells, path, table.untyped)
+            write_files(path.parent, {path.name: content}, force=force, inputs=[table.path])
     sizes: tuple[Ints, Ints] = tests[-1].training, tests[-1].validation
     findings = [*about_copies(goal), *table.findings, *reader.findings]
     summary = SplitFileSummary(

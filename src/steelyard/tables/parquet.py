@@ -1,0 +1,29 @@
+"""Parquet files, whole or a slice at a time."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from steelyard.tables.limits import require_shape
+
+_CELLS_AT_ONCE = 2_000_000
+
+
+def parquet_frames(file: IO[bytes] | bytes, name: str, *, whole: bool) -> Iterator[pl.DataFrame]:
+    scan = pl.scan_parquet(file)
+    rows, width = scan.select(pl.len()).collect().item(), len(scan.collect_schema())
+    require_shape(name, rows * whole, width)
+    step = max(rows if whole else _CELLS_AT_ONCE // max(width, 8), 1)
+    for start in range(0, max(rows, 1), step):
+        yield scan.slice(start, step).collect()
+
+
+def join_parquet(pieces: Sequence[Path], file: IO[bytes]) -> None:
+    """Polars cannot add to a Parquet file, so batches wait on the disk to be joined."""
+    scans = [pl.scan_parquet(piece, glob=False, hive_partitioning=False) for piece in pieces]
+    try:
+        pl.concat(scans, how="vertical_relaxed").sink_parquet(file)
+    except pl.exceptions.PolarsError as error:  # how it reports a full disk
+        raise OSError(str(error)) from error

@@ -1,0 +1,49 @@
+"""Measuring a workbook before it is opened: its reader lays every sheet out cell by cell."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from functools import reduce
+
+from steelyard.tables.limits import MOST_SHEET_CELLS, require_shape, require_size
+from steelyard.tables.opening import BLOCK_BYTES, damaged
+
+_STATED = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+
+
+def require_sheet_sizes(content: bytes, name: str) -> None:
+    if not content.startswith(b"PK"):
+        return  # the old format has room for few cells
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            require_size(name, sum(each.file_size for each in archive.infolist()), unpacked=True)
+            for member in archive.namelist():
+                if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
+                    require_shape(name, *_span(archive, member), MOST_SHEET_CELLS)
+    except (RuntimeError, ValueError, OSError) as error:
+        raise damaged(name, error) from error
+
+
+def _span(archive: zipfile.ZipFile, member: str) -> tuple[int, int]:
+    with archive.open(member) as sheet:
+        stated = _STATED.search(sheet.read(4096))
+    if stated and int(stated[2]) * _column_number(stated[1]) <= MOST_SHEET_CELLS:
+        return int(stated[2]), _column_number(stated[1])
+    # The stated size also counts cells that are only formatted.
+    rows = columns = 0
+    for cells in filter(None, map(_FILLED.findall, _blocks(archive, member))):
+        rows = max(rows, int(cells[-1][1]))
+        columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+    return rows, columns
+
+
+def _blocks(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
+    with archive.open(member) as sheet:
+        while block := sheet.read(BLOCK_BYTES):
+            yield block
+
+
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)

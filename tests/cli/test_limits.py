@@ -1,0 +1,120 @@
+"""Past a limit the refusal is clear, and below it nothing is made dense: both in little memory."""
+
+import gzip
+import io
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+
+pytest.importorskip("resource")
+
+# One process runs all of a test's commands, since starting it takes longer than they do.
+CAPPED = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+from steelyard.cli import main
+for command in sys.argv[1:]:
+    sys.argv = ["steelyard", *command.split()]
+    try:
+        main()
+    except SystemExit as stop:
+        print("exit", stop.code or 0, file=sys.stderr)
+"""
+
+
+@pytest.fixture
+def capped(tmp_path, monkeypatch):
+    for threads in ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"):
+        monkeypatch.setenv(threads, "2")
+
+    def run(*commands):
+        done = subprocess.run(
+            [sys.executable, "-c", CAPPED, *commands], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stderr
+
+    return run
+
+
+def zip_that_claims_to_be_huge(member):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in (member, "other"):
+            archive.writestr(name, b"x")
+            archive.getinfo(name).file_size = 2**31 + 9
+    return buffer.getvalue()
+
+
+def test_refusals(tmp_path, capped):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(5 * 2**30)
+    with xlsxwriter.Workbook(tmp_path / "stray.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["a", 1])
+        sheet.write(1_000_000, 16_000, "x")
+    files = {
+        "bomb.gz": gzip.compress(b"1,2\n" * 2**24, 9) * 65,
+        "bomb.xlsx": zip_that_claims_to_be_huge("xl/worksheets/sheet1.xml"),
+        "bomb.steelyard": zip_that_claims_to_be_huge("manifest.json"),
+        "wide.csv": (b"a," * 60_000 + b"z\n") * 3,
+        "cell.csv": b"a,b\n1,2\n3," + b"x" * 17 * 2**20 + b"\n4,5\n",
+        "line.gz": gzip.compress(b"x" * 2**26) * 40,
+        "ragged.csv": b"a,b\n" + b"1,2\n" * 19_000 + b"3," * 40_000 + b"\n",
+        "keys.jsonl": b"".join(b'{"k%d": 1}\n' % n for n in range(20_000)),
+        "classes.csv": b"x,y\n" + b"".join(b"1,c%d\n" % (n % 20_000) for n in range(60_000)),
+        "grid.toml": b'format = 1\ntarget = "target"\n[[candidates]]\nlearner = "rbf_svm"\n'
+        b"grid = {C = {from = 1, to = 9, steps = 1000}, gamma = {from = 1, to = 9, steps = 1000}}",
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    expected = {
+        "inspect huge.csv": "is more than 4 GiB",
+        "inspect bomb.gz": "unpacks to more than 4 GiB",
+        "inspect bomb.xlsx": "unpacks to more than 4 GiB",
+        "predict bomb.steelyard wide.csv": "unpacks to more than 4 GiB",
+        "inspect stray.xlsx": "1,000,001 rows by 16,001 columns",
+        "inspect wide.csv": "60,001 columns; the limit is 50,000",
+        "inspect cell.csv": "Row 3 of cell.csv has a cell of more than 16 MiB",
+        "inspect line.gz": "more than 16 MiB",
+        "inspect ragged.csv": "Row 19002 of ragged.csv has 40001 cells",
+        "inspect keys.jsonl": "20,000 rows by 20,000 columns",
+        "fit classes.csv --target y": "1,000 at most",
+        "score classes.csv --truth y --pred y": "the limit is 1,000",
+        "compare classes.csv --truth y --pred y --pred x --allow-unknown": "the limit is 1,000",
+        "agree classes.csv --column x --column y": "the limit is 1,000",
+        "fit sample:iris --recipe grid.toml": "more than 10,000 combinations",
+    }
+    told = capped(*expected).split("exit 2\n")
+    for (command, cause), message in zip(expected.items(), told[:-1], strict=True):
+        assert cause in message, command
+    assert not (tmp_path / "steelyard-run").exists()
+
+
+def test_within_the_limits_nothing_is_dense(tmp_path, capped):
+    rng, rows = np.random.default_rng(0), 60_000
+    shops = rng.integers(25_000, size=rows)
+    table = {"shop": [f"0{n}" for n in shops], "x": rng.random(rows), "y": shops % 2}
+    table |= {"truth": rng.integers(1000, size=rows), "guess": rng.integers(1000, size=rows)}
+    pl.DataFrame(table).write_csv(tmp_path / "t.csv")
+    (tmp_path / "r.toml").write_text(
+        'format = 1\ntarget = "y"\n[[candidates]]\nlearner = "logistic"'
+    )
+    with xlsxwriter.Workbook(tmp_path / "painted.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["a", 1])
+        sheet.write_blank(1_000_000, 16_000, None, book.add_format({"bold": True}))
+    commands = [
+        "inspect painted.xlsx",
+        "fit t.csv --recipe r.toml --drop truth --drop guess",
+        "predict steelyard-run/model.steelyard t.csv --out p.parquet",
+        "score t.csv --truth truth --pred guess --task multiclass",
+        "agree t.csv --item truth --rater shop --label y",
+    ]
+    told = capped(*commands)
+    assert told.count("exit 0") == len(commands), told
