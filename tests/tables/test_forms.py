@@ -149,7 +149,7 @@ def test_a_folder_of_parts_is_one_table(tmp_path):
     (tmp_path / "part-2.csv").write_bytes("a,b\n1,很好吃的饭菜\n2,y\n".encode("gbk"))
     (tmp_path / "part-3.csv").write_text("a,b\n")
     (tmp_path / "_SUCCESS").touch()
-    assert steelyard.read(tmp_path).rows() == [(1, "很好吃的饭菜"), (2, "y"), (3, "z")]
+    assert read_table(tmp_path).cells.rows() == [("1", "很好吃的饭菜"), ("2", "y"), ("3", "z")]
     (tmp_path / "part-4.csv").write_text("a,c\n1,x\n")
     with pytest.raises(InputError, match=r"part-2\.csv and part-4\.csv differ .*'b', 'c'"):
         steelyard.read(tmp_path)

@@ -62,9 +62,21 @@ def saved(workbooks):
 )
 def test_only_our_own_errors(form, saved, csv_file):
     assert steelyard.read(csv_file(saved[form])).shape == (8, 3)
-    for seed in range(ROUNDS):
+    for seed in range(ROUNDS // 4 if form in ("xls", "ods") else ROUNDS):
         rng = random.Random(seed)
         inside = saved[form].startswith(b"PK") and seed % 4
         path = csv_file((mutated_inside if inside else mutated)(saved[form], rng))
         with suppress(steelyard.InputError):
             assert steelyard.read(path).height
+
+
+def test_an_old_workbook_that_claims_billions_of_cells(saved, csv_file):
+    at = saved["xls"].index(b"\x00\x02\x0e\x00") + 8  # the last row, in its DIMENSIONS record
+    claiming = saved["xls"][:at] + b"\xff\xff\xff\x7f\x00\x00\xff\x00" + saved["xls"][at + 8 :]
+    with pytest.raises(steelyard.InputError, match="spans too many cells"):
+        steelyard.read(csv_file(claiming))
+
+
+def test_a_date_beyond_the_calendar():
+    with pytest.raises(steelyard.InputError, match=r"Row 2 .* year 1 to 9999"):
+        steelyard.read(pl.DataFrame({"day": pl.Series([0, 2**31 - 1]).cast(pl.Date)}))

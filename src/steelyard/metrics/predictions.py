@@ -11,6 +11,8 @@ from steelyard.metrics.labels import Confusion, confusion_cells
 from steelyard.metrics.ranking import Ranking
 from steelyard.metrics.weighting import RESAMPLES, Resamples, Weighting, ratio
 
+_MOST_CELLS_DRAWN = 5000
+
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
@@ -116,9 +118,9 @@ class Predictions:
         prior = self._count(
             np.r_[present, present], np.r_[present, neighbours], _drawn(shapes, row, rng)
         )
-        if not self.is_plain:
-            return self.confusion_under(self.resamples) + prior
         truth, guess, counts = confusion_cells(self.truth, self.answers, self.classes)
+        if not self.is_plain or len(counts) > _MOST_CELLS_DRAWN:
+            return self.confusion_under(self.resamples) + prior
         return self._count(truth, guess, _drawn(counts, 1, rng)) + prior
 
     def _count(self, truth: Ints, guess: Ints, weighting: Weighting) -> Confusion:

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from importlib.metadata import version
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, get_args
 
 import msgspec
@@ -24,6 +25,7 @@ _MANIFEST, _CHECKSUMS = "manifest.json", "checksums.json"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, msgspec.MsgspecError),
     *(KeyError, ValueError, EOFError, OSError, RuntimeError, OverflowError),
+    *(SyntaxError, TokenError, TypeError),  # from an array's header
 )
 
 

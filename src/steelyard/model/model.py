@@ -13,15 +13,16 @@ from steelyard.features.categories import OneOfK, TargetMeans, unseen_labels
 from steelyard.features.pipeline import Features
 from steelyard.features.prepared import Labels, Prepared, prepare
 from steelyard.learners.predictors import Predictor
+from steelyard.metrics.checks import Place
 from steelyard.model.decision import Decision
 from steelyard.model.profile import Profile, binned
 from steelyard.model.surprises import Surprises
-from steelyard.phrase import listed, quoted
+from steelyard.phrase import Phrase, listed, quoted
 from steelyard.recipe import Column, DateOrder, DecimalMark, Part
 from steelyard.results.values import Task
 from steelyard.tables.inputs import read_by_schema
 from steelyard.tables.reader import Data, read_table
-from steelyard.tables.table import free_names
+from steelyard.tables.table import Table, free_names
 from steelyard.tables.typed import ColumnReader
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
@@ -86,15 +87,27 @@ class Model(Part, frozen=True, eq=False):
         """The input's columns, then `prediction`, then `proba_<class>` for each class."""
         table = read_table(data, encoding=encoding, sheet=sheet, expected=self.inputs)
         values = read_by_schema(ColumnReader(table, decimal, dates), self.columns)
-        rows = np.arange(len(table))
-        answers = self.apply(prepare(self.columns, values), rows)
-        return table.cells.hstack(self.answer_columns(*answers, beside=table.cells.columns))
+        return table.cells.hstack(self.columns_for(table, *self.answer(values)[:2]))
 
     def answer(self, values: Mapping[str, pl.Series]) -> tuple[Targets, Floats | None, Surprises]:
         """For columns that were read by the schema."""
         prepared, rows = prepare(self.columns, values), np.arange(len(values[self.inputs[0]]))
-        surprises = Surprises(self._unseen(prepared), binned(self.profiles, prepared, rows))
-        return *self.apply(prepared, rows), surprises
+        with np.errstate(all="ignore"):  # an overflow is refused below, by its row
+            surprises = Surprises(self._unseen(prepared), binned(self.profiles, prepared, rows))
+            return *self.apply(prepared, rows), surprises
+
+    def columns_for(
+        self, table: Table, predicted: Targets, proba: Floats | None
+    ) -> list[pl.Series]:
+        Place(table.source.name, table.row_numbers).refuse(
+            ~np.isfinite(predicted if proba is None else proba.sum(axis=1)),
+            Phrase("overflows the model's arithmetic", "使模型的计算溢出"),
+            Phrase(
+                "Check its numbers, and that the model file is as fit wrote it.",
+                "请检查该行的数字，并确认模型文件未被改动。",
+            ),
+        )
+        return self.answer_columns(predicted, proba, beside=table.cells.columns)
 
     def apply(self, prepared: Mapping[str, Prepared], rows: Ints) -> tuple[Targets, Floats | None]:
         scores = [each.scores(each.features.apply(prepared, rows)) for each in self.pipelines]

@@ -27,7 +27,10 @@ class Profile(Part, frozen=True):
     counts: tuple[int, ...]
 
     def __post_init__(self) -> None:
-        if len(self.counts) != len(self.labels) + len(self.edges) + 2 or min(self.counts) < 0:
+        if (
+            len(self.counts) != len(self.labels) + len(self.edges) + 2
+            or not 0 <= min(self.counts) <= max(self.counts) < 2**53
+        ):
             raise ValueError("a profile needs a count for each bin")
 
     @classmethod

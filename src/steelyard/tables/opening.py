@@ -27,7 +27,7 @@ _BYTES_TO_DETECT = 16 * 2**20
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1252")
 _MOST_DEFLATION = 1032
 _DAMAGE = (
-    *(pl.exceptions.PolarsError, pl.exceptions.PanicException, fastexcel.FastExcelError),
+    *(pl.exceptions.PolarsError, fastexcel.FastExcelError),
     *(gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError),
 )
 
@@ -65,6 +65,11 @@ def opened(path: Path, *, whole: bool = True, unpack: bool = True) -> Iterator[I
             ),
             hint=Phrase("Give the path of a file that you may read.", "请给出一个可读取的文件。"),
         ) from error
+    except BaseException as error:
+        # Each library written in Rust has a class of its own by this name.
+        if type(error).__name__ != "PanicException":
+            raise
+        raise damaged(path.name, error) from error
 
 
 def damaged(name: str, error: BaseException) -> InputError:

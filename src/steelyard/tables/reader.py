@@ -12,6 +12,7 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 import polars as pl
 
+from steelyard.phrase import Phrase
 from steelyard.results.commands import Source
 from steelyard.tables.frames import as_polars, of_json
 from steelyard.tables.layout import no_rows
@@ -28,6 +29,7 @@ from steelyard.tables.workbook import read_workbook
 Data: TypeAlias = Any
 
 _BATCH_ROWS = 50_000
+_CALENDAR = (-719_162, 2_932_896)  # in days from 1970
 
 
 @dataclass(frozen=True)
@@ -128,9 +130,15 @@ def _of_frame(frame: pl.DataFrame, source: Source, rows_before: int = 0) -> Tabl
 
 def _within_limits(table: Table) -> Table:
     require_shape(table.source.name, *table.cells.shape)
-    for cells in table.cells:
-        if cells.dtype == pl.String and cells.estimated_size() > MOST_CELL_BYTES:
-            too_long = cells.alias("").str.len_bytes() > MOST_CELL_BYTES
+    for name, kind in table.cells.schema.items():
+        if kind == pl.String and (cells := table.column(name)).estimated_size() > MOST_CELL_BYTES:
+            too_long = cells.str.len_bytes() > MOST_CELL_BYTES
             if too_long.any():
                 raise long_cell(table.source.name, int(table.row_numbers[too_long.arg_max()]))
+        if kind in (pl.Date, pl.Datetime):
+            days = table.column(name).cast(pl.Date).cast(pl.Int64)
+            table.place(name, np.arange(len(table))).refuse(
+                ~days.is_between(*_CALENDAR).fill_null(True).to_numpy(),
+                Phrase("is not a date from year 1 to 9999", "不是 1 年到 9999 年之间的日期"),
+            )
     return table

@@ -2,26 +2,51 @@
 
 import io
 import re
+import subprocess
+import sys
 import zipfile
 from collections.abc import Iterator
 from functools import reduce
 
-from steelyard.tables.limits import MOST_SHEET_CELLS, require_shape, require_size
+from steelyard.tables.limits import MOST_BYTES, MOST_SHEET_CELLS, require_shape, require_size
 from steelyard.tables.opening import BLOCK_BYTES, damaged
 
+_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _STATED = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+# The reader ends its process when a damaged sheet asks for more memory than there is.
+_TRIAL = f"""
+import sys, fastexcel
+if sys.platform == "linux":
+    import resource
+    most = resource.getrlimit(resource.RLIMIT_DATA)[0] % 2**64
+    resource.setrlimit(resource.RLIMIT_DATA, [min(most, {MOST_BYTES})] * 2)
+try:
+    book = fastexcel.read_excel(sys.stdin.buffer.read())
+    for name in book.sheet_names:
+        book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+except fastexcel.FastExcelError:
+    pass
+"""
 
 
 def require_sheet_sizes(content: bytes, name: str) -> None:
-    if not content.startswith(b"PK"):
-        return  # the old format has room for few cells
+    """An XLSX file can be measured. The others are first opened in a process of their own."""
+    if content.startswith(b"PK") and _measured(content, name):
+        return
+    trial = subprocess.run([sys.executable, "-Pc", _TRIAL], input=content, capture_output=True)
+    if trial.returncode:
+        raise damaged(name, ValueError("a sheet is malformed, or spans too many cells"))
+
+
+def _measured(content: bytes, name: str) -> bool:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             require_size(name, sum(each.file_size for each in archive.infolist()), unpacked=True)
-            for member in archive.namelist():
-                if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
-                    require_shape(name, *_span(archive, member), MOST_SHEET_CELLS)
+            sheets = list(filter(_SHEET.fullmatch, archive.namelist()))
+            for member in sheets:
+                require_shape(name, *_span(archive, member), MOST_SHEET_CELLS)
+            return bool(sheets)
     except (RuntimeError, ValueError, OSError) as error:
         raise damaged(name, error) from error
 

@@ -81,7 +81,7 @@ def predict(
         work = ((each.table, read_by_schema(each, loaded.columns)) for each in readers)
         surprises = None
         for table, (predicted, proba, more) in in_order(workers, loaded, Model.answer, work):
-            added = loaded.answer_columns(predicted, proba, beside=table.cells.columns)
+            added = loaded.columns_for(table, predicted, proba)
             output.add(table, added)
             surprises = surprises + more if surprises else more
             progress(Phrase("Predicting", "预测"), output.rows, 0)
