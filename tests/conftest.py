@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,14 @@ def browser():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture(scope="session")
+def nlp_models():
+    from steelyard.language.installing import PIPELINES, nltk_folder
+
+    if not all(map(find_spec, PIPELINES.values())) or not nltk_folder("wordnet"):
+        unavailable("no spaCy pipelines or WordNet; run: steelyard text install")
 
 
 @pytest.fixture

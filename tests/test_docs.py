@@ -39,9 +39,11 @@ def test_every_command_and_option_is_documented():
     shared, *sections = PAGES["commands"].split("\n## ")
     sections = dict(section.split("\n", 1) for section in sections)
     for name, command in typer.main.get_command(app).commands.items():
-        documented = set(re.findall(r"--[a-z-]+", shared + sections[name]))
-        options = {each for p in command.params for each in p.opts if each.startswith("--")}
-        assert options <= documented, name
+        for own, each in getattr(command, "commands", {name: command}).items():
+            documented = set(re.findall(r"--[a-z-]+", shared + sections[name]))
+            options = {flag for p in each.params for flag in p.opts if flag.startswith("--")}
+            assert options <= documented, own
+            assert own == name or f"`{own}`" in sections[name]
 
 
 def test_every_metric_learner_and_finding_is_documented():

@@ -61,8 +61,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("steelyard")
-    if name == "metrics":
-        return import_module("steelyard.metrics")
+    if name in ("metrics", "text"):
+        return import_module(f"steelyard.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'steelyard' has no attribute {name!r}")
     module, _, function = _HOMES[name].partition(":")

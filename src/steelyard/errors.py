@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import get_args
 
 from steelyard.phrase import Lang, Phrase, quoted
@@ -29,6 +30,10 @@ class ModelFileError(InputError):
     """A model file that is damaged, too new, or not a model file."""
 
 
+class MissingPartError(InputError):
+    """An extra or a model that is not installed."""
+
+
 class OutputError(SteelyardError):
     """The system failed to store an output, as on a full disk."""
 
@@ -40,6 +45,22 @@ def require_one_of(option: str, value: object, allowed: Sequence[str]) -> None:
             Phrase(f"{option} cannot be {given}.", f"{option} 不能是 {given}。"),
             hint=Phrase(f"Choose from: {choices}.", f"可选值：{choices}。"),
         )
+
+
+def missing_extra(extra: str, what: Phrase | None = None) -> MissingPartError:
+    what = what or Phrase("This", "此功能")
+    return MissingPartError(
+        Phrase(f"{what.en} needs the extra named {extra}.", f"{what.zh}需要安装 {extra} 扩展。"),
+        hint=Phrase(
+            f"In Steelyard's folder, run: pip install '.[{extra}]'",
+            f"请在 Steelyard 的目录中运行：pip install '.[{extra}]'",
+        ),
+    )
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise missing_extra(extra)
 
 
 @contextmanager

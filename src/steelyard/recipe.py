@@ -13,7 +13,7 @@ from steelyard.results.values import Kind, Task
 RECIPE_FORMAT = 1
 
 DecimalMark = Literal["point", "comma"]
-DateOrder = Literal["day-first", "month-first"]
+DateOrder = Literal["day-first", "month-first", "year-first"]
 Norm = Literal["l1", "l2", "none"]
 Weighting = Literal["tf-idf", "counts", "binary"]
 IdfForm = Literal["smooth", "textbook", "plain"]

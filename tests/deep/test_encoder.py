@@ -58,3 +58,17 @@ def test_a_model_with_an_encoder(tmp_path):
 def test_a_folder_without_a_model_is_named(tmp_path):
     with pytest.raises(steelyard.InputError, match="Cannot load the encoder"):
         steelyard.fit("sample:reviews", "label", encoder=str(tmp_path))
+
+
+def test_chinese_sentiment_gets_negation_right():
+    texts = ["不喜欢", "我不开心", "还不错", "不好吃", "好吃", "这本书有三百页", "great"]
+    found = steelyard.text.sentiment(texts).table["sentiment"].to_list()
+    assert found == ["neg", "neg", "pos", "neg", "pos", "neutral", "pos"]
+
+
+def test_likeness_by_meaning():
+    table = pl.DataFrame({"t": ["股票今天大跌", "The meal was delicious", "", "明天有雨"]})
+    found = steelyard.text.similar("饭菜很好吃", file=table, encoder=NAME).matches
+    assert found[0].row == 2
+    assert found[0].cosine > 0.8
+    assert 3 not in [each.row for each in found]

@@ -22,4 +22,4 @@ def test_words(text, expected):
 
 @given(st.lists(st.text("好吃不a1.' \n\r\x00\u2028\u0301，Ａ😀"), max_size=6))
 def test_a_text_is_cut_the_same_alone_as_among_others(texts):
-    assert [each.split() for each in segment(normalize(texts))] == [words(text) for text in texts]
+    assert segment(normalize(texts)) == [words(text) for text in texts]

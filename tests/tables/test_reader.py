@@ -201,3 +201,85 @@ def test_json_as_python_writes_it(csv_file):
 def test_pandas_days_and_intervals():
     frame = pd.DataFrame({"day": pd.to_datetime([date(2024, 1, 5)]), "band": pd.cut([1], [0, 2])})
     assert steelyard.read(frame).rows() == [(datetime(2024, 1, 5), "(0, 2]")]
+
+
+BODY = "".join(f"{20 + n},{n * n},{'ab'[n % 2]}\n" for n in range(12))
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ("Churn,,\n", ""),
+        ("Churn\n", ""),
+        ("Target:,churn\n", ""),
+        ("Sales report,2024,\n", ""),
+        ("```csv\n", "```\n"),
+        ("", "Total,506,\nExported by admin,,\n"),
+        ("", "合计：,506,\n平均,42.2,\n"),
+        ("", "(12 rows affected)\n"),
+        ("", "Source: census,,\n"),
+    ],
+)
+@pytest.mark.parametrize("expected", [[], ["churn"]])
+def test_every_command_finds_the_same_table(csv_file, above, below, expected):
+    table = read_table(csv_file(f"{above}age,income,churn\n{BODY}{below}"), expected=expected)
+    assert table.cells.write_csv() == f"age,income,churn\n{BODY}"
+
+
+@pytest.mark.parametrize("expected", [[], ["math"], ["grade"]])
+@pytest.mark.parametrize("header", ["score,,grade\nmath,eng,\n", "math,eng,grade\n---,---,---\n"])
+def test_a_header_of_two_rows(csv_file, header, expected):
+    table = read_table(csv_file(header + BODY), expected=expected)
+    assert table.cells.write_csv() == f"math,eng,grade\n{BODY}"
+
+
+def test_words_with_no_header(csv_file):
+    lines = [f"{'spam' if n % 3 else 'ham'}\tthis is the message numbered {n}\n" for n in range(12)]
+    assert len(read_table(csv_file("".join(lines)))) == 12
+    assert len(read_table(csv_file("".join(["spam\ttext\n", *lines])))) == 12
+
+
+def test_two_stray_quotes_swallow_no_rows(csv_file):
+    texts = [f"text {n}" for n in range(20)]
+    texts[3], texts[9] = '"start', 'the end"'
+    path = csv_file("n\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts)))
+    assert read_table(path).column("text").to_list() == texts
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        ([f"24/01/{day:02}" for day in range(5, 15)], datetime(2024, 1, 5)),
+        ([f"{day:02}.01.24" for day in range(5, 15)], datetime(2024, 1, 5)),
+        (["2024/1/1 下午 3:05:00", "2024/1/2 上午 12:05:00"], datetime(2024, 1, 1, 15, 5)),
+        ([" $-   ", "$5.50", " $-   ", "$7"], 0),
+        (['="01000"', '="02000"'], "01000"),
+    ],
+)
+def test_cells_as_exports_write_them(cells, first):
+    assert steelyard.read(pl.DataFrame({"x": cells}))["x"][0] == first
+
+
+def test_a_web_page_named_xls(csv_file):
+    with pytest.raises(InputError, match="is a web page"):
+        read_table(csv_file("<html><table><tr><td>1</td></tr>\n</table></html>", "a.xls"))
+
+
+def test_a_workbooks_mixed_columns(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        clock, span, padded = (
+            book.add_format({"num_format": f}) for f in ("hh:mm", "[h]:mm", "00")
+        )
+        sheet.write_row(0, 0, ["dose", "at", "lasted", "count"])
+        sheet.write_column(1, 0, [1.125, "3,5", "4,5", 2.125])
+        sheet.write_column(1, 1, [0.375, "NA", 0.5, 0.75], clock)
+        sheet.write_column(1, 2, [1.25, 0.5, 0.5], span)
+        sheet.write_row(4, 2, ["NA", 1], None)
+        sheet.write_column(1, 3, [4, 5])
+        sheet.write(3, 3, 6, padded)
+    found = steelyard.read(path)
+    assert found["dose"].to_list() == [1.125, 3.5, 4.5, 2.125]
+    assert found["at"].to_list() == [540, None, 720, 1080]
+    assert found["lasted"].to_list() == [1800, 720, 720, None]
+    assert found["count"].to_list() == [4, 5, 6, 1]

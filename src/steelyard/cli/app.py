@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import steelyard
-from steelyard.cli import measuring, modelling
+from steelyard.cli import measuring, modelling, text
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -31,3 +31,4 @@ for command in (
     *(modelling.inspect, modelling.split, modelling.features, modelling.charts),
 ):
     app.command()(command)
+app.add_typer(text.app, name="text")

@@ -1,9 +1,9 @@
 """Results go to standard output; progress and notes to standard error."""
 
+import io
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,20 +47,29 @@ def show(result: "Result[Any]", as_json: bool) -> None:
         print(result.to_text(), flush=True)
 
 
-def row_printer() -> "Callable[[pl.DataFrame], None]":
+class RowPrinter:
     """Prints the batches of a table as one CSV."""
-    from steelyard.tables.writer import csv_text
 
-    batches = count()
+    batches = 0
 
-    def print_rows(frame: "pl.DataFrame") -> None:
-        text = csv_text(frame, header=next(batches) == 0)
+    def __call__(self, frame: "pl.DataFrame") -> None:
+        from steelyard.tables.writer import csv_text
+
+        text = csv_text(frame, header=not self.batches)
+        self.batches += 1
         if sys.stdout.isatty():
             print("\n".join(map(printable, text.splitlines())))
         else:
             write(text.encode())
 
-    return print_rows
+
+def standard_input(encoding: str | None) -> str | None:
+    """None at a keyboard, where waiting would look like a hang."""
+    from steelyard.tables.opening import text_of
+
+    if sys.stdin is None or sys.stdin.isatty():
+        return None
+    return text_of(io.BytesIO(sys.stdin.buffer.read()), "standard input", encoding)
 
 
 def finish_table(result: "Result[Any]", as_json: bool, lang: Lang, printed_rows: bool) -> None:

@@ -78,7 +78,7 @@ def predict(
 ) -> None:
     """Add a model's predictions to a table."""
     options = console.keywords(locals())
-    printer = None if out or json else console.row_printer()
+    printer = None if out or json else console.RowPrinter()
     with console.progress_bar(lang, prints_rows=bool(printer)) as progress:
         result = steelyard.predict(**options, each_batch=printer, progress=progress)
     console.finish_table(result, json, lang, bool(printer))
@@ -125,7 +125,7 @@ def split(
     """Write the test rows and folds that fit would use."""
     result, prints = steelyard.split(**console.keywords(locals())), not (out or json)
     if prints:
-        console.row_printer()(result.table)
+        console.RowPrinter()(result.table)
     console.finish_table(result, json, lang, prints)
 
 

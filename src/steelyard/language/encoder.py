@@ -6,7 +6,6 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +13,10 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from steelyard.arrays import Floats
-from steelyard.errors import InputError
+from steelyard.errors import InputError, require_extra
 from steelyard.phrase import Phrase, quoted
 
 _TEXTS_AT_ONCE = 1024
-
-
-def _require_extra() -> None:
-    if find_spec("sentence_transformers") is None:
-        raise InputError(
-            Phrase("An encoder needs the extra named deep.", "使用编码器需要安装 deep 扩展。"),
-            hint=Phrase(
-                "In Steelyard's folder, run: pip install '.[deep]'",
-                "请在 Steelyard 的目录中运行：pip install '.[deep]'",
-            ),
-        )
 
 
 def _unavailable(name: str, error: Exception) -> InputError:
@@ -48,7 +36,7 @@ def _unavailable(name: str, error: Exception) -> InputError:
 @lru_cache(maxsize=4)
 def revision_of(name: str) -> str:
     """The hub's current commit or, for a folder, a digest of its files."""
-    _require_extra()
+    require_extra("deep", "sentence_transformers")
     if Path(name).is_dir():
         digest = hashlib.sha256()
         for path in sorted(each for each in Path(name).rglob("*") if each.is_file()):
@@ -65,7 +53,7 @@ def revision_of(name: str) -> str:
 
 @lru_cache(maxsize=1)
 def _load(name: str, revision: str) -> Any:
-    _require_extra()
+    require_extra("deep", "sentence_transformers")
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
 

@@ -24,3 +24,16 @@ _CHINESE = """
 """
 
 STOP_WORDS = tuple((_ENGLISH + _CHINESE).split())
+
+# A keyword need not keep a sentence's meaning, so negations and fillers go too.
+NO_KEYWORDS = frozenset(STOP_WORDS) | frozenset(
+    """
+    not no nor never but yet however though although don't doesn't didn't isn't wasn't aren't
+    weren't can't cannot won't wouldn't couldn't shouldn't haven't hasn't
+    there's let's what's he'd she'd
+    very too just only even still really quite again ever always often now well much many more most
+    less all both either neither same own one another out up down over under after before since
+    until without within get got gets go goes going make makes made say says said like use used
+    没有 不是 就是 还是 还有 可以 不会 不能 应该 可能 进行 觉得 知道 时候 需要 作为 成为 具有 包括
+    """.split()  # noqa: SIM905
+)

@@ -6,8 +6,10 @@ Saved models depend on what it returns: a change needs a new tokenizer name in t
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
+from typing import Any
 
 import rjieba
 
@@ -15,69 +17,88 @@ HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 
 _LETTER = rf"[^\W{HAN}]"
 _ACCENT = "[\u0300-\u036f]"
+_FLAG_LETTER, _SKIN_TONE = "[\U0001f1e6-\U0001f1ff]", "[\U0001f3fb-\U0001f3ff]"
+_PICTURE = "[\u2190-\u2bff\U0001f300-\U0001faff]"
 _CHINESE = re.compile(f"([{HAN}]+)")
 _OTHER = re.compile(
     rf"\d+(?:[.,:]\d+)+|{_LETTER}+(?:{_ACCENT}+{_LETTER}*|'{_LETTER}+)*"
     # Any other mark stands alone, since "!" and emoji carry meaning.
-    r"|[^ \ufe0f]"
+    rf"|{_FLAG_LETTER}{{2}}|[^ ](?:{_SKIN_TONE}|\u200d{_PICTURE})*"
 )
-_UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u2060\ufe0f\ufeff]")
 # The commonest that NFKC would change come first: with them gone, most text needs no NFKC at all.
 _STRAIGHTENED = dict(zip("，！？：；（）～‘’“”", ",!?:;()~''\"\"", strict=True))
 _GAP_IN_CHINESE = re.compile(rf"(?<=[{HAN}]) (?=[{HAN}])")
-_RUN_END = "\0"
+# Common marks stay with the Chinese, since rjieba too takes each alone and fewer runs are quicker.
+_NOT_CHINESE = re.compile(rf'([^{HAN}\n,。!?、;:~()"《》【】][^{HAN}\n]*)')
+_RUN, _PHRASE = "\0", "\1"  # stand-ins; normalizing removes any that a text has
 
 
 def normalize(texts: Sequence[str]) -> list[str]:
     """Lower case, half width, straight quotes and single spaces."""
-    joined = "\n".join([" ".join(text.split()) for text in texts])
+    joined = "\n".join([text.replace("\n", " ") for text in texts])
     for mark, plain in _STRAIGHTENED.items():
         joined = joined.replace(mark, plain)
     lines = _UNSEEN.sub("", joined).split("\n")[: len(texts)]
     return [" ".join(unicodedata.normalize("NFKC", line).lower().split()) for line in lines]
 
 
-def segment(normalized: Sequence[str], dictionary: tuple[str, ...] = ()) -> list[str]:
-    """Each text with spaces, one or more, between its tokens. rjieba cuts the Chinese."""
-    cut, phrases = _segmenter(dictionary)
-    joined = "\n".join(normalized)
-    if phrases is None:
-        return _spaced(joined, cut).split("\n")[: len(normalized)]
-    parts = phrases.split(joined)
-    parts[::2] = [_spaced(part, cut) for part in parts[::2]]
-    parts[1::2] = [phrase.replace(" ", "_") for phrase in parts[1::2]]
-    return " ".join(parts).split("\n")[: len(normalized)]
+def segment(normalized: Sequence[str], dictionary: tuple[str, ...] = ()) -> list[list[str]]:
+    """Each text's tokens. rjieba cuts the Chinese, in which a mark stands for each other run."""
+    known, phrases = segmenter(dictionary)
+    joined = "\n".join(normalized) + "\n"
+    parts = phrases.split(joined) if phrases else [joined]
+    whole = iter(parts[1::2])
+    parts = _NOT_CHINESE.split(_PHRASE.join(parts[::2]))
+    chinese, runs = _RUN.join(parts[::2]), map(_OTHER.findall, parts[1::2])
+    # rjieba takes a quarter of a second to start, which English need not wait for.
+    cut = list(chinese) if chinese.isascii() else known.cut(chinese)
+    texts, start = [], 0
+    for line in chinese.split("\n")[: len(normalized)]:
+        end = cut.index("\n", start)
+        tokens, start = cut[start:end], end + 1
+        if _RUN in line:
+            tokens = _with_runs(tokens, line.count(_RUN), runs)
+        if phrases:
+            tokens = [next(whole).replace(" ", "_") if t == _PHRASE else t for t in tokens]
+        texts.append(tokens)
+    return texts
 
 
-def _spaced(text: str, cut: Callable[[str], list[str]]) -> str:
-    parts = _CHINESE.split(text)
-    parts[::2] = " ".join(_OTHER.findall(_RUN_END.join(parts[::2]))).split(_RUN_END)
-    if len(parts) > 1:
-        parts[1::2] = " ".join(cut("\n".join(parts[1::2]))).split("\n")
-    return " ".join(parts)
+def _with_runs(marked: list[str], count: int, runs: Iterator[list[str]]) -> list[str]:
+    tokens, start = [], 0
+    for run in islice(runs, count):
+        end = marked.index(_RUN, start)
+        tokens += marked[start:end]
+        tokens += run
+        start = end + 1
+    return tokens + marked[start:]
 
 
 @lru_cache(maxsize=4)
-def _segmenter(
-    dictionary: tuple[str, ...],
-) -> tuple[Callable[[str], list[str]], re.Pattern[str] | None]:
+def segmenter(dictionary: tuple[str, ...]) -> tuple[Any, re.Pattern[str] | None]:
     """rjieba learns the Chinese words. Others, such as 卡拉ok or new york, are matched whole."""
     if not dictionary:
-        return rjieba.cut, None
-    segmenter, phrases = rjieba.Jieba(), []
+        return rjieba, None
+    known, phrases = rjieba.Jieba(), []
     for word in filter(None, normalize(dictionary)):
         if _CHINESE.fullmatch(word):
-            segmenter.add_word(word, None, None)
+            known.add_word(word, None, None)
         else:
             before = rf"(?<!{_LETTER})" if re.match(_LETTER, word) else ""
             after = rf"(?!{_LETTER})" if re.match(_LETTER, word[-1]) else ""
             phrases.append((-len(word), before + re.escape(word) + after))
     pattern = "|".join(phrase for _, phrase in sorted(phrases))
-    return segmenter.cut, re.compile(f"({pattern})") if phrases else None
+    return known, re.compile(f"({pattern})") if phrases else None
 
 
 def words(text: str) -> list[str]:
-    return segment(normalize([text]))[0].split()
+    return segment(normalize([text]))[0]
+
+
+def is_word(token: str) -> bool:
+    """As against punctuation and emoji."""
+    return any(map(str.isalnum, token))
 
 
 def join_words(tokens: list[str]) -> str:

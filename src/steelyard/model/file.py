@@ -82,6 +82,10 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         ) from error
 
 
+def as_model(model: Model | str | os.PathLike[str]) -> Model:
+    return model if isinstance(model, Model) else load_model(model)
+
+
 def _read_model(archive: zipfile.ZipFile, name: str) -> Model:
     if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
         raise ValueError(f"it unpacks to more than {MOST_BYTES >> 30} GiB")

@@ -5,6 +5,8 @@ import json
 import numpy as np
 import polars as pl
 
+from steelyard.arrays import Bools, Ints
+
 SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 # What people and programs write for "no value". In a column of words these are words.
 NO_VALUE = (
@@ -64,6 +66,8 @@ def tidy(cells: pl.Series) -> pl.Series:
     if text.str.contains(r"[^!-~]").any():
         text = text.str.normalize("NFKC").str.replace_all(r"[\x00\u200b\ufeff]", "")
         text = text.str.replace_all(r"\s+", " ").str.strip_chars()
+    if text.str.starts_with('="').any():  # how exports make Excel keep a code's zeros
+        text = text.str.replace(r'^="([^"]*)"$', "${1}")
     return text.replace("", None)
 
 
@@ -81,3 +85,9 @@ def says_no_value(tidied: pl.Series) -> pl.Series:
 
 def with_a_value(tidied: pl.Series) -> pl.Series:
     return tidied.filter(~says_no_value(tidied))
+
+
+def filled_in(grid: pl.DataFrame, place: int, rows: Ints) -> Bools:
+    cells = grid.to_series(place)
+    cells = cells if len(rows) == len(cells) else cells.gather(rows)
+    return (cells.str.strip_chars_start().str.len_bytes() > 0).fill_null(False).to_numpy()

@@ -7,7 +7,8 @@ import polars as pl
 from steelyard.recipe import DateOrder
 
 _TIME = (
-    r"(?:[ T]? ?(?<hour>\d{1,2})[:时点](?<minute>\d\d)分?(?::?(?<second>\d\d)秒?(?:[.,]\d+)?)?"
+    r"(?:[ T]? ?(?<noon>[上下]午)? ?"
+    r"(?<hour>\d{1,2})[:时点](?<minute>\d\d)分?(?::?(?<second>\d\d)秒?(?:[.,]\d+)?)?"
     r" ?(?<half>[AaPp][Mm])? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$"
 )
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -25,18 +26,25 @@ _UNAMBIGUOUS = (
 def _year_last(first: str, second: str) -> tuple[str, ...]:
     return (
         rf"^(?<{first}>\d{{1,2}})[-/.](?<{second}>\d{{1,2}})[-/.]{_YEAR}{_TIME}",
-        # With a short year, only slashes tell a date from a version number.
+        # With a short year, only slashes or padding tell a date from a version number.
+        rf"^(?<{first}>\d\d)[-.](?<{second}>\d\d)[-.](?<year>\d\d){_TIME}",
         rf"^(?<{first}>\d{{1,2}})/(?<{second}>\d{{1,2}})/(?<year>\d\d){_TIME}",
     )
 
 
 _YEAR_LAST = {"day-first": _year_last("day", "month"), "month-first": _year_last("month", "day")}
+_SHORT_YEAR_FIRST = (rf"^(?<year>\d\d)[-/.](?<month>\d{{1,2}})[-/.](?<day>\d{{1,2}}){_TIME}",)
+_ORDERED = {**_YEAR_LAST, "year-first": _SHORT_YEAR_FIRST}
 
 
 def _moment() -> pl.Expr:
     year, hour = pl.col("year").cast(pl.Int32), pl.col("hour").cast(pl.Int32).fill_null(0)
     century = pl.when(year >= 100).then(0).when(year >= 69).then(1900).otherwise(2000)
-    half = pl.col("half").str.to_lowercase()
+    half = (
+        pl.col("noon")
+        .replace({"上午": "am", "下午": "pm"})
+        .fill_null(pl.col("half").str.to_lowercase())
+    )
     written = pl.format(
         "{}-{}-{} {}:{}:{}",
         year + century,
@@ -60,7 +68,7 @@ def _parse(tidied: pl.Series, patterns: tuple[str, ...]) -> pl.Series:
 
 def parse_dates(tidied: pl.Series, order: DateOrder) -> pl.Series:
     """The time on the writer's own clock, whatever its zone; null where a cell is no date."""
-    return _parse(tidied, _UNAMBIGUOUS + _YEAR_LAST[order])
+    return _parse(tidied, _UNAMBIGUOUS + _ORDERED[order])
 
 
 def iso_dates(text: pl.Series) -> pl.Series:
@@ -74,12 +82,17 @@ def iso_dates(text: pl.Series) -> pl.Series:
 
 def dates_if_any(tidied: pl.Series) -> pl.Series:
     """Each cell read in whichever order works, for telling dates from words."""
-    return _parse(tidied, _UNAMBIGUOUS + _YEAR_LAST["day-first"] + _YEAR_LAST["month-first"])
+    return _parse(tidied, sum(_ORDERED.values(), _UNAMBIGUOUS))
 
 
 def order_evidence(valued: pl.Series) -> DateOrder | None:
     """The order under which more cells are dates. 01/02/2024 alone could be either."""
     day, month = (_parse(valued, patterns).count() for patterns in _YEAR_LAST.values())
+    leading = _parse(valued, _SHORT_YEAR_FIRST)
+    # 24/01/05 is a date either way, but a table has fewer years than days of the month.
+    fewer_years = leading.dt.year().n_unique() < leading.dt.day().n_unique() / 2
+    if leading.count() >= max(day, month + 1) and fewer_years:
+        return "year-first"
     return None if day == month else "day-first" if day > month else "month-first"
 
 

@@ -22,6 +22,7 @@ _SEPARATORS = "\t;,|"
 _ONE_COLUMN = "\x1f"
 _SAMPLE_BYTES = 2_000_000
 _SAMPLE_ROWS = 200
+_TOP_CHARACTERS, _TITLE_ROWS = 20_000, 6
 _BATCH_ROWS = 20_000
 _MOST_PADDING = 20_000_000
 
@@ -45,6 +46,10 @@ class Parser:
         # Below a lone column's name, a comma is part of the text.
         top = loosely(re.split("[\r\n]", sample, maxsplit=1)[0].strip('"'))
         lone = len(expected) == 1 and top == loosely(expected[0])
+        if lone:  # unless that was a title, and the header names it again
+            below = sample[:_TOP_CHARACTERS].splitlines()[1:_TITLE_ROWS]
+            fields = [re.split(f"[{_SEPARATORS}]", line) for line in below]
+            lone = not any(top == loosely(f.strip('"')) for row in fields if row[1:] for f in row)
         self._mark, self._width = (_ONE_COLUMN, 1) if lone else _separator(sample)
         require_shape(name, 1, self._width)
         mark = re.escape(self._mark)
@@ -52,7 +57,7 @@ class Parser:
         self._cell_in_quotes = re.compile(f'(?:^|[\n\r]|{mark})"'.encode())
         self._name, self._rows_done = name, 0
         self._has_quoted_cells = sample.startswith('"')
-        self.keeps_quotes = False
+        self.keeps_quotes = not self._has_quoted_cells and _swallows_rows(sample, self._mark)
 
     @property
     def separator(self) -> str | None:
@@ -156,6 +161,15 @@ def too_wide(name: str, row: int, cells: int, width: int, separator: str | None)
             f"请给含有 {separator!r} 的单元格加上引号，或为每一列命名。",
         ),
     )
+
+
+def _swallows_rows(sample: str, separator: str) -> bool:
+    """Whether every line is a whole row, though two stray quotes would make a cell of several."""
+    lines = list(filter(None, re.split("[\r\n]", sample)[:-1])) if '"' in sample else []
+    marks = {line.count(separator) for line in lines}
+    if len(lines) < 10 or len(marks) > 1 or marks == {0}:
+        return False
+    return sum(1 for _ in csv.reader(lines, delimiter=separator)) < len(lines) - 1
 
 
 def _separator(sample: str) -> tuple[str, int]:

@@ -13,8 +13,10 @@ from steelyard.results.commands import ColumnSummary
 from steelyard.results.values import Kind
 from steelyard.tables.cells import as_text, tidy, with_a_value
 from steelyard.tables.kinds import holds_codes, holds_numbers, infer_kind
+from steelyard.tables.spelling import merge_spellings
 from steelyard.tables.typed import ColumnReader
 
+_MOST_LABELS_JOINED = 10_000
 _DROPPED = Phrase("set aside on request", "按要求不作为输入")
 _CONSTANT = Phrase("the same in every row", "每一行都相同")
 _UNUSABLE = {
@@ -116,6 +118,8 @@ def _kind_of_kept_id(cells: pl.Series) -> Kind:
 
 def _summarize(name: str, values: pl.Series, kind: Kind, reason: Phrase | None) -> ColumnSummary:
     present = values.drop_nulls()
+    if kind == "category" and present.n_unique() <= _MOST_LABELS_JOINED:
+        present = present.replace(merge_spellings(dict(present.rename("x").value_counts().rows())))
     if present.is_empty():
         summary = ""
     elif present.dtype.is_numeric():

@@ -6,20 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from steelyard.arrays import Bools, Ints
+from steelyard.arrays import Ints
 from steelyard.errors import InputError
 from steelyard.phrase import Phrase, counted, listed
 from steelyard.results.values import Finding
-from steelyard.tables.cells import tidy
-from steelyard.tables.numbers import numbers_if_any
+from steelyard.tables.cells import filled_in
+from steelyard.tables.footers import footer_of
 from steelyard.tables.table import free_names
 from steelyard.tables.tally import Tally
 from steelyard.tables.top_rows import TopRows
 
 _TOP_ROWS, _TOP_CELLS = 200, 200_000
-_MOST_FOOTER_ROWS = 50
-_TOTAL = r"(?i)^(?:grand total|totals?|sum|合 ?计|总 ?计|汇总|總計|合計):?$"
-_FOOTNOTE = r"(?i)^(?:(?:notes?|sources?|注|备注|说明|数据来源|来源|制表人?) ?\d?:|[#*] |```)"
 
 
 @dataclass(frozen=True)
@@ -46,6 +43,7 @@ def find_layout(
     named = top.row_naming(expected)
     first = top.count_titles() if named is None else named
     headed = named is not None or not top.is_data(first)
+    first += headed and top.interlock(first)
     header = int(occupied[first]) if headed else None
     titles = () if header is None else grid.row(header)
     below = occupied[first + headed :]
@@ -54,8 +52,9 @@ def find_layout(
     if not len(rows):
         raise no_rows(name)
 
-    given = {at: title for at, title in enumerate(titles) if title and title.strip()}
-    places = [at for at in range(grid.width) if at in given or _filled(grid, at, rows).any()]
+    upper = grid.row(int(occupied[first - 1])) if headed and top.interlock(first - 1) else ()
+    given = {at: t for row in (upper, titles) for at, t in enumerate(row) if t and t.strip()}
+    places = [at for at in range(grid.width) if at in given or filled_in(grid, at, rows).any()]
     # With one column, a blank line is a row whose only cell is empty.
     start = occupied[first] + headed if len(places) == 1 else rows[0]
     rows, blanks = _with_blanks(rows, occupied, start, rows[-1] if ends else len(grid), places)
@@ -80,17 +79,11 @@ def continued(layout: Layout, grid: pl.DataFrame, *, ends: bool) -> Layout:
     return replace(layout, header=None, rows=rows, left_out=left_out | {"blank": blanks})
 
 
-def _filled(grid: pl.DataFrame, place: int, rows: Ints) -> Bools:
-    cells = grid.to_series(place)
-    cells = cells if len(rows) == len(cells) else cells.gather(rows)
-    return (cells.str.strip_chars_start().str.len_bytes() > 0).fill_null(False).to_numpy()
-
-
 def _occupied(grid: pl.DataFrame) -> Ints:
     blank = np.arange(len(grid))
     for place in range(grid.width):
         if len(blank) and grid.to_series(place).count():
-            blank = blank[~_filled(grid, place, blank)]
+            blank = blank[~filled_in(grid, place, blank)]
     return np.delete(np.arange(len(grid)), blank)
 
 
@@ -99,7 +92,7 @@ def _body(
 ) -> tuple[Ints, dict[str, Ints]]:
     repeated = _repeats_of(grid, titles, rows)
     rows = np.delete(rows, np.searchsorted(rows, repeated))
-    footer = _footer(grid, rows, seen_whole) if ends else rows[:0]
+    footer = footer_of(grid, rows, seen_whole) if ends else rows[:0]
     return rows[: len(rows) - len(footer)], {"repeated": repeated, "footer": footer}
 
 
@@ -141,38 +134,6 @@ def _repeats_of(grid: pl.DataFrame, titles: Sequence[str | None], rows: Ints) ->
             same = cells.is_in([title, f"\ufeff{title}"], nulls_equal=True)
             rows = rows[same.to_numpy()[rows]]
     return rows
-
-
-def _footer(grid: pl.DataFrame, rows: Ints, seen_whole: bool) -> Ints:
-    end, least = len(rows), max(len(rows) - _MOST_FOOTER_ROWS, 1)
-    while end > least and grid.width > 1:
-        if not _is_footer(grid, int(rows[end - 1]), rows[: end - 1], seen_whole):
-            break
-        end -= 1
-    return rows[end:]
-
-
-def _is_footer(grid: pl.DataFrame, row: int, above: Ints, seen_whole: bool) -> bool:
-    cells = tidy(pl.Series(grid.row(row), dtype=pl.String))
-    places = np.flatnonzero(cells.is_not_null().to_numpy())
-    opening, near = cells.gather(places[:1]), above[-_TOP_ROWS * 10 :]
-    if len(places) == 1 and opening.str.contains(_FOOTNOTE).any():
-        # Under a column of texts, "备注：..." is one more text, unless a gap sets it apart.
-        lengths = grid.to_series(places[0]).gather(near).str.len_bytes().fill_null(0).to_numpy()
-        filled = sum(_filled(grid, place, near).mean() for place in range(grid.width))
-        return bool(row > above[-1] + 1 or (lengths.mean() < 12 and filled > 2))
-    if not opening.str.contains(_TOTAL).any():
-        return False
-    if (tidy(grid.to_series(places[0]).gather(above)) == opening[0]).any():
-        return False
-    if any(cell is None and _filled(grid, at, above).all() for at, cell in enumerate(cells)):
-        return True
-    for column, figure in zip(grid, numbers_if_any(cells), strict=True):
-        total = 0 if figure is None else float(numbers_if_any(tidy(column.gather(above))).sum())
-        # The last batch's sum is only a part of the file's.
-        if total and (np.isclose(total, figure, rtol=1e-3) or (not seen_whole and figure > total)):
-            return True
-    return False
 
 
 _LEFT_OUT = {

@@ -19,6 +19,7 @@ _CLOCK = r"^(?<hours>\d{1,4}):(?<minutes>[0-5]\d)(?::(?<seconds>[0-5]\d))?$"
 def _figures(tidied: pl.Series, unit: str | None) -> pl.Series:
     """The sign, digits and marks alone."""
     figures = tidied.str.strip_suffix(unit) if unit else tidied
+    figures = figures.str.replace(f"^{_CURRENCY} ?-$", "0")  # an accountant's zero
     figures = figures.str.replace(f"{_CURRENCY} ?", "").str.replace(_POWER, "").str.strip_chars()
     # Accountants bracket a negative amount.
     return figures.str.replace(r"^[−–]", "-").str.replace(r"^\(([\d.,]+)\)$", "-${1}")

@@ -24,7 +24,16 @@ from steelyard.tables.limits import MOST_BYTES, require_size
 BLOCK_BYTES = 8 * 2**20
 _BYTES_TO_DETECT = 16 * 2**20
 # Only what our users save: with Big5 among the candidates, French is taken for Chinese.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1252")
+_ENCODINGS = (
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "gb18030",
+    "cp1252",
+)
 _MOST_DEFLATION = 1032
 _DAMAGE = (
     *(pl.exceptions.PolarsError, fastexcel.FastExcelError),

@@ -40,11 +40,11 @@ def _padded(number: re.Match[str]) -> str:
 
 def aligned(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Table]:
     """A folder's tables take its name and the first part's columns, and count their rows on."""
-    first, done, earlier = None, 0, tuple[Finding, ...]()
+    first, done, earlier, empty = None, 0, tuple[Finding, ...](), list[Finding]()
     for part in parts:
         findings = earlier
-        for table in _unless_empty(part):
-            first = first or replace(table, cells=table.cells.clear())
+        for table in _unless_empty(part, empty):
+            first = replace(table, cells=table.cells.clear()) if first is None else first
             _require_same_columns(first, table)
             name = Phrase(f"{table.source.name}:", f"{table.source.name}：")
             own = (structs.replace(each, message=name + each.message) for each in table.findings)
@@ -53,7 +53,7 @@ def aligned(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Table]:
                 pl.DataFrame(table.cells.get_column(column) for column in first.cells.columns),
                 structs.replace(table.source, name=path.absolute().name),
                 np.arange(done + 1, done + len(table) + 1),
-                findings,
+                (*findings, *empty),
                 table.untyped,
                 path,
             )
@@ -63,17 +63,24 @@ def aligned(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Table]:
         raise no_rows(str(path))
 
 
-def _unless_empty(part: Iterator[Table]) -> Iterator[Table]:
+def _unless_empty(part: Iterator[Table], notes: list[Finding]) -> Iterator[Table]:
     """Programs that write in parallel leave parts with no rows."""
     try:
         yield from part
-    except NoRowsError:
-        return
+    except NoRowsError as error:
+        notes.append(Finding("rows-skipped", error.message))
 
 
 def _require_same_columns(first: Table, table: Table) -> None:
+    a, b = first.source.name, table.source.name
+    # They would differ in their decimal marks too, which one column cannot.
+    if (first.source.form, first.source.separator) != (table.source.form, table.source.separator):
+        raise InputError(
+            Phrase(f"{a} and {b} are saved in different ways.", f"{a} 与 {b} 的保存方式不同。"),
+            hint=Phrase("Parts need one format and separator.", "各分片的格式和分隔符必须相同。"),
+        )
     if different := sorted({*first.cells.columns} ^ {*table.cells.columns}):
-        a, b, names = first.source.name, table.source.name, listed(different)
+        names = listed(different)
         raise InputError(
             Phrase(
                 f"{a} and {b} differ in their columns: {names}.", f"{a} 与 {b} 的列不同：{names}。"

@@ -12,6 +12,7 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 import polars as pl
 
+from steelyard.errors import InputError
 from steelyard.phrase import Phrase
 from steelyard.results.commands import Source
 from steelyard.tables.frames import as_polars, of_json
@@ -108,6 +109,14 @@ def _parse(stream: IO[bytes], name: str, asked: _Asked) -> Iterator[Table]:
     with decoding(stream, name, asked.encoding) as (blocks, encoding):
         first = next(blocks)
         blocks = chain([first], blocks)
+        if re.match(rb"(?i)\s*<(?:!doctype|html|table|meta|head|\?xml)\b", first):
+            raise InputError(
+                Phrase(f"{name} is a web page or XML.", f"{name} 是网页或 XML。"),
+                hint=Phrase(
+                    "Open it in a spreadsheet program, and save it as .xlsx.",
+                    "请用电子表格软件打开，再另存为 .xlsx。",
+                ),
+            )
         if opening := re.match(rb'\s*(\[\s*)?\{\s*["}]', first):
             source = Source(name, "json" if opening[1] else "json lines", encoding)
             yield _of_frame(of_json(b"".join(limited(blocks, name)).decode(), name), source)

@@ -18,7 +18,7 @@ def as_labels(cells: pl.Series) -> pl.Series:
     text = as_text(cells)
     if len(text) < _MANY_CELLS:
         return _tidied_labels(text)
-    if not text.str.contains(r"[^!-~]|[#.,]|^$").any():
+    if not text.str.contains(r"[^!-~]|[#.,=]|^$").any():
         return text
     distinct = text.drop_nulls().unique()
     labels = _tidied_labels(distinct)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from steelyard.errors import InputError
 from steelyard.phrase import Phrase, counted
 from steelyard.results.commands import Source
 from steelyard.results.values import Finding
@@ -37,7 +38,7 @@ def delimited_tables(
     grid, is_last = next(batches)
     layout = find_layout(grid.cells, source.name, expected, ends=is_last)
     width = int(grid.widths[layout.rows[0] if layout.header is None else layout.header])
-    naming, tallies, start = layout.naming, dict[str, Tally](), 1
+    naming, tallies, start = (*layout.naming, *_about_encoding(source)), dict[str, Tally](), 1
     while True:
         rows = layout.rows
         _require_no_spill(grid, layout, width, source, start)
@@ -81,8 +82,27 @@ def _require_no_spill(grid: Grid, layout: Layout, width: int, source: Source, st
             spilled = column.gather(layout.rows).str.contains(r"\S").fill_null(False).to_numpy()
             if spilled.any():
                 row = int(layout.rows[np.argmax(spilled)])
-                cells, header = int(grid.widths[row]), min(width, len(named))
-                raise too_wide(source.name, row + start, cells, header, source.separator)
+                if place >= width:
+                    cells = int(grid.widths[row])
+                    raise too_wide(source.name, row + start, cells, width, source.separator)
+                raise InputError(
+                    Phrase(
+                        f"Column {place + 1} of {source.name} has no name, and no value before "
+                        f"row {row + start}.",
+                        f"{source.name} 的第 {place + 1} 列没有列名，"
+                        f"且到第 {row + start} 行才有值。",
+                    ),
+                    hint=Phrase("Name it in the header.", "请在表头中为它命名。"),
+                )
+
+
+def _about_encoding(source: Source) -> list[Finding]:
+    """Any bytes are valid Windows-1252, so a wrong guess of it shows in no other way."""
+    message = Phrase(
+        "Read as Windows-1252. If the text looks garbled, name its encoding with --encoding.",
+        "已按 Windows-1252 读取。如果出现乱码，请用 --encoding 指定编码。",
+    )
+    return [Finding("encoding-guessed", message)] * (source.encoding == "cp1252")
 
 
 def _findings(tallies: dict[str, Tally]) -> list[Finding]:

@@ -1,6 +1,7 @@
 """A table's columns as numbers, dates, labels and text."""
 
 import dataclasses
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar, get_args
@@ -66,6 +67,7 @@ class ColumnReader:
     findings: list[Finding] = field(default_factory=list)
     # Shared by the batches of a file: how a column's cells were read, and those that were not.
     _readings: dict[str, str] = field(default_factory=dict)
+    _parsed: Counter[str] = field(default_factory=Counter)
     _strays: dict[str, tuple[Tally, Finding, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -94,6 +96,7 @@ class ColumnReader:
             return stored
         text, column = as_text(cells), self._settle(column)
         values = _plainly(text, column)
+        self._parsed[column.name] += values.count()
         if values.null_count() == text.null_count():
             return values
         others = (values.is_null() & text.is_not_null()).arg_true()
@@ -102,12 +105,15 @@ class ColumnReader:
         tidied, places = tidy(distinct), places_in(distinct, written)
         if column.kind == "number":
             found = numbers.parse_numbers(tidied, column.decimal or "point", column.unit)
+            if self.table.source.form == "workbook":  # stored numbers stand beside typed ones
+                found = found.fill_null(numbers.numbers_if_any(tidied))
         else:
             found = dates.parse_dates(tidied, column.dates or "day-first")
         values = values.scatter(others, found.gather(places))
+        self._parsed[column.name] += found.gather(places).count()
         strays = others.to_numpy()[(found.is_null() & ~says_no_value(tidied)).to_numpy()[places]]
         if len(strays):
-            self._note_strays(column, strays, tidy(text.gather(strays[:1]))[0], values.count())
+            self._note_strays(column, strays, tidy(text.gather(strays[:1]))[0])
         return values
 
     def numbers(self, name: str) -> pl.Series:
@@ -194,10 +200,11 @@ class ColumnReader:
             )
             raise InputError(
                 Phrase(
-                    f"Column {name} of {where} looks {reading} somewhere from row {row} on, "
-                    f"and was read as {self._readings[column.name]} before.",
-                    f"{where} 中 {name} 列在第 {row} 行之后像是 {reading}，"
-                    f"而此前按 {self._readings[column.name]} 读取。",
+                    f"Column {name} of {where} is written in two ways: the rows after row "
+                    f"{row - 1} need the reading {reading!r}, and earlier ones had "
+                    f"{self._readings[column.name]!r}.",
+                    f"{where} 中 {name} 列有两种写法：第 {row - 1} 行之后须按 {reading!r} 读取，"
+                    f"此前则按 {self._readings[column.name]!r} 读取。",
                 ),
                 hint=_HOW_TO_SAY[column.kind],
             )
@@ -226,7 +233,7 @@ class ColumnReader:
             hint=_HOW_TO_SAY[column.kind],
         )
 
-    def _note_strays(self, column: Column, strays: Ints, example: str, parsed: int) -> None:
+    def _note_strays(self, column: Column, strays: Ints, example: str) -> None:
         what = Phrase("number", "数字") if column.kind == "number" else Phrase("date", "日期")
         rows, first = Tally(), self.table.row_numbers[strays[0]]
         if earlier := self._strays.get(column.name):
@@ -241,7 +248,7 @@ class ColumnReader:
             f"{name} 列有 {rows.count:,} 个单元格不是{what.zh}，"
             f"例如 {quoted(example)}（第 {rows.where} 行）。",
         )
-        if len(strays) >= max(_FEWEST_TO_REFUSE, parsed):
+        if rows.count >= max(_FEWEST_TO_REFUSE, self._parsed[column.name]):
             hint = Phrase(f"The column must hold {what.en}s.", f"这一列必须是{what.zh}。")
             raise InputError(problem, hint)
         treatment = Phrase("Such cells count as missing.", "它们按缺失值处理。")

@@ -1,9 +1,13 @@
 """A workbook's sheet to a table whose cells keep their types."""
 
 import io
+import logging
 import re
 import warnings
 import zipfile
+from collections import Counter
+from contextlib import suppress
+from typing import Any
 
 import fastexcel
 import polars as pl
@@ -12,13 +16,17 @@ from steelyard.errors import InputError
 from steelyard.phrase import Phrase, listed, quoted
 from steelyard.results.commands import Source
 from steelyard.results.values import Finding
-from steelyard.tables.cells import as_text
+from steelyard.tables.cells import as_text, nameless
 from steelyard.tables.layout import empty_file, find_layout, skipped_rows
 from steelyard.tables.sheet_size import require_sheet_sizes
 from steelyard.tables.table import Table, suggest
 from steelyard.tables.tally import Tally
 
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
+_DAYS_FROM_NOTHING = r"^1900-0[12]-\d\d \d\d:\d\d:\d\d"  # how 30:00 is shown as text
+_PADDING = rf"^1899-12-31 (\d\d:\d\d:\d\d)$|{_MIDNIGHT}"
+# It logs each column that it cannot type, which is no news to a user.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
 def read_workbook(content: bytes, name: str, sheet: str | None, expected: list[str]) -> Table:
@@ -26,7 +34,7 @@ def read_workbook(content: bytes, name: str, sheet: str | None, expected: list[s
     book = fastexcel.read_excel(content)
     chosen = _choose_sheet(book, name, sheet)
 
-    def load(dtypes: fastexcel.DType | None, first: int, rows: int) -> pl.DataFrame:
+    def load(dtypes: Any, first: int, rows: int, only: list[int] | None = None) -> pl.DataFrame:
         return book.load_sheet(
             chosen,
             header_row=None,
@@ -34,6 +42,7 @@ def read_workbook(content: bytes, name: str, sheet: str | None, expected: list[s
             n_rows=rows,
             schema_sample_rows=None,
             dtypes=dtypes,
+            use_columns=only,
         ).to_polars()
 
     grid = book.load_sheet(chosen, header_row=None, skip_rows=0, dtypes="string")
@@ -41,14 +50,29 @@ def read_workbook(content: bytes, name: str, sheet: str | None, expected: list[s
     layout = find_layout(strings, name, expected)
     first = int(layout.rows[0])
     span = (first, int(layout.rows[-1]) - first + 1)
-    strings, typed = strings[layout.rows], load(None, *span)[layout.rows - first]
+    try:
+        typed = load(None, *span)
+    except fastexcel.UnsupportedColumnTypeCombinationError:
+        # A column of durations and numbers has no one type, and must not cost the others theirs.
+        columns_typed = list(strings.slice(*span))
+        for place, offset in enumerate(offsets):
+            with suppress(fastexcel.UnsupportedColumnTypeCombinationError):
+                columns_typed[place] = load(None, *span, [offset]).to_series()
+        typed = pl.DataFrame(each.alias(str(at)) for at, each in enumerate(columns_typed))
+    strings, typed = strings[layout.rows], typed[layout.rows - first]
 
     columns, mixed = {}, {}
     for title, place in layout.columns.items():
         text, values = strings.to_series(place), typed.to_series(place)
         # The typed reading turns "NA" and "null" into blanks; they are the user's to keep.
         whole = values.dtype != pl.String and values.null_count() == text.null_count()
-        columns[title] = _times_apart(values) if whole else text.str.replace(_MIDNIGHT, "${1}")
+        columns[title] = _times_apart(values) if whole else text.str.replace(_PADDING, "${1}${2}")
+        if not whole and text.str.contains(_DAYS_FROM_NOTHING).any():
+            lasted = (
+                load("duration", *span, [offsets[place]]).to_series().gather(layout.rows - first)
+            )
+            is_span = text.str.contains(f"{_DAYS_FROM_NOTHING}|^1899-12-31 ").fill_null(False)
+            columns[title] = as_text(nameless(lasted)).zip_with(is_span, columns[title])
         numbers = text.cast(pl.Float64, strict=False).count() + text.str.contains(_MIDNIGHT).sum()
         if not whole and 0 < numbers < text.count():
             mixed[title] = place
@@ -56,6 +80,11 @@ def read_workbook(content: bytes, name: str, sheet: str | None, expected: list[s
         floats = load("float", *span)[layout.rows - first]
         for title, place in mixed.items():
             columns[title] = _with_every_digit(columns[title], floats.to_series(place))
+            if columns[title].str.contains(r"\d,\d").any():
+                stored = load("boolean", *span, [offsets[place]]).to_series().is_not_null()
+                # Beside a typed 3,5, a stored 1.125 must not pass for a thousand.
+                plain = columns[title].str.replace(r"^(-?[1-9]\d{0,2}\.\d{3})$", "${1}0")
+                columns[title] = plain.zip_with(stored.gather(layout.rows - first), columns[title])
 
     for place, digits in _zero_padded(content, chosen, first).items():
         for title in (title for title, at in layout.columns.items() if offsets[at] == place):
@@ -90,12 +119,14 @@ def _zero_padded(content: bytes, sheet: str, row: int) -> dict[int, int]:
 
     with warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
-        return {
-            place: len(cell.number_format)
+        formats = Counter(
+            (place, cell.number_format or "")
             for cells in book[sheet].iter_rows(row + 1, row + 50)
             for place, cell in enumerate(cells)
-            if re.fullmatch("00+", cell.number_format or "")
-        }
+            if isinstance(cell.value, int | float)
+        )
+    usual = dict(sorted(formats, key=formats.__getitem__))
+    return {place: len(shown) for place, shown in usual.items() if re.fullmatch("00+", shown)}
 
 
 def _with_every_digit(text: pl.Series, floats: pl.Series) -> pl.Series:

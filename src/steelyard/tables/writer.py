@@ -19,15 +19,22 @@ from steelyard.tables.workbook_writer import require_sheet_shape, workbook_bytes
 _FORMS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 
 
+def _ending(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def is_table_name(path: Path) -> bool:
+    return _ending(path) in _FORMS
+
+
 def output_form(path: Path) -> str:
-    form = Path(path.name.lower().removesuffix(".gz")).suffix
-    if form not in _FORMS:
+    if not is_table_name(path):
         forms = ", ".join(_FORMS)
         raise InputError(
             Phrase(f"Cannot tell what to write to {path}.", f"无法判断 {path} 应写成什么格式。"),
             hint=Phrase(f"End the name with one of {forms}.", f"文件名请以 {forms} 之一结尾。"),
         )
-    return form
+    return _ending(path)
 
 
 class TableWriter:

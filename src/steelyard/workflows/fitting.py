@@ -15,7 +15,7 @@ from steelyard.search.checkpoints import Checkpoints
 from steelyard.search.executor import local_executor, thread_count
 from steelyard.search.running import Means
 from steelyard.tables.atomic import claimed
-from steelyard.tables.reader import Data, read_table
+from steelyard.tables.reader import Data, path_of, read_table
 from steelyard.tables.table import free_names
 from steelyard.tables.typed import ColumnReader
 from steelyard.workflows.dividing import divide
@@ -86,7 +86,7 @@ def fit(
             tests = ColumnReader(
                 read_table(test, encoding=encoding, expected=[wished.target]), decimal, dates
             )
-        sources = [table.path, tests.table.path if tests else None]
+        sources = [table.path, path_of(test), path_of(recipe)]
         outputs = checkpoints = None
         if out is not None:
             folder, command = Path(out).expanduser(), fingerprint(plan, tests)

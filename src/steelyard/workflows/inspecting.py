@@ -40,7 +40,8 @@ def inspect(
 ) -> InspectResult:
     """How a table is read: each column's kind and, given a target, the task."""
     with speaking(lang):
-        table = read_table(data, encoding=encoding, sheet=sheet)
+        expected = [] if target is None else [target]
+        table = read_table(data, encoding=encoding, sheet=sheet, expected=expected)
         reader = ColumnReader(table, decimal, dates)
         goal = None if target is None else read_target(reader, target, task, positive)
         inputs = choose_inputs(reader, goal.name if goal else None)

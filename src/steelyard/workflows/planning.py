@@ -1,7 +1,6 @@
 """From a table and the user's wishes to a checked recipe, a target and its inputs."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from dataclasses import replace as changed
@@ -13,6 +12,7 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from steelyard.errors import InputError, require_one_of
+from steelyard.language.dictionary import parse_dictionary
 from steelyard.metrics.table import metrics_for
 from steelyard.phrase import Phrase, counted, quoted
 from steelyard.recipe import (
@@ -106,14 +106,8 @@ def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:
 
 
 def word_list(key: str, path: Path) -> tuple[str, ...]:
-    lines = filter(None, map(str.strip, read_text(path).splitlines()))
-    return tuple(map(_dictionary_word, lines) if key == "dictionary" else lines)
-
-
-def _dictionary_word(line: str) -> str:
-    """In jieba's format, a frequency and a tag may follow the word."""
-    found = re.fullmatch(r"(.+?) \d+(?: [a-z]+)?|([^ ]*[^\x00-\x7f]) [a-z]+", line)
-    return found[1] or found[2] if found else line
+    lines = list(filter(None, map(str.strip, read_text(path).splitlines())))
+    return tuple(parse_dictionary(lines) if key == "dictionary" else lines)
 
 
 def open_goal(

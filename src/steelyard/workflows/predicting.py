@@ -3,12 +3,11 @@
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 
 import polars as pl
 
 from steelyard.errors import speaking
-from steelyard.model.file import load_model
+from steelyard.model.file import as_model
 from steelyard.model.model import Model
 from steelyard.phrase import Lang, Phrase, counted, quoted
 from steelyard.recipe import DateOrder, DecimalMark
@@ -68,8 +67,8 @@ def predict(
     with speaking(lang), ExitStack() as stack:
         require_between("jobs", jobs, 1, 1024)
         progress(Phrase("Reading", "读取"), 0, 0)
-        loaded = model if isinstance(model, Model) else load_model(model)
-        sources = [path_of(data), None if isinstance(model, Model) else Path(model).expanduser()]
+        loaded = as_model(model)
+        sources = [path_of(data), path_of(model)]
         output = stack.enter_context(table_output(out, each_batch, force=force, inputs=sources))
         workers = stack.enter_context(local_threads(jobs))
         rows = max(min(_BATCH_ROWS, _BATCH_CELLS // len((*loaded.classes, *loaded.columns))), 1)
@@ -81,8 +80,7 @@ def predict(
         work = ((each.table, read_by_schema(each, loaded.columns)) for each in readers)
         surprises = None
         for table, (predicted, proba, more) in in_order(workers, loaded, Model.answer, work):
-            added = loaded.columns_for(table, predicted, proba)
-            output.add(table, added)
+            output.add(table, loaded.columns_for(table, predicted, proba))
             surprises = surprises + more if surprises else more
             progress(Phrase("Predicting", "预测"), output.rows, 0)
     summary = PredictSummary(
@@ -92,7 +90,7 @@ def predict(
         classes=list(loaded.classes) or None,
         threshold=loaded.decision.threshold,
         source=table.source,
-        added_columns=[column.name for column in added],
+        added_columns=output.added,
         out=None if out is None else str(out),
         findings=[*table.findings, *first.findings, *(surprises or more).findings(loaded.profiles)],
     )

@@ -1,6 +1,6 @@
 """Where the rows of a command that gives a table go: to a file, to the caller, or into memory."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +11,7 @@ import polars as pl
 from steelyard.phrase import Phrase
 from steelyard.tables.atomic import claimed
 from steelyard.tables.parts import stacked
-from steelyard.tables.table import Table
+from steelyard.tables.table import Table, free_names
 from steelyard.tables.writer import TableWriter, output_form
 from steelyard.workflows.options import PathLike
 
@@ -23,10 +23,13 @@ class TableOutput:
     writer: TableWriter | None
     each_batch: EachBatch | None
     rows: int = 0
+    added: list[str] = field(default_factory=list)
     _kept: list[pl.DataFrame] = field(default_factory=list)
 
-    def add(self, table: Table, added: Iterable[pl.Series]) -> None:
-        frame = table.cells.hstack(list(added))
+    def add(self, table: Table, added: Sequence[pl.Series]) -> None:
+        """An added column never takes the name of one of the user's."""
+        self.added = free_names([column.name for column in added], table.cells.columns)
+        frame = table.cells.hstack(list(map(pl.Series.alias, added, self.added)))
         self.rows += frame.height
         if self.writer:
             self.writer.add(frame, table.untyped)

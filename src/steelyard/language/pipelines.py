@@ -1,0 +1,109 @@
+"""spaCy's pipelines: English tags, and in both languages parses, phrases and entities."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.util import find_spec
+from typing import Any, Literal
+
+from steelyard.errors import require_extra
+from steelyard.language.chunks import phrase_spans
+from steelyard.language.detection import detect
+from steelyard.language.installing import PIPELINES, missing_model
+from steelyard.language.sentences import passages
+from steelyard.results.text import Document, Language, Span, Token
+
+Work = Literal["tag", "parse", "phrases", "entities"]
+
+_UNNEEDED = {"tag": ["parser", "ner"], "parse": ["ner"], "phrases": ["ner"], "entities": ["parser"]}
+# The parser's memory grows with the length of what it is given at once.
+_PASSAGE_CHARACTERS, _PASSAGES_AT_ONCE = 2000, 32
+_LOCK = threading.Lock()
+
+
+@cache
+def pipeline(language: str) -> Any:
+    require_extra("nlp", "spacy")
+    if not find_spec(PIPELINES[language]):
+        raise missing_model(PIPELINES[language])
+    import spacy
+
+    return spacy.load(PIPELINES[language], exclude=["lemmatizer"])
+
+
+def analyse(work: Work, language: Language | None, texts: Sequence[str]) -> list[Document]:
+    """Text in any other script gets the English pipeline."""
+    documents = [
+        Document(
+            language or detect(text),
+            tokens=[],
+            sentences=[] if work == "parse" else None,
+            phrases=[] if work == "phrases" else None,
+            entities=[] if work == "entities" else None,
+        )
+        for text in texts
+    ]
+    for code in PIPELINES:
+        wanted = [
+            (text[start:end], (document, start))
+            for text, document in zip(texts, documents, strict=True)
+            if (document.language == "zh") == (code == "zh")
+            for start, end in passages(text, _PASSAGE_CHARACTERS)
+        ]
+        if not wanted:
+            continue
+        with _LOCK:
+            nlp = pipeline(code)
+            # Without the zone, the vocabulary would keep every word that it has met.
+            with nlp.memory_zone():
+                options = {"disable": _UNNEEDED[work], "batch_size": _PASSAGES_AT_ONCE}
+                parsed = nlp.pipe((_tokenized(nlp, passage) for passage, _ in wanted), **options)
+                for doc, (passage, (document, offset)) in zip(parsed, wanted, strict=True):
+                    _add(document, doc, passage, offset)
+    return documents
+
+
+def _tokenized(nlp: Any, passage: str) -> Any:
+    """With no tokens of white space, which the models seldom saw."""
+    from spacy.tokens import Doc
+
+    words = [token.text for token in nlp.make_doc(" ".join(passage.split())) if not token.is_space]
+    return Doc(nlp.vocab, words)
+
+
+def _bounds(doc: Any, passage: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    for token in doc:
+        start = passage.index(token.text, end)
+        end = start + len(token.text)
+        yield start, end
+
+
+def _add(document: Document, doc: Any, passage: str, offset: int) -> None:
+    """To whichever of the document's lists it has."""
+    assert document.tokens is not None
+    bounds, before = list(_bounds(doc, passage)), len(document.tokens)
+
+    def span(first: int, stop: int, label: str | None = None) -> Span:
+        start, end = bounds[first][0], bounds[stop - 1][1]
+        return Span(passage[start:end], offset + start, offset + end, label)
+
+    parsed = document.sentences is not None
+    document.tokens.extend(
+        Token(
+            token.text,
+            offset + start,
+            offset + end,
+            pos=token.pos_,
+            tag=token.tag_,
+            head=before + token.head.i if parsed else None,
+            relation=token.dep_.lower() if parsed else None,
+        )
+        for token, (start, end) in zip(doc, bounds, strict=True)
+    )
+    if document.sentences is not None:
+        document.sentences.extend(span(each.start, each.end) for each in doc.sents)
+    if document.entities is not None:
+        document.entities.extend(span(each.start, each.end, each.label_) for each in doc.ents)
+    if document.phrases is not None:
+        document.phrases.extend(span(*each) for each in phrase_spans(doc))

@@ -1,0 +1,95 @@
+"""Stems by NLTK's stemmers, and lemmas by simplemma. Chinese words have neither, and stay."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from typing import Literal, get_args
+
+from steelyard.errors import InputError, require_one_of
+from steelyard.language.cutting import Cutter
+from steelyard.language.detection import detect, has_chinese
+from steelyard.language.installing import missing_model
+from steelyard.phrase import Phrase
+from steelyard.results.text import Document, Token
+
+Stemmer = Literal["porter", "lancaster", "snowball", "isri", "rslp"]
+
+_SNOWBALL = (
+    *("danish", "dutch", "finnish", "french", "german", "hungarian", "italian", "norwegian"),
+    *("portuguese", "romanian", "russian", "spanish", "swedish"),
+)
+# Each language's stemmers, its default first. Chinese text may have English words in it.
+STEMMERS: dict[str, tuple[Stemmer, ...]] = {
+    "english": ("porter", "lancaster", "snowball"),
+    "chinese": ("porter", "lancaster", "snowball"),
+    "arabic": ("isri", "snowball"),
+    **dict.fromkeys(_SNOWBALL, ("snowball",)),
+    "portuguese": ("snowball", "rslp"),
+}
+_LONGEST_WORD = 100
+_CONTRACTION = re.compile(r"(\w+)(n't|'(?:ll|ve|re|m))", re.I)
+
+
+@cache
+def stemmer_for(language: str, name: Stemmer | None) -> Callable[[str], str]:
+    require_one_of("language", language, list(STEMMERS))
+    name = name or STEMMERS[language][0]
+    require_one_of("stemmer", name, get_args(Stemmer))
+    if name not in STEMMERS[language]:
+        choices = ", ".join(STEMMERS[language])
+        raise InputError(
+            Phrase(f"The {name} stemmer is not for {language}.", f"{name} 不适用于 {language}。"),
+            hint=Phrase(f"Choose from: {choices}.", f"可选值：{choices}。"),
+        )
+    from nltk import stem
+
+    makers = {
+        "porter": stem.PorterStemmer,
+        "lancaster": stem.LancasterStemmer,
+        "snowball": lambda: stem.SnowballStemmer(language.replace("chinese", "english")),
+        "isri": stem.ISRIStemmer,
+        "rslp": stem.RSLPStemmer,
+    }
+    try:
+        stemmer = makers[name]()
+    except LookupError as error:
+        raise missing_model(name) from error
+    return lru_cache(2**16)(lambda word: stemmer.stem(word) if _inflects(word) else word)
+
+
+def _inflects(word: str) -> bool:
+    return len(word) <= _LONGEST_WORD and word[0].isalpha() and not has_chinese(word)
+
+
+@lru_cache(2**16)
+def lemma_of(word: str) -> str:
+    """The word as it was written, since its case tells a name from a noun."""
+    import simplemma
+
+    # One token, such as didn't, can be two words, and the second may be the one that matters.
+    if found := _CONTRACTION.fullmatch(word):
+        return " ".join(map(lemma_of, found.groups()))
+    return simplemma.lemmatize(word, lang="en") if _inflects(word.lstrip("'") or word) else word
+
+
+def with_stems(
+    cutter: Cutter, language: str, name: Stemmer | None, texts: Sequence[str]
+) -> list[Document]:
+    stem = stemmer_for(language, name)
+    return [
+        Document(
+            cutter.language or detect(text),
+            [Token(text[start:end], start, end, stem=stem(form)) for form, start, end in found],
+        )
+        for text, found in zip(texts, cutter.pieces(texts), strict=True)
+    ]
+
+
+def with_lemmas(cutter: Cutter, texts: Sequence[str]) -> list[Document]:
+    def token(word: str, form: str, start: int, end: int) -> Token:
+        return Token(word, start, end, lemma=lemma_of(word if word.isascii() else form))
+
+    return [
+        Document(cutter.language or detect(text), [token(text[p.start : p.end], *p) for p in found])
+        for text, found in zip(texts, cutter.pieces(texts), strict=True)
+    ]

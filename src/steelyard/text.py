@@ -1,0 +1,284 @@
+"""Text analysis in Chinese and English: a function for each `steelyard text` command.
+
+Each takes a text, a list of texts, or `file=` and maybe `column=`.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Literal, Unpack, get_args
+
+from steelyard.errors import InputError, require_one_of, speaking
+from steelyard.language import keywords as ranking
+from steelyard.language import pipelines, stemming, tagging, wordnet
+from steelyard.language.cutting import Mode
+from steelyard.language.detection import language_named
+from steelyard.language.installing import install_models
+from steelyard.language.sentiment import with_sentiment
+from steelyard.language.tokenizer import Tokenizer
+from steelyard.language.tokens import normalize
+from steelyard.phrase import Phrase
+from steelyard.recipe import IdfForm, Weighting
+from steelyard.search.executor import thread_count
+from steelyard.tables.reader import Data
+from steelyard.workflows.analysing import Analysis, TextResult, analyse
+from steelyard.workflows.options import PathLike, require_between
+from steelyard.workflows.text_input import (
+    Options,
+    TextInput,
+    Texts,
+    WordList,
+    as_string,
+    cutter_for,
+    dictionary_of,
+)
+
+if TYPE_CHECKING:
+    from steelyard.model.model import Model
+    from steelyard.workflows.likening import SimilarResult
+
+
+def install() -> list[str]:
+    """Downloads the missing models of the extra named nlp, and names them."""
+    return install_models()
+
+
+def word_lists(
+    texts: Iterable[str | None], *, dictionary: WordList = None, jobs: int | None = None
+) -> list[list[str]]:
+    """The quick way to each text's words: as `fit` counts them, in lower case and half width."""
+    texts = [
+        each if type(each) is str else as_string(each)
+        for each in ([texts] if isinstance(texts, str) else texts)
+    ]
+    return Tokenizer(tuple(dictionary_of(dictionary))).words(texts, thread_count(jobs))
+
+
+def cut(
+    text: Texts = None,
+    *,
+    mode: Mode = "precise",
+    dictionary: WordList = None,
+    stop_words: WordList = None,
+    sentences: bool = False,
+    ngrams: int | None = None,
+    language: str | None = None,
+    **options: Unpack[Options],
+) -> TextResult:
+    """Words with their offsets and, if asked for, sentences and n-grams."""
+    with speaking(options.get("lang", "en")):
+        require_one_of("mode", mode, get_args(Mode))
+        require_between("ngrams", ngrams, 1, 8)
+        if ngrams and mode != "precise":
+            raise InputError(
+                Phrase("--ngrams needs --mode precise.", "--ngrams 需要 --mode precise。")
+            )
+        cutter = cutter_for(language, dictionary_of(dictionary), stop_words)
+        cutter = replace(cutter, mode=mode, sentences=sentences, ngrams=ngrams)
+        columns = ["words", *["sentences"] * sentences, *["ngrams"] * bool(ngrams)]
+        return analyse("cut", cutter, columns, TextInput(text, options))
+
+
+def stem(
+    text: Texts = None,
+    *,
+    stemmer: stemming.Stemmer | None = None,
+    language: str | None = None,
+    **options: Unpack[Options],
+) -> TextResult:
+    """Each word's stem. `language` may also be one of Snowball's, such as spanish, or arabic."""
+    with speaking(options.get("lang", "en")):
+        name = (language or "english").lower()
+        name = {"en": "english", "zh": "chinese"}.get(name, name)
+        stemming.stemmer_for(name, stemmer)
+        is_ours = name in ("english", "chinese")
+        cutter = (
+            cutter_for(language, ()) if is_ours else replace(cutter_for(None, ()), language="other")
+        )
+        analysis = partial(stemming.with_stems, cutter, name, stemmer)
+        return analyse("stem", analysis, ["stems"], TextInput(text, options))
+
+
+def lemma(
+    text: Texts = None, *, language: str | None = None, **options: Unpack[Options]
+) -> TextResult:
+    """Each English word's dictionary form."""
+    with speaking(options.get("lang", "en")):
+        analysis = partial(stemming.with_lemmas, cutter_for(language, ()))
+        return analyse("lemma", analysis, ["lemmas"], TextInput(text, options))
+
+
+def tag(
+    text: Texts = None,
+    *,
+    dictionary: WordList = None,
+    language: str | None = None,
+    **options: Unpack[Options],
+) -> TextResult:
+    """Each word's part of speech: the tagger's own `tag`, and the universal `pos`."""
+    with speaking(options.get("lang", "en")):
+        entries = dictionary_of(dictionary)
+        forms = (form.replace(" ", "_") for form in normalize(list(entries)))
+        own = {form: given for form, given in zip(forms, entries.values(), strict=True) if given}
+        analysis = partial(tagging.with_tags, cutter_for(language, entries), own)
+        return analyse("tag", analysis, ["tags", "universal_tags"], TextInput(text, options))
+
+
+def parse(
+    text: Texts = None,
+    *,
+    format: Literal["tree", "svg", "conllu"] | None = None,
+    language: str | None = None,
+    **options: Unpack[Options],
+) -> TextResult:
+    """Each word's `head` and `relation`. The format follows the ending of `out`, if not given."""
+    with speaking(options.get("lang", "en")):
+        ending = str(options.get("out")).lower().rpartition(".")[2]
+        form = format or (ending if ending in ("svg", "conllu") else "tree")
+        require_one_of("format", form, ("tree", "svg", "conllu"))
+        analysis = partial(pipelines.analyse, "parse", language_named(language))
+        source = TextInput(text, options)
+        return analyse("parse", analysis, ["dependencies"], source, form.replace("tree", "text"))
+
+
+def phrases(
+    text: Texts = None, *, language: str | None = None, **options: Unpack[Options]
+) -> TextResult:
+    """Noun phrases (NP) and verb phrases (VP)."""
+    with speaking(options.get("lang", "en")):
+        analysis = partial(pipelines.analyse, "phrases", language_named(language))
+        return analyse(
+            "phrases", analysis, ["noun_phrases", "verb_phrases"], TextInput(text, options)
+        )
+
+
+def entities(
+    text: Texts = None, *, language: str | None = None, **options: Unpack[Options]
+) -> TextResult:
+    """People, places, organizations, dates, amounts and other named things."""
+    with speaking(options.get("lang", "en")):
+        analysis = partial(pipelines.analyse, "entities", language_named(language))
+        return analyse("entities", analysis, ["entities"], TextInput(text, options))
+
+
+def define(text: Texts = None, **options: Unpack[Options]) -> TextResult:
+    """Each English word's senses in WordNet, with their synonyms and hypernyms."""
+    with speaking(options.get("lang", "en")):
+        return analyse("define", wordnet.with_senses, ["definitions"], TextInput(text, options))
+
+
+def sentiment(
+    text: Texts = None,
+    *,
+    model: "Model | PathLike | None" = None,
+    positive: str | None = None,
+    language: str | None = None,
+    **options: Unpack[Options],
+) -> TextResult:
+    """pos, neg or neutral; by a `model` that `fit` made, if one is given."""
+    with speaking(options.get("lang", "en")):
+        analysis: Analysis = partial(with_sentiment, language_named(language))
+        columns = ["sentiment", "sentiment_pos"]
+        if model is not None:
+            from steelyard.model.file import as_model
+            from steelyard.model.polarity import OwnSentiment
+
+            analysis = OwnSentiment.of(as_model(model), positive, language_named(language))
+            columns.append("sentiment_class")
+        elif positive is not None:
+            raise InputError(Phrase("--positive needs --model.", "--positive 需要 --model。"))
+        return analyse("sentiment", analysis, columns, TextInput(text, options))
+
+
+def keywords(
+    text: Texts = None,
+    *,
+    method: ranking.Method = "tf-idf",
+    top: int = 10,
+    corpus: Data = None,
+    corpus_column: str | None = None,
+    dictionary: WordList = None,
+    stop_words: WordList = None,
+    language: str | None = None,
+    **options: Unpack[Options],
+) -> TextResult:
+    """TF-IDF goes by the `corpus`, else by the texts if there are many, else by common usage."""
+    with speaking(options.get("lang", "en")):
+        require_one_of("method", method, get_args(ranking.Method))
+        require_between("top", top, 1, 10_000)
+        cutter = cutter_for(language, dictionary_of(dictionary), stop_words)
+        source = TextInput(text, options).repeatable()
+        given: Options = {"file": corpus, "column": corpus_column, "lines": True}
+        counted = None
+        if method == "tf-idf":
+            batches = (source if corpus is None else TextInput(None, given)).batches()
+            counted = ranking.Corpus.count((texts for _, texts in batches), cutter.dictionary)
+            counted = (
+                counted if corpus is not None or counted.texts >= ranking.FEWEST_TEXTS else None
+            )
+        analysis = partial(ranking.with_keywords, cutter, method, top, counted)
+        return analyse("keywords", analysis, ["keywords"], source)
+
+
+def similar(
+    text: str | None = None,
+    other: str | None = None,
+    *,
+    against: str | None = None,
+    top: int = 10,
+    groups: float | None = None,
+    measure: Literal["cosine", "euclidean"] = "cosine",
+    terms: Literal["characters", "words"] = "characters",
+    weighting: Weighting = "tf-idf",
+    idf: IdfForm = "smooth",
+    encoder: str | None = None,
+    dictionary: WordList = None,
+    stop_words: WordList = None,
+    **options: Unpack[Options],
+) -> "SimilarResult":
+    """Two texts; or in a `file`: a query, `against` a column, `groups`, or each row's nearest."""
+    from steelyard.features.likeness import Space
+    from steelyard.workflows.likening import Likening, compare_two
+
+    with speaking(options.get("lang", "en")):
+        require_one_of("measure", measure, ("cosine", "euclidean"))
+        require_one_of("terms", terms, ("characters", "words"))
+        require_one_of("weighting", weighting, get_args(Weighting))
+        require_one_of("idf", idf, get_args(IdfForm))
+        require_between("top", top, 1, 1000)
+        require_between("jobs", options.get("jobs"), 1, 1024)
+        cutter = cutter_for(None, dictionary_of(dictionary), stop_words)
+        tokenizer = Tokenizer(cutter.dictionary, tuple(sorted(cutter.stop_words)))
+        space = Space(terms, weighting, idf, tokenizer, encoder)
+        asked = [each for each in (text, against, groups) if each is not None]
+        is_pair = options.get("file") is None
+        if (
+            len(asked) > 1
+            or is_pair != (other is not None)
+            or (is_pair and (text is None or options.get("out")))
+        ):
+            raise InputError(
+                Phrase(
+                    "Give two texts; or --file with at most one of a text, --against and --groups.",
+                    "请给出两段文本；或给出 --file，并至多加上一段文本、--against、--groups 之一。",
+                )
+            )
+        if is_pair:
+            return compare_two(
+                space, [as_string(text), as_string(other)], options.get("lang", "en")
+            )
+        likening = Likening(space, measure, options)
+        if groups is not None:
+            if not 0 < groups <= 1:
+                raise InputError(
+                    Phrase(
+                        "--groups is a cosine above 0, up to 1.",
+                        "--groups 是 0 到 1 之间的余弦值。",
+                    )
+                )
+            return likening.run(partial(likening.groups, groups))
+        if against is not None:
+            return likening.run(partial(likening.columns, against))
+        if text is not None:
+            return likening.run(partial(likening.query, as_string(text), top))
+        return likening.run(partial(likening.neighbours, top))

@@ -1,0 +1,132 @@
+"""Keywords, likeness and sentiment."""
+
+import numpy as np
+import polars as pl
+import pytest
+from pytest import approx  # noqa: PT013
+from scipy.stats import spearmanr
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.metrics import pairwise_distances
+
+import steelyard
+from steelyard import InputError, text
+from steelyard.language import sentiment
+from steelyard.language.keywords import textrank
+
+JOBS = "Jobs was the chairman of Apple Inc.", "I like to use apple computer"
+FRUIT = ["apple", "pear", "plum", "mango", "lemon", "grape", "melon", "peach", "cherry"]
+
+
+def baskets(count):
+    rng = np.random.default_rng(0)
+    return [" ".join(rng.choice(FRUIT, rng.integers(2, 7))) for _ in range(count)]
+
+
+def test_the_worked_example():
+    counts = text.similar(*JOBS, terms="words", weighting="counts")
+    assert (counts.cosine, counts.distance) == approx((0.154303, 3.316625), abs=1e-6)
+    assert text.similar(*JOBS, terms="words").cosine == approx(0.084580, abs=1e-6)
+    assert (text.similar("好吃！", "好吃").cosine, text.similar("", "好吃").cosine) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("measure", "weighting", "peer"),
+    [("cosine", "tf-idf", TfidfVectorizer), ("euclidean", "counts", CountVectorizer)],
+)
+def test_nearest_rows_are_scikit_learns(measure, weighting, peer):
+    texts = baskets(150)
+    distances = pairwise_distances(peer().fit_transform(texts), metric=measure)
+    np.fill_diagonal(distances, np.inf)
+    options = {"terms": "words", "weighting": weighting, "measure": measure, "top": 5}
+    found = text.similar(file=pl.DataFrame({"t": texts}), **options).neighbours
+    for own, matches in zip(distances, found, strict=True):
+        ours = [1 - each.cosine if measure == "cosine" else each.distance for each in matches]
+        assert ours == approx(np.sort(own)[:5], abs=1e-6)
+        assert ours == approx(own[[each.row - 1 for each in matches]], abs=1e-6)
+
+
+def test_a_query_and_groups_go_by_the_files_row_numbers(csv_file):
+    path = csv_file(
+        "n,t\n1,送餐太慢了\n2,\n3,味道很好\n4,送餐太慢了！！\n5,\n6,味道很好\n7,hello\n"
+    )
+    assert [each.row for each in text.similar("太慢", file=path, column="t").matches] == [2, 5]
+    grouped = text.similar(file=path, column="t", groups=0.9)
+    assert grouped.groups == [[2, 5], [4, 7]]
+    assert grouped.table["group"].to_list() == [1, None, 2, 1, None, 2, None]
+    assert text.similar(file=path, column="t", top=1).table["nearest_1"].to_list()[:2] == [5, None]
+
+
+@pytest.mark.parametrize(("language", "least"), [("en", 0.77), ("zh", 0.74)])
+def test_likeness_follows_peoples_scores(data, language, least):
+    table = text.similar(
+        file=data / f"{language}_stsb_dev.csv", column="sentence1", against="sentence2"
+    ).table
+    assert spearmanr(table["cosine"], table["score"].cast(float))[0] > least
+
+
+def test_tf_idf_against_the_users_corpus_is_scikit_learns():
+    texts = baskets(30)
+    peer = TfidfVectorizer().fit(texts)
+    for found in (
+        text.keywords(texts),
+        text.keywords(texts[:3], corpus=pl.DataFrame({"t": texts})),
+    ):
+        for written, document in zip(texts, found.documents, strict=False):
+            weights = peer.transform([written]).toarray()[0]
+            expected = {word: weights[peer.vocabulary_[word]] for word in written.split()}
+            assert {each.text: each.weight for each in document.keywords} == approx(expected)
+
+
+def test_textrank_solves_its_equation():
+    forms = ["a", "b", None, "c", "a", None, None, None, "d", "c", "a"]
+    links = np.zeros((4, 4))
+    for i, j in np.ndindex(len(forms), len(forms)):
+        if forms[i] and forms[j] and forms[i] != forms[j] and abs(i - j) < 5:
+            links["abcd".index(forms[i]), "abcd".index(forms[j])] += 1
+    exact = np.linalg.solve(np.eye(4) - 0.85 * links / links.sum(axis=0), np.full(4, 0.15))
+    assert list(textrank(forms).values()) == approx(exact / exact.max(), abs=1e-4)
+
+
+@pytest.mark.parametrize("method", ["tf-idf", "textrank"])
+def test_keywords_with_no_corpus(method):
+    texts = [
+        "The glacier is melting, and people watch the Glacier because a glacier feeds rivers.",
+        "冰川正在融化，我们非常关心冰川，因为冰川养育了河流。",
+        "",
+    ]
+    found = text.keywords(texts, method=method, top=1).table["keywords"].to_list()
+    assert found == ["glacier", "冰川", ""]
+
+
+def labels(*texts, **options):
+    return [each.sentiment.label for each in text.sentiment(texts, **options).documents]
+
+
+def test_english_sentiment():
+    texts = ("great", "terrible", "not good", "The train leaves Leeds at noon.", "😍")
+    assert labels(*texts) == ["pos", "neg", "neg", "neutral", "pos"]
+    assert labels("The soup was awful. " * 50_000) == ["neg"]
+
+
+def test_what_is_not_understood_is_never_neutral(monkeypatch):
+    monkeypatch.setattr(sentiment, "find_spec", lambda name: None)
+    unread = ("", "очень плохо", "das Essen schmeckt überhaupt schrecklich", "the rice is 难吃")
+    assert labels("great", *unread) == ["pos", None, None, None, None]
+    with pytest.raises(InputError, match=r"pip install '\.\[deep\]'"):
+        text.sentiment("不喜欢")
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "options"), [("好评", "差评", {}), (5, 1, {}), ("A", "B", {"positive": "A"})]
+)
+def test_a_users_own_model(quick_recipe, good, bad, options):
+    reviews = steelyard.read("sample:reviews")[::3]
+    table = reviews.select("review", y=pl.col("label").replace_strict({"好评": good, "差评": bad}))
+    model = steelyard.fit(table, recipe=quick_recipe()).model
+    found = text.sentiment(table["review"], model=model, **options).table
+    expected = model.predict(table)
+    assert found["sentiment_pos"].to_list() == approx(expected[f"proba_{good}"].to_list())
+    assert (found["sentiment"] == "pos").equals(expected["prediction"] == good)
+    if options:
+        with pytest.raises(InputError, match="--positive"):
+            text.sentiment("好", model=model)
