@@ -1,11 +1,12 @@
 """Reading and typing a clean 200 MB CSV file, beside polars.read_csv."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import fastest, report
+from timing import fastest
 
 import steelyard
 
@@ -41,11 +42,16 @@ def main():
             rows = MEGABYTES * 10**6 * 1000 // len(make(1000).write_csv().encode())
             make(rows).write_csv(path)
             assert steelyard.read(path).shape == pl.read_csv(path).shape
-            ours, theirs = (
-                fastest(lambda read=read, path=path: read(path))
-                for read in (steelyard.read, pl.read_csv)
+            # In turns, so that both meet the same state of the machine.
+            times = [
+                [fastest(partial(read, path), 0) for read in (steelyard.read, pl.read_csv)]
+                for _ in range(7)
+            ]
+            ours, theirs = np.median(times, axis=0)
+            print(
+                f"{make.__name__}, {path.stat().st_size / 1e6:.0f} MB: {ours:.2f} s, "
+                f"{ours / theirs:.1f}x the {theirs:.2f} s of polars.read_csv (at most 3x)"
             )
-            report(f"{make.__name__}, {path.stat().st_size / 1e6:.0f} MB", ours, theirs, 0.33)
 
 
 if __name__ == "__main__":

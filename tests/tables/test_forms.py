@@ -99,9 +99,9 @@ def test_a_random_table_in_a_random_form(seed, workbooks, csv_file):
 )
 def test_the_quick_parser_agrees_with_the_standard_one_or_declines(pieces, width):
     text = ("".join(pieces) + "\n").encode()
-    if parsed := parse_plain(text, len(text), ",", width):
-        rows = csv.reader(io.StringIO(text[: parsed[1]].decode(), newline=""), strict=True)
-        assert parsed[0].rows() == [tuple(cell or None for cell in row or [""]) for row in rows]
+    if (parsed := parse_plain(text, ",", width)) is not None:
+        rows = csv.reader(io.StringIO(text.decode(), newline=""), strict=True)
+        assert parsed.rows() == [tuple(cell or None for cell in row or [""]) for row in rows]
 
 
 @pytest.mark.parametrize("seed", range(12))

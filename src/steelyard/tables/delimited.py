@@ -5,7 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from steelyard.arrays import Ints
 from steelyard.errors import InputError
 from steelyard.phrase import Phrase
 from steelyard.tables.limits import MOST_CELL_BYTES, MOST_COLUMNS, long_cell, require_shape
-from steelyard.tables.plain_csv import cleaned, parse_plain
+from steelyard.tables.plain_csv import cleaned, parse_plain, whole_lines
 from steelyard.tables.table import loosely
 
 _SEPARATORS = "\t;,|"
@@ -64,39 +65,56 @@ class Parser:
         return None if self._mark == _ONE_COLUMN else self._mark
 
     def grids(self, blocks: Iterator[bytes]) -> Iterator[Grid]:
-        pending, block = b"", next(blocks)
-        for following in chain(blocks, [None]):
-            text, is_last = pending + block, following is None
-            # A return at the very end may be half of a line break.
-            end = len(text) if is_last else text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
-            grid, stop = self._parse(text, end, is_last)
-            self._rows_done += len(grid.widths)
-            pending, block = text[stop:], following or b""
-            if len(pending) > 2 * MOST_CELL_BYTES:
+        unfinished = b""
+        for piece, is_last, plain in self._tried_ahead(blocks):
+            text = unfinished + piece
+            if len(text) > 2 * MOST_CELL_BYTES and not piece.endswith((b"\n", b"\r")):
                 raise long_cell(self._name, self._rows_done + 1)
+            if plain is None or unfinished or self.keeps_quotes:
+                grid, stop = self._parse(text, is_last)
+            else:
+                grid, stop = Grid(plain, np.full(plain.height, self._width)), len(text)
+            if not (self._has_quoted_cells or self.keeps_quotes or is_last) and b'"' in text:
+                self._has_quoted_cells = bool(self._cell_in_quotes.search(text, 0, stop))
+            self._rows_done += len(grid.widths)
+            unfinished = text[stop:]
             if len(grid.widths):
                 yield grid
 
-    def _parse(self, text: bytes, end: int, is_last: bool) -> tuple[Grid, int]:
-        """The whole rows up to `end`, and where they stop."""
+    def _tried_ahead(
+        self, blocks: Iterator[bytes]
+    ) -> Iterator[tuple[bytes, bool, pl.DataFrame | None]]:
+        """Two pieces are parsed the quick way at once, on the guess that each begins a row."""
+
+        def attempt(text: bytes, is_last: bool) -> tuple[bytes, bool, pl.DataFrame | None]:
+            return (
+                text,
+                is_last,
+                None if self._padded else parse_plain(text, self._mark, self._width),
+            )
+
+        with ThreadPoolExecutor(2) as pool:
+            ahead = None
+            for piece in whole_lines(blocks, 2 * MOST_CELL_BYTES):
+                current, ahead = ahead, pool.submit(attempt, *piece)
+                if current:
+                    yield current.result()
+            if ahead:
+                yield ahead.result()
+
+    def _parse(self, text: bytes, is_last: bool) -> tuple[Grid, int]:
+        """The whole rows, and where they stop."""
         if self.keeps_quotes:
-            return self._by_rows(text[:end], is_last, quoting=csv.QUOTE_NONE)
-        plain = None if self._padded else parse_plain(text, end, self._mark, self._width)
-        if plain and (plain[1] == end or not is_last):
-            grid, stop = Grid(plain[0], np.full(plain[0].height, self._width)), plain[1]
-        else:
-            try:
-                style = {"strict": True, "skipinitialspace": self._padded}
-                grid, stop = self._by_rows(text[:end], is_last, **style)
-            except _BrokenQuoteError as error:
-                # Some programs never quote, so a cell may simply begin with a quotation mark.
-                grid, stop = self._by_rows(text[:end], is_last, quoting=csv.QUOTE_NONE)
-                if self._has_quoted_cells or len(set(grid.widths[grid.widths > 0])) > 1:
-                    raise _unclosed(self._name, self._rows_done + error.row) from error
-                self.keeps_quotes = True
-        if not (self._has_quoted_cells or is_last) and b'"' in text:
-            self._has_quoted_cells = bool(self._cell_in_quotes.search(text, 0, stop))
-        return grid, stop
+            return self._by_rows(text, is_last, quoting=csv.QUOTE_NONE)
+        try:
+            return self._by_rows(text, is_last, strict=True, skipinitialspace=self._padded)
+        except _BrokenQuoteError as error:
+            # Some programs never quote, so a cell may simply begin with a quotation mark.
+            grid, stop = self._by_rows(text, is_last, quoting=csv.QUOTE_NONE)
+            if self._has_quoted_cells or len(set(grid.widths[grid.widths > 0])) > 1:
+                raise _unclosed(self._name, self._rows_done + error.row) from error
+            self.keeps_quotes = True
+            return grid, stop
 
     def _by_rows(self, lines: bytes, is_last: bool, **style: Any) -> tuple[Grid, int]:
         source = io.StringIO(lines.decode(), newline="")

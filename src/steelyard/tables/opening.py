@@ -21,8 +21,8 @@ from steelyard.errors import InputError
 from steelyard.phrase import Phrase, quoted
 from steelyard.tables.limits import MOST_BYTES, require_size
 
-BLOCK_BYTES = 8 * 2**20
-_BYTES_TO_DETECT = 16 * 2**20
+BLOCK_BYTES = 4 * 2**20
+_BYTES_TO_DETECT = 8 * 2**20
 # Only what our users save: with Big5 among the candidates, French is taken for Chinese.
 _ENCODINGS = (
     "ascii",
