@@ -14,7 +14,7 @@ from public_data import DATA, path_of
 from scipy.stats import spearmanr
 
 from steelyard import text
-from steelyard.language import pipelines, sentiment, stemming, tagging
+from steelyard.language import chinese_tags, pipelines, sentiment, stemming
 
 TREEBANKS = {"en": "en_ewt", "zh": "zh_gsdsimp"}
 ENTITY_TYPES = {"PERSON": "PER", "ORG": "ORG", "GPE": "LOC", "LOC": "LOC", "FAC": "LOC"}
@@ -76,8 +76,10 @@ def on_gold_tokens(language):
         report("lemmas", lambda row, _: stemming.lemma_of(row[1]).lower() == row[2].lower())
         report("lemmas, case too", lambda row, _: stemming.lemma_of(row[1]) == row[2])
     else:
-        universal = tagging.universal_tag
-        report("UPOS, tag", lambda row, _: universal(row[1], tagging.jieba_tag(row[1])) == row[3])
+        universal = chinese_tags.universal_tag
+        report(
+            "UPOS, tag", lambda row, _: universal(row[1], chinese_tags.jieba_tag(row[1])) == row[3]
+        )
 
 
 def entities(language):

@@ -18,8 +18,12 @@ class SteelyardError(Exception):
         self.message = message
         self.hint = hint
 
+    @property
+    def in_full(self) -> Phrase:
+        return self.message + self.hint if self.hint else self.message
+
     def __str__(self) -> str:
-        return (self.message + self.hint if self.hint else self.message).say(self.lang)
+        return self.in_full.say(self.lang)
 
 
 class InputError(SteelyardError):

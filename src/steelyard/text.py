@@ -8,15 +8,16 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal, Unpack, get_args
 
+import polars as pl
+
 from steelyard.errors import InputError, require_one_of, speaking
 from steelyard.language import keywords as ranking
 from steelyard.language import pipelines, stemming, tagging, wordnet
 from steelyard.language.cutting import Mode
 from steelyard.language.detection import language_named
 from steelyard.language.installing import install_models
-from steelyard.language.sentiment import with_sentiment
+from steelyard.language.sentiment import require_encoder, with_sentiment
 from steelyard.language.tokenizer import Tokenizer
-from steelyard.language.tokens import normalize
 from steelyard.phrase import Phrase
 from steelyard.recipe import IdfForm, Weighting
 from steelyard.search.executor import thread_count
@@ -30,7 +31,7 @@ from steelyard.workflows.text_input import (
     WordList,
     as_string,
     cutter_for,
-    dictionary_of,
+    lines_of,
 )
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def word_lists(
         each if type(each) is str else as_string(each)
         for each in ([texts] if isinstance(texts, str) else texts)
     ]
-    return Tokenizer(tuple(dictionary_of(dictionary))).words(texts, thread_count(jobs))
+    return Tokenizer(lines_of(dictionary)).words(texts, thread_count(jobs))
 
 
 def cut(
@@ -73,7 +74,7 @@ def cut(
             raise InputError(
                 Phrase("--ngrams needs --mode precise.", "--ngrams 需要 --mode precise。")
             )
-        cutter = cutter_for(language, dictionary_of(dictionary), stop_words)
+        cutter = cutter_for(language, dictionary, stop_words)
         cutter = replace(cutter, mode=mode, sentences=sentences, ngrams=ngrams)
         columns = ["words", *["sentences"] * sentences, *["ngrams"] * bool(ngrams)]
         return analyse("cut", cutter, columns, TextInput(text, options))
@@ -92,9 +93,7 @@ def stem(
         name = {"en": "english", "zh": "chinese"}.get(name, name)
         stemming.stemmer_for(name, stemmer)
         is_ours = name in ("english", "chinese")
-        cutter = (
-            cutter_for(language, ()) if is_ours else replace(cutter_for(None, ()), language="other")
-        )
+        cutter = cutter_for(language) if is_ours else replace(cutter_for(None), language="other")
         analysis = partial(stemming.with_stems, cutter, name, stemmer)
         return analyse("stem", analysis, ["stems"], TextInput(text, options))
 
@@ -104,7 +103,7 @@ def lemma(
 ) -> TextResult:
     """Each English word's dictionary form."""
     with speaking(options.get("lang", "en")):
-        analysis = partial(stemming.with_lemmas, cutter_for(language, ()))
+        analysis = partial(stemming.with_lemmas, cutter_for(language))
         return analyse("lemma", analysis, ["lemmas"], TextInput(text, options))
 
 
@@ -117,10 +116,7 @@ def tag(
 ) -> TextResult:
     """Each word's part of speech: the tagger's own `tag`, and the universal `pos`."""
     with speaking(options.get("lang", "en")):
-        entries = dictionary_of(dictionary)
-        forms = (form.replace(" ", "_") for form in normalize(list(entries)))
-        own = {form: given for form, given in zip(forms, entries.values(), strict=True) if given}
-        analysis = partial(tagging.with_tags, cutter_for(language, entries), own)
+        analysis = partial(tagging.with_tags, cutter_for(language, dictionary))
         return analyse("tag", analysis, ["tags", "universal_tags"], TextInput(text, options))
 
 
@@ -164,7 +160,8 @@ def entities(
 def define(text: Texts = None, **options: Unpack[Options]) -> TextResult:
     """Each English word's senses in WordNet, with their synonyms and hypernyms."""
     with speaking(options.get("lang", "en")):
-        return analyse("define", wordnet.with_senses, ["definitions"], TextInput(text, options))
+        source, look = TextInput(text, options), wordnet.require_english
+        return analyse("define", wordnet.with_senses, ["definitions"], source, first_look=look)
 
 
 def sentiment(
@@ -179,6 +176,7 @@ def sentiment(
     with speaking(options.get("lang", "en")):
         analysis: Analysis = partial(with_sentiment, language_named(language))
         columns = ["sentiment", "sentiment_pos"]
+        look = partial(require_encoder, language_named(language)) if model is None else None
         if model is not None:
             from steelyard.model.file import as_model
             from steelyard.model.polarity import OwnSentiment
@@ -187,7 +185,7 @@ def sentiment(
             columns.append("sentiment_class")
         elif positive is not None:
             raise InputError(Phrase("--positive needs --model.", "--positive 需要 --model。"))
-        return analyse("sentiment", analysis, columns, TextInput(text, options))
+        return analyse("sentiment", analysis, columns, TextInput(text, options), first_look=look)
 
 
 def keywords(
@@ -206,10 +204,12 @@ def keywords(
     with speaking(options.get("lang", "en")):
         require_one_of("method", method, get_args(ranking.Method))
         require_between("top", top, 1, 10_000)
-        cutter = cutter_for(language, dictionary_of(dictionary), stop_words)
+        cutter = cutter_for(language, dictionary, stop_words)
         source = TextInput(text, options).repeatable()
         given: Options = {"file": corpus, "column": corpus_column, "lines": True}
         counted = None
+        if method != "tf-idf" and corpus is not None:
+            raise InputError(Phrase("TextRank takes no --corpus.", "TextRank 不使用 --corpus。"))
         if method == "tf-idf":
             batches = (source if corpus is None else TextInput(None, given)).batches()
             counted = ranking.Corpus.count((texts for _, texts in batches), cutter.dictionary)
@@ -221,7 +221,7 @@ def keywords(
 
 
 def similar(
-    text: str | None = None,
+    text: Texts = None,
     other: str | None = None,
     *,
     against: str | None = None,
@@ -247,9 +247,18 @@ def similar(
         require_one_of("idf", idf, get_args(IdfForm))
         require_between("top", top, 1, 1000)
         require_between("jobs", options.get("jobs"), 1, 1024)
-        cutter = cutter_for(None, dictionary_of(dictionary), stop_words)
+        cutter = cutter_for(None, dictionary, stop_words)
         tokenizer = Tokenizer(cutter.dictionary, tuple(sorted(cutter.stop_words)))
         space = Space(terms, weighting, idf, tokenizer, encoder)
+        if (
+            text is not None
+            and (options.get("lines") or not isinstance(text, str))
+            and options.get("file") is None
+        ):
+            rows = pl.concat(table.cells for table, _ in TextInput(text, options).batches())
+            text, other, options = other, None, {**options, "file": rows}
+        if not isinstance(text, str | None) or not isinstance(other, str | None):
+            raise InputError(Phrase("A query is one text.", "查询只能是一段文本。"))
         asked = [each for each in (text, against, groups) if each is not None]
         is_pair = options.get("file") is None
         if (
@@ -264,6 +273,7 @@ def similar(
                 )
             )
         if is_pair:
+            TextInput(text, options)  # for its checks
             return compare_two(
                 space, [as_string(text), as_string(other)], options.get("lang", "en")
             )

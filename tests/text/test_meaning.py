@@ -105,13 +105,21 @@ def labels(*texts, **options):
 def test_english_sentiment():
     texts = ("great", "terrible", "not good", "The train leaves Leeds at noon.", "😍")
     assert labels(*texts) == ["pos", "neg", "neg", "neutral", "pos"]
+    assert labels("I don’t like it", "ｇｒｅａｔ", "👍", "👎", "💔") == [
+        "neg",
+        "pos",
+        "pos",
+        "neg",
+        "neg",
+    ]
     assert labels("The soup was awful. " * 50_000) == ["neg"]
 
 
 def test_what_is_not_understood_is_never_neutral(monkeypatch):
     monkeypatch.setattr(sentiment, "find_spec", lambda name: None)
-    unread = ("", "очень плохо", "das Essen schmeckt überhaupt schrecklich", "the rice is 难吃")
-    assert labels("great", *unread) == ["pos", None, None, None, None]
+    unread = ("", "очень плохо", "Das ist die beste Pizza", "the rice is 难吃", "🚌", "qqqz vvk")
+    assert labels("great", *unread) == ["pos", *[None] * 6]
+    assert labels(*["good"] * 2000, "很差")[-1] is None
     with pytest.raises(InputError, match=r"pip install '\.\[deep\]'"):
         text.sentiment("不喜欢")
 
@@ -128,5 +136,6 @@ def test_a_users_own_model(quick_recipe, good, bad, options):
     assert found["sentiment_pos"].to_list() == approx(expected[f"proba_{good}"].to_list())
     assert (found["sentiment"] == "pos").equals(expected["prediction"] == good)
     if options:
+        assert labels("Привет", model=model, **options) == [None]
         with pytest.raises(InputError, match="--positive"):
             text.sentiment("好", model=model)

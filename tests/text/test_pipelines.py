@@ -23,6 +23,17 @@ def test_english_tags_beside_chinese():
     assert found == ["California/NNP is/VBZ nice/JJ", "我/r 爱/v 北京/ns", ""]
 
 
+def test_each_sentence_goes_to_its_own_model():
+    [document] = text.entities(
+        "She didn't see Tim Cook. 我们去北京。I love 上海 very much."
+    ).documents
+    assert labelled(document.entities) >= {("PERSON", "Tim Cook"), ("GPE", "北京")}
+    assert [each.pos for each in document.tokens if each.text in ("n't", "上海")] == [
+        "PART",
+        "PROPN",
+    ]
+
+
 def test_phrases_and_entities():
     english, chinese = text.phrases(["The old man has not eaten the fish.", CHINESE]).documents
     assert labelled(english.phrases) == {

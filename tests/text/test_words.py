@@ -55,7 +55,7 @@ def test_the_three_modes_are_jiebas(written):
 
 def test_a_dictionary_in_jiebas_format(csv_file):
     entries = (
-        "云计算平台 5 nz\n史蒂夫·乔布斯 nr\nNew York 3 ns\nmachine learning\n卡拉OK\n不要的词 0\n"
+        "云计算平台 5 nz\n史蒂夫·乔布斯 nr\nNew York 3 ns\nmachine learning\n卡拉OK\n今天天气 0\n"
     )
     path, written = (
         csv_file(entries, "words.txt", "gbk"),
@@ -68,7 +68,10 @@ def test_a_dictionary_in_jiebas_format(csv_file):
     assert tags["云计算平台"] == ("nz", "PROPN")
     assert "卡拉ok" in tags
     assert cut("I like machine learning", dictionary=path).words[-1] == "machine learning"
-    assert len(cut("不要的词", dictionary=path).words) > 1
+    assert cut("今天天气不错", dictionary=path).words == ["今天", "天气", "不错"]
+    assert cut("店很好吃", dictionary=["很好 1000000"]).words == ["店", "很好", "吃"]
+    found = text.word_lists(["👍🏽", "Café society"], dictionary=["👍", "café society"])
+    assert (found[0][0], found[1]) == ("👍", ["café_society"])
 
 
 def test_stop_words_keep_negation_and_single_characters():
@@ -118,6 +121,7 @@ def test_language(written, language):
 
 
 def test_emoji_stay_whole():
+    assert cut("हिन्दी مُحَمَّد 1️⃣ v3.5").words == ["हिन्दी", "مُحَمَّد", "1️⃣", "v3.5"]
     assert cut("好👨‍👩‍👧👍🏽🇨🇳❤️").words == ["好", "👨‍👩‍👧", "👍🏽", "🇨🇳", "❤️"]
 
 
@@ -126,6 +130,7 @@ def test_stems_and_lemmas():
     assert str(text.stem("maximum", stemmer="lancaster")) == "maxim"
     assert str(text.stem("correr", language="spanish")) == "corr"
     assert str(text.lemma("she drove, didn’t she 开车")) == "she drive , do not she 开车"
+    assert str(text.lemma("It's Zürich, she'd go")) == "it be Zürich , she would go"
     with pytest.raises(InputError, match="porter stemmer is not for spanish"):
         text.stem("correr", language="spanish", stemmer="porter")
 

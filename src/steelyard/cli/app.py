@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import steelyard
-from steelyard.cli import measuring, modelling, text
+from steelyard.cli import measuring, modelling, serving, text
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -28,7 +28,7 @@ def top(
 
 for command in (
     *(modelling.fit, modelling.predict, measuring.score, measuring.compare, measuring.agree),
-    *(modelling.inspect, modelling.split, modelling.features, modelling.charts),
+    *(modelling.inspect, modelling.split, modelling.features, modelling.charts, serving.serve),
 ):
     app.command()(command)
 app.add_typer(text.app, name="text")

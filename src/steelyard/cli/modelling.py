@@ -22,6 +22,7 @@ def fit(
     ] = None,
     drop: shared.Drop = None,
     keep: shared.Keep = None,
+    kind: shared.Kind = None,
     group: shared.Group = None,
     time: shared.Time = None,
     test: Annotated[
@@ -91,6 +92,7 @@ def inspect(
     ] = None,
     task: shared.TaskName = None,
     positive: shared.Positive = None,
+    kind: shared.Kind = None,
     encoding: shared.Encoding = None,
     sheet: shared.Sheet = None,
     decimal: shared.Decimal = None,

@@ -30,6 +30,10 @@ Drop = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column ou
 Keep = Annotated[
     list[str] | None, Option(metavar="COL", help="Use a column taken for an id or a leak.")
 ]
+Kind = Annotated[
+    list[str] | None,
+    Option(metavar="COL=KIND", help="Read a column as number, category, text, date or id."),
+]
 Group = Annotated[
     str | None, Option(metavar="COL", help="Keep rows with the same value on one side of a split.")
 ]

@@ -57,7 +57,8 @@ def _command(declared: Callable[..., None]) -> None:
 
     def run(json: bool, **options: Any) -> None:
         name, lang = declared.__name__, options["lang"]
-        if options["text"] is None and options["file"] is None and name != "similar":
+        if options["text"] is None and options["file"] is None:
+            options["lines"] |= name == "similar"
             with speaking(lang):
                 options["text"] = console.standard_input(options["encoding"])
         printer = None if options["out"] or json else console.RowPrinter()

@@ -102,7 +102,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             "min_texts": max(int(np.ceil(fewest)), 1),
             "max_terms": int(self.max_features or 2**31 - 1),
             "stop_words": "built-in" if isinstance(stops, str) else _words(stops),
-            "dictionary": word_list("dictionary", Path(words))
+            "dictionary": word_list(Path(words))
             if isinstance(words, str | Path)
             else _words(words),
             "stem": self.stem or "none",

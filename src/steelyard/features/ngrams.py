@@ -26,7 +26,10 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 class Counts:
     """Columns are in the order of their keys, so a row's does not depend on the other rows."""
 
-    matrix: Matrix
+    # The three arrays of a CSR matrix, since making one takes longer than counting one text.
+    starts: Ints
+    columns: NDArray[np.int32]
+    counts: NDArray[Any]
     keys: Keys
     texts: Sequence[str]
     by_words: bool
@@ -44,16 +47,16 @@ class Counts:
 
     def texts_with(self, rows: Ints) -> Ints:
         """For each key, how many of these texts hold it."""
-        return _texts_with(self.matrix.indptr, self.matrix.indices, rows, len(self.keys))
+        return _texts_with(self.starts, self.columns, rows, len(self.keys))
 
     def weighted(self, rows: Ints, keys: Keys, weights: Floats, form: int, norm: int) -> Matrix:
         """A column for each of `keys`: its weight times 1, the count, or 1 + ln count (`form` 0, 1
         or 2). Rows are scaled to unit length in the L1 or L2 `norm`, unless that is 0."""
-        counts, place = self.matrix, _match(self.keys, keys)
-        room = int((counts.indptr[rows + 1] - counts.indptr[rows]).sum())
+        place = _match(self.keys, keys)
+        room = int((self.starts[rows + 1] - self.starts[rows]).sum())
         values, columns = np.empty(room), np.empty(room, dtype=np.int32)
-        starts = np.zeros(len(rows) + 1, dtype=counts.indptr.dtype if room < 2**31 else np.int64)
-        parts = (counts.indptr, counts.indices, counts.data)
+        starts = np.zeros(len(rows) + 1, dtype=np.int32 if room < 2**31 else np.int64)
+        parts = (self.starts, self.columns, self.counts)
         _weigh(parts, rows, place, weights, form, norm, (starts, columns, values))
         found = (values[: starts[-1]], columns[: starts[-1]], starts)
         return sparse.csr_array(found, shape=(len(rows), len(keys)))
@@ -62,15 +65,10 @@ class Counts:
 def count_ngrams(texts: Sequence[str], lengths: NgramRange, *, by_words: bool) -> Counts:
     """`by_words` takes texts whose words are separated by spaces."""
     keys, first_seen, starts, columns, counts = _count(*_units(texts, by_words), *lengths)
-    counts = counts.astype(np.uint8 if counts.max(initial=0) < 256 else np.int32)
     order = np.argsort(keys)
-    place = np.empty(len(keys), dtype=np.int32)
-    place[order] = np.arange(len(keys), dtype=np.int32)
-    if starts[-1] < 2**31:
-        starts = starts.astype(np.int32)
-    matrix = sparse.csr_array((counts, place[columns], starts), shape=(len(texts), len(keys)))
-    matrix.sort_indices()
-    return Counts(matrix, keys[order], texts, by_words, first_seen[order])
+    _renumber(order, starts, columns, counts)
+    counts = counts.astype(np.uint8 if counts.max(initial=0) < 256 else np.int32)
+    return Counts(starts, columns, counts, keys[order], texts, by_words, first_seen[order])
 
 
 def _units(texts: Sequence[str], by_words: bool) -> tuple[Keys, Ints]:
@@ -159,6 +157,21 @@ def _count(
 
 
 @njit(cache=True, nogil=True)
+def _renumber(
+    order: Ints, starts: Ints, columns: NDArray[np.int32], counts: NDArray[np.int32]
+) -> None:
+    """Gives the columns this order, and sorts each row's entries by it."""
+    place = np.empty(len(order), dtype=np.int64)
+    for at, column in enumerate(order):
+        place[column] = at
+    for text in range(len(starts) - 1):
+        own = slice(starts[text], starts[text + 1])
+        packed = place[columns[own]] << 32 | counts[own]
+        packed.sort()
+        columns[own], counts[own] = packed >> 32, packed & 0xFFFFFFFF
+
+
+@njit(cache=True, nogil=True)
 def _texts_with(starts: Ints, columns: Ints, rows: Ints, width: int) -> Ints:
     found = np.zeros(width, dtype=np.int64)
     for row in rows:
@@ -172,6 +185,8 @@ def _match(keys: Keys, known: Keys) -> NDArray[np.int32]:
     """Each key's place among the known ones, or -1. Both are in order."""
     place, at = np.full(len(keys), -1, dtype=np.int32), 0
     for column in range(len(keys)):
+        if 50 * len(keys) < len(known):  # as for one text, against a whole vocabulary
+            at += int(np.searchsorted(known[at:], keys[column]))
         while at < len(known) and known[at] < keys[column]:
             at += 1
         if at < len(known) and known[at] == keys[column]:

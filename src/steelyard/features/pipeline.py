@@ -1,7 +1,7 @@
 """All the steps from columns to one matrix."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -133,7 +133,15 @@ def joined(blocks: Sequence[Matrix]) -> Matrix:
     for dense, run in groupby(blocks, lambda block: isinstance(block, np.ndarray)):
         alike = list(run)
         parts += [sparse.csr_array(np.hstack(alike))] if dense else alike
-    return parts[0] if len(parts) == 1 else sparse.hstack(parts, format="csr")
+    if len(parts) == 1:
+        return parts[0]
+    if parts[0].shape[0] != 1:
+        return sparse.hstack(parts, format="csr")
+    # For one row, hstack's checks take longer than all the rest of a prediction's arithmetic.
+    starts = [0, *accumulate(part.shape[1] for part in parts)]
+    columns = np.concatenate([part.indices + at for part, at in zip(parts, starts, strict=False)])
+    values, ends = np.concatenate([part.data for part in parts]), [0, len(columns)]
+    return sparse.csr_array((values, columns, np.array(ends, columns.dtype)), shape=(1, starts[-1]))
 
 
 def _learn(

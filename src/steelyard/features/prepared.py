@@ -84,7 +84,7 @@ def _prepare(column: Column, values: pl.Series, threads: int) -> Prepared:
         when = values.dt
         parts = (when.epoch("s") / 86_400, when.month(), when.day(), when.weekday(), when.hour())
         return np.column_stack([part.cast(pl.Float64).to_numpy() for part in parts])
-    filled = values.fill_null("")
+    filled = values.fill_null("") if values.has_nulls() else values
     if column.kind == "text":
         return Texts(filled.to_list(), threads)
     distinct = filled.unique().sort()

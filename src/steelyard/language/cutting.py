@@ -1,8 +1,8 @@
 """Texts to documents of tokens, sentences and n-grams."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, Literal
 
 from steelyard.language.detection import detect, has_chinese
@@ -41,17 +41,19 @@ class Cutter:
             sentences = [Span(text[start:end], start, end) for start, end in sentence_spans(text)]
         tokens = [Token(text[start:end], start, end) for _, start, end in found]
         if self.ngrams:
-            ngrams = list(_ngrams(tokens, self.ngrams))
+            ngrams = list(_ngrams(text, tokens, self.ngrams))
         return Document(self.language or detect(text), tokens, sentences, ngrams)
 
 
-def _ngrams(tokens: list[Token], length: int) -> Iterator[Span]:
-    """None reaches across punctuation."""
-    for are_words, group in groupby(tokens, lambda token: is_word(token.text)):
-        run = list(group) if are_words else []
-        for at in range(len(run) - length + 1):
-            words = run[at : at + length]
-            yield Span(" ".join(word.text for word in words), words[0].start, words[-1].end)
+def _ngrams(text: str, tokens: list[Token], length: int) -> Iterator[Span]:
+    """None reaches across punctuation or a blank line."""
+    run: deque[Token] = deque(maxlen=length)
+    for token in tokens:
+        if not is_word(token.text) or (run and text.count("\n", run[-1].end, token.start) > 1):
+            run.clear()
+        run.extend([token] * is_word(token.text))
+        if len(run) == length:
+            yield Span(" ".join(word.text for word in run), run[0].start, token.end)
 
 
 def _is_plain_chinese(piece: Piece) -> bool:

@@ -1,23 +1,22 @@
 """A user's dictionary, in jieba's format: a word a line, then maybe a frequency and a tag."""
 
 import re
-from collections.abc import Iterable
+from typing import NamedTuple
 
-_ENTRY = re.compile(
-    r"(?P<word>.+?)\s+(?P<frequency>\d+)(?:\s+(?P<tag>[a-z]+))?"
-    # In "new york", york is no tag.
-    r"|(?P<tagged>.*[^\x00-\x7f])\s+(?P<its_tag>[a-z]+)"
-    r"|(?P<latin>.+?)\s+(?P<noun_tag>n|nr|ns|nt|nz|eng)"
-)
+_WITH_FREQUENCY = re.compile(r"(.+?)\s+(\d{1,12})(?:\s+([a-z]+))?")
+# In "new york", york is no tag.
+_WITH_TAG = re.compile(r"(.*[\u3400-\u9fff].*?)\s+([a-z]{1,4})|(.+?)\s+(n|nr|ns|nt|nz|eng)")
 
 
-def parse_dictionary(lines: Iterable[str]) -> dict[str, str | None]:
-    """Each word with its tag. To jieba, a frequency of 0 means that it is no word."""
-    entries: dict[str, str | None] = {}
-    for line in filter(None, map(str.strip, lines)):
-        if not (found := _ENTRY.fullmatch(line)):
-            entries[line] = None
-        elif found["frequency"] != "0":
-            word = found["word"] or found["tagged"] or found["latin"]
-            entries[word] = found["tag"] or found["its_tag"] or found["noun_tag"]
-    return entries
+class Entry(NamedTuple):
+    word: str
+    frequency: int | None = None
+    tag: str | None = None
+
+
+def parse_entry(line: str) -> Entry:
+    if found := _WITH_FREQUENCY.fullmatch(line.strip()):
+        return Entry(found[1], int(found[2]), found[3])
+    if found := _WITH_TAG.fullmatch(line.strip()):
+        return Entry(found[1] or found[3], None, found[2] or found[4])
+    return Entry(line.strip())

@@ -10,10 +10,10 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
+from steelyard.language.chinese_tags import jieba_tag
 from steelyard.language.cutting import Cutter
 from steelyard.language.detection import detect, has_chinese
 from steelyard.language.stop_words import NO_KEYWORDS
-from steelyard.language.tagging import jieba_tag
 from steelyard.language.tokenizer import Tokenizer
 from steelyard.results.text import Document, Keyword
 

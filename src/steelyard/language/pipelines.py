@@ -2,15 +2,18 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from functools import cache
+from contextlib import ExitStack
+from functools import cache, partial
 from importlib.util import find_spec
+from itertools import groupby
 from typing import Any, Literal
 
 from steelyard.errors import require_extra
+from steelyard.language.chinese_tags import jieba_tag, universal_tag
 from steelyard.language.chunks import phrase_spans
-from steelyard.language.detection import detect
+from steelyard.language.detection import detect, has_chinese
 from steelyard.language.installing import PIPELINES, missing_model
-from steelyard.language.sentences import passages
+from steelyard.language.sentences import passages, sentence_spans
 from steelyard.results.text import Document, Language, Span, Token
 
 Work = Literal["tag", "parse", "phrases", "entities"]
@@ -43,24 +46,46 @@ def analyse(work: Work, language: Language | None, texts: Sequence[str]) -> list
         )
         for text in texts
     ]
-    for code in PIPELINES:
-        wanted = [
-            (text[start:end], (document, start))
-            for text, document in zip(texts, documents, strict=True)
-            if (document.language == "zh") == (code == "zh")
-            for start, end in passages(text, _PASSAGE_CHARACTERS)
-        ]
-        if not wanted:
-            continue
-        with _LOCK:
+    wanted = [
+        (text[start:end], code, document, start)
+        for text, document in zip(texts, documents, strict=True)
+        for start, end, code in _passages_by_language(text, language, document.language)
+    ]
+    with _LOCK, ExitStack() as stack:
+        parsed = {}
+        for code in {each[1] for each in wanted}:
             nlp = pipeline(code)
             # Without the zone, the vocabulary would keep every word that it has met.
-            with nlp.memory_zone():
-                options = {"disable": _UNNEEDED[work], "batch_size": _PASSAGES_AT_ONCE}
-                parsed = nlp.pipe((_tokenized(nlp, passage) for passage, _ in wanted), **options)
-                for doc, (passage, (document, offset)) in zip(parsed, wanted, strict=True):
-                    _add(document, doc, passage, offset)
+            stack.enter_context(nlp.memory_zone())
+            own = map(partial(_tokenized, nlp), [each[0] for each in wanted if each[1] == code])
+            parsed[code] = nlp.pipe(own, disable=_UNNEEDED[work], batch_size=_PASSAGES_AT_ONCE)
+        for passage, code, document, offset in wanted:
+            _add(document, next(parsed[code]), passage, offset)
     return documents
+
+
+def _passages_by_language(
+    text: str, asked: Language | None, overall: Language
+) -> Iterator[tuple[int, int, str]]:
+    """Each sentence goes to its own language's pipeline; one with no letters follows the text."""
+
+    def code_of(span: tuple[int, int]) -> str:
+        sentence = text[slice(*span)]
+        own = asked or (detect(sentence) if any(map(str.isalpha, sentence)) else overall)
+        return "zh" if own == "zh" else "en"
+
+    for code, group in groupby(sentence_spans(text), code_of):
+        spans = list(group)
+        first = spans[0][0]
+        for start, end in passages(text[first : spans[-1][1]], _PASSAGE_CHARACTERS):
+            yield first + start, first + end, code
+
+
+def _tags(token: Any) -> dict[str, Any]:
+    """The English model can only guess at a Chinese word."""
+    if token.lang_ == "zh" or not has_chinese(token.text):
+        return {"pos": token.pos_, "tag": token.tag_}
+    return {"pos": universal_tag(token.text, jieba_tag(token.text)), "tag": jieba_tag(token.text)}
 
 
 def _tokenized(nlp: Any, passage: str) -> Any:
@@ -94,8 +119,7 @@ def _add(document: Document, doc: Any, passage: str, offset: int) -> None:
             token.text,
             offset + start,
             offset + end,
-            pos=token.pos_,
-            tag=token.tag_,
+            **_tags(token),
             head=before + token.head.i if parsed else None,
             relation=token.dep_.lower() if parsed else None,
         )

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 _CLOSERS = "”’\"')）」』】》"
 _END = re.compile(
     rf"[。！？!?]+[”’)）」』】》]*(?:[\"'](?=\s|$))?|…+(?![，,])[{_CLOSERS}]*"
-    rf"|\.+[{_CLOSERS}]*(?=\s+[^\sa-z]|[\u4e00-\u9fff])|\n\s*\n|(?<=[^\x00-\x7f])\r?\n"
+    rf"|(?<!\.)\.++[{_CLOSERS}]*+(?=\s+[^\sa-z]|[\u4e00-\u9fff])"
+    r"|\n\s*\n|(?<=[\u3001-\u9fff\uff01-\uff1f])\r?\n"
 )
 _ABBREVIATION = re.compile(
     r"(?:^|[\s(.])(?:[A-Z]|Mrs?|Ms|Dr|Prof|Sr|Jr|St|Mt|No|Fig|Gen|Sen|Rep|Gov|vs|e\.g|i\.e|cf"
@@ -31,7 +32,8 @@ def _ends(text: str) -> Iterator[int]:
         before = text[max(found.start() - 6, 0) : found.start()]
         after = text[found.end() : found.end() + 1]
         is_abbreviation = found[0] == "." and _ABBREVIATION.search(before)
-        is_inside = found[0][-1] in "?!" and after.isascii() and after.isalnum()  # as in a URL
+        # As in a URL.
+        is_inside = found[0][-1] in "?!" and (before[-1:] + after).isascii() and after.isalnum()
         if not (is_abbreviation or is_inside):
             yield found.end()
 

@@ -1,8 +1,10 @@
 """Sentiment with no training: VADER for English, and likeness to set phrases for Chinese."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
+from math import log
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,8 @@ from steelyard.arrays import Floats
 from steelyard.errors import missing_extra
 from steelyard.language.detection import detect, has_chinese
 from steelyard.language.encoder import embed, revision_of
-from steelyard.language.keywords import word_shares
 from steelyard.language.sentences import passages
-from steelyard.language.tokens import words
+from steelyard.language.tokens import HAN, plainly, words
 from steelyard.phrase import Phrase
 from steelyard.results.text import Document, Language, Polarity, Sentiment
 
@@ -36,10 +37,25 @@ _SHARPNESS = 10
 # VADER's time grows with the square of a text's length, and the encoder reads only its start.
 _ENGLISH_PASSAGE, _CHINESE_PASSAGE, _MOST_PASSAGES = 1000, 150, 300
 _VADER_NEUTRAL = 0.05
-_KNOWN_SHARE = 3e-6
+_CHINESE_CLAUSE = re.compile(f"[{HAN}]{{4}}")
+# Languages that share many words with English, and the log odds by which one must lead it.
+_NEIGHBOURS, _CLEAR_ODDS, _UNCOMMON = ("de", "fr", "es", "it", "pt", "nl"), 7, 1e-7
+# VADER reads an emoji by its name, which for these has no feeling, or the wrong one.
+_EMOJI = {
+    ord(emoji): f" {word} "
+    for word, each in {
+        "good": "👍👏👌💯",
+        "love": "❤💕♥",
+        "bad": "👎💩",
+        "angry": "😡🤬",
+        "disgusting": "🤮🤢",
+        "sad": "💔",
+    }.items()
+    for emoji in each
+}
 
 NO_TEXT = Phrase("there is no text", "没有文本")
-_NOT_UNDERSTOOD = Phrase("it is neither English nor Chinese", "既不是英文也不是中文")
+NOT_UNDERSTOOD = Phrase("its words were not understood", "无法理解其中的词语")
 _NO_ENCODER = Phrase(
     "Chinese needs the extra named deep: pip install '.[deep]'",
     "中文需要 deep 扩展：pip install '.[deep]'",
@@ -53,8 +69,6 @@ def with_sentiment(language: Language | None, texts: Sequence[str]) -> list[Docu
     if chinese and find_spec("sentence_transformers"):
         for at, each in zip(chinese, _by_likeness([texts[at] for at in chinese]), strict=True):
             found[at] = each
-    elif len(chinese) > sum(each.label is not None for each in found):
-        raise missing_extra("deep", Phrase("Chinese sentiment", "中文情感分析"))
     return [Document(own, sentiment=each) for own, each in zip(languages, found, strict=True)]
 
 
@@ -63,28 +77,45 @@ def judged(pos: float, neutral: float, method: str) -> Sentiment:
     return Sentiment(label, float(pos), float(1 - pos), float(neutral), method)
 
 
+def require_encoder(language: Language | None, texts: Sequence[str]) -> None:
+    """If most of the texts need it. Among English ones, a few Chinese texts just get no label."""
+    chinese = sum((language or detect(text)) == "zh" for text in texts)
+    if 2 * chinese > sum(map(bool, texts)) and not find_spec("sentence_transformers"):
+        raise missing_extra("deep", Phrase("Chinese sentiment", "中文情感分析"))
+
+
 def _without_encoder(text: str, language: Language) -> Sentiment:
     if not text.strip():
         return Sentiment(None, reason=NO_TEXT)
-    if language != "en":
-        return Sentiment(None, reason=_NO_ENCODER if language == "zh" else _NOT_UNDERSTOOD)
-    parts = _some_passages(text, _ENGLISH_PASSAGE)
+    if language == "other":
+        return Sentiment(None, reason=NOT_UNDERSTOOD)
+    if language == "zh" or _CHINESE_CLAUSE.search(text):
+        return Sentiment(None, reason=_NO_ENCODER)
+    parts = [plainly(part).translate(_EMOJI) for part in _some_passages(text, _ENGLISH_PASSAGE)]
+    own = [word for word in words(parts[0]) if word.isalpha()]
+    if max(_likelihood(own, each) for each in _NEIGHBOURS) > _likelihood(own, "en") + _CLEAR_ODDS:
+        return Sentiment(None, reason=NOT_UNDERSTOOD)
     compound = float(np.mean([_vader().polarity_scores(part)["compound"] for part in parts]))
     found = judged((1 + compound) / 2, max(1 - abs(compound) / (2 * _VADER_NEUTRAL), 0), "vader")
     # VADER is silent on whatever it cannot read, which is not the same as neutral.
     if found.label == "neutral" and has_chinese(text):
         return Sentiment(None, reason=_NO_ENCODER)
-    if found.label == "neutral" and not _is_english(parts[0]):
-        return Sentiment(None, reason=_NOT_UNDERSTOOD)
+    if found.label == "neutral" and 2 * sum(map(_common("en").__contains__, own)) < max(
+        len(own), 1
+    ):
+        return Sentiment(None, reason=NOT_UNDERSTOOD)
     return found
 
 
-def _is_english(text: str) -> bool:
-    """Most of its words are, or are written as names."""
-    shares, lower = word_shares("en"), set(text.split())
-    own = [word for word in words(text) if word.isalpha()]
-    known = [shares.get(w, 0) > _KNOWN_SHARE / (1 if w in lower else 100) for w in own]
-    return sum(known) >= 0.6 * len(own)
+@cache
+def _common(language: str) -> Mapping[str, float]:
+    import wordfreq
+
+    return wordfreq.get_frequency_dict(language, "small")
+
+
+def _likelihood(own: list[str], language: str) -> float:
+    return sum(log(_common(language).get(word, _UNCOMMON)) for word in own)
 
 
 def _some_passages(text: str, size: int) -> list[str]:

@@ -9,6 +9,7 @@ from steelyard.errors import InputError, require_one_of
 from steelyard.language.cutting import Cutter
 from steelyard.language.detection import detect, has_chinese
 from steelyard.language.installing import missing_model
+from steelyard.language.tokens import plainly
 from steelyard.phrase import Phrase
 from steelyard.results.text import Document, Token
 
@@ -27,7 +28,10 @@ STEMMERS: dict[str, tuple[Stemmer, ...]] = {
     "portuguese": ("snowball", "rslp"),
 }
 _LONGEST_WORD = 100
-_CONTRACTION = re.compile(r"(\w+)(n't|'(?:ll|ve|re|m))", re.I)
+_CONTRACTION = re.compile(
+    r"(\w+)(n't|'(?:ll|ve|re|m|d))|(it|he|she|that|there|here|what|who)('s)", re.I
+)
+_SHORT_VERBS = {"'s": "be", "'d": "would"}
 
 
 @cache
@@ -68,7 +72,8 @@ def lemma_of(word: str) -> str:
 
     # One token, such as didn't, can be two words, and the second may be the one that matters.
     if found := _CONTRACTION.fullmatch(word):
-        return " ".join(map(lemma_of, found.groups()))
+        first, second = found[1] or found[3], (found[2] or found[4]).lower()
+        return f"{lemma_of(first)} {_SHORT_VERBS.get(second) or lemma_of(second)}"
     return simplemma.lemmatize(word, lang="en") if _inflects(word.lstrip("'") or word) else word
 
 
@@ -86,10 +91,13 @@ def with_stems(
 
 
 def with_lemmas(cutter: Cutter, texts: Sequence[str]) -> list[Document]:
-    def token(word: str, form: str, start: int, end: int) -> Token:
-        return Token(word, start, end, lemma=lemma_of(word if word.isascii() else form))
+    def token(word: str, start: int, end: int) -> Token:
+        return Token(word, start, end, lemma=lemma_of(plainly(word)))
 
     return [
-        Document(cutter.language or detect(text), [token(text[p.start : p.end], *p) for p in found])
+        Document(
+            cutter.language or detect(text),
+            [token(text[start:end], start, end) for _, start, end in found],
+        )
         for text, found in zip(texts, cutter.pieces(texts), strict=True)
     ]

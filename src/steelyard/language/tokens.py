@@ -13,15 +13,19 @@ from typing import Any
 
 import rjieba
 
+from steelyard.language.dictionary import parse_entry
+
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 
 _LETTER = rf"[^\W{HAN}]"
-_ACCENT = "[\u0300-\u036f]"
+# Accents, and the vowel signs of Arabic, Indic and other scripts.
+_MARKS = (char for char in map(chr, range(0x300, 0x2100)) if unicodedata.category(char)[0] == "M")
+_ACCENT = f"[{''.join(_MARKS)}]"
 _FLAG_LETTER, _SKIN_TONE = "[\U0001f1e6-\U0001f1ff]", "[\U0001f3fb-\U0001f3ff]"
 _PICTURE = "[\u2190-\u2bff\U0001f300-\U0001faff]"
 _CHINESE = re.compile(f"([{HAN}]+)")
 _OTHER = re.compile(
-    rf"\d+(?:[.,:]\d+)+|{_LETTER}+(?:{_ACCENT}+{_LETTER}*|'{_LETTER}+)*"
+    rf"\d+(?:[.,:]\d+)+|{_LETTER}+(?:{_ACCENT}+{_LETTER}*|'{_LETTER}+|(?<=\d)\.\d+)*"
     # Any other mark stands alone, since "!" and emoji carry meaning.
     rf"|{_FLAG_LETTER}{{2}}|[^ ](?:{_SKIN_TONE}|\u200d{_PICTURE})*"
 )
@@ -49,7 +53,7 @@ def segment(normalized: Sequence[str], dictionary: tuple[str, ...] = ()) -> list
     joined = "\n".join(normalized) + "\n"
     parts = phrases.split(joined) if phrases else [joined]
     whole = iter(parts[1::2])
-    parts = _NOT_CHINESE.split(_PHRASE.join(parts[::2]))
+    parts = _NOT_CHINESE.split(f" {_PHRASE} ".join(parts[::2]))
     chinese, runs = _RUN.join(parts[::2]), map(_OTHER.findall, parts[1::2])
     # rjieba takes a quarter of a second to start, which English need not wait for.
     cut = list(chinese) if chinese.isascii() else known.cut(chinese)
@@ -81,10 +85,11 @@ def segmenter(dictionary: tuple[str, ...]) -> tuple[Any, re.Pattern[str] | None]
     if not dictionary:
         return rjieba, None
     known, phrases = rjieba.Jieba(), []
-    for word in filter(None, normalize(dictionary)):
+    entries = [parse_entry(line) for line in dictionary]
+    for entry, word in zip(entries, normalize([each.word for each in entries]), strict=True):
         if _CHINESE.fullmatch(word):
-            known.add_word(word, None, None)
-        else:
+            known.add_word(word, entry.frequency, None)
+        elif word and entry.frequency != 0:
             before = rf"(?<!{_LETTER})" if re.match(_LETTER, word) else ""
             after = rf"(?!{_LETTER})" if re.match(_LETTER, word[-1]) else ""
             phrases.append((-len(word), before + re.escape(word) + after))
@@ -94,6 +99,11 @@ def segmenter(dictionary: tuple[str, ...]) -> tuple[Any, re.Pattern[str] | None]
 
 def words(text: str) -> list[str]:
     return segment(normalize([text]))[0]
+
+
+def plainly(text: str) -> str:
+    """In half width and with straight quotes, but in its own case."""
+    return unicodedata.normalize("NFKC", text).translate(str.maketrans(_STRAIGHTENED))
 
 
 def is_word(token: str) -> bool:

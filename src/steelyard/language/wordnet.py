@@ -11,6 +11,8 @@ from steelyard.errors import InputError
 from steelyard.language.detection import detect
 from steelyard.language.installing import missing_model, nltk_folder
 from steelyard.language.offsets import pieces
+from steelyard.language.stemming import lemma_of
+from steelyard.language.stop_words import STOP_WORDS
 from steelyard.language.tokens import is_word
 from steelyard.phrase import Phrase
 from steelyard.results.text import Document, Sense, Token
@@ -60,11 +62,14 @@ def _senses(word: str) -> list[Sense]:
     ]
 
 
+def require_english(texts: Sequence[str]) -> None:
+    if texts and "en" not in map(detect, texts):
+        raise InputError(Phrase("WordNet has English words only.", "WordNet 只收录英语单词。"))
+
+
 def with_senses(texts: Sequence[str]) -> list[Document]:
     """A text that is one entry, such as "ice cream", is looked up whole; any other word by word."""
     languages = [detect(text) for text in texts]
-    if texts and "en" not in languages:
-        raise InputError(Phrase("WordNet has English words only.", "WordNet 只收录英语单词。"))
     senses, documents = cache(_senses), []
     with _LOCK:
         for text, language, found in zip(texts, languages, pieces(texts), strict=True):
@@ -76,3 +81,10 @@ def with_senses(texts: Sequence[str]) -> list[Document]:
             tokens = [Token(text[s:e], s, e, senses=senses(form)) for form, s, e in words]
             documents.append(Document(language, tokens))
     return documents
+
+
+def noun_or_lemma(form: str) -> str:
+    """As in NLTK's lemmatizer, a word in -ing that WordNet has as a noun stays as it is."""
+    with _LOCK:
+        noun = None if form in STOP_WORDS else _reader().morphy(form, "n")
+    return form if noun == form and form.endswith("ing") else lemma_of(form)

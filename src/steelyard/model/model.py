@@ -118,7 +118,10 @@ class Model(Part, frozen=True, eq=False):
         if not self.classes:
             return pl.Series(values)
         whole = all(_WHOLE_NUMBER.fullmatch(label) for label in self.classes)
-        return pl.Series(self.classes).cast(pl.Int64 if whole else pl.String).gather(values)
+        labels: Sequence[int | str] = [*map(int, self.classes)] if whole else self.classes
+        return pl.Series(
+            [labels[at] for at in values.tolist()], dtype=pl.Int64 if whole else pl.String
+        )
 
     def answer_columns(
         self, predicted: Targets, proba: Floats | None, beside: Sequence[str]

@@ -8,7 +8,7 @@ import polars as pl
 
 from steelyard.errors import InputError
 from steelyard.language.detection import detect
-from steelyard.language.sentiment import NO_TEXT
+from steelyard.language.sentiment import NO_TEXT, NOT_UNDERSTOOD
 from steelyard.metrics.arraylike import scale_of
 from steelyard.metrics.weighting import ratio
 from steelyard.model.model import Model
@@ -45,8 +45,9 @@ class OwnSentiment:
         return cls(model, _sides(model, positive), language)
 
     def __call__(self, texts: Sequence[str]) -> list[Document]:
-        predicted, proba, _ = self.model.answer({self.model.inputs[0]: pl.Series(texts)})
+        predicted, proba, _ = self.model.answer({self.model.inputs[0]: pl.Series([*texts, ""])})
         assert proba is not None
+        as_if_blank = (proba == proba[-1]).all(axis=1)  # the model knows nothing in them
         pos, neg, neutral = (proba[:, np.equal(self.sides, side)].sum(axis=1) for side in _NAMES)
         shares = ratio(pos, pos + neg, 0.5).tolist()
         found = [
@@ -56,9 +57,11 @@ class OwnSentiment:
         return [
             Document(
                 self.language or detect(text),
-                sentiment=each if text.strip() else Sentiment(None, reason=NO_TEXT),
+                sentiment=Sentiment(None, reason=NOT_UNDERSTOOD if text.strip() else NO_TEXT)
+                if is_blank
+                else each,
             )
-            for text, each in zip(texts, found, strict=True)
+            for text, each, is_blank in zip(texts, found, as_if_blank.tolist(), strict=False)
         ]
 
 

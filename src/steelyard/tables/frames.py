@@ -1,6 +1,7 @@
 """Other libraries' tables, and JSON records, as Polars tables."""
 
 import json
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,8 @@ def _of_pandas(column: Any) -> pl.Series:
 def _of_objects(values: list[Any]) -> pl.Series:
     """Values of one plain type keep it. Any others become the text that they would print as."""
     kinds = {type(value) for value in values if value is not None}
+    if kinds == {str}:
+        return pl.Series(values, dtype=pl.String)
     if kinds == {int, float} or (len(kinds) == 1 and not kinds & {list, dict, tuple}):
         series = pl.Series(values, strict=False)
         if series.dtype != pl.Object and series.null_count() == sum(v is None for v in values):
@@ -72,6 +75,10 @@ def of_json(text: str, name: str) -> pl.DataFrame:
                     f"{name} 第 {at} 行不是完整的 JSON 对象。",
                 )
             ) from error
+    return of_records(records, name)
+
+
+def of_records(records: Sequence[Mapping[str, Any]], name: str) -> pl.DataFrame:
     keys = dict.fromkeys(key for record in records for key in record)
     require_shape(name, len(records), len(keys), MOST_SHEET_CELLS)
     return pl.DataFrame(

@@ -1,6 +1,6 @@
 """Which columns a model is given, and a summary of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -38,21 +38,24 @@ def choose_inputs(
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
     stated: Sequence[Column] | None = None,
+    kinds: Mapping[str, Kind] | None = None,
 ) -> Inputs:
-    """Infers each column's kind, unless a recipe has `stated` the columns to use."""
+    """Infers each column's kind, unless it is among the `kinds` or a recipe has `stated` it."""
     table = reader.table
+    chosen = {table.find(name): kind for name, kind in (kinds or {}).items()}
     dropped, kept = {table.find(name) for name in drop}, {table.find(name) for name in keep}
     given = {table.find(column.name): column for column in stated or ()}
-    _refuse_conflicts(target, dropped, kept | given.keys(), kept)
+    _refuse_conflicts(target, dropped, kept | given.keys() | chosen.keys(), kept)
+    given = {name: each for name, each in given.items() if chosen.get(name, each.kind) == each.kind}
     if stated is not None:
-        dropped |= set(table.cells.columns) - given.keys() - kept
+        dropped |= set(table.cells.columns) - given.keys() - kept - chosen.keys()
 
     columns, values, summaries = [], {}, []
     for name in table.cells.columns:
         if name == target:
             continue
         cells = table.column(name)
-        kind = given[name].kind if name in given else infer_kind(name, cells)
+        kind = given[name].kind if name in given else chosen.get(name) or infer_kind(name, cells)
         if kind == "id" and name in kept:
             kind = _kind_of_kept_id(cells)
         if reason := _UNUSABLE.get(kind) or (_DROPPED if name in dropped else None):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
@@ -55,14 +56,22 @@ class TextResult(Result[TextSummary]):
 
 
 def analyse(
-    command: str, analysis: Analysis, columns: list[str], source: TextInput, format: str = "text"
+    command: str,
+    analysis: Analysis,
+    columns: list[str],
+    source: TextInput,
+    format: str = "text",
+    *,
+    first_look: Callable[[Sequence[str]], None] | None = None,
 ) -> TextResult:
     options = source.options
     require_between("jobs", options.get("jobs"), 1, 1024)
     out, progress = options.get("out"), options.get("progress") or no_progress
     path = None if out is None else Path(out).expanduser()
     # A table gives a table. Other input gives what would be printed, unless `out` names a table.
-    as_table = format == "text" and (source.is_table or bool(path and is_table_name(path)))
+    as_table = format == "text" and (
+        source.is_table or bool(path and (is_table_name(path) or path.suffix == ".json"))
+    )
     if path and format != "text" and is_table_name(path):
         raise InputError(Phrase(f"A table cannot hold {format}.", f"表格无法保存 {format}。"))
     each_batch = options.get("each_batch") if as_table else None
@@ -78,7 +87,12 @@ def analyse(
             )
         workers = stack.enter_context(local_threads(options.get("jobs")))
         work = partial(_analysed, columns=columns, keeps=keeps)
-        for table, (found, added, reasons) in in_order(workers, analysis, work, source.batches()):
+        first = next(batches := source.batches())
+        if first_look:  # a few odd rows further down must not undo the work on the rest
+            first_look(first[1])
+        for table, (found, added, reasons) in in_order(
+            workers, analysis, work, chain([first], batches)
+        ):
             output.add(table, added)
             documents += found
             unanswered += reasons
@@ -86,10 +100,13 @@ def analyse(
         summary = TextSummary(
             rows=output.rows,
             documents=documents if keeps else None,
-            source=table.source if table and source.is_table else None,
+            source=table.source if table is not None and source.is_table else None,
             added_columns=output.added if as_table else [],
             out=None if out is None else str(out),
-            findings=[*(table.findings if table else ()), *_unanswered(unanswered, output.rows)],
+            findings=[
+                *(table.findings if table is not None else ()),
+                *_unanswered(unanswered, output.rows),
+            ],
         )
         result = TextResult(summary, options.get("lang", "en"), command, format, output.table)
         if path and page:

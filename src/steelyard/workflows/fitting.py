@@ -22,7 +22,7 @@ from steelyard.workflows.dividing import divide
 from steelyard.workflows.experiment import Experiment, deadline_after
 from steelyard.workflows.fit_result import RUN_FILES, FitResult
 from steelyard.workflows.fit_summary import Run
-from steelyard.workflows.options import Names, PathLike, names, require_between
+from steelyard.workflows.options import Kinds, Names, PathLike, kinds_of, names, require_between
 from steelyard.workflows.planning import fingerprint, plan_run, wished_recipe
 
 
@@ -36,6 +36,7 @@ def fit(
     metric: str | None = None,
     drop: Names = None,
     keep: Names = None,
+    kind: Kinds = None,
     group: str | None = None,
     time: str | None = None,
     test: Data = None,
@@ -81,7 +82,7 @@ def fit(
         progress(Phrase("Reading", "读取"), 0, 0)
         table = read_table(data, encoding=encoding, sheet=sheet, expected=[wished.target])
         reader, tests = ColumnReader(table, decimal, dates), None
-        plan = plan_run(reader, wished, names(drop), names(keep))
+        plan = plan_run(reader, wished, names(drop), names(keep), kinds_of(kind))
         if test is not None:
             tests = ColumnReader(
                 read_table(test, encoding=encoding, expected=[wished.target]), decimal, dates

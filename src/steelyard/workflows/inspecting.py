@@ -16,6 +16,7 @@ from steelyard.tables.kinds import infer_kind
 from steelyard.tables.reader import Data, read_table
 from steelyard.tables.target import Target, read_target, unlabelled
 from steelyard.tables.typed import ColumnReader
+from steelyard.workflows.options import Kinds, kinds_of
 from steelyard.workflows.result import Result
 
 _FEWEST_ROWS_TO_AUDIT = 25
@@ -32,6 +33,7 @@ def inspect(
     *,
     task: Task | None = None,
     positive: str | None = None,
+    kind: Kinds = None,
     encoding: str | None = None,
     sheet: str | None = None,
     decimal: DecimalMark | None = None,
@@ -44,7 +46,7 @@ def inspect(
         table = read_table(data, encoding=encoding, sheet=sheet, expected=expected)
         reader = ColumnReader(table, decimal, dates)
         goal = None if target is None else read_target(reader, target, task, positive)
-        inputs = choose_inputs(reader, goal.name if goal else None)
+        inputs = choose_inputs(reader, goal.name if goal else None, kinds=kinds_of(kind))
         audited, leaks = _audit(inputs, goal or unlabelled(table)) if inputs.columns else ([], [])
     summary = InspectSummary(
         source=table.source,

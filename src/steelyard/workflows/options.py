@@ -1,15 +1,17 @@
 """Checks on what a caller passes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
-from steelyard.errors import InputError
+from steelyard.errors import InputError, require_one_of
 from steelyard.phrase import Phrase
+from steelyard.results.values import Kind
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Sequence[str] | None
+Kinds: TypeAlias = Mapping[str, str] | Names
 
 
 def names(given: Names) -> list[str]:
@@ -33,3 +35,16 @@ def require_between(option: str, value: int | None, least: int, most: int) -> No
 def require_seed(seed: int | None) -> int:
     require_between("seed", seed, 0, 2**31 - 1)
     return int(seed or 0)
+
+
+def kinds_of(given: Kinds) -> dict[str, Kind]:
+    """A mapping, or strings such as zip=category."""
+    pairs = (
+        given.items()
+        if isinstance(given, Mapping)
+        else (each.rpartition("=")[::2] for each in names(given))
+    )
+    kinds = dict(pairs)
+    for kind in kinds.values():
+        require_one_of("the kind in COL=KIND", kind, ("number", "category", "text", "date", "id"))
+    return cast("dict[str, Kind]", kinds)

@@ -1,7 +1,7 @@
 """From a table and the user's wishes to a checked recipe, a target and its inputs."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from dataclasses import replace as changed
 from importlib.metadata import version
@@ -12,7 +12,6 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from steelyard.errors import InputError, require_one_of
-from steelyard.language.dictionary import parse_dictionary
 from steelyard.metrics.table import metrics_for
 from steelyard.phrase import Phrase, counted, quoted
 from steelyard.recipe import (
@@ -26,6 +25,7 @@ from steelyard.recipe import (
     checked,
     parse_recipe,
 )
+from steelyard.results.values import Kind
 from steelyard.tables.cells import as_text, nameless
 from steelyard.tables.inputs import Inputs, choose_inputs
 from steelyard.tables.kinds import infer_kind
@@ -86,7 +86,7 @@ def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:
         named = ("none", "built-in") if key == "stop_words" else ("none",)
         if key not in ("stop_words", "dictionary") or not isinstance(value, str) or value in named:
             return value
-        return word_list(key, folder / Path(value).expanduser())
+        return word_list(folder / Path(value).expanduser())
 
     def read(steps: dict[str, Any]) -> dict[str, Any]:
         return {key: words(key, value) for key, value in steps.items()}
@@ -105,9 +105,8 @@ def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:
     )
 
 
-def word_list(key: str, path: Path) -> tuple[str, ...]:
-    lines = list(filter(None, map(str.strip, read_text(path).splitlines())))
-    return tuple(parse_dictionary(lines) if key == "dictionary" else lines)
+def word_list(path: Path) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, read_text(path).splitlines())))
 
 
 def open_goal(
@@ -127,7 +126,13 @@ def open_goal(
     return reader, read_target(reader, wished.target, wished.task, None)
 
 
-def plan_run(reader: ColumnReader, wished: Recipe, drop: list[str], keep: list[str]) -> Plan:
+def plan_run(
+    reader: ColumnReader,
+    wished: Recipe,
+    drop: list[str],
+    keep: list[str],
+    kinds: Mapping[str, Kind],
+) -> Plan:
     positive = None if wished.positive is None else str(wished.positive)
     target = read_target(reader, wished.target, wished.task, positive)
     _require_enough_rows(target)
@@ -142,7 +147,7 @@ def plan_run(reader: ColumnReader, wished: Recipe, drop: list[str], keep: list[s
         )
     target = with_groups_or_times(reader, target, wished.split)
     keep = [*dict.fromkeys(map(reader.table.find, [*wished.keep, *keep]))]
-    inputs = plan_inputs(reader, wished, target.name, drop, keep)
+    inputs = plan_inputs(reader, wished, target.name, drop, keep, kinds)
     recipe = replace(
         wished,
         target=target.name,
@@ -179,6 +184,7 @@ def plan_inputs(
     target: str | None,
     drop: Sequence[str],
     keep: Sequence[str],
+    kinds: Mapping[str, Kind] | None = None,
 ) -> Inputs:
     for column in wished.columns or ():
         for key in column.steps:
@@ -186,7 +192,7 @@ def plan_inputs(
             require_one_of(f"a step of column {quoted(column.name)}", key, own)
     # Every test row's group is new to the model, so the group's name can teach it nothing.
     group = [wished.split.group] if wished.split.group else []
-    inputs = choose_inputs(reader, target, [*drop, *group], keep, wished.columns)
+    inputs = choose_inputs(reader, target, [*drop, *group], keep, wished.columns, kinds)
     where = reader.table.source.name
     if not inputs.columns:
         raise InputError(

@@ -1,28 +1,35 @@
 """`steelyard predict`."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
+import numpy as np
 import polars as pl
 
 from steelyard.errors import speaking
+from steelyard.features.categories import OneOfK, TargetMeans
 from steelyard.model.file import as_model
 from steelyard.model.model import Model
 from steelyard.phrase import Lang, Phrase, counted, quoted
 from steelyard.recipe import DateOrder, DecimalMark
 from steelyard.report.display import figure, printable
-from steelyard.results.commands import PredictSummary
-from steelyard.results.values import Progress, no_progress
+from steelyard.results.commands import PredictSummary, Source
+from steelyard.results.values import Finding, Progress, no_progress, to_json_form
 from steelyard.search.executor import in_order, local_threads
+from steelyard.tables.frames import of_records
 from steelyard.tables.inputs import read_by_schema
 from steelyard.tables.reader import Data, path_of, read_batches
+from steelyard.tables.table import Table
 from steelyard.tables.typed import ColumnReader
 from steelyard.workflows.options import PathLike, require_between
 from steelyard.workflows.result import Result
 from steelyard.workflows.table_output import EachBatch, and_wrote, table_output
 
 _BATCH_ROWS, _BATCH_CELLS = 20_000, 2_000_000
+_LABELS_OFFERED = 200
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,15 +90,66 @@ def predict(
             output.add(table, loaded.columns_for(table, predicted, proba))
             surprises = surprises + more if surprises else more
             progress(Phrase("Predicting", "预测"), output.rows, 0)
-    summary = PredictSummary(
-        task=loaded.task,
-        rows=output.rows,
-        positive=loaded.decision.positive_label,
-        classes=list(loaded.classes) or None,
-        threshold=loaded.decision.threshold,
-        source=table.source,
-        added_columns=output.added,
-        out=None if out is None else str(out),
-        findings=[*table.findings, *first.findings, *(surprises or more).findings(loaded.profiles)],
-    )
+    findings = [*table.findings, *first.findings, *(surprises or more).findings(loaded.profiles)]
+    summary = _summary(loaded, table.source, output.rows, output.added, out, findings)
     return PredictResult(summary, lang, output.table)
+
+
+def predict_rows(
+    model: Model,
+    rows: Sequence[Mapping[str, Any]],
+    *,
+    decimal: DecimalMark | None = None,
+    dates: DateOrder | None = None,
+    lang: Lang = "en",
+) -> dict[str, Any]:
+    """The `--json` form of `predict` for a few records, with no threads and no batches."""
+    numbers = np.arange(1, len(rows) + 1)
+    table = Table(of_records(rows, "rows"), Source("rows", "json"), numbers)
+    reader = ColumnReader(table, decimal, dates)
+    predicted, proba, surprises = model.answer(read_by_schema(reader, model.columns))
+    added = model.columns_for(table, predicted, proba)
+    names, findings = [each.name for each in added], surprises.findings(model.profiles)
+    summary = _summary(model, table.source, len(rows), names, None, reader.findings + findings)
+    records = [
+        dict(zip(names, row, strict=True))
+        for row in zip(*(c.to_list() for c in added), strict=True)
+    ]
+    return to_json_form(summary, lang) | {"predictions": records}
+
+
+def _summary(
+    model: Model,
+    source: Source,
+    rows: int,
+    added: list[str],
+    out: PathLike | None,
+    findings: list[Finding],
+) -> PredictSummary:
+    return PredictSummary(
+        task=model.task,
+        rows=rows,
+        positive=model.decision.positive_label,
+        classes=list(model.classes) or None,
+        threshold=model.decision.threshold,
+        source=source,
+        added_columns=added,
+        out=None if out is None else str(out),
+        findings=findings,
+    )
+
+
+def describe_model(model: Model) -> dict[str, Any]:
+    """What a form for one row needs to know."""
+    steps = (step for each in model.pipelines for step in each.features.steps)
+    labels = {step.column: step.known for step in steps if isinstance(step, OneOfK | TargetMeans)}
+    columns = [
+        {
+            "name": each.name,
+            "kind": each.kind,
+            "labels": [*filter(None, labels.get(each.name, ()))][:_LABELS_OFFERED],
+        }
+        for each in model.columns
+    ]
+    classes = list(model.classes) or None
+    return {"target": model.target, "task": model.task, "classes": classes, "columns": columns}

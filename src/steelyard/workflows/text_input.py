@@ -13,7 +13,6 @@ import polars as pl
 from steelyard.errors import InputError
 from steelyard.language.cutting import Cutter
 from steelyard.language.detection import language_named
-from steelyard.language.dictionary import parse_dictionary
 from steelyard.language.stop_words import STOP_WORDS
 from steelyard.language.tokens import normalize
 from steelyard.phrase import Lang, Phrase, listed
@@ -25,6 +24,7 @@ from steelyard.tables.opening import read_text
 from steelyard.tables.reader import Data, path_of, read_batches, read_table
 from steelyard.tables.table import Table
 from steelyard.workflows.options import PathLike
+from steelyard.workflows.planning import word_list
 from steelyard.workflows.table_output import EachBatch
 
 Texts: TypeAlias = str | Iterable[str | None] | None
@@ -66,6 +66,8 @@ class TextInput:
             raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
         if (self.text is None) == (self.options.get("file") is None):
             raise InputError(Phrase("Give one text, or --file.", "请给出一段文本，或 --file。"))
+        if hasattr(self.text, "columns"):
+            raise InputError(Phrase("Give a table as file=.", "表格请通过 file= 传入。"))
         if self.options.get("column") is not None and self.text is not None:
             raise InputError(Phrase("--column needs --file.", "--column 需要 --file。"))
 
@@ -91,10 +93,10 @@ class TextInput:
         options = self.options
         if not self.is_table:
             texts, source = self._plain(), Source(self.path.name if self.path else "text", "text")
-            for start in range(0, len(texts), _BATCH_ROWS):
+            for start in range(0, len(texts) or 1, _BATCH_ROWS):
                 batch = texts[start : start + _BATCH_ROWS]
                 rows = np.arange(start + 1, start + len(batch) + 1)
-                yield Table(pl.DataFrame({"text": batch}), source, rows), batch
+                yield Table(pl.DataFrame({"text": batch}, {"text": pl.String}), source, rows), batch
             return
         column = options.get("column")
         expected = [] if column is None else [column]
@@ -143,19 +145,17 @@ def _only_text(table: Table) -> str:
     )
 
 
-def _lines_of(words: WordList) -> list[str]:
-    if isinstance(words, str | os.PathLike):
-        return read_text(Path(words).expanduser()).splitlines()
-    return list(words or ())
-
-
-def dictionary_of(words: WordList) -> dict[str, str | None]:
-    return parse_dictionary(_lines_of(words))
+def lines_of(words: WordList) -> tuple[str, ...]:
+    return (
+        word_list(Path(words).expanduser())
+        if isinstance(words, str | os.PathLike)
+        else tuple(words or ())
+    )
 
 
 def cutter_for(
-    language: str | None, dictionary: Iterable[str], stop_words: WordList = None
+    language: str | None, dictionary: WordList = None, stop_words: WordList = None
 ) -> Cutter:
-    stops = STOP_WORDS if stop_words == "built-in" else _lines_of(stop_words)
+    stops = STOP_WORDS if stop_words == "built-in" else lines_of(stop_words)
     forms = frozenset(form.replace(" ", "_") for form in normalize(stops))
-    return Cutter(language_named(language), tuple(dictionary), forms)
+    return Cutter(language_named(language), lines_of(dictionary), forms)

@@ -1,0 +1,1 @@
+"""The web page and the HTTP API. Routes hold no logic: they call the workflows."""

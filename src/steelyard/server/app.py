@@ -1,0 +1,110 @@
+"""The application, and running it."""
+
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+
+from steelyard.errors import InputError
+from steelyard.phrase import Phrase
+from steelyard.server import classic_routes, model_routes, table_routes, text_routes
+from steelyard.server.guard import Guard
+from steelyard.server.refusals import Problem, answer_errors
+from steelyard.server.settings import MOST_CONNECTIONS, MOST_JSON_BYTES, Settings
+from steelyard.server.state import State
+
+_PAGE = Path(__file__).parent / "page"
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "What is wrong, and what to do."},
+    503: {"model": Problem, "description": "The queue is full."},
+}
+
+
+def create_app(settings: Settings) -> FastAPI:
+    state = State(settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        state.close()
+
+    app = FastAPIOffline(
+        title="Steelyard",
+        version=version("steelyard"),
+        docs_url="/v1/docs",
+        redoc_url=None,
+        openapi_url="/v1/openapi.json",
+        swagger_ui_parameters={"validatorUrl": None},
+        max_body_size=MOST_JSON_BYTES,
+        lifespan=lifespan,
+    )
+    app.state.shared = state
+    for router in (model_routes.models, model_routes.fits, table_routes.router, text_routes.router):
+        app.include_router(router, prefix="/v1", responses=_REFUSALS)
+    app.include_router(classic_routes.router)
+    app.mount("/page", StaticFiles(directory=_PAGE))
+
+    @app.get("/v1/health", tags=["server"])
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(_PAGE / "index.html")
+
+    answer_errors(app)
+    if settings.cors:
+        app.add_middleware(
+            CORSMiddleware, allow_origins=settings.cors, allow_methods=["*"], allow_headers=["*"]
+        )
+    app.add_middleware(Guard, settings=settings)
+    return app
+
+
+def serve(settings: Settings, port: int, announce: Callable[[str], None]) -> None:
+    """Until it is stopped. Port 0 takes any that is free."""
+    with listening(settings.host, port) as listener:
+        app, host = create_app(settings), settings.host.strip("[]")
+        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
+            host, f"[{host}]" if ":" in host else host
+        )
+        announce(f"http://{shown}:{listener.getsockname()[1]}/")
+        run(app, listener)
+
+
+def listening(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host.strip("[]"), port), family=family)
+    except (OSError, OverflowError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            Phrase(
+                f"Cannot listen on {host}:{port}: {cause}.", f"无法监听 {host}:{port}：{cause}。"
+            ),
+            hint=Phrase("Choose another --port or --host.", "请换一个 --port 或 --host。"),
+        ) from error
+    # Else each small answer waits 40 ms for the client's acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        limit_concurrency=MOST_CONNECTIONS,
+        timeout_graceful_shutdown=5,
+        server_header=False,
+        ws="none",
+    )
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,146 @@
+"""What a request may say. No field takes a path, a URL, an encoder or a cluster."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+
+from steelyard.recipe import DateOrder, DecimalMark
+from steelyard.results.values import Task
+from steelyard.server.settings import MOST_CHARACTERS, MOST_ROWS_PREDICTED, MOST_TEXTS
+from steelyard.server.shelf import ID
+
+Name = Annotated[str, Field(max_length=1000)]
+Names = Annotated[list[Name], Field(max_length=50_000)]
+Text = Annotated[str, Field(max_length=MOST_CHARACTERS)]
+Number = Annotated[float, Field(allow_inf_nan=False)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Row = dict[Name, Text | StrictBool | Annotated[int, Field(strict=True)] | float | None]
+UploadId = Annotated[str, Field(pattern=ID, description="From POST /v1/uploads.")]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    def options(self, *others: str) -> dict[str, Any]:
+        """The workflow's keywords: the fields that were given, but for these others."""
+        return self.model_dump(exclude_none=True, exclude={"upload", "rows", "report", *others})
+
+
+class _Reading(Body):
+    encoding: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,20}$")] | None = None
+    sheet: Name | None = None
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
+
+
+class OnTable(_Reading):
+    """Takes either an upload or rows."""
+
+    upload: UploadId | None = None
+    rows: list[Row] | None = None
+
+
+class _Targeted(Body):
+    task: Task | None = None
+    positive: Name | None = None
+    kind: dict[Name, Literal["number", "category", "text", "date", "id"]] | None = None
+
+
+class Inspect(OnTable, _Targeted):
+    target: Name | None = None
+
+
+class Fit(_Reading, _Targeted):
+    upload: UploadId
+    target: Name
+    metric: Name | None = None
+    drop: Names | None = None
+    keep: Names | None = None
+    group: Name | None = None
+    time: Name | None = None
+    folds: Annotated[int, Field(ge=2, le=20)] | None = None
+    budget: Annotated[Number, Field(gt=0)] | None = None
+    seed: Seed | None = None
+
+
+class Reported(OnTable):
+    report: bool = Field(False, description="Also make the HTML report, and give its address.")
+    order: Names | None = None
+    seed: Seed | None = None
+
+
+class _Judged(Reported):
+    truth: Name
+    score: Names | None = None
+    proba: Names | None = None
+    task: Task | None = None
+    positive: Name | None = None
+    allow_unknown: bool = False
+    weight: Name | None = None
+    group: Name | None = None
+
+
+class Score(_Judged):
+    pred: Name | None = None
+    metric: Name | None = None
+    beta: Number | None = None
+    threshold: Number | None = None
+    cost: dict[Literal["fp", "fn", "tp", "tn"], Number] | None = None
+    min_precision: Number | None = None
+    min_recall: Number | None = None
+    by: Annotated[list[Name], Field(max_length=10)] | None = None
+
+
+class Compare(_Judged):
+    pred: Names | None = None
+    metric: Names | None = None
+
+
+class Agree(Reported):
+    item: Name | None = None
+    rater: Name | None = None
+    label: Name | None = None
+    column: Names | None = None
+    level: Literal["nominal", "ordinal", "interval"] | None = None
+
+
+class PredictRows(Body):
+    rows: Annotated[list[Row], Field(min_length=1, max_length=MOST_ROWS_PREDICTED)]
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
+
+
+class PredictFile(_Reading):
+    upload: UploadId
+    format: Literal["csv", "xlsx", "parquet", "jsonl"] = "csv"
+
+
+class _OnTexts(Body):
+    texts: Annotated[list[Text], Field(min_length=1, max_length=MOST_TEXTS)]
+    dictionary: Annotated[list[Name], Field(max_length=2000)] | None = None
+    stop_words: Literal["built-in"] | Names | None = None
+    top: int | None = None
+
+
+class Analyse(_OnTexts):
+    """Each command takes the options that it has on the command line."""
+
+    language: Name | None = None
+    mode: Literal["precise", "full", "search"] | None = None
+    sentences: bool | None = None
+    ngrams: int | None = None
+    stemmer: Literal["porter", "lancaster", "snowball", "isri", "rslp"] | None = None
+    format: Literal["tree", "svg", "conllu"] | None = None
+    method: Literal["tf-idf", "textrank"] | None = None
+    model: Name | None = Field(None, description="The name of a model that this server has.")
+    positive: Name | None = None
+
+
+class Similar(_OnTexts):
+    """Each text's nearest others; or those nearest to the query; or groups of near-duplicates."""
+
+    query: Text | None = None
+    groups: Number | None = None
+    measure: Literal["cosine", "euclidean"] | None = None
+    terms: Literal["characters", "words"] | None = None
+    weighting: Literal["tf-idf", "counts", "binary"] | None = None

@@ -1,0 +1,84 @@
+"""The four endpoints of text-processing.com, in its own shapes, with Chinese added."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Annotated, Any
+from urllib.parse import parse_qsl
+
+from fastapi import APIRouter, Depends, Request
+
+from steelyard import text
+from steelyard.errors import InputError, require_one_of
+from steelyard.language.wordnet import noun_or_lemma
+from steelyard.phrase import Phrase
+from steelyard.report.chunk_forms import CHUNK_FORMS, phrases_by_type
+from steelyard.server.settings import MOST_CHARACTERS
+from steelyard.server.text_routes import require_short
+
+# A character takes up to twelve bytes in a form.
+router = APIRouter(prefix="/api", include_in_schema=False, max_body_size=13 * MOST_CHARACTERS)
+
+_BOTH = ("english", "chinese")
+
+
+async def _form(request: Request) -> dict[str, str]:
+    """Read whatever the Content-Type, which some clients leave out."""
+    try:
+        fields = dict(
+            parse_qsl((await request.body()).decode(), errors="strict", max_num_fields=100)
+        )
+    except ValueError as error:
+        raise InputError(
+            Phrase("The body is not a form in UTF-8.", "请求体不是 UTF-8 的表单。")
+        ) from error
+    if not fields.get("text", "").strip():
+        raise InputError(Phrase("text is required.", "缺少 text。"))
+    require_short([fields["text"]])
+    return fields
+
+
+Form = Annotated[dict[str, str], Depends(_form)]
+
+
+def _language(form: dict[str, str], served: Sequence[str] = _BOTH) -> str | None:
+    """With none named, Chinese is still known by its script."""
+    if "language" in form:
+        require_one_of("language", form["language"], served)
+    return form.get("language")
+
+
+@router.post("/stem/")
+def stem(form: Form) -> dict[str, str]:
+    stemmer: Any = form.get("stemmer")
+    if stemmer != "wordnet":
+        return {
+            "text": str(text.stem(form["text"], stemmer=stemmer, language=form.get("language")))
+        }
+    _language(form)
+    return {"text": " ".join(map(noun_or_lemma, text.word_lists(form["text"])[0]))}
+
+
+@router.post("/tag/")
+def tag(form: Form) -> dict[str, str]:
+    output = form.get("output", "sexpr")
+    require_one_of("output", output, list(CHUNK_FORMS))
+    [document] = text.entities(form["text"], language=_language(form)).documents
+    return {"text": CHUNK_FORMS[output](document)}
+
+
+@router.post("/phrases/")
+def phrases(form: Form) -> dict[str, list[str]]:
+    found = (each(form["text"], language=_language(form)) for each in (text.phrases, text.entities))
+    return phrases_by_type([result.documents[0] for result in found])
+
+
+@router.post("/sentiment/")
+def sentiment(form: Form) -> dict[str, Any]:
+    language = _language(form, _BOTH if find_spec("sentence_transformers") else _BOTH[:1])
+    found = text.sentiment(form["text"], language=language).documents[0].sentiment
+    if found.label is None:
+        raise InputError(Phrase("No answer:", "无法判断：") + found.reason)
+    return {
+        "label": found.label,
+        "probability": {"pos": found.pos, "neg": found.neg, "neutral": found.neutral},
+    }

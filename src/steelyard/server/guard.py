@@ -1,0 +1,103 @@
+"""Who may ask: checked before any body is read."""
+
+import base64
+import binascii
+import hmac
+import re
+import socket
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from steelyard.phrase import Phrase
+from steelyard.server.refusals import ForeignError, NoTokenError, RefusalError, refusal
+from steelyard.server.settings import Settings, address_of, is_loopback
+
+_HOST = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9._-]+)(?::\d{1,5})?")
+_OWN_SOURCES = (
+    "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'self'"
+)
+_INLINE_TOO = "; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'"
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self.app, self.settings = app, settings
+        self._is_public = not is_loopback(settings.host)
+        own = [settings.host, *settings.allowed_hosts, *[socket.gethostname()] * self._is_public]
+        self._names = {name.lower() for name in own}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                policy = _OWN_SOURCES + _INLINE_TOO * (scope["path"] == "/v1/docs")
+                headers.setdefault("Content-Security-Policy", policy)
+                headers.setdefault("Cache-Control", "no-cache, private")
+                headers["X-Content-Type-Options"] = "nosniff"
+            await send(message)
+
+        request, answer = HTTPConnection(scope), self.app
+        try:
+            self._check(request)
+        except RefusalError as error:
+            answer = refusal(request, error)
+        await answer(scope, receive, send_safely)
+
+    def _check(self, request: HTTPConnection) -> None:
+        headers, path, method = request.headers, request.scope["path"], request.scope["method"]
+        host = headers.get("host", "").lower()
+        if not self._is_our_name(host):
+            raise ForeignError(
+                Phrase("This is not a name of this server.", "这不是本服务的名称。"),
+                hint=Phrase("Start it with --allow-host.", "请在启动时加上 --allow-host。"),
+            )
+        if not self._is_welcome(headers, host, path, method):
+            raise ForeignError(
+                Phrase(
+                    "Another site's page may not use this server.", "其他网站的页面不能使用本服务。"
+                ),
+                hint=Phrase("Start it with --cors.", "请在启动时加上 --cors。"),
+            )
+        # A browser's preflight carries no credentials, and gets nothing but headers back.
+        is_preflight = method == "OPTIONS" and "access-control-request-method" in headers
+        is_open = path == "/v1/health" or (is_preflight and self.settings.cors)
+        token = (self.settings.token or "").encode()
+        if token and not is_open and not hmac.compare_digest(_token_in(headers), token):
+            raise NoTokenError(
+                Phrase(
+                    "Give the token as a Bearer token, or as the password with any user name.",
+                    "请提供令牌：作为 Bearer 令牌，或作为密码（用户名任意）。",
+                )
+            )
+
+    def _is_our_name(self, host: str) -> bool:
+        """Any other name may be a stranger's, pointed at this machine to pass for its own page."""
+        if not (found := _HOST.fullmatch(host)):
+            return False
+        name = found[1]
+        return (
+            name in self._names or is_loopback(name) or (self._is_public and bool(address_of(name)))
+        )
+
+    def _is_welcome(self, headers: Headers, host: str, path: str, method: str) -> bool:
+        if (origin := headers.get("origin")) is not None:
+            is_for_all = "*" in self.settings.cors and path.startswith("/api/")
+            own = (f"http://{host}", f"https://{host}")
+            return is_for_all or (origin != "*" and origin.lower() in (*own, *self.settings.cors))
+        is_link = method == "GET" and path in ("/", "/v1/docs")
+        return is_link or headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+
+
+def _token_in(headers: Headers) -> bytes:
+    scheme, _, given = headers.get("authorization", "").encode("latin-1").partition(b" ")
+    if scheme.lower() != b"basic":
+        return given if scheme.lower() == b"bearer" else b""
+    try:
+        return base64.b64decode(given).partition(b":")[2]
+    except binascii.Error:
+        return b""

@@ -1,0 +1,76 @@
+"""What the routes share."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, Request
+from filelock import FileLock, Timeout
+
+from steelyard.errors import InputError
+from steelyard.model.file import load_model
+from steelyard.model.model import Model
+from steelyard.phrase import Phrase, quoted
+from steelyard.server.apart import Desk
+from steelyard.server.jobs import Jobs
+from steelyard.server.refusals import NotFoundError
+from steelyard.server.settings import Settings
+from steelyard.server.shelf import Shelf
+from steelyard.tables.table import free_names
+
+_RUNS_KEPT_LOADED = 4
+
+
+class State:
+    def __init__(self, settings: Settings) -> None:
+        paths = [path.expanduser().absolute() for path in settings.models]
+        # Every run's model has the same file name, so it goes by its folder's.
+        names = [path.parent.name if path.stem == "model" else path.stem for path in paths]
+        self.given = {
+            n: (p, load_model(p)) for n, p in zip(free_names(names, []), paths, strict=True)
+        }
+        folder = settings.data.expanduser().absolute()
+        self._lock = _claim(folder)
+        self.uploads, self.outputs = Shelf(folder / ".uploads"), Shelf(folder / ".outputs")
+        self.jobs, self.desk = Jobs(folder / "runs"), Desk()
+        self._load = lru_cache(_RUNS_KEPT_LOADED)(load_model)
+
+    def model_path(self, name: str) -> Path:
+        """A model that was given with --model, or a finished fit's, by its id."""
+        if name in self.given:
+            return self.given[name][0]
+        try:
+            return self.jobs.file(name, "model.steelyard")
+        except NotFoundError:
+            problem = Phrase(f"No model {quoted(name)}.", f"没有模型 {quoted(name)}。")
+            raise NotFoundError(problem) from None
+
+    def model(self, name: str) -> Model:
+        return self.given[name][1] if name in self.given else self._load(self.model_path(name))
+
+    def close(self) -> None:
+        self.jobs.interrupt()
+        self.desk.close()
+        self._lock.release()
+
+
+def _claim(folder: Path) -> FileLock:
+    lock = FileLock(folder / ".lock", blocking=False, thread_local=False)
+    hint = Phrase("Choose another --data.", "请换一个 --data。")
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout as error:
+        problem = Phrase(f"Another server is using {folder}.", f"另一个服务正在使用 {folder}。")
+        raise InputError(problem, hint) from error
+    except OSError as error:
+        problem = Phrase(f"Cannot write {folder}.", f"无法写入 {folder}。")
+        raise InputError(problem, hint) from error
+    return lock
+
+
+async def _state(request: Request) -> State:
+    return request.app.state.shared
+
+
+Shared = Annotated[State, Depends(_state)]

@@ -1,0 +1,88 @@
+"""Uploads, and the commands that read one table."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from anyio import open_file
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import FileResponse, JSONResponse
+
+from steelyard.errors import InputError
+from steelyard.phrase import Lang, Phrase
+from steelyard.server import bodies
+from steelyard.server.apart import run_command
+from steelyard.server.settings import MOST_UPLOAD_BYTES
+from steelyard.server.shelf import download
+from steelyard.server.state import Shared, State
+from steelyard.tables.frames import of_records
+
+router = APIRouter(tags=["tables"])
+
+_BYTES = {
+    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+}
+A_FILE: dict[int | str, dict[str, Any]] = {200: {"content": {"text/html": {}, **_BYTES["content"]}}}
+
+
+def answer(content: Mapping[str, Any]) -> Response:
+    """It is plain JSON already, which FastAPI's own encoder would walk through again."""
+    return JSONResponse(content)
+
+
+@router.post(
+    "/uploads",
+    status_code=201,
+    max_body_size=MOST_UPLOAD_BYTES,
+    openapi_extra={"requestBody": _BYTES},
+)
+async def upload(
+    request: Request, state: Shared, name: Annotated[str, Query(max_length=1000)] = "table"
+) -> dict[str, str]:
+    """The body is the file itself. It is kept for a day, or until the room is needed."""
+    with state.uploads.new(name) as path:
+        async with await open_file(path, "wb") as file:
+            async for chunk in request.stream():
+                await file.write(chunk)
+    return {"upload": path.parent.name, "name": path.name}
+
+
+@router.get("/outputs/{id}", response_class=FileResponse, responses=A_FILE)
+def output(id: str, state: Shared) -> FileResponse:
+    """A report or a table of predictions that another call has made."""
+    return download(state.outputs.path(id))
+
+
+@router.post("/inspect")
+def inspect(body: bodies.Inspect, state: Shared, lang: Lang = "en") -> Response:
+    """How a table is read: the JSON of `steelyard inspect`."""
+    return _run("inspect", body, state, lang)
+
+
+@router.post("/score")
+def score(body: bodies.Score, state: Shared, lang: Lang = "en") -> Response:
+    """Any model's predictions against the truth: the JSON of `steelyard score`."""
+    return _run("score", body, state, lang)
+
+
+@router.post("/compare")
+def compare(body: bodies.Compare, state: Shared, lang: Lang = "en") -> Response:
+    """Whether one model is really better: the JSON of `steelyard compare`."""
+    return _run("compare", body, state, lang)
+
+
+@router.post("/agree")
+def agree(body: bodies.Agree, state: Shared, lang: Lang = "en") -> Response:
+    """How far raters agree: the JSON of `steelyard agree`."""
+    return _run("agree", body, state, lang)
+
+
+def _run(command: str, body: bodies.OnTable, state: State, lang: Lang) -> Response:
+    if (body.upload is None) == (body.rows is None):
+        raise InputError(Phrase("Give either upload or rows.", "请给出 upload 或 rows 之一。"))
+    data = state.uploads.path(body.upload) if body.upload else of_records(body.rows or [], "rows")
+    options = body.options() | {"lang": lang}
+    if not (isinstance(body, bodies.Reported) and body.report):
+        return answer(state.desk.run(run_command, command, None, data, **options))
+    with state.outputs.new("report.html") as path:
+        result = state.desk.run(run_command, command, path, data, **options)
+    return answer(result | {"report": f"/v1/outputs/{path.parent.name}"})

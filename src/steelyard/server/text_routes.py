@@ -1,0 +1,53 @@
+"""Text analysis, for batches of texts."""
+
+from inspect import signature
+from typing import Literal
+
+import polars as pl
+from fastapi import APIRouter, Response
+
+from steelyard import text
+from steelyard.errors import InputError
+from steelyard.phrase import Lang, Phrase
+from steelyard.server import bodies
+from steelyard.server.refusals import TooLargeError
+from steelyard.server.settings import MOST_CHARACTERS
+from steelyard.server.state import Shared
+from steelyard.server.table_routes import answer
+
+router = APIRouter(tags=["text"])
+
+Command = Literal[
+    "cut", "stem", "lemma", "tag", "parse", "phrases", "entities", "sentiment", "keywords", "define"
+]
+
+
+def require_short(texts: list[str]) -> None:
+    if sum(map(len, texts)) > MOST_CHARACTERS:
+        raise TooLargeError(
+            Phrase(
+                f"One request may hold {MOST_CHARACTERS:,} characters of text.",
+                f"一次请求最多可含 {MOST_CHARACTERS:,} 个字符的文本。",
+            )
+        )
+
+
+@router.post("/text/similar")
+def similar(body: bodies.Similar, lang: Lang = "en") -> Response:
+    """The JSON of `steelyard text similar`. Rows are the texts' places, from 1."""
+    require_short(body.texts)
+    options, table = body.options("texts", "query"), pl.DataFrame({"text": body.texts})
+    return answer(text.similar(body.query, file=table, jobs=1, lang=lang, **options).to_dict())
+
+
+@router.post("/text/{command}")
+def analyse(command: Command, body: bodies.Analyse, state: Shared, lang: Lang = "en") -> Response:
+    """The JSON of that `steelyard text` command. With a `format`, `written` holds that form."""
+    require_short(body.texts)
+    function, options = getattr(text, command), body.options("texts")
+    for name in options.keys() - signature(function).parameters.keys():
+        raise InputError(Phrase(f"{command} takes no {name}.", f"{command} 不接受 {name}。"))
+    if body.model is not None:
+        options["model"] = state.model(body.model)
+    result = function(body.texts, jobs=1, lang=lang, **options)
+    return answer(result.to_dict() | ({"written": result.written()} if body.format else {}))
