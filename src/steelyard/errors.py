@@ -42,6 +42,10 @@ class OutputError(SteelyardError):
     """The system failed to store an output, as on a full disk."""
 
 
+class ClusterError(SteelyardError):
+    """A cluster failed in mid-work."""
+
+
 def require_one_of(option: str, value: object, allowed: Sequence[str]) -> None:
     if value not in allowed:
         given, choices = quoted(str(value)), ", ".join(allowed)

@@ -91,6 +91,7 @@ class Split(Part, frozen=True):
     stratify: bool = True
     validation_share: _Share | None = None  # one validation set in place of folds
     outer_folds: Annotated[int, Meta(ge=2, le=100)] | None = None  # nested, in place of one test
+    search_rows: Annotated[int, Meta(ge=100)] = 60_000  # of more, a sample chooses the candidate
     group: str | None = None
     time: str | None = None
 

@@ -246,6 +246,8 @@ def similar(
         require_one_of("weighting", weighting, get_args(Weighting))
         require_one_of("idf", idf, get_args(IdfForm))
         require_between("top", top, 1, 1000)
+        if options.get("cluster") is not None:
+            raise InputError(Phrase("similar takes no --cluster.", "similar 不使用 --cluster。"))
         require_between("jobs", options.get("jobs"), 1, 1024)
         cutter = cutter_for(None, dictionary, stop_words)
         tokenizer = Tokenizer(cutter.dictionary, tuple(sorted(cutter.stop_words)))

@@ -76,9 +76,14 @@ def test_counting_once_equals_a_vectorizer_fitted_on_the_training_rows(steps, se
     np.testing.assert_allclose(ours.rows, oracle.transform(texts).toarray()[:, order], atol=1e-12)
 
 
+def as_matrix(counts):
+    rows = np.arange(len(counts.texts))
+    return counts.weighted(rows, counts.keys, np.ones(len(counts.keys)), 1, 0).toarray()
+
+
 def test_published_ngram_counts():
     text = ["and i also like to eat apple"]
-    assert [count_ngrams(text, (n, n), by_words=True).matrix.sum() for n in (1, 2, 3)] == [7, 6, 5]
+    assert [count_ngrams(text, (n, n), by_words=True).counts.sum() for n in (1, 2, 3)] == [7, 6, 5]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +106,7 @@ def test_published_similarities():
 def test_counts_equal_those_of_plain_python(texts):
     counts = count_ngrams(texts, (2, 3), by_words=False)
     grams = ["".join(units) for units in counts.units(counts.keys)]
-    for text, row in zip(texts, counts.matrix.toarray(), strict=True):
+    for text, row in zip(texts, as_matrix(counts), strict=True):
         found = sorted(np.repeat(grams, row))
         assert found == sorted(text[i : i + n] for n in (2, 3) for i in range(len(text) - n + 1))
 
@@ -244,4 +249,4 @@ def test_reduction_matches_scikit_learn(method, oracle):
 
 def test_a_count_past_one_byte_is_kept():
     counts = count_ngrams(["a " * 255, "a " * 70_000], (1, 1), by_words=True)
-    assert counts.matrix.toarray().tolist() == [[255], [70_000]]
+    assert as_matrix(counts).tolist() == [[255], [70_000]]

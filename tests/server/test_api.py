@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 import steelyard
+from steelyard.tables.frames import of_records
 
 ROWS = [{"y": n % 2, "a": n % 2 + n % 5 / 3, "b": n % 7 / 7, "c": n % 3 // 2} for n in range(60)]
 
@@ -127,7 +128,7 @@ def test_table_work_outlives_a_crash(server):
     assert server.post("/v1/agree", json=body).is_success
     for each in processes_under(server):
         each.kill()
-        each.wait()
+        psutil.wait_procs([each], timeout=1)  # it stays a zombie until the server looks
     assert server.post("/v1/agree", json=body).is_success
 
 
@@ -146,3 +147,14 @@ def test_schemathesis_finds_no_server_error(server, tmp_path):
         [*command, "--request-timeout", "120"], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout
+
+
+def test_a_number_in_json_is_that_number_beside_any_text():
+    rows = [{"x": 1.234}, {"x": "2,5"}, {"x": "3,5"}, {"x": ""}]
+    assert steelyard.read(of_records(rows, "rows"))["x"].to_list() == [1.234, 2.5, 3.5, None]
+
+
+def test_weights_that_would_overflow_are_refused(server):
+    rows = [{"y": n * 1.5, "z": n * 1.4, "w": 1e308} for n in range(30)]
+    body = {"rows": rows, "truth": "y", "pred": "z", "weight": "w", "report": True}
+    assert "above 1e50" in server.post("/v1/score", json=body).json()["error"]

@@ -1,3 +1,4 @@
+import re
 import socket
 import threading
 from pathlib import Path
@@ -48,6 +49,10 @@ def test_a_token_a_name_and_cors_on_request(start):
             assert {
                 server.get(path, headers=headers).status_code for path in ("/", "/v1/fits")
             } == {401}
+        assert (
+            "access-control-allow-origin"
+            in server.get("/v1/fits", headers={"Origin": site}).headers
+        )
         assert server.get("/v1/health").json() == {"status": "ok"}
         asking = {"Origin": site, "Access-Control-Request-Method": "POST"}
         assert server.options("/v1/fits", headers=asking).is_success
@@ -114,12 +119,14 @@ def test_a_large_body_is_refused_before_it_is_sent(server, path):
         connection.sendall(
             f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {2**28}\r\n\r\n".encode()
         )
-        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+        assert re.match(rb"HTTP/1.1 413 .*application/json", connection.recv(1000), re.S)
 
 
 def test_other_limits(server):
     endless = (b"text=" + b"a" * 2**16 for _ in range(25))
     assert server.post("/api/stem/", content=endless).status_code == 413
+    assert server.post("/v1/score", content=iter([b" " * 9 * 2**20])).status_code == 413
+    assert server.post("/v1/uploads", content=b" " * 9 * 2**20).status_code == 201
     assert server.post("/v1/text/cut", json={"texts": ["a" * 60_000] * 2}).status_code == 413
     assert server.post("/v1/text/cut", json={"texts": ["a"] * 1001}).status_code == 400
 

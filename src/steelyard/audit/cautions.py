@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from steelyard.arrays import Ints
 from steelyard.metrics.families import Metric
 from steelyard.phrase import Phrase, brief, counted, listed
 from steelyard.results.evaluation import Guessing, Scores
@@ -35,8 +34,11 @@ def small_test(rows: int) -> list[Finding]:
 
 
 def too_few_rows(test: Target) -> list[Finding]:
-    findings = small_test(len(test.rows))
-    tested = np.bincount(test.values, minlength=len(test.classes)) if test.classes else ()
+    return small_test(len(test.rows)) + rare_classes(test, test.class_rows)
+
+
+def rare_classes(test: Target, tested: Ints) -> list[Finding]:
+    findings = []
     if rare := [c for c, rows in zip(test.classes, tested, strict=True) if rows < _FEW_CLASS_ROWS]:
         message = Phrase(
             f"Figures mean little for {counted(len(rare), 'class', 'classes')} with fewer than "
@@ -116,3 +118,13 @@ def pooled_folds(pooled: bool) -> list[Finding]:
         "有的折行数太少或缺少某个类别，因此把各折的预测合在一起为候选模型打分。",
     )
     return [Finding("pooled-folds", message)] if pooled else []
+
+
+def screened(sampled: int, rows: int) -> list[Finding]:
+    message = Phrase(
+        f"The candidates were compared, and the checks made, on {sampled:,} of the {rows:,} "
+        "training rows. The winner was trained on all of them.",
+        f"候选模型的比较和各项检查用的是 {rows:,} 个训练行中的 {sampled:,} 行；"
+        "胜出者用全部训练行训练。",
+    )
+    return [Finding("screened", message)] if sampled < rows else []

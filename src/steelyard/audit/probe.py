@@ -14,6 +14,7 @@ from steelyard.search.problem import Problem
 from steelyard.search.running import Means
 
 MOST_ROWS = 4000
+_FEWEST_OF_A_CLASS = 20
 
 
 def sampled(problem: Problem, most: int = MOST_ROWS) -> Problem:
@@ -24,6 +25,20 @@ def sampled(problem: Problem, most: int = MOST_ROWS) -> Problem:
     units = next(each for each in (target.groups, target.copies, target.rows) if each is not None)
     luck = np.random.default_rng(problem.seed).random(int(units.max()) + 1)[units]
     return problem.take(np.sort(np.argsort(luck, kind="stable")[:most]))
+
+
+def screening_sample(problem: Problem, most: int) -> Problem:
+    """A sample that still has enough rows of every class for the folds to judge it."""
+    if len(problem) <= most:
+        return problem
+    target = problem.target
+    kept = np.isin(target.rows, sampled(problem, most).target.rows)
+    if target.classes:
+        for rare in np.flatnonzero(
+            np.bincount(target.values[kept], minlength=len(target.classes)) < _FEWEST_OF_A_CLASS
+        ):
+            kept[np.flatnonzero(target.values == rare)[:_FEWEST_OF_A_CLASS]] = True
+    return problem.take(np.flatnonzero(kept))
 
 
 def without(problem: Problem, names: Collection[str]) -> Problem:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.table import METRICS
 from steelyard.phrase import Phrase, counted, listed, quoted
 from steelyard.results.agreement import CategoryAgreement, RaterScores
 from steelyard.results.evaluation import Scores
@@ -14,8 +12,8 @@ _FEW_ITEMS = 30
 _PARADOX_GAP = 0.25
 
 
-def reversed_scores(rows: Predictions, column: str, positive: str | None) -> list[Finding]:
-    if not rows.is_ranked or not METRICS["roc_auc"].measure(rows) < 0.5:
+def reversed_scores(auc: float | None, column: str, positive: str | None) -> list[Finding]:
+    if auc is None or not auc < 0.5:
         return []
     message = Phrase(
         f"The AUC of {quoted(column)} is under 0.5: it ranks the rows backwards, and was not "
@@ -30,8 +28,8 @@ def reversed_scores(rows: Predictions, column: str, positive: str | None) -> lis
     return [Finding("scores-reversed", message, (column,), "warning")]
 
 
-def few_groups(rows: Predictions) -> list[Finding]:
-    if rows.groups is None or (groups := rows.resamples.units) >= _FEW_GROUPS:
+def few_groups(groups: int | None) -> list[Finding]:
+    if groups is None or groups >= _FEW_GROUPS:
         return []
     message = Phrase(
         f"With only {counted(groups, 'group')}, the intervals are rough.",

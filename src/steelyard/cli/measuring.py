@@ -87,7 +87,10 @@ def score(
     json: shared.Json = False,
 ) -> None:
     """Evaluate any model's predictions, with intervals."""
-    console.finish(steelyard.score(**console.keywords(locals())), json, lang, _reports(out))
+    options = console.keywords(locals())
+    with console.progress_bar(lang) as progress:
+        result = steelyard.score(**options, progress=progress)
+    console.finish(result, json, lang, _reports(out))
 
 
 def compare(

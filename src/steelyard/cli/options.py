@@ -48,6 +48,9 @@ Encoder = Annotated[
 Jobs = Annotated[
     int | None, Option(metavar="N", help="Cores to use; changes no result. Default: all.")
 ]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on a Dask cluster, or on a `local` one.")
+]
 Force = Annotated[bool, Option("--force", help="Replace earlier output.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Language = Annotated[Lang, Option(help="The language of reports and messages.")]

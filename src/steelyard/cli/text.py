@@ -43,6 +43,7 @@ def _shared(
         Path | None, Option(metavar="FILE", help="Default: print.", rich_help_panel=_INPUT)
     ] = None,
     jobs: shared.Jobs = None,
+    cluster: shared.Cluster = None,
     force: shared.Force = False,
     encoding: shared.Encoding = None,
     sheet: shared.Sheet = None,

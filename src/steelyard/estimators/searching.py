@@ -14,7 +14,7 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, validat
 from steelyard.arrays import Floats, Targets
 from steelyard.audit.copies import find_copies, with_copies
 from steelyard.errors import require_one_of
-from steelyard.features.prepared import prepare
+from steelyard.features.prepared import on_threads, prepare
 from steelyard.metrics.checks import default_positive
 from steelyard.metrics.table import METRICS, metrics_for
 from steelyard.recipe import Column
@@ -102,7 +102,7 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
             recipe, blend=recipe.candidates is None if recipe.blend is None else recipe.blend
         )
         jobs = self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
-        prepared = prepare(columns, values, thread_count(jobs))
+        prepared = prepare(columns, values, on_threads(thread_count(jobs)))
         target = with_copies(target, find_copies(columns, values))
         problem = Problem(columns, prepared, target, METRICS[metric], recipe.seed or 0)
         with local_executor(jobs) as executor:

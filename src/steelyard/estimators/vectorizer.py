@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from steelyard.arrays import Matrix
 from steelyard.errors import require_one_of
-from steelyard.features.prepared import Texts, Unit
+from steelyard.features.prepared import Texts, Unit, on_threads
 from steelyard.features.text import Terms
 from steelyard.recipe import Steps, checked
 from steelyard.search.executor import thread_count
@@ -157,4 +157,4 @@ def _texts(documents: Iterable[str]) -> Texts:
     texts = list(documents)
     if not all(isinstance(text, str) for text in texts):
         raise ValueError("Every document must be a string; fill in the blank ones.")
-    return Texts(texts, thread_count(None))
+    return Texts(texts, on_threads(thread_count(None)))

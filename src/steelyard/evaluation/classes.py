@@ -1,6 +1,6 @@
 """A classifier's results class by class, and its curves."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -24,6 +24,8 @@ from steelyard.results.values import Estimate
 _POINTS, _POINTS_WHEN_CROWDED = 150, 30
 _CALIBRATION_BINS, _ROWS_IN_A_BIN = 10, 20
 
+Drawing = Callable[[str | None, ThresholdCounts, int], Curve]
+
 
 def describe_classes(
     rows: Predictions, classes: Sequence[str], *, beta: float | None = None, mirrored: bool = False
@@ -38,18 +40,23 @@ def describe_classes(
         drawn = {name: each for name, each in ranked.items() if name == classes[rows.positive or 0]}
     elif ranked:
         drawn[None] = _pooled(rows)
-    crowded = {name: name is not None and len(classes) > 10 for name in drawn}
-    points = {name: _POINTS_WHEN_CROWDED if crowded[name] else _POINTS for name in drawn}
+    points = {name: points_for(1 if name is None else len(classes)) for name in drawn}
     return ClassDetail(
         per_class=_per_class(rows, classes, ranked, beta),
-        confusion=_confusion(rows, classes),
-        roc=[_roc(name, each.counts, points[name]) for name, each in drawn.items()],
-        precision_recall=[_pr(name, each.counts, points[name]) for name, each in drawn.items()],
-        separation=_separation(rows.ranking(rows.positive))
+        confusion=confusion_of(rows, classes, whole_rows=rows.weights is None),
+        roc=[roc_curve(name, each.counts, points[name]) for name, each in drawn.items()],
+        precision_recall=[
+            pr_curve(name, each.counts, points[name]) for name, each in drawn.items()
+        ],
+        separation=separation_of(rows.ranking(rows.positive))
         if ranked and rows.positive is not None
         else None,
         calibration=[] if rows.proba is None else _calibration(rows),
     )
+
+
+def points_for(curves: int) -> int:
+    return _POINTS_WHEN_CROWDED if curves > 10 else _POINTS
 
 
 def _pooled(rows: Predictions) -> Ranking:
@@ -59,7 +66,9 @@ def _pooled(rows: Predictions) -> Ranking:
     return Ranking(is_own.ravel(), rows.class_scores.ravel(), weights)
 
 
-def _confusion(rows: Predictions, classes: Sequence[str]) -> list[ConfusionCell]:
+def confusion_of(
+    rows: Predictions, classes: Sequence[str], *, whole_rows: bool
+) -> list[ConfusionCell]:
     if rows.predicted is None:
         return []
     cells = labels.confusion_cells(rows.truth, rows.predicted, rows.classes, rows.weights)
@@ -67,7 +76,7 @@ def _confusion(rows: Predictions, classes: Sequence[str]) -> list[ConfusionCell]
         ConfusionCell(
             classes[t],
             [*classes, NO_CLASS][p],
-            int(count) if rows.weights is None else float(count),
+            int(count) if whole_rows else float(count),
         )
         for t, p, count in zip(*cells, strict=True)
     ]
@@ -160,18 +169,18 @@ def _curve(label: str | None, area: Floats, x: Floats, y: Floats, points: int) -
     return Curve(label, float(area), _rounded(x[kept]), _rounded(y[kept]))
 
 
-def _roc(label: str | None, counts: ThresholdCounts, points: int) -> Curve:
+def roc_curve(label: str | None, counts: ThresholdCounts, points: int) -> Curve:
     x, y = np.r_[0, counts.false_alarm_rate], np.r_[0, counts.recall]
     return _curve(label, ranking.roc_auc(counts), x, y, points)
 
 
-def _pr(label: str | None, counts: ThresholdCounts, points: int) -> Curve:
+def pr_curve(label: str | None, counts: ThresholdCounts, points: int) -> Curve:
     precision = counts.precision
     x, y = np.r_[0, counts.recall], np.r_[precision[0], precision]
     return _curve(label, ranking.average_precision(counts), x, y, points)
 
 
-def _separation(ranked: Ranking) -> Separation:
+def separation_of(ranked: Ranking) -> Separation:
     gaps = np.abs(ranked.counts.recall - ranked.counts.false_alarm_rate)
     at = ranked.thresholds[gaps.argmax()]
     # Drawn against the threshold, a curve also moves within a run of negatives.

@@ -17,10 +17,13 @@ from steelyard.metrics.predictions import Predictions, RandomLabels
 from steelyard.metrics.weighting import Weighting
 from steelyard.phrase import Phrase
 from steelyard.results.evaluation import Guessing, Scores
-from steelyard.results.values import Undefined
+from steelyard.results.values import Estimate, Undefined
 
 Guesses = dict[Phrase, Predictions]
+Best = dict[str, tuple[Phrase, float]]  # by metric: the way to guess, and its score
 
+AVERAGE = Phrase("always answering the average", "总是回答平均值")
+MEDIAN = Phrase("always answering the median", "总是回答中位数")
 _SHUFFLED = Phrase("the model's own answers, shuffled", "把模型的回答随机打乱")
 
 
@@ -36,14 +39,10 @@ def compare_with_guessing(
     # Rows of one class cannot show a model to be better than always naming it.
     if isinstance(own, Undefined) or not np.ptp(rows.truth):
         return None
-    weighting = rows.weighting if known is None else Weighting()
-    known = rows.truth if known is None else known
-    guesses = (_label_guesses if rows.classes else _constants)(rows, known, weighting)
-    best = {name: _best(each, guesses) for name, each in metrics.items() if not each.lacks(rows)}
+    best, guesses = best_guesses(rows, known, metrics)
     strategy, value = best[metric.name]
 
-    low, high = sorted(metric.sign * (end - value) for end in (own.low, own.high))
-    interval = Interval(low, high, own.method)
+    interval = _own_lead(metric, own, value)
     # A ranking's own interval allows for its upward bias on noise, which a paired one would not.
     if not isinstance(metric, RankingMetric):
         leads = metric.sign * (metric.replicates(rows) - metric.replicates(guesses[strategy]))
@@ -51,6 +50,29 @@ def compare_with_guessing(
         # With few rows all resamples can agree, so labels must also pass their own interval.
         if np.isfinite(paired.low):
             interval = min(interval, paired) if isinstance(metric, LabelMetric) else paired
+    return lead_over(best, metric, own, interval)
+
+
+def best_guesses(
+    rows: Predictions, known: Targets | None, metrics: Mapping[str, Metric]
+) -> tuple[Best, Guesses]:
+    weighting = rows.weighting if known is None else Weighting()
+    known = rows.truth if known is None else known
+    guesses = (_label_guesses if rows.classes else _constants)(rows, known, weighting)
+    return {n: _best(each, guesses) for n, each in metrics.items() if not each.lacks(rows)}, guesses
+
+
+def _own_lead(metric: Metric, own: Estimate, guessed: float) -> Interval:
+    low, high = sorted(metric.sign * (end - guessed) for end in (own.low, own.high))
+    return Interval(low, high, own.method)
+
+
+def lead_over(
+    best: Best, metric: Metric, own: Estimate, interval: Interval | None = None
+) -> Guessing:
+    """With no paired interval, the model's own serves."""
+    strategy, value = best[metric.name]
+    interval = interval or _own_lead(metric, own, value)
     lead = interval.around(metric.sign * (own.value - value), (-np.inf, np.inf))
     return Guessing(strategy, value, lead, {name: found[1] for name, found in best.items()})
 
@@ -75,10 +97,7 @@ def _middle(known: Targets, weighting: Weighting) -> float:
 
 
 def _constants(rows: Predictions, known: Targets, weighting: Weighting) -> Guesses:
-    answers = {
-        Phrase("always answering the average", "总是回答平均值"): float(weighting.mean(known)),
-        Phrase("always answering the median", "总是回答中位数"): _middle(known, weighting),
-    }
+    answers = {AVERAGE: float(weighting.mean(known)), MEDIAN: _middle(known, weighting)}
     return {how: replace(rows, predicted=np.full(len(rows), at)) for how, at in answers.items()}
 
 

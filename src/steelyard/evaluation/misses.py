@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from steelyard.arrays import Ints
+from steelyard.arrays import Floats, Ints
 from steelyard.metrics import losses
 from steelyard.metrics.predictions import Predictions
 from steelyard.results.evaluation import RegressionDetail
 
-_POINTS = 800
-_BARS = 30
+POINTS = 800
+BARS = 30
 
 
 def describe_residuals(rows: Predictions) -> RegressionDetail:
     shown = np.sort(
-        np.random.default_rng(rows.seed).choice(len(rows), min(len(rows), _POINTS), False)
+        np.random.default_rng(rows.seed).choice(len(rows), min(len(rows), POINTS), False)
     )
     residuals = rows.truth - rows.answers
     reach = float(np.abs(residuals).max()) or 1.0
-    bars = min(_BARS, 2 * int(np.sqrt(len(rows))))
+    bars = min(BARS, 2 * int(np.sqrt(len(rows))))
     counts, edges = np.histogram(residuals, bars, (-reach, reach))
     return RegressionDetail(
         rows.truth[shown].tolist(), rows.answers[shown].tolist(), edges.tolist(), counts.tolist()
@@ -26,15 +26,15 @@ def describe_residuals(rows: Predictions) -> RegressionDetail:
 
 def worst_rows(rows: Predictions, most: int) -> Ints:
     """The widest misses, or the wrong answers that were most sure."""
-    wrong = (
-        rows.truth[:0] if rows.predicted is None else np.flatnonzero(rows.truth != rows.predicted)
-    )
+    wrong = np.arange(0) if rows.predicted is None else np.flatnonzero(rows.truth != rows.predicted)
+    return wrong[np.argsort(-miss_sizes(rows, wrong), kind="stable")[:most]]
+
+
+def miss_sizes(rows: Predictions, wrong: Ints) -> Floats:
     if not len(wrong):
-        return wrong
+        return np.zeros(0)
     misses = rows.take(wrong)
-    if misses.is_ranked:
-        each, scores = np.arange(len(wrong)), misses.class_scores
-        size = scores[each, misses.answers.clip(max=rows.classes - 1)] - scores[each, misses.truth]
-    else:
-        size = losses.absolute_error(misses)
-    return wrong[np.argsort(-size, kind="stable")[:most]]
+    if not misses.is_ranked:
+        return losses.absolute_error(misses)
+    each, scores = np.arange(len(wrong)), misses.class_scores
+    return scores[each, misses.answers.clip(max=rows.classes - 1)] - scores[each, misses.truth]

@@ -1,19 +1,25 @@
 """Every metric that suits a task, with its interval."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from steelyard.metrics.families import Metric, Scope
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import metrics_for
 from steelyard.phrase import Phrase
 from steelyard.results.evaluation import Scores
-from steelyard.results.values import Undefined
+from steelyard.results.values import Estimate, Undefined
 
 
 def estimate_all(
     rows: Predictions, scope: Scope, metrics: Mapping[str, Metric] | None = None
 ) -> Scores:
-    scores = {name: each.estimate(rows) for name, each in (metrics or metrics_for(scope)).items()}
+    return scores_by(lambda metric: metric.estimate(rows), scope, metrics or metrics_for(scope))
+
+
+def scores_by(
+    estimate: Callable[[Metric], Estimate | Undefined], scope: Scope, metrics: Mapping[str, Metric]
+) -> Scores:
+    scores = {name: estimate(each) for name, each in metrics.items()}
     if scope in ("multiclass", "ordered"):
         scores["ks"] = Undefined(Phrase("KS compares exactly two classes", "KS 只适用于两个类别"))
     return scores

@@ -172,7 +172,7 @@ def _renumber(
 
 
 @njit(cache=True, nogil=True)
-def _texts_with(starts: Ints, columns: Ints, rows: Ints, width: int) -> Ints:
+def _texts_with(starts: Ints, columns: NDArray[np.int32], rows: Ints, width: int) -> Ints:
     found = np.zeros(width, dtype=np.int64)
     for row in rows:
         for entry in range(starts[row], starts[row + 1]):

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
     from steelyard.features.ngrams import Counts
 
 Unit = Literal["words", "characters"]
+Segmenter: TypeAlias = Callable[[Tokenizer, list[str]], list[str]]
+
+
+def on_threads(threads: int) -> Segmenter:
+    return partial(Tokenizer.segment, threads=threads)
 
 
 @dataclass(frozen=True)
@@ -31,11 +37,19 @@ class Labels:
 class Texts:
     """A column of texts, which is segmented, counted or embedded in each way at most once."""
 
-    def __init__(self, texts: list[str], threads: int = 1) -> None:
-        self.texts, self.threads = texts, threads
+    def __init__(self, texts: list[str], segment: Segmenter = Tokenizer.segment) -> None:
+        self.texts, self._segment = texts, segment
         self._done: dict[Hashable, Any] = {}
         self._counted: dict[Hashable, list[NgramRange]] = {}
         self._lock = threading.RLock()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """A worker gets what has been counted, and does any more on its own."""
+        return self.texts, self._done, self._counted
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        Texts.__init__(self, state[0])
+        _, self._done, self._counted = state
 
     def _once(self, key: Hashable, work: Callable[[], Any]) -> Any:
         with self._lock:
@@ -50,7 +64,7 @@ class Texts:
 
         with self._lock:
             if unit == "words":
-                texts = self._once(tokenizer, lambda: tokenizer.segment(self.texts, self.threads))
+                texts = self._once(tokenizer, lambda: self._segment(tokenizer, self.texts))
             else:
                 texts = self._once("normalized", lambda: tokens.normalize(self.texts))
             made = self._counted.setdefault((unit, tokenizer), [])
@@ -72,12 +86,14 @@ Prepared: TypeAlias = Floats | Labels | Texts
 
 
 def prepare(
-    columns: Sequence[Column], values: Mapping[str, pl.Series], threads: int = 1
+    columns: Sequence[Column],
+    values: Mapping[str, pl.Series],
+    segment: Segmenter = Tokenizer.segment,
 ) -> dict[str, Prepared]:
-    return {column.name: _prepare(column, values[column.name], threads) for column in columns}
+    return {column.name: _prepare(column, values[column.name], segment) for column in columns}
 
 
-def _prepare(column: Column, values: pl.Series, threads: int) -> Prepared:
+def _prepare(column: Column, values: pl.Series, segment: Segmenter) -> Prepared:
     if column.kind == "number":
         return values.to_numpy()
     if column.kind == "date":
@@ -86,6 +102,6 @@ def _prepare(column: Column, values: pl.Series, threads: int) -> Prepared:
         return np.column_stack([part.cast(pl.Float64).to_numpy() for part in parts])
     filled = values.fill_null("") if values.has_nulls() else values
     if column.kind == "text":
-        return Texts(filled.to_list(), threads)
+        return Texts(filled.to_list(), segment)
     distinct = filled.unique().sort()
     return Labels(places_in(distinct, filled), distinct.to_list())

@@ -15,7 +15,7 @@ from steelyard.errors import missing_extra
 from steelyard.language.detection import detect, has_chinese
 from steelyard.language.encoder import embed, revision_of
 from steelyard.language.sentences import passages
-from steelyard.language.tokens import HAN, plainly, words
+from steelyard.language.tokens import HAN, is_word, plainly, words
 from steelyard.phrase import Phrase
 from steelyard.results.text import Document, Language, Polarity, Sentiment
 
@@ -100,9 +100,8 @@ def _without_encoder(text: str, language: Language) -> Sentiment:
     # VADER is silent on whatever it cannot read, which is not the same as neutral.
     if found.label == "neutral" and has_chinese(text):
         return Sentiment(None, reason=_NO_ENCODER)
-    if found.label == "neutral" and 2 * sum(map(_common("en").__contains__, own)) < max(
-        len(own), 1
-    ):
+    known = sum(word in _common("en") for word in own)
+    if found.label == "neutral" and (2 * known < len(own) or not is_word(parts[0])):
         return Sentiment(None, reason=NOT_UNDERSTOOD)
     return found
 

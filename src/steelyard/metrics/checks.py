@@ -11,6 +11,7 @@ from steelyard.phrase import Phrase, counted
 
 _CONVENTIONAL_POSITIVES = ("1", "true", "yes", "是", "y", "positive", "pos", "阳性")
 _ROUNDING_A_CLASS, _MOST_ROUNDING = 0.005, 0.05
+_MOST_WEIGHT = 1e50  # sums of weights are raised to the fourth power
 
 
 def has_convention(classes: Sequence[str]) -> bool:
@@ -70,6 +71,7 @@ class Place:
 
     def weights(self, values: Floats) -> Floats:
         self.refuse(self.finite(values) < 0, Phrase("is a negative weight", "是负的权重"))
+        self.refuse(values > _MOST_WEIGHT, Phrase("is a weight above 1e50", "是超过 1e50 的权重"))
         if not values.any():
             self.refuse(values == 0, Phrase("has no weight", "的权重为 0"))
         return values

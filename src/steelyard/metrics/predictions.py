@@ -64,6 +64,10 @@ class Predictions:
         return self.weights is None and self.groups is None
 
     @property
+    def group_count(self) -> int | None:
+        return None if self.groups is None else self.resamples.units
+
+    @property
     def weighting(self) -> Weighting:
         return Weighting(self.weights)
 

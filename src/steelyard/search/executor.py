@@ -2,7 +2,7 @@
 
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -10,6 +10,11 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
+
+from steelyard.errors import require_extra
+from steelyard.language.tokenizer import Tokenizer
+
+_MOST_TEXTS_A_TASK = 20_000
 
 # Called with a function and its further arguments; the first is the value that the workers hold.
 Submit: TypeAlias = Callable[..., "Future[Any]"]
@@ -50,7 +55,7 @@ def in_order(
     with workers.holding(held) as submit:
         for label, argument in work:
             started.append((label, submit(function, argument)))
-            if len(started) > workers.width:
+            if len(started) > 2 * workers.width:
                 yield started[0][0], started.popleft()[1].result()
         yield from ((label, future.result()) for label, future in started)
 
@@ -77,6 +82,26 @@ def local_threads(jobs: int | None) -> Iterator[Threads]:
         yield Threads(pool, thread_count(jobs))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def workers_for(cluster: Any, jobs: int | None) -> AbstractContextManager[Workers]:
+    """A Dask client, a scheduler's address or `local`; or, for None, this machine's threads."""
+    if cluster is None:
+        return local_threads(jobs)
+    require_extra("cluster", "distributed")
+    from steelyard.search.cluster import connected
+
+    return connected(cluster, jobs)
+
+
+def segment_on(workers: Workers, tokenizer: Tokenizer, texts: Sequence[str]) -> list[str]:
+    size = min(-(-len(texts) // (4 * workers.width)), _MOST_TEXTS_A_TASK)
+    batches = ((None, texts[at : at + size]) for at in range(0, len(texts), size))
+    return [
+        text
+        for _, batch in in_order(workers, tokenizer, Tokenizer.segment, batches)
+        for text in batch
+    ]
 
 
 @contextmanager

@@ -4,10 +4,11 @@ import multiprocessing
 import os
 import signal
 import threading
+import traceback
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
@@ -57,16 +58,28 @@ def run_command(name: str, report: Path | None, *given: Any, **options: Any) -> 
     return result.to_dict()
 
 
+def _attend(line: Connection) -> None:
+    _settle_in()
+    with suppress(EOFError):
+        while True:
+            function, given, options = line.recv()
+            try:
+                line.send(function(*given, **options))
+            except SteelyardError as error:
+                line.send(error)
+            except MemoryError:
+                line.send(InputError(CRASHED))
+            except Exception:  # a fault of ours, which must not pass for the request's
+                line.send(RuntimeError(traceback.format_exc()))
+
+
 class Desk:
     """One process that stays warm, and takes its turns from a bounded queue."""
 
     def __init__(self) -> None:
         self._places, self._turn = threading.Semaphore(MOST_WAITING + 1), threading.Lock()
-        self._pool = self._new_pool()
-
-    @staticmethod
-    def _new_pool() -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, SPAWNING, _settle_in)
+        self._process: BaseProcess | None = None
+        self._is_closed = False
 
     def run(self, function: Callable[..., Any], *given: Any, **options: Any) -> Any:
         if not self._places.acquire(blocking=False):
@@ -78,18 +91,30 @@ class Desk:
             self._places.release()
 
     def _in_the_process(self, function: Callable[..., Any], *given: Any, **options: Any) -> Any:
+        if not self._is_closed and not (self._process and self._process.is_alive()):
+            self._line, theirs = SPAWNING.Pipe()
+            self._process = SPAWNING.Process(target=_attend, args=(theirs,), daemon=True)
+            with theirs:
+                self._process.start()
         try:
-            future = self._pool.submit(function, *given, **options)
-        except BrokenProcessPool:  # it died while idle, through no fault of this request
-            self._pool = self._new_pool()
-            future = self._pool.submit(function, *given, **options)
-        try:
-            return future.result()
-        except (BrokenProcessPool, MemoryError) as error:
-            raise InputError(CRASHED) from error
+            if self._is_closed:
+                raise EOFError
+            self._line.send((function, given, options))
+            answer = self._line.recv()
+        except (EOFError, OSError) as error:
+            if self._process:
+                self._process.kill()
+                self._process.join()
+            stopping = BusyError(Phrase("The server is stopping.", "服务正在停止。"))
+            raise stopping if self._is_closed else InputError(CRASHED) from error
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._is_closed = True
+        if self._process:
+            self._process.kill()
 
 
 def queue_full() -> BusyError:

@@ -1,5 +1,6 @@
 """The application, and running it."""
 
+import logging
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
@@ -44,12 +45,13 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
         openapi_url="/v1/openapi.json",
         swagger_ui_parameters={"validatorUrl": None},
-        max_body_size=MOST_JSON_BYTES,
         lifespan=lifespan,
     )
     app.state.shared = state
+    v1 = APIRouter(prefix="/v1", responses=_REFUSALS, max_body_size=MOST_JSON_BYTES)
     for router in (model_routes.models, model_routes.fits, table_routes.router, text_routes.router):
-        app.include_router(router, prefix="/v1", responses=_REFUSALS)
+        v1.include_router(router)
+    app.include_router(v1)
     app.include_router(classic_routes.router)
     app.mount("/page", StaticFiles(directory=_PAGE))
 
@@ -62,11 +64,11 @@ def create_app(settings: Settings) -> FastAPI:
         return FileResponse(_PAGE / "index.html")
 
     answer_errors(app)
-    if settings.cors:
+    app.add_middleware(Guard, settings=settings)
+    if settings.cors:  # outside the guard, so that a welcome site can read why it was refused
         app.add_middleware(
             CORSMiddleware, allow_origins=settings.cors, allow_methods=["*"], allow_headers=["*"]
         )
-    app.add_middleware(Guard, settings=settings)
     return app
 
 
@@ -103,8 +105,15 @@ def run(app: FastAPI, listener: socket.socket) -> None:
         app,
         log_level="warning",
         limit_concurrency=MOST_CONNECTIONS,
-        timeout_graceful_shutdown=5,
+        timeout_graceful_shutdown=3,
         server_header=False,
         ws="none",
     )
-    uvicorn.Server(config).run([listener])
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            app.state.shared.desk.close()  # so that those who wait for it are answered at once
+            logging.getLogger("uvicorn.error").disabled = True  # a request that is cut is no news
+            await super().shutdown(sockets)
+
+    Server(config).run([listener])

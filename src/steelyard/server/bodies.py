@@ -6,12 +6,12 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from steelyard.recipe import DateOrder, DecimalMark
 from steelyard.results.values import Task
-from steelyard.server.settings import MOST_CHARACTERS, MOST_ROWS_PREDICTED, MOST_TEXTS
+from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
 from steelyard.server.shelf import ID
 
 Name = Annotated[str, Field(max_length=1000)]
 Names = Annotated[list[Name], Field(max_length=50_000)]
-Text = Annotated[str, Field(max_length=MOST_CHARACTERS)]
+Text = Annotated[str, Field(max_length=MOST_JSON_BYTES)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Row = dict[Name, Text | StrictBool | Annotated[int, Field(strict=True)] | float | None]

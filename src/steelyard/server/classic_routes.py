@@ -8,15 +8,14 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter, Depends, Request
 
 from steelyard import text
-from steelyard.errors import InputError, require_one_of
+from steelyard.errors import InputError, missing_extra, require_one_of
 from steelyard.language.wordnet import noun_or_lemma
 from steelyard.phrase import Phrase
 from steelyard.report.chunk_forms import CHUNK_FORMS, phrases_by_type
-from steelyard.server.settings import MOST_CHARACTERS
+from steelyard.server.settings import most_bytes
 from steelyard.server.text_routes import require_short
 
-# A character takes up to twelve bytes in a form.
-router = APIRouter(prefix="/api", include_in_schema=False, max_body_size=13 * MOST_CHARACTERS)
+router = APIRouter(prefix="/api", include_in_schema=False, max_body_size=most_bytes("/api/"))
 
 _BOTH = ("english", "chinese")
 
@@ -74,7 +73,11 @@ def phrases(form: Form) -> dict[str, list[str]]:
 
 @router.post("/sentiment/")
 def sentiment(form: Form) -> dict[str, Any]:
-    language = _language(form, _BOTH if find_spec("sentence_transformers") else _BOTH[:1])
+    served = _BOTH if find_spec("sentence_transformers") else _BOTH[:1]
+    if form.get("language") == "chinese" and served != _BOTH:
+        needs = missing_extra("deep", Phrase("Chinese", "中文"))
+        raise InputError(Phrase("Only english is served.", "只支持 english。"), needs.in_full)
+    language = _language(form, served)
     found = text.sentiment(form["text"], language=language).documents[0].sentiment
     if found.label is None:
         raise InputError(Phrase("No answer:", "无法判断：") + found.reason)

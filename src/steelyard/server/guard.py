@@ -11,8 +11,15 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from steelyard.phrase import Phrase
-from steelyard.server.refusals import ForeignError, NoTokenError, RefusalError, refusal
-from steelyard.server.settings import Settings, address_of, is_loopback
+from steelyard.server.refusals import (
+    TOO_LARGE,
+    ForeignError,
+    NoTokenError,
+    RefusalError,
+    TooLargeError,
+    refusal,
+)
+from steelyard.server.settings import Settings, address_of, is_loopback, most_bytes
 
 _HOST = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9._-]+)(?::\d{1,5})?")
 _OWN_SOURCES = (
@@ -63,10 +70,7 @@ class Guard:
                 ),
                 hint=Phrase("Start it with --cors.", "请在启动时加上 --cors。"),
             )
-        # A browser's preflight carries no credentials, and gets nothing but headers back.
-        is_preflight = method == "OPTIONS" and "access-control-request-method" in headers
-        is_open = path == "/v1/health" or (is_preflight and self.settings.cors)
-        token = (self.settings.token or "").encode()
+        token, is_open = (self.settings.token or "").encode(), path == "/v1/health"
         if token and not is_open and not hmac.compare_digest(_token_in(headers), token):
             raise NoTokenError(
                 Phrase(
@@ -74,6 +78,9 @@ class Guard:
                     "请提供令牌：作为 Bearer 令牌，或作为密码（用户名任意）。",
                 )
             )
+
+        if int(headers.get("content-length", 0)) > most_bytes(path):
+            raise TooLargeError(TOO_LARGE)
 
     def _is_our_name(self, host: str) -> bool:
         """Any other name may be a stranger's, pointed at this machine to pass for its own page."""

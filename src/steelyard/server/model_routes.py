@@ -83,7 +83,7 @@ def predict(name: str, body: bodies.PredictRows, state: Shared, lang: Lang = "en
 @models.post("/models/{name}/predict-file")
 def predict_file(name: str, body: bodies.PredictFile, state: Shared, lang: Lang = "en") -> Response:
     """`out` is the address of the upload's rows with their predictions."""
-    model, data = state.model_path(name), state.uploads.path(body.upload)
+    model, data = state.model(name), state.uploads.path(body.upload)
     with state.outputs.new(f"{PurePath(data).stem[:30]}-predictions.{body.format}") as path:
         options = body.options("format") | {"out": path, "lang": lang}
         result = state.desk.run(run_command, "predict", None, model, data, **options)

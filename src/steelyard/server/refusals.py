@@ -8,8 +8,10 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, HTTPConnection
 
-from steelyard.errors import InputError, SteelyardError
+from steelyard.errors import InputError, OutputError, SteelyardError
 from steelyard.phrase import Lang, Phrase, quoted
+
+TOO_LARGE = Phrase("This is more than the server takes.", "内容超过了服务的上限。")
 
 
 class RefusalError(SteelyardError):
@@ -51,10 +53,10 @@ def refusal(request: HTTPConnection, error: Exception) -> Response:
         status, headers = error.status, dict(error.headers)
     elif isinstance(error, HTTPException):
         status, headers = error.status_code, dict(error.headers or {})
+    elif isinstance(error, InputError | RequestValidationError | ClientDisconnect):
+        status = 400
     else:
-        status = (
-            507 if isinstance(error, SteelyardError) and not isinstance(error, InputError) else 400
-        )
+        status = 507 if isinstance(error, OutputError) else 500
     # Escaped to ASCII, since a message may quote half of a surrogate pair.
     content = json.dumps({"error": _in_words(error).say(lang_of(request))})
     return Response(content, status, headers, "application/json")
@@ -65,17 +67,30 @@ def _in_words(error: Exception) -> Phrase:
         return error.in_full
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
+        if isinstance(first.get("input"), bytes):
+            return Phrase(
+                "Send Content-Type: application/json.", "请发送 Content-Type: application/json。"
+            )
         field = quoted(".".join(map(str, first["loc"][1:] or first["loc"])))
         return Phrase(f"{field} is not valid: {first['msg']}.", f"{field} 无效：{first['msg']}。")
-    if isinstance(error, HTTPException) and error.status_code == 413:
-        return Phrase("This is more than the server takes.", "内容超过了服务的上限。")
-    detail = getattr(error, "detail", "The request was cut off")
-    return Phrase(f"{detail}.", f"请求未被接受：{detail}。")
+    if not isinstance(error, HTTPException):
+        return Phrase("The server failed; its log says why.", "服务出错，原因见其日志。")
+    return (
+        TOO_LARGE
+        if error.status_code == 413
+        else Phrase(f"{error.detail}.", f"请求未被接受：{error.detail}。")
+    )
 
 
 def answer_errors(app: FastAPI) -> None:
     async def handle(request: Request, error: Exception) -> Response:
         return refusal(request, error)
 
-    for kind in (SteelyardError, RequestValidationError, HTTPException, ClientDisconnect):
+    for kind in (
+        SteelyardError,
+        RequestValidationError,
+        HTTPException,
+        ClientDisconnect,
+        Exception,
+    ):
         app.add_exception_handler(kind, handle)

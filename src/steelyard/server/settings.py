@@ -47,6 +47,13 @@ class Settings:
                 )
 
 
+def most_bytes(path: str) -> int:
+    """Of a request's body. In a form, a character takes up to twelve."""
+    if path.startswith("/api/"):
+        return 13 * MOST_CHARACTERS
+    return MOST_UPLOAD_BYTES if path == "/v1/uploads" else MOST_JSON_BYTES
+
+
 def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(host.strip("[]"))

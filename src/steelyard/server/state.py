@@ -26,27 +26,22 @@ class State:
         paths = [path.expanduser().absolute() for path in settings.models]
         # Every run's model has the same file name, so it goes by its folder's.
         names = [path.parent.name if path.stem == "model" else path.stem for path in paths]
-        self.given = {
-            n: (p, load_model(p)) for n, p in zip(free_names(names, []), paths, strict=True)
-        }
+        self.given = dict(zip(free_names(names, []), map(load_model, paths), strict=True))
         folder = settings.data.expanduser().absolute()
         self._lock = _claim(folder)
         self.uploads, self.outputs = Shelf(folder / ".uploads"), Shelf(folder / ".outputs")
         self.jobs, self.desk = Jobs(folder / "runs"), Desk()
         self._load = lru_cache(_RUNS_KEPT_LOADED)(load_model)
 
-    def model_path(self, name: str) -> Path:
-        """A model that was given with --model, or a finished fit's, by its id."""
+    def model(self, name: str) -> Model:
+        """One that was given with --model, or a finished fit's, by its id."""
         if name in self.given:
-            return self.given[name][0]
+            return self.given[name]
         try:
-            return self.jobs.file(name, "model.steelyard")
+            return self._load(self.jobs.file(name, "model.steelyard"))
         except NotFoundError:
             problem = Phrase(f"No model {quoted(name)}.", f"没有模型 {quoted(name)}。")
             raise NotFoundError(problem) from None
-
-    def model(self, name: str) -> Model:
-        return self.given[name][1] if name in self.given else self._load(self.model_path(name))
 
     def close(self) -> None:
         self.jobs.interrupt()

@@ -35,7 +35,7 @@ def require_short(texts: list[str]) -> None:
 @router.post("/text/similar")
 def similar(body: bodies.Similar, lang: Lang = "en") -> Response:
     """The JSON of `steelyard text similar`. Rows are the texts' places, from 1."""
-    require_short(body.texts)
+    require_short([*body.texts, body.query or ""])
     options, table = body.options("texts", "query"), pl.DataFrame({"text": body.texts})
     return answer(text.similar(body.query, file=table, jobs=1, lang=lang, **options).to_dict())
 

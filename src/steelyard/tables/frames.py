@@ -9,6 +9,7 @@ import polars as pl
 
 from steelyard.errors import InputError
 from steelyard.phrase import Phrase
+from steelyard.tables.cells import unmistakable
 from steelyard.tables.limits import MOST_SHEET_CELLS, require_shape
 from steelyard.tables.table import free_names
 
@@ -49,7 +50,8 @@ def _of_objects(values: list[Any]) -> pl.Series:
         series = pl.Series(values, strict=False)
         if series.dtype != pl.Object and series.null_count() == sum(v is None for v in values):
             return series
-    return pl.Series([_written(value) for value in values], dtype=pl.String)
+    text = pl.Series([_written(value) for value in values], dtype=pl.String)
+    return unmistakable(text).zip_with(pl.Series([type(each) is float for each in values]), text)
 
 
 def _written(value: Any) -> str | None:

@@ -1,18 +1,25 @@
 """Parquet files, whole or a slice at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
 
 import polars as pl
 
 from steelyard.tables.limits import require_shape
 
+Chooser: TypeAlias = Callable[[list[str]], list[str]]
+
 _CELLS_AT_ONCE = 2_000_000
 
 
-def parquet_frames(file: IO[bytes] | bytes, name: str, *, whole: bool) -> Iterator[pl.DataFrame]:
+def parquet_frames(
+    file: IO[bytes] | bytes, name: str, only: Chooser | None, *, whole: bool
+) -> Iterator[pl.DataFrame]:
     scan = pl.scan_parquet(file)
+    names = scan.collect_schema().names()
+    if only:
+        scan = scan.select(pl.nth([names.index(each) for each in only(names)]))
     rows, width = scan.select(pl.len()).collect().item(), len(scan.collect_schema())
     require_shape(name, rows * whole, width)
     step = max(rows if whole else _CELLS_AT_ONCE // max(width, 8), 1)

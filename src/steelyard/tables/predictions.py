@@ -53,6 +53,11 @@ class AnswerSheet:
     answers: ColumnReader
     matched: Ints  # per row of the truth's table; -1 where there is no answer
 
+    @classmethod
+    def of(cls, reader: ColumnReader) -> "AnswerSheet":
+        """For one table that has both."""
+        return cls(reader, reader, np.arange(len(reader.table)))
+
     def place(self, name: str, target: Target) -> Place:
         return self.answers.table.place(name, self.matched[target.rows])
 
@@ -283,15 +288,14 @@ def _predicted_labels(sheet: AnswerSheet, target: Target, name: str, allow_unkno
         place.refuse(codes < 0, Phrase("is blank", "为空"), _ALLOW_UNKNOWN)
         label = distinct[codes[unknown.argmax()]]
         refuse_unknown(place, unknown, label, list(target.classes), _ALLOW_UNKNOWN)
-    count, labels = (
-        int(unknown.sum()),
-        listed([[*distinct, ""][at] for at in np.unique(codes[unknown])]),
-    )
+    own = [[*distinct, ""][at] for at in np.unique(codes[unknown])]
+    count, some = sheet.answers.count_unknown(name, int(unknown.sum()), own)
+    labels = listed(some)
     message = Phrase(
         f"{quoted(name)} names no class in {counted(count, 'row')}, counted as wrong: {labels}.",
         f"{quoted(name)} 有 {count:,} 行没有给出任何已知类别，已算作错误：{labels}。",
     )
-    sheet.answers.findings.append(Finding("unknown-answers", message, (name,)))
+    sheet.answers.note(Finding("unknown-answers", message, (name,)))
     if (scale := target.scale) is None:
         return np.where(unknown, len(target.classes), predicted)
     # On a scale a miss needs a size, and it is given the largest possible.

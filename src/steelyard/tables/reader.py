@@ -19,7 +19,7 @@ from steelyard.tables.frames import as_polars, of_json
 from steelyard.tables.layout import no_rows
 from steelyard.tables.limits import MOST_CELL_BYTES, long_cell, require_shape
 from steelyard.tables.opening import decoding, first_bytes, limited, opened, require_unpacked_size
-from steelyard.tables.parquet import parquet_frames
+from steelyard.tables.parquet import Chooser, parquet_frames
 from steelyard.tables.parts import aligned, joined_parts, parts_of
 from steelyard.tables.samples import SAMPLE_PREFIX, load_sample
 from steelyard.tables.table import Table
@@ -39,6 +39,7 @@ class _Asked:
     sheet: str | None
     expected: list[str]
     whole: bool
+    only: Chooser | None = None
 
 
 def read_table(
@@ -60,9 +61,16 @@ def read_batches(
     sheet: str | None = None,
     expected: Sequence[str] = (),
     rows: int = _BATCH_ROWS,
+    only: Chooser | None = None,
 ) -> Iterator[Table]:
-    """The rows of `read_table`, a batch at a time. The findings of each cover all so far."""
-    for table in _tables(data, _Asked(encoding, sheet, [*map(str, expected)], whole=False)):
+    """The rows of `read_table`, a batch at a time. The findings of each cover all so far.
+
+    Given the names of the columns, `only` chooses those to keep; Parquet reads no others.
+    """
+    for table in _tables(data, _Asked(encoding, sheet, [*map(str, expected)], False, only)):
+        if only:
+            kept = map(table.cells.get_column, only(table.cells.columns))
+            table = replace(table, cells=pl.DataFrame(kept))
         for start in range(0, len(table), rows):
             numbers = table.row_numbers[start : start + rows]
             yield replace(table, cells=table.cells.slice(start, rows), row_numbers=numbers)
@@ -99,7 +107,7 @@ def _parse(stream: IO[bytes], name: str, asked: _Asked) -> Iterator[Table]:
     if magic.startswith(b"PAR1"):
         file = stream if isinstance(stream, io.BufferedReader) else _content(stream, name)
         done = 0
-        for frame in parquet_frames(file, name, whole=asked.whole):
+        for frame in parquet_frames(file, name, asked.only, whole=asked.whole):
             yield _of_frame(frame, Source(name, "parquet"), done)
             done += frame.height
         return

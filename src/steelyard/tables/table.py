@@ -71,6 +71,8 @@ def loosely(name: str) -> str:
 def suggest(wanted: str, names: Sequence[str], alike: Sequence[str] = ()) -> Phrase:
     if close := alike or difflib.get_close_matches(wanted, names, n=1):
         return Phrase(f"Did you mean {listed(close)}?", f"是不是 {listed(close)}？")
+    if not names:
+        return Phrase("It has none.", "其中没有任何列。")
     return Phrase(f"It has {listed(names, 12)}.", f"现有的是 {listed(names, 12)}。")
 
 

@@ -57,18 +57,20 @@ class Target:
         classes = len(self.classes)
         return Predictions(truth, predicted, proba, classes, self.positive, self.scale, seed=seed)
 
+    @property
+    def class_rows(self) -> Ints:
+        return np.bincount(
+            self.values if self.classes else self.rows[:0], minlength=len(self.classes)
+        )
+
     def summarize(self, table_rows: int) -> TargetSummary:
-        missing = table_rows - len(self.rows)
+        return self.summarize_counts(table_rows - len(self.rows), self.class_rows)
+
+    def summarize_counts(self, missing: int, class_rows: Ints) -> TargetSummary:
         if not self.classes:
             return TargetSummary(self.name, "number", missing, None)
-        class_rows = dict(
-            zip(
-                self.classes,
-                np.bincount(self.values, minlength=len(self.classes)).tolist(),
-                strict=True,
-            )
-        )
-        return TargetSummary(self.name, "category", missing, class_rows)
+        counts = dict(zip(self.classes, class_rows.tolist(), strict=True))
+        return TargetSummary(self.name, "category", missing, counts)
 
 
 def read_target(reader: ColumnReader, name: str, task: Task | None, positive: str | None) -> Target:
@@ -99,7 +101,7 @@ def read_labels(reader: ColumnReader, name: str, task: Task | None) -> Target:
         problem = Phrase(f"Column {quoted(name)} has no values.", f"{quoted(name)} 列没有任何值。")
         raise InputError(problem)
     if len(unusable):
-        reader.findings.append(_missing(name, unusable))
+        reader.findings.append(missing_target(name, unusable, len(unusable)))
 
     whole = numeric and (values == values.round()).all()
     few = whole and values.n_unique() <= MOST_WHOLE_NUMBER_CLASSES
@@ -183,12 +185,12 @@ def _labels(reader: ColumnReader, name: str) -> pl.Series:
     return labels
 
 
-def _missing(name: str, cells: pl.Series) -> Finding:
+def missing_target(name: str, cells: pl.Series, rows: int) -> Finding:
     written = listed(tidy(cells).drop_nulls().unique(maintain_order=True).head(4).to_list(), 3)
     message = Phrase(
-        f"Left out {counted(len(cells), 'row')} with no {quoted(name)}"
+        f"Left out {counted(rows, 'row')} with no {quoted(name)}"
         + (f" (such as {written})." if written else "."),
-        f"有 {len(cells):,} 行的 {quoted(name)} 没有值，已略去"
+        f"有 {rows:,} 行的 {quoted(name)} 没有值，已略去"
         + (f"（如 {written}）。" if written else "。"),
     )
     return Finding("missing-target", message, (name,))

@@ -67,8 +67,9 @@ class ColumnReader:
     findings: list[Finding] = field(default_factory=list)
     # Shared by the batches of a file: how a column's cells were read, and those that were not.
     _readings: dict[str, str] = field(default_factory=dict)
+    _unknown: dict[str, dict[int, tuple[int, list[str]]]] = field(default_factory=dict)
     _parsed: Counter[str] = field(default_factory=Counter)
-    _strays: dict[str, tuple[Tally, Finding, str]] = field(default_factory=dict)
+    _strays: dict[str, tuple[Tally, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
@@ -80,6 +81,23 @@ class ColumnReader:
     def following(self, batch: Table) -> "ColumnReader":
         """For the file's next rows. It adds to the same findings."""
         return dataclasses.replace(self, table=batch)
+
+    def note(self, finding: Finding) -> None:
+        """It takes the place of what an earlier batch had to say of the same thing."""
+        same = [
+            each
+            for each in self.findings
+            if (each.code, each.columns) == (finding.code, finding.columns)
+        ]
+        self.findings[:] = [*(each for each in self.findings if each not in same), finding]
+
+    def count_unknown(self, name: str, rows: int, labels: list[str]) -> tuple[int, list[str]]:
+        """The rows so far whose answer names no class, and some of those answers."""
+        seen = self._unknown.setdefault(name, {})
+        seen[self.table.row_numbers[0]] = rows, labels[:6]
+        return sum(n for n, _ in seen.values()), [
+            *dict.fromkeys(x for _, some in seen.values() for x in some)
+        ]
 
     def describe(self, name: str, kind: Kind) -> Column:
         """How a column of this kind is written in this table."""
@@ -105,7 +123,7 @@ class ColumnReader:
         tidied, places = tidy(distinct), places_in(distinct, written)
         if column.kind == "number":
             found = numbers.parse_numbers(tidied, column.decimal or "point", column.unit)
-            if self.table.source.form == "workbook":  # stored numbers stand beside typed ones
+            if self.table.source.form != "delimited text":  # stored numbers beside typed ones
                 found = found.fill_null(numbers.numbers_if_any(tidied))
         else:
             found = dates.parse_dates(tidied, column.dates or "day-first")
@@ -239,8 +257,7 @@ class ColumnReader:
         if earlier := self._strays.get(column.name):
             if first == earlier[0].first[0]:
                 return  # the same cells, read again
-            rows, finding, example = earlier
-            self.findings.remove(finding)
+            rows, example = earlier
         rows, name = rows.plus(self.table.row_numbers[strays]), quoted(column.name)
         problem = Phrase(
             f"Column {name} has {counted(rows.count, 'cell')} with no {what.en}, "
@@ -252,5 +269,5 @@ class ColumnReader:
             hint = Phrase(f"The column must hold {what.en}s.", f"这一列必须是{what.zh}。")
             raise InputError(problem, hint)
         treatment = Phrase("Such cells count as missing.", "它们按缺失值处理。")
-        self.findings.append(Finding("stray-cells", problem + treatment, (column.name,)))
-        self._strays[column.name] = rows, self.findings[-1], example
+        self.note(Finding("stray-cells", problem + treatment, (column.name,)))
+        self._strays[column.name] = rows, example

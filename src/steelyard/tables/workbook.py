@@ -16,7 +16,7 @@ from steelyard.errors import InputError
 from steelyard.phrase import Phrase, listed, quoted
 from steelyard.results.commands import Source
 from steelyard.results.values import Finding
-from steelyard.tables.cells import as_text, nameless
+from steelyard.tables.cells import as_text, nameless, unmistakable
 from steelyard.tables.layout import empty_file, find_layout, skipped_rows
 from steelyard.tables.sheet_size import require_sheet_sizes
 from steelyard.tables.table import Table, suggest
@@ -82,8 +82,7 @@ def read_workbook(content: bytes, name: str, sheet: str | None, expected: list[s
             columns[title] = _with_every_digit(columns[title], floats.to_series(place))
             if columns[title].str.contains(r"\d,\d").any():
                 stored = load("boolean", *span, [offsets[place]]).to_series().is_not_null()
-                # Beside a typed 3,5, a stored 1.125 must not pass for a thousand.
-                plain = columns[title].str.replace(r"^(-?[1-9]\d{0,2}\.\d{3})$", "${1}0")
+                plain = unmistakable(columns[title])
                 columns[title] = plain.zip_with(stored.gather(layout.rows - first), columns[title])
 
     for place, digits in _zero_padded(content, chosen, first).items():

@@ -18,7 +18,7 @@ from steelyard.report.documents import COLUMNS, NUMBER_COLUMNS, conllu, document
 from steelyard.report.parse_svg import parse_svg
 from steelyard.results.text import Document, TextSummary
 from steelyard.results.values import Finding, no_progress
-from steelyard.search.executor import in_order, local_threads
+from steelyard.search.executor import in_order, workers_for
 from steelyard.tables.atomic import claimed
 from steelyard.tables.writer import is_table_name
 from steelyard.workflows.options import require_between
@@ -85,7 +85,7 @@ def analyse(
             page = stack.enter_context(
                 claimed(path.parent, [path.name], force=force, inputs=inputs)
             )
-        workers = stack.enter_context(local_threads(options.get("jobs")))
+        workers = stack.enter_context(workers_for(options.get("cluster"), options.get("jobs")))
         work = partial(_analysed, columns=columns, keeps=keeps)
         first = next(batches := source.batches())
         if first_look:  # a few odd rows further down must not undo the work on the rest

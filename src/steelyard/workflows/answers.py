@@ -35,7 +35,7 @@ def open_sheet(
         )
     truth = ColumnReader(read_table(data, encoding=encoding, sheet=sheet), decimal, dates)
     if id is None:
-        return AnswerSheet(truth, truth, np.arange(len(truth.table)))
+        return AnswerSheet.of(truth)
     answers = ColumnReader(read_table(pred_file, encoding=encoding), decimal, dates)
     matched, findings = match_by_id(truth.table, answers.table, id)
     truth.findings += findings
@@ -74,13 +74,17 @@ class Scored:
         if group is not None:
             groups = groups_in(reader, group, target.rows)
             if not groups.any():
-                problem = Phrase(f"{quoted(group)} has one group.", f"{quoted(group)} 只有一个组。")
-                raise InputError(problem, Phrase("--group needs several.", "--group 需要多个组。"))
+                raise one_group(group)
         return cls(sheet, target, weights, groups, seed)
 
     def answers(self, model: Columns, threshold: float | None = None) -> Predictions:
         rows = read_answers(self.sheet, self.target, model, threshold)
         return replace(rows, weights=self.weights, groups=self.groups, seed=self.seed)
+
+
+def one_group(name: str) -> InputError:
+    problem = Phrase(f"{quoted(name)} has one group.", f"{quoted(name)} 只有一个组。")
+    return InputError(problem, Phrase("--group needs several.", "--group 需要多个组。"))
 
 
 def listed_labels(order: str | Sequence[object] | None) -> list[str]:

@@ -108,10 +108,13 @@ def compare(
                 *(
                     finding
                     for name, rows in models.items()
-                    for finding in scoring.reversed_scores(rows, name, target.positive_label)
+                    if rows.is_ranked
+                    for finding in scoring.reversed_scores(
+                        suited["roc_auc"].measure(rows), name, target.positive_label
+                    )
                 ),
                 *cautions.small_test(len(first)),
-                *scoring.few_groups(first),
+                *scoring.few_groups(first.group_count),
                 *sheet_findings(answers),
             ],
             source=answers.truth.table.source,

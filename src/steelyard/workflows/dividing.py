@@ -8,7 +8,7 @@ import polars as pl
 
 from steelyard.audit.copies import find_copies, with_copies
 from steelyard.errors import InputError
-from steelyard.features.prepared import prepare
+from steelyard.features.prepared import Segmenter, prepare
 from steelyard.metrics.arraylike import refuse_unknown
 from steelyard.metrics.table import METRICS
 from steelyard.phrase import Phrase
@@ -31,7 +31,7 @@ class Division:
     seen: Target | None = None  # the test file's copies of training rows, which are scored apart
 
 
-def divide(plan: Plan, test_file: ColumnReader | None, threads: int) -> Division:
+def divide(plan: Plan, test_file: ColumnReader | None, segment: Segmenter) -> Division:
     columns, values = plan.inputs.columns, plan.inputs.values
     rows_in_data = len(next(iter(values.values())))
     if test_file is None and (name := plan.recipe.tested_on):
@@ -47,7 +47,7 @@ def divide(plan: Plan, test_file: ColumnReader | None, threads: int) -> Division
     copies = find_copies(columns, values)
     target = with_copies(plan.target, copies)
     whole = Problem(
-        columns, prepare(columns, values, threads), target, METRICS[plan.metric], plan.seed
+        columns, prepare(columns, values, segment), target, METRICS[plan.metric], plan.seed
     )
     if test_file is None:
         folds = held_out(target, plan.recipe.split, plan.seed)

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from steelyard.audit import weaknesses
 from steelyard.audit.leaks import Leaks, find_leaks
-from steelyard.audit.probe import probe, sampled, without
+from steelyard.audit.probe import probe, sampled, screening_sample, without
 from steelyard.audit.structure import hidden_structure
 from steelyard.features.pipeline import Layout
 from steelyard.metrics.predictions import Predictions
@@ -44,6 +44,7 @@ def deadline_after(budget: float | None) -> float:
 @dataclass(frozen=True)
 class Outcome:
     training: Target
+    searched: Target  # the training rows, or the sample of them that the folds divide
     test: Target
     choice: Choice
     grids: tuple[Grid, ...]
@@ -67,21 +68,24 @@ class Experiment:
     estimators: Mapping[str, Any]
     raw_input: bool  # whether those estimators take the table, and not our features
     means: Means
+    trains_two_at_once: bool
 
     def run(self, rows: Division) -> Outcome:
         # In nested cross-validation each outer fold has its own search, and a last one sees all.
         outer = rows.tests if self.plan.recipe.split.outer_folds else []
         answers = []
         for at, (problem, test) in enumerate(outer):
-            clean, _, choice, _ = self._choose(problem, searches_left=len(outer) + 1 - at)
+            clean, _, _, choice, _ = self._choose(problem, searches_left=len(outer) + 1 - at)
             answers.append(self._answers(choice.train(clean), clean, test))
         given = rows.whole if outer else rows.tests[0][0]
-        training, leaks, choice, grids = self._choose(given, searches_left=1)
+        training, searched, leaks, choice, grids = self._choose(given, searches_left=1)
 
         self.means.progress(Phrase("Training the winner", "训练胜出的模型"), 0, 0)
         refit = self.plan.recipe.refit and given is not rows.whole
         final = without(rows.whole, leaks.left_out) if refit else training
         saved = self.means.threads.submit(choice.train, final)
+        if not self.trains_two_at_once:
+            saved.result()
         tested = (self.means.threads.submit(choice.train, training) if refit else saved).result()
         tests = [(without(problem, leaks.left_out), test) for problem, test in rows.tests]
         answers = answers or [self._answers(tested, *tests[0])]
@@ -89,23 +93,24 @@ class Experiment:
 
         self.means.progress(Phrase("Checking the result", "检查结果"), 0, 0)
         findings = weaknesses.training_gap(training, choice, tested) + weaknesses.weak_slices(
-            training, choice
+            searched, choice
         )
         if rows.has_test_file:
             findings += drift(profiles, binned(profiles, training.prepared, tests[0][1].rows))
         importance, curve, diagnosed = [], list[CurvePoint](), monotonic() < self.means.deadline
         if diagnosed:
-            importance = column_importance(training, choice, self.means.threads)
-            curve, trend = weaknesses.learning_curve(training, choice, self.means.threads)
+            importance = column_importance(searched, choice, self.means.threads)
+            curve, trend = weaknesses.learning_curve(searched, choice, self.means.threads)
             findings += hidden_structure(given, leaks.left_out, self.means.threads) + trend
         rivals = {}
         for name, estimator in self.estimators.items():
             try:
-                rivals[name] = self._rival(estimator, rows.values, training, choice, tests)
+                rivals[name] = self._rival(estimator, rows.values, searched, choice, tests)
             except Exception as error:  # the user's own code must not cost them the run
                 findings.append(failed(Phrase(name, name), f"{type(error).__name__}: {error}"))
         return Outcome(
             training=training.target,
+            searched=searched.target,
             test=_joined_targets(tests),
             choice=choice,
             grids=grids,
@@ -115,7 +120,7 @@ class Experiment:
             seen_in_training=self._answers(tested, training, rows.seen) if rows.seen else None,
             rivals=rivals,
             importance=importance,
-            words=telling_words(training, tested),
+            words=telling_words(searched, tested),
             curve=curve,
             findings=findings,
             diagnosed=diagnosed,
@@ -125,13 +130,19 @@ class Experiment:
 
     def _choose(
         self, problem: Problem, searches_left: int
-    ) -> tuple[Problem, Leaks, Choice, tuple[Grid, ...]]:
+    ) -> tuple[Problem, Problem, Leaks, Choice, tuple[Grid, ...]]:
         recipe, now = self.plan.recipe, monotonic()
         deadline = now + (self.means.deadline - now) / searches_left
         self.means.progress(Phrase("Looking for leaks", "查找泄露"), 0, 0)
         leaks = find_leaks(problem, recipe.keep, self.means.threads)
         clean = without(problem, leaks.left_out)
-        return clean, leaks, *search(clean, recipe, replace(self.means, deadline=deadline))
+        searched = screening_sample(clean, recipe.split.search_rows)
+        return (
+            clean,
+            searched,
+            leaks,
+            *search(searched, recipe, replace(self.means, deadline=deadline)),
+        )
 
     def _answers(self, model: Model, training: Problem, test: Target) -> Predictions:
         return test.beside(test.values, *model.apply(training.prepared, test.rows), self.plan.seed)

@@ -11,7 +11,7 @@ import polars as pl
 from steelyard.arrays import Ints, Matrix
 from steelyard.errors import InputError, speaking
 from steelyard.features.pipeline import Features, Layout
-from steelyard.features.prepared import prepare
+from steelyard.features.prepared import on_threads, prepare
 from steelyard.phrase import Lang, Phrase
 from steelyard.recipe import DateOrder, DecimalMark
 from steelyard.report.display import printable
@@ -77,7 +77,7 @@ def feature_matrix(
         )
         inputs = plan_inputs(reader, wished, goal.name or None, names(drop), names(keep))
 
-        prepared = prepare(inputs.columns, inputs.values, thread_count(None))
+        prepared = prepare(inputs.columns, inputs.values, on_threads(thread_count(None)))
         layout = Layout.of(inputs.columns, wished.steps, {})
         with local_executor(1):
             steps, matrix = Features.learn(layout, prepared, goal, wished.seed or 0)

@@ -133,8 +133,9 @@ class Run:
             ),
             *outcome.findings,
             *cautions.suspect_labels(self.suspect_labels.height),
-            *scoring.few_groups(outcome.predictions),
+            *scoring.few_groups(outcome.predictions.group_count),
             *outcome.choice.findings,
+            *cautions.screened(len(outcome.searched.rows), len(outcome.training.rows)),
             *cautions.pooled_folds(outcome.choice.pooled),
             *cautions.ordered_classes(outcome.test),
             *(each for reader in readers for each in (*reader.table.findings, *reader.findings)),
@@ -157,7 +158,7 @@ class Run:
         """Training rows, with what a model that had not seen them says and how much it doubts."""
         choice, model, table = self.outcome.choice, self.outcome.saved_model, self.reader.table
         places, doubt = weaknesses.suspect_labels(choice)
-        rows = self.outcome.training.rows[choice.validated[places]]
+        rows = self.outcome.searched.rows[choice.validated[places]]
         ours = [
             pl.Series(table.row_numbers[rows]),
             model.labels(choice.out_of_fold.answers[places]),

@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from steelyard.errors import require_one_of, speaking
+from steelyard.features.prepared import on_threads
 from steelyard.phrase import Lang, Phrase
 from steelyard.recipe import DateOrder, DecimalMark
 from steelyard.results.values import Progress, Task, no_progress
 from steelyard.search.checkpoints import Checkpoints
-from steelyard.search.executor import local_executor, thread_count
+from steelyard.search.executor import local_executor, segment_on, thread_count, workers_for
+from steelyard.search.memory import bytes_free, bytes_to_train, require_memory
 from steelyard.search.running import Means
 from steelyard.tables.atomic import claimed
 from steelyard.tables.reader import Data, path_of, read_table
@@ -24,6 +27,9 @@ from steelyard.workflows.fit_result import RUN_FILES, FitResult
 from steelyard.workflows.fit_summary import Run
 from steelyard.workflows.options import Kinds, Names, PathLike, kinds_of, names, require_between
 from steelyard.workflows.planning import fingerprint, plan_run, wished_recipe
+
+# Past this, the tested and the saved model are trained in turn, however much memory there is.
+_AMPLE = 4 * 2**30
 
 
 def fit(
@@ -49,6 +55,7 @@ def fit(
     refit: bool | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    cluster: Any = None,
     force: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -79,6 +86,7 @@ def fit(
         )
         decimal, dates = wished.decimal, wished.dates
         deadline = deadline_after(wished.budget)
+        workers = None if cluster is None else stack.enter_context(workers_for(cluster, jobs))
         progress(Phrase("Reading", "读取"), 0, 0)
         table = read_table(data, encoding=encoding, sheet=sheet, expected=[wished.target])
         reader, tests = ColumnReader(table, decimal, dates), None
@@ -87,6 +95,8 @@ def fit(
             tests = ColumnReader(
                 read_table(test, encoding=encoding, expected=[wished.target]), decimal, dates
             )
+        needed = bytes_to_train(plan.inputs.columns, plan.inputs.values, len(plan.target.classes))
+        require_memory(needed, len(table))
         sources = [table.path, path_of(test), path_of(recipe)]
         outputs = checkpoints = None
         if out is not None:
@@ -97,11 +107,13 @@ def fit(
             checkpoints = Checkpoints(outputs.kept, command)
 
         progress(Phrase("Preparing the columns", "准备各列"), 0, 0)
-        rows = divide(plan, tests, thread_count(jobs))
+        rows = divide(
+            plan, tests, partial(segment_on, workers) if workers else on_threads(thread_count(jobs))
+        )
         with local_executor(jobs) as threads:
-            means = Means(threads, progress, deadline, None, checkpoints)
-            raw_input = estimator_input == "table"
-            outcome = Experiment(plan, _named(estimator), raw_input, means).run(rows)
+            means = Means(threads, progress, deadline, workers, checkpoints)
+            raw_input, has_room = estimator_input == "table", 2 * needed < min(bytes_free(), _AMPLE)
+            outcome = Experiment(plan, _named(estimator), raw_input, means, has_room).run(rows)
         run = Run(reader, tests, plan, rows.whole.target, outcome)
         used = replace(plan.recipe, tested_on=tests.table.source.name if tests else None)
         # Each outer fold chose its own defaults, which one list could not repeat.

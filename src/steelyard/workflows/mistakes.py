@@ -12,14 +12,14 @@ from steelyard.tables.cells import as_text
 from steelyard.tables.table import Table
 from steelyard.tables.target import Target
 
-_MISTAKES, _CELLS_SHOWN, _CELL_CHARACTERS = 15, 5, 200
+MISTAKES, CELLS_SHOWN, _CELL_CHARACTERS = 15, 5, 200
 
 
 def worst_mistakes(
     table: Table, target: Target, rows: Predictions, columns: Sequence[str]
 ) -> list[Mistake]:
     mistakes, classes = [], target.classes
-    for at in worst_rows(rows, _MISTAKES):
+    for at in worst_rows(rows, MISTAKES):
         row, truth, predicted = int(target.rows[at]), rows.truth[at], rows.answers[at]
         mistakes.append(
             Mistake(
@@ -29,7 +29,7 @@ def worst_mistakes(
                 None
                 if rows.proba is None or predicted == len(classes)
                 else float(rows.proba[at, predicted]),
-                {name: excerpt(table.column(name), row) for name in columns[:_CELLS_SHOWN]},
+                {name: excerpt(table.column(name), row) for name in columns[:CELLS_SHOWN]},
             )
         )
     return mistakes

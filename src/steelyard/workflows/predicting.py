@@ -18,7 +18,7 @@ from steelyard.recipe import DateOrder, DecimalMark
 from steelyard.report.display import figure, printable
 from steelyard.results.commands import PredictSummary, Source
 from steelyard.results.values import Finding, Progress, no_progress, to_json_form
-from steelyard.search.executor import in_order, local_threads
+from steelyard.search.executor import in_order, workers_for
 from steelyard.tables.frames import of_records
 from steelyard.tables.inputs import read_by_schema
 from steelyard.tables.reader import Data, path_of, read_batches
@@ -62,6 +62,7 @@ def predict(
     out: PathLike | None = None,
     each_batch: EachBatch | None = None,
     jobs: int | None = None,
+    cluster: Any = None,
     force: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -77,7 +78,7 @@ def predict(
         loaded = as_model(model)
         sources = [path_of(data), path_of(model)]
         output = stack.enter_context(table_output(out, each_batch, force=force, inputs=sources))
-        workers = stack.enter_context(local_threads(jobs))
+        workers = stack.enter_context(workers_for(cluster, jobs))
         rows = max(min(_BATCH_ROWS, _BATCH_CELLS // len((*loaded.classes, *loaded.columns))), 1)
         batches = read_batches(
             data, encoding=encoding, sheet=sheet, expected=loaded.inputs, rows=rows

@@ -1,34 +1,39 @@
 """`steelyard score`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import isfinite
+from functools import partial
+from math import inf
+from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from steelyard.audit import cautions, scoring
-from steelyard.errors import InputError, require_one_of, speaking
+from steelyard.errors import InputError, speaking
 from steelyard.evaluation import thresholds
 from steelyard.evaluation.classes import describe_classes
 from steelyard.evaluation.guessing import compare_with_guessing
 from steelyard.evaluation.misses import describe_residuals
 from steelyard.evaluation.scores import estimate_all
-from steelyard.metrics.families import AreaUnderRoc, Metric
+from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.ranking import Ranking
-from steelyard.metrics.table import f_metrics, metrics_for
-from steelyard.phrase import Lang, Phrase, quoted
+from steelyard.metrics.table import metrics_for
+from steelyard.phrase import Lang, Phrase
 from steelyard.recipe import DateOrder, DecimalMark
 from steelyard.report.drawing import Chart
 from steelyard.report.page import evaluation_page
 from steelyard.report.score_charts import score_charts
 from steelyard.report.terminal import score_text
 from steelyard.results.commands import ScoreSummary
-from steelyard.results.evaluation import BestThreshold, Slice
-from steelyard.results.values import Task
-from steelyard.tables.predictions import AnswerSheet, Columns, read_truth
-from steelyard.tables.reader import Data
+from steelyard.results.evaluation import Slice
+from steelyard.results.values import Progress, Task, no_progress
+from steelyard.tables.parts import joined_parts
+from steelyard.tables.predictions import AnswerSheet, Columns
+from steelyard.tables.reader import Data, path_of, read_batches
 from steelyard.tables.slices import slices_of
-from steelyard.tables.target import Target
+from steelyard.tables.table import Table
+from steelyard.tables.typed import ColumnReader
 from steelyard.workflows.answers import (
     Scored,
     listed_labels,
@@ -36,11 +41,14 @@ from steelyard.workflows.answers import (
     sheet_findings,
     sheet_paths,
 )
-from steelyard.workflows.mistakes import worst_mistakes
+from steelyard.workflows.mistakes import CELLS_SHOWN, worst_mistakes
 from steelyard.workflows.options import Names, PathLike, names, require_seed
 from steelyard.workflows.result import Reported
+from steelyard.workflows.score_question import Measured, Question, purposes_of
+from steelyard.workflows.scoring_in_parts import measure_in_parts
 
-_OUTCOMES = ("fp", "fn", "tp", "tn")
+MOST_ROWS_HELD = 1_000_000
+_BATCH_ROWS = 250_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,170 +94,148 @@ def score(
     decimal: DecimalMark | None = None,
     dates: DateOrder | None = None,
     lang: Lang = "en",
+    progress: Progress = no_progress,
 ) -> ScoreResult:
     """Evaluates any model's labels, scores or probabilities against the truth."""
     with speaking(lang):
-        answers = open_sheet(data, pred_file, id, encoding, sheet, decimal, dates)
-        model = _columns(answers, Columns(pred, names(score), names(proba), allow_unknown))
-        target = read_truth(
-            answers,
+        question = Question(
             truth,
-            [model],
-            task=task,
-            positive=positive,
-            order=listed_labels(order),
+            Columns(pred, names(score), names(proba), allow_unknown),
+            task,
+            positive,
+            listed_labels(order),
+            metric,
+            beta,
+            threshold,
+            purposes_of(cost, min_precision, min_recall),
+            weight,
+            group,
+            names(by),
+            auc_interval,
+            require_seed(seed),
         )
-        scored = Scored.of(answers, target, weight, group, require_seed(seed))
-        target, rows = scored.target, scored.answers(model, threshold)
-
-        metrics = _metrics(target, beta, auc_interval)
-        headline = metrics[_headline(metric, metrics, rows)]
-        scores = estimate_all(rows, target.scope, metrics)
-        guessing = compare_with_guessing(rows, None, headline, scores, metrics)
-        cuts = rows.is_ranked and rows.positive is not None and rows.ranking(rows.positive)
-        ranked = cuts if cuts and cuts.rarer_class_rows else None
-        table, column = answers.truth.table, [*model.score, *model.proba, ""][0]
-        summary = ScoreSummary(
-            task=target.task,
-            rows=len(table),
-            scored_rows=len(rows),
-            positive=target.positive_label,
-            classes=list(target.classes) or None,
-            threshold=_threshold_used(rows, model, threshold),
-            target=target.summarize(len(table)),
-            metric=headline.name,
-            metrics=scores,
-            guessing=guessing,
-            findings=[
-                *cautions.against_guessing(headline, guessing),
-                *scoring.reversed_scores(rows, column, target.positive_label),
-                *cautions.too_few_rows(target),
-                *scoring.few_groups(rows),
-                *cautions.ordered_classes(target) * (not order),
-                *sheet_findings(answers),
-            ],
-            source=table.source,
-            mistakes=worst_mistakes(table, target, rows, _other_columns(answers, target, model)),
-            detail=describe_classes(rows, target.classes, beta=beta, mirrored=len(model.score) == 1)
-            if target.classes
-            else describe_residuals(rows),
-            beta=beta,
-            weight=weight,
-            group=group,
-            thresholds=thresholds.threshold_table(ranked, probabilities=not model.score)
-            if ranked
-            else [],
-            gains=thresholds.gains_table(ranked) if ranked else [],
-            best_thresholds=_best_thresholds(ranked, cost, min_precision, min_recall),
-            slices=[each for name in names(by) for each in _slices(scored, rows, name, headline)],
-        )
-        result = ScoreResult(summary, lang, sheet_paths(answers))
+        if pred_file is not None or id is not None or path_of(data) is None:
+            answers = open_sheet(data, pred_file, id, encoding, sheet, decimal, dates)
+            measured = _measure(answers, question)
+        else:
+            batches = partial(
+                read_batches,
+                data,
+                encoding=encoding,
+                sheet=sheet,
+                expected=[truth],
+                rows=_BATCH_ROWS,
+            )
+            table, is_whole = _start_of(batches, question, path_of(data))
+            reader = ColumnReader(table, decimal, dates)
+            if is_whole:
+                measured = _measure(AnswerSheet.of(reader), question)
+            else:
+                needed = partial(batches, only=question.columns_among)
+                measured = measure_in_parts(needed, reader, question, progress)
+        result = ScoreResult(_summary(measured, question), lang, sheet_paths(measured.sheet))
         if out is not None:
             result.save(out, force=force)
         return result
 
 
-def _columns(sheet: AnswerSheet, given: Columns) -> Columns:
-    """With none given, the columns that `fit` and `predict` write."""
-    table = sheet.answers.table
-    if given.pred is None and not given.score and not given.proba:
-        proba = [name for name in table.cells.columns if name.startswith("proba_")]
-        given = replace(
-            given, pred="prediction" if "prediction" in table.cells.columns else None, proba=proba
+def _start_of(
+    batches: Callable[..., Iterator[Table]], question: Question, path: Path | None
+) -> tuple[Table, bool]:
+    """The whole table, with some more columns to show mistakes by; or a long one's first row."""
+    # Slices need all rows at once, and a pipe cannot be read again.
+    most = MOST_ROWS_HELD if not question.by and path and (path.is_file() or path.is_dir()) else inf
+    held, rows = [], 0
+    for table in batches(only=partial(question.columns_among, others=CELLS_SHOWN)):
+        held.append(table)
+        if (rows := rows + len(table)) > most:
+            return replace(
+                table, cells=table.cells.clear(1), row_numbers=np.ones(1, np.int64), findings=()
+            ), False
+    return joined_parts(held), True
+
+
+def _measure(sheet: AnswerSheet, question: Question) -> Measured:
+    model, table = question.model_in(sheet.answers.table), sheet.truth.table
+    target = question.truth_in(sheet, model)
+    scored = Scored.of(sheet, target, question.weight, question.group, question.seed)
+    target, rows = scored.target, scored.answers(model, question.threshold)
+    metrics = question.metrics(target)
+    headline, scores = question.headline(metrics, rows), estimate_all(rows, target.scope, metrics)
+    ranked = rows.ranking(rows.positive) if rows.is_ranked and rows.positive is not None else None
+    used = {target.name, model.pred, *model.score, *model.proba}
+    return Measured(
+        sheet=sheet,
+        model=model,
+        target=target,
+        rows=len(table),
+        scored_rows=len(rows),
+        class_rows=target.class_rows,
+        groups=rows.group_count,
+        headline=headline,
+        scores=scores,
+        guessing=compare_with_guessing(rows, None, headline, scores, metrics),
+        mistakes=worst_mistakes(
+            table, target, rows, [n for n in table.cells.columns if n not in used]
+        ),
+        detail=describe_classes(
+            rows, target.classes, beta=question.beta, mirrored=len(model.score) == 1
         )
-    if given.pred is None and not given.score and not given.proba:
-        raise InputError(
-            Phrase("No predictions were named.", "没有指定预测所在的列。"),
-            hint=Phrase("Give --pred, --score or --proba.", "请给出 --pred、--score 或 --proba。"),
-        )
-    pred = None if given.pred is None else table.find(given.pred)
-    return replace(
-        given,
-        pred=pred,
-        score=[*map(table.find, given.score)],
-        proba=[*map(table.find, given.proba)],
+        if target.classes
+        else describe_residuals(rows),
+        ranked=ranked if ranked and ranked.rarer_class_rows else None,
+        slices=[each for name in question.by for each in _slices(scored, rows, name, headline)],
     )
 
 
-def _other_columns(sheet: AnswerSheet, target: Target, model: Columns) -> list[str]:
-    used = {target.name, model.pred, *model.score, *model.proba}
-    return [name for name in sheet.truth.table.cells.columns if name not in used]
-
-
-def _metrics(target: Target, beta: float | None, auc_interval: str) -> dict[str, Metric]:
-    require_one_of("auc_interval", auc_interval, ("logit", "plain"))
-    metrics = metrics_for(target.scope, averages=True)
-    if isinstance(auc := metrics.get("roc_auc"), AreaUnderRoc):
-        metrics["roc_auc"] = replace(auc, on_logit_scale=auc_interval == "logit")
-    return metrics | f_metrics(beta) if beta is not None and target.classes else metrics
-
-
-def _headline(wanted: str | None, metrics: Mapping[str, Metric], rows: Predictions) -> str:
-    if wanted is not None:
-        require_one_of("metric", wanted, list(metrics))
-        return wanted
-    return "rmse" if not rows.classes else "roc_auc" if rows.predicted is None else "macro_f1"
-
-
-def _threshold_used(rows: Predictions, model: Columns, given: float | None) -> float | None:
-    by_default = rows.positive is not None and model.proba and not model.pred
-    return 0.5 if given is None and by_default else given
-
-
-def _best_thresholds(
-    ranked: Ranking | None,
-    cost: str | Mapping[str, float] | None,
-    min_precision: float | None,
-    min_recall: float | None,
-) -> list[BestThreshold]:
-    if cost is None and min_precision is None and min_recall is None:
-        return []
-    if ranked is None:
+def _summary(found: Measured, question: Question) -> ScoreSummary:
+    target, model, ranked = found.target, found.model, found.ranked
+    if question.purposes and ranked is None:
         raise InputError(
             Phrase(
                 "Choosing a threshold needs rows of two classes, and --score or --proba.",
                 "选择阈值需要两个类别的行，以及 --score 或 --proba。",
             )
         )
-    best = [] if cost is None else [thresholds.cheapest(ranked, _costs(cost))]
-    for choose, least in (
-        (thresholds.with_precision, min_precision),
-        (thresholds.with_recall, min_recall),
-    ):
-        if least is not None:
-            if not 0 < least <= 1:
-                raise InputError(
-                    Phrase(
-                        f"{least:g} is not a share from 0 to 1.",
-                        f"{least:g} 不是 0 到 1 之间的比例。",
-                    )
-                )
-            best.append(choose(ranked, least))
-    return best
-
-
-def _costs(given: str | Mapping[str, float]) -> dict[str, float]:
-    try:
-        pairs = (
-            given.items()
-            if isinstance(given, Mapping)
-            else (each.split("=") for each in listed_labels(given))
-        )
-        costs = {outcome.strip().lower(): float(cost) for outcome, cost in pairs}
-    except ValueError:
-        costs = {}
-    if not costs or not costs.keys() <= set(_OUTCOMES) or not all(map(isfinite, costs.values())):
-        raise InputError(
-            Phrase(
-                f"Cannot read the costs {quoted(str(given))}.",
-                f"无法理解代价 {quoted(str(given))}。",
+    auc = found.scores["roc_auc"].value if target.classes else None
+    at_a_half = target.positive is not None and model.proba and not model.pred
+    return ScoreSummary(
+        task=target.task,
+        rows=found.rows,
+        scored_rows=found.scored_rows,
+        positive=target.positive_label,
+        classes=list(target.classes) or None,
+        threshold=0.5 if question.threshold is None and at_a_half else question.threshold,
+        target=target.summarize_counts(found.rows - found.scored_rows, found.class_rows),
+        metric=found.headline.name,
+        metrics=found.scores,
+        guessing=found.guessing,
+        findings=[
+            *cautions.against_guessing(found.headline, found.guessing),
+            *scoring.reversed_scores(
+                auc, [*model.score, *model.proba, ""][0], target.positive_label
             ),
-            hint=Phrase(
-                "Write them as fp=1,fn=5; tp and tn may be added.",
-                "请写成 fp=1,fn=5；还可加上 tp 和 tn。",
-            ),
+            *cautions.small_test(found.scored_rows),
+            *cautions.rare_classes(target, found.class_rows),
+            *scoring.few_groups(found.groups),
+            *cautions.ordered_classes(target) * (not question.order),
+            *sheet_findings(found.sheet),
+        ],
+        source=found.sheet.truth.table.source,
+        mistakes=found.mistakes,
+        detail=found.detail,
+        beta=question.beta,
+        weight=question.weight,
+        group=question.group,
+        thresholds=thresholds.threshold_table(
+            ranked, probabilities=not model.score, cuts=found.cuts
         )
-    return costs
+        if ranked
+        else [],
+        gains=thresholds.gains_table(ranked) if ranked else [],
+        best_thresholds=[each.best(ranked) for each in question.purposes] if ranked else [],
+        slices=list(found.slices),
+    )
 
 
 def _slices(scored: Scored, rows: Predictions, name: str, headline: Metric) -> list[Slice]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 import polars as pl
@@ -44,6 +44,7 @@ class Options(TypedDict, total=False):
     each_batch: EachBatch | None
     force: bool
     jobs: int | None
+    cluster: Any
     encoding: str | None
     sheet: str | None
     lang: Lang

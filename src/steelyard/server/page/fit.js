@@ -6,7 +6,7 @@ const KINDS = {
   date: t("date", "日期"), id: t("not used", "不使用"),
 };
 const section = $("#fit"), form = $("form", section), fields = form.elements;
-let table, kinds, told, latestLook;
+let table, kinds = new Map(), told, latestLook;
 
 function asked() {
   const { target, task } = filledIn(form);
@@ -17,7 +17,7 @@ function asked() {
 function columnRow(column) {
   const select = element("select", { ariaLabel: t(`Kind of ${column.name}`, `${column.name} 的类型`) },
     ...Object.entries(KINDS).map(([kind, title]) => new Option(title, kind)));
-  select.value = column.kind === "empty" ? "id" : column.kind;
+  select.value = kinds.get(column.name) ?? (column.kind === "empty" ? "id" : column.kind);
   select.onchange = () => {
     kinds.set(column.name, select.value);
     lookAgain($(".error.kinds", form));
@@ -51,11 +51,14 @@ function lookAgain(errorLine) {
 
 picker($(".picker", section), async (given) => {
   const found = await call("v1/inspect", given), names = found.columns.map((each) => each.name);
-  [table, kinds, told] = [given, new Map(), new Set(found.findings.map((each) => each.message))];
+  // Choices stand for as long as their columns do, so reading again undoes none.
+  kinds = new Map([...kinds].filter(([name]) => names.includes(name)));
+  [table, told] = [given, new Set(found.findings.map((each) => each.message))];
   $("tbody", form).replaceChildren(...found.columns.map(columnRow));
-  for (const name of ["target", "group", "time"]) offerColumns(fields[name], names, "");
+  for (const name of ["target", "group", "time"]) offerColumns(fields[name], names);
   for (const each of form.querySelectorAll(".error, .task")) each.replaceChildren();
   form.hidden = false;
+  if (fields.target.value) lookAgain($(".error.target", form));
   return howItWasRead(found);
 }, () => (form.hidden = true));
 

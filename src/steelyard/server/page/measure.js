@@ -8,7 +8,10 @@ function measuring(command, columnFields, isTicked, shaped) {
   picker($(".picker", section), async (given) => {
     const found = await call("v1/inspect", given), names = found.columns.map((each) => each.name);
     table = given;
-    for (const [field, usual] of Object.entries(columnFields)) offerColumns($(`[name=${field}]`, form), names, usual(names));
+    for (const [field, usual] of Object.entries(columnFields)) {
+      const select = $(`[name=${field}]`, form);
+      offerColumns(select, names, names.includes(select.value) ? select.value : usual(names));
+    }
     $("div", ticks).replaceChildren(...names.map((name) =>
       element("label", {}, element("input", { type: "checkbox", value: name, checked: isTicked(name) }), " ", name)));
     form.hidden = false;

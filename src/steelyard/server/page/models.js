@@ -67,7 +67,11 @@ async function follow(id, isCurrent) {
   let job;
   do {
     if (job) await new Promise((wake) => setTimeout(wake, POLL_MILLISECONDS));
-    job = await call(path);
+    // A lost connection may come back; only the server's own refusal ends the wait.
+    job = await call(path).catch((error) => {
+      if (error.status || !job) throw error;
+      return { ...job, message: error.message };
+    });
     if (!isCurrent()) return false;
     $("h1", section).textContent = titleOf(job);
     working.hidden = !["queued", "running"].includes(job.state);
@@ -88,12 +92,15 @@ async function follow(id, isCurrent) {
 }
 
 function field({ name, kind, labels }, at) {
-  const input = element(kind === "text" ? "textarea" : "input", { rows: 2, inputMode: kind === "number" ? "decimal" : "text" });
-  if (kind === "date") input.type = "date";
+  const input = element(kind === "text" ? "textarea" : "input", { rows: 2 });
+  // The browser reads these in the user's own way, so no decimal mark or order is in doubt.
+  if (kind === "date" || kind === "number") Object.assign(input, { type: kind, step: "any" });
   input.setAttribute("list", `labels-${at}`);
   return element("label", { className: kind === "text" ? "long" : "" }, element("span", {}, name), input,
     element("datalist", { id: `labels-${at}` }, ...labels.map((label) => new Option(label))));
 }
+
+const valueOf = (input) => (input.value === "" ? null : input.type === "number" ? input.valueAsNumber : input.value);
 
 function offerOneRow(path, { columns, classes }) {
   const form = $("form.one", section), answer = $(".answer", form);
@@ -102,12 +109,13 @@ function offerOneRow(path, { columns, classes }) {
   onSubmit(form, $(".error", form), async () => {
     answer.replaceChildren();
     const inputs = form.querySelectorAll("input, textarea");
-    const row = Object.fromEntries(columns.map(({ name }, at) => [name, inputs[at].value || null]));
+    const row = Object.fromEntries(columns.map(({ name }, at) => [name, valueOf(inputs[at])]));
+    if (Object.values(row).every((value) => value === null)) throw new Error(t("Fill in a field first.", "请先填写内容。"));
     const { predictions: [found], added_columns: [own, ...others], findings } = await call(`${path}/predict`, { rows: [row] });
     const shares = others.map((name, at) => [classes[at], found[name]]).sort((a, b) => b[1] - a[1]).slice(0, 5);
     answer.replaceChildren(
       element("b", {}, classes ? String(found[own]) : figure(found[own])),
-      element("p", { className: "soft" }, shares.map(([label, share]) => `${label} ${(100 * share).toFixed(1)}%`).join(" · ")),
+      element("p", { className: "soft" }, shares.map(([label, share]) => `${label}${t(": ", "：")}${(100 * share).toFixed(1)}%`).join(" · ")),
       notes(findings),
     );
   });
