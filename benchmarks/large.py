@@ -86,7 +86,9 @@ def score(folder):
 
 def predict(folder):
     table(5000).write_parquet(folder / "train.parquet")
-    measured("fit", folder / "train.parquet", "--target", "y", "--out", folder, "--budget", 10)
+    recipe = folder / "boosted.toml"
+    recipe.write_text('format = 1\ntarget = "y"\n[[candidates]]\nlearner = "lightgbm"\n')
+    measured("fit", folder / "train.parquet", "--recipe", recipe, "--out", folder)
     for form in ("csv", "parquet"):
         peaks = []
         for millions in (1, 10):
