@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -44,6 +45,29 @@ def test_every_command_and_option_is_documented():
             options = {flag for p in each.params for flag in p.opts if flag.startswith("--")}
             assert options <= documented, own
             assert own == name or f"`{own}`" in sections[name]
+
+
+def test_commands_that_are_only_shown_are_valid():
+    """Those that need the reader's own files, a server or a cluster."""
+    pages = [*PAGES.values(), *(path.read_text("utf-8") for path in ROOT.glob("README*.md"))]
+    shown = [line for page in pages for line in re.findall(r"^steelyard (.+)", page, re.M)]
+    assert len(shown) > 20
+    for line in shown:
+        command, words = typer.main.get_command(app), shlex.split(line, comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context("steelyard", words)
+
+
+def test_every_route_is_documented(tmp_path):
+    from steelyard.server.app import create_app
+    from steelyard.server.settings import Settings
+
+    server = create_app(Settings(tmp_path))
+    server.state.shared.close()
+    for path in server.openapi()["paths"]:
+        assert path.split("/")[-1].strip("{}") in PAGES["server"].lower(), path
+        assert f"/v1/{path.split('/')[2]}" in PAGES["server"], path
 
 
 def test_every_metric_learner_and_finding_is_documented():

@@ -11,7 +11,9 @@ from steelyard.cli import options as shared
 
 _THRESHOLDS = "Thresholds, for two classes"
 
-File = Annotated[str, Argument(metavar="FILE", help="A CSV, Excel, Parquet or JSON Lines file.")]
+File = Annotated[
+    str, Argument(metavar="FILE", help="A CSV, Excel, Parquet or JSON Lines file, or a folder.")
+]
 Truth = Annotated[str, Option(metavar="COL", help="The column of right answers.")]
 PredFile = Annotated[
     str | None, Option(metavar="FILE", help="A second file, with the predictions. Needs --id.")

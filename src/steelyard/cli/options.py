@@ -15,8 +15,8 @@ Data = Annotated[
     str,
     Argument(
         metavar="DATA",
-        help="A CSV, TSV, Excel, Parquet or JSON Lines file, gzipped or not; or sample:reviews, "
-        "sample:iris, sample:breast-cancer, sample:digits or sample:diabetes.",
+        help="A CSV, TSV, Excel, Parquet or JSON Lines file, or a folder of parts; or "
+        "sample:reviews, sample:iris, sample:breast-cancer, sample:digits or sample:diabetes.",
     ),
 ]
 Target = Annotated[str | None, Option(metavar="COL", help="The column to predict.")]

@@ -27,7 +27,8 @@ from steelyard.tables.reader import read_table
 from steelyard.tables.target import Target, choose_positive
 from steelyard.tables.typed import ColumnReader
 from steelyard.workflows.experiment import deadline_after
-from steelyard.workflows.planning import plan_inputs, wished_recipe, with_groups_or_times
+from steelyard.workflows.planning import plan_inputs, with_groups_or_times
+from steelyard.workflows.wishes import wished_recipe
 
 
 class _Searching(BaseEstimator):  # type: ignore[misc]

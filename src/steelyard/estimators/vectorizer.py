@@ -18,7 +18,7 @@ from steelyard.features.prepared import Texts, Unit, on_threads
 from steelyard.features.text import Terms
 from steelyard.recipe import Steps, checked
 from steelyard.search.executor import thread_count
-from steelyard.workflows.planning import word_list
+from steelyard.workflows.wishes import word_list
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]

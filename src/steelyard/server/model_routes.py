@@ -1,7 +1,7 @@
 """Fit jobs, and predictions by the models that the server has."""
 
 from pathlib import PurePath
-from typing import Any, Literal
+from typing import Any
 
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
@@ -12,18 +12,10 @@ from steelyard.server.apart import run_command
 from steelyard.server.shelf import download
 from steelyard.server.state import Shared
 from steelyard.server.table_routes import A_FILE, answer
+from steelyard.workflows.fit_result import RunFile
 from steelyard.workflows.predicting import describe_model, predict_rows
 
 fits, models = APIRouter(tags=["fits"]), APIRouter(tags=["models"])
-
-RunFile = Literal[
-    "model.steelyard",
-    "report.html",
-    "report.json",
-    "test-predictions.csv",
-    "suspect-labels.csv",
-    "recipe.toml",
-]
 
 
 @fits.post("/fits", status_code=202)

@@ -23,9 +23,10 @@ from steelyard.tables.reader import Data
 from steelyard.tables.table import free_names
 from steelyard.tables.writer import table_bytes
 from steelyard.workflows.options import Names, PathLike, names
-from steelyard.workflows.planning import open_goal, plan_inputs, wished_recipe
+from steelyard.workflows.planning import open_goal, plan_inputs
 from steelyard.workflows.result import Result
 from steelyard.workflows.table_output import and_wrote
+from steelyard.workflows.wishes import wished_recipe
 
 MOST_DENSE_CELLS = 50_000_000
 

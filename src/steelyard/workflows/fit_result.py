@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, get_args
 
 import polars as pl
 
@@ -16,14 +17,15 @@ from steelyard.results.commands import FitSummary
 from steelyard.tables.writer import table_bytes
 from steelyard.workflows.result import Reported
 
-RUN_FILES = (
+RunFile = Literal[
     "model.steelyard",
     "report.html",
     "report.json",
     "test-predictions.csv",
     "suspect-labels.csv",
     "recipe.toml",
-)
+]
+RUN_FILES = get_args(RunFile)
 
 
 @dataclass(frozen=True, repr=False)

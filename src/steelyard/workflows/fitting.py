@@ -26,7 +26,8 @@ from steelyard.workflows.experiment import Experiment, deadline_after
 from steelyard.workflows.fit_result import RUN_FILES, FitResult
 from steelyard.workflows.fit_summary import Run
 from steelyard.workflows.options import Kinds, Names, PathLike, kinds_of, names, require_between
-from steelyard.workflows.planning import fingerprint, plan_run, wished_recipe
+from steelyard.workflows.planning import fingerprint, plan_run
+from steelyard.workflows.wishes import wished_recipe
 
 # Past this, the tested and the saved model are trained in turn, however much memory there is.
 _AMPLE = 4 * 2**30

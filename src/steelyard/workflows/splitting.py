@@ -23,9 +23,10 @@ from steelyard.tables.table import free_names
 from steelyard.tables.target import Target
 from steelyard.tables.writer import table_bytes
 from steelyard.workflows.options import Names, PathLike, names
-from steelyard.workflows.planning import open_goal, wished_recipe, with_groups_or_times
+from steelyard.workflows.planning import open_goal, with_groups_or_times
 from steelyard.workflows.result import Result
 from steelyard.workflows.table_output import and_wrote
+from steelyard.workflows.wishes import wished_recipe
 
 
 @dataclass(frozen=True, repr=False)

@@ -24,8 +24,8 @@ from steelyard.tables.opening import read_text
 from steelyard.tables.reader import Data, path_of, read_batches, read_table
 from steelyard.tables.table import Table
 from steelyard.workflows.options import PathLike
-from steelyard.workflows.planning import word_list
 from steelyard.workflows.table_output import EachBatch
+from steelyard.workflows.wishes import word_list
 
 Texts: TypeAlias = str | Iterable[str | None] | None
 WordList: TypeAlias = PathLike | Sequence[str] | None
