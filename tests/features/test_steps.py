@@ -78,7 +78,7 @@ def test_counting_once_equals_a_vectorizer_fitted_on_the_training_rows(steps, se
 
 def as_matrix(counts):
     rows = np.arange(len(counts.texts))
-    return counts.weighted(rows, counts.keys, np.ones(len(counts.keys)), 1, 0).toarray()
+    return counts.weighted(rows, counts.keys, np.ones(len(counts.keys)), 1, 0).toarray().astype(int)
 
 
 def test_published_ngram_counts():

@@ -198,3 +198,26 @@ def test_a_fit_that_cannot_fit_is_refused_at_once(table_for, tmp_path, monkeypat
     with pytest.raises(InputError, match=r"240 rows needs about .* Keep about \d+ rows"):
         steelyard.fit(table_for("binary"), "y", out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
+    (tmp_path / "t.csv").write_bytes(bytes(150_000))
+    with pytest.raises(InputError, match=r"Reading t\.csv needs"):
+        steelyard.fit(tmp_path / "t.csv", "y")
+
+
+def test_parts_of_differing_types_keep_every_digit(fitted, table_for, tmp_path):
+    (parts := tmp_path / "parts").mkdir()
+    for at, id in enumerate([pl.lit(2**60 + 1), pl.lit(None, pl.Float64)]):
+        table_for("binary").head(1).with_columns(id=id).write_parquet(parts / f"{at}.parquet")
+    steelyard.predict(fitted("binary").model, parts, out=tmp_path / "p.parquet")
+    assert pl.read_parquet(tmp_path / "p.parquet")["id"].to_list() == [str(2**60 + 1), None]
+
+
+def test_few_groups_are_each_their_own_and_errors_name_the_part(answers, in_parts, tmp_path):
+    table = answers.drop_nulls().with_columns(pl.col("shop") % 9)
+    table.write_parquet(tmp_path / "a.parquet")
+    found = in_parts(tmp_path, "y", proba="p", group="shop").findings
+    assert any("only 9 groups" in each.message.en for each in found)
+    table.with_columns(p=None).cast(table.schema).write_parquet(tmp_path / "b.parquet")
+    with pytest.raises(
+        InputError, match=r"at least 699 more rows\)\. It is data row 1 of b\.parquet"
+    ):
+        in_parts(tmp_path, "y", proba="p")

@@ -78,7 +78,7 @@ def test_every_step_survives_saving(steps, table_for, recipe, csv_file, tmp_path
     if "words.txt" in steps:
         assert (result.recipe.steps.stop_words, result.recipe.steps.dictionary) == (
             ("的", "和"),
-            ("这家的", "very good"),
+            ("这家的 10 n", "very good"),
         )
     assert_survives(result, table, tmp_path)
 

@@ -30,7 +30,8 @@ StopWords = Annotated[
 
 def _shared(
     file: Annotated[
-        str | None, Option(metavar="F", help="A text file or a table.", rich_help_panel=_INPUT)
+        str | None,
+        Option(metavar="F", help="A text file, a table or a folder.", rich_help_panel=_INPUT),
     ] = None,
     column: Annotated[
         str | None,

@@ -49,7 +49,7 @@ class BlockBootstrap:
 
     def of(self, sums: Floats) -> Floats:
         """The totals under each resample."""
-        return np.einsum("rb,bk->rk", self.resamples.draws, sums[self._filled])
+        return self.resamples.draws @ sums[self._filled]
 
     def confusions(self, by_block: Confusion) -> tuple[Confusion, Confusion]:
         """The whole file's, and that of each resample."""

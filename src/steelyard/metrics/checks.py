@@ -31,14 +31,20 @@ class Place:
 
     name: str
     row_numbers: Ints | None = None  # counted from 1 if there are none
+    is_batch: bool = False  # so that more of the file may have the same fault
+    parts: Sequence[tuple[int, str]] = ()  # of a folder: the rows before each, and its name
 
     def refuse(self, bad: Bools | np.bool_, problem: Phrase, hint: Phrase | None = None) -> None:
         if not bad.any():
             return
         first, count = int(bad.argmax()), int(bad.sum())
         row = first + 1 if self.row_numbers is None else self.row_numbers[first]
-        more = f" (and {counted(count - 1, 'more row')})" if count > 1 else ""
-        in_all = f"（共 {count:,} 行）" if count > 1 else ""
+        least = Phrase("at least ", "至少") if self.is_batch else Phrase("", "共")
+        more = f" (and {least.en}{counted(count - 1, 'more row')})" if count > 1 else ""
+        in_all = f"（{least.zh} {count:,} 行）" if count > 1 else ""
+        for before, name in [part for part in self.parts if part[0] < row][-1:]:
+            more += f". It is data row {row - before} of {name}"
+            in_all += f"，即 {name} 的第 {row - before} 个数据行"
         raise InputError(
             Phrase(
                 f"Row {row} of {self.name} {problem.en}{more}.",

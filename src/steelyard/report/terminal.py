@@ -31,7 +31,7 @@ def fit_text(fit: FitSummary, lang: Lang) -> str:
         data_line(fit.source, fit.rows),
         *_kinds(fit.columns, lang),
         [Phrase("Task", "任务"), _task(fit)],
-        [Phrase("Model", "模型"), f"{fit.model.title.say(lang)} ({settings})"],
+        [Phrase("Model", "模型"), fit.model.title.say(lang) + f" ({settings})" * bool(settings)],
     ]
     blocks = _evaluation(fit, facts, (fit.metric, *_HEADLINE_METRICS), lang)
     closing = [each.comparison for each in fit.estimators if each.comparison] + [saved_model(fit)]

@@ -133,7 +133,8 @@ def _explained() -> Iterator[None]:
 
 
 def _lost(error: BaseException) -> ClusterError:
-    cause = quoted(str(error).partition("\n")[0] or type(error).__name__, 200)
+    cause = getattr(error, "reason", None) or str(error).partition("\n")[0]
+    cause = quoted(cause or type(error).__name__, 200)
     return ClusterError(
         Phrase(f"The cluster could not finish the work: {cause}.", f"集群未能完成任务：{cause}。"),
         hint=Phrase(
@@ -163,7 +164,16 @@ def connected(cluster: Any, jobs: int | None) -> Iterator[Cluster]:
         return
     with ExitStack() as stack:
         if cluster == "local":
-            cluster = stack.enter_context(_local_cluster(thread_count(jobs)))
+            try:
+                cluster = stack.enter_context(_local_cluster(thread_count(jobs)))
+            except RuntimeError as error:
+                raise ClusterError(
+                    Phrase("The local workers did not start.", "本地工作进程未能启动。"),
+                    hint=Phrase(
+                        'In a script, put the call under: if __name__ == "__main__":',
+                        '在脚本中，请把调用放在 if __name__ == "__main__": 之下。',
+                    ),
+                ) from error
         try:
             client = Client(cluster, timeout=_SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError) as error:

@@ -1,5 +1,6 @@
 """What a fit will need of the memory, estimated before it starts."""
 
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ import psutil
 from steelyard.errors import InputError
 from steelyard.phrase import Phrase
 from steelyard.recipe import Column
+from steelyard.tables.parts import parts_of
 
 # From the peaks in benchmarks/large.py. An entry is a feature of a row that is not zero.
 _BYTES_AN_ENTRY, _BYTES_A_TEXT_ENTRY, _BYTES_A_SCORE, _BYTES_A_ROW = 70, 45, 24, 200
@@ -54,6 +56,23 @@ def bytes_free() -> float:
             limit = resource.getrlimit(kind)[0]
             free += [limit - taken] * (limit != resource.RLIM_INFINITY)
     return max(min(free), 0)
+
+
+def require_memory_to_read(path: Path | None) -> None:
+    """A file takes at least twice its size once it is read, whatever its form."""
+    files = [] if path is None else parts_of(path) if os.path.isdir(path) else [path]  # noqa: PTH112
+    size = sum(file.stat().st_size for file in files if os.path.isfile(file))  # noqa: PTH113
+    if path and 2 * size > (free := bytes_free()):
+        need, have = f"{2 * size / 2**30:.1f} GiB", f"{free / 2**30:.1f} GiB"
+        raise InputError(
+            Phrase(
+                f"Reading {path.name} needs {need} of memory or more, and {have} is free.",
+                f"读取 {path.name} 至少需要 {need} 内存，而可用的只有 {have}。",
+            ),
+            hint=Phrase(
+                "Keep fewer rows, or use a larger machine.", "请减少行数，或换一台内存更大的机器。"
+            ),
+        )
 
 
 def require_memory(needed: float, rows: int) -> None:

@@ -27,8 +27,8 @@ def parts_of(folder: Path) -> list[Path]:
         raise InputError(
             Phrase(f"{folder} is not a folder of tables.", f"{folder} 不是存放表格的文件夹。"),
             hint=Phrase(
-                "Give a file, or a folder that holds only the parts of one table.",
-                "请给出一个文件，或只含同一张表各个分片的文件夹。",
+                "Give a file, or a folder with the parts of one table and no subfolders.",
+                "请给出一个文件，或只含同一张表的各个分片、没有子文件夹的文件夹。",
             ),
         )
     return sorted(entries, key=lambda path: (re.sub(r"\d+", _padded, path.name), path.name))
@@ -41,6 +41,7 @@ def _padded(number: re.Match[str]) -> str:
 def aligned(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Table]:
     """A folder's tables take its name and the first part's columns, and count their rows on."""
     first, done, earlier, empty = None, 0, tuple[Finding, ...](), list[Finding]()
+    starts: dict[str, int] = {}
     for part in parts:
         findings = earlier
         for table in _unless_empty(part, empty):
@@ -49,6 +50,7 @@ def aligned(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Table]:
             name = Phrase(f"{table.source.name}:", f"{table.source.name}：")
             own = (structs.replace(each, message=name + each.message) for each in table.findings)
             findings = (*earlier, *own)
+            starts.setdefault(table.source.name, done)
             yield Table(
                 pl.DataFrame(table.cells.get_column(column) for column in first.cells.columns),
                 structs.replace(table.source, name=path.absolute().name),
@@ -56,6 +58,7 @@ def aligned(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Table]:
                 (*findings, *empty),
                 table.untyped,
                 path,
+                parts=tuple((before, name) for name, before in starts.items()),
             )
             done += len(table)
         earlier = findings
@@ -94,6 +97,7 @@ def joined_parts(tables: Sequence[Table]) -> Table:
         tables[-1],
         cells=stacked([table.cells for table in tables]),
         row_numbers=np.concatenate([table.row_numbers for table in tables]),
+        is_batch=False,
         untyped=frozenset().union(*(table.untyped for table in tables)),
     )
 

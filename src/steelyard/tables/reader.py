@@ -73,7 +73,9 @@ def read_batches(
             table = replace(table, cells=pl.DataFrame(kept))
         for start in range(0, len(table), rows):
             numbers = table.row_numbers[start : start + rows]
-            yield replace(table, cells=table.cells.slice(start, rows), row_numbers=numbers)
+            yield replace(
+                table, cells=table.cells.slice(start, rows), row_numbers=numbers, is_batch=True
+            )
 
 
 def path_of(data: Data) -> Path | None:

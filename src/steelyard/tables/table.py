@@ -27,6 +27,8 @@ class Table:
     # Columns of strings in which the file did not tell numbers from text.
     untyped: frozenset[str] = frozenset()
     path: Path | None = None
+    is_batch: bool = False
+    parts: tuple[tuple[int, str], ...] = ()  # of a folder: the rows before each, and its name
 
     def __len__(self) -> int:
         return self.cells.height
@@ -36,7 +38,8 @@ class Table:
 
     def place(self, name: str, rows: Ints) -> Place:
         """For errors about some rows of a column."""
-        return Place(f"{self.source.name} ({quoted(name)})", self.row_numbers[rows])
+        where = f"{self.source.name} ({quoted(name)})"
+        return Place(where, self.row_numbers[rows], self.is_batch, self.parts)
 
     def find(self, name: str) -> str:
         """An exact name wins; else the one that differs only in case, width or outer space."""

@@ -12,7 +12,7 @@ from steelyard.errors import InputError
 from steelyard.phrase import Phrase
 from steelyard.tables.cells import as_text, nameless
 from steelyard.tables.formulas import guard
-from steelyard.tables.parquet import join_parquet
+from steelyard.tables.parquet import join_parquet, parquet_bytes
 from steelyard.tables.parts import stacked
 from steelyard.tables.workbook_writer import require_sheet_shape, workbook_bytes
 
@@ -65,7 +65,7 @@ class TableWriter:
             self._file.write(text.encode("utf-8-sig" if is_first else "utf-8"))
         elif self._form == ".parquet" and self._scratch:
             self._pieces.append(self._scratch / f"{len(self._pieces)}.parquet")
-            self._pieces[-1].write_bytes(_parquet_bytes(frame))
+            self._pieces[-1].write_bytes(parquet_bytes(frame))
         else:
             self._held.append(frame)
             if self._form == ".xlsx":
@@ -75,17 +75,11 @@ class TableWriter:
         if failure is None and self._pieces:
             join_parquet(self._pieces, self._file)
         elif failure is None and self._form == ".parquet":
-            self._file.write(_parquet_bytes(stacked(self._held)))
+            self._file.write(parquet_bytes(stacked(self._held)))
         elif failure is None and self._form == ".xlsx":
             self._file.write(workbook_bytes(stacked(self._held), self._untyped))
         if self._packs:
             self._file.close()
-
-
-def _parquet_bytes(frame: pl.DataFrame) -> bytes:
-    buffer = io.BytesIO()
-    frame.write_parquet(buffer)
-    return buffer.getvalue()
 
 
 def table_bytes(frame: pl.DataFrame, path: Path, untyped: Collection[str] = ()) -> bytes:

@@ -15,7 +15,12 @@ from steelyard.recipe import DateOrder, DecimalMark
 from steelyard.results.values import Progress, Task, no_progress
 from steelyard.search.checkpoints import Checkpoints
 from steelyard.search.executor import local_executor, segment_on, thread_count, workers_for
-from steelyard.search.memory import bytes_free, bytes_to_train, require_memory
+from steelyard.search.memory import (
+    bytes_free,
+    bytes_to_train,
+    require_memory,
+    require_memory_to_read,
+)
 from steelyard.search.running import Means
 from steelyard.tables.atomic import claimed
 from steelyard.tables.reader import Data, path_of, read_table
@@ -88,6 +93,7 @@ def fit(
         decimal, dates = wished.decimal, wished.dates
         deadline = deadline_after(wished.budget)
         workers = None if cluster is None else stack.enter_context(workers_for(cluster, jobs))
+        require_memory_to_read(path_of(data))
         progress(Phrase("Reading", "读取"), 0, 0)
         table = read_table(data, encoding=encoding, sheet=sheet, expected=[wished.target])
         reader, tests = ColumnReader(table, decimal, dates), None

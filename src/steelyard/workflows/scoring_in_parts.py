@@ -25,7 +25,7 @@ from steelyard.results.evaluation import ClassDetail, RegressionDetail
 from steelyard.results.values import Estimate, Progress
 from steelyard.tables.long_sheet import LongSheet
 from steelyard.tables.predictions import AnswerSheet, Columns, read_answers
-from steelyard.tables.spelling import as_labels
+from steelyard.tables.spelling import as_labels, places_in
 from steelyard.tables.table import Table
 from steelyard.tables.typed import ColumnReader
 from steelyard.workflows.answers import one_group
@@ -97,6 +97,7 @@ def _merge(
     """Also the rows that were read, whether or not they were scored, and the worst mistakes."""
     merged, read, worst = None, 0, list[tuple[float, Mistake]]()
     weight, group, rng = question.weight, question.group, np.random.default_rng([question.seed, 1])
+    blocks: dict[str, int] = {}
     for part, target in sheet.parts():
         table, weights = part.truth.table, None
         read += len(table)
@@ -108,7 +109,7 @@ def _merge(
             target, weights = target.take(np.flatnonzero(weights)), weights[weights > 0]
         if not len(target.rows):
             continue
-        groups = None if group is None else _blocks_of(table, group, target.rows, question.seed)
+        groups = None if group is None else _blocks_of(table, group, target.rows, blocks)
         rows = read_answers(part, target, model, question.threshold)
         rows = replace(rows, weights=weights, groups=groups, seed=question.seed)
         merged = merged or Merged(question.metrics(target), rows, folder)
@@ -121,14 +122,18 @@ def _merge(
     return merged, read, [mistake for _, mistake in worst]
 
 
-def _blocks_of(table: Table, name: str, rows: Ints, seed: int) -> Ints:
-    """All of a group's rows fall into one block, in whichever part they are."""
+def _blocks_of(table: Table, name: str, rows: Ints, known: dict[str, int]) -> Ints:
+    """The first groups each get a block, which joins the `known`. Any more share them at random."""
     name = table.find(name)
     labels = as_labels(table.column(name).gather(rows))
     table.place(name, rows).refuse(
         labels.is_null().to_numpy(), Phrase("names no group", "没有指明所属的组")
     )
-    return (labels.hash(seed) % BLOCKS).cast(pl.Int64).to_numpy()
+    for label in labels.unique(maintain_order=True).head(2 * BLOCKS if len(known) < BLOCKS else 0):
+        if len(known) < BLOCKS:
+            known.setdefault(label, len(known))
+    own = places_in(pl.Series(list(known)), labels)
+    return np.where(own >= 0, own, (labels.hash() % BLOCKS).cast(pl.Int64).to_numpy())
 
 
 @contextmanager
