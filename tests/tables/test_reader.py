@@ -283,3 +283,12 @@ def test_a_workbooks_mixed_columns(tmp_path):
     assert found["at"].to_list() == [540, None, 720, 1080]
     assert found["lasted"].to_list() == [1800, 720, 720, None]
     assert found["count"].to_list() == [4, 5, 6, 1]
+
+
+def test_a_cover_sheet_is_passed_over(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+        book.add_worksheet("cover").write_column(0, 0, ["Notes", "See the next sheet"])
+        for name in ("first", "second"):
+            book.add_worksheet(name).write_column(0, 0, [f"{name} column", *range(20)])
+    assert read_table(path).source.sheet == "first"
+    assert read_table(path, expected=["Second column"]).source.sheet == "second"

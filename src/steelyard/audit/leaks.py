@@ -1,6 +1,6 @@
 """Columns that give the target away. Only training rows are looked at."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -111,17 +111,27 @@ def find_leaks(problem: Problem, kept: Collection[str], executor: Threads) -> Le
     if len(leaks) == len(values):
         return Leaks([], [name for name in leaks if name not in kept])
 
-    rest = sorted(set(values) - {*leaks, *kept}, key=lambda name: (-alone[name], name))
+    suspects = _suspects(alone, strong, leaks, kept, shortfall)
+    return Leaks([n for n in leaks if n not in kept], suspects, [n for n in leaks if n in kept])
+
+
+def _suspects(
+    alone: Mapping[str, float],
+    strong: list[str],
+    leaks: list[str],
+    kept: Collection[str],
+    shortfall: Callable[[Collection[str]], float],
+) -> list[str]:
+    """Columns that stay in, though one or a few of them nearly give the answer."""
+    rest = sorted(set(alone) - {*leaks, *kept}, key=lambda name: (-alone[name], name))
     tried = [name for name in rest[:_MOST_SUSPECTS] if alone[name] >= _SUSPECT]
 
     def matter(names: list[str], least: float) -> bool:
-        others_remain = len(leaks) + len(names) < len(values)
+        others_remain = len(leaks) + len(names) < len(alone)
         return others_remain and shortfall([*leaks, *names]) > max(least, 2 * (1 - alone[names[0]]))
 
     suspects = [n for n in tried if n in strong or matter([n], _FAR_SHORT)]
-    if not suspects and len(tried) > 1 and matter(tried, _HALF_SHORT):
-        suspects = tried
-    return Leaks([n for n in leaks if n not in kept], suspects, [n for n in leaks if n in kept])
+    return suspects or (tried if len(tried) > 1 and matter(tried, _HALF_SHORT) else [])
 
 
 def _values(problem: Problem, name: str) -> Floats:

@@ -19,9 +19,10 @@ from steelyard.results.values import Finding
 from steelyard.tables.cells import as_text, nameless, unmistakable
 from steelyard.tables.layout import empty_file, find_layout, skipped_rows
 from steelyard.tables.sheet_size import require_sheet_sizes
-from steelyard.tables.table import Table, suggest
+from steelyard.tables.table import Table, loosely, suggest
 from steelyard.tables.tally import Tally
 
+_ROWS_LOOKED_AT, _MOST_CELLS_OF_A_COVER = 25, 10
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 _DAYS_FROM_NOTHING = r"^1900-0[12]-\d\d \d\d:\d\d:\d\d"  # how 30:00 is shown as text
 _PADDING = rf"^1899-12-31 (\d\d:\d\d:\d\d)$|{_MIDNIGHT}"
@@ -32,7 +33,7 @@ logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 def read_workbook(content: bytes, name: str, sheet: str | None, expected: list[str]) -> Table:
     require_sheet_sizes(content, name)
     book = fastexcel.read_excel(content)
-    chosen = _choose_sheet(book, name, sheet)
+    chosen = _choose_sheet(book, name, sheet, expected)
 
     def load(dtypes: Any, first: int, rows: int, only: list[int] | None = None) -> pl.DataFrame:
         return book.load_sheet(
@@ -134,7 +135,9 @@ def _with_every_digit(text: pl.Series, floats: pl.Series) -> pl.Series:
     return floats.cast(pl.String).zip_with(rounded.fill_null(False), text)
 
 
-def _choose_sheet(book: fastexcel.ExcelReader, name: str, wanted: str | None) -> str:
+def _choose_sheet(
+    book: fastexcel.ExcelReader, name: str, wanted: str | None, expected: list[str]
+) -> str:
     if wanted in book.sheet_names or (wanted is None and len(book.sheet_names) == 1):
         return wanted or book.sheet_names[0]
     if wanted is not None:
@@ -144,11 +147,18 @@ def _choose_sheet(book: fastexcel.ExcelReader, name: str, wanted: str | None) ->
             ),
             hint=suggest(wanted, book.sheet_names),
         )
+    # A cover or a page of notes often comes before the table.
+    ranks, names = {}, set(map(loosely, expected))
     for title in book.sheet_names:
-        sheet = book.load_sheet(title, header_row=None, dtypes="string")
+        sheet = book.load_sheet(title, header_row=None, n_rows=_ROWS_LOOKED_AT, dtypes="string")
         if sheet.visible == "visible" and sheet.height:
-            return title
-    raise empty_file(name)
+            cells = {loosely(cell) for row in sheet.to_polars().rows() for cell in row if cell}
+            ranks[title] = (names <= cells, sheet.height * sheet.width > _MOST_CELLS_OF_A_COVER)
+            if all(ranks[title]):
+                break
+    if not ranks:
+        raise empty_file(name)
+    return max(ranks, key=ranks.__getitem__)
 
 
 def _other_sheets(chosen: str, sheets: list[str]) -> Finding:

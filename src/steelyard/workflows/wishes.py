@@ -77,4 +77,4 @@ def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:
 
 
 def word_list(path: Path) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, read_text(path).splitlines())))
+    return tuple(filter(None, map(str.strip, read_text(path).replace("\0", "").splitlines())))
