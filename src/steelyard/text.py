@@ -8,8 +8,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal, Unpack, get_args
 
-import polars as pl
-
 from steelyard.errors import InputError, require_one_of, speaking
 from steelyard.language import keywords as ranking
 from steelyard.language import pipelines, stemming, tagging, wordnet
@@ -238,7 +236,7 @@ def similar(
 ) -> "SimilarResult":
     """Two texts; or in a `file`: a query, `against` a column, `groups`, or each row's nearest."""
     from steelyard.features.likeness import Space
-    from steelyard.workflows.likening import Likening, compare_two
+    from steelyard.workflows.likening import Asked, liken
 
     with speaking(options.get("lang", "en")):
         require_one_of("measure", measure, ("cosine", "euclidean"))
@@ -252,45 +250,4 @@ def similar(
         cutter = cutter_for(None, dictionary, stop_words)
         tokenizer = Tokenizer(cutter.dictionary, tuple(sorted(cutter.stop_words)))
         space = Space(terms, weighting, idf, tokenizer, encoder)
-        if (
-            text is not None
-            and (options.get("lines") or not isinstance(text, str))
-            and options.get("file") is None
-        ):
-            rows = pl.concat(table.cells for table, _ in TextInput(text, options).batches())
-            text, other, options = other, None, {**options, "file": rows}
-        if not isinstance(text, str | None) or not isinstance(other, str | None):
-            raise InputError(Phrase("A query is one text.", "查询只能是一段文本。"))
-        asked = [each for each in (text, against, groups) if each is not None]
-        is_pair = options.get("file") is None
-        if (
-            len(asked) > 1
-            or is_pair != (other is not None)
-            or (is_pair and (text is None or options.get("out")))
-        ):
-            raise InputError(
-                Phrase(
-                    "Give two texts; or --file with at most one of a text, --against and --groups.",
-                    "请给出两段文本；或给出 --file，并至多加上一段文本、--against、--groups 之一。",
-                )
-            )
-        if is_pair:
-            TextInput(text, options)  # for its checks
-            return compare_two(
-                space, [as_string(text), as_string(other)], options.get("lang", "en")
-            )
-        likening = Likening(space, measure, options)
-        if groups is not None:
-            if not 0 < groups <= 1:
-                raise InputError(
-                    Phrase(
-                        "--groups is a cosine above 0, up to 1.",
-                        "--groups 是 0 到 1 之间的余弦值。",
-                    )
-                )
-            return likening.run(partial(likening.groups, groups))
-        if against is not None:
-            return likening.run(partial(likening.columns, against))
-        if text is not None:
-            return likening.run(partial(likening.query, as_string(text), top))
-        return likening.run(partial(likening.neighbours, top))
+        return liken(space, measure, Asked(text, other, against, groups, top), options)

@@ -292,3 +292,4 @@ def test_a_cover_sheet_is_passed_over(tmp_path):
             book.add_worksheet(name).write_column(0, 0, [f"{name} column", *range(20)])
     assert read_table(path).source.sheet == "first"
     assert read_table(path, expected=["Second column"]).source.sheet == "second"
+    assert read_table(path, expected=["notes"]).source.sheet == "cover"

@@ -38,7 +38,7 @@ def test_nearest_rows_are_scikit_learns(measure, weighting, peer):
     distances = pairwise_distances(peer().fit_transform(texts), metric=measure)
     np.fill_diagonal(distances, np.inf)
     options = {"terms": "words", "weighting": weighting, "measure": measure, "top": 5}
-    found = text.similar(file=pl.DataFrame({"t": texts}), **options).neighbours
+    found = text.similar(texts, **options).neighbours
     for own, matches in zip(distances, found, strict=True):
         ours = [1 - each.cosine if measure == "cosine" else each.distance for each in matches]
         assert ours == approx(np.sort(own)[:5], abs=1e-6)

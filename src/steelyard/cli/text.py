@@ -20,7 +20,7 @@ app = Typer(help="Analyse Chinese and English text.", no_args_is_help=False)
 
 _INPUT = "Input and output"
 
-Text = Annotated[str | None, Argument(metavar="[TEXT]", help="Default: standard input.")]
+Text = Annotated[str | None, Argument(metavar="TEXT", help="Default: standard input.")]
 Language = Annotated[str | None, Option(metavar="en|zh", help="Default: detected for each text.")]
 Dictionary = Annotated[Path | None, Option(metavar="FILE", help="Your words, in jieba's format.")]
 StopWords = Annotated[
@@ -165,8 +165,8 @@ def keywords(
 
 @_command
 def similar(
-    text: Annotated[str | None, Argument(metavar="[TEXT]", help="With --file, a query.")] = None,
-    other: Annotated[str | None, Argument(metavar="[OTHER]", help="A second text.")] = None,
+    text: Annotated[str | None, Argument(metavar="TEXT", help="With --file, a query.")] = None,
+    other: Annotated[str | None, Argument(metavar="OTHER", help="A second text.")] = None,
     against: Annotated[
         str | None, Option(metavar="COL", help="Compare each row's text with this column's.")
     ] = None,

@@ -10,6 +10,7 @@ import polars as pl
 
 from steelyard.arrays import Ints, Matrix
 from steelyard.audit.near_copies import joined_by
+from steelyard.errors import InputError
 from steelyard.features.likeness import Space, compare_rows
 from steelyard.features.neighbours import Measure, nearest
 from steelyard.phrase import Lang, Phrase, counted
@@ -22,7 +23,7 @@ from steelyard.tables.reader import path_of
 from steelyard.tables.table import Table
 from steelyard.workflows.result import Result
 from steelyard.workflows.table_output import and_wrote, table_output
-from steelyard.workflows.text_input import Options, TextInput, texts_in
+from steelyard.workflows.text_input import Options, TextInput, Texts, as_string, texts_in
 
 _LINKS_A_TEXT = 20
 # The table, the columns to add to it, and the summary's own fields.
@@ -52,7 +53,55 @@ class SimilarResult(Result[SimilarSummary]):
         return printable(and_wrote(text, found.out).say(self.lang))
 
 
-def compare_two(space: Space, texts: list[str], lang: Lang) -> SimilarResult:
+@dataclass(frozen=True)
+class Asked:
+    text: Texts
+    other: str | None
+    against: str | None
+    groups: float | None
+    top: int
+
+
+def liken(space: Space, measure: Measure, asked: Asked, options: Options) -> SimilarResult:
+    text, other, has_file = asked.text, asked.other, options.get("file") is not None
+    if text is not None and not has_file and (options.get("lines") or not isinstance(text, str)):
+        # Several texts are the rows, and any other is the query.
+        rows = pl.concat(table.cells for table, _ in TextInput(text, options).batches())
+        text, other, has_file, options = other, None, True, {**options, "file": rows}
+    if not isinstance(text, str | None) or not isinstance(other, str | None):
+        raise InputError(Phrase("A query is one text.", "查询只能是一段文本。"))
+    ways = sum(each is not None for each in (text, asked.against, asked.groups))
+    if (
+        not has_file
+        and text is not None
+        and other is not None
+        and ways == 1
+        and not options.get("out")
+    ):
+        TextInput(text, options)  # for its checks
+        return _compare_two(space, [as_string(text), as_string(other)], options.get("lang", "en"))
+    if not has_file or other is not None or ways > 1:
+        raise InputError(
+            Phrase(
+                "Give two texts; or --file with at most one of a text, --against and --groups.",
+                "请给出两段文本；或给出 --file，并至多加上一段文本、--against、--groups 之一。",
+            )
+        )
+    if asked.groups is not None and not 0 < asked.groups <= 1:
+        raise InputError(
+            Phrase("--groups is a cosine above 0, up to 1.", "--groups 是 0 到 1 之间的余弦值。")
+        )
+    likening = Likening(space, measure, options)
+    if asked.groups is not None:
+        return likening.run(partial(likening.groups, asked.groups))
+    if asked.against is not None:
+        return likening.run(partial(likening.columns, asked.against))
+    if text is not None:
+        return likening.run(partial(likening.query, as_string(text), asked.top))
+    return likening.run(partial(likening.neighbours, asked.top))
+
+
+def _compare_two(space: Space, texts: list[str], lang: Lang) -> SimilarResult:
     vectors = space.vectors(texts, lambda *_: None)
     [cosine], [distance] = compare_rows(vectors, np.array([0]), np.array([1]))
     summary = SimilarSummary(2, None, [], None, [], float(cosine), float(distance))
