@@ -14,8 +14,8 @@ import numpy as np
 from scipy.special import expit, logit, ndtri
 
 from steelyard.metrics import paired
-from steelyard.metrics.agreement import Ratings
 from steelyard.metrics.predictions import Predictions
+from steelyard.metrics.raters.agreement import Ratings
 from steelyard.metrics.table import AGREEMENT, METRICS
 
 SCENARIOS = list(product((200, 2000), (0.5, 0.1)))

@@ -14,7 +14,7 @@ from public_data import DATA, path_of
 from scipy.stats import spearmanr
 
 from steelyard import text
-from steelyard.language import chinese_tags, pipelines, sentiment, stemming
+from steelyard.text.annotators import chinese_tags, pipelines, sentiment, stemming
 
 TREEBANKS = {"en": "en_ewt", "zh": "zh_gsdsimp"}
 ENTITY_TYPES = {"PERSON": "PER", "ORG": "ORG", "GPE": "LOC", "LOC": "LOC", "FAC": "LOC"}

@@ -25,14 +25,14 @@ NGRAMS, STRENGTHS = [(1, 1), (1, 2)], [0.1, 0.3, 1.0, 3.0]
 
 def our_grid(table):
     """From raw texts to the best of the eight, on one core."""
+    from steelyard.core.parallel import local_executor
+    from steelyard.core.recipe import Column, Grid, Recipe, Steps
     from steelyard.features.prepared import prepare
     from steelyard.metrics.table import METRICS
-    from steelyard.recipe import Column, Grid, Recipe, Steps
-    from steelyard.search.choosing import search
-    from steelyard.search.executor import local_executor
+    from steelyard.schema.target import Target
     from steelyard.search.problem import Problem
-    from steelyard.search.running import Means
-    from steelyard.tables.target import Target
+    from steelyard.search.scheduler import Means
+    from steelyard.search.selection import search
 
     columns, labels = (Column("review", "text"),), table["label"].to_numpy()
     target = Target("label", "binary", np.arange(len(table)), labels, ("0", "1"), 1)

@@ -17,10 +17,10 @@ from sklearn.metrics import f1_score
 import steelyard
 from steelyard.audit.copies import find_copies
 from steelyard.audit.leaks import leaks_in
-from steelyard.tables.inputs import choose_inputs
-from steelyard.tables.reader import read_table
-from steelyard.tables.target import read_target
-from steelyard.tables.typed import ColumnReader
+from steelyard.io.reader import read_table
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.inputs import choose_inputs
+from steelyard.schema.target import read_target
 
 ROWS = 1500  # of each set, drawn at random
 IDS = {"PassengerId"}

@@ -48,7 +48,7 @@ def browser():
 
 @pytest.fixture(scope="session")
 def nlp_models():
-    from steelyard.language.installing import PIPELINES, nltk_folder
+    from steelyard.text.annotators.downloads import PIPELINES, nltk_folder
 
     if not all(map(find_spec, PIPELINES.values())) or not nltk_folder("wordnet"):
         unavailable("no spaCy pipelines or WordNet; run: steelyard text install")
@@ -56,7 +56,7 @@ def nlp_models():
 
 @pytest.fixture
 def chinese_font():
-    from steelyard.report.export import can_draw_chinese
+    from steelyard.report.charts.export import can_draw_chinese
 
     if not can_draw_chinese():
         unavailable("no Chinese font")

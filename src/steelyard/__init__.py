@@ -3,21 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from steelyard.errors import InputError, ModelFileError, SteelyardError
+from steelyard.core.errors import InputError, ModelFileError, SteelyardError
 
 if TYPE_CHECKING:
-    from steelyard.estimators.searching import SteelyardClassifier, SteelyardRegressor
-    from steelyard.estimators.vectorizer import TextVectorizer
+    from steelyard.api.agreement import agree
+    from steelyard.api.comparison import compare
+    from steelyard.api.estimators import SteelyardClassifier, SteelyardRegressor
+    from steelyard.api.export import charts
+    from steelyard.api.features import feature_matrix
+    from steelyard.api.inspection import inspect, read
+    from steelyard.api.prediction import predict
+    from steelyard.api.scoring import score
+    from steelyard.api.splits import split
+    from steelyard.api.training import fit
+    from steelyard.api.vectorizer import TextVectorizer
     from steelyard.model.file import load_model as load
-    from steelyard.workflows.agreeing import agree
-    from steelyard.workflows.comparing import compare
-    from steelyard.workflows.exporting import charts
-    from steelyard.workflows.featurizing import feature_matrix
-    from steelyard.workflows.fitting import fit
-    from steelyard.workflows.inspecting import inspect, read
-    from steelyard.workflows.predicting import predict
-    from steelyard.workflows.scoring import score
-    from steelyard.workflows.splitting import split
 
 __all__ = [
     "InputError",
@@ -41,20 +41,20 @@ __all__ = [
 
 # Imported on first use, so that `--help` is instant and `predict` never loads scikit-learn.
 _HOMES = {
-    "SteelyardClassifier": "estimators.searching:SteelyardClassifier",
-    "SteelyardRegressor": "estimators.searching:SteelyardRegressor",
-    "TextVectorizer": "estimators.vectorizer:TextVectorizer",
-    "split": "workflows.splitting:split",
-    "feature_matrix": "workflows.featurizing:feature_matrix",
-    "agree": "workflows.agreeing:agree",
-    "compare": "workflows.comparing:compare",
-    "score": "workflows.scoring:score",
-    "charts": "workflows.exporting:charts",
-    "fit": "workflows.fitting:fit",
-    "inspect": "workflows.inspecting:inspect",
+    "SteelyardClassifier": "api.estimators:SteelyardClassifier",
+    "SteelyardRegressor": "api.estimators:SteelyardRegressor",
+    "TextVectorizer": "api.vectorizer:TextVectorizer",
+    "split": "api.splits:split",
+    "feature_matrix": "api.features:feature_matrix",
+    "agree": "api.agreement:agree",
+    "compare": "api.comparison:compare",
+    "score": "api.scoring:score",
+    "charts": "api.export:charts",
+    "fit": "api.training:fit",
+    "inspect": "api.inspection:inspect",
     "load": "model.file:load_model",
-    "predict": "workflows.predicting:predict",
-    "read": "workflows.inspecting:read",
+    "predict": "api.prediction:predict",
+    "read": "api.inspection:read",
 }
 
 

@@ -11,8 +11,8 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from steelyard import SteelyardClassifier, SteelyardRegressor, TextVectorizer
+from steelyard.io.samples import load_sample
 from steelyard.language.tokens import words
-from steelyard.tables.samples import load_sample
 
 TEXTS, LABELS = (column.to_list() for column in load_sample("reviews"))
 

@@ -10,16 +10,16 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 
+from steelyard.core.recipe import Column, Steps
 from steelyard.features.categories import unseen_labels
 from steelyard.features.ngrams import count_ngrams
 from steelyard.features.pipeline import Features, Layout
 from steelyard.features.prepared import prepare
 from steelyard.features.selection import mutual_information
 from steelyard.features.text import inverse_frequency
+from steelyard.io.samples import load_sample
 from steelyard.language.tokens import normalize, words
-from steelyard.recipe import Column, Steps
-from steelyard.tables.samples import load_sample
-from steelyard.tables.target import Target
+from steelyard.schema.target import Target
 
 
 class Learned:

@@ -13,9 +13,9 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, SVR, LinearSVC
 
 from steelyard.learners import (
+    baseline,
     boosting,
     forests,
-    guessing,
     kernels,
     linear,
     networks,
@@ -24,7 +24,7 @@ from steelyard.learners import (
 )
 from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.predictors import ABSENT
-from steelyard.learners.training import TrainingSet
+from steelyard.learners.training_set import TrainingSet
 from steelyard.model.decision import Decision
 
 RNG = np.random.default_rng(0)
@@ -201,7 +201,7 @@ def test_factors_find_tastes_and_fall_back_on_biases():
 def test_guessing():
     rows = training(4)
     expected = DummyClassifier().fit(rows.matrix, rows.targets).predict_proba(UNSEEN)
-    assert_same(probabilities(guessing.fit_guess(rows, answer="shares"), 4), expected)
+    assert_same(probabilities(baseline.fit_guess(rows, answer="shares"), 4), expected)
 
 
 @pytest.mark.parametrize("labels", [[0, 3], [0, 1, 3]])

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import steelyard
-from steelyard.report.display import figure, printable
+from steelyard.core.display import figure, printable
 
 CHARTS = {
     "binary": {
@@ -125,7 +125,7 @@ def test_charts_are_exported(fitted, tmp_path, chinese_font):
 
 
 def test_a_png_of_boxes_is_refused(fitted, tmp_path, monkeypatch):
-    monkeypatch.setattr("steelyard.report.export.can_draw_chinese", lambda: False)
+    monkeypatch.setattr("steelyard.report.charts.export.can_draw_chinese", lambda: False)
     fitted("binary").save(tmp_path)
     with pytest.raises(steelyard.InputError, match="no Chinese font"):
         steelyard.charts(tmp_path, format="png")

@@ -11,8 +11,8 @@ from distributed import Client, LocalCluster
 
 import steelyard
 from steelyard import InputError, SteelyardError
+from steelyard.core import cluster as on_dask
 from steelyard.model.file import model_bytes
-from steelyard.search import cluster as on_dask
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"

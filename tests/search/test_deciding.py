@@ -4,7 +4,7 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from steelyard.metrics.table import METRICS
-from steelyard.search.deciding import best_threshold, calibrate
+from steelyard.search.calibration import best_threshold, calibrate
 
 
 def test_two_classes_get_platts_scaling():

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from steelyard.core.recipe import Column
 from steelyard.metrics.table import METRICS
-from steelyard.recipe import Column
-from steelyard.search.defaults import default_grids
+from steelyard.schema.target import Target
+from steelyard.search.portfolio import default_grids
 from steelyard.search.problem import Problem
-from steelyard.tables.target import Target
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import steelyard
-from steelyard.tables.frames import of_records
+from steelyard.io.frames import of_records
 
 ROWS = [{"y": n % 2, "a": n % 2 + n % 5 / 3, "b": n % 7 / 7, "c": n % 3 // 2} for n in range(60)]
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from steelyard.server.apart import Desk
-from steelyard.server.refusals import BusyError
+from steelyard.server.errors import BusyError
 from steelyard.server.settings import MOST_WAITING
-from steelyard.server.shelf import safe_name
+from steelyard.server.uploads import safe_name
+from steelyard.server.worker import Desk
 
 TEXT = {"text": "processing"}
 

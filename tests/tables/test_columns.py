@@ -5,7 +5,7 @@ import pytest
 
 import steelyard
 from steelyard import InputError
-from steelyard.tables.kinds import infer_kind
+from steelyard.schema.kinds import infer_kind
 
 
 def read(cells, **options):

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 import steelyard
 from steelyard import InputError
-from steelyard.tables import opening
-from steelyard.tables.plain_csv import parse_plain
-from steelyard.tables.reader import read_batches, read_table
+from steelyard.io import files
+from steelyard.io.csv.fast_path import parse_plain
+from steelyard.io.reader import read_batches, read_table
 
 FULL_WIDTH = str.maketrans("0123456789", "０１２３４５６７８９")
 SWAPPED_MARKS = str.maketrans(".,", ",.")
@@ -115,7 +115,7 @@ def test_blocks_and_batches_change_nothing(seed, csv_file, monkeypatch):
     path = csv_file(content if seed % 4 != 3 else content.replace(b'"5"" pipe"', b'5" pipe'))
     whole = read_table(path)
     assert len(whole) == 1501
-    monkeypatch.setattr(opening, "BLOCK_BYTES", rng.randrange(9000, 12000))
+    monkeypatch.setattr(files, "BLOCK_BYTES", rng.randrange(9000, 12000))
     batches = list(read_batches(path, rows=400))
     assert len(batches) > 3
     assert read_table(path).cells.equals(whole.cells)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import steelyard
 from steelyard import InputError
-from steelyard.tables.reader import read_table
+from steelyard.io.reader import read_table
 
 CLEAN = "姓名,年龄,城市\n朱镕基,35,北京\n小王,41.5,上海\n小李,29,成都\n"
 ROWS = [("朱镕基", 35, "北京"), ("小王", 41.5, "上海"), ("小李", 29, "成都")]

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steelyard import InputError, SteelyardError
-from steelyard.tables.atomic import write_files
-from steelyard.tables.formulas import guard, unguard
-from steelyard.tables.reader import read_table
-from steelyard.tables.writer import table_bytes
+from steelyard.core.atomic import write_files
+from steelyard.io.csv.formulas import guard, unguard
+from steelyard.io.reader import read_table
+from steelyard.io.writer import table_bytes
 
 RISKY = pl.DataFrame(
     {"=name": ["=1+1", "@SUM(A1)", "-2+3", "http://a.b"], "n": ["-5", "1.50", "7", "x"]}

@@ -10,8 +10,8 @@ from sklearn.metrics import pairwise_distances
 
 import steelyard
 from steelyard import InputError, text
-from steelyard.language import sentiment
-from steelyard.language.keywords import textrank
+from steelyard.text.annotators import sentiment
+from steelyard.text.annotators.keywords import textrank
 
 JOBS = "Jobs was the chairman of Apple Inc.", "I like to use apple computer"
 FRUIT = ["apple", "pear", "plum", "mango", "lemon", "grape", "melon", "peach", "cherry"]

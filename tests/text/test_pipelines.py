@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from steelyard import InputError, SteelyardError, text
-from steelyard.language import installing, pipelines
+from steelyard.text.annotators import downloads, pipelines
 
 pytestmark = pytest.mark.usefixtures("nlp_models")
 
@@ -108,7 +108,7 @@ def test_wordnet():
 
 
 def test_a_missing_model_names_the_command_that_installs_it(monkeypatch):
-    monkeypatch.setitem(installing.PIPELINES, "en", "absent_pipeline")
+    monkeypatch.setitem(downloads.PIPELINES, "en", "absent_pipeline")
     with pytest.raises(InputError, match="Run: steelyard text install"):
         pipelines.pipeline.__wrapped__("en")
     commands = []

@@ -12,7 +12,7 @@ from steelyard.features import ngrams
 from steelyard.learners import boosting
 from steelyard.model.file import model_bytes
 from steelyard.splits.stratified import Fold
-from steelyard.workflows import dividing
+from steelyard.training import holdout
 
 
 def by_scikit_learn(saved, report):
@@ -83,7 +83,7 @@ def test_test_rows_change_no_choice(table_for, task, monkeypatch):
     table = table_for(task)
     rows = np.arange(len(table))
     tested = rows % 5 == 0
-    monkeypatch.setattr(dividing, "held_out", lambda *_: [Fold(rows[~tested], rows[tested])])
+    monkeypatch.setattr(holdout, "held_out", lambda *_: [Fold(rows[~tested], rows[tested])])
     other = table.with_columns(
         amount=pl.col("amount") * 1000 + 7,
         city=pl.lit("拉萨"),

@@ -20,7 +20,7 @@ from steelyard.language.tokens import words
 from steelyard.learners import boosting
 from steelyard.learners.catalog import LEARNERS
 from steelyard.model.file import model_bytes
-from steelyard.search import running
+from steelyard.search import scheduler
 
 LOGISTIC = '[[candidates]]\nlearner = "logistic"\n'
 
@@ -255,8 +255,8 @@ def test_a_blend_beats_its_members(recipe):
 
 def test_a_budget_keeps_the_best_so_far(table_for, monkeypatch):
     clock = itertools.count()
-    monkeypatch.setattr(running, "monotonic", lambda: next(clock))
-    monkeypatch.setattr("steelyard.workflows.experiment.monotonic", lambda: 0)
+    monkeypatch.setattr(scheduler, "monotonic", lambda: next(clock))
+    monkeypatch.setattr("steelyard.training.fit.monotonic", lambda: 0)
     monkeypatch.setattr(boosting, "monotonic", lambda: 0)
     result = steelyard.fit(table_for("binary"), "y", budget=20, jobs=1)
     assert "budget-reached" in {each.code for each in result.findings}

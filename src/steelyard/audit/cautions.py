@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from steelyard.arrays import Ints
+from steelyard.core.arrays import Ints
+from steelyard.core.messages import Phrase, brief, counted, listed
+from steelyard.core.values import Estimate, Finding
+from steelyard.evaluation.results import Guessing, Scores
 from steelyard.metrics.families import Metric
-from steelyard.phrase import Phrase, brief, counted, listed
-from steelyard.results.evaluation import Guessing, Scores
-from steelyard.results.values import Estimate, Finding
-from steelyard.tables.target import Target
+from steelyard.schema.target import Target
 
 _FEW_TEST_ROWS = 100
 _FEW_CLASS_ROWS = 10

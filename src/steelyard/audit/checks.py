@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from steelyard.phrase import Phrase
-from steelyard.results.commands import Check
-from steelyard.results.values import Finding
+from steelyard.core.messages import Phrase
+from steelyard.core.values import Finding
+from steelyard.training.result import Check
 
 # What each check's passing means, under the code of the finding that it would raise.
 _PASSES = {

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from scipy.special import gammainc
 
-from steelyard.arrays import Bools, Floats, Ints
-from steelyard.phrase import Phrase, counted, listed
-from steelyard.recipe import Column
-from steelyard.results.values import Finding
-from steelyard.tables.target import Target
+from steelyard.core.arrays import Bools, Floats, Ints
+from steelyard.core.messages import Phrase, counted, listed
+from steelyard.core.recipe import Column
+from steelyard.core.values import Finding
+from steelyard.schema.target import Target
 
 _UNLIKELY = 0.05
 _TIMES_CHANCE = 3

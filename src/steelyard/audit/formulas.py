@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from steelyard.arrays import Floats
+from steelyard.core.arrays import Floats
 
 _MOST_COLUMNS, _MOST_ROWS = 60, 1500
 _MOST_UNEXPLAINED = 0.005

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from steelyard.arrays import Floats
 from steelyard.audit.formulas import computing_set
 from steelyard.audit.probe import probe, sampled, skill, without
+from steelyard.core.arrays import Floats
+from steelyard.core.messages import Phrase, listed
+from steelyard.core.parallel import Threads, local_executor
+from steelyard.core.recipe import Split
+from steelyard.core.values import Finding
 from steelyard.features.prepared import Labels, Texts, prepare
 from steelyard.metrics.table import METRICS
 from steelyard.metrics.weighting import ratio
-from steelyard.phrase import Phrase, listed
-from steelyard.recipe import Split
-from steelyard.results.values import Finding
-from steelyard.search.executor import Threads, local_executor
+from steelyard.schema.inputs import Inputs
+from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import held_out, validation_folds
 from steelyard.splits.stratified import Fold
-from steelyard.tables.inputs import Inputs
-from steelyard.tables.target import Target
 
 # On few rows an honest column, such as an iris's petal width, can come near the lower bar by luck.
 _NEAR_PERFECT, _NEAR_PERFECT_ON_MANY, _MANY_ROWS = 0.98, 0.94, 300

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from steelyard.arrays import Bools, Ints
-from steelyard.tables.spelling import places_in
+from steelyard.core.arrays import Bools, Ints
+from steelyard.schema.labels import places_in
 
 # Ten Chinese characters or thirty letters. Shorter texts differ in meaning when they differ at all.
 _LONG_BYTES = 30

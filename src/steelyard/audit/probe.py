@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from steelyard.core.parallel import Threads
+from steelyard.core.recipe import RECIPE_FORMAT, Grid, Recipe, Split
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
-from steelyard.recipe import RECIPE_FORMAT, Grid, Recipe, Split
-from steelyard.search.choosing import Choice, search
-from steelyard.search.executor import Threads
 from steelyard.search.problem import Problem
-from steelyard.search.running import Means
+from steelyard.search.scheduler import Means
+from steelyard.search.selection import Choice, search
 
 MOST_ROWS = 4000
 _FEWEST_OF_A_CLASS = 20

@@ -7,16 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from steelyard.arrays import Ints
 from steelyard.audit.probe import probe, sampled, without
+from steelyard.core.arrays import Ints
+from steelyard.core.messages import Phrase, brief, quoted
+from steelyard.core.parallel import Threads
+from steelyard.core.recipe import Column, Split
+from steelyard.core.values import Finding
 from steelyard.features.prepared import Labels
 from steelyard.metrics.intervals import spread
-from steelyard.phrase import Phrase, brief, quoted
-from steelyard.recipe import Column, Split
-from steelyard.results.values import Finding
-from steelyard.search.choosing import Choice
-from steelyard.search.executor import Threads
 from steelyard.search.problem import Problem
+from steelyard.search.selection import Choice
 
 _SUBJECT = re.compile(
     r"(?i)(?:^|[^a-z])(?:id|user|patient|subject|customer|client|person|student|account|device|author)s?$"

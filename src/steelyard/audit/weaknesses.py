@@ -6,19 +6,19 @@ from concurrent.futures import Executor
 import numpy as np
 from scipy.special import ndtri
 
-from steelyard.arrays import Floats, Ints
 from steelyard.audit.probe import sampled, skill
+from steelyard.core.arrays import Floats, Ints
+from steelyard.core.messages import Phrase, brief, quoted
+from steelyard.core.values import Finding
 from steelyard.features.prepared import Labels
 from steelyard.metrics import losses
 from steelyard.metrics.paired import paired_error
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
 from steelyard.model.model import Model
-from steelyard.phrase import Phrase, brief, quoted
-from steelyard.results.commands import CurvePoint
-from steelyard.results.values import Finding
-from steelyard.search.choosing import Choice
 from steelyard.search.problem import Problem
+from steelyard.search.selection import Choice
+from steelyard.training.result import CurvePoint
 
 _MOST_SUSPECTS = 5000
 _OUTLYING = 4  # in robust deviations of the residuals

@@ -9,7 +9,7 @@ import typer
 
 from steelyard.cli import console
 from steelyard.cli.app import app
-from steelyard.errors import InputError, SteelyardError
+from steelyard.core.errors import InputError, SteelyardError
 
 _INTERRUPTED = 130
 

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from steelyard.phrase import Lang, Phrase
-from steelyard.report.display import finding_line, printable
-from steelyard.results.values import Finding, Progress
+from steelyard.core.display import finding_line, printable
+from steelyard.core.messages import Lang, Phrase
+from steelyard.core.values import Finding, Progress
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from steelyard.workflows.result import Result
+    from steelyard.core.result import Result
 
 
 def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,7 +53,7 @@ class RowPrinter:
     batches = 0
 
     def __call__(self, frame: "pl.DataFrame") -> None:
-        from steelyard.tables.writer import csv_text
+        from steelyard.io.writer import csv_text
 
         text = csv_text(frame, header=not self.batches)
         self.batches += 1
@@ -65,7 +65,7 @@ class RowPrinter:
 
 def standard_input(encoding: str | None) -> str | None:
     """None at a keyboard, where waiting would look like a hang."""
-    from steelyard.tables.opening import text_of
+    from steelyard.io.files import text_of
 
     if sys.stdin is None or sys.stdin.isatty():
         return None

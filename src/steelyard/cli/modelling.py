@@ -8,7 +8,7 @@ from typer import Argument, Option
 import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
-from steelyard.phrase import Phrase, counted
+from steelyard.core.messages import Phrase, counted
 
 
 def fit(

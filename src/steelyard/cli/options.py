@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from steelyard.phrase import Lang
-from steelyard.recipe import DateOrder, DecimalMark
-from steelyard.results.values import Task
+from steelyard.core.messages import Lang
+from steelyard.core.recipe import DateOrder, DecimalMark
+from steelyard.core.values import Task
 
 _READING = "Reading the file"
 

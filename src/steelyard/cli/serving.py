@@ -8,9 +8,9 @@ from typer import Option
 
 from steelyard.cli import console
 from steelyard.cli import options as shared
-from steelyard.errors import require_extra, speaking
-from steelyard.phrase import Phrase
-from steelyard.results.values import JSON_FORMAT
+from steelyard.core.errors import require_extra, speaking
+from steelyard.core.messages import Phrase
+from steelyard.core.values import JSON_FORMAT
 
 
 def serve(

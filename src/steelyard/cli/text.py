@@ -11,10 +11,10 @@ from typer import Argument, Option, Typer
 import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
-from steelyard.errors import speaking
-from steelyard.phrase import Phrase
-from steelyard.recipe import IdfForm, Weighting
-from steelyard.results.values import JSON_FORMAT
+from steelyard.core.errors import speaking
+from steelyard.core.messages import Phrase
+from steelyard.core.recipe import IdfForm, Weighting
+from steelyard.core.values import JSON_FORMAT
 
 app = Typer(help="Analyse Chinese and English text.", no_args_is_help=False)
 

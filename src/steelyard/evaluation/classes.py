@@ -4,13 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from steelyard.arrays import Bools, Floats, Ints
-from steelyard.metrics import intervals, labels, ranking
-from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.ranking import Ranking, ThresholdCounts
-from steelyard.metrics.table import METRICS
-from steelyard.metrics.weighting import Weighting, ratio
-from steelyard.results.evaluation import (
+from steelyard.core.arrays import Bools, Floats, Ints
+from steelyard.core.values import Estimate
+from steelyard.evaluation.results import (
     NO_CLASS,
     CalibrationBin,
     ClassDetail,
@@ -19,7 +15,11 @@ from steelyard.results.evaluation import (
     Curve,
     Separation,
 )
-from steelyard.results.values import Estimate
+from steelyard.metrics import intervals, labels, ranking
+from steelyard.metrics.predictions import Predictions
+from steelyard.metrics.ranking import Ranking, ThresholdCounts
+from steelyard.metrics.table import METRICS
+from steelyard.metrics.weighting import Weighting, ratio
 
 _POINTS, _POINTS_WHEN_CROWDED = 150, 30
 _CALIBRATION_BINS, _ROWS_IN_A_BIN = 10, 20

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 
+from steelyard.core.messages import Phrase
+from steelyard.core.values import Estimate, Undefined
+from steelyard.evaluation.results import Scores
 from steelyard.metrics.families import Metric, Scope
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import metrics_for
-from steelyard.phrase import Phrase
-from steelyard.results.evaluation import Scores
-from steelyard.results.values import Estimate, Undefined
 
 
 def estimate_all(

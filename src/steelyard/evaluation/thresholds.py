@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steelyard.arrays import Floats
+from steelyard.core.arrays import Floats
+from steelyard.core.messages import Phrase
+from steelyard.evaluation.results import BestThreshold, Gain, ThresholdRow
 from steelyard.metrics.labels import Confusion, class_f
 from steelyard.metrics.long_ranking import Merit
 from steelyard.metrics.ranking import Ranking, gains
 from steelyard.metrics.weighting import ratio
-from steelyard.phrase import Phrase
-from steelyard.results.evaluation import BestThreshold, Gain, ThresholdRow
 
 TOP_SHARES = np.array([0.01, 0.05, *np.arange(1, 11) / 10])
 TWENTIETHS = np.arange(19, 0, -1) / 20

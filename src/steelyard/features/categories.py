@@ -7,13 +7,13 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from steelyard.arrays import Floats, Ints, Matrix
+from steelyard.core.arrays import Floats, Ints, Matrix
+from steelyard.core.values import Kind
 from steelyard.features.prepared import Labels
 from steelyard.features.step import Step
-from steelyard.results.values import Kind
+from steelyard.schema.labels import match_labels, merge_spellings
+from steelyard.schema.target import Target
 from steelyard.splits.stratified import k_fold
-from steelyard.tables.spelling import match_labels, merge_spellings
-from steelyard.tables.target import Target
 
 _FEWEST_ROWS = 2
 _CROSS_FITS = 5

@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from steelyard.arrays import Floats, Ints, Matrix
-from steelyard.recipe import Part
+from steelyard.core.arrays import Floats, Ints, Matrix
+from steelyard.core.recipe import Part
 
 
 class Selected(Part, frozen=True, eq=False, tag_field="step", tag="selected"):

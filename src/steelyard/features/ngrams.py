@@ -15,8 +15,8 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
-from steelyard.arrays import Floats, Ints, Keys, Matrix
-from steelyard.recipe import NgramRange
+from steelyard.core.arrays import Floats, Ints, Keys, Matrix
+from steelyard.core.recipe import NgramRange
 
 _SPACE = 32
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

@@ -5,10 +5,10 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import ndtri
 
-from steelyard.arrays import Floats, Ints
+from steelyard.core.arrays import Floats, Ints
+from steelyard.core.recipe import Steps
+from steelyard.core.values import Kind
 from steelyard.features.step import Step
-from steelyard.recipe import Steps
-from steelyard.results.values import Kind
 
 _PARTS = ("days", "month", "day", "weekday", "hour")
 _MONTHS, _WEEKDAYS = 12, 7

@@ -7,16 +7,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from steelyard.arrays import Ints, Matrix
-from steelyard.errors import InputError
+from steelyard.core.arrays import Ints, Matrix
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, quoted
+from steelyard.core.recipe import Column, Part, Steps, overridden
 from steelyard.features.categories import OneOfK, TargetMeans
 from steelyard.features.matrix_steps import MatrixStep, Normalized
 from steelyard.features.numbers import DateParts, ScaledNumber
 from steelyard.features.prepared import Prepared
 from steelyard.features.text import Embedded, Terms
-from steelyard.phrase import Phrase, quoted
-from steelyard.recipe import Column, Part, Steps, overridden
-from steelyard.tables.target import Target
+from steelyard.schema.target import Target
 
 ColumnStep: TypeAlias = ScaledNumber | DateParts | OneOfK | TargetMeans | Terms | Embedded
 

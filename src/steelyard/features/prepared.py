@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 import polars as pl
 
-from steelyard.arrays import Floats, Ints
+from steelyard.core.arrays import Floats, Ints
+from steelyard.core.recipe import Column, NgramRange
 from steelyard.language import tokens
 from steelyard.language.tokenizer import Tokenizer
-from steelyard.recipe import Column, NgramRange
-from steelyard.tables.spelling import places_in
+from steelyard.schema.labels import places_in
 
 if TYPE_CHECKING:
     from steelyard.features.ngrams import Counts

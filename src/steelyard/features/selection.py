@@ -8,11 +8,11 @@ from sklearn import decomposition, ensemble, feature_selection, linear_model, sv
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
-from steelyard.arrays import Floats, Matrix, Targets
-from steelyard.errors import InputError
+from steelyard.core.arrays import Floats, Matrix, Targets
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
+from steelyard.core.recipe import Steps
 from steelyard.features.matrix_steps import Projected, Selected
-from steelyard.phrase import Phrase
-from steelyard.recipe import Steps
 
 _BINS = 10
 MOST_LDA_FEATURES = 5000

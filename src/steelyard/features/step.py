@@ -2,9 +2,9 @@
 
 from typing import Any, ClassVar
 
-from steelyard.arrays import Ints, Matrix
-from steelyard.recipe import Part
-from steelyard.results.values import Kind
+from steelyard.core.arrays import Ints, Matrix
+from steelyard.core.recipe import Part
+from steelyard.core.values import Kind
 
 
 class Step(Part, frozen=True, eq=False, tag_field="step"):

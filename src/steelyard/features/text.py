@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from scipy import sparse
 
-from steelyard.arrays import Floats, Ints, Keys, Matrix
-from steelyard.errors import ModelFileError
+from steelyard.core.arrays import Floats, Ints, Keys, Matrix
+from steelyard.core.errors import ModelFileError
+from steelyard.core.messages import Phrase
+from steelyard.core.recipe import IdfForm, NgramRange, Norm, Steps
+from steelyard.core.values import Kind
 from steelyard.features.prepared import Texts, Unit
 from steelyard.features.step import Step
 from steelyard.language.stop_words import STOP_WORDS
 from steelyard.language.tokenizer import Tokenizer
-from steelyard.phrase import Phrase
-from steelyard.recipe import IdfForm, NgramRange, Norm, Steps
-from steelyard.results.values import Kind
 
 if TYPE_CHECKING:
     from steelyard.features.ngrams import Counts

@@ -2,9 +2,9 @@
 
 import re
 
-from steelyard.errors import require_one_of
+from steelyard.core.errors import require_one_of
+from steelyard.language.document import Language
 from steelyard.language.tokens import HAN
-from steelyard.results.text import Language
 
 _CHARACTERS_LOOKED_AT = 20_000
 _HAN = re.compile(f"[{HAN}]")

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from platformdirs import user_cache_path
 
-from steelyard.arrays import Floats
-from steelyard.errors import InputError, require_extra
-from steelyard.phrase import Phrase, quoted
+from steelyard.core.arrays import Floats
+from steelyard.core.errors import InputError, require_extra
+from steelyard.core.messages import Phrase, quoted
 
 _TEXTS_AT_ONCE = 1024
 

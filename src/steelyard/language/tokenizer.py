@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
+from steelyard.core.recipe import Part, Stemming
 from steelyard.language import tokens
-from steelyard.recipe import Part, Stemming
 
 _TEXTS_AT_ONCE = 1000
 T = TypeVar("T")

@@ -8,10 +8,10 @@ import numpy as np
 from msgspec.structs import replace
 from scipy import sparse
 
-from steelyard.arrays import Ints
+from steelyard.core.arrays import Ints
 from steelyard.learners.predictors import Trees
 from steelyard.learners.screening import useful_columns
-from steelyard.learners.training import TrainingSet
+from steelyard.learners.training_set import TrainingSet
 
 if TYPE_CHECKING:
     from lightgbm import Booster

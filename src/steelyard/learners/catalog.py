@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from steelyard.learners import boosting, forests, guessing, kernels, linear, networks, ratings
+from steelyard.core.messages import Phrase
+from steelyard.core.values import Task
+from steelyard.learners import baseline, boosting, forests, kernels, linear, networks, ratings
 from steelyard.learners.predictors import Predictor
-from steelyard.learners.training import TrainingSet
-from steelyard.phrase import Phrase
-from steelyard.results.commands import Settings
-from steelyard.results.values import Task
+from steelyard.learners.training_set import TrainingSet
+from steelyard.training.result import Settings
 
 _Strength = Annotated[float, Meta(gt=0, le=1e9)]
 _Share = Annotated[float, Meta(gt=0, le=1)]
@@ -44,7 +44,7 @@ class Learner:
         """A predictor for each of the variants, which differ only along the path."""
         # As when no label of the only column occurs twice, or a fold has one class.
         if not rows.width or (rows.classes and len(rows.present) < 2):
-            return [guessing.fit_guess(rows, answer="mean")] * len(variants)
+            return [baseline.fit_guess(rows, answer="mean")] * len(variants)
         if self.path is None:
             return [self.function(rows, **settings) for settings in variants]
         along = [settings[self.path] for settings in variants]
@@ -57,7 +57,7 @@ GUESS = Learner(
     "guess",
     Phrase("Guessing", "盲猜基线"),
     _ALL,
-    guessing.fit_guess,
+    baseline.fit_guess,
     {"answer": Setting(Literal["shares", "mean", "median"], "shares")},
 )
 

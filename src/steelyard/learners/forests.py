@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn import ensemble
 
-from steelyard.arrays import Floats, Ints
+from steelyard.core.arrays import Floats, Ints
 from steelyard.learners.predictors import Trees
 from steelyard.learners.screening import useful_columns
-from steelyard.learners.training import TrainingSet
+from steelyard.learners.training_set import TrainingSet
 
 _FLOOR = 0.01
 _MOST_DENSE_CELLS = 50_000_000

@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
 from steelyard.learners.predictors import Kernel
-from steelyard.learners.training import TrainingSet
+from steelyard.learners.training_set import TrainingSet
 
 # Up to here the kernel is computed once, in 400 MB at most, for every class and every C.
 _MOST_ROWS_PRECOMPUTED = 7000

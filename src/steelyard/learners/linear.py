@@ -9,10 +9,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.svm import SVC, LinearSVC
 
-from steelyard.arrays import Floats
-from steelyard.learners import descent
+from steelyard.core.arrays import Floats
+from steelyard.learners import coordinate_descent
 from steelyard.learners.predictors import Linear
-from steelyard.learners.training import TrainingSet
+from steelyard.learners.training_set import TrainingSet
 
 _TOLERANCE, _MOST_PASSES = 0.1, 200
 
@@ -76,7 +76,7 @@ def _svm_path(rows: TrainingSet, strengths: Sequence[float], scale: Floats | Non
         if scale is None
         else np.ascontiguousarray(scale**2, np.float32)
     )
-    curvature = descent.curvatures(*parts, scales, belongs.shape[1])
+    curvature = coordinate_descent.curvatures(*parts, scales, belongs.shape[1])
     duals, weights = (
         np.zeros(belongs.shape),
         np.zeros((rows.width + 1, belongs.shape[1]), np.float32),
@@ -86,7 +86,9 @@ def _svm_path(rows: TrainingSet, strengths: Sequence[float], scale: Floats | Non
         for _ in range(_MOST_PASSES):
             order = rng.permutation(len(belongs))
             if (
-                descent.descend(parts, order, belongs, scales, curvature, C, duals, weights)
+                coordinate_descent.descend(
+                    parts, order, belongs, scales, curvature, C, duals, weights
+                )
                 < _TOLERANCE
             ):
                 found.append(Linear(*rows.spread(weights[:-1], weights[-1])))

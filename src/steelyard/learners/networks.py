@@ -9,10 +9,10 @@ import numpy as np
 from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from steelyard.arrays import Ints
+from steelyard.core.arrays import Ints
 from steelyard.learners.predictors import Linear, Network
 from steelyard.learners.screening import useful_columns
-from steelyard.learners.training import TrainingSet
+from steelyard.learners.training_set import TrainingSet
 
 _MOST_TERMS = 5000
 _FEWEST_ROWS_TO_WATCH = 200

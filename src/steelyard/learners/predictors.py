@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import Meta
 from scipy import sparse
 
-from steelyard.arrays import Floats, Ints, Matrix
-from steelyard.recipe import Part
+from steelyard.core.arrays import Floats, Ints, Matrix
+from steelyard.core.recipe import Part
 
 # The score of a class that the training rows did not contain.
 ABSENT = -1e6
@@ -76,7 +76,7 @@ class Trees(_Shape, frozen=True, eq=False, tag="trees"):
             _require(((children < 0) | (children > np.arange(count))).all(), "a tree has a loop")
 
     def apply(self, matrix: Matrix) -> Floats:
-        from steelyard.learners.walker import walk
+        from steelyard.learners.tree_walker import walk
 
         _require(matrix.shape[1] == self.width, "the matrix has the wrong width")
         sums = np.zeros((matrix.shape[0], len(self.bias)))

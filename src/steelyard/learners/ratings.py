@@ -11,9 +11,9 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from steelyard.arrays import Floats, Matrix
+from steelyard.core.arrays import Floats, Matrix
 from steelyard.learners.predictors import Factors, Linear
-from steelyard.learners.training import TrainingSet
+from steelyard.learners.training_set import TrainingSet
 
 _MOST_RANK = 32
 

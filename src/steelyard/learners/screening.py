@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from steelyard.arrays import Floats, Ints, Matrix, Targets
-from steelyard.learners.training import TrainingSet
+from steelyard.core.arrays import Floats, Ints, Matrix, Targets
+from steelyard.learners.training_set import TrainingSet
 from steelyard.metrics.weighting import ratio
 
 MOST_TERMS = 1000

@@ -6,12 +6,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from steelyard.arrays import Floats, Ints, Targets
-from steelyard.errors import InputError
-from steelyard.metrics.agreement import Level, Ratings
+from steelyard.core.arrays import Floats, Ints, Targets
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, listed, quoted
 from steelyard.metrics.checks import Place, default_positive
 from steelyard.metrics.predictions import Predictions
-from steelyard.phrase import Phrase, listed, quoted
+from steelyard.metrics.raters.agreement import Level, Ratings
 
 ArrayLike: TypeAlias = Any
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from steelyard.arrays import Floats, Ints
+from steelyard.core.arrays import Floats, Ints
 from steelyard.metrics import intervals
 from steelyard.metrics.intervals import Interval
 from steelyard.metrics.labels import Confusion

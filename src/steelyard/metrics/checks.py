@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steelyard.arrays import Bools, Floats, Ints
-from steelyard.errors import InputError
-from steelyard.phrase import Phrase, counted
+from steelyard.core.arrays import Bools, Floats, Ints
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, counted
 
 _CONVENTIONAL_POSITIVES = ("1", "true", "yes", "是", "y", "positive", "pos", "阳性")
 _ROUNDING_A_CLASS, _MOST_ROUNDING = 0.005, 0.05

@@ -7,15 +7,15 @@ from typing import Literal
 
 import numpy as np
 
-from steelyard.arrays import Floats
+from steelyard.core.arrays import Floats
+from steelyard.core.messages import Phrase
+from steelyard.core.values import Estimate, Undefined
 from steelyard.metrics import intervals, ranking
 from steelyard.metrics.intervals import Interval
 from steelyard.metrics.labels import Confusion
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.ranking import Ranking, ThresholdCounts
 from steelyard.metrics.weighting import Weighting, Z, mean_where_defined
-from steelyard.phrase import Phrase
-from steelyard.results.values import Estimate, Undefined
 
 # "ordered" is a multi-class task whose classes lie on a scale.
 Scope = Literal["binary", "multiclass", "ordered", "regression"]

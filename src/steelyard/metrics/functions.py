@@ -6,18 +6,18 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from steelyard.arrays import Targets
-from steelyard.errors import InputError, require_one_of
+from steelyard.core.arrays import Targets
+from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.messages import Phrase
+from steelyard.core.values import Estimate, Undefined
 from steelyard.metrics import arraylike, ranking
-from steelyard.metrics.agreement import Level, Ratings
 from steelyard.metrics.arraylike import ArrayLike, as_arrays, as_numbers, number_labels
 from steelyard.metrics.checks import Place
 from steelyard.metrics.families import LabelMetric, LossMetric, Metric, RankingMetric
-from steelyard.metrics.intraclass import ICC_NAMES, intraclass
 from steelyard.metrics.predictions import Predictions
+from steelyard.metrics.raters.agreement import Level, Ratings
+from steelyard.metrics.raters.intraclass import ICC_NAMES, intraclass
 from steelyard.metrics.table import AGREEMENT, MEASURES, METRICS, f_metrics
-from steelyard.phrase import Phrase
-from steelyard.results.values import Estimate, Undefined
 
 # Below this, importing the compiler costs more than it saves.
 _COMPILED_FROM_ROWS = 200_000

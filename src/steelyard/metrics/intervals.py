@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from steelyard.arrays import Floats
+from steelyard.core.arrays import Floats
+from steelyard.core.values import Estimate
 from steelyard.metrics.weighting import Resamples, Z, ratio
-from steelyard.results.values import Estimate
 
 
 class Interval(NamedTuple):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numba import njit
 
-from steelyard.arrays import Bools, Floats, Ints, Targets
+from steelyard.core.arrays import Bools, Floats, Ints, Targets
 
 _SMALL_LABELS = 256
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from steelyard.arrays import Floats, Ints
+from steelyard.core.arrays import Floats, Ints
 from steelyard.metrics.ranking import ThresholdCounts
 from steelyard.metrics.weighting import Weighting, mean_where_defined, ratio
 

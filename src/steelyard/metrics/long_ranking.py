@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from steelyard.arrays import Bools, Floats
+from steelyard.core.arrays import Bools, Floats
 from steelyard.metrics.ranking import Ranking, ThresholdCounts
 
 # Gives each threshold's merit from the hits and false alarms there, and the totals of both.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from steelyard.arrays import Floats
+from steelyard.core.arrays import Floats
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.weighting import ratio
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr, ndtr, ndtri, stdtr
 
-from steelyard.arrays import Floats
+from steelyard.core.arrays import Floats
+from steelyard.core.values import Estimate
 from steelyard.metrics import intervals, labels
 from steelyard.metrics.families import Metric
 from steelyard.metrics.intervals import Interval
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.weighting import Z, stretch_for
-from steelyard.results.values import Estimate
 
 SIGNIFICANCE = 0.05
 _POWER = 0.8

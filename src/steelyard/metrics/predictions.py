@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.arrays import Floats, Ints, Targets
+from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.metrics.labels import Confusion, confusion_cells
 from steelyard.metrics.ranking import Ranking
 from steelyard.metrics.weighting import RESAMPLES, Resamples, Weighting, ratio

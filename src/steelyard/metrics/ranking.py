@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from steelyard.arrays import Bools, Floats
+from steelyard.core.arrays import Bools, Floats
 from steelyard.metrics.weighting import Resamples, ratio
 
 _MOST_BUCKETS_RESAMPLED = 400

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import stdtrit
 
-from steelyard.arrays import Floats, Ints
+from steelyard.core.arrays import Floats, Ints
 
 RESAMPLES = 1000
 Z = 1.959963984540054

@@ -5,9 +5,9 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from steelyard.arrays import Floats, Targets
-from steelyard.recipe import Part
-from steelyard.results.values import Task
+from steelyard.core.arrays import Floats, Targets
+from steelyard.core.recipe import Part
+from steelyard.core.values import Task
 
 
 class Decision(Part, frozen=True):

@@ -13,11 +13,11 @@ from typing import Any, get_args
 import msgspec
 import numpy as np
 
-from steelyard.errors import ModelFileError
+from steelyard.core.errors import ModelFileError
+from steelyard.core.messages import Phrase, quoted
+from steelyard.io.files import read_bytes
+from steelyard.io.limits import MOST_BYTES
 from steelyard.model.model import Model
-from steelyard.phrase import Phrase, quoted
-from steelyard.tables.limits import MOST_BYTES
-from steelyard.tables.opening import read_bytes
 
 MODEL_FORMAT = 1
 

@@ -8,22 +8,22 @@ import numpy as np
 import polars as pl
 from msgspec import Meta
 
-from steelyard.arrays import Floats, Ints, Matrix, Targets
+from steelyard.core.arrays import Floats, Ints, Matrix, Targets
+from steelyard.core.messages import Phrase, listed, quoted
+from steelyard.core.recipe import Column, DateOrder, DecimalMark, Part
+from steelyard.core.values import Task
 from steelyard.features.categories import OneOfK, TargetMeans, unseen_labels
 from steelyard.features.pipeline import Features
 from steelyard.features.prepared import Labels, Prepared, prepare
+from steelyard.io.reader import Data, read_table
+from steelyard.io.table import Table, free_names
 from steelyard.learners.predictors import Predictor
 from steelyard.metrics.checks import Place
 from steelyard.model.decision import Decision
+from steelyard.model.drift import Surprises
 from steelyard.model.profile import Profile, binned
-from steelyard.model.surprises import Surprises
-from steelyard.phrase import Phrase, listed, quoted
-from steelyard.recipe import Column, DateOrder, DecimalMark, Part
-from steelyard.results.values import Task
-from steelyard.tables.inputs import read_by_schema
-from steelyard.tables.reader import Data, read_table
-from steelyard.tables.table import Table, free_names
-from steelyard.tables.typed import ColumnReader
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.inputs import read_by_schema
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 

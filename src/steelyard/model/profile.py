@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import chdtrc
 
-from steelyard.arrays import Floats, Ints
+from steelyard.core.arrays import Floats, Ints
+from steelyard.core.messages import Phrase, listed
+from steelyard.core.recipe import Column, Part
+from steelyard.core.values import Finding
 from steelyard.features.prepared import Labels, Prepared, Texts
-from steelyard.phrase import Phrase, listed
-from steelyard.recipe import Column, Part
-from steelyard.results.values import Finding
-from steelyard.tables.spelling import match_labels
+from steelyard.schema.labels import match_labels
 
 _BINS = 10
 _FEWEST_ROWS = 30

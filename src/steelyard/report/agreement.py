@@ -1,13 +1,13 @@
 """Raters' agreement as a page, charts and terminal text."""
 
+from steelyard.agreement.result import AgreeSummary
+from steelyard.core.display import figure, finding_line, span
+from steelyard.core.messages import Lang, Phrase, counted, listed
+from steelyard.core.values import Estimate
 from steelyard.metrics.table import MEASURES
-from steelyard.phrase import Lang, Phrase, counted, listed
-from steelyard.report.display import figure, finding_line, span
-from steelyard.report.drawing import Chart, heatmap_spec
+from steelyard.report.charts.drawing import Chart, heatmap_spec
 from steelyard.report.page import render
 from steelyard.report.terminal import Cell, aligned, data_line
-from steelyard.results.agreement import AgreeSummary
-from steelyard.results.values import Estimate
 
 _LEVELS = {
     "nominal": Phrase("nominal", "定类"),

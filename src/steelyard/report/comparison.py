@@ -1,13 +1,13 @@
 """A comparison of models as a page, charts and terminal text."""
 
+from steelyard.core.display import figure, finding_line, p_value, printable, span
+from steelyard.core.messages import Lang, Phrase, quoted
+from steelyard.core.values import Estimate
 from steelyard.metrics.table import MEASURES
-from steelyard.phrase import Lang, Phrase, quoted
-from steelyard.report.display import figure, finding_line, p_value, printable, span
-from steelyard.report.drawing import Chart, intervals_spec
+from steelyard.report.charts.drawing import Chart, intervals_spec
 from steelyard.report.page import render
 from steelyard.report.terminal import Cell, aligned, data_line, positive_line
-from steelyard.results.comparison import CompareSummary
-from steelyard.results.values import Estimate
+from steelyard.scoring.result import CompareSummary
 
 
 def _headline(result: CompareSummary) -> tuple[Phrase, str]:

@@ -1,7 +1,7 @@
 """How a fit's rows were split and which model was saved, in plain words."""
 
-from steelyard.phrase import Phrase, quoted
-from steelyard.results.commands import FitSummary, SplitSummary
+from steelyard.core.messages import Phrase, quoted
+from steelyard.training.result import FitSummary, SplitSummary
 
 
 def split_steps(split: SplitSummary) -> list[Phrase]:

@@ -8,15 +8,15 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from steelyard.core import display
+from steelyard.core.messages import Lang, Phrase
+from steelyard.core.values import Estimate
 from steelyard.metrics.table import MEASURES
-from steelyard.phrase import Lang, Phrase
-from steelyard.report import display
-from steelyard.report.class_charts import MOST_CLASSES_DRAWN
-from steelyard.report.drawing import Chart
+from steelyard.report.charts.classes import MOST_CLASSES_DRAWN
+from steelyard.report.charts.drawing import Chart
 from steelyard.report.method import saved_model, split_steps
 from steelyard.report.verdict import verdict_of
-from steelyard.results.commands import Evaluated
-from steelyard.results.values import Estimate
+from steelyard.training.result import Evaluated
 
 _CHART = re.compile(r'<div class="chart[^"]*" data-chart="([a-z0-9-]+)"[^>]*>(<svg.*?</svg>)', re.S)
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
+from steelyard.core import display
+from steelyard.core.display import KINDS, TASKS, figure, finding_line, printable, shortened, span
+from steelyard.core.messages import Lang, Phrase, counted, listed, quoted
+from steelyard.core.values import Estimate
+from steelyard.evaluation.results import BestThreshold
 from steelyard.metrics.table import MEASURES
-from steelyard.phrase import Lang, Phrase, counted, listed, quoted
-from steelyard.report import display
-from steelyard.report.display import KINDS, TASKS, figure, finding_line, printable, shortened, span
 from steelyard.report.method import saved_model
 from steelyard.report.verdict import verdict_of
-from steelyard.results.commands import (
+from steelyard.training.result import (
     ColumnSummary,
     Evaluated,
     FitSummary,
@@ -16,8 +18,6 @@ from steelyard.results.commands import (
     ScoreSummary,
     Source,
 )
-from steelyard.results.evaluation import BestThreshold
-from steelyard.results.values import Estimate
 
 Cell = Phrase | str
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from steelyard.core.display import figure, percent
+from steelyard.core.messages import Phrase, counted, quoted
+from steelyard.core.values import Finding, Undefined
 from steelyard.metrics.table import MEASURES
-from steelyard.phrase import Phrase, counted, quoted
-from steelyard.report.display import figure, percent
-from steelyard.results.commands import Evaluated, FitSummary
-from steelyard.results.values import Finding, Undefined
+from steelyard.training.result import Evaluated, FitSummary
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from typing import Any, get_args, get_origin
 import msgspec
 import numpy as np
 
-from steelyard.errors import InputError, require_one_of
+from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.messages import Phrase
+from steelyard.core.recipe import Column, Grid, Range, Steps, checked
+from steelyard.core.values import Task
 from steelyard.features.pipeline import Layout
 from steelyard.learners.catalog import LEARNERS, Learner
-from steelyard.phrase import Phrase
-from steelyard.recipe import Column, Grid, Range, Steps, checked
-from steelyard.results.commands import Settings
-from steelyard.results.values import Task
+from steelyard.training.result import Settings
 
 MOST_CANDIDATES = 10_000
 

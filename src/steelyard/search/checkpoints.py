@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from steelyard.search.tasks import Bench, FoldResult, FoldTask
+from steelyard.search.folds import Bench, FoldResult, FoldTask
 
 
 @dataclass

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from steelyard.arrays import Floats, Ints, Targets
+from steelyard.core.arrays import Floats, Ints, Targets
+from steelyard.core.recipe import Column
 from steelyard.features.categories import OneOfK
 from steelyard.features.pipeline import Features, Layout
 from steelyard.features.prepared import Prepared
 from steelyard.features.text import Terms
-from steelyard.learners.training import TrainingSet
+from steelyard.learners.training_set import TrainingSet
 from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.decision import Decision
-from steelyard.recipe import Column
-from steelyard.tables.target import Target
+from steelyard.schema.target import Target
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
-from steelyard.errors import InputError
-from steelyard.phrase import Phrase
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
 from steelyard.server import classic_routes, model_routes, table_routes, text_routes
+from steelyard.server.errors import Problem, answer_errors
 from steelyard.server.guard import Guard
-from steelyard.server.refusals import Problem, answer_errors
 from steelyard.server.settings import MOST_CONNECTIONS, MOST_JSON_BYTES, Settings
 from steelyard.server.state import State
 

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
-from steelyard.recipe import DateOrder, DecimalMark
-from steelyard.results.values import Task
+from steelyard.core.recipe import DateOrder, DecimalMark
+from steelyard.core.values import Task
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
-from steelyard.server.shelf import ID
+from steelyard.server.uploads import ID
 
 Name = Annotated[str, Field(max_length=1000)]
 Names = Annotated[list[Name], Field(max_length=50_000)]

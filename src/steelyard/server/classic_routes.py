@@ -8,12 +8,12 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter, Depends, Request
 
 from steelyard import text
-from steelyard.errors import InputError, missing_extra, require_one_of
-from steelyard.language.wordnet import noun_or_lemma
-from steelyard.phrase import Phrase
-from steelyard.report.chunk_forms import CHUNK_FORMS, phrases_by_type
+from steelyard.core.errors import InputError, missing_extra, require_one_of
+from steelyard.core.messages import Phrase
 from steelyard.server.settings import most_bytes
 from steelyard.server.text_routes import require_short
+from steelyard.text.annotators.wordnet import noun_or_lemma
+from steelyard.text.formats.chunks import CHUNK_FORMS, phrases_by_type
 
 router = APIRouter(prefix="/api", include_in_schema=False, max_body_size=most_bytes("/api/"))
 

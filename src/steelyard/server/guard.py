@@ -10,8 +10,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from steelyard.phrase import Phrase
-from steelyard.server.refusals import (
+from steelyard.core.messages import Phrase
+from steelyard.server.errors import (
     TOO_LARGE,
     ForeignError,
     NoTokenError,

@@ -11,13 +11,13 @@ from typing import Any, Literal
 
 import msgspec
 
-from steelyard.errors import OutputError
-from steelyard.phrase import Lang, Phrase
-from steelyard.server.apart import CRASHED, SPAWNING, queue_full, run_fit
-from steelyard.server.refusals import NotFoundError
+from steelyard.core.atomic import write_files
+from steelyard.core.errors import OutputError
+from steelyard.core.messages import Lang, Phrase
+from steelyard.server.errors import NotFoundError
 from steelyard.server.settings import MOST_WAITING
-from steelyard.server.shelf import new_id
-from steelyard.tables.atomic import write_files
+from steelyard.server.uploads import new_id
+from steelyard.server.worker import CRASHED, SPAWNING, queue_full, run_fit
 
 State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 

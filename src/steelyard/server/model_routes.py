@@ -6,14 +6,14 @@ from typing import Any
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 
-from steelyard.phrase import Lang
+from steelyard.api.fit_result import RunFile
+from steelyard.api.prediction import describe_model, predict_rows
+from steelyard.core.messages import Lang
 from steelyard.server import bodies
-from steelyard.server.apart import run_command
-from steelyard.server.shelf import download
 from steelyard.server.state import Shared
 from steelyard.server.table_routes import A_FILE, answer
-from steelyard.workflows.fit_result import RunFile
-from steelyard.workflows.predicting import describe_model, predict_rows
+from steelyard.server.uploads import download
+from steelyard.server.worker import run_command
 
 fits, models = APIRouter(tags=["fits"]), APIRouter(tags=["models"])
 

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from steelyard.errors import InputError
-from steelyard.phrase import Phrase, quoted
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, quoted
 
 MOST_UPLOAD_BYTES = 200 * 2**20
 MOST_JSON_BYTES = 8 * 2**20

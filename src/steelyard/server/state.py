@@ -7,16 +7,16 @@ from typing import Annotated
 from fastapi import Depends, Request
 from filelock import FileLock, Timeout
 
-from steelyard.errors import InputError
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, quoted
+from steelyard.io.table import free_names
 from steelyard.model.file import load_model
 from steelyard.model.model import Model
-from steelyard.phrase import Phrase, quoted
-from steelyard.server.apart import Desk
+from steelyard.server.errors import NotFoundError
 from steelyard.server.jobs import Jobs
-from steelyard.server.refusals import NotFoundError
 from steelyard.server.settings import Settings
-from steelyard.server.shelf import Shelf
-from steelyard.tables.table import free_names
+from steelyard.server.uploads import Shelf
+from steelyard.server.worker import Desk
 
 _RUNS_KEPT_LOADED = 4
 

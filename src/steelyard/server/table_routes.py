@@ -7,14 +7,14 @@ from anyio import open_file
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 
-from steelyard.errors import InputError
-from steelyard.phrase import Lang, Phrase
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Lang, Phrase
+from steelyard.io.frames import of_records
 from steelyard.server import bodies
-from steelyard.server.apart import run_command
 from steelyard.server.settings import MOST_UPLOAD_BYTES
-from steelyard.server.shelf import download
 from steelyard.server.state import Shared, State
-from steelyard.tables.frames import of_records
+from steelyard.server.uploads import download
+from steelyard.server.worker import run_command
 
 router = APIRouter(tags=["tables"])
 

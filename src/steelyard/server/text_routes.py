@@ -7,10 +7,10 @@ import polars as pl
 from fastapi import APIRouter, Response
 
 from steelyard import text
-from steelyard.errors import InputError
-from steelyard.phrase import Lang, Phrase
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Lang, Phrase
 from steelyard.server import bodies
-from steelyard.server.refusals import TooLargeError
+from steelyard.server.errors import TooLargeError
 from steelyard.server.settings import MOST_CHARACTERS
 from steelyard.server.state import Shared
 from steelyard.server.table_routes import answer

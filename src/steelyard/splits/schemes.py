@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from steelyard.arrays import Floats, Ints
-from steelyard.errors import InputError
-from steelyard.phrase import Phrase
-from steelyard.recipe import Split
+from steelyard.core.arrays import Floats, Ints
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
+from steelyard.core.recipe import Split
+from steelyard.schema.target import Target
 from steelyard.splits.stratified import Fold, bands, folds_of, hold_out, k_fold
-from steelyard.tables.target import Target
 
 
 def held_out(target: Target, split: Split, seed: int) -> list[Fold]:

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from steelyard.errors import InputError
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
 from steelyard.metrics import labels, losses, ranking
 from steelyard.metrics.families import (
     AreaUnderRoc,
@@ -13,7 +14,6 @@ from steelyard.metrics.families import (
     Scope,
     WidestGap,
 )
-from steelyard.phrase import Phrase
 
 _CLASSES = frozenset[Scope]({"binary", "multiclass", "ordered"})
 ONE_CATEGORY = Phrase("only one category was used", "只用到了一个类别")

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from steelyard.metrics import agreement
-from steelyard.metrics.agreement import AgreementMetric
+from steelyard.core.messages import Phrase
 from steelyard.metrics.families import Measure
+from steelyard.metrics.raters import agreement
+from steelyard.metrics.raters.agreement import AgreementMetric
 from steelyard.metrics.table.classification import ONE_CATEGORY
-from steelyard.phrase import Phrase
 
 RATERS = [
     AgreementMetric(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from steelyard.core.messages import Phrase
 from steelyard.metrics import association, losses
 from steelyard.metrics.families import AssociationMetric, LossMetric, Metric, Scope
-from steelyard.phrase import Phrase
 
 _NUMBERS = frozenset[Scope]({"regression"})
 _CONSTANT = Phrase("one of the two series never varies", "其中一组数值没有变化")

@@ -1,0 +1,1 @@
+"""`agree`: how far raters agree, and their consensus."""

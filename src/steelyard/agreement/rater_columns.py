@@ -1,0 +1,117 @@
+"""Telling a wide table's raters from its ids, texts and totals, or asking when it cannot."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.arrays import Floats
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, listed
+from steelyard.core.values import Finding
+from steelyard.io.cells import with_a_value
+from steelyard.io.numbers import numbers_if_any
+from steelyard.io.table import Table
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.kinds import holds_numbers, infer_kind
+from steelyard.schema.labels import as_labels
+
+_ITEM_NAME = re.compile(
+    r"(?i)(?:^|[^a-z])(?:id|items?|units?|subjects?|cases?|index|no\.?)$|序号|编号|条目|样本"
+)
+_SUMMARY_NAME = re.compile(
+    r"(?i)^(?:mean|avg|average|median|total|sum|majority)\b|平均|均分|总分|合计"
+)
+_HINT = Phrase(
+    "Name the raters with --column; for a long table, give --item, --rater and --label.",
+    "请用 --column 指定评分者；如果是长表，请给出 --item、--rater 和 --label。",
+)
+
+
+def wide_columns(
+    reader: ColumnReader, item: str | None, given: Sequence[str]
+) -> tuple[str | None, list[str]]:
+    """The item's column, if there is one, and the raters'."""
+    table = reader.table
+    raters = list(dict.fromkeys(map(table.find, given)))
+    others = [name for name in table.cells.columns if name not in raters]
+    item = table.find(item) if item else _item_column(table, others, has_raters=bool(raters))
+    if not raters:
+        others = [name for name in others if name != item]
+        raters = _raters_among(table, others)
+        if skipped := [name for name in others if name not in raters]:
+            message = Phrase(
+                f"Not taken as raters: {listed(skipped)}. --column names the raters.",
+                f"未被当作评分者的列：{listed(skipped)}。可用 --column 指定评分者。",
+            )
+            reader.findings.append(Finding("not-raters", message, tuple(skipped)))
+    return item, raters
+
+
+def _values(table: Table, name: str) -> pl.Series:
+    labels = with_a_value(as_labels(table.column(name))).str.to_lowercase()
+    return labels.replace({"true": "1", "false": "0"})
+
+
+def _numbers(table: Table, names: Sequence[str]) -> dict[str, Floats]:
+    valued = {name: _values(table, name) for name in names}
+    numeric = [name for name in names if holds_numbers(valued[name])]
+    return {name: numbers_if_any(valued[name]).drop_nulls().to_numpy() for name in numeric}
+
+
+def _off_the_scale(own: Floats, others: Sequence[Floats]) -> bool:
+    """Much of it lies far outside the range of the rest, or it takes far more values."""
+    low, high = min(each.min() for each in others), max(each.max() for each in others)
+    slack = max(high - low, 1) / 2
+    finer = len(np.unique(own)) > 2 * max(len(np.unique(each)) for each in others) + 1
+    return bool(finer or np.mean((own < low - slack) | (own > high + slack)) > 0.3)
+
+
+def _item_column(table: Table, names: Sequence[str], *, has_raters: bool) -> str | None:
+    """One named like an id, or a first column of distinct numbers that are no one's ratings."""
+    if table.cells.width < 3 or not names:
+        return None
+    for name in filter(lambda each: _ITEM_NAME.search(each.strip()), names):
+        values = _values(table, name)
+        if values.n_unique() == len(values) == len(table):
+            return name
+        if not has_raters and name == names[0] and values.n_unique() <= len(table) / 2:
+            problem = Phrase(
+                f"{listed([name])} repeats, as in a long table.",
+                f"{listed([name])} 有重复，像是一张长表。",
+            )
+            raise InputError(problem, _HINT)
+    numbers = _numbers(table, table.cells.columns)
+    first, rest = numbers.pop(names[0], np.empty(0)), list(numbers.values())
+    distinct = len(np.unique(first)) == len(table)
+    return names[0] if distinct and (not rest or _off_the_scale(first, rest)) else None
+
+
+def _raters_among(table: Table, names: Sequence[str]) -> list[str]:
+    """The columns that speak one language: numbers on one scale, or words that they share."""
+    usable = [
+        name
+        for name in names
+        if len(_values(table, name))
+        and infer_kind(name, table.column(name)) != "date"
+        and not (len(names) > 2 and (_ITEM_NAME.search(name.strip()) or _SUMMARY_NAME.search(name)))
+    ]
+    numbers = _numbers(table, usable)
+    words = {name: set(_values(table, name)) for name in usable if name not in numbers}
+    sharing = [a for a in words if any(a != b and words[a] & words[b] for b in words)]
+    if len(numbers) < 2:
+        return sharing or (usable if len(usable) == 2 and not numbers else [])
+    odd = sharing or [
+        name
+        for name, own in numbers.items()
+        if len(numbers) > 2 and _off_the_scale(own, [v for n, v in numbers.items() if n != name])
+    ]
+    if odd:
+        problem = Phrase(
+            f"Cannot tell which columns are raters: {listed(odd)} and the others "
+            "hold different things.",
+            f"无法判断哪些列是评分者：{listed(odd)} 与其他列的内容不是一类。",
+        )
+        raise InputError(problem, _HINT)
+    return list(numbers)

@@ -1,0 +1,160 @@
+"""A stand-in for scikit-learn's TfidfVectorizer that segments Chinese."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from steelyard.core.arrays import Matrix
+from steelyard.core.errors import require_one_of
+from steelyard.core.parallel import thread_count
+from steelyard.core.recipe import Steps, checked
+from steelyard.features.prepared import Texts, Unit, on_threads
+from steelyard.features.text import Terms
+from steelyard.training.config import word_list
+
+
+class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """The parameters and defaults are TfidfVectorizer's, with `dictionary` and `stem` added.
+
+    One-character words and punctuation are kept, and the columns are not in alphabetical order.
+    """
+
+    def __init__(
+        self,
+        *,
+        lowercase: bool = True,
+        analyzer: str = "word",
+        ngram_range: tuple[int, int] = (1, 1),
+        stop_words: str | Sequence[str] | None = None,
+        min_df: float = 1,
+        max_df: float = 1.0,
+        max_features: int | None = None,
+        binary: bool = False,
+        norm: str | None = "l2",
+        use_idf: bool = True,
+        smooth_idf: bool = True,
+        sublinear_tf: bool = False,
+        dictionary: Sequence[str] | str | Path | None = None,
+        stem: str | None = None,
+    ) -> None:
+        self.lowercase = lowercase
+        self.analyzer = analyzer
+        self.ngram_range = ngram_range
+        self.stop_words = stop_words
+        self.min_df = min_df
+        self.max_df = max_df
+        self.max_features = max_features
+        self.binary = binary
+        self.norm = norm
+        self.use_idf = use_idf
+        self.smooth_idf = smooth_idf
+        self.sublinear_tf = sublinear_tf
+        self.dictionary = dictionary
+        self.stem = stem
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def fit(self, raw_documents: Iterable[str], y: Any = None) -> "TextVectorizer":
+        require_one_of("analyzer", self.analyzer, ("word", "char"))
+        unit: Unit = "words" if self.analyzer == "word" else "characters"
+        texts = _texts(raw_documents)
+        rows = np.arange(len(texts.texts))
+        fewest, most = (
+            n if isinstance(n, Integral) else n * len(rows) for n in (self.min_df, self.max_df)
+        )
+        step = Terms.learn("", texts, rows, unit, self._steps(unit, fewest), most)
+        if not step.width:
+            raise ValueError(
+                "empty vocabulary; no term is left after min_df, max_df and stop_words"
+            )
+        weights = step.weights if self.use_idf else np.ones(step.width)
+        self.step_ = replace(step, weights=weights, binary=self.binary)
+        self.idf_ = step.weights
+        # Making a string of every term would take longer than all the rest, so that waits.
+        self._learned_from: Texts | None = texts
+        for lazy in ("_names", "vocabulary_"):
+            self.__dict__.pop(lazy, None)
+        return self
+
+    def _steps(self, unit: Unit, fewest: float) -> Steps:
+        stops, words = self.stop_words, self.dictionary
+        if not self.lowercase:
+            raise ValueError("TextVectorizer always puts text in lower case.")
+        if isinstance(stops, str):
+            require_one_of("stop_words", stops, ("english", "chinese", "built-in"))
+        wanted = {
+            "words": "none",
+            unit: tuple(map(int, self.ngram_range)),
+            "idf": "smooth" if self.smooth_idf else "plain",
+            "sublinear": bool(self.sublinear_tf),
+            "text_norm": self.norm or "none",
+            "min_texts": max(int(np.ceil(fewest)), 1),
+            "max_terms": int(self.max_features or 2**31 - 1),
+            "stop_words": "built-in" if isinstance(stops, str) else _words(stops),
+            "dictionary": word_list(Path(words))
+            if isinstance(words, str | Path)
+            else _words(words),
+            "stem": self.stem or "none",
+        }
+        return checked(wanted, Steps, "TextVectorizer")
+
+    def transform(self, raw_documents: Iterable[str]) -> Matrix:
+        check_is_fitted(self)
+        return self._apply(_texts(raw_documents))
+
+    def fit_transform(self, raw_documents: Iterable[str], y: Any = None) -> Matrix:
+        texts = self.fit(raw_documents)._learned_from
+        assert texts is not None
+        return self._apply(texts)
+
+    def _apply(self, texts: Texts) -> Matrix:
+        return sparse.csr_matrix(self.step_.apply(texts, np.arange(len(texts.texts))))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        check_is_fitted(self)
+        texts, self._learned_from = self._learned_from, None
+        assert texts is not None
+        return self.step_.terms(texts)
+
+    @cached_property
+    def vocabulary_(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self._names)}
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array(self._names, dtype=object)
+
+    def inverse_transform(self, X: Matrix) -> list[np.ndarray]:
+        """Each row's terms."""
+        names, rows = self.get_feature_names_out(), sparse.csr_array(X)
+        return [names[each] for each in np.split(rows.indices, rows.indptr[1:-1])]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the terms, and not the training texts."""
+        if hasattr(self, "step_"):
+            _ = self._names
+        return super().__getstate__()
+
+
+def _words(given: Iterable[str] | None) -> tuple[str, ...]:
+    return () if given is None else tuple(sorted(map(str, given)))
+
+
+def _texts(documents: Iterable[str]) -> Texts:
+    if isinstance(documents, str):
+        raise ValueError("Iterable over raw text documents expected, string object received.")
+    texts = list(documents)
+    if not all(isinstance(text, str) for text in texts):
+        raise ValueError("Every document must be a string; fill in the blank ones.")
+    return Texts(texts, on_threads(thread_count(None)))

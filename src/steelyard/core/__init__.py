@@ -1,0 +1,1 @@
+"""What every layer shares: errors, messages, findings, tasks, recipes, workers and outputs."""

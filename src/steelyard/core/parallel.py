@@ -1,0 +1,111 @@
+"""Where the search's tasks run."""
+
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
+
+from steelyard.core.errors import require_extra
+from steelyard.language.tokenizer import Tokenizer
+
+_MOST_TEXTS_A_TASK = 20_000
+
+# Called with a function and its further arguments; the first is the value that the workers hold.
+Submit: TypeAlias = Callable[..., "Future[Any]"]
+
+
+class Workers(Protocol):
+    """This machine's threads, or a cluster."""
+
+    @property
+    def width(self) -> int:
+        """How many tasks run at once."""
+
+    def holding(self, value: Any) -> AbstractContextManager[Submit]:
+        """Gives each worker the value once, for all the tasks that are submitted inside."""
+
+
+@dataclass(frozen=True)
+class Threads(Executor):
+    pool: Executor
+    width: int
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> "Future[Any]":
+        return self.pool.submit(function, *args, **kwargs)
+
+    @contextmanager
+    def holding(self, value: Any) -> Iterator[Submit]:
+        yield lambda function, *args: self.submit(function, value, *args)
+
+
+T = TypeVar("T")
+
+
+def in_order(
+    workers: Workers, held: Any, function: Callable[..., Any], work: Iterable[tuple[T, Any]]
+) -> Iterator[tuple[T, Any]]:
+    """Each label with `function(held, argument)`. Only a few are under way, to bound the memory."""
+    started: deque[tuple[T, Future[Any]]] = deque()
+    with workers.holding(held) as submit:
+        for label, argument in work:
+            started.append((label, submit(function, argument)))
+            if len(started) > 2 * workers.width:
+                yield started[0][0], started.popleft()[1].result()
+        yield from ((label, future.result()) for label, future in started)
+
+
+def thread_count(jobs: int | None) -> int:
+    return int(jobs or cpu_count())
+
+
+@contextmanager
+def quiet_arithmetic() -> Iterator[None]:
+    """Each task does its arithmetic on one thread, so that their number changes no result."""
+    from sklearn.exceptions import ConvergenceWarning  # which `predict` must not wait for
+
+    with threadpool_limits(1), warnings.catch_warnings():
+        # A fit that stopped short is judged by its folds like any other.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield
+
+
+@contextmanager
+def local_threads(jobs: int | None) -> Iterator[Threads]:
+    pool = ThreadPoolExecutor(thread_count(jobs))
+    try:
+        yield Threads(pool, thread_count(jobs))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def workers_for(cluster: Any, jobs: int | None) -> AbstractContextManager[Workers]:
+    """A Dask client, a scheduler's address or `local`; or, for None, this machine's threads."""
+    if cluster is None:
+        return local_threads(jobs)
+    require_extra("cluster", "distributed")
+    from steelyard.core.cluster import connected
+
+    return connected(cluster, jobs)
+
+
+def segment_on(workers: Workers, tokenizer: Tokenizer, texts: Sequence[str]) -> list[str]:
+    size = min(-(-len(texts) // (4 * workers.width)), _MOST_TEXTS_A_TASK)
+    batches = ((None, texts[at : at + size]) for at in range(0, len(texts), size))
+    return [
+        text
+        for _, batch in in_order(workers, tokenizer, Tokenizer.segment, batches)
+        for text in batch
+    ]
+
+
+@contextmanager
+def local_executor(jobs: int | None) -> Iterator[Threads]:
+    """Threads for learning."""
+    with local_threads(jobs) as threads, quiet_arithmetic():
+        yield threads

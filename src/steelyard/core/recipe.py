@@ -1,0 +1,220 @@
+"""A recipe: every choice that `fit` makes before it searches, as `recipe.toml` states it."""
+
+import re
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, inspect
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
+from steelyard.core.values import Kind, Task
+
+RECIPE_FORMAT = 1
+
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["day-first", "month-first", "year-first"]
+Norm = Literal["l1", "l2", "none"]
+Weighting = Literal["tf-idf", "counts", "binary"]
+IdfForm = Literal["smooth", "textbook", "plain"]
+Stemming = Literal["none", "porter", "snowball", "lemma"]
+Selection = Literal[
+    "none", "variance", "chi2", "f-test", "mutual-information", "l1", "model", "rfe"
+]
+_Length = Annotated[int, Meta(ge=1, le=8)]
+_Count = Annotated[int, Meta(ge=1)]
+NgramRange = tuple[_Length, _Length]
+
+
+class Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A part of a recipe or a model file, in which a mistyped key is an error."""
+
+
+class Steps(Part, frozen=True):
+    """How columns become features. A recipe gives these keys for all, a column, or a grid."""
+
+    # Text
+    words: NgramRange | Literal["none"] = (1, 2)
+    characters: NgramRange | Literal["none"] = (1, 3)
+    weighting: Weighting = "tf-idf"
+    idf: IdfForm = "smooth"
+    sublinear: bool = True
+    text_norm: Norm = "l2"
+    min_texts: _Count = 1
+    max_terms: _Count = 300_000
+    stop_words: str | tuple[str, ...] = "none"  # or "built-in", a file, or the words
+    dictionary: str | tuple[str, ...] = "none"  # or a file, or the words
+    stem: Stemming = "none"
+    encoder: str = "none"
+    # Numbers
+    scale: Literal["standard", "min-max", "rank", "binarize", "none"] = "standard"
+    range: tuple[float, float] = (0.0, 1.0)
+    above: float = 0.0
+    # Categories
+    encode: Literal["one-of-k", "target", "both"] = "one-of-k"
+    smoothing: Annotated[float, Meta(gt=0)] = 10.0
+    # The whole matrix, in this order
+    select: Selection = "none"
+    keep: _Count = 100
+    reduce: Literal["none", "pca", "svd", "lda"] = "none"
+    components: _Count = 50
+    normalize: Norm = "none"
+
+    def __post_init__(self) -> None:
+        for key in ("words", "characters", "range"):
+            ends = getattr(self, key)
+            if ends != "none" and ends[0] > ends[1]:
+                raise ValueError(f"`{key}` is [least, most]")
+
+
+WHOLE_MATRIX_KEYS = ("select", "keep", "reduce", "components", "normalize")
+
+
+class Column(Part, frozen=True, omit_defaults=True):
+    """An input column, and how its cells are written."""
+
+    name: str
+    kind: Kind
+    decimal: DecimalMark | None = None
+    unit: str | None = None
+    dates: DateOrder | None = None
+    steps: dict[str, Any] = {}
+
+
+_Share = Annotated[float, Meta(gt=0, le=0.5)]
+
+
+class Split(Part, frozen=True):
+    test_share: _Share = 0.2
+    folds: Annotated[int, Meta(ge=2, le=100)] = 5
+    repeats: Annotated[int, Meta(ge=1, le=100)] = 1
+    stratify: bool = True
+    validation_share: _Share | None = None  # one validation set in place of folds
+    outer_folds: Annotated[int, Meta(ge=2, le=100)] | None = None  # nested, in place of one test
+    search_rows: Annotated[int, Meta(ge=100)] = 60_000  # of more, a sample chooses the candidate
+    group: str | None = None
+    time: str | None = None
+
+
+class Range(Part, frozen=True, rename={"start": "from", "end": "to"}):
+    """Values spaced evenly, on a line or on a logarithmic scale."""
+
+    start: float
+    end: float
+    steps: Annotated[int, Meta(ge=2, le=1000)]
+    log: bool = False
+
+    def __post_init__(self) -> None:
+        if self.log and min(self.start, self.end) <= 0:
+            raise ValueError("a logarithmic range must stay above 0")
+
+
+class Grid(Part, frozen=True):
+    """A learner, and the values to try of each of its settings and of any of the steps."""
+
+    learner: str
+    grid: dict[str, Any] = {}
+
+
+class Recipe(Part, frozen=True, kw_only=True):
+    """`fit` infers whatever is left as None."""
+
+    format: int
+    target: str
+    task: Task | None = None
+    positive: str | int | None = None
+    metric: str | None = None
+    seed: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
+    refit: bool | None = None
+    blend: bool | None = None
+    keep: tuple[str, ...] = ()  # columns that are used even if they look like ids or leaks
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
+    tested_on: str | None = None  # the name of a --test file, which a rerun must be given again
+    budget: Annotated[float, Meta(gt=0)] | None = None
+    split: Split = Split()
+    steps: Steps = Steps()
+    columns: tuple[Column, ...] | None = None
+    candidates: Annotated[tuple[Grid, ...], Meta(min_length=1)] | None = None
+
+    def to_toml(self) -> bytes:
+        return msgspec.toml.encode(_without_none(msgspec.to_builtins(self)))
+
+
+def _without_none(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_none(each) for key, each in value.items() if each is not None}
+    return [_without_none(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def parse_recipe(content: bytes, name: str) -> Recipe:
+    try:
+        fields = msgspec.toml.decode(content.decode("utf-8-sig"))
+    except (msgspec.MsgspecError, UnicodeDecodeError) as error:
+        raise InputError(
+            Phrase(
+                f"{name} is not TOML in UTF-8: {error}.", f"{name} 不是 UTF-8 的 TOML：{error}。"
+            )
+        ) from error
+    version = fields.get("format")
+    if isinstance(version, int) and version > RECIPE_FORMAT:
+        raise InputError(
+            Phrase(
+                f"{name} has recipe format {version}; this Steelyard reads {RECIPE_FORMAT}.",
+                f"{name} 的配方格式为 {version}，当前 Steelyard 只能读取 {RECIPE_FORMAT}。",
+            ),
+            hint=Phrase("Upgrade Steelyard.", "请升级 Steelyard。"),
+        )
+    return checked(fields, Recipe, name)
+
+
+T = TypeVar("T")
+
+
+def checked(value: Any, kind: type[T], where: str) -> T:
+    """The value as that type, or an error that names the key and what it allows."""
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        problem, _, path = str(error).partition(" - at `$")
+        path = path.rstrip("`").lstrip(".")
+        expected = inspect.type_info(kind)
+        for key in re.findall(r"[a-z_]+|\[", path):
+            expected = _inside(expected, key)
+        place, allowed = f"{where}, {path}" if path else where, _describe(expected)
+        raise InputError(
+            Phrase(f"{place}: {problem}.", f"{place}：{problem}。"),
+            hint=Phrase(f"Allowed: {allowed}.", f"允许的取值：{allowed}。"),
+        ) from error
+
+
+def _inside(kind: inspect.Type, key: str) -> inspect.Type:
+    for each in getattr(kind, "types", [kind]):
+        if isinstance(each, inspect.StructType) and key != "[":
+            return next(field.type for field in each.fields if field.encode_name == key)
+        if isinstance(each, inspect.VarTupleType):
+            return each.item_type
+    return kind
+
+
+def _describe(kind: inspect.Type) -> str:
+    if isinstance(kind, inspect.UnionType):
+        return " or ".join(_describe(t) for t in kind.types if not isinstance(t, inspect.NoneType))
+    if isinstance(kind, inspect.StructType):
+        return ", ".join(field.encode_name for field in kind.fields)
+    if isinstance(kind, inspect.LiteralType):
+        return ", ".join(map(repr, kind.values))
+    if isinstance(kind, inspect.TupleType):
+        return f"[{', '.join(map(_describe, kind.item_types))}]"
+    if isinstance(kind, inspect.VarTupleType):
+        return f"[{_describe(kind.item_type)}, ...]"
+    signs = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
+    limits = [
+        f"{signs[key]} {end:g}" for key in signs if (end := getattr(kind, key, None)) is not None
+    ]
+    name = type(kind).__name__.removesuffix("Type").lower()
+    return f"{name} {' and '.join(limits)}".strip()
+
+
+def overridden(steps: Steps, changes: dict[str, Any], where: str) -> Steps:
+    return checked(msgspec.structs.asdict(steps) | changes, Steps, where) if changes else steps

@@ -1,0 +1,56 @@
+"""The small values that every result is made of."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import msgspec
+
+from steelyard.core.messages import Lang, Phrase
+
+Task = Literal["binary", "multiclass", "regression"]
+Kind = Literal["number", "category", "text", "date", "id", "empty"]
+Severity = Literal["warning", "note"]
+
+# Called with the stage's name, the steps done and the steps in all (0 when unknown).
+Progress = Callable[[Phrase, int, int], None]
+
+JSON_FORMAT = 1
+
+
+def no_progress(stage: Phrase, done: int, total: int) -> None:
+    """The progress display of a caller who wants none."""
+
+
+class Value(msgspec.Struct, frozen=True):
+    """A frozen record."""
+
+
+class Estimate(Value, frozen=True):
+    """A figure and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+    method: str
+
+
+class Undefined(Value, frozen=True):
+    """A figure that these rows cannot give."""
+
+    reason: Phrase
+    value: None = None
+
+
+class Finding(Value, frozen=True):
+    """Something the user should know. A warning bears on how far to trust the result."""
+
+    code: str
+    message: Phrase
+    columns: tuple[str, ...] = ()
+    severity: Severity = "note"
+
+
+def to_json_form(result: Value, lang: Lang) -> dict[str, Any]:
+    """Plain dicts and lists, with messages in one language."""
+    encoded = msgspec.json.encode(result, enc_hook=lambda phrase: phrase.say(lang))
+    return {"format": JSON_FORMAT, **msgspec.json.decode(encoded)}

@@ -1,1 +1,0 @@
-"""Steelyard for scikit-learn users."""

@@ -1,0 +1,85 @@
+"""Models compared in pairs, with the outcome in a sentence."""
+
+from collections.abc import Mapping
+from itertools import combinations
+from math import floor, isfinite, log10
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, quoted
+from steelyard.metrics.families import Metric
+from steelyard.metrics.paired import SIGNIFICANCE, difference, holm
+from steelyard.metrics.predictions import Predictions
+from steelyard.scoring.result import Comparison
+
+
+def compare_pairs(metric: Metric, models: Mapping[str, Predictions]) -> list[Comparison]:
+    _require_defined(metric, models)
+    pairs = list(combinations(models, 2))
+    found = [difference(metric, models[a], models[b]) for a, b in pairs]
+    comparisons = []
+    for (a, b), each, p in zip(pairs, found, holm([each.p for each in found]), strict=True):
+        better = (a if metric.sign * each.value > 0 else b) if p < SIGNIFICANCE else None
+        rows = len(models[a])
+        needed = None if better else _roughly(each.rows_to_tell(rows, len(pairs)), rows)
+        span = metric.bounds[1] - metric.bounds[0]
+        interval = each.interval.around(each.value, (-span, span))
+        comparisons.append(
+            Comparison(
+                a=a,
+                b=b,
+                metric=metric.name,
+                difference=each.value,
+                low=interval.low,
+                high=interval.high,
+                p=each.p,
+                p_adjusted=float(p),
+                method=interval.method,
+                better=better,
+                rows_needed=needed,
+                sentence=_sentence(metric, a, b, better, needed, each.value),
+            )
+        )
+    return comparisons
+
+
+def _require_defined(metric: Metric, models: Mapping[str, Predictions]) -> None:
+    for name, rows in models.items():
+        reason = metric.lacks(rows)
+        if reason or not isfinite(metric.measure(rows)):
+            reason = reason or metric.undefined_when
+            raise InputError(
+                Phrase(
+                    f"{metric.name} is undefined for {quoted(name)}: {reason.en}.",
+                    f"无法计算 {quoted(name)} 的 {metric.name}：{reason.zh}。",
+                )
+            )
+
+
+def _roughly(needed: float, rows: int) -> int | None:
+    if not isfinite(needed) or needed <= 0:
+        return None
+    needed = max(needed, 1.2 * rows)
+    return int(round(needed, 1 - floor(log10(needed))))
+
+
+def _sentence(
+    metric: Metric, a: str, b: str, better: str | None, needed: int | None, gap: float
+) -> Phrase:
+    title = metric.title
+    if better is not None:
+        ahead, behind = quoted(better), quoted(b if better == a else a)
+        return Phrase(
+            f"{ahead} is better than {behind} on {title.en}, by more than luck explains.",
+            f"以{title.zh}衡量，{ahead} 优于 {behind}，差距不能用运气解释。",
+        )
+    a, b = quoted(a), quoted(b)
+    unsure = Phrase(
+        f"These rows cannot tell {a} from {b} on {title.en}.",
+        f"以{title.zh}衡量，这些行分不出 {a} 和 {b} 的高下。",
+    )
+    if needed:
+        return unsure + Phrase(
+            f"If the gap is real, about {needed:,} rows would show it.",
+            f"如果差距确实存在，大约需要 {needed:,} 行才能看出。",
+        )
+    return unsure if gap else unsure + Phrase("They score the same.", "两者得分相同。")

@@ -1,0 +1,98 @@
+"""Cells of any type as strings."""
+
+import json
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.arrays import Bools, Ints
+
+SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
+# What people and programs write for "no value". In a column of words these are words.
+NO_VALUE = (
+    *("na", "n/a", "n.a.", "nan", "none", "null", "nil", "nat", "\\n", "<na>", "missing"),
+    *(
+        "unknown",
+        "-",
+        "--",
+        "---",
+        "—",
+        "——",
+        "–",
+        "/",
+        "?",
+        ".",
+        "无",
+        "暂无",
+        "未知",
+        "缺失",
+        "空",
+    ),
+    *(error.lower() for error in SHEET_ERRORS),
+)
+
+
+def nameless(cells: pl.Series) -> pl.Series:
+    """Polars takes a name such as ^a$ or * for a pattern, even in a series' own methods."""
+    return cells.alias("")
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Each cell as a CSV file would hold it: 3.0 is 3, and a midnight is a date."""
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if isinstance(cells.dtype, pl.Datetime):
+        written = cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
+        return written.str.strip_suffix(" 00:00:00")
+    if isinstance(cells.dtype, pl.Duration):
+        seconds = cells.dt.total_seconds().abs()
+        minute, second = ((seconds // unit % 60).cast(pl.String).str.zfill(2) for unit in (60, 1))
+        sign = pl.Series(["", "-"]).gather((cells.dt.total_seconds() < 0).cast(pl.UInt8))
+        return sign + (seconds // 3600).cast(pl.String) + ":" + minute + ":" + second
+    if cells.dtype == pl.Binary:
+        return cells.bin.encode("hex")
+    if cells.dtype.is_nested() or cells.dtype == pl.Object:
+        dumped = [
+            None if cell is None else json.dumps(cell, ensure_ascii=False, default=str)
+            for cell in cells.to_list()
+        ]
+        return pl.Series(dumped, dtype=pl.String)
+    return cells.cast(pl.String)
+
+
+def tidy(cells: pl.Series) -> pl.Series:
+    """Text in half-width form, with single inner spaces and none outside; a blank is null."""
+    text = as_text(cells)
+    if text.str.contains(r"[^!-~]").any():
+        text = text.str.normalize("NFKC").str.replace_all(r"[\x00\u200b\ufeff]", "")
+        text = text.str.replace_all(r"\s+", " ").str.strip_chars()
+    if text.str.starts_with('="').any():  # how exports make Excel keep a code's zeros
+        text = text.str.replace(r'^="([^"]*)"$', "${1}")
+    return text.replace("", None)
+
+
+def spread_sample(cells: pl.Series, most: int) -> pl.Series:
+    """Cells from all along the column, at steps that no regular pattern of rows can match."""
+    if len(cells) <= most:
+        return cells
+    starts = np.arange(most) * len(cells) // most
+    return cells.gather(starts + np.random.default_rng(0).integers(len(cells) // most, size=most))
+
+
+def unmistakable(numbers: pl.Series) -> pl.Series:
+    """Stored numbers that stand among typed ones: 1.125 must not pass for a thousand there."""
+    return numbers.str.replace(r"^(-?[1-9]\d{0,2}\.\d{3})$", "${1}0")
+
+
+def says_no_value(tidied: pl.Series) -> pl.Series:
+    return tidied.str.to_lowercase().is_in(NO_VALUE).fill_null(True)
+
+
+def with_a_value(tidied: pl.Series) -> pl.Series:
+    return tidied.filter(~says_no_value(tidied))
+
+
+def filled_in(grid: pl.DataFrame, place: int, rows: Ints) -> Bools:
+    cells = grid.to_series(place)
+    cells = cells if len(rows) == len(cells) else cells.gather(rows)
+    return (cells.str.strip_chars_start().str.len_bytes() > 0).fill_null(False).to_numpy()

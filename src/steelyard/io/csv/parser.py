@@ -1,0 +1,215 @@
+"""Delimited text to grids of strings, a block at a time."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.arrays import Ints
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
+from steelyard.io.csv.fast_path import cleaned, parse_plain, whole_lines
+from steelyard.io.limits import MOST_CELL_BYTES, MOST_COLUMNS, long_cell, require_shape
+from steelyard.io.table import loosely
+
+_SEPARATORS = "\t;,|"
+_ONE_COLUMN = "\x1f"
+_SAMPLE_BYTES = 2_000_000
+_SAMPLE_ROWS = 200
+_TOP_CHARACTERS, _TITLE_ROWS = 20_000, 6
+_BATCH_ROWS = 20_000
+_MOST_PADDING = 20_000_000
+
+
+class Grid(NamedTuple):
+    cells: pl.DataFrame
+    widths: Ints  # the fields that each row had before it was padded
+
+    @classmethod
+    def joined(cls, grids: Sequence["Grid"]) -> "Grid":
+        cells = pl.concat([grid.cells for grid in grids], how="diagonal")
+        return cls(cells, np.concatenate([grid.widths for grid in grids]))
+
+
+class Parser:
+    """Learns the separator and the style from the first block of UTF-8."""
+
+    def __init__(self, first: bytes, name: str, expected: Sequence[str]) -> None:
+        csv.field_size_limit(2**31 - 1)
+        sample = first[:_SAMPLE_BYTES].decode(errors="ignore")
+        # Below a lone column's name, a comma is part of the text.
+        top = loosely(re.split("[\r\n]", sample, maxsplit=1)[0].strip('"'))
+        lone = len(expected) == 1 and top == loosely(expected[0])
+        if lone:  # unless that was a title, and the header names it again
+            below = sample[:_TOP_CHARACTERS].splitlines()[1:_TITLE_ROWS]
+            fields = [re.split(f"[{_SEPARATORS}]", line) for line in below]
+            lone = not any(top == loosely(f.strip('"')) for row in fields if row[1:] for f in row)
+        self._mark, self._width = (_ONE_COLUMN, 1) if lone else _separator(sample)
+        require_shape(name, 1, self._width)
+        mark = re.escape(self._mark)
+        self._padded = bool(re.match(rf"[^\n\r{mark}]*(?:{mark} [^\n\r{mark}]*)+[\n\r]", sample))
+        self._cell_in_quotes = re.compile(f'(?:^|[\n\r]|{mark})"'.encode())
+        self._name, self._rows_done = name, 0
+        self._has_quoted_cells = sample.startswith('"')
+        self.keeps_quotes = not self._has_quoted_cells and _swallows_rows(sample, self._mark)
+
+    @property
+    def separator(self) -> str | None:
+        return None if self._mark == _ONE_COLUMN else self._mark
+
+    def grids(self, blocks: Iterator[bytes]) -> Iterator[Grid]:
+        unfinished = b""
+        for piece, is_last, plain in self._tried_ahead(blocks):
+            text = unfinished + piece
+            if len(text) > 2 * MOST_CELL_BYTES and not piece.endswith((b"\n", b"\r")):
+                raise long_cell(self._name, self._rows_done + 1)
+            if plain is None or unfinished or self.keeps_quotes:
+                grid, stop = self._parse(text, is_last)
+            else:
+                grid, stop = Grid(plain, np.full(plain.height, self._width)), len(text)
+            if not (self._has_quoted_cells or self.keeps_quotes or is_last) and b'"' in text:
+                self._has_quoted_cells = bool(self._cell_in_quotes.search(text, 0, stop))
+            self._rows_done += len(grid.widths)
+            unfinished = text[stop:]
+            if len(grid.widths):
+                yield grid
+
+    def _tried_ahead(
+        self, blocks: Iterator[bytes]
+    ) -> Iterator[tuple[bytes, bool, pl.DataFrame | None]]:
+        """Two pieces are parsed the quick way at once, on the guess that each begins a row."""
+
+        def attempt(text: bytes, is_last: bool) -> tuple[bytes, bool, pl.DataFrame | None]:
+            return (
+                text,
+                is_last,
+                None if self._padded else parse_plain(text, self._mark, self._width),
+            )
+
+        with ThreadPoolExecutor(2) as pool:
+            ahead = None
+            for piece in whole_lines(blocks, 2 * MOST_CELL_BYTES):
+                current, ahead = ahead, pool.submit(attempt, *piece)
+                if current:
+                    yield current.result()
+            if ahead:
+                yield ahead.result()
+
+    def _parse(self, text: bytes, is_last: bool) -> tuple[Grid, int]:
+        """The whole rows, and where they stop."""
+        if self.keeps_quotes:
+            return self._by_rows(text, is_last, quoting=csv.QUOTE_NONE)
+        try:
+            return self._by_rows(text, is_last, strict=True, skipinitialspace=self._padded)
+        except _BrokenQuoteError as error:
+            # Some programs never quote, so a cell may simply begin with a quotation mark.
+            grid, stop = self._by_rows(text, is_last, quoting=csv.QUOTE_NONE)
+            if self._has_quoted_cells or len(set(grid.widths[grid.widths > 0])) > 1:
+                raise _unclosed(self._name, self._rows_done + error.row) from error
+            self.keeps_quotes = True
+            return grid, stop
+
+    def _by_rows(self, lines: bytes, is_last: bool, **style: Any) -> tuple[Grid, int]:
+        source = io.StringIO(lines.decode(), newline="")
+        rows, end = list[list[str]](), 0
+        grids = [Grid(pl.DataFrame(schema={"0": pl.String}), np.zeros(0, dtype=np.int64))]
+        try:
+            for row in csv.reader(source, delimiter=self._mark, **style):
+                rows.append(row)
+                end = source.tell()
+                if len(rows) == _BATCH_ROWS:
+                    grids.append(self._grid(rows, grids))
+                    rows = []
+        except csv.Error as error:
+            goes_on = not is_last and "end of data" in str(error)
+            if not goes_on or source.tell() - end > MOST_CELL_BYTES:
+                done = sum(len(grid.widths) for grid in grids) + len(rows)
+                raise _BrokenQuoteError(done + 1) from error
+        source.seek(end)
+        stop = len(lines) - len(source.read().encode())
+        return Grid.joined([*grids, self._grid(rows, grids)]), stop
+
+    def _grid(self, rows: list[list[str]], earlier: list[Grid]) -> Grid:
+        widths = np.array([len(row) for row in rows], dtype=np.int64)
+        widest = int(widths.max(initial=0))
+        require_shape(self._name, 1, widest)
+        if (widest - self._width) * len(rows) > _MOST_PADDING:
+            row = self._rows_done + sum(len(grid.widths) for grid in earlier) + widths.argmax() + 1
+            raise too_wide(self._name, int(row), widest, self._width, self._mark)
+        columns = list(zip_longest(*rows)) or [(None,) * len(rows)]
+        cells = pl.DataFrame(
+            pl.Series(str(place), column, dtype=pl.String) for place, column in enumerate(columns)
+        )
+        return Grid(cleaned(cells), widths)
+
+
+class _BrokenQuoteError(Exception):
+    def __init__(self, row: int) -> None:
+        self.row = row
+
+
+def _unclosed(name: str, row: int) -> InputError:
+    return InputError(
+        Phrase(
+            f"A quoted cell in row {row} of {name} is not closed properly.",
+            f"{name} 第 {row} 行有一个带引号的单元格没有正确结束。",
+        ),
+        hint=Phrase(
+            'Double each " inside a quoted cell, or save the file again as .xlsx.',
+            '请把引号内的 " 写成两个，或将文件另存为 .xlsx。',
+        ),
+    )
+
+
+def too_wide(name: str, row: int, cells: int, width: int, separator: str | None) -> InputError:
+    return InputError(
+        Phrase(
+            f"Row {row} of {name} has {cells} cells, and the header {width}.",
+            f"{name} 第 {row} 行有 {cells} 个单元格，而表头只有 {width} 个。",
+        ),
+        hint=Phrase(
+            f"Put quotes around cells that contain {separator!r}, or name every column.",
+            f"请给含有 {separator!r} 的单元格加上引号，或为每一列命名。",
+        ),
+    )
+
+
+def _swallows_rows(sample: str, separator: str) -> bool:
+    """Whether every line is a whole row, though two stray quotes would make a cell of several."""
+    lines = list(filter(None, re.split("[\r\n]", sample)[:-1])) if '"' in sample else []
+    marks = {line.count(separator) for line in lines}
+    if len(lines) < 10 or len(marks) > 1 or marks == {0}:
+        return False
+    return sum(1 for _ in csv.reader(lines, delimiter=separator)) < len(lines) - 1
+
+
+def _separator(sample: str) -> tuple[str, int]:
+    """The one that gives the most rows the same number of fields, and that number."""
+
+    def regularity(separator: str) -> tuple[float, int]:
+        rows = islice(
+            csv.reader(io.StringIO(sample, newline=""), delimiter=separator), _SAMPLE_ROWS
+        )
+        widths = [len(row) for row in rows if len(row) > 1 or "".join(row).strip()]
+        split = Counter(width for width in widths if width > 1)
+        if not split:
+            return 0, 1
+        usual, alike = split.most_common(1)[0]
+        if usual > MOST_COLUMNS:
+            return 0.5, usual
+        # A first line that is split like the rest is a header; one that is not may be a title.
+        enough = widths[0] > 1 or alike >= 0.9 * (len(widths) - min(widths.index(usual), 10)) > 1
+        return (alike + (widths[0] == usual)) / len(widths) if enough else 0, usual
+
+    if declared := re.match(r'sep=([^"\r\n])[\r\n]', sample):
+        return declared[1], regularity(declared[1])[1]
+    scores = {separator: regularity(separator) for separator in _SEPARATORS}
+    best = max(scores, key=lambda separator: scores[separator][0])
+    return (best, scores[best][1]) if scores[best][0] else (_ONE_COLUMN, 1)

@@ -1,0 +1,58 @@
+"""The sizes past which a table is refused, before it can use up the memory."""
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
+
+MOST_BYTES = 4 * 2**30  # of a file that is read whole, packed or unpacked
+MOST_COLUMNS = 50_000
+MOST_CELLS = 1_000_000_000
+MOST_SHEET_CELLS = 100_000_000
+MOST_CELL_BYTES = 16 * 2**20
+
+
+def require_size(name: str, size: int, *, unpacked: bool = False) -> None:
+    if size > MOST_BYTES:
+        verb = Phrase("unpacks to", "解压后") if unpacked else Phrase("is", "")
+        raise InputError(
+            Phrase(
+                f"{name} {verb.en} more than {MOST_BYTES >> 30} GiB, the most that is read whole.",
+                f"{name} {verb.zh}超过了 {MOST_BYTES >> 30} GiB，这是整体读入的上限。",
+            ),
+            hint=Phrase(
+                "Keep fewer rows or columns, or save it as Parquet.",
+                "请减少行或列，或另存为 Parquet。",
+            ),
+        )
+
+
+def require_shape(name: str, rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(
+            Phrase(
+                f"{name} has {columns:,} columns; the limit is {MOST_COLUMNS:,}.",
+                f"{name} 有 {columns:,} 列，上限是 {MOST_COLUMNS:,} 列。",
+            ),
+            hint=Phrase("Each example belongs in a row of its own.", "每个样本应单独占一行。"),
+        )
+    if rows * columns > most_cells:
+        raise InputError(
+            Phrase(
+                f"{name} spans {rows:,} rows by {columns:,} columns; the limit is "
+                f"{most_cells:,} cells.",
+                f"{name} 占 {rows:,} 行、{columns:,} 列，上限是 {most_cells:,} 个单元格。",
+            ),
+            hint=Phrase(
+                "Delete any stray cell far from the table, or keep fewer rows or columns.",
+                "请删去远离表格的零散单元格，或减少行或列。",
+            ),
+        )
+
+
+def long_cell(name: str, row: int) -> InputError:
+    return InputError(
+        Phrase(
+            f"Row {row} of {name} has a cell of more than {MOST_CELL_BYTES >> 20} MiB.",
+            f"{name} 第 {row} 行有超过 {MOST_CELL_BYTES >> 20} MiB 的单元格。",
+        ),
+        hint=Phrase("Shorten it, or split it over several rows.", "请将其缩短，或拆成多行。"),
+    )

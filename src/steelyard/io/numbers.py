@@ -1,0 +1,78 @@
+"""Numbers as people write them: ¥8,110, 12%, 1.234,5, 35岁."""
+
+import polars as pl
+
+from steelyard.core.recipe import DecimalMark
+
+_CURRENCY = r"(?:US\$|HK\$|R\$|[¥$€£₹₩]|RMB|CNY|USD|EUR)"
+_EXPONENT = r"(?:[eE][+-]?\d+)?"
+_SPELLED: dict[DecimalMark, str] = {
+    "point": rf"^[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[, ']\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}$",
+    "comma": rf"^[+-]?(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?{_EXPONENT}$",
+}
+_NUMBER_THEN_UNIT = r"^[+-]?\d[\d.,]* ?[万亿]?([\p{L}°][\p{L}°/.]{0,9}[23]?)$"
+_POWERS_OF_TEN = {"%": -2, "千": 3, "k": 3, "K": 3, "万": 4, "w": 4, "W": 4, "M": 6, "亿": 8}
+_POWER = f"[{''.join(_POWERS_OF_TEN)}]$"
+_CLOCK = r"^(?<hours>\d{1,4}):(?<minutes>[0-5]\d)(?::(?<seconds>[0-5]\d))?$"
+
+
+def _figures(tidied: pl.Series, unit: str | None) -> pl.Series:
+    """The sign, digits and marks alone."""
+    figures = tidied.str.strip_suffix(unit) if unit else tidied
+    figures = figures.str.replace(f"^{_CURRENCY} ?-$", "0")  # an accountant's zero
+    figures = figures.str.replace(f"{_CURRENCY} ?", "").str.replace(_POWER, "").str.strip_chars()
+    # Accountants bracket a negative amount.
+    return figures.str.replace(r"^[−–]", "-").str.replace(r"^\(([\d.,]+)\)$", "-${1}")
+
+
+def parse_numbers(tidied: pl.Series, decimal: DecimalMark, unit: str | None = None) -> pl.Series:
+    """Null where a cell is not a finite number. 12% is 0.12, 1.2万 is 12000 and 1:30 is 90."""
+    numbers = tidied.cast(pl.Float64, strict=False)
+    if numbers.null_count() > tidied.null_count() or decimal == "comma":
+        figures = _figures(tidied, unit)
+        digits = figures.str.replace_all("[, ']" if decimal == "point" else "[. ']", "")
+        suffix = (tidied.str.strip_suffix(unit) if unit else tidied).str.extract(f"({_POWER})")
+        # An exponent, unlike multiplying, rounds as the same number typed in full would.
+        power = suffix.replace({mark: f"e{n}" for mark, n in _POWERS_OF_TEN.items()}).fill_null("")
+        numbers = (digits.str.replace(",", ".", literal=True) + power).cast(
+            pl.Float64, strict=False
+        )
+        numbers = numbers.set(~figures.str.contains(_SPELLED[decimal]).fill_null(False), None)
+        if tidied.str.contains(_CLOCK).any():
+            hours, minutes, seconds = (
+                tidied.str.extract_groups(_CLOCK).struct.unnest().cast(pl.Float64)
+            )
+            numbers = numbers.fill_null(60 * hours + minutes + seconds.fill_null(0) / 60)
+    return numbers.set(~numbers.is_finite().fill_null(False), None)
+
+
+def numbers_if_any(tidied: pl.Series) -> pl.Series:
+    """Each cell read with whichever decimal mark works, for telling numbers from words."""
+    numbers = parse_numbers(tidied, "point")
+    return numbers.fill_null(parse_numbers(tidied, "comma")) if numbers.has_nulls() else numbers
+
+
+def common_unit(valued: pl.Series) -> str | None:
+    """A suffix such as 岁 or kg, if it is the only one, and most cells have it."""
+    units = valued.str.extract(_NUMBER_THEN_UNIT).drop_nulls()
+    if len(units) <= len(valued) / 2:
+        return None
+    unit, count = units.rename("unit").value_counts(sort=True).row(0)
+    if unit in _POWERS_OF_TEN:
+        # K is kelvin, and W watts, only where no cell goes without it.
+        return unit if unit.isascii() and count == len(valued) else None
+    return unit if count >= 0.98 * len(units) else None
+
+
+def decimal_evidence(valued: pl.Series, unit: str | None) -> DecimalMark | None:
+    """The mark under which more cells are numbers. 1,200 alone could be either."""
+    figures = _figures(valued.filter(valued.str.contains("[.,]")), unit)
+    point, comma = (figures.str.contains(_SPELLED[mark]).sum() for mark in ("point", "comma"))
+    return None if point == comma else "point" if point > comma else "comma"
+
+
+def two_faced_number(valued: pl.Series, unit: str | None) -> str | None:
+    """A cell whose value depends on the decimal mark."""
+    marked = valued.filter(valued.str.contains("[.,]"))
+    differs = parse_numbers(marked, "point", unit) != parse_numbers(marked, "comma", unit)
+    return next(iter(marked.filter(differs)), None)

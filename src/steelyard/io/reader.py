@@ -1,0 +1,163 @@
+"""The one way in: a path, a folder of parts, a sample or a data frame becomes tables."""
+
+import io
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
+from steelyard.io.csv.reader import delimited_tables
+from steelyard.io.excel.reader import read_workbook
+from steelyard.io.files import decoding, first_bytes, limited, opened, require_unpacked_size
+from steelyard.io.folders import aligned, joined_parts, parts_of
+from steelyard.io.frames import as_polars, of_json
+from steelyard.io.layout.body import no_rows
+from steelyard.io.limits import MOST_CELL_BYTES, long_cell, require_shape
+from steelyard.io.parquet import Chooser, parquet_frames
+from steelyard.io.samples import SAMPLE_PREFIX, load_sample
+from steelyard.io.table import Table
+from steelyard.training.result import Source
+
+# A path, "sample:NAME", a Table, or a Polars, pandas or Arrow table.
+Data: TypeAlias = Any
+
+_BATCH_ROWS = 50_000
+_CALENDAR = (-719_162, 2_932_896)  # in days from 1970
+
+
+@dataclass(frozen=True)
+class _Asked:
+    encoding: str | None
+    sheet: str | None
+    expected: list[str]
+    whole: bool
+    only: Chooser | None = None
+
+
+def read_table(
+    data: Data,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    expected: Sequence[str] = (),
+) -> Table:
+    """Column names that are `expected` help to tell the header from a title."""
+    first, *others = _tables(data, _Asked(encoding, sheet, [*map(str, expected)], whole=True))
+    return joined_parts([first, *others]) if others else first
+
+
+def read_batches(
+    data: Data,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    expected: Sequence[str] = (),
+    rows: int = _BATCH_ROWS,
+    only: Chooser | None = None,
+) -> Iterator[Table]:
+    """The rows of `read_table`, a batch at a time. The findings of each cover all so far.
+
+    Given the names of the columns, `only` chooses those to keep; Parquet reads no others.
+    """
+    for table in _tables(data, _Asked(encoding, sheet, [*map(str, expected)], False, only)):
+        if only:
+            kept = map(table.cells.get_column, only(table.cells.columns))
+            table = replace(table, cells=pl.DataFrame(kept))
+        for start in range(0, len(table), rows):
+            numbers = table.row_numbers[start : start + rows]
+            yield replace(
+                table, cells=table.cells.slice(start, rows), row_numbers=numbers, is_batch=True
+            )
+
+
+def path_of(data: Data) -> Path | None:
+    is_sample = isinstance(data, str) and data.startswith(SAMPLE_PREFIX)
+    return (
+        Path(data).expanduser() if isinstance(data, str | os.PathLike) and not is_sample else None
+    )
+
+
+def _tables(data: Data, asked: _Asked) -> Iterator[Table]:
+    if isinstance(data, Table):
+        yield data
+    elif (path := path_of(data)) and os.path.isdir(path):  # noqa: PTH112 (it never raises)
+        yield from aligned((_of_file(part, asked) for part in parts_of(path)), path)
+    elif path:
+        yield from (replace(table, path=path) for table in _of_file(path, asked))
+    elif isinstance(data, str):
+        yield _of_frame(load_sample(data.removeprefix(SAMPLE_PREFIX)), Source(data, "sample"))
+    else:
+        yield _within_limits(_of_frame(as_polars(data), Source("data", "data frame")))
+
+
+def _of_file(path: Path, asked: _Asked) -> Iterator[Table]:
+    with opened(path, whole=asked.whole) as stream:
+        yield from map(_within_limits, _parse(stream, path.name, asked))
+
+
+def _parse(stream: IO[bytes], name: str, asked: _Asked) -> Iterator[Table]:
+    """The first bytes say what a file is; its extension often lies."""
+    magic = first_bytes(stream)
+    if magic.startswith(b"PAR1"):
+        file = stream if isinstance(stream, io.BufferedReader) else _content(stream, name)
+        done = 0
+        for frame in parquet_frames(file, name, asked.only, whole=asked.whole):
+            yield _of_frame(frame, Source(name, "parquet"), done)
+            done += frame.height
+        return
+    if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        yield read_workbook(_content(stream, name), name, asked.sheet, asked.expected)
+        return
+    with decoding(stream, name, asked.encoding) as (blocks, encoding):
+        first = next(blocks)
+        blocks = chain([first], blocks)
+        if re.match(rb"(?i)\s*<(?:!doctype|html|table|meta|head|\?xml)\b", first):
+            raise InputError(
+                Phrase(f"{name} is a web page or XML.", f"{name} 是网页或 XML。"),
+                hint=Phrase(
+                    "Open it in a spreadsheet program, and save it as .xlsx.",
+                    "请用电子表格软件打开，再另存为 .xlsx。",
+                ),
+            )
+        if opening := re.match(rb'\s*(\[\s*)?\{\s*["}]', first):
+            source = Source(name, "json" if opening[1] else "json lines", encoding)
+            yield _of_frame(of_json(b"".join(limited(blocks, name)).decode(), name), source)
+        else:
+            source = Source(name, "delimited text", encoding)
+            yield from delimited_tables(blocks, source, asked.expected, whole=asked.whole)
+
+
+def _content(stream: IO[bytes], name: str) -> bytes:
+    """For a form that cannot be read a piece at a time."""
+    require_unpacked_size(stream, name)
+    return stream.read()
+
+
+def _of_frame(frame: pl.DataFrame, source: Source, rows_before: int = 0) -> Table:
+    if frame.is_empty():
+        raise no_rows(source.name)
+    return Table(frame, source, np.arange(rows_before + 1, rows_before + frame.height + 1))
+
+
+def _within_limits(table: Table) -> Table:
+    require_shape(table.source.name, *table.cells.shape)
+    for name, kind in table.cells.schema.items():
+        if kind == pl.String and (cells := table.column(name)).estimated_size() > MOST_CELL_BYTES:
+            too_long = cells.str.len_bytes() > MOST_CELL_BYTES
+            if too_long.any():
+                raise long_cell(table.source.name, int(table.row_numbers[too_long.arg_max()]))
+        if kind in (pl.Date, pl.Datetime):
+            days = table.column(name).cast(pl.Date).cast(pl.Int64)
+            table.place(name, np.arange(len(table))).refuse(
+                ~days.is_between(*_CALENDAR).fill_null(True).to_numpy(),
+                Phrase("is not a date from year 1 to 9999", "不是 1 年到 9999 年之间的日期"),
+            )
+    return table

@@ -1,0 +1,31 @@
+"""Data sets that need no download.
+
+reviews.csv was written and labelled by a language model: it is model-labelled, and no real
+customer wrote it. The others ship with scikit-learn.
+"""
+
+from importlib import resources
+
+import polars as pl
+
+from steelyard.core.errors import require_one_of
+
+SAMPLE_PREFIX = "sample:"
+SAMPLES = ("reviews", "iris", "breast-cancer", "digits", "diabetes")
+
+
+def load_sample(name: str) -> pl.DataFrame:
+    require_one_of("sample", name, SAMPLES)
+    if name == "reviews":
+        return pl.read_csv(resources.files(__name__).joinpath("reviews.csv").read_bytes())
+
+    from sklearn import datasets
+
+    if name == "diabetes":
+        bunch = datasets.load_diabetes(scaled=False)
+        target = bunch.target
+    else:
+        bunch = getattr(datasets, f"load_{name.replace('-', '_')}")()
+        target = bunch.target_names[bunch.target]
+    frame = pl.DataFrame(bunch.data, schema=[str(each) for each in bunch.feature_names])
+    return frame.with_columns(pl.Series("target", target))

@@ -1,0 +1,92 @@
+"""A table as it was read: the user's cells, untouched, and where they came from."""
+
+import difflib
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from steelyard.core.arrays import Ints
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, listed, quoted
+from steelyard.core.values import Finding
+from steelyard.io.cells import nameless
+from steelyard.metrics.checks import Place
+from steelyard.training.result import Source
+
+
+@dataclass(frozen=True)
+class Table:
+    cells: pl.DataFrame
+    source: Source
+    row_numbers: Ints  # as a spreadsheet shows them
+    findings: tuple[Finding, ...] = ()
+    # Columns of strings in which the file did not tell numbers from text.
+    untyped: frozenset[str] = frozenset()
+    path: Path | None = None
+    is_batch: bool = False
+    parts: tuple[tuple[int, str], ...] = ()  # of a folder: the rows before each, and its name
+
+    def __len__(self) -> int:
+        return self.cells.height
+
+    def column(self, name: str) -> pl.Series:
+        return nameless(self.cells.get_column(name))
+
+    def place(self, name: str, rows: Ints) -> Place:
+        """For errors about some rows of a column."""
+        where = f"{self.source.name} ({quoted(name)})"
+        return Place(where, self.row_numbers[rows], self.is_batch, self.parts)
+
+    def find(self, name: str) -> str:
+        """An exact name wins; else the one that differs only in case, width or outer space."""
+        name = str(name)
+        if name in self._exact_names:
+            return name
+        alike = self._loose_names.get(loosely(name), [])
+        if len(alike) == 1:
+            return alike[0]
+        where, wanted = self.source.name, quoted(name)
+        raise InputError(
+            Phrase(f"No column {wanted} in {where}.", f"{where} 中没有 {wanted} 这一列。"),
+            hint=suggest(name, self.cells.columns, alike),
+        )
+
+    @cached_property
+    def _exact_names(self) -> frozenset[str]:
+        return frozenset(self.cells.columns)
+
+    @cached_property
+    def _loose_names(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.cells.columns:
+            names.setdefault(loosely(name), []).append(name)
+        return names
+
+
+def loosely(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def suggest(wanted: str, names: Sequence[str], alike: Sequence[str] = ()) -> Phrase:
+    if close := alike or difflib.get_close_matches(wanted, names, n=1):
+        return Phrase(f"Did you mean {listed(close)}?", f"是不是 {listed(close)}？")
+    if not names:
+        return Phrase("It has none.", "其中没有任何列。")
+    return Phrase(f"It has {listed(names, 12)}.", f"现有的是 {listed(names, 12)}。")
+
+
+def free_names(wanted: Sequence[str], taken: Sequence[str]) -> list[str]:
+    """Each name as it is, or with the first suffix (_2, _3, ...) that makes it new."""
+    used, reserved, names, suffixes = set(taken), set(wanted), [], dict.fromkeys(wanted, 1)
+    for name in wanted:
+        free = name
+        while free in used or (free != name and free in reserved):
+            suffixes[name] += 1
+            free = f"{name}_{suffixes[name]}"
+        used.add(free)
+        names.append(free)
+    return names

@@ -1,0 +1,77 @@
+"""Linear SVMs by dual coordinate descent (Hsieh et al. 2008), liblinear's method and objective.
+
+It is written here because the library fits one class and one C at a time. This fits all classes
+in each pass over a row, and starts each C from the last one's solution.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from steelyard.core.arrays import Bools, Floats, Ints
+
+Singles = NDArray[np.float32]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def curvatures(
+    starts: Ints, columns: Ints, values: Singles, scales: Singles, outputs: int
+) -> Floats:
+    """Each row's squared length under each class's squared feature scales, plus 1 for the bias."""
+    found = np.ones((len(starts) - 1, outputs))
+    for row in range(len(starts) - 1):
+        if not len(scales):
+            found[row] += (values[starts[row] : starts[row + 1]] ** 2).sum()
+            continue
+        for entry in range(starts[row], starts[row + 1]):
+            for output in range(outputs):
+                found[row, output] += values[entry] ** 2 * scales[columns[entry], output]
+    return found
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def descend(
+    rows: tuple[Ints, Ints, Singles],
+    order: Ints,
+    belongs: Bools,
+    scales: Singles,
+    curvature: Floats,
+    C: float,
+    duals: Floats,
+    weights: Singles,
+) -> float:
+    """One pass. Updates the duals, and the weights, whose last row is the bias.
+
+    Returns the largest violation of optimality that it met.
+    """
+    starts, columns, values = rows
+    outputs, ridge, worst = weights.shape[1], 0.5 / C, 0.0
+    scores = np.empty(outputs, dtype=np.float32)
+    for row in order:
+        first, last = starts[row], starts[row + 1]
+        if outputs == 1:
+            total = weights[-1, 0]
+            for entry in range(first, last):
+                total += values[entry] * weights[np.uint32(columns[entry]), 0]
+            scores[0] = total
+        else:
+            for output in range(outputs):
+                scores[output] = weights[-1, output]
+            for entry in range(first, last):
+                value, column = values[entry], np.uint32(columns[entry])
+                for output in range(outputs):
+                    scores[output] += value * weights[column, output]
+        for output in range(outputs):
+            sign, dual = 1.0 if belongs[row, output] else -1.0, duals[row, output]
+            slope = sign * scores[output] - 1 + ridge * dual
+            if dual == 0 and slope >= 0:
+                continue
+            worst = max(worst, abs(slope))
+            duals[row, output] = max(dual - slope / (curvature[row, output] + ridge), 0)
+            step = np.float32(sign * (duals[row, output] - dual))
+            weights[-1, output] += step
+            for entry in range(first, last):
+                column = np.uint32(columns[entry])
+                scale = scales[column, output] if len(scales) else np.float32(1)
+                weights[column, output] += step * values[entry] * scale
+    return worst

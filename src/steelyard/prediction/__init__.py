@@ -1,0 +1,1 @@
+"""`predict`: a saved model on new rows."""

@@ -1,0 +1,202 @@
+"""Vega-Lite to SVG, and the pieces that the charts share.
+
+Users' text goes only into data values, never into a field's name or an expression.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from steelyard.core.display import columns_wide, shortened
+from steelyard.core.values import Estimate
+from steelyard.io.table import free_names
+
+Spec: TypeAlias = dict[str, Any]
+
+BLUE, ORANGE, INK, GREY = "#1f6fb2", "#d9690f", "#1c2430", "#b4bcc6"
+PALETTE = (
+    *(BLUE, ORANGE, "#1b9470", "#c2408b", "#7a5cc6"),
+    *("#a58b00", "#3fb0d8", "#c23030", "#7b5b3f", "#6d9f2f"),
+)
+SIDE = 290
+_FONTS = "Helvetica, Arial, 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
+_PIXELS_A_COLUMN = 6.2
+_CONFIG = {
+    "font": _FONTS,
+    "aria": False,
+    "view": {"stroke": None},
+    "axis": {
+        "labelFontSize": 11,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "labelColor": "#46505e",
+        "titleColor": INK,
+        "gridColor": "#e9ecf0",
+        "domainColor": GREY,
+        "tickColor": GREY,
+        "labelLimit": 0,
+    },
+    "axisQuantitative": {"tickCount": 5},
+    "legend": {
+        "orient": "bottom",
+        "direction": "vertical",
+        "labelFontSize": 11,
+        "labelLimit": 0,
+        "title": None,
+        "symbolStrokeWidth": 3,
+    },
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A chart's Vega-Lite `spec`, which holds its data, and its picture."""
+
+    spec: Spec
+
+    @cached_property
+    def svg(self) -> str:
+        import vl_convert
+
+        spec = {"width": SIDE, "height": SIDE - 30, **self.spec, "config": _CONFIG}
+        svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+        return re.sub(r"<[^>]+>", _compact, svg)
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+def _compact(tag: re.Match[str]) -> str:
+    """Vega writes every coordinate to 15 digits, and attributes that only scripts need."""
+    bare = re.sub(r' (?:pointer-events|aria-hidden|class)="[^"]*"| opacity="1"', "", tag[0])
+    return re.sub(r"(\.\d\d)\d+(?![\de])", r"\1", bare)
+
+
+def records(**columns: Sequence[Any]) -> Spec:
+    rows = zip(*columns.values(), strict=True)
+    return {"values": [dict(zip(columns, row, strict=True)) for row in rows]}
+
+
+def amount(field: str, title: str | None, domain: Sequence[float] | None = None) -> Spec:
+    scale = {"zero": False} if domain is None else {"domain": list(domain), "nice": False}
+    return {"field": field, "type": "quantitative", "title": title, "scale": scale}
+
+
+def axis_labels(names: Sequence[str], columns: int = 28) -> list[str]:
+    """Short enough to draw, and still distinct."""
+    # Vega keeps values as keys of plain objects, where "constructor" is already taken.
+    return [
+        f"{label}\u200b"
+        if re.fullmatch(r"constructor|__\w+__|[a-z]+(?:[A-Z][a-z]+)+", label)
+        else label
+        for label in free_names([shortened(name, columns) for name in names], [])
+    ]
+
+
+def room_for(labels: Sequence[str]) -> float:
+    """Counted here, because Vega underestimates Chinese on a machine with no font for it."""
+    return 10 + _PIXELS_A_COLUMN * max(map(columns_wide, labels))
+
+
+def named(field: str, labels: Sequence[str], title: str | None = None, **axis: Any) -> Spec:
+    room = room_for(labels) if axis.get("labelAngle") != 0 else 18
+    return {
+        "field": field,
+        "type": "nominal",
+        "title": title,
+        "scale": {"domain": list(labels)},
+        "axis": {"minExtent": room, "maxExtent": room, "ticks": False, "labelPadding": 5, **axis},
+    }
+
+
+def coloured(field: str, labels: Sequence[str], colours: Sequence[str]) -> Spec:
+    scale = {"domain": list(labels), "range": list(colours)}
+    return {"field": field, "type": "nominal", "scale": scale}
+
+
+def guide_line(x: Sequence[float], y: Sequence[float]) -> Spec:
+    return {
+        "data": records(x=x, y=y),
+        "mark": {"type": "line", "color": "#8a94a1", "strokeDash": [4, 4], "strokeWidth": 1},
+    }
+
+
+def intervals_spec(
+    estimates: Sequence[tuple[str, Estimate]], title: str, reference: float | None = None
+) -> Spec:
+    """A dot and a bar for each estimate, beside a dashed line at the reference."""
+    labels = axis_labels([name for name, _ in estimates], 26)
+    data = records(
+        name=labels,
+        value=[each.value for _, each in estimates],
+        low=[each.low if math.isfinite(each.low) else None for _, each in estimates],
+        high=[each.high if math.isfinite(each.high) else None for _, each in estimates],
+    )
+    y = named("name", labels, domain=False)
+    layers = [
+        {
+            "mark": {"type": "rule", "color": BLUE, "opacity": 0.5, "strokeWidth": 3},
+            "encoding": {"y": y, "x": amount("low", title), "x2": {"field": "high"}},
+        },
+        {
+            "mark": {"type": "circle", "color": BLUE, "size": 70, "opacity": 1},
+            "encoding": {"y": y, "x": amount("value", title)},
+        },
+    ]
+    if reference is not None:
+        dashed = {"type": "rule", "color": "#8a94a1", "strokeDash": [4, 4]}
+        x = amount("value", title)
+        layers.insert(0, {"data": records(value=[reference]), "mark": dashed, "encoding": {"x": x}})
+    width = SIDE + 90 - room_for(labels)
+    return {"width": width, "height": {"step": 24}, "data": data, "layer": layers}
+
+
+def heatmap_spec(
+    cells: Sequence[tuple[str, str, float, str]],
+    rows: Sequence[str],
+    titles: Sequence[str | None],
+    columns: Sequence[str] | None = None,
+) -> Spec:
+    """A table of (row, column, shade from 0 to 1, text) cells, under the row and column titles."""
+    columns = columns or rows
+    down, across = (
+        dict(zip(each, axis_labels(each, 24 if len(each) > 12 else 16), strict=True))
+        for each in (rows, columns)
+    )
+    names, few = list(across.values()), len(columns) <= 4
+    digits = max((len(text) for *_, text in cells), default=1)
+    step = max(min(90, 300 // len(columns)), 13, 5.2 * digits + 2)
+    axis = {
+        "domain": False,
+        "labelFontSize": 11 if step >= 16 else 10,
+        "grid": not few,
+        "zindex": 0,
+    }
+    angle = 0 if room_for(names) <= step + 8 else -90
+    shades = {"domain": [0, 1], "range": ["#e6eff8", "#12508a"], "clamp": True}
+    shade = {"field": "shade", "type": "quantitative", "scale": shades, "legend": None}
+    ink = {"condition": {"test": "datum.shade > 0.5", "value": "white"}, "value": INK}
+    return {
+        "width": {"step": step},
+        "height": {"step": step if columns is rows else min(step, 34)},
+        "data": {
+            "values": [
+                {"row": down[row], "column": across[column], "shade": share, "text": text}
+                for row, column, share, text in cells
+            ]
+        },
+        "encoding": {
+            "y": named("row", list(down.values()), titles[0], **axis),
+            "x": named("column", names, titles[1], labelAngle=angle, **axis),
+        },
+        "layer": [
+            {"mark": {"type": "rect", "stroke": "white"}, "encoding": {"color": shade}},
+            {
+                "mark": {"type": "text", "fontSize": min(14, max(8, int(step / digits / 0.7)))},
+                "encoding": {"text": {"field": "text", "type": "nominal"}, "color": ink},
+            },
+        ],
+    }

@@ -1,1 +1,0 @@
-"""Frozen, JSON-ready values: what the workflows return and the reports show."""

@@ -1,0 +1,274 @@
+"""A table's columns as numbers, dates, labels and text."""
+
+import dataclasses
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar, get_args
+
+import polars as pl
+from msgspec.structs import replace
+
+from steelyard.core.arrays import Ints
+from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.messages import Phrase, counted, quoted
+from steelyard.core.recipe import Column, DateOrder, DecimalMark
+from steelyard.core.values import Finding, Kind
+from steelyard.io import numbers
+from steelyard.io.cells import as_text, says_no_value, tidy, with_a_value
+from steelyard.io.table import Table
+from steelyard.io.tally import Tally
+from steelyard.schema import dates
+from steelyard.schema.kinds import holds_numbers, telling_cells
+from steelyard.schema.labels import as_labels, places_in
+
+_FEWEST_TO_REFUSE = 5
+_YEAR_LAST = r"^\W*\d{1,2}[-/.－／．]"
+_Reading = TypeVar("_Reading", bound=str)
+_HOW_TO_SAY = {
+    kind: Phrase(f"Say which with {one} or {other}.", f"请用 {one} 或 {other} 指明。")
+    for kind, one, other in (
+        ("number", "--decimal point", "--decimal comma"),
+        ("date", "--dates day-first", "--dates month-first"),
+    )
+}
+
+
+def _plainly(text: pl.Series, column: Column) -> pl.Series:
+    """The cells that a program wrote, which need no closer look; null for the others."""
+    if column.kind == "date":
+        return dates.iso_dates(text)
+    values = (text.clear(len(text)) if column.decimal == "comma" else text).cast(
+        pl.Float64, strict=False
+    )
+    finite = values.is_finite()
+    return values if finite.all() else values.set(~finite.fill_null(True), None)
+
+
+def _stored_numbers(cells: pl.Series) -> pl.Series | None:
+    """Single precision is left to go by its digits, so that 0.1 is the 0.1 of a CSV file."""
+    if not (cells.dtype.is_integer() or cells.dtype == pl.Float64):
+        return None
+    values = cells.cast(pl.Float64)
+    return values if values.is_finite().all() else None
+
+
+@dataclass
+class ColumnReader:
+    """Reads columns by their kind, and keeps a finding for the cells that do not fit it.
+
+    The decimal mark and the order of dates belong to the file, like its encoding: the user's word
+    decides, then the column's own cells, then the other columns, then what the model was
+    trained with.
+    """
+
+    table: Table
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
+    findings: list[Finding] = field(default_factory=list)
+    # Shared by the batches of a file: how a column's cells were read, and those that were not.
+    _readings: dict[str, str] = field(default_factory=dict)
+    _unknown: dict[str, dict[int, tuple[int, list[str]]]] = field(default_factory=dict)
+    _parsed: Counter[str] = field(default_factory=Counter)
+    _strays: dict[str, tuple[Tally, str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None:
+            require_one_of("decimal", self.decimal, get_args(DecimalMark))
+        if self.dates is not None:
+            require_one_of("dates", self.dates, get_args(DateOrder))
+        self._settled: dict[tuple[str | None, ...], Column] = {}
+
+    def following(self, batch: Table) -> "ColumnReader":
+        """For the file's next rows. It adds to the same findings."""
+        return dataclasses.replace(self, table=batch)
+
+    def note(self, finding: Finding) -> None:
+        """It takes the place of what an earlier batch had to say of the same thing."""
+        same = [
+            each
+            for each in self.findings
+            if (each.code, each.columns) == (finding.code, finding.columns)
+        ]
+        self.findings[:] = [*(each for each in self.findings if each not in same), finding]
+
+    def count_unknown(self, name: str, rows: int, labels: list[str]) -> tuple[int, list[str]]:
+        """The rows so far whose answer names no class, and some of those answers."""
+        seen = self._unknown.setdefault(name, {})
+        seen[self.table.row_numbers[0]] = rows, labels[:6]
+        return sum(n for n, _ in seen.values()), [
+            *dict.fromkeys(x for _, some in seen.values() for x in some)
+        ]
+
+    def describe(self, name: str, kind: Kind) -> Column:
+        """How a column of this kind is written in this table."""
+        unit = numbers.common_unit(self._some_valued(name)) if kind == "number" else None
+        return self._settle(Column(name, kind, unit=unit))
+
+    def read(self, column: Column) -> pl.Series:
+        cells = self.table.column(self.table.find(column.name))
+        if column.kind == "text":
+            return as_text(cells)
+        if column.kind not in ("number", "date"):
+            return as_labels(cells)
+        if column.kind == "number" and (stored := _stored_numbers(cells)) is not None:
+            return stored
+        text, column = as_text(cells), self._settle(column)
+        values = _plainly(text, column)
+        self._parsed[column.name] += values.count()
+        if values.null_count() == text.null_count():
+            return values
+        others = (values.is_null() & text.is_not_null()).arg_true()
+        written = text.gather(others)
+        distinct = written.unique()
+        tidied, places = tidy(distinct), places_in(distinct, written)
+        if column.kind == "number":
+            found = numbers.parse_numbers(tidied, column.decimal or "point", column.unit)
+            if self.table.source.form != "delimited text":  # stored numbers beside typed ones
+                found = found.fill_null(numbers.numbers_if_any(tidied))
+        else:
+            found = dates.parse_dates(tidied, column.dates or "day-first")
+        values = values.scatter(others, found.gather(places))
+        self._parsed[column.name] += found.gather(places).count()
+        strays = others.to_numpy()[(found.is_null() & ~says_no_value(tidied)).to_numpy()[places]]
+        if len(strays):
+            self._note_strays(column, strays, tidy(text.gather(strays[:1]))[0])
+        return values
+
+    def numbers(self, name: str) -> pl.Series:
+        """A column that the user has called numbers."""
+        cells = self.table.column(self.table.find(name))
+        plain = cells.cast(pl.Float64, strict=False) if cells.dtype == pl.String else cells
+        # In a file of commas, a number with a point and nothing else needs no closer look.
+        if (
+            self.table.source.separator == ","
+            and not self.decimal
+            and plain.null_count() == cells.null_count()
+        ):
+            return plain.cast(pl.Float64)
+        if cells.dtype == pl.Boolean:
+            return cells.cast(pl.Float64)
+        return self.read(self.describe(name, "number"))
+
+    def _written(self, name: str) -> pl.Series:
+        """A cell that the file stores as a number has no spelling."""
+        cells = self.table.column(self.table.find(name))
+        return as_text(cells.clear() if cells.dtype.is_numeric() else cells)
+
+    def _some_valued(self, name: str) -> pl.Series:
+        return with_a_value(tidy(telling_cells(self._written(name).drop_nulls())))
+
+    def _valued(self, name: str, pattern: str = "") -> pl.Series:
+        written = self._written(name)
+        return with_a_value(tidy(written.filter(written.str.contains(pattern))))
+
+    def _settle(self, column: Column) -> Column:
+        key = (column.name, column.kind, column.unit, column.decimal, column.dates)
+        if key not in self._settled:
+            if column.kind == "number":
+                column = replace(column, decimal=self._decimal_mark(column))
+            elif column.kind == "date":
+                column = replace(column, dates=self._date_order(column))
+            self._settled[key] = self._settled[(*key[:3], column.decimal, column.dates)] = column
+        return self._settled[key]
+
+    def _decimal_mark(self, column: Column) -> DecimalMark | None:
+        if not (mark := numbers.decimal_evidence(self._some_valued(column.name), column.unit)):
+            marked = self._valued(column.name, "[.,．，]")
+            if marked.is_empty():
+                return None
+            mark = numbers.decimal_evidence(marked, column.unit)
+        if self.decimal:
+            return self.decimal
+        if not mark:
+            if (example := numbers.two_faced_number(marked, column.unit)) is None:
+                return column.decimal
+            # Spreadsheets separate cells by something else where the comma is the decimal mark.
+            separator = self.table.source.separator
+            mark = (
+                self._earlier(column)
+                or (separator not in (",", None) and self._decimal_mark_elsewhere)
+                or column.decimal
+                or (None if separator == ";" else "point")
+            )
+            if not mark:
+                raise self._ambiguous(column, example)
+        return self._throughout(column, mark)
+
+    def _date_order(self, column: Column) -> DateOrder | None:
+        if self.dates:
+            return self.dates
+        valued = self._valued(column.name, _YEAR_LAST).unique(maintain_order=True)
+        if not (order := dates.order_evidence(valued)):
+            if (example := dates.two_faced_date(valued)) is None:
+                return column.dates
+            if not (order := self._earlier(column) or self._date_order_elsewhere or column.dates):
+                raise self._ambiguous(column, example)
+        return self._throughout(column, order)
+
+    def _earlier(self, column: Column) -> Any:
+        return self._readings.get(column.name)
+
+    def _throughout(self, column: Column, reading: _Reading) -> _Reading:
+        """Rows of earlier batches are gone, so a later one cannot change how they were read."""
+        if self._readings.setdefault(column.name, reading) != reading:
+            name, where, row = (
+                quoted(column.name),
+                self.table.source.name,
+                self.table.row_numbers[0],
+            )
+            raise InputError(
+                Phrase(
+                    f"Column {name} of {where} is written in two ways: the rows after row "
+                    f"{row - 1} need the reading {reading!r}, and earlier ones had "
+                    f"{self._readings[column.name]!r}.",
+                    f"{where} 中 {name} 列有两种写法：第 {row - 1} 行之后须按 {reading!r} 读取，"
+                    f"此前则按 {self._readings[column.name]!r} 读取。",
+                ),
+                hint=_HOW_TO_SAY[column.kind],
+            )
+        return reading
+
+    @cached_property
+    def _decimal_mark_elsewhere(self) -> DecimalMark | None:
+        columns = map(self._valued, self.table.cells.columns)
+        marks = {numbers.decimal_evidence(each, None) for each in columns if holds_numbers(each)}
+        marks.discard(None)
+        return marks.pop() if len(marks) == 1 else None
+
+    @cached_property
+    def _date_order_elsewhere(self) -> DateOrder | None:
+        orders = {dates.order_evidence(self._valued(name)) for name in self.table.cells.columns}
+        orders.discard(None)
+        return orders.pop() if len(orders) == 1 else None
+
+    def _ambiguous(self, column: Column, cell: str) -> InputError:
+        name, where = quoted(column.name), self.table.source.name
+        return InputError(
+            Phrase(
+                f"{quoted(cell)} in column {name} of {where} can be read in two ways.",
+                f"{where} 中 {name} 列的 {quoted(cell)} 有两种读法。",
+            ),
+            hint=_HOW_TO_SAY[column.kind],
+        )
+
+    def _note_strays(self, column: Column, strays: Ints, example: str) -> None:
+        what = Phrase("number", "数字") if column.kind == "number" else Phrase("date", "日期")
+        rows, first = Tally(), self.table.row_numbers[strays[0]]
+        if earlier := self._strays.get(column.name):
+            if first == earlier[0].first[0]:
+                return  # the same cells, read again
+            rows, example = earlier
+        rows, name = rows.plus(self.table.row_numbers[strays]), quoted(column.name)
+        problem = Phrase(
+            f"Column {name} has {counted(rows.count, 'cell')} with no {what.en}, "
+            f"such as {quoted(example)} (row {rows.where}).",
+            f"{name} 列有 {rows.count:,} 个单元格不是{what.zh}，"
+            f"例如 {quoted(example)}（第 {rows.where} 行）。",
+        )
+        if rows.count >= max(_FEWEST_TO_REFUSE, self._parsed[column.name]):
+            hint = Phrase(f"The column must hold {what.en}s.", f"这一列必须是{what.zh}。")
+            raise InputError(problem, hint)
+        treatment = Phrase("Such cells count as missing.", "它们按缺失值处理。")
+        self.note(Finding("stray-cells", problem + treatment, (column.name,)))
+        self._strays[column.name] = rows, example

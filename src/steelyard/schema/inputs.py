@@ -1,0 +1,140 @@
+"""Which columns a model is given, and a summary of each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+from msgspec.structs import replace
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, quoted
+from steelyard.core.recipe import Column
+from steelyard.core.values import Kind
+from steelyard.io.cells import as_text, tidy, with_a_value
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.kinds import holds_codes, holds_numbers, infer_kind
+from steelyard.schema.labels import merge_spellings
+from steelyard.training.result import ColumnSummary
+
+_MOST_LABELS_JOINED = 10_000
+_DROPPED = Phrase("set aside on request", "按要求不作为输入")
+_CONSTANT = Phrase("the same in every row", "每一行都相同")
+_UNUSABLE = {
+    "id": Phrase("it only identifies rows", "只是行的标识"),
+    "empty": Phrase("it has no values", "没有任何值"),
+}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    columns: tuple[Column, ...]  # those that are used
+    values: dict[str, pl.Series]
+    summaries: list[ColumnSummary]  # all but the target
+
+
+def choose_inputs(
+    reader: ColumnReader,
+    target: str | None,
+    drop: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    stated: Sequence[Column] | None = None,
+    kinds: Mapping[str, Kind] | None = None,
+) -> Inputs:
+    """Infers each column's kind, unless it is among the `kinds` or a recipe has `stated` it."""
+    table = reader.table
+    chosen = {table.find(name): kind for name, kind in (kinds or {}).items()}
+    dropped, kept = {table.find(name) for name in drop}, {table.find(name) for name in keep}
+    given = {table.find(column.name): column for column in stated or ()}
+    _refuse_conflicts(target, dropped, kept | given.keys() | chosen.keys(), kept)
+    given = {name: each for name, each in given.items() if chosen.get(name, each.kind) == each.kind}
+    if stated is not None:
+        dropped |= set(table.cells.columns) - given.keys() - kept - chosen.keys()
+
+    columns, values, summaries = [], {}, []
+    for name in table.cells.columns:
+        if name == target:
+            continue
+        cells = table.column(name)
+        kind = given[name].kind if name in given else chosen.get(name) or infer_kind(name, cells)
+        if kind == "id" and name in kept:
+            kind = _kind_of_kept_id(cells)
+        if reason := _UNUSABLE.get(kind) or (_DROPPED if name in dropped else None):
+            summaries.append(_summarize(name, tidy(cells), kind, reason))
+            continue
+        column = replace(given[name], name=name) if name in given else reader.describe(name, kind)
+        typed = reader.read(column)
+        reason = _CONSTANT if typed.n_unique() == 1 and len(typed) > 1 else None
+        summaries.append(_summarize(name, tidy(typed) if kind == "text" else typed, kind, reason))
+        if reason is None:
+            columns.append(column)
+            values[name] = typed
+    return Inputs(tuple(columns), values, summaries)
+
+
+def marked_as_leaks(
+    summaries: Sequence[ColumnSummary], names: Sequence[str]
+) -> list[ColumnSummary]:
+    reason = Phrase("it gives the target away", "泄露了答案")
+    return [
+        replace(each, used=False, reason=reason) if each.name in names else each
+        for each in summaries
+    ]
+
+
+def read_by_schema(reader: ColumnReader, columns: Sequence[Column]) -> dict[str, pl.Series]:
+    """Another file's columns, read as the training file's were. Nothing is inferred again."""
+    found = [reader.table.find(column.name) for column in columns]
+    for column, name in zip(columns, found, strict=True):
+        # With MEASURE and Measure among the inputs, neither may stand in for the other.
+        if name != column.name and found.count(name) > 1:
+            wanted, where = quoted(column.name), reader.table.source.name
+            raise InputError(
+                Phrase(f"No column {wanted} in {where}.", f"{where} 中没有 {wanted} 这一列。"),
+                hint=Phrase("The model needs it.", "模型需要这一列。"),
+            )
+    return {column.name: reader.read(column) for column in columns}
+
+
+def _refuse_conflicts(
+    target: str | None, dropped: set[str], wanted: set[str], kept: set[str]
+) -> None:
+    if target is not None and target in dropped | wanted:
+        raise InputError(
+            Phrase(f"{quoted(target)} is the target.", f"{quoted(target)} 是目标列。"),
+            hint=Phrase(
+                "It cannot also be an input, kept or dropped.", "它不能再作为输入保留或去除。"
+            ),
+        )
+    for name in sorted(dropped & kept):
+        raise InputError(
+            Phrase(
+                f"{quoted(name)} is both dropped and kept.", f"{quoted(name)} 既被去除又被保留。"
+            ),
+            hint=Phrase("Choose --drop or --keep.", "请在 --drop 和 --keep 中选择一个。"),
+        )
+
+
+def _kind_of_kept_id(cells: pl.Series) -> Kind:
+    valued = with_a_value(tidy(cells))
+    return "number" if holds_numbers(valued) and not holds_codes(valued) else "text"
+
+
+def _summarize(name: str, values: pl.Series, kind: Kind, reason: Phrase | None) -> ColumnSummary:
+    present = values.drop_nulls()
+    if kind == "category" and present.n_unique() <= _MOST_LABELS_JOINED:
+        present = present.replace(merge_spellings(dict(present.rename("x").value_counts().rows())))
+    if present.is_empty():
+        summary = ""
+    elif present.dtype.is_numeric():
+        summary = f"{present.min():.10g} … {present.max():.10g}"  # type: ignore[str-bytes-safe]
+    elif present.dtype.is_temporal():
+        summary = " … ".join(as_text(present.sort().gather([0, -1])))
+    elif kind == "category":
+        counts = present.rename("label").value_counts(name="rows")
+        commonest = counts.sort(["rows", "label"], descending=[True, False]).head(3)
+        summary = ", ".join(f"{label[:30]} ({rows:,})" for label, rows in commonest.iter_rows())
+    else:
+        summary = present[0][:60]
+    return ColumnSummary(
+        name, kind, reason is None, values.null_count(), present.n_unique(), summary, reason
+    )

@@ -1,0 +1,118 @@
+"""What kind of thing a column holds. No label is looked at."""
+
+import re
+
+import polars as pl
+
+from steelyard.core.values import Kind
+from steelyard.io.cells import as_text, spread_sample, tidy, with_a_value
+from steelyard.io.numbers import common_unit, numbers_if_any
+from steelyard.language.tokens import HAN
+from steelyard.schema.dates import dates_if_any
+
+_SAMPLE_CELLS = 3000
+_MANY_CELLS = 20_000
+_STRAY_SHARE = 0.05
+_FEWEST_IDS = 10
+_ID_NAME = re.compile(
+    r"(?i:(?:^|[^a-z])(?:id|uuid|guid|isbn\d*)|^(?:index|idx|item|user|key|no\.?|unnamed: 0))$"
+    r"|[a-z](?:Id|ID)$|(?:序号|编号|单号|学号|工号|账号|卡号|证号|手机号|编码)$"
+)
+# A leading zero, or more digits than a number can keep.
+_CODE = r"^(?:0\d+|\d{16,})$"
+
+
+def infer_kind(name: str, cells: pl.Series) -> Kind:
+    """A long column is judged by a sample, but for whether its values repeat."""
+    cells = cells.drop_nulls()
+    is_sampled = len(cells) > _MANY_CELLS
+    tidied = tidy(telling_cells(cells)).drop_nulls()
+    if is_sampled and len(with_a_value(tidied)) < _SAMPLE_CELLS / 10:
+        tidied = tidy(cells).drop_nulls()  # the sample may have missed the few values
+    if tidied.is_empty():
+        return "empty"
+    valued = with_a_value(tidied)
+    if valued.is_empty():
+        return "category"
+    if holds_numbers(valued):
+        may_be_id = is_sampled and _are_whole(valued) and _mostly_distinct(valued, 0.9)
+        return _kind_of_numbers(name, _numbers_in(cells) if may_be_id else valued)
+    if _nearly_all(dates_if_any(_sample(valued))):
+        return "date"
+    return _kind_of_words(name, tidied, cells if is_sampled else tidied)
+
+
+def telling_cells(cells: pl.Series) -> pl.Series:
+    """Enough of a column to tell how it is written."""
+    return _sample(cells) if len(cells) > _MANY_CELLS else cells
+
+
+def _numbers_in(cells: pl.Series) -> pl.Series:
+    """Tidying every cell takes long, and plain numbers need none."""
+    text = as_text(cells)
+    return with_a_value(tidy(text)) if text.cast(pl.Int64, strict=False).has_nulls() else text
+
+
+def holds_numbers(valued: pl.Series) -> bool:
+    sample = _sample(valued)
+    if unit := common_unit(sample):
+        sample = sample.str.strip_suffix(unit).str.strip_chars()
+    return _nearly_all(numbers_if_any(sample))
+
+
+def holds_codes(valued: pl.Series) -> bool:
+    codes = int(valued.str.contains(_CODE).sum())
+    return codes > 0.01 * len(valued) and valued.str.contains(r"^\d+$").sum() > 0.9 * len(valued)
+
+
+def _sample(valued: pl.Series) -> pl.Series:
+    return spread_sample(valued, _SAMPLE_CELLS)
+
+
+def _nearly_all(parsed: pl.Series) -> bool:
+    allowed = max(_STRAY_SHARE * len(parsed), len(parsed) >= 5)
+    return parsed.count() > 0 and parsed.null_count() <= allowed
+
+
+def _mostly_distinct(values: pl.Series, share: float) -> bool:
+    return len(values) >= _FEWEST_IDS and values.n_unique() >= share * len(values)
+
+
+def _are_whole(values: pl.Series) -> bool:
+    numbers = values.cast(pl.Float64, strict=False)
+    return not numbers.has_nulls() and (numbers == numbers.round()).all()
+
+
+def _kind_of_numbers(name: str, valued: pl.Series) -> Kind:
+    numbers = valued.cast(pl.Float64, strict=False)
+    whole = _are_whole(numbers)
+    if holds_codes(telling_cells(valued)) or (whole and _ID_NAME.search(name.strip())):
+        # Numbers are quicker to count than their spellings, while they keep every digit.
+        exact = whole and (numbers.abs() < 1e15).all()
+        return "id" if _mostly_distinct(numbers.sort() if exact else valued, 0.9) else "category"
+    counts = whole and (numbers.is_between(0, len(numbers)).all() or _is_counter(numbers))
+    return "id" if counts and _mostly_distinct(numbers.sort(), 1) else "number"
+
+
+def _is_counter(numbers: pl.Series) -> bool:
+    """It mostly goes up by one from row to row, from any start. Years are not row numbers."""
+    steps = numbers.diff().drop_nulls()
+    return bool((steps == 1).sum() > len(steps) / 2) and not numbers.is_between(1500, 2100).all()
+
+
+def _kind_of_words(name: str, tidied: pl.Series, everything: pl.Series) -> Kind:
+    distinct = _sample(tidied.unique(maintain_order=True))
+    chinese = distinct.str.count_matches(f"[{HAN}]").to_numpy()
+    # A Chinese word has about two characters.
+    words = (distinct.str.count_matches(rf"[^\s{HAN}]+").to_numpy() + chinese / 2).mean()
+    if words >= 4:
+        return "text"
+    if _mostly_distinct(tidied, 0.9) and _mostly_distinct(everything, 0.9):
+        serial = words < 1.5 and distinct.str.contains(r"\d").sum() > 0.8 * len(distinct)
+        # Addresses and amounts in mixed units (147g, 52kg) say something; a serial code does not.
+        telling = distinct.str.contains(r"[/@]|^[\d.]+ ?\p{L}{1,3}$").all()
+        if _ID_NAME.search(name.strip()) or (serial and not telling):
+            return "id"
+        return "text"
+    varied = len(distinct) > 50 and _mostly_distinct(everything, 0.2)
+    return "text" if varied and (words >= 1.5 or chinese.mean() >= 2) else "category"

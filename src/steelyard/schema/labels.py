@@ -1,0 +1,120 @@
+"""Which spellings are one label: `Spam ` is spam, while AA, Aa and aa stay apart."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.arrays import Ints
+from steelyard.io.cells import SHEET_ERRORS, as_text, tidy
+
+_STRAY_SHARE = 0.01
+_MANY_CELLS = 10_000
+
+
+def as_labels(cells: pl.Series) -> pl.Series:
+    """The form in which labels are compared: 1, 1.0 and "1" are the same, and #N/A is a blank."""
+    text = as_text(cells)
+    if len(text) < _MANY_CELLS:
+        return _tidied_labels(text)
+    if not text.str.contains(r"[^!-~]|[#.,=]|^$").any():
+        return text
+    distinct = text.drop_nulls().unique()
+    labels = _tidied_labels(distinct)
+    return text if labels.equals(distinct) else text.replace_strict(distinct, labels, default=None)
+
+
+def _tidied_labels(text: pl.Series) -> pl.Series:
+    labels = tidy(text).replace(SHEET_ERRORS, [None] * len(SHEET_ERRORS))
+    return labels.str.replace(r"^(-?(?:0|[1-9]\d*))(?:\.0+|,00?)$", "${1}")
+
+
+def places_in(distinct: pl.Series, values: pl.Series) -> Ints:
+    """Each value's place among the distinct ones; a null's is -1."""
+    places = pl.int_range(len(distinct), eager=True)
+    return values.replace_strict(distinct, places, default=-1, return_dtype=pl.Int64).to_numpy()
+
+
+def numbered(cells: pl.Series) -> tuple[list[str], Ints]:
+    """The distinct labels, as most often written, and each cell's place among them or -1."""
+    cells = cells if cells.dtype.is_integer() else as_text(cells)
+    written, rows = cells.drop_nulls().rename("written").value_counts(name="rows")
+    spellings = pl.DataFrame({"label": as_labels(written), "as": as_text(written), "rows": rows})
+    usual = (
+        spellings.drop_nulls()
+        .sort("label", "rows", "as", descending=[False, True, False])
+        .unique("label", keep="first", maintain_order=True)
+    )
+    is_number = usual["label"].str.contains(r"^-?\d+$")
+    names = usual["label"].zip_with(is_number, usual["as"].str.strip_chars())
+    places = np.r_[places_in(usual["label"], spellings["label"]), -1]
+    return names.to_list(), places[places_in(written, cells)]
+
+
+def joined_spellings(labels: list[str], codes: Ints) -> tuple[list[str], Ints]:
+    """As `numbered` gives them, with each stray spelling joined to its label."""
+    keys = _keys(labels)
+    counts = np.bincount(codes[codes >= 0], minlength=len(keys)).tolist()
+    merges = merge_spellings(dict(zip(keys, counts, strict=True)))
+    kept = {key: label for key, label in zip(keys, labels, strict=True) if key not in merges}
+    place = {key: at for at, key in enumerate(kept)}
+    return list(kept.values()), np.array([*(place[merges.get(k, k)] for k in keys), -1])[codes]
+
+
+def _keys(labels: Sequence[str]) -> list[str]:
+    return as_labels(pl.Series(labels, dtype=pl.String)).fill_null("").to_list()
+
+
+def _loosely(label: str) -> str:
+    folded = label.casefold().rstrip(".。") or label
+    return {"true": "1", "false": "0"}.get(folded, folded)
+
+
+def _alike(labels: Iterable[str]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for label in labels:
+        groups[_loosely(label)].append(label)
+    return groups
+
+
+def _case_may_matter(spellings: Sequence[str]) -> bool:
+    """Grades and genotypes, unlike words, repeat one letter or mix their cases."""
+    if len({spelling.rstrip(".。") for spelling in spellings}) == 1:
+        return False
+    one_letter = len({char for char in spellings[0].casefold() if char.isalpha()}) == 1
+    return one_letter or any(
+        each not in (each.lower(), each.upper(), each.title(), each.capitalize())
+        for each in spellings
+    )
+
+
+def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """Each stray spelling, and the commonest spelling of its label."""
+    merges: dict[str, str] = {}
+    for spellings in _alike(counts).values():
+        usual, *others = sorted(spellings, key=lambda each: (-counts[each], each))
+        if others and (
+            not _case_may_matter(spellings)
+            or (len(others) == 1 and counts[others[0]] <= _STRAY_SHARE * counts[usual])
+        ):
+            merges |= dict.fromkeys(others, usual)
+    return merges
+
+
+def match_labels(
+    labels: Sequence[str], known: Sequence[str], *, as_read: bool = False
+) -> list[int]:
+    """Each label's place among the known ones, or -1. An exact spelling wins.
+
+    Labels that are `as_read` by `as_labels` need no tidying again.
+    """
+    if not as_read:
+        labels, known = _keys(labels), _keys(known)
+    places = {label: place for place, label in enumerate(known)}
+    if any(label not in places for label in labels):
+        groups = _alike(known)
+        for label in labels:
+            if label not in places and len(group := groups.get(_loosely(label), [])) == 1:
+                places[label] = places[group[0]]
+    return [places.get(label, -1) for label in labels]

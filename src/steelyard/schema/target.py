@@ -1,0 +1,246 @@
+"""The target column: the task that it sets, its classes, and which of them is positive."""
+
+from dataclasses import dataclass, replace
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.arrays import Floats, Ints, Targets
+from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.messages import Phrase, counted, listed, quoted
+from steelyard.core.values import Finding, Task
+from steelyard.io.cells import as_text, says_no_value, tidy, with_a_value
+from steelyard.io.numbers import common_unit, numbers_if_any
+from steelyard.io.table import Table, suggest
+from steelyard.metrics.checks import default_positive
+from steelyard.metrics.families import Scope
+from steelyard.metrics.predictions import Predictions
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.kinds import holds_codes, holds_numbers
+from steelyard.schema.labels import as_labels, joined_spellings, match_labels, numbered, places_in
+from steelyard.training.result import TargetSummary
+
+MOST_WHOLE_NUMBER_CLASSES = 20
+MOST_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    task: Task
+    rows: Ints  # the table's rows that have a target
+    values: Targets  # one for each of those rows
+    classes: tuple[str, ...] = ()
+    positive: int | None = None
+    scale: Floats | None = None  # the number that each ordered class stands for
+    groups: Ints | None = None  # rows that must stay on one side of a split
+    times: Floats | None = None
+    copies: Ints | None = None  # the same number for rows that are copies of each other
+
+    @property
+    def scope(self) -> Scope:
+        return "ordered" if self.scale is not None else self.task
+
+    @property
+    def positive_label(self) -> str | None:
+        return None if self.positive is None else self.classes[self.positive]
+
+    def take(self, part: Ints) -> "Target":
+        names = ("rows", "values", "groups", "times", "copies")
+        by_row: dict[str, Any] = {name: getattr(self, name) for name in names}
+        return replace(self, **{n: each[part] for n, each in by_row.items() if each is not None})
+
+    def beside(
+        self, truth: Targets, predicted: Targets | None, proba: Floats | None, seed: int
+    ) -> Predictions:
+        classes = len(self.classes)
+        return Predictions(truth, predicted, proba, classes, self.positive, self.scale, seed=seed)
+
+    @property
+    def class_rows(self) -> Ints:
+        return np.bincount(
+            self.values if self.classes else self.rows[:0], minlength=len(self.classes)
+        )
+
+    def summarize(self, table_rows: int) -> TargetSummary:
+        return self.summarize_counts(table_rows - len(self.rows), self.class_rows)
+
+    def summarize_counts(self, missing: int, class_rows: Ints) -> TargetSummary:
+        if not self.classes:
+            return TargetSummary(self.name, "number", missing, None)
+        counts = dict(zip(self.classes, class_rows.tolist(), strict=True))
+        return TargetSummary(self.name, "category", missing, counts)
+
+
+def read_target(reader: ColumnReader, name: str, task: Task | None, positive: str | None) -> Target:
+    """A target that can be learned."""
+    target = read_labels(reader, name, task)
+    _require_variety(target)
+    if target.classes:
+        _require_classes(target.name, len(target.classes), len(target.rows), task)
+    if len(target.classes) != 2:
+        refuse_positive(positive)
+        return target
+    chosen = choose_positive(target.classes, np.bincount(target.values), positive, target.name)
+    return replace(target, task="binary", positive=chosen, scale=None)
+
+
+def read_labels(reader: ColumnReader, name: str, task: Task | None) -> Target:
+    """A column as numbers, or as any number of classes of which none is positive yet."""
+    if task is not None:
+        require_one_of("task", task, get_args(Task))
+    name = reader.table.find(name)
+    cells = reader.table.column(name)
+    numeric = _is_numeric(cells, task)
+    column = reader.describe(name, "number") if numeric else None
+    values = reader.read(column) if column else _labels(reader, name)
+    rows = np.flatnonzero(values.is_not_null().to_numpy())
+    unusable, values = cells.filter(values.is_null()), values.drop_nulls()
+    if values.is_empty():
+        problem = Phrase(f"Column {quoted(name)} has no values.", f"{quoted(name)} 列没有任何值。")
+        raise InputError(problem)
+    if len(unusable):
+        reader.findings.append(missing_target(name, unusable, len(unusable)))
+
+    whole = numeric and (values == values.round()).all()
+    few = whole and values.n_unique() <= MOST_WHOLE_NUMBER_CLASSES
+    if task == "regression" or (task is None and numeric and not few):
+        return Target(name, "regression", rows, values.to_numpy())
+    distinct = values.unique().sort()
+    codes = places_in(distinct, values)
+    # A class keeps its unit: 5星, not 5.
+    classes = tuple(label + ((column and column.unit) or "") for label in as_text(distinct))
+    return Target(
+        name, "multiclass", rows, codes, classes, scale=distinct.to_numpy() if whole else None
+    )
+
+
+def groups_in(reader: ColumnReader, name: str, rows: Ints) -> Ints:
+    name = reader.table.find(name)
+    groups = numbered(reader.table.column(name).gather(rows))[1]
+    reader.table.place(name, rows).refuse(groups < 0, Phrase("names no group", "没有指明所属的组"))
+    return groups
+
+
+def unlabelled(table: Table) -> Target:
+    """Every row, for work that needs no target."""
+    return Target("", "regression", np.arange(len(table)), np.zeros(len(table)))
+
+
+def choose_positive(classes: tuple[str, ...], rows: Ints, wanted: str | None, name: str) -> int:
+    """The class asked for, else a conventional one, else the rarer."""
+    if wanted is None:
+        return default_positive(classes, rows)
+    [place] = match_labels([as_labels(pl.Series([wanted]))[0] or ""], classes)
+    if place < 0:
+        raise InputError(
+            Phrase(
+                f"No class {quoted(str(wanted))} in column {quoted(name)}.",
+                f"{quoted(name)} 列中没有 {quoted(str(wanted))} 这个类别。",
+            ),
+            hint=suggest(str(wanted), classes),
+        )
+    return place
+
+
+def _is_numeric(cells: pl.Series, task: Task | None) -> bool:
+    if task == "regression" or cells.dtype.is_numeric():
+        return True
+    tidied = tidy(cells)
+    valued = with_a_value(tidied)
+    if not holds_numbers(valued) or holds_codes(valued):
+        return False
+    few = valued.n_unique() <= MOST_WHOLE_NUMBER_CLASSES
+    if common_unit(valued):
+        # Beside 1级 and 2级, 无 is one more grade.
+        return not (few and (tidied == "无").any())
+    if not few and task is None:
+        return True
+    numbers = numbers_if_any(valued)
+    if task is not None and (numbers % 1 != 0).any():
+        return False  # as classes, 1.1 and 1.10 are two
+    # Among 1, 2, 3 and 4, a "5+" that recurs is a class and not a typing mistake.
+    words = valued.filter(numbers.is_null())
+    return not (len(words) and words.unique_counts().to_numpy().max() >= 3)
+
+
+def _labels(reader: ColumnReader, name: str) -> pl.Series:
+    cells = as_text(reader.table.column(name))
+    names, codes = joined_spellings(*numbered(cells))
+    distinct = pl.Series([*names, None], dtype=pl.String)
+    if numbers_if_any(with_a_value(tidy(distinct))).count() > len(names) / 2:
+        distinct = distinct.set(says_no_value(tidy(distinct)), None)
+    labels = distinct.gather(codes)
+    written = pl.DataFrame({"written": cells, "label": labels}).drop_nulls()
+    respelled = written.unique(maintain_order=True).filter(
+        pl.col("label").is_duplicated() & (pl.col("written") != pl.col("label"))
+    )
+    if respelled.height:
+        pairs = ", ".join(f"{quoted(a)} → {quoted(b)}" for a, b in respelled.head(5).iter_rows())
+        message = Phrase(
+            f"Spellings of one class were joined: {pairs}.", f"同一类别的不同写法已合并：{pairs}。"
+        )
+        reader.findings.append(Finding("labels-merged", message, (name,)))
+    return labels
+
+
+def missing_target(name: str, cells: pl.Series, rows: int) -> Finding:
+    written = listed(tidy(cells).drop_nulls().unique(maintain_order=True).head(4).to_list(), 3)
+    message = Phrase(
+        f"Left out {counted(rows, 'row')} with no {quoted(name)}"
+        + (f" (such as {written})." if written else "."),
+        f"有 {rows:,} 行的 {quoted(name)} 没有值，已略去"
+        + (f"（如 {written}）。" if written else "。"),
+    )
+    return Finding("missing-target", message, (name,))
+
+
+def _require_variety(target: Target) -> None:
+    if np.ptp(target.values) > 0:
+        return
+    name, only = quoted(target.name), quoted((target.classes or [f"{target.values[0]:g}"])[0])
+    problem = Phrase(
+        f"Column {name} has only one class, {only}.", f"{name} 列只有一个类别：{only}。"
+    )
+    hint = Phrase(
+        "A target needs at least two different values; check --target.",
+        "目标列至少需要两个不同的值，请检查 --target。",
+    )
+    raise InputError(problem, hint)
+
+
+def _require_classes(name: str, classes: int, rows: int, task: Task | None) -> None:
+    problem = Phrase(
+        f"Column {quoted(name)} has {classes:,} different values in {rows:,} rows.",
+        f"{quoted(name)} 列的 {rows:,} 行中有 {classes:,} 个不同的值。",
+    )
+    if task == "binary" and classes > 2:
+        hint = Phrase("--task binary needs exactly two.", "--task binary 要求恰好两个。")
+        raise InputError(problem, hint)
+    if classes > MOST_CLASSES or classes > max(rows / 2, MOST_WHOLE_NUMBER_CLASSES):
+        hint = Phrase(
+            f"Classes must repeat, and number {MOST_CLASSES:,} at most; check --target and --task.",
+            f"类别必须重复出现，且不超过 {MOST_CLASSES:,} 个；请检查 --target 和 --task。",
+        )
+        raise InputError(problem, hint)
+
+
+def too_many_labels(count: int) -> InputError:
+    return InputError(
+        Phrase(
+            f"There are {count:,} different labels; the limit is {MOST_CLASSES:,}.",
+            f"共有 {count:,} 种不同的类别，上限是 {MOST_CLASSES:,}。",
+        ),
+        hint=Phrase("Check that the right column is named.", "请检查指定的列是否正确。"),
+    )
+
+
+def refuse_positive(positive: str | None) -> None:
+    if positive is not None:
+        raise InputError(
+            Phrase(
+                "--positive needs a target with two classes.", "--positive 只适用于二分类目标。"
+            ),
+            hint=Phrase("Leave it out.", "请去掉这个选项。"),
+        )

@@ -1,0 +1,1 @@
+"""`score` and `compare`: any model's predictions against the truth."""

@@ -1,0 +1,150 @@
+"""Handing candidates by folds to the workers, and keeping what comes back."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+from math import inf
+from time import monotonic
+
+from steelyard.core.arrays import Floats
+from steelyard.core.messages import Phrase
+from steelyard.core.parallel import Submit, Threads, Workers
+from steelyard.core.values import Progress, no_progress
+from steelyard.features.prepared import Texts
+from steelyard.features.text import tokenizer_of
+from steelyard.learners.catalog import GUESS
+from steelyard.search.candidates import Candidate, sharing_a_run
+from steelyard.search.checkpoints import Checkpoints
+from steelyard.search.folds import Bench, FoldResult, FoldTask
+from steelyard.search.problem import Problem
+from steelyard.splits.stratified import Fold
+
+_STAGE = Phrase("Comparing candidates", "比较候选模型")
+
+
+@dataclass(eq=False)
+class Trial:
+    """One candidate's raw scores on the validation rows of each fold that it ran."""
+
+    raw: dict[int, Floats] = field(default_factory=dict)
+    losses: tuple[float, ...] = ()  # a network's, on the first fold
+    failure: str | None = None
+    seconds: float = 0  # of the last run that fitted it
+
+    @property
+    def folds(self) -> int:
+        """Those that it ran without a gap."""
+        return next(at for at in range(len(self.raw) + 1) if at not in self.raw)
+
+
+@dataclass(frozen=True)
+class Means:
+    """What a search runs with. None of it changes the result, unless the deadline is reached."""
+
+    threads: Threads
+    progress: Progress = no_progress
+    deadline: float = inf
+    cluster: Workers | None = None
+    checkpoints: Checkpoints | None = None
+
+    @property
+    def workers(self) -> Workers:
+        return self.cluster or self.threads
+
+
+@contextmanager
+def running(problem: Problem, folds: list[Fold], means: Means) -> Iterator["Runner"]:
+    bench = Bench(problem, folds)
+    with means.workers.holding(bench) as submit:
+        yield Runner(bench, submit, means)
+
+
+class Runner:
+    def __init__(self, bench: Bench, submit: Submit, means: Means) -> None:
+        self.problem, self.folds, self.means = bench.problem, bench.folds, means
+        self.trials: dict[Candidate, Trial] = {}
+        self.out_of_time = False
+        self._bench, self._submit = bench, submit
+        self._pending: dict[Future[FoldResult], tuple[list[Candidate], FoldTask, float]] = {}
+        self._done = self._total = 0
+
+    def run(self, candidates: Sequence[Candidate], places: range) -> None:
+        """On the folds at these places, the earlier first."""
+        runs, timed = sharing_a_run(candidates), self.means.deadline < inf
+        for each in candidates:
+            self.trials.setdefault(each, Trial())
+        self._total = self._done + len(runs) * (len(self.folds) - places.start)
+        self.means.progress(_STAGE, self._done, self._total)
+        # The slowest are listed last. Started first, they leave no core idle at the end; but
+        # against the clock, the quick ones must have their turn.
+        for place, run in product(places, runs if timed else runs[::-1]):
+            if timed:  # whether a task is worth starting depends on the time when it can
+                self._collect(leaving=self.means.workers.width - 1)
+            self._start(run, place)
+        self._collect(leaving=0)
+
+    def _start(self, run: list[Candidate], place: int) -> None:
+        first, kept = run[0], self.means.checkpoints
+        variants, watches = [each.settings for each in run], first.raced and place == 0
+        task = FoldTask(first.learner.name, variants, first.layout, place, watches)
+        deadline = self._time_to_stop() if first.learner is not GUESS else inf
+        if kept and (result := kept.load(self._bench, task)):
+            self._record(run, place, result)
+        elif monotonic() + self.trials[first].seconds > deadline:
+            self.out_of_time = True
+        else:
+            future = self._submit(Bench.fit, task, deadline - monotonic())
+            self._pending[future] = run, task, deadline
+
+    def _collect(self, leaving: int) -> None:
+        while len(self._pending) > leaving:
+            for future in wait(self._pending, return_when=FIRST_COMPLETED).done:
+                (run, task, deadline), result = self._pending.pop(future), future.result()
+                if monotonic() > deadline:
+                    self.out_of_time = True
+                elif self.means.checkpoints and not result.failure:
+                    self.means.checkpoints.save(self._bench, task, result)
+                self._record(run, task.place, result)
+
+    def _record(self, run: list[Candidate], place: int, result: FoldResult) -> None:
+        trials = [self.trials[each] for each in run]
+        for trial, raw in zip(trials, result.raw, strict=False):
+            trial.raw[place] = raw
+        for trial in trials:
+            trial.seconds, trial.failure = result.seconds, trial.failure or result.failure
+            trial.losses = result.losses if place == 0 else trial.losses
+        self._done += 1
+        self.means.progress(_STAGE, self._done, self._total)
+
+    def _time_to_stop(self) -> float:
+        """Early enough to leave time for the final fits, but not before something has run."""
+        if self.means.deadline == inf:
+            return inf
+        ran = [t for each, t in self.trials.items() if t.raw and each.learner is not GUESS]
+        return self.means.deadline - 3 * max(trial.seconds for trial in ran) if ran else inf
+
+
+def count_once(problem: Problem, candidates: Sequence[Candidate], progress: Progress) -> None:
+    """Counts each text column's widest n-grams, which then serve every narrower choice."""
+    wanted = {column for each in candidates for column in each.layout.columns}
+    for name, texts in problem.prepared.items():
+        if not isinstance(texts, Texts):
+            continue
+        variants = [steps for column, _, steps in wanted if column == name]
+        for unit in ("words", "characters"):
+            ranges = [
+                (tokenizer_of(s, unit), getattr(s, unit))
+                for s in variants
+                if getattr(s, unit) != "none"
+            ]
+            for tokenizer in {each for each, _ in ranges}:
+                ends = [end for each, lengths in ranges if each == tokenizer for end in lengths]
+                texts.counts(unit, (min(ends), max(ends)), tokenizer)
+        for encoder in {steps.encoder for steps in variants} - {"none"}:
+            from steelyard.language.encoder import revision_of
+
+            stage = Phrase("Encoding the texts", "对文本编码")
+            texts.embeddings(encoder, revision_of(encoder), partial(progress, stage))

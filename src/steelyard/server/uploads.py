@@ -1,0 +1,81 @@
+"""Files that requests know only by a random id: uploads, and what is made from them."""
+
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from fastapi.responses import FileResponse
+
+from steelyard.core.errors import OutputError
+from steelyard.core.messages import Phrase
+from steelyard.server.errors import NotFoundError
+
+ID = r"^[0-9a-f]{24}$"
+
+_KEPT_SECONDS, _MOST_BYTES, _MOST_FILES = 24 * 3600, 2 * 2**30, 1000
+_NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"|?*\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
+# A report holds users' text, so even a slip in escaping it must not reach this origin.
+_REPORT_POLICY = "sandbox allow-scripts allow-downloads; frame-ancestors 'self'"
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+def safe_name(given: str) -> str:
+    """The last part of a name, fit for any disk. A long one keeps its ending."""
+    name = _NOT_IN_A_NAME.sub("_", re.split(r"[/\\]", given)[-1])[-50:].strip(". ")
+    return name or "table"
+
+
+class Shelf:
+    def __init__(self, folder: Path) -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        self._folder = folder
+
+    @contextmanager
+    def new(self, name: str) -> Iterator[Path]:
+        """A path to write to. Its folder's name is its id."""
+        self._make_room()
+        path = self._folder / new_id() / safe_name(name)
+        try:
+            path.parent.mkdir()
+            yield path
+        except BaseException as error:
+            shutil.rmtree(path.parent, ignore_errors=True)
+            if isinstance(error, OSError):
+                cause = error.strerror
+                raise OutputError(
+                    Phrase(f"Cannot store the file: {cause}.", f"无法保存文件：{cause}。")
+                ) from error
+            raise
+
+    def path(self, id: str) -> Path:
+        for path in (self._folder / id).glob("[!.]*") if re.fullmatch(ID, id) else ():
+            return path
+        raise NotFoundError(
+            Phrase("The file is not on the server any more.", "服务器上已没有这个文件。"),
+            hint=Phrase("Upload it again.", "请重新上传。"),
+        )
+
+    def _make_room(self) -> None:
+        found = []
+        for path in self._folder.glob("*/[!.]*"):
+            with suppress(OSError):  # another request may be making room too
+                found.append((path.stat().st_mtime, path.stat().st_size, path))
+        total = 0
+        for count, (written, size, path) in enumerate(sorted(found, reverse=True)):
+            total += size
+            if total > _MOST_BYTES or count >= _MOST_FILES or written < time.time() - _KEPT_SECONDS:
+                shutil.rmtree(path.parent, ignore_errors=True)
+
+
+def download(path: Path) -> FileResponse:
+    if path.name == "report.html":
+        return FileResponse(path, headers={"Content-Security-Policy": _REPORT_POLICY})
+    return FileResponse(path, media_type="application/octet-stream", filename=path.name)

@@ -1,0 +1,142 @@
+"""What every text command but `similar` does: texts in, documents or new columns out."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TypeAlias
+
+import polars as pl
+
+from steelyard.core.atomic import claimed
+from steelyard.core.display import printable
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, counted
+from steelyard.core.options import require_between
+from steelyard.core.parallel import in_order, workers_for
+from steelyard.core.result import Result
+from steelyard.core.values import Finding, no_progress
+from steelyard.io.output import and_wrote, table_output
+from steelyard.io.writer import is_table_name
+from steelyard.language.document import Document, TextSummary
+from steelyard.text.formats.documents import COLUMNS, NUMBER_COLUMNS, conllu, document_lines
+from steelyard.text.formats.parse_svg import parse_svg
+from steelyard.text.inputs import TextInput
+
+Analysis: TypeAlias = Callable[[Sequence[str]], list[Document]]
+
+
+@dataclass(frozen=True, repr=False)
+class TextResult(Result[TextSummary]):
+    command: str
+    format: str
+    table: pl.DataFrame | None  # unless the rows went to `out` or `each_batch`
+
+    def to_text(self) -> str:
+        found = self.summary
+        if found.documents is not None and found.out is None:
+            return self.written().removesuffix("\n")
+        text = Phrase(f"Analysed {counted(found.rows, 'text')}.", f"已分析 {found.rows:,} 段文本。")
+        return printable(and_wrote(text, found.out).say(self.lang))
+
+    def written(self) -> str:
+        documents = self.summary.documents or []
+        if self.format in ("svg", "conllu"):
+            return (parse_svg if self.format == "svg" else conllu)(documents)
+        blocks = [list(document_lines(self.command, each, self.lang)) for each in documents]
+        gap = "\n" if all(len(lines) == 1 for lines in blocks) else "\n\n"
+        return gap.join("\n".join(lines) for lines in blocks) + "\n"
+
+    def _repr_html_(self) -> str:
+        is_drawn = self.command == "parse" and self.summary.documents
+        return parse_svg(self.summary.documents or []) if is_drawn else super()._repr_html_()
+
+
+def analyse(
+    command: str,
+    analysis: Analysis,
+    columns: list[str],
+    source: TextInput,
+    format: str = "text",
+    *,
+    first_look: Callable[[Sequence[str]], None] | None = None,
+) -> TextResult:
+    options = source.options
+    require_between("jobs", options.get("jobs"), 1, 1024)
+    out, progress = options.get("out"), options.get("progress") or no_progress
+    path = None if out is None else Path(out).expanduser()
+    # A table gives a table. Other input gives what would be printed, unless `out` names a table.
+    as_table = format == "text" and (
+        source.is_table or bool(path and (is_table_name(path) or path.suffix == ".json"))
+    )
+    if path and format != "text" and is_table_name(path):
+        raise InputError(Phrase(f"A table cannot hold {format}.", f"表格无法保存 {format}。"))
+    each_batch = options.get("each_batch") if as_table else None
+    keeps = not (as_table and (path or each_batch))
+    force, inputs = options.get("force", False), [source.path]
+    documents, unanswered, table, page = list[Document](), Counter[Phrase](), None, None
+    with ExitStack() as stack:
+        rows_out = out if as_table else None
+        output = stack.enter_context(table_output(rows_out, each_batch, force=force, inputs=inputs))
+        if path and not as_table:
+            page = stack.enter_context(
+                claimed(path.parent, [path.name], force=force, inputs=inputs)
+            )
+        workers = stack.enter_context(workers_for(options.get("cluster"), options.get("jobs")))
+        work = partial(_analysed, columns=columns, keeps=keeps)
+        first = next(batches := source.batches())
+        if first_look:  # a few odd rows further down must not undo the work on the rest
+            first_look(first[1])
+        for table, (found, added, reasons) in in_order(
+            workers, analysis, work, chain([first], batches)
+        ):
+            output.add(table, added)
+            documents += found
+            unanswered += reasons
+            progress(Phrase("Analysing", "分析"), output.rows, 0)
+        summary = TextSummary(
+            rows=output.rows,
+            documents=documents if keeps else None,
+            source=table.source if table is not None and source.is_table else None,
+            added_columns=output.added if as_table else [],
+            out=None if out is None else str(out),
+            findings=[
+                *(table.findings if table is not None else ()),
+                *_unanswered(unanswered, output.rows),
+            ],
+        )
+        result = TextResult(summary, options.get("lang", "en"), command, format, output.table)
+        if path and page:
+            page.write({path.name: result.written().encode()})
+    return result
+
+
+def _analysed(
+    analysis: Analysis, texts: Sequence[str], *, columns: list[str], keeps: bool
+) -> tuple[list[Document], list[pl.Series], Counter[Phrase]]:
+    documents = analysis(texts)
+    added = [
+        pl.Series(
+            name,
+            list(map(COLUMNS[name], documents)),
+            pl.Float64 if name in NUMBER_COLUMNS else pl.String,
+        )
+        for name in columns
+    ]
+    reasons = Counter(d.sentiment.reason for d in documents if d.sentiment and d.sentiment.reason)
+    return documents if keeps else [], added, reasons
+
+
+def _unanswered(reasons: Counter[Phrase], rows: int) -> list[Finding]:
+    return [
+        Finding(
+            "no-sentiment",
+            Phrase(f"No label for {counted(count, 'text')}:", f"有 {count:,} 段文本没有标签：")
+            + why,
+        )
+        for why, count in reasons.items()
+        if rows > 1
+    ]

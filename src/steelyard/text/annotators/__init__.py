@@ -1,0 +1,1 @@
+"""Each adds one kind of annotation to documents."""

@@ -1,0 +1,98 @@
+"""A text's keywords, by TF-IDF or TextRank."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from math import log
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from steelyard.language.detection import detect, has_chinese
+from steelyard.language.document import Document, Keyword
+from steelyard.language.stop_words import NO_KEYWORDS
+from steelyard.language.tokenizer import Tokenizer
+from steelyard.text.annotators.chinese_tags import jieba_tag
+from steelyard.text.annotators.cutting import Cutter
+
+Method = Literal["tf-idf", "textrank"]
+
+FEWEST_TEXTS = 20  # fewer say less about a word than its use in the language does
+_RAREST = 1e-8  # the share of running text below which wordfreq lists no word
+_WINDOW, _DAMPING, _ROUNDS = 5, 0.85, 60
+
+
+@dataclass(frozen=True)
+class Corpus:
+    texts: int
+    texts_with: Mapping[str, int]
+
+    @classmethod
+    def count(cls, batches: Iterable[Sequence[str]], dictionary: tuple[str, ...]) -> "Corpus":
+        texts, texts_with = 0, Counter[str]()
+        for batch in batches:
+            texts += len(batch)
+            for forms in Tokenizer(dictionary).words(batch):
+                texts_with.update(set(forms))
+        return cls(texts, texts_with)
+
+    def rarity(self, form: str) -> float:
+        return log((1 + self.texts) / (1 + self.texts_with.get(form, 0))) + 1
+
+
+@cache
+def word_shares(language: str) -> Mapping[str, float]:
+    import wordfreq
+
+    return wordfreq.get_frequency_dict(language)
+
+
+def _rarity_in_general(form: str) -> float:
+    return -log(word_shares("zh" if has_chinese(form) else "en").get(form, _RAREST))
+
+
+@lru_cache(maxsize=2**16)
+def _is_candidate(form: str) -> bool:
+    if len(form) < 2 or form in NO_KEYWORDS or not any(map(str.isalpha, form)):
+        return False
+    # Not adverbs, conjunctions, pronouns, numbers, measure words and the like.
+    return not has_chinese(form) or jieba_tag(form)[0] not in "cdefmopqruy"
+
+
+def with_keywords(
+    cutter: Cutter, method: Method, top: int, corpus: Corpus | None, texts: Sequence[str]
+) -> list[Document]:
+    rarity, documents = corpus.rarity if corpus else _rarity_in_general, []
+    for text, found in zip(texts, cutter.pieces(texts), strict=True):
+        forms = [each.form if _is_candidate(each.form) else None for each in found]
+        if method == "textrank":
+            weights = textrank(forms)
+        else:
+            counts = Counter(filter(None, forms))
+            weights = {form: count * rarity(form) for form, count in counts.items()}
+            length = sum(weight**2 for weight in weights.values()) ** 0.5
+            weights = {form: weight / length for form, weight in weights.items()}
+        written = {form: text[start:end] for form, start, end in reversed(found)}
+        best = sorted(weights, key=lambda form: -round(weights[form], 12))[:top]
+        keywords = [Keyword(written[form], weights[form]) for form in best]
+        documents.append(Document(cutter.language or detect(text), keywords=keywords))
+    return documents
+
+
+def textrank(forms: Sequence[str | None]) -> dict[str, float]:
+    """PageRank among words within five tokens (Mihalcea and Tarau 2004). The best gets 1."""
+    places = {form: at for at, form in enumerate(dict.fromkeys(filter(None, forms)))}
+    if not places:
+        return {}
+    codes = np.array([places[form] if form else -1 for form in forms])
+    a = np.concatenate([codes[:-gap] for gap in range(1, _WINDOW)])
+    b = np.concatenate([codes[gap:] for gap in range(1, _WINDOW)])
+    linked = (a >= 0) & (b >= 0) & (a != b)
+    ends = np.r_[a[linked], b[linked]], np.r_[b[linked], a[linked]]
+    links = sparse.csr_array((np.ones(len(ends[0])), ends), shape=(len(places),) * 2)
+    ranks, outgoing = np.ones(len(places)), np.maximum(links.sum(axis=1), 1)
+    for _ in range(_ROUNDS):
+        ranks = 1 - _DAMPING + _DAMPING * (links @ (ranks / outgoing))
+    return dict(zip(places, (ranks / ranks.max()).tolist(), strict=True))

@@ -1,0 +1,88 @@
+"""A user's own classifier of texts, asked for sentiment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, listed
+from steelyard.language.detection import detect
+from steelyard.language.document import Document, Language, Polarity, Sentiment
+from steelyard.metrics.arraylike import scale_of
+from steelyard.metrics.weighting import ratio
+from steelyard.model.model import Model
+from steelyard.schema.target import choose_positive
+from steelyard.text.annotators.sentiment import NO_TEXT, NOT_UNDERSTOOD
+
+_NAMES: dict[Polarity, str] = {
+    "pos": "pos positive good like 好评 好 正面 正向 积极 满意 喜欢",
+    "neg": "neg negative bad dislike 差评 差 负面 负向 消极 不满意 不喜欢",
+    "neutral": "neutral neu 中评 中性 中立 一般",
+}
+
+
+@dataclass(frozen=True)
+class OwnSentiment:
+    model: Model
+    sides: tuple[Polarity, ...]  # of each class
+    language: Language | None
+
+    @classmethod
+    def of(cls, model: Model, positive: str | None, language: Language | None) -> "OwnSentiment":
+        if not model.classes or len(model.columns) > 1 or model.columns[0].kind != "text":
+            raise InputError(
+                Phrase(
+                    "Sentiment needs a model of classes whose only input is a text.",
+                    "情感分析需要一个仅以一列文本为输入的分类模型。",
+                ),
+                hint=Phrase(
+                    "Use predict, or --drop the rest in fit.",
+                    "请改用 predict，或在 fit 时 --drop 其余各列。",
+                ),
+            )
+        return cls(model, _sides(model, positive), language)
+
+    def __call__(self, texts: Sequence[str]) -> list[Document]:
+        predicted, proba, _ = self.model.answer({self.model.inputs[0]: pl.Series([*texts, ""])})
+        assert proba is not None
+        as_if_blank = (proba == proba[-1]).all(axis=1)  # the model knows nothing in them
+        pos, neg, neutral = (proba[:, np.equal(self.sides, side)].sum(axis=1) for side in _NAMES)
+        shares = ratio(pos, pos + neg, 0.5).tolist()
+        found = [
+            Sentiment(self.sides[at], share, 1 - share, rest, "model", self.model.classes[at])
+            for at, share, rest in zip(predicted, shares, neutral.tolist(), strict=True)
+        ]
+        return [
+            Document(
+                self.language or detect(text),
+                sentiment=Sentiment(None, reason=NOT_UNDERSTOOD if text.strip() else NO_TEXT)
+                if is_blank
+                else each,
+            )
+            for text, each, is_blank in zip(texts, found, as_if_blank.tolist(), strict=False)
+        ]
+
+
+def _sides(model: Model, positive: str | None) -> tuple[Polarity, ...]:
+    """By the user's word, the classes' names, or their place on a scale such as 0-1 or 1-5."""
+    classes = model.classes
+    names = {name: side for side, each in _NAMES.items() for name in each.split()}
+    named = [names.get(label.casefold()) for label in classes]
+    if positive is not None:
+        chosen = choose_positive(classes, np.zeros(2, np.int64), str(positive), model.target)
+        others: list[Polarity] = ["neutral" if side == "neutral" else "neg" for side in named]
+        return tuple("pos" if at == chosen else side for at, side in enumerate(others))
+    if all(named):
+        return tuple(filter(None, named))
+    if (scale := scale_of(list(classes))) is not None:
+        middle = (scale.min() + scale.max()) / 2
+        return tuple("pos" if n > middle else "neg" if n < middle else "neutral" for n in scale)
+    raise InputError(
+        Phrase(
+            f"Cannot tell which of {listed(classes)} is the favourable class.",
+            f"无法判断 {listed(classes)} 中哪个是正面的类别。",
+        ),
+        hint=Phrase("Name it with --positive.", "请用 --positive 指明。"),
+    )

@@ -1,0 +1,1 @@
+"""Annotated documents, written out."""

@@ -1,0 +1,78 @@
+"""Texts as vectors, and how alike two of them are."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from steelyard.core.arrays import Floats, Ints, Matrix
+from steelyard.core.recipe import IdfForm, Weighting
+from steelyard.features.ngrams import count_ngrams
+from steelyard.features.text import inverse_frequency
+from steelyard.language.detection import has_chinese
+from steelyard.language.tokenizer import Tokenizer
+from steelyard.language.tokens import is_word
+from steelyard.metrics.weighting import ratio
+
+Terms = Literal["characters", "words"]
+
+_PAIRS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Space:
+    terms: Terms = "characters"
+    weighting: Weighting = "tf-idf"
+    idf: IdfForm = "smooth"
+    tokenizer: Tokenizer = Tokenizer()  # noqa: RUF009 (it is frozen)
+    encoder: str | None = None
+
+    def vectors(self, texts: Sequence[str], advance: Callable[[int, int], None]) -> Matrix:
+        """A row for each text. TF-IDF and embeddings have unit length, and counts their own."""
+        if self.encoder:
+            from steelyard.language.encoder import embed, revision_of
+
+            vectors = embed(texts, self.encoder, revision_of(self.encoder), advance)
+            return vectors * np.array([bool(text.strip()) for text in texts])[:, None]
+        words = [list(filter(_is_term, each)) for each in self.tokenizer.words(texts)]
+        units = [" ".join(each if self.terms == "words" else map(_runs, each)) for each in words]
+        counts, rows = count_ngrams(units, (1, 1), by_words=True), np.arange(len(texts))
+        if self.weighting != "tf-idf":
+            form = int(self.weighting == "counts")
+            return counts.weighted(rows, counts.keys, np.ones(len(counts.keys)), form, 0)
+        weights = inverse_frequency(self.idf, len(texts), counts.texts_with(rows))
+        return counts.weighted(rows, counts.keys, weights, 1 if self.terms == "words" else 2, 2)
+
+
+@lru_cache(maxsize=2**16)
+def _is_term(token: str) -> bool:
+    """Words and emoji, but not punctuation."""
+    return not unicodedata.category(token[0]).startswith("P") or is_word(token)
+
+
+@lru_cache(maxsize=2**16)
+def _runs(word: str) -> str:
+    """A Chinese word's characters; of any other, each three letters, with its ends marked."""
+    if has_chinese(word):
+        return " ".join(word)
+    marked = f"<{word}>"
+    return " ".join(marked[at : at + 3] for at in range(len(word)))
+
+
+def squared_lengths(vectors: Matrix) -> Floats:
+    return np.asarray((vectors * vectors).sum(axis=1)).ravel()
+
+
+def compare_rows(vectors: Matrix, a: Ints, b: Ints) -> tuple[Floats, Floats]:
+    """The cosine and the Euclidean distance of each pair of rows. An empty text's cosine is 0."""
+    lengths, products = squared_lengths(vectors), [np.zeros(0)]
+    for at in range(0, len(a), _PAIRS_AT_ONCE):
+        pairs = vectors[a[at : at + _PAIRS_AT_ONCE]] * vectors[b[at : at + _PAIRS_AT_ONCE]]
+        products.append(np.asarray(pairs.sum(axis=1)).ravel())
+    product = np.concatenate(products)
+    # Rounded, so that equal texts are exactly alike.
+    cosine = ratio(product, np.sqrt(lengths[a] * lengths[b]), otherwise=0).round(12)
+    return cosine, np.sqrt((lengths[a] + lengths[b] - 2 * product).round(12).clip(min=0))

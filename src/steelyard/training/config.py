@@ -1,0 +1,80 @@
+"""A recipe file and a command's options, as one recipe."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
+from steelyard.core.options import PathLike, require_between, require_seed
+from steelyard.core.recipe import (
+    RECIPE_FORMAT,
+    Recipe,
+    Steps,
+    checked,
+    parse_recipe,
+)
+from steelyard.io.files import read_bytes, read_text
+
+_SPLIT_OPTIONS = ("folds", "group", "time")
+
+
+def wished_recipe(path: PathLike | None, *, needs_target: bool = True, **options: Any) -> Recipe:
+    """The recipe file, if there is one, with each option that was given laid over it."""
+    given = {key: value for key, value in options.items() if value is not None}
+    require_between("folds", given.get("folds"), 2, 100)
+    for key, convert in (("seed", require_seed), ("folds", int), ("target", str)):
+        if key in given:
+            given[key] = convert(given[key])
+    if "budget" in given:
+        given["budget"] = checked(
+            {"format": 1, "target": "", "budget": float(given["budget"])}, Recipe, "--budget"
+        ).budget
+    if path is not None:
+        path = Path(path).expanduser()
+        recipe = _with_word_lists(parse_recipe(read_bytes(path), path.name), path.parent)
+    elif needs_target and "target" not in given:
+        raise InputError(
+            Phrase("No target column was named.", "没有指定目标列。"),
+            hint=Phrase("Say what to predict with --target.", "请用 --target 指定要预测的列。"),
+        )
+    else:
+        recipe = Recipe(format=RECIPE_FORMAT, target="")
+    if recipe.task is not None and given.get("task", recipe.task) != recipe.task:
+        recipe = replace(recipe, positive=None, metric=None, candidates=None, blend=None)
+    if "folds" in given:
+        recipe = replace(recipe, split=replace(recipe.split, validation_share=None))
+    split = replace(recipe.split, **{key: given.pop(key) for key in _SPLIT_OPTIONS if key in given})
+    steps = replace(recipe.steps, encoder=str(given.pop("encoder", recipe.steps.encoder)))
+    return replace(recipe, split=split, steps=steps, **given)
+
+
+def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:
+    """Files of words are read in, so that the recipe that is written stands alone."""
+
+    def words(key: str, value: Any) -> Any:
+        named = ("none", "built-in") if key == "stop_words" else ("none",)
+        if key not in ("stop_words", "dictionary") or not isinstance(value, str) or value in named:
+            return value
+        return word_list(folder / Path(value).expanduser())
+
+    def read(steps: dict[str, Any]) -> dict[str, Any]:
+        return {key: words(key, value) for key, value in steps.items()}
+
+    def of_grid(grid: dict[str, Any]) -> dict[str, Any]:
+        listed = {key: [value] if isinstance(value, str) else value for key, value in grid.items()}
+        return {
+            k: [words(k, each) for each in v] if isinstance(v, list) else v
+            for k, v in listed.items()
+        }
+
+    columns = recipe.columns and tuple(replace(c, steps=read(c.steps)) for c in recipe.columns)
+    grids = recipe.candidates and tuple(replace(g, grid=of_grid(g.grid)) for g in recipe.candidates)
+    return replace(
+        recipe, steps=Steps(**read(asdict(recipe.steps))), columns=columns, candidates=grids
+    )
+
+
+def word_list(path: Path) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, read_text(path).replace("\0", "").splitlines())))

@@ -1,0 +1,95 @@
+"""What a fit will need of the memory, estimated before it starts."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+import psutil
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
+from steelyard.core.recipe import Column
+from steelyard.io.folders import parts_of
+
+# From the peaks in benchmarks/large.py. An entry is a feature of a row that is not zero.
+_BYTES_AN_ENTRY, _BYTES_A_TEXT_ENTRY, _BYTES_A_SCORE, _BYTES_A_ROW = 70, 45, 24, 200
+_ENTRIES = {"number": 1, "category": 2, "date": 7}
+_ENTRIES_A_CHARACTER = 3.5
+_CONTAINERS_LIMIT = (
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+)
+
+
+def bytes_to_train(
+    columns: Sequence[Column], values: Mapping[str, pl.Series], classes: int
+) -> float:
+    """For one model of all the rows, beyond the table itself."""
+    rows = len(values[columns[0].name])
+    characters = sum(
+        values[each.name].str.len_chars().cast(pl.Int64).sum()
+        for each in columns
+        if each.kind == "text"
+    )
+    entries = rows * sum(_ENTRIES.get(each.kind, 0) for each in columns)
+    return float(
+        entries * _BYTES_AN_ENTRY
+        + int(characters) * _ENTRIES_A_CHARACTER * _BYTES_A_TEXT_ENTRY
+        + rows * (_BYTES_A_ROW + classes * _BYTES_A_SCORE)
+    )
+
+
+def bytes_free() -> float:
+    """The least that the machine, a container and `ulimit` leave to this process."""
+    used = psutil.Process().memory_info()
+    free = [psutil.virtual_memory().available]
+    for path in _CONTAINERS_LIMIT:
+        with suppress(OSError, ValueError):
+            free.append(int(path.read_text()) - used.rss)
+    if sys.platform == "linux":
+        import resource
+
+        for kind, taken in ((resource.RLIMIT_AS, used.vms), (resource.RLIMIT_DATA, used.data)):
+            limit = resource.getrlimit(kind)[0]
+            free += [limit - taken] * (limit != resource.RLIM_INFINITY)
+    return max(min(free), 0)
+
+
+def require_memory_to_read(path: Path | None) -> None:
+    """A file takes at least twice its size once it is read, whatever its form."""
+    files = [] if path is None else parts_of(path) if os.path.isdir(path) else [path]  # noqa: PTH112
+    size = sum(file.stat().st_size for file in files if os.path.isfile(file))  # noqa: PTH113
+    if path and 2 * size > (free := bytes_free()):
+        need, have = f"{2 * size / 2**30:.1f} GiB", f"{free / 2**30:.1f} GiB"
+        raise InputError(
+            Phrase(
+                f"Reading {path.name} needs {need} of memory or more, and {have} is free.",
+                f"读取 {path.name} 至少需要 {need} 内存，而可用的只有 {have}。",
+            ),
+            hint=Phrase(
+                "Keep fewer rows, or use a larger machine.", "请减少行数，或换一台内存更大的机器。"
+            ),
+        )
+
+
+def require_memory(needed: float, rows: int) -> None:
+    if needed > (free := bytes_free()):
+        need, have, fit = (
+            f"{needed / 2**30:.1f} GiB",
+            f"{free / 2**30:.1f} GiB",
+            int(0.8 * rows * free / needed),
+        )
+        raise InputError(
+            Phrase(
+                f"Training on {rows:,} rows needs about {need} of memory, and {have} is free.",
+                f"用 {rows:,} 行训练约需 {need} 内存，而可用的只有 {have}。",
+            ),
+            hint=Phrase(
+                f"Keep about {fit:,} rows, --drop long texts or other columns, or use a "
+                "larger machine.",
+                f"请只保留约 {fit:,} 行、用 --drop 去除长文本或其他列，或换一台内存更大的机器。",
+            ),
+        )
