@@ -9,8 +9,8 @@ import polars as pl
 from steelyard.agreement.rater_columns import wide_columns
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed
-from steelyard.core.values import Finding
 from steelyard.io.cells import as_text, tidy, with_a_value
 from steelyard.io.table import Table
 from steelyard.metrics.arraylike import needs_order, no_overlap, ordered_scale, refuse_unknown

@@ -8,8 +8,8 @@ import polars as pl
 
 from steelyard.core.arrays import Floats
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed
-from steelyard.core.values import Finding
 from steelyard.io.cells import with_a_value
 from steelyard.io.numbers import numbers_if_any
 from steelyard.io.table import Table

@@ -1,8 +1,9 @@
 """The result of `agree`."""
 
-from steelyard.core.values import Estimate, Finding, Value
+from steelyard.core.findings import Finding
+from steelyard.core.values import Estimate, Value
 from steelyard.evaluation.results import Scores
-from steelyard.training.result import Source
+from steelyard.io.table import Source
 
 
 class RaterPair(Value, frozen=True):

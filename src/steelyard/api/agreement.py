@@ -11,11 +11,11 @@ import polars as pl
 from steelyard.agreement import breakdown, checks
 from steelyard.agreement.inputs import RatingTable, read_ratings
 from steelyard.agreement.result import AgreeSummary, DisputedItem
+from steelyard.api.reported import Reported
 from steelyard.core.errors import require_one_of, speaking
 from steelyard.core.messages import Lang
 from steelyard.core.options import Names, PathLike, names, require_seed
 from steelyard.core.recipe import DateOrder, DecimalMark
-from steelyard.core.result import Reported
 from steelyard.evaluation.mistakes import excerpt
 from steelyard.io.cells import as_text, nameless
 from steelyard.io.reader import Data, read_table

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from steelyard.agreement import checks
+from steelyard.api.reported import Reported
 from steelyard.audit import cautions
 from steelyard.core.errors import InputError, require_one_of, speaking
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Names, PathLike, names, require_seed
 from steelyard.core.recipe import DateOrder, DecimalMark
-from steelyard.core.result import Reported
 from steelyard.core.values import Task
 from steelyard.evaluation.comparison import compare_pairs
 from steelyard.io.reader import Data
@@ -110,12 +109,12 @@ def compare(
                     finding
                     for name, rows in models.items()
                     if rows.is_ranked
-                    for finding in checks.reversed_scores(
+                    for finding in cautions.reversed_scores(
                         suited["roc_auc"].measure(rows), name, target.positive_label
                     )
                 ),
                 *cautions.small_test(len(first)),
-                *checks.few_groups(first.group_count),
+                *cautions.few_groups(first.group_count),
                 *sheet_findings(answers),
             ],
             source=answers.truth.table.source,

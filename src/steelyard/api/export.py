@@ -8,10 +8,14 @@ from steelyard.core.errors import InputError, require_one_of, speaking
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import PathLike
 from steelyard.core.result import Result
+from steelyard.core.values import Value
 from steelyard.io.files import read_bytes
 from steelyard.report.charts.export import png_of
 from steelyard.report.page import charts_in
-from steelyard.training.result import ExportSummary
+
+
+class ExportSummary(Value, frozen=True):
+    files: list[str]
 
 
 class ExportResult(Result[ExportSummary]):

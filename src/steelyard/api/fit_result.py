@@ -6,8 +6,8 @@ from typing import Literal, get_args
 
 import polars as pl
 
+from steelyard.api.reported import Reported
 from steelyard.core.recipe import Recipe
-from steelyard.core.result import Reported
 from steelyard.io.writer import table_bytes
 from steelyard.model.file import model_bytes
 from steelyard.model.model import Model

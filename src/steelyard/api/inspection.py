@@ -6,11 +6,12 @@ import polars as pl
 
 from steelyard.audit.copies import about_copies, find_copies, with_copies
 from steelyard.core.errors import speaking
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Lang
 from steelyard.core.options import Kinds, kinds_of
 from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.result import Result
-from steelyard.core.values import Finding, Task
+from steelyard.core.values import Task
 from steelyard.io.reader import Data, read_table
 from steelyard.report.terminal import inspect_text
 from steelyard.schema.columns import ColumnReader

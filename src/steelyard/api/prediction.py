@@ -11,22 +11,24 @@ import polars as pl
 
 from steelyard.core.display import figure, printable
 from steelyard.core.errors import speaking
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Lang, Phrase, counted, quoted
 from steelyard.core.options import PathLike, require_between
-from steelyard.core.parallel import in_order, workers_for
+from steelyard.core.parallel import in_order
 from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.result import Result
-from steelyard.core.values import Finding, Progress, no_progress, to_json_form
+from steelyard.core.values import Progress, no_progress, to_json_form
+from steelyard.core.workers import workers_for
 from steelyard.features.categories import OneOfK, TargetMeans
 from steelyard.io.frames import of_records
 from steelyard.io.output import EachBatch, and_wrote, table_output
 from steelyard.io.reader import Data, path_of, read_batches
-from steelyard.io.table import Table
+from steelyard.io.table import Source, Table
 from steelyard.model.file import as_model
 from steelyard.model.model import Model
+from steelyard.prediction.result import PredictSummary
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import read_by_schema
-from steelyard.training.result import PredictSummary, Source
 
 _BATCH_ROWS, _BATCH_CELLS = 20_000, 2_000_000
 _LABELS_OFFERED = 200

@@ -9,13 +9,12 @@ from typing import Literal
 
 import numpy as np
 
-from steelyard.agreement import checks
+from steelyard.api.reported import Reported
 from steelyard.audit import cautions
 from steelyard.core.errors import InputError, speaking
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Names, PathLike, names, require_seed
 from steelyard.core.recipe import DateOrder, DecimalMark
-from steelyard.core.result import Reported
 from steelyard.core.values import Progress, Task, no_progress
 from steelyard.evaluation import thresholds
 from steelyard.evaluation.baseline import compare_with_guessing
@@ -45,8 +44,8 @@ from steelyard.scoring.inputs import (
     sheet_findings,
     sheet_paths,
 )
+from steelyard.scoring.result import ScoreSummary
 from steelyard.scoring.slices import slices_of
-from steelyard.training.result import ScoreSummary
 
 MOST_ROWS_HELD = 1_000_000
 _BATCH_ROWS = 250_000
@@ -213,12 +212,12 @@ def _summary(found: Measured, question: Question) -> ScoreSummary:
         guessing=found.guessing,
         findings=[
             *cautions.against_guessing(found.headline, found.guessing),
-            *checks.reversed_scores(
+            *cautions.reversed_scores(
                 auc, [*model.score, *model.proba, ""][0], target.positive_label
             ),
             *cautions.small_test(found.scored_rows),
             *cautions.rare_classes(target, found.class_rows),
-            *checks.few_groups(found.groups),
+            *cautions.few_groups(found.groups),
             *cautions.ordered_classes(target) * (not question.order),
             *sheet_findings(found.sheet),
         ],

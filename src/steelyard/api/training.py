@@ -13,10 +13,11 @@ from steelyard.core.atomic import claimed
 from steelyard.core.errors import require_one_of, speaking
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Kinds, Names, PathLike, kinds_of, names, require_between
-from steelyard.core.parallel import local_executor, segment_on, thread_count, workers_for
+from steelyard.core.parallel import local_executor, thread_count
 from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.values import Progress, Task, no_progress
-from steelyard.features.prepared import on_threads
+from steelyard.core.workers import workers_for
+from steelyard.features.prepared import on_threads, segment_on
 from steelyard.io.reader import Data, path_of, read_table
 from steelyard.io.table import free_names
 from steelyard.schema.columns import ColumnReader

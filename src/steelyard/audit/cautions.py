@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from steelyard.core.arrays import Ints
-from steelyard.core.messages import Phrase, brief, counted, listed
-from steelyard.core.values import Estimate, Finding
+from steelyard.core.findings import Finding
+from steelyard.core.messages import Phrase, brief, counted, listed, quoted
+from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Guessing, Scores
 from steelyard.metrics.families import Metric
 from steelyard.schema.target import Target
@@ -128,3 +129,32 @@ def screened(sampled: int, rows: int) -> list[Finding]:
         "胜出者用全部训练行训练。",
     )
     return [Finding("screened", message)] if sampled < rows else []
+
+
+_FEW_GROUPS = 10
+
+
+def reversed_scores(auc: float | None, column: str, positive: str | None) -> list[Finding]:
+    if auc is None or not auc < 0.5:
+        return []
+    message = Phrase(
+        f"The AUC of {quoted(column)} is under 0.5: it ranks the rows backwards, and was not "
+        "flipped.",
+        f"{quoted(column)} 的 AUC 低于 0.5：排序是反的，且未作翻转。",
+    )
+    if positive is not None:
+        message += Phrase(
+            f"If higher does not mean {quoted(positive)}, give --positive.",
+            f"如果得分越高并不表示 {quoted(positive)}，请给出 --positive。",
+        )
+    return [Finding("scores-reversed", message, (column,), "warning")]
+
+
+def few_groups(groups: int | None) -> list[Finding]:
+    if groups is None or groups >= _FEW_GROUPS:
+        return []
+    message = Phrase(
+        f"With only {counted(groups, 'group')}, the intervals are rough.",
+        f"只有 {groups} 个组，区间只是粗略的估计。",
+    )
+    return [Finding("few-groups", message, severity="warning")]

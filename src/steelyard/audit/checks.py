@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
-from steelyard.core.values import Finding
-from steelyard.training.result import Check
+from steelyard.core.values import Value
 
 # What each check's passing means, under the code of the finding that it would raise.
 _PASSES = {
@@ -33,6 +33,12 @@ _PASSES = {
         "The test file's columns resemble the training rows'.", "测试文件各列的分布与训练行相近。"
     ),
 }
+
+
+class Check(Value, frozen=True):
+    code: str
+    passing: Phrase  # what it means when it passes
+    passed: bool
 
 
 def checks_of(findings: Sequence[Finding], not_run: Collection[str]) -> list[Check]:

@@ -8,9 +8,9 @@ import polars as pl
 from scipy.special import gammainc
 
 from steelyard.core.arrays import Bools, Floats, Ints
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed
 from steelyard.core.recipe import Column
-from steelyard.core.values import Finding
 from steelyard.schema.target import Target
 
 _UNLIKELY = 0.05

@@ -9,10 +9,10 @@ import polars as pl
 from steelyard.audit.formulas import computing_set
 from steelyard.audit.probe import probe, sampled, skill, without
 from steelyard.core.arrays import Floats
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed
 from steelyard.core.parallel import Threads, local_executor
 from steelyard.core.recipe import Split
-from steelyard.core.values import Finding
 from steelyard.features.prepared import Labels, Texts, prepare
 from steelyard.metrics.table import METRICS
 from steelyard.metrics.weighting import ratio

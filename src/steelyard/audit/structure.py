@@ -9,10 +9,10 @@ import numpy as np
 
 from steelyard.audit.probe import probe, sampled, without
 from steelyard.core.arrays import Ints
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, quoted
 from steelyard.core.parallel import Threads
 from steelyard.core.recipe import Column, Split
-from steelyard.core.values import Finding
 from steelyard.features.prepared import Labels
 from steelyard.metrics.intervals import spread
 from steelyard.search.problem import Problem

@@ -8,8 +8,9 @@ from scipy.special import ndtri
 
 from steelyard.audit.probe import sampled, skill
 from steelyard.core.arrays import Floats, Ints
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, quoted
-from steelyard.core.values import Finding
+from steelyard.core.values import Value
 from steelyard.features.prepared import Labels
 from steelyard.metrics import losses
 from steelyard.metrics.paired import paired_error
@@ -18,7 +19,6 @@ from steelyard.metrics.table import METRICS
 from steelyard.model.model import Model
 from steelyard.search.problem import Problem
 from steelyard.search.selection import Choice
-from steelyard.training.result import CurvePoint
 
 _MOST_SUSPECTS = 5000
 _OUTLYING = 4  # in robust deviations of the residuals
@@ -26,6 +26,11 @@ _FEWEST_IN_A_SLICE, _MOST_SLICES_NAMED, _BANDS = 30, 3, 5
 _MUCH_WORSE = 2
 _WIDE_GAP = 0.25
 _CURVE_SHARES, _CURVE_ROWS = (0.125, 0.25, 0.5), 600
+
+
+class CurvePoint(Value, frozen=True):
+    rows: int
+    score: float
 
 
 def suspect_labels(choice: Choice) -> tuple[Ints, Floats]:

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from steelyard.core.display import finding_line, printable
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Lang, Phrase
-from steelyard.core.values import Finding, Progress
+from steelyard.core.values import Progress
 
 if TYPE_CHECKING:
     import polars as pl

@@ -5,29 +5,9 @@ import re
 import unicodedata
 from decimal import ROUND_FLOOR, Context
 
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Lang, Phrase
-from steelyard.core.values import Finding, Kind, Task
-from steelyard.training.result import Settings, Source
 
-KINDS: dict[Kind, Phrase] = {
-    "number": Phrase("number", "数值"),
-    "category": Phrase("category", "类别"),
-    "text": Phrase("text", "文本"),
-    "date": Phrase("date", "日期"),
-    "id": Phrase("id", "标识"),
-    "empty": Phrase("empty", "空列"),
-}
-TASKS: dict[Task, Phrase] = {
-    "binary": Phrase("binary classification", "二分类"),
-    "multiclass": Phrase("multi-class classification", "多分类"),
-    "regression": Phrase("regression", "回归"),
-}
-_FORMS_IN_CHINESE = {
-    "delimited text": "分隔文本",
-    "workbook": "工作簿",
-    "sample": "示例数据",
-    "data frame": "数据框",
-}
 # These would steer a terminal, reorder the text around them, or make an SVG invalid.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -87,30 +67,6 @@ def count_text(rows: float) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.1%}"
-
-
-def setting_text(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return shortened(f"[{', '.join(map(setting_text, value))}]", 30)
-    return f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def settings_text(settings: Settings) -> str:
-    return ", ".join(f"{name}={setting_text(value)}" for name, value in settings.items())
-
-
-def source_text(source: Source) -> Phrase:
-    english, chinese = [source.form], [_FORMS_IN_CHINESE.get(source.form, source.form)]
-    if source.encoding:
-        english.append(source.encoding.upper())
-        chinese.append(f"{source.encoding.upper()} 编码")
-    if source.separator:
-        english.append(f"separated by {source.separator!r}")
-        chinese.append(f"以 {source.separator!r} 分隔")
-    if source.sheet:
-        english.append(f"sheet {source.sheet!r}")
-        chinese.append(f"工作表 {source.sheet!r}")
-    return Phrase(", ".join(english), "，".join(chinese))
 
 
 def finding_line(finding: Finding, lang: Lang) -> str:

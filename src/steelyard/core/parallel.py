@@ -2,7 +2,7 @@
 
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -10,11 +10,6 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
-
-from steelyard.core.errors import require_extra
-from steelyard.language.tokenizer import Tokenizer
-
-_MOST_TEXTS_A_TASK = 20_000
 
 # Called with a function and its further arguments; the first is the value that the workers hold.
 Submit: TypeAlias = Callable[..., "Future[Any]"]
@@ -82,26 +77,6 @@ def local_threads(jobs: int | None) -> Iterator[Threads]:
         yield Threads(pool, thread_count(jobs))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-def workers_for(cluster: Any, jobs: int | None) -> AbstractContextManager[Workers]:
-    """A Dask client, a scheduler's address or `local`; or, for None, this machine's threads."""
-    if cluster is None:
-        return local_threads(jobs)
-    require_extra("cluster", "distributed")
-    from steelyard.core.cluster import connected
-
-    return connected(cluster, jobs)
-
-
-def segment_on(workers: Workers, tokenizer: Tokenizer, texts: Sequence[str]) -> list[str]:
-    size = min(-(-len(texts) // (4 * workers.width)), _MOST_TEXTS_A_TASK)
-    batches = ((None, texts[at : at + size]) for at in range(0, len(texts), size))
-    return [
-        text
-        for _, batch in in_order(workers, tokenizer, Tokenizer.segment, batches)
-        for text in batch
-    ]
 
 
 @contextmanager

@@ -218,3 +218,6 @@ def _describe(kind: inspect.Type) -> str:
 
 def overridden(steps: Steps, changes: dict[str, Any], where: str) -> Steps:
     return checked(msgspec.structs.asdict(steps) | changes, Steps, where) if changes else steps
+
+
+Settings = dict[str, Any]

@@ -9,7 +9,6 @@ from steelyard.core.messages import Lang, Phrase
 
 Task = Literal["binary", "multiclass", "regression"]
 Kind = Literal["number", "category", "text", "date", "id", "empty"]
-Severity = Literal["warning", "note"]
 
 # Called with the stage's name, the steps done and the steps in all (0 when unknown).
 Progress = Callable[[Phrase, int, int], None]
@@ -39,15 +38,6 @@ class Undefined(Value, frozen=True):
 
     reason: Phrase
     value: None = None
-
-
-class Finding(Value, frozen=True):
-    """Something the user should know. A warning bears on how far to trust the result."""
-
-    code: str
-    message: Phrase
-    columns: tuple[str, ...] = ()
-    severity: Severity = "note"
 
 
 def to_json_form(result: Value, lang: Lang) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from math import floor, isfinite, log10
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted
+from steelyard.evaluation.results import Comparison
 from steelyard.metrics.families import Metric
 from steelyard.metrics.paired import SIGNIFICANCE, difference, holm
 from steelyard.metrics.predictions import Predictions
-from steelyard.scoring.result import Comparison
 
 
 def compare_pairs(metric: Metric, models: Mapping[str, Predictions]) -> list[Comparison]:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import polars as pl
 
 from steelyard.evaluation.residuals import worst_rows
-from steelyard.evaluation.results import NO_CLASS
+from steelyard.evaluation.results import NO_CLASS, Mistake
 from steelyard.io.cells import as_text
 from steelyard.io.table import Table
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.target import Target
-from steelyard.training.result import Mistake
 
 MISTAKES, CELLS_SHOWN, _CELL_CHARACTERS = 15, 5, 200
 

@@ -1,7 +1,10 @@
 """What is known about one set of predictions."""
 
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
-from steelyard.core.values import Estimate, Undefined, Value
+from steelyard.core.values import Estimate, Task, Undefined, Value
+from steelyard.io.table import Source
+from steelyard.schema.target import TargetSummary
 
 # How an answer that names no class is shown.
 NO_CLASS = "(?)"
@@ -110,3 +113,47 @@ class Slice(Value, frozen=True):
     value: str
     rows: int
     metrics: Scores
+
+
+class Mistake(Value, frozen=True):
+    row: int
+    truth: str | float
+    prediction: str | float
+    probability: float | None
+    cells: dict[str, str]
+
+
+class Evaluated(Value, frozen=True):
+    """What `fit` and `score` both say of a model's predictions."""
+
+    task: Task
+    rows: int
+    scored_rows: int
+    positive: str | None
+    classes: list[str] | None
+    threshold: float | None
+    target: TargetSummary
+    metric: str
+    metrics: Scores
+    guessing: Guessing | None
+    findings: list[Finding]
+    source: Source
+    mistakes: list[Mistake]
+    detail: ClassDetail | RegressionDetail
+
+
+class Comparison(Value, frozen=True):
+    """The difference is a's figure minus b's."""
+
+    a: str
+    b: str
+    metric: str
+    difference: float
+    low: float
+    high: float
+    p: float
+    p_adjusted: float
+    method: str
+    better: str | None
+    rows_needed: int | None
+    sentence: Phrase

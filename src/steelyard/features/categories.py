@@ -13,7 +13,6 @@ from steelyard.features.prepared import Labels
 from steelyard.features.step import Step
 from steelyard.schema.labels import match_labels, merge_spellings
 from steelyard.schema.target import Target
-from steelyard.splits.stratified import k_fold
 
 _FEWEST_ROWS = 2
 _CROSS_FITS = 5
@@ -107,8 +106,10 @@ class TargetMeans(Step, frozen=True, eq=False, tag="target-means"):
 
         crossed = np.zeros_like(values)
         if len(values) > 1:
-            for fold in k_fold(np.zeros_like(places), min(_CROSS_FITS, len(values)), seed):
-                crossed[fold.validation] = means(fold.training)[places[fold.validation]]
+            folds = min(_CROSS_FITS, len(values))
+            dealt = np.random.default_rng([seed, 1]).permutation(len(values)) % folds
+            for fold in range(folds):
+                crossed[dealt == fold] = means(np.flatnonzero(dealt != fold))[places[dealt == fold]]
         step = cls(column, known, outputs, means(np.arange(len(values))))
         return step, sparse.csr_array(crossed)
 

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Floats, Ints
+from steelyard.core.parallel import Workers, in_order
 from steelyard.core.recipe import Column, NgramRange
 from steelyard.language import tokens
 from steelyard.language.tokenizer import Tokenizer
@@ -105,3 +106,16 @@ def _prepare(column: Column, values: pl.Series, segment: Segmenter) -> Prepared:
         return Texts(filled.to_list(), segment)
     distinct = filled.unique().sort()
     return Labels(places_in(distinct, filled), distinct.to_list())
+
+
+_MOST_TEXTS_A_TASK = 20_000
+
+
+def segment_on(workers: Workers, tokenizer: Tokenizer, texts: Sequence[str]) -> list[str]:
+    size = min(-(-len(texts) // (4 * workers.width)), _MOST_TEXTS_A_TASK)
+    batches = ((None, texts[at : at + size]) for at in range(0, len(texts), size))
+    return [
+        text
+        for _, batch in in_order(workers, tokenizer, Tokenizer.segment, batches)
+        for text in batch
+    ]

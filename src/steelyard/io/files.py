@@ -176,3 +176,7 @@ def _as_utf8(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
         blocks = map(str.encode, codecs.iterdecode(blocks, encoding))
     yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
     yield from blocks
+
+
+def word_list(path: Path) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, read_text(path).replace("\0", "").splitlines())))

@@ -10,10 +10,10 @@ import polars as pl
 from msgspec import structs
 
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed
-from steelyard.core.values import Finding
 from steelyard.io.cells import as_text, nameless
-from steelyard.io.layout.body import NoRowsError, no_rows
+from steelyard.io.limits import NoRowsError, no_rows
 from steelyard.io.table import Table
 
 

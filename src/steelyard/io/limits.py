@@ -56,3 +56,21 @@ def long_cell(name: str, row: int) -> InputError:
         ),
         hint=Phrase("Shorten it, or split it over several rows.", "请将其缩短，或拆成多行。"),
     )
+
+
+class NoRowsError(InputError):
+    """A table with nothing below its header, or with nothing at all."""
+
+
+def empty_file(name: str) -> InputError:
+    return NoRowsError(
+        Phrase(f"{name} is empty.", f"{name} 是空文件。"),
+        hint=Phrase("Save or export it again.", "请重新保存或导出。"),
+    )
+
+
+def no_rows(name: str) -> InputError:
+    return NoRowsError(
+        Phrase(f"{name} has no data rows.", f"{name} 没有数据行。"),
+        hint=Phrase("It needs a header and rows below it.", "文件需要一行表头，其下是数据。"),
+    )

@@ -76,3 +76,12 @@ def two_faced_number(valued: pl.Series, unit: str | None) -> str | None:
     marked = valued.filter(valued.str.contains("[.,]"))
     differs = parse_numbers(marked, "point", unit) != parse_numbers(marked, "comma", unit)
     return next(iter(marked.filter(differs)), None)
+
+
+# A leading zero, or more digits than a number can keep.
+_CODE = r"^(?:0\d+|\d{16,})$"
+
+
+def holds_codes(valued: pl.Series) -> bool:
+    codes = int(valued.str.contains(_CODE).sum())
+    return codes > 0.01 * len(valued) and valued.str.contains(r"^\d+$").sum() > 0.9 * len(valued)

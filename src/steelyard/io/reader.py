@@ -19,12 +19,10 @@ from steelyard.io.excel.reader import read_workbook
 from steelyard.io.files import decoding, first_bytes, limited, opened, require_unpacked_size
 from steelyard.io.folders import aligned, joined_parts, parts_of
 from steelyard.io.frames import as_polars, of_json
-from steelyard.io.layout.body import no_rows
-from steelyard.io.limits import MOST_CELL_BYTES, long_cell, require_shape
+from steelyard.io.limits import MOST_CELL_BYTES, long_cell, no_rows, require_shape
 from steelyard.io.parquet import Chooser, parquet_frames
 from steelyard.io.samples import SAMPLE_PREFIX, load_sample
-from steelyard.io.table import Table
-from steelyard.training.result import Source
+from steelyard.io.table import Source, Table
 
 # A path, "sample:NAME", a Table, or a Polars, pandas or Arrow table.
 Data: TypeAlias = Any

@@ -11,11 +11,21 @@ import polars as pl
 
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed, quoted
-from steelyard.core.values import Finding
+from steelyard.core.values import Value
 from steelyard.io.cells import nameless
 from steelyard.metrics.checks import Place
-from steelyard.training.result import Source
+
+
+class Source(Value, frozen=True):
+    """How a table was read."""
+
+    name: str
+    form: str
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,7 @@
 from typing import Literal
 
 from steelyard.core.messages import Phrase
-from steelyard.core.values import Finding, Value
-from steelyard.training.result import Source
+from steelyard.core.values import Value
 
 Language = Literal["en", "zh", "other"]
 Polarity = Literal["pos", "neg", "neutral"]
@@ -83,33 +82,3 @@ class Document(Value, frozen=True, omit_defaults=True):
             found.append(range(first, last))
             first = last
         return found
-
-
-class TextSummary(Value, frozen=True):
-    rows: int
-    documents: list[Document] | None  # unless the rows went to a file
-    source: Source | None
-    added_columns: list[str]
-    out: str | None
-    findings: list[Finding]
-
-
-class Match(Value, frozen=True, gc=False):
-    row: int
-    cosine: float
-    distance: float
-
-
-class SimilarSummary(Value, frozen=True):
-    """Each way of asking fills in its own fields."""
-
-    rows: int
-    source: Source | None
-    added_columns: list[str]
-    out: str | None
-    findings: list[Finding]
-    cosine: float | None = None
-    distance: float | None = None
-    matches: list[Match] | None = None
-    neighbours: list[list[Match]] | None = None
-    groups: list[list[int]] | None = None

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from steelyard.core.messages import Phrase
+from steelyard.core.recipe import Settings
 from steelyard.core.values import Task
 from steelyard.learners import baseline, boosting, forests, kernels, linear, networks, ratings
 from steelyard.learners.predictors import Predictor
 from steelyard.learners.training_set import TrainingSet
-from steelyard.training.result import Settings
 
 _Strength = Annotated[float, Meta(gt=0, le=1e9)]
 _Share = Annotated[float, Meta(gt=0, le=1)]

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from steelyard.core.arrays import Ints
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, quoted
-from steelyard.core.values import Finding
 from steelyard.model.profile import Profile, drift
 
 _LABELS_NAMED = 5

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import chdtrc
 
 from steelyard.core.arrays import Floats, Ints
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed
 from steelyard.core.recipe import Column, Part
-from steelyard.core.values import Finding
 from steelyard.features.prepared import Labels, Prepared, Texts
 from steelyard.schema.labels import match_labels
 

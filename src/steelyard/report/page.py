@@ -11,12 +11,13 @@ from markupsafe import Markup
 from steelyard.core import display
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.values import Estimate
+from steelyard.evaluation.results import Evaluated
 from steelyard.metrics.table import MEASURES
+from steelyard.report import names
 from steelyard.report.charts.classes import MOST_CLASSES_DRAWN
 from steelyard.report.charts.drawing import Chart
 from steelyard.report.method import saved_model, split_steps
 from steelyard.report.verdict import verdict_of
-from steelyard.training.result import Evaluated
 
 _CHART = re.compile(r'<div class="chart[^"]*" data-chart="([a-z0-9-]+)"[^>]*>(<svg.*?</svg>)', re.S)
 
@@ -43,8 +44,8 @@ def _environment(lang: Lang) -> jinja2.Environment:
         "threshold": display.threshold_text,
         "count_text": display.count_text,
         "thousands": "{:,}".format,
-        "settings": display.settings_text,
-        "source": display.source_text,
+        "settings": names.settings_text,
+        "source": names.source_text,
     }
     environment.globals |= {
         "t": lambda en, zh: zh if lang == "zh" else en,
@@ -54,8 +55,8 @@ def _environment(lang: Lang) -> jinja2.Environment:
         "span": display.span,
         "saved_model": saved_model,
         "split_steps": split_steps,
-        "KINDS": display.KINDS,
-        "TASKS": display.TASKS,
+        "KINDS": names.KINDS,
+        "TASKS": names.TASKS,
         "MOST_CLASSES_DRAWN": MOST_CLASSES_DRAWN,
     }
     return environment

@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 
 from steelyard.core import display
-from steelyard.core.display import KINDS, TASKS, figure, finding_line, printable, shortened, span
+from steelyard.core.display import figure, finding_line, printable, shortened, span
 from steelyard.core.messages import Lang, Phrase, counted, listed, quoted
 from steelyard.core.values import Estimate
-from steelyard.evaluation.results import BestThreshold
+from steelyard.evaluation.results import BestThreshold, Evaluated
+from steelyard.io.table import Source
 from steelyard.metrics.table import MEASURES
+from steelyard.report import names
 from steelyard.report.method import saved_model
+from steelyard.report.names import KINDS, TASKS
 from steelyard.report.verdict import verdict_of
-from steelyard.training.result import (
-    ColumnSummary,
-    Evaluated,
-    FitSummary,
-    InspectSummary,
-    ScoreSummary,
-    Source,
-)
+from steelyard.schema.inputs import ColumnSummary
+from steelyard.scoring.result import ScoreSummary
+from steelyard.training.result import FitSummary, InspectSummary
 
 Cell = Phrase | str
 
@@ -26,7 +24,7 @@ _HEADLINE_METRICS = ("accuracy", "macro_f1", "roc_auc", "rmse", "mae", "r2")
 
 
 def fit_text(fit: FitSummary, lang: Lang) -> str:
-    settings = display.settings_text(fit.model.settings)
+    settings = names.settings_text(fit.model.settings)
     facts: list[list[Cell]] = [
         data_line(fit.source, fit.rows),
         *_kinds(fit.columns, lang),
@@ -150,7 +148,7 @@ def aligned(rows: Sequence[Sequence[Cell]], lang: Lang) -> str:
 
 
 def data_line(source: Source, rows: int) -> list[Cell]:
-    name, how = source.name, display.source_text(source)
+    name, how = source.name, names.source_text(source)
     read = Phrase(f"{name}, {counted(rows, 'row')} ({how.en})", f"{name}，{rows:,} 行（{how.zh}）")
     return [Phrase("Data", "数据"), read]
 

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from steelyard.core.display import figure, percent
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, quoted
-from steelyard.core.values import Finding, Undefined
+from steelyard.core.values import Undefined
+from steelyard.evaluation.results import Evaluated
 from steelyard.metrics.table import MEASURES
-from steelyard.training.result import Evaluated, FitSummary
+from steelyard.training.result import FitSummary
 
 
 @dataclass(frozen=True)

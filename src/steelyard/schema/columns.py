@@ -11,9 +11,10 @@ from msgspec.structs import replace
 
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, quoted
 from steelyard.core.recipe import Column, DateOrder, DecimalMark
-from steelyard.core.values import Finding, Kind
+from steelyard.core.values import Kind
 from steelyard.io import numbers
 from steelyard.io.cells import as_text, says_no_value, tidy, with_a_value
 from steelyard.io.table import Table

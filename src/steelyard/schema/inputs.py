@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted
 from steelyard.core.recipe import Column
-from steelyard.core.values import Kind
+from steelyard.core.values import Kind, Value
 from steelyard.io.cells import as_text, tidy, with_a_value
+from steelyard.io.numbers import holds_codes
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.kinds import holds_codes, holds_numbers, infer_kind
+from steelyard.schema.kinds import holds_numbers, infer_kind
 from steelyard.schema.labels import merge_spellings
-from steelyard.training.result import ColumnSummary
 
 _MOST_LABELS_JOINED = 10_000
 _DROPPED = Phrase("set aside on request", "按要求不作为输入")
@@ -23,6 +23,16 @@ _UNUSABLE = {
     "id": Phrase("it only identifies rows", "只是行的标识"),
     "empty": Phrase("it has no values", "没有任何值"),
 }
+
+
+class ColumnSummary(Value, frozen=True):
+    name: str
+    kind: Kind
+    used: bool
+    missing: int
+    distinct: int
+    summary: str
+    reason: Phrase | None = None  # why it is not used
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import polars as pl
 
 from steelyard.core.values import Kind
 from steelyard.io.cells import as_text, spread_sample, tidy, with_a_value
-from steelyard.io.numbers import common_unit, numbers_if_any
+from steelyard.io.numbers import common_unit, holds_codes, numbers_if_any
 from steelyard.language.tokens import HAN
 from steelyard.schema.dates import dates_if_any
 
@@ -18,8 +18,6 @@ _ID_NAME = re.compile(
     r"(?i:(?:^|[^a-z])(?:id|uuid|guid|isbn\d*)|^(?:index|idx|item|user|key|no\.?|unnamed: 0))$"
     r"|[a-z](?:Id|ID)$|(?:序号|编号|单号|学号|工号|账号|卡号|证号|手机号|编码)$"
 )
-# A leading zero, or more digits than a number can keep.
-_CODE = r"^(?:0\d+|\d{16,})$"
 
 
 def infer_kind(name: str, cells: pl.Series) -> Kind:
@@ -58,11 +56,6 @@ def holds_numbers(valued: pl.Series) -> bool:
     if unit := common_unit(sample):
         sample = sample.str.strip_suffix(unit).str.strip_chars()
     return _nearly_all(numbers_if_any(sample))
-
-
-def holds_codes(valued: pl.Series) -> bool:
-    codes = int(valued.str.contains(_CODE).sum())
-    return codes > 0.01 * len(valued) and valued.str.contains(r"^\d+$").sum() > 0.9 * len(valued)
 
 
 def _sample(valued: pl.Series) -> pl.Series:

@@ -8,21 +8,28 @@ import polars as pl
 
 from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, quoted
-from steelyard.core.values import Finding, Task
+from steelyard.core.values import Kind, Task, Value
 from steelyard.io.cells import as_text, says_no_value, tidy, with_a_value
-from steelyard.io.numbers import common_unit, numbers_if_any
+from steelyard.io.numbers import common_unit, holds_codes, numbers_if_any
 from steelyard.io.table import Table, suggest
 from steelyard.metrics.checks import default_positive
 from steelyard.metrics.families import Scope
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.kinds import holds_codes, holds_numbers
+from steelyard.schema.kinds import holds_numbers
 from steelyard.schema.labels import as_labels, joined_spellings, match_labels, numbered, places_in
-from steelyard.training.result import TargetSummary
 
 MOST_WHOLE_NUMBER_CLASSES = 20
 MOST_CLASSES = 1000
+
+
+class TargetSummary(Value, frozen=True):
+    name: str
+    kind: Kind
+    missing: int
+    class_rows: dict[str, int] | None
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from steelyard.core.values import Estimate, Progress
 from steelyard.evaluation.baseline import lead_over
 from steelyard.evaluation.mistakes import MISTAKES, worst_mistakes
 from steelyard.evaluation.residuals import miss_sizes, worst_rows
-from steelyard.evaluation.results import ClassDetail, RegressionDetail
+from steelyard.evaluation.results import ClassDetail, Mistake, RegressionDetail
 from steelyard.evaluation.scores import scores_by
 from steelyard.io.table import Table
 from steelyard.metrics.blocks import BLOCKS
@@ -30,7 +30,6 @@ from steelyard.scoring.long_sheet import LongSheet
 from steelyard.scoring.merged_classes import MergedClasses
 from steelyard.scoring.merged_scores import MergedNumbers
 from steelyard.scoring.merging import Merged
-from steelyard.training.result import Mistake
 
 
 def measure_in_parts(

@@ -8,8 +8,9 @@ import polars as pl
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, quoted
-from steelyard.core.values import Finding, Task
+from steelyard.core.values import Task
 from steelyard.io.cells import tidy, with_a_value
 from steelyard.io.numbers import numbers_if_any
 from steelyard.metrics.arraylike import both_classes, ordered_scale, refuse_unknown, scale_of

@@ -12,6 +12,7 @@ from steelyard.evaluation import thresholds
 from steelyard.evaluation.results import (
     ClassDetail,
     Guessing,
+    Mistake,
     RegressionDetail,
     Scores,
     Slice,
@@ -27,7 +28,6 @@ from steelyard.scoring.columns import AnswerSheet, Columns, read_truth
 from steelyard.scoring.inputs import (
     listed_labels,
 )
-from steelyard.training.result import Mistake
 
 _OUTCOMES = ("fp", "fn", "tp", "tn")
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, quoted
 from steelyard.core.recipe import DateOrder, DecimalMark
-from steelyard.core.values import Finding
 from steelyard.io.reader import Data, read_table
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.columns import ColumnReader

@@ -5,8 +5,8 @@ import polars as pl
 
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, quoted
-from steelyard.core.values import Finding
 from steelyard.io.table import Table
 from steelyard.metrics.checks import Place
 from steelyard.schema.labels import as_labels, places_in

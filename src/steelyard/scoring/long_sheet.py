@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Ints
-from steelyard.core.values import Finding
+from steelyard.core.findings import Finding
 from steelyard.io.cells import as_text
 from steelyard.io.table import Table
 from steelyard.schema.columns import ColumnReader

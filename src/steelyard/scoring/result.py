@@ -1,26 +1,17 @@
 """The result of `compare`."""
 
-from steelyard.core.messages import Phrase
-from steelyard.core.values import Finding, Task, Value
-from steelyard.evaluation.results import Scores
-from steelyard.training.result import Source
-
-
-class Comparison(Value, frozen=True):
-    """The difference is a's figure minus b's."""
-
-    a: str
-    b: str
-    metric: str
-    difference: float
-    low: float
-    high: float
-    p: float
-    p_adjusted: float
-    method: str
-    better: str | None
-    rows_needed: int | None
-    sentence: Phrase
+from steelyard.core.findings import Finding
+from steelyard.core.values import Task, Value
+from steelyard.evaluation.results import (
+    BestThreshold,
+    Comparison,
+    Evaluated,
+    Gain,
+    Scores,
+    Slice,
+    ThresholdRow,
+)
+from steelyard.io.table import Source
 
 
 class ModelScores(Value, frozen=True):
@@ -40,3 +31,13 @@ class CompareSummary(Value, frozen=True):
     comparisons: list[Comparison]
     findings: list[Finding]
     source: Source
+
+
+class ScoreSummary(Evaluated, frozen=True):
+    beta: float | None
+    weight: str | None
+    group: str | None
+    thresholds: list[ThresholdRow]
+    gains: list[Gain]
+    best_thresholds: list[BestThreshold]
+    slices: list[Slice]

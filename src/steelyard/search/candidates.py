@@ -11,11 +11,10 @@ import numpy as np
 
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase
-from steelyard.core.recipe import Column, Grid, Range, Steps, checked
+from steelyard.core.recipe import Column, Grid, Range, Settings, Steps, checked
 from steelyard.core.values import Task
 from steelyard.features.pipeline import Layout
 from steelyard.learners.catalog import LEARNERS, Learner
-from steelyard.training.result import Settings
 
 MOST_CANDIDATES = 10_000
 

@@ -8,13 +8,13 @@ from typing import Any
 
 from steelyard.core.arrays import Floats, Matrix
 from steelyard.core.errors import InputError
+from steelyard.core.recipe import Settings
 from steelyard.features.pipeline import Layout
 from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.predictors import Network
 from steelyard.learners.training_set import TrainingSet
 from steelyard.search.problem import Problem
 from steelyard.splits.stratified import Fold
-from steelyard.training.result import Settings
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
-from steelyard.core.values import Finding
 from steelyard.learners.catalog import GUESS
 from steelyard.metrics.families import Metric
 from steelyard.search.candidates import Candidate
-from steelyard.training.result import CandidateScore, GridScores
+from steelyard.search.results import CandidateScore, GridScores
 
 _MOST_VALUES_DRAWN = 30
 

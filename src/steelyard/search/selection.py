@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, quoted
 from steelyard.core.recipe import Grid, Recipe
-from steelyard.core.values import Finding
 from steelyard.learners.catalog import GUESS
 from steelyard.learners.predictors import Linear, Predictor
 from steelyard.metrics.predictions import Predictions
@@ -19,11 +19,11 @@ from steelyard.model.model import Model, Pipeline
 from steelyard.search.candidates import Candidate, spell_out
 from steelyard.search.portfolio import default_grids
 from steelyard.search.problem import Problem
+from steelyard.search.results import CandidateScore, LossCurve
 from steelyard.search.scheduler import Means, Runner, count_once, running
 from steelyard.search.validation import Judge, Judged
 from steelyard.splits.schemes import validation_folds
 from steelyard.splits.stratified import Fold
-from steelyard.training.result import CandidateScore, LossCurve
 
 _ROWS_TO_RACE = 900
 _CLEAR_LOSS_IN_ERRORS = 2

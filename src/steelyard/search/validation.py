@@ -7,6 +7,7 @@ import numpy as np
 
 from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
+from steelyard.core.recipe import Settings
 from steelyard.learners.catalog import GUESS
 from steelyard.metrics.paired import paired_error
 from steelyard.metrics.predictions import Predictions
@@ -16,8 +17,8 @@ from steelyard.search.calibration import learn_decision, plain_decision
 from steelyard.search.candidates import Candidate
 from steelyard.search.ensemble import blend_shares
 from steelyard.search.problem import Problem
+from steelyard.search.results import CandidateScore
 from steelyard.splits.stratified import Fold
-from steelyard.training.result import CandidateScore, Settings
 
 _FEWEST_ROWS_IN_A_FOLD = 5
 

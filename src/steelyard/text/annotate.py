@@ -14,17 +14,20 @@ import polars as pl
 from steelyard.core.atomic import claimed
 from steelyard.core.display import printable
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted
 from steelyard.core.options import require_between
-from steelyard.core.parallel import in_order, workers_for
+from steelyard.core.parallel import in_order
 from steelyard.core.result import Result
-from steelyard.core.values import Finding, no_progress
+from steelyard.core.values import no_progress
+from steelyard.core.workers import workers_for
 from steelyard.io.output import and_wrote, table_output
 from steelyard.io.writer import is_table_name
-from steelyard.language.document import Document, TextSummary
+from steelyard.language.document import Document
 from steelyard.text.formats.documents import COLUMNS, NUMBER_COLUMNS, conllu, document_lines
 from steelyard.text.formats.parse_svg import parse_svg
 from steelyard.text.inputs import TextInput
+from steelyard.text.result import TextSummary
 
 Analysis: TypeAlias = Callable[[Sequence[str]], list[Document]]
 

@@ -15,17 +15,15 @@ from steelyard.core.messages import Lang, Phrase, listed
 from steelyard.core.options import PathLike
 from steelyard.core.values import Progress
 from steelyard.io.cells import as_text
-from steelyard.io.files import read_text
+from steelyard.io.files import read_text, word_list
 from steelyard.io.output import EachBatch
 from steelyard.io.reader import Data, path_of, read_batches, read_table
-from steelyard.io.table import Table
+from steelyard.io.table import Source, Table
 from steelyard.language.detection import language_named
 from steelyard.language.stop_words import STOP_WORDS
 from steelyard.language.tokens import normalize
 from steelyard.schema.kinds import infer_kind
 from steelyard.text.annotators.cutting import Cutter
-from steelyard.training.config import word_list
-from steelyard.training.result import Source
 
 Texts: TypeAlias = str | Iterable[str | None] | None
 WordList: TypeAlias = PathLike | Sequence[str] | None

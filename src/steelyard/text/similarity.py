@@ -20,9 +20,9 @@ from steelyard.io.folders import joined_parts
 from steelyard.io.output import and_wrote, table_output
 from steelyard.io.reader import path_of
 from steelyard.io.table import Table
-from steelyard.language.document import Match, SimilarSummary
 from steelyard.text.inputs import Options, TextInput, Texts, as_string, texts_in
 from steelyard.text.neighbours import Measure, nearest
+from steelyard.text.result import Match, SimilarSummary
 from steelyard.text.vectors import Space, compare_rows
 
 _LINKS_A_TEXT = 20

@@ -15,7 +15,7 @@ from steelyard.core.recipe import (
     checked,
     parse_recipe,
 )
-from steelyard.io.files import read_bytes, read_text
+from steelyard.io.files import read_bytes, word_list
 
 _SPLIT_OPTIONS = ("folds", "group", "time")
 
@@ -74,7 +74,3 @@ def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:
     return replace(
         recipe, steps=Steps(**read(asdict(recipe.steps))), columns=columns, candidates=grids
     )
-
-
-def word_list(path: Path) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, read_text(path).replace("\0", "").splitlines())))

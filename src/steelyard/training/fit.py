@@ -14,9 +14,10 @@ from steelyard.audit import weaknesses
 from steelyard.audit.leaks import Leaks, find_leaks
 from steelyard.audit.probe import probe, sampled, screening_sample, without
 from steelyard.audit.structure import hidden_structure
+from steelyard.audit.weaknesses import CurvePoint
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Grid
-from steelyard.core.values import Finding
 from steelyard.features.pipeline import Layout
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
@@ -28,7 +29,7 @@ from steelyard.search.selection import Choice, failed, search
 from steelyard.training.dataset import Plan
 from steelyard.training.holdout import Division
 from steelyard.training.importance import column_importance, telling_words
-from steelyard.training.result import ColumnImportance, CurvePoint, WordGroup
+from steelyard.training.result import ColumnImportance, WordGroup
 from steelyard.training.user_estimators import OwnEstimator
 
 Test = tuple[Problem, Target]

@@ -1,48 +1,19 @@
 """The result of each command, field for field its `--json` form."""
 
-from typing import Any
-
+from steelyard.audit.checks import Check
+from steelyard.audit.weaknesses import CurvePoint
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
-from steelyard.core.values import Finding, Kind, Task, Value
+from steelyard.core.recipe import Settings
+from steelyard.core.values import Task, Value
 from steelyard.evaluation.results import (
-    BestThreshold,
-    ClassDetail,
-    Gain,
-    Guessing,
-    RegressionDetail,
+    Evaluated,
     Scores,
-    Slice,
-    ThresholdRow,
 )
-
-Settings = dict[str, Any]
-
-
-class Source(Value, frozen=True):
-    """How a table was read."""
-
-    name: str
-    form: str
-    encoding: str | None = None
-    separator: str | None = None
-    sheet: str | None = None
-
-
-class ColumnSummary(Value, frozen=True):
-    name: str
-    kind: Kind
-    used: bool
-    missing: int
-    distinct: int
-    summary: str
-    reason: Phrase | None = None  # why it is not used
-
-
-class TargetSummary(Value, frozen=True):
-    name: str
-    kind: Kind
-    missing: int
-    class_rows: dict[str, int] | None
+from steelyard.io.table import Source
+from steelyard.schema.inputs import ColumnSummary
+from steelyard.schema.target import TargetSummary
+from steelyard.search.results import CandidateScore, GridScores, LossCurve
 
 
 class InspectSummary(Value, frozen=True):
@@ -71,30 +42,6 @@ class SplitSummary(Value, frozen=True):
     seed: int
 
 
-class CandidateScore(Value, frozen=True):
-    learner: str
-    title: Phrase
-    settings: Settings
-    score: float | None
-    fold_scores: list[float]
-    folds: int
-    chosen: bool
-
-
-class GridScores(Value, frozen=True):
-    """An explicit grid over its two longest axes; each cell is the best over any others."""
-
-    title: Phrase
-    axes: list[str]
-    values: list[list[Any]]
-    scores: list[list[float | None]]
-
-
-class LossCurve(Value, frozen=True):
-    settings: Settings
-    losses: list[float]
-
-
 class Rival(Value, frozen=True):
     """A user's own estimator, put through the same folds and the same test."""
 
@@ -102,17 +49,6 @@ class Rival(Value, frozen=True):
     fold_scores: list[float]
     metrics: Scores
     comparison: Phrase | None
-
-
-class CurvePoint(Value, frozen=True):
-    rows: int
-    score: float
-
-
-class Check(Value, frozen=True):
-    code: str
-    passing: Phrase  # what it means when it passes
-    passed: bool
 
 
 class ScoredApart(Value, frozen=True):
@@ -151,33 +87,6 @@ class WordGroup(Value, frozen=True):
     words: list[Word]
 
 
-class Mistake(Value, frozen=True):
-    row: int
-    truth: str | float
-    prediction: str | float
-    probability: float | None
-    cells: dict[str, str]
-
-
-class Evaluated(Value, frozen=True):
-    """What `fit` and `score` both say of a model's predictions."""
-
-    task: Task
-    rows: int
-    scored_rows: int
-    positive: str | None
-    classes: list[str] | None
-    threshold: float | None
-    target: TargetSummary
-    metric: str
-    metrics: Scores
-    guessing: Guessing | None
-    findings: list[Finding]
-    source: Source
-    mistakes: list[Mistake]
-    detail: ClassDetail | RegressionDetail
-
-
 class FitSummary(Evaluated, frozen=True):
     model: SavedModel
     columns: list[ColumnSummary]
@@ -193,28 +102,6 @@ class FitSummary(Evaluated, frozen=True):
     learning_curve: list[CurvePoint]
     suspect_labels: int
     checks: list[Check]
-
-
-class ScoreSummary(Evaluated, frozen=True):
-    beta: float | None
-    weight: str | None
-    group: str | None
-    thresholds: list[ThresholdRow]
-    gains: list[Gain]
-    best_thresholds: list[BestThreshold]
-    slices: list[Slice]
-
-
-class PredictSummary(Value, frozen=True):
-    task: Task
-    rows: int
-    positive: str | None
-    classes: list[str] | None
-    threshold: float | None
-    source: Source
-    added_columns: list[str]
-    out: str | None
-    findings: list[Finding]
 
 
 class SplitFileSummary(Value, frozen=True):
@@ -234,7 +121,3 @@ class FeaturesSummary(Value, frozen=True):
     columns: list[ColumnSummary]
     out: str | None
     findings: list[Finding]
-
-
-class ExportSummary(Value, frozen=True):
-    files: list[str]

@@ -6,10 +6,10 @@ from math import isfinite
 
 import polars as pl
 
-from steelyard.agreement import checks
 from steelyard.audit import cautions, copies, leaks, structure, weaknesses
 from steelyard.audit.checks import checks_of
-from steelyard.core.values import Estimate, Finding
+from steelyard.core.findings import Finding
+from steelyard.core.values import Estimate
 from steelyard.evaluation.baseline import compare_with_guessing
 from steelyard.evaluation.classes import describe_classes
 from steelyard.evaluation.comparison import compare_pairs
@@ -134,7 +134,7 @@ class Run:
             ),
             *outcome.findings,
             *cautions.suspect_labels(self.suspect_labels.height),
-            *checks.few_groups(outcome.predictions.group_count),
+            *cautions.few_groups(outcome.predictions.group_count),
             *outcome.choice.findings,
             *cautions.screened(len(outcome.searched.rows), len(outcome.training.rows)),
             *cautions.pooled_folds(outcome.choice.pooled),

@@ -8,13 +8,13 @@ import polars as pl
 from msgspec.structs import replace
 
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted
-from steelyard.core.values import Finding
 from steelyard.io.csv.parser import Grid, Parser, too_wide
-from steelyard.io.layout.body import Layout, continued, empty_file, find_layout, skipped_rows
-from steelyard.io.table import Table
+from steelyard.io.layout.body import Layout, continued, find_layout, skipped_rows
+from steelyard.io.limits import empty_file
+from steelyard.io.table import Source, Table
 from steelyard.io.tally import Tally
-from steelyard.training.result import Source
 
 # Enough for the titles and the header to lie in the first batch, and the notes in the last.
 _FEWEST_ROWS = 200

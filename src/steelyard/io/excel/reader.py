@@ -6,14 +6,14 @@ import fastexcel
 import polars as pl
 
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed, quoted
-from steelyard.core.values import Finding
 from steelyard.io.excel.cells import SheetCells
 from steelyard.io.excel.limits import require_sheet_sizes
-from steelyard.io.layout.body import empty_file, find_layout, skipped_rows
-from steelyard.io.table import Table, loosely, suggest
+from steelyard.io.layout.body import find_layout, skipped_rows
+from steelyard.io.limits import empty_file
+from steelyard.io.table import Source, Table, loosely, suggest
 from steelyard.io.tally import Tally
-from steelyard.training.result import Source
 
 _ROWS_LOOKED_AT, _MOST_CELLS_OF_A_COVER = 25, 10
 # It logs each column that it cannot type, which is no news to a user.

@@ -14,7 +14,7 @@ import polars as pl
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted
 from steelyard.io.cells import as_text, nameless
-from steelyard.schema.kinds import holds_codes
+from steelyard.io.numbers import holds_codes
 
 _OTHER_FORM = Phrase("Write .csv or .parquet instead.", "请改为写出 .csv 或 .parquet。")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Ints
-from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed
-from steelyard.core.values import Finding
 from steelyard.io.cells import filled_in
 from steelyard.io.layout.footer import footer_of
 from steelyard.io.layout.header import TopRows
+from steelyard.io.limits import empty_file, no_rows
 from steelyard.io.table import free_names
 from steelyard.io.tally import Tally
 
@@ -104,24 +104,6 @@ def _with_blanks(
     is_blank[:start] = is_blank[occupied[occupied < end]] = False
     blanks = np.flatnonzero(is_blank)
     return (np.sort(np.r_[rows, blanks]), blanks[:0]) if len(places) == 1 else (rows, blanks)
-
-
-class NoRowsError(InputError):
-    """A table with nothing below its header, or with nothing at all."""
-
-
-def empty_file(name: str) -> InputError:
-    return NoRowsError(
-        Phrase(f"{name} is empty.", f"{name} 是空文件。"),
-        hint=Phrase("Save or export it again.", "请重新保存或导出。"),
-    )
-
-
-def no_rows(name: str) -> InputError:
-    return NoRowsError(
-        Phrase(f"{name} has no data rows.", f"{name} 没有数据行。"),
-        hint=Phrase("It needs a header and rows below it.", "文件需要一行表头，其下是数据。"),
-    )
 
 
 def _repeats_of(grid: pl.DataFrame, titles: Sequence[str | None], rows: Ints) -> Ints:

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
-from steelyard.core.display import figure, setting_text
+from steelyard.core.display import figure
 from steelyard.core.messages import Lang, Phrase
 from steelyard.io.table import free_names
 from steelyard.metrics.table import METRICS
 from steelyard.report.charts import drawing
 from steelyard.report.charts.drawing import Chart, Spec, axis_labels, named, records
 from steelyard.report.charts.score import evaluation_charts
-from steelyard.training.result import FitSummary, GridScores
+from steelyard.report.names import setting_text
+from steelyard.search.results import GridScores
+from steelyard.training.result import FitSummary
 
 _MOST_COLUMNS = 15
 _DIRECTIONS = {"lower": Phrase("lower", "偏低"), "higher": Phrase("higher", "偏高")}

@@ -2,13 +2,13 @@
 
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.values import Estimate
-from steelyard.evaluation.results import ClassDetail
+from steelyard.evaluation.results import ClassDetail, Evaluated
 from steelyard.metrics.table import MEASURES
 from steelyard.report.charts import drawing
 from steelyard.report.charts.classes import class_charts
 from steelyard.report.charts.drawing import Chart, amount, records
 from steelyard.report.charts.regression import regression_charts
-from steelyard.training.result import Evaluated, ScoreSummary
+from steelyard.scoring.result import ScoreSummary
 
 _MOST_SLICES_DRAWN = 40
 

@@ -1,0 +1,46 @@
+"""A result that has an HTML report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from pathlib import Path
+
+from steelyard.core.atomic import write_files
+from steelyard.core.errors import speaking
+from steelyard.core.options import PathLike
+from steelyard.core.result import Result, Summary
+from steelyard.report.charts.drawing import Chart
+
+
+@dataclass(frozen=True, repr=False)
+class Reported(Result[Summary]):
+    """A result with an HTML report."""
+
+    inputs: Sequence[Path | None]  # never to be overwritten
+
+    def draw(self) -> dict[str, Chart]:
+        raise NotImplementedError
+
+    @cached_property
+    def charts(self) -> dict[str, Chart]:
+        return self.draw()
+
+    def to_html(self) -> str:
+        raise NotImplementedError
+
+    def _repr_html_(self) -> str:
+        """A frame keeps the page's styles to itself."""
+        style = "width:100%;height:720px;border:0"
+        return (
+            f'<iframe title="Steelyard" srcdoc="{escape(self.to_html())}" style="{style}"></iframe>'
+        )
+
+    def files(self) -> dict[str, bytes]:
+        return {"report.html": self.to_html().encode(), "report.json": self.to_json()}
+
+    def save(self, out: PathLike, *, force: bool = False) -> None:
+        """Writes the report, and whatever else the command makes, into a folder."""
+        folder = Path(out).expanduser()
+        with speaking(self.lang):
+            write_files(folder, self.files(), force=force, inputs=self.inputs)

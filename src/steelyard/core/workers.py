@@ -1,0 +1,17 @@
+"""Choosing between this machine's threads and a cluster."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+from steelyard.core.errors import require_extra
+from steelyard.core.parallel import Workers, local_threads
+
+
+def workers_for(cluster: Any, jobs: int | None) -> AbstractContextManager[Workers]:
+    """A Dask client, a scheduler's address or `local`; or, for None, this machine's threads."""
+    if cluster is None:
+        return local_threads(jobs)
+    require_extra("cluster", "distributed")
+    from steelyard.core.cluster import connected
+
+    return connected(cluster, jobs)

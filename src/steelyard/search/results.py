@@ -1,0 +1,31 @@
+"""What the search reports of its candidates."""
+
+from typing import Any
+
+from steelyard.core.messages import Phrase
+from steelyard.core.recipe import Settings
+from steelyard.core.values import Value
+
+
+class CandidateScore(Value, frozen=True):
+    learner: str
+    title: Phrase
+    settings: Settings
+    score: float | None
+    fold_scores: list[float]
+    folds: int
+    chosen: bool
+
+
+class GridScores(Value, frozen=True):
+    """An explicit grid over its two longest axes; each cell is the best over any others."""
+
+    title: Phrase
+    axes: list[str]
+    values: list[list[Any]]
+    scores: list[list[float | None]]
+
+
+class LossCurve(Value, frozen=True):
+    settings: Settings
+    losses: list[float]

@@ -1,0 +1,36 @@
+"""The results of the text commands."""
+
+from steelyard.core.findings import Finding
+from steelyard.core.values import Value
+from steelyard.io.table import Source
+from steelyard.language.document import Document
+
+
+class TextSummary(Value, frozen=True):
+    rows: int
+    documents: list[Document] | None  # unless the rows went to a file
+    source: Source | None
+    added_columns: list[str]
+    out: str | None
+    findings: list[Finding]
+
+
+class Match(Value, frozen=True, gc=False):
+    row: int
+    cosine: float
+    distance: float
+
+
+class SimilarSummary(Value, frozen=True):
+    """Each way of asking fills in its own fields."""
+
+    rows: int
+    source: Source | None
+    added_columns: list[str]
+    out: str | None
+    findings: list[Finding]
+    cosine: float | None = None
+    distance: float | None = None
+    matches: list[Match] | None = None
+    neighbours: list[list[Match]] | None = None
+    groups: list[list[int]] | None = None
