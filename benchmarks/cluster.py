@@ -26,15 +26,15 @@ rounds = 400
 
 def timed(recipe, **where):
     """The seconds of the whole fit, those of each of the search's tasks, and the data's bytes."""
-    tasks, record = {}, scheduler.Runner._record
+    tasks, record = {}, scheduler.Scheduler._record
 
     def noting(runner, run, place, result):
         tasks.setdefault(runner, []).append(result.seconds)
         record(runner, run, place, result)
 
-    scheduler.Runner._record, start = noting, time.perf_counter()
+    scheduler.Scheduler._record, start = noting, time.perf_counter()
     result = steelyard.fit(whole(NAME, SETS[NAME]), recipe=recipe, jobs=2, **where)
-    seconds, scheduler.Runner._record = time.perf_counter() - start, record
+    seconds, scheduler.Scheduler._record = time.perf_counter() - start, record
     main = max(tasks, key=lambda runner: len(tasks[runner]))
     return result.to_dict(), seconds, tasks[main], len(pickle.dumps(main._bench))
 

@@ -31,7 +31,7 @@ def our_grid(table):
     from steelyard.metrics.table import METRICS
     from steelyard.schema.target import Target
     from steelyard.search.problem import Problem
-    from steelyard.search.scheduler import Means
+    from steelyard.search.scheduler import Resources
     from steelyard.search.selection import search
 
     columns, labels = (Column("review", "text"),), table["label"].to_numpy()
@@ -41,7 +41,7 @@ def our_grid(table):
     recipe = Recipe(format=1, target="label", steps=Steps(characters="none"), candidates=(grid,))
     with local_executor(1) as executor:
         problem = Problem(columns, prepared, target, METRICS["macro_f1"], 0)
-        return search(problem, recipe, Means(executor))[0].winner.score
+        return search(problem, recipe, Resources(executor))[0].winner.score
 
 
 def jieba_words(text):

@@ -30,11 +30,11 @@ def neighbours(side):
     """In a process of its own, so that its peak memory is its own. The peer gets our vectors."""
     import polars as pl
 
-    from steelyard.text.vectors import Space
+    from steelyard.text.vectors import VectorSpace
 
     table = pl.DataFrame({"text": [each[:40] for each in many_texts()[:ROWS]]})
     text.similar(file=table.head(20))
-    vectors = None if side == "ours" else Space().vectors(table["text"].to_list(), print)
+    vectors = None if side == "ours" else VectorSpace().vectors(table["text"].to_list(), print)
     start = time.perf_counter()
     if side == "ours":
         mean = text.similar(file=table, top=10).table["cosine_10"].fill_null(0).mean()

@@ -61,9 +61,9 @@ def test_commands_that_are_only_shown_are_valid():
 
 def test_every_route_is_documented(tmp_path):
     from steelyard.server.app import create_app
-    from steelyard.server.settings import Settings
+    from steelyard.server.settings import ServerSettings
 
-    server = create_app(Settings(tmp_path))
+    server = create_app(ServerSettings(tmp_path))
     server.state.shared.close()
     for path in server.openapi()["paths"]:
         assert path.split("/")[-1].strip("{}") in PAGES["server"].lower(), path

@@ -13,7 +13,7 @@ from sklearn.impute import SimpleImputer
 from steelyard.core.recipe import Column, Steps
 from steelyard.features.categories import unseen_labels
 from steelyard.features.ngrams import count_ngrams
-from steelyard.features.pipeline import Features, Layout
+from steelyard.features.pipeline import Features, FeatureSpec
 from steelyard.features.prepared import prepare
 from steelyard.features.selection import mutual_information
 from steelyard.features.text import inverse_frequency
@@ -32,7 +32,7 @@ class Learned:
         y = np.zeros(len(rows)) if y is None else y
         classes = tuple(map(str, np.unique(y))) if y.dtype.kind == "i" else ()
         target = Target("y", "multiclass", rows, y, classes).take(rows[:training])
-        layout = Layout.of(columns, Steps(**steps), {})
+        layout = FeatureSpec.of(columns, Steps(**steps), {})
         self.features, self.training = Features.learn(layout, self.prepared, target, seed=0)
         self.rows = self.features.apply(self.prepared, rows).toarray()
         self.names = [name.removeprefix("x00: ") for name in self.features.names(self.prepared)]

@@ -8,7 +8,7 @@ import pytest
 from steelyard.server.errors import BusyError
 from steelyard.server.settings import MOST_WAITING
 from steelyard.server.uploads import safe_name
-from steelyard.server.worker import Desk
+from steelyard.server.worker import WorkerProcess
 
 TEXT = {"text": "processing"}
 
@@ -132,7 +132,7 @@ def test_other_limits(server):
 
 
 def test_a_full_desk_is_busy(monkeypatch):
-    desk, release, refused = Desk(), threading.Event(), []
+    desk, release, refused = WorkerProcess(), threading.Event(), []
     monkeypatch.setattr(desk, "_in_the_process", lambda function: function())
 
     def ask():

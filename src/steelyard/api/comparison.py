@@ -9,7 +9,7 @@ from steelyard.core.errors import InputError, require_one_of, speaking
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Names, PathLike, names, require_seed
 from steelyard.core.recipe import DateOrder, DecimalMark
-from steelyard.core.values import Task
+from steelyard.core.values import TaskName
 from steelyard.evaluation.comparison import compare_pairs
 from steelyard.io.reader import Data
 from steelyard.io.table import Table
@@ -50,7 +50,7 @@ def compare(
     proba: Names = None,
     pred_file: Data = None,
     id: str | None = None,
-    task: Task | None = None,
+    task: TaskName | None = None,
     positive: str | None = None,
     order: str | Sequence[object] | None = None,
     allow_unknown: bool = False,

@@ -24,7 +24,7 @@ from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import read_by_schema
 from steelyard.schema.target import Target, choose_positive
 from steelyard.search.problem import Problem
-from steelyard.search.scheduler import Means
+from steelyard.search.scheduler import Resources
 from steelyard.search.selection import search
 from steelyard.training.config import wished_recipe
 from steelyard.training.dataset import plan_inputs, with_groups_or_times
@@ -107,7 +107,7 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         target = with_copies(target, find_copies(columns, values))
         problem = Problem(columns, prepared, target, METRICS[metric], recipe.seed or 0)
         with local_executor(jobs) as executor:
-            choice, _ = search(problem, recipe, Means(executor, deadline=deadline))
+            choice, _ = search(problem, recipe, Resources(executor, deadline=deadline))
             self.model_ = choice.train(problem)
         self.candidates_ = list(choice.scores.values())
 

@@ -17,8 +17,8 @@ from steelyard.core.options import Names, PathLike, names
 from steelyard.core.parallel import local_executor, thread_count
 from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.result import Result
-from steelyard.core.values import Task
-from steelyard.features.pipeline import Features, Layout
+from steelyard.core.values import TaskName
+from steelyard.features.pipeline import Features, FeatureSpec
 from steelyard.features.prepared import on_threads, prepare
 from steelyard.io.output import and_wrote
 from steelyard.io.reader import Data
@@ -54,7 +54,7 @@ def feature_matrix(
     target: str | None = None,
     *,
     out: PathLike | None = None,
-    task: Task | None = None,
+    task: TaskName | None = None,
     drop: Names = None,
     keep: Names = None,
     recipe: PathLike | None = None,
@@ -79,9 +79,9 @@ def feature_matrix(
         inputs = plan_inputs(reader, wished, goal.name or None, names(drop), names(keep))
 
         prepared = prepare(inputs.columns, inputs.values, on_threads(thread_count(None)))
-        layout = Layout.of(inputs.columns, wished.steps, {})
+        spec = FeatureSpec.of(inputs.columns, wished.steps, {})
         with local_executor(1):
-            steps, matrix = Features.learn(layout, prepared, goal, wished.seed or 0)
+            steps, matrix = Features.learn(spec, prepared, goal, wished.seed or 0)
         titles, rows = free_names(steps.names(prepared), []), table.row_numbers[goal.rows]
         if path and outputs:
             outputs.write({path.name: _matrix_bytes(matrix, titles, rows, path)})

@@ -11,7 +11,7 @@ from steelyard.core.messages import Lang
 from steelyard.core.options import Kinds, kinds_of
 from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.result import Result
-from steelyard.core.values import Task
+from steelyard.core.values import TaskName
 from steelyard.io.reader import Data, read_table
 from steelyard.report.terminal import inspect_text
 from steelyard.schema.columns import ColumnReader
@@ -32,7 +32,7 @@ def inspect(
     data: Data,
     target: str | None = None,
     *,
-    task: Task | None = None,
+    task: TaskName | None = None,
     positive: str | None = None,
     kind: Kinds = None,
     encoding: str | None = None,

@@ -19,7 +19,7 @@ from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.result import Result
 from steelyard.core.values import Progress, no_progress, to_json_form
 from steelyard.core.workers import workers_for
-from steelyard.features.categories import OneOfK, TargetMeans
+from steelyard.features.categories import OneHot, TargetMeans
 from steelyard.io.frames import of_records
 from steelyard.io.output import EachBatch, and_wrote, table_output
 from steelyard.io.reader import Data, path_of, read_batches
@@ -145,7 +145,7 @@ def _summary(
 def describe_model(model: Model) -> dict[str, Any]:
     """What a form for one row needs to know."""
     steps = (step for each in model.pipelines for step in each.features.steps)
-    labels = {step.column: step.known for step in steps if isinstance(step, OneOfK | TargetMeans)}
+    labels = {step.column: step.known for step in steps if isinstance(step, OneHot | TargetMeans)}
     columns = [
         {
             "name": each.name,

@@ -15,7 +15,7 @@ from steelyard.core.errors import InputError, speaking
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Names, PathLike, names, require_seed
 from steelyard.core.recipe import DateOrder, DecimalMark
-from steelyard.core.values import Progress, Task, no_progress
+from steelyard.core.values import Progress, TaskName, no_progress
 from steelyard.evaluation import thresholds
 from steelyard.evaluation.baseline import compare_with_guessing
 from steelyard.evaluation.classes import describe_classes
@@ -72,7 +72,7 @@ def score(
     proba: Names = None,
     pred_file: Data = None,
     id: str | None = None,
-    task: Task | None = None,
+    task: TaskName | None = None,
     positive: str | None = None,
     order: str | Sequence[object] | None = None,
     allow_unknown: bool = False,

@@ -15,7 +15,7 @@ from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Names, PathLike, names
 from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.result import Result
-from steelyard.core.values import Task
+from steelyard.core.values import TaskName
 from steelyard.io.output import and_wrote
 from steelyard.io.reader import Data
 from steelyard.io.table import free_names
@@ -58,7 +58,7 @@ def split(
     target: str | None = None,
     *,
     out: PathLike | None = None,
-    task: Task | None = None,
+    task: TaskName | None = None,
     drop: Names = None,
     keep: Names = None,
     group: str | None = None,

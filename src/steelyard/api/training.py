@@ -15,14 +15,14 @@ from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Kinds, Names, PathLike, kinds_of, names, require_between
 from steelyard.core.parallel import local_executor, thread_count
 from steelyard.core.recipe import DateOrder, DecimalMark
-from steelyard.core.values import Progress, Task, no_progress
+from steelyard.core.values import Progress, TaskName, no_progress
 from steelyard.core.workers import workers_for
 from steelyard.features.prepared import on_threads, segment_on
 from steelyard.io.reader import Data, path_of, read_table
 from steelyard.io.table import free_names
 from steelyard.schema.columns import ColumnReader
 from steelyard.search.checkpoints import Checkpoints
-from steelyard.search.scheduler import Means
+from steelyard.search.scheduler import Resources
 from steelyard.training.config import wished_recipe
 from steelyard.training.dataset import fingerprint, plan_run
 from steelyard.training.fit import Experiment, deadline_after
@@ -44,7 +44,7 @@ def fit(
     target: str | None = None,
     *,
     out: PathLike | None = None,
-    task: Task | None = None,
+    task: TaskName | None = None,
     positive: str | None = None,
     metric: str | None = None,
     drop: Names = None,
@@ -119,9 +119,9 @@ def fit(
             plan, tests, partial(segment_on, workers) if workers else on_threads(thread_count(jobs))
         )
         with local_executor(jobs) as threads:
-            means = Means(threads, progress, deadline, workers, checkpoints)
+            resources = Resources(threads, progress, deadline, workers, checkpoints)
             raw_input, has_room = estimator_input == "table", 2 * needed < min(bytes_free(), _AMPLE)
-            outcome = Experiment(plan, _named(estimator), raw_input, means, has_room).run(rows)
+            outcome = Experiment(plan, _named(estimator), raw_input, resources, has_room).run(rows)
         run = Run(reader, tests, plan, rows.whole.target, outcome)
         used = replace(plan.recipe, tested_on=tests.table.source.name if tests else None)
         # Each outer fold chose its own defaults, which one list could not repeat.

@@ -13,7 +13,7 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed
 from steelyard.core.parallel import Threads, local_executor
 from steelyard.core.recipe import Split
-from steelyard.features.prepared import Labels, Texts, prepare
+from steelyard.features.prepared import Categories, Texts, prepare
 from steelyard.metrics.table import METRICS
 from steelyard.metrics.weighting import ratio
 from steelyard.schema.inputs import Inputs
@@ -82,7 +82,7 @@ def find_leaks(problem: Problem, kept: Collection[str], executor: Threads) -> Le
     problem = sampled(replace(problem, metric=METRICS["balanced_accuracy" if classes else "rmse"]))
     folds = validation_folds(problem.target, Split(), problem.seed)
     values = {column.name: _values(problem, column.name) for column in problem.columns}
-    is_label = {name: isinstance(problem.prepared[name], Labels) for name in values}
+    is_label = {name: isinstance(problem.prepared[name], Categories) for name in values}
     alone = {
         name: _skill_alone(problem, each, is_label[name], folds) for name, each in values.items()
     }
@@ -136,7 +136,7 @@ def _suspects(
 
 def _values(problem: Problem, name: str) -> Floats:
     prepared, rows = problem.prepared[name], problem.target.rows
-    if isinstance(prepared, Labels):
+    if isinstance(prepared, Categories):
         blank = prepared.distinct.index("") if "" in prepared.distinct else -1
         return np.where(prepared.codes[rows] == blank, np.nan, prepared.codes[rows])
     if isinstance(prepared, Texts):

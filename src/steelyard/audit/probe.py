@@ -10,8 +10,8 @@ from steelyard.core.recipe import RECIPE_FORMAT, Grid, Recipe, Split
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
 from steelyard.search.problem import Problem
-from steelyard.search.scheduler import Means
-from steelyard.search.selection import Choice, search
+from steelyard.search.scheduler import Resources
+from steelyard.search.selection import SearchResult, search
 
 MOST_ROWS = 4000
 _FEWEST_OF_A_CLASS = 20
@@ -47,7 +47,7 @@ def without(problem: Problem, names: Collection[str]) -> Problem:
     return replace(problem, columns=columns, prepared=prepared)
 
 
-def probe(problem: Problem, executor: Threads, split: Split | None = None) -> Choice:
+def probe(problem: Problem, executor: Threads, split: Split | None = None) -> SearchResult:
     """The better of one linear model and one small boosted one."""
     classes, kinds = len(problem.target.classes), {column.kind for column in problem.columns}
     linear = Grid("linear_svm", {"C": 0.3}) if "text" in kinds else Grid("logistic")
@@ -61,7 +61,7 @@ def probe(problem: Problem, executor: Threads, split: Split | None = None) -> Ch
     recipe = Recipe(
         format=RECIPE_FORMAT, target="", split=split or Split(folds=3), candidates=tuple(grids)
     )
-    return search(problem, recipe, Means(executor))[0]
+    return search(problem, recipe, Resources(executor))[0]
 
 
 def skill(rows: Predictions) -> float:

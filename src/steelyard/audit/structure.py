@@ -13,10 +13,10 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, quoted
 from steelyard.core.parallel import Threads
 from steelyard.core.recipe import Column, Split
-from steelyard.features.prepared import Labels
+from steelyard.features.prepared import Categories
 from steelyard.metrics.intervals import spread
 from steelyard.search.problem import Problem
-from steelyard.search.selection import Choice
+from steelyard.search.selection import SearchResult
 
 _SUBJECT = re.compile(
     r"(?i)(?:^|[^a-z])(?:id|user|patient|subject|customer|client|person|student|account|device|author)s?$"
@@ -67,7 +67,7 @@ def hidden_structure(given: Problem, leaks: Collection[str], executor: Threads) 
 def _subjects(problem: Problem, column: Column) -> Ints | None:
     """Many values that each recur, and none that dominates."""
     prepared, named = problem.prepared[column.name], bool(_SUBJECT.search(column.name.strip()))
-    if isinstance(prepared, Labels):
+    if isinstance(prepared, Categories):
         values: np.ndarray = prepared.codes
     elif column.kind == "number" and named and isinstance(prepared, np.ndarray):
         values = prepared
@@ -84,7 +84,7 @@ def _subjects(problem: Problem, column: Column) -> Ints | None:
     )
 
 
-def _gap(problem: Problem, random: Choice, strict: Choice) -> tuple[str, str] | None:
+def _gap(problem: Problem, random: SearchResult, strict: SearchResult) -> tuple[str, str] | None:
     """Both scores, if the strict split's is materially worse, and beyond luck."""
     metric, pair = problem.metric, (random.out_of_fold, strict.out_of_fold)
     easy, hard = (metric.measure(each) for each in pair)

@@ -11,14 +11,14 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, quoted
 from steelyard.core.values import Value
-from steelyard.features.prepared import Labels
+from steelyard.features.prepared import Categories
 from steelyard.metrics import losses
 from steelyard.metrics.paired import paired_error
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
 from steelyard.model.model import Model
 from steelyard.search.problem import Problem
-from steelyard.search.selection import Choice
+from steelyard.search.selection import SearchResult
 
 _MOST_SUSPECTS = 5000
 _OUTLYING = 4  # in robust deviations of the residuals
@@ -33,14 +33,14 @@ class CurvePoint(Value, frozen=True):
     score: float
 
 
-def suspect_labels(choice: Choice) -> tuple[Ints, Floats]:
+def suspect_labels(choice: SearchResult) -> tuple[Ints, Floats]:
     """Places among the out-of-fold predictions, the likeliest wrong first, and how doubtful."""
     rows = choice.out_of_fold
     if rows.classes:
         own = rows.probabilities[np.arange(len(rows)), rows.truth]
         doubtful = (rows.truth != rows.answers) & (own < 0.5)
         # A label that any member of a blend finds plausible is more likely hard than wrong.
-        doubt = 1 - np.max([_plausibility(each) for each in choice.opinions], axis=0)
+        doubt = 1 - np.max([_plausibility(each) for each in choice.member_predictions], axis=0)
     else:
         misses = losses.absolute_error(rows)
         doubt = misses / (1.4826 * np.median(misses) or misses.mean() or 1)
@@ -61,7 +61,7 @@ def _plausibility(rows: Predictions) -> Floats:
 def _slices(problem: Problem, rows: Ints) -> Iterator[tuple[str, list[str], Ints]]:
     for column in problem.columns:
         prepared = problem.prepared[column.name]
-        if isinstance(prepared, Labels):
+        if isinstance(prepared, Categories):
             yield column.name, [quoted(each) for each in prepared.distinct], prepared.codes[rows]
         elif column.kind == "number" and isinstance(prepared, np.ndarray):
             values = prepared[rows]
@@ -78,7 +78,7 @@ def _slices(problem: Problem, rows: Ints) -> Iterator[tuple[str, list[str], Ints
                 yield column.name, [*names, "''"], np.searchsorted(tops, values)
 
 
-def weak_slices(problem: Problem, choice: Choice) -> list[Finding]:
+def weak_slices(problem: Problem, choice: SearchResult) -> list[Finding]:
     """Values of a column with twice the usual error, beyond luck among all that were tried."""
     once = np.unique(choice.validated, return_index=True)[1]
     rows = choice.out_of_fold.take(once)
@@ -120,7 +120,7 @@ def _answers(model: Model, problem: Problem, part: Ints) -> Predictions:
     return tested.beside(tested.values, *model.apply(problem.prepared, tested.rows), problem.seed)
 
 
-def training_gap(problem: Problem, choice: Choice, model: Model) -> list[Finding]:
+def training_gap(problem: Problem, choice: SearchResult, model: Model) -> list[Finding]:
     some = sampled(problem, 2000)
     seen, unseen = _answers(model, some, np.arange(len(some))), choice.out_of_fold
     title, easy, hard = (
@@ -137,7 +137,7 @@ def training_gap(problem: Problem, choice: Choice, model: Model) -> list[Finding
 
 
 def learning_curve(
-    problem: Problem, choice: Choice, executor: Executor
+    problem: Problem, choice: SearchResult, executor: Executor
 ) -> tuple[list[CurvePoint], list[Finding]]:
     """The winner trained on parts of the last folds' training rows, and scored on the same rows."""
     ran = choice.folds[: choice.winner.folds]

@@ -15,7 +15,7 @@ def fit(
     data: shared.Data,
     target: shared.Target = None,
     out: Annotated[Path, Option(metavar="DIR", help="The run's folder.")] = Path("steelyard-run"),
-    task: shared.TaskName = None,
+    task: shared.TaskOption = None,
     positive: shared.Positive = None,
     metric: Annotated[
         str | None, Option(metavar="NAME", help="What to optimize. Default: macro_f1, or rmse.")
@@ -92,7 +92,7 @@ def inspect(
     target: Annotated[
         str | None, Option(metavar="COL", help="Also show the task that this column sets.")
     ] = None,
-    task: shared.TaskName = None,
+    task: shared.TaskOption = None,
     positive: shared.Positive = None,
     kind: shared.Kind = None,
     encoding: shared.Encoding = None,
@@ -110,7 +110,7 @@ def split(
     data: shared.Data,
     target: Annotated[str | None, Option(metavar="COL", help="Stratify by this column.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Default: print CSV.")] = None,
-    task: shared.TaskName = None,
+    task: shared.TaskOption = None,
     drop: shared.Drop = None,
     keep: shared.Keep = None,
     group: shared.Group = None,
@@ -139,7 +139,7 @@ def features(
     out: Annotated[
         Path, Option(metavar="FILE", help="A sparse .npz, or a table such as .csv or .parquet.")
     ] = Path("features.npz"),
-    task: shared.TaskName = None,
+    task: shared.TaskOption = None,
     drop: shared.Drop = None,
     keep: shared.Keep = None,
     recipe: shared.Recipe = None,

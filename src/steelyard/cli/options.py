@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from steelyard.core.messages import Lang
 from steelyard.core.recipe import DateOrder, DecimalMark
-from steelyard.core.values import Task
+from steelyard.core.values import TaskName
 
 _READING = "Reading the file"
 
@@ -20,7 +20,7 @@ Data = Annotated[
     ),
 ]
 Target = Annotated[str | None, Option(metavar="COL", help="The column to predict.")]
-TaskName = Annotated[Task | None, Option(help="Inferred from the target if not given.")]
+TaskOption = Annotated[TaskName | None, Option(help="Inferred from the target if not given.")]
 Positive = Annotated[
     str | None,
     Option(metavar="LABEL", help="The class to find. Default: 1, true, yes or 是, else the rarer."),

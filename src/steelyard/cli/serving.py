@@ -51,7 +51,7 @@ def serve(
     with speaking(lang):
         require_extra("serve", "fastapi", "fastapi_offline", "uvicorn")
         from steelyard.server import app
-        from steelyard.server.settings import Settings
+        from steelyard.server.settings import ServerSettings
 
         models, names, origins = tuple(model or ()), tuple(allow_host or ()), tuple(cors or ())
-        app.serve(Settings(data, models, host, token, names, origins), port, announce)
+        app.serve(ServerSettings(data, models, host, token, names, origins), port, announce)

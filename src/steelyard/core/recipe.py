@@ -8,7 +8,7 @@ from msgspec import Meta, inspect
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
-from steelyard.core.values import Kind, Task
+from steelyard.core.values import Kind, TaskName
 
 RECIPE_FORMAT = 1
 
@@ -121,7 +121,7 @@ class Recipe(Part, frozen=True, kw_only=True):
 
     format: int
     target: str
-    task: Task | None = None
+    task: TaskName | None = None
     positive: str | int | None = None
     metric: str | None = None
     seed: Annotated[int, Meta(ge=0, lt=2**31)] | None = None

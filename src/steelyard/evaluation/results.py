@@ -2,7 +2,7 @@
 
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
-from steelyard.core.values import Estimate, Task, Undefined, Value
+from steelyard.core.values import Estimate, TaskName, Undefined, Value
 from steelyard.io.table import Source
 from steelyard.schema.target import TargetSummary
 
@@ -126,7 +126,7 @@ class Mistake(Value, frozen=True):
 class Evaluated(Value, frozen=True):
     """What `fit` and `score` both say of a model's predictions."""
 
-    task: Task
+    task: TaskName
     rows: int
     scored_rows: int
     positive: str | None

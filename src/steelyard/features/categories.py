@@ -9,7 +9,7 @@ from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints, Matrix
 from steelyard.core.values import Kind
-from steelyard.features.prepared import Labels
+from steelyard.features.prepared import Categories
 from steelyard.features.step import Step
 from steelyard.schema.labels import match_labels, merge_spellings
 from steelyard.schema.target import Target
@@ -18,7 +18,7 @@ _FEWEST_ROWS = 2
 _CROSS_FITS = 5
 
 
-def _counted(prepared: Labels, rows: Ints) -> Counter[str]:
+def _counted(prepared: Categories, rows: Ints) -> Counter[str]:
     found = np.bincount(prepared.codes[rows], minlength=len(prepared.distinct))
     counts = Counter({prepared.distinct[at]: int(found[at]) for at in np.flatnonzero(found)})
     for stray, usual in merge_spellings(counts).items():
@@ -26,18 +26,18 @@ def _counted(prepared: Labels, rows: Ints) -> Counter[str]:
     return counts
 
 
-def _places(prepared: Labels, known: Sequence[str]) -> Ints:
+def _places(prepared: Categories, known: Sequence[str]) -> Ints:
     return np.array(match_labels(prepared.distinct, known, as_read=True), dtype=np.int64)
 
 
-def unseen_labels(prepared: Labels, known: Sequence[str]) -> dict[str, int]:
+def unseen_labels(prepared: Categories, known: Sequence[str]) -> dict[str, int]:
     """The labels that training never met, with their row counts."""
     rows = np.bincount(prepared.codes, minlength=len(prepared.distinct))
     new = np.flatnonzero(_places(prepared, known) < 0)
     return {prepared.distinct[at]: int(rows[at]) for at in new if prepared.distinct[at]}
 
 
-class OneOfK(Step, frozen=True, eq=False, tag="one-of-k"):
+class OneHot(Step, frozen=True, eq=False, tag="one-of-k"):
     """A feature for each label seen twice or more. Any other label sets none of them."""
 
     reads: ClassVar[Kind] = "category"
@@ -45,7 +45,7 @@ class OneOfK(Step, frozen=True, eq=False, tag="one-of-k"):
     seen_once: tuple[str, ...]
 
     @classmethod
-    def learn(cls, column: str, prepared: Labels, rows: Ints) -> "OneOfK":
+    def learn(cls, column: str, prepared: Categories, rows: Ints) -> "OneHot":
         counts = _counted(prepared, rows)
         return cls(
             column,
@@ -61,10 +61,10 @@ class OneOfK(Step, frozen=True, eq=False, tag="one-of-k"):
     def width(self) -> int:
         return len(self.labels)
 
-    def names(self, prepared: Labels) -> list[str]:
+    def names(self, prepared: Categories) -> list[str]:
         return [f"{self.column}={label}" for label in self.labels]
 
-    def apply(self, prepared: Labels, rows: Ints) -> Matrix:
+    def apply(self, prepared: Categories, rows: Ints) -> Matrix:
         places = _places(prepared, self.known)[prepared.codes[rows]].astype(np.int32)
         known = (places >= 0) & (places < self.width)
         starts = np.r_[0, np.cumsum(known)].astype(np.int32)
@@ -87,7 +87,7 @@ class TargetMeans(Step, frozen=True, eq=False, tag="target-means"):
 
     @classmethod
     def learn(
-        cls, column: str, prepared: Labels, target: Target, smoothing: float, seed: int
+        cls, column: str, prepared: Categories, target: Target, smoothing: float, seed: int
     ) -> tuple["TargetMeans", Matrix]:
         """Also the training matrix, in which no row's feature has seen its own target."""
         known = tuple(_counted(prepared, target.rows))
@@ -117,9 +117,9 @@ class TargetMeans(Step, frozen=True, eq=False, tag="target-means"):
     def width(self) -> int:
         return len(self.outputs)
 
-    def names(self, prepared: Labels) -> list[str]:
+    def names(self, prepared: Categories) -> list[str]:
         return [f"{self.column}: target {output}" for output in self.outputs]
 
-    def apply(self, prepared: Labels, rows: Ints) -> Matrix:
+    def apply(self, prepared: Categories, rows: Ints) -> Matrix:
         with_unseen = np.vstack([self.means, np.zeros(self.width)])
         return sparse.csr_array(with_unseen[_places(prepared, self.known)[prepared.codes[rows]]])

@@ -11,24 +11,24 @@ from steelyard.core.arrays import Ints, Matrix
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted
 from steelyard.core.recipe import Column, Part, Steps, overridden
-from steelyard.features.categories import OneOfK, TargetMeans
+from steelyard.features.categories import OneHot, TargetMeans
 from steelyard.features.matrix_steps import MatrixStep, Normalized
 from steelyard.features.numbers import DateParts, ScaledNumber
 from steelyard.features.prepared import Prepared
 from steelyard.features.text import Embedded, Terms
 from steelyard.schema.target import Target
 
-ColumnStep: TypeAlias = ScaledNumber | DateParts | OneOfK | TargetMeans | Terms | Embedded
+ColumnStep: TypeAlias = ScaledNumber | DateParts | OneHot | TargetMeans | Terms | Embedded
 
 
-class Layout(Part, frozen=True):
+class FeatureSpec(Part, frozen=True):
     """The steps asked for: each column's own, and those for the whole matrix."""
 
     columns: tuple[tuple[str, str, Steps], ...]  # name, kind and steps
     whole: Steps
 
     @classmethod
-    def of(cls, columns: Sequence[Column], steps: Steps, changes: dict[str, Any]) -> "Layout":
+    def of(cls, columns: Sequence[Column], steps: Steps, changes: dict[str, Any]) -> "FeatureSpec":
         """A grid's changes win over a column's steps, and those over the recipe's."""
         # By name, so that the order of a file's columns changes nothing.
         ordered = sorted(columns, key=lambda column: (column.name.strip().casefold(), column.name))
@@ -53,25 +53,23 @@ class Features(Part, frozen=True, eq=False):
 
     @classmethod
     def learn(
-        cls, layout: Layout, prepared: Mapping[str, Prepared], target: Target, seed: int
+        cls, spec: FeatureSpec, prepared: Mapping[str, Prepared], target: Target, seed: int
     ) -> tuple["Features", Matrix]:
         """The steps learned from the target's rows alone, and the matrix to train on."""
-        supervised = layout.whole.select not in ("none", "variance") or layout.whole.reduce == "lda"
-        encoded = any(
-            kind == "category" and s.encode != "one-of-k" for _, kind, s in layout.columns
-        )
+        supervised = spec.whole.select not in ("none", "variance") or spec.whole.reduce == "lda"
+        encoded = any(kind == "category" and s.encode != "one-of-k" for _, kind, s in spec.columns)
         if not target.name and (supervised or encoded):
             raise InputError(Phrase("These steps need --target.", "这些步骤需要 --target。"))
         learned = [
             found
-            for name, kind, steps in layout.columns
+            for name, kind, steps in spec.columns
             for found in _learn(name, kind, steps, prepared[name], target, seed)
         ]
         blocks = [
             step.apply(prepared[step.column], target.rows) if block is None else block
             for step, block in learned
         ]
-        matrix, after, whole = joined(blocks), list[MatrixStep](), layout.whole
+        matrix, after, whole = joined(blocks), list[MatrixStep](), spec.whole
         if whole.select != "none" or whole.reduce != "none":
             from steelyard.features.selection import learn_projection, learn_selection
 
@@ -153,7 +151,7 @@ def _learn(
         yield step.learn(name, prepared, target.rows, steps), None
     elif kind == "category":
         if steps.encode != "target":
-            yield OneOfK.learn(name, prepared, target.rows), None
+            yield OneHot.learn(name, prepared, target.rows), None
         if steps.encode != "one-of-k":
             yield TargetMeans.learn(name, prepared, target, steps.smoothing, seed)
     else:

@@ -28,7 +28,7 @@ def on_threads(threads: int) -> Segmenter:
 
 
 @dataclass(frozen=True)
-class Labels:
+class Categories:
     """Each row's place among the distinct labels, where a blank is the empty label."""
 
     codes: Ints
@@ -83,7 +83,7 @@ class Texts:
 
 
 # Numbers have the shape (rows,), and dates (rows, 5 parts); NaN is missing.
-Prepared: TypeAlias = Floats | Labels | Texts
+Prepared: TypeAlias = Floats | Categories | Texts
 
 
 def prepare(
@@ -105,7 +105,7 @@ def _prepare(column: Column, values: pl.Series, segment: Segmenter) -> Prepared:
     if column.kind == "text":
         return Texts(filled.to_list(), segment)
     distinct = filled.unique().sort()
-    return Labels(places_in(distinct, filled), distinct.to_list())
+    return Categories(places_in(distinct, filled), distinct.to_list())
 
 
 _MOST_TEXTS_A_TASK = 20_000

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
-from steelyard.core.values import Task
+from steelyard.core.values import TaskName
 from steelyard.learners import baseline, boosting, forests, kernels, linear, networks, ratings
 from steelyard.learners.predictors import Predictor
 from steelyard.learners.training_set import TrainingSet
@@ -16,8 +16,8 @@ from steelyard.learners.training_set import TrainingSet
 _Strength = Annotated[float, Meta(gt=0, le=1e9)]
 _Share = Annotated[float, Meta(gt=0, le=1)]
 _Layers = Annotated[tuple[Annotated[int, Meta(ge=1, le=4096)], ...], Meta(min_length=1)]
-_CLASSES: tuple[Task, ...] = ("binary", "multiclass")
-_ALL: tuple[Task, ...] = (*_CLASSES, "regression")
+_CLASSES: tuple[TaskName, ...] = ("binary", "multiclass")
+_ALL: tuple[TaskName, ...] = (*_CLASSES, "regression")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def _count(least: int, most: int, default: int) -> Setting:
 class Learner:
     name: str
     title: Phrase
-    tasks: tuple[Task, ...]
+    tasks: tuple[TaskName, ...]
     function: Callable[..., Any]
     settings: Mapping[str, Setting]
     # The setting whose values one run of `function` covers together, in rising order.

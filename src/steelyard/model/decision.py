@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from steelyard.core.arrays import Floats, Targets
 from steelyard.core.recipe import Part
-from steelyard.core.values import Task
+from steelyard.core.values import TaskName
 
 
 class Decision(Part, frozen=True):
@@ -29,7 +29,7 @@ class Decision(Part, frozen=True):
             raise ValueError("the classes must be two or more, and distinct")
 
     @property
-    def task(self) -> Task:
+    def task(self) -> TaskName:
         return "regression" if not self.classes else "binary" if self.outputs == 1 else "multiclass"
 
     @property

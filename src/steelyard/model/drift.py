@@ -12,16 +12,16 @@ _LABELS_NAMED = 5
 
 
 @dataclass(frozen=True)
-class Surprises:
+class DriftReport:
     unseen: Mapping[str, tuple[int, list[str]]]  # by column: the rows, and the first labels
     bins: list[Ints]  # for each profile
 
-    def __add__(self, other: "Surprises") -> "Surprises":
+    def __add__(self, other: "DriftReport") -> "DriftReport":
         unseen = {}
         for column, (rows, labels) in self.unseen.items():
             more, others = other.unseen[column]
             unseen[column] = rows + more, sorted({*labels, *others})[: _LABELS_NAMED + 1]
-        return Surprises(unseen, [a + b for a, b in zip(self.bins, other.bins, strict=True)])
+        return DriftReport(unseen, [a + b for a, b in zip(self.bins, other.bins, strict=True)])
 
     def findings(self, profiles: Sequence[Profile]) -> list[Finding]:
         findings = []

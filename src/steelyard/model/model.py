@@ -11,16 +11,16 @@ from msgspec import Meta
 from steelyard.core.arrays import Floats, Ints, Matrix, Targets
 from steelyard.core.messages import Phrase, listed, quoted
 from steelyard.core.recipe import Column, DateOrder, DecimalMark, Part
-from steelyard.core.values import Task
-from steelyard.features.categories import OneOfK, TargetMeans, unseen_labels
+from steelyard.core.values import TaskName
+from steelyard.features.categories import OneHot, TargetMeans, unseen_labels
 from steelyard.features.pipeline import Features
-from steelyard.features.prepared import Labels, Prepared, prepare
+from steelyard.features.prepared import Categories, Prepared, prepare
 from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table, free_names
 from steelyard.learners.predictors import Predictor
 from steelyard.metrics.checks import Place
 from steelyard.model.decision import Decision
-from steelyard.model.drift import Surprises
+from steelyard.model.drift import DriftReport
 from steelyard.model.profile import Profile, binned
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import read_by_schema
@@ -68,7 +68,7 @@ class Model(Part, frozen=True, eq=False):
         return [column.name for column in self.columns]
 
     @property
-    def task(self) -> Task:
+    def task(self) -> TaskName:
         return self.decision.task
 
     @property
@@ -89,11 +89,11 @@ class Model(Part, frozen=True, eq=False):
         values = read_by_schema(ColumnReader(table, decimal, dates), self.columns)
         return table.cells.hstack(self.columns_for(table, *self.answer(values)[:2]))
 
-    def answer(self, values: Mapping[str, pl.Series]) -> tuple[Targets, Floats | None, Surprises]:
+    def answer(self, values: Mapping[str, pl.Series]) -> tuple[Targets, Floats | None, DriftReport]:
         """For columns that were read by the schema."""
         prepared, rows = prepare(self.columns, values), np.arange(len(values[self.inputs[0]]))
         with np.errstate(all="ignore"):  # an overflow is refused below, by its row
-            surprises = Surprises(self._unseen(prepared), binned(self.profiles, prepared, rows))
+            surprises = DriftReport(self._unseen(prepared), binned(self.profiles, prepared, rows))
             return *self.apply(prepared, rows), surprises
 
     def columns_for(
@@ -134,7 +134,7 @@ class Model(Part, frozen=True, eq=False):
         found = {}
         for step in self.pipelines[0].features.steps:
             labels = prepared[step.column]
-            if isinstance(step, OneOfK | TargetMeans) and isinstance(labels, Labels):
+            if isinstance(step, OneHot | TargetMeans) and isinstance(labels, Categories):
                 unseen = unseen_labels(labels, step.known)
                 found[step.column] = sum(unseen.values()), list(unseen)
         return found

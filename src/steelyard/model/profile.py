@@ -9,7 +9,7 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed
 from steelyard.core.recipe import Column, Part
-from steelyard.features.prepared import Labels, Prepared, Texts
+from steelyard.features.prepared import Categories, Prepared, Texts
 from steelyard.schema.labels import match_labels
 
 _BINS = 10
@@ -36,7 +36,7 @@ class Profile(Part, frozen=True):
     @classmethod
     def learn(cls, column: str, prepared: Prepared, rows: Ints) -> "Profile":
         labels, edges = tuple[str, ...](), tuple[float, ...]()
-        if isinstance(prepared, Labels):
+        if isinstance(prepared, Categories):
             sizes = np.bincount(prepared.codes[rows])
             commonest = np.argsort(-sizes, kind="stable")[:_BINS]
             labels = tuple(prepared.distinct[at] for at in commonest if sizes[at] >= len(rows) / 50)
@@ -47,7 +47,7 @@ class Profile(Part, frozen=True):
 
     def count(self, prepared: Prepared, rows: Ints) -> Ints:
         last = len(self.counts) - 1
-        if isinstance(prepared, Labels):
+        if isinstance(prepared, Categories):
             places = np.array(match_labels(prepared.distinct, self.labels, as_read=True))
             bins = np.where(places < 0, last, places)[prepared.codes[rows]]
         else:

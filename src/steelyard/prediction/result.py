@@ -1,12 +1,12 @@
 """The result of `predict`."""
 
 from steelyard.core.findings import Finding
-from steelyard.core.values import Task, Value
+from steelyard.core.values import TaskName, Value
 from steelyard.io.table import Source
 
 
 class PredictSummary(Value, frozen=True):
-    task: Task
+    task: TaskName
     rows: int
     positive: str | None
     classes: list[str] | None

@@ -3,7 +3,7 @@
 from steelyard.core.display import shortened
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
-from steelyard.core.values import Kind, Task
+from steelyard.core.values import Kind, TaskName
 from steelyard.io.table import Source
 
 KINDS: dict[Kind, Phrase] = {
@@ -14,7 +14,7 @@ KINDS: dict[Kind, Phrase] = {
     "id": Phrase("id", "标识"),
     "empty": Phrase("empty", "空列"),
 }
-TASKS: dict[Task, Phrase] = {
+TASKS: dict[TaskName, Phrase] = {
     "binary": Phrase("binary classification", "二分类"),
     "multiclass": Phrase("multi-class classification", "多分类"),
     "regression": Phrase("regression", "回归"),

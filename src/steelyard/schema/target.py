@@ -10,7 +10,7 @@ from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, quoted
-from steelyard.core.values import Kind, Task, Value
+from steelyard.core.values import Kind, TaskName, Value
 from steelyard.io.cells import as_text, says_no_value, tidy, with_a_value
 from steelyard.io.numbers import common_unit, holds_codes, numbers_if_any
 from steelyard.io.table import Table, suggest
@@ -35,7 +35,7 @@ class TargetSummary(Value, frozen=True):
 @dataclass(frozen=True)
 class Target:
     name: str
-    task: Task
+    task: TaskName
     rows: Ints  # the table's rows that have a target
     values: Targets  # one for each of those rows
     classes: tuple[str, ...] = ()
@@ -80,7 +80,9 @@ class Target:
         return TargetSummary(self.name, "category", missing, counts)
 
 
-def read_target(reader: ColumnReader, name: str, task: Task | None, positive: str | None) -> Target:
+def read_target(
+    reader: ColumnReader, name: str, task: TaskName | None, positive: str | None
+) -> Target:
     """A target that can be learned."""
     target = read_labels(reader, name, task)
     _require_variety(target)
@@ -93,10 +95,10 @@ def read_target(reader: ColumnReader, name: str, task: Task | None, positive: st
     return replace(target, task="binary", positive=chosen, scale=None)
 
 
-def read_labels(reader: ColumnReader, name: str, task: Task | None) -> Target:
+def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Target:
     """A column as numbers, or as any number of classes of which none is positive yet."""
     if task is not None:
-        require_one_of("task", task, get_args(Task))
+        require_one_of("task", task, get_args(TaskName))
     name = reader.table.find(name)
     cells = reader.table.column(name)
     numeric = _is_numeric(cells, task)
@@ -151,7 +153,7 @@ def choose_positive(classes: tuple[str, ...], rows: Ints, wanted: str | None, na
     return place
 
 
-def _is_numeric(cells: pl.Series, task: Task | None) -> bool:
+def _is_numeric(cells: pl.Series, task: TaskName | None) -> bool:
     if task == "regression" or cells.dtype.is_numeric():
         return True
     tidied = tidy(cells)
@@ -217,7 +219,7 @@ def _require_variety(target: Target) -> None:
     raise InputError(problem, hint)
 
 
-def _require_classes(name: str, classes: int, rows: int, task: Task | None) -> None:
+def _require_classes(name: str, classes: int, rows: int, task: TaskName | None) -> None:
     problem = Phrase(
         f"Column {quoted(name)} has {classes:,} different values in {rows:,} rows.",
         f"{quoted(name)} 列的 {rows:,} 行中有 {classes:,} 个不同的值。",

@@ -10,7 +10,7 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, quoted
-from steelyard.core.values import Task
+from steelyard.core.values import TaskName
 from steelyard.io.cells import tidy, with_a_value
 from steelyard.io.numbers import numbers_if_any
 from steelyard.metrics.arraylike import both_classes, ordered_scale, refuse_unknown, scale_of
@@ -78,7 +78,7 @@ def read_truth(
     name: str,
     models: Sequence[Columns],
     *,
-    task: Task | None,
+    task: TaskName | None,
     positive: str | None,
     order: Sequence[str],
 ) -> Target:
@@ -133,7 +133,7 @@ def _as_classes(names: Sequence[str]) -> list[str]:
     return [labels[at] for at in codes]
 
 
-def _task_of_answers(sheet: AnswerSheet, truth: str, models: Sequence[Columns]) -> Task | None:
+def _task_of_answers(sheet: AnswerSheet, truth: str, models: Sequence[Columns]) -> TaskName | None:
     """Fractions predicted for a few whole numbers are a regression's answers."""
     actual = with_a_value(tidy(sheet.truth.table.column(sheet.truth.table.find(truth))))
     for name in (sheet.answers.table.find(model.pred or "") for model in models):

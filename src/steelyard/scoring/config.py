@@ -7,7 +7,7 @@ from math import isfinite
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase, quoted
-from steelyard.core.values import Task
+from steelyard.core.values import TaskName
 from steelyard.evaluation import thresholds
 from steelyard.evaluation.results import (
     ClassDetail,
@@ -36,7 +36,7 @@ _OUTCOMES = ("fp", "fn", "tp", "tn")
 class Question:
     truth: str
     model: Columns
-    task: Task | None
+    task: TaskName | None
     positive: str | None
     order: list[str]
     metric: str | None

@@ -1,7 +1,7 @@
 """The result of `compare`."""
 
 from steelyard.core.findings import Finding
-from steelyard.core.values import Task, Value
+from steelyard.core.values import TaskName, Value
 from steelyard.evaluation.results import (
     BestThreshold,
     Comparison,
@@ -20,7 +20,7 @@ class ModelScores(Value, frozen=True):
 
 
 class CompareSummary(Value, frozen=True):
-    task: Task
+    task: TaskName
     rows: int
     scored_rows: int
     positive: str | None

@@ -12,8 +12,8 @@ import numpy as np
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Column, Grid, Range, Settings, Steps, checked
-from steelyard.core.values import Task
-from steelyard.features.pipeline import Layout
+from steelyard.core.values import TaskName
+from steelyard.features.pipeline import FeatureSpec
 from steelyard.learners.catalog import LEARNERS, Learner
 
 MOST_CANDIDATES = 10_000
@@ -26,7 +26,7 @@ _STEP_TYPES = {field.name: field.type for field in msgspec.structs.fields(Steps)
 class Candidate:
     learner: Learner
     settings: Settings  # all of the learner's
-    layout: Layout
+    spec: FeatureSpec
     grid: int  # the place of its grid in the recipe
     point: Settings  # its values of that grid's keys
     raced: bool  # whether it may be stopped early
@@ -34,14 +34,14 @@ class Candidate:
 
 def spell_out(
     grids: Sequence[Grid],
-    task: Task,
+    task: TaskName,
     columns: Sequence[Column],
     steps: Steps,
     defaults: Sequence[Grid] = (),
 ) -> list[Candidate]:
     """Every combination of each grid's values. Only one of the `defaults` may be cut short."""
     candidates: list[Candidate] = []
-    layouts: dict[tuple[Any, ...], Layout] = {}
+    specs: dict[tuple[Any, ...], FeatureSpec] = {}
     for place, grid in enumerate(grids):
         suited = [name for name, learner in LEARNERS.items() if task in learner.tasks]
         require_one_of("learner", grid.learner, suited)
@@ -63,10 +63,10 @@ def spell_out(
             point = dict(zip(axes, values, strict=True))
             settings = {key: point.get(key, each.default) for key, each in learner.settings.items()}
             changes = tuple(item for item in point.items() if item[0] not in settings)
-            if changes not in layouts:
-                layouts[changes] = Layout.of(columns, steps, dict(changes))
+            if changes not in specs:
+                specs[changes] = FeatureSpec.of(columns, steps, dict(changes))
             candidates.append(
-                Candidate(learner, settings, layouts[changes], place, point, grid in defaults)
+                Candidate(learner, settings, specs[changes], place, point, grid in defaults)
             )
     return candidates
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from steelyard.search.folds import Bench, FoldResult, FoldTask
+from steelyard.search.folds import FoldResult, FoldRunner, FoldTask
 
 
 @dataclass
@@ -17,7 +17,7 @@ class Checkpoints:
     data: str  # a digest of all that a task reads
     resumed: int = 0
 
-    def load(self, bench: Bench, task: FoldTask) -> FoldResult | None:
+    def load(self, bench: FoldRunner, task: FoldTask) -> FoldResult | None:
         try:
             with self._path(bench, task).open("rb") as file, np.load(file) as kept:
                 found = FoldResult([*kept["raw"]], (*kept["losses"].tolist(),), kept["seconds"][()])
@@ -26,7 +26,7 @@ class Checkpoints:
         self.resumed += 1
         return found
 
-    def save(self, bench: Bench, task: FoldTask, result: FoldResult) -> None:
+    def save(self, bench: FoldRunner, task: FoldTask, result: FoldResult) -> None:
         path = self._path(bench, task)
         try:
             self.folder.mkdir(exist_ok=True)
@@ -36,7 +36,7 @@ class Checkpoints:
             with suppress(OSError):
                 path.unlink()
 
-    def _path(self, bench: Bench, task: FoldTask) -> Path:
+    def _path(self, bench: FoldRunner, task: FoldTask) -> Path:
         digest, fold = hashlib.sha256(f"{self.data}{task!r}".encode()), bench.folds[task.place]
         for part in (fold.training, fold.validation):
             digest.update(hashlib.sha256(bench.problem.target.rows[part].tobytes()).digest())

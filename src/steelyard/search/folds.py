@@ -9,7 +9,7 @@ from typing import Any
 from steelyard.core.arrays import Floats, Matrix
 from steelyard.core.errors import InputError
 from steelyard.core.recipe import Settings
-from steelyard.features.pipeline import Layout
+from steelyard.features.pipeline import FeatureSpec
 from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.predictors import Network
 from steelyard.learners.training_set import TrainingSet
@@ -21,7 +21,7 @@ from steelyard.splits.stratified import Fold
 class FoldTask:
     learner: str
     variants: list[Settings]
-    layout: Layout
+    spec: FeatureSpec
     place: int  # of the fold
     watches: bool  # whether it may stop when its loss on the validation rows stops falling
 
@@ -40,21 +40,21 @@ class _FoldData:
         self.built: tuple[TrainingSet, Matrix] | None = None
 
 
-class Bench:
+class FoldRunner:
     """What each worker holds. A fold's features are built once for the tasks that share them."""
 
     def __init__(self, problem: Problem, folds: list[Fold]) -> None:
         self.problem, self.folds = problem, folds
         self._lock = threading.Lock()
-        self._latest: tuple[int, dict[Layout, _FoldData]] = (-1, {})
+        self._latest: tuple[int, dict[FeatureSpec, _FoldData]] = (-1, {})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Bench, (self.problem, self.folds)
+        return FoldRunner, (self.problem, self.folds)
 
     def fit(self, task: FoldTask, seconds_left: float = inf) -> FoldResult:
         started = monotonic()
         try:
-            rows, unseen = self._features(task.place, task.layout)
+            rows, unseen = self._features(task.place, task.spec)
             if task.watches:
                 truth = self.problem.target.values[self.folds[task.place].validation]
                 rows = replace(rows, watched=(unseen, truth))
@@ -68,16 +68,16 @@ class Bench:
         losses = next((each.losses for each in predictors if isinstance(each, Network)), ())
         return FoldResult(raw, losses, monotonic() - started)
 
-    def _features(self, place: int, layout: Layout) -> tuple[TrainingSet, Matrix]:
+    def _features(self, place: int, spec: FeatureSpec) -> tuple[TrainingSet, Matrix]:
         with self._lock:
             # Tasks come fold by fold, so an earlier fold's features are of no more use.
             if self._latest[0] != place:
                 self._latest = (place, {})
-            data = self._latest[1].setdefault(layout, _FoldData())
+            data = self._latest[1].setdefault(spec, _FoldData())
         with data.lock:
             if data.built is None:
                 problem, fold = self.problem, self.folds[place]
-                features, rows = problem.take(fold.training).training_set(layout)
+                features, rows = problem.take(fold.training).training_set(spec)
                 unseen = features.apply(problem.prepared, problem.target.rows[fold.validation])
                 data.built = rows, unseen
             return data.built

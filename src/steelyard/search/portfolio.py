@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from steelyard.core.recipe import Grid
-from steelyard.features.prepared import Labels
+from steelyard.features.prepared import Categories
 from steelyard.search.problem import Problem
 
 _MANY_LABELS = 30
@@ -54,7 +54,7 @@ def _labels_in(problem: Problem) -> dict[str, int]:
     counts = {
         name: len(np.unique(labels.codes[problem.target.rows]))
         for name, labels in problem.prepared.items()
-        if isinstance(labels, Labels)
+        if isinstance(labels, Categories)
     }
     return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0])))
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.recipe import Column
-from steelyard.features.categories import OneOfK
-from steelyard.features.pipeline import Features, Layout
+from steelyard.features.categories import OneHot
+from steelyard.features.pipeline import Features, FeatureSpec
 from steelyard.features.prepared import Prepared
 from steelyard.features.text import Terms
 from steelyard.learners.training_set import TrainingSet
@@ -34,15 +34,15 @@ class Problem:
     def take(self, part: Ints) -> "Problem":
         return replace(self, target=self.target.take(part))
 
-    def training_set(self, layout: Layout) -> tuple[Features, TrainingSet]:
+    def training_set(self, spec: FeatureSpec) -> tuple[Features, TrainingSet]:
         target = self.target
-        features, matrix = Features.learn(layout, self.prepared, target, self.seed)
+        features, matrix = Features.learn(spec, self.prepared, target, self.seed)
         origins, steps = features.origins, list(enumerate(features.steps))
         is_text = np.isin(origins, [at for at, step in steps if isinstance(step, Terms)])
         categories = {
             step.column: np.flatnonzero(origins == at)
             for at, step in steps
-            if isinstance(step, OneOfK)
+            if isinstance(step, OneHot)
         }
         return features, TrainingSet(
             matrix, target.values, len(target.classes), is_text, self.seed, categories

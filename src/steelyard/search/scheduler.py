@@ -18,7 +18,7 @@ from steelyard.features.text import tokenizer_of
 from steelyard.learners.catalog import GUESS
 from steelyard.search.candidates import Candidate, sharing_a_run
 from steelyard.search.checkpoints import Checkpoints
-from steelyard.search.folds import Bench, FoldResult, FoldTask
+from steelyard.search.folds import FoldResult, FoldRunner, FoldTask
 from steelyard.search.problem import Problem
 from steelyard.splits.stratified import Fold
 
@@ -41,7 +41,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Means:
+class Resources:
     """What a search runs with. None of it changes the result, unless the deadline is reached."""
 
     threads: Threads
@@ -56,15 +56,15 @@ class Means:
 
 
 @contextmanager
-def running(problem: Problem, folds: list[Fold], means: Means) -> Iterator["Runner"]:
-    bench = Bench(problem, folds)
-    with means.workers.holding(bench) as submit:
-        yield Runner(bench, submit, means)
+def running(problem: Problem, folds: list[Fold], resources: Resources) -> Iterator["Scheduler"]:
+    bench = FoldRunner(problem, folds)
+    with resources.workers.holding(bench) as submit:
+        yield Scheduler(bench, submit, resources)
 
 
-class Runner:
-    def __init__(self, bench: Bench, submit: Submit, means: Means) -> None:
-        self.problem, self.folds, self.means = bench.problem, bench.folds, means
+class Scheduler:
+    def __init__(self, bench: FoldRunner, submit: Submit, resources: Resources) -> None:
+        self.problem, self.folds, self.resources = bench.problem, bench.folds, resources
         self.trials: dict[Candidate, Trial] = {}
         self.out_of_time = False
         self._bench, self._submit = bench, submit
@@ -73,30 +73,30 @@ class Runner:
 
     def run(self, candidates: Sequence[Candidate], places: range) -> None:
         """On the folds at these places, the earlier first."""
-        runs, timed = sharing_a_run(candidates), self.means.deadline < inf
+        runs, timed = sharing_a_run(candidates), self.resources.deadline < inf
         for each in candidates:
             self.trials.setdefault(each, Trial())
         self._total = self._done + len(runs) * (len(self.folds) - places.start)
-        self.means.progress(_STAGE, self._done, self._total)
+        self.resources.progress(_STAGE, self._done, self._total)
         # The slowest are listed last. Started first, they leave no core idle at the end; but
         # against the clock, the quick ones must have their turn.
         for place, run in product(places, runs if timed else runs[::-1]):
             if timed:  # whether a task is worth starting depends on the time when it can
-                self._collect(leaving=self.means.workers.width - 1)
+                self._collect(leaving=self.resources.workers.width - 1)
             self._start(run, place)
         self._collect(leaving=0)
 
     def _start(self, run: list[Candidate], place: int) -> None:
-        first, kept = run[0], self.means.checkpoints
+        first, kept = run[0], self.resources.checkpoints
         variants, watches = [each.settings for each in run], first.raced and place == 0
-        task = FoldTask(first.learner.name, variants, first.layout, place, watches)
+        task = FoldTask(first.learner.name, variants, first.spec, place, watches)
         deadline = self._time_to_stop() if first.learner is not GUESS else inf
         if kept and (result := kept.load(self._bench, task)):
             self._record(run, place, result)
         elif monotonic() + self.trials[first].seconds > deadline:
             self.out_of_time = True
         else:
-            future = self._submit(Bench.fit, task, deadline - monotonic())
+            future = self._submit(FoldRunner.fit, task, deadline - monotonic())
             self._pending[future] = run, task, deadline
 
     def _collect(self, leaving: int) -> None:
@@ -105,8 +105,8 @@ class Runner:
                 (run, task, deadline), result = self._pending.pop(future), future.result()
                 if monotonic() > deadline:
                     self.out_of_time = True
-                elif self.means.checkpoints and not result.failure:
-                    self.means.checkpoints.save(self._bench, task, result)
+                elif self.resources.checkpoints and not result.failure:
+                    self.resources.checkpoints.save(self._bench, task, result)
                 self._record(run, task.place, result)
 
     def _record(self, run: list[Candidate], place: int, result: FoldResult) -> None:
@@ -117,19 +117,19 @@ class Runner:
             trial.seconds, trial.failure = result.seconds, trial.failure or result.failure
             trial.losses = result.losses if place == 0 else trial.losses
         self._done += 1
-        self.means.progress(_STAGE, self._done, self._total)
+        self.resources.progress(_STAGE, self._done, self._total)
 
     def _time_to_stop(self) -> float:
         """Early enough to leave time for the final fits, but not before something has run."""
-        if self.means.deadline == inf:
+        if self.resources.deadline == inf:
             return inf
         ran = [t for each, t in self.trials.items() if t.raw and each.learner is not GUESS]
-        return self.means.deadline - 3 * max(trial.seconds for trial in ran) if ran else inf
+        return self.resources.deadline - 3 * max(trial.seconds for trial in ran) if ran else inf
 
 
 def count_once(problem: Problem, candidates: Sequence[Candidate], progress: Progress) -> None:
     """Counts each text column's widest n-grams, which then serve every narrower choice."""
-    wanted = {column for each in candidates for column in each.layout.columns}
+    wanted = {column for each in candidates for column in each.spec.columns}
     for name, texts in problem.prepared.items():
         if not isinstance(texts, Texts):
             continue

@@ -20,8 +20,8 @@ from steelyard.search.candidates import Candidate, spell_out
 from steelyard.search.portfolio import default_grids
 from steelyard.search.problem import Problem
 from steelyard.search.results import CandidateScore, LossCurve
-from steelyard.search.scheduler import Means, Runner, count_once, running
-from steelyard.search.validation import Judge, Judged
+from steelyard.search.scheduler import Resources, Scheduler, count_once, running
+from steelyard.search.validation import Validation, Validator
 from steelyard.splits.schemes import validation_folds
 from steelyard.splits.stratified import Fold
 
@@ -31,7 +31,7 @@ _MOST_SURVIVORS_A_GRID = 3
 
 
 @dataclass(frozen=True)
-class Choice:
+class SearchResult:
     members: dict[Candidate, float]  # with their weights; one, unless a blend won
     decision: Decision
     folds: list[Fold]
@@ -40,7 +40,7 @@ class Choice:
     loss_curve: LossCurve | None
     findings: list[Finding]
     out_of_fold: Predictions  # the winner's
-    opinions: list[Predictions]  # each member's own, out of fold
+    member_predictions: list[Predictions]  # each member's own, out of fold
 
     @property
     def validated(self) -> Ints:
@@ -53,12 +53,12 @@ class Choice:
 
     def train(self, problem: Problem) -> Model:
         pipelines = []
-        for layout in dict.fromkeys(each.layout for each in self.members):
-            features, rows = problem.training_set(layout)
+        for spec in dict.fromkeys(each.spec for each in self.members):
+            features, rows = problem.training_set(spec)
             fitted = [
                 (weight, each.learner.fit(rows, [each.settings])[0])
                 for each, weight in self.members.items()
-                if each.layout == layout
+                if each.spec == spec
             ]
             pipelines.append(Pipeline(features, _merged(fitted)))
         columns = tuple(replace(column, steps={}) for column in problem.columns)
@@ -75,23 +75,25 @@ def _merged(fitted: list[tuple[float, Predictor]]) -> tuple[tuple[float, Predict
     return ((1.0, Linear(weights, bias)), *(m for m in fitted if not isinstance(m[1], Linear)))
 
 
-def search(problem: Problem, recipe: Recipe, means: Means) -> tuple[Choice, tuple[Grid, ...]]:
+def search(
+    problem: Problem, recipe: Recipe, resources: Resources
+) -> tuple[SearchResult, tuple[Grid, ...]]:
     """The best of the recipe's candidates on these rows, and the grids that were searched."""
     defaults = default_grids(problem)
     grids = recipe.candidates or defaults
     candidates = spell_out(grids, problem.target.task, problem.columns, recipe.steps, defaults)
-    count_once(problem, candidates, means.progress)
+    count_once(problem, candidates, resources.progress)
     folds = validation_folds(problem.target, recipe.split, problem.seed)
-    with running(problem, folds, means) as runner:
+    with running(problem, folds, resources) as runner:
         return Search(runner, blend=bool(recipe.blend)).choose(candidates), grids
 
 
 class Search:
-    def __init__(self, runner: Runner, *, blend: bool) -> None:
+    def __init__(self, runner: Scheduler, *, blend: bool) -> None:
         self.runner, self.blend = runner, blend
-        self.judge = Judge(runner.problem, runner.folds)
+        self.judge = Validator(runner.problem, runner.folds)
 
-    def choose(self, candidates: Sequence[Candidate]) -> Choice:
+    def choose(self, candidates: Sequence[Candidate]) -> SearchResult:
         runner, folds = self.runner, self.runner.folds
         runner.run(candidates, range(1))
         # Rounds of boosting that were never reached are no candidates.
@@ -128,7 +130,7 @@ class Search:
             scores[chosen] = winner.summary(best.learner.name, best.learner.title, best.point)
         scores[chosen] = replace(scores[chosen], chosen=True)
         curve = self._loss_curve(judged)
-        return Choice(
+        return SearchResult(
             members,
             winner.decision,
             folds,
@@ -150,15 +152,17 @@ class Search:
             )
         return ran
 
-    def _judged(self, candidates: Sequence[Candidate]) -> dict[Candidate, Judged]:
-        def judge(candidate: Candidate) -> Judged:
+    def _judged(self, candidates: Sequence[Candidate]) -> dict[Candidate, Validation]:
+        def judge(candidate: Candidate) -> Validation:
             trial = self.runner.trials[candidate]
             raw = np.concatenate([trial.raw[at] for at in range(trial.folds)])
             return self.judge.judge(raw, trial.folds, guesses=candidate.learner is GUESS)
 
-        return dict(zip(candidates, self.runner.means.threads.map(judge, candidates), strict=True))
+        return dict(
+            zip(candidates, self.runner.resources.threads.map(judge, candidates), strict=True)
+        )
 
-    def _furthest(self, judged: dict[Candidate, Judged]) -> dict[Candidate, Judged]:
+    def _furthest(self, judged: dict[Candidate, Validation]) -> dict[Candidate, Validation]:
         """Those that ran the most folds. If time ran out, all that ran, on the folds they share."""
         learners = [found.folds for each, found in judged.items() if each.learner is not GUESS]
         most = max(learners or [len(self.runner.folds)])
@@ -176,7 +180,7 @@ class Search:
             if found.folds >= most
         }
 
-    def _survivors(self, judged: dict[Candidate, Judged]) -> list[Candidate]:
+    def _survivors(self, judged: dict[Candidate, Validation]) -> list[Candidate]:
         """A grid's best few go on, unless it clearly trails and is of no use to a blend."""
         leader = max(judged.values(), key=lambda each: each.merit)
         blend = self.judge.blend(judged) if self.blend else None
@@ -201,7 +205,7 @@ class Search:
                     kept.add(best)
         return [each for each in judged if each in kept]
 
-    def _loss_curve(self, judged: dict[Candidate, Judged]) -> LossCurve | None:
+    def _loss_curve(self, judged: dict[Candidate, Validation]) -> LossCurve | None:
         networks = [each for each in judged if self.runner.trials[each].losses]
         best = max(networks, key=lambda each: judged[each].merit, default=None)
         return LossCurve(best.settings, list(self.runner.trials[best].losses)) if best else None

@@ -24,7 +24,7 @@ _FEWEST_ROWS_IN_A_FOLD = 5
 
 
 @dataclass(frozen=True)
-class Judged:
+class Validation:
     raw: Floats
     decision: Decision
     predictions: Predictions
@@ -40,13 +40,13 @@ class Judged:
 
 
 @dataclass(frozen=True)
-class Blended:
+class Ensemble:
     shares: dict[Candidate, float]
     weights: dict[Candidate, float]  # on the members' raw scores, which differ in scale
-    judged: Judged
+    judged: Validation
 
 
-class Judge:
+class Validator:
     def __init__(self, problem: Problem, folds: list[Fold]) -> None:
         self.problem, self.folds = problem, folds
         truths = [problem.target.values[fold.validation] for fold in folds]
@@ -56,7 +56,7 @@ class Judge:
             len(each) < _FEWEST_ROWS_IN_A_FOLD or len(np.unique(each)) < classes for each in truths
         )
 
-    def judge(self, raw: Floats, folds: int, *, guesses: bool = False) -> Judged:
+    def judge(self, raw: Floats, folds: int, *, guesses: bool = False) -> Validation:
         problem, parts = self.problem, [fold.validation for fold in self.folds[:folds]]
         truth, metric = problem.target.values[np.concatenate(parts)], problem.metric
         decision = plain_decision(problem) if guesses else learn_decision(problem, truth, raw)
@@ -68,15 +68,15 @@ class Judge:
         score = float(np.mean(scores)) if scores else metric.measure(rows)
         merit = metric.sign * score if np.isfinite(score) else -np.inf
         loss = METRICS["log_loss" if decision.classes else "mse"].measure(rows)
-        return Judged(raw, decision, rows, folds, scores, score, merit, loss)
+        return Validation(raw, decision, rows, folds, scores, score, merit, loss)
 
-    def leads(self, ahead: Judged, behind: Judged, errors: float) -> bool:
+    def leads(self, ahead: Validation, behind: Validation, errors: float) -> bool:
         """By more than this many standard errors of their paired difference."""
         metric, pair = self.problem.metric, (ahead.predictions, behind.predictions)
         lead = metric.sign * (metric.measure(pair[0]) - metric.measure(pair[1]))
         return lead > 0 and lead > errors * paired_error(metric, *pair)
 
-    def blend(self, judged: Mapping[Candidate, Judged]) -> Blended | None:
+    def blend(self, judged: Mapping[Candidate, Validation]) -> Ensemble | None:
         """Of each grid's best candidate."""
         ranked = sorted(judged, key=lambda each: -judged[each].loss)
         best = list({each.grid: each for each in ranked if each.learner is not GUESS}.values())
@@ -91,7 +91,7 @@ class Judge:
         kept = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
         if len(kept) < 2:
             return None
-        return Blended(
+        return Ensemble(
             {best[at]: float(shares[at]) for at in kept},
             {best[at]: float(shares[at] * scales[at]) for at in kept},
             self.judge(np.tensordot(shares * scales, raw, 1), first.folds),

@@ -18,19 +18,19 @@ from fastapi_offline import FastAPIOffline
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.server import classic_routes, model_routes, table_routes, text_routes
-from steelyard.server.errors import Problem, answer_errors
+from steelyard.server.errors import ErrorBody, answer_errors
 from steelyard.server.guard import Guard
-from steelyard.server.settings import MOST_CONNECTIONS, MOST_JSON_BYTES, Settings
+from steelyard.server.settings import MOST_CONNECTIONS, MOST_JSON_BYTES, ServerSettings
 from steelyard.server.state import State
 
 _PAGE = Path(__file__).parent / "page"
 _REFUSALS: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": Problem, "description": "What is wrong, and what to do."},
-    503: {"model": Problem, "description": "The queue is full."},
+    "4XX": {"model": ErrorBody, "description": "What is wrong, and what to do."},
+    503: {"model": ErrorBody, "description": "The queue is full."},
 }
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: ServerSettings) -> FastAPI:
     state = State(settings)
 
     @asynccontextmanager
@@ -72,7 +72,7 @@ def create_app(settings: Settings) -> FastAPI:
     return app
 
 
-def serve(settings: Settings, port: int, announce: Callable[[str], None]) -> None:
+def serve(settings: ServerSettings, port: int, announce: Callable[[str], None]) -> None:
     """Until it is stopped. Port 0 takes any that is free."""
     with listening(settings.host, port) as listener:
         app, host = create_app(settings), settings.host.strip("[]")
@@ -112,7 +112,7 @@ def run(app: FastAPI, listener: socket.socket) -> None:
 
     class Server(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            app.state.shared.desk.close()  # so that those who wait for it are answered at once
+            app.state.shared.worker.close()  # so that those who wait for it are answered at once
             logging.getLogger("uvicorn.error").disabled = True  # a request that is cut is no news
             await super().shutdown(sockets)
 

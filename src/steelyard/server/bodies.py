@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from steelyard.core.recipe import DateOrder, DecimalMark
-from steelyard.core.values import Task
+from steelyard.core.values import TaskName
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
 from steelyard.server.uploads import ID
 
@@ -41,7 +41,7 @@ class OnTable(_Reading):
 
 
 class _Targeted(Body):
-    task: Task | None = None
+    task: TaskName | None = None
     positive: Name | None = None
     kind: dict[Name, Literal["number", "category", "text", "date", "id"]] | None = None
 
@@ -63,17 +63,17 @@ class Fit(_Reading, _Targeted):
     seed: Seed | None = None
 
 
-class Reported(OnTable):
+class WithReport(OnTable):
     report: bool = Field(False, description="Also make the HTML report, and give its address.")
     order: Names | None = None
     seed: Seed | None = None
 
 
-class _Judged(Reported):
+class _Judged(WithReport):
     truth: Name
     score: Names | None = None
     proba: Names | None = None
-    task: Task | None = None
+    task: TaskName | None = None
     positive: Name | None = None
     allow_unknown: bool = False
     weight: Name | None = None
@@ -96,7 +96,7 @@ class Compare(_Judged):
     metric: Names | None = None
 
 
-class Agree(Reported):
+class Agree(WithReport):
     item: Name | None = None
     rater: Name | None = None
     label: Name | None = None

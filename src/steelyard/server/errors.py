@@ -39,7 +39,7 @@ class BusyError(RefusalError):
     status, headers = 503, (("Retry-After", "30"),)
 
 
-class Problem(BaseModel):
+class ErrorBody(BaseModel):
     error: str
 
 

@@ -19,7 +19,7 @@ from steelyard.server.errors import (
     TooLargeError,
     refusal,
 )
-from steelyard.server.settings import Settings, address_of, is_loopback, most_bytes
+from steelyard.server.settings import ServerSettings, address_of, is_loopback, most_bytes
 
 _HOST = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9._-]+)(?::\d{1,5})?")
 _OWN_SOURCES = (
@@ -29,7 +29,7 @@ _INLINE_TOO = "; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inl
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
         self.app, self.settings = app, settings
         self._is_public = not is_loopback(settings.host)
         own = [settings.host, *settings.allowed_hosts, *[socket.gethostname()] * self._is_public]

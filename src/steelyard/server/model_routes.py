@@ -78,5 +78,5 @@ def predict_file(name: str, body: bodies.PredictFile, state: Shared, lang: Lang 
     model, data = state.model(name), state.uploads.path(body.upload)
     with state.outputs.new(f"{PurePath(data).stem[:30]}-predictions.{body.format}") as path:
         options = body.options("format") | {"out": path, "lang": lang}
-        result = state.desk.run(run_command, "predict", None, model, data, **options)
+        result = state.worker.run(run_command, "predict", None, model, data, **options)
     return answer(result | {"out": f"/v1/outputs/{path.parent.name}"})

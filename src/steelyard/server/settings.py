@@ -18,7 +18,7 @@ MOST_CONNECTIONS = 256
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
     data: Path
     models: tuple[Path, ...] = ()
     host: str = "127.0.0.1"

@@ -14,23 +14,23 @@ from steelyard.model.file import load_model
 from steelyard.model.model import Model
 from steelyard.server.errors import NotFoundError
 from steelyard.server.jobs import Jobs
-from steelyard.server.settings import Settings
-from steelyard.server.uploads import Shelf
-from steelyard.server.worker import Desk
+from steelyard.server.settings import ServerSettings
+from steelyard.server.uploads import FileStore
+from steelyard.server.worker import WorkerProcess
 
 _RUNS_KEPT_LOADED = 4
 
 
 class State:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ServerSettings) -> None:
         paths = [path.expanduser().absolute() for path in settings.models]
         # Every run's model has the same file name, so it goes by its folder's.
         names = [path.parent.name if path.stem == "model" else path.stem for path in paths]
         self.given = dict(zip(free_names(names, []), map(load_model, paths), strict=True))
         folder = settings.data.expanduser().absolute()
         self._lock = _claim(folder)
-        self.uploads, self.outputs = Shelf(folder / ".uploads"), Shelf(folder / ".outputs")
-        self.jobs, self.desk = Jobs(folder / "runs"), Desk()
+        self.uploads, self.outputs = FileStore(folder / ".uploads"), FileStore(folder / ".outputs")
+        self.jobs, self.worker = Jobs(folder / "runs"), WorkerProcess()
         self._load = lru_cache(_RUNS_KEPT_LOADED)(load_model)
 
     def model(self, name: str) -> Model:
@@ -45,7 +45,7 @@ class State:
 
     def close(self) -> None:
         self.jobs.interrupt()
-        self.desk.close()
+        self.worker.close()
         self._lock.release()
 
 

@@ -81,8 +81,8 @@ def _run(command: str, body: bodies.OnTable, state: State, lang: Lang) -> Respon
         raise InputError(Phrase("Give either upload or rows.", "请给出 upload 或 rows 之一。"))
     data = state.uploads.path(body.upload) if body.upload else of_records(body.rows or [], "rows")
     options = body.options() | {"lang": lang}
-    if not (isinstance(body, bodies.Reported) and body.report):
-        return answer(state.desk.run(run_command, command, None, data, **options))
+    if not (isinstance(body, bodies.WithReport) and body.report):
+        return answer(state.worker.run(run_command, command, None, data, **options))
     with state.outputs.new("report.html") as path:
-        result = state.desk.run(run_command, command, path, data, **options)
+        result = state.worker.run(run_command, command, path, data, **options)
     return answer(result | {"report": f"/v1/outputs/{path.parent.name}"})

@@ -32,7 +32,7 @@ def safe_name(given: str) -> str:
     return name or "table"
 
 
-class Shelf:
+class FileStore:
     def __init__(self, folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()

@@ -73,7 +73,7 @@ def _attend(line: Connection) -> None:
                 line.send(RuntimeError(traceback.format_exc()))
 
 
-class Desk:
+class WorkerProcess:
     """One process that stays warm, and takes its turns from a bounded queue."""
 
     def __init__(self) -> None:

@@ -24,8 +24,8 @@ from steelyard.text.annotators.downloads import install_models
 from steelyard.text.annotators.sentiment import require_encoder, with_sentiment
 from steelyard.text.inputs import (
     Options,
+    TextArgument,
     TextInput,
-    Texts,
     WordList,
     as_string,
     cutter_for,
@@ -54,7 +54,7 @@ def word_lists(
 
 
 def cut(
-    text: Texts = None,
+    text: TextArgument = None,
     *,
     mode: Mode = "precise",
     dictionary: WordList = None,
@@ -79,7 +79,7 @@ def cut(
 
 
 def stem(
-    text: Texts = None,
+    text: TextArgument = None,
     *,
     stemmer: stemming.Stemmer | None = None,
     language: str | None = None,
@@ -97,7 +97,7 @@ def stem(
 
 
 def lemma(
-    text: Texts = None, *, language: str | None = None, **options: Unpack[Options]
+    text: TextArgument = None, *, language: str | None = None, **options: Unpack[Options]
 ) -> TextResult:
     """Each English word's dictionary form."""
     with speaking(options.get("lang", "en")):
@@ -106,7 +106,7 @@ def lemma(
 
 
 def tag(
-    text: Texts = None,
+    text: TextArgument = None,
     *,
     dictionary: WordList = None,
     language: str | None = None,
@@ -119,7 +119,7 @@ def tag(
 
 
 def parse(
-    text: Texts = None,
+    text: TextArgument = None,
     *,
     format: Literal["tree", "svg", "conllu"] | None = None,
     language: str | None = None,
@@ -136,7 +136,7 @@ def parse(
 
 
 def phrases(
-    text: Texts = None, *, language: str | None = None, **options: Unpack[Options]
+    text: TextArgument = None, *, language: str | None = None, **options: Unpack[Options]
 ) -> TextResult:
     """Noun phrases (NP) and verb phrases (VP)."""
     with speaking(options.get("lang", "en")):
@@ -147,7 +147,7 @@ def phrases(
 
 
 def entities(
-    text: Texts = None, *, language: str | None = None, **options: Unpack[Options]
+    text: TextArgument = None, *, language: str | None = None, **options: Unpack[Options]
 ) -> TextResult:
     """People, places, organizations, dates, amounts and other named things."""
     with speaking(options.get("lang", "en")):
@@ -155,7 +155,7 @@ def entities(
         return analyse("entities", analysis, ["entities"], TextInput(text, options))
 
 
-def define(text: Texts = None, **options: Unpack[Options]) -> TextResult:
+def define(text: TextArgument = None, **options: Unpack[Options]) -> TextResult:
     """Each English word's senses in WordNet, with their synonyms and hypernyms."""
     with speaking(options.get("lang", "en")):
         source, look = TextInput(text, options), wordnet.require_english
@@ -163,7 +163,7 @@ def define(text: Texts = None, **options: Unpack[Options]) -> TextResult:
 
 
 def sentiment(
-    text: Texts = None,
+    text: TextArgument = None,
     *,
     model: "Model | PathLike | None" = None,
     positive: str | None = None,
@@ -177,9 +177,9 @@ def sentiment(
         look = partial(require_encoder, language_named(language)) if model is None else None
         if model is not None:
             from steelyard.model.file import as_model
-            from steelyard.text.annotators.model_sentiment import OwnSentiment
+            from steelyard.text.annotators.model_sentiment import ModelSentiment
 
-            analysis = OwnSentiment.of(as_model(model), positive, language_named(language))
+            analysis = ModelSentiment.of(as_model(model), positive, language_named(language))
             columns.append("sentiment_class")
         elif positive is not None:
             raise InputError(Phrase("--positive needs --model.", "--positive 需要 --model。"))
@@ -187,7 +187,7 @@ def sentiment(
 
 
 def keywords(
-    text: Texts = None,
+    text: TextArgument = None,
     *,
     method: ranking.Method = "tf-idf",
     top: int = 10,
@@ -219,7 +219,7 @@ def keywords(
 
 
 def similar(
-    text: Texts = None,
+    text: TextArgument = None,
     other: str | None = None,
     *,
     against: str | None = None,
@@ -236,7 +236,7 @@ def similar(
 ) -> "SimilarResult":
     """Two texts; or in a `file`: a query, `against` a column, `groups`, or each row's nearest."""
     from steelyard.text.similarity import Asked, liken
-    from steelyard.text.vectors import Space
+    from steelyard.text.vectors import VectorSpace
 
     with speaking(options.get("lang", "en")):
         require_one_of("measure", measure, ("cosine", "euclidean"))
@@ -249,5 +249,5 @@ def similar(
         require_between("jobs", options.get("jobs"), 1, 1024)
         cutter = cutter_for(None, dictionary, stop_words)
         tokenizer = Tokenizer(cutter.dictionary, tuple(sorted(cutter.stop_words)))
-        space = Space(terms, weighting, idf, tokenizer, encoder)
+        space = VectorSpace(terms, weighting, idf, tokenizer, encoder)
         return liken(space, measure, Asked(text, other, against, groups, top), options)

@@ -25,7 +25,7 @@ from steelyard.language.tokens import normalize
 from steelyard.schema.kinds import infer_kind
 from steelyard.text.annotators.cutting import Cutter
 
-Texts: TypeAlias = str | Iterable[str | None] | None
+TextArgument: TypeAlias = str | Iterable[str | None] | None
 WordList: TypeAlias = PathLike | Sequence[str] | None
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl", ".json")
@@ -57,7 +57,7 @@ def is_table(file: Data, column: str | None) -> bool:
 
 @dataclass(frozen=True)
 class TextInput:
-    text: Texts
+    text: TextArgument
     options: Options
 
     def __post_init__(self) -> None:

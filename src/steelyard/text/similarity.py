@@ -20,10 +20,10 @@ from steelyard.io.folders import joined_parts
 from steelyard.io.output import and_wrote, table_output
 from steelyard.io.reader import path_of
 from steelyard.io.table import Table
-from steelyard.text.inputs import Options, TextInput, Texts, as_string, texts_in
+from steelyard.text.inputs import Options, TextArgument, TextInput, as_string, texts_in
 from steelyard.text.neighbours import Measure, nearest
 from steelyard.text.result import Match, SimilarSummary
-from steelyard.text.vectors import Space, compare_rows
+from steelyard.text.vectors import VectorSpace, compare_rows
 
 _LINKS_A_TEXT = 20
 # The table, the columns to add to it, and the summary's own fields.
@@ -55,14 +55,14 @@ class SimilarResult(Result[SimilarSummary]):
 
 @dataclass(frozen=True)
 class Asked:
-    text: Texts
+    text: TextArgument
     other: str | None
     against: str | None
     groups: float | None
     top: int
 
 
-def liken(space: Space, measure: Measure, asked: Asked, options: Options) -> SimilarResult:
+def liken(space: VectorSpace, measure: Measure, asked: Asked, options: Options) -> SimilarResult:
     text, other, has_file = asked.text, asked.other, options.get("file") is not None
     if text is not None and not has_file and (options.get("lines") or not isinstance(text, str)):
         # Several texts are the rows, and any other is the query.
@@ -101,7 +101,7 @@ def liken(space: Space, measure: Measure, asked: Asked, options: Options) -> Sim
     return likening.run(partial(likening.neighbours, asked.top))
 
 
-def _compare_two(space: Space, texts: list[str], lang: Lang) -> SimilarResult:
+def _compare_two(space: VectorSpace, texts: list[str], lang: Lang) -> SimilarResult:
     vectors = space.vectors(texts, lambda *_: None)
     [cosine], [distance] = compare_rows(vectors, np.array([0]), np.array([1]))
     summary = SimilarSummary(2, None, [], None, [], float(cosine), float(distance))
@@ -112,7 +112,7 @@ def _compare_two(space: Space, texts: list[str], lang: Lang) -> SimilarResult:
 class Likening:
     """The ways to ask about a file, which is held whole: every row weighs on every term."""
 
-    space: Space
+    space: VectorSpace
     measure: Measure
     options: Options
 

@@ -17,14 +17,14 @@ from steelyard.language.tokenizer import Tokenizer
 from steelyard.language.tokens import is_word
 from steelyard.metrics.weighting import ratio
 
-Terms = Literal["characters", "words"]
+TermUnit = Literal["characters", "words"]
 
 _PAIRS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
-class Space:
-    terms: Terms = "characters"
+class VectorSpace:
+    terms: TermUnit = "characters"
     weighting: Weighting = "tf-idf"
     idf: IdfForm = "smooth"
     tokenizer: Tokenizer = Tokenizer()  # noqa: RUF009 (it is frozen)

@@ -18,19 +18,19 @@ from steelyard.audit.weaknesses import CurvePoint
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Grid
-from steelyard.features.pipeline import Layout
+from steelyard.features.pipeline import FeatureSpec
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
 from steelyard.model.profile import binned, drift, profiles_of
 from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
-from steelyard.search.scheduler import Means
-from steelyard.search.selection import Choice, failed, search
+from steelyard.search.scheduler import Resources
+from steelyard.search.selection import SearchResult, failed, search
 from steelyard.training.dataset import Plan
 from steelyard.training.holdout import Division
 from steelyard.training.importance import column_importance, telling_words
 from steelyard.training.result import ColumnImportance, WordGroup
-from steelyard.training.user_estimators import OwnEstimator
+from steelyard.training.user_estimators import UserEstimator
 
 Test = tuple[Problem, Target]
 
@@ -47,7 +47,7 @@ class Outcome:
     training: Target
     searched: Target  # the training rows, or the sample of them that the folds divide
     test: Target
-    choice: Choice
+    choice: SearchResult
     grids: tuple[Grid, ...]
     predictions: Predictions
     leaks: Leaks
@@ -68,7 +68,7 @@ class Experiment:
     plan: Plan
     estimators: Mapping[str, Any]
     raw_input: bool  # whether those estimators take the table, and not our features
-    means: Means
+    resources: Resources
     trains_two_at_once: bool
 
     def run(self, rows: Division) -> Outcome:
@@ -81,28 +81,30 @@ class Experiment:
         given = rows.whole if outer else rows.tests[0][0]
         training, searched, leaks, choice, grids = self._choose(given, searches_left=1)
 
-        self.means.progress(Phrase("Training the winner", "训练胜出的模型"), 0, 0)
+        self.resources.progress(Phrase("Training the winner", "训练胜出的模型"), 0, 0)
         refit = self.plan.recipe.refit and given is not rows.whole
         final = without(rows.whole, leaks.left_out) if refit else training
-        saved = self.means.threads.submit(choice.train, final)
+        saved = self.resources.threads.submit(choice.train, final)
         if not self.trains_two_at_once:
             saved.result()
-        tested = (self.means.threads.submit(choice.train, training) if refit else saved).result()
+        tested = (
+            self.resources.threads.submit(choice.train, training) if refit else saved
+        ).result()
         tests = [(without(problem, leaks.left_out), test) for problem, test in rows.tests]
         answers = answers or [self._answers(tested, *tests[0])]
         profiles = profiles_of(final.columns, final.prepared, final.target.rows)
 
-        self.means.progress(Phrase("Checking the result", "检查结果"), 0, 0)
+        self.resources.progress(Phrase("Checking the result", "检查结果"), 0, 0)
         findings = weaknesses.training_gap(training, choice, tested) + weaknesses.weak_slices(
             searched, choice
         )
         if rows.has_test_file:
             findings += drift(profiles, binned(profiles, training.prepared, tests[0][1].rows))
-        importance, curve, diagnosed = [], list[CurvePoint](), monotonic() < self.means.deadline
+        importance, curve, diagnosed = [], list[CurvePoint](), monotonic() < self.resources.deadline
         if diagnosed:
-            importance = column_importance(searched, choice, self.means.threads)
-            curve, trend = weaknesses.learning_curve(searched, choice, self.means.threads)
-            findings += hidden_structure(given, leaks.left_out, self.means.threads) + trend
+            importance = column_importance(searched, choice, self.resources.threads)
+            curve, trend = weaknesses.learning_curve(searched, choice, self.resources.threads)
+            findings += hidden_structure(given, leaks.left_out, self.resources.threads) + trend
         rivals = {}
         for name, estimator in self.estimators.items():
             try:
@@ -131,18 +133,18 @@ class Experiment:
 
     def _choose(
         self, problem: Problem, searches_left: int
-    ) -> tuple[Problem, Problem, Leaks, Choice, tuple[Grid, ...]]:
+    ) -> tuple[Problem, Problem, Leaks, SearchResult, tuple[Grid, ...]]:
         recipe, now = self.plan.recipe, monotonic()
-        deadline = now + (self.means.deadline - now) / searches_left
-        self.means.progress(Phrase("Looking for leaks", "查找泄露"), 0, 0)
-        leaks = find_leaks(problem, recipe.keep, self.means.threads)
+        deadline = now + (self.resources.deadline - now) / searches_left
+        self.resources.progress(Phrase("Looking for leaks", "查找泄露"), 0, 0)
+        leaks = find_leaks(problem, recipe.keep, self.resources.threads)
         clean = without(problem, leaks.left_out)
         searched = screening_sample(clean, recipe.split.search_rows)
         return (
             clean,
             searched,
             leaks,
-            *search(searched, recipe, replace(self.means, deadline=deadline)),
+            *search(searched, recipe, replace(self.resources, deadline=deadline)),
         )
 
     def _answers(self, model: Model, training: Problem, test: Target) -> Predictions:
@@ -151,7 +153,7 @@ class Experiment:
     def _with_leaks(self, tests: list[Test]) -> Predictions:
         some = [(sampled(problem), test) for problem, test in tests]
         answers = [
-            self._answers(probe(p, self.means.threads).train(p), p, test) for p, test in some
+            self._answers(probe(p, self.resources.threads).train(p), p, test) for p, test in some
         ]
         return _joined(answers, tests)
 
@@ -160,12 +162,12 @@ class Experiment:
         estimator: Any,
         values: Mapping[str, pl.Series],
         training: Problem,
-        choice: Choice,
+        choice: SearchResult,
         tests: list[Test],
     ) -> tuple[list[float], Predictions]:
-        layout = Layout.of(training.columns, self.plan.recipe.steps, {})
+        spec = FeatureSpec.of(training.columns, self.plan.recipe.steps, {})
         table = {column.name: values[column.name] for column in training.columns}
-        own, scores = OwnEstimator(estimator, layout, table if self.raw_input else None), []
+        own, scores = UserEstimator(estimator, spec, table if self.raw_input else None), []
         for fold in choice.folds:
             rows = own.answers(training.take(fold.training), training.target.take(fold.validation))
             if not training.metric.lacks(rows):

@@ -14,7 +14,7 @@ from steelyard.language.tokens import join_words
 from steelyard.learners.screening import association
 from steelyard.model.model import Model, Pipeline
 from steelyard.search.problem import Problem
-from steelyard.search.selection import Choice
+from steelyard.search.selection import SearchResult
 from steelyard.splits.stratified import Fold
 from steelyard.training.result import ColumnImportance, Word, WordGroup
 
@@ -26,7 +26,7 @@ _MOST_PROBES = 10_000
 
 
 def column_importance(
-    problem: Problem, choice: Choice, executor: Executor
+    problem: Problem, choice: SearchResult, executor: Executor
 ) -> list[ColumnImportance]:
     """How much worse the score on validation rows gets when a column is shuffled."""
     if len(problem.columns) < 2:
@@ -41,7 +41,7 @@ def column_importance(
     return [ColumnImportance(n, losses[n]) for n in sorted(losses, key=lambda n: -losses[n])]
 
 
-def _shuffled_losses(problem: Problem, choice: Choice, fold: Fold) -> dict[str, float]:
+def _shuffled_losses(problem: Problem, choice: SearchResult, fold: Fold) -> dict[str, float]:
     model, rng = choice.train(problem.take(fold.training)), np.random.default_rng(problem.seed)
     target = problem.target.take(rng.permutation(fold.validation)[:_MOST_ROWS])
     blocks = [each.features.blocks(problem.prepared, target.rows) for each in model.pipelines]

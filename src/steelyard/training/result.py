@@ -5,7 +5,7 @@ from steelyard.audit.weaknesses import CurvePoint
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
-from steelyard.core.values import Task, Value
+from steelyard.core.values import TaskName, Value
 from steelyard.evaluation.results import (
     Evaluated,
     Scores,
@@ -21,7 +21,7 @@ class InspectSummary(Value, frozen=True):
     rows: int
     columns: list[ColumnSummary]
     findings: list[Finding]
-    task: Task | None = None
+    task: TaskName | None = None
     target: TargetSummary | None = None
     classes: list[str] | None = None
     positive: str | None = None
@@ -42,7 +42,7 @@ class SplitSummary(Value, frozen=True):
     seed: int
 
 
-class Rival(Value, frozen=True):
+class EstimatorScores(Value, frozen=True):
     """A user's own estimator, put through the same folds and the same test."""
 
     name: str
@@ -51,7 +51,7 @@ class Rival(Value, frozen=True):
     comparison: Phrase | None
 
 
-class ScoredApart(Value, frozen=True):
+class SideScores(Value, frozen=True):
     """Figures that are shown beside the result and are no part of it."""
 
     rows: int
@@ -96,9 +96,9 @@ class FitSummary(Evaluated, frozen=True):
     words: list[WordGroup]
     grids: list[GridScores]
     loss_curve: LossCurve | None
-    estimators: list[Rival]
-    with_leaks: ScoredApart | None
-    seen_in_training: ScoredApart | None
+    estimators: list[EstimatorScores]
+    with_leaks: SideScores | None
+    seen_in_training: SideScores | None
     learning_curve: list[CurvePoint]
     suspect_labels: int
     checks: list[Check]

@@ -26,7 +26,13 @@ from steelyard.schema.target import Target
 from steelyard.search.grids import describe_grids
 from steelyard.training.dataset import Plan
 from steelyard.training.fit import Outcome
-from steelyard.training.result import FitSummary, Rival, SavedModel, ScoredApart, SplitSummary
+from steelyard.training.result import (
+    EstimatorScores,
+    FitSummary,
+    SavedModel,
+    SideScores,
+    SplitSummary,
+)
 
 
 @dataclass(frozen=True)
@@ -101,19 +107,19 @@ class Run:
             checks=checks_of(findings, self._checks_not_run()),
         )
 
-    def _apart(self, rows: Predictions | None) -> ScoredApart | None:
+    def _apart(self, rows: Predictions | None) -> SideScores | None:
         return (
             None
             if rows is None
-            else ScoredApart(len(rows), estimate_all(rows, self.plan.target.scope))
+            else SideScores(len(rows), estimate_all(rows, self.plan.target.scope))
         )
 
     def _findings(
         self,
         scores: Scores,
         guessing: Guessing | None,
-        with_leaks: ScoredApart | None,
-        seen: ScoredApart | None,
+        with_leaks: SideScores | None,
+        seen: SideScores | None,
     ) -> list[Finding]:
         outcome, metric, name = self.outcome, METRICS[self.plan.metric], self.plan.metric
         findings = cautions.against_guessing(metric, guessing)
@@ -185,7 +191,7 @@ class Run:
             seed=self.plan.seed,
         )
 
-    def _rival(self, name: str, ours: Scores) -> Rival:
+    def _rival(self, name: str, ours: Scores) -> EstimatorScores:
         (fold_scores, rows), metric = self.outcome.rivals[name], self.plan.metric
         scores, sentence = estimate_all(rows, self.plan.target.scope), None
         if isinstance(scores[metric], Estimate) and isinstance(ours[metric], Estimate):
@@ -193,7 +199,7 @@ class Run:
             sentence = compare_pairs(METRICS[metric], {own: self.outcome.predictions, name: rows})[
                 0
             ].sentence
-        return Rival(name, list(filter(isfinite, fold_scores)), scores, sentence)
+        return EstimatorScores(name, list(filter(isfinite, fold_scores)), scores, sentence)
 
     def test_predictions(self) -> pl.DataFrame:
         """The test rows with their row numbers, and with the target as it was scored."""

@@ -8,24 +8,24 @@ import numpy as np
 import polars as pl
 from sklearn.base import clone
 
-from steelyard.features.pipeline import Layout
+from steelyard.features.pipeline import FeatureSpec
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
 
 
 @dataclass(frozen=True)
-class OwnEstimator:
+class UserEstimator:
     """It is given our features or, if there is a `table`, the columns as they were read."""
 
     estimator: Any
-    layout: Layout
+    spec: FeatureSpec
     table: Mapping[str, pl.Series] | None
 
     def answers(self, training: Problem, tested: Target) -> Predictions:
         known = training.target
         if self.table is None:
-            features, rows = training.training_set(self.layout)
+            features, rows = training.training_set(self.spec)
             seen, unseen = rows.matrix, features.apply(training.prepared, tested.rows)
             # Some estimators take no sparse matrix; without text, dense is small enough.
             if not rows.is_text.any():

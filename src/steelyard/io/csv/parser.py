@@ -28,12 +28,12 @@ _BATCH_ROWS = 20_000
 _MOST_PADDING = 20_000_000
 
 
-class Grid(NamedTuple):
+class CellGrid(NamedTuple):
     cells: pl.DataFrame
     widths: Ints  # the fields that each row had before it was padded
 
     @classmethod
-    def joined(cls, grids: Sequence["Grid"]) -> "Grid":
+    def joined(cls, grids: Sequence["CellGrid"]) -> "CellGrid":
         cells = pl.concat([grid.cells for grid in grids], how="diagonal")
         return cls(cells, np.concatenate([grid.widths for grid in grids]))
 
@@ -64,7 +64,7 @@ class Parser:
     def separator(self) -> str | None:
         return None if self._mark == _ONE_COLUMN else self._mark
 
-    def grids(self, blocks: Iterator[bytes]) -> Iterator[Grid]:
+    def grids(self, blocks: Iterator[bytes]) -> Iterator[CellGrid]:
         unfinished = b""
         for piece, is_last, plain in self._tried_ahead(blocks):
             text = unfinished + piece
@@ -73,7 +73,7 @@ class Parser:
             if plain is None or unfinished or self.keeps_quotes:
                 grid, stop = self._parse(text, is_last)
             else:
-                grid, stop = Grid(plain, np.full(plain.height, self._width)), len(text)
+                grid, stop = CellGrid(plain, np.full(plain.height, self._width)), len(text)
             if not (self._has_quoted_cells or self.keeps_quotes or is_last) and b'"' in text:
                 self._has_quoted_cells = bool(self._cell_in_quotes.search(text, 0, stop))
             self._rows_done += len(grid.widths)
@@ -102,7 +102,7 @@ class Parser:
             if ahead:
                 yield ahead.result()
 
-    def _parse(self, text: bytes, is_last: bool) -> tuple[Grid, int]:
+    def _parse(self, text: bytes, is_last: bool) -> tuple[CellGrid, int]:
         """The whole rows, and where they stop."""
         if self.keeps_quotes:
             return self._by_rows(text, is_last, quoting=csv.QUOTE_NONE)
@@ -116,10 +116,10 @@ class Parser:
             self.keeps_quotes = True
             return grid, stop
 
-    def _by_rows(self, lines: bytes, is_last: bool, **style: Any) -> tuple[Grid, int]:
+    def _by_rows(self, lines: bytes, is_last: bool, **style: Any) -> tuple[CellGrid, int]:
         source = io.StringIO(lines.decode(), newline="")
         rows, end = list[list[str]](), 0
-        grids = [Grid(pl.DataFrame(schema={"0": pl.String}), np.zeros(0, dtype=np.int64))]
+        grids = [CellGrid(pl.DataFrame(schema={"0": pl.String}), np.zeros(0, dtype=np.int64))]
         try:
             for row in csv.reader(source, delimiter=self._mark, **style):
                 rows.append(row)
@@ -134,9 +134,9 @@ class Parser:
                 raise _BrokenQuoteError(done + 1) from error
         source.seek(end)
         stop = len(lines) - len(source.read().encode())
-        return Grid.joined([*grids, self._grid(rows, grids)]), stop
+        return CellGrid.joined([*grids, self._grid(rows, grids)]), stop
 
-    def _grid(self, rows: list[list[str]], earlier: list[Grid]) -> Grid:
+    def _grid(self, rows: list[list[str]], earlier: list[CellGrid]) -> CellGrid:
         widths = np.array([len(row) for row in rows], dtype=np.int64)
         widest = int(widths.max(initial=0))
         require_shape(self._name, 1, widest)
@@ -147,7 +147,7 @@ class Parser:
         cells = pl.DataFrame(
             pl.Series(str(place), column, dtype=pl.String) for place, column in enumerate(columns)
         )
-        return Grid(cleaned(cells), widths)
+        return CellGrid(cleaned(cells), widths)
 
 
 class _BrokenQuoteError(Exception):

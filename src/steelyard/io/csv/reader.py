@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted
-from steelyard.io.csv.parser import Grid, Parser, too_wide
-from steelyard.io.layout.body import Layout, continued, find_layout, skipped_rows
+from steelyard.io.csv.parser import CellGrid, Parser, too_wide
+from steelyard.io.layout.body import TableLayout, continued, find_layout, skipped_rows
 from steelyard.io.limits import empty_file
 from steelyard.io.table import Source, Table
 from steelyard.io.tally import Tally
@@ -53,27 +53,29 @@ def delimited_tables(
             yield Table(cells, source, rows + start, findings, frozenset(cells.columns))
         if is_last:
             return
-        start, shape = start + len(grid.widths), Grid(grid.cells.clear(), grid.widths[:0])
+        start, shape = start + len(grid.widths), CellGrid(grid.cells.clear(), grid.widths[:0])
         grid, is_last = next(batches)
-        grid = Grid.joined([shape, grid])
+        grid = CellGrid.joined([shape, grid])
         layout = continued(layout, grid.cells, ends=is_last)
 
 
-def _batches(grids: Iterator[Grid], whole: bool, name: str) -> Iterator[tuple[Grid, bool]]:
+def _batches(grids: Iterator[CellGrid], whole: bool, name: str) -> Iterator[tuple[CellGrid, bool]]:
     """Each with whether it is the last."""
-    held: list[Grid] = []
+    held: list[CellGrid] = []
     for grid in grids:
         rows = min(len(grid.widths), sum(len(each.widths) for each in held))
         if not whole and rows >= _FEWEST_ROWS:
-            yield Grid.joined(held), False
+            yield CellGrid.joined(held), False
             held = []
         held.append(grid)
     if not held:
         raise empty_file(name)
-    yield Grid.joined(held), True
+    yield CellGrid.joined(held), True
 
 
-def _require_no_spill(grid: Grid, layout: Layout, width: int, source: Source, start: int) -> None:
+def _require_no_spill(
+    grid: CellGrid, layout: TableLayout, width: int, source: Source, start: int
+) -> None:
     """A row with cells beyond the header has been shifted by a stray separator."""
     named = set(layout.columns.values())
     for place in range(grid.cells.width):

@@ -20,7 +20,7 @@ _TOP_ROWS, _TOP_CELLS = 200, 200_000
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """Positions in the grid."""
 
     header: int | None
@@ -33,7 +33,7 @@ class Layout:
 
 def find_layout(
     grid: pl.DataFrame, name: str, expected: Sequence[str], *, ends: bool = True
-) -> Layout:
+) -> TableLayout:
     """The row with the most of the `expected` column names, if any has some, is the header."""
     occupied = _occupied(grid)
     if not len(occupied):
@@ -60,7 +60,7 @@ def find_layout(
     rows, blanks = _with_blanks(rows, occupied, start, rows[-1] if ends else len(grid), places)
     wanted = [given.get(at, f"column_{at + 1}") for at in places]
     names = free_names(wanted, [])
-    return Layout(
+    return TableLayout(
         header,
         titles,
         rows,
@@ -70,7 +70,7 @@ def find_layout(
     )
 
 
-def continued(layout: Layout, grid: pl.DataFrame, *, ends: bool) -> Layout:
+def continued(layout: TableLayout, grid: pl.DataFrame, *, ends: bool) -> TableLayout:
     """For a further batch of the same file."""
     occupied = _occupied(grid)
     rows, left_out = _body(grid, layout.titles, occupied, ends=ends, seen_whole=False)

@@ -24,13 +24,13 @@ _NAMES: dict[Polarity, str] = {
 
 
 @dataclass(frozen=True)
-class OwnSentiment:
+class ModelSentiment:
     model: Model
     sides: tuple[Polarity, ...]  # of each class
     language: Language | None
 
     @classmethod
-    def of(cls, model: Model, positive: str | None, language: Language | None) -> "OwnSentiment":
+    def of(cls, model: Model, positive: str | None, language: Language | None) -> "ModelSentiment":
         if not model.classes or len(model.columns) > 1 or model.columns[0].kind != "text":
             raise InputError(
                 Phrase(
