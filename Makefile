@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-deep lint
+.PHONY: demo test test-quick test-deep lint
 
 demo: .venv/installed
 	$(BIN)/steelyard fit sample:reviews --target label --out steelyard-demo --force
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto
+
+test-quick: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto -m "not slow"
 
 # PyTorch is large, so the encoder's tests have an environment of their own.
 test-deep: .venv-deep/installed

@@ -27,6 +27,7 @@ def our_grid(table):
     """From raw texts to the best of the eight, on one core."""
     from steelyard.core.parallel import local_executor
     from steelyard.core.recipe import Column, Grid, Recipe, Steps
+    from steelyard.core.tasks import Binary
     from steelyard.features.prepared import prepare
     from steelyard.metrics.table import METRICS
     from steelyard.schema.target import Target
@@ -35,7 +36,7 @@ def our_grid(table):
     from steelyard.search.selection import search
 
     columns, labels = (Column("review", "text"),), table["label"].to_numpy()
-    target = Target("label", "binary", np.arange(len(table)), labels, ("0", "1"), 1)
+    target = Target("label", Binary(("0", "1"), 1), np.arange(len(table)), labels)
     prepared = prepare(columns, {"review": table["review"]})
     grid = Grid("linear_svm", {"words": NGRAMS, "C": STRENGTHS})
     recipe = Recipe(format=1, target="label", steps=Steps(characters="none"), candidates=(grid,))

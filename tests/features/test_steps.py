@@ -11,6 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 
 from steelyard.core.recipe import Column, Steps
+from steelyard.core.tasks import task_of
 from steelyard.features.categories import unseen_labels
 from steelyard.features.ngrams import count_ngrams
 from steelyard.features.pipeline import Features, FeatureSpec
@@ -31,7 +32,9 @@ class Learned:
         self.prepared, rows = prepare(columns, values), np.arange(len(cells[0]))
         y = np.zeros(len(rows)) if y is None else y
         classes = tuple(map(str, np.unique(y))) if y.dtype.kind == "i" else ()
-        target = Target("y", "multiclass", rows, y, classes).take(rows[:training])
+        target = Target("y", task_of(classes, 1 if len(classes) == 2 else None), rows, y).take(
+            rows[:training]
+        )
         layout = FeatureSpec.of(columns, Steps(**steps), {})
         self.features, self.training = Features.learn(layout, self.prepared, target, seed=0)
         self.rows = self.features.apply(self.prepared, rows).toarray()

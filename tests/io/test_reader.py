@@ -64,7 +64,7 @@ def test_first_non_ascii_byte_far_in(csv_file):
 
 def test_encoding_option(csv_file):
     path = csv_file("名稱,數量\n蘋果,3\n", encoding="big5")
-    assert read_table(path, encoding="big5").cells.columns == ["名稱", "數量"]
+    assert read_table(path, {"encoding": "big5"}).cells.columns == ["名稱", "數量"]
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_workbook_as_people_make_it(tmp_path):
     codes = [each.code for each in read_table(path).findings]
     assert codes == ["rows-skipped", "rows-skipped", "other-sheets"]
     with pytest.raises(InputError, match="Did you mean 'empty'"):
-        read_table(path, sheet="emty")
+        read_table(path, {"sheet": "emty"})
 
 
 WORDS = st.text(st.sampled_from('ab好 ,;"\n\t|'), max_size=6).map(lambda text: f"x{text}y")

@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steelyard.splits.stratified import bands, hold_out, k_fold
+from steelyard.core.tasks import Regression
+from steelyard.splits.stratified import hold_out, k_fold
 
 STRATA = st.lists(st.integers(1, 60), min_size=1, max_size=8).map(
     lambda sizes: np.random.default_rng(0).permutation(np.repeat(np.arange(len(sizes)), sizes))
@@ -31,4 +32,7 @@ def test_folds_keep_each_share_to_within_a_row(strata, count, seed):
 
 
 def test_bands_follow_the_values():
-    assert bands(np.arange(100.0)[::-1]).tolist() == np.repeat(np.arange(10), 10)[::-1].tolist()
+    assert (
+        Regression().strata(np.arange(100.0)[::-1]).tolist()
+        == np.repeat(np.arange(10), 10)[::-1].tolist()
+    )

@@ -141,7 +141,7 @@ def _read_stacked(reader: ColumnReader, stacked: _Stacked, order: Sequence[str])
     if "NA" not in order and not tidy(cells).has_nulls():
         cells = as_text(cells).set((tidy(cells) == "NA").fill_null(False), None)
     one = Table(pl.DataFrame({name: cells}), table.source, table.row_numbers[stacked.row])
-    together = ColumnReader(one, reader.decimal, reader.dates)
+    together = ColumnReader(one, reader.options)
     if with_a_value(tidy(cells)).is_empty():
         raise no_overlap()
     target = read_labels(together, name, None)
@@ -161,7 +161,7 @@ def _on_a_scale(
     target: Target, order: Sequence[str], level: Level | None, place: Place
 ) -> tuple[list[str], Ints, Floats | None, bool]:
     """The labels, each rating's place among them, their numbers, and whether they are few."""
-    labels, codes, scale = list(target.classes), target.values, target.scale
+    labels, codes, scale = list(target.task.classes), target.values, target.task.scale
     if not labels:
         scale, codes = np.unique(target.values, return_inverse=True)
         labels = as_text(pl.Series(scale)).to_list()
@@ -174,7 +174,7 @@ def _on_a_scale(
         raise needs_order()
     # Half stars are steps of a scale; five different readings from five items are not.
     steps = len(labels) <= min(MOST_WHOLE_NUMBER_CLASSES, len(codes) / 4)
-    points = bool(target.classes) and len(labels) <= _MOST_POINTS
+    points = bool(target.task.classes) and len(labels) <= _MOST_POINTS
     categorical = scale is None or steps or points or level == "nominal"
     if categorical and len(labels) > MOST_CLASSES:
         raise too_many_labels(len(labels))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
+from typing import Unpack, get_args
 
 import numpy as np
 import polars as pl
@@ -12,13 +12,13 @@ from steelyard.agreement import breakdown, checks
 from steelyard.agreement.inputs import RatingTable, read_ratings
 from steelyard.agreement.result import AgreeSummary, DisputedItem
 from steelyard.api.reported import Reported
-from steelyard.core.errors import require_one_of, speaking
+from steelyard.core.errors import require_one_of
+from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Names, PathLike, names, require_seed
-from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.evaluation.mistakes import excerpt
 from steelyard.io.cells import as_text, nameless
-from steelyard.io.reader import Data, read_table
+from steelyard.io.reader import Data
 from steelyard.io.table import free_names
 from steelyard.io.writer import table_bytes
 from steelyard.metrics.raters import agreement, consensus
@@ -50,6 +50,7 @@ class AgreeResult(Reported[AgreeSummary]):
         return super().files() | {name: table_bytes(tables[name], Path(name)) for name in tables}
 
 
+@public
 def agree(
     data: Data,
     *,
@@ -62,64 +63,60 @@ def agree(
     seed: int | None = None,
     out: PathLike | None = None,
     force: bool = False,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    decimal: DecimalMark | None = None,
-    dates: DateOrder | None = None,
     lang: Lang = "en",
+    **reading: Unpack[ReadOptions],
 ) -> AgreeResult:
     """How far raters agree. The table has a column a rater or, with `rater`, a row a rating."""
-    with speaking(lang):
-        if level is not None:
-            require_one_of("level", level, get_args(Level))
-        reader = ColumnReader(read_table(data, encoding=encoding, sheet=sheet), decimal, dates)
-        table = read_ratings(
-            reader,
-            item=item,
-            rater=rater,
-            label=label,
-            columns=names(column),
-            order=listed_labels(order),
-            level=level,
-            seed=require_seed(seed),
-        )
-        ratings = table.first
-        scores = breakdown.agreement_scores(ratings, categorical=table.categorical)
-        categories = breakdown.by_category(ratings, table.labels) if table.categorical else []
-        by_rater, offset = breakdown.by_rater(ratings, table.raters), breakdown.offset(ratings)
-        agreed = _consensus(table)
-        summary = AgreeSummary(
-            rows=len(reader.table),
-            items=len(table.items),
-            ratings=len(table.every.item),
-            level=ratings.level,
-            classes=table.labels if table.categorical else None,
-            metric="krippendorff_alpha",
-            metrics=scores,
-            fleiss_z=agreement.fleiss_z(ratings) if table.categorical else None,
-            offset=offset,
-            findings=[
-                *checks.kappa_paradox(scores, categories),
-                *checks.constant_offset(scores, offset, table.raters),
-                *checks.raters_apart(by_rater),
-                *checks.few_items(int((ratings.per_item > 1).sum())),
-                *checks.majority_ties(next(iter(agreed.values())).null_count()),
-                *reader.table.findings,
-                *reader.findings,
-            ],
-            source=reader.table.source,
-            raters=by_rater,
-            pair_metric=breakdown.pair_metric(ratings),
-            pairs=breakdown.rater_pairs(ratings, table.raters),
-            categories=categories,
-            disputed=_disputed(table),
-        )
-        [name] = free_names(["label"], table.context.columns)
-        labelled = {how: table.context.hstack([each.alias(name)]) for how, each in agreed.items()}
-        result = AgreeResult(summary, lang, [reader.table.path], labelled)
-        if out is not None:
-            result.save(out, force=force)
-        return result
+    if level is not None:
+        require_one_of("level", level, get_args(Level))
+    reader = ColumnReader.open(data, reading)
+    table = read_ratings(
+        reader,
+        item=item,
+        rater=rater,
+        label=label,
+        columns=names(column),
+        order=listed_labels(order),
+        level=level,
+        seed=require_seed(seed),
+    )
+    ratings = table.first
+    scores = breakdown.agreement_scores(ratings, categorical=table.categorical)
+    categories = breakdown.by_category(ratings, table.labels) if table.categorical else []
+    by_rater, offset = breakdown.by_rater(ratings, table.raters), breakdown.offset(ratings)
+    agreed = _consensus(table)
+    summary = AgreeSummary(
+        rows=len(reader.table),
+        items=len(table.items),
+        ratings=len(table.every.item),
+        level=ratings.level,
+        classes=table.labels if table.categorical else None,
+        metric="krippendorff_alpha",
+        metrics=scores,
+        fleiss_z=agreement.fleiss_z(ratings) if table.categorical else None,
+        offset=offset,
+        findings=[
+            *checks.kappa_paradox(scores, categories),
+            *checks.constant_offset(scores, offset, table.raters),
+            *checks.raters_apart(by_rater),
+            *checks.few_items(int((ratings.per_item > 1).sum())),
+            *checks.majority_ties(next(iter(agreed.values())).null_count()),
+            *reader.table.findings,
+            *reader.findings,
+        ],
+        source=reader.table.source,
+        raters=by_rater,
+        pair_metric=breakdown.pair_metric(ratings),
+        pairs=breakdown.rater_pairs(ratings, table.raters),
+        categories=categories,
+        disputed=_disputed(table),
+    )
+    [name] = free_names(["label"], table.context.columns)
+    labelled = {how: table.context.hstack([each.alias(name)]) for how, each in agreed.items()}
+    result = AgreeResult(summary, lang, [reader.table.path], labelled)
+    if out is not None:
+        result.save(out, force=force)
+    return result
 
 
 def _consensus(table: RatingTable) -> dict[str, pl.Series]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
 from steelyard.api.reported import Reported
 from steelyard.audit import cautions
-from steelyard.core.errors import InputError, require_one_of, speaking
+from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Names, PathLike, names, require_seed
-from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.values import TaskName
 from steelyard.evaluation.comparison import compare_pairs
 from steelyard.io.reader import Data
@@ -41,6 +42,7 @@ class CompareResult(Reported[CompareSummary]):
         return compare_page(self.summary, self.charts, self.lang)
 
 
+@public
 def compare(
     data: Data,
     truth: str,
@@ -60,69 +62,63 @@ def compare(
     seed: int | None = None,
     out: PathLike | None = None,
     force: bool = False,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    decimal: DecimalMark | None = None,
-    dates: DateOrder | None = None,
     lang: Lang = "en",
+    **reading: Unpack[ReadOptions],
 ) -> CompareResult:
     """Says whether one model is really better than another, on the same rows."""
-    with speaking(lang):
-        answers = open_sheet(data, pred_file, id, encoding, sheet, decimal, dates)
-        columns = _models(
-            answers.answers.table, names(pred), names(score), names(proba), allow_unknown
-        )
-        target = read_truth(
-            answers,
-            truth,
-            list(columns.values()),
-            task=task,
-            positive=positive,
-            order=listed_labels(order),
-        )
-        scored = Scored.of(answers, target, weight, group, require_seed(seed))
-        models = {name: scored.answers(each) for name, each in columns.items()}
-        first = next(iter(models.values()))
+    answers = open_sheet(data, pred_file, id, reading)
+    columns = _models(answers.answers.table, names(pred), names(score), names(proba), allow_unknown)
+    target = read_truth(
+        answers,
+        truth,
+        list(columns.values()),
+        task=task,
+        positive=positive,
+        order=listed_labels(order),
+    )
+    scored = Scored.of(answers, target, weight, group, require_seed(seed))
+    models = {name: scored.answers(each) for name, each in columns.items()}
+    first = next(iter(models.values()))
 
-        suited = metrics_for(target.scope, averages=True)
-        usual = "rmse" if not target.classes else "roc_auc" if first.is_ranked else "accuracy"
-        wanted = list(dict.fromkeys(names(metric))) or [usual]
-        for name in wanted:
-            require_one_of("metric", name, list(suited))
-        comparisons = [each for name in wanted for each in compare_pairs(suited[name], models)]
-        wins = [each.better for each in comparisons if each.metric == wanted[0]]
-        summary = CompareSummary(
-            task=target.task,
-            rows=len(answers.truth.table),
-            scored_rows=len(first),
-            positive=target.positive_label,
-            classes=list(target.classes) or None,
-            metric=wanted[0],
-            best=next((name for name in models if wins.count(name) == len(models) - 1), None),
-            models=[
-                ModelScores(name, {each: suited[each].estimate(rows) for each in wanted})
+    suited = metrics_for(target.task.scope, averages=True)
+    usual = "rmse" if not target.task.classes else "roc_auc" if first.is_ranked else "accuracy"
+    wanted = list(dict.fromkeys(names(metric))) or [usual]
+    for name in wanted:
+        require_one_of("metric", name, list(suited))
+    comparisons = [each for name in wanted for each in compare_pairs(suited[name], models)]
+    wins = [each.better for each in comparisons if each.metric == wanted[0]]
+    summary = CompareSummary(
+        task=target.task.name,
+        rows=len(answers.truth.table),
+        scored_rows=len(first),
+        positive=target.task.positive_label,
+        classes=list(target.task.classes) or None,
+        metric=wanted[0],
+        best=next((name for name in models if wins.count(name) == len(models) - 1), None),
+        models=[
+            ModelScores(name, {each: suited[each].estimate(rows) for each in wanted})
+            for name, rows in models.items()
+        ],
+        comparisons=comparisons,
+        findings=[
+            *(
+                finding
                 for name, rows in models.items()
-            ],
-            comparisons=comparisons,
-            findings=[
-                *(
-                    finding
-                    for name, rows in models.items()
-                    if rows.is_ranked
-                    for finding in cautions.reversed_scores(
-                        suited["roc_auc"].measure(rows), name, target.positive_label
-                    )
-                ),
-                *cautions.small_test(len(first)),
-                *cautions.few_groups(first.group_count),
-                *sheet_findings(answers),
-            ],
-            source=answers.truth.table.source,
-        )
-        result = CompareResult(summary, lang, sheet_paths(answers))
-        if out is not None:
-            result.save(out, force=force)
-        return result
+                if rows.is_ranked
+                for finding in cautions.reversed_scores(
+                    suited["roc_auc"].measure(rows), name, target.task.positive_label
+                )
+            ),
+            *cautions.small_test(len(first)),
+            *cautions.few_groups(first.group_count),
+            *sheet_findings(answers),
+        ],
+        source=answers.truth.table.source,
+    )
+    result = CompareResult(summary, lang, sheet_paths(answers))
+    if out is not None:
+        result.save(out, force=force)
+    return result
 
 
 def _models(

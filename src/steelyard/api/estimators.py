@@ -16,6 +16,7 @@ from steelyard.core.arrays import Floats, Targets
 from steelyard.core.errors import require_one_of
 from steelyard.core.parallel import local_executor, thread_count
 from steelyard.core.recipe import Column
+from steelyard.core.tasks import Binary, Multiclass, Regression
 from steelyard.features.prepared import on_threads, prepare
 from steelyard.io.reader import read_table
 from steelyard.metrics.checks import default_positive
@@ -79,11 +80,11 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         options = {"folds": self.folds, "budget": self.budget, "encoder": self.encoder}
         recipe = wished_recipe(self.recipe, needs_target=False, seed=self.random_state, **options)
         deadline = deadline_after(recipe.budget)
-        if recipe.positive is not None and target.positive is not None:
+        if recipe.positive is not None and target.task.positive is not None:
             chosen = choose_positive(
-                target.classes, np.bincount(target.values), str(recipe.positive), "y"
+                target.task.classes, np.bincount(target.values), str(recipe.positive), "y"
             )
-            target = dataclasses.replace(target, positive=chosen)
+            target = dataclasses.replace(target, task=Binary(target.task.classes, chosen))
         target = with_groups_or_times(reader, target, recipe.split)
         if hasattr(X, "columns"):
             # The caller has chosen the columns, so none is left out for looking like an id.
@@ -97,8 +98,8 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
             steps = recipe.columns[0].steps if recipe.columns and kind == "text" else {}
             columns = tuple(Column(name, kind, steps=steps) for name in self.columns_)
             values = read_by_schema(reader, columns)
-        metric = self.metric or recipe.metric or ("macro_f1" if target.classes else "rmse")
-        require_one_of("metric", metric, list(metrics_for(target.scope)))
+        metric = self.metric or recipe.metric or target.task.default_metric()
+        require_one_of("metric", metric, list(metrics_for(target.task.scope)))
         recipe = replace(
             recipe, blend=recipe.candidates is None if recipe.blend is None else recipe.blend
         )
@@ -150,10 +151,10 @@ class SteelyardClassifier(ClassifierMixin, _Searching):  # type: ignore[misc]
         names, rows = tuple(map(str, self.classes_)), np.arange(len(y))
         if len(names) == 2:
             target = Target(
-                "y", "binary", rows, codes, names, default_positive(names, np.bincount(codes))
+                "y", Binary(names, default_positive(names, np.bincount(codes))), rows, codes
             )
         else:
-            target = Target("y", "multiclass", rows, codes, names)
+            target = Target("y", Multiclass(names), rows, codes)
         self._search(X, reader, target)
         self.threshold_ = self.model_.decision.threshold
         positive = self.model_.decision.positive
@@ -172,7 +173,7 @@ class SteelyardRegressor(RegressorMixin, _Searching):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> "SteelyardRegressor":
         reader = self._reader(X, reset=True)
         values = _one_target_a_row(y, reader).astype(np.float64)
-        self._search(X, reader, Target("y", "regression", np.arange(len(values)), values))
+        self._search(X, reader, Target("y", Regression(), np.arange(len(values)), values))
         return self
 
     def predict(self, X: Any) -> Floats:

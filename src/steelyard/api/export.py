@@ -4,7 +4,8 @@ from pathlib import Path
 
 from steelyard.core.atomic import write_files
 from steelyard.core.display import printable
-from steelyard.core.errors import InputError, require_one_of, speaking
+from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.keywords import public
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import PathLike
 from steelyard.core.result import Result
@@ -23,6 +24,7 @@ class ExportResult(Result[ExportSummary]):
         return "\n".join(map(printable, self.summary.files))
 
 
+@public
 def charts(
     report: PathLike,
     *,
@@ -32,20 +34,19 @@ def charts(
     lang: Lang = "en",
 ) -> ExportResult:
     """Writes each chart of a report, or of the report in a run's folder, as an image."""
-    with speaking(lang):
-        require_one_of("format", format, ("svg", "png"))
-        path = Path(report).expanduser()
-        path = path / "report.html" if path.is_dir() else path
-        found = charts_in(read_bytes(path).decode(errors="replace"))
-        if not found:
-            raise InputError(
-                Phrase(f"{path} has no Steelyard charts.", f"{path} 中没有 Steelyard 的图表。"),
-                hint=Phrase("Give a report.html or its folder.", "请给出 report.html 或其文件夹。"),
-            )
-        folder = path.parent / "charts" if out is None else Path(out).expanduser()
-        files = {
-            f"{name}.{format}": png_of(svg) if format == "png" else svg.encode()
-            for name, svg in found.items()
-        }
-        write_files(folder, files, force=force)
+    require_one_of("format", format, ("svg", "png"))
+    path = Path(report).expanduser()
+    path = path / "report.html" if path.is_dir() else path
+    found = charts_in(read_bytes(path).decode(errors="replace"))
+    if not found:
+        raise InputError(
+            Phrase(f"{path} has no Steelyard charts.", f"{path} 中没有 Steelyard 的图表。"),
+            hint=Phrase("Give a report.html or its folder.", "请给出 report.html 或其文件夹。"),
+        )
+    folder = path.parent / "charts" if out is None else Path(out).expanduser()
+    files = {
+        f"{name}.{format}": png_of(svg) if format == "png" else svg.encode()
+        for name, svg in found.items()
+    }
+    write_files(folder, files, force=force)
     return ExportResult(ExportSummary([str(folder / name) for name in files]), lang)

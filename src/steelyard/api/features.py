@@ -4,6 +4,7 @@ import io
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import polars as pl
@@ -11,11 +12,11 @@ import polars as pl
 from steelyard.core.arrays import Ints, Matrix
 from steelyard.core.atomic import claimed
 from steelyard.core.display import printable
-from steelyard.core.errors import InputError, speaking
+from steelyard.core.errors import InputError
+from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Names, PathLike, names
 from steelyard.core.parallel import local_executor, thread_count
-from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.result import Result
 from steelyard.core.values import TaskName
 from steelyard.features.pipeline import Features, FeatureSpec
@@ -49,6 +50,7 @@ class FeaturesResult(Result[FeaturesSummary]):
         return printable(and_wrote(text, found.out).say(self.lang))
 
 
+@public
 def feature_matrix(
     data: Data,
     target: str | None = None,
@@ -61,17 +63,14 @@ def feature_matrix(
     encoder: str | None = None,
     seed: int | None = None,
     force: bool = False,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    decimal: DecimalMark | None = None,
-    dates: DateOrder | None = None,
     lang: Lang = "en",
+    **reading: Unpack[ReadOptions],
 ) -> FeaturesResult:
     """The feature matrix and its names, with every step learned from all the rows."""
-    with speaking(lang), ExitStack() as stack:
+    with ExitStack() as stack:
         options = {"target": target, "task": task, "encoder": encoder, "seed": seed}
         wished = wished_recipe(recipe, needs_target=False, **options)
-        reader, goal = open_goal(data, wished, encoding, sheet, decimal, dates)
+        reader, goal = open_goal(data, wished, reading)
         table, path = reader.table, None if out is None else Path(out).expanduser()
         outputs = path and stack.enter_context(
             claimed(path.parent, [path.name], force=force, inputs=[table.path])

@@ -1,15 +1,15 @@
 """`steelyard inspect`, and `steelyard.read`."""
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import Unpack
 
 import polars as pl
 
 from steelyard.audit.copies import about_copies, find_copies, with_copies
-from steelyard.core.errors import speaking
 from steelyard.core.findings import Finding
+from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Kinds, kinds_of
-from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.result import Result
 from steelyard.core.values import TaskName
 from steelyard.io.reader import Data, read_table
@@ -28,6 +28,7 @@ class InspectResult(Result[InspectSummary]):
         return inspect_text(self.summary, self.lang)
 
 
+@public
 def inspect(
     data: Data,
     target: str | None = None,
@@ -35,29 +36,25 @@ def inspect(
     task: TaskName | None = None,
     positive: str | None = None,
     kind: Kinds = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    decimal: DecimalMark | None = None,
-    dates: DateOrder | None = None,
     lang: Lang = "en",
+    **reading: Unpack[ReadOptions],
 ) -> InspectResult:
     """How a table is read: each column's kind and, given a target, the task."""
-    with speaking(lang):
-        expected = [] if target is None else [target]
-        table = read_table(data, encoding=encoding, sheet=sheet, expected=expected)
-        reader = ColumnReader(table, decimal, dates)
-        goal = None if target is None else read_target(reader, target, task, positive)
-        inputs = choose_inputs(reader, goal.name if goal else None, kinds=kinds_of(kind))
-        audited, leaks = _audit(inputs, goal or unlabelled(table)) if inputs.columns else ([], [])
+    expected = [] if target is None else [target]
+    table = read_table(data, reading, expected=expected)
+    reader = ColumnReader(table, reading)
+    goal = None if target is None else read_target(reader, target, task, positive)
+    inputs = choose_inputs(reader, goal.name if goal else None, kinds=kinds_of(kind))
+    audited, leaks = _audit(inputs, goal or unlabelled(table)) if inputs.columns else ([], [])
     summary = InspectSummary(
         source=table.source,
         rows=len(table),
         columns=marked_as_leaks(inputs.summaries, leaks),
         findings=[*audited, *table.findings, *reader.findings],
-        task=goal.task if goal else None,
+        task=goal.task.name if goal else None,
         target=goal.summarize(len(table)) if goal else None,
-        classes=list(goal.classes) if goal and goal.classes else None,
-        positive=goal.positive_label if goal else None,
+        classes=list(goal.task.classes) if goal and goal.task.classes else None,
+        positive=goal.task.positive_label if goal else None,
     )
     return InspectResult(summary, lang)
 
@@ -74,22 +71,19 @@ def _audit(inputs: Inputs, goal: Target) -> tuple[list[Finding], list[str]]:
     return about_copies(goal) + leaks.findings() + leaks.as_forecast(), leaks.left_out
 
 
+@public
 def read(
     data: Data,
     *,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    decimal: DecimalMark | None = None,
-    dates: DateOrder | None = None,
     lang: Lang = "en",
+    **reading: Unpack[ReadOptions],
 ) -> pl.DataFrame:
     """A table as `fit` sees it: numbers as floats, dates as datetimes, the rest as strings."""
-    with speaking(lang):
-        reader = ColumnReader(read_table(data, encoding=encoding, sheet=sheet), decimal, dates)
+    reader = ColumnReader.open(data, reading)
 
-        def typed(name: str) -> pl.Series:
-            kind = infer_kind(name, reader.table.column(name))
-            return reader.read(reader.describe(name, kind)).alias(name)
+    def typed(name: str) -> pl.Series:
+        kind = infer_kind(name, reader.table.column(name))
+        return reader.read(reader.describe(name, kind)).alias(name)
 
-        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            return pl.DataFrame(pool.map(typed, reader.table.cells.columns))
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return pl.DataFrame(pool.map(typed, reader.table.cells.columns))

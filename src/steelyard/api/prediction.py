@@ -4,18 +4,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from steelyard.core.display import figure, printable
-from steelyard.core.errors import speaking
 from steelyard.core.findings import Finding
+from steelyard.core.keywords import CellOptions, ReadOptions, public
 from steelyard.core.messages import Lang, Phrase, counted, quoted
 from steelyard.core.options import PathLike, require_between
 from steelyard.core.parallel import in_order
-from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.result import Result
 from steelyard.core.values import Progress, no_progress, to_json_form
 from steelyard.core.workers import workers_for
@@ -57,6 +56,7 @@ class PredictResult(Result[PredictSummary]):
         return printable(and_wrote(text, found.out).say(self.lang))
 
 
+@public
 def predict(
     model: Model | PathLike,
     data: Data,
@@ -66,15 +66,12 @@ def predict(
     jobs: int | None = None,
     cluster: Any = None,
     force: bool = False,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    decimal: DecimalMark | None = None,
-    dates: DateOrder | None = None,
     lang: Lang = "en",
     progress: Progress = no_progress,
+    **reading: Unpack[ReadOptions],
 ) -> PredictResult:
     """The input's columns, then `prediction`, then `proba_<class>`: one row for each row."""
-    with speaking(lang), ExitStack() as stack:
+    with ExitStack() as stack:
         require_between("jobs", jobs, 1, 1024)
         progress(Phrase("Reading", "读取"), 0, 0)
         loaded = as_model(model)
@@ -82,10 +79,8 @@ def predict(
         output = stack.enter_context(table_output(out, each_batch, force=force, inputs=sources))
         workers = stack.enter_context(workers_for(cluster, jobs))
         rows = max(min(_BATCH_ROWS, _BATCH_CELLS // len((*loaded.classes, *loaded.columns))), 1)
-        batches = read_batches(
-            data, encoding=encoding, sheet=sheet, expected=loaded.inputs, rows=rows
-        )
-        first = ColumnReader(next(batches), decimal, dates)
+        batches = read_batches(data, reading, expected=loaded.inputs, rows=rows)
+        first = ColumnReader(next(batches), reading)
         readers = chain([first], map(first.following, batches))
         work = ((each.table, read_by_schema(each, loaded.columns)) for each in readers)
         surprises = None
@@ -102,14 +97,13 @@ def predict_rows(
     model: Model,
     rows: Sequence[Mapping[str, Any]],
     *,
-    decimal: DecimalMark | None = None,
-    dates: DateOrder | None = None,
     lang: Lang = "en",
+    **reading: Unpack[CellOptions],
 ) -> dict[str, Any]:
     """The `--json` form of `predict` for a few records, with no threads and no batches."""
     numbers = np.arange(1, len(rows) + 1)
     table = Table(of_records(rows, "rows"), Source("rows", "json"), numbers)
-    reader = ColumnReader(table, decimal, dates)
+    reader = ColumnReader(table, reading)
     predicted, proba, surprises = model.answer(read_by_schema(reader, model.columns))
     added = model.columns_for(table, predicted, proba)
     names, findings = [each.name for each in added], surprises.findings(model.profiles)

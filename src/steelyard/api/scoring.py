@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
 import numpy as np
 
 from steelyard.api.reported import Reported
 from steelyard.audit import cautions
-from steelyard.core.errors import InputError, speaking
+from steelyard.core.errors import InputError
+from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Names, PathLike, names, require_seed
-from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.values import Progress, TaskName, no_progress
 from steelyard.evaluation import thresholds
 from steelyard.evaluation.baseline import compare_with_guessing
@@ -63,6 +63,7 @@ class ScoreResult(Reported[ScoreSummary]):
         return evaluation_page("score.html", self.summary, self.charts, self.lang)
 
 
+@public
 def score(
     data: Data,
     truth: str,
@@ -89,54 +90,49 @@ def score(
     seed: int | None = None,
     out: PathLike | None = None,
     force: bool = False,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    decimal: DecimalMark | None = None,
-    dates: DateOrder | None = None,
     lang: Lang = "en",
     progress: Progress = no_progress,
+    **reading: Unpack[ReadOptions],
 ) -> ScoreResult:
     """Evaluates any model's labels, scores or probabilities against the truth."""
-    with speaking(lang):
-        question = Question(
-            truth,
-            Columns(pred, names(score), names(proba), allow_unknown),
-            task,
-            positive,
-            listed_labels(order),
-            metric,
-            beta,
-            threshold,
-            purposes_of(cost, min_precision, min_recall),
-            weight,
-            group,
-            names(by),
-            auc_interval,
-            require_seed(seed),
+    question = Question(
+        truth,
+        Columns(pred, names(score), names(proba), allow_unknown),
+        task,
+        positive,
+        listed_labels(order),
+        metric,
+        beta,
+        threshold,
+        purposes_of(cost, min_precision, min_recall),
+        weight,
+        group,
+        names(by),
+        auc_interval,
+        require_seed(seed),
+    )
+    if pred_file is not None or id is not None or path_of(data) is None:
+        answers = open_sheet(data, pred_file, id, reading)
+        measured = _measure(answers, question)
+    else:
+        batches = partial(
+            read_batches,
+            data,
+            reading,
+            expected=[truth],
+            rows=_BATCH_ROWS,
         )
-        if pred_file is not None or id is not None or path_of(data) is None:
-            answers = open_sheet(data, pred_file, id, encoding, sheet, decimal, dates)
-            measured = _measure(answers, question)
+        table, is_whole = _start_of(batches, question, path_of(data))
+        reader = ColumnReader(table, reading)
+        if is_whole:
+            measured = _measure(AnswerSheet.of(reader), question)
         else:
-            batches = partial(
-                read_batches,
-                data,
-                encoding=encoding,
-                sheet=sheet,
-                expected=[truth],
-                rows=_BATCH_ROWS,
-            )
-            table, is_whole = _start_of(batches, question, path_of(data))
-            reader = ColumnReader(table, decimal, dates)
-            if is_whole:
-                measured = _measure(AnswerSheet.of(reader), question)
-            else:
-                needed = partial(batches, only=question.columns_among)
-                measured = measure_in_parts(needed, reader, question, progress)
-        result = ScoreResult(_summary(measured, question), lang, sheet_paths(measured.sheet))
-        if out is not None:
-            result.save(out, force=force)
-        return result
+            needed = partial(batches, only=question.columns_among)
+            measured = measure_in_parts(needed, reader, question, progress)
+    result = ScoreResult(_summary(measured, question), lang, sheet_paths(measured.sheet))
+    if out is not None:
+        result.save(out, force=force)
+    return result
 
 
 def _start_of(
@@ -161,7 +157,10 @@ def _measure(sheet: AnswerSheet, question: Question) -> Measured:
     scored = Scored.of(sheet, target, question.weight, question.group, question.seed)
     target, rows = scored.target, scored.answers(model, question.threshold)
     metrics = question.metrics(target)
-    headline, scores = question.headline(metrics, rows), estimate_all(rows, target.scope, metrics)
+    headline, scores = (
+        question.headline(metrics, rows),
+        estimate_all(rows, target.task.scope, metrics),
+    )
     ranked = rows.ranking(rows.positive) if rows.is_ranked and rows.positive is not None else None
     used = {target.name, model.pred, *model.score, *model.proba}
     return Measured(
@@ -179,9 +178,9 @@ def _measure(sheet: AnswerSheet, question: Question) -> Measured:
             table, target, rows, [n for n in table.cells.columns if n not in used]
         ),
         detail=describe_classes(
-            rows, target.classes, beta=question.beta, mirrored=len(model.score) == 1
+            rows, target.task.classes, beta=question.beta, mirrored=len(model.score) == 1
         )
-        if target.classes
+        if target.task.classes
         else describe_residuals(rows),
         ranked=ranked if ranked and ranked.rarer_class_rows else None,
         slices=[each for name in question.by for each in _slices(scored, rows, name, headline)],
@@ -197,14 +196,14 @@ def _summary(found: Measured, question: Question) -> ScoreSummary:
                 "选择阈值需要两个类别的行，以及 --score 或 --proba。",
             )
         )
-    auc = found.scores["roc_auc"].value if target.classes else None
-    at_a_half = target.positive is not None and model.proba and not model.pred
+    auc = found.scores["roc_auc"].value if target.task.classes else None
+    at_a_half = target.task.positive is not None and model.proba and not model.pred
     return ScoreSummary(
-        task=target.task,
+        task=target.task.name,
         rows=found.rows,
         scored_rows=found.scored_rows,
-        positive=target.positive_label,
-        classes=list(target.classes) or None,
+        positive=target.task.positive_label,
+        classes=list(target.task.classes) or None,
         threshold=0.5 if question.threshold is None and at_a_half else question.threshold,
         target=target.summarize_counts(found.rows - found.scored_rows, found.class_rows),
         metric=found.headline.name,
@@ -213,7 +212,7 @@ def _summary(found: Measured, question: Question) -> ScoreSummary:
         findings=[
             *cautions.against_guessing(found.headline, found.guessing),
             *cautions.reversed_scores(
-                auc, [*model.score, *model.proba, ""][0], target.positive_label
+                auc, [*model.score, *model.proba, ""][0], target.task.positive_label
             ),
             *cautions.small_test(found.scored_rows),
             *cautions.rare_classes(target, found.class_rows),
@@ -239,14 +238,14 @@ def _summary(found: Measured, question: Question) -> ScoreSummary:
 
 
 def _slices(scored: Scored, rows: Predictions, name: str, headline: Metric) -> list[Slice]:
-    metrics = metrics_for(scored.target.scope) | {headline.name: headline}
+    metrics = metrics_for(scored.target.task.scope) | {headline.name: headline}
     reader = scored.sheet.truth
     return [
         Slice(
             reader.table.find(name),
             value,
             len(part),
-            estimate_all(rows.take(part), scored.target.scope, metrics),
+            estimate_all(rows.take(part), scored.target.task.scope, metrics),
         )
         for value, part in slices_of(reader, name, scored.target.rows).items()
     ]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import polars as pl
@@ -10,10 +11,9 @@ from steelyard.audit.copies import about_copies, find_copies, with_copies
 from steelyard.core.arrays import Ints
 from steelyard.core.atomic import write_files
 from steelyard.core.display import printable
-from steelyard.core.errors import speaking
+from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Names, PathLike, names
-from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.result import Result
 from steelyard.core.values import TaskName
 from steelyard.io.output import and_wrote
@@ -53,6 +53,7 @@ class SplitResult(Result[SplitFileSummary]):
         return printable(and_wrote(text, found.out).say(self.lang))
 
 
+@public
 def split(
     data: Data,
     target: str | None = None,
@@ -67,47 +68,41 @@ def split(
     recipe: PathLike | None = None,
     seed: int | None = None,
     force: bool = False,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    decimal: DecimalMark | None = None,
-    dates: DateOrder | None = None,
     lang: Lang = "en",
+    **reading: Unpack[ReadOptions],
 ) -> SplitResult:
     """The table with the part and the fold that `fit` would give each row."""
-    with speaking(lang):
-        options = {"target": target, "task": task, "group": group, "time": time, "folds": folds}
-        wished = wished_recipe(recipe, needs_target=False, seed=seed, **options)
-        reader, goal = open_goal(data, wished, encoding, sheet, decimal, dates)
-        table, how, seed = reader.table, wished.split, wished.seed or 0
-        goal = with_groups_or_times(reader, goal, how)
-        left_out = [*names(drop), *filter(None, [how.group])]
-        inputs = choose_inputs(
-            reader, goal.name or None, left_out, [*wished.keep, *names(keep)], wished.columns
-        )
-        if inputs.columns:
-            goal = with_copies(goal, find_copies(inputs.columns, inputs.values))
+    options = {"target": target, "task": task, "group": group, "time": time, "folds": folds}
+    wished = wished_recipe(recipe, needs_target=False, seed=seed, **options)
+    reader, goal = open_goal(data, wished, reading)
+    table, how, seed = reader.table, wished.split, wished.seed or 0
+    goal = with_groups_or_times(reader, goal, how)
+    left_out = [*names(drop), *filter(None, [how.group])]
+    inputs = choose_inputs(
+        reader, goal.name or None, left_out, [*wished.keep, *names(keep)], wished.columns
+    )
+    if inputs.columns:
+        goal = with_copies(goal, find_copies(inputs.columns, inputs.values))
 
-        tests, columns = held_out(goal, how, seed), dict[str, pl.Series]()
-        for at, test in enumerate(tests, start=1):
-            training, suffix = goal.take(test.training), f"_outer_{at}" if how.outer_folds else ""
-            inner = validation_folds(training, how, seed)
-            parts = np.full(len(table), None, dtype=object)
-            parts[training.rows], parts[goal.rows[test.validation]] = "train", "test"
-            if how.validation_share and len(inner) == 1:
-                parts[training.rows[inner[0].validation]] = "validation"
-            columns[f"split{suffix}"] = pl.Series(parts.tolist(), dtype=pl.String)
-            rounds = _rounds(inner, 1 if how.time else how.repeats)
-            for repeat, each in enumerate(rounds, start=1):
-                name = f"fold_{repeat}" if len(rounds) > 1 else "fold"
-                columns[name + suffix] = _fold_numbers(len(table), training, each)
-        added = free_names(list(columns), table.cells.columns)
-        cells = table.cells.hstack(
-            [c.alias(n) for n, c in zip(added, columns.values(), strict=True)]
-        )
-        if out is not None:
-            path = Path(out).expanduser()
-            content = table_bytes(cells, path, table.untyped)
-            write_files(path.parent, {path.name: content}, force=force, inputs=[table.path])
+    tests, columns = held_out(goal, how, seed), dict[str, pl.Series]()
+    for at, test in enumerate(tests, start=1):
+        training, suffix = goal.take(test.training), f"_outer_{at}" if how.outer_folds else ""
+        inner = validation_folds(training, how, seed)
+        parts = np.full(len(table), None, dtype=object)
+        parts[training.rows], parts[goal.rows[test.validation]] = "train", "test"
+        if how.validation_share and len(inner) == 1:
+            parts[training.rows[inner[0].validation]] = "validation"
+        columns[f"split{suffix}"] = pl.Series(parts.tolist(), dtype=pl.String)
+        rounds = _rounds(inner, 1 if how.time else how.repeats)
+        for repeat, each in enumerate(rounds, start=1):
+            name = f"fold_{repeat}" if len(rounds) > 1 else "fold"
+            columns[name + suffix] = _fold_numbers(len(table), training, each)
+    added = free_names(list(columns), table.cells.columns)
+    cells = table.cells.hstack([c.alias(n) for n, c in zip(added, columns.values(), strict=True)])
+    if out is not None:
+        path = Path(out).expanduser()
+        content = table_bytes(cells, path, table.untyped)
+        write_files(path.parent, {path.name: content}, force=force, inputs=[table.path])
     sizes: tuple[Ints, Ints] = tests[-1].training, tests[-1].validation
     findings = [*about_copies(goal), *table.findings, *reader.findings]
     summary = SplitFileSummary(

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from msgspec.structs import replace
 
 from steelyard.api.fit_result import RUN_FILES, FitResult
 from steelyard.core.atomic import claimed
-from steelyard.core.errors import require_one_of, speaking
+from steelyard.core.errors import require_one_of
+from steelyard.core.keywords import ReadOptions, for_another_file, public
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Kinds, Names, PathLike, kinds_of, names, require_between
 from steelyard.core.parallel import local_executor, thread_count
-from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.values import Progress, TaskName, no_progress
 from steelyard.core.workers import workers_for
 from steelyard.features.prepared import on_threads, segment_on
@@ -39,6 +39,7 @@ from steelyard.training.summary import Run
 _AMPLE = 4 * 2**30
 
 
+@public
 def fit(
     data: Data,
     target: str | None = None,
@@ -64,15 +65,12 @@ def fit(
     jobs: int | None = None,
     cluster: Any = None,
     force: bool = False,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    decimal: DecimalMark | None = None,
-    dates: DateOrder | None = None,
     lang: Lang = "en",
     progress: Progress = no_progress,
+    **reading: Unpack[ReadOptions],
 ) -> FitResult:
     """Trains and tests a model of `target`. Files are written only when `out` names a folder."""
-    with speaking(lang), ExitStack() as stack:
+    with ExitStack() as stack:
         require_between("jobs", jobs, 1, 1024)
         require_one_of("estimator_input", estimator_input, ("features", "table"))
         wished = wished_recipe(
@@ -88,22 +86,22 @@ def fit(
             encoder=encoder,
             seed=seed,
             refit=refit,
-            decimal=decimal,
-            dates=dates,
+            decimal=reading.get("decimal"),
+            dates=reading.get("dates"),
         )
-        decimal, dates = wished.decimal, wished.dates
+        reading.update({"decimal": wished.decimal, "dates": wished.dates})
         deadline = deadline_after(wished.budget)
         workers = None if cluster is None else stack.enter_context(workers_for(cluster, jobs))
         require_memory_to_read(path_of(data))
         progress(Phrase("Reading", "读取"), 0, 0)
-        table = read_table(data, encoding=encoding, sheet=sheet, expected=[wished.target])
-        reader, tests = ColumnReader(table, decimal, dates), None
+        table = read_table(data, reading, expected=[wished.target])
+        reader, tests = ColumnReader(table, reading), None
         plan = plan_run(reader, wished, names(drop), names(keep), kinds_of(kind))
         if test is not None:
-            tests = ColumnReader(
-                read_table(test, encoding=encoding, expected=[wished.target]), decimal, dates
-            )
-        needed = bytes_to_train(plan.inputs.columns, plan.inputs.values, len(plan.target.classes))
+            tests = ColumnReader.open(test, for_another_file(reading), [wished.target])
+        needed = bytes_to_train(
+            plan.inputs.columns, plan.inputs.values, len(plan.target.task.classes)
+        )
         require_memory(needed, len(table))
         sources = [table.path, path_of(test), path_of(recipe)]
         outputs = checkpoints = None

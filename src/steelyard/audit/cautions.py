@@ -40,7 +40,9 @@ def too_few_rows(test: Target) -> list[Finding]:
 
 def rare_classes(test: Target, tested: Ints) -> list[Finding]:
     findings = []
-    if rare := [c for c, rows in zip(test.classes, tested, strict=True) if rows < _FEW_CLASS_ROWS]:
+    if rare := [
+        c for c, rows in zip(test.task.classes, tested, strict=True) if rows < _FEW_CLASS_ROWS
+    ]:
         message = Phrase(
             f"Figures mean little for {counted(len(rare), 'class', 'classes')} with fewer than "
             f"{_FEW_CLASS_ROWS} test rows: {listed(rare)}.",
@@ -101,13 +103,13 @@ def suspect_labels(count: int) -> list[Finding]:
 
 
 def ordered_classes(target: Target) -> list[Finding]:
-    if target.scale is None:
+    if target.task.scale is None:
         return []
+    count = len(target.task.classes)
     message = Phrase(
-        f"The target's {len(target.classes)} whole numbers were taken as classes. If they measure "
+        f"The target's {count} whole numbers were taken as classes. If they measure "
         "an amount, try --task regression.",
-        f"目标列的 {len(target.classes)} 个整数被当作类别。"
-        "如果它们表示数量，可试试 --task regression。",
+        f"目标列的 {count} 个整数被当作类别。如果它们表示数量，可试试 --task regression。",
     )
     return [Finding("ordered-classes", message, (target.name,))]
 

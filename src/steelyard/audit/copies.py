@@ -172,7 +172,7 @@ def conflicting_labels(
     training: Target, values: Mapping[str, pl.Series], row_numbers: Ints
 ) -> list[Finding]:
     """Among identical copies only: near-copies may differ in just what decides the label."""
-    if training.copies is None or not training.classes:
+    if training.copies is None or not training.task.classes:
         return []
     rows = pl.DataFrame(
         {

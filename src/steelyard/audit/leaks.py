@@ -14,6 +14,7 @@ from steelyard.core.messages import Phrase, listed
 from steelyard.core.parallel import Threads, local_executor
 from steelyard.core.recipe import Split
 from steelyard.features.prepared import Categories, Texts, prepare
+from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
 from steelyard.metrics.weighting import ratio
 from steelyard.schema.inputs import Inputs
@@ -78,7 +79,7 @@ def find_leaks(problem: Problem, kept: Collection[str], executor: Threads) -> Le
     """Suspects are taken away together, since two leaks would each vouch for the other."""
     if len(problem.columns) < 2 or len(problem) < FEWEST_ROWS:
         return Leaks([], [])
-    classes = problem.target.classes
+    classes = problem.target.task.classes
     problem = sampled(replace(problem, metric=METRICS["balanced_accuracy" if classes else "rmse"]))
     folds = validation_folds(problem.target, Split(), problem.seed)
     values = {column.name: _values(problem, column.name) for column in problem.columns}
@@ -159,20 +160,24 @@ def _skill_alone(problem: Problem, values: Floats, is_label: bool, folds: list[F
     """
     target = problem.target
     outcomes = (
-        np.eye(len(target.classes))[target.values] if target.classes else target.values[:, None]
+        np.eye(len(target.task.classes))[target.values]
+        if target.task.classes
+        else target.values[:, None]
     )
     tested = np.concatenate([fold.validation for fold in folds])
 
     def of(values: Floats) -> float:
         keys = np.where(np.isnan(values), np.nanmax(np.r_[np.abs(values), 0]) * 4 + 1, values)
         guesses = np.concatenate([_usual(keys, outcomes, fold, is_label) for fold in folds])
-        answers = guesses.argmax(axis=1) if target.classes else guesses[:, 0]
-        return skill(target.beside(target.values[tested], answers, None, problem.seed))
+        answers = guesses.argmax(axis=1) if target.task.classes else guesses[:, 0]
+        return skill(
+            Predictions.of(target.task, target.values[tested], answers, None, problem.seed)
+        )
 
     blanks = np.isnan(values)
     if blanks.any():
         return max(of(values), of(blanks.astype(np.float64)))
-    if target.classes or is_label:
+    if target.task.classes or is_label:
         return of(values)
     # The nearest value misses far in a long tail, where the ranks still show a logarithm.
     ranks = pl.DataFrame({"x": values, "y": target.values}).select(

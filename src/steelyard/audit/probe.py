@@ -33,9 +33,10 @@ def screening_sample(problem: Problem, most: int) -> Problem:
         return problem
     target = problem.target
     kept = np.isin(target.rows, sampled(problem, most).target.rows)
-    if target.classes:
+    if target.task.classes:
         for rare in np.flatnonzero(
-            np.bincount(target.values[kept], minlength=len(target.classes)) < _FEWEST_OF_A_CLASS
+            np.bincount(target.values[kept], minlength=len(target.task.classes))
+            < _FEWEST_OF_A_CLASS
         ):
             kept[np.flatnonzero(target.values == rare)[:_FEWEST_OF_A_CLASS]] = True
     return problem.take(np.flatnonzero(kept))
@@ -49,7 +50,7 @@ def without(problem: Problem, names: Collection[str]) -> Problem:
 
 def probe(problem: Problem, executor: Threads, split: Split | None = None) -> SearchResult:
     """The better of one linear model and one small boosted one."""
-    classes, kinds = len(problem.target.classes), {column.kind for column in problem.columns}
+    classes, kinds = len(problem.target.task.classes), {column.kind for column in problem.columns}
     linear = Grid("linear_svm", {"C": 0.3}) if "text" in kinds else Grid("logistic")
     grids = [linear if classes else Grid("ridge")]
     if kinds != {"text"} and classes <= 20:

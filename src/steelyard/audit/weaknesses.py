@@ -117,7 +117,9 @@ def weak_slices(problem: Problem, choice: SearchResult) -> list[Finding]:
 
 def _answers(model: Model, problem: Problem, part: Ints) -> Predictions:
     tested = problem.target.take(part)
-    return tested.beside(tested.values, *model.apply(problem.prepared, tested.rows), problem.seed)
+    return Predictions.of(
+        tested.task, tested.values, *model.apply(problem.prepared, tested.rows), problem.seed
+    )
 
 
 def training_gap(problem: Problem, choice: SearchResult, model: Model) -> list[Finding]:
@@ -159,7 +161,7 @@ def learning_curve(
             if full.classes
             else None
         )
-        return problem.target.beside(full.truth, predicted, proba, problem.seed)
+        return Predictions.of(problem.target.task, full.truth, predicted, proba, problem.seed)
 
     found = [*executor.map(with_share, shares), full]
     scores = [problem.metric.measure(each) for each in found]

@@ -36,5 +36,5 @@ def main() -> None:
     except BrokenPipeError:  # as when `head` has seen enough
         os._exit(0)
     except SteelyardError as error:
-        console.tell(f"steelyard: {error}")
+        console.tell(f"steelyard: {error.in_full.say(error.lang)}")
         sys.exit(2 if isinstance(error, InputError) else 1)

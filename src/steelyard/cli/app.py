@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import steelyard
-from steelyard.cli import measuring, modelling, serving, text
+from steelyard.cli import measuring, modelling, options, serving, text
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -30,5 +30,5 @@ for command in (
     *(modelling.fit, modelling.predict, measuring.score, measuring.compare, measuring.agree),
     *(modelling.inspect, modelling.split, modelling.features, modelling.charts, serving.serve),
 ):
-    app.command()(command)
+    app.command()(options.with_parameters(command, options.parameters_of(command)))
 app.add_typer(text.app, name="text")

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
     """A command's options are the keywords of the function of the same name."""
-    return {name: value for name, value in options.items() if name != "json"}
+    own = {name: value for name, value in options.items() if name not in ("json", "reading")}
+    return own | options.get("reading", {})
 
 
 def finish(result: "Result[Any]", as_json: bool, lang: Lang, wrote: Sequence[Path] = ()) -> None:

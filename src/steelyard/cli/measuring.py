@@ -1,13 +1,14 @@
 """The commands that judge predictions and raters: score, compare and agree."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Unpack
 
 from typer import Argument, Option
 
 import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
+from steelyard.core.keywords import ReadOptions
 
 _THRESHOLDS = "Thresholds, for two classes"
 
@@ -81,12 +82,9 @@ def score(
     seed: shared.Seed = None,
     out: Out = None,
     force: shared.Force = False,
-    encoding: shared.Encoding = None,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
-    dates: shared.Dates = None,
     lang: shared.Language = "en",
     json: shared.Json = False,
+    **reading: Unpack[ReadOptions],
 ) -> None:
     """Evaluate any model's predictions, with intervals."""
     options = console.keywords(locals())
@@ -122,12 +120,9 @@ def compare(
     seed: shared.Seed = None,
     out: Out = None,
     force: shared.Force = False,
-    encoding: shared.Encoding = None,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
-    dates: shared.Dates = None,
     lang: shared.Language = "en",
     json: shared.Json = False,
+    **reading: Unpack[ReadOptions],
 ) -> None:
     """Say whether one model is really better, on the same rows."""
     console.finish(steelyard.compare(**console.keywords(locals())), json, lang, _reports(out))
@@ -151,12 +146,9 @@ def agree(
         Path | None, Option(metavar="DIR", help="Write the report and consensus labels here.")
     ] = None,
     force: shared.Force = False,
-    encoding: shared.Encoding = None,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
-    dates: shared.Dates = None,
     lang: shared.Language = "en",
     json: shared.Json = False,
+    **reading: Unpack[ReadOptions],
 ) -> None:
     """Measure how far raters agree, and find consensus labels."""
     console.finish(steelyard.agree(**console.keywords(locals())), json, lang, _reports(out))

@@ -1,13 +1,14 @@
 """The commands that make and use a model."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Unpack
 
 from typer import Argument, Option
 
 import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
+from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase, counted
 
 
@@ -42,12 +43,9 @@ def fit(
     jobs: shared.Jobs = None,
     cluster: shared.Cluster = None,
     force: shared.Force = False,
-    encoding: shared.Encoding = None,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
-    dates: shared.Dates = None,
     lang: shared.Language = "en",
     json: shared.Json = False,
+    **reading: Unpack[ReadOptions],
 ) -> None:
     """Train a model, test it once, and write a report."""
     options = console.keywords(locals())
@@ -72,12 +70,9 @@ def predict(
     jobs: shared.Jobs = None,
     cluster: shared.Cluster = None,
     force: shared.Force = False,
-    encoding: shared.Encoding = None,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
-    dates: shared.Dates = None,
     lang: shared.Language = "en",
     json: shared.Json = False,
+    **reading: Unpack[ReadOptions],
 ) -> None:
     """Add a model's predictions to a table."""
     options = console.keywords(locals())
@@ -95,12 +90,9 @@ def inspect(
     task: shared.TaskOption = None,
     positive: shared.Positive = None,
     kind: shared.Kind = None,
-    encoding: shared.Encoding = None,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
-    dates: shared.Dates = None,
     lang: shared.Language = "en",
     json: shared.Json = False,
+    **reading: Unpack[ReadOptions],
 ) -> None:
     """Show how a file is read, and each column's kind."""
     console.finish(steelyard.inspect(**console.keywords(locals())), json, lang)
@@ -119,12 +111,9 @@ def split(
     recipe: shared.Recipe = None,
     seed: shared.Seed = None,
     force: shared.Force = False,
-    encoding: shared.Encoding = None,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
-    dates: shared.Dates = None,
     lang: shared.Language = "en",
     json: shared.Json = False,
+    **reading: Unpack[ReadOptions],
 ) -> None:
     """Write the test rows and folds that fit would use."""
     result, prints = steelyard.split(**console.keywords(locals())), not (out or json)
@@ -146,12 +135,9 @@ def features(
     encoder: shared.Encoder = None,
     seed: shared.Seed = None,
     force: shared.Force = False,
-    encoding: shared.Encoding = None,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
-    dates: shared.Dates = None,
     lang: shared.Language = "en",
     json: shared.Json = False,
+    **reading: Unpack[ReadOptions],
 ) -> None:
     """Write the feature matrix with its names."""
     console.finish(steelyard.feature_matrix(**console.keywords(locals())), json, lang)

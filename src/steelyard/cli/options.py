@@ -1,12 +1,14 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
+from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from steelyard.core.keywords import unpacked
 from steelyard.core.messages import Lang
-from steelyard.core.recipe import DateOrder, DecimalMark
 from steelyard.core.values import TaskName
 
 _READING = "Reading the file"
@@ -54,17 +56,20 @@ Cluster = Annotated[
 Force = Annotated[bool, Option("--force", help="Replace earlier output.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Language = Annotated[Lang, Option(help="The language of reports and messages.")]
-Encoding = Annotated[
-    str | None,
-    Option(metavar="NAME", help="Such as big5. Detected if not given.", rich_help_panel=_READING),
-]
-Sheet = Annotated[
-    str | None,
-    Option(metavar="NAME", help="Default: the first with data.", rich_help_panel=_READING),
-]
-Decimal = Annotated[
-    DecimalMark | None, Option(help="The decimal mark, if in doubt.", rich_help_panel=_READING)
-]
-Dates = Annotated[
-    DateOrder | None, Option(help="How to read 01/02/2024.", rich_help_panel=_READING)
-]
+
+
+def parameters_of(function: Callable[..., None]) -> list[Parameter]:
+    """Return a command's parameters, with an option for each keyword that it unpacks."""
+    own, keywords = unpacked(function)
+    for name, (kind, about) in keywords.items():
+        option = Option(metavar=about.metavar, help=about.help, rich_help_panel=_READING)
+        annotation = Annotated[kind, option]  # type: ignore[valid-type]
+        own.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    return own
+
+
+def with_parameters(function: Callable[..., None], own: list[Parameter]) -> Callable[..., None]:
+    """Show Typer these parameters in place of the function's."""
+    function.__signature__ = Signature(own)  # type: ignore[attr-defined]
+    function.__annotations__ = {each.name: each.annotation for each in own}
+    return function

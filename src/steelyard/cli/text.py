@@ -1,9 +1,8 @@
 """The text commands."""
 
-import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Unpack
 
 import msgspec
 from typer import Argument, Option, Typer
@@ -12,6 +11,7 @@ import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
 from steelyard.core.errors import speaking
+from steelyard.core.keywords import FileOptions
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import IdfForm, Weighting
 from steelyard.core.values import JSON_FORMAT
@@ -46,10 +46,9 @@ def _shared(
     jobs: shared.Jobs = None,
     cluster: shared.Cluster = None,
     force: shared.Force = False,
-    encoding: shared.Encoding = None,
-    sheet: shared.Sheet = None,
     lang: shared.Language = "en",
     json: shared.Json = False,
+    **reading: Unpack[FileOptions],
 ) -> None:
     """The options of every text command."""
 
@@ -68,10 +67,8 @@ def _command(declared: Callable[..., None]) -> None:
             result = getattr(steelyard.text, name)(**options, each_batch=printer, progress=progress)
         console.finish_table(result, json, lang, bool(printer and printer.batches))
 
-    parameters = [p for f in (declared, _shared) for p in inspect.signature(f).parameters.values()]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    app.command(declared.__name__, help=declared.__doc__)(run)
+    parameters = [*shared.parameters_of(declared), *shared.parameters_of(_shared)]
+    app.command(declared.__name__, help=declared.__doc__)(shared.with_parameters(run, parameters))
 
 
 @_command

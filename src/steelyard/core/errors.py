@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import get_args
 
-from steelyard.core.messages import Lang, Phrase, quoted
+from steelyard.core.messages import Advice, Lang, Phrase, quoted, spelled_for
 
 
 class SteelyardError(Exception):
@@ -22,8 +22,14 @@ class SteelyardError(Exception):
     def in_full(self) -> Phrase:
         return self.message + self.hint if self.hint else self.message
 
+    @property
+    def advice(self) -> tuple[Advice, ...]:
+        """The options that would mend it."""
+        return self.in_full.advice
+
     def __str__(self) -> str:
-        return self.in_full.say(self.lang)
+        with spelled_for("python"):
+            return self.in_full.say(self.lang)
 
 
 class InputError(SteelyardError):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from steelyard.core.messages import Phrase
+from steelyard.core.messages import Advice, Phrase
 from steelyard.core.values import Value
 
 Severity = Literal["warning", "note"]
@@ -15,3 +15,8 @@ class Finding(Value, frozen=True):
     message: Phrase
     columns: tuple[str, ...] = ()
     severity: Severity = "note"
+
+    @property
+    def advice(self) -> tuple[Advice, ...]:
+        """What to run again with, such as Advice("group", "patient")."""
+        return self.message.advice

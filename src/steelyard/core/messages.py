@@ -1,32 +1,92 @@
 """Words for the user, written in both languages at the place that says them."""
 
-from collections.abc import Sequence
-from typing import Literal
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Literal, NamedTuple
 
 Lang = Literal["en", "zh"]
+Interface = Literal["command line", "python"]
+
+# Unicode sets U+FDD0 onwards aside for a program's own use, so no user's text holds them.
+_OPTION = re.compile("\ufdd0([a-z_]+)\ufdd1([^\ufdd2]*)\ufdd2")
+_QUOTES = "'\""
+_INTERFACE = ContextVar[Interface]("interface", default="command line")
+
+
+class Advice(NamedTuple):
+    """A remedy: run again with this option, and with this value if one is known."""
+
+    option: str  # as a Python keyword
+    value: str | tuple[str, ...] | None = None
+
+
+def option(name: str, value: str = "") -> str:
+    """Name an option inside a message. Each interface spells it in its own way."""
+    return f"\ufdd0{name}\ufdd1{value}\ufdd2"
+
+
+@contextmanager
+def spelled_for(interface: Interface) -> Iterator[None]:
+    """Spell the options in the messages that are said inside as this interface has them."""
+    token = _INTERFACE.set(interface)
+    try:
+        yield
+    finally:
+        _INTERFACE.reset(token)
+
+
+def _spelled(found: re.Match[str]) -> str:
+    name, value = found.groups()
+    if _INTERFACE.get() == "command line":
+        return f"--{name.replace('_', '-')} {value}".strip()
+    if not value:
+        return f"`{name}`"
+    return f"{name}={value if value[0] in _QUOTES else repr(value)}"
 
 
 class Phrase:
-    """One message in English and in Chinese."""
+    """One message in English and in Chinese, with any advice that it gives.
+
+    Inside another message, write f"{phrase:en}" and f"{phrase:zh}", which keep its options.
+    """
 
     # Not a dataclass: serializers must hand it to their hook, which picks the language.
-    __slots__ = ("en", "zh")
+    __slots__ = ("_advice", "_en", "_zh")
 
-    def __init__(self, en: str, zh: str) -> None:
-        self.en = en
-        self.zh = zh
+    def __init__(self, en: str, zh: str, *advice: Advice) -> None:
+        self._en, self._zh, self._advice = en, zh, advice
 
     def say(self, lang: Lang) -> str:
-        return self.zh if lang == "zh" else self.en
+        return _OPTION.sub(_spelled, format(self, lang))
+
+    @property
+    def en(self) -> str:
+        return self.say("en")
+
+    @property
+    def zh(self) -> str:
+        return self.say("zh")
+
+    @property
+    def advice(self) -> tuple[Advice, ...]:
+        """The advice that it was given, or else the options that it names."""
+        named = (Advice(name, value or None) for name, value in _OPTION.findall(self._en))
+        return self._advice or tuple(dict.fromkeys(named))
+
+    def __format__(self, lang: str) -> str:
+        return self._zh if lang == "zh" else self._en
 
     def __add__(self, other: "Phrase") -> "Phrase":
-        return Phrase(f"{self.en} {other.en}", self.zh + other.zh)
+        advice = (*self._advice, *other._advice)
+        return Phrase(f"{self:en} {other:en}", f"{self:zh}{other:zh}", *advice)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Phrase) and (self.en, self.zh) == (other.en, other.zh)
+        return isinstance(other, Phrase) and (self._en, self._zh) == (other._en, other._zh)
 
     def __hash__(self) -> int:
-        return hash((self.en, self.zh))
+        return hash((self._en, self._zh))
 
     def __repr__(self) -> str:
         return f"Phrase({self.en!r}, {self.zh!r})"

@@ -120,7 +120,7 @@ class Recipe(Part, frozen=True, kw_only=True):
     """`fit` infers whatever is left as None."""
 
     format: int
-    target: str
+    target: str = ""  # `split` and `features` need none
     task: TaskName | None = None
     positive: str | int | None = None
     metric: str | None = None

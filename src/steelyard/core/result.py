@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from steelyard.core.messages import Lang
+from steelyard.core.messages import Lang, spelled_for
 from steelyard.core.values import Value, to_json_form
 
 if TYPE_CHECKING:
@@ -38,7 +38,8 @@ class Result(Generic[Summary]):
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return self.to_text()
+        with spelled_for("python"):
+            return self.to_text()
 
     def _repr_html_(self) -> str:
-        return f"<pre>{escape(self.to_text())}</pre>"
+        return f"<pre>{escape(repr(self))}</pre>"

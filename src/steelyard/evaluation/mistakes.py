@@ -17,7 +17,7 @@ MISTAKES, CELLS_SHOWN, _CELL_CHARACTERS = 15, 5, 200
 def worst_mistakes(
     table: Table, target: Target, rows: Predictions, columns: Sequence[str]
 ) -> list[Mistake]:
-    mistakes, classes = [], target.classes
+    mistakes, classes = [], target.task.classes
     for at in worst_rows(rows, MISTAKES):
         row, truth, predicted = int(target.rows[at]), rows.truth[at], rows.answers[at]
         mistakes.append(

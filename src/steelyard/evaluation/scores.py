@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping
 
 from steelyard.core.messages import Phrase
+from steelyard.core.tasks import Scope
 from steelyard.core.values import Estimate, Undefined
 from steelyard.evaluation.results import Scores
-from steelyard.metrics.families import Metric, Scope
+from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import metrics_for
 

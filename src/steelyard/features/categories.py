@@ -93,10 +93,10 @@ class TargetMeans(Step, frozen=True, eq=False, tag="target-means"):
         known = tuple(_counted(prepared, target.rows))
         places = _places(prepared, known)[prepared.codes[target.rows]]
         outputs, values = ("mean",), target.values[:, None].astype(np.float64)
-        if target.classes:
-            first = int(len(target.classes) == 2)
-            outputs = target.classes[first:]  # type: ignore[assignment]
-            values = (values == np.arange(first, len(target.classes))).astype(np.float64)
+        if target.task.classes:
+            first = int(len(target.task.classes) == 2)
+            outputs = target.task.classes[first:]  # type: ignore[assignment]
+            values = (values == np.arange(first, len(target.task.classes))).astype(np.float64)
         values = values / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
 
         def means(part: Ints) -> Floats:

@@ -78,7 +78,9 @@ class Features(Part, frozen=True, eq=False):
                 (whole.reduce, learn_projection),
             ):
                 if wanted != "none" and matrix.shape[1]:
-                    after.append(learn(matrix, target.values, bool(target.classes), whole, seed))
+                    after.append(
+                        learn(matrix, target.values, bool(target.task.classes), whole, seed)
+                    )
                     matrix = after[-1].apply(matrix)
         if whole.normalize != "none":
             after.append(Normalized(matrix.shape[1], whole.normalize))

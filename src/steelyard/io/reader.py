@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.errors import InputError
+from steelyard.core.keywords import FileOptions
 from steelyard.core.messages import Phrase
 from steelyard.io.csv.reader import delimited_tables
 from steelyard.io.excel.reader import read_workbook
@@ -33,30 +34,24 @@ _CALENDAR = (-719_162, 2_932_896)  # in days from 1970
 
 @dataclass(frozen=True)
 class _Asked:
-    encoding: str | None
-    sheet: str | None
+    options: FileOptions
     expected: list[str]
     whole: bool
     only: Chooser | None = None
 
 
 def read_table(
-    data: Data,
-    *,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    expected: Sequence[str] = (),
+    data: Data, options: FileOptions | None = None, *, expected: Sequence[str] = ()
 ) -> Table:
     """Column names that are `expected` help to tell the header from a title."""
-    first, *others = _tables(data, _Asked(encoding, sheet, [*map(str, expected)], whole=True))
+    first, *others = _tables(data, _Asked(options or {}, [*map(str, expected)], whole=True))
     return joined_parts([first, *others]) if others else first
 
 
 def read_batches(
     data: Data,
+    options: FileOptions | None = None,
     *,
-    encoding: str | None = None,
-    sheet: str | None = None,
     expected: Sequence[str] = (),
     rows: int = _BATCH_ROWS,
     only: Chooser | None = None,
@@ -65,7 +60,7 @@ def read_batches(
 
     Given the names of the columns, `only` chooses those to keep; Parquet reads no others.
     """
-    for table in _tables(data, _Asked(encoding, sheet, [*map(str, expected)], False, only)):
+    for table in _tables(data, _Asked(options or {}, [*map(str, expected)], False, only)):
         if only:
             kept = map(table.cells.get_column, only(table.cells.columns))
             table = replace(table, cells=pl.DataFrame(kept))
@@ -112,9 +107,11 @@ def _parse(stream: IO[bytes], name: str, asked: _Asked) -> Iterator[Table]:
             done += frame.height
         return
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        yield read_workbook(_content(stream, name), name, asked.sheet, asked.expected)
+        yield read_workbook(
+            _content(stream, name), name, asked.options.get("sheet"), asked.expected
+        )
         return
-    with decoding(stream, name, asked.encoding) as (blocks, encoding):
+    with decoding(stream, name, asked.options.get("encoding")) as (blocks, encoding):
         first = next(blocks)
         blocks = chain([first], blocks)
         if re.match(rb"(?i)\s*<(?:!doctype|html|table|meta|head|\?xml)\b", first):

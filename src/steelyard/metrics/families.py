@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
+from steelyard.core.tasks import Scope
 from steelyard.core.values import Estimate, Undefined
 from steelyard.metrics import intervals, ranking
 from steelyard.metrics.intervals import Interval
@@ -18,7 +18,6 @@ from steelyard.metrics.ranking import Ranking, ThresholdCounts
 from steelyard.metrics.weighting import Weighting, Z, mean_where_defined
 
 # "ordered" is a multi-class task whose classes lie on a scale.
-Scope = Literal["binary", "multiclass", "ordered", "regression"]
 
 _FEWEST_ERRING_GROUPS = 3
 

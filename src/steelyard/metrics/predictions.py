@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from steelyard.core.arrays import Floats, Ints, Targets
+from steelyard.core.tasks import Task
 from steelyard.metrics.labels import Confusion, confusion_cells
 from steelyard.metrics.ranking import Ranking
 from steelyard.metrics.weighting import RESAMPLES, Resamples, Weighting, ratio
@@ -29,6 +30,13 @@ class Predictions:
     groups: Ints | None = None  # rows that are resampled together
     seed: int = 0
     _rankings: dict[int, Ranking] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(
+        cls, task: Task, truth: Targets, predicted: Targets | None, proba: Floats | None, seed: int
+    ) -> "Predictions":
+        classes = len(task.classes)
+        return cls(truth, predicted, proba, classes, task.positive, task.scale, seed=seed)
 
     def __len__(self) -> int:
         return len(self.truth)

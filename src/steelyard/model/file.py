@@ -61,7 +61,7 @@ def model_bytes(model: Model) -> bytes:
     return buffer.getvalue()
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
+def load(path: str | os.PathLike[str]) -> Model:
     """Opens a model file. Nothing in it is run, and all of it is checked."""
     path = Path(path).expanduser()
     content = read_bytes(path)
@@ -83,7 +83,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 
 def as_model(model: Model | str | os.PathLike[str]) -> Model:
-    return model if isinstance(model, Model) else load_model(model)
+    return model if isinstance(model, Model) else load(model)
 
 
 def _read_model(archive: zipfile.ZipFile, name: str) -> Model:

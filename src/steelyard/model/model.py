@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Unpack
 
 import numpy as np
 import polars as pl
 from msgspec import Meta
 
 from steelyard.core.arrays import Floats, Ints, Matrix, Targets
+from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Phrase, listed, quoted
-from steelyard.core.recipe import Column, DateOrder, DecimalMark, Part
+from steelyard.core.recipe import Column, Part
 from steelyard.core.values import TaskName
 from steelyard.features.categories import OneHot, TargetMeans, unseen_labels
 from steelyard.features.pipeline import Features
@@ -75,18 +76,15 @@ class Model(Part, frozen=True, eq=False):
     def classes(self) -> tuple[str, ...]:
         return self.decision.classes
 
+    @public
     def predict(
         self,
         data: Data,
-        *,
-        encoding: str | None = None,
-        sheet: str | None = None,
-        decimal: DecimalMark | None = None,
-        dates: DateOrder | None = None,
+        **reading: Unpack[ReadOptions],
     ) -> pl.DataFrame:
         """The input's columns, then `prediction`, then `proba_<class>` for each class."""
-        table = read_table(data, encoding=encoding, sheet=sheet, expected=self.inputs)
-        values = read_by_schema(ColumnReader(table, decimal, dates), self.columns)
+        table = read_table(data, reading, expected=self.inputs)
+        values = read_by_schema(ColumnReader(table, reading), self.columns)
         return table.cells.hstack(self.columns_for(table, *self.answer(values)[:2]))
 
     def answer(self, values: Mapping[str, pl.Series]) -> tuple[Targets, Floats | None, DriftReport]:

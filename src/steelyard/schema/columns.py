@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar, get_args
@@ -12,11 +13,13 @@ from msgspec.structs import replace
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
+from steelyard.core.keywords import CellOptions, ReadOptions
 from steelyard.core.messages import Phrase, counted, quoted
 from steelyard.core.recipe import Column, DateOrder, DecimalMark
 from steelyard.core.values import Kind
 from steelyard.io import numbers
 from steelyard.io.cells import as_text, says_no_value, tidy, with_a_value
+from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table
 from steelyard.io.tally import Tally
 from steelyard.schema import dates
@@ -64,8 +67,7 @@ class ColumnReader:
     """
 
     table: Table
-    decimal: DecimalMark | None = None
-    dates: DateOrder | None = None
+    options: CellOptions = field(default_factory=lambda: CellOptions())
     findings: list[Finding] = field(default_factory=list)
     # Shared by the batches of a file: how a column's cells were read, and those that were not.
     _readings: dict[str, str] = field(default_factory=dict)
@@ -74,11 +76,17 @@ class ColumnReader:
     _strays: dict[str, tuple[Tally, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.decimal, self.dates = self.options.get("decimal"), self.options.get("dates")
         if self.decimal is not None:
             require_one_of("decimal", self.decimal, get_args(DecimalMark))
         if self.dates is not None:
             require_one_of("dates", self.dates, get_args(DateOrder))
         self._settled: dict[tuple[str | None, ...], Column] = {}
+
+    @classmethod
+    def open(cls, data: Data, reading: ReadOptions, expected: Sequence[str] = ()) -> "ColumnReader":
+        """Read a whole table. Column names that are `expected` help to find its header."""
+        return cls(read_table(data, reading, expected=expected), reading)
 
     def following(self, batch: Table) -> "ColumnReader":
         """For the file's next rows. It adds to the same findings."""

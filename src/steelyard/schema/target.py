@@ -10,13 +10,12 @@ from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, quoted
+from steelyard.core.tasks import Binary, Multiclass, Regression, Task, Unsupervised
 from steelyard.core.values import Kind, TaskName, Value
 from steelyard.io.cells import as_text, says_no_value, tidy, with_a_value
 from steelyard.io.numbers import common_unit, holds_codes, numbers_if_any
 from steelyard.io.table import Table, suggest
 from steelyard.metrics.checks import default_positive
-from steelyard.metrics.families import Scope
-from steelyard.metrics.predictions import Predictions
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.kinds import holds_numbers
 from steelyard.schema.labels import as_labels, joined_spellings, match_labels, numbered, places_in
@@ -34,49 +33,30 @@ class TargetSummary(Value, frozen=True):
 
 @dataclass(frozen=True)
 class Target:
-    name: str
-    task: TaskName
+    name: str  # empty where the task is unsupervised
+    task: Task
     rows: Ints  # the table's rows that have a target
     values: Targets  # one for each of those rows
-    classes: tuple[str, ...] = ()
-    positive: int | None = None
-    scale: Floats | None = None  # the number that each ordered class stands for
     groups: Ints | None = None  # rows that must stay on one side of a split
     times: Floats | None = None
     copies: Ints | None = None  # the same number for rows that are copies of each other
-
-    @property
-    def scope(self) -> Scope:
-        return "ordered" if self.scale is not None else self.task
-
-    @property
-    def positive_label(self) -> str | None:
-        return None if self.positive is None else self.classes[self.positive]
 
     def take(self, part: Ints) -> "Target":
         names = ("rows", "values", "groups", "times", "copies")
         by_row: dict[str, Any] = {name: getattr(self, name) for name in names}
         return replace(self, **{n: each[part] for n, each in by_row.items() if each is not None})
 
-    def beside(
-        self, truth: Targets, predicted: Targets | None, proba: Floats | None, seed: int
-    ) -> Predictions:
-        classes = len(self.classes)
-        return Predictions(truth, predicted, proba, classes, self.positive, self.scale, seed=seed)
-
     @property
     def class_rows(self) -> Ints:
-        return np.bincount(
-            self.values if self.classes else self.rows[:0], minlength=len(self.classes)
-        )
+        return self.task.class_rows(self.values)
 
     def summarize(self, table_rows: int) -> TargetSummary:
         return self.summarize_counts(table_rows - len(self.rows), self.class_rows)
 
     def summarize_counts(self, missing: int, class_rows: Ints) -> TargetSummary:
-        if not self.classes:
+        if isinstance(self.task, Regression):
             return TargetSummary(self.name, "number", missing, None)
-        counts = dict(zip(self.classes, class_rows.tolist(), strict=True))
+        counts = dict(zip(self.task.classes, class_rows.tolist(), strict=True))
         return TargetSummary(self.name, "category", missing, counts)
 
 
@@ -86,13 +66,13 @@ def read_target(
     """A target that can be learned."""
     target = read_labels(reader, name, task)
     _require_variety(target)
-    if target.classes:
-        _require_classes(target.name, len(target.classes), len(target.rows), task)
-    if len(target.classes) != 2:
+    classes = target.task.classes
+    _require_classes(target.name, len(classes), len(target.rows), task)
+    if len(classes) != 2:
         refuse_positive(positive)
         return target
-    chosen = choose_positive(target.classes, np.bincount(target.values), positive, target.name)
-    return replace(target, task="binary", positive=chosen, scale=None)
+    chosen = choose_positive(classes, target.class_rows, positive, target.name)
+    return replace(target, task=Binary(classes, chosen))
 
 
 def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Target:
@@ -115,13 +95,13 @@ def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Targe
     whole = numeric and (values == values.round()).all()
     few = whole and values.n_unique() <= MOST_WHOLE_NUMBER_CLASSES
     if task == "regression" or (task is None and numeric and not few):
-        return Target(name, "regression", rows, values.to_numpy())
+        return Target(name, Regression(), rows, values.to_numpy())
     distinct = values.unique().sort()
     codes = places_in(distinct, values)
     # A class keeps its unit: 5星, not 5.
     classes = tuple(label + ((column and column.unit) or "") for label in as_text(distinct))
     return Target(
-        name, "multiclass", rows, codes, classes, scale=distinct.to_numpy() if whole else None
+        name, Multiclass(classes, scale=distinct.to_numpy() if whole else None), rows, codes
     )
 
 
@@ -134,7 +114,7 @@ def groups_in(reader: ColumnReader, name: str, rows: Ints) -> Ints:
 
 def unlabelled(table: Table) -> Target:
     """Every row, for work that needs no target."""
-    return Target("", "regression", np.arange(len(table)), np.zeros(len(table)))
+    return Target("", Unsupervised(), np.arange(len(table)), np.zeros(len(table)))
 
 
 def choose_positive(classes: tuple[str, ...], rows: Ints, wanted: str | None, name: str) -> int:
@@ -208,7 +188,7 @@ def missing_target(name: str, cells: pl.Series, rows: int) -> Finding:
 def _require_variety(target: Target) -> None:
     if np.ptp(target.values) > 0:
         return
-    name, only = quoted(target.name), quoted((target.classes or [f"{target.values[0]:g}"])[0])
+    name, only = quoted(target.name), quoted((target.task.classes or [f"{target.values[0]:g}"])[0])
     problem = Phrase(
         f"Column {name} has only one class, {only}.", f"{name} 列只有一个类别：{only}。"
     )

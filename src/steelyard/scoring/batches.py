@@ -51,9 +51,9 @@ def measure_in_parts(
             raise one_group(question.group)
         progress(Phrase("Sorting", "排序"), 0, 0)
         found: MergedClasses | MergedNumbers
-        if target.classes:
+        if target.task.classes:
             found = MergedClasses(
-                merged, target.classes, [each.merit for each in question.purposes]
+                merged, target.task.classes, [each.merit for each in question.purposes]
             )
             detail: ClassDetail | RegressionDetail = found.detail(
                 question.beta, mirrored=len(model.score) == 1
@@ -63,7 +63,7 @@ def measure_in_parts(
             found = MergedNumbers(merged)
             detail, positive, varies = found.detail(), None, found.varies
         scores, headline = (
-            scores_by(found.estimate, target.scope, metrics),
+            scores_by(found.estimate, target.task.scope, metrics),
             question.headline(metrics, merged.form),
         )
         own = scores[headline.name]

@@ -10,6 +10,7 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, quoted
+from steelyard.core.tasks import Binary, Multiclass
 from steelyard.core.values import TaskName
 from steelyard.io.cells import tidy, with_a_value
 from steelyard.io.numbers import numbers_if_any
@@ -93,32 +94,36 @@ def read_truth(
             "No row has both a truth and an answer.", "没有任何行同时具有真实值和预测。"
         )
         raise InputError(problem)
-    if not target.classes:
+    if not target.task.classes:
         refuse_positive(positive)
         return target
 
-    if len(target.classes) > MOST_CLASSES:
-        raise too_many_labels(len(target.classes))
+    if len(target.task.classes) > MOST_CLASSES:
+        raise too_many_labels(len(target.task.classes))
 
     own_place = Place(sheet.truth.table.source.name, sheet.truth.table.row_numbers[target.rows])
     columns = next((each for m in models for each in (m.proba, m.score) if len(each) > 1), ())
     stated = _as_classes(order) or _as_classes([each.removeprefix("proba_") for each in columns])
     if stated:
         target = _renumbered(target, stated, own_place, by_columns=not order)
-        target = replace(target, scale=ordered_scale(stated)) if order else target
+        target = (
+            replace(target, task=replace(target.task, scale=ordered_scale(stated)))
+            if order
+            else target
+        )
     else:
         target = _with_predicted_classes(sheet, target, models, positive)
-    if task == "binary" and len(target.classes) > 2:
+    if task == "binary" and len(target.task.classes) > 2:
         problem = Phrase(
-            f"--task binary needs two classes, and there are {listed(target.classes)}.",
-            f"--task binary 要求恰好两个类别，现有 {listed(target.classes)}。",
+            f"--task binary needs two classes, and there are {listed(target.task.classes)}.",
+            f"--task binary 要求恰好两个类别，现有 {listed(target.task.classes)}。",
         )
         raise InputError(problem)
-    if len(target.classes) > 2:
+    if len(target.task.classes) > 2:
         refuse_positive(positive)
-        return replace(target, task="multiclass", positive=None)
+        return target
     chosen = _positive_class(target, models, positive)
-    return replace(target, task="binary", positive=chosen, scale=None)
+    return replace(target, task=Binary(target.task.classes, chosen))
 
 
 def _as_classes(names: Sequence[str]) -> list[str]:
@@ -157,30 +162,27 @@ def _task_of_answers(sheet: AnswerSheet, truth: str, models: Sequence[Columns]) 
 
 
 def _renumbered(target: Target, classes: list[str], place: Place, *, by_columns: bool) -> Target:
-    places = np.array(match_labels(target.classes, classes))
+    places = np.array(match_labels(target.task.classes, classes))
     codes = places[target.values]
     hint = Phrase(
         "Each class needs a column named <class> or proba_<class>.",
         "每个类别都需要一列，列名为 <类别> 或 proba_<类别>。",
     )
-    label = target.classes[target.values[codes.argmin()]]
+    label = target.task.classes[target.values[codes.argmin()]]
     refuse_unknown(place, codes < 0, label, classes, hint if by_columns else None)
     # The truth's own spelling is the one to show.
-    spellings = dict(zip(places.tolist(), target.classes, strict=True))
+    spellings = dict(zip(places.tolist(), target.task.classes, strict=True))
     names = [spellings.get(at, name) for at, name in enumerate(classes)]
-    target = replace(target, classes=tuple(names), values=codes, scale=None)
+    target = replace(target, task=Multiclass(tuple(names)), values=codes)
     return _sorted(target) if by_columns else target
 
 
 def _sorted(target: Target) -> Target:
-    scale = scale_of(list(target.classes))
-    order = np.argsort(target.classes if scale is None else scale, kind="stable")
-    return replace(
-        target,
-        classes=tuple(target.classes[at] for at in order),
-        values=np.argsort(order)[target.values],
-        scale=None if scale is None else scale[order],
-    )
+    scale = scale_of(list(target.task.classes))
+    order = np.argsort(target.task.classes if scale is None else scale, kind="stable")
+    classes = tuple(target.task.classes[at] for at in order)
+    task = Multiclass(classes, scale=None if scale is None else scale[order])
+    return replace(target, task=task, values=np.argsort(order)[target.values])
 
 
 def _with_predicted_classes(
@@ -189,15 +191,15 @@ def _with_predicted_classes(
     models: Sequence[Columns],
     positive: str | None,
 ) -> Target:
-    classes = list(target.classes)
+    classes = list(target.task.classes)
     for name in filter(None, (model.pred for model in models)):
         distinct, _ = sheet.labels(name, target)
         new = [d for d, at in zip(distinct, match_labels(distinct, classes), strict=True) if at < 0]
         # The second of two classes is no surprise, nor is a step on or just beyond a scale.
         if len(classes + new) == 2:
             classes += new
-        elif target.scale is not None and len(classes) > 2:
-            low, high = target.scale[0] - (target.scale[0] > 0), target.scale[-1] + 1
+        elif target.task.scale is not None and len(classes) > 2:
+            low, high = target.task.scale[0] - (target.task.scale[0] > 0), target.task.scale[-1] + 1
             steps = {label: scale_of([label]) for label in new}
             classes += [
                 label for label, at in steps.items() if at is not None and low <= at[0] <= high
@@ -207,9 +209,9 @@ def _with_predicted_classes(
         other = partner.get(classes[0].lower(), f"not {classes[0]}")
         asked = _as_classes([str(positive)]) if positive is not None else classes
         classes += asked if match_labels(asked, classes) == [-1] else [other]
-    if len(classes) == len(target.classes):
+    if len(classes) == len(target.task.classes):
         return target
-    return _sorted(replace(target, classes=tuple(classes)))
+    return _sorted(replace(target, task=Multiclass(tuple(classes))))
 
 
 def _named_class(column: str, classes: Sequence[str]) -> int:
@@ -220,11 +222,11 @@ def _named_class(column: str, classes: Sequence[str]) -> int:
 def _positive_class(target: Target, models: Sequence[Columns], wanted: str | None) -> int:
     """A lone column of scores that is named after a class is that class's."""
     lone = [each[0] for model in models for each in (model.score, model.proba) if len(each) == 1]
-    named = {_named_class(column, target.classes) for column in lone}
+    named = {_named_class(column, target.task.classes) for column in lone}
     if wanted is None and len(named) == 1 and min(named) >= 0:
         return named.pop()
     rows = np.bincount(target.values, minlength=2)
-    if wanted is None and lone and not rows.all() and not has_convention(target.classes):
+    if wanted is None and lone and not rows.all() and not has_convention(target.task.classes):
         raise InputError(
             Phrase(
                 "With one class in the truth, the positive one is unknown.",
@@ -232,14 +234,14 @@ def _positive_class(target: Target, models: Sequence[Columns], wanted: str | Non
             ),
             hint=Phrase("Name it with --positive.", "请用 --positive 指明。"),
         )
-    return choose_positive(target.classes, rows, wanted, target.name)
+    return choose_positive(target.task.classes, rows, wanted, target.name)
 
 
 def read_answers(
     sheet: AnswerSheet, target: Target, model: Columns, threshold: float | None = None
 ) -> Predictions:
     """With no predicted labels, the likeliest class is the answer. One raw score gives none."""
-    if not target.classes:
+    if not target.task.classes:
         if model.score or model.proba or not model.pred:
             problem = Phrase("A regression takes only --pred.", "回归只接受 --pred。")
             raise InputError(problem)
@@ -249,7 +251,7 @@ def read_answers(
     ranked = proba if scores is None else scores
     predicted = None
     if threshold is not None:
-        if model.pred or ranked is None or target.positive is None:
+        if model.pred or ranked is None or target.task.positive is None:
             raise InputError(
                 Phrase(
                     "--threshold needs two classes, --score or --proba, and no --pred.",
@@ -265,14 +267,14 @@ def read_answers(
                     "For probabilities it is from 0 to 1.", "对于概率，它应在 0 到 1 之间。"
                 ),
             )
-        predicted = _at_threshold(ranked, target.positive, threshold)
+        predicted = _at_threshold(ranked, target.task.positive, threshold)
     elif model.pred:
         predicted = _predicted_labels(sheet, target, model.pred, model.allow_unknown)
-    elif proba is not None and target.positive is not None:
-        predicted = _at_threshold(proba, target.positive, 0.5)
+    elif proba is not None and target.task.positive is not None:
+        predicted = _at_threshold(proba, target.task.positive, 0.5)
     elif ranked is not None and len(model.score) != 1:
         predicted = ranked.argmax(axis=1)
-    return replace(target.beside(target.values, predicted, proba, 0), scores=scores)
+    return replace(Predictions.of(target.task, target.values, predicted, proba, 0), scores=scores)
 
 
 def _at_threshold(scores: Floats, positive: int, threshold: float) -> Ints:
@@ -281,14 +283,14 @@ def _at_threshold(scores: Floats, positive: int, threshold: float) -> Ints:
 
 def _predicted_labels(sheet: AnswerSheet, target: Target, name: str, allow_unknown: bool) -> Ints:
     distinct, codes = sheet.labels(name, target)
-    predicted = np.array([*match_labels(distinct, target.classes), -1])[codes]
+    predicted = np.array([*match_labels(distinct, target.task.classes), -1])[codes]
     unknown, place = predicted < 0, sheet.place(name, target)
     if not unknown.any():
         return predicted
     if not allow_unknown:
         place.refuse(codes < 0, Phrase("is blank", "为空"), _ALLOW_UNKNOWN)
         label = distinct[codes[unknown.argmax()]]
-        refuse_unknown(place, unknown, label, list(target.classes), _ALLOW_UNKNOWN)
+        refuse_unknown(place, unknown, label, list(target.task.classes), _ALLOW_UNKNOWN)
     own = [[*distinct, ""][at] for at in np.unique(codes[unknown])]
     count, some = sheet.answers.count_unknown(name, int(unknown.sum()), own)
     labels = listed(some)
@@ -297,8 +299,8 @@ def _predicted_labels(sheet: AnswerSheet, target: Target, name: str, allow_unkno
         f"{quoted(name)} 有 {count:,} 行没有给出任何已知类别，已算作错误：{labels}。",
     )
     sheet.answers.note(Finding("unknown-answers", message, (name,)))
-    if (scale := target.scale) is None:
-        return np.where(unknown, len(target.classes), predicted)
+    if (scale := target.task.scale) is None:
+        return np.where(unknown, len(target.task.classes), predicted)
     # On a scale a miss needs a size, and it is given the largest possible.
     farthest = np.abs(scale[:, None] - scale).argmax(axis=1)
     return np.where(unknown, farthest[target.values], predicted)
@@ -309,13 +311,14 @@ def _by_class(
 ) -> Floats | None:
     if not names:
         return None
-    owners = [_named_class(name, target.classes) for name in names]
-    lone = len(names) == 1 and target.positive is not None
-    if not lone and sorted(owners) != list(range(len(target.classes))):
+    owners = [_named_class(name, target.task.classes) for name in names]
+    lone = len(names) == 1 and target.task.positive is not None
+    if not lone and sorted(owners) != list(range(len(target.task.classes))):
+        classes = listed(target.task.classes)
         raise InputError(
             Phrase(
-                f"The columns {listed(names)} do not match the classes {listed(target.classes)}.",
-                f"{listed(names)} 这些列与类别 {listed(target.classes)} 不匹配。",
+                f"The columns {listed(names)} do not match the classes {classes}.",
+                f"{listed(names)} 这些列与类别 {classes} 不匹配。",
             ),
             hint=Phrase(
                 "Give one column a class, named <class> or proba_<class>.",
@@ -327,5 +330,5 @@ def _by_class(
         values = sheet.place(", ".join(names), target).probabilities(values)
     if not lone:
         return values
-    own = owners[0] if probabilities and by_name and owners[0] >= 0 else target.positive or 0
+    own = owners[0] if probabilities and by_name and owners[0] >= 0 else target.task.positive or 0
     return both_classes(values[:, 0], own, probabilities=probabilities)

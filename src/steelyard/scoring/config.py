@@ -101,10 +101,10 @@ class Question:
 
     def metrics(self, target: Target) -> dict[str, Metric]:
         require_one_of("auc_interval", self.auc_interval, ("logit", "plain"))
-        metrics = metrics_for(target.scope, averages=True)
+        metrics = metrics_for(target.task.scope, averages=True)
         if isinstance(auc := metrics.get("roc_auc"), AreaUnderRoc):
             metrics["roc_auc"] = replace(auc, on_logit_scale=self.auc_interval == "logit")
-        if self.beta is not None and target.classes:
+        if self.beta is not None and target.task.classes:
             metrics |= f_metrics(self.beta)
         if self.metric is not None:
             require_one_of("metric", self.metric, list(metrics))

@@ -9,9 +9,9 @@ import numpy as np
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
+from steelyard.core.keywords import ReadOptions, for_another_file
 from steelyard.core.messages import Phrase, quoted
-from steelyard.core.recipe import DateOrder, DecimalMark
-from steelyard.io.reader import Data, read_table
+from steelyard.io.reader import Data
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.target import Target, groups_in
@@ -23,20 +23,17 @@ def open_sheet(
     data: Data,
     pred_file: Data,
     id: str | None,
-    encoding: str | None,
-    sheet: str | None,
-    decimal: DecimalMark | None,
-    dates: DateOrder | None,
+    reading: ReadOptions,
 ) -> AnswerSheet:
     if (pred_file is None) != (id is None):
         raise InputError(
             Phrase("--pred-file and --id go together.", "--pred-file 和 --id 必须一起使用。"),
             hint=Phrase("Two files' rows are matched by an id.", "两个文件的行按标识列对应。"),
         )
-    truth = ColumnReader(read_table(data, encoding=encoding, sheet=sheet), decimal, dates)
+    truth = ColumnReader.open(data, reading)
     if id is None:
         return AnswerSheet.of(truth)
-    answers = ColumnReader(read_table(pred_file, encoding=encoding), decimal, dates)
+    answers = ColumnReader.open(pred_file, for_another_file(reading))
     matched, findings = match_by_id(truth.table, answers.table, id)
     truth.findings += findings
     return AnswerSheet(truth, answers, matched)

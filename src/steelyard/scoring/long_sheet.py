@@ -52,13 +52,13 @@ class LongSheet:
             repeated = np.resize(labels.to_numpy(), len(own)) if len(labels) else [""] * len(own)
             cells[model.pred or ""] = pl.Series(repeated, dtype=pl.String)
         small = replace(reader.table, cells=pl.DataFrame(cells), row_numbers=own["row"].to_numpy())
-        looker = ColumnReader(small, reader.decimal, reader.dates)
+        looker = ColumnReader(small, reader.options)
         target = find_truth(AnswerSheet.of(looker))
-        if target.classes and len(counted[0]) >= _MOST_SPELLINGS:
+        if target.task.classes and len(counted[0]) >= _MOST_SPELLINGS:
             raise too_many_labels(len(counted[0]))
         reader.findings.extend(each for each in looker.findings if each.code == "labels-merged")
         spellings, codes = counted[0]["label"], np.full(len(counted[0]) + 1, -1)
-        if target.classes:
+        if target.task.classes:
             codes[places_in(spellings, own["label"].gather(target.rows))] = target.values
         return cls(batches, reader, target, spellings, codes)
 
@@ -67,7 +67,7 @@ class LongSheet:
         name, unusable, examples = self.target.name, 0, pl.Series(dtype=pl.String)
         for table in self.batches():
             reader = self.reader.following(table)
-            if self.target.classes:
+            if self.target.task.classes:
                 values = self.codes[places_in(self.spellings, as_text(table.column(name)))]
                 usable = values >= 0
             else:

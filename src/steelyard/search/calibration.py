@@ -21,8 +21,8 @@ _PRIOR_VARIANCE = 4
 
 def plain_decision(problem: Problem) -> Decision:
     target = problem.target
-    threshold = None if target.positive is None else 0.5
-    return Decision(target.classes, positive=target.positive, threshold=threshold)
+    threshold = None if target.task.positive is None else 0.5
+    return Decision(target.task.classes, positive=target.task.positive, threshold=threshold)
 
 
 def learn_decision(problem: Problem, truth: Ints, scores: Floats) -> Decision:

@@ -18,7 +18,7 @@ _ROUNDS = [25, 50, 100, 150, 200, 300, 450, 700, 1000, 1500]
 
 def default_grids(problem: Problem) -> tuple[Grid, ...]:
     """The simplest come first, and so win ties."""
-    kinds, classes = {column.kind for column in problem.columns}, len(problem.target.classes)
+    kinds, classes = {column.kind for column in problem.columns}, len(problem.target.task.classes)
     guess = Grid("guess", {} if classes else {"answer": ["mean", "median"]})
     if kinds == {"text"}:
         return (guess, *_for_text(classes), *_boosted_text(classes))
@@ -64,14 +64,14 @@ def _for_ratings(problem: Problem) -> list[Grid]:
     recurring = [
         n for n, count in _labels_in(problem).items() if _MANY_LABELS < count < len(problem) / 4
     ]
-    if problem.target.classes or len(recurring) < 2:
+    if problem.target.task.classes or len(recurring) < 2:
         return []
     user, item = recurring[:2]
     return [Grid("factors", {"user": [user], "item": [item]})]
 
 
 def _nonlinear(problem: Problem, has_text: bool) -> list[Grid]:
-    rows, classes = len(problem), len(problem.target.classes)
+    rows, classes = len(problem), len(problem.target.task.classes)
     # Trees are poor at picking from thousands of one-of-K features.
     crowded = max(_labels_in(problem).values(), default=0) > _MANY_LABELS and classes <= 10
     steps: dict[str, Any] = {"encode": ["both"]} if crowded else {}

@@ -45,8 +45,8 @@ class Problem:
             if isinstance(step, OneHot)
         }
         return features, TrainingSet(
-            matrix, target.values, len(target.classes), is_text, self.seed, categories
+            matrix, target.values, len(target.task.classes), is_text, self.seed, categories
         )
 
     def judge(self, truth: Targets, decision: Decision, scores: Floats) -> Predictions:
-        return self.target.beside(truth, *decision.apply(scores), self.seed)
+        return Predictions.of(self.target.task, truth, *decision.apply(scores), self.seed)

@@ -81,7 +81,7 @@ def search(
     """The best of the recipe's candidates on these rows, and the grids that were searched."""
     defaults = default_grids(problem)
     grids = recipe.candidates or defaults
-    candidates = spell_out(grids, problem.target.task, problem.columns, recipe.steps, defaults)
+    candidates = spell_out(grids, problem.target.task.name, problem.columns, recipe.steps, defaults)
     count_once(problem, candidates, resources.progress)
     folds = validation_folds(problem.target, recipe.split, problem.seed)
     with running(problem, folds, resources) as runner:

@@ -50,7 +50,7 @@ class Validator:
     def __init__(self, problem: Problem, folds: list[Fold]) -> None:
         self.problem, self.folds = problem, folds
         truths = [problem.target.values[fold.validation] for fold in folds]
-        classes = len(np.unique(np.concatenate(truths))) if problem.target.classes else 0
+        classes = len(np.unique(np.concatenate(truths))) if problem.target.task.classes else 0
         # A fold that lacks a class cannot be scored alone, nor can one of a few rows.
         self.pooled = len(folds) > 1 and any(
             len(each) < _FEWEST_ROWS_IN_A_FOLD or len(np.unique(each)) < classes for each in truths
@@ -84,7 +84,7 @@ class Validator:
             return None
         scales = np.array([judged[each].decision.scale for each in best])
         raw, first = np.stack([judged[each].raw for each in best]), judged[best[0]]
-        regression = not self.problem.target.classes
+        regression = not self.problem.target.task.classes
         shares = blend_shares(
             first.predictions.truth, raw * scales[:, None, None], regression=regression
         )

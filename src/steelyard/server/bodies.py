@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, create_model
 
-from steelyard.core.recipe import DateOrder, DecimalMark
+from steelyard.core.keywords import CellOptions, ReadOptions, declared
 from steelyard.core.values import TaskName
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
 from steelyard.server.uploads import ID
@@ -26,11 +26,17 @@ class Body(BaseModel):
         return self.model_dump(exclude_none=True, exclude={"upload", "rows", "report", *others})
 
 
-class _Reading(Body):
-    encoding: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,20}$")] | None = None
-    sheet: Name | None = None
-    decimal: DecimalMark | None = None
-    dates: DateOrder | None = None
+def _body_of(options: Any) -> Any:
+    """Return a body with a field for each of the shared options."""
+    fields: dict[str, Any] = {}
+    for name, (kind, about) in declared(options).items():
+        text = Annotated[Name, Field(pattern=about.pattern)] | None
+        fields[name] = text if kind == str | None else kind, Field(None, description=about.help)
+    return create_model(options.__name__, __base__=Body, **fields)
+
+
+class _Reading(_body_of(ReadOptions), Body):  # type: ignore[misc]
+    """For a request that reads a file."""
 
 
 class OnTable(_Reading):
@@ -104,10 +110,8 @@ class Agree(WithReport):
     level: Literal["nominal", "ordinal", "interval"] | None = None
 
 
-class PredictRows(Body):
+class PredictRows(_body_of(CellOptions), Body):  # type: ignore[misc]
     rows: Annotated[list[Row], Field(min_length=1, max_length=MOST_ROWS_PREDICTED)]
-    decimal: DecimalMark | None = None
-    dates: DateOrder | None = None
 
 
 class PredictFile(_Reading):

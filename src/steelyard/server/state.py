@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted
 from steelyard.io.table import free_names
-from steelyard.model.file import load_model
+from steelyard.model.file import load
 from steelyard.model.model import Model
 from steelyard.server.errors import NotFoundError
 from steelyard.server.jobs import Jobs
@@ -26,12 +26,12 @@ class State:
         paths = [path.expanduser().absolute() for path in settings.models]
         # Every run's model has the same file name, so it goes by its folder's.
         names = [path.parent.name if path.stem == "model" else path.stem for path in paths]
-        self.given = dict(zip(free_names(names, []), map(load_model, paths), strict=True))
+        self.given = dict(zip(free_names(names, []), map(load, paths), strict=True))
         folder = settings.data.expanduser().absolute()
         self._lock = _claim(folder)
         self.uploads, self.outputs = FileStore(folder / ".uploads"), FileStore(folder / ".outputs")
         self.jobs, self.worker = Jobs(folder / "runs"), WorkerProcess()
-        self._load = lru_cache(_RUNS_KEPT_LOADED)(load_model)
+        self._load = lru_cache(_RUNS_KEPT_LOADED)(load)
 
     def model(self, name: str) -> Model:
         """One that was given with --model, or a finished fit's, by its id."""

@@ -9,8 +9,9 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Split
+from steelyard.core.tasks import Unsupervised
 from steelyard.schema.target import Target
-from steelyard.splits.stratified import Fold, bands, folds_of, hold_out, k_fold
+from steelyard.splits.stratified import Fold, folds_of, hold_out, k_fold
 
 
 def held_out(target: Target, split: Split, seed: int) -> list[Fold]:
@@ -29,9 +30,7 @@ def validation_folds(target: Target, split: Split, seed: int) -> list[Fold]:
 
 
 def _strata(target: Target, split: Split) -> Ints:
-    if not split.stratify or not target.name:
-        return np.zeros(len(target.rows), dtype=np.int64)
-    return target.values if target.classes else bands(target.values)
+    return (target.task if split.stratify else Unsupervised()).strata(target.values)
 
 
 def _single(target: Target, split: Split, share: float, seed: int) -> Fold:

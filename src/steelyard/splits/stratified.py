@@ -4,23 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steelyard.core.arrays import Floats, Ints
-
-_MOST_BANDS = 10
-_ROWS_IN_A_BAND = 10
+from steelyard.core.arrays import Ints
 
 
 @dataclass(frozen=True)
 class Fold:
     training: Ints
     validation: Ints
-
-
-def bands(values: Floats) -> Ints:
-    """Strata for a numeric target: up to ten bands of equal size."""
-    count = min(_MOST_BANDS, max(1, len(values) // _ROWS_IN_A_BAND))
-    ranks = np.argsort(np.argsort(values, kind="stable"))
-    return ranks * count // len(values)
 
 
 def _shuffled_within(strata: Ints, rng: np.random.Generator) -> Ints:

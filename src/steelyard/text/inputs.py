@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from steelyard.core.errors import InputError
+from steelyard.core.keywords import FileOptions
 from steelyard.core.messages import Lang, Phrase, listed
 from steelyard.core.options import PathLike
 from steelyard.core.values import Progress
@@ -32,7 +33,7 @@ _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl",
 _BATCH_ROWS = 2000
 
 
-class Options(TypedDict, total=False):
+class Options(FileOptions, total=False):
     """The keywords that every text function takes."""
 
     file: Data
@@ -43,8 +44,6 @@ class Options(TypedDict, total=False):
     force: bool
     jobs: int | None
     cluster: Any
-    encoding: str | None
-    sheet: str | None
     lang: Lang
     progress: Progress
 
@@ -81,7 +80,7 @@ class TextInput:
     def repeatable(self) -> "TextInput":
         """For reading twice, which a generator or a pipe does not allow."""
         if self.is_table and self.path and self.path.is_fifo():
-            table = read_table(self.path, encoding=self.options.get("encoding"))
+            table = read_table(self.path, self.options)
             return TextInput(None, {**self.options, "file": table})
         if self.is_table or (self.path and self.path.is_file()):
             return self
@@ -101,8 +100,7 @@ class TextInput:
         expected = [] if column is None else [column]
         for table in read_batches(
             options.get("file"),
-            encoding=options.get("encoding"),
-            sheet=options.get("sheet"),
+            options,
             expected=expected,
             rows=_BATCH_ROWS,
         ):

@@ -34,13 +34,13 @@ def wished_recipe(path: PathLike | None, *, needs_target: bool = True, **options
     if path is not None:
         path = Path(path).expanduser()
         recipe = _with_word_lists(parse_recipe(read_bytes(path), path.name), path.parent)
-    elif needs_target and "target" not in given:
+    else:
+        recipe = Recipe(format=RECIPE_FORMAT)
+    if needs_target and not given.get("target", recipe.target):
         raise InputError(
             Phrase("No target column was named.", "没有指定目标列。"),
             hint=Phrase("Say what to predict with --target.", "请用 --target 指定要预测的列。"),
         )
-    else:
-        recipe = Recipe(format=RECIPE_FORMAT, target="")
     if recipe.task is not None and given.get("task", recipe.task) != recipe.task:
         recipe = replace(recipe, positive=None, metric=None, candidates=None, blend=None)
     if "folds" in given:

@@ -10,11 +10,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase, counted, quoted
 from steelyard.core.recipe import (
     WHOLE_MATRIX_KEYS,
-    DateOrder,
-    DecimalMark,
     Recipe,
     Split,
     Steps,
@@ -44,15 +43,18 @@ class Plan:
 def open_goal(
     data: Data,
     wished: Recipe,
-    encoding: str | None,
-    sheet: str | None,
-    decimal: DecimalMark | None,
-    dates: DateOrder | None,
+    reading: ReadOptions,
 ) -> tuple[ColumnReader, Target]:
     """For the commands that work with or without a target."""
     expected = [wished.target] if wished.target else []
-    table = read_table(data, encoding=encoding, sheet=sheet, expected=expected)
-    reader = ColumnReader(table, decimal or wished.decimal, dates or wished.dates)
+    table = read_table(data, reading, expected=expected)
+    reader = ColumnReader(
+        table,
+        {
+            "decimal": reading.get("decimal") or wished.decimal,
+            "dates": reading.get("dates") or wished.dates,
+        },
+    )
     if not wished.target:
         return reader, unlabelled(table)
     return reader, read_target(reader, wished.target, wished.task, None)
@@ -68,8 +70,8 @@ def plan_run(
     positive = None if wished.positive is None else str(wished.positive)
     target = read_target(reader, wished.target, wished.task, positive)
     _require_enough_rows(target)
-    metric = wished.metric or ("macro_f1" if target.classes else "rmse")
-    require_one_of("metric", metric, list(metrics_for(target.scope)))
+    metric = wished.metric or target.task.default_metric()
+    require_one_of("metric", metric, list(metrics_for(target.task.scope)))
     if metric == "mape" and not target.values.all():
         raise InputError(
             Phrase(
@@ -83,8 +85,8 @@ def plan_run(
     recipe = replace(
         wished,
         target=target.name,
-        task=target.task,
-        positive=target.positive_label,
+        task=target.task.name,
+        positive=target.task.positive_label,
         metric=metric,
         seed=wished.seed or 0,
         refit=wished.refit is not False,
@@ -181,7 +183,7 @@ def _require_enough_rows(target: Target) -> None:
             f"{name} 列只有 {len(target.rows)} 行有值；学习和测试至少需要 {FEWEST_ROWS} 行。",
         )
         raise InputError(problem, hint)
-    if target.classes and (np.bincount(target.values) >= _FEWEST_CLASS_ROWS).sum() < 2:
+    if target.task.classes and (np.bincount(target.values) >= _FEWEST_CLASS_ROWS).sum() < 2:
         problem = Phrase(
             f"Column {name} needs two classes with at least {_FEWEST_CLASS_ROWS} rows each.",
             f"{name} 列至少要有两个类别各达到 {_FEWEST_CLASS_ROWS} 行。",

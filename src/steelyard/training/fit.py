@@ -148,7 +148,9 @@ class Experiment:
         )
 
     def _answers(self, model: Model, training: Problem, test: Target) -> Predictions:
-        return test.beside(test.values, *model.apply(training.prepared, test.rows), self.plan.seed)
+        return Predictions.of(
+            test.task, test.values, *model.apply(training.prepared, test.rows), self.plan.seed
+        )
 
     def _with_leaks(self, tests: list[Test]) -> Predictions:
         some = [(sampled(problem), test) for problem, test in tests]

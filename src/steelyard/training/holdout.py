@@ -82,15 +82,15 @@ def _test_target(plan: Plan, reader: ColumnReader) -> Target:
                 "--test 和 outer_folds 是两种测试方式，请任选其一。",
             )
         )
-    test = read_labels(reader, target.name, target.task)
+    test = read_labels(reader, target.name, target.task.name)
     truth = test.values
-    if target.classes:
-        truth = np.array(match_labels(test.classes, target.classes))[test.values]
+    if target.task.classes:
+        truth = np.array(match_labels(test.task.classes, target.task.classes))[test.values]
         place, label = (
             reader.table.place(test.name, test.rows),
-            test.classes[test.values[truth.argmin()]],
+            test.task.classes[test.values[truth.argmin()]],
         )
-        refuse_unknown(place, truth < 0, label, list(target.classes))
+        refuse_unknown(place, truth < 0, label, list(target.task.classes))
     grouped = split.group is not None and split.group in reader.table.cells.columns
     groups = groups_in(reader, split.group or "", test.rows) if grouped else None
     return replace(target, rows=test.rows, values=truth, groups=groups, times=None)

@@ -79,7 +79,7 @@ def _likeliest(
     names = sorted(column.name for column in problem.columns)
     if len(names) <= _MOST_COLUMNS:
         return names
-    ties = association(matrix, truth, bool(problem.target.classes))
+    ties = association(matrix, truth, bool(problem.target.task.classes))
     return sorted(names, key=lambda n: -ties[_owned(pipeline, n)].max(initial=0))[:_MOST_COLUMNS]
 
 

@@ -54,8 +54,10 @@ class Run:
     def summary(self) -> FitSummary:
         plan, outcome, table, target = self.plan, self.outcome, self.reader.table, self.plan.target
         choice, rows, metric = outcome.choice, outcome.predictions, METRICS[plan.metric]
-        scores, known = estimate_all(rows, target.scope), outcome.training.values
-        guessing = compare_with_guessing(rows, known, metric, scores, metrics_for(target.scope))
+        scores, known = estimate_all(rows, target.task.scope), outcome.training.values
+        guessing = compare_with_guessing(
+            rows, known, metric, scores, metrics_for(target.task.scope)
+        )
         grids, at_edges = describe_grids(choice.scores, metric)
         tested_table, test = self._tested
         telling = [
@@ -68,11 +70,11 @@ class Run:
         )
         findings = self._findings(scores, guessing, with_leaks, seen) + at_edges
         return FitSummary(
-            task=target.task,
+            task=target.task.name,
             rows=len(table),
             scored_rows=len(rows),
-            positive=target.positive_label,
-            classes=list(target.classes) or None,
+            positive=target.task.positive_label,
+            classes=list(target.task.classes) or None,
             threshold=choice.decision.threshold,
             target=target.summarize(len(table)),
             metric=plan.metric,
@@ -81,8 +83,8 @@ class Run:
             findings=findings,
             source=table.source,
             mistakes=worst_mistakes(tested_table, test, rows, telling),
-            detail=describe_classes(rows, target.classes)
-            if target.classes
+            detail=describe_classes(rows, target.task.classes)
+            if target.task.classes
             else describe_residuals(rows),
             model=SavedModel(
                 choice.winner.learner,
@@ -111,7 +113,7 @@ class Run:
         return (
             None
             if rows is None
-            else SideScores(len(rows), estimate_all(rows, self.plan.target.scope))
+            else SideScores(len(rows), estimate_all(rows, self.plan.target.task.scope))
         )
 
     def _findings(
@@ -152,7 +154,7 @@ class Run:
         split, rows, skipped = self.plan.recipe.split, len(self.outcome.training.rows), []
         if self.test_file is None:
             skipped += ["seen-in-training", "drift"]
-        if not self.plan.target.classes:
+        if not self.plan.target.task.classes:
             skipped += ["rare-class", "conflicting-labels"]
         if split.group or split.time or not self.outcome.diagnosed or rows < structure.FEWEST_ROWS:
             skipped += ["repeated-subject", "timeline"]
@@ -193,7 +195,7 @@ class Run:
 
     def _rival(self, name: str, ours: Scores) -> EstimatorScores:
         (fold_scores, rows), metric = self.outcome.rivals[name], self.plan.metric
-        scores, sentence = estimate_all(rows, self.plan.target.scope), None
+        scores, sentence = estimate_all(rows, self.plan.target.task.scope), None
         if isinstance(scores[metric], Estimate) and isinstance(ours[metric], Estimate):
             [own] = free_names(["Steelyard"], [name])
             sentence = compare_pairs(METRICS[metric], {own: self.outcome.predictions, name: rows})[

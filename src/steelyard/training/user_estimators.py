@@ -32,13 +32,13 @@ class UserEstimator:
                 seen, unseen = seen.toarray(), unseen.toarray()
         else:
             seen, unseen = (_as_given(self.table, each) for each in (known, tested))
-        labels = np.array(known.classes)
+        labels = np.array(known.task.classes)
         fitted = clone(self.estimator).fit(
-            seen, labels[known.values] if known.classes else known.values
+            seen, labels[known.values] if known.task.classes else known.values
         )
         predicted, proba, scores = np.ravel(fitted.predict(unseen)), None, None
-        if known.classes:
-            number = {label: at for at, label in enumerate(known.classes)}
+        if known.task.classes:
+            number = {label: at for at, label in enumerate(known.task.classes)}
             predicted = np.array([number[label] for label in predicted])
             outputs = [number[label] for label in fitted.classes_]
             if hasattr(fitted, "predict_proba"):
@@ -48,7 +48,7 @@ class UserEstimator:
                 found = fitted.decision_function(unseen)
                 scores = np.full((len(predicted), len(labels)), -np.abs(found).max() - 1)
                 scores[:, outputs] = np.c_[-found, found] if found.ndim == 1 else found
-        rows_found = tested.beside(tested.values, predicted, proba, training.seed)
+        rows_found = Predictions.of(tested.task, tested.values, predicted, proba, training.seed)
         return replace(rows_found, scores=scores)
 
 

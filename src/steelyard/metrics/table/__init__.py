@@ -1,6 +1,7 @@
 """The one table of metrics, read by the search, the reports, the array functions and the tests."""
 
-from steelyard.metrics.families import Measure, Metric, Scope
+from steelyard.core.tasks import Scope
+from steelyard.metrics.families import Measure, Metric
 from steelyard.metrics.table.classification import CLASSIFICATION, f_metrics
 from steelyard.metrics.table.raters import INTRACLASS, RATERS
 from steelyard.metrics.table.regression import REGRESSION

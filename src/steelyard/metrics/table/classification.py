@@ -4,6 +4,7 @@ from functools import partial
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
+from steelyard.core.tasks import Scope
 from steelyard.metrics import labels, losses, ranking
 from steelyard.metrics.families import (
     AreaUnderRoc,
@@ -11,7 +12,6 @@ from steelyard.metrics.families import (
     LossMetric,
     Metric,
     RankingMetric,
-    Scope,
     WidestGap,
 )
 

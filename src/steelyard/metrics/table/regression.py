@@ -3,8 +3,9 @@
 import numpy as np
 
 from steelyard.core.messages import Phrase
+from steelyard.core.tasks import Scope
 from steelyard.metrics import association, losses
-from steelyard.metrics.families import AssociationMetric, LossMetric, Metric, Scope
+from steelyard.metrics.families import AssociationMetric, LossMetric, Metric
 
 _NUMBERS = frozenset[Scope]({"regression"})
 _CONSTANT = Phrase("one of the two series never varies", "其中一组数值没有变化")

@@ -1,0 +1,171 @@
+"""What is predicted. A task owns whatever differs between classes and amounts."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from steelyard.core.arrays import Floats, Ints, Targets
+from steelyard.core.values import TaskName
+
+# Which metrics suit a task: classes that stand for numbers get the metrics of distance too.
+Scope = Literal["binary", "multiclass", "ordered", "regression"]
+
+# Deciles keep a long tail on both sides of a split, and ten rows a band leave two to test.
+_MOST_BANDS, _ROWS_IN_A_BAND = 10, 10
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Targets are amounts, or places in `classes`. Scores are a predictor's raw outputs."""
+
+    name: ClassVar[TaskName]
+    loss: ClassVar[str]  # the proper loss that calibration and the ensemble minimize
+    squared_loss: ClassVar[str]  # a bounded one, for comparing models on few rows
+
+    classes: tuple[str, ...] = ()
+    positive: int | None = None  # the class to find, of two
+    scale: Floats | None = None  # the number that each ordered class stands for
+
+    @property
+    def scope(self) -> Scope:
+        return self.name if self.scale is None else "ordered"
+
+    @property
+    def positive_label(self) -> str | None:
+        return None if self.positive is None else self.classes[self.positive]
+
+    @property
+    def outputs(self) -> int:
+        """The number of scores that a predictor gives a row."""
+        return 1
+
+    def default_metric(self, *, ranked: bool = False, paired: bool = False) -> str:
+        """Return the metric to go by when the user names none.
+
+        `ranked` answers are judged as scores; `paired` ones are set against another model's.
+        """
+        raise NotImplementedError
+
+    def strata(self, targets: Targets) -> Ints:
+        """Return each row's stratum, whose share every part of a split keeps."""
+        raise NotImplementedError
+
+    def encode(self, targets: Targets) -> Floats:
+        """Return the targets as a matrix: one column of amounts, or one a class."""
+        raise NotImplementedError
+
+    def errors(self, truth: Targets, predicted: Targets) -> Floats:
+        """Return how far each answer is off."""
+        raise NotImplementedError
+
+    def link(self, scores: Floats) -> Floats:
+        """Return what the scores predict, in the columns of `encode`."""
+        raise NotImplementedError
+
+    def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
+        """Return each row's answer, from the result of `link`."""
+        raise NotImplementedError
+
+    def class_rows(self, targets: Targets) -> Ints:
+        return np.zeros(0, dtype=np.int64)
+
+
+class Regression(Task):
+    """An amount."""
+
+    name, loss, squared_loss = "regression", "mse", "mse"
+
+    def default_metric(self, *, ranked: bool = False, paired: bool = False) -> str:
+        return "rmse"
+
+    def strata(self, targets: Targets) -> Ints:
+        bands = min(_MOST_BANDS, max(1, len(targets) // _ROWS_IN_A_BAND))
+        return np.argsort(np.argsort(targets, kind="stable")) * bands // len(targets)
+
+    def encode(self, targets: Targets) -> Floats:
+        return targets[:, None].astype(np.float64)
+
+    def errors(self, truth: Targets, predicted: Targets) -> Floats:
+        return np.abs(truth - predicted)
+
+    def link(self, scores: Floats) -> Floats:
+        return scores
+
+    def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
+        return expected[:, 0]
+
+
+class Classification(Task):
+    """One of some classes."""
+
+    loss, squared_loss = "log_loss", "brier"
+
+    def default_metric(self, *, ranked: bool = False, paired: bool = False) -> str:
+        # Accuracy has an exact paired test, McNemar's.
+        return "roc_auc" if ranked else "accuracy" if paired else "macro_f1"
+
+    def strata(self, targets: Targets) -> Ints:
+        return targets
+
+    def encode(self, targets: Targets) -> Floats:
+        return (targets[:, None] == np.arange(len(self.classes))).astype(np.float64)
+
+    def errors(self, truth: Targets, predicted: Targets) -> Floats:
+        return (truth != predicted).astype(np.float64)
+
+    def logits(self, scores: Floats) -> Floats:
+        """Return the scores with one for every class along the last axis."""
+        return scores
+
+    def link(self, scores: Floats) -> Floats:
+        from scipy.special import softmax  # which reading a table need not wait for
+
+        return softmax(self.logits(scores), axis=-1)
+
+    def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
+        return expected.argmax(axis=1)
+
+    def class_rows(self, targets: Targets) -> Ints:
+        return np.bincount(targets, minlength=len(self.classes))
+
+
+class Binary(Classification):
+    """One of two classes. The one score is the second's log-odds."""
+
+    name = "binary"
+    positive: int
+
+    def logits(self, scores: Floats) -> Floats:
+        return np.concatenate([np.zeros_like(scores), scores], axis=-1)
+
+    def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
+        if threshold is None:
+            return super().decide(expected)
+        return np.where(expected[:, self.positive] >= threshold, self.positive, 1 - self.positive)
+
+
+class Multiclass(Classification):
+    """One of several classes, with a score for each."""
+
+    name = "multiclass"
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes)
+
+
+class Unsupervised(Task):
+    """Nothing: the rows are only to be split, or made into features."""
+
+    def strata(self, targets: Targets) -> Ints:
+        return np.zeros(len(targets), dtype=np.int64)
+
+
+def task_of(
+    classes: tuple[str, ...], positive: int | None = None, scale: Floats | None = None
+) -> Task:
+    """Return the task of a target with these classes. An amount has none."""
+    if not classes:
+        return Regression()
+    return Multiclass(classes, scale=scale) if positive is None else Binary(classes, positive)
