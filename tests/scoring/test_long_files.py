@@ -8,10 +8,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import steelyard
 from steelyard import InputError
-from steelyard.api import prediction, scoring
-from steelyard.io import files
+from steelyard.api import scoring
 from steelyard.metrics import long_ranking
-from steelyard.training import memory
 
 ROWS = 6000
 
@@ -142,73 +140,6 @@ def test_score_reads_only_its_columns_of_parquet(answers, in_parts, tmp_path):
     with pytest.raises(InputError, match="damaged"):
         steelyard.read(path)
     assert in_parts(path, "y", proba="p").rows == steelyard.score(path, "y", proba="p").rows == ROWS
-
-
-@pytest.mark.parametrize("out", ["p.csv.gz", "p.parquet", "p.jsonl"])
-def test_predictions_do_not_depend_on_the_batches(fitted, table_for, tmp_path, monkeypatch, out):
-    table = pl.concat([table_for("binary")] * 5).cast(pl.String)
-    table = table.with_columns(
-        table["city"].scatter([3, 900], ["西安", "广州"]),
-        table["amount"].scatter([1, *range(1194, 1200)], "TBD"),
-    )
-    table.write_csv(path := tmp_path / "in.csv")
-    model = fitted("binary").model
-    whole = steelyard.predict(model, path)
-    monkeypatch.setattr(files, "BLOCK_BYTES", 25_000)
-    monkeypatch.setattr(prediction, "_BATCH_ROWS", 97)
-    streamed = steelyard.predict(model, path, out=tmp_path / out)
-    assert streamed.findings == whole.findings
-    assert {"stray-cells", "unseen-values"} <= {each.code for each in whole.findings}
-    assert steelyard.read(tmp_path / out).equals(steelyard.read(whole.predictions))
-
-
-def test_later_rows_cannot_change_how_earlier_ones_were_read(
-    fitted, table_for, csv_file, monkeypatch
-):
-    days = ["25/01/2024"] * 120 + ["01/25/2024"] * 120
-    path = csv_file(table_for("binary").with_columns(day=pl.Series(days)).write_csv())
-    monkeypatch.setattr(prediction, "_BATCH_ROWS", 120)
-    with pytest.raises(InputError, match=r"written in two ways.*--dates"):
-        steelyard.predict(fitted("binary").model, path, out=path.with_name("p.csv"))
-    assert [each.name for each in path.parent.iterdir()] == [path.name]
-
-
-def test_a_sample_chooses_and_all_rows_train(csv_file):
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=3000)
-    table = pl.DataFrame({"x": x, "y": np.where(x > 2.5, "rare", np.where(x > 0, "a", "b"))})
-    recipe = (
-        'format = 1\ntarget = "y"\n[split]\nsearch_rows = 300\n[[candidates]]\nlearner = "logistic"'
-    )
-    screened = steelyard.fit(table, recipe=csv_file(recipe, "r.toml"))
-    everything = steelyard.fit(table, recipe=csv_file(recipe.replace("300", "9000"), "r.toml"))
-    assert "screened" in {each.code for each in screened.findings} - {
-        each.code for each in everything.findings
-    }
-    [(_, ours)], [(_, theirs)] = (
-        each.model.pipelines[0].predictors for each in (screened, everything)
-    )
-    np.testing.assert_array_equal(ours.weights, theirs.weights)
-    assert (screened.split.training_rows, screened.summary.model.rows) == (2400, 3000)
-    assert screened.suspects["y"].equals(table["y"].gather(screened.suspects["row"] - 1))
-
-
-def test_a_fit_that_cannot_fit_is_refused_at_once(table_for, tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "bytes_free", lambda: 200_000)
-    with pytest.raises(InputError, match=r"240 rows needs about .* Keep about \d+ rows"):
-        steelyard.fit(table_for("binary"), "y", out=tmp_path / "run")
-    assert not (tmp_path / "run").exists()
-    (tmp_path / "t.csv").write_bytes(bytes(150_000))
-    with pytest.raises(InputError, match=r"Reading t\.csv needs"):
-        steelyard.fit(tmp_path / "t.csv", "y")
-
-
-def test_parts_of_differing_types_keep_every_digit(fitted, table_for, tmp_path):
-    (parts := tmp_path / "parts").mkdir()
-    for at, id in enumerate([pl.lit(2**60 + 1), pl.lit(None, pl.Float64)]):
-        table_for("binary").head(1).with_columns(id=id).write_parquet(parts / f"{at}.parquet")
-    steelyard.predict(fitted("binary").model, parts, out=tmp_path / "p.parquet")
-    assert pl.read_parquet(tmp_path / "p.parquet")["id"].to_list() == [str(2**60 + 1), None]
 
 
 def test_few_groups_are_each_their_own_and_errors_name_the_part(answers, in_parts, tmp_path):

@@ -1,0 +1,39 @@
+"""`fit` on tables too large to search in full, or to hold."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import steelyard
+from steelyard import InputError
+from steelyard.training import memory
+
+
+def test_a_sample_chooses_and_all_rows_train(csv_file):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=3000)
+    table = pl.DataFrame({"x": x, "y": np.where(x > 2.5, "rare", np.where(x > 0, "a", "b"))})
+    recipe = (
+        'format = 1\ntarget = "y"\n[split]\nsearch_rows = 300\n[[candidates]]\nlearner = "logistic"'
+    )
+    screened = steelyard.fit(table, recipe=csv_file(recipe, "r.toml"))
+    everything = steelyard.fit(table, recipe=csv_file(recipe.replace("300", "9000"), "r.toml"))
+    assert "screened" in {each.code for each in screened.findings} - {
+        each.code for each in everything.findings
+    }
+    [(_, ours)], [(_, theirs)] = (
+        each.model.pipelines[0].predictors for each in (screened, everything)
+    )
+    np.testing.assert_array_equal(ours.weights, theirs.weights)
+    assert (screened.split.training_rows, screened.summary.model.rows) == (2400, 3000)
+    assert screened.suspects["y"].equals(table["y"].gather(screened.suspects["row"] - 1))
+
+
+def test_a_fit_that_cannot_fit_is_refused_at_once(table_for, tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "bytes_free", lambda: 200_000)
+    with pytest.raises(InputError, match=r"240 rows needs about .* Keep about \d+ rows"):
+        steelyard.fit(table_for("binary"), "y", out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+    (tmp_path / "t.csv").write_bytes(bytes(150_000))
+    with pytest.raises(InputError, match=r"Reading t\.csv needs"):
+        steelyard.fit(tmp_path / "t.csv", "y")
