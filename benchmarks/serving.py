@@ -48,10 +48,12 @@ def train_both(folder):
 
 def serve(folder):
     from steelyard.server import app, bodies
-    from steelyard.server.settings import Settings
+    from steelyard.server.settings import ServerSettings
     from steelyard.server.table_routes import answer
 
-    application = app.create_app(Settings(folder / "data", (folder / "run" / "model.steelyard",)))
+    application = app.create_app(
+        ServerSettings(folder / "data", (folder / "run" / "model.steelyard",))
+    )
     peer = pickle.loads((folder / "peer.pickle").read_bytes())
 
     @application.post(THEIRS)

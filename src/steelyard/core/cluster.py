@@ -24,7 +24,7 @@ _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER, _SECONDS_WITH_NO_WORKER = 5, 10, 60
 _UNPACKING = threading.Lock()
 
 
-class _Held(WorkerPlugin):
+class _SharedValue(WorkerPlugin):
     """Dask gives a plugin to each worker once, also to one that joins late or is restarted."""
 
     def __init__(self, value: Any) -> None:
@@ -51,7 +51,7 @@ def _call(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
     return function(value, *arguments)
 
 
-class Cluster:
+class DaskWorkers:
     def __init__(self, client: Any) -> None:
         self._client = client
         self._order = count()
@@ -102,7 +102,7 @@ class Cluster:
             return future
 
         with _explained():
-            self._client.register_plugin(_Held(value), name=name)
+            self._client.register_plugin(_SharedValue(value), name=name)
         threading.Thread(target=self._watch, args=(pending, finished), daemon=True).start()
         try:
             yield submit
@@ -157,10 +157,10 @@ def _other_version(place: str, theirs: object, ours: str) -> InputError:
 
 
 @contextmanager
-def connected(cluster: Any, jobs: int | None) -> Iterator[Cluster]:
+def connected(cluster: Any, jobs: int | None) -> Iterator[DaskWorkers]:
     """For a Dask client, which is left open; a scheduler's address; or `local`."""
     if isinstance(cluster, Client):
-        yield Cluster(cluster)
+        yield DaskWorkers(cluster)
         return
     with ExitStack() as stack:
         if cluster == "local":
@@ -188,7 +188,7 @@ def connected(cluster: Any, jobs: int | None) -> Iterator[Cluster]:
                     "请给出 `dask scheduler` 显示的地址，或使用 --cluster local。",
                 ),
             ) from error
-        yield Cluster(stack.enter_context(client))
+        yield DaskWorkers(stack.enter_context(client))
 
 
 def _local_cluster(workers: int) -> Any:

@@ -21,7 +21,7 @@ from steelyard.server import classic_routes, model_routes, table_routes, text_ro
 from steelyard.server.errors import ErrorBody, answer_errors
 from steelyard.server.guard import Guard
 from steelyard.server.settings import MOST_CONNECTIONS, MOST_JSON_BYTES, ServerSettings
-from steelyard.server.state import State
+from steelyard.server.state import ServerState
 
 _PAGE = Path(__file__).parent / "page"
 _REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -31,7 +31,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 
 
 def create_app(settings: ServerSettings) -> FastAPI:
-    state = State(settings)
+    state = ServerState(settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -9,12 +9,14 @@ from steelyard.core.values import TaskName
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
 from steelyard.server.uploads import ID
 
-Name = Annotated[str, Field(max_length=1000)]
-Names = Annotated[list[Name], Field(max_length=50_000)]
-Text = Annotated[str, Field(max_length=MOST_JSON_BYTES)]
+ShortString = Annotated[str, Field(max_length=1000)]
+ShortStrings = Annotated[list[ShortString], Field(max_length=50_000)]
+LongString = Annotated[str, Field(max_length=MOST_JSON_BYTES)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
-Seed = Annotated[int, Field(ge=0, lt=2**31)]
-Row = dict[Name, Text | StrictBool | Annotated[int, Field(strict=True)] | float | None]
+RandomSeed = Annotated[int, Field(ge=0, lt=2**31)]
+JsonRow = dict[
+    ShortString, LongString | StrictBool | Annotated[int, Field(strict=True)] | float | None
+]
 UploadId = Annotated[str, Field(pattern=ID, description="From POST /v1/uploads.")]
 
 
@@ -30,7 +32,7 @@ def _body_of(options: Any) -> Any:
     """Return a body with a field for each of the shared options."""
     fields: dict[str, Any] = {}
     for name, (kind, about) in declared(options).items():
-        text = Annotated[Name, Field(pattern=about.pattern)] | None
+        text = Annotated[ShortString, Field(pattern=about.pattern)] | None
         fields[name] = text if kind == str | None else kind, Field(None, description=about.help)
     return create_model(options.__name__, __base__=Body, **fields)
 
@@ -43,75 +45,75 @@ class OnTable(_Reading):
     """Takes either an upload or rows."""
 
     upload: UploadId | None = None
-    rows: list[Row] | None = None
+    rows: list[JsonRow] | None = None
 
 
 class _Targeted(Body):
     task: TaskName | None = None
-    positive: Name | None = None
-    kind: dict[Name, Literal["number", "category", "text", "date", "id"]] | None = None
+    positive: ShortString | None = None
+    kind: dict[ShortString, Literal["number", "category", "text", "date", "id"]] | None = None
 
 
 class Inspect(OnTable, _Targeted):
-    target: Name | None = None
+    target: ShortString | None = None
 
 
 class Fit(_Reading, _Targeted):
     upload: UploadId
-    target: Name
-    metric: Name | None = None
-    drop: Names | None = None
-    keep: Names | None = None
-    group: Name | None = None
-    time: Name | None = None
+    target: ShortString
+    metric: ShortString | None = None
+    drop: ShortStrings | None = None
+    keep: ShortStrings | None = None
+    group: ShortString | None = None
+    time: ShortString | None = None
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
     budget: Annotated[Number, Field(gt=0)] | None = None
-    seed: Seed | None = None
+    seed: RandomSeed | None = None
 
 
 class WithReport(OnTable):
     report: bool = Field(False, description="Also make the HTML report, and give its address.")
-    order: Names | None = None
-    seed: Seed | None = None
+    order: ShortStrings | None = None
+    seed: RandomSeed | None = None
 
 
 class _Judged(WithReport):
-    truth: Name
-    score: Names | None = None
-    proba: Names | None = None
+    truth: ShortString
+    score: ShortStrings | None = None
+    proba: ShortStrings | None = None
     task: TaskName | None = None
-    positive: Name | None = None
+    positive: ShortString | None = None
     allow_unknown: bool = False
-    weight: Name | None = None
-    group: Name | None = None
+    weight: ShortString | None = None
+    group: ShortString | None = None
 
 
 class Score(_Judged):
-    pred: Name | None = None
-    metric: Name | None = None
+    pred: ShortString | None = None
+    metric: ShortString | None = None
     beta: Number | None = None
     threshold: Number | None = None
     cost: dict[Literal["fp", "fn", "tp", "tn"], Number] | None = None
     min_precision: Number | None = None
     min_recall: Number | None = None
-    by: Annotated[list[Name], Field(max_length=10)] | None = None
+    by: Annotated[list[ShortString], Field(max_length=10)] | None = None
 
 
 class Compare(_Judged):
-    pred: Names | None = None
-    metric: Names | None = None
+    pred: ShortStrings | None = None
+    metric: ShortStrings | None = None
 
 
 class Agree(WithReport):
-    item: Name | None = None
-    rater: Name | None = None
-    label: Name | None = None
-    column: Names | None = None
+    item: ShortString | None = None
+    rater: ShortString | None = None
+    label: ShortString | None = None
+    column: ShortStrings | None = None
     level: Literal["nominal", "ordinal", "interval"] | None = None
 
 
 class PredictRows(_body_of(CellOptions), Body):  # type: ignore[misc]
-    rows: Annotated[list[Row], Field(min_length=1, max_length=MOST_ROWS_PREDICTED)]
+    rows: Annotated[list[JsonRow], Field(min_length=1, max_length=MOST_ROWS_PREDICTED)]
 
 
 class PredictFile(_Reading):
@@ -120,30 +122,30 @@ class PredictFile(_Reading):
 
 
 class _OnTexts(Body):
-    texts: Annotated[list[Text], Field(min_length=1, max_length=MOST_TEXTS)]
-    dictionary: Annotated[list[Name], Field(max_length=2000)] | None = None
-    stop_words: Literal["built-in"] | Names | None = None
+    texts: Annotated[list[LongString], Field(min_length=1, max_length=MOST_TEXTS)]
+    dictionary: Annotated[list[ShortString], Field(max_length=2000)] | None = None
+    stop_words: Literal["built-in"] | ShortStrings | None = None
     top: int | None = None
 
 
 class Analyse(_OnTexts):
     """Each command takes the options that it has on the command line."""
 
-    language: Name | None = None
+    language: ShortString | None = None
     mode: Literal["precise", "full", "search"] | None = None
     sentences: bool | None = None
     ngrams: int | None = None
     stemmer: Literal["porter", "lancaster", "snowball", "isri", "rslp"] | None = None
     format: Literal["tree", "svg", "conllu"] | None = None
     method: Literal["tf-idf", "textrank"] | None = None
-    model: Name | None = Field(None, description="The name of a model that this server has.")
-    positive: Name | None = None
+    model: ShortString | None = Field(None, description="The name of a model that this server has.")
+    positive: ShortString | None = None
 
 
 class Similar(_OnTexts):
     """Each text's nearest others; or those nearest to the query; or groups of near-duplicates."""
 
-    query: Text | None = None
+    query: LongString | None = None
     groups: Number | None = None
     measure: Literal["cosine", "euclidean"] | None = None
     terms: Literal["characters", "words"] | None = None

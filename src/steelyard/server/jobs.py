@@ -19,7 +19,7 @@ from steelyard.server.settings import MOST_WAITING
 from steelyard.server.uploads import new_id
 from steelyard.server.worker import CRASHED, SPAWNING, queue_full, run_fit
 
-State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
+JobState = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 
 
 class Job(msgspec.Struct):
@@ -27,7 +27,7 @@ class Job(msgspec.Struct):
     name: str
     target: str
     created: str
-    state: State = "queued"
+    state: JobState = "queued"
     message: tuple[str, str] | None = None  # the stage or the error, in English and Chinese
     done: int = 0
     total: int = 0
@@ -43,7 +43,7 @@ class Job(msgspec.Struct):
         }
 
 
-class Jobs:
+class FitQueue:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         self._folder, self._changed = folder, threading.Condition()
@@ -90,7 +90,7 @@ class Jobs:
             self._changed.notify_all()
         return job
 
-    def cancel(self, id: str, state: State = "cancelled") -> Job:
+    def cancel(self, id: str, state: JobState = "cancelled") -> Job:
         with self._changed:
             job = self.get(id)
             if job.state == "running" and self._process:
@@ -141,7 +141,7 @@ class Jobs:
                 stage, job.done, job.total = content
                 job.message = (stage.en, stage.zh)
 
-    def _end(self, job: Job, state: State, message: Phrase | None = None) -> None:
+    def _end(self, job: Job, state: JobState, message: Phrase | None = None) -> None:
         if not job.is_active:
             return
         job.state, job.message = state, (message.en, message.zh) if message else None

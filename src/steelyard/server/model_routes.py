@@ -10,7 +10,7 @@ from steelyard.api.fit_result import RunFile
 from steelyard.api.prediction import describe_model, predict_rows
 from steelyard.core.messages import Lang
 from steelyard.server import bodies
-from steelyard.server.state import Shared
+from steelyard.server.state import SharedState
 from steelyard.server.table_routes import A_FILE, answer
 from steelyard.server.uploads import download
 from steelyard.server.worker import run_command
@@ -19,61 +19,63 @@ fits, models = APIRouter(tags=["fits"]), APIRouter(tags=["models"])
 
 
 @fits.post("/fits", status_code=202)
-def create_fit(body: bodies.Fit, state: Shared, lang: Lang = "en") -> dict[str, Any]:
+def create_fit(body: bodies.Fit, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
     """Queues a fit, whose report will be in `lang`."""
     options = body.options() | {"lang": lang}
     return state.jobs.create(state.uploads.path(body.upload), options).shown(lang)
 
 
 @fits.get("/fits")
-def list_fits(state: Shared, lang: Lang = "en") -> dict[str, Any]:
+def list_fits(state: SharedState, lang: Lang = "en") -> dict[str, Any]:
     """The newest first."""
     return {"fits": [job.shown(lang) for job in state.jobs.all()]}
 
 
 @fits.get("/fits/{id}")
-def fit_progress(id: str, state: Shared, lang: Lang = "en") -> dict[str, Any]:
+def fit_progress(id: str, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
     """`state` is queued, running, done, failed, cancelled or interrupted."""
     return state.jobs.get(id).shown(lang)
 
 
 @fits.post("/fits/{id}/cancel")
-def cancel_fit(id: str, state: Shared, lang: Lang = "en") -> dict[str, Any]:
+def cancel_fit(id: str, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
     """One that has ended stays as it is."""
     return state.jobs.cancel(id).shown(lang)
 
 
 @fits.delete("/fits/{id}", status_code=204)
-def delete_fit(id: str, state: Shared) -> None:
+def delete_fit(id: str, state: SharedState) -> None:
     """Cancels it if need be, and deletes its files."""
     state.jobs.delete(id)
 
 
 @fits.get("/fits/{id}/files/{name}", response_class=FileResponse, responses=A_FILE)
-def fit_file(id: str, name: RunFile, state: Shared) -> FileResponse:
+def fit_file(id: str, name: RunFile, state: SharedState) -> FileResponse:
     return download(state.jobs.file(id, name))
 
 
 @models.get("/models")
-def list_models(state: Shared) -> dict[str, Any]:
+def list_models(state: SharedState) -> dict[str, Any]:
     """Those given with --model. A finished fit's id names its model too."""
     return {"models": [{"name": name, **describe_model(state.model(name))} for name in state.given]}
 
 
 @models.get("/models/{name}")
-def model(name: str, state: Shared) -> dict[str, Any]:
+def model(name: str, state: SharedState) -> dict[str, Any]:
     """Its task, classes and input columns."""
     return {"name": name, **describe_model(state.model(name))}
 
 
 @models.post("/models/{name}/predict")
-def predict(name: str, body: bodies.PredictRows, state: Shared, lang: Lang = "en") -> Response:
+def predict(name: str, body: bodies.PredictRows, state: SharedState, lang: Lang = "en") -> Response:
     """`predictions` has the added columns of each row, in order."""
     return answer(predict_rows(state.model(name), body.rows, **body.options(), lang=lang))
 
 
 @models.post("/models/{name}/predict-file")
-def predict_file(name: str, body: bodies.PredictFile, state: Shared, lang: Lang = "en") -> Response:
+def predict_file(
+    name: str, body: bodies.PredictFile, state: SharedState, lang: Lang = "en"
+) -> Response:
     """`out` is the address of the upload's rows with their predictions."""
     model, data = state.model(name), state.uploads.path(body.upload)
     with state.outputs.new(f"{PurePath(data).stem[:30]}-predictions.{body.format}") as path:

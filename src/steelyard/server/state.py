@@ -13,7 +13,7 @@ from steelyard.io.table import free_names
 from steelyard.model.file import load
 from steelyard.model.model import Model
 from steelyard.server.errors import NotFoundError
-from steelyard.server.jobs import Jobs
+from steelyard.server.jobs import FitQueue
 from steelyard.server.settings import ServerSettings
 from steelyard.server.uploads import FileStore
 from steelyard.server.worker import WorkerProcess
@@ -21,7 +21,7 @@ from steelyard.server.worker import WorkerProcess
 _RUNS_KEPT_LOADED = 4
 
 
-class State:
+class ServerState:
     def __init__(self, settings: ServerSettings) -> None:
         paths = [path.expanduser().absolute() for path in settings.models]
         # Every run's model has the same file name, so it goes by its folder's.
@@ -30,7 +30,7 @@ class State:
         folder = settings.data.expanduser().absolute()
         self._lock = _claim(folder)
         self.uploads, self.outputs = FileStore(folder / ".uploads"), FileStore(folder / ".outputs")
-        self.jobs, self.worker = Jobs(folder / "runs"), WorkerProcess()
+        self.jobs, self.worker = FitQueue(folder / "runs"), WorkerProcess()
         self._load = lru_cache(_RUNS_KEPT_LOADED)(load)
 
     def model(self, name: str) -> Model:
@@ -64,8 +64,8 @@ def _claim(folder: Path) -> FileLock:
     return lock
 
 
-async def _state(request: Request) -> State:
+async def _state(request: Request) -> ServerState:
     return request.app.state.shared
 
 
-Shared = Annotated[State, Depends(_state)]
+SharedState = Annotated[ServerState, Depends(_state)]

@@ -12,7 +12,7 @@ from steelyard.core.messages import Lang, Phrase
 from steelyard.io.frames import of_records
 from steelyard.server import bodies
 from steelyard.server.settings import MOST_UPLOAD_BYTES
-from steelyard.server.state import Shared, State
+from steelyard.server.state import ServerState, SharedState
 from steelyard.server.uploads import download
 from steelyard.server.worker import run_command
 
@@ -36,7 +36,7 @@ def answer(content: Mapping[str, Any]) -> Response:
     openapi_extra={"requestBody": _BYTES},
 )
 async def upload(
-    request: Request, state: Shared, name: Annotated[str, Query(max_length=1000)] = "table"
+    request: Request, state: SharedState, name: Annotated[str, Query(max_length=1000)] = "table"
 ) -> dict[str, str]:
     """The body is the file itself. It is kept for a day, or until the room is needed."""
     with state.uploads.new(name) as path:
@@ -47,36 +47,36 @@ async def upload(
 
 
 @router.get("/outputs/{id}", response_class=FileResponse, responses=A_FILE)
-def output(id: str, state: Shared) -> FileResponse:
+def output(id: str, state: SharedState) -> FileResponse:
     """A report or a table of predictions that another call has made."""
     return download(state.outputs.path(id))
 
 
 @router.post("/inspect")
-def inspect(body: bodies.Inspect, state: Shared, lang: Lang = "en") -> Response:
+def inspect(body: bodies.Inspect, state: SharedState, lang: Lang = "en") -> Response:
     """How a table is read: the JSON of `steelyard inspect`."""
     return _run("inspect", body, state, lang)
 
 
 @router.post("/score")
-def score(body: bodies.Score, state: Shared, lang: Lang = "en") -> Response:
+def score(body: bodies.Score, state: SharedState, lang: Lang = "en") -> Response:
     """Any model's predictions against the truth: the JSON of `steelyard score`."""
     return _run("score", body, state, lang)
 
 
 @router.post("/compare")
-def compare(body: bodies.Compare, state: Shared, lang: Lang = "en") -> Response:
+def compare(body: bodies.Compare, state: SharedState, lang: Lang = "en") -> Response:
     """Whether one model is really better: the JSON of `steelyard compare`."""
     return _run("compare", body, state, lang)
 
 
 @router.post("/agree")
-def agree(body: bodies.Agree, state: Shared, lang: Lang = "en") -> Response:
+def agree(body: bodies.Agree, state: SharedState, lang: Lang = "en") -> Response:
     """How far raters agree: the JSON of `steelyard agree`."""
     return _run("agree", body, state, lang)
 
 
-def _run(command: str, body: bodies.OnTable, state: State, lang: Lang) -> Response:
+def _run(command: str, body: bodies.OnTable, state: ServerState, lang: Lang) -> Response:
     if (body.upload is None) == (body.rows is None):
         raise InputError(Phrase("Give either upload or rows.", "请给出 upload 或 rows 之一。"))
     data = state.uploads.path(body.upload) if body.upload else of_records(body.rows or [], "rows")

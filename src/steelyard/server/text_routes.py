@@ -12,7 +12,7 @@ from steelyard.core.messages import Lang, Phrase
 from steelyard.server import bodies
 from steelyard.server.errors import TooLargeError
 from steelyard.server.settings import MOST_CHARACTERS
-from steelyard.server.state import Shared
+from steelyard.server.state import SharedState
 from steelyard.server.table_routes import answer
 
 router = APIRouter(tags=["text"])
@@ -41,7 +41,9 @@ def similar(body: bodies.Similar, lang: Lang = "en") -> Response:
 
 
 @router.post("/text/{command}")
-def analyse(command: Command, body: bodies.Analyse, state: Shared, lang: Lang = "en") -> Response:
+def analyse(
+    command: Command, body: bodies.Analyse, state: SharedState, lang: Lang = "en"
+) -> Response:
     """The JSON of that `steelyard text` command. With a `format`, `written` holds that form."""
     require_short(body.texts)
     function, options = getattr(text, command), body.options("texts")

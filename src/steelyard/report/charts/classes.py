@@ -8,7 +8,14 @@ from steelyard.core.display import count_text, figure
 from steelyard.core.messages import Lang, Phrase
 from steelyard.evaluation.results import CalibrationBin, ClassDetail, Curve, Separation
 from steelyard.report.charts import drawing
-from steelyard.report.charts.drawing import Chart, Spec, amount, axis_labels, coloured, records
+from steelyard.report.charts.drawing import (
+    Chart,
+    Spec,
+    axis_labels,
+    chart_data,
+    colour_scale,
+    numeric_axis,
+)
 
 MOST_CLASSES_DRAWN = 100
 _WEAKEST_NAMED = 5
@@ -79,7 +86,7 @@ def _curves(curves: Sequence[Curve], x: Phrase, y: Phrase, lang: Lang, *, roc: b
     ]
     line = {"type": "line", "interpolate": "linear" if roc else "step-before"}
     order = {"field": "order", "type": "quantitative"}
-    colours = coloured("name", names, [*drawing.PALETTE[: len(classes)], drawing.INK])
+    colours = colour_scale("name", names, [*drawing.PALETTE[: len(classes)], drawing.INK])
     layers = [
         {
             "data": _lines(others, [str(at) for at in range(len(others))]),
@@ -93,7 +100,7 @@ def _curves(curves: Sequence[Curve], x: Phrase, y: Phrase, lang: Lang, *, roc: b
             "encoding": {"order": order, "color": colours},
         },
     ]
-    axes = {"x": amount("x", x.say(lang), _UNIT), "y": amount("y", y.say(lang), _UNIT)}
+    axes = {"x": numeric_axis("x", x.say(lang), _UNIT), "y": numeric_axis("y", y.say(lang), _UNIT)}
     return {"encoding": axes, "layer": layers}
 
 
@@ -114,16 +121,20 @@ def _ks(separation: Separation, positive: str, other: str, lang: Lang) -> Spec:
         "data": _lines(curves, names),
         "mark": {"type": "line", "strokeWidth": 1.7, "interpolate": "step-after"},
         "encoding": {
-            "x": amount("x", Phrase("Threshold", "阈值").say(lang), _UNIT if within else None),
-            "y": amount("y", Phrase("Share at or above it", "达到阈值的比例").say(lang), _UNIT),
+            "x": numeric_axis(
+                "x", Phrase("Threshold", "阈值").say(lang), _UNIT if within else None
+            ),
+            "y": numeric_axis(
+                "y", Phrase("Share at or above it", "达到阈值的比例").say(lang), _UNIT
+            ),
             "order": {"field": "order", "type": "quantitative"},
-            "color": coloured("name", names, [drawing.ORANGE, drawing.BLUE, drawing.INK]),
+            "color": colour_scale("name", names, [drawing.ORANGE, drawing.BLUE, drawing.INK]),
         },
     }
 
 
 def _calibration(bins: Sequence[CalibrationBin], lang: Lang) -> Spec:
-    data = records(
+    data = chart_data(
         x=[each.claimed for each in bins],
         y=[each.observed.value for each in bins],
         low=[each.observed.low for each in bins],
@@ -133,14 +144,14 @@ def _calibration(bins: Sequence[CalibrationBin], lang: Lang) -> Spec:
     return {
         "data": data,
         "encoding": {
-            "x": amount("x", Phrase("Probability given", "模型给出的概率").say(lang), _UNIT),
-            "y": amount("y", observed, _UNIT),
+            "x": numeric_axis("x", Phrase("Probability given", "模型给出的概率").say(lang), _UNIT),
+            "y": numeric_axis("y", observed, _UNIT),
         },
         "layer": [
             drawing.guide_line(_UNIT, _UNIT),
             {
                 "mark": {"type": "rule", "color": drawing.BLUE, "opacity": 0.5, "strokeWidth": 2},
-                "encoding": {"y": amount("low", observed, _UNIT), "y2": {"field": "high"}},
+                "encoding": {"y": numeric_axis("low", observed, _UNIT), "y2": {"field": "high"}},
             },
             {"mark": {"type": "circle", "color": drawing.BLUE, "size": 50, "opacity": 1}},
         ],

@@ -75,12 +75,12 @@ def _compact(tag: re.Match[str]) -> str:
     return re.sub(r"(\.\d\d)\d+(?![\de])", r"\1", bare)
 
 
-def records(**columns: Sequence[Any]) -> Spec:
+def chart_data(**columns: Sequence[Any]) -> Spec:
     rows = zip(*columns.values(), strict=True)
     return {"values": [dict(zip(columns, row, strict=True)) for row in rows]}
 
 
-def amount(field: str, title: str | None, domain: Sequence[float] | None = None) -> Spec:
+def numeric_axis(field: str, title: str | None, domain: Sequence[float] | None = None) -> Spec:
     scale = {"zero": False} if domain is None else {"domain": list(domain), "nice": False}
     return {"field": field, "type": "quantitative", "title": title, "scale": scale}
 
@@ -96,13 +96,13 @@ def axis_labels(names: Sequence[str], columns: int = 28) -> list[str]:
     ]
 
 
-def room_for(labels: Sequence[str]) -> float:
+def label_width(labels: Sequence[str]) -> float:
     """Counted here, because Vega underestimates Chinese on a machine with no font for it."""
     return 10 + _PIXELS_A_COLUMN * max(map(columns_wide, labels))
 
 
-def named(field: str, labels: Sequence[str], title: str | None = None, **axis: Any) -> Spec:
-    room = room_for(labels) if axis.get("labelAngle") != 0 else 18
+def category_axis(field: str, labels: Sequence[str], title: str | None = None, **axis: Any) -> Spec:
+    room = label_width(labels) if axis.get("labelAngle") != 0 else 18
     return {
         "field": field,
         "type": "nominal",
@@ -112,14 +112,14 @@ def named(field: str, labels: Sequence[str], title: str | None = None, **axis: A
     }
 
 
-def coloured(field: str, labels: Sequence[str], colours: Sequence[str]) -> Spec:
+def colour_scale(field: str, labels: Sequence[str], colours: Sequence[str]) -> Spec:
     scale = {"domain": list(labels), "range": list(colours)}
     return {"field": field, "type": "nominal", "scale": scale}
 
 
 def guide_line(x: Sequence[float], y: Sequence[float]) -> Spec:
     return {
-        "data": records(x=x, y=y),
+        "data": chart_data(x=x, y=y),
         "mark": {"type": "line", "color": "#8a94a1", "strokeDash": [4, 4], "strokeWidth": 1},
     }
 
@@ -129,28 +129,30 @@ def intervals_spec(
 ) -> Spec:
     """A dot and a bar for each estimate, beside a dashed line at the reference."""
     labels = axis_labels([name for name, _ in estimates], 26)
-    data = records(
+    data = chart_data(
         name=labels,
         value=[each.value for _, each in estimates],
         low=[each.low if math.isfinite(each.low) else None for _, each in estimates],
         high=[each.high if math.isfinite(each.high) else None for _, each in estimates],
     )
-    y = named("name", labels, domain=False)
+    y = category_axis("name", labels, domain=False)
     layers = [
         {
             "mark": {"type": "rule", "color": BLUE, "opacity": 0.5, "strokeWidth": 3},
-            "encoding": {"y": y, "x": amount("low", title), "x2": {"field": "high"}},
+            "encoding": {"y": y, "x": numeric_axis("low", title), "x2": {"field": "high"}},
         },
         {
             "mark": {"type": "circle", "color": BLUE, "size": 70, "opacity": 1},
-            "encoding": {"y": y, "x": amount("value", title)},
+            "encoding": {"y": y, "x": numeric_axis("value", title)},
         },
     ]
     if reference is not None:
         dashed = {"type": "rule", "color": "#8a94a1", "strokeDash": [4, 4]}
-        x = amount("value", title)
-        layers.insert(0, {"data": records(value=[reference]), "mark": dashed, "encoding": {"x": x}})
-    width = SIDE + 90 - room_for(labels)
+        x = numeric_axis("value", title)
+        layers.insert(
+            0, {"data": chart_data(value=[reference]), "mark": dashed, "encoding": {"x": x}}
+        )
+    width = SIDE + 90 - label_width(labels)
     return {"width": width, "height": {"step": 24}, "data": data, "layer": layers}
 
 
@@ -175,7 +177,7 @@ def heatmap_spec(
         "grid": not few,
         "zindex": 0,
     }
-    angle = 0 if room_for(names) <= step + 8 else -90
+    angle = 0 if label_width(names) <= step + 8 else -90
     shades = {"domain": [0, 1], "range": ["#e6eff8", "#12508a"], "clamp": True}
     shade = {"field": "shade", "type": "quantitative", "scale": shades, "legend": None}
     ink = {"condition": {"test": "datum.shade > 0.5", "value": "white"}, "value": INK}
@@ -189,8 +191,8 @@ def heatmap_spec(
             ]
         },
         "encoding": {
-            "y": named("row", list(down.values()), titles[0], **axis),
-            "x": named("column", names, titles[1], labelAngle=angle, **axis),
+            "y": category_axis("row", list(down.values()), titles[0], **axis),
+            "x": category_axis("column", names, titles[1], labelAngle=angle, **axis),
         },
         "layer": [
             {"mark": {"type": "rect", "stroke": "white"}, "encoding": {"color": shade}},

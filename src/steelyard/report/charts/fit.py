@@ -7,7 +7,7 @@ from steelyard.core.messages import Lang, Phrase
 from steelyard.io.table import free_names
 from steelyard.metrics.table import METRICS
 from steelyard.report.charts import drawing
-from steelyard.report.charts.drawing import Chart, Spec, axis_labels, named, records
+from steelyard.report.charts.drawing import Chart, Spec, axis_labels, category_axis, chart_data
 from steelyard.report.charts.score import evaluation_charts
 from steelyard.report.names import setting_text
 from steelyard.search.results import GridScores
@@ -31,17 +31,20 @@ def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
     for at, grid in enumerate(fit.grids, start=1):
         charts[f"grid-{at}"] = Chart(_grid(grid, METRICS[fit.metric].sign))
     if points := fit.learning_curve:
-        data = records(x=[each.rows for each in points], y=[each.score for each in points])
-        rows = drawing.amount(
+        data = chart_data(x=[each.rows for each in points], y=[each.score for each in points])
+        rows = drawing.numeric_axis(
             "x", Phrase("Training rows", "训练行数").say(lang), (0, points[-1].rows)
         )
-        axes = {"x": rows, "y": drawing.amount("y", METRICS[fit.metric].title.say(lang))}
+        axes = {"x": rows, "y": drawing.numeric_axis("y", METRICS[fit.metric].title.say(lang))}
         dotted = {"type": "line", "color": drawing.BLUE, "point": {"color": drawing.BLUE}}
         charts["learning"] = Chart({"data": data, "mark": dotted, "encoding": axes, "height": 180})
     if curve := fit.loss_curve:
-        data = records(x=range(1, len(curve.losses) + 1), y=curve.losses)
+        data = chart_data(x=range(1, len(curve.losses) + 1), y=curve.losses)
         x, y = Phrase("Pass over the rows", "训练轮数"), Phrase("Training loss", "训练损失")
-        axes = {"x": drawing.amount("x", x.say(lang)), "y": drawing.amount("y", y.say(lang))}
+        axes = {
+            "x": drawing.numeric_axis("x", x.say(lang)),
+            "y": drawing.numeric_axis("y", y.say(lang)),
+        }
         line = {"type": "line", "color": drawing.BLUE}
         charts["loss"] = Chart({"data": data, "mark": line, "encoding": axes})
     return charts
@@ -65,12 +68,12 @@ def _grid(grid: GridScores, sign: int) -> Spec:
 def _bars(names: Sequence[str], values: Sequence[float], title: str, **more: Sequence[str]) -> Spec:
     labels = axis_labels(names, 22)
     return {
-        "width": drawing.SIDE + 40 - drawing.room_for(labels),
+        "width": drawing.SIDE + 40 - drawing.label_width(labels),
         "height": {"step": 19},
-        "data": records(name=labels, value=values, **more),
+        "data": chart_data(name=labels, value=values, **more),
         "mark": {"type": "bar", "color": drawing.BLUE},
         "encoding": {
-            "y": named("name", labels, domain=False),
+            "y": category_axis("name", labels, domain=False),
             "x": {"field": "value", "type": "quantitative", "title": title, "stack": None},
         },
     }
@@ -94,5 +97,5 @@ def _words(fit: FitSummary, lang: Lang) -> Spec:
     title = Phrase("Pull on the score", "对得分的影响").say(lang)
     spec = _bars(texts, weights, title, towards=[legend[each] for each in groups])
     colours = [drawing.ORANGE if each == right else drawing.BLUE for each in towards]
-    spec["encoding"]["color"] = drawing.coloured("towards", list(legend.values()), colours)
+    spec["encoding"]["color"] = drawing.colour_scale("towards", list(legend.values()), colours)
     return spec

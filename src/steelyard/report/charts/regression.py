@@ -3,7 +3,7 @@
 from steelyard.core.messages import Lang, Phrase
 from steelyard.evaluation.results import RegressionDetail
 from steelyard.report.charts import drawing
-from steelyard.report.charts.drawing import Chart, amount, records
+from steelyard.report.charts.drawing import Chart, chart_data, numeric_axis
 
 _DOTS = {"type": "circle", "color": drawing.BLUE, "size": 18, "opacity": 0.45}
 
@@ -19,26 +19,26 @@ def regression_charts(detail: RegressionDetail, lang: Lang) -> dict[str, Chart]:
     edges, counts = detail.residual_edges, detail.residual_counts
     specs: dict[str, drawing.Spec] = {
         "predicted-actual": {
-            "encoding": {"x": amount("x", actual), "y": amount("y", predicted)},
+            "encoding": {"x": numeric_axis("x", actual), "y": numeric_axis("y", predicted)},
             "layer": [
-                {"data": records(x=detail.actual, y=detail.predicted), "mark": _DOTS},
+                {"data": chart_data(x=detail.actual, y=detail.predicted), "mark": _DOTS},
                 drawing.guide_line(ends, ends),
             ],
         },
         "residuals": {
-            "encoding": {"x": amount("x", predicted), "y": amount("y", residual)},
+            "encoding": {"x": numeric_axis("x", predicted), "y": numeric_axis("y", residual)},
             "layer": [
-                {"data": records(x=detail.predicted, y=misses), "mark": _DOTS},
+                {"data": chart_data(x=detail.predicted, y=misses), "mark": _DOTS},
                 drawing.guide_line([min(detail.predicted), max(detail.predicted)], [0, 0]),
             ],
         },
         "residual-spread": {
-            "data": records(x=edges[:-1], end=edges[1:], y=counts),
+            "data": chart_data(x=edges[:-1], end=edges[1:], y=counts),
             "mark": {"type": "rect", "color": drawing.BLUE, "stroke": "white", "strokeWidth": 0.5},
             "encoding": {
-                "x": amount("x", residual),
+                "x": numeric_axis("x", residual),
                 "x2": {"field": "end"},
-                "y": amount("y", Phrase("Rows", "行数").say(lang)),
+                "y": numeric_axis("y", Phrase("Rows", "行数").say(lang)),
                 "y2": {"datum": 0},
             },
         },

@@ -6,7 +6,7 @@ from steelyard.evaluation.results import ClassDetail, Evaluated
 from steelyard.metrics.table import MEASURES
 from steelyard.report.charts import drawing
 from steelyard.report.charts.classes import class_charts
-from steelyard.report.charts.drawing import Chart, amount, records
+from steelyard.report.charts.drawing import Chart, chart_data, numeric_axis
 from steelyard.report.charts.regression import regression_charts
 from steelyard.scoring.result import ScoreSummary
 
@@ -23,14 +23,16 @@ def score_charts(result: ScoreSummary, lang: Lang) -> dict[str, Chart]:
     charts = evaluation_charts(result, lang)
     if result.gains:
         tops = [each.top for each in result.gains]
-        x = amount("x", Phrase("Top share of rows", "得分最高的行所占比例").say(lang), (0, 1))
+        x = numeric_axis("x", Phrase("Top share of rows", "得分最高的行所占比例").say(lang), (0, 1))
         line = {"type": "line", "color": drawing.BLUE, "point": {"color": drawing.BLUE}}
-        found = records(x=[0, *tops], y=[0, *(each.gain for each in result.gains)])
-        y = amount("y", Phrase("Share of positives found", "找出的正类比例").say(lang), (0, 1))
+        found = chart_data(x=[0, *tops], y=[0, *(each.gain for each in result.gains)])
+        y = numeric_axis(
+            "y", Phrase("Share of positives found", "找出的正类比例").say(lang), (0, 1)
+        )
         layers = [drawing.guide_line((0, 1), (0, 1)), {"data": found, "mark": line}]
         charts["gains"] = Chart({"encoding": {"x": x, "y": y}, "layer": layers})
-        lifts = records(x=tops, y=[each.lift for each in result.gains])
-        y = amount("y", Phrase("Lift", "提升度").say(lang))
+        lifts = chart_data(x=tops, y=[each.lift for each in result.gains])
+        y = numeric_axis("y", Phrase("Lift", "提升度").say(lang))
         layers = [drawing.guide_line((0, 1), (1, 1)), {"data": lifts, "mark": line}]
         charts["lift"] = Chart({"encoding": {"x": x, "y": y}, "layer": layers})
     several = len({each.column for each in result.slices}) > 1
