@@ -54,15 +54,12 @@ def distance(a, b):
     st.text("ab", min_size=20, max_size=45),
     st.lists(st.tuples(st.integers(0, 45), st.text("ab", max_size=2)), max_size=5),
 )
-def test_the_band_gives_levenshteins_distance(a, edits):
+def test_near_copies_go_by_levenshteins_distance(a, edits):
     b = a
     for at, new in edits:
         b = b[:at] + new + b[at + 1 :]
-    points, starts = (
-        np.frombuffer((a + b).encode("utf-32-le"), np.uint32),
-        np.cumsum([0, len(a), len(b)]),
-    )
-    [near] = near_copies._within_reach(points, starts, np.array([0]), np.array([1]))
+    texts, lengths = np.array([a, b], dtype=object), np.array([len(a), len(b)])
+    [near] = near_copies._within_reach(texts, lengths, np.array([0]), np.array([1]))
     assert near == (distance(a, b) <= 1 + min(len(a), len(b)) // 20)
 
 

@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 from numba import njit
 from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cpdist
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -12,14 +14,17 @@ from steelyard.schema.labels import places_in
 
 # Ten Chinese characters or thirty letters. Shorter texts differ in meaning when they differ at all.
 _LONG_BYTES = 30
-_CHARACTERS_AN_EDIT, _MOST_EDITS = 20, 10
-_LARGE_FAMILY = 10
-_ORDERINGS, _NEIGHBOURS = 8, 2
+_CHARACTERS_AN_EDIT = 20  # a copy is about 95% the same; any looser would join other sentences
+_MOST_EDITS = 10  # bounds the work on a pair of long texts
+_LARGE_FAMILY = 10  # a family up to this size is believed, however few the texts
+_TEMPLATE_SHARE = 0.05  # a family with more of the distinct texts is taken for a template
+_ORDERINGS = 8  # each is another chance for two copies to meet, and another pass over the texts
+_NEIGHBOURS = 2  # so that one unrelated text between two copies does not part them
 _NEGATION = r"[不没无未别非]|n't\b|\b(?:not|no|never|cannot)\b"
 
 
 def text_families(texts: pl.Series) -> tuple[Ints, Ints]:
-    """Each text's family, and the bytes in it that are neither space nor punctuation."""
+    """Return each text's family, and its size in bytes without spaces and punctuation."""
     plain = texts.fill_null("").str.normalize("NFKC").str.to_lowercase().str.replace_all("’", "'")
     bare = plain.str.replace_all(r"[\s\p{P}\p{Cc}~]+", "")
     sizes = bare.str.len_bytes().to_numpy().astype(np.int64)
@@ -29,77 +34,62 @@ def text_families(texts: pl.Series) -> tuple[Ints, Ints]:
     negations[codes] = plain.str.count_matches(_NEGATION).to_numpy()
 
     long = np.flatnonzero(distinct.str.len_bytes().to_numpy() >= _LONG_BYTES)
-    a, b = (long[each] for each in _alike_pairs(distinct.gather(long).to_list()))
+    a, b = (long[each] for each in _near_pairs(distinct.gather(long).to_list()))
     same_sense = negations[a] == negations[b]
     families = joined_by(len(distinct), a[same_sense], b[same_sense])
     # Texts made from a template chain into one family, edit by edit, whatever they mean.
-    chained = np.bincount(families)[families] > max(_LARGE_FAMILY, len(distinct) / 20)
+    chained = np.bincount(families)[families] > max(_LARGE_FAMILY, _TEMPLATE_SHARE * len(distinct))
     return np.where(chained, len(distinct) + np.arange(len(distinct)), families)[codes], sizes
 
 
 def joined_by(count: int, a: Ints, b: Ints) -> Ints:
-    """A number for each set of things that the links join."""
+    """Return the connected component of each of `count` nodes, given edges from `a` to `b`."""
     links = sparse.coo_array((np.ones(len(a)), (a, b)), shape=(count, count))
     return connected_components(links, directed=False)[1].astype(np.int64)
 
 
-def _alike_pairs(texts: list[str]) -> tuple[Ints, Ints]:
-    """Sorted by MinHash, near-copies are neighbours, so the work grows only with the rows."""
+def _near_pairs(texts: list[str]) -> tuple[Ints, Ints]:
+    """Return the pairs of texts that are within a few edits of each other.
+
+    Sorted by MinHash, near-copies are neighbours, so the work grows only with the rows.
+    """
     points = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.uint32)
-    starts = np.r_[0, np.cumsum([len(text) for text in texts], dtype=np.int64)]
-    pairs = []
+    lengths = np.array([len(text) for text in texts], dtype=np.int64)
+    starts, strings, pairs = np.r_[0, np.cumsum(lengths)], np.array(texts, dtype=object), []
     for ordering in range(_ORDERINGS):
-        order = np.argsort(_sort_keys(points, starts, ordering), kind="stable")
+        order = np.argsort(_minhash_keys(points, starts, ordering), kind="stable")
         for gap in range(1, _NEIGHBOURS + 1):
             a, b = order[:-gap], order[gap:]
-            pairs.append(np.c_[a, b][_within_reach(points, starts, a, b)])
+            pairs.append(np.c_[a, b][_within_reach(strings, lengths, a, b)])
     found = np.concatenate(pairs)
     return found[:, 0], found[:, 1]
 
 
+def _within_reach(texts: NDArray[np.object_], lengths: Ints, a: Ints, b: Ints) -> Bools:
+    """Return whether each pair's Levenshtein distance is small for the length of its texts."""
+    reach = np.minimum(1 + np.minimum(lengths[a], lengths[b]) // _CHARACTERS_AN_EDIT, _MOST_EDITS)
+    near = np.abs(lengths[a] - lengths[b]) <= reach  # which rules out most pairs
+    # A call takes one cut-off, and the lower that is, the sooner it gives up on a pair.
+    for most in np.unique(reach[near]).tolist():
+        at = np.flatnonzero(near & (reach == most))
+        edits = cpdist(texts[a[at]], texts[b[at]], scorer=Levenshtein.distance, score_cutoff=most)
+        near[at] = edits <= most
+    return near
+
+
 @njit(cache=True, nogil=True)
-def _sort_keys(points: NDArray[np.uint32], starts: Ints, ordering: int) -> Ints:
-    """Three least hashes of each text's runs of three characters, twenty bits of each."""
+def _minhash_keys(points: NDArray[np.uint32], starts: Ints, ordering: int) -> Ints:
+    """Return three MinHashes of each text's character trigrams, packed as twenty bits each."""
     keys = np.zeros(len(starts) - 1, dtype=np.int64)
     for text in range(len(keys)):
+        own = points[starts[text] : starts[text + 1]]
         for salt in range(3 * ordering, 3 * ordering + 3):
             least = np.uint64(2**63)
-            for at in range(starts[text], starts[text + 1] - 2):
+            for at in range(len(own) - 2):
                 mixed = np.uint64(salt + 1)
-                for point in points[at : at + 3]:
+                for point in (own[at], own[at + 1], own[at + 2]):
                     mixed = (mixed ^ np.uint64(point)) * np.uint64(0x9E3779B97F4A7C15)
                     mixed ^= mixed >> np.uint64(29)
                 least = min(least, mixed >> np.uint64(1))
             keys[text] = (keys[text] << 20) | np.int64(least & np.uint64(2**20 - 1))
     return keys
-
-
-@njit(cache=True, nogil=True)
-def _within_reach(points: NDArray[np.uint32], starts: Ints, a: Ints, b: Ints) -> Bools:
-    """Levenshtein's distance, along only the band that a few edits can reach."""
-    near = np.zeros(len(a), dtype=np.bool_)
-    costs = np.empty(2 * _MOST_EDITS + 3, dtype=np.int64)
-    for pair in range(len(a)):
-        x, y = (
-            points[starts[a[pair]] : starts[a[pair] + 1]],
-            points[starts[b[pair]] : starts[b[pair] + 1]],
-        )
-        reach = min(1 + min(len(x), len(y)) // _CHARACTERS_AN_EDIT, _MOST_EDITS)
-        if abs(len(x) - len(y)) > reach:
-            continue
-        # costs[1 + reach + d] is the distance between x[:i] and y[:i + d].
-        costs[:] = reach + 1
-        for d in range(reach + 1):
-            costs[1 + reach + d] = d
-        for i in range(1, len(x) + 1):
-            for at in range(1, 2 * reach + 2):
-                j = i + at - 1 - reach
-                if 0 <= j <= len(y):
-                    changed = costs[at] + (j == 0 or x[i - 1] != y[j - 1])
-                    costs[at] = min(changed, costs[at + 1] + 1, costs[at - 1] + 1)
-                else:
-                    costs[at] = reach + 1
-            if costs[: 2 * reach + 2].min() > reach:
-                break
-        near[pair] = costs[1 + reach + len(y) - len(x)] <= reach
-    return near
