@@ -1,16 +1,13 @@
 """A tokenizer's settings: a user's dictionary, stop words, and stems or lemmas."""
 
-import gc
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 from steelyard.core.recipe import Part, Stemming
 from steelyard.language import tokens
 
-_TEXTS_AT_ONCE = 1000
-T = TypeVar("T")
+_TEXTS_AT_ONCE = 1000  # spreads the cost of a call to rjieba, yet leaves work for every thread
 
 
 class Tokenizer(Part, frozen=True):
@@ -19,20 +16,27 @@ class Tokenizer(Part, frozen=True):
     stem: Stemming = "none"
 
     def words(self, raw: Sequence[str], threads: int = 1) -> list[list[str]]:
-        """Each text's normalized tokens."""
-        # Lists of strings form no cycles, yet searching them for some takes a third of the time.
-        pauses = gc.isenabled() and len(raw) > _TEXTS_AT_ONCE
-        try:
-            if pauses:
-                gc.disable()
-            return _in_batches(self._words, raw, threads)
-        finally:
-            if pauses:
-                gc.enable()
+        """Return each text's normalized tokens."""
+        # Piling up new lists makes the garbage collector search all that came before, which adds
+        # half to the time. So the lists are all made first, while there is nothing in them.
+        found: list[list[str]] = [[] for _ in raw]
+
+        def fill(batch: slice) -> None:
+            for empty, words in zip(found[batch], self._words(raw[batch]), strict=True):
+                empty.extend(words)
+
+        _in_batches(fill, len(raw), threads)
+        return found
 
     def segment(self, raw: Sequence[str], threads: int = 1) -> list[str]:
-        """The same, separated by spaces, which takes far less memory."""
-        return _in_batches(lambda batch: list(map(" ".join, self._words(batch))), raw, threads)
+        """Return each text's tokens joined by spaces, which takes far less memory than lists."""
+        found = [""] * len(raw)
+
+        def fill(batch: slice) -> None:
+            found[batch] = map(" ".join, self._words(raw[batch]))
+
+        _in_batches(fill, len(raw), threads)
+        return found
 
     def _words(self, raw: Sequence[str]) -> list[list[str]]:
         texts = tokens.segment(tokens.normalize(raw), self.dictionary)
@@ -43,18 +47,14 @@ class Tokenizer(Part, frozen=True):
         return [list(filter(None, map(kept, text))) for text in texts]
 
 
-def _in_batches(
-    work: Callable[[Sequence[str]], list[T]], raw: Sequence[str], threads: int
-) -> list[T]:
-    batches = [raw[start : start + _TEXTS_AT_ONCE] for start in range(0, len(raw), _TEXTS_AT_ONCE)]
-    if threads == 1 or len(batches) == 1:
-        return [text for batch in batches for text in work(batch)]
-    with ThreadPoolExecutor(threads) as pool:
-        return [text for batch in pool.map(work, batches) for text in batch]
+def _in_batches(work: Callable[[slice], None], count: int, threads: int) -> None:
+    batches = [slice(start, start + _TEXTS_AT_ONCE) for start in range(0, count, _TEXTS_AT_ONCE)]
+    with ThreadPoolExecutor(threads) as pool:  # which starts no thread until it is given work
+        list((map if threads == 1 or len(batches) == 1 else pool.map)(work, batches))
 
 
 def _stemmer(name: Stemming) -> Callable[[str], str]:
-    """For English. NLTK has the same stemmers, but importing it imports scikit-learn."""
+    """Return an English stemmer. NLTK has the same ones, but importing it imports scikit-learn."""
     if name == "none":
         return str
     if name == "lemma":
