@@ -1,11 +1,11 @@
 """Delimited text to grids of strings, a block at a time."""
 
-import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec, module_from_spec
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
@@ -28,6 +28,24 @@ _BATCH_ROWS = 20_000
 _MOST_PADDING = 20_000_000
 
 
+def _private_csv() -> Any:
+    """Return a second instance of the standard library's CSV parser, which takes long cells.
+
+    The limit on a cell belongs to the module's instance, so raising this one's leaves the limit
+    of `csv` as it is for the rest of the process.
+    """
+    spec = find_spec("_csv")
+    assert spec is not None
+    assert spec.loader is not None
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(2**31 - 1)  # the most that Windows allows
+    return module
+
+
+_csv = _private_csv()
+
+
 class CellGrid(NamedTuple):
     cells: pl.DataFrame
     widths: Ints  # the fields that each row had before it was padded
@@ -42,7 +60,6 @@ class Parser:
     """Learns the separator and the style from the first block of UTF-8."""
 
     def __init__(self, first: bytes, name: str, expected: Sequence[str]) -> None:
-        csv.field_size_limit(2**31 - 1)
         sample = first[:_SAMPLE_BYTES].decode(errors="ignore")
         # Below a lone column's name, a comma is part of the text.
         top = loosely(re.split("[\r\n]", sample, maxsplit=1)[0].strip('"'))
@@ -105,12 +122,12 @@ class Parser:
     def _parse(self, text: bytes, is_last: bool) -> tuple[CellGrid, int]:
         """The whole rows, and where they stop."""
         if self.keeps_quotes:
-            return self._by_rows(text, is_last, quoting=csv.QUOTE_NONE)
+            return self._by_rows(text, is_last, quoting=_csv.QUOTE_NONE)
         try:
             return self._by_rows(text, is_last, strict=True, skipinitialspace=self._padded)
         except _BrokenQuoteError as error:
             # Some programs never quote, so a cell may simply begin with a quotation mark.
-            grid, stop = self._by_rows(text, is_last, quoting=csv.QUOTE_NONE)
+            grid, stop = self._by_rows(text, is_last, quoting=_csv.QUOTE_NONE)
             if self._has_quoted_cells or len(set(grid.widths[grid.widths > 0])) > 1:
                 raise _unclosed(self._name, self._rows_done + error.row) from error
             self.keeps_quotes = True
@@ -121,13 +138,13 @@ class Parser:
         rows, end = list[list[str]](), 0
         grids = [CellGrid(pl.DataFrame(schema={"0": pl.String}), np.zeros(0, dtype=np.int64))]
         try:
-            for row in csv.reader(source, delimiter=self._mark, **style):
+            for row in _csv.reader(source, delimiter=self._mark, **style):
                 rows.append(row)
                 end = source.tell()
                 if len(rows) == _BATCH_ROWS:
                     grids.append(self._grid(rows, grids))
                     rows = []
-        except csv.Error as error:
+        except _csv.Error as error:
             goes_on = not is_last and "end of data" in str(error)
             if not goes_on or source.tell() - end > MOST_CELL_BYTES:
                 done = sum(len(grid.widths) for grid in grids) + len(rows)
@@ -187,7 +204,7 @@ def _swallows_rows(sample: str, separator: str) -> bool:
     marks = {line.count(separator) for line in lines}
     if len(lines) < 10 or len(marks) > 1 or marks == {0}:
         return False
-    return sum(1 for _ in csv.reader(lines, delimiter=separator)) < len(lines) - 1
+    return sum(1 for _ in _csv.reader(lines, delimiter=separator)) < len(lines) - 1
 
 
 def _separator(sample: str) -> tuple[str, int]:
@@ -195,7 +212,7 @@ def _separator(sample: str) -> tuple[str, int]:
 
     def regularity(separator: str) -> tuple[float, int]:
         rows = islice(
-            csv.reader(io.StringIO(sample, newline=""), delimiter=separator), _SAMPLE_ROWS
+            _csv.reader(io.StringIO(sample, newline=""), delimiter=separator), _SAMPLE_ROWS
         )
         widths = [len(row) for row in rows if len(row) > 1 or "".join(row).strip()]
         split = Counter(width for width in widths if width > 1)
