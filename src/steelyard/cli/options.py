@@ -1,13 +1,13 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
-from steelyard.core.keywords import unpacked
+from steelyard.core.keywords import ReadOptions, unpacked
 from steelyard.core.messages import Lang
 from steelyard.core.values import TaskName
 
@@ -58,13 +58,22 @@ Json = Annotated[bool, Option("--json", help="Print the result as one JSON objec
 Language = Annotated[Lang, Option(help="The language of reports and messages.")]
 
 
-def parameters_of(function: Callable[..., None]) -> list[Parameter]:
-    """Return a command's parameters, with an option for each keyword that it unpacks."""
+def parameters_of(function: Callable[..., None], panels: Mapping[str, str] = {}) -> list[Parameter]:
+    """Return a command's parameters, with an option for each keyword that it unpacks.
+
+    `panels` gives the heading that `--help` lists an option under.
+    """
     own, keywords = unpacked(function)
     for name, (kind, about) in keywords.items():
-        option = Option(metavar=about.metavar, help=about.help, rich_help_panel=_READING)
+        flags = [f"--{name}"] if kind is bool else []  # without Typer's --no-... twin
+        panel = _READING if name in ReadOptions.__annotations__ else panels.get(name)
+        option = Option(*flags, metavar=about.metavar, help=about.help, rich_help_panel=panel)
+        if kind is Any or str in get_args(kind):  # Python may take objects too, such as a table
+            kind = Path | None if about.metavar == "FILE" else str | None
         annotation = Annotated[kind, option]  # type: ignore[valid-type]
-        own.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+        own.append(
+            Parameter(name, Parameter.KEYWORD_ONLY, default=about.default, annotation=annotation)
+        )
     return own
 
 
