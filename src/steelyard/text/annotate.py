@@ -24,12 +24,12 @@ from steelyard.core.workers import workers_for
 from steelyard.io.output import and_wrote, table_output
 from steelyard.io.writer import is_table_name
 from steelyard.language.document import Document
-from steelyard.text.formats.documents import COLUMNS, NUMBER_COLUMNS, conllu, document_lines
+from steelyard.text.formats.documents import conllu, document_lines, table_column
 from steelyard.text.formats.parse_svg import parse_svg
 from steelyard.text.inputs import TextInput
 from steelyard.text.result import TextSummary
 
-Analysis: TypeAlias = Callable[[Sequence[str]], list[Document]]
+Annotator: TypeAlias = Callable[[Sequence[str]], list[Document]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,10 +46,11 @@ class TextResult(Result[TextSummary]):
         return printable(and_wrote(text, found.out).say(self.lang))
 
     def written(self) -> str:
+        """Return the documents as a text file would hold them."""
         documents = self.summary.documents or []
         if self.format in ("svg", "conllu"):
             return (parse_svg if self.format == "svg" else conllu)(documents)
-        blocks = [list(document_lines(self.command, each, self.lang)) for each in documents]
+        blocks = [document_lines(self.command, each, self.lang) for each in documents]
         gap = "\n" if all(len(lines) == 1 for lines in blocks) else "\n\n"
         return gap.join("\n".join(lines) for lines in blocks) + "\n"
 
@@ -58,15 +59,19 @@ class TextResult(Result[TextSummary]):
         return parse_svg(self.summary.documents or []) if is_drawn else super()._repr_html_()
 
 
-def analyse(
+def annotate(
     command: str,
-    analysis: Analysis,
+    annotator: Annotator,
     columns: list[str],
     source: TextInput,
     format: str = "text",
     *,
-    first_look: Callable[[Sequence[str]], None] | None = None,
+    check_first: Callable[[Sequence[str]], None] | None = None,
 ) -> TextResult:
+    """Run an annotator over the texts, a batch at a time, and gather or write the results.
+
+    `check_first` may refuse the first batch. Odd rows further down must not undo the work done.
+    """
     options = source.options
     require_between("jobs", options.get("jobs"), 1, 1024)
     out, progress = options.get("out"), options.get("progress") or no_progress
@@ -78,9 +83,9 @@ def analyse(
     if path and format != "text" and is_table_name(path):
         raise InputError(Phrase(f"A table cannot hold {format}.", f"表格无法保存 {format}。"))
     each_batch = options.get("each_batch") if as_table else None
-    keeps = not (as_table and (path or each_batch))
+    keep_documents = not (as_table and (path or each_batch))
     force, inputs = options.get("force", False), [source.path]
-    documents, unanswered, table, page = list[Document](), Counter[Phrase](), None, None
+    documents, unanswered, page = list[Document](), Counter[Phrase](), None
     with ExitStack() as stack:
         rows_out = out if as_table else None
         output = stack.enter_context(table_output(rows_out, each_batch, force=force, inputs=inputs))
@@ -89,27 +94,23 @@ def analyse(
                 claimed(path.parent, [path.name], force=force, inputs=inputs)
             )
         workers = stack.enter_context(workers_for(options.get("cluster"), options.get("jobs")))
-        work = partial(_analysed, columns=columns, keeps=keeps)
-        first = next(batches := source.batches())
-        if first_look:  # a few odd rows further down must not undo the work on the rest
-            first_look(first[1])
-        for table, (found, added, reasons) in in_order(
-            workers, analysis, work, chain([first], batches)
-        ):
+        work = partial(_annotate_batch, columns=columns, keep_documents=keep_documents)
+        table, texts = next(batches := source.batches())
+        if check_first:
+            check_first(texts)
+        batches = chain([(table, texts)], batches)
+        for table, (found, added, reasons) in in_order(workers, annotator, work, batches):
             output.add(table, added)
             documents += found
             unanswered += reasons
             progress(Phrase("Analysing", "分析"), output.rows, 0)
         summary = TextSummary(
             rows=output.rows,
-            documents=documents if keeps else None,
-            source=table.source if table is not None and source.is_table else None,
+            documents=documents if keep_documents else None,
+            source=table.source if source.is_table else None,
             added_columns=output.added if as_table else [],
             out=None if out is None else str(out),
-            findings=[
-                *(table.findings if table is not None else ()),
-                *_unanswered(unanswered, output.rows),
-            ],
+            findings=[*table.findings, *_unanswered_findings(unanswered, output.rows)],
         )
         result = TextResult(summary, options.get("lang", "en"), command, format, output.table)
         if path and page:
@@ -117,23 +118,16 @@ def analyse(
     return result
 
 
-def _analysed(
-    analysis: Analysis, texts: Sequence[str], *, columns: list[str], keeps: bool
+def _annotate_batch(
+    annotator: Annotator, texts: Sequence[str], *, columns: list[str], keep_documents: bool
 ) -> tuple[list[Document], list[pl.Series], Counter[Phrase]]:
-    documents = analysis(texts)
-    added = [
-        pl.Series(
-            name,
-            list(map(COLUMNS[name], documents)),
-            pl.Float64 if name in NUMBER_COLUMNS else pl.String,
-        )
-        for name in columns
-    ]
+    documents = annotator(texts)
+    added = [table_column(name, documents) for name in columns]
     reasons = Counter(d.sentiment.reason for d in documents if d.sentiment and d.sentiment.reason)
-    return documents if keeps else [], added, reasons
+    return documents if keep_documents else [], added, reasons
 
 
-def _unanswered(reasons: Counter[Phrase], rows: int) -> list[Finding]:
+def _unanswered_findings(reasons: Counter[Phrase], rows: int) -> list[Finding]:
     return [
         Finding(
             "no-sentiment",

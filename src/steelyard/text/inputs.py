@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,86 +11,66 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.errors import InputError
-from steelyard.core.keywords import FileOptions
-from steelyard.core.messages import Lang, Phrase, listed
-from steelyard.core.options import PathLike
-from steelyard.core.values import Progress
+from steelyard.core.messages import Phrase, listed, option
 from steelyard.io.cells import as_text
 from steelyard.io.files import read_text, word_list
-from steelyard.io.output import EachBatch
-from steelyard.io.reader import Data, path_of, read_batches, read_table
+from steelyard.io.reader import path_of, read_batches, read_table
 from steelyard.io.table import Source, Table
 from steelyard.language.detection import language_named
 from steelyard.language.stop_words import STOP_WORDS
 from steelyard.language.tokens import normalize
 from steelyard.schema.kinds import infer_kind
 from steelyard.text.annotators.cutting import Cutter
+from steelyard.text.options import TextOptions, WordList
 
-TextArgument: TypeAlias = str | Iterable[str | None] | None
-WordList: TypeAlias = PathLike | Sequence[str] | None
+Texts: TypeAlias = str | Iterable[str | None] | None
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl", ".json")
-_BATCH_ROWS = 2000
-
-
-class Options(FileOptions, total=False):
-    """The keywords that every text function takes."""
-
-    file: Data
-    column: str | None
-    lines: bool
-    out: PathLike | None
-    each_batch: EachBatch | None
-    force: bool
-    jobs: int | None
-    cluster: Any
-    lang: Lang
-    progress: Progress
-
-
-def is_table(file: Data, column: str | None) -> bool:
-    if file is None or column is not None or (path := path_of(file)) is None:
-        return file is not None
-    return path.name.lower().removesuffix(".gz").endswith(_TABLE_ENDINGS) or os.path.isdir(path)  # noqa: PTH112
+_BATCH_ROWS = 2000  # few enough to share among workers and to show progress often
 
 
 @dataclass(frozen=True)
 class TextInput:
-    text: TextArgument
-    options: Options
+    text: Texts
+    options: TextOptions
 
     def __post_init__(self) -> None:
-        if unknown := sorted(self.options.keys() - Options.__annotations__.keys()):
-            raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
         if (self.text is None) == (self.options.get("file") is None):
-            raise InputError(Phrase("Give one text, or --file.", "请给出一段文本，或 --file。"))
+            file = option("file")
+            raise InputError(Phrase(f"Give one text, or {file}.", f"请给出一段文本，或 {file}。"))
         if hasattr(self.text, "columns"):
             raise InputError(Phrase("Give a table as file=.", "表格请通过 file= 传入。"))
         if self.options.get("column") is not None and self.text is not None:
-            raise InputError(Phrase("--column needs --file.", "--column 需要 --file。"))
+            raise needs(option("column"), option("file"))
 
     @property
     def is_table(self) -> bool:
-        return is_table(self.options.get("file"), self.options.get("column"))
+        if self.path is None or self.options.get("column") is not None:
+            return self.options.get("file") is not None
+        name = self.path.name.lower().removesuffix(".gz")
+        return name.endswith(_TABLE_ENDINGS) or os.path.isdir(self.path)  # noqa: PTH112
 
     @property
     def path(self) -> Path | None:
         return path_of(self.options.get("file"))
 
     def repeatable(self) -> "TextInput":
-        """For reading twice, which a generator or a pipe does not allow."""
+        """Return an input that can be read twice, as a generator or a pipe cannot."""
         if self.is_table and self.path and self.path.is_fifo():
             table = read_table(self.path, self.options)
             return TextInput(None, {**self.options, "file": table})
         if self.is_table or (self.path and self.path.is_file()):
             return self
-        return TextInput(self._plain(), {**self.options, "file": None})
+        return TextInput(self._plain_texts(), {**self.options, "file": None})
 
     def batches(self) -> Iterator[tuple[Table, list[str]]]:
-        """Texts that come from no table get one, with the one column `text`."""
+        """Yield (table, texts) pairs. Texts from no table get one, with the column `text`."""
         options = self.options
         if not self.is_table:
-            texts, source = self._plain(), Source(self.path.name if self.path else "text", "text")
+            texts, source = (
+                self._plain_texts(),
+                Source(self.path.name if self.path else "text", "text"),
+            )
             for start in range(0, len(texts) or 1, _BATCH_ROWS):
                 batch = texts[start : start + _BATCH_ROWS]
                 rows = np.arange(start + 1, start + len(batch) + 1)
@@ -98,16 +78,12 @@ class TextInput:
             return
         column = options.get("column")
         expected = [] if column is None else [column]
-        for table in read_batches(
-            options.get("file"),
-            options,
-            expected=expected,
-            rows=_BATCH_ROWS,
-        ):
-            column = _only_text(table) if column is None else column
+        file = options.get("file")
+        for table in read_batches(file, options, expected=expected, rows=_BATCH_ROWS):
+            column = _text_column(table) if column is None else column
             yield table, texts_in(table, column)
 
-    def _plain(self) -> list[str]:
+    def _plain_texts(self) -> list[str]:
         text = read_text(self.path, self.options.get("encoding")) if self.path else self.text
         if isinstance(text, str):
             lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
@@ -116,7 +92,7 @@ class TextInput:
 
 
 def as_string(text: object) -> str:
-    """A blank, which pandas calls NaN, is empty. Half of a surrogate pair is no character."""
+    """Return a valid string: None and NaN are empty, and a lone surrogate is replaced."""
     written = "" if text is None or text != text else str(text)
     return written if written.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", written)
 
@@ -125,34 +101,38 @@ def texts_in(table: Table, column: str) -> list[str]:
     return as_text(table.column(table.find(column))).fill_null("").to_list()
 
 
-def _only_text(table: Table) -> str:
+def _text_column(table: Table) -> str:
     names = table.cells.columns
     texts = [
         name for name in names if len(names) == 1 or infer_kind(name, table.column(name)) == "text"
     ]
     if len(texts) == 1:
         return texts[0]
-    choices = listed(texts or names, 12)
+    column, choices = option("column"), listed(texts or names, 12)
     raise InputError(
         Phrase(
             f"Which column of {table.source.name} holds the text?",
             f"{table.source.name} 的哪一列是文本？",
         ),
-        hint=Phrase(f"Give --column, one of {choices}.", f"请用 --column 从 {choices} 中选择。"),
+        hint=Phrase(f"Give {column}, one of {choices}.", f"请用 {column} 从 {choices} 中选择。"),
     )
 
 
-def lines_of(words: WordList) -> tuple[str, ...]:
-    return (
-        word_list(Path(words).expanduser())
-        if isinstance(words, str | os.PathLike)
-        else tuple(words or ())
-    )
+def needs(given: str, missing: str) -> InputError:
+    """Return the error for an option that is of no use without another."""
+    return InputError(Phrase(f"{given} needs {missing}.", f"{given} 需要 {missing}。"))
 
 
-def cutter_for(
-    language: str | None, dictionary: WordList = None, stop_words: WordList = None
-) -> Cutter:
-    stops = STOP_WORDS if stop_words == "built-in" else lines_of(stop_words)
-    forms = frozenset(form.replace(" ", "_") for form in normalize(stops))
-    return Cutter(language_named(language), lines_of(dictionary), forms)
+def words_of(words: WordList) -> tuple[str, ...]:
+    """Return the lines of a dictionary or a stop list, which is a file or a list."""
+    if isinstance(words, str | os.PathLike):
+        return word_list(Path(words).expanduser())
+    return tuple(words or ())
+
+
+def cutter_for(options: Mapping[str, Any]) -> Cutter:
+    """Return the cutter for whichever of `language`, `dictionary` and `stop_words` are given."""
+    given = options.get("stop_words")
+    stops = normalize(STOP_WORDS if given == "built-in" else words_of(given))
+    language, dictionary = language_named(options.get("language")), options.get("dictionary")
+    return Cutter(language, words_of(dictionary), frozenset(s.replace(" ", "_") for s in stops))

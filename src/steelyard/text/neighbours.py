@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor
-from typing import Literal
 
 import numpy as np
 from numba import njit
@@ -10,9 +9,8 @@ from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints, Matrix
 from steelyard.metrics.weighting import ratio
+from steelyard.text.options import SimilarityMeasure
 from steelyard.text.vectors import squared_lengths
-
-Measure = Literal["cosine", "euclidean"]
 
 _PRODUCTS_AT_ONCE = 20_000_000
 
@@ -21,7 +19,7 @@ def nearest(
     vectors: Matrix,
     queries: Ints,
     top: int,
-    measure: Measure,
+    measure: SimilarityMeasure,
     threads: Executor,
     advance: Callable[[int, int], None],
 ) -> Ints:

@@ -22,7 +22,7 @@ class Match(Value, frozen=True, gc=False):
 
 
 class SimilarSummary(Value, frozen=True):
-    """Each way of asking fills in its own fields."""
+    """Of the last five fields, each kind of comparison fills in its own."""
 
     rows: int
     source: Source | None

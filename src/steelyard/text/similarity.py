@@ -1,9 +1,11 @@
 """`steelyard text similar`: two texts, a query, every row's nearest, or near-duplicates."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,7 +14,7 @@ from steelyard.audit.near_copies import joined_by
 from steelyard.core.arrays import Ints, Matrix
 from steelyard.core.display import figure, printable
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Lang, Phrase, counted
+from steelyard.core.messages import Phrase, counted, option
 from steelyard.core.parallel import local_threads
 from steelyard.core.result import Result
 from steelyard.core.values import no_progress
@@ -20,14 +22,21 @@ from steelyard.io.folders import joined_parts
 from steelyard.io.output import and_wrote, table_output
 from steelyard.io.reader import path_of
 from steelyard.io.table import Table
-from steelyard.text.inputs import Options, TextArgument, TextInput, as_string, texts_in
-from steelyard.text.neighbours import Measure, nearest
+from steelyard.text.inputs import TextInput, Texts, as_string, texts_in
+from steelyard.text.neighbours import nearest
+from steelyard.text.options import SimilarityMeasure, TextOptions
 from steelyard.text.result import Match, SimilarSummary
 from steelyard.text.vectors import VectorSpace, compare_rows
 
-_LINKS_A_TEXT = 20
-# The table, the columns to add to it, and the summary's own fields.
-_Found = tuple[Table, dict[str, Any], dict[str, Any]]
+_LINKS_A_TEXT = 20  # bounds the memory; a larger group still holds together through chains
+_FILE, _AGAINST, _GROUPS = map(option, ("file", "against", "groups"))
+_ONE_QUESTION = Phrase(
+    f"Give two texts; or {_FILE} with at most one of a text, {_AGAINST} and {_GROUPS}.",
+    f"请给出两段文本；或给出 {_FILE}，并至多加上一段文本、{_AGAINST}、{_GROUPS} 之一。",
+)
+_GROUPS_RANGE = Phrase(
+    f"{_GROUPS} is a cosine above 0, up to 1.", f"{_GROUPS} 是 0 到 1 之间的余弦值。"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,163 +62,145 @@ class SimilarResult(Result[SimilarSummary]):
         return printable(and_wrote(text, found.out).say(self.lang))
 
 
-@dataclass(frozen=True)
-class Asked:
-    text: TextArgument
-    other: str | None
-    against: str | None
-    groups: float | None
-    top: int
-
-
-def liken(space: VectorSpace, measure: Measure, asked: Asked, options: Options) -> SimilarResult:
-    text, other, has_file = asked.text, asked.other, options.get("file") is not None
+def compare_texts(
+    text: Texts,
+    other: str | None,
+    against: str | None,
+    groups: float | None,
+    top: int,
+    space: VectorSpace,
+    measure: SimilarityMeasure,
+    options: TextOptions,
+) -> SimilarResult:
+    """Make the comparison that the arguments of `similar` ask for."""
+    has_file, out = options.get("file") is not None, options.get("out")
+    lang = options.get("lang", "en")
     if text is not None and not has_file and (options.get("lines") or not isinstance(text, str)):
-        # Several texts are the rows, and any other is the query.
+        # Several texts are the rows, and the other text, if there is one, is the query.
         rows = pl.concat(table.cells for table, _ in TextInput(text, options).batches())
         text, other, has_file, options = other, None, True, {**options, "file": rows}
     if not isinstance(text, str | None) or not isinstance(other, str | None):
         raise InputError(Phrase("A query is one text.", "查询只能是一段文本。"))
-    ways = sum(each is not None for each in (text, asked.against, asked.groups))
-    if (
-        not has_file
-        and text is not None
-        and other is not None
-        and ways == 1
-        and not options.get("out")
-    ):
-        TextInput(text, options)  # for its checks
-        return _compare_two(space, [as_string(text), as_string(other)], options.get("lang", "en"))
-    if not has_file or other is not None or ways > 1:
-        raise InputError(
-            Phrase(
-                "Give two texts; or --file with at most one of a text, --against and --groups.",
-                "请给出两段文本；或给出 --file，并至多加上一段文本、--against、--groups 之一。",
-            )
-        )
-    if asked.groups is not None and not 0 < asked.groups <= 1:
-        raise InputError(
-            Phrase("--groups is a cosine above 0, up to 1.", "--groups 是 0 到 1 之间的余弦值。")
-        )
-    likening = Likening(space, measure, options)
-    if asked.groups is not None:
-        return likening.run(partial(likening.groups, asked.groups))
-    if asked.against is not None:
-        return likening.run(partial(likening.columns, asked.against))
-    if text is not None:
-        return likening.run(partial(likening.query, as_string(text), asked.top))
-    return likening.run(partial(likening.neighbours, asked.top))
+    questions = sum(each is not None for each in (text, against, groups))
+    if text is not None and other is not None and questions == 1 and not (has_file or out):
+        TextInput(text, options)  # refuses options that need a file
+        vectors = space.vectors([as_string(text), as_string(other)], lambda *_: None)
+        [cosine], [distance] = compare_rows(vectors, np.array([0]), np.array([1]))
+        summary = SimilarSummary(2, None, [], None, [], float(cosine), float(distance))
+        return SimilarResult(summary, lang, None)
+    if not has_file or other is not None or questions > 1:
+        raise InputError(_ONE_QUESTION)
+    if groups is not None and not 0 < groups <= 1:
+        raise InputError(_GROUPS_RANGE)
+
+    force, inputs = options.get("force", False), [path_of(options.get("file"))]
+    with table_output(out, options.get("each_batch"), force=force, inputs=inputs) as output:
+        tables, batches = zip(*TextInput(None, {**options, "lines": True}).batches(), strict=True)
+        whole = joined_parts(tables)
+        search = _Search(whole, list(chain.from_iterable(batches)), space, options)
+        if groups is not None:
+            found = search.near_duplicates(groups)
+        elif against is not None:
+            found = search.against_column(against)
+        elif text is not None:
+            found = search.query(as_string(text), top, measure)
+        else:
+            found = search.neighbours(top, measure)
+        added = [pl.Series(name, each, nan_to_null=True) for name, each in found.columns.items()]
+        output.add(found.table, added)
+    where = None if out is None else str(out)
+    summary = SimilarSummary(
+        len(whole), whole.source, output.added, where, list(whole.findings), **found.fields
+    )
+    return SimilarResult(summary, lang, output.table)
 
 
-def _compare_two(space: VectorSpace, texts: list[str], lang: Lang) -> SimilarResult:
-    vectors = space.vectors(texts, lambda *_: None)
-    [cosine], [distance] = compare_rows(vectors, np.array([0]), np.array([1]))
-    summary = SimilarSummary(2, None, [], None, [], float(cosine), float(distance))
-    return SimilarResult(summary, lang, None)
+class _Found(NamedTuple):
+    table: Table  # the rows to give back
+    columns: dict[str, Any]  # to add to them
+    fields: dict[str, Any]  # of the summary
 
 
 @dataclass(frozen=True)
-class Likening:
-    """The ways to ask about a file, which is held whole: every row weighs on every term."""
+class _Search:
+    """A table and its texts. It is held whole, since a term's weight depends on every row."""
 
+    table: Table
+    texts: list[str]
     space: VectorSpace
-    measure: Measure
-    options: Options
+    options: TextOptions
 
-    def run(self, ask: Callable[[Table, list[str]], _Found]) -> SimilarResult:
-        options = self.options
-        out, sources = options.get("out"), [path_of(options.get("file"))]
-        with table_output(
-            out, options.get("each_batch"), force=options.get("force", False), inputs=sources
-        ) as output:
-            tables, batches = zip(
-                *TextInput(None, {**self.options, "lines": True}).batches(), strict=True
-            )
-            whole = joined_parts(tables)
-            table, added, fields = ask(whole, [text for batch in batches for text in batch])
-            output.add(table, [pl.Series(n, v, nan_to_null=True) for n, v in added.items()])
-        where = None if out is None else str(out)
-        summary = SimilarSummary(
-            len(whole), whole.source, output.added, where, list(whole.findings), **fields
-        )
-        return SimilarResult(summary, options.get("lang", "en"), output.table)
-
-    def columns(self, other: str, table: Table, texts: list[str]) -> _Found:
-        rows = np.arange(len(texts))
-        vectors = self._vectors(texts + texts_in(table, other))
+    def against_column(self, name: str) -> _Found:
+        """Compare each row's text with the text in another of its columns."""
+        rows = np.arange(len(self.texts))
+        vectors = self._vectors(self.texts + texts_in(self.table, name))
         cosine, distance = compare_rows(vectors, rows, rows + len(rows))
-        matches = _matches(table.row_numbers, cosine, distance) if self._lists else None
-        return table, {"cosine": cosine, "distance": distance}, {"matches": matches}
+        matches = _matches(self.table.row_numbers, cosine, distance) if self._keeps_rows else None
+        return _Found(self.table, {"cosine": cosine, "distance": distance}, {"matches": matches})
 
-    def query(self, query: str, top: int, table: Table, texts: list[str]) -> _Found:
-        vectors, own = self._vectors([*texts, query]), np.array([len(texts)])
-        [rows] = self._nearest(vectors, own, top)
+    def query(self, query: str, top: int, measure: SimilarityMeasure) -> _Found:
+        """Find the rows that are nearest to one text."""
+        vectors, last = self._vectors([*self.texts, query]), np.array([len(self.texts)])
+        [rows] = self._nearest(vectors, last, top, measure)
         rows = rows[rows >= 0]
-        cosine, distance = compare_rows(vectors, rows, own.repeat(len(rows)))
-        numbers = table.row_numbers[rows]
-        best = replace(table, cells=table.cells[rows], row_numbers=numbers)
-        added = {"row": numbers, "cosine": cosine, "distance": distance}
-        return best, added, {"matches": _matches(numbers, cosine, distance)}
+        cosine, distance = compare_rows(vectors, rows, last.repeat(len(rows)))
+        numbers = self.table.row_numbers[rows]
+        best = replace(self.table, cells=self.table.cells[rows], row_numbers=numbers)
+        columns = {"row": numbers, "cosine": cosine, "distance": distance}
+        return _Found(best, columns, {"matches": _matches(numbers, cosine, distance)})
 
-    def neighbours(self, top: int, table: Table, texts: list[str]) -> _Found:
-        vectors, rows = self._vectors(texts), np.arange(len(texts))
-        found = self._nearest(vectors, rows, top)
-        exists, added = found >= 0, dict[str, Any](row=table.row_numbers)
+    def neighbours(self, top: int, measure: SimilarityMeasure) -> _Found:
+        """Find every row's nearest other rows."""
+        vectors = self._vectors(self.texts)
+        found = self._nearest(vectors, np.arange(len(self.texts)), top, measure)
+        exists, numbers = found >= 0, self.table.row_numbers[found]
         cosine, distance = np.full((2, *found.shape), np.nan)
         cosine[exists], distance[exists] = compare_rows(vectors, exists.nonzero()[0], found[exists])
-        numbers = table.row_numbers[found]
-        name, values = ("cosine", cosine) if self.measure == "cosine" else ("distance", distance)
-        for at in range(found.shape[1]):
-            added[f"nearest_{at + 1}"] = pl.Series(numbers[:, at]).set(
-                pl.Series(~exists[:, at]), None
-            )
-            added[f"{name}_{at + 1}"] = values[:, at]
+        name, values = ("cosine", cosine) if measure == "cosine" else ("distance", distance)
+        columns: dict[str, Any] = {"row": self.table.row_numbers}
+        for rank in range(found.shape[1]):
+            absent = pl.Series(~exists[:, rank])
+            columns[f"nearest_{rank + 1}"] = pl.Series(numbers[:, rank]).set(absent, None)
+            columns[f"{name}_{rank + 1}"] = values[:, rank]
         each_row = zip(numbers, cosine, distance, exists, strict=True)
-        lists = [_matches(n[e], c[e], d[e]) for n, c, d, e in each_row] if self._lists else None
-        return table, added, {"neighbours": lists}
+        matches = (_matches(n[e], c[e], d[e]) for n, c, d, e in each_row)
+        lists = list(matches) if self._keeps_rows else None
+        return _Found(self.table, columns, {"neighbours": lists})
 
-    def groups(self, least: float, table: Table, texts: list[str]) -> _Found:
-        """Texts are joined through any chain of pairs with at least that cosine."""
-        places = {text: at for at, text in enumerate(dict.fromkeys(texts))}
+    def near_duplicates(self, least_cosine: float) -> _Found:
+        """Group the rows that are joined by any chain of pairs with at least that cosine."""
+        places = {text: at for at, text in enumerate(dict.fromkeys(self.texts))}
         vectors = self._vectors(list(places))
-        found = replace(self, measure="cosine")._nearest(
-            vectors, np.arange(len(places)), _LINKS_A_TEXT
-        )
+        found = self._nearest(vectors, np.arange(len(places)), _LINKS_A_TEXT, "cosine")
         a, b = (found >= 0).nonzero()[0], found[found >= 0]
-        linked = compare_rows(vectors, a, b)[0] >= least
-        family = joined_by(len(places), a[linked], b[linked])[[places[text] for text in texts]]
-        members = (
-            pl.DataFrame({"family": family, "at": np.arange(len(texts))})
-            .filter(pl.Series([bool(text.strip()) for text in texts]))
-            .group_by("family", maintain_order=True)
-            .agg("at")
-            .filter(pl.col("at").list.len() > 1)["at"]
-            .to_list()
-        )
-        group = np.zeros(len(texts), dtype=np.int64)
-        for number, rows in enumerate(members, start=1):
-            group[rows] = number
-        groups = [table.row_numbers[rows].tolist() for rows in members]
-        return table, {"group": pl.Series(group).replace(0, None)}, {"groups": groups}
+        linked = compare_rows(vectors, a, b)[0] >= least_cosine
+        component = joined_by(len(places), a[linked], b[linked]).tolist()
+        members = defaultdict(list)
+        for row, text in enumerate(self.texts):
+            if text.strip():
+                members[component[places[text]]].append(row)
+        groups = [rows for rows in members.values() if len(rows) > 1]
+        column = np.zeros(len(self.texts), dtype=np.int64)
+        for number, rows in enumerate(groups, start=1):
+            column[rows] = number
+        fields = {"groups": [self.table.row_numbers[rows].tolist() for rows in groups]}
+        return _Found(self.table, {"group": pl.Series(column).replace(0, None)}, fields)
 
     @property
-    def _lists(self) -> bool:
-        """Whether the rows stay in the result."""
+    def _keeps_rows(self) -> bool:
         return not (self.options.get("out") or self.options.get("each_batch"))
 
-    def _advance(self, stage: Phrase) -> Callable[[int, int], None]:
+    def _progress(self, stage: Phrase) -> Callable[[int, int], None]:
         return partial(self.options.get("progress") or no_progress, stage)
 
     def _vectors(self, texts: list[str]) -> Matrix:
-        return self.space.vectors(texts, self._advance(Phrase("Encoding the texts", "对文本编码")))
+        return self.space.vectors(texts, self._progress(Phrase("Encoding the texts", "对文本编码")))
 
-    def _nearest(self, vectors: Matrix, queries: Ints, top: int) -> Ints:
-        top, advance = (
-            max(min(top, vectors.shape[0] - 1), 1),
-            self._advance(Phrase("Comparing", "比较")),
-        )
+    def _nearest(self, vectors: Matrix, rows: Ints, top: int, measure: SimilarityMeasure) -> Ints:
+        top = max(min(top, vectors.shape[0] - 1), 1)
+        advance = self._progress(Phrase("Comparing", "比较"))
         with local_threads(self.options.get("jobs")) as threads:
-            return nearest(vectors, queries, top, self.measure, threads, advance)
+            return nearest(vectors, rows, top, measure, threads, advance)
 
 
 def _matches(*columns: np.ndarray) -> list[Match]:

@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
 
 import numpy as np
 
@@ -16,8 +15,7 @@ from steelyard.language.detection import has_chinese
 from steelyard.language.tokenizer import Tokenizer
 from steelyard.language.tokens import is_word
 from steelyard.metrics.weighting import ratio
-
-TermUnit = Literal["characters", "words"]
+from steelyard.text.options import TermUnit
 
 _PAIRS_AT_ONCE = 20_000
 

@@ -3,15 +3,14 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from steelyard.language.detection import detect, has_chinese
 from steelyard.language.document import Document, Language, Span, Token
 from steelyard.language.offsets import Piece, pieces
 from steelyard.language.sentences import sentence_spans
 from steelyard.language.tokens import is_word, segmenter
-
-Mode = Literal["precise", "full", "search"]
+from steelyard.text.options import CutMode
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,7 @@ class Cutter:
     language: Language | None = None
     dictionary: tuple[str, ...] = ()
     stop_words: frozenset[str] = frozenset()  # normalized
-    mode: Mode = "precise"
+    mode: CutMode = "precise"
     sentences: bool = False
     ngrams: int | None = None
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from math import log
-from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -16,8 +15,7 @@ from steelyard.language.stop_words import NO_KEYWORDS
 from steelyard.language.tokenizer import Tokenizer
 from steelyard.text.annotators.chinese_tags import jieba_tag
 from steelyard.text.annotators.cutting import Cutter
-
-Method = Literal["tf-idf", "textrank"]
+from steelyard.text.options import KeywordMethod
 
 FEWEST_TEXTS = 20  # fewer say less about a word than its use in the language does
 _RAREST = 1e-8  # the share of running text below which wordfreq lists no word
@@ -62,7 +60,7 @@ def _is_candidate(form: str) -> bool:
 
 
 def with_keywords(
-    cutter: Cutter, method: Method, top: int, corpus: Corpus | None, texts: Sequence[str]
+    cutter: Cutter, method: KeywordMethod, top: int, corpus: Corpus | None, texts: Sequence[str]
 ) -> list[Document]:
     rarity, documents = corpus.rarity if corpus else _rarity_in_general, []
     for text, found in zip(texts, cutter.pieces(texts), strict=True):

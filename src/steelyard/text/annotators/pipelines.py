@@ -16,7 +16,7 @@ from steelyard.text.annotators.chinese_tags import jieba_tag, universal_tag
 from steelyard.text.annotators.chunks import phrase_spans
 from steelyard.text.annotators.downloads import PIPELINES, missing_model
 
-Work = Literal["tag", "parse", "phrases", "entities"]
+SpacyJob = Literal["tag", "parse", "phrases", "entities"]
 
 _UNNEEDED = {"tag": ["parser", "ner"], "parse": ["ner"], "phrases": ["ner"], "entities": ["parser"]}
 # The parser's memory grows with the length of what it is given at once.
@@ -34,15 +34,15 @@ def pipeline(language: str) -> Any:
     return spacy.load(PIPELINES[language], exclude=["lemmatizer"])
 
 
-def analyse(work: Work, language: Language | None, texts: Sequence[str]) -> list[Document]:
+def with_spacy(job: SpacyJob, language: Language | None, texts: Sequence[str]) -> list[Document]:
     """Text in any other script gets the English pipeline."""
     documents = [
         Document(
             language or detect(text),
             tokens=[],
-            sentences=[] if work == "parse" else None,
-            phrases=[] if work == "phrases" else None,
-            entities=[] if work == "entities" else None,
+            sentences=[] if job == "parse" else None,
+            phrases=[] if job == "phrases" else None,
+            entities=[] if job == "entities" else None,
         )
         for text in texts
     ]
@@ -58,7 +58,7 @@ def analyse(work: Work, language: Language | None, texts: Sequence[str]) -> list
             # Without the zone, the vocabulary would keep every word that it has met.
             stack.enter_context(nlp.memory_zone())
             own = map(partial(_tokenized, nlp), [each[0] for each in wanted if each[1] == code])
-            parsed[code] = nlp.pipe(own, disable=_UNNEEDED[work], batch_size=_PASSAGES_AT_ONCE)
+            parsed[code] = nlp.pipe(own, disable=_UNNEEDED[job], batch_size=_PASSAGES_AT_ONCE)
         for passage, code, document, offset in wanted:
             _add(document, next(parsed[code]), passage, offset)
     return documents

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from typing import Literal, get_args
+from typing import get_args
 
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase
 from steelyard.language.detection import detect, has_chinese
-from steelyard.language.document import Document, Token
+from steelyard.language.document import Document, Language, Token
+from steelyard.language.offsets import pieces
 from steelyard.language.tokens import plainly
-from steelyard.text.annotators.cutting import Cutter
 from steelyard.text.annotators.downloads import missing_model
-
-Stemmer = Literal["porter", "lancaster", "snowball", "isri", "rslp"]
+from steelyard.text.options import Stemmer
 
 _SNOWBALL = (
     *("danish", "dutch", "finnish", "french", "german", "hungarian", "italian", "norwegian"),
@@ -78,26 +77,22 @@ def lemma_of(word: str) -> str:
 
 
 def with_stems(
-    cutter: Cutter, language: str, name: Stemmer | None, texts: Sequence[str]
+    code: Language | None, language: str, name: Stemmer | None, texts: Sequence[str]
 ) -> list[Document]:
     stem = stemmer_for(language, name)
     return [
         Document(
-            cutter.language or detect(text),
-            [Token(text[start:end], start, end, stem=stem(form)) for form, start, end in found],
+            code or detect(text), [Token(text[a:b], a, b, stem=stem(form)) for form, a, b in found]
         )
-        for text, found in zip(texts, cutter.pieces(texts), strict=True)
+        for text, found in zip(texts, pieces(texts), strict=True)
     ]
 
 
-def with_lemmas(cutter: Cutter, texts: Sequence[str]) -> list[Document]:
-    def token(word: str, start: int, end: int) -> Token:
-        return Token(word, start, end, lemma=lemma_of(plainly(word)))
-
+def with_lemmas(language: Language | None, texts: Sequence[str]) -> list[Document]:
     return [
         Document(
-            cutter.language or detect(text),
-            [token(text[start:end], start, end) for _, start, end in found],
+            language or detect(text),
+            [Token(text[a:b], a, b, lemma=lemma_of(plainly(text[a:b]))) for _, a, b in found],
         )
-        for text, found in zip(texts, cutter.pieces(texts), strict=True)
+        for text, found in zip(texts, pieces(texts), strict=True)
     ]

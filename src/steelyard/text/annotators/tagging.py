@@ -9,7 +9,7 @@ from steelyard.language.document import Document, Token
 from steelyard.language.tokens import normalize
 from steelyard.text.annotators.chinese_tags import jieba_tag, universal_tag
 from steelyard.text.annotators.cutting import Cutter
-from steelyard.text.annotators.pipelines import analyse
+from steelyard.text.annotators.pipelines import with_spacy
 
 
 @lru_cache(maxsize=1)
@@ -32,7 +32,7 @@ def with_tags(cutter: Cutter, texts: Sequence[str]) -> list[Document]:
         at for at, text in enumerate(texts) if languages[at] != "zh" and any(map(str.isalpha, text))
     ]
     found = dict(
-        zip(english, analyse("tag", cutter.language, [texts[at] for at in english]), strict=True)
+        zip(english, with_spacy("tag", cutter.language, [texts[at] for at in english]), strict=True)
     )
     others = [at for at in range(len(texts)) if at not in found]
     for at, pieces in zip(others, cutter.pieces([texts[at] for at in others]), strict=True):

@@ -1,24 +1,21 @@
 """A document's analysis as lines for a terminal, cells for a table, and CoNLL-U."""
 
 from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
+
+import polars as pl
 
 from steelyard.core.display import figure, printable
 from steelyard.core.messages import Lang, Phrase
 from steelyard.language.document import Document, Sentiment, Span, Token
 
-Cell = str | float | None
 
-
-def _each(show: Callable[[Token], object]) -> Callable[[Document], str]:
+def _by_token(show: Callable[[Token], object]) -> Callable[[Document], str]:
     return lambda document: " ".join(str(show(token)) for token in document.tokens or ())
 
 
 def _spans(spans: Sequence[Span] | None, label: str | None = None) -> str:
     return "; ".join(span.text for span in spans or () if label in (None, span.label))
-
-
-def _of_sentiment(field: str) -> Callable[[Document], Cell]:
-    return lambda document: getattr(document.sentiment, field)
 
 
 def _dependencies(document: Document) -> str:
@@ -33,30 +30,34 @@ def _definitions(document: Document) -> str:
 
 
 # The columns that each command adds to a table.
-COLUMNS: dict[str, Callable[[Document], Cell]] = {
-    "words": _each(lambda token: "_".join(token.text.split())),
+_COLUMNS: dict[str, Callable[[Document], str | float | None]] = {
+    "words": _by_token(lambda token: "_".join(token.text.split())),
     "sentences": lambda d: "\n".join(" ".join(each.text.split()) for each in d.sentences or ()),
     "ngrams": lambda document: _spans(document.ngrams),
-    "stems": _each(lambda token: token.stem),
-    "lemmas": _each(lambda token: token.lemma),
-    "tags": _each(lambda token: f"{token.text}/{token.tag}"),
-    "universal_tags": _each(lambda token: f"{token.text}/{token.pos}"),
+    "stems": _by_token(lambda token: token.stem),
+    "lemmas": _by_token(lambda token: token.lemma),
+    "tags": _by_token(lambda token: f"{token.text}/{token.tag}"),
+    "universal_tags": _by_token(lambda token: f"{token.text}/{token.pos}"),
     "dependencies": _dependencies,
     "noun_phrases": lambda document: _spans(document.phrases, "NP"),
     "verb_phrases": lambda document: _spans(document.phrases, "VP"),
     "entities": lambda d: "; ".join(f"{each.text}/{each.label}" for each in d.entities or ()),
     "keywords": lambda document: "; ".join(each.text for each in document.keywords or ()),
-    "sentiment": _of_sentiment("label"),
-    "sentiment_pos": _of_sentiment("pos"),
-    "sentiment_class": _of_sentiment("prediction"),
+    "sentiment": attrgetter("sentiment.label"),
+    "sentiment_pos": attrgetter("sentiment.pos"),
+    "sentiment_class": attrgetter("sentiment.prediction"),
     "definitions": _definitions,
 }
-NUMBER_COLUMNS = frozenset({"sentiment_pos"})
 
 
-def document_lines(command: str, document: Document, lang: Lang) -> Iterator[str]:
-    """Made safe for a terminal."""
-    return map(printable, _lines(command, document, lang))
+def table_column(name: str, documents: Sequence[Document]) -> pl.Series:
+    dtype = pl.Float64 if name == "sentiment_pos" else pl.String
+    return pl.Series(name, list(map(_COLUMNS[name], documents)), dtype)
+
+
+def document_lines(command: str, document: Document, lang: Lang) -> list[str]:
+    """Return what a command prints for a document, with control characters spelled out."""
+    return list(map(printable, _lines(command, document, lang)))
 
 
 def _lines(command: str, document: Document, lang: Lang) -> Iterator[str]:
@@ -66,7 +67,7 @@ def _lines(command: str, document: Document, lang: Lang) -> Iterator[str]:
     elif command == "define":
         yield from _senses(tokens, lang)
     elif document.sentiment:
-        yield _verdict(document.sentiment, lang)
+        yield _sentiment_line(document.sentiment, lang)
     elif document.keywords is not None:
         yield from (f"{figure(each.weight)}  {each.text}" for each in document.keywords)
     elif command in ("phrases", "entities"):
@@ -81,10 +82,10 @@ def _lines(command: str, document: Document, lang: Lang) -> Iterator[str]:
         )
     else:
         names = {"stem": ["stems"], "lemma": ["lemmas"], "tag": ["tags", "universal_tags"]}
-        yield from (str(COLUMNS[name](document)) for name in names.get(command, ["words"]))
+        yield from (str(_COLUMNS[name](document)) for name in names.get(command, ["words"]))
 
 
-def _verdict(found: Sentiment, lang: Lang) -> str:
+def _sentiment_line(found: Sentiment, lang: Lang) -> str:
     if found.reason:
         return (Phrase("No answer:", "无法判断：") + found.reason).say(lang)
     own = f"{found.prediction}; " if found.prediction else ""

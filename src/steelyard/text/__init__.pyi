@@ -1,0 +1,15 @@
+from .annotate import TextResult as TextResult
+from .commands import cut as cut
+from .commands import define as define
+from .commands import entities as entities
+from .commands import install as install
+from .commands import keywords as keywords
+from .commands import lemma as lemma
+from .commands import parse as parse
+from .commands import phrases as phrases
+from .commands import sentiment as sentiment
+from .commands import similar as similar
+from .commands import stem as stem
+from .commands import tag as tag
+from .commands import word_lists as word_lists
+from .similarity import SimilarResult as SimilarResult
