@@ -36,6 +36,11 @@ def serving(folder, *options):
             process.terminate()
 
 
+@pytest.fixture(scope="session")
+def start_in():
+    return serving
+
+
 @pytest.fixture
 def start(tmp_path):
     return lambda *options: serving(tmp_path, *options)
