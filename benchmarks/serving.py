@@ -47,9 +47,10 @@ def train_both(folder):
 
 
 def serve(folder):
+    from fastapi.responses import JSONResponse
+
     from steelyard.server import app, bodies
     from steelyard.server.settings import ServerSettings
-    from steelyard.server.table_routes import answer
 
     application = app.create_app(
         ServerSettings(folder / "data", (folder / "run" / "model.steelyard",))
@@ -58,7 +59,8 @@ def serve(folder):
 
     @application.post(THEIRS)
     def predict(body: bodies.PredictRows):
-        return answer({"proba": peer.predict_proba([row["review"] for row in body.rows]).tolist()})
+        shares = peer.predict_proba([row["review"] for row in body.rows])
+        return JSONResponse({"proba": shares.tolist()})
 
     listener = app.listening("127.0.0.1", 0)
     print(listener.getsockname()[1], flush=True)

@@ -1,6 +1,8 @@
 import io
+import os
 import subprocess
 import sys
+from contextlib import closing
 
 import polars as pl
 import psutil
@@ -8,29 +10,32 @@ import pytest
 
 import steelyard
 from steelyard.io.frames import of_records
+from steelyard.server.errors import RefusalError
+from steelyard.server.worker import WorkerProcess
 
 ROWS = [{"y": n % 2, "a": n % 2 + n % 5 / 3, "b": n % 7 / 7, "c": n % 3 // 2} for n in range(60)]
 
 
 @pytest.mark.parametrize(
-    ("command", "options"),
+    ("command", "options", "figures"),
     [
-        ("inspect", {"target": "y", "kind": {"c": "category"}}),
-        ("score", {"truth": "y", "score": ["a"]}),
-        ("compare", {"truth": "y", "score": ["a", "b"]}),
-        ("agree", {"column": ["y", "c"]}),
+        ("inspect", {"target": "y", "kind": {"c": "category"}}, "columns"),
+        ("score", {"truth": "y", "score": ["a"]}, "metrics"),
+        ("compare", {"truth": "y", "score": ["a", "b"]}, "comparisons"),
+        ("agree", {"column": ["y", "c"]}, "metrics"),
     ],
 )
-def test_answers_are_the_commands_own(server, csv_file, command, options):
+def test_answers_are_the_commands_own(server, csv_file, command, options, figures):
     path = csv_file(pl.DataFrame(ROWS).write_csv())
     expected = getattr(steelyard, command)(path, **options, lang="zh").to_dict()
     body = {"upload": server.upload(path.read_bytes()), **options}
     assert server.post(f"/v1/{command}?lang=zh", json=body).json() == expected
-    inline = server.post(f"/v1/{command}", json={"rows": ROWS, **options}).json()
-    assert inline["rows"] == 60
-    assert inline.get("comparisons", [{}])[0].get("p") == expected.get("comparisons", [{}])[0].get(
-        "p"
-    )
+    inline = server.post(f"/v1/{command}?lang=zh", json={"rows": ROWS, **options}).json()
+    assert (inline["rows"], inline.pop("source")["name"]) == (60, "data")
+    assert inline[figures]
+    for each in inline.get("disputed", []):
+        each["item"] = str(int(each["item"]) + 1)  # in a file, the header is row 1
+    assert inline == {name: value for name, value in expected.items() if name != "source"}
 
 
 def test_predictions_are_the_models_own(server, fitted, table_for):
@@ -95,8 +100,11 @@ def test_the_life_of_fits(start, table_for):
         server.wait(crashed, running)
         processes_under(server)[0].kill()
         assert "stopped unexpectedly" in server.wait(crashed)["message"]
+        assert server.post("/v1/inspect", json={"upload": upload}).is_success
         server.wait(cut, running)
         orphans = processes_under(server)
+        assert len(orphans) == 2
+        assert all(each.nice() > psutil.Process(server.process.pid).nice() for each in orphans)
         server.process.kill()
         psutil.wait_procs(orphans, timeout=5)
         assert all(not each.is_running() or each.status() == "zombie" for each in orphans)
@@ -115,21 +123,54 @@ def test_the_life_of_fits(start, table_for):
         assert (
             "sandbox" in server.get(f"{path}/files/report.html").headers["content-security-policy"]
         )
-        assert server.post(
-            f"/v1/models/{done['id']}/predict", json={"rows": [{"amount": 1}]}
-        ).is_success
+        rows = [{"amount": 1}, {"amount": 300}]
+        reply = server.post(f"/v1/models/{done['id']}/predict", json={"rows": rows}).json()
+        assert [each["prediction"] for each in reply["predictions"]] == ["差评", "好评"]
         assert server.delete(path).status_code == 204
         assert server.get(f"{path}/files/model.steelyard").status_code == 404
         assert not list(server.folder.rglob("table.csv")) + list(server.folder.rglob("*.steelyard"))
 
 
+def test_cancelling_a_running_fit_kills_it(start, table_for):
+    with start() as server:
+        body = {"upload": server.upload(table_for("binary").write_csv().encode()), "target": "y"}
+        first, second = (server.post("/v1/fits", json=body).json() for _ in range(2))
+        server.wait(first, lambda job: 0 < job["done"] < job["total"])
+        [process] = processes_under(server)
+        assert server.post(f"/v1/fits/{first['id']}/cancel").json()["state"] == "cancelled"
+        assert not psutil.wait_procs([process], timeout=30)[1]
+        kept = server.folder / "steelyard-data" / "runs" / first["id"]
+        assert [path.name for path in kept.iterdir()] == ["job.json"]
+        assert server.wait(second, lambda job: job["message"])["state"] == "running"
+        [process] = processes_under(server)
+        server.process.terminate()
+        server.process.wait(60)
+        assert not process.is_running() or process.status() == "zombie"
+
+
 def test_table_work_outlives_a_crash(server):
     body = {"rows": ROWS, "column": ["y", "c"]}
-    assert server.post("/v1/agree", json=body).is_success
-    for each in processes_under(server):
+    expected = server.post("/v1/agree", json=body).json()
+    assert expected["items"] == 60
+    idle = processes_under(server)
+    assert idle
+    for each in idle:
         each.kill()
         psutil.wait_procs([each], timeout=1)  # it stays a zombie until the server looks
-    assert server.post("/v1/agree", json=body).is_success
+    assert server.post("/v1/agree", json=body).json() == expected
+
+
+def test_a_crash_in_mid_work_is_explained():
+    class Fatal:
+        def __reduce__(self):
+            return os._exit, (1,)
+
+    with closing(WorkerProcess()) as worker:
+        with pytest.raises(steelyard.InputError, match="stopped unexpectedly"):
+            worker.run("inspect", [Fatal()], {})
+        assert worker.run("inspect", [pl.DataFrame(ROWS)], {})["rows"] == 60
+    with pytest.raises(RefusalError, match="is stopping"):
+        worker.run("inspect", [pl.DataFrame(ROWS)], {})
 
 
 @pytest.mark.usefixtures("nlp_models")

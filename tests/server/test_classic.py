@@ -73,9 +73,8 @@ def test_sentiment_with_no_content_type(server, text, label):
     ("path", "size"), [("stem", 60_000), ("tag", 2000), ("phrases", 1000), ("sentiment", 80_000)]
 )
 def test_its_limits_are_within_ours(server, path, size):
-    assert (
-        server.post(f"/api/{path}/", data={"text": ("so good. " * size)[:size]}).status_code == 200
-    )
+    reply = server.post(f"/api/{path}/", data={"text": ("so good. " * size)[:size]})
+    assert reply.status_code == 200
     assert server.post(f"/api/{path}/", data={"text": "a" * 100_001}).status_code == 413
 
 

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from steelyard.server.errors import BusyError
+from steelyard.server.errors import RefusalError
 from steelyard.server.settings import MOST_WAITING
-from steelyard.server.uploads import safe_name
 from steelyard.server.worker import WorkerProcess
 
 TEXT = {"text": "processing"}
@@ -65,7 +64,7 @@ def test_a_token_a_name_and_cors_on_request(start):
         assert "access-control-allow-origin" in reply.headers
         other = {"Origin": "https://other.test"}
         assert server.get("/v1/fits", headers=other).status_code == 403
-        assert server.post("/api/stem/", headers=other).status_code == 400
+        assert server.post("/api/stem/", data=TEXT, headers=other).json() == {"text": "process"}
 
 
 @pytest.mark.parametrize(
@@ -86,6 +85,8 @@ def test_another_sites_page_cannot_drive_it(server, headers):
         server.get("/v1/fits", headers=headers),
     ):
         assert reply.status_code == 403
+        remedy = "--allow-host" if "Host" in headers else "--cors"
+        assert reply.json()["error"].endswith(f"Start it with {remedy}.")
         assert "access-control-allow-origin" not in reply.headers
     assert server.post("/api/stem/", data=TEXT, headers={"Origin": server.url}).is_success
 
@@ -97,12 +98,12 @@ def test_no_request_names_a_path_an_encoder_or_a_cluster(server):
         assert (reply.status_code, field in reply.text) == (400, True)
     for field in ("file", "dictionary", "stop_words", "corpus", "out", "encoder"):
         for command in ("keywords", "similar"):
-            assert (
-                server.post(f"/v1/text/{command}", json={"texts": ["a"], field: own}).status_code
-                == 400
-            )
+            reply = server.post(f"/v1/text/{command}", json={"texts": ["a"], field: own})
+            assert reply.status_code == 400
+            assert re.match(rf".{field}\b.* is not valid", reply.json()["error"])
     for name in (own, "sample:iris", "../.lock"):
-        assert server.post("/v1/inspect", json={"upload": name}).status_code == 400
+        reply = server.post("/v1/inspect", json={"upload": name})
+        assert (reply.status_code, "'upload' is not valid" in reply.text) == (400, True)
     assert server.post("/v1/text/sentiment", json={"texts": ["a"], "model": own}).status_code == 404
     for path in (
         "/v1/outputs/..",
@@ -127,33 +128,43 @@ def test_other_limits(server):
     assert server.post("/api/stem/", content=endless).status_code == 413
     assert server.post("/v1/score", content=iter([b" " * 9 * 2**20])).status_code == 413
     assert server.post("/v1/uploads", content=b" " * 9 * 2**20).status_code == 201
-    assert server.post("/v1/text/cut", json={"texts": ["a" * 60_000] * 2}).status_code == 413
-    assert server.post("/v1/text/cut", json={"texts": ["a"] * 1001}).status_code == 400
+    for texts, status, cause in (
+        (["a" * 60_000] * 2, 413, "may hold 100,000 characters"),
+        (["a"] * 1001, 400, "at most 1000 items"),
+    ):
+        reply = server.post("/v1/text/cut", json={"texts": texts})
+        assert (reply.status_code, cause in reply.text) == (status, True)
 
 
-def test_a_full_desk_is_busy(monkeypatch):
-    desk, release, refused = WorkerProcess(), threading.Event(), []
-    monkeypatch.setattr(desk, "_in_the_process", lambda function: function())
+def test_a_full_queue_is_busy(monkeypatch):
+    worker, release, answers, refused = WorkerProcess(), threading.Event(), [], []
+    monkeypatch.setattr(worker, "_exchange", lambda request: release.wait(60))
 
     def ask():
         try:
-            desk.run(release.wait)
-        except BusyError as error:
+            answers.append(worker.run("inspect", [], {}))
+        except RefusalError as error:
             refused.append(error.status)
             release.set()
 
     threads = [threading.Thread(target=ask) for _ in range(MOST_WAITING + 2)]
     for step in (threading.Thread.start, threading.Thread.join):
         list(map(step, threads))
-    assert refused == [503]
+    assert (answers, refused) == ([True] * (MOST_WAITING + 1), [503])
 
 
 @pytest.mark.parametrize(
-    "name", ['../../a\r\nSet-Cookie: x=1".csv', "..", "评" * 300 + ".csv", "C:\\a\\report.html"]
+    ("name", "stored"),
+    [
+        ('../../a\r\nSet-Cookie: x=1".csv', "a__Set-Cookie_ x=1_.csv"),
+        ("..", "table"),
+        ("评" * 300 + ".csv", "评" * 46 + ".csv"),
+        ("C:\\a\\report.html", "report.html"),
+    ],
 )
-def test_a_files_name_stays_text(server, table_for, name):
+def test_a_files_name_stays_text(server, table_for, name, stored):
     upload = server.upload(table_for("binary").head(3).write_csv().encode(), name)
-    assert [path.name for path in server.folder.glob(f"*/.uploads/{upload}/*")] == [safe_name(name)]
+    assert [path.name for path in server.folder.glob(f"*/.uploads/{upload}/*")] == [stored]
     reply = server.get(
         server.post("/v1/models/orders/predict-file", json={"upload": upload}).json()["out"]
     )

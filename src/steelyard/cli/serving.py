@@ -12,6 +12,8 @@ from steelyard.core.errors import require_extra, speaking
 from steelyard.core.messages import Phrase
 from steelyard.core.values import JSON_FORMAT
 
+_DATA = Path("steelyard-data")
+
 
 def serve(
     model: Annotated[
@@ -21,9 +23,7 @@ def serve(
         str, Option(metavar="ADDRESS", help="Any but the loopback needs a token.")
     ] = "127.0.0.1",
     port: Annotated[int, Option(metavar="N", help="0 takes any free one.")] = 8000,
-    data: Annotated[Path, Option(metavar="DIR", help="Where fits are kept.")] = Path(
-        "steelyard-data"
-    ),
+    data: Annotated[Path, Option(metavar="DIR", help="Where fits are kept.")] = _DATA,
     token: Annotated[
         str | None,
         Option(metavar="SECRET", envvar="STEELYARD_TOKEN", help="Requests must give it."),
@@ -49,7 +49,7 @@ def serve(
         console.tell(message.say(lang))
 
     with speaking(lang):
-        require_extra("serve", "fastapi", "fastapi_offline", "uvicorn")
+        require_extra("serve", "fastapi", "fastapi_offline", "pebble", "uvicorn")
         from steelyard.server import app
         from steelyard.server.settings import ServerSettings
 

@@ -13,10 +13,12 @@ from typing import IO
 from filelock import FileLock, Timeout
 
 from steelyard.core.errors import InputError, OutputError
-from steelyard.core.messages import Phrase
+from steelyard.core.messages import Phrase, option
 
-_USERS_TO_FIX = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.ENAMETOOLONG)
-_ELSEWHERE = Phrase("Choose another --out.", "请换一个 --out。")
+# The user can mend these by choosing another path; any other is a failure of the system.
+_BAD_PATH = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.ENAMETOOLONG)
+_OUT, _FORCE = option("out"), option("force")
+_ELSEWHERE = Phrase(f"Choose another {_OUT}.", f"请换一个 {_OUT}。")
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Outputs:
 
     @property
     def kept(self) -> Path:
-        """For work that the same command can take up again after an interruption."""
+        """The folder for work that the same command can resume after an interruption."""
         return self.hidden / "kept"
 
     @property
@@ -41,7 +43,7 @@ class Outputs:
 
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
-        with _explained(self.folder / name), (self.hidden / "writing" / name).open("wb") as file:
+        with _write_errors(self.folder / name), (self.hidden / "writing" / name).open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -66,21 +68,20 @@ def claimed(
     inputs: Iterable[Path | None] = (),
     command: str = "",
 ) -> Iterator[Outputs]:
-    """Enter it before long work, so that a refusal costs nothing. Leaving it publishes the files.
+    """Reserve these files, yield the Outputs to write them to, and publish them at the end.
 
+    Enter it before long work, so that a refusal costs nothing.
     A `command` that was cut short while publishing may replace its own files without `force`.
     """
     paths, inputs = [folder / name for name in names], list(inputs)
     _require_writable(paths, force=True, inputs=inputs)
     # Lone files of one folder are written side by side; two sets of files are not.
-    own = (
-        hashlib.sha256(os.fsencode(names[0])).hexdigest()[:12] if len(names) == 1 else "unfinished"
-    )
-    outputs = Outputs(folder, folder / f".steelyard-{own}")
+    digest = hashlib.sha256(os.fsencode(names[0])).hexdigest()[:12]
+    outputs = Outputs(folder, folder / f".steelyard-{digest if len(names) == 1 else 'unfinished'}")
     publisher, writing = outputs.hidden / "publisher", outputs.hidden / "writing"
     with _locked(outputs, paths[0] if len(paths) == 1 else folder):
         try:
-            with _explained(folder):
+            with _write_errors(folder):
                 force |= bool(command) and publisher.exists() and publisher.read_text() == command
                 outputs.move_out()
                 _require_writable(paths, force=force, inputs=inputs)
@@ -88,7 +89,7 @@ def claimed(
                     shutil.rmtree(each, ignore_errors=True)
                     each.mkdir()
             yield outputs
-            with _explained(folder):
+            with _write_errors(folder):
                 _require_writable(paths, force=force, inputs=inputs)
                 publisher.write_text(command)
                 writing.replace(outputs.hidden / "ready")
@@ -109,18 +110,20 @@ def write_files(
 
 @contextmanager
 def _locked(outputs: Outputs, shown: Path) -> Iterator[None]:
-    """The system drops the lock of a process that dies, so none is ever stale."""
+    """Lock the hidden folder. The system drops a dead process's lock, so none is ever stale."""
     hidden = outputs.hidden
     made = [hidden, *(parent for parent in hidden.parents if not os.path.lexists(parent))]
     lock = FileLock(hidden / "lock", blocking=False)
-    with _explained(shown):
+    with _write_errors(shown):
         hidden.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire()
         except Timeout as error:
             raise InputError(
                 Phrase(f"Another run is writing to {shown}.", f"另一次运行正在写入 {shown}。"),
-                hint=Phrase("Wait for it, or choose another --out.", "请等待，或换一个 --out。"),
+                hint=Phrase(
+                    f"Wait for it, or choose another {_OUT}.", f"请等待，或换一个 {_OUT}。"
+                ),
             ) from error
     try:
         yield
@@ -135,15 +138,13 @@ def _locked(outputs: Outputs, shown: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        kind = InputError if error.errno in _USERS_TO_FIX else OutputError
-        cause = error.strerror or str(error)
-        raise kind(
-            Phrase(f"Cannot write {path}: {cause}.", f"无法写入 {path}：{cause}。")
-        ) from error
+        kind = InputError if error.errno in _BAD_PATH else OutputError
+        why = error.strerror or str(error)
+        raise kind(Phrase(f"Cannot write {path}: {why}.", f"无法写入 {path}：{why}。")) from error
 
 
 def _require_writable(paths: Iterable[Path], *, force: bool, inputs: list[Path | None]) -> None:
@@ -157,18 +158,12 @@ def _require_writable(paths: Iterable[Path], *, force: bool, inputs: list[Path |
                 f"{path} would become a part of the input.", f"{path} 会成为输入的一个分片。"
             )
             raise InputError(problem, _ELSEWHERE)
-        if not os.path.lexists(path):
-            continue
         if path.exists() and any(path.samefile(source) for source in sources):
-            raise InputError(
-                Phrase(f"{path} is an input of this command.", f"{path} 是本命令的输入文件。"),
-                _ELSEWHERE,
+            problem = Phrase(f"{path} is an input of this command.", f"{path} 是本命令的输入文件。")
+            raise InputError(problem, _ELSEWHERE)
+        if os.path.lexists(path) and not force:
+            hint = Phrase(
+                f"Choose another {_OUT}, or add {_FORCE} to replace it.",
+                f"请换一个 {_OUT}，或加上 {_FORCE} 覆盖。",
             )
-        if not force:
-            raise InputError(
-                Phrase(f"{path} already exists.", f"{path} 已存在。"),
-                hint=Phrase(
-                    "Choose another --out, or add --force to replace it.",
-                    "请换一个 --out，或加上 --force 覆盖。",
-                ),
-            )
+            raise InputError(Phrase(f"{path} already exists.", f"{path} 已存在。"), hint)

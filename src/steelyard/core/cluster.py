@@ -17,15 +17,17 @@ from typing import Any
 from distributed import Client, KilledWorker, LocalCluster, WorkerPlugin, get_worker
 
 from steelyard.core.errors import ClusterError, InputError
-from steelyard.core.messages import Phrase, quoted
+from steelyard.core.messages import Phrase, option, quoted
 from steelyard.core.parallel import Submit, quiet_arithmetic, thread_count
 
-_SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER, _SECONDS_WITH_NO_WORKER = 5, 10, 60
+_SECONDS_TO_CONNECT = 5  # a running scheduler answers at once, and a wrong address should fail soon
+_SECONDS_FOR_A_WORKER = 10  # time for workers that were started along with the command to join
+_SECONDS_WITH_NO_WORKER = 60  # longer, since giving up on a restarting worker loses work
 _UNPACKING = threading.Lock()
 
 
 class _SharedValue(WorkerPlugin):
-    """Dask gives a plugin to each worker once, also to one that joins late or is restarted."""
+    """A value as a plugin, which Dask sends to each worker once, also to one that joins late."""
 
     def __init__(self, value: Any) -> None:
         # Packed, so that a worker of another version can say so before it trips on the content.
@@ -53,17 +55,13 @@ def _call(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
 
 class DaskWorkers:
     def __init__(self, client: Any) -> None:
-        self._client = client
-        self._order = count()
+        self._client, self._order = client, count()
         try:
             self._client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
         except TimeoutError as error:
-            raise InputError(
-                Phrase("The cluster has no workers.", "集群中没有工作进程。"),
-                hint=Phrase(
-                    "Start one with: dask worker ADDRESS", "请启动一个：dask worker ADDRESS"
-                ),
-            ) from error
+            problem = Phrase("The cluster has no workers.", "集群中没有工作进程。")
+            hint = Phrase("Start one with: dask worker ADDRESS", "请启动一个：dask worker ADDRESS")
+            raise InputError(problem, hint) from error
         self._require_our_version()
         self.width = sum(self._client.nthreads().values())
 
@@ -93,7 +91,7 @@ class DaskWorkers:
 
         def submit(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
             at, future = next(self._order), Future[Any]()
-            with _explained():
+            with _cluster_errors():
                 task = self._client.submit(
                     _call, name, function, *arguments, key=(name, at), priority=-at
                 )
@@ -101,7 +99,7 @@ class DaskWorkers:
             task.add_done_callback(settle)
             return future
 
-        with _explained():
+        with _cluster_errors():
             self._client.register_plugin(_SharedValue(value), name=name)
         threading.Thread(target=self._watch, args=(pending, finished), daemon=True).start()
         try:
@@ -113,18 +111,18 @@ class DaskWorkers:
                 self._client.unregister_worker_plugin(name)
 
     def _watch(self, pending: dict[Any, Future[Any]], finished: threading.Event) -> None:
-        """Dask would wait for a new worker for ever."""
-        staffed = monotonic()
+        """Fail the pending tasks once no worker is left. Dask would wait for ever."""
+        last_seen = monotonic()
         while not finished.wait(1):
             with suppress(Exception):
-                staffed = monotonic() if self._client.nthreads() else staffed
-            if monotonic() - staffed > _SECONDS_WITH_NO_WORKER:
+                last_seen = monotonic() if self._client.nthreads() else last_seen
+            if monotonic() - last_seen > _SECONDS_WITH_NO_WORKER:
                 for future in filter(None, (pending.pop(task, None) for task in list(pending))):
                     future.set_exception(_lost(TimeoutError("no worker is left")))
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _cluster_errors() -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a large task
             yield
@@ -158,47 +156,44 @@ def _other_version(place: str, theirs: object, ours: str) -> InputError:
 
 @contextmanager
 def connected(cluster: Any, jobs: int | None) -> Iterator[DaskWorkers]:
-    """For a Dask client, which is left open; a scheduler's address; or `local`."""
+    """Yield the workers of a Dask client (left open), a scheduler's address, or `local`."""
     if isinstance(cluster, Client):
         yield DaskWorkers(cluster)
         return
     with ExitStack() as stack:
         if cluster == "local":
-            try:
-                cluster = stack.enter_context(_local_cluster(thread_count(jobs)))
-            except RuntimeError as error:
-                raise ClusterError(
-                    Phrase("The local workers did not start.", "本地工作进程未能启动。"),
-                    hint=Phrase(
-                        'In a script, put the call under: if __name__ == "__main__":',
-                        '在脚本中，请把调用放在 if __name__ == "__main__": 之下。',
-                    ),
-                ) from error
+            cluster = stack.enter_context(_local_cluster(thread_count(jobs)))
         try:
             client = Client(cluster, timeout=_SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError) as error:
-            address = quoted(str(cluster))
-            raise InputError(
-                Phrase(
-                    f"No Dask scheduler answers at {address}.",
-                    f"{address} 处没有 Dask 调度器应答。",
-                ),
-                hint=Phrase(
-                    "Give the address that `dask scheduler` printed, or --cluster local.",
-                    "请给出 `dask scheduler` 显示的地址，或使用 --cluster local。",
-                ),
-            ) from error
+            at, local = quoted(str(cluster)), option("cluster", "local")
+            problem = Phrase(
+                f"No Dask scheduler answers at {at}.", f"{at} 处没有 Dask 调度器应答。"
+            )
+            hint = Phrase(
+                f"Give the address that `dask scheduler` printed, or {local}.",
+                f"请给出 `dask scheduler` 显示的地址，或使用 {local}。",
+            )
+            raise InputError(problem, hint) from error
         yield DaskWorkers(stack.enter_context(client))
 
 
 def _local_cluster(workers: int) -> Any:
-    """With every address given, Dask looks for none and nothing listens beyond the loopback."""
-    return LocalCluster(  # type: ignore[no-untyped-call]
-        host="127.0.0.1",
-        n_workers=workers,
-        threads_per_worker=1,
-        memory_limit=0,
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-    )
+    try:
+        # With every address given, Dask looks for none and nothing listens beyond the loopback.
+        return LocalCluster(  # type: ignore[no-untyped-call]
+            host="127.0.0.1",
+            n_workers=workers,
+            threads_per_worker=1,
+            memory_limit=0,
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
+    except RuntimeError as error:
+        problem = Phrase("The local workers did not start.", "本地工作进程未能启动。")
+        line = 'if __name__ == "__main__":'
+        hint = Phrase(
+            f"In a script, put the call under: {line}", f"在脚本中，请把调用放在 {line} 之下。"
+        )
+        raise ClusterError(problem, hint) from error

@@ -1,4 +1,4 @@
-"""Numbers and users' text, made fit to show."""
+"""Formatting of numbers and users' text for display."""
 
 import math
 import re
@@ -13,7 +13,7 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udf
 
 
 def printable(text: str) -> str:
-    """One line, with control characters spelled out."""
+    """Return the text on one line, with control characters spelled out."""
     line = re.sub(r"[\t\n\r]+", " ", text)
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], line)
 
@@ -33,7 +33,7 @@ def shortened(text: str, columns: int) -> str:
 
 
 def figure(value: float | None, like: float | None = None) -> str:
-    """Three decimals near 1 and about four digits further out, or as many as `like` gets."""
+    """Format with three decimals near 1 and about four digits elsewhere, or as `like` would be."""
     if value is None:
         return "–"
     if math.isinf(value):
@@ -56,12 +56,12 @@ def p_value(p: float) -> str:
 
 
 def threshold_text(threshold: float) -> str:
-    """Rounded down, so that typing it in still admits the row that set it."""
+    """Round a threshold down, so that typing it in still admits the row that set it."""
     return f"{float(Context(6, ROUND_FLOOR).create_decimal(repr(threshold))):.6g}"
 
 
 def count_text(rows: float) -> str:
-    """Weighted rows need not be whole."""
+    """Format a count of rows, which need not be whole if they are weighted."""
     return str(rows) if isinstance(rows, int) else f"{rows:.0f}" if rows >= 100 else f"{rows:.3g}"
 
 
@@ -70,7 +70,5 @@ def percent(share: float) -> str:
 
 
 def finding_line(finding: Finding, lang: Lang) -> str:
-    label = (
-        Phrase("Warning:", "注意：") if finding.severity == "warning" else Phrase("Note:", "说明：")
-    )
-    return printable((label + finding.message).say(lang))
+    labels = {"warning": Phrase("Warning:", "注意："), "note": Phrase("Note:", "说明：")}
+    return printable((labels[finding.severity] + finding.message).say(lang))

@@ -16,10 +16,10 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase
+from steelyard.core.messages import Phrase, option
 from steelyard.server import classic_routes, model_routes, table_routes, text_routes
-from steelyard.server.errors import ErrorBody, answer_errors
 from steelyard.server.guard import Guard
+from steelyard.server.responses import EXPECTED_ERRORS, ErrorBody, error_response
 from steelyard.server.settings import MOST_CONNECTIONS, MOST_JSON_BYTES, ServerSettings
 from steelyard.server.state import ServerState
 
@@ -63,9 +63,10 @@ def create_app(settings: ServerSettings) -> FastAPI:
     async def page() -> FileResponse:
         return FileResponse(_PAGE / "index.html")
 
-    answer_errors(app)
+    for kind in (*EXPECTED_ERRORS, Exception):
+        app.add_exception_handler(kind, error_response)
     app.add_middleware(Guard, settings=settings)
-    if settings.cors:  # outside the guard, so that a welcome site can read why it was refused
+    if settings.cors:  # outside the guard, so that an allowed site can read why it was refused
         app.add_middleware(
             CORSMiddleware, allow_origins=settings.cors, allow_methods=["*"], allow_headers=["*"]
         )
@@ -73,13 +74,11 @@ def create_app(settings: ServerSettings) -> FastAPI:
 
 
 def serve(settings: ServerSettings, port: int, announce: Callable[[str], None]) -> None:
-    """Until it is stopped. Port 0 takes any that is free."""
+    """Serve until stopped. Port 0 takes any that is free."""
     with listening(settings.host, port) as listener:
         app, host = create_app(settings), settings.host.strip("[]")
-        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
-            host, f"[{host}]" if ":" in host else host
-        )
-        announce(f"http://{shown}:{listener.getsockname()[1]}/")
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
         run(app, listener)
 
 
@@ -89,11 +88,10 @@ def listening(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host.strip("[]"), port), family=family)
     except (OSError, OverflowError) as error:
         cause = getattr(error, "strerror", None) or error
+        address, options = f"{host}:{port}", (option("port"), option("host"))
         raise InputError(
-            Phrase(
-                f"Cannot listen on {host}:{port}: {cause}.", f"无法监听 {host}:{port}：{cause}。"
-            ),
-            hint=Phrase("Choose another --port or --host.", "请换一个 --port 或 --host。"),
+            Phrase(f"Cannot listen on {address}: {cause}.", f"无法监听 {address}：{cause}。"),
+            Phrase(f"Choose another {' or '.join(options)}.", f"请换一个 {' 或 '.join(options)}。"),
         ) from error
     # Else each small answer waits 40 ms for the client's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -105,7 +103,7 @@ def run(app: FastAPI, listener: socket.socket) -> None:
         app,
         log_level="warning",
         limit_concurrency=MOST_CONNECTIONS,
-        timeout_graceful_shutdown=3,
+        timeout_graceful_shutdown=3,  # seconds: short requests finish, yet Ctrl-C is prompt
         server_header=False,
         ws="none",
     )
@@ -113,7 +111,7 @@ def run(app: FastAPI, listener: socket.socket) -> None:
     class Server(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             app.state.shared.worker.close()  # so that those who wait for it are answered at once
-            logging.getLogger("uvicorn.error").disabled = True  # a request that is cut is no news
+            logging.getLogger("uvicorn.error").disabled = True  # it would log each cut request
             await super().shutdown(sockets)
 
     Server(config).run([listener])

@@ -21,15 +21,13 @@ _BOTH = ("english", "chinese")
 
 
 async def _form(request: Request) -> dict[str, str]:
-    """Read whatever the Content-Type, which some clients leave out."""
+    """Parse the body as a form, whatever its Content-Type, which some clients leave out."""
     try:
-        fields = dict(
-            parse_qsl((await request.body()).decode(), errors="strict", max_num_fields=100)
-        )
+        body = (await request.body()).decode()
+        fields = dict(parse_qsl(body, errors="strict", max_num_fields=100))
     except ValueError as error:
-        raise InputError(
-            Phrase("The body is not a form in UTF-8.", "请求体不是 UTF-8 的表单。")
-        ) from error
+        problem = Phrase("The body is not a form in UTF-8.", "请求体不是 UTF-8 的表单。")
+        raise InputError(problem) from error
     if not fields.get("text", "").strip():
         raise InputError(Phrase("text is required.", "缺少 text。"))
     require_short([fields["text"]])
@@ -40,7 +38,7 @@ Form = Annotated[dict[str, str], Depends(_form)]
 
 
 def _language(form: dict[str, str], served: Sequence[str] = _BOTH) -> str | None:
-    """With none named, Chinese is still known by its script."""
+    """Return the language that the form names. With none, the text's script decides."""
     if "language" in form:
         require_one_of("language", form["language"], served)
     return form.get("language")
@@ -50,9 +48,8 @@ def _language(form: dict[str, str], served: Sequence[str] = _BOTH) -> str | None
 def stem(form: Form) -> dict[str, str]:
     stemmer: Any = form.get("stemmer")
     if stemmer != "wordnet":
-        return {
-            "text": str(text.stem(form["text"], stemmer=stemmer, language=form.get("language")))
-        }
+        stems = text.stem(form["text"], stemmer=stemmer, language=form.get("language"))
+        return {"text": str(stems)}
     _language(form)
     return {"text": " ".join(map(noun_or_lemma, text.word_lists(form["text"])[0]))}
 
@@ -81,7 +78,5 @@ def sentiment(form: Form) -> dict[str, Any]:
     found = text.sentiment(form["text"], language=language).documents[0].sentiment
     if found.label is None:
         raise InputError(Phrase("No answer:", "无法判断：") + found.reason)
-    return {
-        "label": found.label,
-        "probability": {"pos": found.pos, "neg": found.neg, "neutral": found.neutral},
-    }
+    shares = {"pos": found.pos, "neg": found.neg, "neutral": found.neutral}
+    return {"label": found.label, "probability": shares}

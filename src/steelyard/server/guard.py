@@ -1,4 +1,4 @@
-"""Who may ask: checked before any body is read."""
+"""Checks on a request's host, origin, token and size, made before its body is read."""
 
 import base64
 import binascii
@@ -10,15 +10,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from steelyard.core.messages import Phrase
-from steelyard.server.errors import (
-    TOO_LARGE,
-    ForeignError,
-    NoTokenError,
-    RefusalError,
-    TooLargeError,
-    refusal,
-)
+from steelyard.core.messages import Phrase, option
+from steelyard.server.errors import TOO_LARGE, RefusalError
+from steelyard.server.responses import error_response
 from steelyard.server.settings import ServerSettings, address_of, is_loopback, most_bytes
 
 _HOST = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9._-]+)(?::\d{1,5})?")
@@ -39,7 +33,7 @@ class Guard:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
 
-        async def send_safely(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 policy = _OWN_SOURCES + _INLINE_TOO * (scope["path"] == "/v1/docs")
@@ -52,52 +46,48 @@ class Guard:
         try:
             self._check(request)
         except RefusalError as error:
-            answer = refusal(request, error)
-        await answer(scope, receive, send_safely)
+            answer = await error_response(request, error)
+        await answer(scope, receive, send_with_headers)
 
     def _check(self, request: HTTPConnection) -> None:
         headers, path, method = request.headers, request.scope["path"], request.scope["method"]
         host = headers.get("host", "").lower()
         if not self._is_our_name(host):
-            raise ForeignError(
-                Phrase("This is not a name of this server.", "这不是本服务的名称。"),
-                hint=Phrase("Start it with --allow-host.", "请在启动时加上 --allow-host。"),
+            problem = Phrase("This is not a name of this server.", "这不是本服务的名称。")
+            raise RefusalError(403, problem, _start_with("allow_host"))
+        if not self._is_allowed_origin(headers, host, path, method):
+            problem = Phrase(
+                "Another site's page may not use this server.", "其他网站的页面不能使用本服务。"
             )
-        if not self._is_welcome(headers, host, path, method):
-            raise ForeignError(
-                Phrase(
-                    "Another site's page may not use this server.", "其他网站的页面不能使用本服务。"
-                ),
-                hint=Phrase("Start it with --cors.", "请在启动时加上 --cors。"),
-            )
+            raise RefusalError(403, problem, _start_with("cors"))
         token, is_open = (self.settings.token or "").encode(), path == "/v1/health"
         if token and not is_open and not hmac.compare_digest(_token_in(headers), token):
-            raise NoTokenError(
-                Phrase(
-                    "Give the token as a Bearer token, or as the password with any user name.",
-                    "请提供令牌：作为 Bearer 令牌，或作为密码（用户名任意）。",
-                )
+            problem = Phrase(
+                "Give the token as a Bearer token, or as the password with any user name.",
+                "请提供令牌：作为 Bearer 令牌，或作为密码（用户名任意）。",
             )
-
+            raise RefusalError(401, problem)
         if int(headers.get("content-length", 0)) > most_bytes(path):
-            raise TooLargeError(TOO_LARGE)
+            raise RefusalError(413, TOO_LARGE)
 
     def _is_our_name(self, host: str) -> bool:
-        """Any other name may be a stranger's, pointed at this machine to pass for its own page."""
+        """Guard against DNS rebinding, in which another site points its name at this machine."""
         if not (found := _HOST.fullmatch(host)):
             return False
-        name = found[1]
-        return (
-            name in self._names or is_loopback(name) or (self._is_public and bool(address_of(name)))
-        )
+        is_address = self._is_public and bool(address_of(found[1]))
+        return found[1] in self._names or is_loopback(found[1]) or is_address
 
-    def _is_welcome(self, headers: Headers, host: str, path: str, method: str) -> bool:
+    def _is_allowed_origin(self, headers: Headers, host: str, path: str, method: str) -> bool:
         if (origin := headers.get("origin")) is not None:
             is_for_all = "*" in self.settings.cors and path.startswith("/api/")
             own = (f"http://{host}", f"https://{host}")
             return is_for_all or (origin != "*" and origin.lower() in (*own, *self.settings.cors))
         is_link = method == "GET" and path in ("/", "/v1/docs")
         return is_link or headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+
+
+def _start_with(name: str) -> Phrase:
+    return Phrase(f"Start it with {option(name)}.", f"请在启动时加上 {option(name)}。")
 
 
 def _token_in(headers: Headers) -> bytes:

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, quoted
+from steelyard.core.messages import Phrase, option, quoted
 
-MOST_UPLOAD_BYTES = 200 * 2**20
-MOST_JSON_BYTES = 8 * 2**20
-MOST_CHARACTERS = 100_000  # of text in one request
-MOST_TEXTS = 1000
-MOST_ROWS_PREDICTED = 1000
-MOST_WAITING = 8  # fits; and, apart from them, tables to inspect, score or predict
-MOST_CONNECTIONS = 256
+MOST_UPLOAD_BYTES = 200 * 2**20  # far above a usual spreadsheet; the page checks the same limit
+MOST_JSON_BYTES = 8 * 2**20  # JSON is parsed in the server's own memory, unlike an upload
+MOST_CHARACTERS = 100_000  # of text in a request; text-processing.com takes up to 80,000
+MOST_TEXTS = 1000  # they are analysed in the server's own process, which others are waiting for
+MOST_ROWS_PREDICTED = 1000  # likewise; more rows go to the worker, as an upload
+MOST_WAITING = 8  # in each queue (fits; other work on tables): more would only mean a long wait
+MOST_CONNECTIONS = 256  # ample for a team, and it bounds the memory that open requests hold
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,15 @@ class ServerSettings:
     def __post_init__(self) -> None:
         # A name besides the loopback's means that a proxy brings other machines' requests.
         if not self.token and not all(map(is_loopback, (self.host, *self.allowed_hosts))):
-            raise InputError(
-                Phrase(
-                    "A server that other machines can reach needs a token.",
-                    "其他机器可以访问的服务必须设置令牌。",
-                ),
-                hint=Phrase(
-                    "Set STEELYARD_TOKEN, or give --token.",
-                    "请设置 STEELYARD_TOKEN 或给出 --token。",
-                ),
+            problem = Phrase(
+                "A server that other machines can reach needs a token.",
+                "其他机器可以访问的服务必须设置令牌。",
             )
+            hint = Phrase(
+                f"Set STEELYARD_TOKEN, or give {option('token')}.",
+                f"请设置 STEELYARD_TOKEN 或给出 {option('token')}。",
+            )
+            raise InputError(problem, hint)
         for origin in self.cors:
             if not re.fullmatch(r"\*|https?://[^/\s]+", origin):
                 raise InputError(
@@ -48,9 +47,9 @@ class ServerSettings:
 
 
 def most_bytes(path: str) -> int:
-    """Of a request's body. In a form, a character takes up to twelve."""
+    """Return the size limit of a request's body."""
     if path.startswith("/api/"):
-        return 13 * MOST_CHARACTERS
+        return 13 * MOST_CHARACTERS  # in a form, a character takes up to 12 bytes
     return MOST_UPLOAD_BYTES if path == "/v1/uploads" else MOST_JSON_BYTES
 
 

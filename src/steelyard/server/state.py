@@ -8,17 +8,17 @@ from fastapi import Depends, Request
 from filelock import FileLock, Timeout
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, quoted
+from steelyard.core.messages import Phrase, option, quoted
 from steelyard.io.table import free_names
 from steelyard.model.file import load
 from steelyard.model.model import Model
-from steelyard.server.errors import NotFoundError
+from steelyard.server.errors import RefusalError
 from steelyard.server.jobs import FitQueue
 from steelyard.server.settings import ServerSettings
 from steelyard.server.uploads import FileStore
 from steelyard.server.worker import WorkerProcess
 
-_RUNS_KEPT_LOADED = 4
+_RUNS_KEPT_LOADED = 4  # each takes memory, and loading one again takes time
 
 
 class ServerState:
@@ -28,20 +28,20 @@ class ServerState:
         names = [path.parent.name if path.stem == "model" else path.stem for path in paths]
         self.given = dict(zip(free_names(names, []), map(load, paths), strict=True))
         folder = settings.data.expanduser().absolute()
-        self._lock = _claim(folder)
+        self._lock = _lock_folder(folder)
         self.uploads, self.outputs = FileStore(folder / ".uploads"), FileStore(folder / ".outputs")
         self.jobs, self.worker = FitQueue(folder / "runs"), WorkerProcess()
         self._load = lru_cache(_RUNS_KEPT_LOADED)(load)
 
     def model(self, name: str) -> Model:
-        """One that was given with --model, or a finished fit's, by its id."""
+        """Return a model given at the start, by its name, or a finished fit's, by its id."""
         if name in self.given:
             return self.given[name]
         try:
             return self._load(self.jobs.file(name, "model.steelyard"))
-        except NotFoundError:
+        except RefusalError:
             problem = Phrase(f"No model {quoted(name)}.", f"没有模型 {quoted(name)}。")
-            raise NotFoundError(problem) from None
+            raise RefusalError(404, problem) from None
 
     def close(self) -> None:
         self.jobs.interrupt()
@@ -49,9 +49,9 @@ class ServerState:
         self._lock.release()
 
 
-def _claim(folder: Path) -> FileLock:
+def _lock_folder(folder: Path) -> FileLock:
     lock = FileLock(folder / ".lock", blocking=False, thread_local=False)
-    hint = Phrase("Choose another --data.", "请换一个 --data。")
+    hint = Phrase(f"Choose another {option('data')}.", f"请换一个 {option('data')}。")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock.acquire()

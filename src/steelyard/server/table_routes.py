@@ -1,7 +1,6 @@
 """Uploads, and the commands that read one table."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
 from anyio import open_file
 from fastapi import APIRouter, Query, Request, Response
@@ -11,29 +10,15 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Lang, Phrase
 from steelyard.io.frames import of_records
 from steelyard.server import bodies
+from steelyard.server.responses import A_FILE, BINARY_BODY, file_response
 from steelyard.server.settings import MOST_UPLOAD_BYTES
 from steelyard.server.state import ServerState, SharedState
-from steelyard.server.uploads import download
-from steelyard.server.worker import run_command
 
 router = APIRouter(tags=["tables"])
 
-_BYTES = {
-    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
-}
-A_FILE: dict[int | str, dict[str, Any]] = {200: {"content": {"text/html": {}, **_BYTES["content"]}}}
-
-
-def answer(content: Mapping[str, Any]) -> Response:
-    """It is plain JSON already, which FastAPI's own encoder would walk through again."""
-    return JSONResponse(content)
-
 
 @router.post(
-    "/uploads",
-    status_code=201,
-    max_body_size=MOST_UPLOAD_BYTES,
-    openapi_extra={"requestBody": _BYTES},
+    "/uploads", status_code=201, max_body_size=MOST_UPLOAD_BYTES, openapi_extra=BINARY_BODY
 )
 async def upload(
     request: Request, state: SharedState, name: Annotated[str, Query(max_length=1000)] = "table"
@@ -49,7 +34,7 @@ async def upload(
 @router.get("/outputs/{id}", response_class=FileResponse, responses=A_FILE)
 def output(id: str, state: SharedState) -> FileResponse:
     """A report or a table of predictions that another call has made."""
-    return download(state.outputs.path(id))
+    return file_response(state.outputs.path(id))
 
 
 @router.post("/inspect")
@@ -82,7 +67,7 @@ def _run(command: str, body: bodies.OnTable, state: ServerState, lang: Lang) -> 
     data = state.uploads.path(body.upload) if body.upload else of_records(body.rows or [], "rows")
     options = body.options() | {"lang": lang}
     if not (isinstance(body, bodies.WithReport) and body.report):
-        return answer(state.worker.run(run_command, command, None, data, **options))
+        return JSONResponse(state.worker.run(command, [data], options))
     with state.outputs.new("report.html") as path:
-        result = state.worker.run(run_command, command, path, data, **options)
-    return answer(result | {"report": f"/v1/outputs/{path.parent.name}"})
+        result = state.worker.run(command, [data], options, report=path)
+    return JSONResponse(result | {"report": f"/v1/outputs/{path.parent.name}"})

@@ -5,31 +5,30 @@ from typing import Literal
 
 import polars as pl
 from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse
 
 from steelyard import text
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Lang, Phrase
 from steelyard.server import bodies
-from steelyard.server.errors import TooLargeError
+from steelyard.server.errors import RefusalError
 from steelyard.server.settings import MOST_CHARACTERS
 from steelyard.server.state import SharedState
-from steelyard.server.table_routes import answer
 
 router = APIRouter(tags=["text"])
 
-Command = Literal[
+TextCommand = Literal[
     "cut", "stem", "lemma", "tag", "parse", "phrases", "entities", "sentiment", "keywords", "define"
 ]
 
 
 def require_short(texts: list[str]) -> None:
     if sum(map(len, texts)) > MOST_CHARACTERS:
-        raise TooLargeError(
-            Phrase(
-                f"One request may hold {MOST_CHARACTERS:,} characters of text.",
-                f"一次请求最多可含 {MOST_CHARACTERS:,} 个字符的文本。",
-            )
+        problem = Phrase(
+            f"One request may hold {MOST_CHARACTERS:,} characters of text.",
+            f"一次请求最多可含 {MOST_CHARACTERS:,} 个字符的文本。",
         )
+        raise RefusalError(413, problem)
 
 
 @router.post("/text/similar")
@@ -37,12 +36,14 @@ def similar(body: bodies.Similar, lang: Lang = "en") -> Response:
     """The JSON of `steelyard text similar`. Rows are the texts' places, from 1."""
     require_short([*body.texts, body.query or ""])
     options, table = body.options("texts", "query"), pl.DataFrame({"text": body.texts})
-    return answer(text.similar(body.query, file=table, jobs=1, lang=lang, **options).to_dict())
+    return JSONResponse(
+        text.similar(body.query, file=table, jobs=1, lang=lang, **options).to_dict()
+    )
 
 
 @router.post("/text/{command}")
 def analyse(
-    command: Command, body: bodies.Analyse, state: SharedState, lang: Lang = "en"
+    command: TextCommand, body: bodies.Analyse, state: SharedState, lang: Lang = "en"
 ) -> Response:
     """The JSON of that `steelyard text` command. With a `format`, `written` holds that form."""
     require_short(body.texts)
@@ -52,4 +53,4 @@ def analyse(
     if body.model is not None:
         options["model"] = state.model(body.model)
     result = function(body.texts, jobs=1, lang=lang, **options)
-    return answer(result.to_dict() | ({"written": result.written()} if body.format else {}))
+    return JSONResponse(result.to_dict() | ({"written": result.written()} if body.format else {}))

@@ -8,18 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from fastapi.responses import FileResponse
-
 from steelyard.core.errors import OutputError
 from steelyard.core.messages import Phrase
-from steelyard.server.errors import NotFoundError
+from steelyard.server.errors import RefusalError
 
 ID = r"^[0-9a-f]{24}$"
 
-_KEPT_SECONDS, _MOST_BYTES, _MOST_FILES = 24 * 3600, 2 * 2**30, 1000
+_KEPT_SECONDS = 24 * 3600  # long enough for a day's work, without hoarding users' data
+_MOST_BYTES = 2 * 2**30  # room for ten of the largest uploads
+_MOST_FILES = 1000  # each new file lists them all, which must stay quick
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"|?*\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
-# A report holds users' text, so even a slip in escaping it must not reach this origin.
-_REPORT_POLICY = "sandbox allow-scripts allow-downloads; frame-ancestors 'self'"
 
 
 def new_id() -> str:
@@ -27,7 +25,7 @@ def new_id() -> str:
 
 
 def safe_name(given: str) -> str:
-    """The last part of a name, fit for any disk. A long one keeps its ending."""
+    """Return the last part of a path, made valid on any system. A long name keeps its ending."""
     name = _NOT_IN_A_NAME.sub("_", re.split(r"[/\\]", given)[-1])[-50:].strip(". ")
     return name or "table"
 
@@ -40,7 +38,7 @@ class FileStore:
 
     @contextmanager
     def new(self, name: str) -> Iterator[Path]:
-        """A path to write to. Its folder's name is its id."""
+        """Yield a path to write to. Its folder's name is its id."""
         self._make_room()
         path = self._folder / new_id() / safe_name(name)
         try:
@@ -50,18 +48,15 @@ class FileStore:
             shutil.rmtree(path.parent, ignore_errors=True)
             if isinstance(error, OSError):
                 cause = error.strerror
-                raise OutputError(
-                    Phrase(f"Cannot store the file: {cause}.", f"无法保存文件：{cause}。")
-                ) from error
+                problem = Phrase(f"Cannot store the file: {cause}.", f"无法保存文件：{cause}。")
+                raise OutputError(problem) from error
             raise
 
     def path(self, id: str) -> Path:
         for path in (self._folder / id).glob("[!.]*") if re.fullmatch(ID, id) else ():
             return path
-        raise NotFoundError(
-            Phrase("The file is not on the server any more.", "服务器上已没有这个文件。"),
-            hint=Phrase("Upload it again.", "请重新上传。"),
-        )
+        problem = Phrase("The file is not on the server any more.", "服务器上已没有这个文件。")
+        raise RefusalError(404, problem, Phrase("Upload it again.", "请重新上传。"))
 
     def _make_room(self) -> None:
         found = []
@@ -73,9 +68,3 @@ class FileStore:
             total += size
             if total > _MOST_BYTES or count >= _MOST_FILES or written < time.time() - _KEPT_SECONDS:
                 shutil.rmtree(path.parent, ignore_errors=True)
-
-
-def download(path: Path) -> FileResponse:
-    if path.name == "report.html":
-        return FileResponse(path, headers={"Content-Security-Policy": _REPORT_POLICY})
-    return FileResponse(path, media_type="application/octet-stream", filename=path.name)

@@ -1,124 +1,124 @@
-"""Work on tables, in processes of their own: a crash or a large file there harms nothing."""
+"""Work on tables runs in other processes, where a crash or a large file cannot harm the server."""
 
 import multiprocessing
 import os
 import signal
 import threading
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
+from pebble import concurrent
+
 import steelyard
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.messages import Phrase
-from steelyard.server.errors import BusyError
+from steelyard.server.errors import RefusalError, queue_full
 from steelyard.server.settings import MOST_WAITING
 
-SPAWNING = multiprocessing.get_context("spawn")
+# Windows has no other way to start a process, and forking one that has threads is unsafe.
+SPAWN = multiprocessing.get_context("spawn")
 CRASHED = Phrase(
     "The work stopped unexpectedly, perhaps for lack of memory. Try fewer rows or columns.",
     "处理意外中止，可能是内存不足。请试试减少行或列。",
 )
-_NICENESS = 10
+_NICENESS = 10  # the default of `nice`: requests come first, yet the work is not starved
 
 
-def _settle_in() -> None:
-    """It yields the cores to the server, and ends with it however that ends."""
+def _prepare_process() -> None:
+    """Lower this process's priority, and make it end with the server, however that ends."""
 
-    def follow() -> None:
+    def exit_with_parent() -> None:
         parent = multiprocessing.parent_process()
         assert parent is not None
         parent.join()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow, daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # pebble's handler would wait for native code
+    threading.Thread(target=exit_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
 
 
-def run_fit(data: Path, options: dict[str, Any], news: Connection) -> None:
-    """Sends its progress, and at last the verdict or the error."""
-    _settle_in()
-    try:
-        result = steelyard.fit(data, **options, progress=lambda *step: news.send(("step", step)))
-        news.send(("done", result.to_dict()))
-    except SteelyardError as error:
-        news.send(("failed", error.in_full))
+# pebble's annotations call `context` mp_context, a keyword that it silently ignores.
+@concurrent.process(daemon=False, context=SPAWN)  # type: ignore[call-overload, untyped-decorator]
+def start_fit(data: Path, options: dict[str, Any], progress: Connection) -> dict[str, Any]:
+    """Fit in a new process, and return the future of its score. Cancelling that kills it."""
+    _prepare_process()
+    result = steelyard.fit(data, **options, progress=lambda *step: progress.send(step)).to_dict()
+    return {"metric": result["metric"], **result["metrics"][result["metric"]]}
 
 
-def run_command(name: str, report: Path | None, *given: Any, **options: Any) -> dict[str, Any]:
-    result = getattr(steelyard, name)(*given, **options)
-    if report:
-        report.write_text(result.to_html(), "utf-8")
-    return result.to_dict()
-
-
-def _attend(line: Connection) -> None:
-    _settle_in()
+def _serve_commands(connection: Connection) -> None:
+    _prepare_process()
     with suppress(EOFError):
         while True:
-            function, given, options = line.recv()
+            command, arguments, options, report = connection.recv()
             try:
-                line.send(function(*given, **options))
+                result = getattr(steelyard, command)(*arguments, **options)
+                if report:
+                    report.write_text(result.to_html(), "utf-8")
+                connection.send(result.to_dict())
             except SteelyardError as error:
-                line.send(error)
+                connection.send(error)
             except MemoryError:
-                line.send(InputError(CRASHED))
+                connection.send(InputError(CRASHED))
             except Exception:  # a fault of ours, which must not pass for the request's
-                line.send(RuntimeError(traceback.format_exc()))
+                connection.send(RuntimeError(traceback.format_exc()))
 
 
 class WorkerProcess:
-    """One process that stays warm, and takes its turns from a bounded queue."""
+    """A process that stays warm, and runs one command at a time from a bounded queue.
+
+    It is no pebble.ProcessPool, which breaks for good if its worker is killed while idle, hangs
+    after one is killed in mid-answer, and takes three times as long to pass a call on.
+    """
 
     def __init__(self) -> None:
         self._places, self._turn = threading.Semaphore(MOST_WAITING + 1), threading.Lock()
         self._process: BaseProcess | None = None
         self._is_closed = False
 
-    def run(self, function: Callable[..., Any], *given: Any, **options: Any) -> Any:
+    def run(
+        self,
+        command: str,
+        arguments: list[Any],
+        options: dict[str, Any],
+        report: Path | None = None,
+    ) -> dict[str, Any]:
+        """Return the JSON form of a public function's result, and write its report if asked."""
         if not self._places.acquire(blocking=False):
             raise queue_full()
         try:
             with self._turn:
-                return self._in_the_process(function, *given, **options)
+                answer = self._exchange((command, arguments, options, report))
         finally:
             self._places.release()
-
-    def _in_the_process(self, function: Callable[..., Any], *given: Any, **options: Any) -> Any:
-        if not self._is_closed and not (self._process and self._process.is_alive()):
-            self._line, theirs = SPAWNING.Pipe()
-            self._process = SPAWNING.Process(target=_attend, args=(theirs,), daemon=True)
-            with theirs:
-                self._process.start()
-        try:
-            if self._is_closed:
-                raise EOFError
-            self._line.send((function, given, options))
-            answer = self._line.recv()
-        except (EOFError, OSError) as error:
-            if self._process:
-                self._process.kill()
-                self._process.join()
-            stopping = BusyError(Phrase("The server is stopping.", "服务正在停止。"))
-            raise stopping if self._is_closed else InputError(CRASHED) from error
         if isinstance(answer, Exception):
             raise answer
         return answer
+
+    def _exchange(self, request: tuple[Any, ...]) -> Any:
+        """Return the process's answer, or the error that explains why there is none."""
+        if not self._is_closed:
+            if not (self._process and self._process.is_alive()):
+                self._connection, theirs = SPAWN.Pipe()
+                self._process = SPAWN.Process(target=_serve_commands, args=(theirs,), daemon=True)
+                with theirs:
+                    self._process.start()
+            with suppress(EOFError, OSError):
+                self._connection.send(request)
+                return self._connection.recv()
+            self._process.kill()
+            self._process.join()
+        stopping = RefusalError(503, Phrase("The server is stopping.", "服务正在停止。"))
+        return stopping if self._is_closed else InputError(CRASHED)
 
     def close(self) -> None:
         self._is_closed = True
         if self._process:
             self._process.kill()
-
-
-def queue_full() -> BusyError:
-    return BusyError(
-        Phrase("The server has too much waiting.", "排队的任务太多。"),
-        hint=Phrase("Try again in a minute.", "请稍后再试。"),
-    )
