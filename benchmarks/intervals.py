@@ -13,6 +13,7 @@ from itertools import product
 import numpy as np
 from scipy.special import expit, logit, ndtri
 
+from steelyard.core.tasks import Binary, Multiclass, Regression
 from steelyard.metrics import paired
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.raters.agreement import Ratings
@@ -28,7 +29,7 @@ def binary(rng, rows, share, truth=None, shared=0):
     signal = noise + SEPARATION * truth
     proba = expit(SEPARATION * (signal - SEPARATION / 2) + logit(share))
     labels = (signal > SEPARATION / 2 + (0.5 - share)).astype(np.int64)
-    return Predictions(truth, labels, np.column_stack([1 - proba, proba]), 2, positive=1)
+    return Predictions(Binary(("0", "1"), 1), truth, labels, np.column_stack([1 - proba, proba]))
 
 
 def graded(rng, rows, share, raters, cuts):
@@ -39,14 +40,14 @@ def graded(rng, rows, share, raters, cuts):
 
 def ordered(rng, rows, share):
     labels = graded(rng, rows, share, 2, [1, 0.6, 0.25])
-    return Predictions(labels[:, 0], labels[:, 1], classes=4, scale=np.arange(4.0))
+    return Predictions(Multiclass(tuple("0123"), scale=np.arange(4.0)), *labels.T)
 
 
 def regression(rng, rows, share, truth=None, shared=0):
     """Normal errors; in the uneven scenario, 10% of rows have errors three times the size."""
     truth = rng.normal(size=rows) * 2 if truth is None else truth
     sizes = np.where(rng.random(rows) < (share < 0.5) * share, 3, 1)
-    return Predictions(truth, truth + sizes * rng.normal(size=rows) + shared)
+    return Predictions(Regression(), truth, truth + sizes * rng.normal(size=rows) + shared)
 
 
 def raters(rng, rows, share):

@@ -33,7 +33,7 @@ def test_words_need_an_order():
         0.5714, abs=1e-4
     )
     assert value(agree(*raters), "quadratic_kappa") is None
-    with pytest.raises(InputError, match="--order"):
+    with pytest.raises(InputError, match="`order`"):
         agree(*raters, level="ordinal")
     with pytest.raises(InputError, match=r"Row 5 .* unknown label '高'"):
         agree(*raters, order="低,中")

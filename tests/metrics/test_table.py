@@ -8,6 +8,7 @@ import pytest
 from scipy.special import softmax
 
 from steelyard import InputError, metrics
+from steelyard.core.tasks import Binary, Multiclass, Regression
 from steelyard.metrics import weighting
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import MEASURES, METRICS, metrics_for
@@ -22,12 +23,14 @@ def sample(scope, rows=120, noise=1.0):
     rng, classes = np.random.default_rng(0), SCOPES[scope]
     if not classes:
         truth = rng.uniform(5, 10, rows)
-        return Predictions(truth, truth + noise * rng.normal(size=rows))
+        return Predictions(Regression(), truth, truth + noise * rng.normal(size=rows))
     truth = rng.permutation(np.arange(rows) % classes)
     scores = 1.5 * np.eye(classes)[truth] + noise * rng.normal(size=(rows, classes))
     proba = softmax(scores, axis=1) if noise else np.eye(classes)[truth]
-    more = {"positive": 1} if classes == 2 else {"scale": np.arange(4.0)}
-    return Predictions(truth, proba.argmax(axis=1), proba, classes, **more)
+    task = (
+        Binary(("a", "b"), 1) if classes == 2 else Multiclass(tuple("0123"), scale=np.arange(4.0))
+    )
+    return Predictions(task, truth, proba.argmax(axis=1), proba)
 
 
 def test_every_metric_has_a_function_and_two_languages():

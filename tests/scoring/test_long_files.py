@@ -8,8 +8,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import steelyard
 from steelyard import InputError
-from steelyard.api import scoring
 from steelyard.metrics import long_ranking
+from steelyard.scoring import long_file
 
 ROWS = 6000
 
@@ -46,8 +46,8 @@ def answers():
 def in_parts(monkeypatch):
     def score(*given, **options):
         with monkeypatch.context() as small:
-            small.setattr(scoring, "MOST_ROWS_HELD", 500)
-            small.setattr(scoring, "_BATCH_ROWS", 700)
+            small.setattr(long_file, "MOST_ROWS_HELD", 500)
+            small.setattr(long_file, "_BATCH_ROWS", 700)
             small.setattr(long_ranking, "_STRETCH", 130)
             small.setattr(long_ranking, "_KEPT", 150)
             return steelyard.score(*given, **options)

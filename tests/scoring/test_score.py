@@ -102,7 +102,7 @@ def test_one_class_is_scored_as_far_as_it_can_be(answers):
         ({"y": ["a", "c"], "a": [1, 0], "b": [0, 1]}, {"proba": ["a", "b"]}, "Row 2 .* label 'c'"),
         ({"y": ["a", "b"], "p": ["a", "maybe"]}, {"pred": "p"}, "Row 2 .* unknown label 'maybe'"),
         ({"y": ["a", "b", "c"], "s": [1, 2, 3]}, {"score": "s"}, "do not match the classes"),
-        ({"y": [1, 0], "p": [0.9, 0.2]}, {"pred": "p"}, "--proba"),
+        ({"y": [1, 0], "p": [0.9, 0.2]}, {"pred": "p"}, "`proba`"),
         ({"y": [1, 0], "s": [0.9, 0.2]}, {"score": "s", "cost": "1,5"}, "fp=1,fn=5"),
         ({"y": [1, 0]}, {}, "No predictions"),
     ],
@@ -141,7 +141,7 @@ def test_true_is_one():
 
 
 def test_one_class_of_words_needs_positive():
-    with pytest.raises(InputError, match="--positive"):
+    with pytest.raises(InputError, match="`positive`"):
         score({"y": ["spam"] * 3, "p": [0.9] * 3}, proba="p")
 
 

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from steelyard.agreement.result import CategoryAgreement, RaterPair, RaterScores
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.messages import Phrase
+from steelyard.core.tasks import Multiclass, Regression
 from steelyard.core.values import Estimate, Undefined
 from steelyard.evaluation.results import Scores
 from steelyard.metrics import intervals
@@ -67,9 +68,11 @@ def _pair(ratings: Ratings, columns: Sequence[Ints], metric: str) -> Predictions
     shared = (a >= 0) & (b >= 0)
     a, b, scale = a[shared], b[shared], ratings.scale
     if metric in _OF_CATEGORIES:
-        return Predictions(a, b, classes=ratings.labels, scale=scale, seed=ratings.seed)
+        return Predictions(
+            Multiclass(tuple(map(str, range(ratings.labels))), scale=scale), a, b, seed=ratings.seed
+        )
     assert scale is not None
-    return Predictions(scale[a], scale[b], seed=ratings.seed)
+    return Predictions(Regression(), scale[a], scale[b], seed=ratings.seed)
 
 
 def offset(ratings: Ratings) -> Estimate | None:

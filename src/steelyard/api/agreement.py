@@ -5,30 +5,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack, get_args
 
-import numpy as np
 import polars as pl
 
-from steelyard.agreement import breakdown, checks
-from steelyard.agreement.inputs import RatingTable, read_ratings
-from steelyard.agreement.result import AgreeSummary, DisputedItem
+from steelyard.agreement.agree import measure_agreement
+from steelyard.agreement.inputs import read_ratings
+from steelyard.agreement.result import AgreeSummary
 from steelyard.api.reported import Reported
 from steelyard.core.errors import require_one_of
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Names, PathLike, names, require_seed
-from steelyard.evaluation.mistakes import excerpt
-from steelyard.io.cells import as_text, nameless
 from steelyard.io.reader import Data
-from steelyard.io.table import free_names
 from steelyard.io.writer import table_bytes
-from steelyard.metrics.raters import agreement, consensus
 from steelyard.metrics.raters.agreement import Level
 from steelyard.report.agreement import agree_charts, agree_page, agree_text
 from steelyard.report.charts.drawing import Chart
 from steelyard.schema.columns import ColumnReader
-from steelyard.scoring.inputs import listed_labels
-
-_DISPUTED = 15
+from steelyard.scoring.config import listed_labels
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,7 +59,44 @@ def agree(
     lang: Lang = "en",
     **reading: Unpack[ReadOptions],
 ) -> AgreeResult:
-    """How far raters agree. The table has a column a rater or, with `rater`, a row a rating."""
+    """Measure how far raters agree, and settle on a label for each item.
+
+    A wide table has a column for each rater. A long table has a row for each rating.
+
+    Parameters
+    ----------
+    data
+        A file, a folder of parts or a data frame.
+    item
+        The column that says which item was rated. Default: found, or "item" in a long table.
+    rater
+        In a long table, the column that says who gave the rating.
+    label
+        In a long table, the column of the ratings.
+    column
+        In a wide table, the raters' columns. Default: those that hold the same kind of label.
+    order
+        The labels from lowest to highest.
+    level
+        "nominal", "ordinal" or "interval": how a near miss counts. Default: inferred.
+    out
+        A folder for the report and the consensus labels.
+    **reading
+        How to read the table: encoding, sheet, decimal and dates.
+
+    Returns
+    -------
+    AgreeResult
+        Its `metrics` hold each value with a 95% interval, and `consensus` a table of labels for
+        each method. It also has `raters`, `pairs`, `categories`, `disputed` and `findings`.
+
+    Examples
+    --------
+    >>> import polars as pl, steelyard
+    >>> table = pl.DataFrame({"Ann": ["a", "a", "b", "b"], "Bo": ["a", "a", "b", "a"]})
+    >>> steelyard.agree(table).metrics["cohen_kappa"].value
+    0.5
+    """
     if level is not None:
         require_one_of("level", level, get_args(Level))
     reader = ColumnReader.open(data, reading)
@@ -80,72 +110,8 @@ def agree(
         level=level,
         seed=require_seed(seed),
     )
-    ratings = table.first
-    scores = breakdown.agreement_scores(ratings, categorical=table.categorical)
-    categories = breakdown.by_category(ratings, table.labels) if table.categorical else []
-    by_rater, offset = breakdown.by_rater(ratings, table.raters), breakdown.offset(ratings)
-    agreed = _consensus(table)
-    summary = AgreeSummary(
-        rows=len(reader.table),
-        items=len(table.items),
-        ratings=len(table.every.item),
-        level=ratings.level,
-        classes=table.labels if table.categorical else None,
-        metric="krippendorff_alpha",
-        metrics=scores,
-        fleiss_z=agreement.fleiss_z(ratings) if table.categorical else None,
-        offset=offset,
-        findings=[
-            *checks.kappa_paradox(scores, categories),
-            *checks.constant_offset(scores, offset, table.raters),
-            *checks.raters_apart(by_rater),
-            *checks.few_items(int((ratings.per_item > 1).sum())),
-            *checks.majority_ties(next(iter(agreed.values())).null_count()),
-            *reader.table.findings,
-            *reader.findings,
-        ],
-        source=reader.table.source,
-        raters=by_rater,
-        pair_metric=breakdown.pair_metric(ratings),
-        pairs=breakdown.rater_pairs(ratings, table.raters),
-        categories=categories,
-        disputed=_disputed(table),
-    )
-    [name] = free_names(["label"], table.context.columns)
-    labelled = {how: table.context.hstack([each.alias(name)]) for how, each in agreed.items()}
-    result = AgreeResult(summary, lang, [reader.table.path], labelled)
+    summary, consensus = measure_agreement(reader, table)
+    result = AgreeResult(summary, lang, [reader.table.path], consensus)
     if out is not None:
         result.save(out, force=force)
     return result
-
-
-def _consensus(table: RatingTable) -> dict[str, pl.Series]:
-    if not table.categorical:
-        return {"mean": pl.Series(table.first.item_mean(table.first.values))}
-    labels = pl.Series([*table.labels, None], dtype=pl.String)  # a tie, -1, takes the last
-    support = {
-        "majority": consensus.votes(table.first),
-        "dawid-skene": consensus.dawid_skene(table.every),
-    }
-    return {method: labels.gather(consensus.leaders(each)) for method, each in support.items()}
-
-
-def _disputed(table: RatingTable) -> list[DisputedItem]:
-    ratings = table.first
-    discord = ratings.item_mean(breakdown.disagreement(ratings)).round(12)
-    texts = [as_text(nameless(cells)) for cells in table.context]
-    # The wordiest column is the one most likely to say what the item is.
-    wordiest = max(texts, key=lambda cells: cells.str.len_bytes().sum())
-    found = []
-    for at in np.lexsort((-ratings.per_item, -discord))[:_DISPUTED]:
-        if discord[at] > 0:
-            labels, counts = np.unique(ratings.label[ratings.item == at], return_counts=True)
-            order = np.argsort(-counts if ratings.level == "nominal" else labels, kind="stable")
-            votes = {table.labels[labels[each]]: int(counts[each]) for each in order}
-            context = excerpt(wordiest, int(at))
-            found.append(
-                DisputedItem(
-                    table.items[at], votes, None if context == table.items[at] else context
-                )
-            )
-    return found

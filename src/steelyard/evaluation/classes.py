@@ -1,10 +1,11 @@
 """A classifier's results class by class, and its curves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from steelyard.core.arrays import Bools, Floats, Ints
+from steelyard.core.arrays import Floats, Ints
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import (
     NO_CLASS,
@@ -16,143 +17,172 @@ from steelyard.evaluation.results import (
     Separation,
 )
 from steelyard.metrics import intervals, labels, ranking
-from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.ranking import Ranking, ThresholdCounts
+from steelyard.metrics.families import RankingMetric
+from steelyard.metrics.predictions import Predictions, Sample, Statistic
+from steelyard.metrics.ranking import Ranking
 from steelyard.metrics.table import METRICS
 from steelyard.metrics.weighting import Weighting, ratio
 
-_POINTS, _POINTS_WHEN_CROWDED = 150, 30
-_CALIBRATION_BINS, _ROWS_IN_A_BIN = 10, 20
+# Enough points for a curve to look smooth at the report's width.
+_POINTS = 150
+# With more curves than this, none can be followed closely, so each gets fewer points.
+_MOST_FULL_CURVES = 10
+# A coarse curve still shows its shape, and keeps a report of many classes small.
+_POINTS_WHEN_CROWDED = 30
+# Tenths are the customary bins of a calibration chart.
+_CALIBRATION_BINS = 10
+# With fewer rows on average, a bin's observed share would be mostly noise.
+_ROWS_IN_A_BIN = 20
 
-Drawing = Callable[[str | None, ThresholdCounts, int], Curve]
+_Column = list[Estimate | None]
 
 
 def describe_classes(
-    rows: Predictions, classes: Sequence[str], *, beta: float | None = None, mirrored: bool = False
+    rows: Sample, classes: Sequence[str], *, beta: float | None = None, mirrored: bool = False
 ) -> ClassDetail:
     """`mirrored` raw scores are the positive class's alone, and cannot be pooled with others."""
-    ranked: dict[str | None, Ranking] = {}
-    if rows.is_ranked:
-        ranked = {name: rows.ranking(at) for at, name in enumerate(classes)}
-        ranked = {name: each for name, each in ranked.items() if each.rarer_class_rows}
-    drawn = dict(ranked)
-    if mirrored:
-        drawn = {name: each for name, each in ranked.items() if name == classes[rows.positive or 0]}
-    elif ranked:
-        drawn[None] = _pooled(rows)
-    points = {name: points_for(1 if name is None else len(classes)) for name in drawn}
+    positive, ranked = rows.form.task.positive, rows.ranked_classes
+    points = _POINTS_WHEN_CROWDED if len(classes) > _MOST_FULL_CURVES else _POINTS
+    drawn: list[tuple[str | None, Ranking, int]] = [
+        (classes[at], rows.ranking(at), points) for at in ranked if at == positive or not mirrored
+    ]
+    if ranked and not mirrored and isinstance(rows, Predictions):
+        drawn.append((None, _micro_average(rows), _POINTS))
     return ClassDetail(
-        per_class=_per_class(rows, classes, ranked, beta),
-        confusion=confusion_of(rows, classes, whole_rows=rows.weights is None),
-        roc=[roc_curve(name, each.counts, points[name]) for name, each in drawn.items()],
-        precision_recall=[
-            pr_curve(name, each.counts, points[name]) for name, each in drawn.items()
-        ],
-        separation=separation_of(rows.ranking(rows.positive))
-        if ranked and rows.positive is not None
-        else None,
-        calibration=[] if rows.proba is None else _calibration(rows),
+        per_class=_per_class(rows, classes, beta),
+        confusion=[] if rows.form.predicted is None else _confusion(rows, classes),
+        roc=[_roc_curve(*each) for each in drawn],
+        precision_recall=[_precision_recall_curve(*each) for each in drawn],
+        separation=_separation(rows.ranking(positive)) if positive in ranked else None,
+        calibration=[] if rows.form.proba is None else _calibration(rows),
     )
 
 
-def points_for(curves: int) -> int:
-    return _POINTS_WHEN_CROWDED if curves > 10 else _POINTS
-
-
-def _pooled(rows: Predictions) -> Ranking:
-    """The micro-average: every (row, class) pair is one yes-or-no case."""
+def _micro_average(rows: Predictions) -> Ranking:
+    """Rank every (row, class) pair as one yes-or-no case."""
     is_own = rows.truth[:, None] == np.arange(rows.classes)
     weights = None if rows.weights is None else np.repeat(rows.weights, rows.classes)
     return Ranking(is_own.ravel(), rows.class_scores.ravel(), weights)
 
 
-def confusion_of(
-    rows: Predictions, classes: Sequence[str], *, whole_rows: bool
-) -> list[ConfusionCell]:
-    if rows.predicted is None:
-        return []
-    cells = labels.confusion_cells(rows.truth, rows.predicted, rows.classes, rows.weights)
-    return [
-        ConfusionCell(
-            classes[t],
-            [*classes, NO_CLASS][p],
-            int(count) if whole_rows else float(count),
-        )
-        for t, p, count in zip(*cells, strict=True)
-    ]
+def _confusion(rows: Sample, classes: Sequence[str]) -> list[ConfusionCell]:
+    few, names = rows.collapsed, [*classes, NO_CLASS]
+    cells = labels.confusion_cells(few.truth, few.answers, len(classes), few.weights)
+    amount = int if rows.form.weights is None else float
+    return [ConfusionCell(names[t], names[p], amount(n)) for t, p, n in zip(*cells, strict=True)]
 
 
-def _shares(rows: Predictions, keys: Ints, size: int, hits: Bools) -> list[Estimate | None]:
-    """The share of hits for each key, with Wilson's interval on its effective number of rows."""
+def _per_class(rows: Sample, classes: Sequence[str], beta: float | None) -> list[ClassScores]:
+    nothing: _Column = [None] * len(classes)
+    precision = recall = f1 = f_beta = nothing
+    if rows.form.predicted is not None:
+        precision = _shares(rows, _hits_by_answer, rows.class_rows)
+        recall = _shares(rows, _hits_by_truth, rows.class_rows)
+        f1, f_beta = _f_scores(rows, 1), _f_scores(rows, beta) if beta else nothing
+    auc, ap = _areas(rows, "roc_auc"), _areas(rows, "average_precision")
+    table = zip(
+        classes, rows.class_rows.tolist(), precision, recall, f1, f_beta, auc, ap, strict=True
+    )
+    return [ClassScores(*each) for each in table]
 
-    def under(weighting: Weighting) -> Floats:
-        return ratio(
-            weighting.sum_by(keys, size, hits.astype(np.float64)), weighting.sum_by(keys, size)
-        )
 
-    shares, counts = under(rows.weighting), Weighting().sum_by(keys, size)
-    if not rows.is_plain:
-        errors = np.array([intervals.spread(each) for each in under(rows.resamples).T])
+def _tally(weighting: Weighting, keys: Ints, size: int, *values: Floats) -> Floats:
+    """Return the rows of each key, their weight, and the weighted sum of each of the values."""
+    sums = [weighting.sum_by(keys, size, each) for each in (None, *values)]
+    plain = weighting.weights is None
+    counts = sums[0] if plain else replace(weighting, weights=None).sum_by(keys, size)
+    return np.stack([counts, *sums], axis=-2)
+
+
+def _hits_by_answer(part: Predictions, weighting: Weighting) -> Floats:
+    hits = 1.0 * (part.truth == part.answers)
+    return _tally(weighting, part.answers, part.classes + 1, hits)[..., :-1]
+
+
+def _hits_by_truth(part: Predictions, weighting: Weighting) -> Floats:
+    return _tally(weighting, part.truth, part.classes, 1.0 * (part.truth == part.answers))
+
+
+def _shares(rows: Sample, tally: Statistic, sizes: Ints) -> _Column:
+    """Return each key's share of hits, with Wilson's interval on its effective number of rows."""
+    counts, weights, hits, *_ = rows.sums(tally, rows.weighting)
+    shares, is_held = ratio(hits, weights), isinstance(rows, Predictions)
+    if not (is_held and rows.form.is_plain):
+        drawn = rows.sums(tally, rows.resamples)
+        replicates = ratio(drawn[:, 2], drawn[:, 1]).T
+        if not is_held:
+            return [_of_blocks(rows, *each) for each in zip(shares, replicates, sizes, strict=True)]
+        errors = np.array([intervals.spread(each) for each in replicates])
         effective = ratio(shares * (1 - shares), (rows.resamples.stretch * errors) ** 2, 0)
         counts = np.minimum(counts, np.where(errors > 1e-9, effective, rows.resamples.units))
-    return [
-        None if np.isnan(share) else intervals.wilson(share, count).around(share, (0, 1))
-        for share, count in zip(shares, counts, strict=True)
-    ]
+    return [_around(s, intervals.wilson(s, n)) for s, n in zip(shares, counts, strict=True)]
 
 
-def _f_scores(rows: Predictions, beta: float) -> list[Estimate | None]:
-    values, replicates = (
-        labels.class_f(each, beta) for each in (rows.confusion, rows.resampled_confusion)
-    )
+def _f_scores(rows: Sample, beta: float) -> _Column:
+    values = labels.class_f(rows.confusion, beta)
+    if not isinstance(rows, Predictions):
+        drawn = labels.class_f(rows.confusion_under(rows.resamples), beta).T
+        return [
+            _of_blocks(rows, *each) for each in zip(values, drawn, rows.class_rows, strict=True)
+        ]
+    drawn, column = labels.class_f(rows.resampled_confusion, beta).T, []
     stretch = 1 if rows.is_plain else rows.resamples.stretch
-    # With many classes the prior is spread thin, and a class with no miss would get no width.
-    least = [
-        intervals.wilson(1, count).low
-        for count in 2 * np.bincount(rows.truth, minlength=rows.classes)
-    ]
-    found = [intervals.percentile(each, stretch) for each in replicates.T]
+    for value, replicates, size in zip(values, drawn, rows.class_rows, strict=True):
+        found = intervals.percentile(replicates, stretch)
+        # With many classes the prior is spread thin, and a class with no miss would get no width.
+        low = min(found.low, value * intervals.wilson(1, 2 * size).low)
+        column.append(_around(value, found._replace(low=low)))
+    return column
+
+
+def _areas(rows: Sample, name: str) -> _Column:
+    metric = METRICS[name]
+    assert isinstance(metric, RankingMetric)
+    column: _Column = [None] * rows.form.classes
+    for at in rows.ranked_classes:
+        value = float(rows.ranking(at).area(metric.formula))
+        if isinstance(rows, Predictions):
+            interval = metric.interval(rows.with_positive(at), value)
+            column[at] = _around(value, interval)
+        else:
+            replicates = rows.ranking(at).replicates(metric.formula, rows.resamples)
+            column[at] = _of_blocks(rows, value, replicates, rows.class_rows[at])
+    return column
+
+
+def _of_blocks(rows: Sample, value: float, replicates: Floats, size: int) -> Estimate | None:
+    """Return the blocks' interval or, where all resamples agree, Wilson's on `size` rows."""
+    found = intervals.of_blocks(replicates, rows.resamples)
+    return _around(
+        value, found if found.high > found.low else intervals.wilson(value, max(size, 1))
+    )
+
+
+def _around(value: float, interval: intervals.Interval) -> Estimate | None:
+    return None if np.isnan(value) else interval.around(value, (0, 1))
+
+
+def _calibration(rows: Sample) -> list[CalibrationBin]:
+    """Bin the positive class's probability or, with more classes, the likeliest class's."""
+    size = int(np.clip(len(rows) // _ROWS_IN_A_BIN, 2, _CALIBRATION_BINS))
+
+    def tally(part: Predictions, weighting: Weighting) -> Floats:
+        proba, positive = part.probabilities, part.task.positive
+        judged = proba.argmax(axis=1) if positive is None else np.full(len(part), positive)
+        claimed = proba[np.arange(len(part)), judged]
+        bins = np.minimum(claimed * size, size - 1).astype(np.int64)
+        return _tally(weighting, bins, size, 1.0 * (part.truth == judged), claimed)
+
+    counts, weights, _, claimed = rows.sums(tally, rows.weighting)
     return [
-        None
-        if np.isnan(value)
-        else each._replace(low=min(each.low, value * low)).around(value, (0, 1))
-        for value, each, low in zip(values, found, least, strict=True)
-    ]
-
-
-def _per_class(
-    rows: Predictions, classes: Sequence[str], ranked: dict[str | None, Ranking], beta: float | None
-) -> list[ClassScores]:
-    nothing: list[Estimate | None] = [None] * len(classes)
-    precision = recall = f1 = f_beta = nothing
-    if rows.predicted is not None:
-        right = rows.truth == rows.predicted
-        precision = _shares(rows, rows.predicted, rows.classes + 1, right)
-        recall = _shares(rows, rows.truth, rows.classes, right)
-        f1, f_beta = _f_scores(rows, 1), _f_scores(rows, beta) if beta else nothing
-
-    def area(metric: str, at: int) -> Estimate | None:
-        found = METRICS[metric].estimate(rows.with_positive(at)) if classes[at] in ranked else None
-        return found if isinstance(found, Estimate) else None
-
-    sizes = np.bincount(rows.truth, minlength=len(classes))
-    return [
-        ClassScores(
-            name,
-            int(sizes[at]),
-            precision[at],
-            recall[at],
-            f1[at],
-            f_beta[at],
-            area("roc_auc", at),
-            area("average_precision", at),
-        )
-        for at, name in enumerate(classes)
+        CalibrationBin(float(claimed[at] / weights[at]), observed, int(counts[at]))
+        for at, observed in enumerate(_shares(rows, tally, counts))
+        if observed
     ]
 
 
 def _thinned(points: int, *series: Floats) -> Ints:
-    """Places spread evenly along a curve, so that its sharp turns survive."""
+    """Return places spread evenly along a curve, so that its sharp turns survive."""
     travelled = np.r_[0, np.cumsum(sum(np.abs(np.diff(each)) for each in series))]
     if len(travelled) <= points:
         return np.arange(len(travelled))
@@ -169,18 +199,18 @@ def _curve(label: str | None, area: Floats, x: Floats, y: Floats, points: int) -
     return Curve(label, float(area), _rounded(x[kept]), _rounded(y[kept]))
 
 
-def roc_curve(label: str | None, counts: ThresholdCounts, points: int) -> Curve:
-    x, y = np.r_[0, counts.false_alarm_rate], np.r_[0, counts.recall]
-    return _curve(label, ranking.roc_auc(counts), x, y, points)
+def _roc_curve(label: str | None, ranked: Ranking, points: int) -> Curve:
+    x, y = np.r_[0, ranked.counts.false_alarm_rate], np.r_[0, ranked.counts.recall]
+    return _curve(label, ranked.area(ranking.roc_auc), x, y, points)
 
 
-def pr_curve(label: str | None, counts: ThresholdCounts, points: int) -> Curve:
-    precision = counts.precision
-    x, y = np.r_[0, counts.recall], np.r_[precision[0], precision]
-    return _curve(label, ranking.average_precision(counts), x, y, points)
+def _precision_recall_curve(label: str | None, ranked: Ranking, points: int) -> Curve:
+    precision = ranked.counts.precision
+    x, y = np.r_[0, ranked.counts.recall], np.r_[precision[0], precision]
+    return _curve(label, ranked.area(ranking.average_precision), x, y, points)
 
 
-def separation_of(ranked: Ranking) -> Separation:
+def _separation(ranked: Ranking) -> Separation:
     gaps = np.abs(ranked.counts.recall - ranked.counts.false_alarm_rate)
     at = ranked.thresholds[gaps.argmax()]
     # Drawn against the threshold, a curve also moves within a run of negatives.
@@ -190,19 +220,3 @@ def separation_of(ranked: Ranking) -> Separation:
     counts = ranked.at(thresholds)
     recall, false_alarm_rate = _rounded(counts.recall), _rounded(counts.false_alarm_rate)
     return Separation(float(gaps.max()), float(at), thresholds.tolist(), recall, false_alarm_rate)
-
-
-def _calibration(rows: Predictions) -> list[CalibrationBin]:
-    """For two classes, of the positive one's probability; for more, of the likeliest class's."""
-    proba = rows.probabilities
-    judged = proba.argmax(axis=1) if rows.positive is None else np.full(len(rows), rows.positive)
-    claimed = proba[np.arange(len(rows)), judged]
-    count = int(np.clip(len(rows) // _ROWS_IN_A_BIN, 2, _CALIBRATION_BINS))
-    bins = np.minimum(claimed * count, count - 1).astype(np.int64)
-    means = ratio(rows.weighting.sum_by(bins, count, claimed), rows.weighting.sum_by(bins, count))
-    sizes = np.bincount(bins, minlength=count)
-    return [
-        CalibrationBin(float(means[at]), observed, int(sizes[at]))
-        for at, observed in enumerate(_shares(rows, bins, count, rows.truth == judged))
-        if observed
-    ]

@@ -49,8 +49,8 @@ def _require_defined(metric: Metric, models: Mapping[str, Predictions]) -> None:
             reason = reason or metric.undefined_when
             raise InputError(
                 Phrase(
-                    f"{metric.name} is undefined for {quoted(name)}: {reason.en}.",
-                    f"无法计算 {quoted(name)} 的 {metric.name}：{reason.zh}。",
+                    f"{metric.name} is undefined for {quoted(name)}: {reason:en}.",
+                    f"无法计算 {quoted(name)} 的 {metric.name}：{reason:zh}。",
                 )
             )
 
@@ -58,6 +58,7 @@ def _require_defined(metric: Metric, models: Mapping[str, Predictions]) -> None:
 def _roughly(needed: float, rows: int) -> int | None:
     if not isfinite(needed) or needed <= 0:
         return None
+    # The rows at hand were too few, so the figure must be clearly above them.
     needed = max(needed, 1.2 * rows)
     return int(round(needed, 1 - floor(log10(needed))))
 

@@ -2,36 +2,63 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
-from steelyard.evaluation.residuals import worst_rows
+from steelyard.core.arrays import Floats
+from steelyard.core.tasks import Regression
 from steelyard.evaluation.results import NO_CLASS, Mistake
 from steelyard.io.cells import as_text
 from steelyard.io.table import Table
+from steelyard.metrics import losses
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.target import Target
 
-MISTAKES, CELLS_SHOWN, _CELL_CHARACTERS = 15, 5, 200
+# Enough rows to show a pattern, and few enough to read.
+MISTAKES = 15
+# More columns would not fit across the report's page.
+CELLS_SHOWN = 5
+# A few lines tell what a text is about, and keep the report small.
+_CELL_CHARACTERS = 200
 
 
 def worst_mistakes(
     table: Table, target: Target, rows: Predictions, columns: Sequence[str]
 ) -> list[Mistake]:
-    mistakes, classes = [], target.task.classes
-    for at in worst_rows(rows, MISTAKES):
-        row, truth, predicted = int(target.rows[at]), rows.truth[at], rows.answers[at]
+    """Return the widest misses, or the wrong answers that were most sure."""
+    return [mistake for _, mistake in sized_mistakes(table, target, rows, columns)]
+
+
+def sized_mistakes(
+    table: Table, target: Target, rows: Predictions, columns: Sequence[str]
+) -> list[tuple[float, Mistake]]:
+    """Return the worst mistakes as (size, mistake) pairs, by which batches can be merged."""
+    if rows.predicted is None:
+        return []
+    wrong, mistakes = np.flatnonzero(rows.truth != rows.predicted), []
+    sizes, names = _sizes(rows.take(wrong)), [*target.task.classes, NO_CLASS]
+    show = float if isinstance(target.task, Regression) else names.__getitem__
+    for worst in np.argsort(-sizes, kind="stable")[:MISTAKES]:
+        at = wrong[worst]
+        row, predicted = int(target.rows[at]), rows.predicted[at]
+        sure = (
+            None
+            if rows.proba is None or predicted == rows.classes
+            else float(rows.proba[at, predicted])
+        )
+        cells = {name: excerpt(table.column(name), row) for name in columns[:CELLS_SHOWN]}
+        number = int(table.row_numbers[row])
         mistakes.append(
-            Mistake(
-                int(table.row_numbers[row]),
-                classes[truth] if classes else float(truth),
-                [*classes, NO_CLASS][predicted] if classes else float(predicted),
-                None
-                if rows.proba is None or predicted == len(classes)
-                else float(rows.proba[at, predicted]),
-                {name: excerpt(table.column(name), row) for name in columns[:CELLS_SHOWN]},
-            )
+            (sizes[worst], Mistake(number, show(rows.truth[at]), show(predicted), sure, cells))
         )
     return mistakes
+
+
+def _sizes(misses: Predictions) -> Floats:
+    if not misses.is_ranked:
+        return losses.absolute_error(misses)
+    each, scores = np.arange(len(misses)), misses.class_scores
+    return scores[each, misses.answers.clip(max=misses.classes - 1)] - scores[each, misses.truth]
 
 
 def excerpt(cells: pl.Series, row: int) -> str:

@@ -95,7 +95,7 @@ class ThresholdRow(Value, frozen=True):
 class BestThreshold(Value, frozen=True):
     goal: Phrase
     outcome: ThresholdRow | None  # None if no threshold reaches the goal
-    cost: float | None = None  # a row
+    cost: float | None = None  # per row
     optimistic: bool = True  # it is chosen and measured on the same rows
 
 

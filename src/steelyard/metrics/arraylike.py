@@ -1,14 +1,14 @@
 """Lists, arrays and series of any library, as checked predictions and ratings."""
 
 import re
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, listed, quoted
+from steelyard.core.messages import Phrase, listed, option, quoted
+from steelyard.core.tasks import Binary, Multiclass, Task
 from steelyard.metrics.checks import Place, default_positive
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.raters.agreement import Level, Ratings
@@ -16,11 +16,12 @@ from steelyard.metrics.raters.agreement import Level, Ratings
 ArrayLike: TypeAlias = Any
 
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
+# Whole numbers below this are counted in a small table, which is quicker than hashing them.
 _SMALL_LABELS = 1000
 
 
 def as_arrays(**named: ArrayLike) -> list[Targets]:
-    """Of equal length, and not empty."""
+    """Return the arguments as arrays, which must be of one length and not empty."""
     arrays = {
         # Left to itself, NumPy would turn a NaN among strings into the label "nan".
         name: np.array(each, dtype=object)
@@ -63,7 +64,7 @@ def _number_or_nan(value: Any) -> float:
 
 
 def spelled(label: Any) -> str | None:
-    """1, 1.0, "1" and True are one label. None is a blank."""
+    """Return a label's text, or None for a blank. 1, 1.0, "1" and True are one label."""
     text = str(int(label) if isinstance(label, bool | np.bool_) else label).strip()
     if not text or (not isinstance(label, str) and text in ("None", "nan", "<NA>", "NaT")):
         return None
@@ -86,7 +87,7 @@ def _distinct(values: Targets) -> tuple[list[str | None], Ints]:
 def number_labels(
     labels: ArrayLike = None, *, allow_blanks: bool = False, **named: Targets
 ) -> tuple[list[str], list[Ints]]:
-    """The labels in order (by value, if they are all numbers), and each array's places in them."""
+    """Return the labels in order (by value, if all are numbers), and each array's codes."""
     if any(values.ndim != 1 for values in named.values()):
         raise InputError(Phrase("Expected one label for each row.", "每一行应当只有一个类别。"))
     found = {name: _distinct(values) for name, values in named.items()}
@@ -116,11 +117,12 @@ def refuse_unknown(
 
 
 def scale_of(labels: list[str]) -> Floats | None:
+    """Return the labels as numbers, or None unless all of them are."""
     numbers = np.array([_number_or_nan(label) for label in labels])
     return numbers if np.isfinite(numbers).all() else None
 
 
-def _positive_of(classes: list[str], truth: Ints, positive: Any) -> int | None:
+def _task(classes: list[str], truth: Ints, positive: Any, scale: Floats | None = None) -> Task:
     if positive is not None and (len(classes) != 2 or spelled(positive) not in classes):
         raise InputError(
             Phrase(
@@ -129,14 +131,14 @@ def _positive_of(classes: list[str], truth: Ints, positive: Any) -> int | None:
             )
         )
     if len(classes) != 2:
-        return None
+        return Multiclass(tuple(classes), scale=scale)
     if positive is None:
-        return default_positive(classes, np.bincount(truth, minlength=2))
-    return classes.index(spelled(positive) or "")
+        positive = classes[default_positive(classes, np.bincount(truth, minlength=2))]
+    return Binary(tuple(classes), classes.index(spelled(positive) or ""), scale)
 
 
 def _named_classes(prediction: ArrayLike, classes: list[str]) -> list[str | None]:
-    """For each column, the class that its name stands for, if any."""
+    """Return, for each column, the class that its name stands for, if any."""
     names = getattr(prediction, "columns", None)
     if names is None:
         names = [name] if isinstance(name := getattr(prediction, "name", None), str) else []
@@ -164,10 +166,8 @@ def of_labels(truth: ArrayLike, prediction: ArrayLike, positive: Any, labels: An
         _refuse_other_kind(classes, actual, predicted)
     scale = scale_of(classes) if labels is None else ordered_scale(classes)
     if len(classes) == 1:
-        classes, scale = _with_a_second(classes, positive), np.arange(2.0)
-        positive = _lone_positive(classes) if positive is None else positive
-    chosen = _positive_of(classes, actual, positive)
-    return Predictions(actual, predicted, None, len(classes), chosen, scale)
+        (classes, positive), scale = _with_a_second(classes[0], positive), np.arange(2.0)
+    return Predictions(_task(classes, actual, positive, scale), actual, predicted)
 
 
 def _refuse_other_kind(classes: list[str], actual: Ints, predicted: Ints) -> None:
@@ -183,14 +183,12 @@ def _refuse_other_kind(classes: list[str], actual: Ints, predicted: Ints) -> Non
     refuse_unknown(Place("prediction"), unknown, classes[predicted[unknown.argmax()]], known)
 
 
-def _with_a_second(classes: list[str], positive: Any) -> list[str]:
-    """One class alone is taken as one of two, of which the other did not occur."""
+def _with_a_second(only: str, positive: Any) -> tuple[list[str], Any]:
+    """Return (classes, positive). A lone class is one of two, of which the other did not occur."""
     wanted = spelled(positive)
-    return [*classes, wanted if wanted and wanted not in classes else f"not {classes[0]}"]
-
-
-def _lone_positive(classes: list[str]) -> str:
-    return classes[classes[0].casefold() in ("0", "-1", "false", "no", "否")]
+    classes = [only, wanted if wanted and wanted != only else f"not {only}"]
+    is_negative = only.casefold() in ("0", "-1", "false", "no", "否")
+    return classes, classes[is_negative] if positive is None else positive
 
 
 def of_scores(
@@ -211,8 +209,7 @@ def of_scores(
     elif scores.ndim == 1:
         positive = owners[0] if positive is None and owners else positive
         if len(classes) == 1:
-            classes = _with_a_second(classes, positive)
-            positive = _lone_positive(classes) if positive is None else positive
+            classes, positive = _with_a_second(classes[0], positive)
     if len(classes) != (2 if scores.ndim == 1 else scores.shape[1]):
         raise InputError(
             Phrase(
@@ -223,22 +220,22 @@ def of_scores(
                 "Give a column a class, and name them in labels=.", "请用 labels= 指明各列。"
             ),
         )
-    chosen = _positive_of(classes, actual, positive)
+    task = _task(classes, actual, positive)
     if scores.ndim == 1:
-        own = classes.index(owners[0]) if probabilities and owners and owners[0] else chosen or 0
-        scores = both_classes(scores, own, probabilities=probabilities)
-    rows = Predictions(actual, None, None, len(classes), chosen)
-    return replace(rows, proba=scores) if probabilities else replace(rows, scores=scores)
+        own = classes.index(owners[0]) if probabilities and owners and owners[0] else task.positive
+        scores = both_classes(scores, own or 0, probabilities=probabilities)
+    proba, raw = (scores, None) if probabilities else (None, scores)
+    return Predictions(task, actual, None, proba, raw)
 
 
 def both_classes(scores: Floats, own: int, *, probabilities: bool) -> Floats:
-    """One class's scores, beside their mirror for the other."""
+    """Return one class's scores beside their mirror, which serves for the other class."""
     mirror = float(probabilities) - scores
     return np.array([mirror, scores] if own else [scores, mirror]).T
 
 
 def of_table(table: ArrayLike, level: Level, labels: Any) -> Ratings:
-    """A row an item and a column a rater. None and NaN are blanks."""
+    """Read a table with a row for each item and a column for each rater."""
     cells = np.array(table, dtype=object) if isinstance(table, list) else np.asarray(table)
     if cells.ndim != 2 or min(cells.shape) < 1:
         raise InputError(
@@ -262,8 +259,8 @@ def needs_order() -> InputError:
     return InputError(
         Phrase("These labels are words, which have no order.", "这些类别是文字，本身没有顺序。"),
         hint=Phrase(
-            "List them from lowest to highest with --order, or with labels= for arrays.",
-            "请用 --order（数组则用 labels=）从低到高列出。",
+            f"List them from lowest to highest with {option('order')}, or with labels= for arrays.",
+            f"请用 {option('order')}（数组则用 labels=）从低到高列出。",
         ),
     )
 

@@ -1,43 +1,55 @@
 """How closely two series of numbers move together."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
 import numpy as np
 
 from steelyard.core.arrays import Floats
 from steelyard.metrics.weighting import Weighting, ratio
 
 
-def _variance(centred: Floats, weighting: Weighting) -> Floats:
-    square = weighting.mean(centred**2)
-    variance = square - weighting.mean(centred) ** 2
-    # A constant series must have no spread at all, not the rounding error of its mean.
-    return np.where(variance > 1e-13 * square, variance, 0)
+def moment_terms(truth: Floats, predicted: Floats, *centres: float) -> Iterator[Floats]:
+    """Yield the terms whose means make `Moments`. Centring keeps the squares from losing digits."""
+    x, y = truth - centres[0], predicted - centres[1]
+    yield from (x, y)
+    yield from (a * b for a, b in ((x, x), (y, y), (x, y)))
+    yield (errors := truth - predicted) ** 2
+    yield errors
 
 
-def _centred(values: Floats) -> Floats:
-    return values - values.mean()
+@dataclass(frozen=True)
+class Moments:
+    truth_variance: Floats
+    predicted_variance: Floats
+    covariance: Floats
+    mse: Floats | float = np.nan
+    bias: Floats | float = np.nan
+
+    @classmethod
+    def of(cls, means: Iterable[Floats], rounding: float = 1e-13) -> "Moments":
+        """A variance under `rounding` times the mean square is that of a constant series: zero."""
+        x, y, xx, yy, xy, *errors = means
+        a, b = (np.where(s - m**2 > rounding * s, s - m**2, 0) for s, m in ((xx, x), (yy, y)))
+        return cls(a, b, xy - x * y, *errors)
+
+    @property
+    def spread(self) -> Floats:
+        return np.sqrt(self.truth_variance) * np.sqrt(self.predicted_variance)
 
 
-def _covariance(x: Floats, y: Floats, weighting: Weighting) -> Floats:
-    return weighting.mean(x * y) - weighting.mean(x) * weighting.mean(y)
+def r2(moments: Moments) -> Floats:
+    return 1 - ratio(np.asarray(moments.mse), moments.truth_variance)
 
 
-def r2(truth: Floats, predicted: Floats, weighting: Weighting) -> Floats:
-    misses = weighting.mean((truth - predicted) ** 2)
-    return 1 - ratio(misses, _variance(_centred(truth), weighting))
+def correlation(moments: Moments) -> Floats:
+    return np.clip(ratio(moments.covariance, moments.spread), -1, 1)
 
 
-def pearson(truth: Floats, predicted: Floats, weighting: Weighting) -> Floats:
-    x, y = _centred(truth), _centred(predicted)
-    spread = np.sqrt(_variance(x, weighting)) * np.sqrt(_variance(y, weighting))
-    return np.clip(ratio(_covariance(x, y, weighting), spread), -1, 1)
-
-
-def concordance(truth: Floats, predicted: Floats, weighting: Weighting) -> Floats:
-    """Lin's: closeness to the line of equality, and not just to any line."""
-    x, y = _centred(truth), _centred(predicted)
-    offset = weighting.mean(truth - predicted)
-    by_chance = _variance(x, weighting) + _variance(y, weighting) + offset**2
-    return np.clip(ratio(2 * _covariance(x, y, weighting), by_chance), -1, 1)
+def concordance(moments: Moments) -> Floats:
+    """Return Lin's concordance: closeness to the line of equality, and not just to any line."""
+    by_chance = moments.truth_variance + moments.predicted_variance + moments.bias**2
+    return np.clip(ratio(2 * moments.covariance, by_chance), -1, 1)
 
 
 class _Ranks:
@@ -50,18 +62,24 @@ class _Ranks:
         self.values = ((shares.cumsum() - shares / 2) / self.total - 0.5)[self.tie]
 
     def effect_on(self, partner: Floats) -> Floats:
-        """How a row moves the mean of rank times partner, by raising the ranks above its own."""
+        """Return how a row moves the mean of rank times partner, through the ranks above it."""
         sums = self.rows.sum_by(self.tie, 0, partner) / self.total
         effect = (sums.sum() - sums.cumsum() + sums / 2)[self.tie]
         return effect - self.rows.mean(effect)
 
 
-def spearman(truth: Floats, predicted: Floats, weighting: Weighting) -> Floats:
+class _RankMoments(Moments):
+    @property
+    def spread(self) -> Floats:
+        # A variance that is corrected to first order can come out below zero.
+        return np.sqrt(np.maximum(self.truth_variance * self.predicted_variance, 0))
+
+
+def rank_moments(truth: Floats, predicted: Floats, weighting: Weighting) -> Moments:
     """A resample is not ranked again: each row carries its first-order effect on the ranks."""
     x, y = (_Ranks(values, Weighting(weighting.weights)) for values in (truth, predicted))
 
     def product(a: _Ranks, b: _Ranks) -> Floats:
         return weighting.mean(a.values * b.values + a.effect_on(b.values) + b.effect_on(a.values))
 
-    spread = np.sqrt(np.maximum(product(x, x) * product(y, y), 0))
-    return np.clip(ratio(product(x, y), spread), -1, 1)
+    return _RankMoments(product(x, x), product(y, y), product(x, y))

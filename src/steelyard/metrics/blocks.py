@@ -1,94 +1,214 @@
-"""Sums that are merged from part to part of a long file, kept by block so as to give intervals.
+"""A sample of more rows than can be held, summed part by part.
 
-Each row, or group of rows, falls into one of a thousand random blocks, which vary as the rows do.
+Each row, or group of rows, falls into one of a thousand random blocks. Blocks vary as the rows do,
+so sums that are kept by block can be bootstrapped without the rows.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from itertools import chain, islice
+from operator import add
+from typing import Any
 
 import numpy as np
 
-from steelyard.core.arrays import Floats, Ints
-from steelyard.metrics import intervals
-from steelyard.metrics.intervals import Interval
+from steelyard.core.arrays import Bools, Floats, Ints
+from steelyard.metrics.association import Moments, moment_terms
 from steelyard.metrics.labels import Confusion
-from steelyard.metrics.weighting import Resamples, Weighting, ratio
+from steelyard.metrics.long_ranking import LongRanking, Sketch, SortedValues
+from steelyard.metrics.predictions import Predictions, RowValue, Sample, Statistic
+from steelyard.metrics.ranking import Objective, ThresholdCounts, roc_auc
+from steelyard.metrics.weighting import Resamples, Weighting
 
+# More blocks steady the intervals, and cost memory in every sum that is kept by block.
 BLOCKS = 1000
+# Sums that run over millions of rows keep fewer digits than NumPy's pairwise means.
+_ROUNDING = 1e-11
 
 
 @dataclass(frozen=True, kw_only=True)
-class ByBlock(Weighting):
-    """Its sums have a row for each block."""
+class _ByBlock(Weighting):
+    """A weighting whose sums have a row for each block."""
 
     blocks: Ints
 
     def sum_by(self, keys: Ints, size: int, values: Floats | None = None) -> Floats:
-        return (
-            super().sum_by(self.blocks * size + keys, BLOCKS * size, values).reshape(BLOCKS, size)
-        )
-
-    def sums(self, *values: Floats) -> Floats:
-        return np.column_stack(
-            [Weighting.sum_by(self, self.blocks, BLOCKS, each) for each in values]
-        )
+        sums = super().sum_by(self.blocks * size + keys, BLOCKS * size, values)
+        return sums.reshape(BLOCKS, size)
 
 
-@dataclass(frozen=True)
-class BlockBootstrap:
-    weights: Floats  # of each block
-    seed: int
+def _block_sums(part: Predictions, values: Floats | None = None) -> Floats:
+    assert part.groups is not None
+    return part.weighting.sum_by(part.groups, BLOCKS, values)
+
+
+@dataclass(eq=False)
+class BlockSample(Sample):
+    first_row: Predictions
+    loaders: Sequence[Callable[[], Predictions]]  # each gives a part, whose `groups` are its blocks
+    rows: int
+    objectives: Sequence[Objective] = ()  # whose best thresholds the rankings must keep
+    _sums: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return self.rows
+
+    @property
+    def form(self) -> Predictions:
+        return self.first_row
+
+    def parts(self) -> Iterator[Predictions]:
+        return (load() for load in self.loaders)
+
+    def _add_up(self, of_part: Callable[[Predictions], Any], key: object = None) -> Any:
+        """Return the sum of the parts' results. With a key, it is worked out only once."""
+        if key is None or key not in self._sums:
+            self._sums[key] = reduce(add, map(of_part, self.parts()))
+        return self._sums[key]
+
+    def _by_block(self, statistic: Callable[[Predictions, Weighting], Any]) -> Any:
+        return self._add_up(lambda part: statistic(part, _weighting_of(part)), statistic)
 
     @cached_property
-    def _filled(self) -> Ints:
-        return np.flatnonzero(self.weights)
+    def _weights(self) -> Floats:
+        return self._add_up(_block_sums)
+
+    @property
+    def weighting(self) -> Weighting:
+        return Weighting(self._weights[self._weights > 0])
 
     @cached_property
     def resamples(self) -> Resamples:
-        return Resamples.draw(len(self._filled), self.seed, self.weights[self._filled])
+        weights = self._weights[self._weights > 0]
+        return Resamples.draw(len(weights), self.form.seed, weights)
 
-    def of(self, sums: Floats) -> Floats:
-        """The totals under each resample."""
-        return self.resamples.draws @ sums[self._filled]
+    def _means(self, by_block: Floats) -> Floats:
+        return by_block[..., self._weights > 0] / self._weights[self._weights > 0]
 
-    def confusions(self, by_block: Confusion) -> tuple[Confusion, Confusion]:
-        """The whole file's, and that of each resample."""
-        names = [
-            n
-            for n in ("correct", "actual", "predicted", "distances")
-            if getattr(by_block, n) is not None
-        ]
-        return (
-            replace(by_block, **{n: getattr(by_block, n).sum(axis=0) for n in names}),
-            replace(by_block, **{n: self.of(getattr(by_block, n)) for n in names}),  # type: ignore[arg-type]
-        )
+    def _totals(self, by_block: Floats, weighting: Weighting) -> Floats:
+        if isinstance(weighting, Resamples):
+            return np.tensordot(weighting.draws, by_block[self._weights > 0], axes=1)
+        return by_block.sum(axis=0)
 
-    def percentile(self, replicates: Floats) -> Interval:
-        return intervals.percentile(replicates, self.resamples.stretch, "block-bootstrap")
+    def unit_means(self, value: RowValue) -> Floats:
+        return self._means(self._add_up(lambda part: _block_sums(part, value(part)), value))
 
-    def of_mean(self, sums: Floats) -> tuple[float, Interval]:
-        mean = float(sums.sum() / self.weights.sum())
-        means = ratio(sums, self.weights)[self._filled]
-        return mean, intervals.bootstrap_t(means, mean, self.resamples)
+    def sums(self, statistic: Statistic, weighting: Weighting) -> Floats:
+        return self._totals(self._by_block(statistic), weighting)
+
+    def confusion_under(self, weighting: Weighting) -> Confusion:
+        by_block: Confusion = self._by_block(Predictions.confusion_under)
+        return by_block.map(lambda sums: self._totals(sums, weighting))
+
+    @cached_property
+    def collapsed(self) -> Predictions:
+        size = self.form.classes + 1
+
+        def count_cells(part: Predictions) -> Floats:
+            answers = part.truth if part.predicted is None else part.predicted
+            return part.weighting.sum_by(part.truth * size + answers, size**2)
+
+        cells = self._add_up(count_cells)
+        truth, answers = np.divmod(np.flatnonzero(cells), size)
+        predicted = None if self.form.predicted is None else answers
+        rows = self.form.take(np.zeros_like(truth))
+        return replace(rows, truth=truth, predicted=predicted, weights=cells[cells > 0])
+
+    def answering(self, constant: float) -> "BlockSample":
+        def guessing(load: Callable[[], Predictions]) -> Callable[[], Predictions]:
+            return lambda: load().answering(constant)
+
+        return replace(self, loaders=[guessing(load) for load in self.loaders])
+
+    def _sorted(self, value: RowValue, classes: Bools | None = None) -> SortedValues:
+        """Sort the values of all rows, or of those whose class is marked."""
+
+        def of_part(part: Predictions) -> tuple[Floats, Floats | None]:
+            kept = slice(None) if classes is None else classes[part.truth]
+            return value(part)[kept], None if part.weights is None else part.weights[kept]
+
+        count = self.rows if classes is None else int(self.class_rows[classes].sum())
+        weighted = self.form.weights is not None
+        return SortedValues(map(of_part, self.parts()), count, weighted=weighted)
+
+    @cached_property
+    def _median_and_terms(self) -> tuple[float, Floats]:
+        """The blocks' moment terms, of the values and then of their ranks. All share two sorts."""
+        truths, answers = self._sorted(lambda p: p.truth), self._sorted(lambda p: p.answers)
+        median = truths.median
+
+        def of_part(part: Predictions) -> Floats:
+            ranks = truths.share_below(part.truth), answers.share_below(part.answers)
+            terms = chain(
+                moment_terms(part.truth, part.answers, median, median),
+                islice(moment_terms(*ranks, 0.5, 0.5), 5),  # ranks have no errors
+            )
+            return np.stack([_block_sums(part, each) for each in terms])
+
+        return median, self._means(self._add_up(of_part))
+
+    @property
+    def median(self) -> float:
+        return self._median_and_terms[0]
+
+    def moments(self, weighting: Weighting, *, of_ranks: bool) -> Moments:
+        terms = self._median_and_terms[1]
+        return Moments.of(map(weighting.mean, terms[7:] if of_ranks else terms[:7]), _ROUNDING)
+
+    @property
+    def scored_classes(self) -> list[int]:
+        return [label for label in super().scored_classes if label in self._sketches]
+
+    @cached_property
+    def _sketches(self) -> dict[int, Sketch]:
+        return {label: self._sketch(label) for label in self.ranked_classes}
+
+    def ranking(self, label: int) -> Sketch:
+        return self._sketches[label]
+
+    @cached_property
+    def balanced(self) -> "BlockSample":
+        twin = copy(self)
+        twin._sketches = {label: each.balanced for label, each in self._sketches.items()}
+        return twin
+
+    def _sketch(self, label: int) -> Sketch:
+        """Sort one class's scores, and keep all that is wanted of them before the next's."""
+        is_own = np.arange(self.form.classes) == label
+
+        def scores(part: Predictions) -> Floats:
+            return part.class_scores[:, label]
+
+        exact = LongRanking(self._sorted(scores, is_own), self._sorted(scores, ~is_own))
+        sketch = Sketch(exact, self.objectives)
+        totals = self.collapsed.weighting.sum_by(self.collapsed.truth, self.form.classes)
+        # Only Hand and Till's AUC balances the classes, and two classes do not have it.
+        is_multiclass = self.form.task.positive is None
+        plain, balanced = np.zeros((2, BLOCKS, 2 * len(sketch.coarse)))
+        outranked = np.zeros(self.form.classes)
+        for part in self.parts():
+            keys, size = sketch.buckets(part.truth == label, scores(part))
+            plain += _weighting_of(part).sum_by(keys, size)
+            if is_multiclass:
+                balance = 1 / totals[part.truth]
+                balanced += _weighting_of(part).sum_by(keys, size, balance)
+                above = 1 - exact.positives.share_below(scores(part))
+                outranked += part.weighting.sum_by(part.truth, len(totals), above * balance)
+
+        def counts(by_block: Floats) -> Iterator[ThresholdCounts]:
+            for weighting in (self.weighting, self.resamples):
+                yield ThresholdCounts.of_buckets(self._totals(by_block, weighting))
+
+        sketch.bootstrap(*counts(plain))
+        if is_multiclass:
+            sketch.balanced = copy(sketch)
+            sketch.balanced.areas = {roc_auc: outranked[(totals > 0) & ~is_own].mean()}
+            sketch.balanced.bootstrap(*counts(balanced))
+        return sketch
 
 
-def moments(x: Floats, y: Floats, by: ByBlock) -> Floats:
-    """Of values that are already near zero, so that their squares lose no digits."""
-    return by.sums(np.ones(len(x)), x, y, x * x, y * y, x * y, (x - y) ** 2)
-
-
-def _spreads(sums: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    _, x, y, xx, yy, xy, misses = np.moveaxis(sums / sums[..., :1], -1, 0)
-    # A constant series must have no spread at all, not the rounding error of its mean.
-    a, b = (np.where(s - m**2 > 1e-11 * s, s - m**2, 0) for s, m in ((xx, x), (yy, y)))
-    return a, b, xy - x * y, misses
-
-
-def r2_of(sums: Floats) -> Floats:
-    spread, _, _, misses = _spreads(sums)
-    return 1 - ratio(misses, spread)
-
-
-def correlation_of(sums: Floats) -> Floats:
-    a, b, together, _ = _spreads(sums)
-    return np.clip(ratio(together, np.sqrt(a) * np.sqrt(b)), -1, 1)
+def _weighting_of(part: Predictions) -> Weighting:
+    assert part.groups is not None
+    return _ByBlock(part.weights, blocks=part.groups)

@@ -7,11 +7,15 @@ import numpy as np
 
 from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, counted
+from steelyard.core.messages import Phrase, counted, option
 
 _CONVENTIONAL_POSITIVES = ("1", "true", "yes", "是", "y", "positive", "pos", "阳性")
-_ROUNDING_A_CLASS, _MOST_ROUNDING = 0.005, 0.05
-_MOST_WEIGHT = 1e50  # sums of weights are raised to the fourth power
+# A probability that is rounded to two decimals is off by this much at most.
+_ROUNDING_A_CLASS = 0.005
+# With many classes the allowance stops here, or it would let a missing column pass.
+_MOST_ROUNDING = 0.05
+# Sums of weights are raised to the fourth power, and must not overflow.
+_MOST_WEIGHT = 1e50
 
 
 def has_convention(classes: Sequence[str]) -> bool:
@@ -19,7 +23,7 @@ def has_convention(classes: Sequence[str]) -> bool:
 
 
 def default_positive(classes: Sequence[str], rows: Ints) -> int:
-    """Of two classes: a conventional one, else the rarer."""
+    """Return the place of the positive of two classes: a conventional one, else the rarer."""
     folded = [label.casefold() for label in classes]
     conventional = (folded.index(word) for word in _CONVENTIONAL_POSITIVES if word in folded)
     return next(conventional, 0 if rows[0] < rows[1] else 1)
@@ -63,9 +67,11 @@ class Place:
         return values
 
     def probabilities(self, values: Floats) -> Floats:
-        """One column, or one for each class. Rounding to two decimals is allowed for."""
+        """Check one column, or one for each class. Rounding to two decimals is allowed for."""
         table = self.finite(values).reshape(len(values), -1)
-        raw = Phrase("For raw scores, use --score.", "如果是原始得分，请使用 --score。")
+        raw = Phrase(
+            f"For raw scores, use {option('score')}.", f"如果是原始得分，请使用 {option('score')}。"
+        )
         outside = ((table < 0) | (table > 1 + 1e-6)).any(axis=1)
         self.refuse(outside, Phrase("is not between 0 and 1", "不在 0 到 1 之间"), raw)
         if table.shape[1] > 1:

@@ -7,30 +7,31 @@ from dataclasses import dataclass
 import numpy as np
 
 from steelyard.core.arrays import Floats
-from steelyard.core.messages import Phrase
-from steelyard.core.tasks import Scope
+from steelyard.core.messages import Phrase, option
+from steelyard.core.tasks import Classification, Scope
 from steelyard.core.values import Estimate, Undefined
 from steelyard.metrics import intervals, ranking
+from steelyard.metrics.association import Moments
 from steelyard.metrics.intervals import Interval
 from steelyard.metrics.labels import Confusion
-from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.ranking import Ranking, ThresholdCounts
-from steelyard.metrics.weighting import Weighting, Z, mean_where_defined
+from steelyard.metrics.predictions import Predictions, RowValue, Sample
+from steelyard.metrics.weighting import Z, mean_where_defined
 
-# "ordered" is a multi-class task whose classes lie on a scale.
-
+# With errors in fewer groups, resamples so often miss them all that the interval is too narrow.
 _FEWEST_ERRING_GROUPS = 3
 
 _ONE_CLASS = Phrase("the rows hold only one class", "这些行只有一个类别")
 _NO_LABELS = Phrase(
-    "there are scores but no predicted labels; give --pred or --threshold",
-    "只有得分而没有预测的类别；请给出 --pred 或 --threshold",
+    f"there are scores but no predicted labels; give {option('pred')} or {option('threshold')}",
+    f"只有得分而没有预测的类别；请给出 {option('pred')} 或 {option('threshold')}",
 )
 _NO_SCORES = Phrase(
-    "hard labels do not rank the rows; give --score or --proba",
-    "仅凭类别无法给各行排序；请给出 --score 或 --proba",
+    f"hard labels do not rank the rows; give {option('score')} or {option('proba')}",
+    f"仅凭类别无法给各行排序；请给出 {option('score')} 或 {option('proba')}",
 )
-_NO_PROBABILITIES = Phrase("it needs probabilities; give --proba", "需要概率；请给出 --proba")
+_NO_PROBABILITIES = Phrase(
+    f"it needs probabilities; give {option('proba')}", f"需要概率；请给出 {option('proba')}"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,36 +57,50 @@ class Metric(Measure, ABC):
     allowance: float = 1
 
     @abstractmethod
-    def measure(self, rows: Predictions) -> float:
-        """NaN where it is undefined."""
+    def measure(self, rows: Sample) -> float:
+        """Return the metric's value, or NaN where it is undefined."""
 
     @abstractmethod
-    def replicates(self, rows: Predictions) -> Floats:
-        """The figure under each of the rows' resamples."""
-
-    @abstractmethod
-    def interval(self, rows: Predictions, value: float) -> Interval: ...
+    def replicates(self, rows: Sample) -> Floats:
+        """Return the value under each of the rows' resamples."""
 
     def lacks(self, rows: Predictions) -> Phrase | None:
-        """What it needs that these predictions do not have."""
+        """Return what it needs that these predictions do not have."""
         return _NO_LABELS if rows.predicted is None else None
 
     @property
     def sign(self) -> int:
         return 1 if self.higher_is_better else -1
 
-    def estimate(self, rows: Predictions) -> Estimate | Undefined:
-        if reason := self.lacks(rows):
+    def estimate(self, rows: Sample) -> Estimate | Undefined:
+        if reason := self.lacks(rows.form):
             return Undefined(reason)
         value = self.measure(rows)
         if not np.isfinite(value):
             return Undefined(self.undefined_when)
         return self.interval(rows, value).around(value, self.bounds)
 
+    def interval(self, rows: Sample, value: float) -> Interval:
+        """Return the interval that suits the metric or, where rows are not held, the blocks'."""
+        if isinstance(rows, Predictions):
+            return self._interval_of_rows(rows, value)
+        if value > 1 - 1e-12:
+            # With no miss in any resample, it is the rarest class that limits what is known.
+            rarest = rows.class_rows[rows.class_rows > 0].min(initial=len(rows))
+            by_group = rows.group_count if isinstance(rows.form.task, Classification) else None
+            return intervals.wilson(1, by_group or rarest)
+        widened = value + self.allowance * (self.replicates(rows) - value)
+        return intervals.of_blocks(widened, rows.resamples)
 
-def _flawless(rows: Predictions) -> Interval:
+    def _interval_of_rows(self, rows: Predictions, value: float) -> Interval:
+        if value > 1 - 1e-12:
+            return _flawless(rows)
+        return intervals.percentile(self.replicates(rows), rows.resamples.stretch)
+
+
+def _flawless(rows: Sample) -> Interval:
     """No resample of flawless rows has a flaw, so this bounds the share of rows that might."""
-    return intervals.wilson(1, rows.resamples.units)
+    return intervals.wilson(1, rows.resamples.units if isinstance(rows, Predictions) else len(rows))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,58 +109,57 @@ class LabelMetric(Metric):
     # For a plain proportion: the number of rows that it is a share of.
     share_of: Callable[[Confusion], float | None] | None = None
 
-    def measure(self, rows: Predictions) -> float:
+    def measure(self, rows: Sample) -> float:
         return float(self.formula(rows.confusion))
 
-    def replicates(self, rows: Predictions) -> Floats:
+    def replicates(self, rows: Sample) -> Floats:
         return self.formula(rows.confusion_under(rows.resamples))
 
-    def interval(self, rows: Predictions, value: float) -> Interval:
-        if rows.is_plain and self.share_of and (total := self.share_of(rows.confusion)):
+    def interval(self, rows: Sample, value: float) -> Interval:
+        if rows.form.is_plain and self.share_of and (total := self.share_of(rows.confusion)):
             return intervals.wilson(value, total)
+        return super().interval(rows, value)
+
+    def _interval_of_rows(self, rows: Predictions, value: float) -> Interval:
         stretch = 1 if rows.is_plain else rows.resamples.stretch
         found = intervals.percentile(self.formula(rows.resampled_confusion), stretch)
         # The prior is of single rows: it lacks the weight of a whole group, or of a second class.
-        erring = (
-            0 if rows.groups is None else len(np.unique(rows.groups[rows.truth != rows.answers]))
+        few_erring = rows.groups is not None and (
+            len(np.unique(rows.groups[rows.truth != rows.answers])) < _FEWEST_ERRING_GROUPS
         )
-        if (rows.groups is not None and erring < _FEWEST_ERRING_GROUPS) or found.low > 1 - 1e-12:
+        if few_erring or found.low > 1 - 1e-12:
             return found._replace(low=min(found.low, value - 1 + _flawless(rows).low))
         return found
 
 
 @dataclass(frozen=True, kw_only=True)
 class RankingMetric(Metric):
-    """With several classes: the mean, over those that occur, of each against the rest."""
+    """With several classes it is the mean, over those that occur, of each against the rest."""
 
-    formula: Callable[[ThresholdCounts], Floats]
+    formula: ranking.Area
     # Whether each class's rows are weighted to count equally, as in Hand and Till's AUC.
     balanced: bool = False
 
     def lacks(self, rows: Predictions) -> Phrase | None:
         return None if rows.is_ranked else _NO_SCORES
 
-    def measure(self, rows: Predictions) -> float:
+    def measure(self, rows: Sample) -> float:
         rows = rows.balanced if self.balanced else rows
-        by_class = [self.formula(each.counts) for each in rows.scored_rankings]
-        return float(mean_where_defined(np.array(by_class)))
+        areas = [rows.ranking(label).area(self.formula) for label in rows.scored_classes]
+        return float(mean_where_defined(np.array(areas)))
 
-    def replicates(self, rows: Predictions) -> Floats:
+    def replicates(self, rows: Sample) -> Floats:
         rows = rows.balanced if self.balanced else rows
+        rankings = map(rows.ranking, rows.scored_classes)
+        areas = [each.replicates(self.formula, rows.resamples) for each in rankings]
+        return mean_where_defined(np.stack(areas, -1))
 
-        def of_class(ranked: Ranking) -> Floats:
-            # The resamples use fewer thresholds; what that costs the point value is added back.
-            lost = self.formula(ranked.counts) - self.formula(ranked.counts.take(ranked.coarse))
-            return self.formula(ranked.resampled(rows.resamples)) + lost
-
-        return mean_where_defined(np.stack([of_class(each) for each in rows.scored_rankings], -1))
-
-    def interval(self, rows: Predictions, value: float) -> Interval:
+    def _interval_of_rows(self, rows: Predictions, value: float) -> Interval:
         replicates = intervals.defined(self.replicates(rows))
         if 0 < value < 1 and intervals.spread(replicates) > 1e-12:
             return self.from_replicates(value, replicates, rows.resamples.stretch)
         # Every resample of a perfect ranking is perfect too.
-        rarer = sum(each.rarer_class_rows for each in rows.scored_rankings)
+        rarer = sum(rows.ranking(label).rarer_class_rows for label in rows.scored_classes)
         return intervals.wilson(value, min(rarer or len(rows), rows.resamples.units))
 
     def from_replicates(self, value: float, replicates: Floats, stretch: float) -> Interval:
@@ -156,10 +170,10 @@ class RankingMetric(Metric):
 class AreaUnderRoc(RankingMetric):
     on_logit_scale: bool = True
 
-    def interval(self, rows: Predictions, value: float) -> Interval:
-        if rows.positive is None or not rows.is_plain:
-            return super().interval(rows, value)
-        counts = rows.ranking(rows.positive).counts
+    def _interval_of_rows(self, rows: Predictions, value: float) -> Interval:
+        if rows.task.positive is None or not rows.is_plain:
+            return super()._interval_of_rows(rows, value)
+        counts = rows.ranking(rows.task.positive).counts
         error = ranking.delong_variance(counts) ** 0.5
         if not (0 < value < 1 and error > 0):
             return intervals.newcombe(value, counts.hits[-1], counts.false_alarms[-1])
@@ -187,7 +201,7 @@ class WidestGap(RankingMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class LossMetric(Metric):
-    loss: Callable[[Predictions], Floats]
+    loss: RowValue
     power: float = 1
     of_probabilities: bool = False
     higher_is_better: bool = False
@@ -198,33 +212,29 @@ class LossMetric(Metric):
             return _NO_PROBABILITIES if rows.proba is None else None
         return super().lacks(rows)
 
-    def measure(self, rows: Predictions) -> float:
-        return float(rows.weighting.mean(self.loss(rows)) ** self.power)
+    def measure(self, rows: Sample) -> float:
+        return float(rows.weighting.mean(rows.unit_means(self.loss)) ** self.power)
 
-    def replicates(self, rows: Predictions) -> Floats:
-        return rows.resamples.mean(self.loss(rows)) ** self.power
+    def replicates(self, rows: Sample) -> Floats:
+        return rows.resamples.mean(rows.unit_means(self.loss)) ** self.power
 
-    def interval(self, rows: Predictions, value: float) -> Interval:
-        if value < 1e-12 and rows.classes:
+    def interval(self, rows: Sample, value: float) -> Interval:
+        if value < 1e-12 and isinstance(rows.form.task, Classification):
             # Any row that might be a miss is taken to cost 1.
             return Interval(0, 1 - _flawless(rows).low, "wilson")
-        centre = value ** (1 / self.power)
-        low, high, method = intervals.bootstrap_t(self.loss(rows), centre, rows.resamples)
+        losses, centre = rows.unit_means(self.loss), value ** (1 / self.power)
+        low, high, method = intervals.bootstrap_t(losses, centre, rows.resamples)
         return Interval(max(low, 0) ** self.power, max(high, 0) ** self.power, method)
 
 
 @dataclass(frozen=True, kw_only=True)
 class AssociationMetric(Metric):
-    formula: Callable[[Floats, Floats, Weighting], Floats]
+    formula: Callable[[Moments], Floats]
+    of_ranks: bool = False
     bounds: tuple[float, float] = (-1, 1)
 
-    def measure(self, rows: Predictions) -> float:
-        return float(self.formula(*rows.numbers, rows.weighting))
+    def measure(self, rows: Sample) -> float:
+        return float(self.formula(rows.moments(rows.weighting, of_ranks=self.of_ranks)))
 
-    def replicates(self, rows: Predictions) -> Floats:
-        return self.formula(*rows.numbers, rows.resamples)
-
-    def interval(self, rows: Predictions, value: float) -> Interval:
-        if value > 1 - 1e-12:
-            return _flawless(rows)
-        return intervals.percentile(self.replicates(rows), rows.resamples.stretch)
+    def replicates(self, rows: Sample) -> Floats:
+        return self.formula(rows.moments(rows.resamples, of_ranks=self.of_ranks))

@@ -9,6 +9,7 @@ import numpy as np
 from steelyard.core.arrays import Targets
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase
+from steelyard.core.tasks import Regression
 from steelyard.core.values import Estimate, Undefined
 from steelyard.metrics import arraylike, ranking
 from steelyard.metrics.arraylike import ArrayLike, as_arrays, as_numbers, number_labels
@@ -40,7 +41,7 @@ def _rows(
     probabilities = isinstance(metric, LossMetric) and metric.of_probabilities
     if isinstance(metric, LabelMetric):
         rows = arraylike.of_labels(truth, prediction, positive, labels)
-        if metric.scopes == {"ordered"} and rows.scale is None:
+        if metric.scopes == {"ordered"} and rows.task.scale is None:
             raise arraylike.needs_order()
     elif probabilities or isinstance(metric, RankingMetric):
         rows = arraylike.of_scores(truth, prediction, positive, labels, probabilities=probabilities)
@@ -48,7 +49,9 @@ def _rows(
         truth, prediction = as_arrays(truth=truth, prediction=prediction)
         if truth.ndim > 1 or prediction.ndim > 1:
             raise InputError(Phrase("Expected one number for each row.", "每一行应当只有一个数。"))
-        rows = Predictions(as_numbers("truth", truth), as_numbers("prediction", prediction))
+        rows = Predictions(
+            Regression(), as_numbers("truth", truth), as_numbers("prediction", prediction)
+        )
     return rows if weights is None else replace(rows, weights=_weights(rows.truth, weights))
 
 
@@ -161,7 +164,7 @@ def curves(truth: ArrayLike, prediction: ArrayLike, **options: Any) -> Curves:
     """The ROC and precision-recall curves of two classes, at each distinct score from the top."""
     rows = _rows(METRICS["roc_auc"], truth, prediction, **options)
     require_one_of("the number of classes", str(rows.classes), ["2"])
-    [ranked] = rows.scored_rankings
+    [ranked] = map(rows.ranking, rows.scored_classes)
     thresholds = np.unique(ranked.scores)[::-1]
     counts: ranking.ThresholdCounts = ranked.at(thresholds)
     return Curves(thresholds, counts.recall, counts.precision, counts.false_alarm_rate)

@@ -16,7 +16,7 @@ class Interval(NamedTuple):
     method: str
 
     def around(self, value: float, bounds: tuple[float, float]) -> Estimate:
-        """Within the metric's range, and never to one side of the value itself."""
+        """Return the estimate. Its ends stay within the bounds, and on each side of the value."""
         low, high = max(self.low, bounds[0]), min(self.high, bounds[1])
         return Estimate(float(value), float(min(low, value)), float(max(high, value)), self.method)
 
@@ -32,13 +32,13 @@ def normal(value: float, error: float, method: str) -> Interval:
 
 
 def on_logit_scale(value: float, error: float, method: str) -> Interval:
-    """A normal interval that leans away from 0 and 1, as the estimate's distribution does."""
+    """Return a normal interval that leans away from 0 and 1, as the estimates do."""
     half = Z * error / (value * (1 - value))
     return Interval(float(expit(logit(value) - half)), float(expit(logit(value) + half)), method)
 
 
 def newcombe(area: float, positives: float, negatives: float) -> Interval:
-    """The score interval for an AUC (Newcombe 2006), which keeps its width at 0 and 1."""
+    """Return the score interval for an AUC (Newcombe 2006), which keeps its width at 0 and 1."""
     from scipy.optimize import brentq
 
     def excess(true: float) -> float:
@@ -68,8 +68,12 @@ def percentile(replicates: Floats, stretch: float = 1, method: str = "bootstrap"
     return Interval(middle - stretch * (middle - low), middle + stretch * (high - middle), method)
 
 
+def of_blocks(replicates: Floats, resamples: Resamples) -> Interval:
+    return percentile(replicates, resamples.stretch, "block-bootstrap")
+
+
 def bootstrap_t(losses: Floats, centre: float, resamples: Resamples) -> Interval:
-    """For a mean of skewed losses, where the percentile interval falls short on the right."""
+    """Return the interval of a mean. Percentiles would fall short where losses are skewed."""
     excess, size = resamples.by_block(losses - centre), resamples.by_block()
     error = np.sqrt((excess**2).sum()) / size.sum()
     total = resamples.of_blocks

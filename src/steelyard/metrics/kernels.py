@@ -7,11 +7,12 @@ from numba import njit
 
 from steelyard.core.arrays import Bools, Floats, Ints, Targets
 
+# The table of this many labels squared takes 512 kB, so it stays in the processor's cache.
 _SMALL_LABELS = 256
 
 
 def ranking_areas(is_positive: Bools, scores: Floats) -> tuple[float, float, float]:
-    """ROC AUC, average precision and KS: split by class, sort the values, merge once."""
+    """Return ROC AUC, average precision and KS: split by class, sort the values, merge once."""
     with ThreadPoolExecutor(2) as pool:
         positives, negatives = pool.map(
             lambda own: _sorted(is_positive, scores, own), (True, False)
@@ -61,7 +62,7 @@ def _merge(positives: Floats, negatives: Floats) -> tuple[float, float, float]:
 
 
 def count_small_labels(truth: Targets, guess: Targets) -> Ints | None:
-    """The confusion matrix of integer labels from 0 to 255, or None if there are others."""
+    """Return the confusion matrix of integer labels from 0 to 255, or None if there are others."""
     half = len(truth) // 2
     with ThreadPoolExecutor(2) as pool:
         parts = pool.map(lambda at: _count_pairs(truth[at], guess[at]), np.s_[:half, half:])

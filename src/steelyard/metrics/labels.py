@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from steelyard.core.arrays import Floats, Ints
+from steelyard.core.tasks import Task
 from steelyard.metrics.ranking import ThresholdCounts
 from steelyard.metrics.weighting import Weighting, mean_where_defined, ratio
 
@@ -26,15 +28,8 @@ class Confusion:
     distances: Floats | None = None
 
     @classmethod
-    def count(
-        cls,
-        truth: Ints,
-        guess: Ints,
-        classes: int,
-        weighting: Weighting,
-        positive: int | None = None,
-        scale: Floats | None = None,
-    ) -> "Confusion":
+    def count(cls, task: Task, truth: Ints, guess: Ints, weighting: Weighting) -> "Confusion":
+        classes, scale = len(task.classes), task.scale
         hits, distances = np.where(truth == guess, truth, classes), None
         if scale is not None:
             gaps, all_rows = np.abs(scale[truth] - scale[guess]), np.zeros_like(truth)
@@ -43,14 +38,14 @@ class Confusion:
             weighting.sum_by(hits, classes + 1)[..., :classes],
             weighting.sum_by(truth, classes),
             weighting.sum_by(guess, classes + 1)[..., :classes],
-            positive,
+            task.positive,
             scale,
             distances,
         )
 
     @classmethod
     def at_thresholds(cls, counts: ThresholdCounts) -> "Confusion":
-        """Two classes' confusion at each threshold."""
+        """Return two classes' confusion at each threshold."""
         hits, false_alarms = counts.hits, counts.false_alarms
         misses, rejections = hits[..., -1:] - hits, false_alarms[..., -1:] - false_alarms
         return cls(
@@ -60,22 +55,24 @@ class Confusion:
             positive=1,
         )
 
+    def map(self, function: Callable[..., Floats], *others: "Confusion") -> "Confusion":
+        """Apply a function to each of the sums, together with the same sum of any others."""
+        sums: dict[str, Any] = {
+            name: function(*(getattr(each, name) for each in (self, *others)))
+            for name in ("correct", "actual", "predicted", "distances")
+            if getattr(self, name) is not None
+        }
+        return replace(self, **sums)
+
     def __add__(self, other: "Confusion") -> "Confusion":
-        distances = self.distances
-        return replace(
-            self,
-            correct=self.correct + other.correct,
-            actual=self.actual + other.actual,
-            predicted=self.predicted + other.predicted,
-            distances=None if distances is None else distances + other.distances,  # type: ignore[operator]
-        )
+        return self.map(np.add, other)
 
     @property
     def total(self) -> Floats:
         return self.actual.sum(axis=-1)
 
     def distance_by_chance(self, power: int) -> Floats:
-        """The summed distance if the predictions were shuffled."""
+        """Return the summed distance if the predictions were shuffled."""
         assert self.scale is not None, "the classes have no order"
         gaps = np.abs(self.scale[:, None] - self.scale) ** power
         from_each = np.einsum("...i,ij->...j", self.actual, gaps)
@@ -100,7 +97,7 @@ def class_f(confusion: Confusion, beta: float = 1) -> Floats:
 
 
 def macro(by_class: ByClass, confusion: Confusion) -> Floats:
-    """The mean over classes that occur or are predicted; an undefined share counts as 0."""
+    """Return the mean over classes that occur or are predicted; an undefined share counts as 0."""
     seen = confusion.actual + confusion.predicted > 0
     return mean_where_defined(np.where(seen, np.nan_to_num(by_class(confusion)), np.nan))
 
@@ -110,7 +107,7 @@ def weighted(by_class: ByClass, confusion: Confusion) -> Floats:
 
 
 def headline(by_class: ByClass, confusion: Confusion) -> Floats:
-    """The positive class's figure, or the macro average when there are more classes."""
+    """Return the positive class's figure, or the macro average when there are more classes."""
     if confusion.positive is None:
         return macro(by_class, confusion)
     return by_class(confusion)[..., confusion.positive]
@@ -119,7 +116,7 @@ def headline(by_class: ByClass, confusion: Confusion) -> Floats:
 def confusion_cells(
     truth: Ints, guess: Ints, classes: int, weights: Floats | None = None
 ) -> tuple[Ints, Ints, Floats]:
-    """The true class, predicted class and weight of each cell that is not empty."""
+    """Return the true class, predicted class and weight of each cell that is not empty."""
     counts = Weighting(weights).sum_by(truth * (classes + 1) + guess, 0)
     cells = np.flatnonzero(counts)
     return cells // (classes + 1), cells % (classes + 1), counts[cells]

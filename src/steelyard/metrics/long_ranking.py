@@ -5,22 +5,30 @@ those only the few that a table or a chart could name are kept.
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
-from steelyard.core.arrays import Bools, Floats
-from steelyard.metrics.ranking import Ranking, ThresholdCounts
+from steelyard.core.arrays import Floats
+from steelyard.metrics import ranking
+from steelyard.metrics.ranking import (
+    TOP_SHARES,
+    TWENTIETHS,
+    Area,
+    Objective,
+    Ranking,
+    ThresholdCounts,
+)
+from steelyard.metrics.weighting import Resamples
 
-# Gives each threshold's merit from the hits and false alarms there, and the totals of both.
-Merit: TypeAlias = Callable[[Floats, Floats, float, float], Floats]
+# The scores that are counted at once. An array of them takes 4 MB.
+_STRETCH = 500_000
+# The thresholds of each class that a sketch keeps: far more than the 150 points of a chart.
+_KEPT = 4000
 
-_STRETCH, _KEPT = 500_000, 4000
 
-
-class Ordered:
+class SortedValues:
     """Values in rising order. Weights are the imaginary part, so that one sort in place does."""
 
     def __init__(
@@ -47,23 +55,21 @@ class Ordered:
         return self._weight_of_first(self.places(thresholds))
 
     def share_below(self, values: Floats) -> Floats:
-        """A tie counts as half."""
+        """Return the share of the weight below each value. A tie counts as half."""
         order, shares = np.argsort(values), np.empty(len(values))
         rising = values[order]  # searching is far quicker in this order
         shares[order] = self.below(rising) + self.below(_just_above(rising))
         return shares / (2 * self.total)
 
-    def quantiles(self, shares: Floats) -> Floats:
-        """The least value with at least that share of the weight at or below it."""
-        wanted = np.asarray(shares) * self.total
-        places = (
-            np.ceil(wanted) - 1
-            if self._through is None
-            else [bisect_left(self._through, w) for w in wanted]
-        )
-        return self.values[np.clip(places, 0, len(self.values) - 1).astype(np.int64)]
+    @property
+    def median(self) -> float:
+        """The least value with at least half of the weight at or below it."""
+        if self._through is None:
+            return self.values[(len(self.values) - 1) // 2]
+        return self.values[bisect_left(self._through, self.total / 2)]
 
     def distinct(self) -> Iterator[Floats]:
+        """Yield the distinct values, a stretch at a time."""
         start = 0
         while start < len(self.values):
             stretch = np.unique(self.values[start : start + _STRETCH])
@@ -77,23 +83,22 @@ def _just_above(values: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class LongRanking:
-    positives: Ordered
-    negatives: Ordered
+    positives: SortedValues
+    negatives: SortedValues
 
     def at(self, rising: Floats) -> tuple[Floats, Floats]:
+        """Return the hits and the false alarms at each threshold."""
         p, n = self.positives, self.negatives
         return p.total - p.below(rising), n.total - n.below(rising)
 
-    def areas(self, merits: Sequence[Merit]) -> tuple[dict[str, float], list[float]]:
-        """ROC AUC, average precision and KS; and thresholds among which are each merit's best."""
+    def areas(self, objectives: Sequence[Objective]) -> tuple[dict[Area, float], list[float]]:
+        """Return the three areas, and some thresholds that include each objective's best."""
         p, n = self.positives.total, self.negatives.total
         ordered = precisions = widest = 0.0
         best = []
         for scores in self.positives.distinct():
-            (hits, alarms), (hits_above, alarms_above) = (
-                self.at(scores),
-                self.at(_just_above(scores)),
-            )
+            hits, alarms = self.at(scores)
+            hits_above, alarms_above = self.at(_just_above(scores))
             own = hits - hits_above
             ordered += float((own * (n - (alarms + alarms_above) / 2)).sum())
             precisions += float((own * hits / (hits + alarms)).sum())
@@ -101,14 +106,14 @@ class LongRanking:
                 np.abs(hits / p - alarms / n), np.abs(hits_above / p - alarms_above / n)
             )
             widest = max(widest, float(gaps.max()))
-            # Of equal merits the highest threshold is the one that is named.
-            for merit in (gaps, *(each(hits, alarms, p, n) for each in merits)):
-                best.append(float(scores[::-1][merit[::-1].argmax()]))
-        areas = {"roc_auc": ordered / (p * n), "average_precision": precisions / p, "ks": widest}
-        return areas, best
+            # Of equally good thresholds the highest is the one that is named.
+            for values in (gaps, *(each(hits, alarms, p, n) for each in objectives)):
+                best.append(float(scores[::-1][values[::-1].argmax()]))
+        formulas = ranking.roc_auc, ranking.average_precision, ranking.ks
+        return dict(zip(formulas, (ordered / (p * n), precisions / p, widest), strict=True)), best
 
     def top_scores(self, shares: Floats) -> Floats:
-        """For each share, the highest score that flags at least so much of the weight."""
+        """Return, for each share, the highest score that flags at least so much of the weight."""
         wanted = shares * (self.positives.total + self.negatives.total)
         found = []
         for side in (self.positives, self.negatives):
@@ -121,20 +126,43 @@ class LongRanking:
             found.append(np.where(np.add(*self.at(scores)) >= wanted, scores, -np.inf))
         return np.maximum(found[0], found[1])
 
-    def sketch(self, named: Floats) -> Ranking:
-        """A short ranking with this one's counts at the named thresholds, and at enough more."""
-        sides = (self.positives.values, self.negatives.values)
-        spread = [side[np.linspace(0, len(side) - 1, _KEPT).astype(np.int64)] for side in sides]
-        named = named[np.isfinite(named)]
-        # With the next score above each, rows that tie at a threshold stay apart from the rest.
-        nexts = [
-            o.values[o.places(t).clip(max=len(o.values) - 1)]
-            for o in (self.positives, self.negatives)
-            for t in (named, _just_above(named))
-        ]
-        rising = np.unique(np.concatenate([*spread, *nexts]))
-        counts = ThresholdCounts(*(each[::-1] for each in self.at(rising)))
+
+class Sketch(Ranking):
+    """A few weighted rows that stand for a long ranking.
+
+    Its areas are the long ranking's, and so are its counts at every threshold that a table names.
+    """
+
+    balanced: "Sketch"  # the same, with the areas that it has when every class counts equally
+
+    def __init__(self, exact: LongRanking, objectives: Sequence[Objective]) -> None:
+        self.areas, best = exact.areas(objectives)
+        self._twentieths = exact.top_scores(1 - TWENTIETHS)
+        named = np.r_[best, TWENTIETHS, self._twentieths, exact.top_scores(TOP_SHARES[:-1])]
+        named, kept = named[np.isfinite(named)], []
+        for side in (exact.positives, exact.negatives):
+            last = len(side.values) - 1
+            kept.append(side.values[np.linspace(0, last, _KEPT).astype(np.int64)])
+            # With the next score above each, rows that tie at a threshold stay apart from the rest.
+            kept += [
+                side.values[side.places(t).clip(max=last)] for t in (named, _just_above(named))
+            ]
+        rising = np.unique(np.concatenate(kept))
+        counts = ThresholdCounts(*(each[::-1] for each in exact.at(rising)))
         weights = np.r_[counts.positives, counts.negatives]
-        is_positive: Bools = np.arange(len(weights)) < len(rising)
-        scores, kept = np.tile(rising[::-1], 2), weights > 0
-        return Ranking(is_positive[kept], scores[kept], weights[kept])
+        is_positive = np.arange(len(weights)) < len(rising)
+        scores, used = np.tile(rising[::-1], 2), weights > 0
+        super().__init__(is_positive[used], scores[used], weights[used])
+
+    def bootstrap(self, coarse: ThresholdCounts, drawn: ThresholdCounts) -> None:
+        """Keep each area's replicates, which take far less room than the resamples' counts."""
+        self._replicates = {each: self._corrected(each, coarse, drawn) for each in self.areas}
+
+    def area(self, formula: Area) -> Floats:
+        return np.asarray(self.areas[formula])
+
+    def replicates(self, formula: Area, resamples: Resamples) -> Floats:
+        return self._replicates[formula]
+
+    def twentieths(self) -> Floats:
+        return self._twentieths

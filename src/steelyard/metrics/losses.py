@@ -18,9 +18,9 @@ def log_loss(rows: Predictions) -> Floats:
 
 
 def brier(rows: Predictions) -> Floats:
-    """Summed over the classes, but by convention over the positive alone when there are two."""
-    if rows.positive is not None:
-        return (rows.probabilities[:, rows.positive] - (rows.truth == rows.positive)) ** 2
+    """Sum the squares over the classes or, by convention, take the positive's alone of two."""
+    if (positive := rows.task.positive) is not None:
+        return (rows.probabilities[:, positive] - (rows.truth == positive)) ** 2
     right = _true_class_probability(rows)
     return (rows.probabilities**2).sum(axis=1) - right**2 + (1 - right) ** 2
 

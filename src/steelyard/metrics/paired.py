@@ -14,7 +14,9 @@ from steelyard.metrics.intervals import Interval
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.weighting import Z, stretch_for
 
+# The customary level, which matches the 95% intervals.
 SIGNIFICANCE = 0.05
+# The customary chance of detecting a real difference when a study is sized.
 _POWER = 0.8
 
 
@@ -28,7 +30,7 @@ class Difference:
     p: float
 
     def rows_to_tell(self, rows: int, comparisons: int) -> float:
-        """Enough to detect a difference of this size four times in five."""
+        """Return the rows needed to detect a difference of this size four times in five."""
         errors = ndtri(1 - SIGNIFICANCE / comparisons / 2) + ndtri(_POWER)
         return rows * (errors * self.error / self.value) ** 2 if self.value else np.inf
 
@@ -39,10 +41,10 @@ def difference(metric: Metric, a: Predictions, b: Predictions) -> Difference:
         return _mcnemar(value, a, b)
     # With two classes, it is the rarer one's few rows that make the spread itself unsure.
     units = a.resamples.units
-    if a.positive is not None:
+    if a.task.positive is not None:
         units = max(min(units, int(np.bincount(a.truth, minlength=2).min())), 2)
-    if a.is_plain and metric.name == "roc_auc" and a.positive is not None:
-        spread = error = _delong_error(a, b, a.positive)
+    if a.is_plain and metric.name == "roc_auc" and a.task.positive is not None:
+        spread = error = _delong_error(a, b, a.task.positive)
         method, p = "delong", 2 * ndtr(-abs(value) / (error or 1))
     else:
         spread, method = metric.allowance * paired_error(metric, a, b), "paired-bootstrap"
@@ -66,7 +68,7 @@ def _units_that_differ(a: Predictions, b: Predictions) -> int:
 
 
 def _from_own_intervals(metric: Metric, a: Predictions, b: Predictions, value: float) -> Interval:
-    """As if the two were independent (Zou and Donner 2008)."""
+    """Combine the two intervals as if they were independent (Zou and Donner 2008)."""
     first, second = metric.estimate(a), metric.estimate(b)
     assert isinstance(first, Estimate)
     assert isinstance(second, Estimate)
@@ -80,7 +82,7 @@ def paired_error(metric: Metric, a: Predictions, b: Predictions) -> float:
 
 
 def _mcnemar(value: float, a: Predictions, b: Predictions) -> Difference:
-    """The exact test on the rows where just one is right, with Agresti and Min's interval."""
+    """Test the rows where just one is right, exactly. The interval is Agresti and Min's."""
     right_a, right_b = a.answers == a.truth, b.answers == b.truth
     only_a, only_b = int((right_a & ~right_b).sum()), int((right_b & ~right_a).sum())
     p = min(1.0, 2 * float(bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
@@ -97,7 +99,7 @@ def _delong_error(a: Predictions, b: Predictions, positive: int) -> float:
 
 
 def holm(p: Sequence[float]) -> Floats:
-    """P-values that hold the chance of any false claim among them to the stated level."""
+    """Adjust p-values so that the chance of any false claim among them is the stated level."""
     order = np.argsort(p)
     adjusted = np.empty(len(p))
     adjusted[order] = np.maximum.accumulate(np.take(p, order) * np.arange(len(p), 0, -1))

@@ -1,30 +1,123 @@
 """The truth beside a model's answers: what every metric is measured on."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.tasks import Task
+from steelyard.metrics.association import Moments, moment_terms, rank_moments
 from steelyard.metrics.labels import Confusion, confusion_cells
 from steelyard.metrics.ranking import Ranking
 from steelyard.metrics.weighting import RESAMPLES, Resamples, Weighting, ratio
 
+# Each cell takes 8 kB of draws. Past 40 MB of them, the rows are resampled instead.
 _MOST_CELLS_DRAWN = 5000
+
+# Gives a number for each row, such as its loss.
+RowValue: TypeAlias = Callable[["Predictions"], Floats]
+# Gives sums over the rows, made with `Weighting.sum_by`, so that those of two parts add up.
+Statistic: TypeAlias = Callable[["Predictions", Weighting], Floats]
+
+
+class Sample(ABC):
+    """The rows to measure, held whole (`Predictions`) or read part by part (`BlockSample`).
+
+    A bootstrap draws units: rows of the first, blocks of the second. Where a method takes a
+    weighting, the sample's `weighting` gives the value and its `resamples` give the replicates.
+    """
+
+    @property
+    @abstractmethod
+    def form(self) -> "Predictions":
+        """Rows that show the task, and which kinds of answer there are."""
+
+    @property
+    @abstractmethod
+    def weighting(self) -> Weighting: ...
+
+    @property
+    @abstractmethod
+    def resamples(self) -> Resamples: ...
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def parts(self) -> Iterator["Predictions"]: ...
+
+    @abstractmethod
+    def unit_means(self, value: RowValue) -> Floats: ...
+
+    @abstractmethod
+    def sums(self, statistic: Statistic, weighting: Weighting) -> Floats: ...
+
+    @abstractmethod
+    def confusion_under(self, weighting: Weighting) -> Confusion: ...
+
+    @abstractmethod
+    def moments(self, weighting: Weighting, *, of_ranks: bool) -> Moments: ...
+
+    @abstractmethod
+    def ranking(self, label: int) -> Ranking:
+        """Return one class's ranking against the rest."""
+
+    @property
+    @abstractmethod
+    def balanced(self) -> "Sample":
+        """The same rows, weighted so that every class counts equally in their rankings."""
+
+    @property
+    @abstractmethod
+    def collapsed(self) -> "Predictions":
+        """Rows with the same confusion matrix. Those of one cell may be pooled into one."""
+
+    @property
+    @abstractmethod
+    def median(self) -> float:
+        """The weighted median of the truth."""
+
+    @abstractmethod
+    def answering(self, constant: float) -> "Sample":
+        """Return the same rows, each with this answer."""
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        return self.confusion_under(self.weighting)
+
+    @cached_property
+    def class_rows(self) -> Ints:
+        return np.sum([part.task.class_rows(part.truth) for part in self.parts()], axis=0)
+
+    @property
+    def group_count(self) -> int | None:
+        return None if self.form.groups is None else self.resamples.units
+
+    @property
+    def ranked_classes(self) -> list[int]:
+        """The classes that have scores, and rows both inside and outside them."""
+        mixed = (self.class_rows > 0) & (self.class_rows < len(self))
+        return np.flatnonzero(mixed & self.form.is_ranked).tolist()
+
+    @property
+    def scored_classes(self) -> Sequence[int]:
+        """The classes that a ranking metric is averaged over."""
+        positive = self.form.task.positive
+        return range(self.form.classes) if positive is None else [positive]
 
 
 @dataclass(frozen=True, eq=False)
-class Predictions:
-    """Classes are numbered as the columns of `proba` and `scores`. A regression has none."""
+class Predictions(Sample):
+    """Rows held in memory. Classes are numbered as the columns of `proba` and `scores`."""
 
+    task: Task
     truth: Targets
     predicted: Targets | None
     proba: Floats | None = None
-    classes: int = 0
-    positive: int | None = None  # binary only
-    scale: Floats | None = None  # the number that each ordered class stands for
     scores: Floats | None = None  # raw; where there are none, probabilities rank the rows
     weights: Floats | None = None
     groups: Ints | None = None  # rows that are resampled together
@@ -35,11 +128,23 @@ class Predictions:
     def of(
         cls, task: Task, truth: Targets, predicted: Targets | None, proba: Floats | None, seed: int
     ) -> "Predictions":
-        classes = len(task.classes)
-        return cls(truth, predicted, proba, classes, task.positive, task.scale, seed=seed)
+        return cls(task, truth, predicted, proba, seed=seed)
+
+    @property
+    def arrays(self) -> dict[str, Any]:
+        """The fields that have a value for each row, by name."""
+        names = ("truth", "predicted", "proba", "scores", "weights", "groups")
+        return {name: each for name in names if (each := getattr(self, name)) is not None}
+
+    def take(self, rows: Ints) -> "Predictions":
+        return replace(self, **{name: each[rows] for name, each in self.arrays.items()})
 
     def __len__(self) -> int:
         return len(self.truth)
+
+    @property
+    def classes(self) -> int:
+        return len(self.task.classes)
 
     @property
     def answers(self) -> Targets:
@@ -62,9 +167,9 @@ class Predictions:
     @property
     def numbers(self) -> tuple[Floats, Floats]:
         """The truth and the prediction as quantities."""
-        if self.scale is None:
+        if (scale := self.task.scale) is None:
             return self.truth, self.answers
-        return self.scale[self.truth], self.scale[self.answers]
+        return scale[self.truth], scale[self.answers]
 
     @property
     def is_plain(self) -> bool:
@@ -72,8 +177,10 @@ class Predictions:
         return self.weights is None and self.groups is None
 
     @property
-    def group_count(self) -> int | None:
-        return None if self.groups is None else self.resamples.units
+    def form(self) -> "Predictions":
+        return self
+
+    collapsed = form
 
     @property
     def weighting(self) -> Weighting:
@@ -84,36 +191,48 @@ class Predictions:
         """The same for any predictions of the same rows, which is what pairs a comparison."""
         return Resamples.draw(len(self), self.seed, self.weights, self.groups)
 
+    def parts(self) -> Iterator["Predictions"]:
+        yield self
+
+    def unit_means(self, value: RowValue) -> Floats:
+        return value(self)
+
+    def sums(self, statistic: Statistic, weighting: Weighting) -> Floats:
+        return statistic(self, weighting)
+
+    def confusion_under(self, weighting: Weighting) -> Confusion:
+        return Confusion.count(self.task, self.truth, self.answers, weighting)
+
+    def moments(self, weighting: Weighting, *, of_ranks: bool) -> Moments:
+        truth, predicted = self.numbers
+        if of_ranks:
+            return rank_moments(truth, predicted, weighting)
+        terms = moment_terms(truth, predicted, truth.mean(), predicted.mean())
+        return Moments.of(map(weighting.mean, terms))
+
     def ranking(self, label: int) -> Ranking:
-        """One class against the rest."""
         if label not in self._rankings:
             own = np.ascontiguousarray(self.class_scores[:, label])
             self._rankings[label] = Ranking(self.truth == label, own, self.weights)
         return self._rankings[label]
 
-    @property
-    def scored_rankings(self) -> list[Ranking]:
-        labels = range(self.classes) if self.positive is None else [self.positive]
-        return [self.ranking(label) for label in labels]
-
     @cached_property
     def balanced(self) -> "Predictions":
-        """The same rows, weighted so that every class counts equally."""
         each = ratio(np.ones(1), self.weighting.sum_by(self.truth, self.classes), 0)[self.truth]
         return replace(self, weights=each if self.weights is None else each * self.weights)
 
+    @property
+    def median(self) -> float:
+        return np.quantile(self.truth, 0.5, weights=self.weights, method="inverted_cdf")
+
+    def answering(self, constant: float) -> "Predictions":
+        return replace(self, predicted=np.full(len(self), constant))
+
     def with_positive(self, label: int) -> "Predictions":
-        """For one class's ranking metrics. What has been sorted and drawn is shared."""
-        alone = replace(self, positive=label)
+        """Return the rows for one class's ranking metrics, sharing what is sorted and drawn."""
+        alone = replace(self, task=replace(self.task, positive=label))
         alone.__dict__.update(_rankings=self._rankings, resamples=self.resamples)
         return alone
-
-    def confusion_under(self, weighting: Weighting) -> Confusion:
-        return self._count(self.truth, self.answers, weighting)
-
-    @cached_property
-    def confusion(self) -> Confusion:
-        return self.confusion_under(self.weighting)
 
     @cached_property
     def resampled_confusion(self) -> Confusion:
@@ -122,30 +241,22 @@ class Predictions:
         Two rows' worth of prior, half right and half wrong (Jeffreys' prior for two classes),
         keeps the interval of a perfect score from collapsing.
         """
-        rng = np.random.default_rng(self.seed)
-        present = np.flatnonzero(self.confusion.actual) if self.positive is None else np.arange(2)
+        rng, task = np.random.default_rng(self.seed), self.task
+        present = np.flatnonzero(self.confusion.actual) if task.positive is None else np.arange(2)
         neighbours = np.r_[present[1:], present[-2:][0]]
         row = float(self.confusion.total) / len(self)
         shapes = np.full(2 * len(present), 1 / len(present))
-        prior = self._count(
-            np.r_[present, present], np.r_[present, neighbours], _drawn(shapes, row, rng)
+        prior = Confusion.count(
+            task, np.r_[present, present], np.r_[present, neighbours], _drawn(shapes, row, rng)
         )
         truth, guess, counts = confusion_cells(self.truth, self.answers, self.classes)
         if not self.is_plain or len(counts) > _MOST_CELLS_DRAWN:
             return self.confusion_under(self.resamples) + prior
-        return self._count(truth, guess, _drawn(counts, 1, rng)) + prior
-
-    def _count(self, truth: Ints, guess: Ints, weighting: Weighting) -> Confusion:
-        return Confusion.count(truth, guess, self.classes, weighting, self.positive, self.scale)
-
-    def take(self, rows: Ints) -> "Predictions":
-        names = ("truth", "predicted", "proba", "scores", "weights", "groups")
-        by_row: dict[str, Any] = {name: getattr(self, name) for name in names}
-        return replace(self, **{n: each[rows] for n, each in by_row.items() if each is not None})
+        return Confusion.count(task, truth, guess, _drawn(counts, 1, rng)) + prior
 
 
 def _drawn(counts: Floats, size: float, rng: np.random.Generator) -> Resamples:
-    """The sum of a cell's exponential row weights is one gamma draw."""
+    """Draw the weight of each cell. The sum of its rows' exponential weights is one gamma draw."""
     draws = rng.gamma(counts, size, (RESAMPLES, len(counts)))
     return Resamples(blocks=np.arange(len(counts)), draws=draws, units=len(counts))
 
@@ -157,9 +268,9 @@ class RandomLabels(Predictions):
     shares: Floats
 
     def confusion_under(self, weighting: Weighting) -> Confusion:
-        actual = weighting.sum_by(self.truth, self.classes)
+        actual, task = weighting.sum_by(self.truth, self.classes), self.task
         predicted = np.multiply.outer(actual.sum(axis=-1), self.shares)
-        blind = Confusion(actual * self.shares, actual, predicted, self.positive, self.scale)
-        if self.scale is None:
+        blind = Confusion(actual * self.shares, actual, predicted, task.positive, task.scale)
+        if task.scale is None:
             return blind
         return replace(blind, distances=np.stack([blind.distance_by_chance(n) for n in (1, 2)], -1))

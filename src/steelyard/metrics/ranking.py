@@ -1,14 +1,24 @@
 """ROC, precision-recall, KS, gains and thresholds, all from one sorted pass of counts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
-from steelyard.core.arrays import Bools, Floats
+from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.metrics.weighting import Resamples, ratio
 
+# More thresholds follow a curve more closely, and each is counted in every resample.
 _MOST_BUCKETS_RESAMPLED = 400
+# The shares of the rows in the table of gains, and the steps in the table of thresholds.
+TOP_SHARES = np.array([0.01, 0.05, *np.arange(1, 11) / 10])
+TWENTIETHS = np.arange(19, 0, -1) / 20
+
+Area: TypeAlias = Callable[["ThresholdCounts"], Floats]
+# Scores each threshold from the hits and false alarms there, and the totals of both.
+Objective: TypeAlias = Callable[[Floats, Floats, float, float], Floats]
 
 
 @dataclass(frozen=True)
@@ -18,9 +28,14 @@ class ThresholdCounts:
     hits: Floats
     false_alarms: Floats
 
+    @classmethod
+    def of_buckets(cls, sums: Floats) -> "ThresholdCounts":
+        """Count from the weight that has each key of `Ranking.buckets`."""
+        return cls(sums[..., 1::2].cumsum(axis=-1), sums[..., ::2].cumsum(axis=-1))
+
     @property
     def positives(self) -> Floats:
-        """Those that each threshold is the first to admit."""
+        """The positives that each threshold is the first to admit."""
         return np.diff(self.hits, prepend=0)
 
     @property
@@ -62,7 +77,7 @@ class _Sorted:
         return self.from_here_up[below]
 
     def share_below(self, scores: Floats) -> Floats:
-        """A tie counts as half. Weights are not used."""
+        """Return the unweighted share of the rows below each score. A tie counts as half."""
         below, through = self.scores.searchsorted(scores), self.scores.searchsorted(scores, "right")
         return (below + through) / (2 * len(self.scores))
 
@@ -89,7 +104,7 @@ class Ranking:
 
     @cached_property
     def thresholds(self) -> Floats:
-        """Those at which a curve turns. Within a run of negatives none does."""
+        """The thresholds at which a curve turns. Within a run of negatives none does."""
         positives, negatives = self._positives.scores, self._negatives.scores
         just_above = np.searchsorted(negatives, positives, "right")
         ends_of_runs = negatives[just_above[just_above < len(negatives)]]
@@ -100,8 +115,15 @@ class Ranking:
     def counts(self) -> ThresholdCounts:
         return self.at(self.thresholds)
 
+    def area(self, formula: Area) -> Floats:
+        return formula(self.counts)
+
+    def twentieths(self) -> Floats:
+        """Return the scores that flag each twentieth of the rows."""
+        return np.quantile(self.scores, TWENTIETHS, method="higher")
+
     def midway_below(self, threshold: float) -> float:
-        """An equivalent threshold that leaves the same margin on both sides."""
+        """Return an equivalent threshold that leaves the same margin on both sides."""
         lower = self.scores[self.scores < threshold]
         return (threshold + float(lower.max())) / 2 if len(lower) else threshold
 
@@ -117,18 +139,25 @@ class Ranking:
         places = np.searchsorted(travelled, np.linspace(0, 4, _MOST_BUCKETS_RESAMPLED))
         return np.union1d(places.clip(max=count - 1), [count - 1])
 
-    def resampled(self, resamples: Resamples) -> ThresholdCounts:
-        """The counts at the coarse thresholds under every resample, with no further sorting."""
+    def buckets(self, is_positive: Bools, scores: Floats) -> tuple[Ints, int]:
+        """Return (keys, size). A row's key tells its class and its first coarse threshold."""
+        rising = self.thresholds[self.coarse][::-1]
+        bucket = len(rising) - np.searchsorted(rising, scores, "right")
+        return 2 * bucket + is_positive, 2 * len(rising)
+
+    def replicates(self, formula: Area, resamples: Resamples) -> Floats:
+        """Return the area under every resample, with no further sorting."""
         if self._resampled is None or self._resampled[0] is not resamples:
-            rising = self.thresholds[self.coarse][::-1]
-            bucket = len(rising) - np.searchsorted(rising, self.scores, "right")
-            sums = resamples.sum_by(2 * bucket + self.is_positive, 2 * len(rising))
-            counts = ThresholdCounts(sums[:, 1::2].cumsum(axis=1), sums[:, ::2].cumsum(axis=1))
-            self._resampled = resamples, counts
-        return self._resampled[1]
+            sums = resamples.sum_by(*self.buckets(self.is_positive, self.scores))
+            self._resampled = resamples, ThresholdCounts.of_buckets(sums)
+        return self._corrected(formula, self.counts.take(self.coarse), self._resampled[1])
+
+    def _corrected(self, formula: Area, coarse: ThresholdCounts, drawn: ThresholdCounts) -> Floats:
+        """The resamples use fewer thresholds; what that costs the point value is added back."""
+        return formula(drawn) + (self.area(formula) - formula(coarse))
 
     def placements(self) -> tuple[Floats, Floats]:
-        """For each positive and each negative, the share of its pairs that are in order."""
+        """Return, for each positive and each negative, the share of its pairs that are in order."""
         return (
             self._negatives.share_below(self.scores[self.is_positive]),
             1 - self._positives.share_below(self.scores[~self.is_positive]),
@@ -136,29 +165,29 @@ class Ranking:
 
 
 def roc_auc(counts: ThresholdCounts) -> Floats:
-    """The share of (positive, negative) pairs in the right order; a tie counts as half."""
+    """Return the share of (positive, negative) pairs in the right order; a tie counts as half."""
     ordered = (counts.negatives * (counts.hits - counts.positives / 2)).sum(axis=-1)
     return ratio(ordered, counts.hits[..., -1] * counts.false_alarms[..., -1])
 
 
 def average_precision(counts: ThresholdCounts) -> Floats:
-    """The step sum under the precision-recall curve. Trapezoids would flatter it."""
+    """Return the step sum under the precision-recall curve. Trapezoids would flatter it."""
     return ratio((counts.positives * counts.precision).sum(axis=-1), counts.hits[..., -1])
 
 
 def ks(counts: ThresholdCounts) -> Floats:
-    """The widest gap between the two classes' score distributions."""
+    """Return the widest gap between the two classes' score distributions."""
     return np.abs(counts.recall - counts.false_alarm_rate).max(axis=-1)
 
 
 def gains(counts: ThresholdCounts, shares: Floats) -> Floats:
-    """The share of all positives among the top shares of rows. Tied rows count pro rata."""
+    """Return the share of all positives among the top shares of rows. Tied rows count pro rata."""
     flagged = counts.hits + counts.false_alarms
     return np.interp(shares, np.r_[0, flagged / flagged[-1]], np.r_[0, counts.recall])
 
 
 def delong_variance(counts: ThresholdCounts) -> float:
-    """The variance of the AUC (DeLong et al. 1988), from each row's share of right pairs."""
+    """Return the AUC's variance (DeLong et al. 1988), from each row's share of right pairs."""
     positives, negatives = counts.hits[-1], counts.false_alarms[-1]
     if min(positives, negatives) < 2:
         return 0.0

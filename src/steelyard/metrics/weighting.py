@@ -13,8 +13,11 @@ from scipy.special import stdtrit
 
 from steelyard.core.arrays import Floats, Ints
 
+# This many leave 25 resamples beyond each end of an interval. More would cost time.
 RESAMPLES = 1000
+# The normal quantile of a 95% interval.
 Z = 1.959963984540054
+# The draws of this many blocks take 16 MB, and every sum is multiplied by them.
 _MOST_BLOCKS = 2000
 
 
@@ -23,14 +26,14 @@ class Weighting:
     weights: Floats | None = None
 
     def sum_by(self, keys: Ints, size: int, values: Floats | None = None) -> Floats:
-        """The weighted sum of the values, or of 1, for each of `size` keys."""
+        """Return the weighted sum of the values, or of 1, for each of `size` keys."""
         return np.bincount(keys, self._times(values), size).astype(np.float64)
 
     def mean(self, values: Floats) -> Floats:
         return np.asarray(np.average(values, weights=self.weights))
 
     def select(self, rows: Ints) -> "Weighting":
-        """For entries that each belong to one of the rows."""
+        """Return the weighting of entries that each belong to one of these rows."""
         return replace(self, weights=None if self.weights is None else self.weights[rows])
 
     def _times(self, values: Floats | None) -> Floats | None:
@@ -53,11 +56,7 @@ class Resamples(Weighting):
 
     @classmethod
     def draw(
-        cls,
-        rows: int,
-        seed: int,
-        weights: Floats | None = None,
-        groups: Ints | None = None,
+        cls, rows: int, seed: int, weights: Floats | None = None, groups: Ints | None = None
     ) -> "Resamples":
         blocks = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
         units = int(blocks.max()) + 1
@@ -109,11 +108,11 @@ def stretch_for(units: int) -> float:
 
 
 def ratio(top: Floats, bottom: Floats, otherwise: float = np.nan) -> Floats:
-    """top / bottom, and `otherwise` where the bottom is zero."""
+    """Return top / bottom, and `otherwise` where the bottom is zero."""
     result = np.full(np.broadcast(top, bottom).shape, otherwise, dtype=np.float64)
     return np.divide(top, bottom, out=result, where=np.not_equal(bottom, 0))
 
 
 def mean_where_defined(values: Floats) -> Floats:
-    """The mean along the last axis, passing over NaN."""
+    """Return the mean along the last axis, passing over NaN."""
     return ratio(np.nansum(values, axis=-1), np.sum(~np.isnan(values), axis=-1))

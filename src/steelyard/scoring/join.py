@@ -13,7 +13,7 @@ from steelyard.schema.labels import as_labels, places_in
 
 
 def match_by_id(left: Table, right: Table, name: str) -> tuple[Ints, list[Finding]]:
-    """For each row on the left, its row on the right or -1."""
+    """Return each left row's place on the right, or -1, and findings on the unmatched ids."""
     ours, theirs = _ids(left, name), _ids(right, name)
     matched = places_in(theirs, ours)
     if (matched < 0).all():

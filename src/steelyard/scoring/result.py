@@ -1,4 +1,4 @@
-"""The result of `compare`."""
+"""The results of `score` and `compare`."""
 
 from steelyard.core.findings import Finding
 from steelyard.core.values import TaskName, Value

@@ -73,7 +73,7 @@ REGRESSION: list[Metric] = [
             "两组数值接近直线关系的程度；1 为完全成直线。",
         ),
         scopes=_NUMBERS,
-        formula=association.pearson,
+        formula=association.correlation,
         undefined_when=_CONSTANT,
     ),
     AssociationMetric(
@@ -84,7 +84,8 @@ REGRESSION: list[Metric] = [
             "两组数值给出的排序的吻合程度；1 为完全一致。",
         ),
         scopes=_NUMBERS,
-        formula=association.spearman,
+        formula=association.correlation,
+        of_ranks=True,
         undefined_when=_CONSTANT,
     ),
     AssociationMetric(

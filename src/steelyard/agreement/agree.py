@@ -1,0 +1,87 @@
+"""`agree`: measure the ratings, check them, and settle on a label for each item."""
+
+import numpy as np
+import polars as pl
+
+from steelyard.agreement import breakdown, checks
+from steelyard.agreement.inputs import RatingTable
+from steelyard.agreement.result import AgreeSummary, DisputedItem
+from steelyard.evaluation.mistakes import excerpt
+from steelyard.io.cells import as_text, nameless
+from steelyard.io.table import free_names
+from steelyard.metrics.raters import agreement, consensus
+from steelyard.schema.columns import ColumnReader
+
+# Enough items to show where the raters' guidelines fail, and few enough to read.
+_DISPUTED = 15
+
+
+def measure_agreement(
+    reader: ColumnReader, table: RatingTable
+) -> tuple[AgreeSummary, dict[str, pl.DataFrame]]:
+    """Return the summary, and for each method of consensus a table of the items' labels."""
+    ratings = table.first
+    scores = breakdown.agreement_scores(ratings, categorical=table.categorical)
+    categories = breakdown.by_category(ratings, table.labels) if table.categorical else []
+    by_rater, offset = breakdown.by_rater(ratings, table.raters), breakdown.offset(ratings)
+    agreed = _consensus(table)
+    summary = AgreeSummary(
+        rows=len(reader.table),
+        items=len(table.items),
+        ratings=len(table.every.item),
+        level=ratings.level,
+        classes=table.labels if table.categorical else None,
+        metric="krippendorff_alpha",
+        metrics=scores,
+        fleiss_z=agreement.fleiss_z(ratings) if table.categorical else None,
+        offset=offset,
+        findings=[
+            *checks.kappa_paradox(scores, categories),
+            *checks.constant_offset(scores, offset, table.raters),
+            *checks.raters_apart(by_rater),
+            *checks.few_items(int((ratings.per_item > 1).sum())),
+            *checks.majority_ties(next(iter(agreed.values())).null_count()),
+            *reader.table.findings,
+            *reader.findings,
+        ],
+        source=reader.table.source,
+        raters=by_rater,
+        pair_metric=breakdown.pair_metric(ratings),
+        pairs=breakdown.rater_pairs(ratings, table.raters),
+        categories=categories,
+        disputed=_disputed(table),
+    )
+    [name] = free_names(["label"], table.context.columns)
+    return summary, {how: table.context.hstack([each.alias(name)]) for how, each in agreed.items()}
+
+
+def _consensus(table: RatingTable) -> dict[str, pl.Series]:
+    if not table.categorical:
+        return {"mean": pl.Series(table.first.item_mean(table.first.values))}
+    labels = pl.Series([*table.labels, None], dtype=pl.String)  # a tie, -1, takes the last
+    support = {
+        "majority": consensus.votes(table.first),
+        "dawid-skene": consensus.dawid_skene(table.every),
+    }
+    return {method: labels.gather(consensus.leaders(each)) for method, each in support.items()}
+
+
+def _disputed(table: RatingTable) -> list[DisputedItem]:
+    ratings = table.first
+    discord = ratings.item_mean(breakdown.disagreement(ratings)).round(12)
+    texts = [as_text(nameless(cells)) for cells in table.context]
+    # The wordiest column is the one most likely to say what the item is.
+    wordiest = max(texts, key=lambda cells: cells.str.len_bytes().sum())
+    found = []
+    for at in np.lexsort((-ratings.per_item, -discord))[:_DISPUTED]:
+        if discord[at] > 0:
+            labels, counts = np.unique(ratings.label[ratings.item == at], return_counts=True)
+            order = np.argsort(-counts if ratings.level == "nominal" else labels, kind="stable")
+            votes = {table.labels[labels[each]]: int(counts[each]) for each in order}
+            context = excerpt(wordiest, int(at))
+            found.append(
+                DisputedItem(
+                    table.items[at], votes, None if context == table.items[at] else context
+                )
+            )
+    return found

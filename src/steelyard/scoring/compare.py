@@ -1,0 +1,82 @@
+"""`compare`: read each model's column, and test the models in pairs."""
+
+from steelyard.audit import cautions
+from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.messages import Phrase, option
+from steelyard.evaluation.comparison import compare_pairs
+from steelyard.io.table import Table
+from steelyard.metrics.table import metrics_for
+from steelyard.scoring.batches import Batches
+from steelyard.scoring.columns import ModelColumns, PredictionTable
+from steelyard.scoring.config import TruthConfig
+from steelyard.scoring.result import CompareSummary, ModelScores
+from steelyard.scoring.truth import read_truth
+
+# The pairs grow with the square: this many models make 435 tests for each metric.
+_MOST_MODELS = 30
+
+
+def model_columns(
+    table: Table, pred: list[str], score: list[str], proba: list[str], allow_unknown: bool
+) -> dict[str, ModelColumns]:
+    """Return the models by name. Each has one column, and all are of one kind."""
+    given = [table.find(name) for name in (*pred, *score, *proba)]
+    if sum(map(bool, (pred, score, proba))) != 1 or not 2 <= len(set(given)) <= _MOST_MODELS:
+        raise InputError(
+            Phrase(
+                f"compare takes 2 to {_MOST_MODELS} different columns of one kind.",
+                f"compare 需要 2 到 {_MOST_MODELS} 个同一种类的不同列。",
+            ),
+            hint=Phrase(
+                f"Repeat one of {option('pred')}, {option('score')} and "
+                f"{option('proba')}, once for each model.",
+                f"请重复使用 {option('pred')}、{option('score')}、{option('proba')} 中的一种，"
+                "每个模型一次。",
+            ),
+        )
+    if pred:
+        return {name: ModelColumns(pred=name, allow_unknown=allow_unknown) for name in given}
+    return {
+        name: ModelColumns(score=[name]) if score else ModelColumns(proba=[name], by_name=False)
+        for name in given
+    }
+
+
+def compare_models(
+    table: PredictionTable, truth: TruthConfig, columns: dict[str, ModelColumns], wanted: list[str]
+) -> CompareSummary:
+    """The first of the `wanted` metrics decides which model is best."""
+    [batch] = Batches(table, read_truth(table, truth, list(columns.values())), truth)
+    models = {name: batch.predictions(each) for name, each in columns.items()}
+    task, first = batch.target.task, next(iter(models.values()))
+
+    metrics = metrics_for(task.scope, averages=True)
+    wanted = list(dict.fromkeys(wanted)) or [
+        task.default_metric(ranked=first.is_ranked, paired=True)
+    ]
+    for name in wanted:
+        require_one_of("metric", name, list(metrics))
+    comparisons = [each for name in wanted for each in compare_pairs(metrics[name], models)]
+    wins = [each.better for each in comparisons if each.metric == wanted[0]]
+
+    findings = []
+    for name, rows in models.items():
+        auc = metrics["roc_auc"].measure(rows) if rows.is_ranked else None
+        findings += cautions.reversed_scores(auc, name, task.positive_label)
+    findings += cautions.small_test(len(first)) + cautions.few_groups(first.group_count)
+    return CompareSummary(
+        task=task.name,
+        rows=len(table.truth.table),
+        scored_rows=len(first),
+        positive=task.positive_label,
+        classes=list(task.classes) or None,
+        metric=wanted[0],
+        best=next((name for name in models if wins.count(name) == len(models) - 1), None),
+        models=[
+            ModelScores(name, {each: metrics[each].estimate(rows) for each in wanted})
+            for name, rows in models.items()
+        ],
+        comparisons=comparisons,
+        findings=findings + table.findings,
+        source=table.truth.table.source,
+    )

@@ -1,0 +1,186 @@
+"""Reading a file that may be too long to hold."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.arrays import Ints
+from steelyard.core.keywords import ReadOptions
+from steelyard.core.messages import Phrase
+from steelyard.core.tasks import Classification
+from steelyard.core.values import Progress
+from steelyard.evaluation.mistakes import CELLS_SHOWN
+from steelyard.io.cells import as_text
+from steelyard.io.folders import joined_parts
+from steelyard.io.reader import Data, path_of, read_batches
+from steelyard.io.table import Table
+from steelyard.metrics.blocks import BLOCKS
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.labels import as_labels, places_in
+from steelyard.schema.target import MOST_CLASSES, Target, missing_target, too_many_labels
+from steelyard.scoring.batches import Batches, one_group
+from steelyard.scoring.columns import ModelColumns, PredictionTable
+from steelyard.scoring.config import ScoreConfig, TruthConfig
+from steelyard.scoring.truth import read_truth
+
+# Held rows get the closed-form and paired intervals, but their memory grows with the file.
+MOST_ROWS_HELD = 1_000_000
+# Larger batches spread the fixed cost of each over more rows, and take more memory.
+_BATCH_ROWS = 250_000
+# Enough rows to keep the labels' shares, and few enough to read at once.
+_MINIATURE_ROWS = 100_000
+# This allows ten spellings of each class. A column with more holds amounts, or is refused.
+_MOST_SPELLINGS = 10 * MOST_CLASSES
+
+
+def open_batches(
+    data: Data,
+    pred_file: Data,
+    id: str | None,
+    reading: ReadOptions,
+    config: ScoreConfig,
+    progress: Progress,
+) -> Batches:
+    """Read the table whole, unless it is a long file that can be read in batches."""
+    if pred_file is not None or id is not None or (path := path_of(data)) is None:
+        table = PredictionTable.open(data, pred_file, id, reading)
+    else:
+        read = partial(
+            read_batches, data, reading, expected=[config.truth.column], rows=_BATCH_ROWS
+        )
+        # Slices need all rows at once, and a pipe cannot be read again.
+        must_hold = bool(config.by) or not (path.is_file() or path.is_dir())
+        shown = partial(config.needed_columns, others=CELLS_SHOWN)
+        held = _whole_or_header(read(only=shown), must_hold=must_hold)
+        table = PredictionTable.of(ColumnReader(held, reading))
+        if held.is_batch:
+            needed = partial(read, only=config.needed_columns)
+            return LongBatches(table, needed, config.truth, config.model.found_in(held), progress)
+    model = config.model.found_in(table.answers.table)
+    return Batches(table, read_truth(table, config.truth, [model]), config.truth)
+
+
+def _whole_or_header(batches: Iterator[Table], *, must_hold: bool) -> Table:
+    """Return the whole table or, for a long one, a batch of one blank row."""
+    held, rows = [], 0
+    for table in batches:
+        held.append(table)
+        if (rows := rows + len(table)) > MOST_ROWS_HELD and not must_hold:
+            return replace(
+                table, cells=table.cells.clear(1), row_numbers=np.ones(1, np.int64), findings=()
+            )
+    return joined_parts(held)
+
+
+class LongBatches(Batches):
+    """The batches of a long file. Its `table` has only the header, and gathers the findings.
+
+    A first pass counts the labels. The `target` is then that of a miniature of the file, which has
+    each label about as often, so that the task and the classes are found just as for a short file.
+    """
+
+    is_long = True
+
+    def __init__(
+        self,
+        header: PredictionTable,
+        read: Callable[[], Iterator[Table]],
+        config: TruthConfig,
+        model: ModelColumns,
+        progress: Progress,
+    ) -> None:
+        self._read, self._progress, self._blocks = read, progress, dict[str, int]()
+        progress(Phrase("Counting the labels", "统计类别"), 0, 0)
+        reader = header.truth
+        names = [reader.table.find(config.column), *filter(None, [model.pred])]
+        counted = _count_labels(read(), names)
+        miniature = ColumnReader(_miniature(reader.table, names, counted), reader.options)
+        target = read_truth(PredictionTable.of(miniature), config, [model])
+        super().__init__(header, target, config)
+        reader.findings.extend(each for each in miniature.findings if each.code == "labels-merged")
+
+        self._spellings = counted[0]["label"]
+        self._classes = np.full(len(self._spellings) + 1, -1)  # of each spelling, and of a blank
+        if isinstance(target.task, Classification):
+            if len(self._spellings) >= _MOST_SPELLINGS:
+                raise too_many_labels(len(self._spellings))
+            labels = miniature.table.column(target.name).gather(target.rows)
+            self._classes[places_in(self._spellings, labels)] = target.values
+
+    def _labelled(self) -> Iterator[tuple[PredictionTable, Target]]:
+        name, unusable, examples = self.target.name, 0, pl.Series(dtype=pl.String)
+        for table in self._read():
+            self._progress(Phrase("Scoring", "评估"), self.rows_read + len(table), 0)
+            reader = self.table.truth.following(table)
+            if isinstance(self.target.task, Classification):
+                values = self._classes[places_in(self._spellings, as_text(table.column(name)))]
+                usable = values >= 0
+            else:
+                values = reader.read(reader.describe(name, "number")).to_numpy()
+                usable = ~np.isnan(values)
+            unusable += len(table) - int(usable.sum())
+            more = as_text(table.column(name).filter(~usable))
+            examples = pl.concat([examples, more]).unique(maintain_order=True).head(10)
+            target = replace(self.target, rows=np.flatnonzero(usable), values=values[usable])
+            yield PredictionTable.of(reader), target
+        if self.config.group is not None and len(self._blocks) == 1:
+            raise one_group(self.config.group)
+        missing = [missing_target(name, examples, unusable)] if unusable else []
+        self.table.truth.findings[:0] = [*table.findings, *missing]
+        self._progress(Phrase("Sorting", "排序"), 0, 0)
+
+    def _groups(self, reader: ColumnReader, name: str, rows: Ints) -> Ints:
+        """Return each row's block. The first groups get one each; later ones share them by hash."""
+        table, known = reader.table, self._blocks
+        name = table.find(name)
+        labels = as_labels(table.column(name).gather(rows))
+        blank = labels.is_null().to_numpy()
+        table.place(name, rows).refuse(blank, Phrase("names no group", "没有指明所属的组"))
+        if len(known) < BLOCKS:
+            for label in labels.unique(maintain_order=True).head(2 * BLOCKS):
+                if len(known) < BLOCKS:
+                    known.setdefault(label, len(known))
+        own = places_in(pl.Series(list(known)), labels)
+        return np.where(own >= 0, own, (labels.hash() % BLOCKS).cast(pl.Int64).to_numpy())
+
+
+def _count_labels(batches: Iterator[Table], names: list[str]) -> list[pl.DataFrame]:
+    """Return each column's spellings, with their rows and first row. Amounts are cut short."""
+    schema = {"label": pl.String, "rows": pl.Int64, "row": pl.Int64}
+    counted = [pl.DataFrame(schema=schema) for _ in names]
+    for table in batches:
+        for at, name in enumerate(names):
+            if len(counted[at]) < _MOST_SPELLINGS:
+                own = pl.DataFrame({"label": table.column(name), "row": table.row_numbers})
+                own = own.group_by("label").agg(rows=pl.len().cast(pl.Int64), row=pl.min("row"))
+                own = own.with_columns(label=as_text(own["label"])).drop_nulls()
+                both = pl.concat([counted[at], own]).group_by("label")
+                counted[at] = (
+                    both.agg(pl.sum("rows"), pl.min("row")).sort("row").head(_MOST_SPELLINGS)
+                )
+        if len(counted[0]) >= _MOST_SPELLINGS:
+            break
+    return counted
+
+
+def _miniature(header: Table, names: list[str], counted: list[pl.DataFrame]) -> Table:
+    """Return a short table of the truth's labels, and beside them any predicted ones."""
+    truth, *others = map(_scaled_down, counted)
+    cells = {names[0]: truth["label"]}
+    for name, labels in zip(names[1:], (each["label"] for each in others), strict=True):
+        if len(labels) > len(truth):
+            labels = labels.unique(maintain_order=True)
+        repeated = np.resize(labels.to_numpy(), len(truth)) if len(labels) else [""] * len(truth)
+        cells[name] = pl.Series(repeated, dtype=pl.String)
+    return replace(header, cells=pl.DataFrame(cells), row_numbers=truth["row"].to_numpy())
+
+
+def _scaled_down(counted: pl.DataFrame) -> pl.DataFrame:
+    """Repeat each label. A rare one keeps its count, and a commoner one stays the commoner."""
+    rows = counted["rows"].to_numpy()
+    scaled = np.maximum(rows * min(_MINIATURE_ROWS / max(rows.sum(), 1), 1), np.minimum(rows, 3))
+    commoner = counted["rows"].rank("dense").to_numpy() * (rows > 3) * (len(rows) <= 20)
+    return counted[np.repeat(np.arange(len(rows)), np.ceil(scaled).astype(np.int64) + commoner)]

@@ -1,0 +1,116 @@
+"""`score`: add each batch to one accumulator, and measure the sample that it gives."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+
+from steelyard.audit import cautions
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, option
+from steelyard.core.tasks import Binary, Regression
+from steelyard.evaluation.baseline import compare_with_guessing
+from steelyard.evaluation.classes import describe_classes
+from steelyard.evaluation.mistakes import sized_mistakes
+from steelyard.evaluation.residuals import describe_residuals
+from steelyard.evaluation.results import Slice
+from steelyard.evaluation.scores import estimate_all
+from steelyard.evaluation.thresholds import gains_table, threshold_table
+from steelyard.metrics.families import Metric
+from steelyard.metrics.predictions import Predictions, Sample
+from steelyard.metrics.ranking import Ranking
+from steelyard.scoring.accumulator import Accumulator, scratch_file
+from steelyard.scoring.batches import Batches
+from steelyard.scoring.config import ScoreConfig
+from steelyard.scoring.result import ScoreSummary
+from steelyard.scoring.slices import score_slices
+
+
+def score_batches(batches: Batches, config: ScoreConfig) -> ScoreSummary:
+    config = replace(config, model=config.model.found_in(batches.table.answers.table))
+    metrics, slices = config.metrics(batches.target.task), list[Slice]()
+    # Of a long file no other columns are read, so its mistakes are shown without their cells.
+    columns = [] if batches.is_long else batches.table.truth.table.cells.columns
+    shown = [name for name in columns if name not in (batches.target.name, *config.model.names)]
+
+    with scratch_file() if batches.is_long else nullcontext() as scratch:
+        gathered = Accumulator(scratch, config.truth.seed)
+        for batch in batches:
+            rows = batch.predictions(config.model, config.threshold)
+            gathered.add(rows, sized_mistakes(batch.table.truth.table, batch.target, rows, shown))
+            for name in config.by:  # with slices, there is only one batch
+                slices += score_slices(batch, rows, name, _headline(rows, metrics, config))
+        del batch, rows  # so that the last batch takes no room beside the sorted scores
+        return _summarize(batches, gathered, metrics, slices, config)
+
+
+def _headline(rows: Predictions, metrics: Mapping[str, Metric], config: ScoreConfig) -> Metric:
+    return metrics[config.metric or rows.task.default_metric(ranked=rows.predicted is None)]
+
+
+def _summarize(
+    batches: Batches,
+    gathered: Accumulator,
+    metrics: Mapping[str, Metric],
+    slices: list[Slice],
+    config: ScoreConfig,
+) -> ScoreSummary:
+    target, task, model = batches.target, batches.target.task, config.model
+    rows = gathered.sample([goal.objective for goal in config.goals])
+    ranked = _positive_ranking(rows, config)
+    headline, scores = (
+        _headline(rows.form, metrics, config),
+        estimate_all(rows, task.scope, metrics),
+    )
+    guessing = compare_with_guessing(rows, None, headline, scores, metrics)
+    auc = scores["roc_auc"].value if rows.form.is_ranked else None
+    at_a_half = isinstance(task, Binary) and model.proba and not model.pred
+    return ScoreSummary(
+        task=task.name,
+        rows=batches.rows_read,
+        scored_rows=len(rows),
+        positive=task.positive_label,
+        classes=list(task.classes) or None,
+        threshold=0.5 if config.threshold is None and at_a_half else config.threshold,
+        target=target.summarize_counts(batches.rows_read - len(rows), rows.class_rows),
+        metric=headline.name,
+        metrics=scores,
+        guessing=guessing,
+        findings=[
+            *cautions.against_guessing(headline, guessing),
+            *cautions.reversed_scores(
+                auc, [*model.score, *model.proba, ""][0], task.positive_label
+            ),
+            *cautions.small_test(len(rows)),
+            *cautions.rare_classes(target, rows.class_rows),
+            *cautions.few_groups(rows.group_count),
+            *([] if config.truth.order else cautions.ordered_classes(target)),
+            *batches.table.findings,
+        ],
+        source=batches.table.truth.table.source,
+        mistakes=gathered.mistakes,
+        detail=describe_residuals(rows)
+        if isinstance(task, Regression)
+        else describe_classes(rows, task.classes, beta=config.beta, mirrored=len(model.score) == 1),
+        beta=config.beta,
+        weight=config.truth.weight,
+        group=config.truth.group,
+        thresholds=threshold_table(ranked, probabilities=not model.score) if ranked else [],
+        gains=gains_table(ranked) if ranked else [],
+        best_thresholds=[goal.best(ranked) for goal in config.goals] if ranked else [],
+        slices=slices,
+    )
+
+
+def _positive_ranking(rows: Sample, config: ScoreConfig) -> Ranking | None:
+    positive = rows.form.task.positive
+    if positive is not None and positive in rows.ranked_classes:
+        return rows.ranking(positive)
+    if config.goals:
+        raise InputError(
+            Phrase(
+                "Choosing a threshold needs rows of two classes, and "
+                f"{option('score')} or {option('proba')}.",
+                f"选择阈值需要两个类别的行，以及 {option('score')} 或 {option('proba')}。",
+            )
+        )
+    return None

@@ -1,0 +1,171 @@
+"""The truth to score against: its task, its classes, and which of them is positive."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, listed, option, quoted
+from steelyard.core.tasks import Binary, Multiclass, Regression
+from steelyard.core.values import TaskName
+from steelyard.io.cells import tidy, with_a_value
+from steelyard.io.numbers import numbers_if_any
+from steelyard.metrics.arraylike import ordered_scale, refuse_unknown, scale_of
+from steelyard.metrics.checks import Place, has_convention
+from steelyard.schema.kinds import holds_numbers
+from steelyard.schema.labels import match_labels
+from steelyard.schema.target import (
+    MOST_CLASSES,
+    Target,
+    choose_positive,
+    read_labels,
+    refuse_positive,
+    too_many_labels,
+)
+from steelyard.scoring.columns import ModelColumns, PredictionTable, as_classes, named_class
+from steelyard.scoring.config import TruthConfig
+
+_NAME_THE_COLUMNS = Phrase(
+    "Each class needs a column named <class> or proba_<class>.",
+    "每个类别都需要一列，列名为 <类别> 或 proba_<类别>。",
+)
+
+
+def read_truth(
+    table: PredictionTable, config: TruthConfig, models: Sequence[ModelColumns]
+) -> Target:
+    """Read the truth. Its classes include those that only the answers show to exist."""
+    task, order = config.task, config.order
+    if task is None:
+        ranked = any(model.score or model.proba for model in models)
+        task = "multiclass" if ranked or order else _task_of_answers(table, config.column, models)
+    target = read_labels(table.truth, config.column, task)
+    target = target.take(np.flatnonzero(table.matched[target.rows] >= 0))
+    if not len(target.rows):
+        raise InputError(
+            Phrase("No row has both a truth and an answer.", "没有任何行同时具有真实值和预测。")
+        )
+    if isinstance(target.task, Regression):
+        refuse_positive(config.positive)
+        return target
+    if len(target.task.classes) > MOST_CLASSES:
+        raise too_many_labels(len(target.task.classes))
+
+    place = Place(table.truth.table.source.name, table.truth.table.row_numbers[target.rows])
+    columns = next((each for m in models for each in (m.proba, m.score) if len(each) > 1), ())
+    if order:
+        stated = as_classes(order)
+        target = _renumbered(target, stated, place)
+        target = replace(target, task=Multiclass(target.task.classes, scale=ordered_scale(stated)))
+    elif columns:
+        stated = as_classes([each.removeprefix("proba_") for each in columns])
+        target = _sorted(_renumbered(target, stated, place, _NAME_THE_COLUMNS))
+    else:
+        target = _with_predicted_classes(table, target, models, config.positive)
+    classes = target.task.classes
+    if len(classes) <= 2:
+        return replace(
+            target, task=Binary(classes, _positive_class(target, models, config.positive))
+        )
+    if task == "binary":
+        problem = Phrase(
+            f"{option('task', 'binary')} needs two classes, and there are {listed(classes)}.",
+            f"{option('task', 'binary')} 要求恰好两个类别，现有 {listed(classes)}。",
+        )
+        raise InputError(problem)
+    refuse_positive(config.positive)
+    return target
+
+
+def _task_of_answers(
+    table: PredictionTable, truth: str, models: Sequence[ModelColumns]
+) -> TaskName | None:
+    """Fractions predicted for a few whole numbers are a regression's answers."""
+    actual = with_a_value(tidy(table.truth.table.column(table.truth.table.find(truth))))
+    for name in (table.answers.table.find(model.pred or "") for model in models):
+        valued = with_a_value(tidy(table.answers.table.column(name)))
+        if not holds_numbers(valued) or (numbers_if_any(valued) % 1 == 0).all():
+            continue
+        if actual.n_unique() > 2 and holds_numbers(actual):
+            return "regression"
+        if not holds_numbers(actual) or (numbers_if_any(actual) % 1 == 0).all():
+            raise InputError(
+                Phrase(
+                    f"Column {quoted(name)} holds fractions, not classes.",
+                    f"{quoted(name)} 列是小数而不是类别。",
+                ),
+                hint=Phrase(
+                    f"Give it as {option('proba')} or {option('score')}, "
+                    f"or add {option('task', 'regression')}.",
+                    f"请改用 {option('proba')} 或 {option('score')}，"
+                    f"或加上 {option('task', 'regression')}。",
+                ),
+            )
+    return None
+
+
+def _renumbered(
+    target: Target, classes: list[str], place: Place, hint: Phrase | None = None
+) -> Target:
+    places = np.array(match_labels(target.task.classes, classes))
+    codes = places[target.values]
+    refuse_unknown(
+        place, codes < 0, target.task.classes[target.values[codes.argmin()]], classes, hint
+    )
+    # The truth's own spelling is the one to show.
+    spellings = dict(zip(places.tolist(), target.task.classes, strict=True))
+    names = [spellings.get(at, name) for at, name in enumerate(classes)]
+    return replace(target, task=Multiclass(tuple(names)), values=codes)
+
+
+def _sorted(target: Target) -> Target:
+    scale = scale_of(list(target.task.classes))
+    order = np.argsort(target.task.classes if scale is None else scale, kind="stable")
+    classes = tuple(target.task.classes[at] for at in order)
+    task = Multiclass(classes, scale=None if scale is None else scale[order])
+    return replace(target, task=task, values=np.argsort(order)[target.values])
+
+
+def _with_predicted_classes(
+    table: PredictionTable, target: Target, models: Sequence[ModelColumns], positive: str | None
+) -> Target:
+    classes = list(target.task.classes)
+    for name in filter(None, (model.pred for model in models)):
+        distinct, _ = table.labels(name, target)
+        new = [d for d, at in zip(distinct, match_labels(distinct, classes), strict=True) if at < 0]
+        # The second of two classes is no surprise, nor is a step on or just beyond a scale.
+        if len(classes + new) == 2:
+            classes += new
+        elif target.task.scale is not None and len(classes) > 2:
+            low, high = target.task.scale[0] - (target.task.scale[0] > 0), target.task.scale[-1] + 1
+            steps = {label: scale_of([label]) for label in new}
+            classes += [
+                label for label, at in steps.items() if at is not None and low <= at[0] <= high
+            ]
+    if len(classes) == 1:
+        partner = {"0": "1", "1": "0", "true": "false", "false": "true", "是": "否", "否": "是"}
+        other = partner.get(classes[0].lower(), f"not {classes[0]}")
+        asked = as_classes([str(positive)]) if positive is not None else classes
+        classes += asked if match_labels(asked, classes) == [-1] else [other]
+    if len(classes) == len(target.task.classes):
+        return target
+    return _sorted(replace(target, task=Multiclass(tuple(classes))))
+
+
+def _positive_class(target: Target, models: Sequence[ModelColumns], wanted: str | None) -> int:
+    """A lone column of scores that is named after a class is that class's."""
+    lone = [each[0] for model in models for each in (model.score, model.proba) if len(each) == 1]
+    named = {named_class(column, target.task.classes) for column in lone}
+    if wanted is None and len(named) == 1 and min(named) >= 0:
+        return named.pop()
+    rows = np.bincount(target.values, minlength=2)
+    if wanted is None and lone and not rows.all() and not has_convention(target.task.classes):
+        raise InputError(
+            Phrase(
+                "With one class in the truth, the positive one is unknown.",
+                "真实值只有一个类别，无法判断哪个是正类。",
+            ),
+            hint=Phrase(f"Name it with {option('positive')}.", f"请用 {option('positive')} 指明。"),
+        )
+    return choose_positive(target.task.classes, rows, wanted, target.name)
