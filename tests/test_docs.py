@@ -1,39 +1,160 @@
-"""The docs' examples run, and nothing that a user can meet is left out of them."""
+"""The docs' examples print what the docs show, and nothing that a user can meet is left out.
 
-import os
+A page's fenced blocks are run in order, in an empty folder:
+
+- `sh` holds steelyard and curl commands, and `python` holds code.
+- A block with `title="NAME"` is saved as that file.
+- `output` is what the block before it printed, apart from spacing. `...` stands for anything.
+- `output fitted` comes from a fitted model, whose last digits differ between machines.
+- `text` is only shown.
+"""
+
+import io
+import json
 import re
 import shlex
 import subprocess
 import sys
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from math import isclose
 from pathlib import Path
+from unittest.mock import patch
 
+import httpx
 import pytest
 import typer.main
 
-import steelyard
+from steelyard.cli import main
 from steelyard.cli.app import app
 from steelyard.learners.catalog import LEARNERS
 from steelyard.metrics.table import MEASURES
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.stem: path.read_text("utf-8") for path in sorted((ROOT / "docs").glob("*.md"))}
-EXAMPLE = re.compile(r"```(sh|python|toml)\n(.*?)```", re.S)
+BLOCK = re.compile(r"^```(\w+) ?(.*)\n((?s:.*?))^```$", re.M)
+NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
+EXACT = {"rel_tol": 1e-9, "abs_tol": 1e-12}
+# Room for one test row in a hundred to fall on the other side of the threshold.
+FITTED = {"rel_tol": 0.02, "abs_tol": 0.015}
 
 
-@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if EXAMPLE.search(text)])
-def test_examples_run(page, tmp_path, monkeypatch):
+def tokens(text):
+    found = re.findall(rf"({NUMBER})|([^\W\d]+|\S)", text)
+    return [float(number) if number else word for number, word in found]
+
+
+def shows(shown, printed, tolerance):
+    """Tell whether the shown text is the printed one, with `...` for whatever is left out."""
+    actual, parts = tokens(printed), [tokens(part) for part in shown.split("...")]
+
+    def same(a, b):
+        return isclose(a, b, **tolerance) if type(a) is type(b) is float else a == b
+
+    at = 0
+    for place, part in enumerate(parts):
+        last = len(actual) - len(part)
+        starts = range(at, last + 1)
+        if place == 0:
+            starts = starts[:1]
+        if place == len(parts) - 1:
+            starts = [start for start in starts if start == last]
+        start = next((s for s in starts if all(map(same, part, actual[s:]))), None)
+        if start is None:
+            return False
+        at = start + len(part)
+    return True
+
+
+class Reader(ExitStack):
+    """Follows one page as its reader would."""
+
+    def __init__(self):
+        super().__init__()
+        self.names, self.server, self.upload = {}, None, ""
+
+    def follow(self, language, about, code):
+        """Run a block, and return both streams as a terminal would show them."""
+        screen = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
+        with redirect_stdout(screen), redirect_stderr(screen):
+            if title := re.fullmatch('title="(.+)"', about):
+                Path(title[1]).write_text(code, "utf-8")
+            elif language == "python":
+                exec(code, self.names)
+            elif language == "sh":
+                for line in code.replace("\\\n", "").splitlines():
+                    program, *words = shlex.split(line, comments=True)
+                    failed = {"steelyard": self.steelyard, "curl": self.curl}[program](words)
+                    assert not failed, screen.buffer.getvalue().decode()
+        return screen.buffer.getvalue().decode()
+
+    def steelyard(self, words):
+        if words[0] == "serve":
+            return self.serve(words)
+        with patch.object(sys, "argv", ["steelyard", *words]), pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code
+
+    def serve(self, words):
+        command = [sys.executable, "-m", "steelyard", *words, "--port", "0", "--json"]
+        process = self.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
+        self.callback(process.terminate)
+        url = json.loads(process.stdout.readline())["url"]
+        self.server = self.enter_context(httpx.Client(base_url=url, timeout=120, trust_env=False))
+
+    def curl(self, words):
+        """Send the request to this page's own server, whichever port it took."""
+        address, options = words[0], dict(zip(words[1::2], words[2::2], strict=True))
+        body = options.get("-d", "").replace("THE-ID-FROM-ABOVE", self.upload).encode()
+        if "--data-binary" in options:
+            body = Path(options["--data-binary"].removeprefix("@")).read_bytes()
+        answer = self.server.request(
+            "POST" if body else "GET",
+            "/" + address.partition("localhost:8000/")[2],
+            content=body,
+            headers=[options["-H"].split(": ")] if "-H" in options else None,
+        )
+        self.upload = answer.json().get("upload", self.upload)
+        print(answer.text)
+        return answer.is_error
+
+
+@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if "```output" in text])
+def test_examples_print_what_is_shown(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    names = {}
-    for language, code in EXAMPLE.findall(PAGES[page]):
-        if language == "sh":
-            done = subprocess.run(["sh", "-ec", code], capture_output=True, encoding="utf-8")
-            assert done.returncode == 0, done.stderr
-        elif language == "python":
-            exec(code, names)
-        else:
-            Path("recipe.toml").write_text(code, "utf-8")
-            assert steelyard.fit("sample:reviews", recipe="recipe.toml").guessing.beaten
+    printed = ""
+    with Reader() as reader:
+        for language, about, code in BLOCK.findall(PAGES[page]):
+            if re.search(r"^steelyard text (parse|phrases|entities|define)", code, re.M):
+                request.getfixturevalue("nlp_models")
+            if language == "output":
+                assert shows(code, printed, FITTED if about == "fitted" else EXACT), printed
+            else:
+                printed = reader.follow(language, about, code)
+
+
+def test_every_page_with_examples_shows_output():
+    """Or else the test above would not run it. The architecture page shows parts of the source."""
+    pages = [name for name, text in PAGES.items() if re.search("```(sh|python)", text)]
+    assert {name for name in pages if "```output" not in PAGES[name]} <= {"architecture"}
+
+
+@pytest.mark.parametrize(
+    ("shown", "tolerance", "expected"),
+    [
+        ("F1  0.816\nAUC 0.880\nDone.", EXACT, True),
+        ("F1 0.816 ... Done.", EXACT, True),
+        ("... AUC 0.880 ...", EXACT, True),
+        ("F1 0.817 ...", EXACT, False),
+        ("F1 0.817 ...", FITTED, True),
+        ("F1 0.850 ...", FITTED, False),
+        ("F2 0.816 ...", FITTED, False),
+        ("F1 0.816 AUC 0.880", EXACT, False),
+        ("AUC 0.880 Done.", EXACT, False),
+        ("... AUC ... F1 ...", EXACT, False),
+    ],
+)
+def test_wrong_output_is_noticed(shown, tolerance, expected):
+    assert shows(shown, "F1 0.816\nAUC 0.880\nDone.\n", tolerance) is expected
 
 
 def test_every_command_and_option_is_documented():
@@ -79,8 +200,13 @@ def test_every_metric_learner_and_finding_is_documented():
 
 def test_links_lead_somewhere():
     for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for link in re.findall(r"\]\(([^)#:]+)[)#]", path.read_text("utf-8")):
-            assert (path.parent / link).exists(), f"{path.name}: {link}"
+        for file, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", path.read_text("utf-8")):
+            target = path.parent / file if file else path
+            assert target.exists(), f"{path.name}: {file}"
+            if anchor:
+                headings = re.findall(r"^#+ (.+)", target.read_text("utf-8").lower(), re.M)
+                anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+                assert anchor in anchors, f"{path.name}: {file}#{anchor}"
 
 
 def test_the_noisy_iris_example(tmp_path):
