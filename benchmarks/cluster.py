@@ -36,7 +36,7 @@ def timed(recipe, **where):
     result = steelyard.fit(whole(NAME, SETS[NAME]), recipe=recipe, jobs=2, **where)
     seconds, scheduler.Scheduler._record = time.perf_counter() - start, record
     main = max(tasks, key=lambda runner: len(tasks[runner]))
-    return result.to_dict(), seconds, tasks[main], len(pickle.dumps(main._bench))
+    return result.to_dict(), seconds, tasks[main], len(pickle.dumps(main._fold_runner))
 
 
 def span(tasks, workers):

@@ -25,7 +25,7 @@ NGRAMS, STRENGTHS = [(1, 1), (1, 2)], [0.1, 0.3, 1.0, 3.0]
 
 def our_grid(table):
     """From raw texts to the best of the eight, on one core."""
-    from steelyard.core.parallel import local_executor
+    from steelyard.core.parallel import training_threads
     from steelyard.core.recipe import Column, Grid, Recipe, Steps
     from steelyard.core.tasks import Binary
     from steelyard.features.prepared import prepare
@@ -40,9 +40,9 @@ def our_grid(table):
     prepared = prepare(columns, {"review": table["review"]})
     grid = Grid("linear_svm", {"words": NGRAMS, "C": STRENGTHS})
     recipe = Recipe(format=1, target="label", steps=Steps(characters="none"), candidates=(grid,))
-    with local_executor(1) as executor:
+    with training_threads(1) as executor:
         problem = Problem(columns, prepared, target, METRICS["macro_f1"], 0)
-        return search(problem, recipe, Resources(executor))[0].winner.score
+        return search(problem, recipe, Resources(executor)).winner.score
 
 
 def jieba_words(text):

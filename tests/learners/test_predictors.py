@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, SVR, LinearSVC
 
+from steelyard.core.tasks import Multiclass, Regression, task_of
 from steelyard.learners import (
     baseline,
     boosting,
@@ -20,12 +21,11 @@ from steelyard.learners import (
     linear,
     networks,
     ratings,
-    screening,
 )
 from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.predictors import ABSENT
 from steelyard.learners.training_set import TrainingSet
-from steelyard.model.decision import Decision
+from steelyard.learners.views import View
 
 RNG = np.random.default_rng(0)
 MATRIX = sparse.random_array((400, 30), density=0.12, rng=RNG).tocsr()
@@ -36,6 +36,10 @@ TREES = {"leaves": 7, "learning_rate": 0.1, "feature_share": 0.6}
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 
+def task_with(classes):
+    return task_of(tuple("abcd"[:classes]), 1 if classes == 2 else None)
+
+
 def training(classes, labels=None):
     targets = SIGNAL[:300]
     if classes:
@@ -43,7 +47,7 @@ def training(classes, labels=None):
         targets = labels[
             np.digitize(targets, np.quantile(targets, np.arange(1, len(labels)) / len(labels)))
         ]
-    return TrainingSet(MATRIX[:300], targets, classes, np.arange(30) >= 10, seed=0)
+    return TrainingSet(MATRIX[:300], targets, task_with(classes), np.arange(30) >= 10, seed=0)
 
 
 def assert_same(ours, theirs, tolerance=1e-9):
@@ -51,9 +55,7 @@ def assert_same(ours, theirs, tolerance=1e-9):
 
 
 def probabilities(predictor, classes):
-    return Decision(
-        tuple("abcd"[:classes]), **({"positive": 1, "threshold": 0.5} if classes == 2 else {})
-    ).probabilities(predictor.apply(UNSEEN))
+    return task_with(classes).link(predictor.apply(UNSEEN))
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -84,7 +86,7 @@ def test_our_descent_reaches_liblinears_optimum(classes, weighted, tolerance, wi
         else linear.fit_linear_svm(rows, C=strengths, solver="path")
     )
     for C, predictor in zip(strengths, path, strict=True):
-        for output, own in enumerate(rows.against_the_rest.T):
+        for output, own in enumerate(rows.one_vs_rest.T):
             inside, outside = (
                 1 + (dense[:300][each, 10:] != 0).sum(axis=0) for each in (own, ~own)
             )
@@ -130,13 +132,13 @@ def test_rbf_svm(classes, precomputed, monkeypatch):
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
 @pytest.mark.parametrize("most_terms", [5, 1000])
-def test_lightgbm(classes, most_terms, monkeypatch):
-    monkeypatch.setattr(screening, "MOST_TERMS", most_terms)
-    rows = training(classes)
-    booster, columns, _ = boosting.train_booster(rows, [40], **TREES)
-    for rounds, ours in zip(
-        [10, 40], boosting.fit_lightgbm(rows, rounds=[10, 40], **TREES), strict=True
-    ):
+def test_lightgbm(classes, most_terms):
+    rows, learner = training(classes), changed(boosting.LIGHTGBM, view=View(most_terms=most_terms))
+    shown, columns = learner.view.of(rows)
+    assert shown.width == 10 + min(most_terms, 20)
+    booster, _ = boosting.train_booster(shown, [40], **TREES)
+    fitted = learner.fit(rows, [{"rounds": rounds, **TREES} for rounds in (10, 40)])
+    for rounds, ours in zip([10, 40], fitted, strict=True):
         expected = booster.predict(
             UNSEEN.toarray()[:, columns], raw_score=True, num_iteration=rounds
         )
@@ -149,7 +151,9 @@ def test_boosting_stops_once_it_overfits():
 
 
 def test_lightgbm_with_nothing_to_split_on():
-    rows = TrainingSet(sparse.csr_array((50, 2)), np.arange(50.0), 0, np.zeros(2, bool), seed=0)
+    rows = TrainingSet(
+        sparse.csr_array((50, 2)), np.arange(50.0), Regression(), np.zeros(2, bool), seed=0
+    )
     [stump] = boosting.fit_lightgbm(rows, rounds=[5], **TREES)
     assert stump.apply(rows.matrix) == pytest.approx(24.5)
 
@@ -158,10 +162,8 @@ def test_lightgbm_with_nothing_to_split_on():
 @pytest.mark.parametrize("form", ["extra", "random"])
 def test_forests(classes, form):
     rows = training(classes)
-    forest, columns = forests.train_forest(
-        rows, form=form, trees=20, feature_share=0.4, leaf_rows=2
-    )
-    ours = forests.plain_forest(forest, columns, rows)
+    forest = forests.train_forest(rows, form=form, trees=20, feature_share=0.4, leaf_rows=2)
+    ours = forests.plain_forest(forest, rows)
     if classes:
         expected = (forest.predict_proba(UNSEEN) + ours.floor) / (1 + classes * ours.floor)
         assert_same(probabilities(ours, classes), expected)
@@ -172,10 +174,10 @@ def test_forests(classes, form):
 @pytest.mark.parametrize("classes", [0, 2, 4])
 def test_networks(classes):
     rows = training(classes)
-    network, columns = networks.train_network(
+    network = networks.train_network(
         rows, layers=(9, 7, 5), learning_rate=0.02, alpha=0.01, epochs=300
     )
-    ours = networks.plain_network(network, columns, rows)
+    ours = networks.plain_network(network, rows)
     assert 1 < len(ours.losses) < 300
     if classes:
         assert_same(probabilities(ours, classes), network.predict_proba(UNSEEN))
@@ -190,7 +192,7 @@ def test_factors_find_tastes_and_fall_back_on_biases():
     marks = 3 + users / 40 + (taste[users] * style[items]).sum(axis=1)
     matrix = sparse.csr_array(np.c_[np.eye(40)[users], np.eye(40)[items]])
     places = {"u": np.arange(40), "i": np.arange(40, 80)}
-    rows = TrainingSet(matrix, marks, 0, np.zeros(80, bool), 0, places)
+    rows = TrainingSet(matrix, marks, Regression(), np.zeros(80, bool), 0, places)
     ours = ratings.fit_factors(rows, user="u", item="i", factors=4, sweeps=60, habits=3, alpha=10)
     assert np.std(ours.apply(matrix)[:, 0] - marks) < 0.1 * marks.std()
     newcomers = sparse.csr_array(np.r_[np.eye(80)[[3, 50]], np.zeros((1, 80))])
@@ -206,7 +208,7 @@ def test_guessing():
 
 @pytest.mark.parametrize("labels", [[0, 3], [0, 1, 3]])
 @pytest.mark.parametrize(
-    "name", [name for name in LEARNERS if "multiclass" in LEARNERS[name].tasks][1:]
+    "name", [name for name in LEARNERS if issubclass(Multiclass, LEARNERS[name].task)][1:]
 )
 def test_a_class_that_training_lacks_is_never_predicted(name, labels):
     rows, learner = training(4, labels), LEARNERS[name]

@@ -5,8 +5,8 @@ import pytest
 
 import steelyard
 from steelyard import InputError
-from steelyard.api import prediction
 from steelyard.io import files
+from steelyard.prediction import predict
 
 
 @pytest.mark.parametrize("out", ["p.csv.gz", "p.parquet", "p.jsonl"])
@@ -20,7 +20,7 @@ def test_predictions_do_not_depend_on_the_batches(fitted, table_for, tmp_path, m
     model = fitted("binary").model
     whole = steelyard.predict(model, path)
     monkeypatch.setattr(files, "BLOCK_BYTES", 25_000)
-    monkeypatch.setattr(prediction, "_BATCH_ROWS", 97)
+    monkeypatch.setattr(predict, "_BATCH_ROWS", 97)
     streamed = steelyard.predict(model, path, out=tmp_path / out)
     assert streamed.findings == whole.findings
     assert {"stray-cells", "unseen-values"} <= {each.code for each in whole.findings}
@@ -32,7 +32,7 @@ def test_later_rows_cannot_change_how_earlier_ones_were_read(
 ):
     days = ["25/01/2024"] * 120 + ["01/25/2024"] * 120
     path = csv_file(table_for("binary").with_columns(day=pl.Series(days)).write_csv())
-    monkeypatch.setattr(prediction, "_BATCH_ROWS", 120)
+    monkeypatch.setattr(predict, "_BATCH_ROWS", 120)
     with pytest.raises(InputError, match=r"written in two ways.*--dates"):
         steelyard.predict(fitted("binary").model, path, out=path.with_name("p.csv"))
     assert [each.name for each in path.parent.iterdir()] == [path.name]

@@ -3,6 +3,7 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
+from steelyard.core.tasks import Binary, Multiclass
 from steelyard.metrics.table import METRICS
 from steelyard.search.calibration import best_threshold, calibrate
 
@@ -12,14 +13,16 @@ def test_two_classes_get_platts_scaling():
     scores = rng.normal(size=(20_000, 1))
     truth = (rng.random(20_000) < expit(3 * scores[:, 0] - 1)).astype(int)
     oracle = LogisticRegression(C=1e9).fit(scores, truth)
-    assert calibrate(truth, scores) == pytest.approx((oracle.coef_[0, 0], *oracle.intercept_), 0.01)
+    assert calibrate(Binary(("a", "b"), 1), truth, scores) == pytest.approx(
+        (oracle.coef_[0, 0], *oracle.intercept_), 0.01
+    )
 
 
 def test_more_classes_recover_their_temperature():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(20_000, 4))
     truth = rng.multinomial(1, softmax(2.5 * scores, axis=1)).argmax(axis=1)
-    assert calibrate(truth, scores) == pytest.approx((2.5, 0), abs=0.06)
+    assert calibrate(Multiclass(tuple("abcd")), truth, scores) == pytest.approx((2.5, 0), abs=0.06)
 
 
 @pytest.mark.parametrize(("metric", "best"), [("accuracy", 0.5), ("balanced_accuracy", 0.25)])

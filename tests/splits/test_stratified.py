@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steelyard.core.tasks import Regression
-from steelyard.splits.stratified import hold_out, k_fold
+from steelyard.splits.stratified import k_fold, train_test_split
 
 STRATA = st.lists(st.integers(1, 60), min_size=1, max_size=8).map(
     lambda sizes: np.random.default_rng(0).permutation(np.repeat(np.arange(len(sizes)), sizes))
@@ -12,7 +12,7 @@ STRATA = st.lists(st.integers(1, 60), min_size=1, max_size=8).map(
 
 @given(STRATA, st.integers(0, 99))
 def test_hold_out_keeps_each_share_to_within_a_row(strata, seed):
-    training, test = hold_out(strata, 0.2, seed)
+    training, test = train_test_split(strata, 0.2, seed)
     assert sorted([*training, *test]) == list(range(len(strata)))
     sizes = np.bincount(strata)
     tested = np.bincount(strata[test], minlength=len(sizes))

@@ -256,7 +256,9 @@ def test_a_blend_beats_its_members(recipe):
 def test_a_budget_keeps_the_best_so_far(table_for, monkeypatch):
     clock = itertools.count()
     monkeypatch.setattr(scheduler, "monotonic", lambda: next(clock))
-    monkeypatch.setattr("steelyard.training.fit.monotonic", lambda: 0)
+    for module in ("fit", "selection"):
+        monkeypatch.setattr(f"steelyard.training.{module}.monotonic", lambda: 0)
+    monkeypatch.setattr("steelyard.training.fit.deadline_after", lambda budget: budget)
     monkeypatch.setattr(boosting, "monotonic", lambda: 0)
     result = steelyard.fit(table_for("binary"), "y", budget=20, jobs=1)
     assert "budget-reached" in {each.code for each in result.findings}

@@ -1,7 +1,6 @@
 """The search as a scikit-learn classifier and regressor."""
 
-import dataclasses
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,25 +10,19 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
-from steelyard.audit.copies import find_copies, with_copies
 from steelyard.core.arrays import Floats, Targets
-from steelyard.core.errors import require_one_of
-from steelyard.core.parallel import local_executor, thread_count
 from steelyard.core.recipe import Column
-from steelyard.core.tasks import Binary, Multiclass, Regression
-from steelyard.features.prepared import on_threads, prepare
+from steelyard.core.tasks import Binary, Regression, Task, task_of
+from steelyard.core.values import Kind
 from steelyard.io.reader import read_table
 from steelyard.metrics.checks import default_positive
-from steelyard.metrics.table import METRICS, metrics_for
+from steelyard.model.output import ModelOutput
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.inputs import read_by_schema
+from steelyard.schema.inputs import Inputs, read_by_schema
 from steelyard.schema.target import Target, choose_positive
-from steelyard.search.problem import Problem
-from steelyard.search.scheduler import Resources
-from steelyard.search.selection import search
-from steelyard.training.config import wished_recipe
-from steelyard.training.dataset import plan_inputs, with_groups_or_times
-from steelyard.training.fit import deadline_after
+from steelyard.training.config import resolve_recipe
+from steelyard.training.dataset import Dataset, dataset_of, with_groups_or_times
+from steelyard.training.fit import train_without_test
 
 
 class _Searching(BaseEstimator):  # type: ignore[misc]
@@ -60,7 +53,7 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _reader(self, X: Any, *, reset: bool) -> ColumnReader:
-        """X is a table of any kinds, a list of texts, or an array of numbers."""
+        """Read a table of any kinds, a list of texts, or an array of numbers."""
         if _is_texts(X):
             columns = [pl.Series([each if isinstance(each, str) else None for each in X])]
         elif hasattr(X, "columns"):
@@ -76,47 +69,32 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         frame = pl.DataFrame(dict(zip(self.columns_, columns, strict=True)))
         return ColumnReader(read_table(frame))
 
-    def _search(self, X: Any, reader: ColumnReader, target: Target) -> None:
-        options = {"folds": self.folds, "budget": self.budget, "encoder": self.encoder}
-        recipe = wished_recipe(self.recipe, needs_target=False, seed=self.random_state, **options)
-        deadline = deadline_after(recipe.budget)
-        if recipe.positive is not None and target.task.positive is not None:
-            chosen = choose_positive(
-                target.task.classes, np.bincount(target.values), str(recipe.positive), "y"
-            )
-            target = dataclasses.replace(target, task=Binary(target.task.classes, chosen))
-        target = with_groups_or_times(reader, target, recipe.split)
+    def _search(self, X: Any, reader: ColumnReader, task: Task, y: Targets) -> None:
+        options = {name: getattr(self, name) for name in ("metric", "folds", "budget", "encoder")}
+        recipe = resolve_recipe(self.recipe, needs_target=False, seed=self.random_state, **options)
+        recipe = replace(recipe, target="", keep=())  # y is no column of X
+        if isinstance(task, Binary) and recipe.positive is not None:
+            wanted, rows = str(recipe.positive), task.class_rows(y)
+            task = Binary(task.classes, choose_positive(task.classes, rows, wanted, "y"))
+        target = Target("y", task, np.arange(len(y)), y)
         if hasattr(X, "columns"):
             # The caller has chosen the columns, so none is left out for looking like an id.
-            keep = [
-                name for name in self.columns_ if name != recipe.split.group and not recipe.columns
-            ]
-            inputs = plan_inputs(reader, recipe, None, (), keep)
-            columns, values = inputs.columns, inputs.values
+            keep = [] if recipe.columns else [n for n in self.columns_ if n != recipe.split.group]
+            dataset = dataset_of(reader, recipe, target, keep=keep)
         else:
-            kind: Literal["text", "number"] = "text" if _is_texts(X) else "number"
+            kind: Kind = "text" if _is_texts(X) else "number"
             steps = recipe.columns[0].steps if recipe.columns and kind == "text" else {}
             columns = tuple(Column(name, kind, steps=steps) for name in self.columns_)
-            values = read_by_schema(reader, columns)
-        metric = self.metric or recipe.metric or target.task.default_metric()
-        require_one_of("metric", metric, list(metrics_for(target.task.scope)))
-        recipe = replace(
-            recipe, blend=recipe.candidates is None if recipe.blend is None else recipe.blend
-        )
+            inputs = Inputs(columns, read_by_schema(reader, columns), [])
+            target = with_groups_or_times(reader, target, recipe.split)
+            dataset = Dataset(reader, recipe, target, inputs)
         jobs = self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
-        prepared = prepare(columns, values, on_threads(thread_count(jobs)))
-        target = with_copies(target, find_copies(columns, values))
-        problem = Problem(columns, prepared, target, METRICS[metric], recipe.seed or 0)
-        with local_executor(jobs) as executor:
-            choice, _ = search(problem, recipe, Resources(executor, deadline=deadline))
-            self.model_ = choice.train(problem)
-        self.candidates_ = list(choice.scores.values())
+        self.model_, found = train_without_test(dataset, jobs)
+        self.candidates_ = list(found.scores.values())
 
-    def _answers(self, X: Any) -> tuple[Targets, Floats | None]:
+    def _run(self, X: Any) -> ModelOutput:
         check_is_fitted(self)
-        reader, model = self._reader(X, reset=False), self.model_
-        prepared = prepare(model.columns, read_by_schema(reader, model.columns))
-        return model.apply(prepared, np.arange(len(reader.table)))
+        return self.model_.run_on(self._reader(X, reset=False))
 
 
 def _is_texts(X: Any) -> bool:
@@ -136,45 +114,85 @@ def _one_target_a_row(y: Any, reader: ColumnReader) -> np.ndarray:
 
 
 class SteelyardClassifier(ClassifierMixin, _Searching):  # type: ignore[misc]
-    """`predict` gives the likeliest class, as scikit-learn expects.
+    """Steelyard's search as a scikit-learn classifier, trained on all the rows that it is given.
 
-    With two classes, `threshold_` is the tuned threshold on the probability of `positive_`.
+    Parameters
+    ----------
+    metric, recipe, folds, budget, encoder
+        As in `steelyard.fit`.
+    n_jobs
+        The number of cores to use, which changes no result. Default: all.
+    random_state
+        Seeds all that is random. Default: 0.
+
+    Attributes
+    ----------
+    classes_
+        The classes, in the order of `predict_proba`'s columns.
+    positive_, threshold_
+        Of two classes, the positive one and the tuned threshold on its probability. `predict`
+        gives the likeliest class, as scikit-learn expects.
+
+    Examples
+    --------
+    >>> reviews = steelyard.read("sample:reviews")
+    >>> classifier = steelyard.SteelyardClassifier().fit(reviews["review"], reviews["label"])
+    >>> classifier.predict_proba(["很好吃"]).shape
+    (1, 2)
     """
 
     def fit(self, X: Any, y: Any) -> "SteelyardClassifier":
+        """Learn the classes y from X: a table, a list of texts or an array of numbers."""
         reader = self._reader(X, reset=True)
         y = _one_target_a_row(y, reader)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("The target has only 1 class.")
-        names, rows = tuple(map(str, self.classes_)), np.arange(len(y))
-        if len(names) == 2:
-            target = Target(
-                "y", Binary(names, default_positive(names, np.bincount(codes))), rows, codes
-            )
-        else:
-            target = Target("y", Multiclass(names), rows, codes)
-        self._search(X, reader, target)
-        self.threshold_ = self.model_.decision.threshold
-        positive = self.model_.decision.positive
-        self.positive_ = None if positive is None else self.classes_[positive]
+        names = tuple(map(str, self.classes_))
+        positive = default_positive(names, np.bincount(codes)) if len(names) == 2 else None
+        self._search(X, reader, task_of(names, positive), codes)
+        decision = self.model_.decision
+        self.threshold_ = decision.threshold
+        self.positive_ = None if decision.positive is None else self.classes_[decision.positive]
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        return np.asarray(self._answers(X)[1])
+        """Return the probability of each of `classes_`, for each row of X."""
+        return np.asarray(self._run(X).proba)
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the likeliest class for each row of X."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
 
 class SteelyardRegressor(RegressorMixin, _Searching):  # type: ignore[misc]
+    """Steelyard's search as a scikit-learn regressor, trained on all the rows that it is given.
+
+    Parameters
+    ----------
+    metric, recipe, folds, budget, encoder
+        As in `steelyard.fit`.
+    n_jobs
+        The number of cores to use, which changes no result. Default: all.
+    random_state
+        Seeds all that is random. Default: 0.
+
+    Examples
+    --------
+    >>> table = steelyard.read("sample:diabetes")
+    >>> regressor = steelyard.SteelyardRegressor().fit(table.drop("target"), table["target"])
+    >>> regressor.predict(table.drop("target").head(3)).shape
+    (3,)
+    """
+
     def fit(self, X: Any, y: Any) -> "SteelyardRegressor":
+        """Learn the amounts y from X: a table, a list of texts or an array of numbers."""
         reader = self._reader(X, reset=True)
-        values = _one_target_a_row(y, reader).astype(np.float64)
-        self._search(X, reader, Target("y", Regression(), np.arange(len(values)), values))
+        self._search(X, reader, Regression(), _one_target_a_row(y, reader).astype(np.float64))
         return self
 
     def predict(self, X: Any) -> Floats:
-        return self._answers(X)[0]
+        """Return the predicted amount for each row of X."""
+        return self._run(X).predicted

@@ -33,7 +33,28 @@ def charts(
     force: bool = False,
     lang: Lang = "en",
 ) -> ExportResult:
-    """Writes each chart of a report, or of the report in a run's folder, as an image."""
+    """Write each chart of a report as an image.
+
+    Parameters
+    ----------
+    report
+        A report.html, or the folder that holds it.
+    format
+        "svg" or "png".
+    out
+        The folder to write into. Default: one named charts, beside the report.
+
+    Returns
+    -------
+    ExportResult
+        `.files` lists the images' paths.
+
+    Examples
+    --------
+    >>> steelyard.fit("sample:iris", "target").save("charted-run")
+    >>> any(name.endswith("confusion.svg") for name in steelyard.charts("charted-run").files)
+    True
+    """
     require_one_of("format", format, ("svg", "png"))
     path = Path(report).expanduser()
     path = path / "report.html" if path.is_dir() else path

@@ -1,35 +1,27 @@
 """`steelyard features`."""
 
-import io
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-import polars as pl
+from msgspec import structs
 
 from steelyard.core.arrays import Ints, Matrix
 from steelyard.core.atomic import claimed
 from steelyard.core.display import printable
-from steelyard.core.errors import InputError
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Names, PathLike, names
-from steelyard.core.parallel import local_executor, thread_count
+from steelyard.core.recipe import Split
 from steelyard.core.result import Result
 from steelyard.core.values import TaskName
-from steelyard.features.pipeline import Features, FeatureSpec
-from steelyard.features.prepared import on_threads, prepare
 from steelyard.io.output import and_wrote
 from steelyard.io.reader import Data
-from steelyard.io.table import free_names
-from steelyard.io.writer import table_bytes
-from steelyard.training.config import wished_recipe
-from steelyard.training.dataset import open_goal, plan_inputs
+from steelyard.training.config import resolve_recipe
+from steelyard.training.dataset import read_dataset
+from steelyard.training.matrix import make_features, matrix_bytes
 from steelyard.training.result import FeaturesSummary
-
-MOST_DENSE_CELLS = 50_000_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,51 +58,49 @@ def feature_matrix(
     lang: Lang = "en",
     **reading: Unpack[ReadOptions],
 ) -> FeaturesResult:
-    """The feature matrix and its names, with every step learned from all the rows."""
+    """Turn a table into the features that a model would learn from, using all of its rows.
+
+    Parameters
+    ----------
+    data
+        A path, "sample:NAME", or a Polars, pandas or Arrow table.
+    target
+        A column that is not made a feature. Only steps that learn from a target need one.
+    out
+        A file to write: a sparse .npz, or a table such as a .csv or a .parquet.
+    recipe
+        A recipe.toml whose steps to follow, such as min-max scaling.
+    task, drop, keep, encoder
+        As in `fit`.
+    **reading
+        How to read the file: `encoding` and the like.
+
+    Returns
+    -------
+    FeaturesResult
+        It has `.matrix` (a SciPy CSR array), `.names` and `.row_numbers`.
+
+    Examples
+    --------
+    >>> result = steelyard.feature_matrix("sample:iris", drop="target")
+    >>> result.matrix.shape, result.names[0]
+    ((150, 4), 'petal length (cm)')
+    """
+    options = {"target": target, "task": task, "encoder": encoder, "seed": seed}
+    resolved = resolve_recipe(recipe, needs_target=False, **options)
+    # Nothing is split, but the column of groups is still no input.
+    dropped = [*names(drop), *filter(None, [resolved.split.group])]
+    resolved = structs.replace(resolved, positive=None, split=Split())
+    dataset = read_dataset(data, resolved, reading, dropped, keep)
+    table, path = dataset.table, None if out is None else Path(out).expanduser()
+    rows = table.row_numbers[dataset.target.rows]
     with ExitStack() as stack:
-        options = {"target": target, "task": task, "encoder": encoder, "seed": seed}
-        wished = wished_recipe(recipe, needs_target=False, **options)
-        reader, goal = open_goal(data, wished, reading)
-        table, path = reader.table, None if out is None else Path(out).expanduser()
         outputs = path and stack.enter_context(
             claimed(path.parent, [path.name], force=force, inputs=[table.path])
         )
-        inputs = plan_inputs(reader, wished, goal.name or None, names(drop), names(keep))
-
-        prepared = prepare(inputs.columns, inputs.values, on_threads(thread_count(None)))
-        spec = FeatureSpec.of(inputs.columns, wished.steps, {})
-        with local_executor(1):
-            steps, matrix = Features.learn(spec, prepared, goal, wished.seed or 0)
-        titles, rows = free_names(steps.names(prepared), []), table.row_numbers[goal.rows]
+        matrix, titles = make_features(dataset)
         if path and outputs:
-            outputs.write({path.name: _matrix_bytes(matrix, titles, rows, path)})
-    findings = [*table.findings, *reader.findings]
-    summary = FeaturesSummary(
-        len(rows),
-        len(titles),
-        matrix.nnz,
-        inputs.summaries,
-        None if path is None else str(path),
-        findings,
-    )
+            outputs.write({path.name: matrix_bytes(matrix, titles, rows, path)})
+    where, columns = None if path is None else str(path), dataset.inputs.summaries
+    summary = FeaturesSummary(len(rows), len(titles), matrix.nnz, columns, where, dataset.findings)
     return FeaturesResult(summary, lang, matrix, titles, rows)
-
-
-def _matrix_bytes(matrix: Matrix, titles: list[str], rows: Ints, path: Path) -> bytes:
-    if path.suffix.lower() == ".npz":
-        buffer = io.BytesIO()
-        # The members that scipy.sparse.load_npz reads, and two more.
-        parts = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
-        np.savez_compressed(
-            buffer, format="csr", shape=matrix.shape, names=titles, rows=rows, **parts
-        )
-        return buffer.getvalue()
-    if np.prod(matrix.shape) > MOST_DENSE_CELLS:
-        size = "{:,} × {:,}".format(*matrix.shape)
-        raise InputError(
-            Phrase(f"A table of {size} cells is too large.", f"{size} 个单元格的表格太大了。"),
-            hint=Phrase("Write .npz, which stays sparse.", "请写成 .npz，它能保持稀疏。"),
-        )
-    [row] = free_names(["row"], titles)
-    columns = dict(zip(titles, matrix.toarray().T, strict=True))
-    return table_bytes(pl.DataFrame({row: rows, **columns}), path)

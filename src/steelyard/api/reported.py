@@ -27,10 +27,11 @@ class Reported(Result[Summary]):
         return self.draw()
 
     def to_html(self) -> str:
+        """Return the report, as one page that needs no network."""
         raise NotImplementedError
 
     def _repr_html_(self) -> str:
-        """A frame keeps the page's styles to itself."""
+        """Show the report in a frame, which keeps the page's styles to itself."""
         style = "width:100%;height:720px;border:0"
         return (
             f'<iframe title="Steelyard" srcdoc="{escape(self.to_html())}" style="{style}"></iframe>'
@@ -40,7 +41,15 @@ class Reported(Result[Summary]):
         return {"report.html": self.to_html().encode(), "report.json": self.to_json()}
 
     def save(self, out: PathLike, *, force: bool = False) -> None:
-        """Writes the report, and whatever else the command makes, into a folder."""
+        """Write the report, and whatever else the command makes, into a folder.
+
+        Parameters
+        ----------
+        out
+            The folder, which is made if need be.
+        force
+            Replace files that exist already.
+        """
         folder = Path(out).expanduser()
         with speaking(self.lang):
             write_files(folder, self.files(), force=force, inputs=self.inputs)

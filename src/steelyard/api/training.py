@@ -1,42 +1,62 @@
-"""`steelyard fit`: read, split, search, test once, refit, report."""
+"""`steelyard.fit`."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
-from msgspec.structs import replace
+import polars as pl
 
-from steelyard.api.fit_result import RUN_FILES, FitResult
-from steelyard.core.atomic import claimed
-from steelyard.core.errors import require_one_of
-from steelyard.core.keywords import ReadOptions, for_another_file, public
-from steelyard.core.messages import Lang, Phrase
-from steelyard.core.options import Kinds, Names, PathLike, kinds_of, names, require_between
-from steelyard.core.parallel import local_executor, thread_count
+from steelyard.api.reported import Reported
+from steelyard.audit.checks import CheckResult
+from steelyard.core.keywords import ReadOptions, public
+from steelyard.core.messages import Lang
+from steelyard.core.options import Kinds, Names, PathLike
+from steelyard.core.recipe import Recipe
 from steelyard.core.values import Progress, TaskName, no_progress
-from steelyard.core.workers import workers_for
-from steelyard.features.prepared import on_threads, segment_on
-from steelyard.io.reader import Data, path_of, read_table
-from steelyard.io.table import free_names
-from steelyard.schema.columns import ColumnReader
-from steelyard.search.checkpoints import Checkpoints
-from steelyard.search.scheduler import Resources
-from steelyard.training.config import wished_recipe
-from steelyard.training.dataset import fingerprint, plan_run
-from steelyard.training.fit import Experiment, deadline_after
-from steelyard.training.holdout import divide
-from steelyard.training.memory import (
-    bytes_free,
-    bytes_to_train,
-    require_memory,
-    require_memory_to_read,
-)
-from steelyard.training.summary import Run
+from steelyard.io.reader import Data, path_of
+from steelyard.io.writer import table_bytes
+from steelyard.model.file import model_bytes
+from steelyard.model.model import Model
+from steelyard.report.charts.drawing import Chart
+from steelyard.report.charts.fit import fit_charts
+from steelyard.report.page import evaluation_page
+from steelyard.report.terminal import fit_text
+from steelyard.training.config import resolve_recipe
+from steelyard.training.fit import run_fit
+from steelyard.training.result import FitSummary
+from steelyard.training.user_estimators import EstimatorInput, user_estimators
 
-# Past this, the tested and the saved model are trained in turn, however much memory there is.
-_AMPLE = 4 * 2**30
+
+@dataclass(frozen=True, repr=False)
+class FitResult(Reported[FitSummary]):
+    """What `fit` returns. `save` writes the files of a run's folder."""
+
+    model: Model
+    recipe: Recipe
+    test_predictions: pl.DataFrame
+    suspects: pl.DataFrame
+    audit: list[CheckResult]  # every check, also those that were skipped
+    resumed: int  # fits that an interrupted run had finished
+
+    def draw(self) -> dict[str, Chart]:
+        return fit_charts(self.summary, self.lang)
+
+    def to_text(self) -> str:
+        return fit_text(self.summary, self.lang)
+
+    def to_html(self) -> str:
+        return evaluation_page("fit.html", self.summary, self.charts, self.lang)
+
+    def files(self) -> dict[str, bytes]:
+        return super().files() | {
+            "model.steelyard": model_bytes(self.model),
+            "test-predictions.csv": table_bytes(
+                self.test_predictions, Path("test-predictions.csv")
+            ),
+            "suspect-labels.csv": table_bytes(self.suspects, Path("suspect-labels.csv")),
+            "recipe.toml": self.recipe.to_toml(),
+        }
 
 
 @public
@@ -59,7 +79,7 @@ def fit(
     budget: float | None = None,
     encoder: str | None = None,
     estimator: Any = None,
-    estimator_input: Literal["features", "table"] = "features",
+    estimator_input: EstimatorInput = "features",
     refit: bool | None = None,
     seed: int | None = None,
     jobs: int | None = None,
@@ -69,79 +89,92 @@ def fit(
     progress: Progress = no_progress,
     **reading: Unpack[ReadOptions],
 ) -> FitResult:
-    """Trains and tests a model of `target`. Files are written only when `out` names a folder."""
-    with ExitStack() as stack:
-        require_between("jobs", jobs, 1, 1024)
-        require_one_of("estimator_input", estimator_input, ("features", "table"))
-        wished = wished_recipe(
-            recipe,
-            target=target,
-            task=task,
-            positive=positive,
-            metric=metric,
-            group=group,
-            time=time,
-            folds=folds,
-            budget=budget,
-            encoder=encoder,
-            seed=seed,
-            refit=refit,
-            decimal=reading.get("decimal"),
-            dates=reading.get("dates"),
-        )
-        reading.update({"decimal": wished.decimal, "dates": wished.dates})
-        deadline = deadline_after(wished.budget)
-        workers = None if cluster is None else stack.enter_context(workers_for(cluster, jobs))
-        require_memory_to_read(path_of(data))
-        progress(Phrase("Reading", "读取"), 0, 0)
-        table = read_table(data, reading, expected=[wished.target])
-        reader, tests = ColumnReader(table, reading), None
-        plan = plan_run(reader, wished, names(drop), names(keep), kinds_of(kind))
-        if test is not None:
-            tests = ColumnReader.open(test, for_another_file(reading), [wished.target])
-        needed = bytes_to_train(
-            plan.inputs.columns, plan.inputs.values, len(plan.target.task.classes)
-        )
-        require_memory(needed, len(table))
-        sources = [table.path, path_of(test), path_of(recipe)]
-        outputs = checkpoints = None
-        if out is not None:
-            folder, command = Path(out).expanduser(), fingerprint(plan, tests)
-            outputs = stack.enter_context(
-                claimed(folder, RUN_FILES, force=force, inputs=sources, command=command)
-            )
-            checkpoints = Checkpoints(outputs.kept, command)
+    """Train a model, test it once on rows that it never saw, and report how good it is.
 
-        progress(Phrase("Preparing the columns", "准备各列"), 0, 0)
-        rows = divide(
-            plan, tests, partial(segment_on, workers) if workers else on_threads(thread_count(jobs))
-        )
-        with local_executor(jobs) as threads:
-            resources = Resources(threads, progress, deadline, workers, checkpoints)
-            raw_input, has_room = estimator_input == "table", 2 * needed < min(bytes_free(), _AMPLE)
-            outcome = Experiment(plan, _named(estimator), raw_input, resources, has_room).run(rows)
-        run = Run(reader, tests, plan, rows.whole.target, outcome)
-        used = replace(plan.recipe, tested_on=tests.table.source.name if tests else None)
-        # Each outer fold chose its own defaults, which one list could not repeat.
-        used = used if used.split.outer_folds else replace(used, candidates=outcome.grids)
-        result = FitResult(
-            run.summary(),
-            lang,
-            sources,
-            outcome.saved_model,
-            used,
-            run.test_predictions(),
-            run.suspect_labels,
-            checkpoints.resumed if checkpoints else 0,
-        )
-        if outputs:
-            progress(Phrase("Writing the report", "生成报告"), 0, 0)
-            outputs.write(result.files())
-        return result
+    Parameters
+    ----------
+    data
+        A path, "sample:NAME", or a Polars, pandas or Arrow table.
+    target
+        The column to predict. A recipe may name it instead.
+    out
+        A folder for the model, the report and the other files. Without it nothing is written.
+    task
+        "binary", "multiclass" or "regression". Inferred from the target if not given.
+    positive
+        Of two classes, the one to find. Default: 1, true, yes or 是, or else the rarer.
+    metric
+        The metric that chooses the model. Default: macro_f1 for classes, rmse for amounts.
+    drop
+        A column to leave out, or a list of them.
+    keep
+        Columns to use although they look like ids or give the target away.
+    kind
+        How to read some columns, as in {"zip": "category"}: number, category, text, date or id.
+    group
+        A column, such as a patient's id, whose rows must stay on one side of every split.
+    time
+        A column of dates or numbers. Later rows are then always predicted from earlier ones.
+    test
+        A second table to test on, in place of a fifth of `data`. It is never trained on.
+    folds
+        The number of cross-validation folds. Default: 5.
+    recipe
+        A recipe.toml to follow. The other options override it.
+    budget
+        The seconds after which the search stops and keeps its best so far.
+    encoder
+        The name or folder of a sentence-transformers model, whose embeddings join the features.
+    estimator
+        Your own scikit-learn estimator, or a dict of named ones, to compare with the winner.
+    estimator_input
+        What those estimators are given: Steelyard's "features", or the "table" of inputs.
+    refit
+        False saves the model that was tested. By default it is trained again on all the rows.
+    **reading
+        How to read the file: `encoding` and the like.
 
+    Returns
+    -------
+    FitResult
+        It has `.model`, `.metrics`, `.findings`, `.test_predictions`, `.suspects`, `.charts`,
+        `.to_html()` and `.save(out)`.
 
-def _named(estimator: Any) -> Mapping[str, Any]:
-    if estimator is None or isinstance(estimator, Mapping):
-        return estimator or {}
-    listed = estimator if isinstance(estimator, list | tuple) else [estimator]
-    return dict(zip(free_names([type(each).__name__ for each in listed], []), listed, strict=True))
+    Examples
+    --------
+    >>> result = steelyard.fit("sample:iris", target="target")
+    >>> result.task, result.scored_rows
+    ('multiclass', 30)
+    >>> result.metrics["accuracy"].value > 0.8
+    True
+    """
+    estimators = user_estimators(estimator, estimator_input)
+    resolved = resolve_recipe(
+        recipe,
+        target=target,
+        task=task,
+        positive=positive,
+        metric=metric,
+        group=group,
+        time=time,
+        folds=folds,
+        budget=budget,
+        encoder=encoder,
+        seed=seed,
+        refit=refit,
+    )
+    return run_fit(
+        data,
+        resolved,
+        partial(FitResult, lang=lang),
+        reading=reading,
+        columns=(drop, keep, kind),
+        test=test,
+        estimators=estimators,
+        out=out,
+        force=force,
+        sources=[path_of(data), path_of(test), path_of(recipe)],
+        jobs=jobs,
+        cluster=cluster,
+        progress=progress,
+    )

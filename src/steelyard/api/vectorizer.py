@@ -22,9 +22,40 @@ from steelyard.io.files import word_list
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """The parameters and defaults are TfidfVectorizer's, with `dictionary` and `stem` added.
+    """Turn Chinese and English texts into TF-IDF vectors, as scikit-learn's TfidfVectorizer does.
 
     One-character words and punctuation are kept, and the columns are not in alphabetical order.
+
+    Parameters
+    ----------
+    lowercase
+        It must stay True: text is always put in lower case.
+    analyzer
+        "word" or "char".
+    ngram_range
+        The shortest and the longest run of words or characters to count.
+    stop_words
+        Words to leave out; or "english", "chinese" or "built-in" for Steelyard's list of both.
+    min_df, max_df
+        The fewest and the most texts that may hold a term: a count, or a share if a float.
+    max_features
+        Keep only this many terms, those that the most texts hold.
+    binary, sublinear_tf
+        Take 1, or 1 + ln count, in place of a term's count.
+    norm
+        Scale each row to unit "l1" or "l2" length, or not at all if None.
+    use_idf, smooth_idf
+        Whether rare terms weigh more, and whether as if one more text held every term.
+    dictionary
+        Words to keep whole: a list, or a file in jieba's format.
+    stem
+        For English words: "porter", "snowball" or "lemma".
+
+    Examples
+    --------
+    >>> vectorizer = steelyard.TextVectorizer().fit(["饭菜很香", "饭菜太咸"])
+    >>> vectorizer.transform(["饭菜"]).nnz
+    1
     """
 
     def __init__(
@@ -66,6 +97,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def fit(self, raw_documents: Iterable[str], y: Any = None) -> "TextVectorizer":
+        """Learn the terms and their weights from the texts `raw_documents`. y is ignored."""
         require_one_of("analyzer", self.analyzer, ("word", "char"))
         unit: Unit = "words" if self.analyzer == "word" else "characters"
         texts = _texts(raw_documents)
@@ -110,10 +142,12 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return checked(wanted, Steps, "TextVectorizer")
 
     def transform(self, raw_documents: Iterable[str]) -> Matrix:
+        """Return a sparse matrix with a row for each of the texts `raw_documents`."""
         check_is_fitted(self)
         return self._apply(_texts(raw_documents))
 
     def fit_transform(self, raw_documents: Iterable[str], y: Any = None) -> Matrix:
+        """Learn from the texts `raw_documents` and return their matrix. y is ignored."""
         texts = self.fit(raw_documents)._learned_from
         assert texts is not None
         return self._apply(texts)
@@ -133,15 +167,16 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return {name: at for at, name in enumerate(self._names)}
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the terms in the order of the columns. `input_features` is ignored."""
         return np.array(self._names, dtype=object)
 
     def inverse_transform(self, X: Matrix) -> list[np.ndarray]:
-        """Each row's terms."""
+        """Return the terms of each row of the matrix X."""
         names, rows = self.get_feature_names_out(), sparse.csr_array(X)
         return [names[each] for each in np.split(rows.indices, rows.indptr[1:-1])]
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the terms, and not the training texts."""
+        """Pickle the terms, and not the training texts."""
         if hasattr(self, "step_"):
             _ = self._names
         return super().__getstate__()

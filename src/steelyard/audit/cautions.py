@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 
+from steelyard.audit.checks import CheckResult, ran, skipped
 from steelyard.core.arrays import Ints
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, brief, counted, listed, quoted
+from steelyard.core.messages import Phrase, brief, counted, listed, option, quoted
+from steelyard.core.tasks import Regression
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Guessing, Scores
 from steelyard.metrics.families import Metric
 from steelyard.schema.target import Target
 
-_FEW_TEST_ROWS = 100
-_FEW_CLASS_ROWS = 10
-_NEAR_PERFECT = 0.999
+_FEW_TEST_ROWS = 100  # on fewer, accuracy's interval can be over 20 points wide
+_FEW_CLASS_ROWS = 10  # on fewer, one row moves a class's recall by over a tenth
+_FEW_GROUPS = 10  # fewer give a bootstrap too little to draw from
+_NEAR_PERFECT = 0.999  # people's labels are wrong more often than this
 
 
 def against_guessing(metric: Metric, guessing: Guessing | None) -> list[Finding]:
@@ -34,10 +37,6 @@ def small_test(rows: int) -> list[Finding]:
     return [Finding("small-test", message, severity="warning")] if rows < _FEW_TEST_ROWS else []
 
 
-def too_few_rows(test: Target) -> list[Finding]:
-    return small_test(len(test.rows)) + rare_classes(test, test.class_rows)
-
-
 def rare_classes(test: Target, tested: Ints) -> list[Finding]:
     findings = []
     if rare := [
@@ -53,33 +52,33 @@ def rare_classes(test: Target, tested: Ints) -> list[Finding]:
     return findings
 
 
-def too_good(scores: Scores, test: Target, inputs: int) -> list[Finding]:
-    score = scores.get("accuracy") or scores["r2"]
-    if inputs < 2 or len(test.rows) < _FEW_TEST_ROWS or not isinstance(score, Estimate):
-        return []
-    if score.value < _NEAR_PERFECT:
-        return []
+def check_guessing(metric: Metric, guessing: Guessing | None, rows: int) -> CheckResult:
+    code = "no-better-than-guessing"
+    return ran(code, against_guessing(metric, guessing), rows) if guessing else skipped(code)
+
+
+def check_test_size(rows: int) -> CheckResult:
+    return ran("small-test", small_test(rows), rows)
+
+
+def check_class_sizes(test: Target) -> CheckResult:
+    if isinstance(test.task, Regression):
+        return skipped("rare-class")
+    return ran("rare-class", rare_classes(test, test.class_rows), len(test.rows))
+
+
+def check_near_perfect(scores: Scores, rows: int, inputs: Sequence[str]) -> CheckResult:
+    """A perfect score is no surprise on few rows, and a lone input cannot be left out."""
+    score, drop = scores.get("accuracy") or scores["r2"], option("drop")
+    if len(inputs) < 2 or rows < _FEW_TEST_ROWS or not isinstance(score, Estimate):
+        return skipped("near-perfect")
     message = Phrase(
         "The score is almost perfect. Check that the columns that matter most are known before "
-        "the answer is, and --drop any that are not.",
-        "得分近乎完美。请确认最重要的几列在答案揭晓之前就已知；否则请用 --drop 去除。",
+        f"the answer is, and {drop} any that are not.",
+        f"得分近乎完美。请确认最重要的几列在答案揭晓之前就已知；否则请用 {drop} 去除。",
     )
-    return [Finding("near-perfect", message, severity="warning")]
-
-
-def leak(
-    names: Sequence[str], metric: Metric, using: float | None, without: float | None
-) -> Finding:
-    """With the scores of a model that uses the columns and of one that does not."""
-    columns, title = listed(names, 8), metric.title
-    high, true = ("–" if each is None else brief(each) for each in (using, without))
-    message = Phrase(
-        f"Left out {columns} for giving the target away: {title.en} is {high} with and {true} "
-        "without. If that is truly known in advance, --keep restores it.",
-        f"{columns} 泄露了答案，已去除：使用时{title.zh} 为 {high}，不使用时为 {true}。"
-        "如果它确实是事先已知的，可用 --keep 恢复。",
-    )
-    return Finding("leak", message, tuple(names), "warning")
+    finding = Finding("near-perfect", message, severity="warning")
+    return ran("near-perfect", [finding] * (score.value >= _NEAR_PERFECT), rows, inputs)
 
 
 def seen_in_training(rows: int, metric: Metric, score: float | None) -> Finding:
@@ -105,11 +104,11 @@ def suspect_labels(count: int) -> list[Finding]:
 def ordered_classes(target: Target) -> list[Finding]:
     if target.task.scale is None:
         return []
-    count = len(target.task.classes)
+    count, remedy = len(target.task.classes), option("task", "regression")
     message = Phrase(
         f"The target's {count} whole numbers were taken as classes. If they measure "
-        "an amount, try --task regression.",
-        f"目标列的 {count} 个整数被当作类别。如果它们表示数量，可试试 --task regression。",
+        f"an amount, try {remedy}.",
+        f"目标列的 {count} 个整数被当作类别。如果它们表示数量，可试试 {remedy}。",
     )
     return [Finding("ordered-classes", message, (target.name,))]
 
@@ -133,9 +132,6 @@ def screened(sampled: int, rows: int) -> list[Finding]:
     return [Finding("screened", message)] if sampled < rows else []
 
 
-_FEW_GROUPS = 10
-
-
 def reversed_scores(auc: float | None, column: str, positive: str | None) -> list[Finding]:
     if auc is None or not auc < 0.5:
         return []
@@ -146,8 +142,8 @@ def reversed_scores(auc: float | None, column: str, positive: str | None) -> lis
     )
     if positive is not None:
         message += Phrase(
-            f"If higher does not mean {quoted(positive)}, give --positive.",
-            f"如果得分越高并不表示 {quoted(positive)}，请给出 --positive。",
+            f"If higher does not mean {quoted(positive)}, give {option('positive')}.",
+            f"如果得分越高并不表示 {quoted(positive)}，请给出 {option('positive')}。",
         )
     return [Finding("scores-reversed", message, (column,), "warning")]
 

@@ -1,13 +1,17 @@
-"""Every check that a fit makes, so that the report can list those that passed too."""
+"""Every check that a fit makes, and how a check says what happened."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.values import Value
 
+Status = Literal["passed", "failed", "skipped"]
+
 # What each check's passing means, under the code of the finding that it would raise.
-_PASSES = {
+CHECKS = {
     "duplicate-rows": Phrase("No rows are copies of others.", "没有重复的行。"),
     "leak": Phrase("No column gives the target away.", "没有哪一列泄露答案。"),
     "possible-leak": Phrase(
@@ -35,16 +39,41 @@ _PASSES = {
 }
 
 
-class Check(Value, frozen=True):
+@dataclass(frozen=True)
+class CheckResult:
+    """What one check did. Only a check that ran can pass."""
+
+    code: str
+    status: Status
+    findings: tuple[Finding, ...] = ()
+    # What it looked at. It names no columns if it looked only at the target and the answers.
+    rows: int = 0
+    columns: tuple[str, ...] = ()
+
+
+def ran(
+    code: str, findings: Sequence[Finding], rows: int, columns: Iterable[str] = ()
+) -> CheckResult:
+    status: Status = "failed" if findings else "passed"
+    return CheckResult(code, status, tuple(findings), rows, tuple(columns))
+
+
+def skipped(code: str) -> CheckResult:
+    return CheckResult(code, "skipped")
+
+
+class CheckSummary(Value, frozen=True):
+    """A check that ran, as the report lists it."""
+
     code: str
     passing: Phrase  # what it means when it passes
     passed: bool
 
 
-def checks_of(findings: Sequence[Finding], not_run: Collection[str]) -> list[Check]:
-    raised = {finding.code for finding in findings}
+def summarize_checks(results: Iterable[CheckResult]) -> list[CheckSummary]:
+    status = {each.code: each.status for each in results}
     return [
-        Check(code, text, code not in raised)
-        for code, text in _PASSES.items()
-        if code not in not_run
+        CheckSummary(code, passing, status[code] == "passed")
+        for code, passing in CHECKS.items()
+        if status[code] != "skipped"
     ]

@@ -1,28 +1,31 @@
 """Rows that are copies of each other, as against rows that repeat by chance. No label is used."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 from scipy.special import gammainc
 
+from steelyard.audit.checks import CheckResult, ran, skipped
 from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed
 from steelyard.core.recipe import Column
+from steelyard.core.tasks import Regression
 from steelyard.schema.target import Target
 
-_UNLIKELY = 0.05
-_TIMES_CHANCE = 3
+_UNLIKELY = 0.05  # the usual level of significance
+_TIMES_CHANCE = 3  # copies must outnumber the repeats of a shuffled table by this much
 # What a byte of text tells, in nats: two people write 好吃 by chance, but not a whole sentence.
 _NATS_A_BYTE = 0.7
-_FEWEST_ROWS_PASTED = 20
-_HIDDEN_SHARE, _MOST_EXPORTS = 0.1, 3
+_FEWEST_ROWS_PASTED = 20  # fewer distinct rows may all occur an even number of times by luck
+_HIDDEN_SHARE = 0.1  # of the rows; any column hides a few repeats by chance
+_MOST_EXPORTS = 3  # more rows that share all but one column are a subject's visits
 
 
 def find_copies(columns: Sequence[Column], values: Mapping[str, pl.Series]) -> Ints | None:
-    """For each row, the first row that it is a copy of, or itself. None if there are no copies."""
+    """Return for each row the first that it is a copy of, or itself; None if none is a copy."""
     codes, rarest = zip(*(_numbered(each, values[each.name]) for each in columns), strict=True)
     table, ceilings = np.column_stack(codes), np.column_stack(rarest)
     if (aside := _bookkeeping_column(table, ceilings)) is not None:
@@ -41,7 +44,7 @@ def find_copies(columns: Sequence[Column], values: Mapping[str, pl.Series]) -> I
 
 
 def _times_pasted(sizes: Ints) -> int:
-    """A table pasted k times has its rows a multiple of k times, however common they are."""
+    """Return k if most rows occur a multiple of k times, as in a table that was pasted k times."""
     if len(sizes) < _FEWEST_ROWS_PASTED:
         return 1
     # By chance at most half of the counts are; this is four standard errors more.
@@ -51,7 +54,7 @@ def _times_pasted(sizes: Ints) -> int:
 
 
 def _bookkeeping_column(table: Ints, ceilings: Floats) -> int | None:
-    """The one column, such as the batch of two merged exports, in which many copies differ."""
+    """Find the one column, such as the batch of merged exports, in which many copies differ."""
     hashes = _hashed(table)
     totals = hashes.sum(axis=1)
     distinct = {
@@ -80,7 +83,7 @@ def _copied(table: Ints, ceilings: Floats) -> Bools:
 
 
 def _numbered(column: Column, values: pl.Series) -> tuple[Ints, Floats]:
-    """Each row's value as a number, and the most that the log of its probability can be."""
+    """Return each row's value as a number, and the most that its log-probability can be."""
     if column.kind == "text":
         from steelyard.audit.near_copies import text_families
 
@@ -100,7 +103,7 @@ def _patterns(table: Ints) -> Ints:
 
 
 def _beyond_chance(table: Ints, ceilings: Floats) -> Bools:
-    """Rows that repeat more often than independent columns would make them."""
+    """Mark the rows that repeat more often than independent columns would make them."""
     pattern, rows = _patterns(table), len(table)
     sizes = np.bincount(pattern)
     size, log_share = sizes[pattern], np.zeros(rows)
@@ -116,7 +119,7 @@ def _beyond_chance(table: Ints, ceilings: Floats) -> Bools:
 
 
 def _as_likely_by_chance(table: Ints, ceilings: Floats, copied: Bools) -> bool:
-    """Shuffled columns repeat nearly as much, or the repeats lie thick among their neighbours."""
+    """Return whether shuffled columns repeat nearly as much, or the repeats have near misses."""
     if ceilings.any():
         return False
     rng = np.random.default_rng(0)
@@ -134,7 +137,7 @@ def _as_likely_by_chance(table: Ints, ceilings: Floats, copied: Bools) -> bool:
 
 
 def with_copies(target: Target, copies: Ints | None) -> Target:
-    """Copies join the groups that they lie in, so that neither is ever split."""
+    """Mark the copies, and join the groups that they lie in, so that neither is ever split."""
     if copies is None:
         return target
     families = copies[target.rows]
@@ -149,7 +152,7 @@ def with_copies(target: Target, copies: Ints | None) -> Target:
     return replace(target, copies=families, groups=target.groups if chained else joined)
 
 
-def about_copies(target: Target) -> list[Finding]:
+def check_copies(target: Target, columns: Iterable[str]) -> CheckResult:
     extra = 0 if target.copies is None else len(target.copies) - len(np.unique(target.copies))
     found = Phrase(
         f"Found {counted(extra, 'copy', 'copies')} or near-copies of other rows.",
@@ -165,15 +168,19 @@ def about_copies(target: Target) -> list[Finding]:
             "They stay on one side of every split, and the intervals count them once.",
             "它们在每次划分中都留在同一侧，区间也只把它们算一次。",
         )
-    return [Finding("duplicate-rows", found + done)] if extra else []
+    findings = [Finding("duplicate-rows", found + done)] if extra else []
+    return ran("duplicate-rows", findings, len(target.rows), columns)
 
 
-def conflicting_labels(
+def check_conflicts(
     training: Target, values: Mapping[str, pl.Series], row_numbers: Ints
-) -> list[Finding]:
-    """Among identical copies only: near-copies may differ in just what decides the label."""
-    if training.copies is None or not training.task.classes:
-        return []
+) -> CheckResult:
+    """Look for identical copies with different labels. Near-copies may differ for good reason."""
+    code = "conflicting-labels"
+    if isinstance(training.task, Regression):
+        return skipped(code)
+    if training.copies is None:
+        return ran(code, [], len(training.rows), values)
     rows = pl.DataFrame(
         {
             "copy": training.copies,
@@ -188,4 +195,5 @@ def conflicting_labels(
         f"{torn.height:,} training rows have a copy with another label (row {where}).",
         f"有 {torn.height:,} 个训练行与其重复行的标签不同（第 {where} 行）。",
     )
-    return [Finding("conflicting-labels", message, (training.name,))] if torn.height else []
+    findings = [Finding("conflicting-labels", message, (training.name,))] if torn.height else []
+    return ran(code, findings, len(training.rows), values)

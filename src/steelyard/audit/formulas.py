@@ -8,12 +8,13 @@ import numpy as np
 
 from steelyard.core.arrays import Floats
 
-_MOST_COLUMNS, _MOST_ROWS = 60, 1500
-_MOST_UNEXPLAINED = 0.005
+_MOST_COLUMNS = 60  # each is tried as the divisor of all the others
+_MOST_ROWS = 1500  # an exact formula shows on few rows: these are 25 for each column
+_MOST_UNEXPLAINED = 0.005  # of the variance, however coarsely the target is rounded
 
 
 def computing_set(numbers: Mapping[str, Floats], target: Floats) -> list[str]:
-    """Columns that give the target exactly, up to its own rounding; a good fit is not enough."""
+    """Find columns that give the target exactly, up to its rounding. A good fit is not enough."""
     columns = {
         name: each[:_MOST_ROWS] for name, each in numbers.items() if np.isnan(each).mean() < 0.05
     }
@@ -49,7 +50,7 @@ def _forms(
 
 
 def _exact_terms(terms: dict[str, Floats], y: Floats, allowed: float, *, logs: bool) -> list[str]:
-    """The fewest of the terms whose weighted sum is exact, or none."""
+    """Return the fewest of the terms whose weighted sum is exact, or none."""
     if not terms:
         return []
     goal, table = np.log(y) if logs else y, np.column_stack([*terms.values(), np.ones(len(y))])

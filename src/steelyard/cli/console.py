@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 
 
 def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
-    """A command's options are the keywords of the function of the same name."""
+    """Return a command's options as the keywords of the function of the same name."""
     own = {name: value for name, value in options.items() if name not in ("json", "reading")}
     return own | options.get("reading", {})
 
 
 def finish(result: "Result[Any]", as_json: bool, lang: Lang, wrote: Sequence[Path] = ()) -> None:
-    """Warnings are part of the result; notes are not."""
+    """Print the result, whose text holds its warnings, and its notes on standard error."""
     tell_findings([each for each in result.findings if each.severity == "note"], lang)
     show(result, as_json)
     if wrote:
@@ -66,7 +66,7 @@ class RowPrinter:
 
 
 def standard_input(encoding: str | None) -> str | None:
-    """None at a keyboard, where waiting would look like a hang."""
+    """Return piped text; or None at a keyboard, where waiting would look like a hang."""
     from steelyard.io.files import text_of
 
     if sys.stdin is None or sys.stdin.isatty():
@@ -75,7 +75,7 @@ def standard_input(encoding: str | None) -> str | None:
 
 
 def finish_table(result: "Result[Any]", as_json: bool, lang: Lang, printed_rows: bool) -> None:
-    """For a command whose result is a table, which is printed if it was not written to a file."""
+    """Finish a command that makes a table, keeping standard output for any rows it printed."""
     tell_findings(result.findings, lang)
     if printed_rows:
         tell(result.to_text())
@@ -84,7 +84,7 @@ def finish_table(result: "Result[Any]", as_json: bool, lang: Lang, printed_rows:
 
 
 def write(content: bytes) -> None:
-    """Data is UTF-8 whatever the terminal's encoding."""
+    """Write data to standard output, as UTF-8 whatever the terminal's encoding."""
     sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()
 

@@ -1,6 +1,8 @@
-"""Names for the array types that every layer passes around."""
+"""The array types that every layer passes around."""
 
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,5 +13,19 @@ Bools: TypeAlias = NDArray[np.bool_]
 Keys: TypeAlias = NDArray[np.uint64]
 # Class numbers, or the numbers of a regression.
 Targets: TypeAlias = NDArray[Any]
-# A scipy.sparse.csr_array, which SciPy ships no types for.
+# A scipy.sparse.csr_array, which SciPy ships no types for; or, where it says so, a NumPy array.
 Matrix: TypeAlias = Any
+Record = TypeVar("Record")
+
+
+def concatenated(records: Sequence[Record], names: Iterable[str]) -> Record:
+    """Return the first of some dataclasses, with these array fields joined from all of them."""
+    first: Any = records[0]
+    present = [name for name in names if getattr(first, name) is not None]
+    return replace(first, **{n: np.concatenate([getattr(r, n) for r in records]) for n in present})
+
+
+def as_sparse(matrix: Matrix) -> Matrix:
+    from scipy import sparse  # which only the commands that make features wait for
+
+    return sparse.csr_array(matrix) if isinstance(matrix, np.ndarray) else matrix

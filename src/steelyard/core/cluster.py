@@ -18,7 +18,7 @@ from distributed import Client, KilledWorker, LocalCluster, WorkerPlugin, get_wo
 
 from steelyard.core.errors import ClusterError, InputError
 from steelyard.core.messages import Phrase, option, quoted
-from steelyard.core.parallel import Submit, quiet_arithmetic, thread_count
+from steelyard.core.parallel import Submit, single_threaded_arithmetic, thread_count
 
 _SECONDS_TO_CONNECT = 5  # a running scheduler answers at once, and a wrong address should fail soon
 _SECONDS_FOR_A_WORKER = 10  # time for workers that were started along with the command to join
@@ -39,7 +39,7 @@ class _SharedValue(WorkerPlugin):
             raise _other_version(get_worker().address, version("steelyard"), self.version)
         value, self.packed = pickle.loads(self.packed), b""
         self._quiet = ExitStack()
-        self._quiet.enter_context(quiet_arithmetic())
+        self._quiet.enter_context(single_threaded_arithmetic())
         return value
 
     def teardown(self, worker: Any) -> None:

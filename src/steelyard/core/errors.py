@@ -52,11 +52,11 @@ class ClusterError(SteelyardError):
     """A cluster failed in mid-work."""
 
 
-def require_one_of(option: str, value: object, allowed: Sequence[str]) -> None:
+def require_one_of(what: str, value: object, allowed: Sequence[str]) -> None:
     if value not in allowed:
         given, choices = quoted(str(value)), ", ".join(allowed)
         raise InputError(
-            Phrase(f"{option} cannot be {given}.", f"{option} 不能是 {given}。"),
+            Phrase(f"{what} cannot be {given}.", f"{what} 不能是 {given}。"),
             hint=Phrase(f"Choose from: {choices}.", f"可选值：{choices}。"),
         )
 
@@ -79,7 +79,7 @@ def require_extra(extra: str, *modules: str) -> None:
 
 @contextmanager
 def speaking(lang: Lang) -> Iterator[None]:
-    """Errors raised inside read in this language."""
+    """Make the errors that are raised inside read in this language."""
     require_one_of("lang", lang, get_args(Lang))
     try:
         yield

@@ -8,7 +8,10 @@ from functools import wraps
 from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, cast, get_args, get_type_hints
 
 from steelyard.core.errors import speaking
+from steelyard.core.options import require_between
 from steelyard.core.recipe import DateOrder, DecimalMark
+
+_MOST_JOBS = 1024  # more than any one machine has, so a larger number is a slip
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -97,6 +100,7 @@ def public(function: F) -> F:
         for name in keywords.keys() - names:
             raise TypeError(f"{function.__name__}() got an unexpected keyword argument {name!r}")
         with speaking(keywords.get("lang", "en")):
+            require_between("jobs", keywords.get("jobs"), 1, _MOST_JOBS)
             return function(*arguments, **keywords)
 
     helps = {name: text for name, text in _COMMON.items() if name in names}

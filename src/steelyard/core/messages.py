@@ -93,27 +93,23 @@ class Phrase:
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """English only: '1 row', '1,200 rows'."""
+    """Return '1 row' or '1,200 rows', for English messages."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def brief(value: float) -> str:
-    """A figure inside a message."""
-    return (
-        f"{value:,.0f}"
-        if abs(value) >= 1000
-        else f"{value:z.3f}"
-        if 0.1 <= abs(value) < 10
-        else f"{value:.3g}"
-    )
+    """Format a figure for a message."""
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:z.3f}" if 0.1 <= abs(value) < 10 else f"{value:.3g}"
 
 
 def quoted(text: str, most: int = 60) -> str:
-    """A user's text inside a message: quoted, cut short, control characters spelled out."""
+    """Quote a user's text for a message, cut short and with control characters spelled out."""
     return repr(text if len(text) <= most else text[: most - 1] + "…")
 
 
 def listed(items: Sequence[str | int], most: int = 5) -> str:
-    """The first few of some values or row numbers."""
+    """List the first few of some values or row numbers."""
     shown = [quoted(item) if isinstance(item, str) else str(item) for item in items[:most]]
     return ", ".join(shown + ["…"] * (len(items) > most))

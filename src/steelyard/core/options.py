@@ -15,7 +15,7 @@ Kinds: TypeAlias = Mapping[str, str] | Names
 
 
 def names(given: Names) -> list[str]:
-    """One column name, or several."""
+    """Return one column name, or several, as a list."""
     if given is None:
         return []
     return [str(given)] if isinstance(given, str | int) else [str(name) for name in given]
@@ -38,7 +38,7 @@ def require_seed(seed: int | None) -> int:
 
 
 def kinds_of(given: Kinds) -> dict[str, Kind]:
-    """A mapping, or strings such as zip=category."""
+    """Return columns' kinds, from a mapping or from strings such as zip=category."""
     pairs = (
         given.items()
         if isinstance(given, Mapping)

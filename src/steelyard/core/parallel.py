@@ -1,4 +1,4 @@
-"""Where the search's tasks run."""
+"""Running tasks on this machine's threads, behind the interface that a cluster also has."""
 
 import warnings
 from collections import deque
@@ -23,7 +23,7 @@ class Workers(Protocol):
         """How many tasks run at once."""
 
     def holding(self, value: Any) -> AbstractContextManager[Submit]:
-        """Gives each worker the value once, for all the tasks that are submitted inside."""
+        """Give each worker the value once, for all the tasks that are submitted inside."""
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,23 @@ class Threads(Executor):
         yield lambda function, *args: self.submit(function, value, *args)
 
 
+class _Inline(Executor):
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> "Future[Any]":
+        future = Future[Any]()
+        future.set_result(function(*args, **kwargs))
+        return future
+
+
+# For work that takes less time than starting a thread.
+THIS_THREAD = Threads(_Inline(), 1)
+
 T = TypeVar("T")
 
 
 def in_order(
     workers: Workers, held: Any, function: Callable[..., Any], work: Iterable[tuple[T, Any]]
 ) -> Iterator[tuple[T, Any]]:
-    """Each label with `function(held, argument)`. Only a few are under way, to bound the memory."""
+    """Yield (label, function(held, argument)) in order, with few under way to bound the memory."""
     started: deque[tuple[T, Future[Any]]] = deque()
     with workers.holding(held) as submit:
         for label, argument in work:
@@ -60,8 +70,8 @@ def thread_count(jobs: int | None) -> int:
 
 
 @contextmanager
-def quiet_arithmetic() -> Iterator[None]:
-    """Each task does its arithmetic on one thread, so that their number changes no result."""
+def single_threaded_arithmetic() -> Iterator[None]:
+    """Keep each task's arithmetic on one thread, so that the number of cores changes no result."""
     from sklearn.exceptions import ConvergenceWarning  # which `predict` must not wait for
 
     with threadpool_limits(1), warnings.catch_warnings():
@@ -80,7 +90,6 @@ def local_threads(jobs: int | None) -> Iterator[Threads]:
 
 
 @contextmanager
-def local_executor(jobs: int | None) -> Iterator[Threads]:
-    """Threads for learning."""
-    with local_threads(jobs) as threads, quiet_arithmetic():
+def training_threads(jobs: int | None) -> Iterator[Threads]:
+    with local_threads(jobs) as threads, single_threaded_arithmetic():
         yield threads

@@ -18,7 +18,7 @@ Norm = Literal["l1", "l2", "none"]
 Weighting = Literal["tf-idf", "counts", "binary"]
 IdfForm = Literal["smooth", "textbook", "plain"]
 Stemming = Literal["none", "porter", "snowball", "lemma"]
-Selection = Literal[
+SelectionMethod = Literal[
     "none", "variance", "chi2", "f-test", "mutual-information", "l1", "model", "rfe"
 ]
 _Length = Annotated[int, Meta(ge=1, le=8)]
@@ -54,7 +54,7 @@ class Steps(Part, frozen=True):
     encode: Literal["one-of-k", "target", "both"] = "one-of-k"
     smoothing: Annotated[float, Meta(gt=0)] = 10.0
     # The whole matrix, in this order
-    select: Selection = "none"
+    select: SelectionMethod = "none"
     keep: _Count = 100
     reduce: Literal["none", "pca", "svd", "lda"] = "none"
     components: _Count = 50
@@ -117,7 +117,7 @@ class Grid(Part, frozen=True):
 
 
 class Recipe(Part, frozen=True, kw_only=True):
-    """`fit` infers whatever is left as None."""
+    """The whole recipe. `fit` infers whatever is left as None."""
 
     format: int
     target: str = ""  # `split` and `features` need none
@@ -130,7 +130,7 @@ class Recipe(Part, frozen=True, kw_only=True):
     keep: tuple[str, ...] = ()  # columns that are used even if they look like ids or leaks
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
-    tested_on: str | None = None  # the name of a --test file, which a rerun must be given again
+    tested_on: str | None = None  # the name of a test file, which a rerun must be given again
     budget: Annotated[float, Meta(gt=0)] | None = None
     split: Split = Split()
     steps: Steps = Steps()
@@ -172,7 +172,7 @@ T = TypeVar("T")
 
 
 def checked(value: Any, kind: type[T], where: str) -> T:
-    """The value as that type, or an error that names the key and what it allows."""
+    """Return the value as that type, or raise an error that names the key and what it allows."""
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:

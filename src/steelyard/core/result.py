@@ -16,7 +16,7 @@ Summary = TypeVar("Summary", bound=Value)
 
 @dataclass(frozen=True, repr=False)
 class Result(Generic[Summary]):
-    """The summary's fields can be read from the result itself, as in `result.metrics`."""
+    """A command's result. The fields of its JSON form are also attributes, as `result.rows`."""
 
     summary: Summary
     lang: Lang
@@ -27,14 +27,14 @@ class Result(Generic[Summary]):
         return getattr(self.summary, name)
 
     def to_dict(self) -> dict[str, Any]:
-        """The `--json` form."""
+        """Return the dict that the command line prints as JSON."""
         return to_json_form(self.summary, self.lang)
 
     def to_json(self) -> bytes:
         return json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False).encode() + b"\n"
 
     def to_text(self) -> str:
-        """What the command prints."""
+        """Return the text that the command line prints."""
         raise NotImplementedError
 
     def __repr__(self) -> str:

@@ -1,9 +1,12 @@
 """What is predicted. A task owns whatever differs between classes and amounts."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
+import polars as pl
 
 from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.values import TaskName
@@ -11,8 +14,10 @@ from steelyard.core.values import TaskName
 # Which metrics suit a task: classes that stand for numbers get the metrics of distance too.
 Scope = Literal["binary", "multiclass", "ordered", "regression"]
 
-# Deciles keep a long tail on both sides of a split, and ten rows a band leave two to test.
-_MOST_BANDS, _ROWS_IN_A_BAND = 10, 10
+_MOST_BANDS = 10  # deciles keep a long tail on both sides of a split
+_ROWS_IN_A_BAND = 10  # so that a test of a fifth takes two
+# At most 15 digits, which is all that a spreadsheet keeps.
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +72,18 @@ class Task:
         """Return each row's answer, from the result of `link`."""
         raise NotImplementedError
 
+    def logits(self, scores: Floats) -> Floats:
+        """Return scores with one for every class along the last axis."""
+        return scores
+
+    def scores_of(self, logits: Floats) -> Floats:
+        """Return a predictor's scores, from one for every class along the last axis."""
+        return logits
+
+    def labels(self, targets: Targets) -> pl.Series:
+        """Return targets as the user writes them."""
+        return pl.Series(targets)
+
     def class_rows(self, targets: Targets) -> Ints:
         return np.zeros(0, dtype=np.int64)
 
@@ -114,9 +131,11 @@ class Classification(Task):
     def errors(self, truth: Targets, predicted: Targets) -> Floats:
         return (truth != predicted).astype(np.float64)
 
-    def logits(self, scores: Floats) -> Floats:
-        """Return the scores with one for every class along the last axis."""
-        return scores
+    def labels(self, targets: Targets) -> pl.Series:
+        whole = all(_WHOLE_NUMBER.fullmatch(label) for label in self.classes)
+        labels: Sequence[int | str] = [*map(int, self.classes)] if whole else self.classes
+        values = [labels[at] for at in targets.tolist()]
+        return pl.Series(values, dtype=pl.Int64 if whole else pl.String)
 
     def link(self, scores: Floats) -> Floats:
         from scipy.special import softmax  # which reading a table need not wait for
@@ -138,6 +157,9 @@ class Binary(Classification):
 
     def logits(self, scores: Floats) -> Floats:
         return np.concatenate([np.zeros_like(scores), scores], axis=-1)
+
+    def scores_of(self, logits: Floats) -> Floats:
+        return np.diff(logits)
 
     def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
         if threshold is None:

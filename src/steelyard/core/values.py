@@ -17,7 +17,7 @@ JSON_FORMAT = 1
 
 
 def no_progress(stage: Phrase, done: int, total: int) -> None:
-    """The progress display of a caller who wants none."""
+    """Show nothing."""
 
 
 class Value(msgspec.Struct, frozen=True):
@@ -41,6 +41,6 @@ class Undefined(Value, frozen=True):
 
 
 def to_json_form(result: Value, lang: Lang) -> dict[str, Any]:
-    """Plain dicts and lists, with messages in one language."""
+    """Return a result as plain dicts and lists, with its messages in one language."""
     encoded = msgspec.json.encode(result, enc_hook=lambda phrase: phrase.say(lang))
     return {"format": JSON_FORMAT, **msgspec.json.decode(encoded)}

@@ -8,7 +8,7 @@ from steelyard.core.parallel import Workers, local_threads
 
 
 def workers_for(cluster: Any, jobs: int | None) -> AbstractContextManager[Workers]:
-    """A Dask client, a scheduler's address or `local`; or, for None, this machine's threads."""
+    """Connect to a Dask client, a scheduler's address or `local`; for None, start threads."""
     if cluster is None:
         return local_threads(jobs)
     require_extra("cluster", "distributed")

@@ -1,4 +1,4 @@
-"""Categories as one-of-K, or as the target's mean."""
+"""Categories as one-hot features, or as the target's mean."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,8 +14,8 @@ from steelyard.features.step import Step
 from steelyard.schema.labels import match_labels, merge_spellings
 from steelyard.schema.target import Target
 
-_FEWEST_ROWS = 2
-_CROSS_FITS = 5
+_FEWEST_ROWS = 2  # a feature of one row could only memorize that row
+_CROSS_FITS = 5  # as in scikit-learn's TargetEncoder
 
 
 def _counted(prepared: Categories, rows: Ints) -> Counter[str]:
@@ -31,7 +31,7 @@ def _places(prepared: Categories, known: Sequence[str]) -> Ints:
 
 
 def unseen_labels(prepared: Categories, known: Sequence[str]) -> dict[str, int]:
-    """The labels that training never met, with their row counts."""
+    """Return the labels that training never met, with their row counts."""
     rows = np.bincount(prepared.codes, minlength=len(prepared.distinct))
     new = np.flatnonzero(_places(prepared, known) < 0)
     return {prepared.distinct[at]: int(rows[at]) for at in new if prepared.distinct[at]}
@@ -73,7 +73,7 @@ class OneHot(Step, frozen=True, eq=False, tag="one-of-k"):
         )
 
 
-class TargetMeans(Step, frozen=True, eq=False, tag="target-means"):
+class TargetEncoding(Step, frozen=True, eq=False, tag="target-means"):
     """How far a label's mean target lies from the overall mean, in the target's deviations."""
 
     reads: ClassVar[Kind] = "category"
@@ -88,15 +88,14 @@ class TargetMeans(Step, frozen=True, eq=False, tag="target-means"):
     @classmethod
     def learn(
         cls, column: str, prepared: Categories, target: Target, smoothing: float, seed: int
-    ) -> tuple["TargetMeans", Matrix]:
-        """Also the training matrix, in which no row's feature has seen its own target."""
+    ) -> tuple["TargetEncoding", Matrix]:
+        """Return the step and the training block, in which no row has seen its own target."""
         known = tuple(_counted(prepared, target.rows))
         places = _places(prepared, known)[prepared.codes[target.rows]]
-        outputs, values = ("mean",), target.values[:, None].astype(np.float64)
-        if target.task.classes:
-            first = int(len(target.task.classes) == 2)
-            outputs = target.task.classes[first:]  # type: ignore[assignment]
-            values = (values == np.arange(first, len(target.task.classes))).astype(np.float64)
+        # Of two classes, the second says it all.
+        last = slice(-target.task.outputs, None)
+        outputs, values = target.task.classes[last] or ("mean",), target.task.encode(target.values)
+        values = np.ascontiguousarray(values[:, last])
         values = values / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
 
         def means(part: Ints) -> Floats:

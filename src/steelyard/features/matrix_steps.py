@@ -22,7 +22,7 @@ class Selected(Part, frozen=True, eq=False, tag_field="step", tag="selected"):
         return len(self.kept)
 
     def carry(self, names: np.ndarray) -> np.ndarray:
-        """What is known of each input, for each output."""
+        """Map a fact about each input, such as its name, to the outputs."""
         return names[self.kept]
 
     def apply(self, matrix: Matrix) -> Matrix:
@@ -30,7 +30,7 @@ class Selected(Part, frozen=True, eq=False, tag_field="step", tag="selected"):
 
 
 class Projected(Part, frozen=True, eq=False, tag_field="step", tag="projected"):
-    """Centring is folded into the offset, so that a sparse matrix is never made dense."""
+    """A linear projection. Centring is in the offset, so a sparse matrix is never made dense."""
 
     directions: Floats  # (inputs, outputs)
     offset: Floats
@@ -55,7 +55,7 @@ class Projected(Part, frozen=True, eq=False, tag_field="step", tag="projected"):
 
 
 class Normalized(Part, frozen=True, eq=False, tag_field="step", tag="normalized"):
-    """Each row to unit length. A zero row stays zero."""
+    """Scales each row to unit length. A zero row stays zero."""
 
     inputs: int
     norm: Literal["l1", "l2"]

@@ -24,7 +24,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 @dataclass(frozen=True)
 class Counts:
-    """Columns are in the order of their keys, so a row's does not depend on the other rows."""
+    """N-gram counts. Columns are in the order of their keys, whichever texts were counted."""
 
     # The three arrays of a CSR matrix, since making one takes longer than counting one text.
     starts: Ints
@@ -40,18 +40,20 @@ class Counts:
         return self.first_seen[:, 2]
 
     def units(self, keys: Keys) -> list[list[str]]:
-        """The words or characters of the n-grams with these keys."""
+        """Return the words or characters of the n-grams with these keys."""
         split = cache(lambda text: self.texts[text].split() if self.by_words else self.texts[text])
         places = self.first_seen[np.searchsorted(self.keys, keys)].tolist()
         return [list(split(text)[start : start + length]) for text, start, length in places]
 
     def texts_with(self, rows: Ints) -> Ints:
-        """For each key, how many of these texts hold it."""
+        """Return, for each key, how many of these texts hold it."""
         return _texts_with(self.starts, self.columns, rows, len(self.keys))
 
     def weighted(self, rows: Ints, keys: Keys, weights: Floats, form: int, norm: int) -> Matrix:
-        """A column for each of `keys`: its weight times 1, the count, or 1 + ln count (`form` 0, 1
-        or 2). Rows are scaled to unit length in the L1 or L2 `norm`, unless that is 0."""
+        """Return a column for each of `keys`: its weight times 1, the count or 1 + ln count.
+
+        `form` 0, 1 or 2 chooses which. Rows get unit length in the L1 or L2 `norm`, unless it is 0.
+        """
         place = _match(self.keys, keys)
         room = int((self.starts[rows + 1] - self.starts[rows]).sum())
         values, columns = np.empty(room), np.empty(room, dtype=np.int32)
@@ -63,7 +65,7 @@ class Counts:
 
 
 def count_ngrams(texts: Sequence[str], lengths: NgramRange, *, by_words: bool) -> Counts:
-    """`by_words` takes texts whose words are separated by spaces."""
+    """Count n-grams of characters or, with `by_words`, of words separated by spaces."""
     keys, first_seen, starts, columns, counts = _count(*_units(texts, by_words), *lengths)
     order = np.argsort(keys)
     _renumber(order, starts, columns, counts)
@@ -72,7 +74,7 @@ def count_ngrams(texts: Sequence[str], lengths: NgramRange, *, by_words: bool) -
 
 
 def _units(texts: Sequence[str], by_words: bool) -> tuple[Keys, Ints]:
-    """The hash of each word or character, and where each text ends among them."""
+    """Return the hash of each word or character, and where each text ends among them."""
     code_points = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.uint32)
     ends = np.cumsum([len(text) for text in texts], dtype=np.int64)
     return _hash_units(code_points, ends, by_words)
@@ -80,7 +82,7 @@ def _units(texts: Sequence[str], by_words: bool) -> tuple[Keys, Ints]:
 
 @njit(cache=True, nogil=True)
 def _mix(state: np.uint64, unit: np.uint64) -> np.uint64:
-    """SplitMix64's finalizer, over the state and one more unit."""
+    """Apply SplitMix64's finalizer to the state and one more unit."""
     mixed = (state + np.uint64(1)) * _GOLDEN + unit
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -108,7 +110,7 @@ def _hash_units(code_points: NDArray[np.uint32], ends: Ints, by_words: bool) -> 
 
 @njit(cache=True, nogil=True)
 def _slot(table: NDArray[np.int32], keys: Keys, key: np.uint64) -> int:
-    """Where an open-addressed table holds this key's column, or would."""
+    """Return where an open-addressed table holds this key's column, or would."""
     mask = len(table) - 1
     slot = int(np.int64(key >> np.uint64(1))) & mask
     while table[slot] >= 0 and keys[table[slot]] != key:
@@ -160,7 +162,7 @@ def _count(
 def _renumber(
     order: Ints, starts: Ints, columns: NDArray[np.int32], counts: NDArray[np.int32]
 ) -> None:
-    """Gives the columns this order, and sorts each row's entries by it."""
+    """Give the columns this order, and sort each row's entries by it."""
     place = np.empty(len(order), dtype=np.int64)
     for at, column in enumerate(order):
         place[column] = at
@@ -182,7 +184,7 @@ def _texts_with(starts: Ints, columns: NDArray[np.int32], rows: Ints, width: int
 
 @njit(cache=True, nogil=True)
 def _match(keys: Keys, known: Keys) -> NDArray[np.int32]:
-    """Each key's place among the known ones, or -1. Both are in order."""
+    """Return each key's place among the known ones, or -1. Both are in order."""
     place, at = np.full(len(keys), -1, dtype=np.int32), 0
     for column in range(len(keys)):
         if 50 * len(keys) < len(known):  # as for one text, against a whole vocabulary

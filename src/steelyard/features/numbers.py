@@ -11,8 +11,9 @@ from steelyard.core.values import Kind
 from steelyard.features.step import Step
 
 _PARTS = ("days", "month", "day", "weekday", "hour")
-_MONTHS, _WEEKDAYS = 12, 7
-_KNOTS = 100
+_MONTHS = 12
+_WEEKDAYS = 7
+_KNOTS = 100  # percentiles
 
 
 class ScaledNumber(Step, frozen=True, eq=False, tag="scaled-number"):
@@ -37,7 +38,7 @@ class ScaledNumber(Step, frozen=True, eq=False, tag="scaled-number"):
         blank = np.isnan(values)
         median = 0.0 if blank.all() else float(np.median(values[~blank]))
         filled, common = np.where(blank, median, values), (column, median, bool(blank.any()))
-        # A constant column divides by nothing.
+        # A constant column has no span to divide by, and is left at 0 or the low end of the range.
         span = float(np.ptp(filled))
         if steps.scale == "standard":
             return cls(*common, float(filled.mean()), (span and float(filled.std())) or 1.0)
@@ -67,7 +68,7 @@ class ScaledNumber(Step, frozen=True, eq=False, tag="scaled-number"):
 
 
 def _normal_scores(values: Floats) -> tuple[tuple[float, float], ...]:
-    """Where some of the values would lie if they were normally distributed."""
+    """Return (value, score) knots that map the values to a normal distribution."""
     ordered = np.sort(values)
     knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _KNOTS).astype(int)])
     ranks = ordered.searchsorted(knots) + ordered.searchsorted(knots, "right")
@@ -75,7 +76,7 @@ def _normal_scores(values: Floats) -> tuple[tuple[float, float], ...]:
 
 
 class DateParts(Step, frozen=True, eq=False, tag="date-parts"):
-    """Elapsed days, month, day, weekday and hour as numbers; month and weekday also one-of-K."""
+    """Elapsed days, month, day, weekday and hour as numbers; month and weekday also one-hot."""
 
     reads: ClassVar[Kind] = "date"
     parts: tuple[ScaledNumber, ...]

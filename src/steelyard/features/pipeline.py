@@ -9,16 +9,17 @@ from scipy import sparse
 
 from steelyard.core.arrays import Ints, Matrix
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, quoted
+from steelyard.core.messages import Phrase, option, quoted
 from steelyard.core.recipe import Column, Part, Steps, overridden
-from steelyard.features.categories import OneHot, TargetMeans
+from steelyard.core.tasks import Unsupervised
+from steelyard.features.categories import OneHot, TargetEncoding
 from steelyard.features.matrix_steps import MatrixStep, Normalized
 from steelyard.features.numbers import DateParts, ScaledNumber
 from steelyard.features.prepared import Prepared
 from steelyard.features.text import Embedded, Terms
 from steelyard.schema.target import Target
 
-ColumnStep: TypeAlias = ScaledNumber | DateParts | OneHot | TargetMeans | Terms | Embedded
+ColumnStep: TypeAlias = ScaledNumber | DateParts | OneHot | TargetEncoding | Terms | Embedded
 
 
 class FeatureSpec(Part, frozen=True):
@@ -29,7 +30,7 @@ class FeatureSpec(Part, frozen=True):
 
     @classmethod
     def of(cls, columns: Sequence[Column], steps: Steps, changes: dict[str, Any]) -> "FeatureSpec":
-        """A grid's changes win over a column's steps, and those over the recipe's."""
+        """Resolve the steps: a grid's changes win over a column's, and those over the recipe's."""
         # By name, so that the order of a file's columns changes nothing.
         ordered = sorted(columns, key=lambda column: (column.name.strip().casefold(), column.name))
         whole = overridden(steps, changes, "grid")
@@ -55,11 +56,15 @@ class Features(Part, frozen=True, eq=False):
     def learn(
         cls, spec: FeatureSpec, prepared: Mapping[str, Prepared], target: Target, seed: int
     ) -> tuple["Features", Matrix]:
-        """The steps learned from the target's rows alone, and the matrix to train on."""
+        """Learn the steps from the target's rows alone.
+
+        Also return the matrix to train on, which is a NumPy array if every step's block is dense.
+        """
         supervised = spec.whole.select not in ("none", "variance") or spec.whole.reduce == "lda"
         encoded = any(kind == "category" and s.encode != "one-of-k" for _, kind, s in spec.columns)
-        if not target.name and (supervised or encoded):
-            raise InputError(Phrase("These steps need --target.", "这些步骤需要 --target。"))
+        if isinstance(target.task, Unsupervised) and (supervised or encoded):
+            wanted = option("target")
+            raise InputError(Phrase(f"These steps need {wanted}.", f"这些步骤需要 {wanted}。"))
         learned = [
             found
             for name, kind, steps in spec.columns
@@ -69,30 +74,37 @@ class Features(Part, frozen=True, eq=False):
             step.apply(prepared[step.column], target.rows) if block is None else block
             for step, block in learned
         ]
-        matrix, after, whole = joined(blocks), list[MatrixStep](), spec.whole
+        steps_learned, after, whole = tuple(s for s, _ in learned), list[MatrixStep](), spec.whole
+        is_dense = all(isinstance(block, np.ndarray) for block in blocks)
+        if is_dense and whole.select == whole.reduce == whole.normalize == "none":
+            return cls(steps_learned), np.ascontiguousarray(np.hstack(blocks))
+        matrix = hstack(blocks)
         if whole.select != "none" or whole.reduce != "none":
             from steelyard.features.selection import learn_projection, learn_selection
 
-            for wanted, learn in (
+            for method, learn in (
                 (whole.select, learn_selection),
                 (whole.reduce, learn_projection),
             ):
-                if wanted != "none" and matrix.shape[1]:
-                    after.append(
-                        learn(matrix, target.values, bool(target.task.classes), whole, seed)
-                    )
+                if method != "none" and matrix.shape[1]:
+                    after.append(learn(matrix, target.values, target.task, whole, seed))
                     matrix = after[-1].apply(matrix)
         if whole.normalize != "none":
             after.append(Normalized(matrix.shape[1], whole.normalize))
             matrix = after[-1].apply(matrix)
-        return cls(tuple(step for step, _ in learned), tuple(after)), matrix
+        return cls(steps_learned, tuple(after)), matrix
+
+    @property
+    def columns(self) -> set[str]:
+        """The columns that it reads."""
+        return {step.column for step in self.steps}
 
     @property
     def width(self) -> int:
         return self.after[-1].width if self.after else sum(step.width for step in self.steps)
 
     def spans(self) -> Iterator[tuple[ColumnStep, slice]]:
-        """Each step, and the columns that it fills before the steps on the whole matrix."""
+        """Yield each step with the features that it makes, before any step on the whole matrix."""
         start = 0
         for step in self.steps:
             yield step, slice(start, start + step.width)
@@ -124,10 +136,11 @@ class Features(Part, frozen=True, eq=False):
         return matrix
 
     def apply(self, prepared: Mapping[str, Prepared], rows: Ints) -> Matrix:
-        return self.finish(joined(self.blocks(prepared, rows)))
+        return self.finish(hstack(self.blocks(prepared, rows)))
 
 
-def joined(blocks: Sequence[Matrix]) -> Matrix:
+def hstack(blocks: Sequence[Matrix]) -> Matrix:
+    """Return dense and sparse blocks side by side, as one CSR matrix."""
     # Neighbouring dense blocks go in together: a sparse matrix for each of thousands is slow.
     parts: list[Matrix] = []
     for dense, run in groupby(blocks, lambda block: isinstance(block, np.ndarray)):
@@ -147,7 +160,7 @@ def joined(blocks: Sequence[Matrix]) -> Matrix:
 def _learn(
     name: str, kind: str, steps: Steps, prepared: Any, target: Target, seed: int
 ) -> Iterator[tuple[Any, Matrix | None]]:
-    """Each step, with its training block where that differs from what `apply` gives."""
+    """Yield a column's steps, each with its training block if `apply` would give another."""
     if kind in ("number", "date"):
         step = ScaledNumber if kind == "number" else DateParts
         yield step.learn(name, prepared, target.rows, steps), None
@@ -155,7 +168,7 @@ def _learn(
         if steps.encode != "target":
             yield OneHot.learn(name, prepared, target.rows), None
         if steps.encode != "one-of-k":
-            yield TargetMeans.learn(name, prepared, target, steps.smoothing, seed)
+            yield TargetEncoding.learn(name, prepared, target, steps.smoothing, seed)
     else:
         if steps.words == steps.characters == steps.encoder == "none":
             raise InputError(

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -18,6 +18,8 @@ from steelyard.schema.labels import places_in
 
 if TYPE_CHECKING:
     from steelyard.features.ngrams import Counts
+
+_MOST_TEXTS_A_TASK = 20_000  # a few megabytes to send to a worker
 
 Unit = Literal["words", "characters"]
 Segmenter: TypeAlias = Callable[[Tokenizer, list[str]], list[str]]
@@ -45,12 +47,16 @@ class Texts:
         self._lock = threading.RLock()
 
     def __getstate__(self) -> tuple[Any, ...]:
-        """A worker gets what has been counted, and does any more on its own."""
+        """Send a worker what has been counted. It does any more on its own."""
         return self.texts, self._done, self._counted
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         Texts.__init__(self, state[0])
         _, self._done, self._counted = state
+
+    @cached_property
+    def mean_length(self) -> float:
+        return sum(map(len, self.texts)) / len(self.texts)
 
     def _once(self, key: Hashable, work: Callable[[], Any]) -> Any:
         with self._lock:
@@ -59,7 +65,7 @@ class Texts:
             return self._done[key]
 
     def counts(self, unit: Unit, lengths: NgramRange, tokenizer: Tokenizer) -> "Counts":
-        """Of these lengths at least: a wider count that is already made serves as well."""
+        """Return counts of at least these n-gram lengths. A wider count is reused if it exists."""
         # Numba takes half a second to import, which a table without text need not wait for.
         from steelyard.features.ngrams import count_ngrams
 
@@ -106,9 +112,6 @@ def _prepare(column: Column, values: pl.Series, segment: Segmenter) -> Prepared:
         return Texts(filled.to_list(), segment)
     distinct = filled.unique().sort()
     return Categories(places_in(distinct, filled), distinct.to_list())
-
-
-_MOST_TEXTS_A_TASK = 20_000
 
 
 def segment_on(workers: Workers, tokenizer: Tokenizer, texts: Sequence[str]) -> list[str]:

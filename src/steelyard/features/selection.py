@@ -12,41 +12,41 @@ from steelyard.core.arrays import Floats, Matrix, Targets
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Steps
+from steelyard.core.tasks import Classification, Task
 from steelyard.features.matrix_steps import Projected, Selected
 
-_BINS = 10
-MOST_LDA_FEATURES = 5000
+_BINS = 10  # deciles
+MOST_LDA_FEATURES = 5000  # LDA needs the matrix dense
 
 
-def learn_selection(
-    matrix: Matrix, y: Targets, classify: bool, steps: Steps, seed: int
-) -> Selected:
-    """The `keep` best features. One with no merit at all, such as a constant, is never kept."""
+def learn_selection(matrix: Matrix, y: Targets, task: Task, steps: Steps, seed: int) -> Selected:
+    """Keep the `keep` best features. One of no relevance at all, as a constant, is never kept."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        merit = np.nan_to_num(_merit(matrix, y, classify, steps, seed), nan=0)
-    best = np.argsort(-merit, kind="stable")[: steps.keep]
-    return Selected(matrix.shape[1], np.sort(best[merit[best] > 0]))
+        relevance = np.nan_to_num(_relevance(matrix, y, task, steps, seed), nan=0)
+    best = np.argsort(-relevance, kind="stable")[: steps.keep]
+    return Selected(matrix.shape[1], np.sort(best[relevance[best] > 0]))
 
 
-def _merit(matrix: Matrix, y: Targets, classify: bool, steps: Steps, seed: int) -> Floats:
+def _relevance(matrix: Matrix, y: Targets, task: Task, steps: Steps, seed: int) -> Floats:
+    classify = isinstance(task, Classification)
     variance = mean_variance_axis(sparse.csr_matrix(matrix), axis=0)[1]
     varies = np.flatnonzero((matrix.max(axis=0) - matrix.min(axis=0)).toarray())
-    merit, matrix = np.zeros(len(variance)), matrix[:, varies]
+    relevance, matrix = np.zeros(len(variance)), matrix[:, varies]
     if steps.select == "variance" or not len(varies):
-        merit[varies] = variance[varies]
+        relevance[varies] = variance[varies]
     elif steps.select == "chi2":
         _require(classify and matrix.min() >= 0, _CHI2)
-        merit[varies] = feature_selection.chi2(matrix, y)[0]
+        relevance[varies] = feature_selection.chi2(matrix, y)[0]
     elif steps.select == "f-test":
         test = feature_selection.f_classif if classify else feature_selection.f_regression
-        merit[varies] = test(matrix, y)[0]
+        relevance[varies] = test(matrix, y)[0]
     elif steps.select == "mutual-information":
-        merit[varies] = mutual_information(matrix, y if classify else _binned(y))
+        relevance[varies] = mutual_information(matrix, y if classify else _binned(y))
     else:
-        merit[varies] = _by_a_model(
+        relevance[varies] = _by_a_model(
             matrix, y if classify else (y - y.mean()) / (y.std() or 1), classify, steps, seed
         )
-    return merit
+    return relevance
 
 
 def _by_a_model(matrix: Matrix, y: Targets, classify: bool, steps: Steps, seed: int) -> Floats:
@@ -76,7 +76,7 @@ def _binned(values: Floats) -> Targets:
 
 
 def mutual_information(matrix: Matrix, labels: Targets) -> Floats:
-    """In nats. A feature that is mostly zero counts as present or absent; another is cut in ten."""
+    """Return it in nats. A mostly zero feature is present or absent; any other is cut in ten."""
     rows, classes = len(labels), int(labels.max()) + 1
     sizes = np.bincount(labels, minlength=classes)
     members = sparse.csr_array((np.ones(rows), (np.arange(rows), labels)), shape=(rows, classes))
@@ -97,11 +97,9 @@ def mutual_information(matrix: Matrix, labels: Targets) -> Floats:
     return found
 
 
-def learn_projection(
-    matrix: Matrix, y: Targets, classify: bool, steps: Steps, seed: int
-) -> Projected:
+def learn_projection(matrix: Matrix, y: Targets, task: Task, steps: Steps, seed: int) -> Projected:
     if steps.reduce == "lda":
-        _require(classify and matrix.shape[1] <= MOST_LDA_FEATURES, _LDA)
+        _require(isinstance(task, Classification) and matrix.shape[1] <= MOST_LDA_FEATURES, _LDA)
         lda = LinearDiscriminantAnalysis().fit(matrix.toarray(), y)
         directions = lda.scalings_[:, : min(steps.components, len(lda.classes_) - 1)]
         return Projected(np.ascontiguousarray(directions), -lda.xbar_ @ directions)

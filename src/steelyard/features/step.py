@@ -19,9 +19,9 @@ class Step(Part, frozen=True, eq=False, tag_field="step"):
         raise NotImplementedError
 
     def names(self, prepared: Any) -> list[str]:
-        """Of its features, given the column that it was learned from."""
+        """Return its features' names, given the column that it was learned from."""
         raise NotImplementedError
 
     def apply(self, prepared: Any, rows: Ints) -> Matrix:
-        """Sparse, or a plain array if it is dense by nature."""
+        """Return these rows' features: CSR, or a NumPy array if they are dense by nature."""
         raise NotImplementedError

@@ -25,7 +25,7 @@ def inverse_frequency(form: IdfForm, texts: int, texts_with: Ints) -> Floats:
 
 
 def tokenizer_of(steps: Steps, unit: Unit) -> Tokenizer:
-    """Files have been read into lists of words by now."""
+    """Return the tokenizer for some steps, whose word lists have been read from their files."""
     if unit == "characters":
         return Tokenizer()
     named = {"none": (), "built-in": STOP_WORDS}
@@ -35,7 +35,7 @@ def tokenizer_of(steps: Steps, unit: Unit) -> Tokenizer:
 
 
 class Terms(Step, frozen=True, eq=False, tag="terms"):
-    """Each term's count, as it is, as 1 + ln count or as 1, times the term's weight."""
+    """A bag of n-grams: each one's count (or 1 + ln count, or 1) times its weight."""
 
     reads: ClassVar[Kind] = "text"
     unit: Unit

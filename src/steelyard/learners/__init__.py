@@ -1,4 +1,4 @@
 """Fitting, and the plain predictors that it gives.
 
-Only `linear` and `boosting` import scikit-learn and LightGBM. A saved model needs neither.
+scikit-learn and LightGBM only learn: `predictors`, and so a saved model, needs neither.
 """

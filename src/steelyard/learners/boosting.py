@@ -1,6 +1,7 @@
 """Gradient-boosted trees, fitted by LightGBM and kept as node arrays."""
 
 from collections.abc import Sequence
+from math import log2
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
@@ -9,25 +10,29 @@ from msgspec.structs import replace
 from scipy import sparse
 
 from steelyard.core.arrays import Ints
+from steelyard.core.messages import Phrase
+from steelyard.core.recipe import Settings
+from steelyard.learners.learner import Learner, Setting, Share, Size, whole_number
 from steelyard.learners.predictors import Trees
-from steelyard.learners.screening import useful_columns
 from steelyard.learners.training_set import TrainingSet
+from steelyard.learners.views import TERMS_FOR_TREES, View
 
 if TYPE_CHECKING:
     from lightgbm import Booster
 
-_LEAST_GAIN = 0.001
-# One fold of few rows is too noisy to stop on at once.
-_FEWEST_ROUNDS, _ROWS_TO_TRUST = 200, 2000
+_LEAST_GAIN = 0.001  # of the loss; less is not worth half as many rounds again
+# Fewer watched rows are too noisy to stop on before this many rounds.
+_ROWS_TO_TRUST = 2000
+_FEWEST_ROUNDS = 200
 
 
 def fit_lightgbm(rows: TrainingSet, *, rounds: Sequence[int], **settings: Any) -> list[Trees]:
-    """One predictor for each number of rounds, all from a single run.
+    """Return one predictor for each number of rounds, all from a single run.
 
     With watched rows the list ends at the first number that did no better than the one before.
     """
-    booster, columns, reached = train_booster(rows, rounds, **settings)
-    whole, each = plain_trees(booster, columns, rows), booster.num_model_per_iteration()
+    booster, reached = train_booster(rows, rounds, **settings)
+    whole, each = plain_trees(booster, rows), booster.num_model_per_iteration()
     return [
         replace(whole, roots=whole.roots[: count * each], outputs=whole.outputs[: count * each])
         for count in reached
@@ -41,16 +46,16 @@ def train_booster(
     leaves: int,
     learning_rate: float,
     feature_share: float,
-) -> tuple["Booster", Ints, list[int]]:
-    """The booster, the columns that it was shown, and the numbers of rounds that it reached."""
+) -> tuple["Booster", list[int]]:
+    """Return the booster, and the numbers of rounds that it reached."""
     # Imported here, so that a system without OpenMP loses this candidate and not the whole run.
     import lightgbm
 
-    columns = useful_columns(rows)
-    classes = len(rows.present) if rows.classes else 0
+    outputs = len(rows.scored) if rows.classifies else 1
+    objective = "multiclass" if outputs > 1 else "binary" if rows.classifies else "regression"
     settings = {
-        "objective": {0: "regression", 2: "binary"}.get(classes, "multiclass"),
-        "num_class": classes if classes > 2 else 1,
+        "objective": objective,
+        "num_class": outputs,
         "num_leaves": leaves,
         "learning_rate": learning_rate,
         "min_data_in_leaf": int(np.clip(len(rows.targets) // 200, 2, 20)),
@@ -68,33 +73,31 @@ def train_booster(
     }
 
     def dataset(matrix: Any, targets: Any, like: Any = None) -> Any:
-        if classes:
+        if rows.classifies:
             known = np.isin(targets, rows.present)
             matrix, targets = matrix[known], np.searchsorted(rows.present, targets[known])
-        return lightgbm.Dataset(
-            sparse.csr_matrix(matrix[:, columns]), targets, like, params=settings
-        )
+        return lightgbm.Dataset(sparse.csr_matrix(matrix), targets, like, params=settings)
 
     training = dataset(rows.matrix, rows.targets)
     booster, watched = lightgbm.Booster(settings, training), rows.watched
-    if watched and (not classes or np.isin(watched[1], rows.present).any()):
+    if watched and (not rows.classifies or np.isin(watched[1], rows.present).any()):
         booster.add_valid(dataset(*watched, training), "watched")
     patient_until = _FEWEST_ROUNDS if watched and len(watched[1]) < _ROWS_TO_TRUST else 0
     reached, best = list[int](), np.inf
     for count in rounds:
         for _ in range(count - max(reached, default=0)):
             if monotonic() > rows.deadline:
-                return booster, columns, reached
+                return booster, reached
             booster.update()
         reached.append(count)
         for loss in (each[2] for each in booster.eval_valid()):
             if loss > best * (1 - _LEAST_GAIN) and count >= patient_until:
-                return booster, columns, reached
+                return booster, reached
             best = min(best, loss)
-    return booster, columns, reached
+    return booster, reached
 
 
-def plain_trees(booster: "Booster", columns: Ints, rows: TrainingSet) -> Trees:
+def plain_trees(booster: "Booster", rows: TrainingSet) -> Trees:
     # The text form is many times quicker to read than dump_model's nested dicts.
     text = booster.model_to_string().partition("\nend of trees")[0]
     trees = [
@@ -120,9 +123,35 @@ def plain_trees(booster: "Booster", columns: Ints, rows: TrainingSet) -> Trees:
         bias=bias,
         roots=np.where(leaves > 1, first_node, ~first_leaf),
         outputs=np.resize(outputs, len(trees)),
-        features=columns[joined("split_feature", np.int64)],
+        features=joined("split_feature", np.int64),
         thresholds=joined("threshold", np.float64),
         at_or_below=links("left_child"),
         above=links("right_child"),
         leaves=joined("leaf_value", np.float64)[:, None],
     )
+
+
+def _work(size: Size, settings: Settings) -> float:
+    """Each level of each tree goes over its share of the entries, and each leaf over the bins."""
+    features = settings["feature_share"] * min(size.width, TERMS_FOR_TREES)
+    entries = min(settings["feature_share"] * size.entries, size.rows * features)
+    tree = (entries + 10 * size.rows) * log2(settings["leaves"]) + 200 * settings[
+        "leaves"
+    ] * features
+    return settings["rounds"] * size.outputs * tree
+
+
+LIGHTGBM = Learner(
+    name="lightgbm",
+    title=Phrase("LightGBM", "LightGBM"),
+    function=fit_lightgbm,
+    settings={
+        "leaves": whole_number(2, 4096, 31),
+        "learning_rate": Setting(Share, 0.1),
+        "feature_share": Setting(Share, 0.6),
+        "rounds": whole_number(1, 20_000, 100),
+    },
+    work=_work,
+    view=View(most_terms=TERMS_FOR_TREES),
+    path="rounds",
+)

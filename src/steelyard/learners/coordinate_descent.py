@@ -17,7 +17,7 @@ Singles = NDArray[np.float32]
 def curvatures(
     starts: Ints, columns: Ints, values: Singles, scales: Singles, outputs: int
 ) -> Floats:
-    """Each row's squared length under each class's squared feature scales, plus 1 for the bias."""
+    """Return each row's squared length under each class's feature scales, plus 1 for the bias."""
     found = np.ones((len(starts) - 1, outputs))
     for row in range(len(starts) - 1):
         if not len(scales):
@@ -40,9 +40,9 @@ def descend(
     duals: Floats,
     weights: Singles,
 ) -> float:
-    """One pass. Updates the duals, and the weights, whose last row is the bias.
+    """Make one pass, updating the duals and the weights, whose last row is the bias.
 
-    Returns the largest violation of optimality that it met.
+    Return the largest violation of optimality that it met.
     """
     starts, columns, values = rows
     outputs, ridge, worst = weights.shape[1], 0.5 / C, 0.0

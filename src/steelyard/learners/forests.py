@@ -1,39 +1,41 @@
 """Random and extremely randomized forests, fitted by scikit-learn and kept as node arrays."""
 
-from typing import Any
+from dataclasses import replace
+from math import log2
+from typing import Any, Literal
 
 import numpy as np
 from sklearn import ensemble
 
-from steelyard.core.arrays import Floats, Ints
+from steelyard.core.arrays import Floats
+from steelyard.core.messages import Phrase
+from steelyard.core.recipe import Settings
+from steelyard.learners.learner import Learner, Setting, Share, Size, whole_number
 from steelyard.learners.predictors import Trees
-from steelyard.learners.screening import useful_columns
 from steelyard.learners.training_set import TrainingSet
+from steelyard.learners.views import DENSE, TERMS_FOR_TREES
 
-_FLOOR = 0.01
-_MOST_DENSE_CELLS = 50_000_000
+_FLOOR = 0.01  # about one tree's vote, so that a class with none is unlikely and not impossible
+_MOST_DENSE_CELLS = 50_000_000  # 200 MB in single precision
 
 
 def fit_forest(rows: TrainingSet, **settings: Any) -> Trees:
-    return plain_forest(*train_forest(rows, **settings), rows)
+    return plain_forest(train_forest(rows, **settings), rows)
 
 
 def train_forest(
     rows: TrainingSet, *, form: str, trees: int, feature_share: float, leaf_rows: int
-) -> tuple[Any, Ints]:
-    """The forest, and the columns of the matrix that it was shown."""
+) -> Any:
     name = {"extra": "ExtraTrees", "random": "RandomForest"}[form]
-    forest = getattr(ensemble, name + ("Classifier" if rows.classes else "Regressor"))(
+    forest = getattr(ensemble, name + ("Classifier" if rows.classifies else "Regressor"))(
         trees, max_features=feature_share, min_samples_leaf=leaf_rows, random_state=rows.seed
     )
-    columns = useful_columns(rows)
-    matrix = rows.matrix[:, columns].astype(np.float32)
-    if np.prod(matrix.shape) <= _MOST_DENSE_CELLS:
-        matrix = matrix.toarray(order="F")
-    return forest.fit(matrix, rows.targets), columns
+    # A split reads one feature of many rows.
+    is_dense = isinstance(rows.matrix, np.ndarray)
+    return forest.fit(np.asfortranarray(rows.matrix) if is_dense else rows.matrix, rows.targets)
 
 
-def plain_forest(forest: Any, columns: Ints, rows: TrainingSet) -> Trees:
+def plain_forest(forest: Any, rows: TrainingSet) -> Trees:
     trees = [each.tree_ for each in forest.estimators_]
     sizes = np.array([tree.node_count for tree in trees])
     firsts = np.cumsum(sizes) - sizes
@@ -45,23 +47,45 @@ def plain_forest(forest: Any, columns: Ints, rows: TrainingSet) -> Trees:
     number = np.where(inner, np.cumsum(inner) - 1, -1 * np.cumsum(~inner))
     offset = np.repeat(firsts, sizes)[inner]
     shares = joined("value")[~inner, 0] / len(trees)
-    leaves, bias = rows.spread(shares[:, 1:] if rows.classes == 2 else shares, 0)
+    leaves, bias = rows.to_outputs(shares[:, -rows.task.outputs :], 0)
     return Trees(
         width=rows.width,
         bias=bias,
         roots=number[firsts],
         outputs=np.zeros(len(trees), dtype=np.int64),
-        features=columns[joined("feature")[inner]],
+        features=joined("feature")[inner],
         thresholds=_in_double_precision(joined("threshold")[inner]),
         at_or_below=number[joined("children_left")[inner] + offset],
         above=number[joined("children_right")[inner] + offset],
         leaves=leaves,
-        floor=_FLOOR if rows.classes else None,
+        floor=_FLOOR if rows.classifies else None,
     )
 
 
 def _in_double_precision(thresholds: Floats) -> Floats:
-    """scikit-learn rounds a value to single precision first; these give the same branch without."""
+    """Return thresholds that branch as scikit-learn's do, which round values to float32 first."""
     below = thresholds.astype(np.float32)
     below = np.where(below > thresholds, np.nextafter(below, -np.inf), below)
     return (below.astype(np.float64) + np.nextafter(below, np.inf)) / 2
+
+
+def _work(size: Size, settings: Settings) -> float:
+    features = max(settings["feature_share"] * min(size.width, TERMS_FOR_TREES), 1)
+    return 8 * settings["trees"] * size.rows * log2(size.rows) * features
+
+
+FOREST = Learner(
+    name="forest",
+    title=Phrase("Randomized forest", "随机化森林"),
+    function=fit_forest,
+    settings={
+        "form": Setting(Literal["extra", "random"], "extra"),
+        "trees": whole_number(1, 5000, 150),
+        "feature_share": Setting(Share, 0.4),
+        "leaf_rows": whole_number(1, 10**6, 1),
+    },
+    work=_work,
+    view=replace(
+        DENSE, most_dense_cells=_MOST_DENSE_CELLS, most_terms=TERMS_FOR_TREES, dtype=np.float32
+    ),
+)

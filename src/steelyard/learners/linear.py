@@ -1,7 +1,7 @@
 """Linear models: logistic and ridge regression, SVMs and naive Bayes."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -10,30 +10,36 @@ from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.svm import SVC, LinearSVC
 
 from steelyard.core.arrays import Floats
+from steelyard.core.messages import Phrase
+from steelyard.core.recipe import Settings
+from steelyard.core.tasks import Classification, Regression
 from steelyard.learners import coordinate_descent
+from steelyard.learners.learner import Learner, Setting, Size, Strength
 from steelyard.learners.predictors import Linear
 from steelyard.learners.training_set import TrainingSet
+from steelyard.learners.views import FASTER
 
-_TOLERANCE, _MOST_PASSES = 0.1, 200
+_TOLERANCE = 0.1  # liblinear's own, for its dual solver
+_MOST_PASSES = 200  # text needs a few tens; past this, Newton's method is the quicker way
 
 
 def plain_linear(estimator: Any, rows: TrainingSet) -> Linear:
-    return Linear(*rows.spread(np.atleast_2d(estimator.coef_).T, estimator.intercept_))
+    return Linear(*rows.to_outputs(np.atleast_2d(estimator.coef_).T, estimator.intercept_))
 
 
 def fit_logistic(rows: TrainingSet, *, C: Sequence[float]) -> list[Linear]:
-    """Each C starts from the solution for the last."""
-    estimator, matrix = LogisticRegression(max_iter=300, warm_start=True), rows.in_faster_form
+    """Start each C from the solution for the one before."""
+    estimator, matrix = LogisticRegression(max_iter=300, warm_start=True), rows.matrix
     return [plain_linear(estimator.set_params(C=c).fit(matrix, rows.targets), rows) for c in C]
 
 
 def fit_ridge(rows: TrainingSet, *, alpha: float) -> Linear:
     estimator = Ridge(alpha=alpha, solver="lsqr", tol=1e-5)
-    return plain_linear(estimator.fit(rows.in_faster_form, rows.targets), rows)
+    return plain_linear(estimator.fit(rows.matrix, rows.targets), rows)
 
 
 def fit_linear_svm(rows: TrainingSet, *, C: Sequence[float], solver: str) -> list[Linear]:
-    """Each class against the rest."""
+    """Fit each class against the rest."""
     if solver == "path":
         return _svm_path(rows, C, None)
     if solver == "liblinear":
@@ -42,21 +48,21 @@ def fit_linear_svm(rows: TrainingSet, *, C: Sequence[float], solver: str) -> lis
 
 
 def _libsvm(rows: TrainingSet, C: float) -> Linear:
-    matrix = rows.in_faster_form
-    svms = [SVC(kernel="linear", C=C).fit(matrix, own) for own in rows.against_the_rest.T]
+    matrix = FASTER.of(rows)[0].matrix
+    svms = [SVC(kernel="linear", C=C).fit(matrix, own) for own in rows.one_vs_rest.T]
     weights = np.column_stack([sparse.csr_array(svm.coef_).toarray()[0] for svm in svms])
-    return Linear(*rows.spread(weights, np.array([svm.intercept_[0] for svm in svms])))
+    return Linear(*rows.to_outputs(weights, np.array([svm.intercept_[0] for svm in svms])))
 
 
 def fit_nb_svm(rows: TrainingSet, *, C: Sequence[float]) -> list[Linear]:
-    """A linear SVM on terms scaled by their naive Bayes log ratio (Wang and Manning 2012)."""
+    """Fit an SVM on terms scaled by their naive Bayes log ratio (Wang and Manning 2012)."""
     return _svm_path(rows, C, log_count_ratios(rows))
 
 
 def log_count_ratios(rows: TrainingSet) -> Floats:
-    """For each feature and scored class. Features other than terms keep their scale."""
+    """Return a scale for each feature and scored class. It is 1 for all but terms."""
     holds = sparse.csr_array(rows.matrix != 0, dtype=np.float64).T
-    inside = (holds @ sparse.csr_array(rows.against_the_rest, dtype=np.float64)).toarray()
+    inside = (holds @ sparse.csr_array(rows.one_vs_rest, dtype=np.float64)).toarray()
     outside = holds.sum(axis=1)[:, None] - inside
     own, rest = (1 + each[rows.is_text] for each in (inside, outside))
     ratios = np.ones_like(inside)
@@ -65,7 +71,7 @@ def log_count_ratios(rows: TrainingSet) -> Floats:
 
 
 def _svm_path(rows: TrainingSet, strengths: Sequence[float], scale: Floats | None) -> list[Linear]:
-    belongs, matrix = np.ascontiguousarray(rows.against_the_rest), rows.matrix
+    belongs, matrix = np.ascontiguousarray(rows.one_vs_rest), rows.matrix
     parts = (
         matrix.indptr.astype(np.int64),
         matrix.indices.astype(np.int32),
@@ -91,7 +97,7 @@ def _svm_path(rows: TrainingSet, strengths: Sequence[float], scale: Floats | Non
                 )
                 < _TOLERANCE
             ):
-                found.append(Linear(*rows.spread(weights[:-1], weights[-1])))
+                found.append(Linear(*rows.to_outputs(weights[:-1], weights[-1])))
                 break
         else:
             # Coordinate descent crawls on features of very unlike sizes; Newton's method does not.
@@ -105,14 +111,14 @@ def _by_liblinear(rows: TrainingSet, C: float, scale: Floats | None) -> Linear:
     if scale is None:
         return plain_linear(svm.fit(rows.matrix, rows.targets), rows)
     weights, offsets = np.empty(scale.shape), np.empty(scale.shape[1])
-    for at, own in enumerate(rows.against_the_rest.T):
+    for at, own in enumerate(rows.one_vs_rest.T):
         svm.fit(rows.matrix @ sparse.diags_array(scale[:, at]), own)
         weights[:, at], offsets[at] = svm.coef_[0] * scale[:, at], svm.intercept_[0]
-    return Linear(*rows.spread(weights, offsets))
+    return Linear(*rows.to_outputs(weights, offsets))
 
 
 def fit_naive_bayes(rows: TrainingSet, *, alpha: Sequence[float], form: str) -> list[Linear]:
-    """On the features that are never negative: terms, one-of-K, and numbers scaled to be so."""
+    """Use the features that are never negative: terms, one-hot, and numbers scaled to be so."""
     usable = np.ones(rows.width, dtype=bool)
     usable[rows.matrix.indices[rows.matrix.data < 0]] = False
     if not usable.any():
@@ -130,5 +136,61 @@ def fit_naive_bayes(rows: TrainingSet, *, alpha: Sequence[float], form: str) -> 
             weights, bias = np.diff(weights), np.diff(bias)
         else:
             weights -= weights.mean(axis=1, keepdims=True)
-        found.append(Linear(*rows.spread(weights, bias)))
+        found.append(Linear(*rows.to_outputs(weights, bias)))
     return found
+
+
+def _passes(nanoseconds: float) -> Callable[[Size, Settings], float]:
+    """Return the work of a method that goes over every entry for every output."""
+    return lambda size, settings: nanoseconds * size.entries * size.outputs
+
+
+_C = {"C": Setting(Strength, 1.0)}
+_ALPHA = {"alpha": Setting(Strength, 1.0)}
+
+LOGISTIC = Learner(
+    name="logistic",
+    title=Phrase("Logistic regression", "逻辑回归"),
+    function=fit_logistic,
+    settings=_C,
+    work=_passes(300),
+    task=Classification,
+    view=FASTER,
+    path="C",
+)
+RIDGE = Learner(
+    name="ridge",
+    title=Phrase("Ridge regression", "岭回归"),
+    function=fit_ridge,
+    settings=_ALPHA,
+    work=_passes(100),
+    task=Regression,
+    view=FASTER,
+)
+LINEAR_SVM = Learner(
+    name="linear_svm",
+    title=Phrase("Linear SVM", "线性支持向量机"),
+    function=fit_linear_svm,
+    settings=_C | {"solver": Setting(Literal["path", "liblinear", "libsvm"], "path")},
+    work=_passes(40),
+    task=Classification,
+    path="C",
+)
+NB_SVM = Learner(
+    name="nb_svm",
+    title=Phrase("NB-weighted SVM", "朴素贝叶斯加权支持向量机"),
+    function=fit_nb_svm,
+    settings=_C,
+    work=_passes(80),
+    task=Classification,
+    path="C",
+)
+NAIVE_BAYES = Learner(
+    name="naive_bayes",
+    title=Phrase("Naive Bayes", "朴素贝叶斯"),
+    function=fit_naive_bayes,
+    settings=_ALPHA | {"form": Setting(Literal["multinomial", "complement"], "multinomial")},
+    work=_passes(10),
+    task=Classification,
+    path="alpha",
+)

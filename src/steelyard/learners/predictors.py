@@ -7,7 +7,7 @@ Products go through sparse matrices, whose rows are summed alike alone or in any
 from typing import Annotated, TypeAlias
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, structs
 from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints, Matrix
@@ -15,11 +15,15 @@ from steelyard.core.recipe import Part
 
 # The score of a class that the training rows did not contain.
 ABSENT = -1e6
-_CELLS_AT_ONCE = 4_000_000
+_CELLS_AT_ONCE = 4_000_000  # 32 MB of distances
 
 
-class _Shape(Part, frozen=True, eq=False, tag_field="shape"):
-    """Subclasses are saved in model files under their tags, which must never change."""
+class _Predictor(Part, frozen=True, eq=False, tag_field="shape"):
+    """Subclasses are saved in model files under their tags, which must never change.
+
+    Each has the `width` of its input, a `bias` for each output, and `apply`. One whose learner's
+    view drops terms also has `widened`, which moves its features to their places among all.
+    """
 
 
 def _require(holds: object, problem: str) -> None:
@@ -27,7 +31,7 @@ def _require(holds: object, problem: str) -> None:
         raise ValueError(problem)
 
 
-class Linear(_Shape, frozen=True, eq=False, tag="linear"):
+class Linear(_Predictor, frozen=True, eq=False, tag="linear"):
     weights: Floats  # (features, outputs)
     bias: Floats
 
@@ -42,8 +46,13 @@ class Linear(_Shape, frozen=True, eq=False, tag="linear"):
     def apply(self, matrix: Matrix) -> Floats:
         return matrix @ self.weights + self.bias
 
+    def widened(self, places: Ints, width: int) -> "Linear":
+        weights = np.zeros((width, len(self.bias)))
+        weights[places] = self.weights
+        return Linear(weights, self.bias)
 
-class Trees(_Shape, frozen=True, eq=False, tag="trees"):
+
+class Trees(_Predictor, frozen=True, eq=False, tag="trees"):
     """A sum of trees. A node or root below zero is the leaf numbered by its complement (~)."""
 
     width: int
@@ -89,8 +98,11 @@ class Trees(_Shape, frozen=True, eq=False, tag="trees"):
         others = 1 - shares + self.floor if len(self.bias) == 1 else 1
         return np.log((shares + self.floor) / others) + self.bias
 
+    def widened(self, places: Ints, width: int) -> "Trees":
+        return structs.replace(self, width=width, features=places[self.features])
 
-class Kernel(_Shape, frozen=True, eq=False, tag="kernel"):
+
+class Kernel(_Predictor, frozen=True, eq=False, tag="kernel"):
     """A weighted sum of exp(-gamma × squared distance) to support rows, kept as a CSR matrix."""
 
     width: int
@@ -129,7 +141,7 @@ def squared_distances(rows: Matrix, others: Matrix) -> Floats:
     return products.clip(min=0, out=products)
 
 
-class Network(_Shape, frozen=True, eq=False, tag="network"):
+class Network(_Predictor, frozen=True, eq=False, tag="network"):
     """Linear layers with a rectifier between each and the next."""
 
     layers: Annotated[tuple[Linear, ...], Meta(min_length=1)]
@@ -152,8 +164,11 @@ class Network(_Shape, frozen=True, eq=False, tag="network"):
             matrix = sparse.csr_array(layer.apply(matrix).clip(min=0))
         return self.layers[-1].apply(matrix)
 
+    def widened(self, places: Ints, width: int) -> "Network":
+        return Network((self.layers[0].widened(places, width), *self.layers[1:]), self.losses)
 
-class Factors(_Shape, frozen=True, eq=False, tag="factors"):
+
+class Factors(_Predictor, frozen=True, eq=False, tag="factors"):
     """Biases, plus a user's factors times an item's. A new one has neither, and gets the mean."""
 
     biases: Linear

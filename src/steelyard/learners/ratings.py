@@ -6,16 +6,23 @@ how much to shrink is learned along the way. Which items a user chose to rate te
 too, so each item also learns how it fares with each kind of user.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from steelyard.core.arrays import Floats, Matrix
+from steelyard.core.errors import require_one_of
+from steelyard.core.messages import Phrase
+from steelyard.core.recipe import Column, Settings
+from steelyard.core.tasks import Regression
+from steelyard.learners.learner import Learner, Setting, Size, Strength, whole_number
 from steelyard.learners.predictors import Factors, Linear
 from steelyard.learners.training_set import TrainingSet
 
-_MOST_RANK = 32
+_MOST_RANK = 32  # of the averaged samples' product; it bounds the size of the model file
 
 
 class _Side:
@@ -33,20 +40,20 @@ class _Side:
         return self.owners @ self.values
 
     def sample(self, other: "_Side", targets: Floats, noise: float) -> None:
-        """Given the other side, each one's numbers are a small Bayesian regression."""
+        """Draw each one's numbers, which given the other side are a small Bayesian regression."""
         partners, size = other.by_rating, len(self.precision)
         left_over = targets - partners[:, 0]
         partners[:, 0] = 1
         grams, sums = _normal_equations(self.owners, partners, left_over)
         precisions = grams / noise + np.diag(self.precision)
-        jolts = np.linalg.cholesky(precisions) @ self.rng.normal(size=(len(grams), size, 1))
-        self.values = np.linalg.solve(precisions, sums[..., None] / noise + jolts)[..., 0]
+        draws = np.linalg.cholesky(precisions) @ self.rng.normal(size=(len(grams), size, 1))
+        self.values = np.linalg.solve(precisions, sums[..., None] / noise + draws)[..., 0]
         squares = (self.values**2).sum(axis=0)
         self.precision = self.rng.gamma(1 + len(grams) / 2, 1 / (0.1 + squares / 2))
 
 
 def _normal_equations(owners: Matrix, inputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
-    """Of a regression for each owner, on its own ratings."""
+    """Return X'X and X'y of a regression for each user or item, on its own ratings."""
     gather, size = owners.T, inputs.shape[1]
     grams = np.empty((owners.shape[1], size, size))
     for at in range(size):
@@ -55,7 +62,7 @@ def _normal_equations(owners: Matrix, inputs: Floats, targets: Floats) -> tuple[
 
 
 def _habits(users: Matrix, items: Matrix, count: int, seed: int) -> Floats:
-    """A unit vector for each user, alike for users who rate the same items. No rating is used."""
+    """Return a unit vector for each user, alike for users who rate the same items."""
     rated = (users.T @ items).sign()
     count = min(count, min(rated.shape) - 1)
     if count < 1:
@@ -101,9 +108,38 @@ def fit_factors(
 
 
 def _compressed(left: Floats, right: Floats) -> tuple[Floats, Floats]:
-    """Few factors whose product is nearest to that of many, without forming the product."""
+    """Return the few factors whose product is nearest to that of many, without forming it."""
     (left_basis, left_part), (right_basis, right_part) = np.linalg.qr(left), np.linalg.qr(right)
     if not left_part.size or not right_part.size:
         return left[:, :0], right[:, :0]
     u, sizes, vt = np.linalg.svd(left_part @ right_part.T, full_matrices=False)
     return left_basis @ (u * sizes)[:, :_MOST_RANK], right_basis @ vt[:_MOST_RANK].T
+
+
+def _user_and_item(columns: Sequence[Column], settings: Settings) -> list[Column]:
+    categories = [column.name for column in columns if column.kind == "category"]
+    for key in ("user", "item"):
+        require_one_of(f"factors.grid.{key}", settings[key], categories)
+    return [column for column in columns if column.name in (settings["user"], settings["item"])]
+
+
+def _work(size: Size, settings: Settings) -> float:
+    return 20 * size.rows * (settings["sweeps"] * (1 + settings["factors"]) ** 2)
+
+
+FACTORS = Learner(
+    name="factors",
+    title=Phrase("User and item factors", "用户与物品因子"),
+    function=fit_factors,
+    settings={
+        "user": Setting(str, "user"),
+        "item": Setting(str, "item"),
+        "factors": whole_number(0, 50, 4),
+        "sweeps": whole_number(1, 1000, 80),
+        "habits": whole_number(0, 200, 48),
+        "alpha": Setting(Strength, 10.0),
+    },
+    work=_work,
+    task=Regression,
+    reads=_user_and_item,
+)

@@ -1,4 +1,4 @@
-"""What a learner is given."""
+"""What a learner is given, and how a library's outputs map to the task's."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,20 +7,21 @@ from math import inf
 
 import numpy as np
 
-from steelyard.core.arrays import Bools, Floats, Ints, Matrix, Targets
-from steelyard.learners.predictors import ABSENT
-
-_DENSE_ABOVE = 0.15
+from steelyard.core.arrays import Bools, Floats, Ints, Matrix, Targets, as_sparse
+from steelyard.core.tasks import Classification, Task
+from steelyard.learners.predictors import ABSENT, Linear
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    matrix: Matrix
+    """The training rows' features and targets."""
+
+    matrix: Matrix  # CSR or a NumPy array, as the learner's view has it
     targets: Targets
-    classes: int  # 0 for a regression
-    is_text: Bools  # per feature
+    task: Task
+    is_text: Bools  # for each feature
     seed: int
-    # Each category column's one-of-K features.
+    # Each category column's one-hot features.
     categories: Mapping[str, Ints] = field(default_factory=dict)
     # Rows on which a learner may watch its loss, only to tell when more rounds are pointless.
     watched: tuple[Matrix, Targets] | None = None
@@ -30,10 +31,19 @@ class TrainingSet:
     def width(self) -> int:
         return self.matrix.shape[1]
 
+    @cached_property
+    def sparse(self) -> Matrix:
+        return as_sparse(self.matrix)
+
     @property
-    def in_faster_form(self) -> Matrix:
-        dense = self.matrix.nnz > _DENSE_ABOVE * np.prod(self.matrix.shape)
-        return self.matrix.toarray() if dense else self.matrix
+    def density(self) -> float:
+        is_array = isinstance(self.matrix, np.ndarray)
+        entries = np.count_nonzero(self.matrix) if is_array else self.matrix.nnz
+        return entries / (len(self.targets) * self.width)
+
+    @property
+    def classifies(self) -> bool:
+        return isinstance(self.task, Classification)
 
     @cached_property
     def present(self) -> Ints:
@@ -41,10 +51,14 @@ class TrainingSet:
         return np.unique(self.targets)
 
     @property
-    def against_the_rest(self) -> Bools:
+    def scored(self) -> Ints:
+        """The classes that a library gives a score for: of two, only the second."""
+        return self.present[1:] if len(self.present) == 2 else self.present
+
+    @property
+    def one_vs_rest(self) -> Bools:
         """For each class that is scored, whether each row belongs to it."""
-        scored = self.present[1:] if len(self.present) == 2 else self.present
-        return self.targets[:, None] == scored
+        return self.targets[:, None] == self.scored
 
     @property
     def standardized(self) -> tuple[Floats, float, float]:
@@ -53,18 +67,30 @@ class TrainingSet:
         return (self.targets - mean) / deviation, mean, deviation
 
     def outputs(self, fitted: int) -> tuple[Ints, Floats]:
-        """The output that each of a library's `fitted` scores feeds, and every output's bias."""
-        if self.classes <= 2:
+        """Return the output that each of a library's `fitted` scores feeds, and each one's bias."""
+        if self.task.outputs == 1:
             return np.zeros(1, dtype=np.int64), np.zeros(1)
-        bias = np.full(self.classes, ABSENT)
+        bias = np.full(self.task.outputs, ABSENT)
         bias[self.present] = 0
-        # Given two classes, a library scores only the second.
         return self.present[-fitted:], bias
 
-    def spread(self, weights: np.ndarray, offsets: np.ndarray | float) -> tuple[Floats, Floats]:
-        """A library's weights, a column a score, and its offsets, as those of our outputs."""
+    def to_outputs(self, weights: np.ndarray, offsets: np.ndarray | float) -> tuple[Floats, Floats]:
+        """Return a library's weights (a column a score) and offsets as those of the task's outputs.
+
+        A class that these rows lack gets a bias so low that it is never predicted.
+        """
         outputs, bias = self.outputs(weights.shape[1])
         bias[outputs] += offsets
-        spread = np.zeros((len(weights), len(bias)))
-        spread[:, outputs] = weights
-        return spread, bias
+        placed = np.zeros((len(weights), len(bias)))
+        placed[:, outputs] = weights
+        return placed, bias
+
+    def constant(self, *, median: bool = False) -> Linear:
+        """Return the predictor that ignores the features: class shares, a mean or a median."""
+        if self.classifies:
+            logits = np.full(len(self.task.classes), ABSENT)
+            logits[self.present] = np.log(np.bincount(self.targets)[self.present])
+            bias = self.task.scores_of(logits)
+        else:
+            bias = np.array([np.median(self.targets) if median else self.targets.mean()])
+        return Linear(np.zeros((self.width, len(bias))), bias)

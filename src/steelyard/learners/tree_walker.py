@@ -5,7 +5,7 @@ from numba import njit
 
 from steelyard.core.arrays import Floats, Ints
 
-_CELLS_AT_ONCE = 65_536
+_CELLS_AT_ONCE = 65_536  # 512 kB of rows, which a core's own cache holds
 
 
 @njit(cache=True, nogil=True)
@@ -18,7 +18,7 @@ def walk(
     leaves: Floats,
     scores: Floats,
 ) -> None:
-    """Adds each tree's leaf to `scores`, for each row of a CSR matrix."""
+    """Add each tree's leaf to `scores`, for each row of a CSR matrix."""
     starts, columns, values = rows
     features, thresholds, at_or_below, above = nodes
     # A few rows at a time go down each tree, so that the tree stays in the cache for all of them.

@@ -1,1 +1,1 @@
-"""A model is a schema, feature steps, a predictor and a decision; and the file that holds them."""
+"""A model is a schema, pipelines and a decision; and the file that holds them."""

@@ -2,16 +2,16 @@
 
 from typing import Annotated
 
-import numpy as np
 from msgspec import Meta
 
-from steelyard.core.arrays import Floats, Targets
+from steelyard.core.arrays import Floats
 from steelyard.core.recipe import Part
-from steelyard.core.values import TaskName
+from steelyard.core.tasks import Binary, Classification, Task, task_of
+from steelyard.model.output import ModelOutput
 
 
 class Decision(Part, frozen=True):
-    """A regression has no classes, and its scores are its answers."""
+    """The task, its calibration and its threshold, as a model file holds them."""
 
     classes: tuple[str, ...] = ()
     # Calibration: the scores are multiplied by `scale`, and two classes' then moved by `shift`.
@@ -28,31 +28,18 @@ class Decision(Part, frozen=True):
         if len(self.classes) == 1 or len(set(self.classes)) < len(self.classes):
             raise ValueError("the classes must be two or more, and distinct")
 
-    @property
-    def task(self) -> TaskName:
-        return "regression" if not self.classes else "binary" if self.outputs == 1 else "multiclass"
+    @classmethod
+    def plain(cls, task: Task) -> "Decision":
+        """Return the decision that takes scores as they are."""
+        threshold = 0.5 if isinstance(task, Binary) else None
+        return cls(task.classes, positive=task.positive, threshold=threshold)
 
     @property
-    def outputs(self) -> int:
-        return len(self.classes) if len(self.classes) > 2 else 1
+    def task(self) -> Task:
+        return task_of(self.classes, self.positive)
 
-    @property
-    def positive_label(self) -> str | None:
-        return None if self.positive is None else self.classes[self.positive]
-
-    def probabilities(self, scores: Floats) -> Floats:
-        logits = scores * self.scale + self.shift
-        if self.outputs == 1:
-            logits = np.column_stack([np.zeros(len(logits)), logits])
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
-
-    def apply(self, scores: Floats) -> tuple[Targets, Floats | None]:
-        """Each row's class number or value, and the classes' probabilities."""
-        if not self.classes:
-            return scores[:, 0], None
-        proba = self.probabilities(scores)
-        if self.positive is None or self.threshold is None:
-            return proba.argmax(axis=1), proba
-        is_positive = proba[:, self.positive] >= self.threshold
-        return np.where(is_positive, self.positive, 1 - self.positive), proba
+    def apply(self, scores: Floats) -> ModelOutput:
+        task = self.task
+        expected = task.link(scores * self.scale + self.shift)
+        proba = expected if isinstance(task, Classification) else None
+        return ModelOutput(task, task.decide(expected, self.threshold), proba)

@@ -19,7 +19,8 @@ from steelyard.io.files import read_bytes
 from steelyard.io.limits import MOST_BYTES
 from steelyard.model.model import Model
 
-MODEL_FORMAT = 1
+# Format 2 lets a pipeline read only some of the columns. Every file of format 1 is also one of 2.
+MODEL_FORMAT = 2
 
 _MANIFEST, _CHECKSUMS = "manifest.json", "checksums.json"
 _DAMAGE = (
@@ -49,7 +50,9 @@ def model_bytes(model: Model) -> bytes:
         members[name] = buffer.getvalue()
         return name
 
-    manifest = _Manifest(MODEL_FORMAT, version("steelyard"), model)
+    # The oldest format that holds the model, so that the most releases can open it.
+    reads_all = all(each.features.columns == set(model.inputs) for each in model.pipelines)
+    manifest = _Manifest(1 if reads_all else MODEL_FORMAT, version("steelyard"), model)
     members[_MANIFEST] = msgspec.json.encode(manifest, enc_hook=store)
     members[_CHECKSUMS] = msgspec.json.encode({name: _digest(members[name]) for name in members})
 
@@ -62,7 +65,29 @@ def model_bytes(model: Model) -> bytes:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Opens a model file. Nothing in it is run, and all of it is checked."""
+    """Open a model file. Nothing in it is run, and all of it is checked.
+
+    Parameters
+    ----------
+    path
+        The `model.steelyard` that `fit` wrote, in this release or an earlier one.
+
+    Returns
+    -------
+    Model
+        It has `.task`, `.classes`, `.inputs` and `.predict(data)`.
+
+    Raises
+    ------
+    ModelFileError
+        If the file is damaged, or comes from a later release.
+
+    Examples
+    --------
+    >>> steelyard.fit("sample:iris", "target").save("iris-run")
+    >>> steelyard.load("iris-run/model.steelyard").classes
+    ('setosa', 'versicolor', 'virginica')
+    """
     path = Path(path).expanduser()
     content = read_bytes(path)
     try:
@@ -118,7 +143,7 @@ def _read_model(archive: zipfile.ZipFile, name: str) -> Model:
 
 
 def _read_array(content: bytes, expected: np.dtype[Any]) -> np.ndarray:
-    """Unlike np.load, this never allocates the size that a header merely claims."""
+    """Read an array without allocating the size that its header claims, as np.load would."""
     stream = io.BytesIO(content)
     np.lib.format.read_magic(stream)
     shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)

@@ -6,16 +6,14 @@ import numpy as np
 from scipy.special import chdtrc
 
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, listed
 from steelyard.core.recipe import Column, Part
 from steelyard.features.prepared import Categories, Prepared, Texts
 from steelyard.schema.labels import match_labels
 
-_BINS = 10
-_FEWEST_ROWS = 30
+_BINS = 10  # deciles, as the population stability index has by custom
 # The population stability index at which credit scorers, by custom, rebuild a model.
 _SHIFTED = 0.25
+_FALSE_ALARMS = 0.001  # the chance of one in a file; a batch job runs every day
 
 
 class Profile(Part, frozen=True):
@@ -56,13 +54,13 @@ class Profile(Part, frozen=True):
         return np.bincount(bins, minlength=len(self.counts))
 
     def has_shifted(self, counts: Ints, columns: int) -> bool:
-        """By a lot, and beyond what luck gives among so many columns."""
+        """Return whether new rows differ by a lot, and beyond luck among so many columns."""
         table = np.array([self.counts, counts])
         table = table[:, table.any(axis=0)] + 0.5
         before, now = table / table.sum(axis=1, keepdims=True)
         index = ((now - before) * np.log(now / before)).sum()
         statistic = index / (1 / table.sum(axis=1)).sum()
-        return bool(index > _SHIFTED and chdtrc(len(now) - 1, statistic) < 0.001 / columns)
+        return bool(index > _SHIFTED and chdtrc(len(now) - 1, statistic) < _FALSE_ALARMS / columns)
 
 
 def _amounts(prepared: Floats | Texts, rows: Ints) -> Floats:
@@ -74,27 +72,9 @@ def _amounts(prepared: Floats | Texts, rows: Ints) -> Floats:
 def profiles_of(
     columns: Sequence[Column], prepared: Mapping[str, Prepared], rows: Ints
 ) -> tuple[Profile, ...]:
-    """Dates are left out: new rows are expected to be later."""
+    """Return a profile of each column but dates, in which new rows are expected to differ."""
     return tuple(
         Profile.learn(each.name, prepared[each.name], rows)
         for each in columns
         if each.kind != "date"
     )
-
-
-def binned(profiles: Sequence[Profile], prepared: Mapping[str, Prepared], rows: Ints) -> list[Ints]:
-    return [each.count(prepared[each.column], rows) for each in profiles]
-
-
-def drift(profiles: Sequence[Profile], bins: Sequence[Ints]) -> list[Finding]:
-    shifted = [
-        each.column
-        for each, counts in zip(profiles, bins, strict=True)
-        if counts.sum() >= _FEWEST_ROWS and each.has_shifted(counts, len(profiles))
-    ]
-    message = Phrase(
-        f"These columns are distributed unlike the training rows: {listed(shifted, 10)}. The model "
-        "may do worse here than on rows like those.",
-        f"这些列的分布与训练行不同：{listed(shifted, 10)}。模型在这里的表现可能不如在同类的行上。",
-    )
-    return [Finding("drift", message, tuple(shifted), "warning")] if shifted else []

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from scipy.optimize import minimize
 
 from steelyard.core.arrays import Bools, Floats, Ints
+from steelyard.core.tasks import Binary, Regression, Task
 from steelyard.learners.predictors import ABSENT
 from steelyard.metrics.families import LabelMetric, Metric
 from steelyard.metrics.labels import Confusion
@@ -13,48 +14,40 @@ from steelyard.metrics.table import METRICS
 from steelyard.model.decision import Decision
 from steelyard.search.problem import Problem
 
-_MOST_ROWS = 50_000
-_THRESHOLD_RESAMPLES = 51
-_LEAST_SCALE = 1e-3
-_PRIOR_VARIANCE = 4
-
-
-def plain_decision(problem: Problem) -> Decision:
-    target = problem.target
-    threshold = None if target.task.positive is None else 0.5
-    return Decision(target.task.classes, positive=target.task.positive, threshold=threshold)
+_MOST_ROWS = 50_000  # two parameters need no more
+_THRESHOLD_RESAMPLES = 51  # odd, so that the median is one of them
+_LEAST_SCALE = 1e-3  # above zero, so that a useless model still ranks the rows
+_PRIOR_VARIANCE = 4  # weak: a few dozen rows outweigh it
 
 
 def learn_decision(problem: Problem, truth: Ints, scores: Floats) -> Decision:
-    decision = plain_decision(problem)
-    if not decision.classes:
+    task, decision = problem.task, Decision.plain(problem.task)
+    if isinstance(task, Regression):
         return decision
     rng = np.random.default_rng(problem.seed)
     rows = rng.permutation(len(truth))[:_MOST_ROWS]
-    scale, shift = calibrate(truth[rows], scores[rows])
+    scale, shift = calibrate(task, truth[rows], scores[rows])
     decision = replace(decision, scale=scale, shift=shift)
-    if decision.positive is None:
+    if not isinstance(task, Binary):
         return decision
+    # A fold that saw one class only says nothing of the threshold.
     learned = np.abs(scores[:, 0]) < -ABSENT / 1000
-    truth, proba = truth[learned], decision.probabilities(scores[learned])[:, decision.positive]
-    if len(np.unique(truth)) < 2:
+    is_positive = truth[learned] == task.positive
+    if is_positive.all() or not is_positive.any():
         return decision
-    return replace(
-        decision, threshold=best_threshold(truth == decision.positive, proba, problem.metric, rng)
-    )
+    proba = task.link(scores[learned] * scale + shift)[:, task.positive]
+    return replace(decision, threshold=best_threshold(is_positive, proba, problem.metric, rng))
 
 
-def calibrate(truth: Ints, scores: Floats) -> tuple[float, float]:
-    """Platt's scale and shift for two classes; a temperature alone for more."""
-    [scale], shift = fit_scales(truth, scores[None], prior=np.ones(1))
+def calibrate(task: Task, truth: Ints, scores: Floats) -> tuple[float, float]:
+    """Return Platt's scale and shift for two classes, and a temperature alone for more."""
+    [scale], shift = fit_scales(task, truth, scores[None], prior=np.ones(1))
     return float(scale), shift
 
 
-def fit_scales(truth: Ints, scores: Floats, prior: Floats) -> tuple[Floats, float]:
-    """The weights, none negative, under which several predictors' scores have least log loss."""
-    binary = scores.shape[2] == 1
-    if binary:
-        scores = np.concatenate([np.zeros_like(scores), scores], axis=2)
+def fit_scales(task: Task, truth: Ints, scores: Floats, prior: Floats) -> tuple[Floats, float]:
+    """Return the weights, none negative, and the shift that give some scores the least log loss."""
+    scores, binary = task.logits(scores), isinstance(task, Binary)
     # A class that its fold never saw says nothing about how sure a predictor should be.
     learnable = scores[0, np.arange(len(truth)), truth] > ABSENT / 2
     truth, scores = truth[learnable], scores[:, learnable]
@@ -81,7 +74,7 @@ def fit_scales(truth: Ints, scores: Floats, prior: Floats) -> tuple[Floats, floa
 def best_threshold(
     is_positive: Bools, proba: Floats, metric: Metric, rng: np.random.Generator
 ) -> float:
-    """The median of the best thresholds of many resamples; the single best one chases noise."""
+    """Return the median of many resamples' best thresholds. The single best one chases noise."""
     if metric.name in ("precision", "recall"):
         metric = METRICS["f1"]  # alone, either is best at an extreme that predicts nothing useful
     elif not isinstance(metric, LabelMetric):

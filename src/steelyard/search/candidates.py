@@ -1,4 +1,4 @@
-"""A recipe's grids, checked and spelled out."""
+"""A recipe's grids, checked and expanded into candidates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,18 +12,20 @@ import numpy as np
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Column, Grid, Range, Settings, Steps, checked
-from steelyard.core.values import TaskName
+from steelyard.core.tasks import Task
 from steelyard.features.pipeline import FeatureSpec
-from steelyard.learners.catalog import LEARNERS, Learner
+from steelyard.learners.catalog import LEARNERS
+from steelyard.learners.learner import Learner
 
-MOST_CANDIDATES = 10_000
-
+MOST_CANDIDATES = 10_000  # at a second a fit, five folds of these take a night
 _LISTS = ("layers", "words", "characters", "range")
 _STEP_TYPES = {field.name: field.type for field in msgspec.structs.fields(Steps)}
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """A learner with one value for each of its settings and steps."""
+
     learner: Learner
     settings: Settings  # all of the learner's
     spec: FeatureSpec
@@ -32,25 +34,20 @@ class Candidate:
     raced: bool  # whether it may be stopped early
 
 
-def spell_out(
+def expand_grids(
     grids: Sequence[Grid],
-    task: TaskName,
+    task: Task,
     columns: Sequence[Column],
     steps: Steps,
     defaults: Sequence[Grid] = (),
 ) -> list[Candidate]:
-    """Every combination of each grid's values. Only one of the `defaults` may be cut short."""
+    """Return every combination of each grid's values. Only the `defaults` are raced."""
     candidates: list[Candidate] = []
     specs: dict[tuple[Any, ...], FeatureSpec] = {}
+    suited = [name for name, learner in LEARNERS.items() if isinstance(task, learner.task)]
     for place, grid in enumerate(grids):
-        suited = [name for name, learner in LEARNERS.items() if task in learner.tasks]
         require_one_of("learner", grid.learner, suited)
         learner, axes = LEARNERS[grid.learner], axes_of(grid)
-        if learner.name == "factors":
-            categories = [column.name for column in columns if column.kind == "category"]
-            for key in ("user", "item"):
-                for name in axes.get(key, [key]):
-                    require_one_of(f"factors.grid.{key}", name, categories)
         if len(candidates) + prod(map(len, axes.values())) > MOST_CANDIDATES:
             raise InputError(
                 Phrase(
@@ -63,16 +60,22 @@ def spell_out(
             point = dict(zip(axes, values, strict=True))
             settings = {key: point.get(key, each.default) for key, each in learner.settings.items()}
             changes = tuple(item for item in point.items() if item[0] not in settings)
-            if changes not in specs:
-                specs[changes] = FeatureSpec.of(columns, steps, dict(changes))
+            if not (read := learner.reads(columns, settings)):
+                problem = Phrase(
+                    f"{learner.name} can read none of the columns.",
+                    f"没有 {learner.name} 能使用的列。",
+                )
+                raise InputError(problem, Phrase("Choose another learner.", "请换一个学习器。"))
+            if (key := (changes, *(column.name for column in read))) not in specs:
+                specs[key] = FeatureSpec.of(read, steps, dict(changes))
             candidates.append(
-                Candidate(learner, settings, specs[changes], place, point, grid in defaults)
+                Candidate(learner, settings, specs[key], place, point, grid in defaults)
             )
     return candidates
 
 
 def axes_of(grid: Grid) -> dict[str, list[Any]]:
-    """A key may have a list of values, a range, or one value."""
+    """Return each key's values. A recipe may give a list, a range or one value."""
     types = {key: each.type for key, each in LEARNERS[grid.learner].settings.items()} | _STEP_TYPES
     axes = {}
     for key, given in grid.grid.items():
@@ -95,8 +98,8 @@ def _spaced(span: Range, *, whole: bool) -> list[float]:
     return [round(value) if whole else float(f"{value:.12g}") for value in values]
 
 
-def sharing_a_run(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
-    """Candidates grouped so that one call of the learner fits a whole group."""
+def group_into_runs(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
+    """Group the candidates so that one call of the learner fits a whole group."""
     groups: dict[object, list[Candidate]] = {}
     for each in candidates:
         fixed = tuple(item for item in each.point.items() if item[0] != each.learner.path)

@@ -17,17 +17,17 @@ class Checkpoints:
     data: str  # a digest of all that a task reads
     resumed: int = 0
 
-    def load(self, bench: FoldRunner, task: FoldTask) -> FoldResult | None:
+    def load(self, fold_runner: FoldRunner, task: FoldTask) -> FoldResult | None:
         try:
-            with self._path(bench, task).open("rb") as file, np.load(file) as kept:
+            with self._path(fold_runner, task).open("rb") as file, np.load(file) as kept:
                 found = FoldResult([*kept["raw"]], (*kept["losses"].tolist(),), kept["seconds"][()])
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
             return None  # absent, or cut off by the interruption: a zip has a checksum
         self.resumed += 1
         return found
 
-    def save(self, bench: FoldRunner, task: FoldTask, result: FoldResult) -> None:
-        path = self._path(bench, task)
+    def save(self, fold_runner: FoldRunner, task: FoldTask, result: FoldResult) -> None:
+        path = self._path(fold_runner, task)
         try:
             self.folder.mkdir(exist_ok=True)
             with path.open("wb") as file:
@@ -36,8 +36,11 @@ class Checkpoints:
             with suppress(OSError):
                 path.unlink()
 
-    def _path(self, bench: FoldRunner, task: FoldTask) -> Path:
-        digest, fold = hashlib.sha256(f"{self.data}{task!r}".encode()), bench.folds[task.place]
+    def _path(self, fold_runner: FoldRunner, task: FoldTask) -> Path:
+        digest, fold = (
+            hashlib.sha256(f"{self.data}{task!r}".encode()),
+            fold_runner.folds[task.place],
+        )
         for part in (fold.training, fold.validation):
-            digest.update(hashlib.sha256(bench.problem.target.rows[part].tobytes()).digest())
+            digest.update(hashlib.sha256(fold_runner.problem.target.rows[part].tobytes()).digest())
         return self.folder / f"{digest.hexdigest()[:32]}.npz"

@@ -5,12 +5,12 @@ from typing import Any
 
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
-from steelyard.learners.catalog import GUESS
+from steelyard.learners.baseline import GUESS
 from steelyard.metrics.families import Metric
 from steelyard.search.candidates import Candidate
 from steelyard.search.results import CandidateScore, GridScores
 
-_MOST_VALUES_DRAWN = 30
+_MOST_VALUES_DRAWN = 30  # a wider heatmap has no room for its figures
 
 
 def describe_grids(
@@ -21,25 +21,28 @@ def describe_grids(
         if each and not each.raced and each.learner is not GUESS and found.score is not None:
             grids.setdefault(each.grid, {})[each] = metric.sign * found.score
     described, findings = [], list[Finding]()
-    for merits in grids.values():
-        best = max(merits, key=merits.__getitem__)
-        axes = {key: list(dict.fromkeys(each.point[key] for each in merits)) for key in best.point}
+    for signed_scores in grids.values():
+        best = max(signed_scores, key=signed_scores.__getitem__)
+        axes = {
+            key: list(dict.fromkeys(each.point[key] for each in signed_scores))
+            for key in best.point
+        }
         axes = {key: values for key, values in axes.items() if len(values) > 1}
-        findings += _at_edges(best, axes, merits)
+        findings += _at_edges(best, axes, signed_scores)
         drawn = sorted(axes, key=lambda key: -len(axes[key]))[:2]
         if drawn and len(axes[drawn[0]]) <= _MOST_VALUES_DRAWN:
             described.append(
-                _laid_out(best, {key: axes[key] for key in drawn}, merits, metric.sign)
+                _heatmap(best, {key: axes[key] for key in drawn}, signed_scores, metric.sign)
             )
     return described, findings
 
 
-def _laid_out(
-    best: Candidate, axes: dict[str, list[Any]], merits: Mapping[Candidate, float], sign: int
+def _heatmap(
+    best: Candidate, axes: dict[str, list[Any]], signed_scores: Mapping[Candidate, float], sign: int
 ) -> GridScores:
     cells: dict[tuple[Any, ...], float] = {}
-    for each in sorted(merits, key=merits.__getitem__):
-        cells[tuple(each.point[key] for key in axes)] = sign * merits[each]
+    for each in sorted(signed_scores, key=signed_scores.__getitem__):
+        cells[tuple(each.point[key] for key in axes)] = sign * signed_scores[each]
     across, *down = axes.values()
     rows = [(value,) for value in down[0]] if down else [()]
     table = [[cells.get((value, *row)) for value in across] for row in rows]
@@ -47,14 +50,14 @@ def _laid_out(
 
 
 def _at_edges(
-    best: Candidate, axes: dict[str, list[Any]], merits: Mapping[Candidate, float]
+    best: Candidate, axes: dict[str, list[Any]], signed_scores: Mapping[Candidate, float]
 ) -> Iterator[Finding]:
     for key, values in axes.items():
         value, title = best.point[key], best.learner.title
         if isinstance(value, bool) or not isinstance(value, int | float):
             continue
-        inner = (merits[each] for each in merits if each.point[key] != value)
-        if value in (min(values), max(values)) and max(inner) < merits[best]:
+        inner = (signed_scores[each] for each in signed_scores if each.point[key] != value)
+        if value in (min(values), max(values)) and max(inner) < signed_scores[best]:
             way = Phrase("larger", "更大") if value == max(values) else Phrase("smaller", "更小")
             message = Phrase(
                 f"{title.en}'s best {key}, {value:g}, is at the edge of its grid. "

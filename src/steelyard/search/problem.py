@@ -1,26 +1,34 @@
-"""The rows that a model may learn from, and how its answers are judged."""
+"""The rows that a model may learn from."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from steelyard.core.arrays import Floats, Ints, Targets
+from steelyard.core.arrays import Ints
 from steelyard.core.recipe import Column
+from steelyard.core.tasks import Task
 from steelyard.features.categories import OneHot
 from steelyard.features.pipeline import Features, FeatureSpec
-from steelyard.features.prepared import Prepared
+from steelyard.features.prepared import Categories, Prepared, Texts
 from steelyard.features.text import Terms
+from steelyard.learners.learner import Size
 from steelyard.learners.training_set import TrainingSet
 from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
-from steelyard.model.decision import Decision
+from steelyard.model.model import Model
 from steelyard.schema.target import Target
+
+_FEWEST_OF_A_CLASS = 20  # in a sample, so that each of five folds has four
+# The features that are not zero, for a cell of each kind and for a character of text.
+_ENTRIES = {"number": 1, "category": 1, "date": 7}
+ENTRIES_A_CHARACTER = 3.5
+_DATE_FEATURES = 24
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Folds and parts are positions in `target.rows`."""
+    """Prepared columns, a target and a metric. Folds and parts are positions in `target.rows`."""
 
     columns: tuple[Column, ...]
     prepared: Mapping[str, Prepared]
@@ -31,12 +39,53 @@ class Problem:
     def __len__(self) -> int:
         return len(self.target.rows)
 
+    @property
+    def task(self) -> Task:
+        return self.target.task
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
     def take(self, part: Ints) -> "Problem":
         return replace(self, target=self.target.take(part))
 
+    def without(self, names: Collection[str]) -> "Problem":
+        columns = tuple(each for each in self.columns if each.name not in names)
+        prepared = {each.name: self.prepared[each.name] for each in columns}
+        return replace(self, columns=columns, prepared=prepared)
+
+    def sample(self, most: int, *, every_class: bool = False) -> "Problem":
+        """Draw whole groups, or whole families of copies, until there are enough rows."""
+        if len(self) <= most:
+            return self
+        target, kept = self.target, np.zeros(len(self), dtype=bool)
+        units = next(u for u in (target.groups, target.copies, target.rows) if u is not None)
+        draws = np.random.default_rng(self.seed).random(int(units.max()) + 1)[units]
+        kept[np.argsort(draws, kind="stable")[:most]] = True
+        if every_class:
+            class_rows = self.task.class_rows(target.values[kept])
+            for rare in np.flatnonzero(class_rows < _FEWEST_OF_A_CLASS):
+                kept[np.flatnonzero(target.values == rare)[:_FEWEST_OF_A_CLASS]] = True
+        return self.take(np.flatnonzero(kept))
+
+    def size(self, spec: FeatureSpec) -> Size:
+        """Estimate the feature matrix's size without building it."""
+        width = entries = 0.0
+        for name, kind, steps in spec.columns:
+            prepared = self.prepared[name]
+            if isinstance(prepared, Texts):
+                own = ENTRIES_A_CHARACTER * prepared.mean_length * len(self)
+                # About one n-gram in five is new.
+                width, entries = width + min(own / 5, steps.max_terms), entries + own
+            else:
+                labels = len(prepared.distinct) if isinstance(prepared, Categories) else 1
+                width += _DATE_FEATURES if kind == "date" else labels
+                entries += _ENTRIES[kind] * len(self)
+        return Size(len(self), width, entries, self.task.outputs)
+
     def training_set(self, spec: FeatureSpec) -> tuple[Features, TrainingSet]:
-        target = self.target
-        features, matrix = Features.learn(spec, self.prepared, target, self.seed)
+        features, matrix = Features.learn(spec, self.prepared, self.target, self.seed)
         origins, steps = features.origins, list(enumerate(features.steps))
         is_text = np.isin(origins, [at for at, step in steps if isinstance(step, Terms)])
         categories = {
@@ -45,8 +94,9 @@ class Problem:
             if isinstance(step, OneHot)
         }
         return features, TrainingSet(
-            matrix, target.values, len(target.task.classes), is_text, self.seed, categories
+            matrix, self.target.values, self.task, is_text, self.seed, categories
         )
 
-    def judge(self, truth: Targets, decision: Decision, scores: Floats) -> Predictions:
-        return Predictions.of(self.target.task, truth, *decision.apply(scores), self.seed)
+    def predictions(self, model: Model, tested: Target) -> Predictions:
+        """Return a model's answers for any of the prepared rows, beside their truth."""
+        return model.apply(self.prepared, tested.rows).against(tested, self.seed)

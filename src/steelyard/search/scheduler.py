@@ -1,10 +1,9 @@
 """Handing candidates by folds to the workers, and keeping what comes back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from math import inf
 from time import monotonic
@@ -15,14 +14,17 @@ from steelyard.core.parallel import Submit, Threads, Workers
 from steelyard.core.values import Progress, no_progress
 from steelyard.features.prepared import Texts
 from steelyard.features.text import tokenizer_of
-from steelyard.learners.catalog import GUESS
-from steelyard.search.candidates import Candidate, sharing_a_run
+from steelyard.learners.baseline import GUESS
+from steelyard.search.candidates import Candidate, group_into_runs
 from steelyard.search.checkpoints import Checkpoints
 from steelyard.search.folds import FoldResult, FoldRunner, FoldTask
 from steelyard.search.problem import Problem
-from steelyard.splits.stratified import Fold
 
 _STAGE = Phrase("Comparing candidates", "比较候选模型")
+
+
+def deadline_after(budget: float | None) -> float:
+    return monotonic() + (budget or inf)
 
 
 @dataclass(eq=False)
@@ -36,7 +38,7 @@ class Trial:
 
     @property
     def folds(self) -> int:
-        """Those that it ran without a gap."""
+        """The number of folds that it ran without a gap."""
         return next(at for at in range(len(self.raw) + 1) if at not in self.raw)
 
 
@@ -55,43 +57,44 @@ class Resources:
         return self.cluster or self.threads
 
 
-@contextmanager
-def running(problem: Problem, folds: list[Fold], resources: Resources) -> Iterator["Scheduler"]:
-    bench = FoldRunner(problem, folds)
-    with resources.workers.holding(bench) as submit:
-        yield Scheduler(bench, submit, resources)
-
-
 class Scheduler:
-    def __init__(self, bench: FoldRunner, submit: Submit, resources: Resources) -> None:
-        self.problem, self.folds, self.resources = bench.problem, bench.folds, resources
+    """Starts each run of candidates on each fold, in order of work and within the budget."""
+
+    def __init__(self, fold_runner: FoldRunner, submit: Submit, resources: Resources) -> None:
+        self.problem, self.folds, self.resources = fold_runner.problem, fold_runner.folds, resources
         self.trials: dict[Candidate, Trial] = {}
         self.out_of_time = False
-        self._bench, self._submit = bench, submit
+        self._fold_runner, self._submit = fold_runner, submit
         self._pending: dict[Future[FoldResult], tuple[list[Candidate], FoldTask, float]] = {}
         self._done = self._total = 0
+        self._size = cache(self.problem.size)
 
     def run(self, candidates: Sequence[Candidate], places: range) -> None:
-        """On the folds at these places, the earlier first."""
-        runs, timed = sharing_a_run(candidates), self.resources.deadline < inf
+        """Run the candidates on the folds at these places, the earlier folds first."""
+        # Started first, the longest runs leave no core idle at the end; but against the clock,
+        # the quick ones must have their turn.
+        timed = self.resources.deadline < inf
+        runs = sorted(group_into_runs(candidates), key=self._work, reverse=not timed)
         for each in candidates:
             self.trials.setdefault(each, Trial())
         self._total = self._done + len(runs) * (len(self.folds) - places.start)
         self.resources.progress(_STAGE, self._done, self._total)
-        # The slowest are listed last. Started first, they leave no core idle at the end; but
-        # against the clock, the quick ones must have their turn.
-        for place, run in product(places, runs if timed else runs[::-1]):
+        for place, run in product(places, runs):
             if timed:  # whether a task is worth starting depends on the time when it can
                 self._collect(leaving=self.resources.workers.width - 1)
             self._start(run, place)
         self._collect(leaving=0)
+
+    def _work(self, run: list[Candidate]) -> float:
+        last = run[-1]
+        return last.learner.work(self._size(last.spec), last.settings)
 
     def _start(self, run: list[Candidate], place: int) -> None:
         first, kept = run[0], self.resources.checkpoints
         variants, watches = [each.settings for each in run], first.raced and place == 0
         task = FoldTask(first.learner.name, variants, first.spec, place, watches)
         deadline = self._time_to_stop() if first.learner is not GUESS else inf
-        if kept and (result := kept.load(self._bench, task)):
+        if kept and (result := kept.load(self._fold_runner, task)):
             self._record(run, place, result)
         elif monotonic() + self.trials[first].seconds > deadline:
             self.out_of_time = True
@@ -106,7 +109,7 @@ class Scheduler:
                 if monotonic() > deadline:
                     self.out_of_time = True
                 elif self.resources.checkpoints and not result.failure:
-                    self.resources.checkpoints.save(self._bench, task, result)
+                    self.resources.checkpoints.save(self._fold_runner, task, result)
                 self._record(run, task.place, result)
 
     def _record(self, run: list[Candidate], place: int, result: FoldResult) -> None:
@@ -120,15 +123,15 @@ class Scheduler:
         self.resources.progress(_STAGE, self._done, self._total)
 
     def _time_to_stop(self) -> float:
-        """Early enough to leave time for the final fits, but not before something has run."""
+        """Return a time that leaves enough for three more fits, once something has run."""
         if self.resources.deadline == inf:
             return inf
         ran = [t for each, t in self.trials.items() if t.raw and each.learner is not GUESS]
         return self.resources.deadline - 3 * max(trial.seconds for trial in ran) if ran else inf
 
 
-def count_once(problem: Problem, candidates: Sequence[Candidate], progress: Progress) -> None:
-    """Counts each text column's widest n-grams, which then serve every narrower choice."""
+def prepare_texts(problem: Problem, candidates: Sequence[Candidate], progress: Progress) -> None:
+    """Count each text column's widest n-grams, which then serve every narrower choice."""
     wanted = {column for each in candidates for column in each.spec.columns}
     for name, texts in problem.prepared.items():
         if not isinstance(texts, Texts):

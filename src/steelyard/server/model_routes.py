@@ -6,12 +6,12 @@ from typing import Any
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, JSONResponse
 
-from steelyard.api.fit_result import RunFile
-from steelyard.api.prediction import describe_model, predict_rows
 from steelyard.core.messages import Lang
+from steelyard.prediction.predict import describe_model, predict_rows
 from steelyard.server import bodies
 from steelyard.server.responses import A_FILE, file_response
 from steelyard.server.state import SharedState
+from steelyard.training.result import RunFile
 
 fits, models = APIRouter(tags=["fits"]), APIRouter(tags=["models"])
 

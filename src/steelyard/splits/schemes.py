@@ -11,11 +11,11 @@ from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Split
 from steelyard.core.tasks import Unsupervised
 from steelyard.schema.target import Target
-from steelyard.splits.stratified import Fold, folds_of, hold_out, k_fold
+from steelyard.splits.stratified import Fold, folds_of, k_fold, train_test_split
 
 
 def held_out(target: Target, split: Split, seed: int) -> list[Fold]:
-    """One pair of training and test rows or, in nested cross-validation, several."""
+    """Return one pair of training and test rows or, in nested cross-validation, several."""
     if split.outer_folds:
         return _cross(target, split, split.outer_folds, seed + 1)
     return [_single(target, split, split.test_share, seed)]
@@ -39,7 +39,9 @@ def _single(target: Target, split: Split, share: float, seed: int) -> Fold:
     elif target.groups is not None:
         later = _deal(_strata(target, split), target.groups, [1 - share, share], seed) > 0
     else:
-        return _at_random(target, split, lambda strata: [Fold(*hold_out(strata, share, seed))])[0]
+        return _at_random(
+            target, split, lambda strata: [Fold(*train_test_split(strata, share, seed))]
+        )[0]
     return _usable([Fold(np.flatnonzero(~later), np.flatnonzero(later))], split)[0]
 
 
@@ -60,7 +62,7 @@ def _cross(target: Target, split: Split, count: int, seed: int) -> list[Fold]:
 
 
 def _at_random(target: Target, split: Split, divide: Callable[[Ints], list[Fold]]) -> list[Fold]:
-    """The first of each family of copies is dealt like any row, and the others follow it."""
+    """Deal the first of each family of copies like any row, and let the others follow it."""
     if target.copies is None:
         return _usable(divide(_strata(target, split)), split)
     firsts = np.sort(np.unique(target.copies, return_index=True)[1])
@@ -84,7 +86,7 @@ def _usable(folds: list[Fold], split: Split) -> list[Fold]:
 
 
 def _periods(times: Floats, shares: Floats) -> Ints:
-    """Rows of the same moment stay together, so no row is predicted from its own time."""
+    """Return each row's period. Rows of one moment stay together, and never predict each other."""
     moments, moment, rows = np.unique(times, return_inverse=True, return_counts=True)
     middles = (rows.cumsum() - rows / 2) / len(times)
     period = np.searchsorted(shares, middles)
@@ -94,7 +96,7 @@ def _periods(times: Floats, shares: Floats) -> Ints:
 
 
 def _deal(strata: Ints, groups: Ints, shares: list[float], seed: int) -> Ints:
-    """Each row's part. A whole group goes to the part that is furthest behind its share.
+    """Return each row's part. A whole group goes to the part furthest behind its share.
 
     Groups are dealt one stratum after another, each under the rarest that it holds.
     """

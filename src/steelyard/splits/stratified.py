@@ -17,8 +17,8 @@ def _shuffled_within(strata: Ints, rng: np.random.Generator) -> Ints:
     return np.lexsort((rng.permutation(len(strata)), strata))
 
 
-def hold_out(strata: Ints, share: float, seed: int) -> tuple[Ints, Ints]:
-    """Training and test rows. A stratum is tested only if two of its rows are left to train on."""
+def train_test_split(strata: Ints, share: float, seed: int) -> tuple[Ints, Ints]:
+    """Return training and test rows. A stratum is tested only if two rows are left to train on."""
     sizes = np.bincount(strata)
     # Rounding the running total keeps both the whole and each stratum within one row.
     quotas = np.diff(np.floor(np.cumsum(sizes) * share + 0.5), prepend=0)
@@ -30,7 +30,7 @@ def hold_out(strata: Ints, share: float, seed: int) -> tuple[Ints, Ints]:
 
 
 def k_fold(strata: Ints, folds: int, seed: int) -> list[Fold]:
-    """Rows are dealt out like cards, one stratum after another."""
+    """Deal the rows out like cards, one stratum after another."""
     dealt = np.empty(len(strata), dtype=np.int64)
     order = _shuffled_within(strata, np.random.default_rng([seed, 1]))
     dealt[order] = np.arange(len(strata)) % folds

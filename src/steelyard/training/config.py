@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase
+from steelyard.core.messages import Phrase, option
 from steelyard.core.options import PathLike, require_between, require_seed
 from steelyard.core.recipe import (
     RECIPE_FORMAT,
@@ -20,8 +20,8 @@ from steelyard.io.files import read_bytes, word_list
 _SPLIT_OPTIONS = ("folds", "group", "time")
 
 
-def wished_recipe(path: PathLike | None, *, needs_target: bool = True, **options: Any) -> Recipe:
-    """The recipe file, if there is one, with each option that was given laid over it."""
+def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **options: Any) -> Recipe:
+    """Return the recipe file, if there is one, with each option that was given laid over it."""
     given = {key: value for key, value in options.items() if value is not None}
     require_between("folds", given.get("folds"), 2, 100)
     for key, convert in (("seed", require_seed), ("folds", int), ("target", str)):
@@ -29,7 +29,7 @@ def wished_recipe(path: PathLike | None, *, needs_target: bool = True, **options
             given[key] = convert(given[key])
     if "budget" in given:
         given["budget"] = checked(
-            {"format": 1, "target": "", "budget": float(given["budget"])}, Recipe, "--budget"
+            {"format": 1, "budget": float(given["budget"])}, Recipe, option("budget")
         ).budget
     if path is not None:
         path = Path(path).expanduser()
@@ -39,7 +39,10 @@ def wished_recipe(path: PathLike | None, *, needs_target: bool = True, **options
     if needs_target and not given.get("target", recipe.target):
         raise InputError(
             Phrase("No target column was named.", "没有指定目标列。"),
-            hint=Phrase("Say what to predict with --target.", "请用 --target 指定要预测的列。"),
+            hint=Phrase(
+                f"Say what to predict with {option('target')}.",
+                f"请用 {option('target')} 指定要预测的列。",
+            ),
         )
     if recipe.task is not None and given.get("task", recipe.task) != recipe.task:
         recipe = replace(recipe, positive=None, metric=None, candidates=None, blend=None)
@@ -51,7 +54,7 @@ def wished_recipe(path: PathLike | None, *, needs_target: bool = True, **options
 
 
 def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:
-    """Files of words are read in, so that the recipe that is written stands alone."""
+    """Read in the files of words, so that the recipe that `fit` writes stands alone."""
 
     def words(key: str, value: Any) -> Any:
         named = ("none", "built-in") if key == "stop_words" else ("none",)

@@ -1,202 +1,157 @@
-"""The path of a fit: split, audit, search, test once, refit."""
+"""The path of a fit: read, type, audit, split, search, test, refit, report."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from math import inf
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
-import numpy as np
-import polars as pl
 from msgspec import structs
 
-from steelyard.audit import weaknesses
-from steelyard.audit.leaks import Leaks, find_leaks
-from steelyard.audit.probe import probe, sampled, screening_sample, without
-from steelyard.audit.structure import hidden_structure
-from steelyard.audit.weaknesses import CurvePoint
+from steelyard.audit.copies import find_copies
+from steelyard.core.atomic import claimed
 from steelyard.core.findings import Finding
+from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase
-from steelyard.core.recipe import Grid
-from steelyard.features.pipeline import FeatureSpec
-from steelyard.metrics.predictions import Predictions
+from steelyard.core.options import Kinds, Names, PathLike
+from steelyard.core.parallel import thread_count, training_threads
+from steelyard.core.recipe import Recipe
+from steelyard.core.values import Progress
+from steelyard.core.workers import workers_for
+from steelyard.features.prepared import on_threads, segment_on
+from steelyard.io.reader import Data, path_of
 from steelyard.model.model import Model
-from steelyard.model.profile import binned, drift, profiles_of
-from steelyard.schema.target import Target
-from steelyard.search.problem import Problem
-from steelyard.search.scheduler import Resources
-from steelyard.search.selection import SearchResult, failed, search
-from steelyard.training.dataset import Plan
-from steelyard.training.holdout import Division
-from steelyard.training.importance import column_importance, telling_words
-from steelyard.training.result import ColumnImportance, WordGroup
+from steelyard.search.checkpoints import Checkpoints
+from steelyard.search.scheduler import Resources, deadline_after
+from steelyard.search.selection import SearchResult, search
+from steelyard.training.dataset import (
+    Dataset,
+    fingerprint,
+    read_dataset,
+    read_test_file,
+    require_enough_rows,
+    with_defaults,
+)
+from steelyard.training.evaluation import evaluate
+from steelyard.training.holdout import hold_out, problem_of
+from steelyard.training.importance import telling_words
+from steelyard.training.memory import fits_twice, require_memory, require_memory_to_read
+from steelyard.training.result import RUN_FILES, EstimatorScores
+from steelyard.training.review import review
+from steelyard.training.selection import nested_predictions, select, train_winner
+from steelyard.training.summary import describe_saved, predictions_table, summarize
 from steelyard.training.user_estimators import UserEstimator
 
-Test = tuple[Problem, Target]
 
-# Below this design effect, copies are too few to be worth giving up the closed-form intervals.
-_NEGLIGIBLE_COPIES = 1.02
-
-
-def deadline_after(budget: float | None) -> float:
-    return monotonic() + (budget or inf)
+class _HasFiles(Protocol):
+    def files(self) -> dict[str, bytes]: ...
 
 
-@dataclass(frozen=True)
-class Outcome:
-    training: Target
-    searched: Target  # the training rows, or the sample of them that the folds divide
-    test: Target
-    choice: SearchResult
-    grids: tuple[Grid, ...]
-    predictions: Predictions
-    leaks: Leaks
-    with_leaks: Predictions | None  # a quick model's, that is given the columns left out
-    seen_in_training: Predictions | None
-    rivals: dict[str, tuple[list[float], Predictions]]  # fold scores, and answers on the test
-    importance: list[ColumnImportance]
-    words: list[WordGroup]
-    curve: list[CurvePoint]
-    findings: list[Finding]
-    diagnosed: bool  # whether there was time for the checks that train more models
-    saved_model: Model
-    saved_rows: int
+Report = TypeVar("Report", bound=_HasFiles)
 
 
-@dataclass(frozen=True)
-class Experiment:
-    plan: Plan
-    estimators: Mapping[str, Any]
-    raw_input: bool  # whether those estimators take the table, and not our features
-    resources: Resources
-    trains_two_at_once: bool
+def run_fit(
+    data: Data,
+    recipe: Recipe,
+    report: Callable[..., Report],
+    *,
+    reading: ReadOptions,
+    columns: tuple[Names, Names, Kinds],
+    test: Data,
+    estimators: Sequence[UserEstimator],
+    out: PathLike | None,
+    force: bool,
+    sources: Sequence[Path | None],
+    jobs: int | None,
+    cluster: Any,
+    progress: Progress,
+) -> Report:
+    """Fit and test a model. `columns` holds drop, keep and kind; `report` makes the result."""
+    deadline = deadline_after(recipe.budget)
+    with ExitStack() as stack:
+        workers = None if cluster is None else stack.enter_context(workers_for(cluster, jobs))
 
-    def run(self, rows: Division) -> Outcome:
-        # In nested cross-validation each outer fold has its own search, and a last one sees all.
-        outer = rows.tests if self.plan.recipe.split.outer_folds else []
-        answers = []
-        for at, (problem, test) in enumerate(outer):
-            clean, _, _, choice, _ = self._choose(problem, searches_left=len(outer) + 1 - at)
-            answers.append(self._answers(choice.train(clean), clean, test))
-        given = rows.whole if outer else rows.tests[0][0]
-        training, searched, leaks, choice, grids = self._choose(given, searches_left=1)
+        # Read and type.
+        require_memory_to_read(path_of(data))
+        progress(Phrase("Reading", "读取"), 0, 0)
+        dataset = read_dataset(data, recipe, reading, *columns)
+        require_enough_rows(dataset.target)
+        dataset = with_defaults(dataset)
+        test_file = None if test is None else read_test_file(test, dataset, reading)
+        require_memory(dataset)
+        recipe, outputs, checkpoints = dataset.recipe, None, None
+        if out is not None:
+            folder, command = Path(out).expanduser(), fingerprint(dataset, test_file)
+            claim = claimed(folder, RUN_FILES, force=force, inputs=sources, command=command)
+            outputs = stack.enter_context(claim)
+            checkpoints = Checkpoints(outputs.kept, command)
 
-        self.resources.progress(Phrase("Training the winner", "训练胜出的模型"), 0, 0)
-        refit = self.plan.recipe.refit and given is not rows.whole
-        final = without(rows.whole, leaks.left_out) if refit else training
-        saved = self.resources.threads.submit(choice.train, final)
-        if not self.trains_two_at_once:
-            saved.result()
-        tested = (
-            self.resources.threads.submit(choice.train, training) if refit else saved
-        ).result()
-        tests = [(without(problem, leaks.left_out), test) for problem, test in rows.tests]
-        answers = answers or [self._answers(tested, *tests[0])]
-        profiles = profiles_of(final.columns, final.prepared, final.target.rows)
+        # Find the copies, and split.
+        progress(Phrase("Preparing the columns", "准备各列"), 0, 0)
+        segment = partial(segment_on, workers) if workers else on_threads(thread_count(jobs))
+        holdout = hold_out(dataset, test_file, segment)
 
-        self.resources.progress(Phrase("Checking the result", "检查结果"), 0, 0)
-        findings = weaknesses.training_gap(training, choice, tested) + weaknesses.weak_slices(
-            searched, choice
+        # Leave out the leaks, and search.
+        threads = stack.enter_context(training_threads(jobs))
+        resources = Resources(threads, progress, deadline, workers, checkpoints)
+        nested = (
+            nested_predictions(holdout, recipe, resources) if recipe.split.outer_folds else None
         )
-        if rows.has_test_file:
-            findings += drift(profiles, binned(profiles, training.prepared, tests[0][1].rows))
-        importance, curve, diagnosed = [], list[CurvePoint](), monotonic() < self.resources.deadline
-        if diagnosed:
-            importance = column_importance(searched, choice, self.resources.threads)
-            curve, trend = weaknesses.learning_curve(searched, choice, self.resources.threads)
-            findings += hidden_structure(given, leaks.left_out, self.resources.threads) + trend
-        rivals = {}
-        for name, estimator in self.estimators.items():
-            try:
-                rivals[name] = self._rival(estimator, rows.values, searched, choice, tests)
-            except Exception as error:  # the user's own code must not cost them the run
-                findings.append(failed(Phrase(name, name), f"{type(error).__name__}: {error}"))
-        return Outcome(
-            training=training.target,
-            searched=searched.target,
-            test=_joined_targets(tests),
-            choice=choice,
-            grids=grids,
-            predictions=_joined(answers, tests),
-            leaks=leaks,
-            with_leaks=self._with_leaks(rows.tests) if leaks.left_out else None,
-            seen_in_training=self._answers(tested, training, rows.seen) if rows.seen else None,
-            rivals=rivals,
-            importance=importance,
-            words=telling_words(searched, tested),
-            curve=curve,
-            findings=findings,
-            diagnosed=diagnosed,
-            saved_model=structs.replace(saved.result(), profiles=profiles),
-            saved_rows=len(final),
-        )
+        selection = select(holdout.whole if nested else holdout.pairs[0][0], recipe, resources)
 
-    def _choose(
-        self, problem: Problem, searches_left: int
-    ) -> tuple[Problem, Problem, Leaks, SearchResult, tuple[Grid, ...]]:
-        recipe, now = self.plan.recipe, monotonic()
-        deadline = now + (self.resources.deadline - now) / searches_left
-        self.resources.progress(Phrase("Looking for leaks", "查找泄露"), 0, 0)
-        leaks = find_leaks(problem, recipe.keep, self.resources.threads)
-        clean = without(problem, leaks.left_out)
-        searched = screening_sample(clean, recipe.split.search_rows)
-        return (
-            clean,
-            searched,
-            leaks,
-            *search(searched, recipe, replace(self.resources, deadline=deadline)),
+        # Refit and test. The two models train side by side where there is the memory.
+        refits = bool(recipe.refit) and len(selection.training) < len(holdout.whole)
+        tested, model = train_winner(
+            selection, holdout.whole if refits else None, resources, at_once=fits_twice(dataset)
         )
-
-    def _answers(self, model: Model, training: Problem, test: Target) -> Predictions:
-        return Predictions.of(
-            test.task, test.values, *model.apply(training.prepared, test.rows), self.plan.seed
-        )
-
-    def _with_leaks(self, tests: list[Test]) -> Predictions:
-        some = [(sampled(problem), test) for problem, test in tests]
-        answers = [
-            self._answers(probe(p, self.resources.threads).train(p), p, test) for p, test in some
+        progress(Phrase("Checking the result", "检查结果"), 0, 0)
+        has_time = monotonic() < deadline
+        predictions = nested or holdout.predictions(lambda p, rows: p.predictions(tested, rows))
+        evaluation = evaluate(holdout, selection, tested, predictions, threads)
+        compared = [
+            each.compare(holdout, selection, evaluation, recipe.steps) for each in estimators
         ]
-        return _joined(answers, tests)
+        failures = [each for each in compared if isinstance(each, Finding)]
+        checked = review(
+            dataset, holdout, selection, tested, evaluation, failures, threads if has_time else None
+        )
 
-    def _rival(
-        self,
-        estimator: Any,
-        values: Mapping[str, pl.Series],
-        training: Problem,
-        choice: SearchResult,
-        tests: list[Test],
-    ) -> tuple[list[float], Predictions]:
-        spec = FeatureSpec.of(training.columns, self.plan.recipe.steps, {})
-        table = {column.name: values[column.name] for column in training.columns}
-        own, scores = UserEstimator(estimator, spec, table if self.raw_input else None), []
-        for fold in choice.folds:
-            rows = own.answers(training.take(fold.training), training.target.take(fold.validation))
-            if not training.metric.lacks(rows):
-                scores.append(training.metric.measure(rows))
-        return scores, _joined([own.answers(*each) for each in tests], tests)
-
-
-def _joined_targets(tests: list[Test]) -> Target:
-    parts = [test for _, test in tests]
-    return replace(
-        parts[0], **_concatenated(parts, ("rows", "values", "groups", "times", "copies"))
-    )
-
-
-def _joined(parts: list[Predictions], tests: list[Test]) -> Predictions:
-    """The intervals resample whole groups, or whole families of copies, if there are several."""
-    test = _joined_targets(tests)
-    groups = test.groups
-    if groups is None and test.copies is not None:
-        sizes = np.unique(test.copies, return_counts=True)[1]
-        groups = test.copies if (sizes**2).sum() > _NEGLIGIBLE_COPIES * sizes.sum() else None
-    fields = _concatenated(parts, ("truth", "predicted", "proba", "scores"))
-    return replace(
-        parts[0], groups=groups if groups is not None and np.ptp(groups) else None, **fields
-    )
+        # Report.
+        rows = len(holdout.whole if refits else selection.training)
+        saved = describe_saved(model, selection.found.winner, rows, refit=refits or bool(nested))
+        words = telling_words(selection.found.problem, tested)
+        others = [each for each in compared if isinstance(each, EstimatorScores)]
+        result = report(
+            summary=summarize(
+                dataset, holdout, selection, saved, evaluation, checked, words, others
+            ),
+            inputs=sources,
+            model=model,
+            recipe=structs.replace(
+                recipe,
+                tested_on=test_file.table.source.name if test_file else None,
+                # Each outer fold chose its own defaults, which one list could not repeat.
+                candidates=recipe.candidates if nested else selection.found.grids,
+            ),
+            test_predictions=predictions_table(dataset, holdout, predictions),
+            suspects=checked.suspects,
+            audit=checked.checks,
+            resumed=checkpoints.resumed if checkpoints else 0,
+        )
+        if outputs:
+            progress(Phrase("Writing the report", "生成报告"), 0, 0)
+            outputs.write(result.files())
+        return result
 
 
-def _concatenated(parts: list[Any], fields: tuple[str, ...]) -> dict[str, Any]:
-    present = [name for name in fields if getattr(parts[0], name) is not None]
-    return {name: np.concatenate([getattr(part, name) for part in parts]) for name in present}
+def train_without_test(dataset: Dataset, jobs: int | None) -> tuple[Model, SearchResult]:
+    """Search and train on all the rows and columns, for a caller who does the testing."""
+    deadline, dataset = deadline_after(dataset.recipe.budget), with_defaults(dataset)
+    require_memory(dataset)
+    columns, values = dataset.inputs.columns, dataset.inputs.values
+    segment = on_threads(thread_count(jobs))
+    problem = problem_of(dataset, values, find_copies(columns, values), segment)
+    with training_threads(jobs) as threads:
+        found = search(problem, dataset.recipe, Resources(threads, deadline=deadline))
+        return found.train(problem), found

@@ -1,102 +1,101 @@
 """The columns and words that the chosen model relies on, found from training rows alone."""
 
 import unicodedata
-from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints, Matrix
-from steelyard.features.pipeline import joined
+from steelyard.core.parallel import Threads
+from steelyard.core.tasks import Multiclass
+from steelyard.features.pipeline import hstack
 from steelyard.features.prepared import Texts
 from steelyard.features.text import Terms
 from steelyard.language.tokens import join_words
-from steelyard.learners.screening import association
+from steelyard.learners.views import association
 from steelyard.model.model import Model, Pipeline
+from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
 from steelyard.search.selection import SearchResult
-from steelyard.splits.stratified import Fold
 from steelyard.training.result import ColumnImportance, Word, WordGroup
 
-_FEWEST_ROWS, _MOST_ROWS = 400, 2000
-_ROWS_IN_ALL_SHUFFLES = 60_000
-_MOST_COLUMNS = 100
-_FEWEST_TEXTS = 3
-_MOST_PROBES = 10_000
+_FEWEST_ROWS = 400  # folds are added until there are these to score, each at the cost of a fit
+_MOST_ROWS = 2000  # of a fold; more would hardly change the order of the columns
+_ROWS_IN_ALL_SHUFFLES = 20_000  # a small table is shuffled up to three times, for less noise
+_MOST_COLUMNS = 100  # each costs a prediction of all those rows
+_FEWEST_TEXTS = 3  # a rarer word's weight is mostly luck
+_MOST_PROBES = 10_000  # the commonest words; each costs a row of prediction
 
 
-def column_importance(
-    problem: Problem, choice: SearchResult, executor: Executor
-) -> list[ColumnImportance]:
-    """How much worse the score on validation rows gets when a column is shuffled."""
-    if len(problem.columns) < 2:
+def column_importance(found: SearchResult, threads: Threads) -> list[ColumnImportance]:
+    """Measure how much worse the score on validation rows gets when each column is shuffled."""
+    if len(found.problem.columns) < 2:
         return []
     # The last folds, which in a split by time have the most to learn from.
-    folds = choice.folds[-_FEWEST_ROWS // len(choice.folds[-1].validation) :]
-    by_fold = list(executor.map(lambda fold: _shuffled_losses(problem, choice, fold), folds))
+    places = range(len(found.folds))[-_FEWEST_ROWS // len(found.folds[-1].validation) :]
+    by_fold = list(threads.map(partial(_shuffled_losses, found), places))
     losses = {
-        column.name: float(np.mean([fold.get(column.name, 0) for fold in by_fold]))
-        for column in problem.columns
+        name: float(np.mean([fold.get(name, 0) for fold in by_fold]))
+        for name in found.problem.names
     }
     return [ColumnImportance(n, losses[n]) for n in sorted(losses, key=lambda n: -losses[n])]
 
 
-def _shuffled_losses(problem: Problem, choice: SearchResult, fold: Fold) -> dict[str, float]:
-    model, rng = choice.train(problem.take(fold.training)), np.random.default_rng(problem.seed)
-    target = problem.target.take(rng.permutation(fold.validation)[:_MOST_ROWS])
-    blocks = [each.features.blocks(problem.prepared, target.rows) for each in model.pipelines]
-    matrices = [joined(each) for each in blocks]
+def _shuffled_losses(found: SearchResult, place: int) -> dict[str, float]:
+    problem, model = found.problem, found.fold_model(place)
+    rng, metric = np.random.default_rng(problem.seed), problem.metric
+    target = problem.target.take(rng.permutation(found.folds[place].validation)[:_MOST_ROWS])
+    matrices = {
+        p: hstack(p.features.blocks(problem.prepared, target.rows)) for p in model.pipelines
+    }
 
-    def score(inputs: list[Matrix], truth: np.ndarray) -> float:
-        pairs = zip(model.pipelines, inputs, strict=True)
-        raw = np.sum([each.scores(each.features.finish(matrix)) for each, matrix in pairs], axis=0)
-        return problem.metric.sign * problem.metric.measure(
-            problem.judge(truth, model.decision, raw)
-        )
+    def score(inputs: dict[Pipeline, Matrix], truth: Target) -> float:
+        raw = np.sum([p.scores(p.features.finish(matrix)) for p, matrix in inputs.items()], axis=0)
+        return metric.sign * metric.measure(model.decision.apply(raw).against(truth, problem.seed))
 
-    names = _likeliest(problem, model.pipelines[0], matrices[0], target.values)
-    count = len(target.rows)
-    shuffles = int(np.clip(_ROWS_IN_ALL_SHUFFLES // (count * len(names) * 3), 1, 3))
+    names, count = _worth_shuffling(problem.names, matrices, target), len(target.rows)
+    shuffles = int(np.clip(_ROWS_IN_ALL_SHUFFLES // (count * len(names)), 1, 3))
     same = np.tile(np.arange(count), shuffles)
     other = np.concatenate([rng.permutation(count) for _ in range(shuffles)])
-    intact, losses = score(matrices, target.values), {}
+    intact, losses = score(matrices, target), {}
     for name in names:
-        pairs = zip(model.pipelines, matrices, strict=True)
-        inputs = [_mixed(pipeline, matrix, name, same, other) for pipeline, matrix in pairs]
-        losses[name] = float(np.nan_to_num(intact - score(inputs, target.values[same])))
+        inputs = {p: _shuffled(m, _features_of(p, name), same, other) for p, m in matrices.items()}
+        losses[name] = float(np.nan_to_num(intact - score(inputs, target.take(same))))
     return losses
 
 
-def _owned(pipeline: Pipeline, name: str) -> slice:
+def _features_of(pipeline: Pipeline, name: str) -> slice:
     spans = [span for step, span in pipeline.features.spans() if step.column == name]
-    return slice(spans[0].start, spans[-1].stop)
+    return slice(spans[0].start, spans[-1].stop) if spans else slice(0, 0)
 
 
-def _likeliest(
-    problem: Problem, pipeline: Pipeline, matrix: Matrix, truth: np.ndarray
+def _worth_shuffling(
+    names: list[str], matrices: dict[Pipeline, Matrix], truth: Target
 ) -> list[str]:
-    """Of very many columns, only those most tied to the target are worth shuffling."""
-    names = sorted(column.name for column in problem.columns)
+    """Of very many columns, return only those most associated with the target."""
     if len(names) <= _MOST_COLUMNS:
-        return names
-    ties = association(matrix, truth, bool(problem.target.task.classes))
-    return sorted(names, key=lambda n: -ties[_owned(pipeline, n)].max(initial=0))[:_MOST_COLUMNS]
+        return sorted(names)
+    widest = max(matrices, key=lambda pipeline: len(pipeline.features.columns))
+    strength = association(matrices[widest], truth.values, truth.task)
+    ranked = sorted(names, key=lambda n: (-strength[_features_of(widest, n)].max(initial=0), n))
+    return ranked[:_MOST_COLUMNS]
 
 
-def _mixed(pipeline: Pipeline, matrix: Matrix, name: str, same: Ints, other: Ints) -> Matrix:
-    """One column's features from the `other` rows, and the rest from the `same`."""
-    own = _owned(pipeline, name)
-    return joined(
+def _shuffled(matrix: Matrix, own: slice, same: Ints, other: Ints) -> Matrix:
+    """Take one column's features from the `other` rows, and the rest from the `same`."""
+    return hstack(
         [matrix[:, : own.start][same], matrix[:, own][other], matrix[:, own.stop :][same]]
     )
 
 
 def telling_words(problem: Problem, model: Model) -> list[WordGroup]:
-    """Each word's effect on the score of an otherwise empty row, weighted by how often it occurs.
+    """Rank words by their effect on an otherwise empty row, weighted by how often they occur.
 
     Probing the predictors this way works whatever their shape.
     """
-    pipeline, terms, effects = model.pipelines[0], [], []
+    pipeline = max(model.pipelines, key=lambda each: len(each.features.columns))
+    terms, effects = [], []
     for step, span in pipeline.features.spans():
         texts = problem.prepared[step.column]
         if isinstance(step, Terms) and isinstance(texts, Texts) and step.unit == "words":
@@ -121,7 +120,7 @@ def telling_words(problem: Problem, model: Model) -> list[WordGroup]:
         return [Word(join_words(terms[at][1]), terms[at][0], float(effect[at])) for at in best]
 
     effect = np.concatenate(effects)
-    if effect.shape[1] == 1:
+    if not isinstance(problem.task, Multiclass):
         towards, effect, most = model.classes or ("lower", "higher"), np.c_[-effect, effect], 12
     else:
         towards, effect, most = model.classes, effect - effect.mean(axis=1, keepdims=True), 8
@@ -134,7 +133,7 @@ def _is_punctuation(word: str) -> bool:
 
 
 def _effects(pipeline: Pipeline, features: Ints, values: Floats) -> Floats:
-    """Per feature and output: the score with that feature alone, less the score with none."""
+    """Return each output's score with each feature alone, less its score with none."""
     starts = np.r_[0, np.arange(len(features) + 1)]
     shape = (len(features) + 1, sum(step.width for step in pipeline.features.steps))
     probes = sparse.csr_array((values, features, starts), shape=shape)

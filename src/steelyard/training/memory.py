@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,25 +9,29 @@ import polars as pl
 import psutil
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase
-from steelyard.core.recipe import Column
+from steelyard.core.messages import Phrase, option
 from steelyard.io.folders import parts_of
+from steelyard.search.problem import ENTRIES_A_CHARACTER
+from steelyard.training.dataset import Dataset
 
 # From the peaks in benchmarks/large.py. An entry is a feature of a row that is not zero.
-_BYTES_AN_ENTRY, _BYTES_A_TEXT_ENTRY, _BYTES_A_SCORE, _BYTES_A_ROW = 70, 45, 24, 200
-_ENTRIES = {"number": 1, "category": 2, "date": 7}
-_ENTRIES_A_CHARACTER = 3.5
+_BYTES_AN_ENTRY = 70
+_BYTES_A_TEXT_ENTRY = 45
+_BYTES_A_SCORE = 24
+_BYTES_A_ROW = 200
+_ENTRIES = {"number": 1, "category": 2, "date": 7}  # a category may be target encoded too
+# Past this, the tested and the saved model are trained in turn, however much memory there is.
+_AMPLE = 4 * 2**30
 _CONTAINERS_LIMIT = (
     Path("/sys/fs/cgroup/memory.max"),
     Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
 )
 
 
-def bytes_to_train(
-    columns: Sequence[Column], values: Mapping[str, pl.Series], classes: int
-) -> float:
-    """For one model of all the rows, beyond the table itself."""
-    rows = len(values[columns[0].name])
+def bytes_to_train(dataset: Dataset) -> float:
+    """Estimate the memory for one model of all the rows, beyond the table itself."""
+    columns, values, rows = dataset.inputs.columns, dataset.inputs.values, len(dataset.table)
+    classes = len(dataset.target.task.classes)
     characters = sum(
         values[each.name].str.len_chars().cast(pl.Int64).sum()
         for each in columns
@@ -37,13 +40,13 @@ def bytes_to_train(
     entries = rows * sum(_ENTRIES.get(each.kind, 0) for each in columns)
     return float(
         entries * _BYTES_AN_ENTRY
-        + int(characters) * _ENTRIES_A_CHARACTER * _BYTES_A_TEXT_ENTRY
+        + int(characters) * ENTRIES_A_CHARACTER * _BYTES_A_TEXT_ENTRY
         + rows * (_BYTES_A_ROW + classes * _BYTES_A_SCORE)
     )
 
 
 def bytes_free() -> float:
-    """The least that the machine, a container and `ulimit` leave to this process."""
+    """Return the least that the machine, a container and `ulimit` leave to this process."""
     used = psutil.Process().memory_info()
     free = [psutil.virtual_memory().available]
     for path in _CONTAINERS_LIMIT:
@@ -59,7 +62,7 @@ def bytes_free() -> float:
 
 
 def require_memory_to_read(path: Path | None) -> None:
-    """A file takes at least twice its size once it is read, whatever its form."""
+    """Refuse a file at once if twice its size is not free: no form takes less once it is read."""
     files = [] if path is None else parts_of(path) if os.path.isdir(path) else [path]  # noqa: PTH112
     size = sum(file.stat().st_size for file in files if os.path.isfile(file))  # noqa: PTH113
     if path and 2 * size > (free := bytes_free()):
@@ -75,21 +78,24 @@ def require_memory_to_read(path: Path | None) -> None:
         )
 
 
-def require_memory(needed: float, rows: int) -> None:
+def require_memory(dataset: Dataset) -> None:
+    needed, rows = bytes_to_train(dataset), len(dataset.table)
     if needed > (free := bytes_free()):
-        need, have, fit = (
-            f"{needed / 2**30:.1f} GiB",
-            f"{free / 2**30:.1f} GiB",
-            int(0.8 * rows * free / needed),
-        )
+        need, have = f"{needed / 2**30:.1f} GiB", f"{free / 2**30:.1f} GiB"
+        fewer, drop = int(0.8 * rows * free / needed), option("drop")
         raise InputError(
             Phrase(
                 f"Training on {rows:,} rows needs about {need} of memory, and {have} is free.",
                 f"用 {rows:,} 行训练约需 {need} 内存，而可用的只有 {have}。",
             ),
             hint=Phrase(
-                f"Keep about {fit:,} rows, --drop long texts or other columns, or use a "
+                f"Keep about {fewer:,} rows, {drop} long texts or other columns, or use a "
                 "larger machine.",
-                f"请只保留约 {fit:,} 行、用 --drop 去除长文本或其他列，或换一台内存更大的机器。",
+                f"请只保留约 {fewer:,} 行、用 {drop} 去除长文本或其他列，或换一台内存更大的机器。",
             ),
         )
+
+
+def fits_twice(dataset: Dataset) -> bool:
+    """Return whether there is the memory to train two models at once."""
+    return 2 * bytes_to_train(dataset) < min(bytes_free(), _AMPLE)

@@ -1,7 +1,9 @@
-"""The result of each command, field for field its `--json` form."""
+"""The results of `fit`, `inspect`, `split` and `features`, field for field their JSON form."""
 
-from steelyard.audit.checks import Check
-from steelyard.audit.weaknesses import CurvePoint
+from typing import Literal, get_args
+
+from steelyard.audit.checks import CheckSummary
+from steelyard.audit.learning_curve import CurvePoint
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
@@ -101,7 +103,7 @@ class FitSummary(Evaluated, frozen=True):
     seen_in_training: SideScores | None
     learning_curve: list[CurvePoint]
     suspect_labels: int
-    checks: list[Check]
+    checks: list[CheckSummary]
 
 
 class SplitFileSummary(Value, frozen=True):
@@ -121,3 +123,14 @@ class FeaturesSummary(Value, frozen=True):
     columns: list[ColumnSummary]
     out: str | None
     findings: list[Finding]
+
+
+RunFile = Literal[
+    "model.steelyard",
+    "report.html",
+    "report.json",
+    "test-predictions.csv",
+    "suspect-labels.csv",
+    "recipe.toml",
+]
+RUN_FILES = get_args(RunFile)

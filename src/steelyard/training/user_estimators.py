@@ -1,58 +1,110 @@
-"""A user's own estimator, put through the same folds and the same test. It is never saved."""
+"""A user's own estimators, put through the same folds and the same test. They are never saved."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from math import isfinite
+from typing import Any, Literal, get_args
 
 import numpy as np
 import polars as pl
 from sklearn.base import clone
 
+from steelyard.core.errors import require_one_of
+from steelyard.core.findings import Finding
+from steelyard.core.messages import Phrase
+from steelyard.core.recipe import Steps
+from steelyard.core.tasks import Regression
+from steelyard.core.values import Estimate
+from steelyard.evaluation.comparison import compare_pairs
+from steelyard.evaluation.scores import estimate_all
 from steelyard.features.pipeline import FeatureSpec
+from steelyard.io.table import free_names
 from steelyard.metrics.predictions import Predictions
+from steelyard.model.output import ModelOutput
 from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
+from steelyard.search.selection import candidate_failed
+from steelyard.training.evaluation import Evaluation
+from steelyard.training.holdout import Holdout
+from steelyard.training.result import EstimatorScores
+from steelyard.training.selection import Selection
+
+EstimatorInput = Literal["features", "table"]
 
 
 @dataclass(frozen=True)
 class UserEstimator:
-    """It is given our features or, if there is a `table`, the columns as they were read."""
+    """A scikit-learn estimator that is given our features, or the columns as they were read."""
 
+    name: str
     estimator: Any
-    spec: FeatureSpec
-    table: Mapping[str, pl.Series] | None
+    input: EstimatorInput
 
-    def answers(self, training: Problem, tested: Target) -> Predictions:
-        known = training.target
-        if self.table is None:
-            features, rows = training.training_set(self.spec)
-            seen, unseen = rows.matrix, features.apply(training.prepared, tested.rows)
+    def compare(
+        self, holdout: Holdout, selection: Selection, ours: Evaluation, steps: Steps
+    ) -> EstimatorScores | Finding:
+        """Return its scores beside the winner's, or a finding if it fails."""
+        problem, metric = selection.found.problem, selection.training.metric
+        table = {name: holdout.values[name] for name in problem.names}
+        predict = partial(self._predict, FeatureSpec.of(problem.columns, steps, {}), table)
+        try:
+            by_fold = [
+                predict(problem.take(fold.training), problem.target.take(fold.validation))
+                for fold in selection.found.folds
+            ]
+            fold_scores = [metric.measure(each) for each in by_fold if not metric.lacks(each)]
+            rows = holdout.predictions(predict)
+        except Exception as error:  # the user's own code must not cost them the run
+            title = Phrase(self.name, self.name)
+            return candidate_failed(title, f"{type(error).__name__}: {error}")
+        scores, sentence = estimate_all(rows, problem.task.scope), None
+        if all(isinstance(each[metric.name], Estimate) for each in (scores, ours.scores)):
+            [own] = free_names(["Steelyard"], [self.name])
+            sentence = compare_pairs(metric, {own: ours.predictions, self.name: rows})[0].sentence
+        return EstimatorScores(self.name, list(filter(isfinite, fold_scores)), scores, sentence)
+
+    def _predict(
+        self, spec: FeatureSpec, table: Mapping[str, pl.Series], training: Problem, tested: Target
+    ) -> Predictions:
+        known, task = training.target, training.task
+        if self.input == "table":
+            seen, unseen = (_as_given(table, each) for each in (known, tested))
+        else:
+            features, rows = training.training_set(spec)
+            seen, unseen = rows.sparse, features.apply(training.prepared, tested.rows)
             # Some estimators take no sparse matrix; without text, dense is small enough.
             if not rows.is_text.any():
                 seen, unseen = seen.toarray(), unseen.toarray()
-        else:
-            seen, unseen = (_as_given(self.table, each) for each in (known, tested))
-        labels = np.array(known.task.classes)
-        fitted = clone(self.estimator).fit(
-            seen, labels[known.values] if known.task.classes else known.values
-        )
-        predicted, proba, scores = np.ravel(fitted.predict(unseen)), None, None
-        if known.task.classes:
-            number = {label: at for at, label in enumerate(known.task.classes)}
-            predicted = np.array([number[label] for label in predicted])
-            outputs = [number[label] for label in fitted.classes_]
-            if hasattr(fitted, "predict_proba"):
-                proba = np.zeros((len(predicted), len(labels)))
-                proba[:, outputs] = fitted.predict_proba(unseen)
-            elif hasattr(fitted, "decision_function"):
-                found = fitted.decision_function(unseen)
-                scores = np.full((len(predicted), len(labels)), -np.abs(found).max() - 1)
-                scores[:, outputs] = np.c_[-found, found] if found.ndim == 1 else found
-        rows_found = Predictions.of(tested.task, tested.values, predicted, proba, training.seed)
-        return replace(rows_found, scores=scores)
+        if isinstance(task, Regression):
+            predicted = np.ravel(clone(self.estimator).fit(seen, known.values).predict(unseen))
+            return ModelOutput(task, predicted, None).against(tested, training.seed)
+        fitted = clone(self.estimator).fit(seen, np.array(task.classes)[known.values])
+        number = {label: at for at, label in enumerate(task.classes)}
+        predicted = np.array([number[label] for label in np.ravel(fitted.predict(unseen))])
+        outputs, proba, scores = [number[label] for label in fitted.classes_], None, None
+        if hasattr(fitted, "predict_proba"):
+            proba = np.zeros((len(predicted), len(number)))
+            proba[:, outputs] = fitted.predict_proba(unseen)
+        elif hasattr(fitted, "decision_function"):
+            found = fitted.decision_function(unseen)
+            scores = np.full((len(predicted), len(number)), -np.abs(found).max() - 1)
+            scores[:, outputs] = np.c_[-found, found] if found.ndim == 1 else found
+        output = ModelOutput(task, predicted, proba)
+        return replace(output.against(tested, training.seed), scores=scores)
+
+
+def user_estimators(given: Any, input: EstimatorInput) -> list[UserEstimator]:
+    """Take one estimator, a list of them, or a dict of named ones."""
+    require_one_of("estimator_input", input, get_args(EstimatorInput))
+    if given is not None and not isinstance(given, Mapping):
+        several = given if isinstance(given, list | tuple) else [given]
+        titles = free_names([type(each).__name__ for each in several], [])
+        given = dict(zip(titles, several, strict=True))
+    return [UserEstimator(name, each, input) for name, each in (given or {}).items()]
 
 
 def _as_given(table: Mapping[str, pl.Series], target: Target) -> Any:
-    """A lone column of strings as a list, which is what a vectorizer takes; else a Polars table."""
+    """Return a Polars table or, as a vectorizer takes it, a lone column of strings as a list."""
     frame = pl.DataFrame({name: values.gather(target.rows) for name, values in table.items()})
     return frame.to_series().fill_null("").to_list() if frame.dtypes == [pl.String] else frame

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, listed
+from steelyard.core.messages import Phrase, listed, option
 from steelyard.language.detection import detect
 from steelyard.language.document import Document, Language, Polarity, Sentiment
 from steelyard.metrics.arraylike import scale_of
@@ -31,21 +31,23 @@ class ModelSentiment:
 
     @classmethod
     def of(cls, model: Model, positive: str | None, language: Language | None) -> "ModelSentiment":
-        if not model.classes or len(model.columns) > 1 or model.columns[0].kind != "text":
+        if model.task == "regression" or [each.kind for each in model.columns] != ["text"]:
+            drop = option("drop")
             raise InputError(
                 Phrase(
                     "Sentiment needs a model of classes whose only input is a text.",
                     "情感分析需要一个仅以一列文本为输入的分类模型。",
                 ),
                 hint=Phrase(
-                    "Use predict, or --drop the rest in fit.",
-                    "请改用 predict，或在 fit 时 --drop 其余各列。",
+                    f"Use predict, or {drop} the rest in fit.",
+                    f"请改用 predict，或在 fit 时 {drop} 其余各列。",
                 ),
             )
         return cls(model, _sides(model, positive), language)
 
     def __call__(self, texts: Sequence[str]) -> list[Document]:
-        predicted, proba, _ = self.model.answer({self.model.inputs[0]: pl.Series([*texts, ""])})
+        output = self.model.run({self.model.inputs[0]: pl.Series([*texts, ""])})
+        predicted, proba = output.predicted, output.proba
         assert proba is not None
         as_if_blank = (proba == proba[-1]).all(axis=1)  # the model knows nothing in them
         pos, neg, neutral = (proba[:, np.equal(self.sides, side)].sum(axis=1) for side in _NAMES)
@@ -66,7 +68,7 @@ class ModelSentiment:
 
 
 def _sides(model: Model, positive: str | None) -> tuple[Polarity, ...]:
-    """By the user's word, the classes' names, or their place on a scale such as 0-1 or 1-5."""
+    """Return each class's polarity: by `positive`, by its name, or by its place on a scale."""
     classes = model.classes
     names = {name: side for side, each in _NAMES.items() for name in each.split()}
     named = [names.get(label.casefold()) for label in classes]
@@ -84,5 +86,5 @@ def _sides(model: Model, positive: str | None) -> tuple[Polarity, ...]:
             f"Cannot tell which of {listed(classes)} is the favourable class.",
             f"无法判断 {listed(classes)} 中哪个是正面的类别。",
         ),
-        hint=Phrase("Name it with --positive.", "请用 --positive 指明。"),
+        hint=Phrase(f"Name it with {option('positive')}.", f"请用 {option('positive')} 指明。"),
     )

@@ -1,0 +1,64 @@
+"""Whether more labelled rows would help."""
+
+import numpy as np
+
+from steelyard.core.arrays import concatenated
+from steelyard.core.findings import Finding
+from steelyard.core.messages import Phrase
+from steelyard.core.parallel import Threads
+from steelyard.core.values import Value
+from steelyard.metrics.paired import paired_error
+from steelyard.metrics.predictions import Predictions
+from steelyard.metrics.table import METRICS
+from steelyard.search.selection import SearchResult
+
+_SHARES = (0.125, 0.25, 0.5)  # doublings, which together cost less than one more fit
+_ROWS_SCORED = 600  # enough to tell the points apart
+_MOST_FOLDS = 3  # each costs a fit for every share
+# More labels are said to help when halving them costs this many standard errors, and this share
+# of the loss. Both are low, since it is advice and no warning.
+_BEYOND_LUCK = 1.5
+_MATERIAL = 0.02
+
+
+class CurvePoint(Value, frozen=True):
+    rows: int
+    score: float
+
+
+def learning_curve(found: SearchResult, threads: Threads) -> tuple[list[CurvePoint], list[Finding]]:
+    """Train the winner on parts of the last folds' training rows, and score it on the same rows."""
+    problem, finished = found.problem, found.folds[: found.winner.folds]
+    folds = finished[-_ROWS_SCORED // len(finished[-1].validation) :][-_MOST_FOLDS:]
+    scored = sum(len(fold.validation) for fold in folds)
+    full = found.out_of_fold.take(np.arange(len(found.validated))[-scored:])
+    size = int(np.mean([len(fold.training) for fold in folds]))
+    shares = [share for share in _SHARES if share * size >= 5 * max(problem.task.outputs, 4)]
+
+    def with_share(share: float) -> Predictions:
+        parts = []
+        for fold in folds:
+            shuffled = np.random.default_rng(problem.seed).permutation(fold.training)
+            model = found.train(problem.take(np.sort(shuffled[: int(share * len(shuffled))])))
+            parts.append(problem.predictions(model, problem.target.take(fold.validation)))
+        return concatenated(parts, ("truth", "predicted", "proba"))
+
+    answers = [*threads.map(with_share, shares), full]
+    scores = [problem.metric.measure(each) for each in answers]
+    if not shares or not np.isfinite(scores).all():
+        return [], []
+    points = list(map(CurvePoint, [int(share * size) for share in [*shares, 1]], scores))
+    loss = METRICS[problem.task.squared_loss]
+    half, whole = loss.measure(answers[-2]), loss.measure(full)
+    if half - whole > max(_BEYOND_LUCK * paired_error(loss, answers[-2], full), _MATERIAL * whole):
+        message = Phrase(
+            "More labels would probably help: the model is clearly worse with half of these.",
+            "更多的标注多半会有帮助：只用现有的一半时，模型明显更差。",
+        )
+        return points, [Finding("more-labels-help", message)]
+    message = Phrase(
+        "With half of these labels the model is not clearly worse, so better columns may help "
+        "more than more rows.",
+        "只用现有的一半标注时，模型并没有明显变差；改进各列也许比增加行数更有用。",
+    )
+    return points, [Finding("learning-flat", message)]

@@ -1,0 +1,69 @@
+"""The forms in which a learner can ask for its features."""
+
+from dataclasses import dataclass, replace
+from math import inf
+
+import numpy as np
+from scipy import sparse
+
+from steelyard.core.arrays import Floats, Ints, Matrix, Targets
+from steelyard.core.tasks import Regression, Task
+from steelyard.learners.training_set import TrainingSet
+from steelyard.metrics.weighting import ratio
+
+# A tree tries every feature at every split, and few terms beyond the best thousand get picked.
+TERMS_FOR_TREES = 1000
+
+
+@dataclass(frozen=True)
+class View:
+    """A CSR matrix or a NumPy array, of all the features or of fewer terms."""
+
+    dense_above: float = inf  # the share of entries that are not zero
+    most_dense_cells: float = inf
+    most_terms: int | None = None  # those most associated with the target are kept
+    dtype: type = np.float64
+
+    def of(self, rows: TrainingSet) -> tuple[TrainingSet, Ints]:
+        """Return the training set in this view, and the places of the features that it keeps."""
+        kept = self._kept(rows)
+        if len(kept) < rows.width:
+            watched = rows.watched and (rows.watched[0][:, kept], rows.watched[1])
+            matrix, is_text = rows.sparse[:, kept], rows.is_text[kept]
+            shown = replace(rows, matrix=matrix, is_text=is_text, watched=watched, categories={})
+        else:
+            shown = rows
+        fits = len(rows.targets) * len(kept) <= self.most_dense_cells
+        is_dense = fits and rows.density > self.dense_above
+        matrix = (shown.matrix if is_dense else shown.sparse).astype(self.dtype, copy=False)
+        matrix = matrix.toarray() if is_dense and sparse.issparse(matrix) else matrix
+        return replace(shown, matrix=matrix), kept
+
+    def _kept(self, rows: TrainingSet) -> Ints:
+        terms = np.flatnonzero(rows.is_text)
+        if self.most_terms is None or len(terms) <= self.most_terms:
+            return np.arange(rows.width)
+        strength = association(rows.sparse, rows.targets, rows.task)[terms]
+        best = terms[np.argsort(-strength, kind="stable")[: self.most_terms]]
+        return np.union1d(np.flatnonzero(~rows.is_text), best)
+
+
+SPARSE = View()
+DENSE = View(dense_above=-1)
+# For a library that takes either. Dense products are several times faster for each entry.
+FASTER = View(dense_above=0.15)
+
+
+def association(matrix: Matrix, targets: Targets, task: Task) -> Floats:
+    """Return the variation in each feature that the target explains, over the feature's size."""
+    count = len(targets)
+    if isinstance(task, Regression):
+        explained = ((targets - targets.mean()) @ matrix) ** 2
+    else:
+        sums = (sparse.csr_array((np.ones(count), (targets, np.arange(count)))) @ matrix).tocoo()
+        # Arranged so that the empty cells of classes by features need not be visited.
+        between = np.bincount(
+            sums.col, sums.data**2 / np.bincount(targets)[sums.row], matrix.shape[1]
+        )
+        explained = between - matrix.sum(axis=0) ** 2 / count
+    return ratio(explained, abs(matrix).sum(axis=0), otherwise=0)

@@ -1,0 +1,50 @@
+"""`inspect` and `read`: how a table is read, and what a fit would make of it."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+
+from steelyard.audit.copies import check_copies, find_copies, with_copies
+from steelyard.core.findings import Finding
+from steelyard.core.tasks import Unsupervised
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.inputs import marked_as_leaks
+from steelyard.schema.kinds import infer_kind
+from steelyard.training.dataset import Dataset
+from steelyard.training.result import InspectSummary
+
+_FEWEST_ROWS_TO_AUDIT = 25  # four fifths of them are the least that leaks are looked for in
+
+
+def inspect_dataset(dataset: Dataset) -> InspectSummary:
+    """Describe the columns, with any copies and the leaks that a default fit would find."""
+    inputs, target, rows = dataset.inputs, dataset.target, len(dataset.table)
+    findings, leaks = list[Finding](), list[str]()
+    is_supervised = not isinstance(target.task, Unsupervised)
+    if inputs.columns:
+        target = with_copies(target, find_copies(inputs.columns, inputs.values))
+        findings += check_copies(target, inputs.values).findings
+    if inputs.columns and is_supervised and len(target.rows) >= _FEWEST_ROWS_TO_AUDIT:
+        from steelyard.audit.leaks import leaks_in  # which brings scikit-learn with it
+
+        found = leaks_in(inputs, target)
+        findings, leaks = findings + found.forecast(), list(found.left_out)
+    return InspectSummary(
+        source=dataset.table.source,
+        rows=rows,
+        columns=marked_as_leaks(inputs.summaries, leaks),
+        findings=findings + dataset.findings,
+        task=target.task.name if is_supervised else None,
+        target=target.summarize(rows) if is_supervised else None,
+        classes=list(target.task.classes) or None,
+        positive=target.task.positive_label,
+    )
+
+
+def typed_table(reader: ColumnReader) -> pl.DataFrame:
+    def typed(name: str) -> pl.Series:
+        kind = infer_kind(name, reader.table.column(name))
+        return reader.read(reader.describe(name, kind)).alias(name)
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return pl.DataFrame(pool.map(typed, reader.table.cells.columns))

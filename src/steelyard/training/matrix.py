@@ -1,0 +1,50 @@
+"""`features`: the feature matrix of a whole table, and its file."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.arrays import Ints, Matrix, as_sparse
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
+from steelyard.core.parallel import single_threaded_arithmetic, thread_count
+from steelyard.features.pipeline import Features, FeatureSpec
+from steelyard.features.prepared import on_threads, prepare
+from steelyard.io.table import free_names
+from steelyard.io.writer import table_bytes
+from steelyard.training.dataset import Dataset, require_features
+
+_MOST_DENSE_CELLS = 50_000_000  # 400 MB, and several times that as text
+
+
+def make_features(dataset: Dataset) -> tuple[Matrix, list[str]]:
+    """Learn every step from all the rows, and return the matrix with its features' names."""
+    require_features(dataset)
+    columns, recipe = dataset.inputs.columns, dataset.recipe
+    prepared = prepare(columns, dataset.inputs.values, on_threads(thread_count(None)))
+    spec = FeatureSpec.of(columns, recipe.steps, {})
+    with single_threaded_arithmetic():
+        steps, matrix = Features.learn(spec, prepared, dataset.target, recipe.seed or 0)
+    return as_sparse(matrix), free_names(steps.names(prepared), [])
+
+
+def matrix_bytes(matrix: Matrix, titles: list[str], rows: Ints, path: Path) -> bytes:
+    if path.suffix.lower() == ".npz":
+        buffer = io.BytesIO()
+        # The members that scipy.sparse.load_npz reads, and two more.
+        parts = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
+        np.savez_compressed(
+            buffer, format="csr", shape=matrix.shape, names=titles, rows=rows, **parts
+        )
+        return buffer.getvalue()
+    if np.prod(matrix.shape) > _MOST_DENSE_CELLS:
+        size = "{:,} × {:,}".format(*matrix.shape)
+        raise InputError(
+            Phrase(f"A table of {size} cells is too large.", f"{size} 个单元格的表格太大了。"),
+            hint=Phrase("Write .npz, which stays sparse.", "请写成 .npz，它能保持稀疏。"),
+        )
+    [row] = free_names(["row"], titles)
+    columns = dict(zip(titles, matrix.toarray().T, strict=True))
+    return table_bytes(pl.DataFrame({row: rows, **columns}), path)

@@ -1,0 +1,119 @@
+"""Checking the result: the one place where a fit's checks are run and its findings gathered."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from steelyard.audit import cautions, copies, structure, weaknesses
+from steelyard.audit.checks import CheckResult, ran, skipped
+from steelyard.audit.learning_curve import CurvePoint, learning_curve
+from steelyard.core.findings import Finding
+from steelyard.core.parallel import Threads
+from steelyard.io.table import Table, free_names
+from steelyard.metrics.families import Metric
+from steelyard.model.drift import DriftReport
+from steelyard.model.model import Model
+from steelyard.search.grids import describe_grids
+from steelyard.search.results import GridScores
+from steelyard.search.selection import SearchResult
+from steelyard.training.dataset import Dataset
+from steelyard.training.evaluation import Evaluation
+from steelyard.training.holdout import Holdout
+from steelyard.training.importance import column_importance
+from steelyard.training.result import ColumnImportance, SideScores
+from steelyard.training.selection import Selection
+
+
+@dataclass(frozen=True)
+class Review:
+    checks: list[CheckResult]
+    findings: list[Finding]
+    importance: list[ColumnImportance]
+    curve: list[CurvePoint]
+    grids: list[GridScores]
+    suspects: pl.DataFrame
+
+
+def review(
+    dataset: Dataset,
+    holdout: Holdout,
+    selection: Selection,
+    model: Model,
+    evaluation: Evaluation,
+    failures: list[Finding],
+    threads: Threads | None,
+) -> Review:
+    """Run every check on the tested model. With no `threads`, skip those that train more models."""
+    leaks, training, found = selection.leaks, selection.training, selection.found
+    test, metric, test_file = holdout.test, training.metric, holdout.test_file
+    if threads:
+        importance = column_importance(found, threads)
+        curve, trend = learning_curve(found, threads)
+        given = replace(holdout.whole, target=training.target)
+        subjects = structure.check_subjects(given, leaks.left_out, threads)
+        timelines = structure.check_timelines(training, threads)
+    else:
+        importance, curve, trend = [], [], []
+        subjects, timelines = skipped("repeated-subject"), skipped("timeline")
+    grids, grid_edges = describe_grids(found.scores, metric)
+    suspects = _suspect_rows(dataset.table, found)
+    with_leaks = evaluation.with_leaks.metrics[metric.name].value if evaluation.with_leaks else None
+
+    # In the order that the user reads them: what bears on the score comes first.
+    entries: list[CheckResult | Finding] = [
+        cautions.check_guessing(metric, evaluation.guessing, len(test.rows)),
+        leaks.check_leaks(metric, with_leaks, evaluation.scores[metric.name].value),
+        _check_seen(holdout, evaluation.seen_in_training, metric),
+        leaks.check_suspects(),
+        cautions.check_near_perfect(evaluation.scores, len(test.rows), training.names),
+        cautions.check_test_size(len(test.rows)),
+        cautions.check_class_sizes(test),
+        copies.check_copies(holdout.whole.target, holdout.whole.names),
+        copies.check_conflicts(training.target, dataset.inputs.values, dataset.table.row_numbers),
+        weaknesses.check_training_gap(training, found, model),
+        weaknesses.check_slices(found),
+        _check_drift(holdout, model),
+        subjects,
+        timelines,
+        *trend,
+        *failures,
+        *cautions.suspect_labels(suspects.height),
+        *cautions.few_groups(evaluation.predictions.group_count),
+        *found.findings,
+        *cautions.screened(len(found.problem), len(training)),
+        *cautions.pooled_folds(found.pooled),
+        *cautions.ordered_classes(test),
+        *dataset.findings,
+        *((*test_file.table.findings, *test_file.findings) if test_file else ()),
+        *grid_edges,
+    ]
+    checks = [each for each in entries if isinstance(each, CheckResult)]
+    findings = [f for e in entries for f in (e.findings if isinstance(e, CheckResult) else [e])]
+    return Review(checks, findings, importance, curve, grids, suspects)
+
+
+def _check_seen(holdout: Holdout, seen: SideScores | None, metric: Metric) -> CheckResult:
+    if holdout.test_file is None:
+        return skipped("seen-in-training")
+    findings = []
+    if seen:
+        findings = [cautions.seen_in_training(seen.rows, metric, seen.metrics[metric.name].value)]
+    return ran("seen-in-training", findings, len(holdout.test_file.table), holdout.whole.names)
+
+
+def _check_drift(holdout: Holdout, model: Model) -> CheckResult:
+    """Only a test file can differ: other test rows are drawn from the same table."""
+    profiles, rows = model.profiles if holdout.test_file else (), holdout.test.rows
+    drift = DriftReport.of(profiles, holdout.whole.prepared, rows)
+    columns = [each.column for each in drift.compared]
+    return ran("drift", drift.findings(), len(rows), columns) if columns else skipped("drift")
+
+
+def _suspect_rows(table: Table, found: SearchResult) -> pl.DataFrame:
+    """Return training rows, with what a model that had not seen them says and its doubt."""
+    places, doubt = weaknesses.suspect_labels(found)
+    rows = found.problem.target.rows[found.validated[places]]
+    suggested = found.problem.task.labels(found.out_of_fold.answers[places])
+    ours = [pl.Series(table.row_numbers[rows]), suggested, pl.Series(doubt)]
+    titles = free_names(["row", "suggested", "doubt"], table.cells.columns)
+    return pl.DataFrame(dict(zip(titles, ours, strict=True))).hstack(table.cells[rows])
