@@ -6,6 +6,7 @@ import pytest
 
 import steelyard
 from steelyard import InputError
+from steelyard.learners.learner import Learner
 from steelyard.training import memory
 
 
@@ -37,3 +38,16 @@ def test_a_fit_that_cannot_fit_is_refused_at_once(table_for, tmp_path, monkeypat
     (tmp_path / "t.csv").write_bytes(bytes(150_000))
     with pytest.raises(InputError, match=r"Reading t\.csv needs"):
         steelyard.fit(tmp_path / "t.csv", "y")
+
+
+def test_the_estimators_sample_and_guard_the_memory_as_fit_does(csv_file, monkeypatch):
+    x = np.random.default_rng(0).normal(size=(3000, 2))
+    recipe = 'format = 1\n[split]\nsearch_rows = 300\n[[candidates]]\nlearner = "ridge"'
+    regressor, sizes = steelyard.SteelyardRegressor(recipe=csv_file(recipe, "r.toml")), []
+    fit = Learner.fit
+    monkeypatch.setattr(Learner, "fit", lambda *a: sizes.append(len(a[1].targets)) or fit(*a))
+    regressor.fit(x, x.sum(axis=1))
+    assert sizes == [240] * 5 + [3000]
+    monkeypatch.setattr(memory, "bytes_free", lambda: 200_000)
+    with pytest.raises(InputError, match="3,000 rows needs about"):
+        regressor.fit(x, x.sum(axis=1))

@@ -16,6 +16,7 @@ from sklearn.svm import LinearSVC
 
 import steelyard
 from steelyard import InputError
+from steelyard.core.tasks import Binary, Multiclass, Regression
 from steelyard.language.tokens import words
 from steelyard.learners import boosting
 from steelyard.learners.catalog import LEARNERS
@@ -42,8 +43,15 @@ def assert_survives(result, table, folder):
     assert model_bytes(again.model) == model_bytes(result.model)
 
 
+def tasks_of(learner):
+    return [
+        task.name for task in (Binary, Multiclass, Regression) if issubclass(task, learner.task)
+    ]
+
+
 @pytest.mark.parametrize(
-    ("name", "task"), [(name, task) for name, each in LEARNERS.items() for task in each.tasks[-2:]]
+    ("name", "task"),
+    [(name, task) for name, each in LEARNERS.items() for task in tasks_of(each)[-2:]],
 )
 def test_every_learner_survives_saving(name, task, table_for, recipe, tmp_path):
     grids = {

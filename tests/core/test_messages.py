@@ -1,0 +1,37 @@
+import pickle
+
+import pytest
+
+import steelyard
+from steelyard import InputError
+from steelyard.core.messages import Advice, Phrase, option, quoted, spelled_for
+
+
+@pytest.mark.parametrize(
+    ("named", "flag", "keyword"),
+    [
+        (option("min_recall"), "--min-recall", "`min_recall`"),
+        (option("task", "regression"), "--task regression", "task='regression'"),
+        (option("group", quoted("住院号")), "--group '住院号'", "group='住院号'"),
+    ],
+)
+def test_each_interface_spells_an_option_its_own_way(named, flag, keyword):
+    inner = Phrase(f"give {named}", f"请给出 {named}")
+    phrase = pickle.loads(pickle.dumps(Phrase(f"So {inner:en}.", f"{inner:zh}。")))
+    assert (phrase.en, phrase.zh) == (f"So give {flag}.", f"请给出 {flag}。")
+    with spelled_for("python"):
+        assert phrase.en == f"So give {keyword}."
+
+
+def test_a_users_text_is_never_taken_for_an_option():
+    phrase = Phrase(f"No {quoted('--drop ' + option('keep'))}.", "")
+    with spelled_for("python"):
+        assert "--drop" in phrase.en
+    assert phrase.advice == ()
+
+
+def test_an_error_carries_its_remedy(cli):
+    with pytest.raises(InputError, match="Say what to predict with `target`") as caught:
+        steelyard.fit("sample:iris")
+    assert caught.value.advice == (Advice("target"),)
+    assert "Say what to predict with --target." in cli("fit", "sample:iris").stderr
