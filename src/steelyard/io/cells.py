@@ -79,7 +79,7 @@ def spread_sample(cells: pl.Series, most: int) -> pl.Series:
     return cells.gather(starts + np.random.default_rng(0).integers(len(cells) // most, size=most))
 
 
-def unmistakable(numbers: pl.Series) -> pl.Series:
+def pad_three_decimals(numbers: pl.Series) -> pl.Series:
     """Stored numbers that stand among typed ones: 1.125 must not pass for a thousand there."""
     return numbers.str.replace(r"^(-?[1-9]\d{0,2}\.\d{3})$", "${1}0")
 

@@ -34,8 +34,8 @@ _ENCODINGS = (
     "gb18030",
     "cp1252",
 )
-_MOST_DEFLATION = 1032
-_DAMAGE = (
+_MOST_COMPRESSION = 1032
+_DAMAGE_ERRORS = (
     *(pl.exceptions.PolarsError, fastexcel.FastExcelError),
     *(gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError),
 )
@@ -55,10 +55,10 @@ def opened(path: Path, *, whole: bool = True, unpack: bool = True) -> Iterator[I
                 yield stream
                 return
             unpacked = cast("IO[bytes]", gzip.GzipFile(fileobj=stream, mode="rb"))
-            if whole and size * _MOST_DEFLATION > MOST_BYTES:
+            if whole and size * _MOST_COMPRESSION > MOST_BYTES:
                 require_unpacked_size(unpacked, path.name)
             yield unpacked
-    except _DAMAGE as error:
+    except _DAMAGE_ERRORS as error:
         raise damaged(path.name, error) from error
     except FileNotFoundError as error:
         raise InputError(

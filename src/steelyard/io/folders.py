@@ -31,20 +31,20 @@ def parts_of(folder: Path) -> list[Path]:
                 "请给出一个文件，或只含同一张表的各个分片、没有子文件夹的文件夹。",
             ),
         )
-    return sorted(entries, key=lambda path: (re.sub(r"\d+", _padded, path.name), path.name))
+    return sorted(entries, key=lambda path: (re.sub(r"\d+", _zero_padded, path.name), path.name))
 
 
-def _padded(number: re.Match[str]) -> str:
+def _zero_padded(number: re.Match[str]) -> str:
     return number[0].zfill(20)
 
 
-def aligned(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Table]:
+def folder_batches(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Table]:
     """A folder's tables take its name and the first part's columns, and count their rows on."""
     first, done, earlier, empty = None, 0, tuple[Finding, ...](), list[Finding]()
     starts: dict[str, int] = {}
     for part in parts:
         findings = earlier
-        for table in _unless_empty(part, empty):
+        for table in _skip_if_empty(part, empty):
             first = replace(table, cells=table.cells.clear()) if first is None else first
             _require_same_columns(first, table)
             name = Phrase(f"{table.source.name}:", f"{table.source.name}：")
@@ -66,7 +66,7 @@ def aligned(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Table]:
         raise no_rows(str(path))
 
 
-def _unless_empty(part: Iterator[Table], notes: list[Finding]) -> Iterator[Table]:
+def _skip_if_empty(part: Iterator[Table], notes: list[Finding]) -> Iterator[Table]:
     """Programs that write in parallel leave parts with no rows."""
     try:
         yield from part

@@ -9,7 +9,7 @@ import polars as pl
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
-from steelyard.io.cells import unmistakable
+from steelyard.io.cells import pad_three_decimals
 from steelyard.io.limits import MOST_SHEET_CELLS, require_shape
 from steelyard.io.table import free_names
 
@@ -19,7 +19,9 @@ def as_polars(data: Any) -> pl.DataFrame:
         return data.lazy().collect()
     if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
         names = free_names([str(name) for name in data.columns], [])
-        return pl.DataFrame({name: _of_pandas(data.iloc[:, at]) for at, name in enumerate(names)})
+        return pl.DataFrame(
+            {name: _pandas_series(data.iloc[:, at]) for at, name in enumerate(names)}
+        )
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
         return pl.DataFrame(data)
     kind = type(data).__name__
@@ -32,16 +34,16 @@ def as_polars(data: Any) -> pl.DataFrame:
     )
 
 
-def _of_pandas(column: Any) -> pl.Series:
+def _pandas_series(column: Any) -> pl.Series:
     # Polars' own conversion needs pyarrow, and fails on a column of mixed objects.
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM":
         values = column.to_numpy()
         values = values.astype("datetime64[us]") if column.dtype.kind == "M" else values
         return pl.Series(values, nan_to_null=True)
-    return _of_objects(column.astype(object).where(column.notna(), None).tolist())
+    return _object_series(column.astype(object).where(column.notna(), None).tolist())
 
 
-def _of_objects(values: list[Any]) -> pl.Series:
+def _object_series(values: list[Any]) -> pl.Series:
     """Values of one plain type keep it. Any others become the text that they would print as."""
     kinds = {type(value) for value in values if value is not None}
     if kinds == {str}:
@@ -50,18 +52,20 @@ def _of_objects(values: list[Any]) -> pl.Series:
         series = pl.Series(values, strict=False)
         if series.dtype != pl.Object and series.null_count() == sum(v is None for v in values):
             return series
-    text = pl.Series([_written(value) for value in values], dtype=pl.String)
-    return unmistakable(text).zip_with(pl.Series([type(each) is float for each in values]), text)
+    text = pl.Series([_cell_text(value) for value in values], dtype=pl.String)
+    return pad_three_decimals(text).zip_with(
+        pl.Series([type(each) is float for each in values]), text
+    )
 
 
-def _written(value: Any) -> str | None:
+def _cell_text(value: Any) -> str | None:
     if value is None or (isinstance(value, float) and np.isnan(value)):
         return None
     nested = isinstance(value, list | dict | bool)
     return json.dumps(value, ensure_ascii=False, default=str) if nested else str(value)
 
 
-def of_json(text: str, name: str) -> pl.DataFrame:
+def json_frame(text: str, name: str) -> pl.DataFrame:
     """An object a line, or one list of objects. Unlike Polars, `json` takes the NaN it writes."""
     records: list[Any] = []
     for number, line in enumerate([text] if text.lstrip()[0] == "[" else text.split("\n")):
@@ -84,5 +88,5 @@ def of_records(records: Sequence[Mapping[str, Any]], name: str) -> pl.DataFrame:
     keys = dict.fromkeys(key for record in records for key in record)
     require_shape(name, len(records), len(keys), MOST_SHEET_CELLS)
     return pl.DataFrame(
-        {str(key): _of_objects([each.get(key) for each in records]) for key in keys}
+        {str(key): _object_series([each.get(key) for each in records]) for key in keys}
     )

@@ -16,7 +16,7 @@ _POWER = f"[{''.join(_POWERS_OF_TEN)}]$"
 _CLOCK = r"^(?<hours>\d{1,4}):(?<minutes>[0-5]\d)(?::(?<seconds>[0-5]\d))?$"
 
 
-def _figures(tidied: pl.Series, unit: str | None) -> pl.Series:
+def _bare_numbers(tidied: pl.Series, unit: str | None) -> pl.Series:
     """The sign, digits and marks alone."""
     figures = tidied.str.strip_suffix(unit) if unit else tidied
     figures = figures.str.replace(f"^{_CURRENCY} ?-$", "0")  # an accountant's zero
@@ -29,7 +29,7 @@ def parse_numbers(tidied: pl.Series, decimal: DecimalMark, unit: str | None = No
     """Null where a cell is not a finite number. 12% is 0.12, 1.2万 is 12000 and 1:30 is 90."""
     numbers = tidied.cast(pl.Float64, strict=False)
     if numbers.null_count() > tidied.null_count() or decimal == "comma":
-        figures = _figures(tidied, unit)
+        figures = _bare_numbers(tidied, unit)
         digits = figures.str.replace_all("[, ']" if decimal == "point" else "[. ']", "")
         suffix = (tidied.str.strip_suffix(unit) if unit else tidied).str.extract(f"({_POWER})")
         # An exponent, unlike multiplying, rounds as the same number typed in full would.
@@ -66,12 +66,12 @@ def common_unit(valued: pl.Series) -> str | None:
 
 def decimal_evidence(valued: pl.Series, unit: str | None) -> DecimalMark | None:
     """The mark under which more cells are numbers. 1,200 alone could be either."""
-    figures = _figures(valued.filter(valued.str.contains("[.,]")), unit)
+    figures = _bare_numbers(valued.filter(valued.str.contains("[.,]")), unit)
     point, comma = (figures.str.contains(_SPELLED[mark]).sum() for mark in ("point", "comma"))
     return None if point == comma else "point" if point > comma else "comma"
 
 
-def two_faced_number(valued: pl.Series, unit: str | None) -> str | None:
+def ambiguous_number(valued: pl.Series, unit: str | None) -> str | None:
     """A cell whose value depends on the decimal mark."""
     marked = valued.filter(valued.str.contains("[.,]"))
     differs = parse_numbers(marked, "point", unit) != parse_numbers(marked, "comma", unit)

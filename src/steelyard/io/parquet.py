@@ -10,13 +10,13 @@ import polars as pl
 from steelyard.io.cells import as_text, nameless
 from steelyard.io.limits import require_shape
 
-Chooser: TypeAlias = Callable[[list[str]], list[str]]
+ColumnChooser: TypeAlias = Callable[[list[str]], list[str]]
 
 _CELLS_AT_ONCE = 2_000_000
 
 
 def parquet_frames(
-    file: IO[bytes] | bytes, name: str, only: Chooser | None, *, whole: bool
+    file: IO[bytes] | bytes, name: str, only: ColumnChooser | None, *, whole: bool
 ) -> Iterator[pl.DataFrame]:
     scan = pl.scan_parquet(file)
     names = scan.collect_schema().names()

@@ -18,10 +18,10 @@ from steelyard.core.messages import Phrase
 from steelyard.io.csv.reader import delimited_tables
 from steelyard.io.excel.reader import read_workbook
 from steelyard.io.files import decoding, first_bytes, limited, opened, require_unpacked_size
-from steelyard.io.folders import aligned, joined_parts, parts_of
-from steelyard.io.frames import as_polars, of_json
+from steelyard.io.folders import folder_batches, joined_parts, parts_of
+from steelyard.io.frames import as_polars, json_frame
 from steelyard.io.limits import MOST_CELL_BYTES, long_cell, no_rows, require_shape
-from steelyard.io.parquet import Chooser, parquet_frames
+from steelyard.io.parquet import ColumnChooser, parquet_frames
 from steelyard.io.samples import SAMPLE_PREFIX, load_sample
 from steelyard.io.table import Source, Table
 
@@ -33,18 +33,18 @@ _CALENDAR = (-719_162, 2_932_896)  # in days from 1970
 
 
 @dataclass(frozen=True)
-class _Asked:
+class _ReadRequest:
     options: FileOptions
     expected: list[str]
     whole: bool
-    only: Chooser | None = None
+    only: ColumnChooser | None = None
 
 
 def read_table(
     data: Data, options: FileOptions | None = None, *, expected: Sequence[str] = ()
 ) -> Table:
     """Column names that are `expected` help to tell the header from a title."""
-    first, *others = _tables(data, _Asked(options or {}, [*map(str, expected)], whole=True))
+    first, *others = _tables(data, _ReadRequest(options or {}, [*map(str, expected)], whole=True))
     return joined_parts([first, *others]) if others else first
 
 
@@ -54,13 +54,13 @@ def read_batches(
     *,
     expected: Sequence[str] = (),
     rows: int = _BATCH_ROWS,
-    only: Chooser | None = None,
+    only: ColumnChooser | None = None,
 ) -> Iterator[Table]:
     """The rows of `read_table`, a batch at a time. The findings of each cover all so far.
 
     Given the names of the columns, `only` chooses those to keep; Parquet reads no others.
     """
-    for table in _tables(data, _Asked(options or {}, [*map(str, expected)], False, only)):
+    for table in _tables(data, _ReadRequest(options or {}, [*map(str, expected)], False, only)):
         if only:
             kept = map(table.cells.get_column, only(table.cells.columns))
             table = replace(table, cells=pl.DataFrame(kept))
@@ -78,40 +78,40 @@ def path_of(data: Data) -> Path | None:
     )
 
 
-def _tables(data: Data, asked: _Asked) -> Iterator[Table]:
+def _tables(data: Data, request: _ReadRequest) -> Iterator[Table]:
     if isinstance(data, Table):
         yield data
     elif (path := path_of(data)) and os.path.isdir(path):  # noqa: PTH112 (it never raises)
-        yield from aligned((_of_file(part, asked) for part in parts_of(path)), path)
+        yield from folder_batches((_file_tables(part, request) for part in parts_of(path)), path)
     elif path:
-        yield from (replace(table, path=path) for table in _of_file(path, asked))
+        yield from (replace(table, path=path) for table in _file_tables(path, request))
     elif isinstance(data, str):
-        yield _of_frame(load_sample(data.removeprefix(SAMPLE_PREFIX)), Source(data, "sample"))
+        yield _frame_table(load_sample(data.removeprefix(SAMPLE_PREFIX)), Source(data, "sample"))
     else:
-        yield _within_limits(_of_frame(as_polars(data), Source("data", "data frame")))
+        yield _within_limits(_frame_table(as_polars(data), Source("data", "data frame")))
 
 
-def _of_file(path: Path, asked: _Asked) -> Iterator[Table]:
-    with opened(path, whole=asked.whole) as stream:
-        yield from map(_within_limits, _parse(stream, path.name, asked))
+def _file_tables(path: Path, request: _ReadRequest) -> Iterator[Table]:
+    with opened(path, whole=request.whole) as stream:
+        yield from map(_within_limits, _parse(stream, path.name, request))
 
 
-def _parse(stream: IO[bytes], name: str, asked: _Asked) -> Iterator[Table]:
+def _parse(stream: IO[bytes], name: str, request: _ReadRequest) -> Iterator[Table]:
     """The first bytes say what a file is; its extension often lies."""
     magic = first_bytes(stream)
     if magic.startswith(b"PAR1"):
-        file = stream if isinstance(stream, io.BufferedReader) else _content(stream, name)
+        file = stream if isinstance(stream, io.BufferedReader) else _whole_content(stream, name)
         done = 0
-        for frame in parquet_frames(file, name, asked.only, whole=asked.whole):
-            yield _of_frame(frame, Source(name, "parquet"), done)
+        for frame in parquet_frames(file, name, request.only, whole=request.whole):
+            yield _frame_table(frame, Source(name, "parquet"), done)
             done += frame.height
         return
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         yield read_workbook(
-            _content(stream, name), name, asked.options.get("sheet"), asked.expected
+            _whole_content(stream, name), name, request.options.get("sheet"), request.expected
         )
         return
-    with decoding(stream, name, asked.options.get("encoding")) as (blocks, encoding):
+    with decoding(stream, name, request.options.get("encoding")) as (blocks, encoding):
         first = next(blocks)
         blocks = chain([first], blocks)
         if re.match(rb"(?i)\s*<(?:!doctype|html|table|meta|head|\?xml)\b", first):
@@ -124,19 +124,19 @@ def _parse(stream: IO[bytes], name: str, asked: _Asked) -> Iterator[Table]:
             )
         if opening := re.match(rb'\s*(\[\s*)?\{\s*["}]', first):
             source = Source(name, "json" if opening[1] else "json lines", encoding)
-            yield _of_frame(of_json(b"".join(limited(blocks, name)).decode(), name), source)
+            yield _frame_table(json_frame(b"".join(limited(blocks, name)).decode(), name), source)
         else:
             source = Source(name, "delimited text", encoding)
-            yield from delimited_tables(blocks, source, asked.expected, whole=asked.whole)
+            yield from delimited_tables(blocks, source, request.expected, whole=request.whole)
 
 
-def _content(stream: IO[bytes], name: str) -> bytes:
+def _whole_content(stream: IO[bytes], name: str) -> bytes:
     """For a form that cannot be read a piece at a time."""
     require_unpacked_size(stream, name)
     return stream.read()
 
 
-def _of_frame(frame: pl.DataFrame, source: Source, rows_before: int = 0) -> Table:
+def _frame_table(frame: pl.DataFrame, source: Source, rows_before: int = 0) -> Table:
     if frame.is_empty():
         raise no_rows(source.name)
     return Table(frame, source, np.arange(rows_before + 1, rows_before + frame.height + 1))

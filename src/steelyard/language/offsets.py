@@ -9,7 +9,7 @@ from typing import NamedTuple
 from steelyard.language.tokens import normalize, segment
 
 
-class Piece(NamedTuple):
+class TokenSpan(NamedTuple):
     """A token: the form that models count, and where it stands in the original."""
 
     form: str
@@ -17,15 +17,15 @@ class Piece(NamedTuple):
     end: int
 
 
-def pieces(texts: Sequence[str], dictionary: tuple[str, ...] = ()) -> list[list[Piece]]:
+def token_spans(texts: Sequence[str], dictionary: tuple[str, ...] = ()) -> list[list[TokenSpan]]:
     normalized = normalize(texts)
     forms = segment(normalized, dictionary)
-    return [_located(*each) for each in zip(texts, normalized, forms, strict=True)]
+    return [_locate(*each) for each in zip(texts, normalized, forms, strict=True)]
 
 
-def _located(text: str, normalized: str, forms: list[str]) -> list[Piece]:
-    starts, ends = _origins(text, len(normalized) - normalized.count(" "))
-    found: list[Piece] = []
+def _locate(text: str, normalized: str, forms: list[str]) -> list[TokenSpan]:
+    starts, ends = _source_offsets(text, len(normalized) - normalized.count(" "))
+    found: list[TokenSpan] = []
     at = done = 0  # in the normalized text: with its spaces, and without
     for form in forms:
         at += normalized[at] == " "
@@ -33,25 +33,27 @@ def _located(text: str, normalized: str, forms: list[str]) -> list[Piece]:
         size = len(form) - normalized.count(" ", at, at + len(form))
         start, end = starts[done], ends[done + size - 1]
         if found and start < found[-1].end:  # one character, such as …, gave several tokens
-            found[-1] = Piece(found[-1].form + form, found[-1].start, end)
+            found[-1] = TokenSpan(found[-1].form + form, found[-1].start, end)
         else:
-            found.append(Piece(form, start, end))
+            found.append(TokenSpan(form, start, end))
         at, done = at + len(form), done + size
     return found
 
 
 @lru_cache(maxsize=2**16)
-def _size(cluster: str) -> int:
+def _normalized_length(cluster: str) -> int:
     return len(normalize([cluster])[0].replace(" ", ""))
 
 
-def _origins(text: str, size: int) -> tuple[list[int], list[int]]:
+def _source_offsets(text: str, size: int) -> tuple[list[int], list[int]]:
     """For each normalized character but the spaces, where its source starts and ends."""
     clusters: Sequence[str] = text
-    if "\ufe0f" in text or sum(map(_size, text)) != size:
+    if "\ufe0f" in text or sum(map(_normalized_length, text)) != size:
         clusters = list(_clusters(text))
     bounds = [0, *accumulate(map(len, clusters))]
-    places = [at for at, count in enumerate(map(_size, clusters)) for _ in range(count)]
+    places = [
+        at for at, count in enumerate(map(_normalized_length, clusters)) for _ in range(count)
+    ]
     # Should normalizing the whole ever outgrow its parts, the last one takes the excess.
     places += places[-1:] * (size - len(places))
     return [bounds[at] for at in places], [bounds[at + 1] for at in places]
@@ -65,10 +67,12 @@ def _clusters(text: str) -> Iterator[str]:
             not char.isascii()
             and len(cluster) < 32
             and (
-                unicodedata.combining(char) or _size(cluster + char) < _size(cluster) + _size(char)
+                unicodedata.combining(char)
+                or _normalized_length(cluster + char)
+                < _normalized_length(cluster) + _normalized_length(char)
             )
         )
-        if cluster and not (joins and _size(cluster)):
+        if cluster and not (joins and _normalized_length(cluster)):
             yield cluster
             cluster = ""
         cluster += char

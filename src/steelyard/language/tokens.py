@@ -29,9 +29,9 @@ _OTHER = re.compile(
     # Any other mark stands alone, since "!" and emoji carry meaning.
     rf"|{_FLAG_LETTER}{{2}}|[^ ](?:{_SKIN_TONE}|\u200d{_PICTURE})*"
 )
-_UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u2060\ufe0f\ufeff]")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u2060\ufe0f\ufeff]")
 # The commonest that NFKC would change come first: with them gone, most text needs no NFKC at all.
-_STRAIGHTENED = dict(zip("，！？：；（）～‘’“”", ",!?:;()~''\"\"", strict=True))
+_PLAIN_PUNCTUATION = dict(zip("，！？：；（）～‘’“”", ",!?:;()~''\"\"", strict=True))
 _GAP_IN_CHINESE = re.compile(rf"(?<=[{HAN}]) (?=[{HAN}])")
 # Common marks stay with the Chinese, since rjieba too takes each alone and fewer runs are quicker.
 _NOT_CHINESE = re.compile(rf'([^{HAN}\n,。!?、;:~()"《》【】][^{HAN}\n]*)')
@@ -41,22 +41,22 @@ _RUN, _PHRASE = "\0", "\1"  # stand-ins; normalizing removes any that a text has
 def normalize(texts: Sequence[str]) -> list[str]:
     """Lower case, half width, straight quotes and single spaces."""
     joined = "\n".join([text.replace("\n", " ") for text in texts])
-    for mark, plain in _STRAIGHTENED.items():
+    for mark, plain in _PLAIN_PUNCTUATION.items():
         joined = joined.replace(mark, plain)
-    lines = _UNSEEN.sub("", joined).split("\n")[: len(texts)]
+    lines = _INVISIBLE.sub("", joined).split("\n")[: len(texts)]
     return [" ".join(unicodedata.normalize("NFKC", line).lower().split()) for line in lines]
 
 
 def segment(normalized: Sequence[str], dictionary: tuple[str, ...] = ()) -> list[list[str]]:
     """Each text's tokens. rjieba cuts the Chinese, in which a mark stands for each other run."""
-    known, phrases = segmenter(dictionary)
+    jieba, phrases = segmenter(dictionary)
     joined = "\n".join(normalized) + "\n"
     parts = phrases.split(joined) if phrases else [joined]
     whole = iter(parts[1::2])
     parts = _NOT_CHINESE.split(f" {_PHRASE} ".join(parts[::2]))
     chinese, runs = _RUN.join(parts[::2]), map(_OTHER.findall, parts[1::2])
     # rjieba takes a quarter of a second to start, which English need not wait for.
-    cut = list(chinese) if chinese.isascii() else known.cut(chinese)
+    cut = list(chinese) if chinese.isascii() else jieba.cut(chinese)
     texts, start = [], 0
     for line in chinese.split("\n")[: len(normalized)]:
         end = cut.index("\n", start)
@@ -84,26 +84,26 @@ def segmenter(dictionary: tuple[str, ...]) -> tuple[Any, re.Pattern[str] | None]
     """rjieba learns the Chinese words. Others, such as 卡拉ok or new york, are matched whole."""
     if not dictionary:
         return rjieba, None
-    known, phrases = rjieba.Jieba(), []
+    jieba, phrases = rjieba.Jieba(), []
     entries = [parse_entry(line) for line in dictionary]
     for entry, word in zip(entries, normalize([each.word for each in entries]), strict=True):
         if _CHINESE.fullmatch(word):
-            known.add_word(word, entry.frequency, None)
+            jieba.add_word(word, entry.frequency, None)
         elif word and entry.frequency != 0:
             before = rf"(?<!{_LETTER})" if re.match(_LETTER, word) else ""
             after = rf"(?!{_LETTER})" if re.match(_LETTER, word[-1]) else ""
             phrases.append((-len(word), before + re.escape(word) + after))
     pattern = "|".join(phrase for _, phrase in sorted(phrases))
-    return known, re.compile(f"({pattern})") if phrases else None
+    return jieba, re.compile(f"({pattern})") if phrases else None
 
 
 def words(text: str) -> list[str]:
     return segment(normalize([text]))[0]
 
 
-def plainly(text: str) -> str:
+def half_width(text: str) -> str:
     """In half width and with straight quotes, but in its own case."""
-    return unicodedata.normalize("NFKC", text).translate(str.maketrans(_STRAIGHTENED))
+    return unicodedata.normalize("NFKC", text).translate(str.maketrans(_PLAIN_PUNCTUATION))
 
 
 def is_word(token: str) -> bool:

@@ -23,13 +23,13 @@ from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table
 from steelyard.io.tally import Tally
 from steelyard.schema import dates
-from steelyard.schema.kinds import holds_numbers, telling_cells
+from steelyard.schema.kinds import holds_numbers, sample_if_long
 from steelyard.schema.labels import as_labels, places_in
 
 _FEWEST_TO_REFUSE = 5
 _YEAR_LAST = r"^\W*\d{1,2}[-/.－／．]"
 _Reading = TypeVar("_Reading", bound=str)
-_HOW_TO_SAY = {
+_AMBIGUITY_HINTS = {
     kind: Phrase(f"Say which with {one} or {other}.", f"请用 {one} 或 {other} 指明。")
     for kind, one, other in (
         ("number", "--decimal point", "--decimal comma"),
@@ -38,7 +38,7 @@ _HOW_TO_SAY = {
 }
 
 
-def _plainly(text: pl.Series, column: Column) -> pl.Series:
+def _parse_plain(text: pl.Series, column: Column) -> pl.Series:
     """The cells that a program wrote, which need no closer look; null for the others."""
     if column.kind == "date":
         return dates.iso_dates(text)
@@ -81,7 +81,7 @@ class ColumnReader:
             require_one_of("decimal", self.decimal, get_args(DecimalMark))
         if self.dates is not None:
             require_one_of("dates", self.dates, get_args(DateOrder))
-        self._settled: dict[tuple[str | None, ...], Column] = {}
+        self._known_formats: dict[tuple[str | None, ...], Column] = {}
 
     @classmethod
     def open(cls, data: Data, reading: ReadOptions, expected: Sequence[str] = ()) -> "ColumnReader":
@@ -111,8 +111,8 @@ class ColumnReader:
 
     def describe(self, name: str, kind: Kind) -> Column:
         """How a column of this kind is written in this table."""
-        unit = numbers.common_unit(self._some_valued(name)) if kind == "number" else None
-        return self._settle(Column(name, kind, unit=unit))
+        unit = numbers.common_unit(self._sample_values(name)) if kind == "number" else None
+        return self._with_format(Column(name, kind, unit=unit))
 
     def read(self, column: Column) -> pl.Series:
         cells = self.table.column(self.table.find(column.name))
@@ -122,8 +122,8 @@ class ColumnReader:
             return as_labels(cells)
         if column.kind == "number" and (stored := _stored_numbers(cells)) is not None:
             return stored
-        text, column = as_text(cells), self._settle(column)
-        values = _plainly(text, column)
+        text, column = as_text(cells), self._with_format(column)
+        values = _parse_plain(text, column)
         self._parsed[column.name] += values.count()
         if values.null_count() == text.null_count():
             return values
@@ -159,38 +159,40 @@ class ColumnReader:
             return cells.cast(pl.Float64)
         return self.read(self.describe(name, "number"))
 
-    def _written(self, name: str) -> pl.Series:
+    def _typed_text(self, name: str) -> pl.Series:
         """A cell that the file stores as a number has no spelling."""
         cells = self.table.column(self.table.find(name))
         return as_text(cells.clear() if cells.dtype.is_numeric() else cells)
 
-    def _some_valued(self, name: str) -> pl.Series:
-        return with_a_value(tidy(telling_cells(self._written(name).drop_nulls())))
+    def _sample_values(self, name: str) -> pl.Series:
+        return with_a_value(tidy(sample_if_long(self._typed_text(name).drop_nulls())))
 
-    def _valued(self, name: str, pattern: str = "") -> pl.Series:
-        written = self._written(name)
+    def _values_matching(self, name: str, pattern: str = "") -> pl.Series:
+        written = self._typed_text(name)
         return with_a_value(tidy(written.filter(written.str.contains(pattern))))
 
-    def _settle(self, column: Column) -> Column:
+    def _with_format(self, column: Column) -> Column:
         key = (column.name, column.kind, column.unit, column.decimal, column.dates)
-        if key not in self._settled:
+        if key not in self._known_formats:
             if column.kind == "number":
                 column = replace(column, decimal=self._decimal_mark(column))
             elif column.kind == "date":
                 column = replace(column, dates=self._date_order(column))
-            self._settled[key] = self._settled[(*key[:3], column.decimal, column.dates)] = column
-        return self._settled[key]
+            self._known_formats[key] = self._known_formats[
+                (*key[:3], column.decimal, column.dates)
+            ] = column
+        return self._known_formats[key]
 
     def _decimal_mark(self, column: Column) -> DecimalMark | None:
-        if not (mark := numbers.decimal_evidence(self._some_valued(column.name), column.unit)):
-            marked = self._valued(column.name, "[.,．，]")
+        if not (mark := numbers.decimal_evidence(self._sample_values(column.name), column.unit)):
+            marked = self._values_matching(column.name, "[.,．，]")
             if marked.is_empty():
                 return None
             mark = numbers.decimal_evidence(marked, column.unit)
         if self.decimal:
             return self.decimal
         if not mark:
-            if (example := numbers.two_faced_number(marked, column.unit)) is None:
+            if (example := numbers.ambiguous_number(marked, column.unit)) is None:
                 return column.decimal
             # Spreadsheets separate cells by something else where the comma is the decimal mark.
             separator = self.table.source.separator
@@ -202,23 +204,23 @@ class ColumnReader:
             )
             if not mark:
                 raise self._ambiguous(column, example)
-        return self._throughout(column, mark)
+        return self._require_same_reading(column, mark)
 
     def _date_order(self, column: Column) -> DateOrder | None:
         if self.dates:
             return self.dates
-        valued = self._valued(column.name, _YEAR_LAST).unique(maintain_order=True)
+        valued = self._values_matching(column.name, _YEAR_LAST).unique(maintain_order=True)
         if not (order := dates.order_evidence(valued)):
-            if (example := dates.two_faced_date(valued)) is None:
+            if (example := dates.ambiguous_date(valued)) is None:
                 return column.dates
             if not (order := self._earlier(column) or self._date_order_elsewhere or column.dates):
                 raise self._ambiguous(column, example)
-        return self._throughout(column, order)
+        return self._require_same_reading(column, order)
 
     def _earlier(self, column: Column) -> Any:
         return self._readings.get(column.name)
 
-    def _throughout(self, column: Column, reading: _Reading) -> _Reading:
+    def _require_same_reading(self, column: Column, reading: _Reading) -> _Reading:
         """Rows of earlier batches are gone, so a later one cannot change how they were read."""
         if self._readings.setdefault(column.name, reading) != reading:
             name, where, row = (
@@ -234,20 +236,22 @@ class ColumnReader:
                     f"{where} 中 {name} 列有两种写法：第 {row - 1} 行之后须按 {reading!r} 读取，"
                     f"此前则按 {self._readings[column.name]!r} 读取。",
                 ),
-                hint=_HOW_TO_SAY[column.kind],
+                hint=_AMBIGUITY_HINTS[column.kind],
             )
         return reading
 
     @cached_property
     def _decimal_mark_elsewhere(self) -> DecimalMark | None:
-        columns = map(self._valued, self.table.cells.columns)
+        columns = map(self._values_matching, self.table.cells.columns)
         marks = {numbers.decimal_evidence(each, None) for each in columns if holds_numbers(each)}
         marks.discard(None)
         return marks.pop() if len(marks) == 1 else None
 
     @cached_property
     def _date_order_elsewhere(self) -> DateOrder | None:
-        orders = {dates.order_evidence(self._valued(name)) for name in self.table.cells.columns}
+        orders = {
+            dates.order_evidence(self._values_matching(name)) for name in self.table.cells.columns
+        }
         orders.discard(None)
         return orders.pop() if len(orders) == 1 else None
 
@@ -258,7 +262,7 @@ class ColumnReader:
                 f"{quoted(cell)} in column {name} of {where} can be read in two ways.",
                 f"{where} 中 {name} 列的 {quoted(cell)} 有两种读法。",
             ),
-            hint=_HOW_TO_SAY[column.kind],
+            hint=_AMBIGUITY_HINTS[column.kind],
         )
 
     def _note_strays(self, column: Column, strays: Ints, example: str) -> None:

@@ -37,7 +37,7 @@ _SHORT_YEAR_FIRST = (rf"^(?<year>\d\d)[-/.](?<month>\d{{1,2}})[-/.](?<day>\d{{1,
 _ORDERED = {**_YEAR_LAST, "year-first": _SHORT_YEAR_FIRST}
 
 
-def _moment() -> pl.Expr:
+def _datetime_from_parts() -> pl.Expr:
     year, hour = pl.col("year").cast(pl.Int32), pl.col("hour").cast(pl.Int32).fill_null(0)
     century = pl.when(year >= 100).then(0).when(year >= 69).then(1900).otherwise(2000)
     half = (
@@ -62,7 +62,7 @@ def _parse(tidied: pl.Series, patterns: tuple[str, ...]) -> pl.Series:
     for pattern in patterns:
         if moments.null_count() > tidied.null_count() and tidied.str.contains(pattern).any():
             parts = tidied.str.extract_groups(pattern).struct.unnest()
-            moments = moments.fill_null(parts.select(_moment()).to_series())
+            moments = moments.fill_null(parts.select(_datetime_from_parts()).to_series())
     return moments
 
 
@@ -96,7 +96,7 @@ def order_evidence(valued: pl.Series) -> DateOrder | None:
     return None if day == month else "day-first" if day > month else "month-first"
 
 
-def two_faced_date(valued: pl.Series) -> str | None:
+def ambiguous_date(valued: pl.Series) -> str | None:
     """A cell whose value depends on the order."""
     day, month = (_parse(valued, patterns) for patterns in _YEAR_LAST.values())
     return next(iter(valued.filter(day != month)), None)

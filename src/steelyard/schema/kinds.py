@@ -24,7 +24,7 @@ def infer_kind(name: str, cells: pl.Series) -> Kind:
     """A long column is judged by a sample, but for whether its values repeat."""
     cells = cells.drop_nulls()
     is_sampled = len(cells) > _MANY_CELLS
-    tidied = tidy(telling_cells(cells)).drop_nulls()
+    tidied = tidy(sample_if_long(cells)).drop_nulls()
     if is_sampled and len(with_a_value(tidied)) < _SAMPLE_CELLS / 10:
         tidied = tidy(cells).drop_nulls()  # the sample may have missed the few values
     if tidied.is_empty():
@@ -40,7 +40,7 @@ def infer_kind(name: str, cells: pl.Series) -> Kind:
     return _kind_of_words(name, tidied, cells if is_sampled else tidied)
 
 
-def telling_cells(cells: pl.Series) -> pl.Series:
+def sample_if_long(cells: pl.Series) -> pl.Series:
     """Enough of a column to tell how it is written."""
     return _sample(cells) if len(cells) > _MANY_CELLS else cells
 
@@ -79,7 +79,7 @@ def _are_whole(values: pl.Series) -> bool:
 def _kind_of_numbers(name: str, valued: pl.Series) -> Kind:
     numbers = valued.cast(pl.Float64, strict=False)
     whole = _are_whole(numbers)
-    if holds_codes(telling_cells(valued)) or (whole and _ID_NAME.search(name.strip())):
+    if holds_codes(sample_if_long(valued)) or (whole and _ID_NAME.search(name.strip())):
         # Numbers are quicker to count than their spellings, while they keep every digit.
         exact = whole and (numbers.abs() < 1e15).all()
         return "id" if _mostly_distinct(numbers.sort() if exact else valued, 0.9) else "category"

@@ -66,15 +66,15 @@ def _keys(labels: Sequence[str]) -> list[str]:
     return as_labels(pl.Series(labels, dtype=pl.String)).fill_null("").to_list()
 
 
-def _loosely(label: str) -> str:
+def _folded(label: str) -> str:
     folded = label.casefold().rstrip(".。") or label
     return {"true": "1", "false": "0"}.get(folded, folded)
 
 
-def _alike(labels: Iterable[str]) -> dict[str, list[str]]:
+def _grouped_spellings(labels: Iterable[str]) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for label in labels:
-        groups[_loosely(label)].append(label)
+        groups[_folded(label)].append(label)
     return groups
 
 
@@ -92,7 +92,7 @@ def _case_may_matter(spellings: Sequence[str]) -> bool:
 def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Each stray spelling, and the commonest spelling of its label."""
     merges: dict[str, str] = {}
-    for spellings in _alike(counts).values():
+    for spellings in _grouped_spellings(counts).values():
         usual, *others = sorted(spellings, key=lambda each: (-counts[each], each))
         if others and (
             not _case_may_matter(spellings)
@@ -113,8 +113,8 @@ def match_labels(
         labels, known = _keys(labels), _keys(known)
     places = {label: place for place, label in enumerate(known)}
     if any(label not in places for label in labels):
-        groups = _alike(known)
+        groups = _grouped_spellings(known)
         for label in labels:
-            if label not in places and len(group := groups.get(_loosely(label), [])) == 1:
+            if label not in places and len(group := groups.get(_folded(label), [])) == 1:
                 places[label] = places[group[0]]
     return [places.get(label, -1) for label in labels]

@@ -38,10 +38,10 @@ def nearest(
     def search(start: int) -> None:
         rows, best = queries[start : start + step], found[start : start + step]
         if sparse.issparse(vectors):
-            _through_index(by_row, by_term, rows, (scales, offsets, least), best)
+            _search_inverted_index(by_row, by_term, rows, (scales, offsets, least), best)
         else:
             for row, products, own in zip(rows, vectors[rows] @ vectors.T, best, strict=True):
-                _keep_best(products, row, (scales, offsets, least), own)
+                _keep_top(products, row, (scales, offsets, least), own)
 
     for done, _ in enumerate(threads.map(search, range(0, len(queries), step))):
         advance(done * step, len(queries))
@@ -50,7 +50,7 @@ def nearest(
 
 
 @njit(cache=True, nogil=True)
-def _through_index(
+def _search_inverted_index(
     by_row: tuple[Ints, Ints, Floats],
     by_term: tuple[Ints, Ints, Floats],
     rows: Ints,
@@ -58,30 +58,30 @@ def _through_index(
     found: Ints,
 ) -> None:
     """Only rows that share a term with the query are touched."""
-    (starts, terms, values), (firsts, holders, weights) = by_row, by_term
+    (starts, terms, values), (firsts, rows_with_term, weights) = by_row, by_term
     products = np.zeros(len(starts) - 1)
     for at, row in enumerate(rows):
         for entry in range(starts[row], starts[row + 1]):
             first, last, value = firsts[terms[entry]], firsts[terms[entry] + 1], values[entry]
-            others, theirs = holders[first:last], weights[first:last]
+            others, theirs = rows_with_term[first:last], weights[first:last]
             for other in range(len(others)):
                 products[np.uint32(others[other])] += value * theirs[other]
-        _keep_best(products, row, ranking, found[at])
+        _keep_top(products, row, ranking, found[at])
         products[:] = 0
 
 
 @njit(cache=True, nogil=True)
-def _keep_best(
+def _keep_top(
     products: Floats, own: int, ranking: tuple[Floats, Floats, float], best: Ints
 ) -> None:
-    scales, offsets, bar = ranking
-    merits = np.full(len(best), bar)
+    scales, offsets, cutoff = ranking
+    scores = np.full(len(best), cutoff)
     for row in range(len(products)):
-        merit = products[row] * scales[row] - offsets[row]
-        if merit > bar and row != own:
+        score = products[row] * scales[row] - offsets[row]
+        if score > cutoff and row != own:
             at = len(best) - 1
-            while at and merits[at - 1] < merit:
-                merits[at], best[at] = merits[at - 1], best[at - 1]
+            while at and scores[at - 1] < score:
+                scores[at], best[at] = scores[at - 1], best[at - 1]
                 at -= 1
-            merits[at], best[at] = merit, row
-            bar = merits[-1]
+            scores[at], best[at] = score, row
+            cutoff = scores[-1]

@@ -36,7 +36,10 @@ class VectorSpace:
             vectors = embed(texts, self.encoder, revision_of(self.encoder), advance)
             return vectors * np.array([bool(text.strip()) for text in texts])[:, None]
         words = [list(filter(_is_term, each)) for each in self.tokenizer.words(texts)]
-        units = [" ".join(each if self.terms == "words" else map(_runs, each)) for each in words]
+        units = [
+            " ".join(each if self.terms == "words" else map(_character_terms, each))
+            for each in words
+        ]
         counts, rows = count_ngrams(units, (1, 1), by_words=True), np.arange(len(texts))
         if self.weighting != "tf-idf":
             form = int(self.weighting == "counts")
@@ -52,7 +55,7 @@ def _is_term(token: str) -> bool:
 
 
 @lru_cache(maxsize=2**16)
-def _runs(word: str) -> str:
+def _character_terms(word: str) -> str:
     """A Chinese word's characters; of any other, each three letters, with its ends marked."""
     if has_chinese(word):
         return " ".join(word)

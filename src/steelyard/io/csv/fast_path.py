@@ -16,13 +16,13 @@ _LONGEST_LOOK_BACK = 100_000
 _QUOTE, _LINE_FEED, _RETURN, _APOSTROPHE = b"\"\n\r'"
 
 
-def whole_lines(blocks: Iterator[bytes], longest: int) -> Iterator[tuple[bytes, bool]]:
+def split_at_rows(blocks: Iterator[bytes], longest: int) -> Iterator[tuple[bytes, bool]]:
     """The text, cut where a row most likely ends, with whether each piece is the last."""
     rest, block = b"", next(blocks)
     for following in blocks:
         # A return at the very end may be half of a line break.
         end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
-        quotes, stop = rest.count(_QUOTE) + np.count_nonzero(_is(block, end, _QUOTE)), end
+        quotes, stop = rest.count(_QUOTE) + np.count_nonzero(_is_byte(block, end, _QUOTE)), end
         while quotes % 2 and stop > max(end - _LONGEST_LOOK_BACK, 0):
             line = block.rfind(b"\n", 0, stop - 1) + 1
             quotes, stop = quotes - block.count(_QUOTE, line, stop), line
@@ -38,14 +38,14 @@ def parse_plain(text: bytes, separator: str, width: int) -> pl.DataFrame | None:
     """None if the text is not plain, or stops inside a row."""
     if not separator.isascii() or not text.endswith(b"\n"):
         return None
-    codes, mark, quotes = np.frombuffer(text, np.uint8), ord(separator), _places(text, _QUOTE)
+    codes, mark, quotes = np.frombuffer(text, np.uint8), ord(separator), _byte_offsets(text, _QUOTE)
     is_edge = np.isin(np.arange(256), (mark, _LINE_FEED, _RETURN, _QUOTE))
     # The first byte's neighbour is, by wrapping round, the closing line feed.
     well_formed = (
         len(quotes) % 2 == 0
         and is_edge[codes[quotes[::2] - 1]].all()
         and is_edge[codes[quotes[1::2] + 1]].all()
-        and (codes[_places(text, _RETURN) + 1] == _LINE_FEED).all()
+        and (codes[_byte_offsets(text, _RETURN) + 1] == _LINE_FEED).all()
     )
     if not well_formed:
         return None
@@ -57,24 +57,24 @@ def parse_plain(text: bytes, separator: str, width: int) -> pl.DataFrame | None:
     except pl.exceptions.PolarsError:
         return None
     if cells.to_series(width - 1).has_nulls():
-        marks = _places(text, mark)
+        marks = _byte_offsets(text, mark)
         inside = np.diff(np.searchsorted(marks, quotes))[::2].sum()
         if len(marks) - inside != cells.height * (width - 1):
             return None
-    may_be_guarded = is_edge[codes[_places(text, _APOSTROPHE) - 1]].any()
-    return cleaned(cells) if may_be_guarded or (np.diff(quotes)[::2] == 1).any() else cells
+    may_be_guarded = is_edge[codes[_byte_offsets(text, _APOSTROPHE) - 1]].any()
+    return clean_cells(cells) if may_be_guarded or (np.diff(quotes)[::2] == 1).any() else cells
 
 
-def _is(text: bytes, end: int, byte: int) -> Bools:
+def _is_byte(text: bytes, end: int, byte: int) -> Bools:
     # Looking for a byte that is absent is many times quicker than comparing each.
     return np.frombuffer(text, np.uint8, 0 if text.find(byte, 0, end) < 0 else end) == byte
 
 
-def _places(text: bytes, byte: int) -> Ints:
-    return np.flatnonzero(_is(text, len(text), byte))
+def _byte_offsets(text: bytes, byte: int) -> Ints:
+    return np.flatnonzero(_is_byte(text, len(text), byte))
 
 
-def cleaned(cells: pl.DataFrame) -> pl.DataFrame:
+def clean_cells(cells: pl.DataFrame) -> pl.DataFrame:
     """Empty cells as nulls, and guarded ones as they were."""
     needed = cells.select((pl.all().str.starts_with("'") | (pl.all() == "")).any()).row(0)
     return cells.with_columns(

@@ -3,12 +3,12 @@
 import polars as pl
 
 _STARTS_FORMULA = r"(?:\s*[=+\-@＝＋－＠]|[\t\r])"
-_HARMLESS = r"^\s*(?:[+-]?[¥$€£]?[\d.,]*\d(?:[eE][+-]?\d+)?%?|-+)\s*$"
+_NUMBER_OR_DASHES = r"^\s*(?:[+-]?[¥$€£]?[\d.,]*\d(?:[eE][+-]?\d+)?%?|-+)\s*$"
 
 
 def guard(text: pl.Series) -> pl.Series:
     # A cell that already has such an apostrophe gets another, so that reading undoes only ours.
-    risky = text.str.contains(f"^'*{_STARTS_FORMULA}") & ~text.str.contains(_HARMLESS)
+    risky = text.str.contains(f"^'*{_STARTS_FORMULA}") & ~text.str.contains(_NUMBER_OR_DASHES)
     return ("'" + text).zip_with(risky.fill_null(False), text)
 
 

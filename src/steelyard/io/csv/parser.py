@@ -15,7 +15,7 @@ import polars as pl
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
-from steelyard.io.csv.fast_path import cleaned, parse_plain, whole_lines
+from steelyard.io.csv.fast_path import clean_cells, parse_plain, split_at_rows
 from steelyard.io.limits import MOST_CELL_BYTES, MOST_COLUMNS, long_cell, require_shape
 from steelyard.io.table import loosely
 
@@ -56,7 +56,7 @@ class CellGrid(NamedTuple):
         return cls(cells, np.concatenate([grid.widths for grid in grids]))
 
 
-class Parser:
+class DelimitedParser:
     """Learns the separator and the style from the first block of UTF-8."""
 
     def __init__(self, first: bytes, name: str, expected: Sequence[str]) -> None:
@@ -68,22 +68,24 @@ class Parser:
             below = sample[:_TOP_CHARACTERS].splitlines()[1:_TITLE_ROWS]
             fields = [re.split(f"[{_SEPARATORS}]", line) for line in below]
             lone = not any(top == loosely(f.strip('"')) for row in fields if row[1:] for f in row)
-        self._mark, self._width = (_ONE_COLUMN, 1) if lone else _separator(sample)
+        self._delimiter, self._width = (_ONE_COLUMN, 1) if lone else _detect_separator(sample)
         require_shape(name, 1, self._width)
-        mark = re.escape(self._mark)
+        mark = re.escape(self._delimiter)
         self._padded = bool(re.match(rf"[^\n\r{mark}]*(?:{mark} [^\n\r{mark}]*)+[\n\r]", sample))
         self._cell_in_quotes = re.compile(f'(?:^|[\n\r]|{mark})"'.encode())
         self._name, self._rows_done = name, 0
         self._has_quoted_cells = sample.startswith('"')
-        self.keeps_quotes = not self._has_quoted_cells and _swallows_rows(sample, self._mark)
+        self.keeps_quotes = not self._has_quoted_cells and _has_stray_quotes(
+            sample, self._delimiter
+        )
 
     @property
     def separator(self) -> str | None:
-        return None if self._mark == _ONE_COLUMN else self._mark
+        return None if self._delimiter == _ONE_COLUMN else self._delimiter
 
     def grids(self, blocks: Iterator[bytes]) -> Iterator[CellGrid]:
         unfinished = b""
-        for piece, is_last, plain in self._tried_ahead(blocks):
+        for piece, is_last, plain in self._parsed_ahead(blocks):
             text = unfinished + piece
             if len(text) > 2 * MOST_CELL_BYTES and not piece.endswith((b"\n", b"\r")):
                 raise long_cell(self._name, self._rows_done + 1)
@@ -98,7 +100,7 @@ class Parser:
             if len(grid.widths):
                 yield grid
 
-    def _tried_ahead(
+    def _parsed_ahead(
         self, blocks: Iterator[bytes]
     ) -> Iterator[tuple[bytes, bool, pl.DataFrame | None]]:
         """Two pieces are parsed the quick way at once, on the guess that each begins a row."""
@@ -107,12 +109,12 @@ class Parser:
             return (
                 text,
                 is_last,
-                None if self._padded else parse_plain(text, self._mark, self._width),
+                None if self._padded else parse_plain(text, self._delimiter, self._width),
             )
 
         with ThreadPoolExecutor(2) as pool:
             ahead = None
-            for piece in whole_lines(blocks, 2 * MOST_CELL_BYTES):
+            for piece in split_at_rows(blocks, 2 * MOST_CELL_BYTES):
                 current, ahead = ahead, pool.submit(attempt, *piece)
                 if current:
                     yield current.result()
@@ -122,23 +124,23 @@ class Parser:
     def _parse(self, text: bytes, is_last: bool) -> tuple[CellGrid, int]:
         """The whole rows, and where they stop."""
         if self.keeps_quotes:
-            return self._by_rows(text, is_last, quoting=_csv.QUOTE_NONE)
+            return self._parse_rows(text, is_last, quoting=_csv.QUOTE_NONE)
         try:
-            return self._by_rows(text, is_last, strict=True, skipinitialspace=self._padded)
+            return self._parse_rows(text, is_last, strict=True, skipinitialspace=self._padded)
         except _BrokenQuoteError as error:
             # Some programs never quote, so a cell may simply begin with a quotation mark.
-            grid, stop = self._by_rows(text, is_last, quoting=_csv.QUOTE_NONE)
+            grid, stop = self._parse_rows(text, is_last, quoting=_csv.QUOTE_NONE)
             if self._has_quoted_cells or len(set(grid.widths[grid.widths > 0])) > 1:
                 raise _unclosed(self._name, self._rows_done + error.row) from error
             self.keeps_quotes = True
             return grid, stop
 
-    def _by_rows(self, lines: bytes, is_last: bool, **style: Any) -> tuple[CellGrid, int]:
+    def _parse_rows(self, lines: bytes, is_last: bool, **style: Any) -> tuple[CellGrid, int]:
         source = io.StringIO(lines.decode(), newline="")
         rows, end = list[list[str]](), 0
         grids = [CellGrid(pl.DataFrame(schema={"0": pl.String}), np.zeros(0, dtype=np.int64))]
         try:
-            for row in _csv.reader(source, delimiter=self._mark, **style):
+            for row in _csv.reader(source, delimiter=self._delimiter, **style):
                 rows.append(row)
                 end = source.tell()
                 if len(rows) == _BATCH_ROWS:
@@ -159,12 +161,12 @@ class Parser:
         require_shape(self._name, 1, widest)
         if (widest - self._width) * len(rows) > _MOST_PADDING:
             row = self._rows_done + sum(len(grid.widths) for grid in earlier) + widths.argmax() + 1
-            raise too_wide(self._name, int(row), widest, self._width, self._mark)
+            raise too_wide(self._name, int(row), widest, self._width, self._delimiter)
         columns = list(zip_longest(*rows)) or [(None,) * len(rows)]
         cells = pl.DataFrame(
             pl.Series(str(place), column, dtype=pl.String) for place, column in enumerate(columns)
         )
-        return CellGrid(cleaned(cells), widths)
+        return CellGrid(clean_cells(cells), widths)
 
 
 class _BrokenQuoteError(Exception):
@@ -198,7 +200,7 @@ def too_wide(name: str, row: int, cells: int, width: int, separator: str | None)
     )
 
 
-def _swallows_rows(sample: str, separator: str) -> bool:
+def _has_stray_quotes(sample: str, separator: str) -> bool:
     """Whether every line is a whole row, though two stray quotes would make a cell of several."""
     lines = list(filter(None, re.split("[\r\n]", sample)[:-1])) if '"' in sample else []
     marks = {line.count(separator) for line in lines}
@@ -207,7 +209,7 @@ def _swallows_rows(sample: str, separator: str) -> bool:
     return sum(1 for _ in _csv.reader(lines, delimiter=separator)) < len(lines) - 1
 
 
-def _separator(sample: str) -> tuple[str, int]:
+def _detect_separator(sample: str) -> tuple[str, int]:
     """The one that gives the most rows the same number of fields, and that number."""
 
     def regularity(separator: str) -> tuple[float, int]:

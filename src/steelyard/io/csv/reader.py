@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted
-from steelyard.io.csv.parser import CellGrid, Parser, too_wide
-from steelyard.io.layout.body import TableLayout, continued, find_layout, skipped_rows
+from steelyard.io.csv.parser import CellGrid, DelimitedParser, too_wide
+from steelyard.io.layout.body import TableLayout, find_layout, next_layout, skipped_rows
 from steelyard.io.limits import empty_file
 from steelyard.io.table import Source, Table
 from steelyard.io.tally import Tally
@@ -32,7 +32,7 @@ def delimited_tables(
 ) -> Iterator[Table]:
     """One table, or one after another. The findings of each cover the file so far."""
     first = next(blocks)
-    parser = Parser(first, source.name, expected)
+    parser = DelimitedParser(first, source.name, expected)
     source = replace(source, separator=parser.separator)
     batches = _batches(parser.grids(chain([first], blocks)), whole, source.name)
     grid, is_last = next(batches)
@@ -41,7 +41,7 @@ def delimited_tables(
     naming, tallies, start = (*layout.naming, *_about_encoding(source)), dict[str, Tally](), 1
     while True:
         rows = layout.rows
-        _require_no_spill(grid, layout, width, source, start)
+        _require_no_extra_cells(grid, layout, width, source, start)
         short = rows[grid.widths[rows] <= max(layout.columns.values())]
         for why, found in (*layout.left_out.items(), ("short", short[: len(short) * (width > 1)])):
             tallies[why] = tallies.get(why, Tally()).plus(found + start)
@@ -56,7 +56,7 @@ def delimited_tables(
         start, shape = start + len(grid.widths), CellGrid(grid.cells.clear(), grid.widths[:0])
         grid, is_last = next(batches)
         grid = CellGrid.joined([shape, grid])
-        layout = continued(layout, grid.cells, ends=is_last)
+        layout = next_layout(layout, grid.cells, ends=is_last)
 
 
 def _batches(grids: Iterator[CellGrid], whole: bool, name: str) -> Iterator[tuple[CellGrid, bool]]:
@@ -73,7 +73,7 @@ def _batches(grids: Iterator[CellGrid], whole: bool, name: str) -> Iterator[tupl
     yield CellGrid.joined(held), True
 
 
-def _require_no_spill(
+def _require_no_extra_cells(
     grid: CellGrid, layout: TableLayout, width: int, source: Source, start: int
 ) -> None:
     """A row with cells beyond the header has been shifted by a stray separator."""

@@ -14,10 +14,10 @@ import fastexcel
 import polars as pl
 
 from steelyard.core.arrays import Ints
-from steelyard.io.cells import as_text, nameless, unmistakable
+from steelyard.io.cells import as_text, nameless, pad_three_decimals
 
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
-_DAYS_FROM_NOTHING = r"^1900-0[12]-\d\d \d\d:\d\d:\d\d"  # how 30:00 is shown as text
+_LONG_DURATION = r"^1900-0[12]-\d\d \d\d:\d\d:\d\d"  # how 30:00 is shown as text
 _PADDING = rf"^1899-12-31 (\d\d:\d\d:\d\d)$|{_MIDNIGHT}"
 
 
@@ -35,17 +35,17 @@ class SheetCells:
         text, values = self.strings.to_series(place), self._typed[place]
         # The typed reading turns "NA" and "null" into blanks; they are the user's to keep.
         if values.dtype != pl.String and values.null_count() == text.null_count():
-            return self._padded(_times_apart(values), place), False
+            return self._padded(_as_times_of_day(values), place), False
         cells = text.str.replace(_PADDING, "${1}${2}")
-        if text.str.contains(_DAYS_FROM_NOTHING).any():
-            is_span = text.str.contains(f"{_DAYS_FROM_NOTHING}|^1899-12-31 ").fill_null(False)
-            cells = as_text(self._one("duration", place)).zip_with(is_span, cells)
+        if text.str.contains(_LONG_DURATION).any():
+            is_span = text.str.contains(f"{_LONG_DURATION}|^1899-12-31 ").fill_null(False)
+            cells = as_text(self._load_column("duration", place)).zip_with(is_span, cells)
         numbers = text.cast(pl.Float64, strict=False).count() + text.str.contains(_MIDNIGHT).sum()
         if is_mixed := 0 < numbers < text.count():
             cells = _with_every_digit(cells, self._floats.to_series(place))
             if cells.str.contains(r"\d,\d").any():
-                is_stored = self._one("boolean", place).is_not_null()
-                cells = unmistakable(cells).zip_with(is_stored, cells)
+                is_stored = self._load_column("boolean", place).is_not_null()
+                cells = pad_three_decimals(cells).zip_with(is_stored, cells)
         return self._padded(cells, place), is_mixed
 
     def _load(self, dtypes: Any, only: list[int] | None = None) -> pl.DataFrame:
@@ -60,7 +60,7 @@ class SheetCells:
             use_columns=only,
         ).to_polars()[self.rows - first]
 
-    def _one(self, dtype: str | None, place: int) -> pl.Series:
+    def _load_column(self, dtype: str | None, place: int) -> pl.Series:
         return nameless(self._load(dtype, [self.offsets[place]]).to_series())
 
     @cached_property
@@ -75,28 +75,28 @@ class SheetCells:
         columns = self.strings.get_columns()
         for place in range(len(columns)):
             with suppress(fastexcel.UnsupportedColumnTypeCombinationError):
-                columns[place] = self._one(None, place)
+                columns[place] = self._load_column(None, place)
         return columns
 
     @cached_property
-    def _digits(self) -> dict[int, int]:
-        return _zero_padded(self.content, self.sheet, int(self.rows[0]))
+    def _padded_widths(self) -> dict[int, int]:
+        return _zero_padded_widths(self.content, self.sheet, int(self.rows[0]))
 
     def _padded(self, cells: pl.Series, place: int) -> pl.Series:
-        if (digits := self._digits.get(self.offsets[place])) is None:
+        if (digits := self._padded_widths.get(self.offsets[place])) is None:
             return cells
         written = as_text(cells)
         is_whole = written.str.contains(r"^\d+$").fill_null(False)
         return written.str.zfill(digits).zip_with(is_whole, written)
 
 
-def _times_apart(values: pl.Series) -> pl.Series:
+def _as_times_of_day(values: pl.Series) -> pl.Series:
     """A time of day is stored as a moment on the day before the calendar begins."""
     is_time = values.dtype == pl.Datetime and (values.dt.year() < 1900).all()
     return values.dt.time() if is_time else values
 
 
-def _zero_padded(content: bytes, sheet: str, row: int) -> dict[int, int]:
+def _zero_padded_widths(content: bytes, sheet: str, row: int) -> dict[int, int]:
     """The columns in which a format such as 000000 shows 10020 as 010020, with its length."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:

@@ -12,10 +12,10 @@ from steelyard.io.files import BLOCK_BYTES, damaged
 from steelyard.io.limits import MOST_BYTES, MOST_SHEET_CELLS, require_shape, require_size
 
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
-_STATED = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
-_FILLED = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
 # The reader ends its process when a damaged sheet asks for more memory than there is.
-_TRIAL = f"""
+_TRIAL_SCRIPT = f"""
 import sys, fastexcel
 if sys.platform == "linux":
     import resource
@@ -32,33 +32,35 @@ except fastexcel.FastExcelError:
 
 def require_sheet_sizes(content: bytes, name: str) -> None:
     """An XLSX file can be measured. The others are first opened in a process of their own."""
-    if content.startswith(b"PK") and _measured(content, name):
+    if content.startswith(b"PK") and _require_xlsx_sizes(content, name):
         return
-    trial = subprocess.run([sys.executable, "-Pc", _TRIAL], input=content, capture_output=True)
+    trial = subprocess.run(
+        [sys.executable, "-Pc", _TRIAL_SCRIPT], input=content, capture_output=True
+    )
     if trial.returncode:
         raise damaged(name, ValueError("a sheet is malformed, or spans too many cells"))
 
 
-def _measured(content: bytes, name: str) -> bool:
+def _require_xlsx_sizes(content: bytes, name: str) -> bool:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             require_size(name, sum(each.file_size for each in archive.infolist()), unpacked=True)
             sheets = list(filter(_SHEET.fullmatch, archive.namelist()))
             for member in sheets:
-                require_shape(name, *_span(archive, member), MOST_SHEET_CELLS)
+                require_shape(name, *_sheet_shape(archive, member), MOST_SHEET_CELLS)
             return bool(sheets)
     except (RuntimeError, ValueError, OSError) as error:
         raise damaged(name, error) from error
 
 
-def _span(archive: zipfile.ZipFile, member: str) -> tuple[int, int]:
+def _sheet_shape(archive: zipfile.ZipFile, member: str) -> tuple[int, int]:
     with archive.open(member) as sheet:
-        stated = _STATED.search(sheet.read(4096))
+        stated = _DIMENSION.search(sheet.read(4096))
     if stated and int(stated[2]) * _column_number(stated[1]) <= MOST_SHEET_CELLS:
         return int(stated[2]), _column_number(stated[1])
     # The stated size also counts cells that are only formatted.
     rows = columns = 0
-    for cells in filter(None, map(_FILLED.findall, _blocks(archive, member))):
+    for cells in filter(None, map(_FILLED_CELL.findall, _blocks(archive, member))):
         rows = max(rows, int(cells[-1][1]))
         columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
     return rows, columns

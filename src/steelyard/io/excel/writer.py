@@ -47,7 +47,7 @@ def workbook_bytes(frame: pl.DataFrame, untyped: Collection[str]) -> bytes:
                 sheet.write_datetime(row, place, cell, shown_as(pattern))
             elif isinstance(cell, float) and math.isfinite(cell):
                 sheet.write_number(row, place, cell)
-            elif (isinstance(cell, int) or loose[place]) and (number := _plain(str(cell))):
+            elif (isinstance(cell, int) or loose[place]) and (number := _plain_number(str(cell))):
                 # 1.50 must still show as 1.50, and a long number must not show as 1.2E+11.
                 pattern = "0." + "0" * len(number[1]) if number[1] else "0"
                 sheet.write_number(row, place, float(cell), shown_as(pattern))
@@ -66,7 +66,7 @@ def workbook_bytes(frame: pl.DataFrame, untyped: Collection[str]) -> bytes:
     return buffer.getvalue()
 
 
-def _plain(text: str) -> re.Match[str] | None:
+def _plain_number(text: str) -> re.Match[str] | None:
     digits = text.replace(".", "").lstrip("-0")
     return _PLAIN_NUMBER.fullmatch(text) if len(digits) <= _NUMBER_DIGITS else None
 

@@ -10,7 +10,7 @@ from steelyard.core.arrays import Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed
 from steelyard.io.cells import filled_in
-from steelyard.io.layout.footer import footer_of
+from steelyard.io.layout.footer import footer_rows
 from steelyard.io.layout.header import TopRows
 from steelyard.io.limits import empty_file, no_rows
 from steelyard.io.table import free_names
@@ -35,15 +35,15 @@ def find_layout(
     grid: pl.DataFrame, name: str, expected: Sequence[str], *, ends: bool = True
 ) -> TableLayout:
     """The row with the most of the `expected` column names, if any has some, is the header."""
-    occupied = _occupied(grid)
+    occupied = _occupied_rows(grid)
     if not len(occupied):
         raise empty_file(name)
 
     top = TopRows(grid, occupied[: np.clip(_TOP_CELLS // grid.width, 25, _TOP_ROWS)])
-    named = top.row_naming(expected)
+    named = top.row_with_names(expected)
     first = top.count_titles() if named is None else named
     headed = named is not None or not top.is_data(first)
-    first += headed and top.interlock(first)
+    first += headed and top.is_two_row_header(first)
     header = int(occupied[first]) if headed else None
     titles = () if header is None else grid.row(header)
     below = occupied[first + headed :]
@@ -52,7 +52,9 @@ def find_layout(
     if not len(rows):
         raise no_rows(name)
 
-    upper = grid.row(int(occupied[first - 1])) if headed and top.interlock(first - 1) else ()
+    upper = (
+        grid.row(int(occupied[first - 1])) if headed and top.is_two_row_header(first - 1) else ()
+    )
     given = {at: t for row in (upper, titles) for at, t in enumerate(row) if t and t.strip()}
     places = [at for at in range(grid.width) if at in given or filled_in(grid, at, rows).any()]
     # With one column, a blank line is a row whose only cell is empty.
@@ -66,20 +68,20 @@ def find_layout(
         rows,
         dict(zip(names, places, strict=True)),
         {"title": occupied[:first], "units": units, **left_out, "blank": blanks},
-        _naming(headed, [new for new, old in zip(names, wanted, strict=True) if new != old]),
+        _name_findings(headed, [new for new, old in zip(names, wanted, strict=True) if new != old]),
     )
 
 
-def continued(layout: TableLayout, grid: pl.DataFrame, *, ends: bool) -> TableLayout:
+def next_layout(layout: TableLayout, grid: pl.DataFrame, *, ends: bool) -> TableLayout:
     """For a further batch of the same file."""
-    occupied = _occupied(grid)
+    occupied = _occupied_rows(grid)
     rows, left_out = _body(grid, layout.titles, occupied, ends=ends, seen_whole=False)
     end = rows.max(initial=0) if ends else len(grid)
     rows, blanks = _with_blanks(rows, occupied, 0, end, layout.columns)
     return replace(layout, header=None, rows=rows, left_out=left_out | {"blank": blanks})
 
 
-def _occupied(grid: pl.DataFrame) -> Ints:
+def _occupied_rows(grid: pl.DataFrame) -> Ints:
     blank = np.arange(len(grid))
     for place in range(grid.width):
         if len(blank) and grid.to_series(place).count():
@@ -90,9 +92,9 @@ def _occupied(grid: pl.DataFrame) -> Ints:
 def _body(
     grid: pl.DataFrame, titles: Sequence[str | None], rows: Ints, *, ends: bool, seen_whole: bool
 ) -> tuple[Ints, dict[str, Ints]]:
-    repeated = _repeats_of(grid, titles, rows)
+    repeated = _repeated_headers(grid, titles, rows)
     rows = np.delete(rows, np.searchsorted(rows, repeated))
-    footer = footer_of(grid, rows, seen_whole) if ends else rows[:0]
+    footer = footer_rows(grid, rows, seen_whole) if ends else rows[:0]
     return rows[: len(rows) - len(footer)], {"repeated": repeated, "footer": footer}
 
 
@@ -106,7 +108,7 @@ def _with_blanks(
     return (np.sort(np.r_[rows, blanks]), blanks[:0]) if len(places) == 1 else (rows, blanks)
 
 
-def _repeats_of(grid: pl.DataFrame, titles: Sequence[str | None], rows: Ints) -> Ints:
+def _repeated_headers(grid: pl.DataFrame, titles: Sequence[str | None], rows: Ints) -> Ints:
     if len(titles) < 2:
         return rows[:0]
     for place, title in enumerate(titles):
@@ -141,7 +143,7 @@ def skipped_rows(tallies: Mapping[str, Tally]) -> list[Finding]:
     ]
 
 
-def _naming(headed: bool, renamed: list[str]) -> tuple[Finding, ...]:
+def _name_findings(headed: bool, renamed: list[str]) -> tuple[Finding, ...]:
     if not headed:
         message = Phrase(
             "The first row holds data, so the columns are named column_1, column_2 and so on.",

@@ -15,7 +15,7 @@ _STATISTIC = r"(?i)^(?:average|mean|median|min|max|count|平均(?:值|数)?|均�
 _PROGRAMS_LAST_LINE = r"^(?:```|\(\d+ (?:rows?(?: affected)?|行记录|行受影响)\)|\x1a)$"
 
 
-def footer_of(grid: pl.DataFrame, rows: Ints, seen_whole: bool) -> Ints:
+def footer_rows(grid: pl.DataFrame, rows: Ints, seen_whole: bool) -> Ints:
     end, least = len(rows), max(len(rows) - _MOST_FOOTER_ROWS, 1)
     while end > least and grid.width > 1:
         if not _is_footer(grid, int(rows[end - 1]), rows[: end - 1], seen_whole):

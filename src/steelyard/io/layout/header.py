@@ -28,7 +28,7 @@ class TopRows:
         self.numbers: Floats = numbers_if_any(cells).to_numpy().reshape(shape).T
         self.numeric: Bools = ~np.isnan(self.numbers)
 
-    def row_naming(self, expected: Sequence[str]) -> int | None:
+    def row_with_names(self, expected: Sequence[str]) -> int | None:
         """A title may hold one of the names too, but fills fewer cells than the header."""
         wanted = {loosely(name) for name in expected}
         found = [
@@ -64,7 +64,7 @@ class TopRows:
         is_new = not (self.numeric[row].any() or self._recurs(row).any())
         return bool(is_new and columns.any() and self.filled[row + 1 :, -1].mean() > 0.5)
 
-    def interlock(self, upper: int) -> bool:
+    def is_two_row_header(self, upper: int) -> bool:
         """Two rows of one header: where cells were merged, each has names that the other lacks."""
         lower = upper + 1
         if upper < 0 or lower + 1 >= len(self.filled) or self.numeric[upper : lower + 1].any():

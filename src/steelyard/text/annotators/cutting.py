@@ -7,7 +7,7 @@ from typing import Any
 
 from steelyard.language.detection import detect, has_chinese
 from steelyard.language.document import Document, Language, Span, Token
-from steelyard.language.offsets import Piece, pieces
+from steelyard.language.offsets import TokenSpan, token_spans
 from steelyard.language.sentences import sentence_spans
 from steelyard.language.tokens import is_word, segmenter
 from steelyard.text.options import CutMode
@@ -23,18 +23,21 @@ class Cutter:
     ngrams: int | None = None
 
     def __call__(self, texts: Sequence[str]) -> list[Document]:
-        return [self._document(*each) for each in zip(texts, self.pieces(texts), strict=True)]
+        return [self._document(*each) for each in zip(texts, self.token_spans(texts), strict=True)]
 
-    def pieces(self, texts: Sequence[str]) -> list[list[Piece]]:
-        found = pieces(texts, self.dictionary)
+    def token_spans(self, texts: Sequence[str]) -> list[list[TokenSpan]]:
+        found = token_spans(texts, self.dictionary)
         if self.mode != "precise":
-            widen, known = _full if self.mode == "full" else _search, segmenter(self.dictionary)[0]
-            found = [list(widen(each, known)) for each in found]
+            widen, jieba = (
+                _full_mode if self.mode == "full" else _search_mode,
+                segmenter(self.dictionary)[0],
+            )
+            found = [list(widen(each, jieba)) for each in found]
         if self.stop_words:
             found = [[p for p in each if p.form not in self.stop_words] for each in found]
         return found
 
-    def _document(self, text: str, found: list[Piece]) -> Document:
+    def _document(self, text: str, found: list[TokenSpan]) -> Document:
         sentences = ngrams = None
         if self.sentences:
             sentences = [Span(text[start:end], start, end) for start, end in sentence_spans(text)]
@@ -55,39 +58,39 @@ def _ngrams(text: str, tokens: list[Token], length: int) -> Iterator[Span]:
             yield Span(" ".join(word.text for word in run), run[0].start, token.end)
 
 
-def _is_plain_chinese(piece: Piece) -> bool:
-    return len(piece.form) == piece.end - piece.start and all(map(has_chinese, piece.form))
+def _is_plain_chinese(token: TokenSpan) -> bool:
+    return len(token.form) == token.end - token.start and all(map(has_chinese, token.form))
 
 
-def _search(found: list[Piece], known: Any) -> Iterator[Piece]:
+def _search_mode(found: list[TokenSpan], jieba: Any) -> Iterator[TokenSpan]:
     """Before each long word, the words of two and three characters inside it."""
-    for piece in found:
-        for length in range(2, min(len(piece.form), 4) * _is_plain_chinese(piece)):
-            for at in range(len(piece.form) - length + 1):
-                if known.has_word(word := piece.form[at : at + length]):
-                    yield Piece(word, piece.start + at, piece.start + at + length)
-        yield piece
+    for token in found:
+        for length in range(2, min(len(token.form), 4) * _is_plain_chinese(token)):
+            for at in range(len(token.form) - length + 1):
+                if jieba.has_word(word := token.form[at : at + length]):
+                    yield TokenSpan(word, token.start + at, token.start + at + length)
+        yield token
 
 
-def _full(found: list[Piece], known: Any) -> Iterator[Piece]:
+def _full_mode(found: list[TokenSpan], jieba: Any) -> Iterator[TokenSpan]:
     """Every dictionary word, and the characters that are in none."""
-    run: list[Piece] = []
-    for piece in [*found, Piece(" ", -1, -1)]:
-        if run and not (_is_plain_chinese(piece) and piece.start == run[-1].end):
-            yield from _every_word("".join(each.form for each in run), run[0].start, known)
+    run: list[TokenSpan] = []
+    for token in [*found, TokenSpan(" ", -1, -1)]:
+        if run and not (_is_plain_chinese(token) and token.start == run[-1].end):
+            yield from _every_word("".join(each.form for each in run), run[0].start, jieba)
             run = []
-        if _is_plain_chinese(piece):
-            run.append(piece)
-        elif piece.start >= 0:
-            yield piece
+        if _is_plain_chinese(token):
+            run.append(token)
+        elif token.start >= 0:
+            yield token
 
 
-def _every_word(run: str, offset: int, known: Any) -> Iterator[Piece]:
+def _every_word(run: str, offset: int, jieba: Any) -> Iterator[TokenSpan]:
     # rjieba names the words but not their places, and names every single character too.
-    words = {word for word in known.cut_all(run) if len(word) > 1}
+    words = {word for word in jieba.cut_all(run) if len(word) > 1}
     lengths, covered = sorted({len(word) for word in words}), 0
     for at in range(len(run)):
         here = [n for n in lengths if at + n <= len(run) and run[at : at + n] in words]
         for length in here or [1] * (at >= covered):
-            yield Piece(run[at : at + length], offset + at, offset + at + length)
+            yield TokenSpan(run[at : at + length], offset + at, offset + at + length)
             covered = max(covered, at + length)

@@ -36,19 +36,19 @@ class Corpus:
                 texts_with.update(set(forms))
         return cls(texts, texts_with)
 
-    def rarity(self, form: str) -> float:
+    def idf(self, form: str) -> float:
         return log((1 + self.texts) / (1 + self.texts_with.get(form, 0))) + 1
 
 
 @cache
-def word_shares(language: str) -> Mapping[str, float]:
+def _frequencies(language: str) -> Mapping[str, float]:
     import wordfreq
 
     return wordfreq.get_frequency_dict(language)
 
 
-def _rarity_in_general(form: str) -> float:
-    return -log(word_shares("zh" if has_chinese(form) else "en").get(form, _RAREST))
+def _general_idf(form: str) -> float:
+    return -log(_frequencies("zh" if has_chinese(form) else "en").get(form, _RAREST))
 
 
 @lru_cache(maxsize=2**16)
@@ -62,14 +62,14 @@ def _is_candidate(form: str) -> bool:
 def with_keywords(
     cutter: Cutter, method: KeywordMethod, top: int, corpus: Corpus | None, texts: Sequence[str]
 ) -> list[Document]:
-    rarity, documents = corpus.rarity if corpus else _rarity_in_general, []
-    for text, found in zip(texts, cutter.pieces(texts), strict=True):
+    idf, documents = corpus.idf if corpus else _general_idf, []
+    for text, found in zip(texts, cutter.token_spans(texts), strict=True):
         forms = [each.form if _is_candidate(each.form) else None for each in found]
         if method == "textrank":
             weights = textrank(forms)
         else:
             counts = Counter(filter(None, forms))
-            weights = {form: count * rarity(form) for form, count in counts.items()}
+            weights = {form: count * idf(form) for form, count in counts.items()}
             length = sum(weight**2 for weight in weights.values()) ** 0.5
             weights = {form: weight / length for form, weight in weights.items()}
         written = {form: text[start:end] for form, start, end in reversed(found)}

@@ -17,29 +17,29 @@ from steelyard.language.detection import detect, has_chinese
 from steelyard.language.document import Document, Language, Polarity, Sentiment
 from steelyard.language.encoder import embed, revision_of
 from steelyard.language.sentences import passages
-from steelyard.language.tokens import HAN, is_word, plainly, words
+from steelyard.language.tokens import HAN, half_width, is_word, words
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_PRAISE = (
+_POSITIVE_ANCHORS = (
     *("很好", "非常满意", "我很喜欢", "太棒了，值得推荐", "质量不错", "服务很周到", "让人很开心"),
     *("下次还会再来", "速度很快", "物美价廉", "还不错，挺好的", "谢谢，辛苦了"),
 )
-_BLAME = (
+_NEGATIVE_ANCHORS = (
     *("很差", "非常失望", "我不喜欢", "太糟糕了，不推荐", "质量不好", "服务很差劲", "让人很生气"),
     *("再也不会来了", "等了很久，太慢了", "又贵又不值", "很一般，不怎么样", "弄错了，也没人管"),
 )
-_FACTS = (
+_NEUTRAL_ANCHORS = (
     *("今天是星期三", "会议在下午举行", "这是一张桌子"),
     *("他在北京工作", "请问几点开门", "文件共有十页"),
 )
-_PLAINER_BY = 0.15
-_SHARPNESS = 10
+_NEUTRAL_MARGIN = 0.15
+_LOGIT_SCALE = 10
 # VADER's time grows with the square of a text's length, and the encoder reads only its start.
 _ENGLISH_PASSAGE, _CHINESE_PASSAGE, _MOST_PASSAGES = 1000, 150, 300
 _VADER_NEUTRAL = 0.05
 _CHINESE_CLAUSE = re.compile(f"[{HAN}]{{4}}")
 # Languages that share many words with English, and the log odds by which one must lead it.
-_NEIGHBOURS, _CLEAR_ODDS, _UNCOMMON = ("de", "fr", "es", "it", "pt", "nl"), 7, 1e-7
+_RELATED_LANGUAGES, _CLEAR_ODDS, _UNLISTED_FREQUENCY = ("de", "fr", "es", "it", "pt", "nl"), 7, 1e-7
 # VADER reads an emoji by its name, which for these has no feeling, or the wrong one.
 _EMOJI = {
     ord(emoji): f" {word} "
@@ -67,12 +67,12 @@ def with_sentiment(language: Language | None, texts: Sequence[str]) -> list[Docu
     found = [_without_encoder(*each) for each in zip(texts, languages, strict=True)]
     chinese = [at for at, each in enumerate(found) if each.reason is _NO_ENCODER]
     if chinese and find_spec("sentence_transformers"):
-        for at, each in zip(chinese, _by_likeness([texts[at] for at in chinese]), strict=True):
+        for at, each in zip(chinese, _by_encoder([texts[at] for at in chinese]), strict=True):
             found[at] = each
     return [Document(own, sentiment=each) for own, each in zip(languages, found, strict=True)]
 
 
-def judged(pos: float, neutral: float, method: str) -> Sentiment:
+def _sentiment(pos: float, neutral: float, method: str) -> Sentiment:
     label: Polarity = "neutral" if neutral > 0.5 else "pos" if pos >= 0.5 else "neg"
     return Sentiment(label, float(pos), float(1 - pos), float(neutral), method)
 
@@ -91,30 +91,35 @@ def _without_encoder(text: str, language: Language) -> Sentiment:
         return Sentiment(None, reason=NOT_UNDERSTOOD)
     if language == "zh" or _CHINESE_CLAUSE.search(text):
         return Sentiment(None, reason=_NO_ENCODER)
-    parts = [plainly(part).translate(_EMOJI) for part in _some_passages(text, _ENGLISH_PASSAGE)]
+    parts = [half_width(part).translate(_EMOJI) for part in _some_passages(text, _ENGLISH_PASSAGE)]
     own = [word for word in words(parts[0]) if word.isalpha()]
-    if max(_likelihood(own, each) for each in _NEIGHBOURS) > _likelihood(own, "en") + _CLEAR_ODDS:
+    if (
+        max(_log_likelihood(own, each) for each in _RELATED_LANGUAGES)
+        > _log_likelihood(own, "en") + _CLEAR_ODDS
+    ):
         return Sentiment(None, reason=NOT_UNDERSTOOD)
     compound = float(np.mean([_vader().polarity_scores(part)["compound"] for part in parts]))
-    found = judged((1 + compound) / 2, max(1 - abs(compound) / (2 * _VADER_NEUTRAL), 0), "vader")
+    found = _sentiment(
+        (1 + compound) / 2, max(1 - abs(compound) / (2 * _VADER_NEUTRAL), 0), "vader"
+    )
     # VADER is silent on whatever it cannot read, which is not the same as neutral.
     if found.label == "neutral" and has_chinese(text):
         return Sentiment(None, reason=_NO_ENCODER)
-    known = sum(word in _common("en") for word in own)
+    known = sum(word in _frequencies("en") for word in own)
     if found.label == "neutral" and (2 * known < len(own) or not is_word(parts[0])):
         return Sentiment(None, reason=NOT_UNDERSTOOD)
     return found
 
 
 @cache
-def _common(language: str) -> Mapping[str, float]:
+def _frequencies(language: str) -> Mapping[str, float]:
     import wordfreq
 
     return wordfreq.get_frequency_dict(language, "small")
 
 
-def _likelihood(own: list[str], language: str) -> float:
-    return sum(log(_common(language).get(word, _UNCOMMON)) for word in own)
+def _log_likelihood(own: list[str], language: str) -> float:
+    return sum(log(_frequencies(language).get(word, _UNLISTED_FREQUENCY)) for word in own)
 
 
 def _some_passages(text: str, size: int) -> list[str]:
@@ -133,15 +138,18 @@ def _vectors(texts: Sequence[str]) -> Floats:
     return embed(texts, ENCODER, revision_of(ENCODER), lambda *_: None)
 
 
-def _by_likeness(texts: Sequence[str]) -> list[Sentiment]:
+def _by_encoder(texts: Sequence[str]) -> list[Sentiment]:
     parts = [_some_passages(text, _CHINESE_PASSAGE) for text in texts]
     vectors = _vectors([part for each in parts for part in each])
-    praise, blame, facts = (vectors @ _vectors(each).T for each in (_PRAISE, _BLAME, _FACTS))
-    leaning = praise.mean(axis=1) - blame.mean(axis=1)
+    praise, blame, facts = (
+        vectors @ _vectors(each).T
+        for each in (_POSITIVE_ANCHORS, _NEGATIVE_ANCHORS, _NEUTRAL_ANCHORS)
+    )
+    polarity = praise.mean(axis=1) - blame.mean(axis=1)
     # Neutral is what is clearly nearer to a plain fact than to any feeling.
-    plainness = facts.max(axis=1) - np.maximum(praise, blame).max(axis=1) - _PLAINER_BY
+    neutrality = facts.max(axis=1) - np.maximum(praise, blame).max(axis=1) - _NEUTRAL_MARGIN
     ends = np.cumsum([len(each) for each in parts])[:-1]
     return [
-        judged(expit(_SHARPNESS * lean.mean()), expit(_SHARPNESS * plain.mean()), "encoder")
-        for lean, plain in zip(np.split(leaning, ends), np.split(plainness, ends), strict=True)
+        _sentiment(expit(_LOGIT_SCALE * lean.mean()), expit(_LOGIT_SCALE * plain.mean()), "encoder")
+        for lean, plain in zip(np.split(polarity, ends), np.split(neutrality, ends), strict=True)
     ]

@@ -9,8 +9,8 @@ from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase
 from steelyard.language.detection import detect, has_chinese
 from steelyard.language.document import Document, Language, Token
-from steelyard.language.offsets import pieces
-from steelyard.language.tokens import plainly
+from steelyard.language.offsets import token_spans
+from steelyard.language.tokens import half_width
 from steelyard.text.annotators.downloads import missing_model
 from steelyard.text.options import Stemmer
 
@@ -84,7 +84,7 @@ def with_stems(
         Document(
             code or detect(text), [Token(text[a:b], a, b, stem=stem(form)) for form, a, b in found]
         )
-        for text, found in zip(texts, pieces(texts), strict=True)
+        for text, found in zip(texts, token_spans(texts), strict=True)
     ]
 
 
@@ -92,7 +92,7 @@ def with_lemmas(language: Language | None, texts: Sequence[str]) -> list[Documen
     return [
         Document(
             language or detect(text),
-            [Token(text[a:b], a, b, lemma=lemma_of(plainly(text[a:b]))) for _, a, b in found],
+            [Token(text[a:b], a, b, lemma=lemma_of(half_width(text[a:b]))) for _, a, b in found],
         )
-        for text, found in zip(texts, pieces(texts), strict=True)
+        for text, found in zip(texts, token_spans(texts), strict=True)
     ]

@@ -35,6 +35,6 @@ def with_tags(cutter: Cutter, texts: Sequence[str]) -> list[Document]:
         zip(english, with_spacy("tag", cutter.language, [texts[at] for at in english]), strict=True)
     )
     others = [at for at in range(len(texts)) if at not in found]
-    for at, pieces in zip(others, cutter.pieces([texts[at] for at in others]), strict=True):
-        found[at] = Document(languages[at], [token(texts[at], *each) for each in pieces])
+    for at, spans in zip(others, cutter.token_spans([texts[at] for at in others]), strict=True):
+        found[at] = Document(languages[at], [token(texts[at], *each) for each in spans])
     return [found[at] for at in range(len(texts))]

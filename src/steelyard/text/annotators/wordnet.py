@@ -11,7 +11,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.language.detection import detect
 from steelyard.language.document import Document, Sense, Token
-from steelyard.language.offsets import pieces
+from steelyard.language.offsets import token_spans
 from steelyard.language.stop_words import STOP_WORDS
 from steelyard.language.tokens import is_word
 from steelyard.text.annotators.downloads import missing_model, nltk_folder
@@ -72,7 +72,7 @@ def with_senses(texts: Sequence[str]) -> list[Document]:
     languages = [detect(text) for text in texts]
     senses, documents = cache(_senses), []
     with _LOCK:
-        for text, language, found in zip(texts, languages, pieces(texts), strict=True):
+        for text, language, found in zip(texts, languages, token_spans(texts), strict=True):
             words = [each for each in found if is_word(each.form)]
             if len(words) > 1:
                 start, end = words[0].start, words[-1].end
