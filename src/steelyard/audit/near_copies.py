@@ -14,7 +14,7 @@ from steelyard.schema.labels import places_in
 
 # Ten Chinese characters or thirty letters. Shorter texts differ in meaning when they differ at all.
 _LONG_BYTES = 30
-_CHARACTERS_AN_EDIT = 20  # a copy is about 95% the same; any looser would join other sentences
+_CHARACTERS_AN_EDIT = 20  # a copy is about 95% the same; looser risks joining other sentences
 _MOST_EDITS = 10  # bounds the work on a pair of long texts
 _LARGE_FAMILY = 10  # a family up to this size is believed, however few the texts
 _TEMPLATE_SHARE = 0.05  # a family with more of the distinct texts is taken for a template

@@ -10,35 +10,32 @@ from steelyard.core.arrays import Bools, Ints
 SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 # What people and programs write for "no value". In a column of words these are words.
 NO_VALUE = (
-    *("na", "n/a", "n.a.", "nan", "none", "null", "nil", "nat", "\\n", "<na>", "missing"),
     *(
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "none",
+        "null",
+        "nil",
+        "nat",
+        "\\n",
+        "<na>",
+        "missing",
         "unknown",
-        "-",
-        "--",
-        "---",
-        "—",
-        "——",
-        "–",
-        "/",
-        "?",
-        ".",
-        "无",
-        "暂无",
-        "未知",
-        "缺失",
-        "空",
     ),
+    *("-", "--", "---", "—", "——", "–", "/", "?", ".", "无", "暂无", "未知", "缺失", "空"),
     *(error.lower() for error in SHEET_ERRORS),
 )
 
 
 def nameless(cells: pl.Series) -> pl.Series:
-    """Polars takes a name such as ^a$ or * for a pattern, even in a series' own methods."""
+    """Drop the name, since Polars takes ^a$ or * for a pattern even in a series' methods."""
     return cells.alias("")
 
 
 def as_text(cells: pl.Series) -> pl.Series:
-    """Each cell as a CSV file would hold it: 3.0 is 3, and a midnight is a date."""
+    """Return each cell as a CSV file would hold it: 3.0 is 3, and a midnight is a date."""
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if isinstance(cells.dtype, pl.Datetime):
@@ -61,7 +58,7 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 
 def tidy(cells: pl.Series) -> pl.Series:
-    """Text in half-width form, with single inner spaces and none outside; a blank is null."""
+    """Return text in half width, with single inner spaces and none outside. A blank is null."""
     text = as_text(cells)
     if text.str.contains(r"[^!-~]").any():
         text = text.str.normalize("NFKC").str.replace_all(r"[\x00\u200b\ufeff]", "")
@@ -72,7 +69,7 @@ def tidy(cells: pl.Series) -> pl.Series:
 
 
 def spread_sample(cells: pl.Series, most: int) -> pl.Series:
-    """Cells from all along the column, at steps that no regular pattern of rows can match."""
+    """Sample the whole column, at uneven steps so as to match no regular pattern of rows."""
     if len(cells) <= most:
         return cells
     starts = np.arange(most) * len(cells) // most
@@ -80,7 +77,7 @@ def spread_sample(cells: pl.Series, most: int) -> pl.Series:
 
 
 def pad_three_decimals(numbers: pl.Series) -> pl.Series:
-    """Stored numbers that stand among typed ones: 1.125 must not pass for a thousand there."""
+    """Write a stored 1.125 as 1.1250, so that among typed numbers it cannot pass for 1125."""
     return numbers.str.replace(r"^(-?[1-9]\d{0,2}\.\d{3})$", "${1}0")
 
 
@@ -93,6 +90,7 @@ def with_a_value(tidied: pl.Series) -> pl.Series:
 
 
 def filled_in(grid: pl.DataFrame, place: int, rows: Ints) -> Bools:
+    """Return whether each of these rows has more than white space in one column."""
     cells = grid.to_series(place)
     cells = cells if len(rows) == len(cells) else cells.gather(rows)
     return (cells.str.strip_chars_start().str.len_bytes() > 0).fill_null(False).to_numpy()

@@ -18,23 +18,15 @@ import fastexcel
 import polars as pl
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, quoted
+from steelyard.core.messages import Phrase, option, quoted
 from steelyard.io.limits import MOST_BYTES, require_size
 
-BLOCK_BYTES = 4 * 2**20
-_BYTES_TO_DETECT = 8 * 2**20
+BLOCK_BYTES = 4 * 2**20  # larger blocks mean fewer calls to the parser, but more memory
+_BYTES_TO_DETECT = 8 * 2**20  # the first Chinese may lie far down, but detection takes time
 # Only what our users save: with Big5 among the candidates, French is taken for Chinese.
-_ENCODINGS = (
-    "ascii",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "gb18030",
-    "cp1252",
-)
-_MOST_COMPRESSION = 1032
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_ENCODINGS = ("ascii", *_UNICODE, "gb18030", "cp1252")
+_MOST_COMPRESSION = 1032  # the highest ratio that gzip's format can reach
 _DAMAGE_ERRORS = (
     *(pl.exceptions.PolarsError, fastexcel.FastExcelError),
     *(gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError),
@@ -43,11 +35,11 @@ _DAMAGE_ERRORS = (
 
 @contextmanager
 def opened(path: Path, *, whole: bool = True, unpack: bool = True) -> Iterator[IO[bytes]]:
-    """A stream that can be rewound. Only one that is to be read `whole` has a limit on its size."""
+    """Open a stream that can be rewound. Its size is limited only if it is to be read `whole`."""
     try:
         with path.open("rb") as file:
             is_file = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
-            stream = file if is_file else io.BytesIO(b"".join(limited(_blocks(file), path.name)))
+            stream = file if is_file else io.BytesIO(b"".join(limited(blocks_of(file), path.name)))
             size = stream.seek(0, os.SEEK_END)
             stream.seek(0)
             require_size(path.name, size * whole)
@@ -92,11 +84,12 @@ def damaged(name: str, error: BaseException) -> InputError:
     )
 
 
-def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(stream.read, BLOCK_BYTES), b"")
 
 
 def limited(blocks: Iterator[bytes], name: str, *, unpacked: bool = False) -> Iterator[bytes]:
+    """Yield the blocks, until they add up to more than may be read whole."""
     size = 0
     for block in blocks:
         size += len(block)
@@ -105,8 +98,8 @@ def limited(blocks: Iterator[bytes], name: str, *, unpacked: bool = False) -> It
 
 
 def require_unpacked_size(stream: IO[bytes], name: str) -> None:
-    """gzip does not state its size, so it is counted without being kept."""
-    for _ in limited(_blocks(stream), name, unpacked=True):
+    """Refuse a stream that unpacks to too much. gzip states no reliable size, so count it."""
+    for _ in limited(blocks_of(stream), name, unpacked=True):
         pass
     stream.seek(0)
 
@@ -136,7 +129,7 @@ def text_of(stream: IO[bytes], name: str, encoding: str | None) -> str:
 def decoding(
     stream: IO[bytes], name: str, encoding: str | None
 ) -> Iterator[tuple[Iterator[bytes], str]]:
-    """The text in blocks of UTF-8, and its own encoding. Whoever parses a block validates it."""
+    """Give the text as blocks of UTF-8, and its encoding. The parser validates each block."""
     encoding = encoding or (
         chardet.detect(
             first_bytes(stream, _BYTES_TO_DETECT + 4),
@@ -149,7 +142,7 @@ def decoding(
     try:
         yield _as_utf8(stream, encoding), encoding
     except UnicodeError as error:
-        cause = getattr(error, "reason", str(error))
+        cause, flag = getattr(error, "reason", str(error)), option("encoding")
         before = getattr(error, "object", b"")[: getattr(error, "start", 0)][-24:]
         near = quoted(before.decode(encoding, "ignore") if isinstance(before, bytes) else before)
         raise InputError(
@@ -157,7 +150,7 @@ def decoding(
                 f"{name} cannot be read as text in {quoted(encoding)}: {cause}, after {near}.",
                 f"{name} 无法按 {quoted(encoding)} 编码读成文本：{near} 之后出现 {cause}。",
             ),
-            hint=Phrase("Name its encoding with --encoding.", "请用 --encoding 指定编码。"),
+            hint=Phrase(f"Name its encoding with {flag}.", f"请用 {flag} 指定编码。"),
         ) from error
 
 
@@ -171,7 +164,7 @@ def _as_utf8(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
             ),
             hint=Phrase("Try utf-8, gbk, big5 or cp1252.", "可试试 utf-8、gbk、big5 或 cp1252。"),
         ) from error
-    blocks = _blocks(stream)
+    blocks = blocks_of(stream)
     if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
         blocks = map(str.encode, codecs.iterdecode(blocks, encoding))
     yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)

@@ -18,7 +18,7 @@ from steelyard.io.table import Table
 
 
 def parts_of(folder: Path) -> list[Path]:
-    """In the order that a person would count them, without markers such as _SUCCESS."""
+    """Return a folder's files with part-2 before part-10, without markers such as _SUCCESS."""
     try:
         entries = [path for path in folder.iterdir() if not path.name.startswith((".", "_", "~$"))]
     except OSError:
@@ -39,7 +39,7 @@ def _zero_padded(number: re.Match[str]) -> str:
 
 
 def folder_batches(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Table]:
-    """A folder's tables take its name and the first part's columns, and count their rows on."""
+    """Yield the parts' batches as those of one table, with the first part's order of columns."""
     first, done, earlier, empty = None, 0, tuple[Finding, ...](), list[Finding]()
     starts: dict[str, int] = {}
     for part in parts:
@@ -67,7 +67,7 @@ def folder_batches(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Tab
 
 
 def _skip_if_empty(part: Iterator[Table], notes: list[Finding]) -> Iterator[Table]:
-    """Programs that write in parallel leave parts with no rows."""
+    """Note and skip a part with no rows, which programs that write in parallel leave."""
     try:
         yield from part
     except NoRowsError as error:
@@ -103,7 +103,7 @@ def joined_parts(tables: Sequence[Table]) -> Table:
 
 
 def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """A column whose type differs between the frames becomes text."""
+    """Join frames end to end. A column whose type differs between them becomes text."""
     columns = {}
     for place, name in enumerate(frames[0].columns):
         pieces = [nameless(frame.to_series(place)) for frame in frames]

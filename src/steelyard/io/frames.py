@@ -44,7 +44,7 @@ def _pandas_series(column: Any) -> pl.Series:
 
 
 def _object_series(values: list[Any]) -> pl.Series:
-    """Values of one plain type keep it. Any others become the text that they would print as."""
+    """Keep the type of values that share a plain one, and turn any others into text."""
     kinds = {type(value) for value in values if value is not None}
     if kinds == {str}:
         return pl.Series(values, dtype=pl.String)
@@ -66,7 +66,7 @@ def _cell_text(value: Any) -> str | None:
 
 
 def json_frame(text: str, name: str) -> pl.DataFrame:
-    """An object a line, or one list of objects. Unlike Polars, `json` takes the NaN it writes."""
+    """Parse JSON Lines or one list of objects. Polars' own parser would refuse NaN."""
     records: list[Any] = []
     for number, line in enumerate([text] if text.lstrip()[0] == "[" else text.split("\n")):
         try:

@@ -3,11 +3,12 @@
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 
+# Each is far above any real labelled table, and is there to turn a crash into a message.
 MOST_BYTES = 4 * 2**30  # of a file that is read whole, packed or unpacked
-MOST_COLUMNS = 50_000
-MOST_CELLS = 1_000_000_000
-MOST_SHEET_CELLS = 100_000_000
-MOST_CELL_BYTES = 16 * 2**20
+MOST_COLUMNS = 50_000  # more suggests a wrong separator, or a table on its side
+MOST_CELLS = 1_000_000_000  # 8 GB as numbers
+MOST_SHEET_CELLS = 100_000_000  # lower, since a workbook or JSON is first laid out cell by cell
+MOST_CELL_BYTES = 16 * 2**20  # room for a book; more suggests a quote that was never closed
 
 
 def require_size(name: str, size: int, *, unpacked: bool = False) -> None:
@@ -15,8 +16,8 @@ def require_size(name: str, size: int, *, unpacked: bool = False) -> None:
         verb = Phrase("unpacks to", "解压后") if unpacked else Phrase("is", "")
         raise InputError(
             Phrase(
-                f"{name} {verb.en} more than {MOST_BYTES >> 30} GiB, the most that is read whole.",
-                f"{name} {verb.zh}超过了 {MOST_BYTES >> 30} GiB，这是整体读入的上限。",
+                f"{name} {verb:en} more than {MOST_BYTES >> 30} GiB, the most that is read whole.",
+                f"{name} {verb:zh}超过了 {MOST_BYTES >> 30} GiB，这是整体读入的上限。",
             ),
             hint=Phrase(
                 "Keep fewer rows or columns, or save it as Parquet.",

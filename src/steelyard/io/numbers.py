@@ -14,10 +14,14 @@ _NUMBER_THEN_UNIT = r"^[+-]?\d[\d.,]* ?[万亿]?([\p{L}°][\p{L}°/.]{0,9}[23]?)
 _POWERS_OF_TEN = {"%": -2, "千": 3, "k": 3, "K": 3, "万": 4, "w": 4, "W": 4, "M": 6, "亿": 8}
 _POWER = f"[{''.join(_POWERS_OF_TEN)}]$"
 _CLOCK = r"^(?<hours>\d{1,4}):(?<minutes>[0-5]\d)(?::(?<seconds>[0-5]\d))?$"
+_CODE = r"^(?:0\d+|\d{16,})$"  # a leading zero, or more digits than a number can keep
+_SAME_UNIT_SHARE = 0.98  # forgives a slip, but kg mixed with g must not be read as one scale
+_CODE_SHARE = 0.01  # only some codes begin with a zero, but one slip in many is no evidence
+_DIGITS_SHARE = 0.9  # a column of codes may hold a few notes as well
 
 
 def _bare_numbers(tidied: pl.Series, unit: str | None) -> pl.Series:
-    """The sign, digits and marks alone."""
+    """Strip units, currencies and suffixes, to leave the sign, the digits and their marks."""
     figures = tidied.str.strip_suffix(unit) if unit else tidied
     figures = figures.str.replace(f"^{_CURRENCY} ?-$", "0")  # an accountant's zero
     figures = figures.str.replace(f"{_CURRENCY} ?", "").str.replace(_POWER, "").str.strip_chars()
@@ -26,7 +30,7 @@ def _bare_numbers(tidied: pl.Series, unit: str | None) -> pl.Series:
 
 
 def parse_numbers(tidied: pl.Series, decimal: DecimalMark, unit: str | None = None) -> pl.Series:
-    """Null where a cell is not a finite number. 12% is 0.12, 1.2万 is 12000 and 1:30 is 90."""
+    """Parse cells, with null for any but a finite number. 12% is 0.12, and 1:30 is 90."""
     numbers = tidied.cast(pl.Float64, strict=False)
     if numbers.null_count() > tidied.null_count() or decimal == "comma":
         figures = _bare_numbers(tidied, unit)
@@ -47,13 +51,13 @@ def parse_numbers(tidied: pl.Series, decimal: DecimalMark, unit: str | None = No
 
 
 def numbers_if_any(tidied: pl.Series) -> pl.Series:
-    """Each cell read with whichever decimal mark works, for telling numbers from words."""
+    """Parse each cell with whichever decimal mark works, to tell numbers from words."""
     numbers = parse_numbers(tidied, "point")
     return numbers.fill_null(parse_numbers(tidied, "comma")) if numbers.has_nulls() else numbers
 
 
 def common_unit(valued: pl.Series) -> str | None:
-    """A suffix such as 岁 or kg, if it is the only one, and most cells have it."""
+    """Return a suffix such as 岁 or kg, if most cells have it and hardly any has another."""
     units = valued.str.extract(_NUMBER_THEN_UNIT).drop_nulls()
     if len(units) <= len(valued) / 2:
         return None
@@ -61,27 +65,24 @@ def common_unit(valued: pl.Series) -> str | None:
     if unit in _POWERS_OF_TEN:
         # K is kelvin, and W watts, only where no cell goes without it.
         return unit if unit.isascii() and count == len(valued) else None
-    return unit if count >= 0.98 * len(units) else None
+    return unit if count >= _SAME_UNIT_SHARE * len(units) else None
 
 
 def decimal_evidence(valued: pl.Series, unit: str | None) -> DecimalMark | None:
-    """The mark under which more cells are numbers. 1,200 alone could be either."""
+    """Return the mark under which more cells are numbers. 1,200 alone could be either."""
     figures = _bare_numbers(valued.filter(valued.str.contains("[.,]")), unit)
     point, comma = (figures.str.contains(_SPELLED[mark]).sum() for mark in ("point", "comma"))
     return None if point == comma else "point" if point > comma else "comma"
 
 
 def ambiguous_number(valued: pl.Series, unit: str | None) -> str | None:
-    """A cell whose value depends on the decimal mark."""
+    """Return the first cell whose value depends on the decimal mark, if there is one."""
     marked = valued.filter(valued.str.contains("[.,]"))
     differs = parse_numbers(marked, "point", unit) != parse_numbers(marked, "comma", unit)
     return next(iter(marked.filter(differs)), None)
 
 
-# A leading zero, or more digits than a number can keep.
-_CODE = r"^(?:0\d+|\d{16,})$"
-
-
 def holds_codes(valued: pl.Series) -> bool:
-    codes = int(valued.str.contains(_CODE).sum())
-    return codes > 0.01 * len(valued) and valued.str.contains(r"^\d+$").sum() > 0.9 * len(valued)
+    """Return whether these are digits that would lose something as numbers, as postcodes do."""
+    codes, digits = (int(valued.str.contains(each).sum()) for each in (_CODE, r"^\d+$"))
+    return codes > _CODE_SHARE * len(valued) and digits > _DIGITS_SHARE * len(valued)

@@ -27,7 +27,7 @@ class TableOutput:
     _kept: list[pl.DataFrame] = field(default_factory=list)
 
     def add(self, table: Table, added: Sequence[pl.Series]) -> None:
-        """An added column never takes the name of one of the user's."""
+        """Add a batch with its new columns, renamed where the user has one of the same name."""
         self.added = free_names([column.name for column in added], table.cells.columns)
         frame = table.cells.hstack(list(map(pl.Series.alias, added, self.added)))
         self.rows += frame.height
@@ -40,7 +40,7 @@ class TableOutput:
 
     @property
     def table(self) -> pl.DataFrame | None:
-        """Rows that went elsewhere are not kept, so that a file of any length fits in memory."""
+        """The rows, unless they went elsewhere: then none are kept, so any length fits."""
         return stacked(self._kept) if self._kept else None
 
 

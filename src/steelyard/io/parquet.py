@@ -12,7 +12,7 @@ from steelyard.io.limits import require_shape
 
 ColumnChooser: TypeAlias = Callable[[list[str]], list[str]]
 
-_CELLS_AT_ONCE = 2_000_000
+_CELLS_AT_ONCE = 2_000_000  # 16 MB as numbers; smaller slices would mean more scans
 
 
 def parquet_frames(
@@ -36,7 +36,7 @@ def parquet_bytes(frame: pl.DataFrame) -> bytes:
 
 
 def join_parquet(pieces: Sequence[Path], file: IO[bytes]) -> None:
-    """Polars cannot add to a Parquet file, so batches wait on the disk to be joined."""
+    """Join batches that waited on the disk, since Polars cannot add to a Parquet file."""
     scans = [pl.scan_parquet(piece, glob=False, hive_partitioning=False) for piece in pieces]
     # A column whose type differs between parts becomes text, which loses no digit of an id.
     kinds = zip(*(scan.collect_schema().dtypes() for scan in scans), strict=True)

@@ -28,8 +28,8 @@ from steelyard.io.table import Source, Table
 # A path, "sample:NAME", a Table, or a Polars, pandas or Arrow table.
 Data: TypeAlias = Any
 
-_BATCH_ROWS = 50_000
-_CALENDAR = (-719_162, 2_932_896)  # in days from 1970
+_BATCH_ROWS = 50_000  # larger batches spread the fixed cost of each, but take more memory
+_CALENDAR = (-719_162, 2_932_896)  # Python's years 1 to 9999, in days from 1970
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class _ReadRequest:
 def read_table(
     data: Data, options: FileOptions | None = None, *, expected: Sequence[str] = ()
 ) -> Table:
-    """Column names that are `expected` help to tell the header from a title."""
+    """Read a whole table. Column names that are `expected` help to tell header from title."""
     first, *others = _tables(data, _ReadRequest(options or {}, [*map(str, expected)], whole=True))
     return joined_parts([first, *others]) if others else first
 
@@ -56,7 +56,7 @@ def read_batches(
     rows: int = _BATCH_ROWS,
     only: ColumnChooser | None = None,
 ) -> Iterator[Table]:
-    """The rows of `read_table`, a batch at a time. The findings of each cover all so far.
+    """Yield the rows of `read_table` in batches. A batch's findings cover all rows so far.
 
     Given the names of the columns, `only` chooses those to keep; Parquet reads no others.
     """
@@ -73,9 +73,8 @@ def read_batches(
 
 def path_of(data: Data) -> Path | None:
     is_sample = isinstance(data, str) and data.startswith(SAMPLE_PREFIX)
-    return (
-        Path(data).expanduser() if isinstance(data, str | os.PathLike) and not is_sample else None
-    )
+    is_path = isinstance(data, str | os.PathLike) and not is_sample
+    return Path(data).expanduser() if is_path else None
 
 
 def _tables(data: Data, request: _ReadRequest) -> Iterator[Table]:
@@ -97,7 +96,7 @@ def _file_tables(path: Path, request: _ReadRequest) -> Iterator[Table]:
 
 
 def _parse(stream: IO[bytes], name: str, request: _ReadRequest) -> Iterator[Table]:
-    """The first bytes say what a file is; its extension often lies."""
+    """Parse a file in the format that its first bytes show, since extensions often lie."""
     magic = first_bytes(stream)
     if magic.startswith(b"PAR1"):
         file = stream if isinstance(stream, io.BufferedReader) else _whole_content(stream, name)
@@ -107,9 +106,8 @@ def _parse(stream: IO[bytes], name: str, request: _ReadRequest) -> Iterator[Tabl
             done += frame.height
         return
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        yield read_workbook(
-            _whole_content(stream, name), name, request.options.get("sheet"), request.expected
-        )
+        sheet = request.options.get("sheet")
+        yield read_workbook(_whole_content(stream, name), name, sheet, request.expected)
         return
     with decoding(stream, name, request.options.get("encoding")) as (blocks, encoding):
         first = next(blocks)
@@ -131,7 +129,7 @@ def _parse(stream: IO[bytes], name: str, request: _ReadRequest) -> Iterator[Tabl
 
 
 def _whole_content(stream: IO[bytes], name: str) -> bytes:
-    """For a form that cannot be read a piece at a time."""
+    """Return all the bytes, for a format that cannot be read a piece at a time."""
     require_unpacked_size(stream, name)
     return stream.read()
 

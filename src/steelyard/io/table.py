@@ -47,23 +47,24 @@ class Table:
         return nameless(self.cells.get_column(name))
 
     def place(self, name: str, rows: Ints) -> Place:
-        """For errors about some rows of a column."""
+        """Return where some rows of a column are, for an error about them."""
         where = f"{self.source.name} ({quoted(name)})"
         return Place(where, self.row_numbers[rows], self.is_batch, self.parts)
 
     def find(self, name: str) -> str:
-        """An exact name wins; else the one that differs only in case, width or outer space."""
+        """Return the column of this name, or else the one that differs in case, width or space."""
         name = str(name)
         if name in self._exact_names:
             return name
         alike = self._loose_names.get(loosely(name), [])
         if len(alike) == 1:
             return alike[0]
+        raise self.no_column(name, suggest(name, self.cells.columns, alike))
+
+    def no_column(self, name: str, hint: Phrase) -> InputError:
         where, wanted = self.source.name, quoted(name)
-        raise InputError(
-            Phrase(f"No column {wanted} in {where}.", f"{where} 中没有 {wanted} 这一列。"),
-            hint=suggest(name, self.cells.columns, alike),
-        )
+        problem = Phrase(f"No column {wanted} in {where}.", f"{where} 中没有 {wanted} 这一列。")
+        return InputError(problem, hint)
 
     @cached_property
     def _exact_names(self) -> frozenset[str]:
@@ -78,6 +79,7 @@ class Table:
 
 
 def loosely(name: str) -> str:
+    """Return a name without its differences of case, width and spacing."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
@@ -90,7 +92,7 @@ def suggest(wanted: str, names: Sequence[str], alike: Sequence[str] = ()) -> Phr
 
 
 def free_names(wanted: Sequence[str], taken: Sequence[str]) -> list[str]:
-    """Each name as it is, or with the first suffix (_2, _3, ...) that makes it new."""
+    """Return each name as it is, or with the first suffix (_2, _3, ...) that makes it new."""
     used, reserved, names, suffixes = set(taken), set(wanted), [], dict.fromkeys(wanted, 1)
     for name in wanted:
         free = name

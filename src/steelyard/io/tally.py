@@ -1,11 +1,11 @@
-"""Counting rows of some sort, across the batches of a file."""
+"""A count of rows with the numbers of the first few, kept across the batches of a file."""
 
 from dataclasses import dataclass
 
 from steelyard.core.arrays import Ints
 from steelyard.core.messages import listed
 
-_ROWS_NAMED = 5
+_ROWS_NAMED = 5  # enough to find the problem, in a message of one line
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def output_form(path: Path) -> str:
 
 
 class TableWriter:
-    """Takes a table a batch at a time. Only a workbook, which has a size limit, is held whole."""
+    """Writes a table a batch at a time. Only a workbook, whose size is limited, is held whole."""
 
     def __init__(self, file: IO[bytes], path: Path, scratch: Path | None = None) -> None:
         self._form, self._scratch = output_form(path), scratch
@@ -54,7 +54,7 @@ class TableWriter:
         return self
 
     def add(self, frame: pl.DataFrame, untyped: Collection[str] = ()) -> None:
-        """In a workbook, the plain numbers of `untyped` columns become numbers."""
+        """Add a batch. In a workbook, the plain numbers of `untyped` columns become numbers."""
         is_first, self._rows = not self._rows, self._rows + frame.height
         self._untyped |= {*untyped}
         if self._form == ".jsonl":

@@ -6,7 +6,7 @@ from steelyard.core.errors import require_one_of
 from steelyard.language.document import Language
 from steelyard.language.tokens import HAN
 
-_CHARACTERS_LOOKED_AT = 20_000
+_CHARACTERS_LOOKED_AT = 20_000  # several pages, which bounds the time on a whole book
 _HAN = re.compile(f"[{HAN}]")
 _LATIN_LETTERS = "A-Za-zÀ-ÖØ-öø-ɏḀ-ỿＡ-Ｚａ-ｚ"
 _LATIN_WORD = re.compile(f"[{_LATIN_LETTERS}]+")
@@ -26,7 +26,7 @@ def has_chinese(text: str) -> bool:
 
 
 def detect(text: str) -> Language:
-    """Chinese if it has as many Chinese characters as Latin words. No letters at all is English."""
+    """Return zh for at least as many Chinese characters as Latin words, and en for no letters."""
     if text.isascii():
         return "en"
     text = text[:_CHARACTERS_LOOKED_AT]

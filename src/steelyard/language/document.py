@@ -19,7 +19,7 @@ class Sense(Value, frozen=True):
 
 
 class Token(Value, frozen=True, omit_defaults=True, gc=False):
-    """`text` is the original's characters from `start` up to `end`."""
+    """A word or mark. `text` is the original's characters from `start` up to `end`."""
 
     text: str
     start: int
@@ -73,7 +73,7 @@ class Document(Value, frozen=True, omit_defaults=True):
 
     @property
     def tokens_by_sentence(self) -> list[range]:
-        """The places of each sentence's tokens."""
+        """The indices of each sentence's tokens."""
         tokens, found, first = self.tokens or [], [], 0
         for sentence in self.sentences or ():
             last = first

@@ -16,7 +16,7 @@ from steelyard.core.arrays import Floats
 from steelyard.core.errors import InputError, require_extra
 from steelyard.core.messages import Phrase, quoted
 
-_TEXTS_AT_ONCE = 1024
+_TEXTS_AT_ONCE = 1024  # each batch is saved, so an interrupted run loses no more than this
 
 
 def _unavailable(name: str, error: Exception) -> InputError:
@@ -35,7 +35,7 @@ def _unavailable(name: str, error: Exception) -> InputError:
 
 @lru_cache(maxsize=4)
 def revision_of(name: str) -> str:
-    """The hub's current commit or, for a folder, a digest of its files."""
+    """Return the model's current commit on the hub or, for a folder, a digest of its files."""
     require_extra("deep", "sentence_transformers")
     if Path(name).is_dir():
         digest = hashlib.sha256()
@@ -73,7 +73,7 @@ def _load(name: str, revision: str) -> Any:
 def embed(
     texts: Sequence[str], name: str, revision: str, advance: Callable[[int, int], None]
 ) -> Floats:
-    """A unit vector for each text."""
+    """Return a unit vector for each text, from the cache where it has one."""
     folder = Path(os.environ.get("STEELYARD_CACHE") or user_cache_path("steelyard"))
     folder.mkdir(parents=True, exist_ok=True)
     keys = {text: hashlib.sha256(f"{name}\0{revision}\0{text}".encode()).digest() for text in texts}
@@ -87,9 +87,8 @@ def embed(
             advance(start, len(missing))
             batch = missing[start : start + _TEXTS_AT_ONCE]
             vectors = _load(name, revision).encode(batch, batch_size=64, normalize_embeddings=True)
-            found |= {
-                text: (v.astype("<f4").tobytes(),) for text, v in zip(batch, vectors, strict=True)
-            }
+            for text, vector in zip(batch, vectors, strict=True):
+                found[text] = (vector.astype("<f4").tobytes(),)
             with cache:
                 insert = "INSERT OR REPLACE INTO vectors VALUES (?, ?)"
                 cache.executemany(insert, [(keys[text], *found[text]) for text in batch])

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from steelyard.language.tokens import normalize, segment
 
+_LONGEST_CLUSTER = 32  # longer than any real letter with its marks; bounds the time on junk
+
 
 class TokenSpan(NamedTuple):
     """A token: the form that models count, and where it stands in the original."""
@@ -46,7 +48,7 @@ def _normalized_length(cluster: str) -> int:
 
 
 def _source_offsets(text: str, size: int) -> tuple[list[int], list[int]]:
-    """For each normalized character but the spaces, where its source starts and ends."""
+    """Return where each normalized character, other than a space, starts and ends in `text`."""
     clusters: Sequence[str] = text
     if "\ufe0f" in text or sum(map(_normalized_length, text)) != size:
         clusters = list(_clusters(text))
@@ -60,12 +62,12 @@ def _source_offsets(text: str, size: int) -> tuple[list[int], list[int]]:
 
 
 def _clusters(text: str) -> Iterator[str]:
-    """Characters that normalize together, as a letter does with its accents."""
+    """Yield the runs of characters that normalize together, such as a letter and its accents."""
     cluster = ""
     for char in text:
         joins = char == "\ufe0f" or (
             not char.isascii()
-            and len(cluster) < 32
+            and len(cluster) < _LONGEST_CLUSTER
             and (
                 unicodedata.combining(char)
                 or _normalized_length(cluster + char)

@@ -17,7 +17,7 @@ _BREAK = re.compile(r".*[\s，,；;、]", re.S)
 
 
 def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Without the space around them. A lone line break ends only a Chinese sentence."""
+    """Yield each sentence's start and end. A lone line break ends only a Chinese sentence."""
     start = 0
     for end in [*_ends(text), len(text)]:
         sentence = text[start:end]
@@ -39,7 +39,7 @@ def _ends(text: str) -> Iterator[int]:
 
 
 def passages(text: str, most: int) -> list[tuple[int, int]]:
-    """Runs of whole sentences, of at most so many characters where the sentences allow."""
+    """Return runs of whole sentences of up to `most` characters, splitting any longer one."""
     found: list[tuple[int, int]] = []
     for start, end in sentence_spans(text):
         if found and end - found[-1][0] <= most:

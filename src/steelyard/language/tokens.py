@@ -39,7 +39,7 @@ _RUN, _PHRASE = "\0", "\1"  # stand-ins; normalizing removes any that a text has
 
 
 def normalize(texts: Sequence[str]) -> list[str]:
-    """Lower case, half width, straight quotes and single spaces."""
+    """Return the texts in lower case and half width, with straight quotes and single spaces."""
     joined = "\n".join([text.replace("\n", " ") for text in texts])
     for mark, plain in _PLAIN_PUNCTUATION.items():
         joined = joined.replace(mark, plain)
@@ -48,7 +48,7 @@ def normalize(texts: Sequence[str]) -> list[str]:
 
 
 def segment(normalized: Sequence[str], dictionary: tuple[str, ...] = ()) -> list[list[str]]:
-    """Each text's tokens. rjieba cuts the Chinese, in which a mark stands for each other run."""
+    """Return each text's tokens. rjieba cuts the Chinese, and a pattern cuts what lies between."""
     jieba, phrases = segmenter(dictionary)
     joined = "\n".join(normalized) + "\n"
     parts = phrases.split(joined) if phrases else [joined]
@@ -70,6 +70,7 @@ def segment(normalized: Sequence[str], dictionary: tuple[str, ...] = ()) -> list
 
 
 def _with_runs(marked: list[str], count: int, runs: Iterator[list[str]]) -> list[str]:
+    """Replace each stand-in among the Chinese tokens by the tokens of its run."""
     tokens, start = [], 0
     for run in islice(runs, count):
         end = marked.index(_RUN, start)
@@ -81,7 +82,7 @@ def _with_runs(marked: list[str], count: int, runs: Iterator[list[str]]) -> list
 
 @lru_cache(maxsize=4)
 def segmenter(dictionary: tuple[str, ...]) -> tuple[Any, re.Pattern[str] | None]:
-    """rjieba learns the Chinese words. Others, such as 卡拉ok or new york, are matched whole."""
+    """Return rjieba with the user's Chinese words, and a pattern for others such as 卡拉ok."""
     if not dictionary:
         return rjieba, None
     jieba, phrases = rjieba.Jieba(), []
@@ -102,15 +103,15 @@ def words(text: str) -> list[str]:
 
 
 def half_width(text: str) -> str:
-    """In half width and with straight quotes, but in its own case."""
+    """Return the text in half width and with straight quotes, keeping its case."""
     return unicodedata.normalize("NFKC", text).translate(str.maketrans(_PLAIN_PUNCTUATION))
 
 
 def is_word(token: str) -> bool:
-    """As against punctuation and emoji."""
+    """Return whether a token has a letter or a digit, unlike punctuation and emoji."""
     return any(map(str.isalnum, token))
 
 
 def join_words(tokens: list[str]) -> str:
-    """Tokens as a reader would write them: no spaces between Chinese words."""
+    """Join tokens as a reader would write them, with no spaces between Chinese words."""
     return _GAP_IN_CHINESE.sub("", " ".join(tokens))

@@ -14,7 +14,7 @@ from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.keywords import CellOptions, ReadOptions
-from steelyard.core.messages import Phrase, counted, quoted
+from steelyard.core.messages import Phrase, counted, option, quoted
 from steelyard.core.recipe import Column, DateOrder, DecimalMark
 from steelyard.core.values import Kind
 from steelyard.io import numbers
@@ -26,31 +26,30 @@ from steelyard.schema import dates
 from steelyard.schema.kinds import holds_numbers, sample_if_long
 from steelyard.schema.labels import as_labels, places_in
 
-_FEWEST_TO_REFUSE = 5
+_FEWEST_TO_REFUSE = 5  # fewer unreadable cells may be slips, however short the column
 _YEAR_LAST = r"^\W*\d{1,2}[-/.－／．]"
 _Reading = TypeVar("_Reading", bound=str)
 _AMBIGUITY_HINTS = {
     kind: Phrase(f"Say which with {one} or {other}.", f"请用 {one} 或 {other} 指明。")
     for kind, one, other in (
-        ("number", "--decimal point", "--decimal comma"),
-        ("date", "--dates day-first", "--dates month-first"),
+        ("number", option("decimal", "point"), option("decimal", "comma")),
+        ("date", option("dates", "day-first"), option("dates", "month-first")),
     )
 }
 
 
 def _parse_plain(text: pl.Series, column: Column) -> pl.Series:
-    """The cells that a program wrote, which need no closer look; null for the others."""
+    """Parse the cells in a program's plain form, which is quick, and leave the others null."""
     if column.kind == "date":
         return dates.iso_dates(text)
-    values = (text.clear(len(text)) if column.decimal == "comma" else text).cast(
-        pl.Float64, strict=False
-    )
+    with_points = text.clear(len(text)) if column.decimal == "comma" else text
+    values = with_points.cast(pl.Float64, strict=False)
     finite = values.is_finite()
     return values if finite.all() else values.set(~finite.fill_null(True), None)
 
 
 def _stored_numbers(cells: pl.Series) -> pl.Series | None:
-    """Single precision is left to go by its digits, so that 0.1 is the 0.1 of a CSV file."""
+    """Return stored numbers as they are. Float32 goes by its digits, so that 0.1 stays 0.1."""
     if not (cells.dtype.is_integer() or cells.dtype == pl.Float64):
         return None
     values = cells.cast(pl.Float64)
@@ -89,33 +88,29 @@ class ColumnReader:
         return cls(read_table(data, reading, expected=expected), reading)
 
     def following(self, batch: Table) -> "ColumnReader":
-        """For the file's next rows. It adds to the same findings."""
+        """Return a reader for the file's next batch, which adds to the same findings."""
         return dataclasses.replace(self, table=batch)
 
     def note(self, finding: Finding) -> None:
-        """It takes the place of what an earlier batch had to say of the same thing."""
-        same = [
-            each
-            for each in self.findings
-            if (each.code, each.columns) == (finding.code, finding.columns)
-        ]
-        self.findings[:] = [*(each for each in self.findings if each not in same), finding]
+        """Add a finding, in place of what an earlier batch said on the same subject."""
+        subject = finding.code, finding.columns
+        others = [each for each in self.findings if (each.code, each.columns) != subject]
+        self.findings[:] = [*others, finding]
 
     def count_unknown(self, name: str, rows: int, labels: list[str]) -> tuple[int, list[str]]:
-        """The rows so far whose answer names no class, and some of those answers."""
+        """Add this batch's answers that name no class. Return the count so far, and examples."""
         seen = self._unknown.setdefault(name, {})
-        seen[self.table.row_numbers[0]] = rows, labels[:6]
-        return sum(n for n, _ in seen.values()), [
-            *dict.fromkeys(x for _, some in seen.values() for x in some)
-        ]
+        seen[self.table.row_numbers[0]] = rows, labels[:6]  # one more than a message lists
+        examples = dict.fromkeys(label for _, some in seen.values() for label in some)
+        return sum(count for count, _ in seen.values()), list(examples)
 
     def describe(self, name: str, kind: Kind) -> Column:
-        """How a column of this kind is written in this table."""
+        """Work out how a column of this kind is written in this table."""
         unit = numbers.common_unit(self._sample_values(name)) if kind == "number" else None
         return self._with_format(Column(name, kind, unit=unit))
 
     def read(self, column: Column) -> pl.Series:
-        cells = self.table.column(self.table.find(column.name))
+        cells = self._cells(column.name)
         if column.kind == "text":
             return as_text(cells)
         if column.kind not in ("number", "date"):
@@ -145,33 +140,34 @@ class ColumnReader:
         return values
 
     def numbers(self, name: str) -> pl.Series:
-        """A column that the user has called numbers."""
-        cells = self.table.column(self.table.find(name))
+        """Read a column that the user has said is numbers."""
+        cells = self._cells(name)
         plain = cells.cast(pl.Float64, strict=False) if cells.dtype == pl.String else cells
         # In a file of commas, a number with a point and nothing else needs no closer look.
-        if (
-            self.table.source.separator == ","
-            and not self.decimal
-            and plain.null_count() == cells.null_count()
-        ):
+        has_points = self.table.source.separator == "," and not self.decimal
+        if has_points and plain.null_count() == cells.null_count():
             return plain.cast(pl.Float64)
         if cells.dtype == pl.Boolean:
             return cells.cast(pl.Float64)
         return self.read(self.describe(name, "number"))
 
-    def _typed_text(self, name: str) -> pl.Series:
-        """A cell that the file stores as a number has no spelling."""
-        cells = self.table.column(self.table.find(name))
+    def _cells(self, name: str) -> pl.Series:
+        return self.table.column(self.table.find(name))
+
+    def _spellings(self, name: str) -> pl.Series:
+        """Return the cells as they were typed. A column stored as numbers has none."""
+        cells = self._cells(name)
         return as_text(cells.clear() if cells.dtype.is_numeric() else cells)
 
     def _sample_values(self, name: str) -> pl.Series:
-        return with_a_value(tidy(sample_if_long(self._typed_text(name).drop_nulls())))
+        return with_a_value(tidy(sample_if_long(self._spellings(name).drop_nulls())))
 
     def _values_matching(self, name: str, pattern: str = "") -> pl.Series:
-        written = self._typed_text(name)
+        written = self._spellings(name)
         return with_a_value(tidy(written.filter(written.str.contains(pattern))))
 
     def _with_format(self, column: Column) -> Column:
+        """Return the column with its decimal mark or its order of dates decided."""
         key = (column.name, column.kind, column.unit, column.decimal, column.dates)
         if key not in self._known_formats:
             if column.kind == "number":
@@ -197,7 +193,7 @@ class ColumnReader:
             # Spreadsheets separate cells by something else where the comma is the decimal mark.
             separator = self.table.source.separator
             mark = (
-                self._earlier(column)
+                self._earlier_reading(column)
                 or (separator not in (",", None) and self._decimal_mark_elsewhere)
                 or column.decimal
                 or (None if separator == ";" else "point")
@@ -213,21 +209,20 @@ class ColumnReader:
         if not (order := dates.order_evidence(valued)):
             if (example := dates.ambiguous_date(valued)) is None:
                 return column.dates
-            if not (order := self._earlier(column) or self._date_order_elsewhere or column.dates):
+            if not (
+                order := self._earlier_reading(column) or self._date_order_elsewhere or column.dates
+            ):
                 raise self._ambiguous(column, example)
         return self._require_same_reading(column, order)
 
-    def _earlier(self, column: Column) -> Any:
+    def _earlier_reading(self, column: Column) -> Any:
         return self._readings.get(column.name)
 
     def _require_same_reading(self, column: Column, reading: _Reading) -> _Reading:
-        """Rows of earlier batches are gone, so a later one cannot change how they were read."""
+        """Refuse a reading that differs from that of earlier batches, which are gone."""
         if self._readings.setdefault(column.name, reading) != reading:
-            name, where, row = (
-                quoted(column.name),
-                self.table.source.name,
-                self.table.row_numbers[0],
-            )
+            name, where = quoted(column.name), self.table.source.name
+            row = self.table.row_numbers[0]
             raise InputError(
                 Phrase(
                     f"Column {name} of {where} is written in two ways: the rows after row "
@@ -274,13 +269,13 @@ class ColumnReader:
             rows, example = earlier
         rows, name = rows.plus(self.table.row_numbers[strays]), quoted(column.name)
         problem = Phrase(
-            f"Column {name} has {counted(rows.count, 'cell')} with no {what.en}, "
+            f"Column {name} has {counted(rows.count, 'cell')} with no {what:en}, "
             f"such as {quoted(example)} (row {rows.where}).",
-            f"{name} 列有 {rows.count:,} 个单元格不是{what.zh}，"
+            f"{name} 列有 {rows.count:,} 个单元格不是{what:zh}，"
             f"例如 {quoted(example)}（第 {rows.where} 行）。",
         )
         if rows.count >= max(_FEWEST_TO_REFUSE, self._parsed[column.name]):
-            hint = Phrase(f"The column must hold {what.en}s.", f"这一列必须是{what.zh}。")
+            hint = Phrase(f"The column must hold {what:en}s.", f"这一列必须是{what:zh}。")
             raise InputError(problem, hint)
         treatment = Phrase("Such cells count as missing.", "它们按缺失值处理。")
         self.note(Finding("stray-cells", problem + treatment, (column.name,)))

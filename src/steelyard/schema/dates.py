@@ -39,12 +39,10 @@ _ORDERED = {**_YEAR_LAST, "year-first": _SHORT_YEAR_FIRST}
 
 def _datetime_from_parts() -> pl.Expr:
     year, hour = pl.col("year").cast(pl.Int32), pl.col("hour").cast(pl.Int32).fill_null(0)
+    # Two-digit years follow POSIX: 69 is 1969, and 68 is 2068.
     century = pl.when(year >= 100).then(0).when(year >= 69).then(1900).otherwise(2000)
-    half = (
-        pl.col("noon")
-        .replace({"上午": "am", "下午": "pm"})
-        .fill_null(pl.col("half").str.to_lowercase())
-    )
+    chinese_half = pl.col("noon").replace({"上午": "am", "下午": "pm"})
+    half = chinese_half.fill_null(pl.col("half").str.to_lowercase())
     written = pl.format(
         "{}-{}-{} {}:{}:{}",
         year + century,
@@ -67,12 +65,12 @@ def _parse(tidied: pl.Series, patterns: tuple[str, ...]) -> pl.Series:
 
 
 def parse_dates(tidied: pl.Series, order: DateOrder) -> pl.Series:
-    """The time on the writer's own clock, whatever its zone; null where a cell is no date."""
+    """Parse cells as times on the writer's own clock, with null for any that is no date."""
     return _parse(tidied, _UNAMBIGUOUS + _ORDERED[order])
 
 
 def iso_dates(text: pl.Series) -> pl.Series:
-    """The cells that are written as a database would write the first; far quicker to read."""
+    """Parse only the cells in the first one's ISO form, which is far quicker."""
     joint = str(text.first(ignore_nulls=True))[10:11]
     form = f"%Y-%m-%d{joint}%H:%M:%S" if joint in (" ", "T") else "%Y-%m-%d"
     moments = text.str.to_datetime(form, time_unit="ms", strict=False)
@@ -81,12 +79,12 @@ def iso_dates(text: pl.Series) -> pl.Series:
 
 
 def dates_if_any(tidied: pl.Series) -> pl.Series:
-    """Each cell read in whichever order works, for telling dates from words."""
+    """Parse each cell in whichever order works, to tell dates from words."""
     return _parse(tidied, sum(_ORDERED.values(), _UNAMBIGUOUS))
 
 
 def order_evidence(valued: pl.Series) -> DateOrder | None:
-    """The order under which more cells are dates. 01/02/2024 alone could be either."""
+    """Return the order under which more cells are dates. 01/02/2024 could be either."""
     day, month = (_parse(valued, patterns).count() for patterns in _YEAR_LAST.values())
     leading = _parse(valued, _SHORT_YEAR_FIRST)
     # 24/01/05 is a date either way, but a table has fewer years than days of the month.
@@ -97,6 +95,6 @@ def order_evidence(valued: pl.Series) -> DateOrder | None:
 
 
 def ambiguous_date(valued: pl.Series) -> str | None:
-    """A cell whose value depends on the order."""
+    """Return the first cell whose value depends on the order, if there is one."""
     day, month = (_parse(valued, patterns) for patterns in _YEAR_LAST.values())
     return next(iter(valued.filter(day != month)), None)

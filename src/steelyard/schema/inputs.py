@@ -7,7 +7,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, quoted
+from steelyard.core.messages import Phrase, option, quoted
 from steelyard.core.recipe import Column
 from steelyard.core.values import Kind, Value
 from steelyard.io.cells import as_text, tidy, with_a_value
@@ -16,7 +16,7 @@ from steelyard.schema.columns import ColumnReader
 from steelyard.schema.kinds import holds_numbers, infer_kind
 from steelyard.schema.labels import merge_spellings
 
-_MOST_LABELS_JOINED = 10_000
+_MOST_LABELS_JOINED = 10_000  # merging spellings is a Python loop, too slow for a mere summary
 _DROPPED = Phrase("set aside on request", "按要求不作为输入")
 _CONSTANT = Phrase("the same in every row", "每一行都相同")
 _UNUSABLE = {
@@ -50,7 +50,7 @@ def choose_inputs(
     stated: Sequence[Column] | None = None,
     kinds: Mapping[str, Kind] | None = None,
 ) -> Inputs:
-    """Infers each column's kind, unless it is among the `kinds` or a recipe has `stated` it."""
+    """Choose and read the inputs. A kind is inferred unless in `kinds` or `stated` by a recipe."""
     table = reader.table
     chosen = {table.find(name): kind for name, kind in (kinds or {}).items()}
     dropped, kept = {table.find(name) for name in drop}, {table.find(name) for name in keep}
@@ -92,16 +92,13 @@ def marked_as_leaks(
 
 
 def read_by_schema(reader: ColumnReader, columns: Sequence[Column]) -> dict[str, pl.Series]:
-    """Another file's columns, read as the training file's were. Nothing is inferred again."""
+    """Read another file's columns as the training file's were read, inferring nothing."""
     found = [reader.table.find(column.name) for column in columns]
     for column, name in zip(columns, found, strict=True):
         # With MEASURE and Measure among the inputs, neither may stand in for the other.
         if name != column.name and found.count(name) > 1:
-            wanted, where = quoted(column.name), reader.table.source.name
-            raise InputError(
-                Phrase(f"No column {wanted} in {where}.", f"{where} 中没有 {wanted} 这一列。"),
-                hint=Phrase("The model needs it.", "模型需要这一列。"),
-            )
+            hint = Phrase("The model needs it.", "模型需要这一列。")
+            raise reader.table.no_column(column.name, hint)
     return {column.name: reader.read(column) for column in columns}
 
 
@@ -109,18 +106,16 @@ def _refuse_conflicts(
     target: str | None, dropped: set[str], wanted: set[str], kept: set[str]
 ) -> None:
     if target is not None and target in dropped | wanted:
-        raise InputError(
-            Phrase(f"{quoted(target)} is the target.", f"{quoted(target)} 是目标列。"),
-            hint=Phrase(
-                "It cannot also be an input, kept or dropped.", "它不能再作为输入保留或去除。"
-            ),
+        problem = Phrase(f"{quoted(target)} is the target.", f"{quoted(target)} 是目标列。")
+        hint = Phrase(
+            "It cannot also be an input, kept or dropped.", "它不能再作为输入保留或去除。"
         )
-    for name in sorted(dropped & kept):
+        raise InputError(problem, hint)
+    if both := dropped & kept:
+        name, drop, keep = quoted(min(both)), option("drop"), option("keep")
         raise InputError(
-            Phrase(
-                f"{quoted(name)} is both dropped and kept.", f"{quoted(name)} 既被去除又被保留。"
-            ),
-            hint=Phrase("Choose --drop or --keep.", "请在 --drop 和 --keep 中选择一个。"),
+            Phrase(f"{name} is both dropped and kept.", f"{name} 既被去除又被保留。"),
+            hint=Phrase(f"Choose {drop} or {keep}.", f"请在 {drop} 和 {keep} 中选择一个。"),
         )
 
 

@@ -9,12 +9,12 @@ import polars as pl
 from steelyard.core.arrays import Ints
 from steelyard.io.cells import SHEET_ERRORS, as_text, tidy
 
-_STRAY_SHARE = 0.01
-_MANY_CELLS = 10_000
+_STRAY_SHARE = 0.01  # where case may matter, only so rare a spelling is taken for a slip
+_MANY_CELLS = 10_000  # in a long column, it pays to tidy only the distinct cells
 
 
 def as_labels(cells: pl.Series) -> pl.Series:
-    """The form in which labels are compared: 1, 1.0 and "1" are the same, and #N/A is a blank."""
+    """Return cells in the form in which labels compare: 1.0 is "1", and #N/A is a blank."""
     text = as_text(cells)
     if len(text) < _MANY_CELLS:
         return _tidied_labels(text)
@@ -31,13 +31,13 @@ def _tidied_labels(text: pl.Series) -> pl.Series:
 
 
 def places_in(distinct: pl.Series, values: pl.Series) -> Ints:
-    """Each value's place among the distinct ones; a null's is -1."""
+    """Return each value's index among the distinct ones, or -1 for a null."""
     places = pl.int_range(len(distinct), eager=True)
     return values.replace_strict(distinct, places, default=-1, return_dtype=pl.Int64).to_numpy()
 
 
 def numbered(cells: pl.Series) -> tuple[list[str], Ints]:
-    """The distinct labels, as most often written, and each cell's place among them or -1."""
+    """Return the distinct labels, as most often written, and each cell's index or -1."""
     cells = cells if cells.dtype.is_integer() else as_text(cells)
     written, rows = cells.drop_nulls().rename("written").value_counts(name="rows")
     spellings = pl.DataFrame({"label": as_labels(written), "as": as_text(written), "rows": rows})
@@ -53,7 +53,7 @@ def numbered(cells: pl.Series) -> tuple[list[str], Ints]:
 
 
 def joined_spellings(labels: list[str], codes: Ints) -> tuple[list[str], Ints]:
-    """As `numbered` gives them, with each stray spelling joined to its label."""
+    """Merge the stray spellings in what `numbered` returned."""
     keys = _keys(labels)
     counts = np.bincount(codes[codes >= 0], minlength=len(keys)).tolist()
     merges = merge_spellings(dict(zip(keys, counts, strict=True)))
@@ -79,7 +79,7 @@ def _grouped_spellings(labels: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _case_may_matter(spellings: Sequence[str]) -> bool:
-    """Grades and genotypes, unlike words, repeat one letter or mix their cases."""
+    """Return whether these look like grades or genotypes: one letter, or mixed case."""
     if len({spelling.rstrip(".。") for spelling in spellings}) == 1:
         return False
     one_letter = len({char for char in spellings[0].casefold() if char.isalpha()}) == 1
@@ -90,7 +90,7 @@ def _case_may_matter(spellings: Sequence[str]) -> bool:
 
 
 def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
-    """Each stray spelling, and the commonest spelling of its label."""
+    """Map each stray spelling to the commonest spelling of its label."""
     merges: dict[str, str] = {}
     for spellings in _grouped_spellings(counts).values():
         usual, *others = sorted(spellings, key=lambda each: (-counts[each], each))
@@ -105,7 +105,7 @@ def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 def match_labels(
     labels: Sequence[str], known: Sequence[str], *, as_read: bool = False
 ) -> list[int]:
-    """Each label's place among the known ones, or -1. An exact spelling wins.
+    """Return each label's index among the known ones, or -1. An exact spelling wins.
 
     Labels that are `as_read` by `as_labels` need no tidying again.
     """

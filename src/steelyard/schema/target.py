@@ -9,7 +9,7 @@ import polars as pl
 from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, counted, listed, quoted
+from steelyard.core.messages import Phrase, counted, listed, option, quoted
 from steelyard.core.tasks import Binary, Multiclass, Regression, Task, Unsupervised
 from steelyard.core.values import Kind, TaskName, Value
 from steelyard.io.cells import as_text, says_no_value, tidy, with_a_value
@@ -20,8 +20,9 @@ from steelyard.schema.columns import ColumnReader
 from steelyard.schema.kinds import holds_numbers
 from steelyard.schema.labels import as_labels, joined_spellings, match_labels, numbered, places_in
 
-MOST_WHOLE_NUMBER_CLASSES = 20
-MOST_CLASSES = 1000
+MOST_WHOLE_NUMBER_CLASSES = 20  # covers ratings and grades; more values are likelier a count
+MOST_CLASSES = 1000  # more suggests a wrong column, and a confusion matrix grows by the square
+_CLASS_REPEATS = 3  # a slip is seldom typed the same way three times
 
 
 class TargetSummary(Value, frozen=True):
@@ -63,7 +64,7 @@ class Target:
 def read_target(
     reader: ColumnReader, name: str, task: TaskName | None, positive: str | None
 ) -> Target:
-    """A target that can be learned."""
+    """Read the target and choose its task. Refuse one that cannot be learned."""
     target = read_labels(reader, name, task)
     _require_variety(target)
     classes = target.task.classes
@@ -76,7 +77,7 @@ def read_target(
 
 
 def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Target:
-    """A column as numbers, or as any number of classes of which none is positive yet."""
+    """Read a column as numbers, or as any number of classes of which none is positive yet."""
     if task is not None:
         require_one_of("task", task, get_args(TaskName))
     name = reader.table.find(name)
@@ -100,9 +101,8 @@ def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Targe
     codes = places_in(distinct, values)
     # A class keeps its unit: 5星, not 5.
     classes = tuple(label + ((column and column.unit) or "") for label in as_text(distinct))
-    return Target(
-        name, Multiclass(classes, scale=distinct.to_numpy() if whole else None), rows, codes
-    )
+    scale = distinct.to_numpy() if whole else None
+    return Target(name, Multiclass(classes, scale=scale), rows, codes)
 
 
 def groups_in(reader: ColumnReader, name: str, rows: Ints) -> Ints:
@@ -113,12 +113,12 @@ def groups_in(reader: ColumnReader, name: str, rows: Ints) -> Ints:
 
 
 def unlabelled(table: Table) -> Target:
-    """Every row, for work that needs no target."""
+    """Return a target that covers every row and has no values, for work that needs none."""
     return Target("", Unsupervised(), np.arange(len(table)), np.zeros(len(table)))
 
 
 def choose_positive(classes: tuple[str, ...], rows: Ints, wanted: str | None, name: str) -> int:
-    """The class asked for, else a conventional one, else the rarer."""
+    """Return the index of the class asked for, else of a conventional one, else of the rarer."""
     if wanted is None:
         return default_positive(classes, rows)
     [place] = match_labels([as_labels(pl.Series([wanted]))[0] or ""], classes)
@@ -151,7 +151,7 @@ def _is_numeric(cells: pl.Series, task: TaskName | None) -> bool:
         return False  # as classes, 1.1 and 1.10 are two
     # Among 1, 2, 3 and 4, a "5+" that recurs is a class and not a typing mistake.
     words = valued.filter(numbers.is_null())
-    return not (len(words) and words.unique_counts().to_numpy().max() >= 3)
+    return not (len(words) and words.unique_counts().to_numpy().max() >= _CLASS_REPEATS)
 
 
 def _labels(reader: ColumnReader, name: str) -> pl.Series:
@@ -188,13 +188,15 @@ def missing_target(name: str, cells: pl.Series, rows: int) -> Finding:
 def _require_variety(target: Target) -> None:
     if np.ptp(target.values) > 0:
         return
-    name, only = quoted(target.name), quoted((target.task.classes or [f"{target.values[0]:g}"])[0])
+    is_amount = isinstance(target.task, Regression)
+    only = quoted(f"{target.values[0]:g}" if is_amount else target.task.classes[0])
+    name = quoted(target.name)
     problem = Phrase(
         f"Column {name} has only one class, {only}.", f"{name} 列只有一个类别：{only}。"
     )
     hint = Phrase(
-        "A target needs at least two different values; check --target.",
-        "目标列至少需要两个不同的值，请检查 --target。",
+        f"A target needs at least two different values; check {option('target')}.",
+        f"目标列至少需要两个不同的值，请检查 {option('target')}。",
     )
     raise InputError(problem, hint)
 
@@ -205,12 +207,13 @@ def _require_classes(name: str, classes: int, rows: int, task: TaskName | None) 
         f"{quoted(name)} 列的 {rows:,} 行中有 {classes:,} 个不同的值。",
     )
     if task == "binary" and classes > 2:
-        hint = Phrase("--task binary needs exactly two.", "--task binary 要求恰好两个。")
-        raise InputError(problem, hint)
+        asked = option("task", "binary")
+        raise InputError(problem, Phrase(f"{asked} needs exactly two.", f"{asked} 要求恰好两个。"))
     if classes > MOST_CLASSES or classes > max(rows / 2, MOST_WHOLE_NUMBER_CLASSES):
+        most, first, second = f"{MOST_CLASSES:,}", option("target"), option("task")
         hint = Phrase(
-            f"Classes must repeat, and number {MOST_CLASSES:,} at most; check --target and --task.",
-            f"类别必须重复出现，且不超过 {MOST_CLASSES:,} 个；请检查 --target 和 --task。",
+            f"Classes must repeat, and number {most} at most; check {first} and {second}.",
+            f"类别必须重复出现，且不超过 {most} 个；请检查 {first} 和 {second}。",
         )
         raise InputError(problem, hint)
 
@@ -227,9 +230,8 @@ def too_many_labels(count: int) -> InputError:
 
 def refuse_positive(positive: str | None) -> None:
     if positive is not None:
+        flag = option("positive")
         raise InputError(
-            Phrase(
-                "--positive needs a target with two classes.", "--positive 只适用于二分类目标。"
-            ),
+            Phrase(f"{flag} needs a target with two classes.", f"{flag} 只适用于二分类目标。"),
             hint=Phrase("Leave it out.", "请去掉这个选项。"),
         )

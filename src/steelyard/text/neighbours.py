@@ -1,4 +1,9 @@
-"""Each row's nearest others, exactly, with one row of products in memory at a time."""
+"""Exact nearest neighbours, with one row of dot products in memory at a time.
+
+sparse_dot_topn does not serve here. On 2,000 to 100,000 texts it took two to three times as long,
+it does not give a tie to the earlier row, and it skips rows that share no term with the query,
+which can be the nearest by Euclidean distance.
+"""
 
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -12,7 +17,8 @@ from steelyard.metrics.weighting import ratio
 from steelyard.text.options import SimilarityMeasure
 from steelyard.text.vectors import squared_lengths
 
-_PRODUCTS_AT_ONCE = 20_000_000
+_PRODUCTS_AT_ONCE = 20_000_000  # 160 MB a thread, where the vectors are dense
+_MOST_QUERIES_AT_ONCE = 2000  # so that even a small table is shared among the threads
 
 
 def nearest(
@@ -23,15 +29,17 @@ def nearest(
     threads: Executor,
     advance: Callable[[int, int], None],
 ) -> Ints:
-    """The best first, and the earlier row in a tie. -1 fills in where too few rows have anything
-    in common with the query."""
+    """Return each query's nearest rows, best first. The earlier row wins a tie.
+
+    -1 fills in where too few rows have anything in common with the query.
+    """
     lengths = squared_lengths(vectors)
     # A row ranks by its product with the query, times its scale, less its offset.
     scales = ratio(np.ones(1), np.sqrt(lengths), 0) if measure == "cosine" else lengths * 0 + 2
     offsets, least = (lengths * 0, 0.0) if measure == "cosine" else (lengths, -np.inf)
     offsets = np.where(lengths > 0, offsets, np.inf)
     found = np.full((len(queries), top), -1, dtype=np.int64)
-    step = int(np.clip(_PRODUCTS_AT_ONCE // len(lengths), 1, 2000))
+    step = int(np.clip(_PRODUCTS_AT_ONCE // len(lengths), 1, _MOST_QUERIES_AT_ONCE))
     if sparse.issparse(vectors):
         by_row, by_term = ((m.indptr, m.indices, m.data) for m in (vectors, vectors.tocsc()))
 
@@ -57,7 +65,7 @@ def _search_inverted_index(
     ranking: tuple[Floats, Floats, float],
     found: Ints,
 ) -> None:
-    """Only rows that share a term with the query are touched."""
+    """Sum each query's dot products, visiting only the rows that share a term with it."""
     (starts, terms, values), (firsts, rows_with_term, weights) = by_row, by_term
     products = np.zeros(len(starts) - 1)
     for at, row in enumerate(rows):
@@ -74,6 +82,7 @@ def _search_inverted_index(
 def _keep_top(
     products: Floats, own: int, ranking: tuple[Floats, Floats, float], best: Ints
 ) -> None:
+    """Fill `best` with the rows that score highest, by insertion into a sorted list."""
     scales, offsets, cutoff = ranking
     scores = np.full(len(best), cutoff)
     for row in range(len(products)):

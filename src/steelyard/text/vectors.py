@@ -17,7 +17,7 @@ from steelyard.language.tokens import is_word
 from steelyard.metrics.weighting import ratio
 from steelyard.text.options import TermUnit
 
-_PAIRS_AT_ONCE = 20_000
+_PAIRS_AT_ONCE = 20_000  # both rows of each pair are copied, so this bounds the memory
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class VectorSpace:
     encoder: str | None = None
 
     def vectors(self, texts: Sequence[str], advance: Callable[[int, int], None]) -> Matrix:
-        """A row for each text. TF-IDF and embeddings have unit length, and counts their own."""
+        """Return a row for each text. TF-IDF and embeddings have unit length; counts do not."""
         if self.encoder:
             from steelyard.language.encoder import embed, revision_of
 
@@ -50,13 +50,13 @@ class VectorSpace:
 
 @lru_cache(maxsize=2**16)
 def _is_term(token: str) -> bool:
-    """Words and emoji, but not punctuation."""
+    """Return whether a token is a word or an emoji, and not punctuation."""
     return not unicodedata.category(token[0]).startswith("P") or is_word(token)
 
 
 @lru_cache(maxsize=2**16)
 def _character_terms(word: str) -> str:
-    """A Chinese word's characters; of any other, each three letters, with its ends marked."""
+    """Return a Chinese word's characters, or another word's trigrams with its ends marked."""
     if has_chinese(word):
         return " ".join(word)
     marked = f"<{word}>"
@@ -68,7 +68,7 @@ def squared_lengths(vectors: Matrix) -> Floats:
 
 
 def compare_rows(vectors: Matrix, a: Ints, b: Ints) -> tuple[Floats, Floats]:
-    """The cosine and the Euclidean distance of each pair of rows. An empty text's cosine is 0."""
+    """Return each pair's cosine and Euclidean distance. An empty text's cosine is 0."""
     lengths, products = squared_lengths(vectors), [np.zeros(0)]
     for at in range(0, len(a), _PAIRS_AT_ONCE):
         pairs = vectors[a[at : at + _PAIRS_AT_ONCE]] * vectors[b[at : at + _PAIRS_AT_ONCE]]

@@ -12,12 +12,12 @@ import polars as pl
 from steelyard.core.arrays import Bools, Ints
 from steelyard.io.csv.formulas import unguard
 
-_LONGEST_LOOK_BACK = 100_000
+_LONGEST_LOOK_BACK = 100_000  # bytes; a bad cut costs only speed, so the search may give up
 _QUOTE, _LINE_FEED, _RETURN, _APOSTROPHE = b"\"\n\r'"
 
 
 def split_at_rows(blocks: Iterator[bytes], longest: int) -> Iterator[tuple[bytes, bool]]:
-    """The text, cut where a row most likely ends, with whether each piece is the last."""
+    """Yield (piece, is_last) pairs, cut where a row most likely ends."""
     rest, block = b"", next(blocks)
     for following in blocks:
         # A return at the very end may be half of a line break.
@@ -35,7 +35,7 @@ def split_at_rows(blocks: Iterator[bytes], longest: int) -> Iterator[tuple[bytes
 
 
 def parse_plain(text: bytes, separator: str, width: int) -> pl.DataFrame | None:
-    """None if the text is not plain, or stops inside a row."""
+    """Parse with Polars, or return None if the text breaks a rule or stops inside a row."""
     if not separator.isascii() or not text.endswith(b"\n"):
         return None
     codes, mark, quotes = np.frombuffer(text, np.uint8), ord(separator), _byte_offsets(text, _QUOTE)
@@ -75,7 +75,7 @@ def _byte_offsets(text: bytes, byte: int) -> Ints:
 
 
 def clean_cells(cells: pl.DataFrame) -> pl.DataFrame:
-    """Empty cells as nulls, and guarded ones as they were."""
+    """Turn empty cells into nulls, and remove the apostrophes that guard formulas."""
     needed = cells.select((pl.all().str.starts_with("'") | (pl.all() == "")).any()).row(0)
     return cells.with_columns(
         unguard(column.replace("", None)) for column, n in zip(cells, needed, strict=True) if n

@@ -20,12 +20,16 @@ from steelyard.io.limits import MOST_CELL_BYTES, MOST_COLUMNS, long_cell, requir
 from steelyard.io.table import loosely
 
 _SEPARATORS = "\t;,|"
-_ONE_COLUMN = "\x1f"
-_SAMPLE_BYTES = 2_000_000
-_SAMPLE_ROWS = 200
-_TOP_CHARACTERS, _TITLE_ROWS = 20_000, 6
-_BATCH_ROWS = 20_000
-_MOST_PADDING = 20_000_000
+_ONE_COLUMN = "\x1f"  # stands for the separator of a file that has none
+_SAMPLE_BYTES = 2_000_000  # enough for many rows, even of long texts
+_SAMPLE_ROWS = 200  # enough to outvote the titles; each separator is tried on all of them
+_TITLE_ROWS = 6  # a header lies close under its title; further down, the name may be data
+_TOP_CHARACTERS = 20_000  # saves splitting the whole sample to get those rows
+_MOST_TITLE_ROWS = 10  # unsplit rows at the top that do not count against a separator
+_REGULAR_SHARE = 0.9  # commas in a column of prose split the rows far less evenly
+_FEWEST_REGULAR_LINES = 10  # fewer lines may have the same number of separators by chance
+_BATCH_ROWS = 20_000  # rows take much more memory as Python lists than as columns
+_MOST_PADDING = 20_000_000  # blank cells; one very wide row must not use up the memory
 
 
 def _private_csv() -> Any:
@@ -57,7 +61,7 @@ class CellGrid(NamedTuple):
 
 
 class DelimitedParser:
-    """Learns the separator and the style from the first block of UTF-8."""
+    """Parses blocks of UTF-8, with the separator and the quoting that the first one shows."""
 
     def __init__(self, first: bytes, name: str, expected: Sequence[str]) -> None:
         sample = first[:_SAMPLE_BYTES].decode(errors="ignore")
@@ -74,10 +78,8 @@ class DelimitedParser:
         self._padded = bool(re.match(rf"[^\n\r{mark}]*(?:{mark} [^\n\r{mark}]*)+[\n\r]", sample))
         self._cell_in_quotes = re.compile(f'(?:^|[\n\r]|{mark})"'.encode())
         self._name, self._rows_done = name, 0
-        self._has_quoted_cells = sample.startswith('"')
-        self.keeps_quotes = not self._has_quoted_cells and _has_stray_quotes(
-            sample, self._delimiter
-        )
+        self._has_quoted_cells = opens_quoted = sample.startswith('"')
+        self.keeps_quotes = not opens_quoted and _has_stray_quotes(sample, self._delimiter)
 
     @property
     def separator(self) -> str | None:
@@ -103,14 +105,11 @@ class DelimitedParser:
     def _parsed_ahead(
         self, blocks: Iterator[bytes]
     ) -> Iterator[tuple[bytes, bool, pl.DataFrame | None]]:
-        """Two pieces are parsed the quick way at once, on the guess that each begins a row."""
+        """Yield (piece, is_last, cells or None), trying Polars on two pieces at once."""
 
         def attempt(text: bytes, is_last: bool) -> tuple[bytes, bool, pl.DataFrame | None]:
-            return (
-                text,
-                is_last,
-                None if self._padded else parse_plain(text, self._delimiter, self._width),
-            )
+            plain = None if self._padded else parse_plain(text, self._delimiter, self._width)
+            return text, is_last, plain
 
         with ThreadPoolExecutor(2) as pool:
             ahead = None
@@ -122,7 +121,7 @@ class DelimitedParser:
                 yield ahead.result()
 
     def _parse(self, text: bytes, is_last: bool) -> tuple[CellGrid, int]:
-        """The whole rows, and where they stop."""
+        """Return the complete rows, and the offset at which they stop."""
         if self.keeps_quotes:
             return self._parse_rows(text, is_last, quoting=_csv.QUOTE_NONE)
         try:
@@ -201,21 +200,20 @@ def too_wide(name: str, row: int, cells: int, width: int, separator: str | None)
 
 
 def _has_stray_quotes(sample: str, separator: str) -> bool:
-    """Whether every line is a whole row, though two stray quotes would make a cell of several."""
+    """Return whether every line is a whole row, though quotes would join several of them."""
     lines = list(filter(None, re.split("[\r\n]", sample)[:-1])) if '"' in sample else []
     marks = {line.count(separator) for line in lines}
-    if len(lines) < 10 or len(marks) > 1 or marks == {0}:
+    if len(lines) < _FEWEST_REGULAR_LINES or len(marks) > 1 or marks == {0}:
         return False
     return sum(1 for _ in _csv.reader(lines, delimiter=separator)) < len(lines) - 1
 
 
 def _detect_separator(sample: str) -> tuple[str, int]:
-    """The one that gives the most rows the same number of fields, and that number."""
+    """Return the separator that gives the most rows one number of fields, and that number."""
 
     def regularity(separator: str) -> tuple[float, int]:
-        rows = islice(
-            _csv.reader(io.StringIO(sample, newline=""), delimiter=separator), _SAMPLE_ROWS
-        )
+        reader = _csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
+        rows = islice(reader, _SAMPLE_ROWS)
         widths = [len(row) for row in rows if len(row) > 1 or "".join(row).strip()]
         split = Counter(width for width in widths if width > 1)
         if not split:
@@ -224,7 +222,8 @@ def _detect_separator(sample: str) -> tuple[str, int]:
         if usual > MOST_COLUMNS:
             return 0.5, usual
         # A first line that is split like the rest is a header; one that is not may be a title.
-        enough = widths[0] > 1 or alike >= 0.9 * (len(widths) - min(widths.index(usual), 10)) > 1
+        below_titles = len(widths) - min(widths.index(usual), _MOST_TITLE_ROWS)
+        enough = widths[0] > 1 or alike >= _REGULAR_SHARE * below_titles > 1
         return (alike + (widths[0] == usual)) / len(widths) if enough else 0, usual
 
     if declared := re.match(r'sep=([^"\r\n])[\r\n]', sample):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, counted
+from steelyard.core.messages import Phrase, counted, option
 from steelyard.io.csv.parser import CellGrid, DelimitedParser, too_wide
 from steelyard.io.layout.body import TableLayout, find_layout, next_layout, skipped_rows
 from steelyard.io.limits import empty_file
@@ -25,12 +25,21 @@ _QUOTES_KEPT = Finding(
         "引号不成对，已当作文本的一部分读入。",
     ),
 )
+# Any bytes are valid Windows-1252, so a wrong guess of it shows in no other way.
+_ENCODING_GUESSED = Finding(
+    "encoding-guessed",
+    Phrase(
+        "Read as Windows-1252. If the text looks garbled, name its encoding with "
+        f"{option('encoding')}.",
+        f"已按 Windows-1252 读取。如果出现乱码，请用 {option('encoding')} 指定编码。",
+    ),
+)
 
 
 def delimited_tables(
     blocks: Iterator[bytes], source: Source, expected: Sequence[str], *, whole: bool
 ) -> Iterator[Table]:
-    """One table, or one after another. The findings of each cover the file so far."""
+    """Yield the `whole` table, or batches whose findings each cover the file so far."""
     first = next(blocks)
     parser = DelimitedParser(first, source.name, expected)
     source = replace(source, separator=parser.separator)
@@ -38,7 +47,8 @@ def delimited_tables(
     grid, is_last = next(batches)
     layout = find_layout(grid.cells, source.name, expected, ends=is_last)
     width = int(grid.widths[layout.rows[0] if layout.header is None else layout.header])
-    naming, tallies, start = (*layout.naming, *_about_encoding(source)), dict[str, Tally](), 1
+    naming = (*layout.naming, *[_ENCODING_GUESSED] * (source.encoding == "cp1252"))
+    tallies, start = dict[str, Tally](), 1
     while True:
         rows = layout.rows
         _require_no_extra_cells(grid, layout, width, source, start)
@@ -60,7 +70,7 @@ def delimited_tables(
 
 
 def _batches(grids: Iterator[CellGrid], whole: bool, name: str) -> Iterator[tuple[CellGrid, bool]]:
-    """Each with whether it is the last."""
+    """Yield (batch, is_last) pairs."""
     held: list[CellGrid] = []
     for grid in grids:
         rows = min(len(grid.widths), sum(len(each.widths) for each in held))
@@ -76,7 +86,7 @@ def _batches(grids: Iterator[CellGrid], whole: bool, name: str) -> Iterator[tupl
 def _require_no_extra_cells(
     grid: CellGrid, layout: TableLayout, width: int, source: Source, start: int
 ) -> None:
-    """A row with cells beyond the header has been shifted by a stray separator."""
+    """Refuse a row with cells beyond the header: a stray separator has shifted it."""
     named = set(layout.columns.values())
     for place in range(grid.cells.width):
         column = grid.cells.to_series(place)
@@ -96,15 +106,6 @@ def _require_no_extra_cells(
                     ),
                     hint=Phrase("Name it in the header.", "请在表头中为它命名。"),
                 )
-
-
-def _about_encoding(source: Source) -> list[Finding]:
-    """Any bytes are valid Windows-1252, so a wrong guess of it shows in no other way."""
-    message = Phrase(
-        "Read as Windows-1252. If the text looks garbled, name its encoding with --encoding.",
-        "已按 Windows-1252 读取。如果出现乱码，请用 --encoding 指定编码。",
-    )
-    return [Finding("encoding-guessed", message)] * (source.encoding == "cp1252")
 
 
 def _findings(tallies: dict[str, Tally]) -> list[Finding]:

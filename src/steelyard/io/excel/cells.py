@@ -1,4 +1,4 @@
-"""A sheet's columns with their types and every digit. fastexcel gives each view of them apart."""
+"""A sheet's columns with their types and every digit, from several readings by fastexcel."""
 
 import io
 import re
@@ -19,6 +19,7 @@ from steelyard.io.cells import as_text, nameless, pad_three_decimals
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 _LONG_DURATION = r"^1900-0[12]-\d\d \d\d:\d\d:\d\d"  # how 30:00 is shown as text
 _PADDING = rf"^1899-12-31 (\d\d:\d\d:\d\d)$|{_MIDNIGHT}"
+_FORMAT_ROWS = 50  # enough to see a column's usual format; openpyxl is slow
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class SheetCells:
     rows: Ints
 
     def column(self, place: int) -> tuple[pl.Series, bool]:
-        """Also whether it is text in which some cells were stored as numbers or dates."""
+        """Return a column, and whether it is text with some cells stored as numbers or dates."""
         text, values = self.strings.to_series(place), self._typed[place]
         # The typed reading turns "NA" and "null" into blanks; they are the user's to keep.
         if values.dtype != pl.String and values.null_count() == text.null_count():
@@ -91,13 +92,13 @@ class SheetCells:
 
 
 def _as_times_of_day(values: pl.Series) -> pl.Series:
-    """A time of day is stored as a moment on the day before the calendar begins."""
+    """Turn moments before 1900 into times of day, which is how a workbook stores those."""
     is_time = values.dtype == pl.Datetime and (values.dt.year() < 1900).all()
     return values.dt.time() if is_time else values
 
 
 def _zero_padded_widths(content: bytes, sheet: str, row: int) -> dict[int, int]:
-    """The columns in which a format such as 000000 shows 10020 as 010020, with its length."""
+    """Return the width of each column whose format, such as 000000, shows leading zeros."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if not re.search(rb'formatCode="00+"', archive.read("xl/styles.xml")):
@@ -111,7 +112,7 @@ def _zero_padded_widths(content: bytes, sheet: str, row: int) -> dict[int, int]:
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
         formats = Counter(
             (place, cell.number_format or "")
-            for cells in book[sheet].iter_rows(row + 1, row + 50)
+            for cells in book[sheet].iter_rows(row + 1, row + _FORMAT_ROWS)
             for place, cell in enumerate(cells)
             if isinstance(cell.value, int | float)
         )
@@ -120,6 +121,6 @@ def _zero_padded_widths(content: bytes, sheet: str, row: int) -> dict[int, int]:
 
 
 def _with_every_digit(text: pl.Series, floats: pl.Series) -> pl.Series:
-    """A number read as a string is rounded to nine places."""
+    """Restore the digits that fastexcel rounds off, after nine places, in a string."""
     rounded = (text.cast(pl.Float64, strict=False) != floats) & floats.is_finite()
     return floats.cast(pl.String).zip_with(rounded.fill_null(False), text)

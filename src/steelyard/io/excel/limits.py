@@ -5,10 +5,9 @@ import re
 import subprocess
 import sys
 import zipfile
-from collections.abc import Iterator
 from functools import reduce
 
-from steelyard.io.files import BLOCK_BYTES, damaged
+from steelyard.io.files import blocks_of, damaged, first_bytes
 from steelyard.io.limits import MOST_BYTES, MOST_SHEET_CELLS, require_shape, require_size
 
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
@@ -31,7 +30,7 @@ except fastexcel.FastExcelError:
 
 
 def require_sheet_sizes(content: bytes, name: str) -> None:
-    """An XLSX file can be measured. The others are first opened in a process of their own."""
+    """Refuse a huge sheet. XLSX is measured; other formats are tried in a separate process."""
     if content.startswith(b"PK") and _require_xlsx_sizes(content, name):
         return
     trial = subprocess.run(
@@ -42,6 +41,7 @@ def require_sheet_sizes(content: bytes, name: str) -> None:
 
 
 def _require_xlsx_sizes(content: bytes, name: str) -> bool:
+    """Check each sheet of an XLSX file, and return whether the archive had any."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             require_size(name, sum(each.file_size for each in archive.infolist()), unpacked=True)
@@ -55,21 +55,15 @@ def _require_xlsx_sizes(content: bytes, name: str) -> bool:
 
 def _sheet_shape(archive: zipfile.ZipFile, member: str) -> tuple[int, int]:
     with archive.open(member) as sheet:
-        stated = _DIMENSION.search(sheet.read(4096))
-    if stated and int(stated[2]) * _column_number(stated[1]) <= MOST_SHEET_CELLS:
-        return int(stated[2]), _column_number(stated[1])
-    # The stated size also counts cells that are only formatted.
-    rows = columns = 0
-    for cells in filter(None, map(_FILLED_CELL.findall, _blocks(archive, member))):
-        rows = max(rows, int(cells[-1][1]))
-        columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+        stated = _DIMENSION.search(first_bytes(sheet, 4096))  # it comes before the cells
+        if stated and int(stated[2]) * _column_number(stated[1]) <= MOST_SHEET_CELLS:
+            return int(stated[2]), _column_number(stated[1])
+        # The stated size also counts cells that are only formatted.
+        rows = columns = 0
+        for cells in filter(None, map(_FILLED_CELL.findall, blocks_of(sheet))):
+            rows = max(rows, int(cells[-1][1]))
+            columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
     return rows, columns
-
-
-def _blocks(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
-    with archive.open(member) as sheet:
-        while block := sheet.read(BLOCK_BYTES):
-            yield block
 
 
 def _column_number(letters: bytes) -> int:

@@ -7,7 +7,7 @@ import polars as pl
 
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, listed, quoted
+from steelyard.core.messages import Phrase, listed, option, quoted
 from steelyard.io.excel.cells import SheetCells
 from steelyard.io.excel.limits import require_sheet_sizes
 from steelyard.io.layout.body import find_layout, skipped_rows
@@ -15,7 +15,8 @@ from steelyard.io.limits import empty_file
 from steelyard.io.table import Source, Table, loosely, suggest
 from steelyard.io.tally import Tally
 
-_ROWS_LOOKED_AT, _MOST_CELLS_OF_A_COVER = 25, 10
+_ROWS_LOOKED_AT = 25  # reaches a header under the longest run of titles
+_MOST_CELLS_OF_A_COVER = 10  # a title and a few notes; hardly any table is so small
 # It logs each column that it cannot type, which is no news to a user.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
@@ -71,7 +72,7 @@ def _other_sheets(chosen: str, sheets: list[str]) -> Finding:
     return Finding(
         "other-sheets",
         Phrase(
-            f"Read the sheet {quoted(chosen)}. Use --sheet for {others}.",
-            f"读取的是工作表 {quoted(chosen)}。要读取 {others}，请使用 --sheet。",
+            f"Read the sheet {quoted(chosen)}. Use {option('sheet')} for {others}.",
+            f"读取的是工作表 {quoted(chosen)}。要读取 {others}，请使用 {option('sheet')}。",
         ),
     )

@@ -17,7 +17,10 @@ from steelyard.io.cells import as_text, nameless
 from steelyard.io.numbers import holds_codes
 
 _OTHER_FORM = Phrase("Write .csv or .parquet instead.", "请改为写出 .csv 或 .parquet。")
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
+# These four are Excel's own limits.
+_SHEET_ROWS = 1_048_575  # under the header
+_SHEET_COLUMNS = 16_384
+_CELL_CHARACTERS = 32_767
 _NUMBER_DIGITS = 15
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?")
 

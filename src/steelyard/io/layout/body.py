@@ -16,12 +16,14 @@ from steelyard.io.limits import empty_file, no_rows
 from steelyard.io.table import free_names
 from steelyard.io.tally import Tally
 
-_TOP_ROWS, _TOP_CELLS = 200, 200_000
+_TOP_ROWS = 200  # enough to see what each column holds
+_TOP_CELLS = 200_000  # a wide table is judged on fewer rows, to bound the time
+_FEWEST_TOP_ROWS = 25  # the longest run of titles, the header and some data
 
 
 @dataclass(frozen=True)
 class TableLayout:
-    """Positions in the grid."""
+    """Where the parts of a table are, as positions in the grid."""
 
     header: int | None
     titles: tuple[str | None, ...]  # the header's cells
@@ -34,12 +36,12 @@ class TableLayout:
 def find_layout(
     grid: pl.DataFrame, name: str, expected: Sequence[str], *, ends: bool = True
 ) -> TableLayout:
-    """The row with the most of the `expected` column names, if any has some, is the header."""
+    """Find the table. The row with the most `expected` names, if any has one, is its header."""
     occupied = _occupied_rows(grid)
     if not len(occupied):
         raise empty_file(name)
 
-    top = TopRows(grid, occupied[: np.clip(_TOP_CELLS // grid.width, 25, _TOP_ROWS)])
+    top = TopRows(grid, occupied[: np.clip(_TOP_CELLS // grid.width, _FEWEST_TOP_ROWS, _TOP_ROWS)])
     named = top.row_with_names(expected)
     first = top.count_titles() if named is None else named
     headed = named is not None or not top.is_data(first)
@@ -73,7 +75,7 @@ def find_layout(
 
 
 def next_layout(layout: TableLayout, grid: pl.DataFrame, *, ends: bool) -> TableLayout:
-    """For a further batch of the same file."""
+    """Return the layout of a further batch of the same file."""
     occupied = _occupied_rows(grid)
     rows, left_out = _body(grid, layout.titles, occupied, ends=ends, seen_whole=False)
     end = rows.max(initial=0) if ends else len(grid)
@@ -101,7 +103,7 @@ def _body(
 def _with_blanks(
     rows: Ints, occupied: Ints, start: int, end: int, places: Sized
 ) -> tuple[Ints, Ints]:
-    """The rows, and the blank ones among them that are left out."""
+    """Return the table's rows, and the blank rows among them that are left out."""
     is_blank = np.ones(end, dtype=bool)
     is_blank[:start] = is_blank[occupied[occupied < end]] = False
     blanks = np.flatnonzero(is_blank)
@@ -134,8 +136,8 @@ def skipped_rows(tallies: Mapping[str, Tally]) -> list[Finding]:
         Finding(
             "rows-skipped",
             Phrase(
-                f"Skipped {counted(rows.count, 'row')} {_LEFT_OUT[why].en} (row {rows.where}).",
-                f"已跳过 {rows.count:,} 行{_LEFT_OUT[why].zh}（第 {rows.where} 行）。",
+                f"Skipped {counted(rows.count, 'row')} {_LEFT_OUT[why]:en} (row {rows.where}).",
+                f"已跳过 {rows.count:,} 行{_LEFT_OUT[why]:zh}（第 {rows.where} 行）。",
             ),
         )
         for why, rows in tallies.items()

@@ -7,8 +7,12 @@ from steelyard.core.arrays import Ints
 from steelyard.io.cells import filled_in, tidy
 from steelyard.io.numbers import numbers_if_any
 
-_NEAR_ROWS = 2000
-_MOST_FOOTER_ROWS, _MOST_BELOW_TOTAL = 50, 8
+_NEAR_ROWS = 2000  # enough to see what a column holds, without reading all of a long one
+_MOST_FOOTER_ROWS = 50  # a longer run of rows that look like notes is more likely data
+_MOST_BELOW_TOTAL = 8  # room for a few statistics and a signature
+_SHORT_CELL_BYTES = 12  # four Chinese characters: a label, among which a note stands out
+_NUMBER_SHARE = 0.9  # a column of numbers may have a few gaps and slips
+_TOTAL_TOLERANCE = 1e-3  # a total and its parts are often rounded apart
 _TOTAL = r"(?i)^(?:grand total|totals?|sum|合 ?计|总 ?计|汇总|總計|合計):?$"
 _FOOTNOTE = r"(?i)^(?:(?:notes?|sources?|注|备注|说明|数据来源|来源|制表人?) ?\d?:|[#*] )"
 _STATISTIC = r"(?i)^(?:average|mean|median|min|max|count|平均(?:值|数)?|均值|中位数|最[大小]值):?$"
@@ -23,7 +27,7 @@ def footer_rows(grid: pl.DataFrame, rows: Ints, seen_whole: bool) -> Ints:
         end -= 1
     # Below a total, whatever is a mere line of text or one more statistic goes with it.
     for at in range(end - 1, max(end - _MOST_BELOW_TOTAL, least, 1), -1):
-        cells = tidy(pl.Series(grid.row(rows[at]), dtype=pl.String)).drop_nulls()
+        cells = _tidy_row(grid, rows[at]).drop_nulls()
         if grid.width == 1 or not (len(cells) == 1 or cells[:1].str.contains(_STATISTIC).any()):
             break
         if _is_total(grid, int(rows[at - 1]), rows[: at - 1], seen_whole):
@@ -31,24 +35,29 @@ def footer_rows(grid: pl.DataFrame, rows: Ints, seen_whole: bool) -> Ints:
     return rows[end:]
 
 
+def _tidy_row(grid: pl.DataFrame, row: int) -> pl.Series:
+    return tidy(pl.Series(grid.row(row), dtype=pl.String))
+
+
 def _is_footer(grid: pl.DataFrame, row: int, above: Ints, seen_whole: bool) -> bool:
-    cells = tidy(pl.Series(grid.row(row), dtype=pl.String))
+    cells = _tidy_row(grid, row)
     places = np.flatnonzero(cells.is_not_null().to_numpy())
     opening, near = cells.gather(places[:1]), above[-_NEAR_ROWS:]
     if len(places) == 1 and opening.str.contains(_PROGRAMS_LAST_LINE).any():
         return True
     if len(places) == 1 and opening.str.contains(_FOOTNOTE).any():
         # Under a column of texts, "备注：..." is one more text, unless a gap sets it apart.
-        lengths = grid.to_series(places[0]).gather(near).str.len_bytes().fill_null(0).to_numpy()
+        column = grid.to_series(places[0]).gather(near)
+        lengths = column.str.len_bytes().fill_null(0).to_numpy()
         filled = sum(filled_in(grid, place, near).mean() for place in range(grid.width))
-        numbers = numbers_if_any(tidy(grid.to_series(places[0]).gather(near)))
-        is_short = (lengths.mean() < 12 and filled > 2) or numbers.count() > 0.9 * len(near)
-        return bool(row > above[-1] + 1 or is_short)
+        under_labels = lengths.mean() < _SHORT_CELL_BYTES and filled > 2
+        under_numbers = numbers_if_any(tidy(column)).count() > _NUMBER_SHARE * len(near)
+        return bool(row > above[-1] + 1 or under_labels or under_numbers)
     return _is_total(grid, row, above, seen_whole)
 
 
 def _is_total(grid: pl.DataFrame, row: int, above: Ints, seen_whole: bool) -> bool:
-    cells = tidy(pl.Series(grid.row(row), dtype=pl.String))
+    cells = _tidy_row(grid, row)
     places = np.flatnonzero(cells.is_not_null().to_numpy())
     opening = cells.gather(places[:1])
     if not opening.str.contains(_TOTAL).any():
@@ -60,6 +69,7 @@ def _is_total(grid: pl.DataFrame, row: int, above: Ints, seen_whole: bool) -> bo
     for column, figure in zip(grid, numbers_if_any(cells), strict=True):
         total = 0 if figure is None else float(numbers_if_any(tidy(column.gather(above))).sum())
         # The last batch's sum is only a part of the file's.
-        if total and (np.isclose(total, figure, rtol=1e-3) or (not seen_whole and figure > total)):
+        may_be_part = total and not seen_whole and figure > total
+        if may_be_part or (total and np.isclose(total, figure, rtol=_TOTAL_TOLERANCE)):
             return True
     return False

@@ -10,26 +10,30 @@ from steelyard.io.cells import says_no_value, tidy
 from steelyard.io.numbers import numbers_if_any
 from steelyard.io.table import loosely
 
-_MOST_TITLE_ROWS = 20
+_MOST_TITLE_ROWS = 20  # a longer run of sparse rows is more likely data with gaps
+_WIDTH_QUANTILE = 0.9  # the width of a full row, unmoved by a few that spill over
+_NUMBER_SHARE = 0.9  # a column of numbers may have a few slips
+_LABEL_REPEATS = 3  # once or twice below could be the header repeated
+_SENTENCE_BYTES = 25  # about eight Chinese characters, which is long for a column's name
 
 
 class TopRows:
     """The first rows that are not blank, and which of their cells are numbers."""
 
     def __init__(self, grid: pl.DataFrame, rows: Ints) -> None:
-        shape = (grid.width, len(rows))
+        def by_row(values: pl.Series) -> np.ndarray:
+            return values.to_numpy().reshape(grid.width, len(rows)).T
+
         cells = tidy(pl.concat(list(grid[rows].iter_columns())))
-        self.cells = cells.to_numpy().reshape(shape).T
-        self.filled: Bools = cells.is_not_null().to_numpy().reshape(shape).T
-        self.valued: Bools = ~says_no_value(cells).to_numpy().reshape(shape).T
-        self.dashes: Bools = (
-            cells.str.contains(r"^:?-[-+: ]*$").fill_null(False).to_numpy().reshape(shape).T
-        )
-        self.numbers: Floats = numbers_if_any(cells).to_numpy().reshape(shape).T
+        self.cells = by_row(cells)
+        self.filled: Bools = by_row(cells.is_not_null())
+        self.valued: Bools = ~by_row(says_no_value(cells))
+        self.dashes: Bools = by_row(cells.str.contains(r"^:?-[-+: ]*$").fill_null(False))
+        self.numbers: Floats = by_row(numbers_if_any(cells))
         self.numeric: Bools = ~np.isnan(self.numbers)
 
     def row_with_names(self, expected: Sequence[str]) -> int | None:
-        """A title may hold one of the names too, but fills fewer cells than the header."""
+        """Return the row with the most of these names. Of two, the fuller is the header."""
         wanted = {loosely(name) for name in expected}
         found = [
             (len(wanted & {loosely(cell or "") for cell in row}), filled.sum())
@@ -38,13 +42,13 @@ class TopRows:
         return found.index(max(found)) if max(found)[0] else None
 
     def _recurs(self, row: int) -> Bools:
-        """Per column: whether this row's cell is found again below."""
+        """Return, for each column, whether this row's cell is found again below."""
         return (self.cells[row + 1 :] == self.cells[row]).any(axis=0) & self.valued[row]
 
     def count_titles(self) -> int:
-        """Rows that fill half the table's width at most, above one that reads as a header."""
+        """Count the top rows that are at most half full, if a header follows them."""
         counts = self.filled.sum(axis=1)
-        width = np.quantile(counts, 0.9, method="higher")
+        width = np.quantile(counts, _WIDTH_QUANTILE, method="higher")
         first = int(np.argmax(counts > width / 2))
         # Data frames are saved with no name over their index.
         if first > _MOST_TITLE_ROWS or (width == 2 and not self.filled[0, 0] and self.filled[1, 0]):
@@ -57,7 +61,7 @@ class TopRows:
         return first if reads_as_header and (recurs.all() or not recurs.any()) else 0
 
     def _is_fuller_header(self, row: int) -> bool:
-        """Words in every cell, over numbers and under a row that leaves its last cell blank."""
+        """Return whether a row is all words, over numbers and under a row that ends blank."""
         if row + 2 >= len(self.filled) or self.filled[row - 1, -1] or not self.valued[row].all():
             return False
         columns = self._number_columns(row)
@@ -65,7 +69,7 @@ class TopRows:
         return bool(is_new and columns.any() and self.filled[row + 1 :, -1].mean() > 0.5)
 
     def is_two_row_header(self, upper: int) -> bool:
-        """Two rows of one header: where cells were merged, each has names that the other lacks."""
+        """Return whether this row and the next each name columns that the other lacks."""
         lower = upper + 1
         if upper < 0 or lower + 1 >= len(self.filled) or self.numeric[upper : lower + 1].any():
             return False
@@ -76,17 +80,18 @@ class TopRows:
 
     def _number_columns(self, below: int) -> Bools:
         numeric, valued = self.numeric[below + 1 :].sum(0), self.valued[below + 1 :].sum(0)
-        return (numeric > 0) & (numeric >= 0.9 * valued)
+        return (numeric > 0) & (numeric >= _NUMBER_SHARE * valued)
 
     def is_data(self, row: int) -> bool:
-        """Clear evidence against a header: every column of numbers has one like them on top."""
+        """Return whether a row is clearly no header, as when its numbers are like those below."""
         columns = self._number_columns(row) & self.valued[row]
         own, rest = self.numbers[row, columns], self.numbers[row + 1 :, columns]
         if not len(own):
             # A label that recurs below, beside a sentence, names no column.
             again = (self.cells[row + 1 :] == self.cells[row]).sum(axis=0) * self.valued[row]
             lengths = np.array([len((cell or "").encode()) for cell in self.cells[row]])
-            return bool((again >= 3).any() and ((again >= 3) | (lengths >= 25)).all())
+            is_label = again >= _LABEL_REPEATS
+            return bool(is_label.any() and (is_label | (lengths >= _SENTENCE_BYTES)).all())
         if np.isnan(own).any():
             return False
         if len(own) > 2 and len(set(np.diff(own))) == 1 and own[1] > own[0]:
@@ -96,7 +101,7 @@ class TopRows:
         return bool(np.mean((own >= low - slack) & (own <= high + slack)) > 0.5)
 
     def is_units(self, row: int) -> bool:
-        """A second header row: words above the numbers of several columns, or only dashes."""
+        """Return whether a row has words above several columns of numbers, or only dashes."""
         if row + 1 >= len(self.filled):
             return False
         if (self.dashes[row] == self.filled[row]).all():

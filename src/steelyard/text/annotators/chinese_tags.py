@@ -26,30 +26,12 @@ _UNIVERSAL = {
     }.items()
     for tag in tags.split()
 }
-_AUXILIARIES = frozenset(
-    [
-        "是",
-        "会",
-        "能",
-        "能够",
-        "可以",
-        "可",
-        "要",
-        "应",
-        "应该",
-        "必须",
-        "可能",
-        "被",
-        "了",
-        "着",
-        "过",
-    ]
-)
+_AUXILIARIES = frozenset("是 会 能 能够 可以 可 要 应 应该 必须 可能 被 了 着 过".split())  # noqa: SIM905
 
 
 @lru_cache(maxsize=2**16)
 def jieba_tag(form: str) -> str:
-    """jieba's tags do not depend on the neighbours. An unknown word goes by its last part."""
+    """Return jieba's tag, which ignores context. An unknown word goes by its last part."""
     if has_chinese(form):
         return rjieba.tag(form)[-1][1]
     return "m" if form[0].isdigit() else "eng" if form[0].isalpha() else "x"

@@ -12,7 +12,7 @@ _OF_VERB = {
 
 
 def phrase_spans(doc: Any) -> list[tuple[int, int, str]]:
-    """Each phrase's first token, the one after its last, and NP or VP. None lies inside another."""
+    """Return (first token, token after the last, NP or VP) for phrases that do not overlap."""
     if doc.lang_ == "zh":  # spaCy has no noun chunks for it
         nouns = list(_around_heads(doc, _NOUNS, _OF_CHINESE_NOUN))
     else:
@@ -29,7 +29,7 @@ def phrase_spans(doc: Any) -> list[tuple[int, int, str]]:
 def _around_heads(
     doc: Any, kinds: tuple[str, ...], relations: set[str]
 ) -> Iterator[tuple[int, int]]:
-    """Each head with those of its modifiers that stand next to it."""
+    """Yield the span of each head with those of its modifiers that stand next to it."""
     for head in doc:
         if head.pos_ not in kinds or (head.dep_ in relations and head.head.pos_ in kinds):
             continue

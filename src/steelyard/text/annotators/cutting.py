@@ -48,7 +48,7 @@ class Cutter:
 
 
 def _ngrams(text: str, tokens: list[Token], length: int) -> Iterator[Span]:
-    """None reaches across punctuation or a blank line."""
+    """Yield the runs of words that cross neither punctuation nor a blank line."""
     run: deque[Token] = deque(maxlen=length)
     for token in tokens:
         if not is_word(token.text) or (run and text.count("\n", run[-1].end, token.start) > 1):
@@ -63,7 +63,7 @@ def _is_plain_chinese(token: TokenSpan) -> bool:
 
 
 def _search_mode(found: list[TokenSpan], jieba: Any) -> Iterator[TokenSpan]:
-    """Before each long word, the words of two and three characters inside it."""
+    """Yield each token, after the dictionary's words of two or three characters inside it."""
     for token in found:
         for length in range(2, min(len(token.form), 4) * _is_plain_chinese(token)):
             for at in range(len(token.form) - length + 1):
@@ -73,7 +73,7 @@ def _search_mode(found: list[TokenSpan], jieba: Any) -> Iterator[TokenSpan]:
 
 
 def _full_mode(found: list[TokenSpan], jieba: Any) -> Iterator[TokenSpan]:
-    """Every dictionary word, and the characters that are in none."""
+    """Yield every dictionary word, and the characters that are in none."""
     run: list[TokenSpan] = []
     for token in [*found, TokenSpan(" ", -1, -1)]:
         if run and not (_is_plain_chinese(token) and token.start == run[-1].end):

@@ -22,7 +22,7 @@ def missing_model(name: str) -> MissingPartError:
 
 
 def nltk_folder(name: str) -> object | None:
-    """NLTK's own download or, for WordNet, the system's package."""
+    """Find NLTK's own download or, for WordNet, the system's package."""
     import nltk
 
     for resource in (_NLTK_DATA[name], f"corpora/{name}"):
@@ -38,7 +38,7 @@ def nltk_folder(name: str) -> object | None:
 
 
 def install_models() -> list[str]:
-    """Downloads those that are missing, from their makers, and names them."""
+    """Download the missing models from their makers, and return their names."""
     require_extra("nlp", "spacy")
     downloads = {
         **{name: ["spacy", "download"] for name in PIPELINES.values() if not find_spec(name)},

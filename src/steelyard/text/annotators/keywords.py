@@ -19,7 +19,9 @@ from steelyard.text.options import KeywordMethod
 
 FEWEST_TEXTS = 20  # fewer say less about a word than its use in the language does
 _RAREST = 1e-8  # the share of running text below which wordfreq lists no word
-_WINDOW, _DAMPING, _ROUNDS = 5, 0.85, 60
+_WINDOW = 5  # tokens; wide enough to link words across the function words between them
+_DAMPING = 0.85  # PageRank's usual value
+_ROUNDS = 60  # the error shrinks by the damping each round, to under 0.0001 of what it was
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def with_keywords(
 
 
 def textrank(forms: Sequence[str | None]) -> dict[str, float]:
-    """PageRank among words within five tokens (Mihalcea and Tarau 2004). The best gets 1."""
+    """Rank words by PageRank over their neighbours (Mihalcea and Tarau 2004). The best gets 1."""
     places = {form: at for at, form in enumerate(dict.fromkeys(filter(None, forms)))}
     if not places:
         return {}

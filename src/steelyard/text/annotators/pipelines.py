@@ -19,8 +19,8 @@ from steelyard.text.annotators.downloads import PIPELINES, missing_model
 SpacyJob = Literal["tag", "parse", "phrases", "entities"]
 
 _UNNEEDED = {"tag": ["parser", "ner"], "parse": ["ner"], "phrases": ["ner"], "entities": ["parser"]}
-# The parser's memory grows with the length of what it is given at once.
-_PASSAGE_CHARACTERS, _PASSAGES_AT_ONCE = 2000, 32
+_PASSAGE_CHARACTERS = 2000  # the parser's memory grows with the length of what it is given
+_PASSAGES_AT_ONCE = 32  # larger batches also take more memory
 _LOCK = threading.Lock()
 
 
@@ -35,7 +35,7 @@ def pipeline(language: str) -> Any:
 
 
 def with_spacy(job: SpacyJob, language: Language | None, texts: Sequence[str]) -> list[Document]:
-    """Text in any other script gets the English pipeline."""
+    """Annotate texts with spaCy. Any script but Chinese gets the English pipeline."""
     documents = [
         Document(
             language or detect(text),
@@ -67,7 +67,7 @@ def with_spacy(job: SpacyJob, language: Language | None, texts: Sequence[str]) -
 def _passages_by_language(
     text: str, asked: Language | None, overall: Language
 ) -> Iterator[tuple[int, int, str]]:
-    """Each sentence goes to its own language's pipeline; one with no letters follows the text."""
+    """Yield (start, end, language) passages. A sentence with no letters follows the text."""
 
     def code_of(span: tuple[int, int]) -> str:
         sentence = text[slice(*span)]
@@ -82,14 +82,14 @@ def _passages_by_language(
 
 
 def _tags(token: Any) -> dict[str, Any]:
-    """The English model can only guess at a Chinese word."""
+    """Return a token's tags: jieba's for a Chinese word that the English model was given."""
     if token.lang_ == "zh" or not has_chinese(token.text):
         return {"pos": token.pos_, "tag": token.tag_}
     return {"pos": universal_tag(token.text, jieba_tag(token.text)), "tag": jieba_tag(token.text)}
 
 
 def _tokenized(nlp: Any, passage: str) -> Any:
-    """With no tokens of white space, which the models seldom saw."""
+    """Tokenize a passage with no tokens of white space, which the models seldom saw."""
     from spacy.tokens import Doc
 
     words = [token.text for token in nlp.make_doc(" ".join(passage.split())) if not token.is_space]
@@ -105,7 +105,7 @@ def _bounds(doc: Any, passage: str) -> Iterator[tuple[int, int]]:
 
 
 def _add(document: Document, doc: Any, passage: str, offset: int) -> None:
-    """To whichever of the document's lists it has."""
+    """Add a parsed passage to whichever lists the document has."""
     assert document.tokens is not None
     bounds, before = list(_bounds(doc, passage)), len(document.tokens)
 

@@ -1,4 +1,4 @@
-"""Sentiment with no training: VADER for English, and likeness to set phrases for Chinese."""
+"""Sentiment with no training: VADER for English, and similarity to anchor phrases for Chinese."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -32,14 +32,16 @@ _NEUTRAL_ANCHORS = (
     *("今天是星期三", "会议在下午举行", "这是一张桌子"),
     *("他在北京工作", "请问几点开门", "文件共有十页"),
 )
-_NEUTRAL_MARGIN = 0.15
-_LOGIT_SCALE = 10
-# VADER's time grows with the square of a text's length, and the encoder reads only its start.
-_ENGLISH_PASSAGE, _CHINESE_PASSAGE, _MOST_PASSAGES = 1000, 150, 300
-_VADER_NEUTRAL = 0.05
-_CHINESE_CLAUSE = re.compile(f"[{HAN}]{{4}}")
-# Languages that share many words with English, and the log odds by which one must lead it.
-_RELATED_LANGUAGES, _CLEAR_ODDS, _UNLISTED_FREQUENCY = ("de", "fr", "es", "it", "pt", "nl"), 7, 1e-7
+_NEUTRAL_MARGIN = 0.15  # in cosine; less would find more facts, and lose more mild opinions
+_LOGIT_SCALE = 10  # spreads small differences of cosine over 0 to 1, and changes no label
+_ENGLISH_PASSAGE = 1000  # characters; VADER's time grows with the square of the length
+_CHINESE_PASSAGE = 150  # characters; the encoder reads only the start of a text
+_MOST_PASSAGES = 300  # spread over a long text, which bounds the time on a whole book
+_VADER_NEUTRAL = 0.05  # the cut-off that VADER's authors give
+_CHINESE_CLAUSE = re.compile(f"[{HAN}]{{4}}")  # longer than most names
+_RELATED_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl")  # they share many words with English
+_CLEAR_ODDS = 7  # log odds, about 1,000 to 1, by which one of them must lead English
+_UNLISTED_FREQUENCY = 1e-7  # a tenth of that of the rarest word in wordfreq's small lists
 # VADER reads an emoji by its name, which for these has no feeling, or the wrong one.
 _EMOJI = {
     ord(emoji): f" {word} "
@@ -78,7 +80,7 @@ def _sentiment(pos: float, neutral: float, method: str) -> Sentiment:
 
 
 def require_encoder(language: Language | None, texts: Sequence[str]) -> None:
-    """If most of the texts need it. Among English ones, a few Chinese texts just get no label."""
+    """Refuse mostly Chinese texts if there is no encoder. A few would just get no label."""
     chinese = sum((language or detect(text)) == "zh" for text in texts)
     if 2 * chinese > sum(map(bool, texts)) and not find_spec("sentence_transformers"):
         raise missing_extra("deep", Phrase("Chinese sentiment", "中文情感分析"))
@@ -93,15 +95,12 @@ def _without_encoder(text: str, language: Language) -> Sentiment:
         return Sentiment(None, reason=_NO_ENCODER)
     parts = [half_width(part).translate(_EMOJI) for part in _some_passages(text, _ENGLISH_PASSAGE)]
     own = [word for word in words(parts[0]) if word.isalpha()]
-    if (
-        max(_log_likelihood(own, each) for each in _RELATED_LANGUAGES)
-        > _log_likelihood(own, "en") + _CLEAR_ODDS
-    ):
+    foreign = max(_log_likelihood(own, each) for each in _RELATED_LANGUAGES)
+    if foreign > _log_likelihood(own, "en") + _CLEAR_ODDS:
         return Sentiment(None, reason=NOT_UNDERSTOOD)
     compound = float(np.mean([_vader().polarity_scores(part)["compound"] for part in parts]))
-    found = _sentiment(
-        (1 + compound) / 2, max(1 - abs(compound) / (2 * _VADER_NEUTRAL), 0), "vader"
-    )
+    neutral = max(1 - abs(compound) / (2 * _VADER_NEUTRAL), 0)
+    found = _sentiment((1 + compound) / 2, neutral, "vader")
     # VADER is silent on whatever it cannot read, which is not the same as neutral.
     if found.label == "neutral" and has_chinese(text):
         return Sentiment(None, reason=_NO_ENCODER)
@@ -141,15 +140,13 @@ def _vectors(texts: Sequence[str]) -> Floats:
 def _by_encoder(texts: Sequence[str]) -> list[Sentiment]:
     parts = [_some_passages(text, _CHINESE_PASSAGE) for text in texts]
     vectors = _vectors([part for each in parts for part in each])
-    praise, blame, facts = (
-        vectors @ _vectors(each).T
-        for each in (_POSITIVE_ANCHORS, _NEGATIVE_ANCHORS, _NEUTRAL_ANCHORS)
-    )
+    anchors = (_POSITIVE_ANCHORS, _NEGATIVE_ANCHORS, _NEUTRAL_ANCHORS)
+    praise, blame, facts = (vectors @ _vectors(each).T for each in anchors)
     polarity = praise.mean(axis=1) - blame.mean(axis=1)
     # Neutral is what is clearly nearer to a plain fact than to any feeling.
     neutrality = facts.max(axis=1) - np.maximum(praise, blame).max(axis=1) - _NEUTRAL_MARGIN
     ends = np.cumsum([len(each) for each in parts])[:-1]
     return [
-        _sentiment(expit(_LOGIT_SCALE * lean.mean()), expit(_LOGIT_SCALE * plain.mean()), "encoder")
-        for lean, plain in zip(np.split(polarity, ends), np.split(neutrality, ends), strict=True)
+        _sentiment(expit(_LOGIT_SCALE * pos.mean()), expit(_LOGIT_SCALE * mild.mean()), "encoder")
+        for pos, mild in zip(np.split(polarity, ends), np.split(neutrality, ends), strict=True)
     ]

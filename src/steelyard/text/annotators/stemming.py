@@ -26,7 +26,7 @@ STEMMERS: dict[str, tuple[Stemmer, ...]] = {
     **dict.fromkeys(_SNOWBALL, ("snowball",)),
     "portuguese": ("snowball", "rslp"),
 }
-_LONGEST_WORD = 100
+_LONGEST_WORD = 100  # anything longer is no word, and would only slow the stemmers
 _CONTRACTION = re.compile(
     r"(\w+)(n't|'(?:ll|ve|re|m|d))|(it|he|she|that|there|here|what|who)('s)", re.I
 )
@@ -66,7 +66,7 @@ def _inflects(word: str) -> bool:
 
 @lru_cache(2**16)
 def lemma_of(word: str) -> str:
-    """The word as it was written, since its case tells a name from a noun."""
+    """Return the lemma of a word in its own case, which tells a name from a noun."""
     import simplemma
 
     # One token, such as didn't, can be two words, and the second may be the one that matters.

@@ -31,9 +31,8 @@ def with_tags(cutter: Cutter, texts: Sequence[str]) -> list[Document]:
     english = [
         at for at, text in enumerate(texts) if languages[at] != "zh" and any(map(str.isalpha, text))
     ]
-    found = dict(
-        zip(english, with_spacy("tag", cutter.language, [texts[at] for at in english]), strict=True)
-    )
+    tagged = with_spacy("tag", cutter.language, [texts[at] for at in english])
+    found = dict(zip(english, tagged, strict=True))
     others = [at for at in range(len(texts)) if at not in found]
     for at, spans in zip(others, cutter.token_spans([texts[at] for at in others]), strict=True):
         found[at] = Document(languages[at], [token(texts[at], *each) for each in spans])

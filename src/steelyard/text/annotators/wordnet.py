@@ -18,8 +18,8 @@ from steelyard.text.annotators.downloads import missing_model, nltk_folder
 from steelyard.text.annotators.stemming import lemma_of
 
 _PARTS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "s": "ADJ", "r": "ADV"}
-_LEXICOGRAPHER_FILES = 45
-_LONGEST_ENTRY = 80
+_LEXICOGRAPHER_FILES = 45  # as many as WordNet 3 has
+_LONGEST_ENTRY = 80  # longer than any in WordNet, so a whole text is not looked up
 _LOCK = threading.Lock()  # the reader seeks in files that it keeps open
 
 
@@ -68,7 +68,7 @@ def require_english(texts: Sequence[str]) -> None:
 
 
 def with_senses(texts: Sequence[str]) -> list[Document]:
-    """A text that is one entry, such as "ice cream", is looked up whole; any other word by word."""
+    """Look a text up whole if it is one entry, such as "ice cream", or else word by word."""
     languages = [detect(text) for text in texts]
     senses, documents = cache(_senses), []
     with _LOCK:
@@ -84,7 +84,7 @@ def with_senses(texts: Sequence[str]) -> list[Document]:
 
 
 def noun_or_lemma(form: str) -> str:
-    """As in NLTK's lemmatizer, a word in -ing that WordNet has as a noun stays as it is."""
+    """Return the lemma, but as in NLTK keep a word in -ing that WordNet has as a noun."""
     with _LOCK:
         noun = None if form in STOP_WORDS else _reader().morphy(form, "n")
     return form if noun == form and form.endswith("ing") else lemma_of(form)

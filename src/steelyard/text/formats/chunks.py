@@ -13,7 +13,7 @@ def _type(span: Span) -> str:
 
 
 def _chunks(document: Document) -> Iterator[tuple[str | None, list[Token]]]:
-    """Each entity's type and tokens, and each other token alone."""
+    """Yield (type, tokens) for each entity, and (None, [token]) for each other token."""
     entities = {e.start: e for e in document.entities or () if e.label not in _MERE_NUMBERS}
     tokens, at = document.tokens or [], 0
     while at < len(tokens):

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from html import escape
-from itertools import accumulate
+
+import numpy as np
 
 from steelyard.core.display import columns_wide, printable
 from steelyard.language.document import Document, Token
 
-_COLUMN, _GAP, _LEVEL, _WORDS, _MARGIN = 9, 22, 26, 52, 12
+# In pixels.
+_COLUMN = 9  # the width of a Latin letter; a Chinese character takes two
+_GAP = 22  # between words
+_LEVEL = 26  # between arcs, with room for a label
+_WORDS = 52  # the height of the words and their tags
+_MARGIN = 12
 _INK, _ARC = "#1f2933", "#2563a8"
 
 
@@ -17,9 +23,7 @@ def parse_svg(documents: Sequence[Document]) -> str:
         for places in document.tokens_by_sentence:
             tokens = (document.tokens or [])[places.start : places.stop]
             sizes = [_GAP + _COLUMN * _columns(token) for token in tokens]
-            centres = [
-                _MARGIN + end - size / 2 for end, size in zip(accumulate(sizes), sizes, strict=True)
-            ]
+            centres = (_MARGIN + np.cumsum(sizes) - np.divide(sizes, 2)).tolist()
             arcs = _levels([(token.head or 0) - places.start for token in tokens])
             line = top + _LEVEL * max((level for _, _, level in arcs), default=0) + 8
             parts += _sentence(tokens, centres, arcs, line)
@@ -32,12 +36,12 @@ def parse_svg(documents: Sequence[Document]) -> str:
 
 
 def _columns(token: Token) -> float:
-    """Wide enough for the word, and for the label of an arc to its neighbour."""
+    """Return a width that fits the word, and the label of an arc to its neighbour."""
     return max(columns_wide(token.text), 4, 0.6 * len(token.relation or ""))
 
 
 def _levels(heads: list[int]) -> list[tuple[int, int, int]]:
-    """Each arc's head, dependent and height: one more than that of any shorter arc under it."""
+    """Return each arc's head, dependent and height, which is one above any arc under it."""
     heights, arcs = [0] * len(heads), []
     for at in sorted(range(len(heads)), key=lambda at: abs(heads[at] - at)):
         left, right = sorted((at, heads[at]))
@@ -56,9 +60,8 @@ def _sentence(
         return f"<text {place}>{escape(printable(words or ''))}</text>"
 
     for token, x in zip(tokens, centres, strict=True):
-        yield text(x, line + 18, 16, _INK, token.text) + text(
-            x, line + 34, 11, "#52606d", token.pos
-        )
+        yield text(x, line + 18, 16, _INK, token.text)
+        yield text(x, line + 34, 11, "#52606d", token.pos)
     for head, at, level in arcs:
         start, end = centres[head] + (6 if at > head else -6), centres[at]
         y = line - _LEVEL * level + 6
