@@ -33,7 +33,7 @@ def test_later_rows_cannot_change_how_earlier_ones_were_read(
     days = ["25/01/2024"] * 120 + ["01/25/2024"] * 120
     path = csv_file(table_for("binary").with_columns(day=pl.Series(days)).write_csv())
     monkeypatch.setattr(predict, "_BATCH_ROWS", 120)
-    with pytest.raises(InputError, match=r"written in two ways.*--dates"):
+    with pytest.raises(InputError, match=r"written in two ways.*dates='day-first'"):
         steelyard.predict(fitted("binary").model, path, out=path.with_name("p.csv"))
     assert [each.name for each in path.parent.iterdir()] == [path.name]
 

@@ -46,7 +46,7 @@ def test_dates(cell):
 
 
 def test_ambiguous_dates_need_the_option():
-    with pytest.raises(InputError, match=r"'01/02/2024'.*--dates"):
+    with pytest.raises(InputError, match=r"'01/02/2024'.*dates='day-first'"):
         read(["01/02/2024", "03/04/2024"])
     assert read(["01/02/2024"], dates="day-first") == [datetime(2024, 2, 1)]
     assert read(["01/02/2024", "01/13/2024"])[0] == datetime(2024, 1, 2)
@@ -54,7 +54,7 @@ def test_ambiguous_dates_need_the_option():
 
 def test_an_ambiguous_decimal_mark_follows_the_file(csv_file):
     assert steelyard.read(csv_file("a;b\n1.200;0,5\n3.400;1,25\n"))["a"].to_list() == [1200, 3400]
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal='comma'"):
         steelyard.read(csv_file("a;b\n1.200;x\n3.400;y\n"))
 
 

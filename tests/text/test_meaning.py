@@ -1,4 +1,4 @@
-"""Keywords, likeness and sentiment."""
+"""Keywords, similarity and sentiment."""
 
 import numpy as np
 import polars as pl
@@ -45,6 +45,12 @@ def test_nearest_rows_are_scikit_learns(measure, weighting, peer):
         assert ours == approx(own[[each.row - 1 for each in matches]], abs=1e-6)
 
 
+@pytest.mark.parametrize("measure", ["cosine", "euclidean"])
+def test_the_earlier_row_wins_a_tie(measure):
+    found = text.similar(["apple pear"] * 9, top=3, measure=measure).neighbours
+    assert [[each.row for each in found[at]] for at in (0, 8)] == [[2, 3, 4], [1, 2, 3]]
+
+
 def test_a_query_and_groups_go_by_the_files_row_numbers(csv_file):
     path = csv_file(
         "n,t\n1,送餐太慢了\n2,\n3,味道很好\n4,送餐太慢了！！\n5,\n6,味道很好\n7,hello\n"
@@ -57,7 +63,7 @@ def test_a_query_and_groups_go_by_the_files_row_numbers(csv_file):
 
 
 @pytest.mark.parametrize(("language", "least"), [("en", 0.77), ("zh", 0.74)])
-def test_likeness_follows_peoples_scores(data, language, least):
+def test_similarity_follows_peoples_scores(data, language, least):
     table = text.similar(
         file=data / f"{language}_stsb_dev.csv", column="sentence1", against="sentence2"
     ).table

@@ -20,7 +20,7 @@ from steelyard.text.annotators.downloads import install_models
 from steelyard.text.annotators.keywords import FEWEST_TEXTS, Corpus, with_keywords
 from steelyard.text.annotators.pipelines import with_spacy
 from steelyard.text.annotators.sentiment import require_encoder, with_sentiment
-from steelyard.text.inputs import TextInput, Texts, as_string, cutter_for, needs, words_of
+from steelyard.text.inputs import TextArgument, TextInput, as_string, cutter_for, needs, words_of
 from steelyard.text.options import (
     CutMode,
     CutOptions,
@@ -89,7 +89,7 @@ def word_lists(
 
 @public
 def cut(
-    text: Texts = None,
+    text: TextArgument = None,
     *,
     mode: CutMode = "precise",
     sentences: bool = False,
@@ -131,7 +131,7 @@ def cut(
 
 @public
 def stem(
-    text: Texts = None,
+    text: TextArgument = None,
     *,
     stemmer: Stemmer | None = None,
     language: str | None = None,
@@ -168,7 +168,7 @@ def stem(
 
 
 @public
-def lemma(text: Texts = None, **options: Unpack[LanguageOptions]) -> TextResult:
+def lemma(text: TextArgument = None, **options: Unpack[LanguageOptions]) -> TextResult:
     """Give each English word's dictionary form.
 
     Parameters
@@ -192,7 +192,7 @@ def lemma(text: Texts = None, **options: Unpack[LanguageOptions]) -> TextResult:
 
 
 @public
-def tag(text: Texts = None, **options: Unpack[TagOptions]) -> TextResult:
+def tag(text: TextArgument = None, **options: Unpack[TagOptions]) -> TextResult:
     """Tag each word's part of speech. English needs the extra named nlp.
 
     Parameters
@@ -219,7 +219,10 @@ def tag(text: Texts = None, **options: Unpack[TagOptions]) -> TextResult:
 
 @public
 def parse(
-    text: Texts = None, *, format: ParseFormat | None = None, **options: Unpack[LanguageOptions]
+    text: TextArgument = None,
+    *,
+    format: ParseFormat | None = None,
+    **options: Unpack[LanguageOptions],
 ) -> TextResult:
     """Find which word depends on which. Needs the extra named nlp.
 
@@ -251,7 +254,7 @@ def parse(
 
 
 @public
-def phrases(text: Texts = None, **options: Unpack[LanguageOptions]) -> TextResult:
+def phrases(text: TextArgument = None, **options: Unpack[LanguageOptions]) -> TextResult:
     """Find noun phrases (NP) and verb phrases (VP). Needs the extra named nlp.
 
     Parameters
@@ -277,7 +280,7 @@ def phrases(text: Texts = None, **options: Unpack[LanguageOptions]) -> TextResul
 
 
 @public
-def entities(text: Texts = None, **options: Unpack[LanguageOptions]) -> TextResult:
+def entities(text: TextArgument = None, **options: Unpack[LanguageOptions]) -> TextResult:
     """Find people, places, organizations, dates and amounts. Needs the extra named nlp.
 
     Parameters
@@ -302,7 +305,7 @@ def entities(text: Texts = None, **options: Unpack[LanguageOptions]) -> TextResu
 
 
 @public
-def define(text: Texts = None, **options: Unpack[TextOptions]) -> TextResult:
+def define(text: TextArgument = None, **options: Unpack[TextOptions]) -> TextResult:
     """Look English words up in WordNet, which `install` downloads.
 
     Parameters
@@ -327,7 +330,7 @@ def define(text: Texts = None, **options: Unpack[TextOptions]) -> TextResult:
 
 @public
 def sentiment(
-    text: Texts = None,
+    text: TextArgument = None,
     *,
     model: "Model | PathLike | None" = None,
     positive: str | None = None,
@@ -372,7 +375,7 @@ def sentiment(
 
 @public
 def keywords(
-    text: Texts = None,
+    text: TextArgument = None,
     *,
     method: KeywordMethod = "tf-idf",
     top: int = 10,
@@ -424,7 +427,7 @@ def keywords(
 
 @public
 def similar(
-    text: Texts = None,
+    text: TextArgument = None,
     other: str | None = None,
     *,
     against: str | None = None,

@@ -23,7 +23,7 @@ from steelyard.schema.kinds import infer_kind
 from steelyard.text.annotators.cutting import Cutter
 from steelyard.text.options import TextOptions, WordList
 
-Texts: TypeAlias = str | Iterable[str | None] | None
+TextArgument: TypeAlias = str | Iterable[str | None] | None
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl", ".json")
 _BATCH_ROWS = 2000  # few enough to share among workers and to show progress often
@@ -31,7 +31,7 @@ _BATCH_ROWS = 2000  # few enough to share among workers and to show progress oft
 
 @dataclass(frozen=True)
 class TextInput:
-    text: Texts
+    text: TextArgument
     options: TextOptions
 
     def __post_init__(self) -> None:

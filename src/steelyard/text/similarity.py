@@ -22,7 +22,7 @@ from steelyard.io.folders import joined_parts
 from steelyard.io.output import and_wrote, table_output
 from steelyard.io.reader import path_of
 from steelyard.io.table import Table
-from steelyard.text.inputs import TextInput, Texts, as_string, texts_in
+from steelyard.text.inputs import TextArgument, TextInput, as_string, texts_in
 from steelyard.text.neighbours import nearest
 from steelyard.text.options import SimilarityMeasure, TextOptions
 from steelyard.text.result import Match, SimilarSummary
@@ -63,7 +63,7 @@ class SimilarResult(Result[SimilarSummary]):
 
 
 def compare_texts(
-    text: Texts,
+    text: TextArgument,
     other: str | None,
     against: str | None,
     groups: float | None,
