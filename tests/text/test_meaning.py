@@ -143,5 +143,5 @@ def test_a_users_own_model(quick_recipe, good, bad, options):
     assert (found["sentiment"] == "pos").equals(expected["prediction"] == good)
     if options:
         assert labels("Привет", model=model, **options) == [None]
-        with pytest.raises(InputError, match="--positive"):
+        with pytest.raises(InputError, match="`positive`"):
             text.sentiment("好", model=model)
