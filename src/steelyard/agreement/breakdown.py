@@ -9,11 +9,12 @@ from scipy.special import stdtrit
 
 from steelyard.agreement.result import CategoryAgreement, RaterPair, RaterScores
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.messages import Phrase
+from steelyard.core.messages import Phrase, option
 from steelyard.core.tasks import Multiclass, Regression
 from steelyard.core.values import Estimate, Undefined
 from steelyard.evaluation.results import Scores
 from steelyard.metrics import intervals
+from steelyard.metrics.paired import SIGNIFICANCE
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.raters import agreement
 from steelyard.metrics.raters.agreement import Ratings
@@ -21,15 +22,20 @@ from steelyard.metrics.raters.intraclass import ICC_NAMES, intraclass
 from steelyard.metrics.table import AGREEMENT, METRICS
 from steelyard.metrics.weighting import Weighting, ratio
 
-MOST_RATERS_PAIRED = 40
+# The pairs grow with the square: this many raters make 780, about all that a chart can show.
+_MOST_RATERS_PAIRED = 40
+# On fewer items, a pair's agreement can take only a few values.
 _FEWEST_SHARED_ITEMS = 3
-_APART_BY = 0.25  # of the usual disagreement
+# This share of the usual disagreement keeps a small but certain excess from marking a rater.
+_APART_BY = 0.25
+# With fewer shared ratings, one slip could mark a rater.
+_FEWEST_TO_STAND_APART = 5
 
 _TWO_RATERS = Undefined(Phrase("it compares exactly two raters", "只适用于两位评分者"))
 _NO_ORDER = Undefined(
     Phrase(
-        "the labels have no order; give --order or --level",
-        "类别没有顺序；请给出 --order 或 --level",
+        f"the labels have no order; give {option('order')} or {option('level')}",
+        f"类别没有顺序；请给出 {option('order')} 或 {option('level')}",
     )
 )
 _CONTINUOUS = Undefined(Phrase("the ratings are amounts, not categories", "评分是数量而不是类别"))
@@ -38,7 +44,7 @@ _OF_PAIRS = ("cohen_kappa", "linear_kappa", "quadratic_kappa", "pearson", "spear
 
 
 def agreement_scores(ratings: Ratings, *, categorical: bool) -> Scores:
-    """Every metric: its estimate, or why it does not fit these ratings."""
+    """Return each metric's estimate, or the reason why it does not fit these ratings."""
     two, ordered = ratings.rater.max() == 1, ratings.scale is not None
     scores: Scores = {}
     for name in (*AGREEMENT, *_OF_PAIRS):
@@ -49,13 +55,13 @@ def agreement_scores(ratings: Ratings, *, categorical: bool) -> Scores:
         elif not two or (name != "cohen_kappa" and not ordered):
             scores[name] = _NO_ORDER if two else _TWO_RATERS
         else:
-            scores[name] = METRICS[name].estimate(_pair(ratings, _by_rater(ratings, [0, 1]), name))
+            scores[name] = METRICS[name].estimate(_pair(ratings, _labels_of(ratings, [0, 1]), name))
 
     return scores | (intraclass(ratings) if ordered else dict.fromkeys(ICC_NAMES, _NO_ORDER))
 
 
-def _by_rater(ratings: Ratings, raters: Sequence[int]) -> list[Ints]:
-    """Each one's label for every item, or -1."""
+def _labels_of(ratings: Ratings, raters: Sequence[int]) -> list[Ints]:
+    """Return each rater's label for every item, or -1."""
     columns = [np.full(len(ratings.per_item), -1) for _ in raters]
     for column, rater in zip(columns, raters, strict=True):
         own = ratings.rater == rater
@@ -68,18 +74,17 @@ def _pair(ratings: Ratings, columns: Sequence[Ints], metric: str) -> Predictions
     shared = (a >= 0) & (b >= 0)
     a, b, scale = a[shared], b[shared], ratings.scale
     if metric in _OF_CATEGORIES:
-        return Predictions(
-            Multiclass(tuple(map(str, range(ratings.labels))), scale=scale), a, b, seed=ratings.seed
-        )
+        task = Multiclass(tuple(map(str, range(ratings.labels))), scale=scale)
+        return Predictions(task, a, b, seed=ratings.seed)
     assert scale is not None
     return Predictions(Regression(), scale[a], scale[b], seed=ratings.seed)
 
 
 def offset(ratings: Ratings) -> Estimate | None:
-    """How much higher the second of two raters rates, on average."""
+    """Return how much higher the second of two raters rates, on average."""
     if ratings.scale is None or ratings.rater.max() != 1:
         return None
-    rows = _pair(ratings, _by_rater(ratings, [0, 1]), "pearson")
+    rows = _pair(ratings, _labels_of(ratings, [0, 1]), "pearson")
     gaps = rows.answers - rows.truth
     mean = float(gaps.mean())
     return intervals.bootstrap_t(gaps, mean, rows.resamples).around(mean, (-np.inf, np.inf))
@@ -90,9 +95,9 @@ def pair_metric(ratings: Ratings) -> str:
 
 
 def rater_pairs(ratings: Ratings, names: Sequence[str]) -> list[RaterPair]:
-    """Among the busiest raters."""
-    busiest = np.sort(np.argsort(-np.bincount(ratings.rater), kind="stable")[:MOST_RATERS_PAIRED])
-    columns = dict(zip(busiest, _by_rater(ratings, busiest.tolist()), strict=True))
+    """Return the agreement of each pair of the busiest raters."""
+    busiest = np.sort(np.argsort(-np.bincount(ratings.rater), kind="stable")[:_MOST_RATERS_PAIRED])
+    columns = dict(zip(busiest, _labels_of(ratings, busiest.tolist()), strict=True))
     metric, pairs = METRICS[pair_metric(ratings)], []
     unordered = replace(ratings, scale=None) if ratings.level == "nominal" else ratings
     for a, b in combinations(busiest, 2):
@@ -103,7 +108,7 @@ def rater_pairs(ratings: Ratings, names: Sequence[str]) -> list[RaterPair]:
 
 
 def by_category(ratings: Ratings, labels: Sequence[str]) -> list[CategoryAgreement]:
-    """How often another rater gives a label once one has, and that beyond the label's share."""
+    """Return how often a second rater repeats each label, and how far that is beyond chance."""
     weight = (ratings.peers > 0) / (ratings.peers + 1)
 
     def repeated(weighting: Weighting) -> Floats:
@@ -124,13 +129,13 @@ def _or_none(value: float) -> float | None:
 
 
 def _above_peers(ratings: Ratings, values: Floats) -> Floats:
-    """Per rating: its value minus the mean of its item's others, or 0 if there are none."""
+    """Return each value minus the mean of its item's others, or 0 if there are none."""
     own = (values - ratings.item_mean(values)[ratings.item]) * (ratings.peers + 1)
     return ratio(own, ratings.peers.astype(np.float64), otherwise=0)
 
 
 def disagreement(ratings: Ratings) -> Floats:
-    """Per rating: the share of its peers that differ or, on a scale, its distance from them."""
+    """Return the share of each rating's peers that differ or, on a scale, their distance."""
     if ratings.level == "nominal":
         return (1 - ratings.agreeing) * (ratings.peers > 0)
     return np.abs(_above_peers(ratings, ratings.values))
@@ -148,8 +153,9 @@ def by_rater(ratings: Ratings, names: Sequence[str]) -> list[RaterScores]:
     excess = _above_peers(ratings, differs)
     error = np.sqrt(ratio(np.abs(mean(excess**2) - mean(excess) ** 2), counts - 1))
     # One-sided, and allowing for the number of raters looked at.
-    beyond_luck = mean(excess) > error * stdtrit(np.maximum(counts - 1, 1), 1 - 0.05 / len(names))
-    apart = beyond_luck & (counts >= 5) & (mean(excess) > _APART_BY * shared.mean(differs))
+    luck = error * stdtrit(np.maximum(counts - 1, 1), 1 - SIGNIFICANCE / len(names))
+    least = np.maximum(luck, _APART_BY * shared.mean(differs))
+    apart = (mean(excess) > least) & (counts >= _FEWEST_TO_STAND_APART)
     agreeing, sizes = mean(ratings.agreeing), np.bincount(ratings.rater)
     on_scale = ratings.level != "nominal"
     offsets = mean(_above_peers(ratings, ratings.values)) if on_scale else counts * np.nan

@@ -1,4 +1,4 @@
-"""Reasons to doubt the scores of someone's predictions, or of raters."""
+"""Reasons to doubt the agreement of raters."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,12 @@ from steelyard.core.messages import Phrase, counted, listed, quoted
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Scores
 
+# With fewer items, one changed rating moves the share that agree by more than three points.
 _FEW_ITEMS = 30
+# AC1 is usually a little above kappa. Only a gap that would change the verdict is explained.
 _PARADOX_GAP = 0.25
+# Concordance is nearly always a little under the correlation. A smaller gap is not worth a warning.
+_OFFSET_GAP = 0.05
 
 
 def few_items(items: int) -> list[Finding]:
@@ -48,7 +52,7 @@ def constant_offset(
     scores: Scores, offset: Estimate | None, raters: Sequence[str]
 ) -> list[Finding]:
     r, lin = _value(scores, "pearson"), _value(scores, "concordance")
-    if offset is None or not r - lin > 0.05 or offset.low <= 0 <= offset.high:
+    if offset is None or not r - lin > _OFFSET_GAP or offset.low <= 0 <= offset.high:
         return []
     higher, lower = map(quoted, raters[::-1] if offset.value > 0 else raters)
     size = f"{abs(offset.value):.3g}"

@@ -1,4 +1,4 @@
-"""A wide or long table as ratings."""
+"""Reading a wide or a long table as ratings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ from steelyard.agreement.rater_columns import wide_columns
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, counted, listed
+from steelyard.core.messages import Phrase, counted, listed, option
+from steelyard.core.tasks import Classification, Regression
 from steelyard.io.cells import as_text, tidy, with_a_value
 from steelyard.io.table import Table
 from steelyard.metrics.arraylike import needs_order, no_overlap, ordered_scale, refuse_unknown
@@ -26,7 +27,10 @@ from steelyard.schema.target import (
     too_many_labels,
 )
 
-_MOST_POINTS = 7  # on a scale whose every point is a category, however few the ratings
+# Rating scales commonly have up to seven points. Each is a category, however few the ratings.
+_MOST_POINTS = 7
+# Values that are used this often on average are steps of a scale, and not readings.
+_RATINGS_A_STEP = 4
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class RatingTable:
     raters: list[str]
     labels: list[str]
     categorical: bool
-    context: pl.DataFrame  # a row an item: its id, and whatever else describes it
+    context: pl.DataFrame  # a row for each item: its id, and whatever else describes it
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,10 @@ def read_ratings(
     if (rater is None) != (label is None) or (rater is not None and columns):
         raise InputError(
             Phrase(
-                "A long table takes --rater and --label together; a wide one takes --column.",
-                "长表需要同时给出 --rater 和 --label；宽表则使用 --column。",
+                f"A long table takes {option('rater')} and {option('label')} together; "
+                f"a wide one takes {option('column')}.",
+                f"长表需要同时给出 {option('rater')} 和 {option('label')}；"
+                f"宽表则使用 {option('column')}。",
             )
         )
     if rater is not None and label is not None:
@@ -122,8 +128,10 @@ def _wide(table: Table, raters: list[str]) -> _Stacked:
                 f"{table.source.name} 至少需要两位评分者，每人一列。",
             ),
             hint=Phrase(
-                "Name them with --column; for a long table, give --item, --rater and --label.",
-                "请用 --column 指定；如果是长表，请给出 --item、--rater 和 --label。",
+                f"Name them with {option('column')}; for a long table, "
+                f"give {option('item')}, {option('rater')} and {option('label')}.",
+                f"请用 {option('column')} 指定；如果是长表，"
+                f"请给出 {option('item')}、{option('rater')} 和 {option('label')}。",
             ),
         )
     cells = pl.concat([as_text(table.column(name)) for name in raters])
@@ -134,9 +142,8 @@ def _wide(table: Table, raters: list[str]) -> _Stacked:
 
 
 def _read_stacked(reader: ColumnReader, stacked: _Stacked, order: Sequence[str]) -> Target:
-    """All raters' cells are read as one column, so that they share their spellings."""
-    table, name = reader.table, "label"
-    cells = stacked.cells
+    """Read all raters' cells as one column, so that they share their spellings."""
+    table, name, cells = reader.table, "label", stacked.cells
     # R writes NA for every blank, so where no cell is blank, that is what it means.
     if "NA" not in order and not tidy(cells).has_nulls():
         cells = as_text(cells).set((tidy(cells) == "NA").fill_null(False), None)
@@ -160,9 +167,9 @@ def _read_stacked(reader: ColumnReader, stacked: _Stacked, order: Sequence[str])
 def _on_a_scale(
     target: Target, order: Sequence[str], level: Level | None, place: Place
 ) -> tuple[list[str], Ints, Floats | None, bool]:
-    """The labels, each rating's place among them, their numbers, and whether they are few."""
+    """Return the labels, the ratings' codes, the labels' numbers, and whether they are few."""
     labels, codes, scale = list(target.task.classes), target.values, target.task.scale
-    if not labels:
+    if isinstance(target.task, Regression):
         scale, codes = np.unique(target.values, return_inverse=True)
         labels = as_text(pl.Series(scale)).to_list()
     if order:
@@ -173,8 +180,8 @@ def _on_a_scale(
     if level in ("ordinal", "interval") and scale is None:
         raise needs_order()
     # Half stars are steps of a scale; five different readings from five items are not.
-    steps = len(labels) <= min(MOST_WHOLE_NUMBER_CLASSES, len(codes) / 4)
-    points = bool(target.task.classes) and len(labels) <= _MOST_POINTS
+    steps = len(labels) <= min(MOST_WHOLE_NUMBER_CLASSES, len(codes) / _RATINGS_A_STEP)
+    points = isinstance(target.task, Classification) and len(labels) <= _MOST_POINTS
     categorical = scale is None or steps or points or level == "nominal"
     if categorical and len(labels) > MOST_CLASSES:
         raise too_many_labels(len(labels))
@@ -194,9 +201,11 @@ def _settle_level(
         return "interval"
     if len(scale) > 2:
         message = Phrase(
-            "The numbers were taken as names of categories. If they are a scale, add --level "
-            "ordinal or --level interval, which give credit for near misses.",
-            "这些数字被当作类别的名称。如果它们是量表，请加上 --level ordinal 或 --level interval，"
+            "The numbers were taken as names of categories. If they are a scale, add "
+            f"{option('level', 'ordinal')} or {option('level', 'interval')}, "
+            "which give credit for near misses.",
+            "这些数字被当作类别的名称。如果它们是量表，"
+            f"请加上 {option('level', 'ordinal')} 或 {option('level', 'interval')}，"
             "相近的评分就会得到部分认可。",
         )
         reader.findings.append(Finding("level-assumed", message))
@@ -212,7 +221,7 @@ def _in_order_of_appearance(ids: pl.Series, row: Ints) -> tuple[list[str], Ints]
 
 
 def _context(table: Table, rating_columns: list[str], row: Ints, item: Ints) -> pl.DataFrame:
-    """The columns that are the same in all of an item's rows."""
+    """Return the columns that are the same in all of an item's rows."""
     first = row[np.unique(item, return_index=True)[1]]
     kept = {}
     for name in table.cells.columns:

@@ -9,7 +9,7 @@ import polars as pl
 from steelyard.core.arrays import Floats
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, listed
+from steelyard.core.messages import Phrase, listed, option
 from steelyard.io.cells import with_a_value
 from steelyard.io.numbers import numbers_if_any
 from steelyard.io.table import Table
@@ -23,16 +23,20 @@ _ITEM_NAME = re.compile(
 _SUMMARY_NAME = re.compile(
     r"(?i)^(?:mean|avg|average|median|total|sum|majority)\b|平均|均分|总分|合计"
 )
+# A rater may make a few slips far off the scale. A column with more is something else.
+_MOST_OUTSIDE = 0.3
 _HINT = Phrase(
-    "Name the raters with --column; for a long table, give --item, --rater and --label.",
-    "请用 --column 指定评分者；如果是长表，请给出 --item、--rater 和 --label。",
+    f"Name the raters with {option('column')}; for a long table, "
+    f"give {option('item')}, {option('rater')} and {option('label')}.",
+    f"请用 {option('column')} 指定评分者；如果是长表，"
+    f"请给出 {option('item')}、{option('rater')} 和 {option('label')}。",
 )
 
 
 def wide_columns(
     reader: ColumnReader, item: str | None, given: Sequence[str]
 ) -> tuple[str | None, list[str]]:
-    """The item's column, if there is one, and the raters'."""
+    """Return the item's column, if there is one, and the raters'."""
     table = reader.table
     raters = list(dict.fromkeys(map(table.find, given)))
     others = [name for name in table.cells.columns if name not in raters]
@@ -42,8 +46,8 @@ def wide_columns(
         raters = _raters_among(table, others)
         if skipped := [name for name in others if name not in raters]:
             message = Phrase(
-                f"Not taken as raters: {listed(skipped)}. --column names the raters.",
-                f"未被当作评分者的列：{listed(skipped)}。可用 --column 指定评分者。",
+                f"Not taken as raters: {listed(skipped)}. {option('column')} names the raters.",
+                f"未被当作评分者的列：{listed(skipped)}。可用 {option('column')} 指定评分者。",
             )
             reader.findings.append(Finding("not-raters", message, tuple(skipped)))
     return item, raters
@@ -61,15 +65,15 @@ def _numbers(table: Table, names: Sequence[str]) -> dict[str, Floats]:
 
 
 def _off_the_scale(own: Floats, others: Sequence[Floats]) -> bool:
-    """Much of it lies far outside the range of the rest, or it takes far more values."""
+    """Return whether much of a column lies far outside the rest, or it has far more values."""
     low, high = min(each.min() for each in others), max(each.max() for each in others)
     slack = max(high - low, 1) / 2
     finer = len(np.unique(own)) > 2 * max(len(np.unique(each)) for each in others) + 1
-    return bool(finer or np.mean((own < low - slack) | (own > high + slack)) > 0.3)
+    return bool(finer or np.mean((own < low - slack) | (own > high + slack)) > _MOST_OUTSIDE)
 
 
 def _item_column(table: Table, names: Sequence[str], *, has_raters: bool) -> str | None:
-    """One named like an id, or a first column of distinct numbers that are no one's ratings."""
+    """Find a column named like an id, or a first one of distinct numbers that are no ratings."""
     if table.cells.width < 3 or not names:
         return None
     for name in filter(lambda each: _ITEM_NAME.search(each.strip()), names):
@@ -89,7 +93,7 @@ def _item_column(table: Table, names: Sequence[str], *, has_raters: bool) -> str
 
 
 def _raters_among(table: Table, names: Sequence[str]) -> list[str]:
-    """The columns that speak one language: numbers on one scale, or words that they share."""
+    """Return the columns that are alike: numbers on one scale, or words that they share."""
     usable = [
         name
         for name in names

@@ -87,7 +87,7 @@ def score(
     task
         "binary", "multiclass" or "regression". Default: inferred.
     positive
-        Of two classes, the one to find. Default: a word such as 1 or yes, else the rarer.
+        Of two classes, the one to find. Default: one such as 1 or yes, else the rarer.
     order
         The classes from lowest to highest, which adds the metrics of ordered classes.
     allow_unknown

@@ -64,8 +64,10 @@ class BlockSample(Sample):
 
     def _add_up(self, of_part: Callable[[Predictions], Any], key: object = None) -> Any:
         """Return the sum of the parts' results. With a key, it is worked out only once."""
-        if key is None or key not in self._sums:
-            self._sums[key] = reduce(add, map(of_part, self.parts()))
+        if key is None:
+            return reduce(add, map(of_part, self.parts()))
+        if key not in self._sums:
+            self._sums[key] = self._add_up(of_part)
         return self._sums[key]
 
     def _by_block(self, statistic: Callable[[Predictions, Weighting], Any]) -> Any:
@@ -99,8 +101,11 @@ class BlockSample(Sample):
         return self._totals(self._by_block(statistic), weighting)
 
     def confusion_under(self, weighting: Weighting) -> Confusion:
-        by_block: Confusion = self._by_block(Predictions.confusion_under)
-        return by_block.map(lambda sums: self._totals(sums, weighting))
+        # Every metric of labels asks for the same two: the total, and the resamples'.
+        if (key := type(weighting)) not in self._sums:
+            by_block: Confusion = self._by_block(Predictions.confusion_under)
+            self._sums[key] = by_block.map(lambda sums: self._totals(sums, weighting))
+        return self._sums[key]
 
     @cached_property
     def collapsed(self) -> Predictions:

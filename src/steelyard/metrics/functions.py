@@ -11,7 +11,7 @@ from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase
 from steelyard.core.tasks import Regression
 from steelyard.core.values import Estimate, Undefined
-from steelyard.metrics import arraylike, ranking
+from steelyard.metrics import arraylike
 from steelyard.metrics.arraylike import ArrayLike, as_arrays, as_numbers, number_labels
 from steelyard.metrics.checks import Place
 from steelyard.metrics.families import LabelMetric, LossMetric, Metric, RankingMetric
@@ -19,6 +19,7 @@ from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.raters.agreement import Level, Ratings
 from steelyard.metrics.raters.intraclass import ICC_NAMES, intraclass
 from steelyard.metrics.table import AGREEMENT, MEASURES, METRICS, f_metrics
+from steelyard.metrics.table.docstrings import documented
 
 # Below this, importing the compiler costs more than it saves.
 _COMPILED_FROM_ROWS = 200_000
@@ -49,9 +50,8 @@ def _rows(
         truth, prediction = as_arrays(truth=truth, prediction=prediction)
         if truth.ndim > 1 or prediction.ndim > 1:
             raise InputError(Phrase("Expected one number for each row.", "每一行应当只有一个数。"))
-        rows = Predictions(
-            Regression(), as_numbers("truth", truth), as_numbers("prediction", prediction)
-        )
+        numbers = as_numbers("truth", truth), as_numbers("prediction", prediction)
+        rows = Predictions(Regression(), *numbers)
     return rows if weights is None else replace(rows, weights=_weights(rows.truth, weights))
 
 
@@ -80,15 +80,39 @@ def estimate(
     seed: int = 0,
     **options: Any,
 ) -> Estimate | Undefined:
-    """A metric with its 95% interval. Rows with the same `groups` value are resampled together."""
+    """Return a metric with its 95% interval.
+
+    Parameters
+    ----------
+    metric
+        The name of one of this module's metrics, such as "roc_auc" or "fleiss_kappa".
+    truth, prediction
+        As in that metric's function. For a metric of raters, `truth` is the table of ratings.
+    groups
+        A value for each row. Rows with the same one are resampled together.
+    seed
+        Seeds the bootstrap.
+    **options
+        The keywords of that metric's function.
+
+    Returns
+    -------
+    Estimate or Undefined
+        With `value`, `low`, `high` and `method`, or with the `reason` why there is no value.
+
+    Examples
+    --------
+    >>> from steelyard import metrics
+    >>> found = metrics.estimate("accuracy", [1, 1, 0, 0], [1, 0, 0, 0])
+    >>> found.value, round(found.low, 2), round(found.high, 2), found.method
+    (0.75, 0.3, 0.95, 'wilson')
+    """
     require_one_of("metric", metric, [*METRICS, *AGREEMENT, *ICC_NAMES])
     if metric not in METRICS:
         ratings = replace(_ratings(metric, truth, prediction, **options), seed=seed)
-        return (
-            AGREEMENT[metric].estimate(ratings)
-            if metric in AGREEMENT
-            else intraclass(ratings)[metric]
-        )
+        if metric in AGREEMENT:
+            return AGREEMENT[metric].estimate(ratings)
+        return intraclass(ratings)[metric]
     rows = replace(_rows(METRICS[metric], truth, prediction, **options), seed=seed)
     if groups is not None:
         groups = as_arrays(truth=rows.truth, groups=groups)[1]
@@ -104,7 +128,32 @@ def f_beta(
     average: str | None = None,
     **options: Any,
 ) -> float:
-    """F1 with recall counting `beta` times as much; `average` is micro, macro or weighted."""
+    """Return the F score in which recall counts `beta` times as much as precision.
+
+    Parameters
+    ----------
+    truth
+        The true labels.
+    prediction
+        The predicted labels.
+    beta
+        A number above 0. With 1, this is F1.
+    average
+        "micro", "macro" or "weighted". Default: the positive class's of two, else "macro".
+    **options
+        `positive`, `labels` and `weights`, as in `accuracy` or `roc_auc`.
+
+    Returns
+    -------
+    float
+        From 0 to 1, or NaN where it is undefined.
+
+    Examples
+    --------
+    >>> from steelyard import metrics
+    >>> round(metrics.f_beta([1, 1, 0, 0], [1, 0, 0, 0], 2), 3)
+    0.556
+    """
     if average is not None:
         require_one_of("average", average, ("micro", "macro", "weighted"))
     metric = f_metrics(beta)[f"{average}_f_beta" if average else "f_beta"]
@@ -112,7 +161,28 @@ def f_beta(
 
 
 def ranking_metrics(truth: ArrayLike, prediction: ArrayLike, **options: Any) -> RankingMetrics:
-    """ROC AUC, average precision and KS together, for the price of one sort."""
+    """Return ROC AUC, average precision and KS together, for the price of one sort.
+
+    Parameters
+    ----------
+    truth
+        The true labels.
+    prediction
+        The positive class's scores, or a column of scores for each class.
+    **options
+        `positive`, `labels` and `weights`, as in `accuracy` or `roc_auc`.
+
+    Returns
+    -------
+    RankingMetrics
+        A named tuple of `roc_auc`, `average_precision` and `ks`.
+
+    Examples
+    --------
+    >>> from steelyard import metrics
+    >>> metrics.ranking_metrics([1, 1, 0, 0], [0.9, 0.5, 0.5, 0.1]).ks
+    0.5
+    """
     if found := _compiled_ranking(truth, prediction, **options):
         return found
     rows = _rows(METRICS["roc_auc"], truth, prediction, **options)
@@ -120,7 +190,7 @@ def ranking_metrics(truth: ArrayLike, prediction: ArrayLike, **options: Any) -> 
 
 
 def _compiled_ranking(truth: ArrayLike, scores: ArrayLike, **options: Any) -> RankingMetrics | None:
-    """For many rows of 0 and 1, with no options."""
+    """Use the compiled pass if there are many rows of 0 and 1 and no options; else return None."""
     if any(value is not None for value in options.values()):
         return None
     truth, scores = as_arrays(truth=truth, prediction=scores)
@@ -138,7 +208,30 @@ def _compiled_ranking(truth: ArrayLike, scores: ArrayLike, **options: Any) -> Ra
 def confusion_matrix(
     truth: ArrayLike, prediction: ArrayLike, *, labels: ArrayLike = None, weights: ArrayLike = None
 ) -> np.ndarray:
-    """A row for each true label and a column for each predicted one, sorted or as in `labels`."""
+    """Count the rows that have each pair of a true and a predicted label.
+
+    Parameters
+    ----------
+    truth
+        The true labels.
+    prediction
+        The predicted labels.
+    labels
+        All the labels, in the order wanted. Default: sorted.
+    weights
+        How much each row matters. The cells are then sums of weights.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row for each true label and a column for each predicted one.
+
+    Examples
+    --------
+    >>> from steelyard import metrics
+    >>> metrics.confusion_matrix(["a", "a", "b"], ["a", "b", "b"]).tolist()
+    [[1, 1], [0, 1]]
+    """
     truth, prediction = as_arrays(truth=truth, prediction=prediction)
     integers = all(each.dtype.kind in "iu" and each.ndim == 1 for each in (truth, prediction))
     if integers and len(truth) >= _COMPILED_FROM_ROWS and labels is None and weights is None:
@@ -161,22 +254,40 @@ class Curves(NamedTuple):
 
 
 def curves(truth: ArrayLike, prediction: ArrayLike, **options: Any) -> Curves:
-    """The ROC and precision-recall curves of two classes, at each distinct score from the top."""
+    """Return the points of the ROC and precision-recall curves of two classes.
+
+    Parameters
+    ----------
+    truth
+        The true labels.
+    prediction
+        The positive class's scores.
+    **options
+        `positive`, `labels` and `weights`, as in `accuracy` or `roc_auc`.
+
+    Returns
+    -------
+    Curves
+        The arrays `thresholds`, `recall`, `precision` and `false_alarm_rate`, with an entry for
+        each distinct score from the highest down.
+
+    Examples
+    --------
+    >>> from steelyard import metrics
+    >>> metrics.curves([1, 1, 0, 0], [0.9, 0.5, 0.5, 0.1]).recall.tolist()
+    [0.5, 1.0, 1.0]
+    """
     rows = _rows(METRICS["roc_auc"], truth, prediction, **options)
     require_one_of("the number of classes", str(rows.classes), ["2"])
     [ranked] = map(rows.ranking, rows.scored_classes)
     thresholds = np.unique(ranked.scores)[::-1]
-    counts: ranking.ThresholdCounts = ranked.at(thresholds)
+    counts = ranked.at(thresholds)
     return Curves(thresholds, counts.recall, counts.precision, counts.false_alarm_rate)
 
 
-def _documented(name: str, function: Callable[..., float]) -> Callable[..., float]:
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = MEASURES[name].meaning.en
-    return function
+def of_predictions(name: str, example: float) -> Callable[..., float]:
+    """Make a metric's function. `example` is the result that its docstring's example shows."""
 
-
-def of_predictions(name: str) -> Callable[..., float]:
     def function(
         truth: ArrayLike,
         prediction: ArrayLike,
@@ -192,10 +303,10 @@ def of_predictions(name: str) -> Callable[..., float]:
             return getattr(found, name)
         return METRICS[name].measure(_rows(METRICS[name], truth, prediction, **options))
 
-    return _documented(name, function)
+    return documented(function, MEASURES[name], example)
 
 
-def of_ratings(name: str) -> Callable[..., float]:
+def of_ratings(name: str, example: float) -> Callable[..., float]:
     def function(
         ratings: ArrayLike,
         second: ArrayLike = None,
@@ -209,4 +320,4 @@ def of_ratings(name: str) -> Callable[..., float]:
         value = intraclass(table)[name].value
         return np.nan if value is None else value
 
-    return _documented(name, function)
+    return documented(function, MEASURES[name], example)

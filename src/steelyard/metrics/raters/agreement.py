@@ -34,12 +34,12 @@ class Ratings:
 
     @cached_property
     def peers(self) -> Ints:
-        """Per rating: the other ratings of its item."""
+        """For each rating, the number of other ratings of its item."""
         return self.per_item[self.item] - 1
 
     @cached_property
     def agreeing(self) -> Floats:
-        """Per rating: the share of its peers that gave the same label, or 0 if it has none."""
+        """For each rating, the share of its peers that gave the same label; 0 if it has none."""
         cells = self.item * self.labels + self.label
         _, cell, alike = np.unique(cells, return_inverse=True, return_counts=True)
         return ratio(alike[cell].astype(np.float64) - 1, self.peers.astype(np.float64), otherwise=0)
@@ -61,7 +61,7 @@ class Ratings:
 
 
 def percent_agreement(ratings: Ratings, weighting: Weighting) -> Floats:
-    """The share of pairs that agree, averaged over the items rated twice or more."""
+    """Return the share of pairs that agree, averaged over the items rated twice or more."""
     share = (ratings.peers > 0) / (ratings.peers + 1)
     agreed = ratings.total(share * ratings.agreeing, weighting)
     return ratio(agreed, ratings.total(share, weighting))
@@ -77,12 +77,12 @@ def _beyond(chance: Floats, ratings: Ratings, weighting: Weighting) -> Floats:
 
 
 def fleiss_kappa(ratings: Ratings, weighting: Weighting) -> Floats:
-    """In Gwet's form, which allows for blanks."""
+    """Return Fleiss' kappa in Gwet's form, which allows for blanks."""
     return _beyond((label_shares(ratings, weighting) ** 2).sum(axis=-1), ratings, weighting)
 
 
 def fleiss_z(ratings: Ratings) -> float | None:
-    """Kappa over its error under chance (Fleiss, Nee and Landis 1979); for equal panels only."""
+    """Return kappa over its error under chance (Fleiss, Nee and Landis 1979), for equal panels."""
     raters, p = ratings.per_item[0], label_shares(ratings, Weighting())
     spread = p * (1 - p)
     if (ratings.per_item != raters).any() or raters < 2 or not spread.sum():
@@ -99,7 +99,7 @@ def gwet_ac1(ratings: Ratings, weighting: Weighting) -> Floats:
 
 
 def krippendorff_alpha(ratings: Ratings, weighting: Weighting) -> Floats:
-    """One minus the observed over the expected disagreement, at the ratings' level."""
+    """Return one minus the observed over the expected disagreement, at the ratings' level."""
     paired = (ratings.peers > 0).astype(np.float64)
     count = ratings.total(paired, weighting)
     if ratings.level == "nominal":
@@ -122,7 +122,7 @@ def krippendorff_alpha(ratings: Ratings, weighting: Weighting) -> Floats:
 
 @dataclass(frozen=True, kw_only=True)
 class AgreementMetric(Measure):
-    """Its interval resamples whole items."""
+    """A metric of several raters, whose interval resamples whole items."""
 
     formula: Callable[[Ratings, Weighting], Floats]
     bounds: tuple[float, float] = (-1, 1)

@@ -81,7 +81,7 @@ def _from_f(between: float, error: float, items: int, freedom: int, raters: floa
 
 
 def _with_average(value: float, interval: Interval, raters: float) -> _Pair:
-    """For one rater, and by Spearman and Brown's formula for the mean of all."""
+    """Return the estimate for one rater and, by Spearman and Brown's formula, for their mean."""
 
     def of_mean(single: float) -> float:
         spread = 1 + (raters - 1) * single
