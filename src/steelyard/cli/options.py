@@ -1,13 +1,14 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
-from steelyard.core.keywords import ReadOptions, unpacked
+from steelyard.core.keywords import About, ReadOptions, unpacked
 from steelyard.core.messages import Lang
 from steelyard.core.values import TaskName
 
@@ -64,17 +65,18 @@ def parameters_of(function: Callable[..., None], panels: Mapping[str, str] = {})
     `panels` gives the heading that `--help` lists an option under.
     """
     own, keywords = unpacked(function)
-    for name, (kind, about) in keywords.items():
-        flags = [f"--{name}"] if kind is bool else []  # without Typer's --no-... twin
-        panel = _READING if name in ReadOptions.__annotations__ else panels.get(name)
-        option = Option(*flags, metavar=about.metavar, help=about.help, rich_help_panel=panel)
-        if kind is Any or str in get_args(kind):  # Python may take objects too, such as a table
-            kind = Path | None if about.metavar == "FILE" else str | None
-        annotation = Annotated[kind, option]  # type: ignore[valid-type]
-        own.append(
-            Parameter(name, Parameter.KEYWORD_ONLY, default=about.default, annotation=annotation)
-        )
-    return own
+    return own + [_option(name, *each, panels.get(name)) for name, each in keywords.items()]
+
+
+@cache  # many commands share each option, and all are built at every start
+def _option(name: str, kind: Any, about: About, panel: str | None) -> Parameter:
+    flags = [f"--{name}"] if kind is bool else []  # without Typer's --no-... twin
+    panel = _READING if name in ReadOptions.__annotations__ else panel
+    option = Option(*flags, metavar=about.metavar, help=about.help, rich_help_panel=panel)
+    if kind is Any or str in get_args(kind):  # Python may take objects too, such as a table
+        kind = Path | None if about.metavar == "FILE" else str | None
+    annotation = Annotated[kind, option]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=about.default, annotation=annotation)
 
 
 def with_parameters(function: Callable[..., None], own: list[Parameter]) -> Callable[..., None]:
