@@ -10,6 +10,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 
+from steelyard.core.arrays import as_sparse
 from steelyard.core.recipe import Column, Steps
 from steelyard.core.tasks import task_of
 from steelyard.features.categories import unseen_labels
@@ -231,7 +232,7 @@ def test_selection_scores_match_scikit_learn():
     np.testing.assert_allclose(ours.rows, expected)
     flags = Learned("number", *COLUMNS.T[:-1], scale="binarize", above=0.7)
     expected = [metrics.mutual_info_score(each, CLASSES) for each in flags.rows.T]
-    assert mutual_information(flags.training, CLASSES) == pytest.approx(expected)
+    assert mutual_information(as_sparse(flags.training), CLASSES) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

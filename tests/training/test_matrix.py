@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 
@@ -18,3 +19,11 @@ def test_a_step_that_learns_from_a_target_asks_for_one(csv_file):
     recipe = csv_file('format = 1\n[steps]\nselect = "f-test"\n', "r.toml")
     with pytest.raises(InputError, match="These steps need `target`"):
         steelyard.feature_matrix("sample:iris", recipe=recipe)
+
+
+def test_tf_idf_needs_no_target():
+    table = pl.DataFrame({"t": ["red apple", "green apple"]})
+    found = steelyard.feature_matrix(table, kind={"t": "text"})
+    row = dict(zip(found.names, found.matrix.toarray()[0], strict=True))
+    assert row["t: red"] / row["t: apple"] == pytest.approx(1 + np.log(3 / 2))
+    assert row["t: green"] == 0

@@ -12,7 +12,7 @@ from steelyard.core.atomic import claimed
 from steelyard.core.display import printable
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
-from steelyard.core.options import Names, PathLike, names
+from steelyard.core.options import Kinds, Names, PathLike, names
 from steelyard.core.recipe import Split
 from steelyard.core.result import Result
 from steelyard.core.values import TaskName
@@ -51,6 +51,7 @@ def feature_matrix(
     task: TaskName | None = None,
     drop: Names = None,
     keep: Names = None,
+    kind: Kinds = None,
     recipe: PathLike | None = None,
     encoder: str | None = None,
     seed: int | None = None,
@@ -70,7 +71,7 @@ def feature_matrix(
         A file to write: a sparse .npz, or a table such as a .csv or a .parquet.
     recipe
         A recipe.toml whose steps to follow, such as min-max scaling.
-    task, drop, keep, encoder
+    task, drop, keep, kind, encoder
         As in `fit`.
     **reading
         How to read the file: `encoding` and the like.
@@ -91,7 +92,7 @@ def feature_matrix(
     # Nothing is split, but the column of groups is still no input.
     dropped = [*names(drop), *filter(None, [resolved.split.group])]
     resolved = structs.replace(resolved, positive=None, split=Split())
-    dataset = read_dataset(data, resolved, reading, dropped, keep)
+    dataset = read_dataset(data, resolved, reading, dropped, keep, kind)
     table, path = dataset.table, None if out is None else Path(out).expanduser()
     rows = table.row_numbers[dataset.target.rows]
     with ExitStack() as stack:

@@ -131,6 +131,7 @@ def features(
     task: shared.TaskOption = None,
     drop: shared.Drop = None,
     keep: shared.Keep = None,
+    kind: shared.Kind = None,
     recipe: shared.Recipe = None,
     encoder: shared.Encoder = None,
     seed: shared.Seed = None,

@@ -13,7 +13,7 @@ from steelyard.cli import console
 from steelyard.cli import options as shared
 from steelyard.core.errors import speaking
 from steelyard.core.messages import Phrase
-from steelyard.core.recipe import IdfForm, Weighting
+from steelyard.core.recipe import IdfForm, TermWeighting
 from steelyard.core.values import JSON_FORMAT
 from steelyard.text.options import (
     CutMode,
@@ -156,7 +156,7 @@ def similar(
     ] = None,
     measure: Annotated[SimilarityMeasure, Option(help="What ranks rows.")] = "cosine",
     terms: Annotated[TermUnit, Option(help="What is counted.")] = "characters",
-    weighting: Annotated[Weighting, Option(help="How terms are weighted.")] = "tf-idf",
+    weighting: Annotated[TermWeighting, Option(help="How terms are weighted.")] = "tf-idf",
     idf: Annotated[IdfForm, Option(help="The form of the IDF.")] = "smooth",
     encoder: Annotated[
         str | None,

@@ -36,7 +36,9 @@ class FileOptions(TypedDict, total=False):
             pattern=r"^[A-Za-z0-9_-]{1,20}$",
         ),
     ]
-    sheet: Annotated[str | None, About("A workbook's sheet. Default: the first with data.", "NAME")]
+    sheet: Annotated[
+        str | None, About("A workbook's sheet. Default: the first with the columns needed.", "NAME")
+    ]
 
 
 class CellOptions(TypedDict, total=False):

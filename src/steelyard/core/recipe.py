@@ -15,7 +15,7 @@ RECIPE_FORMAT = 1
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 Norm = Literal["l1", "l2", "none"]
-Weighting = Literal["tf-idf", "counts", "binary"]
+TermWeighting = Literal["tf-idf", "counts", "binary"]
 IdfForm = Literal["smooth", "textbook", "plain"]
 Stemming = Literal["none", "porter", "snowball", "lemma"]
 SelectionMethod = Literal[
@@ -36,7 +36,7 @@ class Steps(Part, frozen=True):
     # Text
     words: NgramRange | Literal["none"] = (1, 2)
     characters: NgramRange | Literal["none"] = (1, 3)
-    weighting: Weighting = "tf-idf"
+    weighting: TermWeighting = "tf-idf"
     idf: IdfForm = "smooth"
     sublinear: bool = True
     text_norm: Norm = "l2"

@@ -10,7 +10,7 @@ from steelyard.core.keywords import public
 from steelyard.core.messages import Lang, Phrase, option
 from steelyard.core.options import PathLike, require_between
 from steelyard.core.parallel import thread_count
-from steelyard.core.recipe import IdfForm, Weighting
+from steelyard.core.recipe import IdfForm, TermWeighting
 from steelyard.io.reader import Data
 from steelyard.language.detection import language_named
 from steelyard.language.tokenizer import Tokenizer
@@ -435,7 +435,7 @@ def similar(
     groups: float | None = None,
     measure: SimilarityMeasure = "cosine",
     terms: TermUnit = "characters",
-    weighting: Weighting = "tf-idf",
+    weighting: TermWeighting = "tf-idf",
     idf: IdfForm = "smooth",
     encoder: str | None = None,
     **options: Unpack[SimilarOptions],
@@ -484,7 +484,7 @@ def similar(
 
     require_one_of("measure", measure, get_args(SimilarityMeasure))
     require_one_of("terms", terms, get_args(TermUnit))
-    require_one_of("weighting", weighting, get_args(Weighting))
+    require_one_of("weighting", weighting, get_args(TermWeighting))
     require_one_of("idf", idf, get_args(IdfForm))
     require_between("top", top, 1, 1000)
     if options.get("cluster") is not None:

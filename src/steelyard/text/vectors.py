@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from steelyard.core.arrays import Floats, Ints, Matrix
-from steelyard.core.recipe import IdfForm, Weighting
+from steelyard.core.recipe import IdfForm, TermWeighting
 from steelyard.features.ngrams import count_ngrams
 from steelyard.features.text import inverse_frequency
 from steelyard.language.detection import has_chinese
@@ -23,7 +23,7 @@ _PAIRS_AT_ONCE = 20_000  # both rows of each pair are copied, so this bounds the
 @dataclass(frozen=True)
 class VectorSpace:
     terms: TermUnit = "characters"
-    weighting: Weighting = "tf-idf"
+    weighting: TermWeighting = "tf-idf"
     idf: IdfForm = "smooth"
     tokenizer: Tokenizer = Tokenizer()  # noqa: RUF009 (it is frozen)
     encoder: str | None = None

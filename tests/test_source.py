@@ -1,0 +1,80 @@
+"""Rules that hold across the whole source, and the architecture page's own example."""
+
+import ast
+import doctest
+import inspect
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import steelyard
+from steelyard.core.result import Result
+from steelyard.learners.catalog import LEARNERS
+from steelyard.model.model import Model
+
+SOURCE = Path(steelyard.__file__).parent
+MODULES = {path: ast.parse(path.read_text("utf-8")) for path in SOURCE.rglob("*.py")}
+PAGE = (Path(__file__).parent.parent / "docs" / "architecture.md").read_text("utf-8")
+
+
+def public_callables():
+    for module in (steelyard, steelyard.text, steelyard.metrics):
+        for name in dir(module):
+            value = getattr(module, name)
+            is_made_for_you = inspect.isclass(value) and issubclass(value, Exception | Result)
+            is_ours = getattr(value, "__module__", "").startswith("steelyard")
+            if callable(value) and is_ours and not is_made_for_you and not name.startswith("_"):
+                yield pytest.param(value, id=f"{module.__name__}.{name}")
+    yield pytest.param(Model.predict, id="Model.predict")
+
+
+@pytest.mark.parametrize("function", list(public_callables()))
+def test_a_public_function_documents_its_parameters_result_and_an_example(function):
+    text = inspect.getdoc(function)
+    entries = {
+        name for line in re.findall(r"^\**([\w, ]+)$", text, re.M) for name in line.split(", ")
+    }
+    assert set(inspect.signature(function).parameters) - {"self"} <= entries
+    assert "Returns" in entries or inspect.isclass(function)
+    assert ">>> " in text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("function", list(public_callables()))
+def test_the_example_in_a_docstring_prints_what_it_shows(function, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"steelyard": steelyard}
+    example = doctest.DocTestParser().get_doctest(inspect.getdoc(function), names, "", None, 0)
+    assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example).failed
+
+
+def test_no_message_has_an_option_written_into_it():
+    written = [
+        (path.name, node.value)
+        for path, tree in MODULES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        if path.parent.name != "cli" and re.search(r"(?<![\w-])--[a-z]{2}", node.value)
+    ]
+    assert written == []
+
+
+def test_no_public_class_name_has_two_meanings():
+    classes = (n for tree in MODULES.values() for n in tree.body if isinstance(n, ast.ClassDef))
+    counts = Counter(each.name for each in classes if not each.name.startswith("_"))
+    assert [name for name, count in counts.items() if count > 1] == []
+
+
+def test_the_learner_on_the_architecture_page_works(monkeypatch, table_for, csv_file, tmp_path):
+    [code], names = re.findall(r"```python\n(.*?)```", PAGE, re.S), {}
+    exec(code, names)
+    monkeypatch.setitem(LEARNERS, "lasso", names["LASSO"])
+    recipe = 'format = 1\n[[candidates]]\nlearner = "lasso"\ngrid.alpha = [0.01, 100]'
+    table = table_for("regression")
+    result = steelyard.fit(table, "y", recipe=csv_file(recipe, "r.toml"), out=tmp_path / "run")
+    assert result.summary.model.settings == {"alpha": 0.01}
+    assert result.model.pipelines[0].features.columns == {"amount", "city", "day"}
+    loaded = steelyard.load(tmp_path / "run" / "model.steelyard")
+    assert loaded.predict(table).equals(result.model.predict(table))
