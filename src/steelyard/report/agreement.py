@@ -1,21 +1,21 @@
 """Raters' agreement as a page, charts and terminal text."""
 
 from steelyard.agreement.result import AgreeSummary
-from steelyard.core.display import figure, finding_line, span
 from steelyard.core.messages import Lang, Phrase, counted, listed
 from steelyard.core.values import Estimate
 from steelyard.metrics.table import MEASURES
+from steelyard.report import terminal
 from steelyard.report.charts.drawing import Chart, heatmap_spec
 from steelyard.report.page import render
-from steelyard.report.terminal import Cell, aligned, data_line
+from steelyard.report.terminal import TextRow, aligned, data_line, score_cells
 
 _LEVELS = {
     "nominal": Phrase("nominal", "定类"),
     "ordinal": Phrase("ordinal", "定序"),
     "interval": Phrase("interval", "定距"),
 }
-# Krippendorff's own advice on when ratings can be relied on.
-_RELIABLE, _TENTATIVE = 0.8, 0.667
+_RELIABLE = 0.8  # Krippendorff advises relying on ratings from this alpha up
+_TENTATIVE = 0.667  # and, from this one up, drawing only tentative conclusions
 
 
 def _headline(result: AgreeSummary) -> tuple[Phrase, str]:
@@ -59,24 +59,17 @@ def agree_page(result: AgreeSummary, charts: dict[str, Chart], lang: Lang) -> st
 
 
 def agree_text(result: AgreeSummary, lang: Lang) -> str:
-    facts: list[list[Cell]] = [
-        data_line(result.source, result.rows),
-        [Phrase("Ratings", "评分"), _extent(result)],
-        [Phrase("Raters", "评分者"), listed([each.name for each in result.raters], 8)],
-    ]
-    rows: list[list[Cell]] = [
-        ["", Phrase("Value", "数值"), Phrase("95% interval", "95% 区间"), Phrase("Method", "方法")]
-    ]
+    facts = [data_line(result.source, result.rows)]
+    facts.append([Phrase("Ratings", "评分"), _extent(result)])
+    facts.append([Phrase("Raters", "评分者"), listed([each.name for each in result.raters], 8)])
+    rows: list[TextRow] = [["", terminal.VALUE, terminal.INTERVAL, terminal.METHOD]]
     # Those that would have fitted these ratings are shown even when undefined, with the reason.
     for name, score in result.metrics.items():
-        title = MEASURES[name].title
         if isinstance(score, Estimate):
-            rows.append([title, figure(score.value), span(score.low, score.high), score.method])
+            rows.append([MEASURES[name].title, *score_cells(score), score.method])
         elif score.reason == MEASURES[name].undefined_when:
-            rows.append([title, "–", "", score.reason])
-    if offset := result.offset:
-        title = Phrase("Second minus first", "第二位减第一位")
-        rows.append([title, figure(offset.value), span(offset.low, offset.high), offset.method])
-    warnings = [finding_line(each, lang) for each in result.findings if each.severity == "warning"]
+            rows.append([MEASURES[name].title, *score_cells(score), score.reason])
+    if gap := result.offset:
+        rows.append([Phrase("Second minus first", "第二位减第一位"), *score_cells(gap), gap.method])
     blocks = [aligned(facts, lang), _headline(result)[0].say(lang), aligned(rows, lang)]
-    return "\n\n".join(blocks + warnings)
+    return "\n\n".join(blocks + terminal.warning_lines(result.findings, lang))

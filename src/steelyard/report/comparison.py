@@ -1,13 +1,16 @@
 """A comparison of models as a page, charts and terminal text."""
 
-from steelyard.core.display import figure, finding_line, p_value, printable, span
+from steelyard.core.display import figure, p_value, printable, span
 from steelyard.core.messages import Lang, Phrase, quoted
 from steelyard.core.values import Estimate
 from steelyard.metrics.table import MEASURES
+from steelyard.report import terminal
 from steelyard.report.charts.drawing import Chart, intervals_spec
 from steelyard.report.page import render
-from steelyard.report.terminal import Cell, aligned, data_line, positive_line
+from steelyard.report.terminal import INTERVAL, METHOD, TextRow, aligned, data_line
 from steelyard.scoring.result import CompareSummary
+
+_MOST_PAIRS_DRAWN = 45  # all the pairs of ten models
 
 
 def _headline(result: CompareSummary) -> tuple[Phrase, str]:
@@ -17,9 +20,8 @@ def _headline(result: CompareSummary) -> tuple[Phrase, str]:
             return Phrase(f"{best} is better", f"{best} 更好"), "good"
         return Phrase(f"{best} is the best", f"{best} 最好"), "good"
     if any(each.better for each in result.comparisons if each.metric == result.metric):
-        return Phrase(
-            "Some differ, but none is clearly the best", "有高下之分，但没有明确的最佳"
-        ), "mixed"
+        text = Phrase("Some differ, but none is clearly the best", "有高下之分，但没有明确的最佳")
+        return text, "mixed"
     return Phrase("These rows cannot tell them apart", "这些行分不出高下"), "mixed"
 
 
@@ -32,11 +34,10 @@ def compare_charts(result: CompareSummary, lang: Lang) -> dict[str, Chart]:
         if each.metric == result.metric
     ]
     gap = Phrase(f"Difference in {title.en}", f"{title.zh} 之差").say(lang)
+    defined = [(name, score) for name, score in scores if isinstance(score, Estimate)]
     return {
-        "models": Chart(
-            intervals_spec([(n, s) for n, s in scores if isinstance(s, Estimate)], title.say(lang))
-        ),
-        "differences": Chart(intervals_spec(differences[:45], gap, 0)),
+        "models": Chart(intervals_spec(defined, title.say(lang))),
+        "differences": Chart(intervals_spec(differences[:_MOST_PAIRS_DRAWN], gap, 0)),
     }
 
 
@@ -46,30 +47,21 @@ def compare_page(result: CompareSummary, charts: dict[str, Chart], lang: Lang) -
 
 
 def compare_text(result: CompareSummary, lang: Lang) -> str:
-    facts = [data_line(result.source, result.rows), *positive_line(result.positive)]
+    facts = [data_line(result.source, result.rows)]
+    if result.positive is not None:
+        facts.append([Phrase("Positive class", "正类"), quoted(result.positive)])
     blocks = [aligned(facts, lang), printable(_headline(result)[0].say(lang))]
-    interval = Phrase("95% interval", "95% 区间")
     for metric in result.models[0].metrics:
-        models: list[list[Cell]] = [["", MEASURES[metric].title, interval]]
+        models: list[TextRow] = [["", MEASURES[metric].title, INTERVAL]]
         for model in result.models:
             if isinstance(score := model.metrics[metric], Estimate):
-                models.append([model.name, figure(score.value), span(score.low, score.high)])
+                models.append([model.name, *terminal.score_cells(score)])
         pairs = [each for each in result.comparisons if each.metric == metric]
         p = "p" if len(pairs) == 1 else "p (Holm)"
-        rows: list[list[Cell]] = [
-            ["", Phrase("Difference", "差值"), interval, p, Phrase("Method", "方法")]
-        ]
-        rows += [
-            [
-                f"{e.a} − {e.b}",
-                figure(e.difference),
-                span(e.low, e.high),
-                p_value(e.p_adjusted),
-                e.method,
-            ]
-            for e in pairs
-        ]
+        rows: list[TextRow] = [["", Phrase("Difference", "差值"), INTERVAL, p, METHOD]]
+        for each in pairs:
+            gap = figure(each.difference), span(each.low, each.high)
+            rows.append([f"{each.a} − {each.b}", *gap, p_value(each.p_adjusted), each.method])
         sentences = "\n".join(printable(each.sentence.say(lang)) for each in pairs)
         blocks += [aligned(models, lang), aligned(rows, lang), sentences]
-    warnings = [finding_line(each, lang) for each in result.findings if each.severity == "warning"]
-    return "\n\n".join(blocks + warnings)
+    return "\n\n".join(blocks + terminal.warning_lines(result.findings, lang))

@@ -35,13 +35,9 @@ def _manner(split: SplitSummary) -> Phrase:
             f"Splits follow {name}: later rows are always predicted from earlier ones.",
             f"按 {name} 的先后划分：总是用较早的行预测较晚的行。",
         )
-    how = (
-        Phrase(", stratified by the target", "，按目标分层") if split.stratified else Phrase("", "")
-    )
-    text = Phrase(
-        f"Splits are random (seed {split.seed}){how.en}.",
-        f"随机划分（种子 {split.seed}）{how.zh}。",
-    )
+    en, zh = (", stratified by the target", "，按目标分层") if split.stratified else ("", "")
+    seed = split.seed
+    text = Phrase(f"Splits are random (seed {seed}){en}.", f"随机划分（种子 {seed}）{zh}。")
     if split.group:
         name = quoted(split.group)
         text += Phrase(f"Rows with the same {name} stay together.", f"{name} 相同的行不会被分开。")
@@ -50,17 +46,12 @@ def _manner(split: SplitSummary) -> Phrase:
 
 def _validation(split: SplitSummary) -> Phrase:
     rows, folds = f"{split.training_rows:,}", split.folds // split.repeats
-    if split.validation_rows:
-        how = Phrase(
-            f"on a validation set of {split.validation_rows:,}",
-            f"{split.validation_rows:,} 行的验证集",
-        )
+    if size := split.validation_rows:
+        how = Phrase(f"on a validation set of {size:,}", f"{size:,} 行的验证集")
     else:
         how = Phrase(f"by {folds}-fold cross-validation", f"{folds} 折交叉验证")
-    if split.repeats > 1:
-        how = Phrase(
-            f"{how.en}, {split.repeats} times over", f"{how.zh}（重复 {split.repeats} 次）"
-        )
+    if (times := split.repeats) > 1:
+        how = Phrase(f"{how.en}, {times} times over", f"{how.zh}（重复 {times} 次）")
     return Phrase(
         f"{rows} rows chose the model, {how.en}. Vocabulary, scales and everything else learned "
         "came from each fold's training part alone.",

@@ -1,10 +1,19 @@
-"""Kinds, tasks, settings and sources, as a report names them."""
+"""Kinds, tasks, settings and sources, as a report presents them."""
+
+from typing import NamedTuple
 
 from steelyard.core.display import shortened
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
 from steelyard.core.values import Kind, TaskName
 from steelyard.io.table import Source
+
+
+class TaskLayout(NamedTuple):
+    title: Phrase
+    plain_metric: str  # the one that the verdict puts into words
+    section: str  # the template of its charts
+
 
 KINDS: dict[Kind, Phrase] = {
     "number": Phrase("number", "数值"),
@@ -14,10 +23,12 @@ KINDS: dict[Kind, Phrase] = {
     "id": Phrase("id", "标识"),
     "empty": Phrase("empty", "空列"),
 }
-TASKS: dict[TaskName, Phrase] = {
-    "binary": Phrase("binary classification", "二分类"),
-    "multiclass": Phrase("multi-class classification", "多分类"),
-    "regression": Phrase("regression", "回归"),
+TASKS: dict[TaskName, TaskLayout] = {
+    "binary": TaskLayout(Phrase("binary classification", "二分类"), "accuracy", "classes.html"),
+    "multiclass": TaskLayout(
+        Phrase("multi-class classification", "多分类"), "accuracy", "classes.html"
+    ),
+    "regression": TaskLayout(Phrase("regression", "回归"), "mae", "regression.html"),
 }
 _FORMS_IN_CHINESE = {
     "delimited text": "分隔文本",
@@ -38,14 +49,11 @@ def settings_text(settings: Settings) -> str:
 
 
 def source_text(source: Source) -> Phrase:
-    english, chinese = [source.form], [_FORMS_IN_CHINESE.get(source.form, source.form)]
+    parts = [(source.form, _FORMS_IN_CHINESE.get(source.form, source.form))]
     if source.encoding:
-        english.append(source.encoding.upper())
-        chinese.append(f"{source.encoding.upper()} 编码")
+        parts.append((source.encoding.upper(), f"{source.encoding.upper()} 编码"))
     if source.separator:
-        english.append(f"separated by {source.separator!r}")
-        chinese.append(f"以 {source.separator!r} 分隔")
+        parts.append((f"separated by {source.separator!r}", f"以 {source.separator!r} 分隔"))
     if source.sheet:
-        english.append(f"sheet {source.sheet!r}")
-        chinese.append(f"工作表 {source.sheet!r}")
-    return Phrase(", ".join(english), "，".join(chinese))
+        parts.append((f"sheet {source.sheet!r}", f"工作表 {source.sheet!r}"))
+    return Phrase(", ".join(en for en, _ in parts), "，".join(zh for _, zh in parts))

@@ -9,15 +9,13 @@ import jinja2
 from markupsafe import Markup
 
 from steelyard.core import display
-from steelyard.core.messages import Lang, Phrase
+from steelyard.core.messages import Lang, Phrase, option
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Evaluated
 from steelyard.metrics.table import MEASURES
-from steelyard.report import names
+from steelyard.report import method, names, verdict
 from steelyard.report.charts.classes import MOST_CLASSES_DRAWN
 from steelyard.report.charts.drawing import Chart
-from steelyard.report.method import saved_model, split_steps
-from steelyard.report.verdict import verdict_of
 
 _CHART = re.compile(r'<div class="chart[^"]*" data-chart="([a-z0-9-]+)"[^>]*>(<svg.*?</svg>)', re.S)
 
@@ -48,13 +46,14 @@ def _environment(lang: Lang) -> jinja2.Environment:
         "source": names.source_text,
     }
     environment.globals |= {
-        "t": lambda en, zh: zh if lang == "zh" else en,
+        "t": lambda en, zh: Phrase(en, zh).say(lang),
+        "option": option,
         "lang": lang,
         "version": version("steelyard"),
         "METRICS": MEASURES,
         "span": display.span,
-        "saved_model": saved_model,
-        "split_steps": split_steps,
+        "method": method,
+        "verdict": verdict,
         "KINDS": names.KINDS,
         "TASKS": names.TASKS,
         "MOST_CLASSES_DRAWN": MOST_CLASSES_DRAWN,
@@ -67,26 +66,20 @@ def render(template: str, lang: Lang, **shown: Any) -> str:
 
 
 def evaluation_page(template: str, result: Evaluated, charts: dict[str, Chart], lang: Lang) -> str:
-    verdict, gauge = verdict_of(result), _gauge(result)
-    return render(template, lang, result=result, verdict=verdict, charts=charts, gauge=gauge)
+    return render(template, lang, result=result, charts=charts, gauge=_gauge(result))
 
 
 def _gauge(result: Evaluated) -> dict[str, float] | None:
-    """Where the guess and the model's interval stand on a bar, in percent of its length."""
+    """Return where the guess and the model's interval stand on a bar, in percent of its length."""
     score, metric = result.metrics[result.metric], MEASURES[result.metric]
-    if result.guessing is None or not isinstance(score, Estimate):
+    if (guess := result.guessing) is None or not isinstance(score, Estimate):
         return None
-    marks = {
-        "guess": result.guessing.value,
-        "low": score.low,
-        "value": score.value,
-        "high": score.high,
-    }
+    marks = {"guess": guess.value, "low": score.low, "value": score.value, "high": score.high}
     start = min(0, *marks.values())
     end = 1 if metric.higher_is_better else 1.1 * max(marks.values()) or 1
     return {name: round(100 * (at - start) / (end - start), 1) for name, at in marks.items()}
 
 
 def charts_in(page: str) -> dict[str, str]:
-    """Each chart of a report, as an SVG document."""
+    """Return each chart of a report as an SVG document, by its name."""
     return dict(_CHART.findall(page))

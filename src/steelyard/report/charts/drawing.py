@@ -11,19 +11,23 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from steelyard.core.display import columns_wide, shortened
+from steelyard.core.messages import Lang, Phrase
 from steelyard.core.values import Estimate
 from steelyard.io.table import free_names
 
 Spec: TypeAlias = dict[str, Any]
+Domain: TypeAlias = Sequence[float] | None
 
 BLUE, ORANGE, INK, GREY = "#1f6fb2", "#d9690f", "#1c2430", "#b4bcc6"
 PALETTE = (
     *(BLUE, ORANGE, "#1b9470", "#c2408b", "#7a5cc6"),
     *("#a58b00", "#3fb0d8", "#c23030", "#7b5b3f", "#6d9f2f"),
 )
-SIDE = 290
+UNIT = (0, 1)
+SIDE = 290  # pixels: with its axis, a chart fits on a phone
 _FONTS = "Helvetica, Arial, 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
-_PIXELS_A_COLUMN = 6.2
+_PIXELS_A_COLUMN = 6.2  # about the width of a Latin character at the labels' font size
+_DASHED = {"color": "#8a94a1", "strokeDash": [4, 4]}
 _CONFIG = {
     "font": _FONTS,
     "aria": False,
@@ -70,7 +74,7 @@ class Chart:
 
 
 def _compact(tag: re.Match[str]) -> str:
-    """Vega writes every coordinate to 15 digits, and attributes that only scripts need."""
+    """Round a tag's coordinates, and drop the attributes that only scripts need."""
     bare = re.sub(r' (?:pointer-events|aria-hidden|class)="[^"]*"| opacity="1"', "", tag[0])
     return re.sub(r"(\.\d\d)\d+(?![\de])", r"\1", bare)
 
@@ -80,24 +84,21 @@ def chart_data(**columns: Sequence[Any]) -> Spec:
     return {"values": [dict(zip(columns, row, strict=True)) for row in rows]}
 
 
-def numeric_axis(field: str, title: str | None, domain: Sequence[float] | None = None) -> Spec:
+def numeric_axis(field: str, title: str | None, domain: Domain = None) -> Spec:
     scale = {"zero": False} if domain is None else {"domain": list(domain), "nice": False}
     return {"field": field, "type": "quantitative", "title": title, "scale": scale}
 
 
 def axis_labels(names: Sequence[str], columns: int = 28) -> list[str]:
-    """Short enough to draw, and still distinct."""
+    """Return labels that are short enough to draw, and still distinct."""
     # Vega keeps values as keys of plain objects, where "constructor" is already taken.
-    return [
-        f"{label}\u200b"
-        if re.fullmatch(r"constructor|__\w+__|[a-z]+(?:[A-Z][a-z]+)+", label)
-        else label
-        for label in free_names([shortened(name, columns) for name in names], [])
-    ]
+    taken = re.compile(r"constructor|__\w+__|[a-z]+(?:[A-Z][a-z]+)+")
+    labels = free_names([shortened(name, columns) for name in names], [])
+    return [f"{label}\u200b" if taken.fullmatch(label) else label for label in labels]
 
 
 def label_width(labels: Sequence[str]) -> float:
-    """Counted here, because Vega underestimates Chinese on a machine with no font for it."""
+    """Return the pixels that labels need. With no Chinese font, Vega would underestimate them."""
     return 10 + _PIXELS_A_COLUMN * max(map(columns_wide, labels))
 
 
@@ -118,16 +119,26 @@ def colour_scale(field: str, labels: Sequence[str], colours: Sequence[str]) -> S
 
 
 def guide_line(x: Sequence[float], y: Sequence[float]) -> Spec:
-    return {
-        "data": chart_data(x=x, y=y),
-        "mark": {"type": "line", "color": "#8a94a1", "strokeDash": [4, 4], "strokeWidth": 1},
-    }
+    return {"data": chart_data(x=x, y=y), "mark": {"type": "line", **_DASHED, "strokeWidth": 1}}
+
+
+def line(x: Sequence[float], y: Sequence[float], *, dots: bool = True) -> Spec:
+    mark = {"type": "line", "color": BLUE, **({"point": {"color": BLUE}} if dots else {})}
+    return {"data": chart_data(x=x, y=y), "mark": mark}
+
+
+def axes(
+    x: Phrase, y: Phrase, lang: Lang, x_domain: Domain = None, y_domain: Domain = None
+) -> Spec:
+    """Return the encoding that draws the fields x and y under these titles."""
+    across, up = numeric_axis("x", x.say(lang), x_domain), numeric_axis("y", y.say(lang), y_domain)
+    return {"x": across, "y": up}
 
 
 def intervals_spec(
     estimates: Sequence[tuple[str, Estimate]], title: str, reference: float | None = None
 ) -> Spec:
-    """A dot and a bar for each estimate, beside a dashed line at the reference."""
+    """Draw a dot and a bar for each estimate, beside a dashed line at the reference."""
     labels = axis_labels([name for name, _ in estimates], 26)
     data = chart_data(
         name=labels,
@@ -135,23 +146,14 @@ def intervals_spec(
         low=[each.low if math.isfinite(each.low) else None for _, each in estimates],
         high=[each.high if math.isfinite(each.high) else None for _, each in estimates],
     )
-    y = category_axis("name", labels, domain=False)
-    layers = [
-        {
-            "mark": {"type": "rule", "color": BLUE, "opacity": 0.5, "strokeWidth": 3},
-            "encoding": {"y": y, "x": numeric_axis("low", title), "x2": {"field": "high"}},
-        },
-        {
-            "mark": {"type": "circle", "color": BLUE, "size": 70, "opacity": 1},
-            "encoding": {"y": y, "x": numeric_axis("value", title)},
-        },
-    ]
+    x, y = numeric_axis("value", title), category_axis("name", labels, domain=False)
+    bar = {"type": "rule", "color": BLUE, "opacity": 0.5, "strokeWidth": 3}
+    ends = {"y": y, "x": numeric_axis("low", title), "x2": {"field": "high"}}
+    dot = {"type": "circle", "color": BLUE, "size": 70, "opacity": 1}
+    layers = [{"mark": bar, "encoding": ends}, {"mark": dot, "encoding": {"y": y, "x": x}}]
     if reference is not None:
-        dashed = {"type": "rule", "color": "#8a94a1", "strokeDash": [4, 4]}
-        x = numeric_axis("value", title)
-        layers.insert(
-            0, {"data": chart_data(value=[reference]), "mark": dashed, "encoding": {"x": x}}
-        )
+        rule = {"mark": {"type": "rule", **_DASHED}, "encoding": {"x": x}}
+        layers.insert(0, {"data": chart_data(value=[reference]), **rule})
     width = SIDE + 90 - label_width(labels)
     return {"width": width, "height": {"step": 24}, "data": data, "layer": layers}
 
@@ -162,7 +164,7 @@ def heatmap_spec(
     titles: Sequence[str | None],
     columns: Sequence[str] | None = None,
 ) -> Spec:
-    """A table of (row, column, shade from 0 to 1, text) cells, under the row and column titles."""
+    """Draw (row, column, shade from 0 to 1, text) cells. `titles` name the rows and columns."""
     columns = columns or rows
     down, across = (
         dict(zip(each, axis_labels(each, 24 if len(each) > 12 else 16), strict=True))
@@ -171,25 +173,20 @@ def heatmap_spec(
     names, few = list(across.values()), len(columns) <= 4
     digits = max((len(text) for *_, text in cells), default=1)
     step = max(min(90, 300 // len(columns)), 13, 5.2 * digits + 2)
-    axis = {
-        "domain": False,
-        "labelFontSize": 11 if step >= 16 else 10,
-        "grid": not few,
-        "zindex": 0,
-    }
+    font_size = 11 if step >= 16 else 10
+    axis = {"domain": False, "labelFontSize": font_size, "grid": not few, "zindex": 0}
     angle = 0 if label_width(names) <= step + 8 else -90
     shades = {"domain": [0, 1], "range": ["#e6eff8", "#12508a"], "clamp": True}
     shade = {"field": "shade", "type": "quantitative", "scale": shades, "legend": None}
     ink = {"condition": {"test": "datum.shade > 0.5", "value": "white"}, "value": INK}
+    values = [
+        {"row": down[row], "column": across[column], "shade": share, "text": text}
+        for row, column, share, text in cells
+    ]
     return {
         "width": {"step": step},
         "height": {"step": step if columns is rows else min(step, 34)},
-        "data": {
-            "values": [
-                {"row": down[row], "column": across[column], "shade": share, "text": text}
-                for row, column, share, text in cells
-            ]
-        },
+        "data": {"values": values},
         "encoding": {
             "y": category_axis("row", list(down.values()), titles[0], **axis),
             "x": category_axis("column", names, titles[1], labelAngle=angle, **axis),

@@ -8,7 +8,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.language.tokens import HAN
 
-_SCALE = 3
+_SCALE = 3  # pixels for each of the SVG's, so that a chart stays sharp in print
 
 
 def png_of(svg: str) -> bytes:
@@ -27,7 +27,7 @@ def png_of(svg: str) -> bytes:
 
 
 def can_draw_chinese() -> bool:
-    """With no font for them, two different characters come out as the same box."""
+    """Draw two Chinese characters: with no font for them, both come out as the same box."""
     picture = (
         '<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20">'
         '<text y="16" font-family="sans-serif" font-size="16">{}</text></svg>'

@@ -4,13 +4,12 @@ from steelyard.core.messages import Lang, Phrase
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import ClassDetail, Evaluated
 from steelyard.metrics.table import MEASURES
-from steelyard.report.charts import drawing
 from steelyard.report.charts.classes import class_charts
-from steelyard.report.charts.drawing import Chart, chart_data, numeric_axis
+from steelyard.report.charts.drawing import UNIT, Chart, axes, guide_line, intervals_spec, line
 from steelyard.report.charts.regression import regression_charts
 from steelyard.scoring.result import ScoreSummary
 
-_MOST_SLICES_DRAWN = 40
+_MOST_SLICES_DRAWN = 40  # about a screen of bars; the table under the chart has every slice
 
 
 def evaluation_charts(result: Evaluated, lang: Lang) -> dict[str, Chart]:
@@ -23,18 +22,13 @@ def score_charts(result: ScoreSummary, lang: Lang) -> dict[str, Chart]:
     charts = evaluation_charts(result, lang)
     if result.gains:
         tops = [each.top for each in result.gains]
-        x = numeric_axis("x", Phrase("Top share of rows", "得分最高的行所占比例").say(lang), (0, 1))
-        line = {"type": "line", "color": drawing.BLUE, "point": {"color": drawing.BLUE}}
-        found = chart_data(x=[0, *tops], y=[0, *(each.gain for each in result.gains)])
-        y = numeric_axis(
-            "y", Phrase("Share of positives found", "找出的正类比例").say(lang), (0, 1)
-        )
-        layers = [drawing.guide_line((0, 1), (0, 1)), {"data": found, "mark": line}]
-        charts["gains"] = Chart({"encoding": {"x": x, "y": y}, "layer": layers})
-        lifts = chart_data(x=tops, y=[each.lift for each in result.gains])
-        y = numeric_axis("y", Phrase("Lift", "提升度").say(lang))
-        layers = [drawing.guide_line((0, 1), (1, 1)), {"data": lifts, "mark": line}]
-        charts["lift"] = Chart({"encoding": {"x": x, "y": y}, "layer": layers})
+        x = Phrase("Top share of rows", "得分最高的行所占比例")
+        found = line([0, *tops], [0, *(each.gain for each in result.gains)])
+        encoding = axes(x, Phrase("Share of positives found", "找出的正类比例"), lang, UNIT, UNIT)
+        charts["gains"] = Chart({"encoding": encoding, "layer": [guide_line(UNIT, UNIT), found]})
+        layers = [guide_line(UNIT, (1, 1)), line(tops, [each.lift for each in result.gains])]
+        encoding = axes(x, Phrase("Lift", "提升度"), lang, UNIT)
+        charts["lift"] = Chart({"encoding": encoding, "layer": layers})
     several = len({each.column for each in result.slices}) > 1
     slices = [
         ((f"{each.column}: " if several else "") + (each.value or "–"), score)
@@ -43,5 +37,5 @@ def score_charts(result: ScoreSummary, lang: Lang) -> dict[str, Chart]:
     ]
     if slices:
         title, whole = MEASURES[result.metric].title.say(lang), result.metrics[result.metric].value
-        charts["slices"] = Chart(drawing.intervals_spec(slices, title, whole))
+        charts["slices"] = Chart(intervals_spec(slices, title, whole))
     return charts
