@@ -93,7 +93,7 @@ def listening(host: str, port: int) -> socket.socket:
             Phrase(f"Cannot listen on {address}: {cause}.", f"无法监听 {address}：{cause}。"),
             Phrase(f"Choose another {' or '.join(options)}.", f"请换一个 {' 或 '.join(options)}。"),
         ) from error
-    # Else each small answer waits 40 ms for the client's acknowledgement.
+    # Otherwise each small answer waits 40 ms for the client's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

@@ -2,17 +2,20 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, create_model
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, create_model
 
 from steelyard.core.keywords import CellOptions, ReadOptions, declared
+from steelyard.core.recipe import Weighting
 from steelyard.core.values import TaskName
+from steelyard.metrics.raters.agreement import Level
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
 from steelyard.server.uploads import ID
+from steelyard.text import options as text
 
+# The lengths are far above any real use: they only bound the work that a request can ask for.
 ShortString = Annotated[str, Field(max_length=1000)]
 ShortStrings = Annotated[list[ShortString], Field(max_length=50_000)]
 LongString = Annotated[str, Field(max_length=MOST_JSON_BYTES)]
-Number = Annotated[float, Field(allow_inf_nan=False)]
 RandomSeed = Annotated[int, Field(ge=0, lt=2**31)]
 JsonRow = dict[
     ShortString, LongString | StrictBool | Annotated[int, Field(strict=True)] | float | None
@@ -24,7 +27,7 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     def options(self, *others: str) -> dict[str, Any]:
-        """The workflow's keywords: the fields that were given, but for these others."""
+        """Return the fields that were given, except `others`, as a public function's keywords."""
         return self.model_dump(exclude_none=True, exclude={"upload", "rows", "report", *others})
 
 
@@ -32,8 +35,8 @@ def _body_of(options: Any) -> Any:
     """Return a body with a field for each of the shared options."""
     fields: dict[str, Any] = {}
     for name, (kind, about) in declared(options).items():
-        text = Annotated[ShortString, Field(pattern=about.pattern)] | None
-        fields[name] = text if kind == str | None else kind, Field(None, description=about.help)
+        string = Annotated[ShortString, Field(pattern=about.pattern)] | None
+        fields[name] = string if kind == str | None else kind, Field(None, description=about.help)
     return create_model(options.__name__, __base__=Body, **fields)
 
 
@@ -48,17 +51,17 @@ class OnTable(_Reading):
     rows: list[JsonRow] | None = None
 
 
-class _Targeted(Body):
+class _TargetOptions(Body):
     task: TaskName | None = None
     positive: ShortString | None = None
     kind: dict[ShortString, Literal["number", "category", "text", "date", "id"]] | None = None
 
 
-class Inspect(OnTable, _Targeted):
+class Inspect(OnTable, _TargetOptions):
     target: ShortString | None = None
 
 
-class Fit(_Reading, _Targeted):
+class Fit(_Reading, _TargetOptions):
     upload: UploadId
     target: ShortString
     metric: ShortString | None = None
@@ -67,7 +70,7 @@ class Fit(_Reading, _Targeted):
     group: ShortString | None = None
     time: ShortString | None = None
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
-    budget: Annotated[Number, Field(gt=0)] | None = None
+    budget: Annotated[FiniteFloat, Field(gt=0)] | None = None
     seed: RandomSeed | None = None
 
 
@@ -77,7 +80,7 @@ class WithReport(OnTable):
     seed: RandomSeed | None = None
 
 
-class _Judged(WithReport):
+class _Predictions(WithReport):
     truth: ShortString
     score: ShortStrings | None = None
     proba: ShortStrings | None = None
@@ -88,18 +91,18 @@ class _Judged(WithReport):
     group: ShortString | None = None
 
 
-class Score(_Judged):
+class Score(_Predictions):
     pred: ShortString | None = None
     metric: ShortString | None = None
-    beta: Number | None = None
-    threshold: Number | None = None
-    cost: dict[Literal["fp", "fn", "tp", "tn"], Number] | None = None
-    min_precision: Number | None = None
-    min_recall: Number | None = None
+    beta: FiniteFloat | None = None
+    threshold: FiniteFloat | None = None
+    cost: dict[Literal["fp", "fn", "tp", "tn"], FiniteFloat] | None = None
+    min_precision: FiniteFloat | None = None
+    min_recall: FiniteFloat | None = None
     by: Annotated[list[ShortString], Field(max_length=10)] | None = None
 
 
-class Compare(_Judged):
+class Compare(_Predictions):
     pred: ShortStrings | None = None
     metric: ShortStrings | None = None
 
@@ -109,7 +112,7 @@ class Agree(WithReport):
     rater: ShortString | None = None
     label: ShortString | None = None
     column: ShortStrings | None = None
-    level: Literal["nominal", "ordinal", "interval"] | None = None
+    level: Level | None = None
 
 
 class PredictRows(_body_of(CellOptions), Body):  # type: ignore[misc]
@@ -132,21 +135,21 @@ class Analyse(_OnTexts):
     """Each command takes the options that it has on the command line."""
 
     language: ShortString | None = None
-    mode: Literal["precise", "full", "search"] | None = None
+    mode: text.CutMode | None = None
     sentences: bool | None = None
     ngrams: int | None = None
-    stemmer: Literal["porter", "lancaster", "snowball", "isri", "rslp"] | None = None
-    format: Literal["tree", "svg", "conllu"] | None = None
-    method: Literal["tf-idf", "textrank"] | None = None
+    stemmer: text.Stemmer | None = None
+    format: text.ParseFormat | None = None
+    method: text.KeywordMethod | None = None
     model: ShortString | None = Field(None, description="The name of a model that this server has.")
     positive: ShortString | None = None
 
 
 class Similar(_OnTexts):
-    """Each text's nearest others; or those nearest to the query; or groups of near-duplicates."""
+    """Finds each text's nearest others, those nearest to the query, or near-duplicates."""
 
     query: LongString | None = None
-    groups: Number | None = None
-    measure: Literal["cosine", "euclidean"] | None = None
-    terms: Literal["characters", "words"] | None = None
-    weighting: Literal["tf-idf", "counts", "binary"] | None = None
+    groups: FiniteFloat | None = None
+    measure: text.SimilarityMeasure | None = None
+    terms: text.TermUnit | None = None
+    weighting: Weighting | None = None

@@ -1,6 +1,6 @@
 """Uploads, and the commands that read one table."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from anyio import open_file
 from fastapi import APIRouter, Query, Request, Response
@@ -37,37 +37,27 @@ def output(id: str, state: SharedState) -> FileResponse:
     return file_response(state.outputs.path(id))
 
 
-@router.post("/inspect")
-def inspect(body: bodies.Inspect, state: SharedState, lang: Lang = "en") -> Response:
-    """How a table is read: the JSON of `steelyard inspect`."""
-    return _run("inspect", body, state, lang)
+def _add_route(command: str, kind: Any, about: str) -> None:
+    description = f"{about}: the JSON of `steelyard {command}`."
+
+    @router.post(f"/{command}", name=command, description=description)
+    def run(body: kind, state: SharedState, lang: Lang = "en") -> Response:
+        return JSONResponse(_run(command, body, state, lang))
 
 
-@router.post("/score")
-def score(body: bodies.Score, state: SharedState, lang: Lang = "en") -> Response:
-    """Any model's predictions against the truth: the JSON of `steelyard score`."""
-    return _run("score", body, state, lang)
-
-
-@router.post("/compare")
-def compare(body: bodies.Compare, state: SharedState, lang: Lang = "en") -> Response:
-    """Whether one model is really better: the JSON of `steelyard compare`."""
-    return _run("compare", body, state, lang)
-
-
-@router.post("/agree")
-def agree(body: bodies.Agree, state: SharedState, lang: Lang = "en") -> Response:
-    """How far raters agree: the JSON of `steelyard agree`."""
-    return _run("agree", body, state, lang)
-
-
-def _run(command: str, body: bodies.OnTable, state: ServerState, lang: Lang) -> Response:
+def _run(command: str, body: bodies.OnTable, state: ServerState, lang: Lang) -> dict[str, Any]:
     if (body.upload is None) == (body.rows is None):
         raise InputError(Phrase("Give either upload or rows.", "请给出 upload 或 rows 之一。"))
     data = state.uploads.path(body.upload) if body.upload else of_records(body.rows or [], "rows")
     options = body.options() | {"lang": lang}
     if not (isinstance(body, bodies.WithReport) and body.report):
-        return JSONResponse(state.worker.run(command, [data], options))
+        return state.worker.run(command, [data], options)
     with state.outputs.new("report.html") as path:
         result = state.worker.run(command, [data], options, report=path)
-    return JSONResponse(result | {"report": f"/v1/outputs/{path.parent.name}"})
+    return result | {"report": f"/v1/outputs/{path.parent.name}"}
+
+
+_add_route("inspect", bodies.Inspect, "How a table is read")
+_add_route("score", bodies.Score, "Any model's predictions against the truth")
+_add_route("compare", bodies.Compare, "Whether one model is really better")
+_add_route("agree", bodies.Agree, "How far raters agree")
