@@ -63,7 +63,7 @@ def kill(moment, *options):
     done = subprocess.run(
         [sys.executable, "-c", KILLED, *moment.split(), *FIT, *options], capture_output=True
     )
-    assert done.returncode in (-9, 130), done.stderr
+    assert done.returncode == (130 if "SIGINT" in moment else -9), done.stderr
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,10 @@ def test_the_same_command_resumes_with_no_force(folder, cli, moment, reused):
     assert reused in again.stderr
     assert files_in("run") == files_in("whole")
     assert len(list(Path("run").iterdir())) == len(files_in("whole"))
-    assert cli(*FIT).returncode == 2
+    refused = cli(*FIT)
+    assert refused.returncode == 2
+    assert "already exists. Choose another --out, or add --force" in refused.stderr
+    assert files_in("run") == files_in("whole")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import subprocess
 import sys
 import zipfile
@@ -13,6 +14,8 @@ import xlsxwriter
 
 pytest.importorskip("resource")
 
+RUN_FILES = ("model.steelyard", "report.html", "report.json", "recipe.toml")
+RUN_FILES += ("test-predictions.csv", "suspect-labels.csv")
 # One process runs all of a test's commands, since starting it takes longer than they do.
 CAPPED = """
 import resource, sys
@@ -24,6 +27,7 @@ for command in sys.argv[1:]:
         main()
     except SystemExit as stop:
         print("exit", stop.code or 0, file=sys.stderr)
+        print("end of output", flush=True)
 """
 
 
@@ -37,9 +41,13 @@ def capped(tmp_path, monkeypatch):
             [sys.executable, "-c", CAPPED, *commands], cwd=tmp_path, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
-        return done.stderr
+        return done.stdout.split("end of output\n")[:-1], done.stderr
 
     return run
+
+
+def files_under(folder):
+    return {path: (path.stat().st_size, path.stat().st_mtime_ns) for path in folder.rglob("*")}
 
 
 def zip_that_claims_to_be_huge(member):
@@ -90,10 +98,14 @@ def test_refusals(tmp_path, capped):
         "agree classes.csv --column x --column y": "the limit is 1,000",
         "fit sample:iris --recipe grid.toml": "more than 10,000 combinations",
     }
-    told = capped(*expected).split("exit 2\n")
-    for (command, cause), message in zip(expected.items(), told[:-1], strict=True):
+    before = files_under(tmp_path)
+    printed, told = capped(*expected)
+    for (command, cause), message in zip(
+        expected.items(), told.split("exit 2\n")[:-1], strict=True
+    ):
         assert cause in message, command
-    assert not (tmp_path / "steelyard-run").exists()
+    assert printed == [""] * len(expected)
+    assert files_under(tmp_path) == before
 
 
 def test_within_the_limits_nothing_is_dense(tmp_path, capped):
@@ -116,5 +128,22 @@ def test_within_the_limits_nothing_is_dense(tmp_path, capped):
         "score t.csv --truth truth --pred guess --task multiclass",
         "agree t.csv --item truth --rater shop --label y",
     ]
-    told = capped(*commands)
+    inputs = files_under(tmp_path)
+    printed, told = capped(*(f"{command} --json" for command in commands))
     assert told.count("exit 0") == len(commands), told
+    painted, fit, predicted, scored, agreed = map(json.loads, printed)
+    assert (painted["rows"], [each["name"] for each in painted["columns"]]) == (1, ["a"])
+    assert fit["rows"] == predicted["rows"] == scored["rows"] == agreed["rows"] == rows
+    # Only the shop tells y, and many shops are too rare to learn. Guessing gets half.
+    assert fit["metrics"]["accuracy"]["value"] > 0.7
+    written = pl.read_parquet(tmp_path / "p.parquet")
+    assert written["shop"].to_list() == table["shop"]
+    assert (written["prediction"].cast(int).to_numpy() == table["y"]).mean() > 0.9
+    assert len(scored["classes"]) == 1000
+    hits = np.mean(table["truth"] == table["guess"])
+    assert scored["metrics"]["accuracy"]["value"] == pytest.approx(hits)
+    assert (agreed["items"], len(agreed["raters"])) == (1000, len(set(shops)))
+    after = files_under(tmp_path)
+    assert inputs.items() <= after.items()
+    new = {path.name for path in after.keys() - inputs.keys()}
+    assert new == {"p.parquet", "steelyard-run", *RUN_FILES}

@@ -97,7 +97,7 @@ def test_no_scheduler_and_no_workers(monkeypatch):
         monkeypatch.setattr(on_dask, name, 1)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        with pytest.raises(InputError, match="No Dask scheduler answers"):
+        with pytest.raises(InputError, match=r"No Dask scheduler answers.* cluster='local'"):
             steelyard.fit("sample:iris", "target", cluster=f"127.0.0.1:{deaf.getsockname()[1]}")
     with LocalCluster(n_workers=0, threads_per_worker=1, **LOOPBACK) as cluster:
         with pytest.raises(InputError, match="has no workers"):

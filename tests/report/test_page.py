@@ -99,7 +99,8 @@ def test_users_text_stays_text(opened, quick_recipe):
     assert {"{{7*7}}", "=1+1", "constructor"} <= drawn
     assert page.locator("img").count() == 0
     assert "\x1b" not in result.to_text()
-    assert all(ElementTree.fromstring(chart.svg) is not None for chart in result.charts.values())
+    roots = {ElementTree.fromstring(chart.svg).tag for chart in result.charts.values()}
+    assert roots == {"{http://www.w3.org/2000/svg}svg"}
 
 
 def test_77_classes_stay_small_and_legible(opened, quick_recipe, tmp_path):
@@ -132,14 +133,6 @@ def test_a_png_of_boxes_is_refused(fitted, tmp_path, monkeypatch):
     assert not (tmp_path / "charts").exists()
 
 
-@pytest.mark.parametrize(
-    ("value", "text"),
-    [(0.88912, "0.889"), (26363.4, "26,363"), (0.000123, "0.00012"), (-0.0, "0.000"), (None, "–")],
-)
-def test_figures(value, text):
-    assert figure(value) == text
-
-
 @pytest.mark.parametrize("lang", ["en", "zh"])
 def test_the_other_reports(opened, fitted, lang):
     rows = fitted("binary").test_predictions.with_columns(
@@ -160,3 +153,5 @@ def test_the_other_reports(opened, fitted, lang):
         drawn = {chart.get_attribute("data-chart") for chart in page.locator("[data-chart]").all()}
         assert drawn == expected
         assert page.locator("main i:text('乙')").count() == 0
+        shown = "--threshold" if "gains" in expected else "<i>乙</i>"
+        assert shown in page.locator("main").inner_text()

@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import subprocess
 import sys
@@ -35,7 +36,21 @@ def test_answers_are_the_commands_own(server, csv_file, command, options, figure
     assert inline[figures]
     for each in inline.get("disputed", []):
         each["item"] = str(int(each["item"]) + 1)  # in a file, the header is row 1
+        each["context"] = str(float(each["context"]))  # and 0 is written 0.0
     assert inline == {name: value for name, value in expected.items() if name != "source"}
+
+
+def test_reading_options_mean_the_same_everywhere(server, cli, csv_file):
+    path = csv_file("價格;day\n1,234;01/02/2024\n2,500;03/02/2024\n", encoding="big5")
+    options = {"encoding": "big5", "decimal": "comma", "dates": "day-first"}
+    expected = steelyard.inspect(path, **options).to_dict()
+    price, day = expected["columns"]
+    assert (price["name"], "2.5" in price["summary"]) == ("價格", True)
+    assert "2024-02-03" in day["summary"]
+    typed = cli("inspect", path, "--json", *(f"--{name}={to}" for name, to in options.items()))
+    assert json.loads(typed.stdout) == expected
+    body = {"upload": server.upload(path.read_bytes()), **options}
+    assert server.post("/v1/inspect", json=body).json() == expected
 
 
 def test_predictions_are_the_models_own(server, fitted, table_for):
