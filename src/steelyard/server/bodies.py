@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, create_model
 
 from steelyard.core.keywords import CellOptions, ReadOptions, declared
-from steelyard.core.recipe import Weighting
+from steelyard.core.recipe import TermWeighting
 from steelyard.core.values import TaskName
 from steelyard.metrics.raters.agreement import Level
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
@@ -152,4 +152,4 @@ class Similar(_OnTexts):
     groups: FiniteFloat | None = None
     measure: text.SimilarityMeasure | None = None
     terms: text.TermUnit | None = None
-    weighting: Weighting | None = None
+    weighting: TermWeighting | None = None
