@@ -60,9 +60,8 @@ def point_estimates(rows):
         figures = own.precision, own.recall, own.f1, own.f_beta, own.roc_auc, own.average_precision
         found += [own.rows, *(each.value for each in figures)]
     found += [cell.rows for cell in detail.confusion]
-    found += [
-        x for each in detail.calibration for x in (each.claimed, each.observed.value, each.rows)
-    ]
+    for each in detail.calibration:
+        found += [each.claimed, each.observed.value, each.rows]
     if isinstance(task, Binary):
         ranked = rows.ranking(task.positive)
         found += [goal.best(ranked).outcome.threshold for goal in GOALS]

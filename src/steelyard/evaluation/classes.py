@@ -76,8 +76,10 @@ def _per_class(rows: Sample, classes: Sequence[str], beta: float | None) -> list
     nothing: _Column = [None] * len(classes)
     precision = recall = f1 = f_beta = nothing
     if rows.form.predicted is not None:
-        precision = _shares(rows, _hits_by_answer, rows.class_rows)
-        recall = _shares(rows, _hits_by_truth, rows.class_rows)
+        precision, recall = (
+            _shares(rows, tally, rows.sums(tally, rows.weighting), rows.class_rows)
+            for tally in (_hits_by_answer, _hits_by_truth)
+        )
         f1, f_beta = _f_scores(rows, 1), _f_scores(rows, beta) if beta else nothing
     auc, ap = _areas(rows, "roc_auc"), _areas(rows, "average_precision")
     table = zip(
@@ -103,9 +105,9 @@ def _hits_by_truth(part: Predictions, weighting: Weighting) -> Floats:
     return _tally(weighting, part.truth, part.classes, 1.0 * (part.truth == part.answers))
 
 
-def _shares(rows: Sample, tally: Statistic, sizes: Ints) -> _Column:
+def _shares(rows: Sample, tally: Statistic, totals: Floats, sizes: Ints) -> _Column:
     """Return each key's share of hits, with Wilson's interval on its effective number of rows."""
-    counts, weights, hits, *_ = rows.sums(tally, rows.weighting)
+    counts, weights, hits, *_ = totals
     shares, is_held = ratio(hits, weights), isinstance(rows, Predictions)
     if not (is_held and rows.form.is_plain):
         drawn = rows.sums(tally, rows.resamples)
@@ -173,10 +175,10 @@ def _calibration(rows: Sample) -> list[CalibrationBin]:
         bins = np.minimum(claimed * size, size - 1).astype(np.int64)
         return _tally(weighting, bins, size, 1.0 * (part.truth == judged), claimed)
 
-    counts, weights, _, claimed = rows.sums(tally, rows.weighting)
+    counts, weights, _, claimed = totals = rows.sums(tally, rows.weighting)
     return [
         CalibrationBin(float(claimed[at] / weights[at]), observed, int(counts[at]))
-        for at, observed in enumerate(_shares(rows, tally, counts))
+        for at, observed in enumerate(_shares(rows, tally, totals, counts))
         if observed
     ]
 

@@ -41,16 +41,11 @@ def sized_mistakes(
     for worst in np.argsort(-sizes, kind="stable")[:MISTAKES]:
         at = wrong[worst]
         row, predicted = int(target.rows[at]), rows.predicted[at]
-        sure = (
-            None
-            if rows.proba is None or predicted == rows.classes
-            else float(rows.proba[at, predicted])
-        )
+        has_proba = rows.proba is not None and predicted < rows.classes
+        sure = float(rows.probabilities[at, predicted]) if has_proba else None
         cells = {name: excerpt(table.column(name), row) for name in columns[:CELLS_SHOWN]}
-        number = int(table.row_numbers[row])
-        mistakes.append(
-            (sizes[worst], Mistake(number, show(rows.truth[at]), show(predicted), sure, cells))
-        )
+        number, truth = int(table.row_numbers[row]), show(rows.truth[at])
+        mistakes.append((sizes[worst], Mistake(number, truth, show(predicted), sure, cells)))
     return mistakes
 
 

@@ -26,6 +26,8 @@ from steelyard.metrics.weighting import Resamples, Weighting
 BLOCKS = 1000
 # Sums that run over millions of rows keep fewer digits than NumPy's pairwise means.
 _ROUNDING = 1e-11
+# Of ranks only the correlation is wanted, which the first five moment terms give.
+_RANK_TERMS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,8 +141,8 @@ class BlockSample(Sample):
         return SortedValues(map(of_part, self.parts()), count, weighted=weighted)
 
     @cached_property
-    def _median_and_terms(self) -> tuple[float, Floats]:
-        """The blocks' moment terms, of the values and then of their ranks. All share two sorts."""
+    def _median_and_terms(self) -> tuple[float, Floats, Floats]:
+        """The median, and the blocks' moment terms of values and of ranks, from the same sorts."""
         truths, answers = self._sorted(lambda p: p.truth), self._sorted(lambda p: p.answers)
         median = truths.median
 
@@ -148,19 +150,20 @@ class BlockSample(Sample):
             ranks = truths.share_below(part.truth), answers.share_below(part.answers)
             terms = chain(
                 moment_terms(part.truth, part.answers, median, median),
-                islice(moment_terms(*ranks, 0.5, 0.5), 5),  # ranks have no errors
+                islice(moment_terms(*ranks, 0.5, 0.5), _RANK_TERMS),
             )
             return np.stack([_block_sums(part, each) for each in terms])
 
-        return median, self._means(self._add_up(of_part))
+        terms = self._means(self._add_up(of_part))
+        return median, terms[:-_RANK_TERMS], terms[-_RANK_TERMS:]
 
     @property
     def median(self) -> float:
         return self._median_and_terms[0]
 
     def moments(self, weighting: Weighting, *, of_ranks: bool) -> Moments:
-        terms = self._median_and_terms[1]
-        return Moments.of(map(weighting.mean, terms[7:] if of_ranks else terms[:7]), _ROUNDING)
+        _, values, ranks = self._median_and_terms
+        return Moments.of(map(weighting.mean, ranks if of_ranks else values), _ROUNDING)
 
     @property
     def scored_classes(self) -> list[int]:

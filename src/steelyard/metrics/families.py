@@ -21,6 +21,8 @@ from steelyard.metrics.weighting import Z, mean_where_defined
 _FEWEST_ERRING_GROUPS = 3
 
 _ONE_CLASS = Phrase("the rows hold only one class", "这些行只有一个类别")
+ONE_CATEGORY = Phrase("only one category was used", "只用到了一个类别")
+_CONSTANT = Phrase("one of the two series never varies", "其中一组数值没有变化")
 _NO_LABELS = Phrase(
     f"there are scores but no predicted labels; give {option('pred')} or {option('threshold')}",
     f"只有得分而没有预测的类别；请给出 {option('pred')} 或 {option('threshold')}",
@@ -50,7 +52,7 @@ class Measure:
 class Metric(Measure, ABC):
     """A measure of predictions against the truth."""
 
-    scopes: frozenset[Scope]
+    scopes: frozenset[Scope] = frozenset({"binary", "multiclass", "ordered"})
     # One of the micro, macro and weighted averages, which reports set out in a grid of their own.
     is_average: bool = False
     # How much wider than the bootstrap's own the spread must be taken.
@@ -231,6 +233,8 @@ class LossMetric(Metric):
 class AssociationMetric(Metric):
     formula: Callable[[Moments], Floats]
     of_ranks: bool = False
+    scopes: frozenset[Scope] = frozenset({"regression"})
+    undefined_when: Phrase = _CONSTANT
     bounds: tuple[float, float] = (-1, 1)
 
     def measure(self, rows: Sample) -> float:

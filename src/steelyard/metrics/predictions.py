@@ -38,7 +38,8 @@ class Sample(ABC):
 
     @property
     @abstractmethod
-    def weighting(self) -> Weighting: ...
+    def weighting(self) -> Weighting:
+        """The weights of the units."""
 
     @property
     @abstractmethod
@@ -51,7 +52,8 @@ class Sample(ABC):
     def parts(self) -> Iterator["Predictions"]: ...
 
     @abstractmethod
-    def unit_means(self, value: RowValue) -> Floats: ...
+    def unit_means(self, value: RowValue) -> Floats:
+        """Return the mean of a value within each unit."""
 
     @abstractmethod
     def sums(self, statistic: Statistic, weighting: Weighting) -> Floats: ...
@@ -180,7 +182,9 @@ class Predictions(Sample):
     def form(self) -> "Predictions":
         return self
 
-    collapsed = form
+    @property
+    def collapsed(self) -> "Predictions":
+        return self
 
     @property
     def weighting(self) -> Weighting:

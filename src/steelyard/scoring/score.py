@@ -57,12 +57,11 @@ def _summarize(
     target, task, model = batches.target, batches.target.task, config.model
     rows = gathered.sample([goal.objective for goal in config.goals])
     ranked = _positive_ranking(rows, config)
-    headline, scores = (
-        _headline(rows.form, metrics, config),
-        estimate_all(rows, task.scope, metrics),
-    )
+    headline = _headline(rows.form, metrics, config)
+    scores = estimate_all(rows, task.scope, metrics)
     guessing = compare_with_guessing(rows, None, headline, scores, metrics)
     auc = scores["roc_auc"].value if rows.form.is_ranked else None
+    ranked_by = [*model.score, *model.proba, ""][0]
     at_a_half = isinstance(task, Binary) and model.proba and not model.pred
     return ScoreSummary(
         task=task.name,
@@ -77,9 +76,7 @@ def _summarize(
         guessing=guessing,
         findings=[
             *cautions.against_guessing(headline, guessing),
-            *cautions.reversed_scores(
-                auc, [*model.score, *model.proba, ""][0], task.positive_label
-            ),
+            *cautions.reversed_scores(auc, ranked_by, task.positive_label),
             *cautions.small_test(len(rows)),
             *cautions.rare_classes(target, rows.class_rows),
             *cautions.few_groups(rows.group_count),

@@ -65,9 +65,8 @@ def read_truth(
         target = _with_predicted_classes(table, target, models, config.positive)
     classes = target.task.classes
     if len(classes) <= 2:
-        return replace(
-            target, task=Binary(classes, _positive_class(target, models, config.positive))
-        )
+        positive = _positive_class(target, models, config.positive)
+        return replace(target, task=Binary(classes, positive))
     if task == "binary":
         problem = Phrase(
             f"{option('task', 'binary')} needs two classes, and there are {listed(classes)}.",
@@ -81,7 +80,7 @@ def read_truth(
 def _task_of_answers(
     table: PredictionTable, truth: str, models: Sequence[ModelColumns]
 ) -> TaskName | None:
-    """Fractions predicted for a few whole numbers are a regression's answers."""
+    """Return "regression" if fractions are predicted for a few whole numbers, else None."""
     actual = with_a_value(tidy(table.truth.table.column(table.truth.table.find(truth))))
     for name in (table.answers.table.find(model.pred or "") for model in models):
         valued = with_a_value(tidy(table.answers.table.column(name)))
@@ -110,9 +109,8 @@ def _renumbered(
 ) -> Target:
     places = np.array(match_labels(target.task.classes, classes))
     codes = places[target.values]
-    refuse_unknown(
-        place, codes < 0, target.task.classes[target.values[codes.argmin()]], classes, hint
-    )
+    label = target.task.classes[target.values[codes.argmin()]]
+    refuse_unknown(place, codes < 0, label, classes, hint)
     # The truth's own spelling is the one to show.
     spellings = dict(zip(places.tolist(), target.task.classes, strict=True))
     names = [spellings.get(at, name) for at, name in enumerate(classes)]
@@ -154,7 +152,7 @@ def _with_predicted_classes(
 
 
 def _positive_class(target: Target, models: Sequence[ModelColumns], wanted: str | None) -> int:
-    """A lone column of scores that is named after a class is that class's."""
+    """Choose the positive class. By default it is the one that a lone column is named after."""
     lone = [each[0] for model in models for each in (model.score, model.proba) if len(each) == 1]
     named = {named_class(column, target.task.classes) for column in lone}
     if wanted is None and len(named) == 1 and min(named) >= 0:

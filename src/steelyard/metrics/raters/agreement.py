@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from steelyard.core.arrays import Floats, Ints
+from steelyard.core.messages import Phrase
 from steelyard.core.values import Estimate, Undefined
 from steelyard.metrics import intervals
-from steelyard.metrics.families import Measure
+from steelyard.metrics.families import ONE_CATEGORY, Measure
 from steelyard.metrics.weighting import Resamples, Weighting, ratio
 
 Level = Literal["nominal", "ordinal", "interval"]
@@ -126,6 +127,7 @@ class AgreementMetric(Measure):
 
     formula: Callable[[Ratings, Weighting], Floats]
     bounds: tuple[float, float] = (-1, 1)
+    undefined_when: Phrase = ONE_CATEGORY
 
     def measure(self, ratings: Ratings) -> float:
         return float(self.formula(ratings, Weighting()))

@@ -4,9 +4,9 @@ from functools import partial
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
-from steelyard.core.tasks import Scope
 from steelyard.metrics import labels, losses, ranking
 from steelyard.metrics.families import (
+    ONE_CATEGORY,
     AreaUnderRoc,
     LabelMetric,
     LossMetric,
@@ -15,9 +15,6 @@ from steelyard.metrics.families import (
     WidestGap,
 )
 
-_CLASSES = frozenset[Scope]({"binary", "multiclass", "ordered"})
-ONE_CATEGORY = Phrase("only one category was used", "只用到了一个类别")
-
 _STANDARD: list[Metric] = [
     LabelMetric(
         name="accuracy",
@@ -25,7 +22,6 @@ _STANDARD: list[Metric] = [
         meaning=Phrase(
             "The share of rows that get the right class.", "类别判断正确的行所占的比例。"
         ),
-        scopes=_CLASSES,
         formula=labels.accuracy,
         share_of=labels.accuracy_rows,
     ),
@@ -37,7 +33,6 @@ _STANDARD: list[Metric] = [
             "as much as common ones.",
             "各类别被认出的比例的平均值，少见类别与常见类别同等重要。",
         ),
-        scopes=_CLASSES,
         formula=labels.balanced_accuracy,
     ),
     LabelMetric(
@@ -47,7 +42,6 @@ _STANDARD: list[Metric] = [
             "Of the rows predicted to be in a class, the share that really are.",
             "被判为某类的行中，确实属于该类的比例。",
         ),
-        scopes=_CLASSES,
         formula=partial(labels.headline, labels.class_precision),
         share_of=labels.precision_rows,
         undefined_when=Phrase("no row is predicted positive", "没有任何行被判为正类"),
@@ -59,7 +53,6 @@ _STANDARD: list[Metric] = [
             "Of the rows that really are in a class, the share that the model finds.",
             "确实属于某类的行中，被模型找出的比例。",
         ),
-        scopes=_CLASSES,
         formula=partial(labels.headline, labels.class_recall),
         share_of=labels.recall_rows,
     ),
@@ -70,7 +63,6 @@ _STANDARD: list[Metric] = [
             "Precision and recall in one figure, which is high only when both are.",
             "精确率与召回率的综合，两者都高时它才高。",
         ),
-        scopes=_CLASSES,
         formula=partial(labels.headline, labels.class_f),
     ),
     LabelMetric(
@@ -81,7 +73,6 @@ _STANDARD: list[Metric] = [
             "for every class; 1 is perfect.",
             "衡量每个类别是否找得全、判得准，再对各类别等权平均；1 为满分。",
         ),
-        scopes=_CLASSES,
         formula=partial(labels.macro, labels.class_f),
     ),
     LabelMetric(
@@ -90,7 +81,6 @@ _STANDARD: list[Metric] = [
         meaning=Phrase(
             "Each class's F1, averaged by how common the class is.", "各类别的 F1 按行数加权平均。"
         ),
-        scopes=_CLASSES,
         formula=partial(labels.weighted, labels.class_f),
     ),
     LabelMetric(
@@ -100,7 +90,6 @@ _STANDARD: list[Metric] = [
             "The correlation between predicted and true classes: 0 is chance and 1 is perfect.",
             "预测类别与真实类别的相关程度：0 相当于盲猜，1 为完全正确。",
         ),
-        scopes=_CLASSES,
         bounds=(-1, 1),
         formula=labels.mcc,
     ),
@@ -111,7 +100,6 @@ _STANDARD: list[Metric] = [
             "Agreement beyond what luck gives: 0 is chance and 1 is perfect.",
             "扣除运气成分后的一致程度：0 相当于盲猜，1 为完全一致。",
         ),
-        scopes=_CLASSES,
         bounds=(-1, 1),
         formula=labels.cohen_kappa,
         undefined_when=ONE_CATEGORY,
@@ -147,7 +135,6 @@ _STANDARD: list[Metric] = [
             "How often a row of a class is ranked above a row outside it: 0.5 is chance.",
             "属于某类的行排在不属于该类的行之前的概率：0.5 相当于盲猜。",
         ),
-        scopes=_CLASSES,
         formula=ranking.roc_auc,
     ),
     RankingMetric(
@@ -157,7 +144,7 @@ _STANDARD: list[Metric] = [
             "The AUC of each pair of classes, averaged, so that class sizes do not matter.",
             "每两个类别之间的 AUC 的平均值，不受类别大小的影响。",
         ),
-        scopes=_CLASSES - {"binary"},
+        scopes=frozenset({"multiclass", "ordered"}),
         formula=ranking.roc_auc,
         balanced=True,
     ),
@@ -168,7 +155,6 @@ _STANDARD: list[Metric] = [
             "Precision averaged over every level of recall; chance is the class's share of rows.",
             "各召回水平下精确率的平均值；盲猜时等于该类别所占的比例。",
         ),
-        scopes=_CLASSES,
         formula=ranking.average_precision,
     ),
     WidestGap(
@@ -188,7 +174,6 @@ _STANDARD: list[Metric] = [
             "A penalty on the probabilities that is harsh on confident mistakes; lower is better.",
             "对预测概率的罚分，越自信的错误罚得越重；越低越好。",
         ),
-        scopes=_CLASSES,
         loss=losses.log_loss,
         of_probabilities=True,
     ),
@@ -199,7 +184,6 @@ _STANDARD: list[Metric] = [
             "The mean squared gap between the probabilities and what happened; lower is better.",
             "预测概率与实际结果之差的平方的平均值；越低越好。",
         ),
-        scopes=_CLASSES,
         bounds=(0, 2),
         loss=losses.brier,
         of_probabilities=True,
@@ -223,7 +207,6 @@ def _averages(name: str, title: Phrase, by_class: labels.ByClass) -> list[Metric
             meaning=Phrase(
                 f"The classes' {title.en}, averaged {how.en}.", f"{title.zh}，{how.zh}。"
             ),
-            scopes=_CLASSES,
             is_average=True,
             formula=partial(formulas[kind], by_class) if kind in formulas else labels.accuracy,
             share_of=None if kind in formulas else labels.accuracy_rows,
@@ -244,7 +227,6 @@ def f_metrics(beta: float) -> dict[str, Metric]:
             "Like F1, with recall counting beta times as much as precision.",
             "与 F1 类似，但召回率的分量是精确率的 beta 倍。",
         ),
-        scopes=_CLASSES,
         formula=partial(labels.headline, by_class),
     )
     return {metric.name: metric for metric in (plain, *_averages("f_beta", title, by_class))}

@@ -6,7 +6,6 @@ from steelyard.core.messages import Phrase
 from steelyard.metrics.families import Measure
 from steelyard.metrics.raters import agreement
 from steelyard.metrics.raters.agreement import AgreementMetric
-from steelyard.metrics.table.classification import ONE_CATEGORY
 
 RATERS = [
     AgreementMetric(
@@ -27,7 +26,6 @@ RATERS = [
             "任意多位评分者扣除运气成分后的一致程度：0 相当于碰巧，1 为完全一致。",
         ),
         formula=agreement.fleiss_kappa,
-        undefined_when=ONE_CATEGORY,
     ),
     AgreementMetric(
         name="krippendorff_alpha",
@@ -37,7 +35,6 @@ RATERS = [
             "扣除运气成分后的一致程度，允许缺评；在有序量表上还会考虑相差的远近。",
         ),
         formula=agreement.krippendorff_alpha,
-        undefined_when=ONE_CATEGORY,
     ),
     AgreementMetric(
         name="gwet_ac1",
@@ -47,7 +44,6 @@ RATERS = [
             "扣除运气成分后的一致程度；与 kappa 不同，某个类别占绝大多数时它不会骤降。",
         ),
         formula=agreement.gwet_ac1,
-        undefined_when=ONE_CATEGORY,
     ),
 ]
 

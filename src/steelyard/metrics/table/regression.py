@@ -8,7 +8,6 @@ from steelyard.metrics import association, losses
 from steelyard.metrics.families import AssociationMetric, LossMetric, Metric
 
 _NUMBERS = frozenset[Scope]({"regression"})
-_CONSTANT = Phrase("one of the two series never varies", "其中一组数值没有变化")
 
 REGRESSION: list[Metric] = [
     LossMetric(
@@ -49,7 +48,6 @@ REGRESSION: list[Metric] = [
             "The share of the target's variation that the model explains: 0 is none, 1 is all.",
             "目标的变化中能被模型解释的比例：0 为毫无解释力，1 为完全解释。",
         ),
-        scopes=_NUMBERS,
         bounds=(-np.inf, 1),
         formula=association.r2,
         undefined_when=Phrase("the truth never varies", "真实值没有变化"),
@@ -72,9 +70,7 @@ REGRESSION: list[Metric] = [
             "How nearly the two series of values lie on a straight line; 1 is exactly.",
             "两组数值接近直线关系的程度；1 为完全成直线。",
         ),
-        scopes=_NUMBERS,
         formula=association.correlation,
-        undefined_when=_CONSTANT,
     ),
     AssociationMetric(
         name="spearman",
@@ -83,10 +79,8 @@ REGRESSION: list[Metric] = [
             "How nearly the two series put the rows in the same order; 1 is exactly.",
             "两组数值给出的排序的吻合程度；1 为完全一致。",
         ),
-        scopes=_NUMBERS,
         formula=association.correlation,
         of_ranks=True,
-        undefined_when=_CONSTANT,
     ),
     AssociationMetric(
         name="concordance",
@@ -97,6 +91,5 @@ REGRESSION: list[Metric] = [
         ),
         scopes=frozenset(),
         formula=association.concordance,
-        undefined_when=_CONSTANT,
     ),
 ]
