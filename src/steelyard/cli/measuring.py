@@ -12,21 +12,25 @@ from steelyard.core.keywords import ReadOptions
 
 _THRESHOLDS = "Thresholds, for two classes"
 
-File = Annotated[
+FileArgument = Annotated[
     str, Argument(metavar="FILE", help="A CSV, Excel, Parquet or JSON Lines file, or a folder.")
 ]
-Truth = Annotated[str, Option(metavar="COL", help="The column of right answers.")]
-PredFile = Annotated[
+TruthOption = Annotated[str, Option(metavar="COL", help="The column of right answers.")]
+PredFileOption = Annotated[
     str | None, Option(metavar="FILE", help="A second file, with the predictions. Needs --id.")
 ]
-Id = Annotated[str | None, Option(metavar="COL", help="The column that joins the two files.")]
-Order = Annotated[str | None, Option(metavar="A,B,C", help="The labels, from lowest to highest.")]
-AllowUnknown = Annotated[
+IdOption = Annotated[str | None, Option(metavar="COL", help="The column that joins the two files.")]
+OrderOption = Annotated[
+    str | None, Option(metavar="A,B,C", help="The labels, from lowest to highest.")
+]
+AllowUnknownOption = Annotated[
     bool, Option("--allow-unknown", help="Count a label that the truth never has as wrong.")
 ]
-Weight = Annotated[str | None, Option(metavar="COL", help="Each row's weight.")]
-Group = Annotated[str | None, Option(metavar="COL", help="Rows that are resampled together.")]
-Out = Annotated[Path | None, Option(metavar="DIR", help="Write the report into this folder.")]
+WeightOption = Annotated[str | None, Option(metavar="COL", help="Each row's weight.")]
+ResampledGroupOption = Annotated[
+    str | None, Option(metavar="COL", help="Rows that are resampled together.")
+]
+OutOption = Annotated[Path | None, Option(metavar="DIR", help="Write the report into this folder.")]
 
 
 def _reports(out: Path | None) -> list[Path]:
@@ -34,8 +38,8 @@ def _reports(out: Path | None) -> list[Path]:
 
 
 def score(
-    data: File,
-    truth: Truth,
+    data: FileArgument,
+    truth: TruthOption,
     pred: Annotated[str | None, Option(metavar="COL", help="Predicted labels or numbers.")] = None,
     score: Annotated[
         list[str] | None,
@@ -45,12 +49,12 @@ def score(
         list[str] | None,
         Option(metavar="COL", help="Probabilities: the positive class's, or one a class."),
     ] = None,
-    pred_file: PredFile = None,
-    id: Id = None,
+    pred_file: PredFileOption = None,
+    id: IdOption = None,
     task: shared.TaskOption = None,
-    positive: shared.Positive = None,
-    order: Order = None,
-    allow_unknown: AllowUnknown = False,
+    positive: shared.PositiveOption = None,
+    order: OrderOption = None,
+    allow_unknown: AllowUnknownOption = False,
     metric: Annotated[str | None, Option(metavar="NAME", help="The verdict's metric.")] = None,
     beta: Annotated[float | None, Option(metavar="B", help="Also give F-beta.")] = None,
     threshold: Annotated[
@@ -71,19 +75,19 @@ def score(
         float | None,
         Option(metavar="R", help="Find the best with this recall.", rich_help_panel=_THRESHOLDS),
     ] = None,
-    weight: Weight = None,
-    group: Group = None,
+    weight: WeightOption = None,
+    group: ResampledGroupOption = None,
     by: Annotated[
         list[str] | None, Option(metavar="COL", help="Also score each slice. Repeatable.")
     ] = None,
     auc_interval: Annotated[
         Literal["logit", "plain"], Option(help="The form of DeLong's interval; pROC's is plain.")
     ] = "logit",
-    seed: shared.Seed = None,
-    out: Out = None,
-    force: shared.Force = False,
-    lang: shared.Language = "en",
-    json: shared.Json = False,
+    seed: shared.SeedOption = None,
+    out: OutOption = None,
+    force: shared.ForceOption = False,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
     **reading: Unpack[ReadOptions],
 ) -> None:
     """Evaluate any model's predictions, with intervals."""
@@ -94,8 +98,8 @@ def score(
 
 
 def compare(
-    data: File,
-    truth: Truth,
+    data: FileArgument,
+    truth: TruthOption,
     pred: Annotated[
         list[str] | None, Option(metavar="COL", help="A model's labels or numbers. Repeat it.")
     ] = None,
@@ -105,23 +109,23 @@ def compare(
     proba: Annotated[
         list[str] | None, Option(metavar="COL", help="A model's probabilities. Repeat it.")
     ] = None,
-    pred_file: PredFile = None,
-    id: Id = None,
+    pred_file: PredFileOption = None,
+    id: IdOption = None,
     task: shared.TaskOption = None,
-    positive: shared.Positive = None,
-    order: Order = None,
-    allow_unknown: AllowUnknown = False,
+    positive: shared.PositiveOption = None,
+    order: OrderOption = None,
+    allow_unknown: AllowUnknownOption = False,
     metric: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Default: roc_auc, accuracy or rmse. Repeatable."),
     ] = None,
-    weight: Weight = None,
-    group: Group = None,
-    seed: shared.Seed = None,
-    out: Out = None,
-    force: shared.Force = False,
-    lang: shared.Language = "en",
-    json: shared.Json = False,
+    weight: WeightOption = None,
+    group: ResampledGroupOption = None,
+    seed: shared.SeedOption = None,
+    out: OutOption = None,
+    force: shared.ForceOption = False,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
     **reading: Unpack[ReadOptions],
 ) -> None:
     """Say whether one model is really better, on the same rows."""
@@ -129,25 +133,25 @@ def compare(
 
 
 def agree(
-    data: File,
+    data: FileArgument,
     item: Annotated[str | None, Option(metavar="COL", help="What was rated.")] = None,
     rater: Annotated[str | None, Option(metavar="COL", help="In a long table: who rated.")] = None,
     label: Annotated[str | None, Option(metavar="COL", help="In a long table: the rating.")] = None,
     column: Annotated[
         list[str] | None, Option(metavar="COL", help="In a wide table: a rater. Repeatable.")
     ] = None,
-    order: Order = None,
+    order: OrderOption = None,
     level: Annotated[
         Literal["nominal", "ordinal", "interval"] | None,
         Option(help="Names, ranks or amounts. Inferred if not given."),
     ] = None,
-    seed: shared.Seed = None,
+    seed: shared.SeedOption = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Write the report and consensus labels here.")
     ] = None,
-    force: shared.Force = False,
-    lang: shared.Language = "en",
-    json: shared.Json = False,
+    force: shared.ForceOption = False,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
     **reading: Unpack[ReadOptions],
 ) -> None:
     """Measure how far raters agree, and find consensus labels."""

@@ -13,38 +13,38 @@ from steelyard.core.messages import Phrase, counted
 
 
 def fit(
-    data: shared.Data,
-    target: shared.Target = None,
+    data: shared.DataArgument,
+    target: shared.TargetOption = None,
     out: Annotated[Path, Option(metavar="DIR", help="The run's folder.")] = Path("steelyard-run"),
     task: shared.TaskOption = None,
-    positive: shared.Positive = None,
+    positive: shared.PositiveOption = None,
     metric: Annotated[
         str | None, Option(metavar="NAME", help="What to optimize. Default: macro_f1, or rmse.")
     ] = None,
-    drop: shared.Drop = None,
-    keep: shared.Keep = None,
-    kind: shared.Kind = None,
-    group: shared.Group = None,
-    time: shared.Time = None,
+    drop: shared.DropOption = None,
+    keep: shared.KeepOption = None,
+    kind: shared.KindOption = None,
+    group: shared.GroupOption = None,
+    time: shared.TimeOption = None,
     test: Annotated[
         str | None, Option(metavar="FILE", help="Test on this file, which is never trained on.")
     ] = None,
-    folds: shared.Folds = None,
-    recipe: shared.Recipe = None,
+    folds: shared.FoldsOption = None,
+    recipe: shared.RecipeOption = None,
     budget: Annotated[
         float | None, Option(metavar="SECONDS", help="Stop in time, and keep the best so far.")
     ] = None,
-    encoder: shared.Encoder = None,
+    encoder: shared.EncoderOption = None,
     refit: Annotated[
         bool | None,
         Option(help="Refit on all rows after the test (default), or keep the tested model."),
     ] = None,
-    seed: shared.Seed = None,
-    jobs: shared.Jobs = None,
-    cluster: shared.Cluster = None,
-    force: shared.Force = False,
-    lang: shared.Language = "en",
-    json: shared.Json = False,
+    seed: shared.SeedOption = None,
+    jobs: shared.JobsOption = None,
+    cluster: shared.ClusterOption = None,
+    force: shared.ForceOption = False,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
     **reading: Unpack[ReadOptions],
 ) -> None:
     """Train a model, test it once, and write a report."""
@@ -62,16 +62,16 @@ def fit(
 
 def predict(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model.steelyard that fit wrote.")],
-    data: shared.Data,
+    data: shared.DataArgument,
     out: Annotated[
         Path | None,
         Option(metavar="FILE", help=".csv, .tsv, .xlsx, .parquet or .jsonl. Default: print CSV."),
     ] = None,
-    jobs: shared.Jobs = None,
-    cluster: shared.Cluster = None,
-    force: shared.Force = False,
-    lang: shared.Language = "en",
-    json: shared.Json = False,
+    jobs: shared.JobsOption = None,
+    cluster: shared.ClusterOption = None,
+    force: shared.ForceOption = False,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
     **reading: Unpack[ReadOptions],
 ) -> None:
     """Add a model's predictions to a table."""
@@ -83,15 +83,15 @@ def predict(
 
 
 def inspect(
-    data: shared.Data,
+    data: shared.DataArgument,
     target: Annotated[
         str | None, Option(metavar="COL", help="Also show the task that this column sets.")
     ] = None,
     task: shared.TaskOption = None,
-    positive: shared.Positive = None,
-    kind: shared.Kind = None,
-    lang: shared.Language = "en",
-    json: shared.Json = False,
+    positive: shared.PositiveOption = None,
+    kind: shared.KindOption = None,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
     **reading: Unpack[ReadOptions],
 ) -> None:
     """Show how a file is read, and each column's kind."""
@@ -99,20 +99,20 @@ def inspect(
 
 
 def split(
-    data: shared.Data,
+    data: shared.DataArgument,
     target: Annotated[str | None, Option(metavar="COL", help="Stratify by this column.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Default: print CSV.")] = None,
     task: shared.TaskOption = None,
-    drop: shared.Drop = None,
-    keep: shared.Keep = None,
-    group: shared.Group = None,
-    time: shared.Time = None,
-    folds: shared.Folds = None,
-    recipe: shared.Recipe = None,
-    seed: shared.Seed = None,
-    force: shared.Force = False,
-    lang: shared.Language = "en",
-    json: shared.Json = False,
+    drop: shared.DropOption = None,
+    keep: shared.KeepOption = None,
+    group: shared.GroupOption = None,
+    time: shared.TimeOption = None,
+    folds: shared.FoldsOption = None,
+    recipe: shared.RecipeOption = None,
+    seed: shared.SeedOption = None,
+    force: shared.ForceOption = False,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
     **reading: Unpack[ReadOptions],
 ) -> None:
     """Write the test rows and folds that fit would use."""
@@ -123,21 +123,21 @@ def split(
 
 
 def features(
-    data: shared.Data,
+    data: shared.DataArgument,
     target: Annotated[str | None, Option(metavar="COL", help="It is not made a feature.")] = None,
     out: Annotated[
         Path, Option(metavar="FILE", help="A sparse .npz, or a table such as .csv or .parquet.")
     ] = Path("features.npz"),
     task: shared.TaskOption = None,
-    drop: shared.Drop = None,
-    keep: shared.Keep = None,
-    kind: shared.Kind = None,
-    recipe: shared.Recipe = None,
-    encoder: shared.Encoder = None,
-    seed: shared.Seed = None,
-    force: shared.Force = False,
-    lang: shared.Language = "en",
-    json: shared.Json = False,
+    drop: shared.DropOption = None,
+    keep: shared.KeepOption = None,
+    kind: shared.KindOption = None,
+    recipe: shared.RecipeOption = None,
+    encoder: shared.EncoderOption = None,
+    seed: shared.SeedOption = None,
+    force: shared.ForceOption = False,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
     **reading: Unpack[ReadOptions],
 ) -> None:
     """Write the feature matrix with its names."""
@@ -150,9 +150,9 @@ def charts(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Default: a folder named charts, by the report.")
     ] = None,
-    force: shared.Force = False,
-    lang: shared.Language = "en",
-    json: shared.Json = False,
+    force: shared.ForceOption = False,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
 ) -> None:
     """Export a report's charts as images."""
     console.show(steelyard.charts(**console.keywords(locals())), json)

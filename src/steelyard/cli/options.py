@@ -14,7 +14,7 @@ from steelyard.core.values import TaskName
 
 _READING = "Reading the file"
 
-Data = Annotated[
+DataArgument = Annotated[
     str,
     Argument(
         metavar="DATA",
@@ -22,41 +22,47 @@ Data = Annotated[
         "sample:reviews, sample:iris, sample:breast-cancer, sample:digits or sample:diabetes.",
     ),
 ]
-Target = Annotated[str | None, Option(metavar="COL", help="The column to predict.")]
+TargetOption = Annotated[str | None, Option(metavar="COL", help="The column to predict.")]
 TaskOption = Annotated[TaskName | None, Option(help="Inferred from the target if not given.")]
-Positive = Annotated[
+PositiveOption = Annotated[
     str | None,
     Option(metavar="LABEL", help="The class to find. Default: 1, true, yes or 是, else the rarer."),
 ]
-Seed = Annotated[int | None, Option(metavar="N", help="Seeds all that is random. Default: 0.")]
-Drop = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")]
-Keep = Annotated[
+SeedOption = Annotated[
+    int | None, Option(metavar="N", help="Seeds all that is random. Default: 0.")
+]
+DropOption = Annotated[
+    list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")
+]
+KeepOption = Annotated[
     list[str] | None, Option(metavar="COL", help="Use a column taken for an id or a leak.")
 ]
-Kind = Annotated[
+KindOption = Annotated[
     list[str] | None,
     Option(metavar="COL=KIND", help="Read a column as number, category, text, date or id."),
 ]
-Group = Annotated[
+GroupOption = Annotated[
     str | None, Option(metavar="COL", help="Keep rows with the same value on one side of a split.")
 ]
-Time = Annotated[str | None, Option(metavar="COL", help="Always predict later rows from earlier.")]
-Folds = Annotated[int | None, Option(metavar="K", help="Cross-validation folds. Default: 5.")]
-Recipe = Annotated[
+TimeOption = Annotated[
+    str | None, Option(metavar="COL", help="Always predict later rows from earlier.")
+]
+FoldsOption = Annotated[int | None, Option(metavar="K", help="Cross-validation folds. Default: 5.")]
+RecipeOption = Annotated[
     Path | None, Option(metavar="FILE", help="Follow a recipe.toml; other options override it.")
 ]
-Encoder = Annotated[
+EncoderOption = Annotated[
     str | None, Option(metavar="NAME", help="Add a sentence-transformers model's embeddings.")
 ]
-Jobs = Annotated[
+JobsOption = Annotated[
     int | None, Option(metavar="N", help="Cores to use; changes no result. Default: all.")
 ]
-Cluster = Annotated[
+ClusterOption = Annotated[
     str | None, Option(metavar="ADDRESS", help="Work on a Dask cluster, or on a `local` one.")
 ]
-Force = Annotated[bool, Option("--force", help="Replace earlier output.")]
-Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
-Language = Annotated[Lang, Option(help="The language of reports and messages.")]
+ForceOption = Annotated[bool, Option("--force", help="Replace earlier output.")]
+JsonOption = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+LanguageOption = Annotated[Lang, Option(help="The language of reports and messages.")]
 
 
 def parameters_of(function: Callable[..., None], panels: Mapping[str, str] = {}) -> list[Parameter]:

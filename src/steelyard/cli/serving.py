@@ -34,8 +34,8 @@ def serve(
     cors: Annotated[
         list[str] | None, Option(metavar="ORIGIN", help="A site whose pages may call. Repeatable.")
     ] = None,
-    lang: shared.Language = "en",
-    json: shared.Json = False,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
 ) -> None:
     """Start the web page and the HTTP API. Needs the extra serve."""
 

@@ -33,7 +33,7 @@ app = Typer(help="Analyse Chinese and English text.", no_args_is_help=False)
 
 _PANELS = dict.fromkeys(("file", "column", "lines", "out"), "Input and output")
 _CALLBACKS = ("each_batch", "progress")  # which the command line passes itself
-_JSON = Parameter("json", Parameter.KEYWORD_ONLY, default=False, annotation=shared.Json)
+_JSON = Parameter("json", Parameter.KEYWORD_ONLY, default=False, annotation=shared.JsonOption)
 
 _Text = Annotated[str | None, Argument(metavar="TEXT", help="Default: standard input.")]
 
@@ -173,7 +173,7 @@ def define(text: _Text = None, **options: Unpack[TextOptions]) -> None:
 
 
 @app.command()
-def install(lang: shared.Language = "en", json: shared.Json = False) -> None:
+def install(lang: shared.LanguageOption = "en", json: shared.JsonOption = False) -> None:
     """Download the models that the extra nlp uses."""
     with console.progress_bar(lang):
         names = steelyard.text.install(lang=lang)
