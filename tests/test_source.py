@@ -4,6 +4,8 @@ import ast
 import doctest
 import inspect
 import re
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -78,3 +80,15 @@ def test_the_learner_on_the_architecture_page_works(monkeypatch, table_for, csv_
     assert result.model.pipelines[0].features.columns == {"amount", "city", "day"}
     loaded = steelyard.load(tmp_path / "run" / "model.steelyard")
     assert loaded.predict(table).equals(result.model.predict(table))
+
+
+def test_only_learning_waits_for_scikit_learn():
+    code = (
+        "import sys; from steelyard.text import cut; "
+        "from steelyard import agree, compare, feature_matrix, inspect, predict, score, split; "
+        "print(*sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    imported = set(done.stdout.decode().split())
+    assert "polars" in imported
+    assert not imported & {"sklearn", "numba", "lightgbm"}

@@ -6,10 +6,10 @@ from steelyard.core.arrays import concatenated
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.parallel import Threads
-from steelyard.core.values import Value
 from steelyard.metrics.paired import paired_error
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
+from steelyard.search.results import CurvePoint
 from steelyard.search.selection import SearchResult
 
 _SHARES = (0.125, 0.25, 0.5)  # doublings, which together cost less than one more fit
@@ -19,11 +19,6 @@ _MOST_FOLDS = 3  # each costs a fit for every share
 # of the loss. Both are low, since it is advice and no warning.
 _BEYOND_LUCK = 1.5
 _MATERIAL = 0.02
-
-
-class CurvePoint(Value, frozen=True):
-    rows: int
-    score: float
 
 
 def learning_curve(found: SearchResult, threads: Threads) -> tuple[list[CurvePoint], list[Finding]]:

@@ -29,3 +29,8 @@ class GridScores(Value, frozen=True):
 class LossCurve(Value, frozen=True):
     settings: Settings
     losses: list[float]
+
+
+class CurvePoint(Value, frozen=True):
+    rows: int
+    score: float

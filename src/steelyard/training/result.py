@@ -3,7 +3,6 @@
 from typing import Literal, get_args
 
 from steelyard.audit.checks import CheckSummary
-from steelyard.audit.learning_curve import CurvePoint
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
@@ -15,7 +14,7 @@ from steelyard.evaluation.results import (
 from steelyard.io.table import Source
 from steelyard.schema.inputs import ColumnSummary
 from steelyard.schema.target import TargetSummary
-from steelyard.search.results import CandidateScore, GridScores, LossCurve
+from steelyard.search.results import CandidateScore, CurvePoint, GridScores, LossCurve
 
 
 class InspectSummary(Value, frozen=True):

@@ -6,7 +6,7 @@ import polars as pl
 
 from steelyard.audit import cautions, copies, structure, weaknesses
 from steelyard.audit.checks import CheckResult, ran, skipped
-from steelyard.audit.learning_curve import CurvePoint, learning_curve
+from steelyard.audit.learning_curve import learning_curve
 from steelyard.core.findings import Finding
 from steelyard.core.parallel import Threads
 from steelyard.io.table import Table, free_names
@@ -14,7 +14,7 @@ from steelyard.metrics.families import Metric
 from steelyard.model.drift import DriftReport
 from steelyard.model.model import Model
 from steelyard.search.grids import describe_grids
-from steelyard.search.results import GridScores
+from steelyard.search.results import CurvePoint, GridScores
 from steelyard.search.selection import SearchResult
 from steelyard.training.dataset import Dataset
 from steelyard.training.evaluation import Evaluation
