@@ -12,6 +12,7 @@ from steelyard.core.display import printable
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Names, PathLike
+from steelyard.core.recipe import SplitScheme
 from steelyard.core.result import Result
 from steelyard.core.values import TaskName
 from steelyard.io.output import and_wrote
@@ -56,6 +57,7 @@ def split(
     task: TaskName | None = None,
     drop: Names = None,
     keep: Names = None,
+    split: SplitScheme | None = None,
     group: str | None = None,
     time: str | None = None,
     folds: int | None = None,
@@ -75,7 +77,7 @@ def split(
         A column whose classes, or whose range of values, every part should share alike.
     out
         A file to write the table to, such as a .csv or an .xlsx.
-    task, drop, keep, group, time, folds, recipe
+    task, drop, keep, split, group, time, folds, recipe
         As in `fit`.
     **reading
         How to read the file: `encoding` and the like.
@@ -92,7 +94,7 @@ def split(
     (120, 30, 5)
     """
     options = {"target": target, "task": task, "group": group, "time": time, "folds": folds}
-    resolved = resolve_recipe(recipe, needs_target=False, seed=seed, **options)
+    resolved = resolve_recipe(recipe, needs_target=False, seed=seed, scheme=split, **options)
     dataset = read_dataset(data, structs.replace(resolved, positive=None), reading, drop, keep)
     table, summary = assign_rows(dataset, None if out is None else str(out))
     if out is not None:

@@ -12,7 +12,7 @@ from steelyard.audit.checks import CheckResult
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Kinds, Names, PathLike
-from steelyard.core.recipe import Recipe
+from steelyard.core.recipe import Recipe, SplitScheme
 from steelyard.core.values import Progress, TaskName, no_progress
 from steelyard.io.reader import Data, path_of
 from steelyard.io.writer import table_bytes
@@ -71,6 +71,7 @@ def fit(
     drop: Names = None,
     keep: Names = None,
     kind: Kinds = None,
+    split: SplitScheme | None = None,
     group: str | None = None,
     time: str | None = None,
     test: Data = None,
@@ -111,6 +112,9 @@ def fit(
         Columns to use although they look like ids or give the target away.
     kind
         How to read some columns, as in {"zip": "category"}: number, category, text, date or id.
+    split
+        "auto", the default, keeps rows that depend on each other together, and predicts later rows
+        from earlier ones, where a random split would flatter the score. "random" never does.
     group
         A column, such as a patient's id, whose rows must stay on one side of every split.
     time
@@ -155,6 +159,7 @@ def fit(
         task=task,
         positive=positive,
         metric=metric,
+        scheme=split,
         group=group,
         time=time,
         folds=folds,

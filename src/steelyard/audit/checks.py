@@ -22,6 +22,7 @@ CHECKS = {
         "No repeated subject flatters the split.", "没有因同一对象多次出现而虚高。"
     ),
     "timeline": Phrase("No timeline flatters the split.", "没有因时间先后而虚高。"),
+    "oversampled": Phrase("No rows were made by oversampling.", "没有过采样合成的行。"),
     "conflicting-labels": Phrase(
         "No copies have conflicting labels.", "重复的行之间没有标签冲突。"
     ),

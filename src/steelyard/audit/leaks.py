@@ -51,6 +51,9 @@ class Leaks:
     suspects: Sequence[str] = ()  # they stay in
     kept: Sequence[str] = ()  # leaks that the user asked for
 
+    def removed_from(self, problem: Problem) -> Problem:
+        return problem.without(self.left_out)
+
     def check_suspects(self) -> CheckResult:
         names, drop = listed(self.suspects), option("drop")
         message = Phrase(

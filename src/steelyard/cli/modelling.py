@@ -24,6 +24,7 @@ def fit(
     drop: shared.DropOption = None,
     keep: shared.KeepOption = None,
     kind: shared.KindOption = None,
+    split: shared.SplitOption = None,
     group: shared.GroupOption = None,
     time: shared.TimeOption = None,
     test: Annotated[
@@ -105,6 +106,7 @@ def split(
     task: shared.TaskOption = None,
     drop: shared.DropOption = None,
     keep: shared.KeepOption = None,
+    split: shared.SplitOption = None,
     group: shared.GroupOption = None,
     time: shared.TimeOption = None,
     folds: shared.FoldsOption = None,

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from steelyard.core.keywords import About, ReadOptions, unpacked
 from steelyard.core.messages import Lang
+from steelyard.core.recipe import SplitScheme
 from steelyard.core.values import TaskName
 
 _READING = "Reading the file"
@@ -40,6 +41,10 @@ KeepOption = Annotated[
 KindOption = Annotated[
     list[str] | None,
     Option(metavar="COL=KIND", help="Read a column as number, category, text, date or id."),
+]
+SplitOption = Annotated[
+    SplitScheme | None,
+    Option(help="auto (default) splits by subject or time where the rows need it."),
 ]
 GroupOption = Annotated[
     str | None, Option(metavar="COL", help="Keep rows with the same value on one side of a split.")

@@ -25,6 +25,14 @@ def concatenated(records: Sequence[Record], names: Iterable[str]) -> Record:
     return replace(first, **{n: np.concatenate([getattr(r, n) for r in records]) for n in present})
 
 
+def scrambled(keys: Keys, salt: int = 0) -> Keys:
+    """Hash 64-bit numbers by SplitMix64. A library's hash may change with its version."""
+    mixed = keys + np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
 def as_sparse(matrix: Matrix) -> Matrix:
     from scipy import sparse  # which only the commands that make features wait for
 

@@ -14,6 +14,7 @@ RECIPE_FORMAT = 1
 
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
+SplitScheme = Literal["auto", "random"]
 Norm = Literal["l1", "l2", "none"]
 TermWeighting = Literal["tf-idf", "counts", "binary"]
 IdfForm = Literal["smooth", "textbook", "plain"]
@@ -85,6 +86,7 @@ _Share = Annotated[float, Meta(gt=0, le=0.5)]
 
 
 class Split(Part, frozen=True):
+    scheme: SplitScheme = "auto"  # which lets the audit choose, unless a group or a time is given
     test_share: _Share = 0.2
     folds: Annotated[int, Meta(ge=2, le=100)] = 5
     repeats: Annotated[int, Meta(ge=1, le=100)] = 1

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import numpy as np
 import polars as pl
 
-from steelyard.core.arrays import Floats, Ints, Targets
+from steelyard.core.arrays import Floats, Ints, Keys, Targets
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option, quoted
@@ -41,9 +41,10 @@ class Target:
     groups: Ints | None = None  # rows that must stay on one side of a split
     times: Floats | None = None
     copies: Ints | None = None  # the same number for rows that are copies of each other
+    keys: Keys | None = None  # a hash of each row's cells, which decides whether it is tested
 
     def take(self, part: Ints) -> "Target":
-        names = ("rows", "values", "groups", "times", "copies")
+        names = ("rows", "values", "groups", "times", "copies", "keys")
         by_row: dict[str, Any] = {name: getattr(self, name) for name in names}
         return replace(self, **{n: each[part] for n, each in by_row.items() if each is not None})
 

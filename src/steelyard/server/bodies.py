@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, create_model
 
 from steelyard.core.keywords import CellOptions, ReadOptions, declared
-from steelyard.core.recipe import TermWeighting
+from steelyard.core.recipe import SplitScheme, TermWeighting
 from steelyard.core.values import TaskName
 from steelyard.metrics.raters.agreement import Level
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
@@ -67,6 +67,7 @@ class Fit(_Reading, _TargetOptions):
     metric: ShortString | None = None
     drop: ShortStrings | None = None
     keep: ShortStrings | None = None
+    split: SplitScheme | None = None
     group: ShortString | None = None
     time: ShortString | None = None
     folds: Annotated[int, Field(ge=2, le=20)] | None = None

@@ -4,21 +4,43 @@ import numpy as np
 import polars as pl
 
 from steelyard.audit.copies import check_copies, find_copies, with_copies
+from steelyard.core.findings import Finding
+from steelyard.core.parallel import training_threads
+from steelyard.core.recipe import Split
+from steelyard.core.tasks import Unsupervised
+from steelyard.features.prepared import on_threads
 from steelyard.io.table import free_names
 from steelyard.schema.target import Target
-from steelyard.splits.schemes import held_out, validation_folds
+from steelyard.splits.schemes import for_few_groups, held_out, validation_folds
 from steelyard.splits.stratified import Fold
-from steelyard.training.dataset import Dataset
+from steelyard.training.dataset import Dataset, with_keys
 from steelyard.training.result import SplitFileSummary
+
+
+def audit_split(dataset: Dataset) -> tuple[Target, Split, list[Finding]]:
+    """Return the rows and the split that a fit would use, with what the audit says of them."""
+    target, inputs, split = with_keys(dataset, dataset.target), dataset.inputs, dataset.recipe.split
+    if not inputs.columns:
+        return target, for_few_groups(target, split), []
+    copies = find_copies(inputs.columns, inputs.values)
+    if isinstance(target.task, Unsupervised):
+        target = with_copies(target, copies)
+        return target, for_few_groups(target, split), []
+    from steelyard.training.audited import audited_problem  # which brings scikit-learn with it
+
+    with training_threads(None) as threads:
+        audited = audited_problem(
+            dataset, inputs.values, copies, on_threads(threads.width), threads
+        )
+    findings = [finding for check in audited.checks for finding in check.findings]
+    return audited.whole.target, audited.split, findings
 
 
 def assign_rows(dataset: Dataset, out: str | None) -> tuple[pl.DataFrame, SplitFileSummary]:
     """Return the table with columns added for the parts and the folds."""
-    table, target, inputs = dataset.table, dataset.target, dataset.inputs
-    split, seed = dataset.recipe.split, dataset.recipe.seed or 0
-    if inputs.columns:
-        target = with_copies(target, find_copies(inputs.columns, inputs.values))
-    repeats, columns = 1 if split.time else split.repeats, dict[str, pl.Series]()
+    table, inputs, seed = dataset.table, dataset.inputs, dataset.recipe.seed or 0
+    target, split, findings = audit_split(dataset)
+    repeats, columns = 1 if target.times is not None else split.repeats, dict[str, pl.Series]()
     for at, test in enumerate(held_out(target, split, seed), start=1):
         training, suffix = target.take(test.training), f"_outer_{at}" if split.outer_folds else ""
         folds = validation_folds(training, split, seed)
@@ -33,7 +55,7 @@ def assign_rows(dataset: Dataset, out: str | None) -> tuple[pl.DataFrame, SplitF
             own = folds[repeat * each : (repeat + 1) * each]
             columns[name + suffix] = _fold_numbers(len(table), training, own)
     added = free_names(list(columns), table.cells.columns)
-    findings = [*check_copies(target, inputs.values).findings, *dataset.findings]
+    findings = [*check_copies(target, inputs.values).findings, *findings, *dataset.findings]
     sizes = len(table), len(test.training), len(test.validation)
     cells = table.cells.hstack(list(map(pl.Series.alias, columns.values(), added)))
     return cells, SplitFileSummary(*sizes, each, added, out, findings)

@@ -1,29 +1,31 @@
 """A recipe file and a command's options, as one recipe."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from msgspec.structs import asdict, replace
 
-from steelyard.core.errors import InputError
+from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase, option
 from steelyard.core.options import PathLike, require_between, require_seed
 from steelyard.core.recipe import (
     RECIPE_FORMAT,
     Recipe,
+    SplitScheme,
     Steps,
     checked,
     parse_recipe,
 )
 from steelyard.io.files import read_bytes, word_list
 
-_SPLIT_OPTIONS = ("folds", "group", "time")
+_SPLIT_OPTIONS = ("scheme", "folds", "group", "time")
 
 
 def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **options: Any) -> Recipe:
     """Return the recipe file, if there is one, with each option that was given laid over it."""
     given = {key: value for key, value in options.items() if value is not None}
     require_between("folds", given.get("folds"), 2, 100)
+    require_one_of("split", given.get("scheme", "auto"), get_args(SplitScheme))
     for key, convert in (("seed", require_seed), ("folds", int), ("target", str)):
         if key in given:
             given[key] = convert(given[key])
@@ -48,6 +50,19 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
         recipe = replace(recipe, positive=None, metric=None, candidates=None, blend=None)
     if "folds" in given:
         recipe = replace(recipe, split=replace(recipe.split, validation_share=None))
+    if given.get("scheme") == "random":
+        if "group" in given or "time" in given:
+            random, other = (
+                option("split", "random"),
+                option("group" if "group" in given else "time"),
+            )
+            raise InputError(
+                Phrase(
+                    f"{random} and {other} cannot be used together.",
+                    f"{random} 和 {other} 不能同时使用。",
+                )
+            )
+        recipe = replace(recipe, split=replace(recipe.split, group=None, time=None))
     split = replace(recipe.split, **{key: given.pop(key) for key in _SPLIT_OPTIONS if key in given})
     steps = replace(recipe.steps, encoder=str(given.pop("encoder", recipe.steps.encoder)))
     return replace(recipe, split=split, steps=steps, **given)

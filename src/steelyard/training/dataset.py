@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from typing import cast
 
@@ -23,6 +24,7 @@ from steelyard.metrics.table import metrics_for
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs, choose_inputs
 from steelyard.schema.kinds import infer_kind
+from steelyard.schema.measured import Measured, measure_columns, row_keys
 from steelyard.schema.target import Target, groups_in, read_target, unlabelled
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
@@ -41,6 +43,11 @@ class Dataset:
     @property
     def table(self) -> Table:
         return self.reader.table
+
+    @cached_property
+    def measured(self) -> list[Measured]:
+        """The labelled rows of every column, used or not."""
+        return measure_columns(self.reader, self.inputs, self.target.rows)
 
     @property
     def findings(self) -> list[Finding]:
@@ -91,19 +98,8 @@ def dataset_of(
 
 
 def with_groups_or_times(reader: ColumnReader, target: Target, split: Split) -> Target:
-    if split.group and split.time:
-        group, time = option("group"), option("time")
-        raise InputError(
-            Phrase(
-                f"{group} and {time} cannot be used together.", f"{group} 和 {time} 不能同时使用。"
-            ),
-            hint=Phrase(
-                "Choose by what the model will meet: new groups, or later rows.",
-                "请根据模型将要面对的情形选择：新的组，还是更晚的行。",
-            ),
-        )
     if split.group:
-        return dataclasses.replace(target, groups=groups_in(reader, split.group, target.rows))
+        target = dataclasses.replace(target, groups=groups_in(reader, split.group, target.rows))
     if not split.time:
         return target
     table, name = reader.table, reader.table.find(split.time)
@@ -201,3 +197,7 @@ def fingerprint(dataset: Dataset, test_file: ColumnReader | None) -> str:
     for each in (*numbers, *(column.hash().to_numpy() for column in columns)):
         digest.update(b"" if each is None else each.tobytes())
     return digest.hexdigest()
+
+
+def with_keys(dataset: Dataset, target: Target) -> Target:
+    return dataclasses.replace(target, keys=row_keys(dataset.measured, len(target.rows)))

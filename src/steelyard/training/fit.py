@@ -25,6 +25,7 @@ from steelyard.model.model import Model
 from steelyard.search.checkpoints import Checkpoints
 from steelyard.search.scheduler import Resources, deadline_after
 from steelyard.search.selection import SearchResult, search
+from steelyard.training.audited import problem_of
 from steelyard.training.dataset import (
     Dataset,
     fingerprint,
@@ -34,7 +35,7 @@ from steelyard.training.dataset import (
     with_defaults,
 )
 from steelyard.training.evaluation import evaluate
-from steelyard.training.holdout import hold_out, problem_of
+from steelyard.training.holdout import hold_out
 from steelyard.training.importance import telling_words
 from steelyard.training.memory import fits_twice, require_memory, require_memory_to_read
 from steelyard.training.result import RUN_FILES, EstimatorScores
@@ -87,16 +88,18 @@ def run_fit(
             outputs = stack.enter_context(claim)
             checkpoints = Checkpoints(outputs.kept, command)
 
-        # Find the copies, and split.
+        # Audit the rows for copies, subjects and timelines, and split.
+        threads = stack.enter_context(training_threads(jobs))
         progress(Phrase("Preparing the columns", "准备各列"), 0, 0)
         segment = partial(segment_on, workers) if workers else on_threads(thread_count(jobs))
-        holdout = hold_out(dataset, test_file, segment)
+        holdout = hold_out(dataset, test_file, segment, threads)
 
         # Leave out the leaks, and search.
-        threads = stack.enter_context(training_threads(jobs))
         resources = Resources(threads, progress, deadline, workers, checkpoints)
         nested = (
-            nested_predictions(holdout, recipe, resources) if recipe.split.outer_folds else None
+            nested_predictions(holdout, recipe, resources)
+            if holdout.audited.split.outer_folds
+            else None
         )
         selection = select(holdout.whole if nested else holdout.pairs[0][0], recipe, resources)
 

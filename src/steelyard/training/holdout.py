@@ -1,4 +1,4 @@
-"""Splitting: the rows to learn from and those to test on, with copies kept together."""
+"""Splitting: the rows to learn from, and those that are a fair test of them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -7,21 +7,22 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from steelyard.audit.copies import find_copies, with_copies
-from steelyard.core.arrays import Ints, concatenated
+from steelyard.audit.copies import find_copies
+from steelyard.core.arrays import concatenated
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option
+from steelyard.core.parallel import Threads
 from steelyard.core.tasks import Classification
-from steelyard.features.prepared import Segmenter, prepare
+from steelyard.features.prepared import Segmenter
 from steelyard.metrics.arraylike import refuse_unknown
 from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.table import METRICS
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import read_by_schema
 from steelyard.schema.labels import match_labels
 from steelyard.schema.target import Target, groups_in, read_labels
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import held_out
+from steelyard.training.audited import Audited, audited_problem
 from steelyard.training.dataset import Dataset
 
 # Below this design effect, copies are too few to be worth giving up the closed-form intervals.
@@ -33,10 +34,14 @@ class Holdout:
     """A test file's rows are numbered after the table's, so that both are prepared together."""
 
     values: Mapping[str, pl.Series]
-    whole: Problem  # all of the table's labelled rows
+    audited: Audited
     pairs: list[tuple[Problem, Target]]  # training and test rows; several if nested
     test_file: ColumnReader | None = None
     seen: Target | None = None  # the test file's copies of training rows, which are scored apart
+
+    @property
+    def whole(self) -> Problem:
+        return self.audited.whole
 
     @cached_property
     def test(self) -> Target:
@@ -57,16 +62,9 @@ class Holdout:
         return replace(rows, groups=groups if groups is not None and np.ptp(groups) else None)
 
 
-def problem_of(
-    dataset: Dataset, values: Mapping[str, pl.Series], copies: Ints | None, segment: Segmenter
-) -> Problem:
-    """Prepare the columns, and mark the copies among the labelled rows."""
-    recipe, columns = dataset.recipe, dataset.inputs.columns
-    target, metric = with_copies(dataset.target, copies), METRICS[str(recipe.metric)]
-    return Problem(columns, prepare(columns, values, segment), target, metric, recipe.seed or 0)
-
-
-def hold_out(dataset: Dataset, test_file: ColumnReader | None, segment: Segmenter) -> Holdout:
+def hold_out(
+    dataset: Dataset, test_file: ColumnReader | None, segment: Segmenter, threads: Threads
+) -> Holdout:
     columns, values, test_option = dataset.inputs.columns, dataset.inputs.values, option("test")
     if test_file is not None:
         more = read_by_schema(test_file, columns)
@@ -80,16 +78,17 @@ def hold_out(dataset: Dataset, test_file: ColumnReader | None, segment: Segmente
             ),
         )
     copies = find_copies(columns, values)
-    whole = problem_of(dataset, values, copies, segment)
+    audited = audited_problem(dataset, values, copies, segment, threads, is_split=test_file is None)
+    whole = audited.whole
     if test_file is None:
-        folds = held_out(whole.target, dataset.recipe.split, whole.seed)
+        folds = held_out(whole.target, audited.split, whole.seed)
         pairs = [(whole.take(f.training), whole.target.take(f.validation)) for f in folds]
-        return Holdout(values, whole, pairs)
+        return Holdout(values, audited, pairs)
 
     test = _test_target(dataset, test_file)
     test = replace(test, rows=test.rows + len(dataset.table))
     if copies is None:
-        return Holdout(values, whole, [(whole, test)], test_file)
+        return Holdout(values, audited, [(whole, test)], test_file)
     test = replace(test, copies=copies[test.rows])
     is_seen = np.isin(copies[test.rows], copies[whole.target.rows])
     if is_seen.all():
@@ -102,7 +101,8 @@ def hold_out(dataset: Dataset, test_file: ColumnReader | None, segment: Segmente
             ),
         )
     seen = test.take(np.flatnonzero(is_seen)) if is_seen.any() else None
-    return Holdout(values, whole, [(whole, test.take(np.flatnonzero(~is_seen)))], test_file, seen)
+    pairs = [(whole, test.take(np.flatnonzero(~is_seen)))]
+    return Holdout(values, audited, pairs, test_file, seen)
 
 
 def _test_target(dataset: Dataset, reader: ColumnReader) -> Target:
@@ -124,4 +124,4 @@ def _test_target(dataset: Dataset, reader: ColumnReader) -> Target:
         refuse_unknown(place, truth < 0, label, list(target.task.classes))
     grouped = split.group is not None and split.group in reader.table.cells.columns
     groups = groups_in(reader, split.group or "", test.rows) if grouped else None
-    return replace(target, rows=test.rows, values=truth, groups=groups, times=None)
+    return replace(target, rows=test.rows, values=truth, groups=groups, times=None, keys=None)

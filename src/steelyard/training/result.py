@@ -38,6 +38,8 @@ class SplitSummary(Value, frozen=True):
     outer_folds: int | None
     group: str | None
     time: str | None
+    audited: bool  # whether the audit chose the group or the time
+    oversampled_rows: int  # that were left out
     test_file: str | None
     pooled: bool
     seed: int
@@ -57,6 +59,12 @@ class SideScores(Value, frozen=True):
 
     rows: int
     metrics: Scores
+
+
+class RandomSplit(SideScores, frozen=True):
+    """What a quick model scores under the random split that the audit turned down."""
+
+    comparison: Phrase
 
 
 class SavedModel(Value, frozen=True):
@@ -98,6 +106,7 @@ class FitSummary(Evaluated, frozen=True):
     grids: list[GridScores]
     loss_curve: LossCurve | None
     estimators: list[EstimatorScores]
+    random_split: RandomSplit | None
     with_leaks: SideScores | None
     seen_in_training: SideScores | None
     learning_curve: list[CurvePoint]

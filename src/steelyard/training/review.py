@@ -1,10 +1,10 @@
 """Checking the result: the one place where a fit's checks are run and its findings gathered."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
-from steelyard.audit import cautions, copies, structure, weaknesses
+from steelyard.audit import cautions, copies, weaknesses
 from steelyard.audit.checks import CheckResult, ran, skipped
 from steelyard.audit.learning_curve import learning_curve
 from steelyard.core.findings import Finding
@@ -49,12 +49,8 @@ def review(
     if threads:
         importance = column_importance(found, threads)
         curve, trend = learning_curve(found, threads)
-        given = replace(holdout.whole, target=training.target)
-        subjects = structure.check_subjects(given, leaks.left_out, threads)
-        timelines = structure.check_timelines(training, threads)
     else:
         importance, curve, trend = [], [], []
-        subjects, timelines = skipped("repeated-subject"), skipped("timeline")
     grids, grid_edges = describe_grids(found.scores, metric)
     suspects = _suspect_rows(dataset.table, found)
     with_leaks = evaluation.with_leaks.metrics[metric.name].value if evaluation.with_leaks else None
@@ -63,6 +59,7 @@ def review(
     entries: list[CheckResult | Finding] = [
         cautions.check_guessing(metric, evaluation.guessing, len(test.rows)),
         leaks.check_leaks(metric, with_leaks, evaluation.scores[metric.name].value),
+        *holdout.audited.checks,
         _check_seen(holdout, evaluation.seen_in_training, metric),
         leaks.check_suspects(),
         cautions.check_near_perfect(evaluation.scores, len(test.rows), training.names),
@@ -73,8 +70,7 @@ def review(
         weaknesses.check_training_gap(training, found, model),
         weaknesses.check_slices(found),
         _check_drift(holdout, model),
-        subjects,
-        timelines,
+        *holdout.audited.notes,
         *trend,
         *failures,
         *cautions.suspect_labels(suspects.height),

@@ -35,7 +35,7 @@ def select(problem: Problem, recipe: Recipe, resources: Resources, shares: int =
     resources = replace(resources, deadline=now + (resources.deadline - now) / shares)
     resources.progress(Phrase("Looking for leaks", "查找泄露"), 0, 0)
     leaks = find_leaks(problem, recipe.keep, resources.threads)
-    training = problem.without(leaks.left_out)
+    training = leaks.removed_from(problem)
     return Selection(leaks, training, search(training, recipe, resources))
 
 
@@ -55,7 +55,7 @@ def train_winner(
 ) -> tuple[Model, Model]:
     """Return the model to test and the one to save, which are the same unless it is refitted."""
     resources.progress(Phrase("Training the winner", "训练胜出的模型"), 0, 0)
-    final = selection.training if refit_on is None else refit_on.without(selection.leaks.left_out)
+    final = selection.training if refit_on is None else selection.leaks.removed_from(refit_on)
     train = partial(resources.threads.submit, selection.found.train)
     saved = train(final)
     if not at_once:

@@ -3,18 +3,23 @@
 from dataclasses import replace
 
 import polars as pl
+from msgspec import structs
 
 from steelyard.audit.checks import summarize_checks
-from steelyard.core.recipe import Split
+from steelyard.audit.dependence.findings import group_name, side_by_side, time_name
+from steelyard.audit.leaks import Leaks
+from steelyard.core.messages import Phrase
 from steelyard.core.tasks import Regression
 from steelyard.evaluation.classes import describe_classes
 from steelyard.evaluation.mistakes import worst_mistakes
 from steelyard.evaluation.residuals import describe_residuals
+from steelyard.evaluation.results import Scores
+from steelyard.evaluation.scores import estimate_all
 from steelyard.io.table import Table, free_names
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
 from steelyard.model.output import ModelOutput
-from steelyard.schema.inputs import marked_as_leaks
+from steelyard.schema.inputs import ColumnSummary, marked_as_leaks
 from steelyard.schema.target import Target
 from steelyard.search.results import CandidateScore
 from steelyard.training.dataset import Dataset
@@ -23,6 +28,7 @@ from steelyard.training.holdout import Holdout
 from steelyard.training.result import (
     EstimatorScores,
     FitSummary,
+    RandomSplit,
     SavedModel,
     SplitSummary,
     WordGroup,
@@ -61,14 +67,15 @@ def summarize(
         mistakes=worst_mistakes(table, test, rows, telling),
         detail=describe_residuals(rows) if is_amount else describe_classes(rows, task.classes),
         model=saved,
-        columns=marked_as_leaks(dataset.inputs.summaries, selection.leaks.left_out),
-        split=_describe_split(dataset.recipe.split, holdout, selection),
+        columns=_describe_columns(dataset, holdout, selection.leaks),
+        split=_describe_split(holdout, selection),
         candidates=list(found.scores.values()),
         importance=checked.importance,
         words=words,
         grids=checked.grids,
         loss_curve=found.loss_curve,
         estimators=estimators,
+        random_split=_random_split(holdout, evaluation.scores),
         with_leaks=evaluation.with_leaks,
         seen_in_training=evaluation.seen_in_training,
         learning_curve=checked.curve,
@@ -82,22 +89,46 @@ def describe_saved(model: Model, winner: CandidateScore, rows: int, *, refit: bo
     return SavedModel(winner.learner, winner.title, winner.settings, refit, rows, features)
 
 
-def _describe_split(split: Split, holdout: Holdout, selection: Selection) -> SplitSummary:
-    folds = selection.found.folds
+def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
+    split, folds = holdout.audited.split, selection.found.folds
+    found = holdout.audited.found
+    time = split.time or time_name(found)
     return SplitSummary(
         training_rows=len(selection.training),
         test_rows=len(holdout.test.rows),
         folds=len(folds),
-        repeats=1 if split.time else split.repeats,
-        stratified=split.stratify and not split.time,
+        repeats=1 if time else split.repeats,
+        stratified=split.stratify and not time,
         validation_rows=len(folds[0].validation) if split.validation_share else None,
         outer_folds=split.outer_folds,
-        group=split.group,
-        time=split.time,
+        group=split.group or group_name(found),
+        time=time,
+        audited=bool(found.groupings or found.timeline),
+        oversampled_rows=0 if found.made is None else int(found.made.sum()),
         test_file=holdout.test_file.table.source.name if holdout.test_file else None,
         pooled=selection.found.pooled,
         seed=selection.training.seed,
     )
+
+
+def _random_split(holdout: Holdout, scores: Scores) -> RandomSplit | None:
+    rows, metric = holdout.audited.found.random, holdout.whole.metric
+    if rows is None:
+        return None
+    comparison = side_by_side(holdout.audited.found, metric, scores[metric.name].value)
+    return RandomSplit(len(rows), estimate_all(rows, holdout.whole.task.scope), comparison)
+
+
+def _describe_columns(dataset: Dataset, holdout: Holdout, leaks: Leaks) -> list[ColumnSummary]:
+    reason = Phrase(
+        "it only names subjects, and the test's are new", "只是对象的名称，而测试用的是新对象"
+    )
+    return [
+        structs.replace(each, used=False, reason=reason)
+        if each.used and each.name not in holdout.whole.names
+        else each
+        for each in marked_as_leaks(dataset.inputs.summaries, leaks.left_out)
+    ]
 
 
 def _tested_rows(dataset: Dataset, holdout: Holdout) -> tuple[Table, Target]:

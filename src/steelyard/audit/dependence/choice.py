@@ -1,0 +1,180 @@
+"""Choosing the split: by subject, by time, by both, or at random."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from steelyard.audit.dependence.groups import (
+    BEYOND_LUCK,
+    Grouping,
+    groupings,
+    is_given_away,
+    within,
+)
+from steelyard.audit.dependence.likeness import Outcomes
+from steelyard.audit.dependence.oversampling import oversampled
+from steelyard.audit.dependence.timelines import Timeline, timelines
+from steelyard.audit.dependence.trial import Gap, Trials, units_of
+from steelyard.audit.leaks import find_leaks
+from steelyard.audit.near_copies import joined_by
+from steelyard.core.arrays import Bools, Ints
+from steelyard.core.parallel import Threads
+from steelyard.core.tasks import Regression
+from steelyard.metrics.predictions import Predictions
+from steelyard.schema.measured import Measured
+from steelyard.search.problem import Problem
+
+FEWEST_ROWS = 100  # on fewer, no gap between two splits stands out from luck
+_MOST_TRIED = 2  # of each sort of candidate, since each costs a dozen quick fits
+_SURE = 3  # standard errors
+# A gap in the squared loss that is worth a stricter split. For an amount this is 10% of RMSE; for
+# classes, it comes to about 0.03 of macro F1.
+_WORSE = {"mse": 1.21, "brier": 1.12}
+_LEAST_OF_GUESSING = 0.02  # for classes: among near-perfect scores a large ratio is no gap
+# Large groups may be places or products that new rows will have too. They are taken for subjects
+# only if most of the model's lead over guessing comes from recognizing them.
+_MOST_OF_THE_SKILL = 0.5
+_MUCH_WORSE = 2  # for a bare year, which must be beyond what extrapolating any amount costs
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """What the audit found. With no `rows`, it did not run."""
+
+    rows: int = 0
+    columns: Sequence[str] = ()
+    made: Bools | None = None  # the oversampled rows; the rest is of the other rows
+    groupings: Sequence[Grouping] = ()
+    groups: Ints | None = None
+    timeline: Timeline | None = None
+    recurring: Sequence[Grouping] = ()  # they matter, but look like categories
+    random: Predictions | None = None  # the quick model's, under the random split
+
+    @property
+    def labels(self) -> list[str]:
+        """The columns that only name subjects, and so can teach nothing of new ones."""
+        return [each.columns[0] for each in self.groupings if each.is_label]
+
+
+def find_dependence(
+    problem: Problem, columns: Sequence[Measured], kept: Collection[str], threads: Threads
+) -> Dependence:
+    """Look for oversampled rows and, unless the target has groups or times already, for those."""
+    if len(problem) < FEWEST_ROWS or not columns:
+        return Dependence()
+    found, made = (
+        Dependence(len(problem), [each.name for each in columns]),
+        oversampled(columns, problem.target),
+    )
+    whole, real = problem, np.flatnonzero(~made)
+    if made.any():
+        problem, columns = problem.take(real), [each.take(real) for each in columns]
+        found = replace(found, made=made)
+    is_open = problem.target.groups is None and problem.target.times is None
+
+    @cache
+    def without_leaks() -> Problem:
+        """With a leak among its inputs, the quick model would be perfect under any split."""
+        return find_leaks(problem, kept, threads).removed_from(problem)
+
+    if is_open and len(problem) >= FEWEST_ROWS:
+        found = _Search(problem, columns, without_leaks, threads).run(found)
+    if made.any() or found.groups is not None or found.timeline:
+        flattered = replace(without_leaks(), target=whole.target)
+        is_small = not made.any() and all(each.is_small for each in found.groupings)
+        random = Trials(flattered, threads).at_random(found.groups if is_small else None)
+        found = replace(found, random=random)
+    return found
+
+
+class _Search:
+    def __init__(
+        self,
+        problem: Problem,
+        columns: Sequence[Measured],
+        clean: Callable[[], Problem],
+        threads: Threads,
+    ) -> None:
+        self.target, self.columns, self.clean, self.threads = (
+            problem.target,
+            columns,
+            clean,
+            threads,
+        )
+        self.inputs = [each for each in columns if each.name in problem.names]
+        numbers = [c.numbers for c in self.inputs if c.kind == "number" and c.numbers is not None]
+        self.outcomes = Outcomes(self.target, numbers)
+        self.chosen: list[Grouping] = []
+        self.recurring: list[Grouping] = []
+
+    def run(self, found: Dependence) -> Dependence:
+        # New subjects alone make later rows harder, so small groups are settled before time. A
+        # drift alone makes months or shops look like subjects, so large ones are settled after it.
+        candidates = groupings(self.columns, self.outcomes, units_of(self.target))
+        self._try([each for each in candidates if each.is_small])
+        if not (timeline := self._timeline()):
+            self._try([each for each in candidates if not each.is_small])
+        return replace(
+            found,
+            groupings=self.chosen,
+            groups=self.target.groups,
+            timeline=timeline,
+            recurring=self.recurring,
+        )
+
+    def _trials(self) -> Trials:
+        labels = [each.columns[0] for each in self.chosen if each.is_label]
+        return Trials(replace(self.clean().without(labels), target=self.target), self.threads)
+
+    def _try(self, candidates: Sequence[Grouping]) -> None:
+        tried = 0
+        for each in candidates:
+            together = units_of(self.target)
+            if (
+                tried == _MOST_TRIED
+                or self.outcomes.between(*within(each.groups, together)).z < BEYOND_LUCK
+            ):
+                continue
+            is_used = each.is_label and any(c.name in each.columns for c in self.inputs)
+            told = is_used and each.is_closed
+            if not told and not is_given_away(each, self.inputs, together):
+                continue
+            count = int(each.groups.max()) + 1
+            groups = joined_by(count + together.max() + 1, each.groups, count + together)[
+                each.groups
+            ]
+            trials, without = self._trials(), each.columns if each.is_label else ()
+            if (
+                np.bincount(groups).max() > len(groups) / 2
+                or not trials.problem.without(without).columns
+            ):
+                continue
+            gap = trials.by_groups(groups, small=each.is_small, without=without, told=told)
+            tried += 1
+            if not self._is_material(gap):
+                continue
+            if each.is_small or gap.of_skill >= _MOST_OF_THE_SKILL:
+                self.chosen.append(each)
+                self.target = replace(self.target, groups=groups)
+            elif each.is_label:
+                self.recurring.append(each)
+
+    def _timeline(self) -> Timeline | None:
+        candidates = timelines(self.columns, self.target, self.outcomes, units_of(self.target))
+        for each in candidates[:_MOST_TRIED]:
+            if any(
+                c.name in each.columns and c.name not in self.clean().names for c in self.inputs
+            ):
+                continue  # it is a leak, such as the day on which a case was closed
+            either = each.follows_the_file and not each.is_coarse
+            gap = self._trials().by_time(each.times, either=either)
+            if gap and self._is_material(gap) and (not each.is_coarse or gap.ratio >= _MUCH_WORSE):
+                return each
+        return None
+
+    def _is_material(self, gap: Gap) -> bool:
+        task = self.target.task
+        is_wide = isinstance(task, Regression) or gap.of_guessing >= _LEAST_OF_GUESSING
+        return is_wide and gap.ratio >= _WORSE[task.squared_loss] and gap.z >= _SURE

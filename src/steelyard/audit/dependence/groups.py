@@ -1,0 +1,151 @@
+"""Groupings of the rows that may be subjects: by a column, by a fingerprint or by nearness."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from steelyard.audit.dependence.fingerprints import fingerprints, shared_by
+from steelyard.audit.dependence.likeness import (
+    Likeness,
+    Outcomes,
+    likeness,
+    neighbours,
+    standardized,
+)
+from steelyard.audit.dependence.near_rows import near_rows
+from steelyard.core.arrays import Ints
+from steelyard.schema.measured import Measured
+
+BEYOND_LUCK = 4  # standard errors, since every column is tried
+_FEWEST_GROUPS = 5  # one for each fold; fewer values are an ordinary category
+_MOST_SHARE = 1 / 3  # of the rows in one group; with more, the folds cannot be even
+_SMALL = 30  # rows; a value with more recurs so often that new rows may well have it too
+_FEW_ROWS = 8  # a category with fewer rows a value could hardly be learned as one
+# The share of another column's variance that the groups explain, for it to give them away.
+_TELLING = 0.4
+_LEAST_FOR_LARGE = 0.1  # correlation within large groups; with less they cannot carry the score
+# The users and the items of a rating table: both are many and recur, and few pairs of them do.
+_FEWEST_RATED = 20
+_FEWEST_RATINGS = 5
+_DISTINCT_PAIRS = 0.85
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """Rows of the same number may be one subject's."""
+
+    columns: tuple[str, ...]  # none, if the rows were grouped by nearness
+    groups: Ints
+    likeness: Likeness
+    is_label: bool = False  # its one column only names the groups, and says nothing of new ones
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.unique(self.groups, return_counts=True)[1]
+
+    @property
+    def typical_size(self) -> float:
+        """The size of the median row's group, among the rows that share one."""
+        shared = self.sizes[self.sizes > 1]
+        return float(np.quantile(shared, 0.5, weights=shared, method="inverted_cdf"))
+
+    @property
+    def is_small(self) -> bool:
+        return self.typical_size <= _SMALL
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether each group looks complete: a few rows, as many as the others' or all in a run.
+
+        The values of a category that recurs come in any numbers, all through the file.
+        """
+        runs = 1 + np.count_nonzero(np.diff(self.groups))
+        is_even = self.sizes.var() < (self.sizes.mean() - 1) / 4
+        return self.typical_size <= _FEW_ROWS and bool(is_even or runs < 1.1 * len(self.sizes))
+
+
+def within(groups: Ints, together: Ints) -> tuple[Ints, Ints]:
+    """Pair rows of one group that a split could still part."""
+    a, b = neighbours(groups, together)
+    same = groups[a] == groups[b]
+    return a[same], b[same]
+
+
+def groupings(columns: Sequence[Measured], outcomes: Outcomes, together: Ints) -> list[Grouping]:
+    """Return the groupings whose rows have like targets, the most alike first."""
+    found = [each for c in columns if (each := _by_column(c, outcomes, together))]
+    recurring = [each for each in found if _recurs(each)]
+    sets = [(tuple(c.name for c in each), shared_by(each)) for each in fingerprints(columns)]
+    if (near := near_rows(columns)) is not None:
+        sets.append(((), near))
+    for names, groups in sets:
+        each = Grouping(names, groups, outcomes.between(*within(groups, together)))
+        found += [each] * _may_be_subjects(each)
+    found = [each for each in found if not any(_rate_each_other(each, r) for r in recurring)]
+    # A column is the better name for the same groups, so it wins a near tie.
+    return sorted(found, key=lambda g: -g.likeness.correlation * (1.2 if g.is_label else 1))
+
+
+def _by_column(column: Measured, outcomes: Outcomes, together: Ints) -> Grouping | None:
+    if column.kind == "date" or column.codes.max() + 1 < _FEWEST_GROUPS:
+        return None
+    groups = shared_by([column])
+    same = within(groups, together)
+    grouping = Grouping((column.name,), groups, outcomes.between(*same), is_label=True)
+    if not _may_be_subjects(grouping):
+        return None
+    if column.numbers is None or column.kind == "id":
+        return grouping
+    # Rows with the same amount are alike, but so are those with the next amount. A number that
+    # names subjects shows no such smoothness.
+    by_value = np.zeros((column.codes.max() + 2, outcomes.raw.shape[1]))
+    np.add.at(by_value, column.codes, outcomes.raw)
+    sizes = np.bincount(column.codes[column.codes >= 0])
+    means = by_value[: len(sizes)][sizes > 0] / sizes[sizes > 0, None]
+    weights = np.minimum(sizes[sizes > 0][1:], sizes[sizes > 0][:-1])
+    products, variance = (means[1:] * means[:-1]).sum(axis=1), (outcomes.raw**2).sum() / len(groups)
+    smooth = np.average(products, weights=weights) / variance
+    if smooth > max(likeness(outcomes.raw, *same).correlation, grouping.likeness.correlation) / 2:
+        return None
+    is_whole = not np.nan_to_num(column.numbers % 1).any()
+    return replace(grouping, is_label=is_whole)
+
+
+def _may_be_subjects(grouping: Grouping) -> bool:
+    if grouping.likeness.z < BEYOND_LUCK or len(grouping.sizes) < _FEWEST_GROUPS:
+        return False
+    is_even = grouping.sizes.max() <= _MOST_SHARE * len(grouping.groups)
+    return is_even and (grouping.is_small or grouping.likeness.correlation >= _LEAST_FOR_LARGE)
+
+
+def _recurs(grouping: Grouping) -> bool:
+    is_many = len(grouping.sizes) >= _FEWEST_RATED
+    return grouping.is_label and is_many and grouping.typical_size >= _FEWEST_RATINGS
+
+
+def _rate_each_other(grouping: Grouping, other: Grouping) -> bool:
+    if len(grouping.sizes) < _FEWEST_RATED or grouping.typical_size < _FEWEST_RATINGS:
+        return False
+    pairs = grouping.groups * (other.groups.max() + 1) + other.groups
+    return pl.Series(pairs).n_unique() >= _DISTINCT_PAIRS * len(pairs)
+
+
+def is_given_away(grouping: Grouping, inputs: Sequence[Measured], together: Ints) -> bool:
+    """Return whether the other inputs could let a model recognize a group's rows."""
+    a, b = within(grouping.groups, together)
+    told = 0.0
+    for column in inputs:
+        if grouping.is_label and column.name in grouping.columns:
+            continue
+        if column.kind == "text":
+            return True
+        if column.numbers is None:
+            chance = ((np.bincount(column.codes + 1) / len(column.codes)) ** 2).sum()
+            agreed = np.mean(column.codes[a] == column.codes[b])
+            told += max((agreed - chance) / max(1 - chance, 1e-9), 0) ** 2
+        else:
+            told += max(likeness(standardized(column.numbers[:, None]), a, b).correlation, 0) ** 2
+    return told >= _TELLING**2

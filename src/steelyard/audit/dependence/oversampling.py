@@ -1,0 +1,111 @@
+"""Rows that were made to balance the classes: repeats of rare rows, or rows between them."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.spatial import KDTree
+
+from steelyard.core.arrays import Bools, Floats
+from steelyard.metrics.weighting import ratio
+from steelyard.schema.measured import Measured, row_hashes
+from steelyard.schema.target import Target
+
+_FEWEST_ROWS = 20  # of a class; fewer show no pattern
+_LEAST_SHARE = 0.15  # of a class's rows must be made
+_TIMES_THE_REST = 5  # and so much more of them than of the largest other class, which shows chance
+_LEAST_REPEATED = 0.3  # of a class's distinct rows; doubling a class at random repeats 63%
+# Three columns at least, since in two almost any row lies between some others.
+_FEWEST_COLUMNS = 3
+_MOST_COLUMNS = 8  # a line shows in any of them
+_FINE = 0.02  # deviations: a column that is rounded more coarsely cannot show a line
+_ROWS_TRIED = 60  # of each class, before all of it is searched
+_MOST_CLASSES_TRIED = 50
+_NEIGHBOURS = (24, 96)  # the few nearest rows settle most, and more are tried for the rest
+_ROWS_AT_ONCE = 300  # 22 MB of angles
+
+
+def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
+    """Mark the rows that were made from others of their class."""
+    made = np.zeros(len(target.rows), dtype=bool)
+    sizes = target.class_rows
+    largest = np.argsort(-sizes, kind="stable")[:_MOST_CLASSES_TRIED]
+    classes = [np.flatnonzero(target.values == c) for c in largest if sizes[c] >= _FEWEST_ROWS]
+    if len(classes) < 2:
+        return made
+    hashes = row_hashes(columns, len(made))
+    repeated = [np.mean(np.unique(hashes[own], return_counts=True)[1] > 1) for own in classes]
+    for own in compress(classes, _stand_out(repeated, _LEAST_REPEATED)):
+        made[own] = ~pl.Series(hashes[own]).is_first_distinct().to_numpy()
+    if fine := _fine_numbers(columns):
+        points, tolerance = fine
+        rng = np.random.default_rng(0)
+        classes = [own[np.unique(hashes[own], return_index=True)[1]] for own in classes]
+        tried = [rng.permutation(own)[:_ROWS_TRIED] for own in classes]
+        between = [
+            _lie_between(points[some], points[own], _NEIGHBOURS[-1], tolerance).mean()
+            for some, own in zip(tried, classes, strict=True)
+        ]
+        for own in compress(classes, _stand_out(between, _LEAST_SHARE)):
+            made |= np.isin(hashes, hashes[own[_interpolated(points[own], tolerance)]])
+    return made
+
+
+def _stand_out(shares: Sequence[Any], least: float) -> list[bool]:
+    """Mark the classes with a high share, where some class has next to none."""
+    return [
+        share >= max(least, _TIMES_THE_REST * min(shares)) and min(shares) < least / 3
+        for share in shares
+    ]
+
+
+def _fine_numbers(columns: Sequence[Measured]) -> tuple[Floats, float] | None:
+    """Return the finely rounded columns in deviations, and how far rounding may move a row."""
+    found = []
+    for each in columns:
+        if each.kind == "number" and (x := each.numbers) is not None and not np.isnan(x).any():
+            places = (n for n in range(7) if np.allclose(x, x.round(n), 0, 1e-9))
+            step = 10.0 ** -next(places, 6) / (x.std() or 1e-300)
+            found += [(step, x)] * bool(step < _FINE and each.codes.max() > len(x) / 20)
+    found = sorted(found, key=lambda each: each[0])[:_MOST_COLUMNS]
+    if len(found) < _FEWEST_COLUMNS:
+        return None
+    points = np.column_stack([(x - x.mean()) / x.std() for _, x in found])
+    # Single precision, which many tools work in, moves a row too.
+    return points, max(float(np.linalg.norm([step for step, _ in found])), 1e-5)
+
+
+def _interpolated(points: Floats, tolerance: float) -> Bools:
+    """Mark the rows that lie between two others. As the rest thin out, more parents are near."""
+    made = _lie_between(points, points, _NEIGHBOURS[0], tolerance)
+    while (rest := points[~made]).size:
+        # The last made row of a line needs a neighbour on it, which may be a made one.
+        found = _lie_between(rest, rest, _NEIGHBOURS[-1], tolerance)
+        found |= _lie_between(rest, points, _NEIGHBOURS[-1], tolerance)
+        if not found.any():
+            break
+        made[~made] = found
+    return made
+
+
+def _lie_between(rows: Floats, others: Floats, count: int, tolerance: float) -> Bools:
+    """Mark each row that lies on the line between two of its nearest `others`."""
+    found, count = np.zeros(len(rows), dtype=bool), min(count, len(others))
+    if count < 3:
+        return found
+    tree = KDTree(others, balanced_tree=False)
+    for at in range(0, len(rows), _ROWS_AT_ONCE):
+        some = rows[at : at + _ROWS_AT_ONCE]
+        lengths, nearest = tree.query(some, count)
+        # A row within rounding of this one has no direction.
+        directions = (others[nearest] - some[:, None]) / np.where(
+            lengths > 3 * tolerance, lengths, np.inf
+        )[..., None]
+        cosines = directions @ directions.swapaxes(1, 2)
+        opposite, cosine = cosines.argmin(axis=2), cosines.min(axis=2)
+        far = np.take_along_axis(lengths, opposite, axis=1)
+        off = np.sqrt((1 - cosine**2).clip(min=0)) * ratio(lengths * far, lengths + far, 0)
+        found[at : at + _ROWS_AT_ONCE] = ((cosine < -0.9) & (off < tolerance)).any(axis=1)
+    return found

@@ -1,0 +1,138 @@
+"""Orders of the rows that may be time: dates, numbers that read as dates, and the file's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from steelyard.audit.dependence.groups import BEYOND_LUCK
+from steelyard.audit.dependence.likeness import Likeness, Outcomes, neighbours
+from steelyard.core.arrays import Floats, Ints
+from steelyard.schema.measured import Measured
+from steelyard.schema.target import Target
+
+_FEWEST_MOMENTS = 4  # three periods to predict, and one to start from
+_MOST_BLANK = 0.2  # with more, it is the date of something that may not happen
+# From 1990 to 2040, in seconds since 1970.
+_EPOCH = (6.3e8, 2.2e9)
+_YEARS = (1900, 2100)
+_PARTS = ((1, 12), (1, 31), (0, 24), (0, 59))  # month, day, hour and minute
+_SORTED = 0.98  # of the steps between rows go one way, which allows for a few added by hand
+_EXPORTS = 3  # files that were each sorted, and then joined
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    columns: tuple[str, ...]  # none, for the order of the file
+    times: Floats
+    is_coarse: bool = False  # only a year, which as often says when a thing was made
+    likeness: Likeness = field(default_factory=Likeness)
+
+    @property
+    def follows_the_file(self) -> bool:
+        return bool(self.columns) and _is_sorted(self.times)
+
+
+def timelines(
+    columns: Sequence[Measured], target: Target, outcomes: Outcomes, together: Ints
+) -> list[Timeline]:
+    """Return the orders in which neighbours have like targets, the most alike first."""
+    clocks = [each for at in range(len(columns)) if (each := _clock(columns, at))]
+    found = list(clocks)
+    is_dated = any(each.follows_the_file and not each.is_coarse for each in clocks)
+    used = {name for each in clocks for name in each.columns}
+    if not is_dated and not _is_sorted_by([c for c in columns if c.name not in used], target):
+        found.append(Timeline((), np.arange(len(together), dtype=np.float64)))
+    found = [replace(t, likeness=outcomes.between(*neighbours(t.times, together))) for t in found]
+    found = [each for each in found if each.likeness.z >= BEYOND_LUCK]
+    return sorted(found, key=lambda each: (not each.follows_the_file, -each.likeness.correlation))
+
+
+def _clock(columns: Sequence[Measured], at: int) -> Timeline | None:
+    """Read a column as moments, with the columns beside it if it holds years."""
+    column = columns[at]
+    if (numbers := column.numbers) is None or np.isnan(numbers).mean() > _MOST_BLANK:
+        return None
+    # A row with no date is taken for an early one, so that it is trained on and never tested.
+    names, times = [column.name], np.nan_to_num(numbers, nan=np.nanmin(numbers))
+    if _is_within(numbers, *_YEARS):
+        # Year, month and day stand side by side, in that order or another.
+        beside = [columns[at + gap] for gap in (1, 2, -1, -2, 3, 4) if 0 <= at + gap < len(columns)]
+        for low, high in _PARTS:
+            fits = (c for c in beside if c.name not in names and _fills(c.numbers, low, high))
+            if (part := next(fits, None)) and part.numbers is not None:
+                names.append(part.name)
+                times = times * 100 + np.nan_to_num(part.numbers)
+            else:
+                break
+    elif column.kind != "date" and not (_is_stamp(times) or _is_steps(times)):
+        return None
+    if len(np.unique(times)) < _FEWEST_MOMENTS:
+        return None
+    return Timeline(tuple(names), times, _is_within(times, *_YEARS))
+
+
+def _is_within(numbers: Floats, low: float, high: float) -> bool:
+    known = numbers[~np.isnan(numbers)]
+    return bool(len(known) and low <= known.min() and known.max() <= high and not (known % 1).any())
+
+
+def _fills(numbers: Floats | None, low: int, high: int) -> bool:
+    """Return whether whole numbers run through most of this range, as months or days do."""
+    if numbers is None or not _is_within(numbers, low, high):
+        return False
+    return len(np.unique(numbers)) > (high - low) / 2
+
+
+def _is_stamp(times: Floats) -> bool:
+    """Return whether numbers read as 202401, as 20240131, or as the time since 1970."""
+    for unit in (1, 1e3, 1e6, 1e9):
+        if _EPOCH[0] * unit <= times.min() and times.max() <= _EPOCH[1] * unit:
+            return True
+    for digits in (2, 4, 6, 8, 10):
+        years, rest = np.divmod(times, 10.0**digits)
+        if _is_within(years, *_YEARS) and _is_within(rest // 10 ** (digits - 2), 1, 12):
+            return True
+    return False
+
+
+def _is_steps(times: Floats) -> bool:
+    """Return whether the file goes through evenly spaced numbers, with as many rows of each.
+
+    Days 1, 2, 3 do, also when they start again for each shop. An amount that the file was sorted
+    by has more rows of its usual values.
+    """
+    moments, rows = np.unique(times, return_counts=True)
+    steps = np.diff(moments)
+    if len(moments) < 30 or np.mean(np.isclose(steps, np.median(steps), rtol=0.05)) < 0.9:
+        return False
+    is_even = np.mean(rows == np.median(rows)) >= 0.9
+    return bool(is_even and np.mean(np.diff(times) >= 0) >= 0.95)
+
+
+def _is_sorted(values: np.ndarray) -> bool:
+    """Return whether values rise or fall through the file, or through each of a few parts of it."""
+    steps = np.sign(np.diff(values))
+    steps = steps[(steps != 0) & ~np.isnan(steps)]
+    against = min(np.sum(steps > 0), np.sum(steps < 0))
+    return bool(len(steps) and against <= (1 - _SORTED) * len(steps))
+
+
+def _is_in_runs(codes: Ints) -> bool:
+    """Return whether each value's rows stand together, and more than one value has many."""
+    sizes = np.unique(codes, return_counts=True)[1]
+    runs = 1 + np.count_nonzero(np.diff(codes))
+    return bool(
+        runs <= _EXPORTS * len(sizes) and runs < len(codes) / 4 and sizes.max() < 0.9 * len(codes)
+    )
+
+
+def _is_sorted_by(columns: Sequence[Measured], target: Target) -> bool:
+    """Return whether the file's order is only that of its target or of one of these columns."""
+    if _is_sorted(target.values) or _is_in_runs(np.unique(target.values, return_inverse=True)[1]):
+        return True
+    return any(
+        _is_in_runs(each.codes)
+        or (each.kind == "number" and _is_sorted(each.codes[each.codes >= 0]))
+        for each in columns
+    )

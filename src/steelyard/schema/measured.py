@@ -1,0 +1,88 @@
+"""Every column of a table as numbers, used or not, for the audit and for drawing the test rows."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.arrays import Floats, Ints, Keys, scrambled
+from steelyard.core.errors import InputError
+from steelyard.core.recipe import Column
+from steelyard.core.values import Kind
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.inputs import Inputs
+from steelyard.schema.labels import places_in
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A column whose distinct values are numbered, in their order if they have one."""
+
+    name: str
+    kind: Kind
+    codes: Ints  # -1 for a blank
+    numbers: Floats | None  # NaN for a blank; a date's are its seconds
+    hashes: Keys
+
+    def take(self, rows: Ints) -> "Measured":
+        numbers = None if self.numbers is None else self.numbers[rows]
+        return Measured(self.name, self.kind, self.codes[rows], numbers, self.hashes[rows])
+
+
+def measure_columns(reader: ColumnReader, inputs: Inputs, rows: Ints) -> list[Measured]:
+    """Return these rows of each column that varies, but for the target."""
+    quiet = ColumnReader(reader.table, reader.options)  # an unused column's faults do not matter
+    columns = []
+    for each in inputs.summaries:
+        if each.distinct + bool(each.missing) > 1:
+            values = inputs.values.get(each.name)
+            values = _read_unused(quiet, each.name, each.kind) if values is None else values
+            columns.append(_measured(each.name, each.kind, values.gather(rows)))
+    return columns
+
+
+def _read_unused(reader: ColumnReader, name: str, kind: Kind) -> pl.Series:
+    labels = Column(name, "category")
+    if kind == "id":  # which may be a counter, or the time in seconds
+        values = reader.read(labels)
+        numbers = values.cast(pl.Float64, strict=False)
+        is_exact = numbers.count() == values.count() and numbers.n_unique() == values.n_unique()
+        return numbers if is_exact else values
+    try:
+        return reader.read(reader.describe(name, kind))
+    except InputError:
+        return reader.read(labels)
+
+
+def _measured(name: str, kind: Kind, values: pl.Series) -> Measured:
+    if values.dtype.is_temporal():
+        values = values.dt.epoch("ms") / 1000
+    if values.dtype.is_numeric():
+        numbers = values.cast(pl.Float64).to_numpy() + 0.0  # which turns -0.0 into 0.0
+        codes = values.rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1
+        return Measured(
+            name, kind, codes, numbers, np.nan_to_num(numbers, nan=np.inf).view(np.uint64)
+        )
+    distinct = values.drop_nulls().unique().sort()
+    codes = places_in(distinct, values)
+    # Spreadsheets change the case of TRUE, and the ends of lines.
+    sums = [zlib.crc32(" ".join(each.casefold().split()).encode()) for each in distinct]
+    return Measured(name, kind, codes, None, np.array([*sums, 0], dtype=np.uint64)[codes])
+
+
+def row_hashes(columns: Sequence[Measured], rows: int) -> Keys:
+    """Hash each row's cells, whatever the columns' names and order. Ids are left out.
+
+    Those may be numbered afresh when a row is added.
+    """
+    hashes = (scrambled(each.hashes) for each in columns if each.kind != "id")
+    return sum(hashes, np.zeros(rows, dtype=np.uint64))
+
+
+def row_keys(columns: Sequence[Measured], rows: int) -> Keys:
+    """Return hashes in which the second of two equal rows differs from the first."""
+    hashes = row_hashes(columns, rows)
+    nth = pl.DataFrame({"hash": hashes}).select(pl.int_range(pl.len()).over("hash")).to_series()
+    return hashes + scrambled(nth.to_numpy().astype(np.uint64))
