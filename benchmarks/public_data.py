@@ -42,6 +42,24 @@ SETS = {
 TEXTS = [name for name, each in SETS.items() if each.text]
 TABLES = [name for name in SETS if name not in TEXTS]
 RATINGS = DataSet("rating", regression=True, unused=("studage", "lectage", "service", "dept"))
+# Further sets, on which only the audit is measured.
+AUDITED = {
+    "penguins": DataSet("species"),
+    "credit_status": DataSet("Status"),
+    "hpc_jobs": DataSet("class"),
+    "doctor_visits": DataSet("visits", regression=True),
+    "la_homes": DataSet("price", regression=True),
+    "leaves": DataSet("species"),
+    "en_clothing_reviews": DataSet("Recommended IND"),
+    "en_stsb_dev": DataSet("score", regression=True),
+    "zh_stsb_dev": DataSet("score", regression=True),
+    "goodbooks_books": DataSet(
+        "average_rating", regression=True, unused=tuple(f"ratings_{n}" for n in range(1, 6))
+    ),
+    "ratings_insteval": DataSet("rating", regression=True),
+    "parkinsons_updrs": DataSet("total_UPDRS", regression=True),
+    "bike_hours": DataSet("cnt", regression=True),
+}
 
 
 def path_of(name):

@@ -1,131 +1,53 @@
-"""Whether `fit` can be fooled.
+"""Whether `fit` can be fooled, whether its audit harms clean tables, and what the audit costs.
 
-python benchmarks/traps.py [traps flips honesty growth]
+python benchmarks/traps.py [PART ...] [--traps NAME ...] [--seeds N ...] [--sets NAME ...]
+                           [--clean N ...] [--rows N ...]
+
+traps    the reported score against fresh rows, for --traps and --seeds
+splits   the split of two public sets with subjects and a timeline
+harm     changes to the other public --sets, and to the synthetic tables of the seeds --clean
+share    the audit's share of a default fit, on --sets
+growth   the audit's time for so many --rows
+planted  copies and leaks planted in public sets
+flips    changed labels among the suspects
+honesty  how often an interval holds the true score
+
+With no part, all are run. --sets or --clean with nothing after it leaves those tables out of harm.
 """
 
+import argparse
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from multiprocessing import get_context
 
-import numpy as np
-import polars as pl
-from public_data import SETS, TABLES, whole
-from sklearn.metrics import f1_score
+from audit_time import growth, share
+from fitting import REAL
+from harm import harm
+from headline import splits, traps
+from planted import flips, honesty, planted
+from synthetic import TRAPS
 
-import steelyard
-from steelyard.audit.copies import find_copies
-from steelyard.audit.leaks import leaks_in
-from steelyard.io.reader import read_table
-from steelyard.schema.columns import ColumnReader
-from steelyard.schema.inputs import choose_inputs
-from steelyard.schema.target import read_target
-
-ROWS = 1500  # of each set, drawn at random
-IDS = {"PassengerId"}
+PARTS = {f.__name__: f for f in (traps, splits, harm, share, growth, planted, flips, honesty)}
 
 
-def planted(table, data_set, rng):
-    """Each trap's table. None of them changes which of the clean rows are tested."""
-    y, rows = table[data_set.target], len(table)
-    level = y.to_numpy() if data_set.regression else y.rank("dense").to_numpy() - 1.0
-    amount = (level * rng.uniform(20, 900, rows)).round()
-    recoded = 1.13 * level if data_set.regression else np.char.add("code ", level.astype(str))
-    twice = pl.concat([table, table]).drop(IDS, strict=False)
-    traps = {
-        "pasted twice": twice,
-        "pasted, new ids": twice.with_columns(record=pl.int_range(2 * rows) + 70_001),
-        "recoded target": table.with_columns(status=recoded),
-        "sorted row number": table.with_columns(n=y.rank("ordinal")),
-    }
-    if data_set.text:
-        respelled = " " + pl.col(data_set.text).str.to_uppercase() + "!!"
-        traps["near-copies"] = pl.concat(
-            [table, table.with_columns(respelled.alias(data_set.text))]
-        )
-    if data_set.regression:
-        part = (level * rng.uniform(0.2, 0.8, rows)).round(2)
-        traps["parts of a sum"] = table.with_columns(paid=part, owed=level - part)
-        traps["two leaks"] = table.with_columns(fee=0.03 * level, gross=recoded)
-    else:
-        closed = pl.Series(np.where(level > 0, rng.normal(size=rows), np.nan), nan_to_null=True)
-        traps["amount of one class"] = table.with_columns(refund=amount)
-        traps["pattern of blanks"] = table.with_columns(closed=closed)
-        traps["two leaks"] = table.with_columns(refund=amount, closed=closed)
-    return traps
-
-
-def summary_of_fit(data_set, table):
-    task = "regression" if data_set.regression else None
-    return steelyard.fit(table, data_set.target, task=task, jobs=1).summary
-
-
-def traps(pool):
-    held = []
-    for name in [*TABLES, "zh_waimai_10k", "en_sms_spam"]:
-        data_set, rng = SETS[name], np.random.default_rng(0)
-        table = pl.from_pandas(whole(name, data_set))
-        table = table[np.sort(rng.permutation(len(table))[:ROWS])]
-
-        tables = planted(table, data_set, rng)
-        clean, *others = pool.map(partial(summary_of_fit, data_set), [table, *tables.values()])
-        score = clean.metrics[clean.metric]
-        lost = [
-            c.name for c in clean.columns if not c.used and c.distinct > 1 and c.name not in IDS
-        ]
-        print(f"{name}: {score.value:.4g} ({score.low:.4g} to {score.high:.4g}); left out: {lost}")
-        for trap, result in zip(tables, others, strict=True):
-            value = result.metrics[clean.metric].value
-            held.append(score.low <= value <= score.high)
-            print(f"  {trap:22}{value:10.4g}  {'' if held[-1] else 'FOOLED'}", flush=True)
-    print(f"Within the clean run's interval: {sum(held)} of {len(held)}")
-
-
-def flips(_):
-    data_set, rng = SETS["zh_thucnews_titles"], np.random.default_rng(0)
-    table = pl.from_pandas(whole("zh_thucnews_titles", data_set))
-    classes, codes = np.unique(table["label"].to_numpy(), return_inverse=True)
-    flipped = rng.random(len(table)) < 0.05
-    codes = (codes + flipped * rng.integers(1, len(classes), len(table))) % len(classes)
-    suspects = steelyard.fit(table.with_columns(label=classes[codes].astype(str)), "label").suspects
-    print(
-        f"Flipped rows among the top 500 suspects: {flipped[suspects['row'][:500] - 1].mean():.1%}"
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-
-
-def synthetic(rng, rows):
-    x = rng.normal(size=(rows, 5))
-    y = x[:, 0] + x[:, 1] * x[:, 2] + rng.normal(size=rows) > 0.6
-    return pl.DataFrame(x).with_columns(y=y.astype(int))
-
-
-def holds(seed):
-    """The tested model's true score is its score on 30,000 more rows."""
-    rng = np.random.default_rng(seed)
-    result = steelyard.fit(synthetic(rng, 400), "y", seed=seed, refit=False, jobs=1)
-    more, score = result.model.predict(synthetic(rng, 30_000)), result.metrics["macro_f1"]
-    return score.low <= f1_score(more["y"], more["prediction"], average="macro") <= score.high
-
-
-def honesty(pool):
-    print(f"Intervals that hold the true score: {sum(pool.map(holds, range(100)))} of 100")
-
-
-def growth(_):
-    """Of the parts that see every row; the others work on a sample of fixed size."""
-    rng, letters = np.random.default_rng(0), np.array([chr(0x4E00 + n) for n in range(500)])
-    for rows in (2000, 50_000, 500_000):
-        texts = rng.choice(letters, (rows, 24)).view("U24")[:, 0]
-        reader = ColumnReader(read_table(synthetic(rng, rows).with_columns(note=texts)))
-        target, inputs = read_target(reader, "y", None, None), choose_inputs(reader, "y")
-        start = time.perf_counter()
-        find_copies(inputs.columns, inputs.values), leaks_in(inputs, target)
-        print(f"Copies and leaks in {rows:,} rows: {time.perf_counter() - start:.2f} s")
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    parser.add_argument("--traps", nargs="+", choices=TRAPS, metavar="NAME")
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
+    parser.add_argument("--sets", nargs="*", choices=REAL, metavar="NAME")
+    parser.add_argument("--clean", nargs="*", type=int, default=range(100))
+    parser.add_argument("--rows", nargs="+", type=int, default=[2000, 20_000, 200_000])
+    given = parser.parse_args()
+    if unknown := set(given.parts) - PARTS.keys():
+        parser.error(f"no part {min(unknown)}; choose from {', '.join(PARTS)}")
+    sys.stdout.reconfigure(line_buffering=True)
+    with ProcessPoolExecutor(2, mp_context=get_context("spawn")) as workers:
+        for part in given.parts or PARTS:
+            PARTS[part](workers, given)
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (traps, flips, honesty, growth)}
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as workers:
-        for part in sys.argv[1:] or parts:
-            parts[part](workers)
+    main()
