@@ -79,11 +79,14 @@ def real_split(name_and_renamed):
         names = {old: f"c{n}" for n, old in enumerate(table.columns, 1)}
         shown, options["target"] = table.rename(columns=names), names[options["target"]]
     result = fit(shown, search=False, **options)
-    tested = table.index.isin(result.test_predictions["row"].to_numpy() - 2)  # row 1 is the header
     if name == "parkinsons_updrs":
-        subjects = table["subject#"]
-        right = result.split.group and not subjects[tested].isin(subjects[~tested]).any()
+        # Few subjects are all tested, fold by fold, so the test rows alone would show nothing.
+        parts = steelyard.split(shown, **options).table.select("split", "fold")
+        placed = parts.with_columns(subject=table["subject#"].to_numpy()).unique()
+        right = result.split.group and placed["subject"].is_unique().all()
     else:
+        rows = result.test_predictions["row"].to_numpy()
+        tested = table.index.isin(rows - 2)  # row 1 is the header
         days = pd.to_datetime(table["dteday"], format="%m/%d/%y")
         right = result.split.time and days[tested].min() >= days[~tested].max()
     return (
