@@ -81,7 +81,7 @@ def real_split(name_and_renamed):
     result = fit(shown, search=False, **options)
     if name == "parkinsons_updrs":
         # Few subjects are all tested, fold by fold, so the test rows alone would show nothing.
-        parts = steelyard.split(shown, **options).table.select("split", "fold")
+        parts = steelyard.split(shown, **options).table.drop(*shown.columns)
         placed = parts.with_columns(subject=table["subject#"].to_numpy()).unique()
         right = result.split.group and placed["subject"].is_unique().all()
     else:
