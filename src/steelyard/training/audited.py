@@ -78,4 +78,4 @@ def _following(found: Dependence, problem: Problem, kept: Collection[str]) -> Pr
         problem = replace(problem, target=replace(problem.target, groups=found.groups))
     if found.timeline:
         problem = replace(problem, target=replace(problem.target, times=found.timeline.times))
-    return problem.without(set(found.labels) - set(kept))
+    return problem.without(found.useless(problem.columns) - set(kept))

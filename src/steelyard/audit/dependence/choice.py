@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
 from steelyard.audit.dependence.groups import (
-    BEYOND_LUCK,
     Grouping,
     groupings,
     is_given_away,
@@ -21,6 +20,7 @@ from steelyard.audit.leaks import find_leaks
 from steelyard.audit.near_copies import joined_by
 from steelyard.core.arrays import Bools, Ints
 from steelyard.core.parallel import Threads
+from steelyard.core.recipe import Column
 from steelyard.core.tasks import Regression
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.measured import Measured
@@ -29,13 +29,18 @@ from steelyard.search.problem import Problem
 FEWEST_ROWS = 100  # on fewer, no gap between two splits stands out from luck
 _MOST_TRIED = 2  # of each sort of candidate, since each costs a dozen quick fits
 _SURE = 3  # standard errors
-# A gap in the squared loss that is worth a stricter split. For an amount this is 10% of RMSE; for
-# classes, it comes to about 0.03 of macro F1.
-_WORSE = {"mse": 1.21, "brier": 1.12}
-_LEAST_OF_GUESSING = 0.02  # for classes: among near-perfect scores a large ratio is no gap
+# The gaps in the squared loss that are worth a stricter split: its ratio for an amount, and its
+# rise as a share of guessing's for classes. The first is 10% of RMSE, or about 0.015 of accuracy.
+# The second, 18% or 0.035, is for groups that lie scattered in any numbers: new rows may well
+# have those too, as new books have known authors.
+_WORSE = (1.21, 1.4)
+_OF_GUESSING = (0.04, 0.1)
+_LEAST_RATIO = 1.15  # for classes; less is within what two random splits differ by
 # Large groups may be places or products that new rows will have too. They are taken for subjects
-# only if most of the model's lead over guessing comes from recognizing them.
+# only if most of the model's lead over guessing comes from recognizing them, and if they were
+# gathered one by one or decide most of the target.
 _MOST_OF_THE_SKILL = 0.5
+_MOST_OF_THE_TARGET = 0.5
 _MUCH_WORSE = 2  # for a bare year, which must be beyond what extrapolating any amount costs
 
 
@@ -52,10 +57,11 @@ class Dependence:
     recurring: Sequence[Grouping] = ()  # they matter, but look like categories
     random: Predictions | None = None  # the quick model's, under the random split
 
-    @property
-    def labels(self) -> list[str]:
-        """The columns that only name subjects, and so can teach nothing of new ones."""
-        return [each.columns[0] for each in self.groupings if each.is_label]
+    def useless(self, columns: Sequence[Column]) -> set[str]:
+        """Return the columns that only name subjects. A large category stays, in case it recurs."""
+        categories = {each.name for each in columns if each.kind == "category"}
+        labels = [each for each in self.groupings if each.is_label]
+        return {g.columns[0] for g in labels if g.is_small or g.columns[0] not in categories}
 
 
 def find_dependence(
@@ -89,6 +95,12 @@ def find_dependence(
     return found
 
 
+def _joined(a: Ints, b: Ints) -> Ints:
+    """Number the sets of rows that either grouping links."""
+    first = int(a.max()) + 1
+    return joined_by(first + int(b.max()) + 1, a, first + b)[a]
+
+
 class _Search:
     def __init__(
         self,
@@ -106,6 +118,7 @@ class _Search:
         self.inputs = [each for each in columns if each.name in problem.names]
         numbers = [c.numbers for c in self.inputs if c.kind == "number" and c.numbers is not None]
         self.outcomes = Outcomes(self.target, numbers)
+        self.copies = units_of(self.target)
         self.chosen: list[Grouping] = []
         self.recurring: list[Grouping] = []
 
@@ -132,38 +145,35 @@ class _Search:
         tried = 0
         for each in candidates:
             together = units_of(self.target)
-            if (
-                tried == _MOST_TRIED
-                or self.outcomes.between(*within(each.groups, together)).z < BEYOND_LUCK
-            ):
+            if not self.outcomes.between(*within(each.groups, together)).may_flatter:
                 continue
             is_used = each.is_label and any(c.name in each.columns for c in self.inputs)
             told = is_used and each.is_closed
-            if not told and not is_given_away(each, self.inputs, together):
+            if tried == _MOST_TRIED or not (told or is_given_away(each, self.inputs, together)):
                 continue
-            count = int(each.groups.max()) + 1
-            groups = joined_by(count + together.max() + 1, each.groups, count + together)[
-                each.groups
-            ]
+            chosen = [*(other for other in self.chosen if not other.lies_within(each)), each]
+            groups = reduce(_joined, (other.groups for other in chosen), self.copies)
             trials, without = self._trials(), each.columns if each.is_label else ()
-            if (
-                np.bincount(groups).max() > len(groups) / 2
-                or not trials.problem.without(without).columns
-            ):
+            is_chained = np.bincount(groups).max() > len(groups) / 2
+            if is_chained or not trials.problem.without(without).columns:
                 continue
-            gap = trials.by_groups(groups, small=each.is_small, without=without, told=told)
             tried += 1
-            if not self._is_material(gap):
+            gap = trials.by_groups(groups, small=each.is_small, without=without, told=told)
+            if not self._is_material(gap, is_scattered=not each.is_collected):
                 continue
-            if each.is_small or gap.of_skill >= _MOST_OF_THE_SKILL:
-                self.chosen.append(each)
-                self.target = replace(self.target, groups=groups)
+            is_telling = each.is_collected or each.likeness.correlation >= _MOST_OF_THE_TARGET
+            if each.is_small or (is_telling and gap.of_skill >= _MOST_OF_THE_SKILL):
+                self.chosen, self.target = chosen, replace(self.target, groups=groups)
             elif each.is_label:
                 self.recurring.append(each)
 
     def _timeline(self) -> Timeline | None:
         candidates = timelines(self.columns, self.target, self.outcomes, units_of(self.target))
         for each in candidates[:_MOST_TRIED]:
+            # No input tells a model where a row stands in the file, so it may gain little from a
+            # row's neighbours. Its score on later rows is still another one.
+            if not each.columns and each.likeness.correlation >= _MOST_OF_THE_TARGET:
+                return each
             if any(
                 c.name in each.columns and c.name not in self.clean().names for c in self.inputs
             ):
@@ -174,7 +184,8 @@ class _Search:
                 return each
         return None
 
-    def _is_material(self, gap: Gap) -> bool:
-        task = self.target.task
-        is_wide = isinstance(task, Regression) or gap.of_guessing >= _LEAST_OF_GUESSING
-        return is_wide and gap.ratio >= _WORSE[task.squared_loss] and gap.z >= _SURE
+    def _is_material(self, gap: Gap, *, is_scattered: bool = False) -> bool:
+        if isinstance(self.target.task, Regression):
+            return gap.z >= _SURE and gap.ratio >= _WORSE[is_scattered]
+        is_wide = gap.ratio >= _LEAST_RATIO and gap.of_guessing >= _OF_GUESSING[is_scattered]
+        return gap.z >= _SURE and is_wide

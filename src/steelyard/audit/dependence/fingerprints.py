@@ -15,6 +15,7 @@ _MOST_ROWS = 20_000  # to choose the columns on; of half a million, that still h
 _MOST_COLUMNS = 14  # the most varied; every pair of them is tried
 _MOST_STARTS = 3  # since the best pair may be just a column and its recoding
 _FEWEST_PAIRS = 30  # beyond chance; fewer could not flatter a score
+_MOST_CHANCE = 0.6  # of two rows agreeing in a column; sex has about 0.5
 _KEPT = 0.7  # of those pairs must agree in a column for it to belong, allowing for typing slips
 _TIMES_CHANCE = 5  # related columns alone seldom agree more than twice as often as unrelated ones
 
@@ -25,7 +26,9 @@ def fingerprints(columns: Sequence[Measured]) -> Iterator[list[Measured]]:
     every_pair = len(rows) * (len(rows) - 1) / 2
     salts = {each.name: scrambled(each.hashes[rows], at) for at, each in enumerate(columns)}
     chance = {name: _pairs(hashes) / every_pair for name, hashes in salts.items()}
-    varied = sorted((n for n in chance if chance[n]), key=chance.__getitem__)[:_MOST_COLUMNS]
+    varied = sorted((n for n in chance if 0 < chance[n] < _MOST_CHANCE), key=chance.__getitem__)[
+        :_MOST_COLUMNS
+    ]
 
     @cache
     def agreement(names: frozenset[str]) -> tuple[float, float]:
@@ -49,7 +52,9 @@ def fingerprints(columns: Sequence[Measured]) -> Iterator[list[Measured]]:
         ]:
             names = max(wider, key=agreement)
         grown.append(names)
-        if agreement(names)[0] >= _TIMES_CHANCE:
+        # A column with others that follow from it, such as a date and its month, is that column.
+        alone = min(chance[name] for name in names) * every_pair
+        if agreement(names)[0] >= _TIMES_CHANCE and agreement(names)[1] < _KEPT * alone:
             yield [each for each in columns if each.name in names]
 
 

@@ -19,14 +19,13 @@ from steelyard.audit.dependence.near_rows import near_rows
 from steelyard.core.arrays import Ints
 from steelyard.schema.measured import Measured
 
-BEYOND_LUCK = 4  # standard errors, since every column is tried
 _FEWEST_GROUPS = 5  # one for each fold; fewer values are an ordinary category
 _MOST_SHARE = 1 / 3  # of the rows in one group; with more, the folds cannot be even
 _SMALL = 30  # rows; a value with more recurs so often that new rows may well have it too
 _FEW_ROWS = 8  # a category with fewer rows a value could hardly be learned as one
 # The share of another column's variance that the groups explain, for it to give them away.
 _TELLING = 0.4
-_LEAST_FOR_LARGE = 0.1  # correlation within large groups; with less they cannot carry the score
+_NESTED = 0.8  # of the pairs in finer groups, for those to be parts of coarser ones
 # The users and the items of a rating table: both are many and recur, and few pairs of them do.
 _FEWEST_RATED = 20
 _FEWEST_RATINGS = 5
@@ -57,14 +56,23 @@ class Grouping:
         return self.typical_size <= _SMALL
 
     @property
-    def is_closed(self) -> bool:
-        """Whether each group looks complete: a few rows, as many as the others' or all in a run.
+    def is_collected(self) -> bool:
+        """Whether the groups look gathered one by one: each in a run of rows, or all of one size.
 
         The values of a category that recurs come in any numbers, all through the file.
         """
         runs = 1 + np.count_nonzero(np.diff(self.groups))
-        is_even = self.sizes.var() < (self.sizes.mean() - 1) / 4
-        return self.typical_size <= _FEW_ROWS and bool(is_even or runs < 1.1 * len(self.sizes))
+        return bool(runs < 1.1 * len(self.sizes) or self.sizes.var() < (self.sizes.mean() - 1) / 4)
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether no more rows of these groups are to be expected."""
+        return self.typical_size <= _FEW_ROWS and self.is_collected
+
+    def lies_within(self, other: "Grouping") -> bool:
+        """Return whether its groups are parts of the other's, but for a few chance matches."""
+        a, b = within(self.groups, np.arange(len(self.groups)))
+        return bool(np.mean(other.groups[a] == other.groups[b]) >= _NESTED)
 
 
 def within(groups: Ints, together: Ints) -> tuple[Ints, Ints]:
@@ -77,25 +85,29 @@ def within(groups: Ints, together: Ints) -> tuple[Ints, Ints]:
 def groupings(columns: Sequence[Measured], outcomes: Outcomes, together: Ints) -> list[Grouping]:
     """Return the groupings whose rows have like targets, the most alike first."""
     found = [each for c in columns if (each := _by_column(c, outcomes, together))]
-    recurring = [each for each in found if _recurs(each)]
+    recurring = [each for each in found if each.is_label and _recurs(each)]
     sets = [(tuple(c.name for c in each), shared_by(each)) for each in fingerprints(columns)]
     if (near := near_rows(columns)) is not None:
         sets.append(((), near))
-    for names, groups in sets:
-        each = Grouping(names, groups, outcomes.between(*within(groups, together)))
-        found += [each] * _may_be_subjects(each)
-    found = [each for each in found if not any(_rate_each_other(each, r) for r in recurring)]
+    found += [
+        Grouping(n, groups, outcomes.between(*within(groups, together))) for n, groups in sets
+    ]
+    found = [
+        each
+        for each in found
+        if _may_be_subjects(each) and not any(_rate_each_other(each, other) for other in recurring)
+    ]
     # A column is the better name for the same groups, so it wins a near tie.
     return sorted(found, key=lambda g: -g.likeness.correlation * (1.2 if g.is_label else 1))
 
 
 def _by_column(column: Measured, outcomes: Outcomes, together: Ints) -> Grouping | None:
-    if column.kind == "date" or column.codes.max() + 1 < _FEWEST_GROUPS:
+    if column.kind == "date" or not _FEWEST_GROUPS <= column.codes.max() + 1 < len(together):
         return None
     groups = shared_by([column])
     same = within(groups, together)
-    grouping = Grouping((column.name,), groups, outcomes.between(*same), is_label=True)
-    if not _may_be_subjects(grouping):
+    grouping = Grouping((column.name,), groups, outcomes.between(*same), column.kind != "text")
+    if not grouping.likeness.is_real:
         return None
     if column.numbers is None or column.kind == "id":
         return grouping
@@ -115,19 +127,16 @@ def _by_column(column: Measured, outcomes: Outcomes, together: Ints) -> Grouping
 
 
 def _may_be_subjects(grouping: Grouping) -> bool:
-    if grouping.likeness.z < BEYOND_LUCK or len(grouping.sizes) < _FEWEST_GROUPS:
-        return False
     is_even = grouping.sizes.max() <= _MOST_SHARE * len(grouping.groups)
-    return is_even and (grouping.is_small or grouping.likeness.correlation >= _LEAST_FOR_LARGE)
+    return grouping.likeness.may_flatter and len(grouping.sizes) >= _FEWEST_GROUPS and is_even
 
 
 def _recurs(grouping: Grouping) -> bool:
-    is_many = len(grouping.sizes) >= _FEWEST_RATED
-    return grouping.is_label and is_many and grouping.typical_size >= _FEWEST_RATINGS
+    return len(grouping.sizes) >= _FEWEST_RATED and grouping.typical_size >= _FEWEST_RATINGS
 
 
 def _rate_each_other(grouping: Grouping, other: Grouping) -> bool:
-    if len(grouping.sizes) < _FEWEST_RATED or grouping.typical_size < _FEWEST_RATINGS:
+    if not _recurs(grouping):
         return False
     pairs = grouping.groups * (other.groups.max() + 1) + other.groups
     return pl.Series(pairs).n_unique() >= _DISTINCT_PAIRS * len(pairs)

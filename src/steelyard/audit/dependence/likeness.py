@@ -14,11 +14,24 @@ _ROWS_TO_FIT = 5000  # a linear fit of a few dozen columns gains nothing from mo
 _MOST_COLUMNS = 40
 _MOST_OUTPUTS = 8  # many classes are projected on this many random directions
 _CLIP = 3  # deviations, so that a few wild targets do not decide
+_BEYOND_LUCK = 4  # standard errors, since every column is tried
+# Of the variance. Neighbours that tell less could not lower a model's error by much.
+_LEAST_SHARED = 0.08
 
 
 class Likeness(NamedTuple):
     correlation: float = 0
     z: float = 0  # its distance from none, in standard errors
+    pairs: float = 0  # for each row of the table
+
+    @property
+    def is_real(self) -> bool:
+        return self.z >= _BEYOND_LUCK
+
+    @property
+    def may_flatter(self) -> bool:
+        """Whether enough rows are alike enough. A pair brings two rows."""
+        return self.is_real and self.correlation * min(2 * self.pairs, 1) >= _LEAST_SHARED
 
 
 def standardized(values: Floats) -> Floats:
@@ -66,7 +79,8 @@ def likeness(values: Floats, a: Ints, b: Ints) -> Likeness:
     if not products.any():
         return Likeness()
     variance = (values**2).sum() / len(values)
-    return Likeness(products.mean() / variance, products.sum() / np.sqrt((products**2).sum()))
+    z = products.sum() / np.sqrt((products**2).sum())
+    return Likeness(float(products.mean() / variance), float(z), len(a) / len(values))
 
 
 def neighbours(order_by: np.ndarray, together: Ints) -> tuple[Ints, Ints]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from steelyard.audit.dependence.groups import BEYOND_LUCK
 from steelyard.audit.dependence.likeness import Likeness, Outcomes, neighbours
 from steelyard.core.arrays import Floats, Ints
 from steelyard.schema.measured import Measured
@@ -44,7 +43,7 @@ def timelines(
     if not is_dated and not _is_sorted_by([c for c in columns if c.name not in used], target):
         found.append(Timeline((), np.arange(len(together), dtype=np.float64)))
     found = [replace(t, likeness=outcomes.between(*neighbours(t.times, together))) for t in found]
-    found = [each for each in found if each.likeness.z >= BEYOND_LUCK]
+    found = [each for each in found if each.likeness.may_flatter]
     return sorted(found, key=lambda each: (not each.follows_the_file, -each.likeness.correlation))
 
 

@@ -53,8 +53,8 @@ class Gap(NamedTuple):
     @property
     def of_skill(self) -> float:
         """The share of the model's lead over guessing that the stricter split takes away."""
-        lead = max(self.guessing - self.easy.mean(), 1e-300)
-        return float((self.hard.mean() - self.easy.mean()) / lead)
+        lead = self.guessing - self.easy.mean()
+        return float((self.hard.mean() - self.easy.mean()) / lead) if lead > 0 else 0
 
     @property
     def z(self) -> float:
@@ -107,7 +107,7 @@ class Trials:
         problem = replace(self.problem, target=replace(self.problem.target, times=times)).sample(
             _ROWS
         )
-        target, rng = problem.target, np.random.default_rng(problem.seed)
+        target, rng = problem.target, np.random.default_rng([problem.seed, 1])
         assert target.times is not None
         period, units = periods(target.times, _CUTS), units_of(target)
         in_half = rng.random(units.max() + 1)[units] < 0.5
