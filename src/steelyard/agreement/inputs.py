@@ -19,6 +19,7 @@ from steelyard.metrics.checks import Place
 from steelyard.metrics.raters.agreement import Level, Ratings
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels, numbered
+from steelyard.schema.missing import codes_among, counts_in, settle_labels
 from steelyard.schema.target import (
     MOST_CLASSES,
     MOST_WHOLE_NUMBER_CLASSES,
@@ -151,8 +152,9 @@ def _read_stacked(reader: ColumnReader, stacked: _Stacked, order: Sequence[str])
     together = ColumnReader(one, reader.options)
     if with_a_value(tidy(cells)).is_empty():
         raise no_overlap()
+    settle_labels(together, name, codes_among(counts_in(together, name)), list(order))
     target = read_labels(together, name, None)
-    reader.findings += [each for each in together.findings if each.code != "missing-target"]
+    reader.findings += [each for each in together.all_findings if each.code != "missing-target"]
     unrated = tidy(stacked.cells).scatter(target.rows, None).drop_nulls()
     if len(unrated):
         written = listed(unrated.unique(maintain_order=True).head(6).to_list())

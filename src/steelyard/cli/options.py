@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from steelyard.core.keywords import About, ReadOptions, unpacked
 from steelyard.core.messages import Lang
+from steelyard.core.options import MissingValues
 from steelyard.core.recipe import SplitScheme
 from steelyard.core.values import TaskName
 
@@ -84,7 +85,9 @@ def _option(name: str, kind: Any, about: About, panel: str | None) -> Parameter:
     flags = [f"--{name}"] if kind is bool else []  # without Typer's --no-... twin
     panel = _READING if name in ReadOptions.__annotations__ else panel
     option = Option(*flags, metavar=about.metavar, help=about.help, rich_help_panel=panel)
-    if kind is Any or str in get_args(kind):  # Python may take objects too, such as a table
+    if kind == MissingValues:
+        kind = list[str] | None
+    elif kind is Any or str in get_args(kind):  # Python may take objects too, such as a table
         kind = Path | None if about.metavar == "FILE" else str | None
     annotation = Annotated[kind, option]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=about.default, annotation=annotation)

@@ -8,7 +8,7 @@ from functools import wraps
 from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, cast, get_args, get_type_hints
 
 from steelyard.core.errors import speaking
-from steelyard.core.options import require_between
+from steelyard.core.options import MissingValues, require_between
 from steelyard.core.recipe import DateOrder, DecimalMark
 
 _MOST_JOBS = 1024  # more than any one machine has, so a larger number is a slip
@@ -47,6 +47,14 @@ class CellOptions(TypedDict, total=False):
     decimal: Annotated[DecimalMark | None, About("The decimal mark in 1,234: point or comma.")]
     dates: Annotated[
         DateOrder | None, About("How to read 01/02/2024: day-first, month-first or year-first.")
+    ]
+    missing: Annotated[
+        MissingValues,
+        About(
+            "A number or word that means missing, such as -999; none for no codes. Repeatable. "
+            "Detected if not given.",
+            "VALUE",
+        ),
     ]
 
 

@@ -1,17 +1,21 @@
 """Checks on what a caller passes."""
 
+import math
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import TypeAlias, cast
 
 from steelyard.core.errors import InputError, require_one_of
-from steelyard.core.messages import Phrase
+from steelyard.core.messages import Phrase, option
+from steelyard.core.recipe import Codes
 from steelyard.core.values import Kind
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Sequence[str] | None
 Kinds: TypeAlias = Mapping[str, str] | Names
+MissingValues: TypeAlias = str | float | Sequence[str | float] | None
 
 
 def names(given: Names) -> list[str]:
@@ -21,10 +25,35 @@ def names(given: Names) -> list[str]:
     return [str(given)] if isinstance(given, str | int) else [str(name) for name in given]
 
 
-def require_between(option: str, value: int | None, least: int, most: int) -> None:
+def missing_codes(given: MissingValues) -> Codes | None:
+    """Return each value as a number if it is one, or else as a word. "none" gives no codes."""
+    if given is None:
+        return None
+    values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    codes = tuple(dict.fromkeys(_code(str(each).strip()) for each in values))
+    if "none" in codes and len(codes) > 1:
+        none = option("missing", "none")
+        raise InputError(
+            Phrase(f"{none} cannot be given with other values.", f"{none} 不能与其他取值同时使用。")
+        )
+    return () if "none" in codes else codes
+
+
+def _code(written: str) -> int | float | str:
+    try:
+        number = float(written)
+    except ValueError:
+        return written
+    # 007 is a label, and 1_000 is a number only to Python.
+    if not math.isfinite(number) or re.match(r"0\d|.*_", written):
+        return written
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def require_between(name: str, value: int | None, least: int, most: int) -> None:
     if value is not None and not (isinstance(value, Integral) and least <= value <= most):
         raise InputError(
-            Phrase(f"{option} cannot be {value!r}.", f"{option} 不能是 {value!r}。"),
+            Phrase(f"{name} cannot be {value!r}.", f"{name} 不能是 {value!r}。"),
             hint=Phrase(
                 f"Give a whole number from {least:,} to {most:,}.",
                 f"请给出 {least:,} 到 {most:,} 之间的整数。",

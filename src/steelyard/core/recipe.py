@@ -10,10 +10,12 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.values import Kind, TaskName
 
-RECIPE_FORMAT = 1
+# Format 2 adds split.scheme and the codes for missing values. Every recipe of format 1 is one of 2.
+RECIPE_FORMAT = 2
 
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
+Codes = tuple[int | float | str, ...]  # the numbers or words that stand for a missing value
 SplitScheme = Literal["auto", "random"]
 Norm = Literal["l1", "l2", "none"]
 TermWeighting = Literal["tf-idf", "counts", "binary"]
@@ -79,6 +81,7 @@ class Column(Part, frozen=True, omit_defaults=True):
     decimal: DecimalMark | None = None
     unit: str | None = None
     dates: DateOrder | None = None
+    missing: Codes | None = None  # if None, `fit` looks for codes, and a model reads none
     steps: dict[str, Any] = {}
 
 
@@ -132,6 +135,8 @@ class Recipe(Part, frozen=True, kw_only=True):
     keep: tuple[str, ...] = ()  # columns that are used even if they look like ids or leaks
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
+    missing: Codes | None = None  # of every column, in place of their own
+    target_missing: Codes | None = None
     tested_on: str | None = None  # the name of a test file, which a rerun must be given again
     budget: Annotated[float, Meta(gt=0)] | None = None
     split: Split = Split()

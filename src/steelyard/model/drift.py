@@ -1,18 +1,54 @@
 """How new rows differ from the training rows, counted a batch at a time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import cast
 
-from steelyard.core.arrays import Ints
+import numpy as np
+
+from steelyard.core.arrays import Floats, Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, quoted
 from steelyard.features.categories import unseen_labels
 from steelyard.features.prepared import Categories, Prepared
+from steelyard.model.limits import Limits
 from steelyard.model.profile import Profile
 
 _LABELS_NAMED = 5  # as in every list inside a message
 _FEWEST_ROWS = 30  # three for each bin of a profile
+
+
+@dataclass(frozen=True)
+class Outliers:
+    """A column's values far outside its training range: how many, and the first with its row."""
+
+    rows: int
+    value: float
+    row: int
+    limits: Limits
+    is_whole_range: bool  # or else the limits hold only the first and the last decile
+
+    @classmethod
+    def of(cls, profile: Profile, values: Floats) -> "Outliers | None":
+        limits = profile.limits or Limits.of_deciles(profile.edges)
+        if limits is None or not (far := limits.exclude(values)).any():
+            return None
+        first = int(far.argmax())
+        return cls(int(far.sum()), float(values[first]), first, limits, limits is profile.limits)
+
+    def finding(self, column: str) -> Finding:
+        name, value = quoted(column), f"{self.value:.10g}"
+        low, high = f"{self.limits.low:.10g}", f"{self.limits.high:.10g}"
+        which = Phrase("The", "") if self.is_whole_range else Phrase("Four in five", "八成")
+        message = Phrase(
+            f"Column {name} has {counted(self.rows, 'value')} far outside the training range, such "
+            f"as {value} (row {self.row}). {which:en} training rows run from {low} to {high}. "
+            "Check the unit and the decimal point: a prediction from such a value is unreliable.",
+            f"{name} 列有 {self.rows:,} 个值远远超出训练范围，例如 {value}（第 {self.row} 行）。"
+            f"{which:zh}训练行的取值在 {low} 到 {high} 之间。"
+            "请检查单位和小数点：根据这类值做出的预测并不可靠。",
+        )
+        return Finding("out-of-range", message, (column,), "warning")
 
 
 @dataclass(frozen=True)
@@ -22,6 +58,7 @@ class DriftReport:
     # By column: the rows with a label that training never met, and the first such labels.
     unseen: Mapping[str, tuple[int, list[str]]] = field(default_factory=dict)
     bins: Mapping[Profile, Ints] = field(default_factory=dict)
+    outliers: Mapping[str, Outliers] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -36,7 +73,18 @@ class DriftReport:
         for column, labels in (known or {}).items():
             new = unseen_labels(cast("Categories", prepared[column]), labels)
             unseen[column] = sum(new.values()), list(new)
-        return cls(unseen, {each: each.count(prepared[each.column], rows) for each in profiles})
+        bins, outliers = {}, {}
+        for each in profiles:
+            values = prepared[each.column]
+            bins[each] = each.count(values, rows)
+            if isinstance(values, np.ndarray) and (far := Outliers.of(each, values[rows])):
+                outliers[each.column] = far
+        return cls(unseen, bins, outliers)
+
+    def numbered(self, row_numbers: Ints) -> "DriftReport":
+        """Give the examples their rows' numbers in the file, for their places among the rows."""
+        outliers = {n: replace(o, row=int(row_numbers[o.row])) for n, o in self.outliers.items()}
+        return replace(self, outliers=outliers)
 
     def __add__(self, other: "DriftReport") -> "DriftReport":
         unseen = dict(other.unseen)
@@ -44,7 +92,11 @@ class DriftReport:
             more, others = other.unseen[column]
             unseen[column] = rows + more, sorted({*labels, *others})[: _LABELS_NAMED + 1]
         bins = {each: self.bins.get(each, 0) + counts for each, counts in other.bins.items()}
-        return DriftReport(unseen, bins)
+        outliers = {**other.outliers, **self.outliers}
+        for column in self.outliers.keys() & other.outliers.keys():
+            rows = self.outliers[column].rows + other.outliers[column].rows
+            outliers[column] = replace(self.outliers[column], rows=rows)
+        return DriftReport(unseen, bins, outliers)
 
     @property
     def compared(self) -> list[Profile]:
@@ -52,7 +104,8 @@ class DriftReport:
         return [each for each, counts in self.bins.items() if counts.sum() >= _FEWEST_ROWS]
 
     def findings(self) -> list[Finding]:
-        findings = []
+        names_in_order = (each.column for each in self.bins if each.column in self.outliers)
+        findings = [self.outliers[each].finding(each) for each in names_in_order]
         for column, (rows, labels) in self.unseen.items():
             name, values = quoted(column), listed(labels, _LABELS_NAMED)
             message = Phrase(

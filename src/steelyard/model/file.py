@@ -19,7 +19,8 @@ from steelyard.io.files import read_bytes
 from steelyard.io.limits import MOST_BYTES
 from steelyard.model.model import Model
 
-# Format 2 lets a pipeline read only some of the columns. Every file of format 1 is also one of 2.
+# Format 2 only adds to format 1, so every file of format 1 is also one of 2. It is always the one
+# written: nearly every model has limits or codes, which a reader of format 1 would call damage.
 MODEL_FORMAT = 2
 
 _MANIFEST, _CHECKSUMS = "manifest.json", "checksums.json"
@@ -50,9 +51,7 @@ def model_bytes(model: Model) -> bytes:
         members[name] = buffer.getvalue()
         return name
 
-    # The oldest format that holds the model, so that the most releases can open it.
-    reads_all = all(each.features.columns == set(model.inputs) for each in model.pipelines)
-    manifest = _Manifest(1 if reads_all else MODEL_FORMAT, version("steelyard"), model)
+    manifest = _Manifest(MODEL_FORMAT, version("steelyard"), model)
     members[_MANIFEST] = msgspec.json.encode(manifest, enc_hook=store)
     members[_CHECKSUMS] = msgspec.json.encode({name: _digest(members[name]) for name in members})
 

@@ -8,6 +8,7 @@ from scipy.special import chdtrc
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.recipe import Column, Part
 from steelyard.features.prepared import Categories, Prepared, Texts
+from steelyard.model.limits import Limits
 from steelyard.schema.labels import match_labels
 
 _BINS = 10  # deciles, as the population stability index has by custom
@@ -23,6 +24,7 @@ class Profile(Part, frozen=True):
     labels: tuple[str, ...]
     edges: tuple[float, ...]
     counts: tuple[int, ...]
+    limits: Limits | None = None  # of a number, from format 2 on
 
     def __post_init__(self) -> None:
         if (
@@ -33,15 +35,17 @@ class Profile(Part, frozen=True):
 
     @classmethod
     def learn(cls, column: str, prepared: Prepared, rows: Ints) -> "Profile":
-        labels, edges = tuple[str, ...](), tuple[float, ...]()
+        labels, edges, limits = tuple[str, ...](), tuple[float, ...](), None
         if isinstance(prepared, Categories):
             sizes = np.bincount(prepared.codes[rows])
             commonest = np.argsort(-sizes, kind="stable")[:_BINS]
             labels = tuple(prepared.distinct[at] for at in commonest if sizes[at] >= len(rows) / 50)
         elif not np.isnan(values := _amounts(prepared, rows)).all():
             edges = tuple(np.unique(np.nanquantile(values, np.arange(1, _BINS) / _BINS)).tolist())
+            if not isinstance(prepared, Texts):
+                limits = Limits.learn(values[~np.isnan(values)])
         blank = cls(column, labels, edges, (0,) * (len(labels) + len(edges) + 2))
-        return cls(column, labels, edges, tuple(blank.count(prepared, rows).tolist()))
+        return cls(column, labels, edges, tuple(blank.count(prepared, rows).tolist()), limits)
 
     def count(self, prepared: Prepared, rows: Ints) -> Ints:
         last = len(self.counts) - 1

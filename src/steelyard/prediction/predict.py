@@ -45,7 +45,7 @@ def predict_tables(
     for table, output in in_order(workers, model, Model.run, work):
         added = output.require_finite(table).columns(beside=table.cells.columns)
         emit(table, added)
-        rows, drift = rows + len(table), drift + output.drift
+        rows, drift = rows + len(table), drift + output.drift.numbered(table.row_numbers)
     return PredictSummary(
         task=model.task,
         rows=rows,
@@ -55,7 +55,7 @@ def predict_tables(
         source=table.source,
         added_columns=[column.name for column in added],
         out=None,
-        findings=[*table.findings, *first.findings, *drift.findings()],
+        findings=[*table.findings, *first.all_findings, *drift.findings()],
     )
 
 

@@ -15,7 +15,8 @@ from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.keywords import CellOptions, ReadOptions
 from steelyard.core.messages import Phrase, counted, option, quoted
-from steelyard.core.recipe import Column, DateOrder, DecimalMark
+from steelyard.core.options import missing_codes
+from steelyard.core.recipe import Codes, Column, DateOrder, DecimalMark
 from steelyard.core.values import Kind
 from steelyard.io import numbers
 from steelyard.io.cells import as_text, says_no_value, tidy, with_a_value
@@ -23,6 +24,7 @@ from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table
 from steelyard.io.tally import Tally
 from steelyard.schema import dates
+from steelyard.schema.blanking import CodeTally, without_numbers, without_words
 from steelyard.schema.kinds import holds_numbers, sample_if_long
 from steelyard.schema.labels import as_labels, places_in
 
@@ -62,13 +64,15 @@ class ColumnReader:
 
     The decimal mark and the order of dates belong to the file, like its encoding: the user's word
     decides, then the column's own cells, then the other columns, then what the model was
-    trained with.
+    trained with. Codes for missing values are the user's, or else each column's own.
     """
 
     table: Table
     options: CellOptions = field(default_factory=lambda: CellOptions())
     findings: list[Finding] = field(default_factory=list)
     # Shared by the batches of a file: how a column's cells were read, and those that were not.
+    codes: dict[str, Codes] = field(default_factory=dict)  # which `describe` gives a column
+    _coded: CodeTally = field(default_factory=CodeTally)
     _readings: dict[str, str] = field(default_factory=dict)
     _unknown: dict[str, dict[int, tuple[int, list[str]]]] = field(default_factory=dict)
     _parsed: Counter[str] = field(default_factory=Counter)
@@ -80,6 +84,7 @@ class ColumnReader:
             require_one_of("decimal", self.decimal, get_args(DecimalMark))
         if self.dates is not None:
             require_one_of("dates", self.dates, get_args(DateOrder))
+        self.missing = missing_codes(self.options.get("missing"))
         self._known_formats: dict[tuple[str | None, ...], Column] = {}
 
     @classmethod
@@ -107,10 +112,45 @@ class ColumnReader:
     def describe(self, name: str, kind: Kind) -> Column:
         """Work out how a column of this kind is written in this table."""
         unit = numbers.common_unit(self._sample_values(name)) if kind == "number" else None
-        return self._with_format(Column(name, kind, unit=unit))
+        column = self._with_format(Column(name, kind, unit=unit))
+        return replace(column, missing=self.codes.get(name) or None)
+
+    def cells(self, name: str) -> pl.Series:
+        """Return a column's cells, without those that the user has said are missing."""
+        return without_words(self._cells(name), self.missing or ())
 
     def read(self, column: Column) -> pl.Series:
+        """Return a column's values. Its codes, or else the user's, are null."""
+        codes = (column.missing or ()) if self.missing is None else self.missing
         cells = self._cells(column.name)
+        if not codes:
+            return self._parse(column, cells)
+        is_number = column.kind == "number"
+        plain = without_words(cells, [c for c in codes if isinstance(c, str) or not is_number])
+        return self.blank_codes(
+            replace(column, missing=codes),
+            self._parse(column, plain),
+            words=plain.null_count() - cells.null_count(),
+        )
+
+    def blank_codes(self, column: Column, values: pl.Series, words: int = 0) -> pl.Series:
+        """Blank a column's numeric codes, and report them with the `words` that were blanked."""
+        blanked = without_numbers(values, column.missing or ())
+        cells = words + blanked.null_count() - values.null_count()
+        if cells and self.missing is None:
+            self._coded.add(column, self.table.row_numbers[0], cells)
+        return blanked
+
+    def mark_as_target(self, name: str) -> None:
+        """Say that a code in this column costs its whole row, which is worth a warning."""
+        self._coded.targets.add(name)
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        """The findings so far, with one for all the cells that held a code."""
+        return [*self._coded.findings(self.table.source.name), *self.findings]
+
+    def _parse(self, column: Column, cells: pl.Series) -> pl.Series:
         if column.kind == "text":
             return as_text(cells)
         if column.kind not in ("number", "date"):
@@ -140,7 +180,7 @@ class ColumnReader:
         return values
 
     def numbers(self, name: str) -> pl.Series:
-        """Read a column that the user has said is numbers."""
+        """Read a column that the user has said is numbers, such as scores. It has no codes."""
         cells = self._cells(name)
         plain = cells.cast(pl.Float64, strict=False) if cells.dtype == pl.String else cells
         # In a file of commas, a number with a point and nothing else needs no closer look.
@@ -149,7 +189,7 @@ class ColumnReader:
             return plain.cast(pl.Float64)
         if cells.dtype == pl.Boolean:
             return cells.cast(pl.Float64)
-        return self.read(self.describe(name, "number"))
+        return self._parse(self.describe(name, "number"), cells)
 
     def _cells(self, name: str) -> pl.Series:
         return self.table.column(self.table.find(name))
@@ -160,7 +200,8 @@ class ColumnReader:
         return as_text(cells.clear() if cells.dtype.is_numeric() else cells)
 
     def _sample_values(self, name: str) -> pl.Series:
-        return with_a_value(tidy(sample_if_long(self._spellings(name).drop_nulls())))
+        sample = sample_if_long(self._spellings(name).drop_nulls())
+        return with_a_value(tidy(without_words(sample, self.missing or ())))
 
     def _values_matching(self, name: str, pattern: str = "") -> pl.Series:
         written = self._spellings(name)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option, quoted
+from steelyard.core.options import missing_codes
 from steelyard.core.recipe import Column
 from steelyard.core.values import Kind, Value
 from steelyard.io.cells import as_text, tidy, with_a_value
@@ -15,6 +16,7 @@ from steelyard.io.numbers import holds_codes
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.kinds import holds_numbers, infer_kind
 from steelyard.schema.labels import merge_spellings
+from steelyard.schema.missing import without_codes
 
 _MOST_LABELS_JOINED = 10_000  # merging spellings is a Python loop, too slow for a mere summary
 _DROPPED = Phrase("set aside on request", "按要求不作为输入")
@@ -50,7 +52,10 @@ def choose_inputs(
     stated: Sequence[Column] | None = None,
     kinds: Mapping[str, Kind] | None = None,
 ) -> Inputs:
-    """Choose and read the inputs. A kind is inferred unless in `kinds` or `stated` by a recipe."""
+    """Choose and read the inputs. A kind is inferred unless in `kinds` or `stated` by a recipe.
+
+    The target's codes for missing values are found with theirs, and kept by the reader.
+    """
     table = reader.table
     chosen = {table.find(name): kind for name, kind in (kinds or {}).items()}
     dropped, kept = {table.find(name) for name in drop}, {table.find(name) for name in keep}
@@ -60,25 +65,32 @@ def choose_inputs(
     if stated is not None:
         dropped |= set(table.cells.columns) - given.keys() - kept - chosen.keys()
 
-    columns, values, summaries = [], {}, []
+    typed, summaries = {}, {}
     for name in table.cells.columns:
         if name == target:
             continue
-        cells = table.column(name)
+        cells = reader.cells(name)
         kind = given[name].kind if name in given else chosen.get(name) or infer_kind(name, cells)
         if kind == "id" and name in kept:
             kind = _kind_of_kept_id(cells)
         if reason := _UNUSABLE.get(kind) or (_DROPPED if name in dropped else None):
-            summaries.append(_summarize(name, tidy(cells), kind, reason))
+            summaries[name] = _summarize(name, tidy(cells), kind, reason)
             continue
         column = replace(given[name], name=name) if name in given else reader.describe(name, kind)
-        typed = reader.read(column)
-        reason = _CONSTANT if typed.n_unique() == 1 and len(typed) > 1 else None
-        summaries.append(_summarize(name, tidy(typed) if kind == "text" else typed, kind, reason))
+        column = replace(column, missing=missing_codes(column.missing))
+        typed[name] = column, reader.read(column)
+
+    columns, values = [], {}
+    for name, (column, read) in without_codes(reader, typed, target).items():
+        reason = _CONSTANT if read.n_unique() == 1 and len(read) > 1 else None
+        shown = tidy(read) if column.kind == "text" else read
+        summaries[name] = _summarize(name, shown, column.kind, reason)
         if reason is None:
             columns.append(column)
-            values[name] = typed
-    return Inputs(tuple(columns), values, summaries)
+            values[name] = read
+    return Inputs(
+        tuple(columns), values, [summaries[n] for n in table.cells.columns if n != target]
+    )
 
 
 def marked_as_leaks(

@@ -16,6 +16,7 @@ from steelyard.io.cells import as_text, says_no_value, tidy, with_a_value
 from steelyard.io.numbers import common_unit, holds_codes, numbers_if_any
 from steelyard.io.table import Table, suggest
 from steelyard.metrics.checks import default_positive
+from steelyard.schema.blanking import without_words
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.kinds import holds_numbers
 from steelyard.schema.labels import as_labels, joined_spellings, match_labels, numbered, places_in
@@ -83,7 +84,7 @@ def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Targe
         require_one_of("task", task, get_args(TaskName))
     name = reader.table.find(name)
     cells = reader.table.column(name)
-    numeric = _is_numeric(cells, task)
+    numeric = _is_numeric(reader.cells(name), task)
     column = reader.describe(name, "number") if numeric else None
     values = reader.read(column) if column else _labels(reader, name)
     rows = np.flatnonzero(values.is_not_null().to_numpy())
@@ -92,6 +93,7 @@ def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Targe
         problem = Phrase(f"Column {quoted(name)} has no values.", f"{quoted(name)} 列没有任何值。")
         raise InputError(problem)
     if len(unusable):
+        reader.mark_as_target(name)
         reader.findings.append(missing_target(name, unusable, len(unusable)))
 
     whole = numeric and (values == values.round()).all()
@@ -156,7 +158,9 @@ def _is_numeric(cells: pl.Series, task: TaskName | None) -> bool:
 
 
 def _labels(reader: ColumnReader, name: str) -> pl.Series:
-    cells = as_text(reader.table.column(name))
+    cells = as_text(reader.cells(name))
+    if reader.missing is None:
+        cells = without_words(cells, reader.codes.get(name, ()))
     names, codes = joined_spellings(*numbered(cells))
     distinct = pl.Series([*names, None], dtype=pl.String)
     if numbers_if_any(with_a_value(tidy(distinct))).count() > len(names) / 2:

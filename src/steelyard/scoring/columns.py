@@ -15,6 +15,7 @@ from steelyard.core.messages import Phrase, listed, option
 from steelyard.io.reader import Data
 from steelyard.io.table import Table
 from steelyard.metrics.checks import Place
+from steelyard.schema.codes import ValueCounts
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels, numbered
 from steelyard.schema.target import (
@@ -66,6 +67,7 @@ class PredictionTable:
     truth: ColumnReader
     answers: ColumnReader
     matched: Ints  # for each row of the truth's table, its row among the answers or -1
+    truth_counts: ValueCounts | None = None  # of the whole file, if this table only stands for it
 
     @classmethod
     def of(cls, reader: ColumnReader) -> "PredictionTable":
@@ -94,7 +96,9 @@ class PredictionTable:
     @property
     def findings(self) -> list[Finding]:
         readers = self.truth, self.answers
-        found = (each for reader in readers for each in (*reader.table.findings, *reader.findings))
+        found = (
+            each for reader in readers for each in (*reader.table.findings, *reader.all_findings)
+        )
         return list(dict.fromkeys(found))
 
     @property

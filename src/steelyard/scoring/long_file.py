@@ -18,8 +18,10 @@ from steelyard.io.folders import joined_parts
 from steelyard.io.reader import Data, path_of, read_batches
 from steelyard.io.table import Table
 from steelyard.metrics.blocks import BLOCKS
+from steelyard.schema.codes import ValueCounts
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import as_labels, places_in
+from steelyard.schema.missing import counts_in
 from steelyard.schema.target import MOST_CLASSES, Target, missing_target, too_many_labels
 from steelyard.scoring.batches import Batches, one_group
 from steelyard.scoring.columns import ModelColumns, PredictionTable
@@ -34,6 +36,8 @@ _BATCH_ROWS = 250_000
 _MINIATURE_ROWS = 100_000
 # This allows ten spellings of each class. A column with more holds amounts, or is refused.
 _MOST_SPELLINGS = 10 * MOST_CLASSES
+# The miniature's findings that hold for the whole file, since they count no rows.
+_OF_THE_FILE = ("labels-merged", "code-as-class")
 
 
 def open_batches(
@@ -96,11 +100,15 @@ class LongBatches(Batches):
         progress(Phrase("Counting the labels", "统计类别"), 0, 0)
         reader = header.truth
         names = [reader.table.find(config.column), *filter(None, [model.pred])]
-        counted = _count_labels(read(), names)
+        counted, numbers = _count_labels(map(reader.following, read()), names)
         miniature = ColumnReader(_miniature(reader.table, names, counted), reader.options)
-        target = read_truth(PredictionTable.of(miniature), config, [model])
+        target = read_truth(
+            replace(PredictionTable.of(miniature), truth_counts=numbers), config, [model]
+        )
         super().__init__(header, target, config)
-        reader.findings.extend(each for each in miniature.findings if each.code == "labels-merged")
+        reader.findings.extend(each for each in miniature.findings if each.code in _OF_THE_FILE)
+        reader.codes.update(miniature.codes)
+        reader.mark_as_target(target.name)
 
         self._spellings = counted[0]["label"]
         self._classes = np.full(len(self._spellings) + 1, -1)  # of each spelling, and of a blank
@@ -118,6 +126,8 @@ class LongBatches(Batches):
             if isinstance(self.target.task, Classification):
                 values = self._classes[places_in(self._spellings, as_text(table.column(name)))]
                 usable = values >= 0
+                if reader.codes[name]:
+                    reader.read(reader.describe(name, "number"))  # which counts the codes
             else:
                 values = reader.read(reader.describe(name, "number")).to_numpy()
                 usable = ~np.isnan(values)
@@ -147,11 +157,18 @@ class LongBatches(Batches):
         return np.where(own >= 0, own, (labels.hash() % BLOCKS).cast(pl.Int64).to_numpy())
 
 
-def _count_labels(batches: Iterator[Table], names: list[str]) -> list[pl.DataFrame]:
-    """Return each column's spellings, with their rows and first row. Amounts are cut short."""
+def _count_labels(
+    batches: Iterator[ColumnReader], names: list[str]
+) -> tuple[list[pl.DataFrame], ValueCounts]:
+    """Return each column's spellings, with their rows and first row, and the first one's numbers.
+
+    The spellings of amounts are cut short.
+    """
     schema = {"label": pl.String, "rows": pl.Int64, "row": pl.Int64}
     counted = [pl.DataFrame(schema=schema) for _ in names]
-    for table in batches:
+    numbers = ValueCounts.of(np.empty(0))
+    for reader in batches:
+        table, numbers = reader.table, numbers + counts_in(reader, names[0]).ends()
         for at, name in enumerate(names):
             if len(counted[at]) < _MOST_SPELLINGS:
                 own = pl.DataFrame({"label": table.column(name), "row": table.row_numbers})
@@ -161,9 +178,7 @@ def _count_labels(batches: Iterator[Table], names: list[str]) -> list[pl.DataFra
                 counted[at] = (
                     both.agg(pl.sum("rows"), pl.min("row")).sort("row").head(_MOST_SPELLINGS)
                 )
-        if len(counted[0]) >= _MOST_SPELLINGS:
-            break
-    return counted
+    return counted, numbers
 
 
 def _miniature(header: Table, names: list[str], counted: list[pl.DataFrame]) -> Table:

@@ -14,9 +14,11 @@ from steelyard.io.numbers import numbers_if_any
 from steelyard.metrics.arraylike import ordered_scale, refuse_unknown, scale_of
 from steelyard.metrics.checks import Place, has_convention
 from steelyard.schema.kinds import holds_numbers
-from steelyard.schema.labels import match_labels
+from steelyard.schema.labels import match_labels, numbered
+from steelyard.schema.missing import codes_among, counts_in, settle_labels
 from steelyard.schema.target import (
     MOST_CLASSES,
+    MOST_WHOLE_NUMBER_CLASSES,
     Target,
     choose_positive,
     read_labels,
@@ -40,6 +42,7 @@ def read_truth(
     if task is None:
         ranked = any(model.score or model.proba for model in models)
         task = "multiclass" if ranked or order else _task_of_answers(table, config.column, models)
+    _settle_codes(table, config, models, task)
     target = read_labels(table.truth, config.column, task)
     target = target.take(np.flatnonzero(table.matched[target.rows] >= 0))
     if not len(target.rows):
@@ -75,6 +78,24 @@ def read_truth(
         raise InputError(problem)
     refuse_positive(config.positive)
     return target
+
+
+def _settle_codes(
+    table: PredictionTable,
+    config: TruthConfig,
+    models: Sequence[ModelColumns],
+    task: TaskName | None,
+) -> None:
+    """Find the truth's codes for missing values. One that the models answer with is a class."""
+    reader, name = table.truth, table.truth.table.find(config.column)
+    counts = counts_in(reader, name) if table.truth_counts is None else table.truth_counts
+    found, classes = codes_among(counts), list(config.order)
+    is_few = len(counts.values) - len(found) <= MOST_WHOLE_NUMBER_CLASSES
+    for model in models if found and is_few and task != "regression" else ():
+        classes += [each.removeprefix("proba_") for each in (*model.proba, *model.score)]
+        if model.pred:
+            classes += numbered(table.answers.table.column(table.answers.table.find(model.pred)))[0]
+    settle_labels(reader, name, found, classes)
 
 
 def _task_of_answers(

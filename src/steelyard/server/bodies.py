@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, create_model
 
 from steelyard.core.keywords import CellOptions, ReadOptions, declared
+from steelyard.core.options import MissingValues
 from steelyard.core.recipe import SplitScheme, TermWeighting
 from steelyard.core.values import TaskName
 from steelyard.metrics.raters.agreement import Level
@@ -20,6 +21,8 @@ RandomSeed = Annotated[int, Field(ge=0, lt=2**31)]
 JsonRow = dict[
     ShortString, LongString | StrictBool | Annotated[int, Field(strict=True)] | float | None
 ]
+_Code = ShortString | Annotated[FiniteFloat, Field(strict=True)]
+_Codes = _Code | Annotated[list[_Code], Field(max_length=100)]
 UploadId = Annotated[str, Field(pattern=ID, description="From POST /v1/uploads.")]
 
 
@@ -36,7 +39,8 @@ def _body_of(options: Any) -> Any:
     fields: dict[str, Any] = {}
     for name, (kind, about) in declared(options).items():
         string = Annotated[ShortString, Field(pattern=about.pattern)] | None
-        fields[name] = string if kind == str | None else kind, Field(None, description=about.help)
+        bounded = {str | None: string, MissingValues: _Codes | None}.get(kind, kind)
+        fields[name] = bounded, Field(None, description=about.help)
     return create_model(options.__name__, __base__=Body, **fields)
 
 

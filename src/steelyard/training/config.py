@@ -31,7 +31,7 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
             given[key] = convert(given[key])
     if "budget" in given:
         given["budget"] = checked(
-            {"format": 1, "budget": float(given["budget"])}, Recipe, option("budget")
+            {"format": RECIPE_FORMAT, "budget": float(given["budget"])}, Recipe, option("budget")
         ).budget
     if path is not None:
         path = Path(path).expanduser()
@@ -46,6 +46,8 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
                 f"请用 {option('target')} 指定要预测的列。",
             ),
         )
+    if given.get("target", recipe.target) != recipe.target:
+        recipe = replace(recipe, target_missing=None)
     if recipe.task is not None and given.get("task", recipe.task) != recipe.task:
         recipe = replace(recipe, positive=None, metric=None, candidates=None, blend=None)
     if "folds" in given:
@@ -65,7 +67,7 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
         recipe = replace(recipe, split=replace(recipe.split, group=None, time=None))
     split = replace(recipe.split, **{key: given.pop(key) for key in _SPLIT_OPTIONS if key in given})
     steps = replace(recipe.steps, encoder=str(given.pop("encoder", recipe.steps.encoder)))
-    return replace(recipe, split=split, steps=steps, **given)
+    return replace(recipe, format=RECIPE_FORMAT, split=split, steps=steps, **given)
 
 
 def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:

@@ -14,7 +14,7 @@ from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.keywords import CellOptions, ReadOptions, declared, for_another_file
 from steelyard.core.messages import Phrase, counted, option, quoted
-from steelyard.core.options import Kinds, Names, kinds_of, names
+from steelyard.core.options import Kinds, Names, kinds_of, missing_codes, names
 from steelyard.core.recipe import WHOLE_MATRIX_KEYS, Recipe, Split, Steps
 from steelyard.core.tasks import Classification
 from steelyard.io.cells import as_text, nameless
@@ -25,6 +25,7 @@ from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs, choose_inputs
 from steelyard.schema.kinds import infer_kind
 from steelyard.schema.measured import Measured, measure_columns, row_keys
+from steelyard.schema.missing import codes_among, counts_in
 from steelyard.schema.target import Target, groups_in, read_target, unlabelled
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
@@ -52,7 +53,7 @@ class Dataset:
     @property
     def findings(self) -> list[Finding]:
         """What reading the table and its columns had to say."""
-        return [*self.table.findings, *self.reader.findings]
+        return [*self.table.findings, *self.reader.all_findings]
 
 
 def read_dataset(
@@ -64,19 +65,36 @@ def read_dataset(
     kind: Kinds = None,
 ) -> Dataset:
     """Read a table, with or without a target. The recipe keeps how its cells are written."""
-    written = {key: reading.get(key) or getattr(recipe, key) for key in declared(CellOptions)}
+    given = {**reading, "missing": missing_codes(reading.get("missing"))}
+    written = {
+        key: getattr(recipe, key) if given.get(key) is None else given[key]
+        for key in declared(CellOptions)
+    }
     recipe, expected = replace(recipe, **written), [recipe.target] if recipe.target else []
     reader = ColumnReader.open(data, cast("ReadOptions", {**reading, **written}), expected)
     if not recipe.target:
         return dataset_of(reader, recipe, unlabelled(reader.table), drop, keep, kind)
+    name, stated = reader.table.find(recipe.target), missing_codes(recipe.target_missing)
+    if stated is not None:
+        reader.codes[name] = stated
+    # The inputs come first, since they can show that a number in the target is a code.
+    recipe, inputs = _with_inputs(reader, recipe, name, drop, keep, kind)
     positive = None if recipe.positive is None else str(recipe.positive)
-    target = read_target(reader, recipe.target, recipe.task, positive)
-    return dataset_of(reader, recipe, target, drop, keep, kind)
+    target = read_target(reader, name, recipe.task, positive)
+    recipe = replace(recipe, target_missing=reader.codes.get(name) or stated)
+    return Dataset(reader, recipe, with_groups_or_times(reader, target, recipe.split), inputs)
 
 
 def read_test_file(data: Data, dataset: Dataset, reading: ReadOptions) -> ColumnReader:
-    table = read_table(data, for_another_file(reading), expected=[dataset.target.name])
-    return ColumnReader(table, dataset.reader.options)
+    """Open a test file. Its target has the training file's codes, and any new ones of its own."""
+    target = dataset.target
+    table = read_table(data, for_another_file(reading), expected=[target.name])
+    reader, name = ColumnReader(table, dataset.reader.options), table.find(target.name)
+    own = codes_among(counts_in(reader, name))
+    learned = counts_in(dataset.reader, target.name).values if own else np.empty(0)
+    new = [each for each in own if each not in learned]
+    reader.codes[name] = missing_codes([*(dataset.recipe.target_missing or ()), *new]) or ()
+    return reader
 
 
 def dataset_of(
@@ -87,14 +105,21 @@ def dataset_of(
     keep: Names = None,
     kind: Kinds = None,
 ) -> Dataset:
-    """Choose the inputs for a target, and read any column that the rows are split by."""
+    """Choose the inputs for a target that is no column, and read any that the rows are split by."""
+    reader = dataclasses.replace(reader, options={**reader.options, "missing": recipe.missing})
     target = with_groups_or_times(reader, target, recipe.split)
+    recipe, inputs = _with_inputs(reader, recipe, None, drop, keep, kind)
+    return Dataset(reader, recipe, target, inputs)
+
+
+def _with_inputs(
+    reader: ColumnReader, recipe: Recipe, target: str | None, drop: Names, keep: Names, kind: Kinds
+) -> tuple[Recipe, Inputs]:
     kept = tuple(dict.fromkeys(map(reader.table.find, [*recipe.keep, *names(keep)])))
     # Every test row's group is new to the model, so the group's name can teach it nothing.
     dropped = [*names(drop), *filter(None, [recipe.split.group])]
-    column = target.name if recipe.target else None
-    inputs = choose_inputs(reader, column, dropped, kept, recipe.columns, kinds_of(kind))
-    return Dataset(reader, replace(recipe, keep=kept), target, inputs)
+    inputs = choose_inputs(reader, target, dropped, kept, recipe.columns, kinds_of(kind))
+    return replace(recipe, keep=kept), inputs
 
 
 def with_groups_or_times(reader: ColumnReader, target: Target, split: Split) -> Target:

@@ -10,6 +10,7 @@ from steelyard.core.tasks import Unsupervised
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import marked_as_leaks
 from steelyard.schema.kinds import infer_kind
+from steelyard.schema.missing import Typed, without_codes
 from steelyard.training.dataset import Dataset
 from steelyard.training.result import InspectSummary
 
@@ -42,9 +43,10 @@ def inspect_dataset(dataset: Dataset) -> InspectSummary:
 
 
 def typed_table(reader: ColumnReader) -> pl.DataFrame:
-    def typed(name: str) -> pl.Series:
-        kind = infer_kind(name, reader.table.column(name))
-        return reader.read(reader.describe(name, kind)).alias(name)
+    def typed(name: str) -> tuple[str, Typed]:
+        column = reader.describe(name, infer_kind(name, reader.cells(name)))
+        return name, (column, reader.read(column))
 
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return pl.DataFrame(pool.map(typed, reader.table.cells.columns))
+        columns = without_codes(reader, dict(pool.map(typed, reader.table.cells.columns)))
+    return pl.DataFrame(values.alias(name) for name, (_, values) in columns.items())

@@ -69,7 +69,7 @@ def review(
         copies.check_conflicts(training.target, dataset.inputs.values, dataset.table.row_numbers),
         weaknesses.check_training_gap(training, found, model),
         weaknesses.check_slices(found),
-        _check_drift(holdout, model),
+        _check_drift(dataset, holdout, model),
         *holdout.audited.notes,
         *trend,
         *failures,
@@ -80,7 +80,7 @@ def review(
         *cautions.pooled_folds(found.pooled),
         *cautions.ordered_classes(test),
         *dataset.findings,
-        *((*test_file.table.findings, *test_file.findings) if test_file else ()),
+        *((*test_file.table.findings, *test_file.all_findings) if test_file else ()),
         *grid_edges,
     ]
     checks = [each for each in entries if isinstance(each, CheckResult)]
@@ -97,11 +97,14 @@ def _check_seen(holdout: Holdout, seen: SideScores | None, metric: Metric) -> Ch
     return ran("seen-in-training", findings, len(holdout.test_file.table), holdout.whole.names)
 
 
-def _check_drift(holdout: Holdout, model: Model) -> CheckResult:
+def _check_drift(dataset: Dataset, holdout: Holdout, model: Model) -> CheckResult:
     """Only a test file can differ: other test rows are drawn from the same table."""
     profiles, rows = model.profiles if holdout.test_file else (), holdout.test.rows
     drift = DriftReport.of(profiles, holdout.whole.prepared, rows)
-    columns = [each.column for each in drift.compared]
+    if holdout.test_file:  # its rows come after the table's
+        numbers = holdout.test_file.table.row_numbers
+        drift = drift.numbered(numbers[rows - len(dataset.table)])
+    columns = [each.column for each in drift.compared] or list(drift.outliers)
     return ran("drift", drift.findings(), len(rows), columns) if columns else skipped("drift")
 
 
