@@ -19,6 +19,13 @@ settings.load_profile("quick")
 ROOT = Path(__file__).parent.parent
 
 
+def pytest_collection_modifyitems(items):
+    """Whichever test is first to use one of these waits several seconds for it."""
+    for item in items:
+        if {"fitted", "nlp_models", "browser"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
 def unavailable(reason):
     if os.environ.get("STEELYARD_FORBID_SKIPS"):
         pytest.fail(reason)

@@ -118,6 +118,7 @@ class Reader(ExitStack):
         return answer.is_error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [name for name, text in PAGES.items() if "```output" in text])
 def test_examples_print_what_is_shown(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
@@ -209,6 +210,7 @@ def test_links_lead_somewhere():
                 assert anchor in anchors, f"{path.name}: {file}#{anchor}"
 
 
+@pytest.mark.slow
 def test_the_noisy_iris_example(tmp_path):
     command = [sys.executable, ROOT / "examples" / "noisy_iris.py", tmp_path]
     printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout

@@ -3,6 +3,7 @@
 import ast
 import doctest
 import inspect
+import pickle
 import re
 import subprocess
 import sys
@@ -92,3 +93,9 @@ def test_only_learning_waits_for_scikit_learn():
     imported = set(done.stdout.decode().split())
     assert "polars" in imported
     assert not imported & {"sklearn", "numba", "lightgbm"}
+
+
+def test_a_public_function_can_be_pickled():
+    """As scikit-learn does with a scorer."""
+    for each in public_callables():
+        assert pickle.loads(pickle.dumps(each.values[0])) is each.values[0]

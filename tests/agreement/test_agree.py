@@ -98,6 +98,7 @@ def test_the_random_rater_stands_apart(crowd):
     assert result.disputed[0].context.startswith("这家的")
 
 
+@pytest.mark.slow
 def test_fit_trains_on_the_consensus(crowd, orders, tmp_path, quick_recipe):
     result = steelyard.agree(crowd, out=tmp_path)
     right = {how: (t["label"] == orders["multiclass"]).sum() for how, t in result.consensus.items()}

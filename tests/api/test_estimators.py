@@ -17,6 +17,7 @@ from steelyard.language.tokens import words
 TEXTS, LABELS = (column.to_list() for column in load_sample("reviews"))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize(
     ("estimator", "learner"),
@@ -29,6 +30,7 @@ def test_estimator_checks(estimator, learner, quick_recipe):
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
 
 
+@pytest.mark.slow
 def test_texts_and_mixed_tables(table_for):
     classifier = SteelyardClassifier().fit(TEXTS[:500], LABELS[:500])
     assert classifier.score(TEXTS[500:], LABELS[500:]) > 0.75

@@ -63,6 +63,7 @@ def test_near_copies_go_by_levenshteins_distance(a, edits):
     assert near == (distance(a, b) <= 1 + min(len(a), len(b)) // 20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fresh_ids", [False, True])
 def test_a_table_pasted_twice_scores_as_it_does_once(fresh_ids, quick_recipe):
     twice = pl.concat([TABLE, TABLE])
@@ -110,6 +111,7 @@ def test_conflicting_labels(quick_recipe):
     assert "conflicting-labels" in codes(steelyard.fit(table, recipe=quick_recipe()))
 
 
+@pytest.mark.slow
 def test_a_test_files_seen_rows_are_scored_apart(quick_recipe):
     options = {"recipe": quick_recipe("forest"), "folds": 2}
     clean, mixed = (

@@ -25,6 +25,7 @@ def alleged(result):
     return [each for each in result.findings if each.code in ("leak", "possible-leak")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", [[name] for name in LEAKS] + [["amount", "blanks"]])
 def test_leaks_are_left_out_and_both_scores_shown(names, quick_recipe):
     clean = steelyard.fit(TABLE, recipe=quick_recipe())

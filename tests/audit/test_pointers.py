@@ -1,5 +1,6 @@
 import numpy as np
 import polars as pl
+import pytest
 
 import steelyard
 
@@ -52,6 +53,7 @@ def test_a_weak_slice_and_only_that(quick_recipe):
     assert "No column gives the target away" in result.to_html()
 
 
+@pytest.mark.slow
 def test_too_few_rows_for_many_columns(quick_recipe):
     x = RNG.normal(size=(300, 150))
     result = steelyard.fit(

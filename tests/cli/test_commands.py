@@ -22,6 +22,7 @@ def orders_csv(table_for, tmp_path):
     return "orders.csv"
 
 
+@pytest.mark.slow
 def test_fit_then_predict(cli, orders_csv):
     fit = cli("fit", orders_csv, "--target", "y")
     assert fit.returncode == 0
@@ -46,6 +47,7 @@ def test_json_is_strict_and_equals_the_report(cli, orders_csv, quick_recipe):
     assert len(predicted["predictions"]) == 240
 
 
+@pytest.mark.slow
 def test_an_earlier_run_is_replaced_only_by_force(cli, orders_csv, quick_recipe):
     command = ("fit", orders_csv, "--recipe", quick_recipe(), "--out", "run")
     cli(*command)
@@ -110,6 +112,7 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numpy", "polars", "sklearn"}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 def test_a_terminal_shows_progress(tmp_path):
     ours, theirs = os.openpty()

@@ -10,6 +10,8 @@ import pytest
 import steelyard
 from steelyard import InputError
 
+pytestmark = pytest.mark.slow
+
 RECIPE = """format = 1
 target = "y"
 blend = true

@@ -12,6 +12,8 @@ import polars as pl
 import pytest
 import xlsxwriter
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("resource")
 
 RUN_FILES = ("model.steelyard", "report.html", "report.json", "recipe.toml")

@@ -21,6 +21,7 @@ COMMANDS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("nlp_models")
 @pytest.mark.parametrize("command", COMMANDS)
 def test_empty_text_emoji_and_control_codes(cli, command):

@@ -14,9 +14,12 @@ from steelyard import InputError, SteelyardError
 from steelyard.core import cluster as on_dask
 from steelyard.model.file import model_bytes
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings(
+        "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+    ),
+]
 
 LOOPBACK = {
     "host": "127.0.0.1",

@@ -35,3 +35,9 @@ def test_an_error_carries_its_remedy(cli):
         steelyard.fit("sample:iris")
     assert caught.value.advice == (Advice("target"),)
     assert "Say what to predict with --target." in cli("fit", "sample:iris").stderr
+
+
+def test_an_option_that_is_only_mentioned_is_no_advice():
+    with pytest.raises(InputError, match="`ngrams` needs mode='precise'") as caught:
+        steelyard.text.cut("很好吃", mode="full", ngrams=2)
+    assert caught.value.advice == (Advice("mode", "precise"),)

@@ -46,6 +46,7 @@ def of_words(texts, **steps):
     return Learned("text", texts, **{"words": (1, 1), "characters": "none"} | steps)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("steps", "settings"),
     [

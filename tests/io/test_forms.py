@@ -72,6 +72,7 @@ def delimited(rng, rows):
     return text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "gb18030"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(60))
 def test_a_random_table_in_a_random_form(seed, workbooks, csv_file):
     rng = random.Random(seed)

@@ -57,6 +57,7 @@ def saved(workbooks):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "form", ["utf-8", "utf-16", "gbk", "gzip", "parquet", "jsonl", "xlsx", "xls", "ods"]
 )

@@ -24,6 +24,7 @@ def assert_clean(source):
     assert frame.rows() == ROWS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
 @pytest.mark.parametrize("separator", ",\t;|")
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
@@ -293,3 +294,8 @@ def test_a_cover_sheet_is_passed_over(tmp_path):
     assert read_table(path).source.sheet == "first"
     assert read_table(path, expected=["Second column"]).source.sheet == "second"
     assert read_table(path, expected=["notes"]).source.sheet == "cover"
+
+
+def test_a_pandas_table_with_no_rows_says_so():
+    with pytest.raises(InputError, match="no data rows"):
+        read_table(pd.DataFrame({"a": ["x"], "b": [1.5]}).head(0))

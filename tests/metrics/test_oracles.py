@@ -149,6 +149,7 @@ def test_wilson(hits, misses):
     same(intervals.wilson(hits / (hits + misses), hits + misses)[:2], expected)
 
 
+@pytest.mark.slow
 @settings(max_examples=8)  # the oracle collects all garbage on each call
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
 def test_holm(p):

@@ -52,6 +52,7 @@ def test_saved_models_still_give_their_answers(path):
     assert_frame_equal(found, expected, rel_tol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("format-*/*.toml")), ids=lambda p: p.stem)
 def test_saved_recipes_still_run(path):
     result = steelyard.fit(path.parent / "rows.csv", recipe=path)
@@ -96,6 +97,7 @@ def test_damage_gets_a_clear_error(csv_file, content):
         steelyard.load(csv_file(content()))
 
 
+@pytest.mark.slow
 def test_predict_imports_neither_scikit_learn_nor_lightgbm():
     rows = TREES.parent / "rows.csv"
     command = [sys.executable, "-X", "importtime", "-m", "steelyard", "predict", TREES, rows]

@@ -64,6 +64,7 @@ def edited(path, rng):
     return buffer.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
 def test_edits_give_sound_predictions_or_our_own_error(path, csv_file):
     rows, refused = steelyard.read(path.parent / "rows.csv").head(40), 0

@@ -80,6 +80,7 @@ def test_the_form_of_the_file_changes_nothing(model, rows, tmp_path, form):
     assert answers(model.predict(path)).equals(answers(model.predict(rows)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.parquet", "out.jsonl"])
 def test_names_that_look_like_patterns(table_for, quick_recipe, tmp_path, name):
     table = table_for("binary")

@@ -103,6 +103,7 @@ def test_users_text_stays_text(opened, quick_recipe):
     assert roots == {"{http://www.w3.org/2000/svg}svg"}
 
 
+@pytest.mark.slow
 def test_77_classes_stay_small_and_legible(opened, quick_recipe, tmp_path):
     rng = np.random.default_rng(0)
     classes = np.arange(77 * 30) % 77

@@ -70,6 +70,7 @@ def point_estimates(rows):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spilled", [False, True], ids=["held", "spilled"])
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("scope", TASKS)

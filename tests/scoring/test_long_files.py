@@ -78,6 +78,7 @@ def exact_part(result, *others):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [

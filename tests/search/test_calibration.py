@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
@@ -31,3 +33,13 @@ def test_the_threshold_is_the_one_that_theory_gives(metric, best):
     proba = rng.beta(1, 3, 50_000)
     found = best_threshold(rng.random(50_000) < proba, proba, METRICS[metric], rng)
     assert found == pytest.approx(best, abs=0.03)
+
+
+def test_the_threshold_minimizes_a_metric_that_is_a_loss():
+    accuracy, proba = METRICS["accuracy"], np.random.default_rng(0).beta(1, 3, 5000)
+    errors = replace(accuracy, formula=lambda c: 1 - accuracy.formula(c), higher_is_better=False)
+    truth = np.random.default_rng(1).random(5000) < proba
+    ours, expected = (
+        best_threshold(truth, proba, m, np.random.default_rng(0)) for m in (errors, accuracy)
+    )
+    assert ours == expected

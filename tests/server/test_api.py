@@ -14,6 +14,8 @@ from steelyard.io.frames import of_records
 from steelyard.server.errors import RefusalError
 from steelyard.server.worker import WorkerProcess
 
+pytestmark = pytest.mark.slow
+
 ROWS = [{"y": n % 2, "a": n % 2 + n % 5 / 3, "b": n % 7 / 7, "c": n % 3 // 2} for n in range(60)]
 
 

@@ -7,6 +7,7 @@ pytestmark = pytest.mark.usefixtures("nlp_models")
 NICE = "California is nice"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "form", "text"),
     [

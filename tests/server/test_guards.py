@@ -9,6 +9,8 @@ from steelyard.server.errors import RefusalError
 from steelyard.server.settings import MOST_WAITING
 from steelyard.server.worker import WorkerProcess
 
+pytestmark = pytest.mark.slow
+
 TEXT = {"text": "processing"}
 
 

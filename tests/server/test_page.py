@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 import steelyard
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<img src=x onerror=alert(1)>"
 WORDS = {
     "en": ("Which column should it predict?", "Train", "Predict", "Download the predictions"),

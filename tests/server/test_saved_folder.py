@@ -44,6 +44,7 @@ def test_its_model_predicts_as_it_did(reopened):
     assert reply["predictions"] == [pytest.approx(row) for row in ANSWERS["predictions"]]
 
 
+@pytest.mark.slow
 def test_a_stored_error_names_its_option_in_plain_text(reopened):
     upload = reopened.upload(next(SAVED.rglob("killed.csv")).read_bytes())
     job = reopened.wait(reopened.post("/v1/fits", json={"upload": upload, "target": "y"}).json())

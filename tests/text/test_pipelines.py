@@ -23,6 +23,7 @@ def test_english_tags_beside_chinese():
     assert found == ["California/NNP is/VBZ nice/JJ", "我/r 爱/v 北京/ns", ""]
 
 
+@pytest.mark.slow
 def test_each_sentence_goes_to_its_own_model():
     [document] = text.entities(
         "She didn't see Tim Cook. 我们去北京。I love 上海 very much."
@@ -95,6 +96,7 @@ def test_tags_on_a_treebank(data):
     assert sum(right) / len(right) > 0.91
 
 
+@pytest.mark.slow
 def test_wordnet():
     dog, cream, mixed = text.define(["Dogs", "ice cream", "drove xyzzyx"]).documents
     sense = dog.tokens[0].senses[0]

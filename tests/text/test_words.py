@@ -147,6 +147,7 @@ def test_word_lists_are_the_same_on_any_number_of_cores():
     assert text.word_lists(texts, jobs=2) == [words(each) for each in texts]
 
 
+@pytest.mark.slow
 def test_a_text_of_ten_megabytes():
     sentence = "这家店很好吃，不贵。The service is not bad. " + " " * 200
     written = sentence * (10**7 // len(sentence.encode()) + 1)

@@ -79,6 +79,7 @@ def test_words_point_the_right_way(fitted):
     assert not {"not", "不好吃"} & set(words["好评"])
 
 
+@pytest.mark.slow
 def test_test_rows_change_no_choice(table_for, task, monkeypatch):
     table = table_for(task)
     rows = np.arange(len(table))
@@ -132,6 +133,7 @@ def test_the_written_recipe_reproduces_the_run(fitted, table_for, task, tmp_path
     assert again.metrics == fitted(task).metrics
 
 
+@pytest.mark.slow
 def test_text_is_counted_once(table_for, monkeypatch):
     calls, count = [], ngrams.count_ngrams
     monkeypatch.setattr(ngrams, "count_ngrams", lambda *a, **k: calls.append(k) or count(*a, **k))
@@ -143,6 +145,7 @@ def codes(result):
     return {each.code for each in result.findings}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.5, 0.05])
 def test_noise_is_no_better_than_guessing(share):
     rng = np.random.default_rng(1)
@@ -153,6 +156,7 @@ def test_noise_is_no_better_than_guessing(share):
     assert "<h1>No better than guessing</h1>" in result.to_html()
 
 
+@pytest.mark.slow
 def test_rare_classes_pool_the_folds():
     labels = ["a"] * 18 + ["b"] * 3 + ["c"]
     result = steelyard.fit(pl.DataFrame({"x": np.linspace(0, 1, 22), "y": labels}), "y")
@@ -168,6 +172,7 @@ def test_rows_without_a_target_are_counted_and_left_out(table_for, quick_recipe)
     assert result.test_predictions["row"].min() > 40
 
 
+@pytest.mark.slow
 def test_whole_numbers_are_ordered_classes(table_for, quick_recipe):
     table = table_for("regression").with_columns(pl.col("y").round().clip(0, 3))
     result = steelyard.fit(table, recipe=quick_recipe())
@@ -183,6 +188,7 @@ def test_drop_and_keep(table_for, quick_recipe):
     assert [column.name for column in result.model.columns] == ["序号", "amount", "city", "day"]
 
 
+@pytest.mark.slow
 def test_a_failing_candidate_does_not_end_the_run(table_for, monkeypatch):
     def fail(*_, **__):
         raise OSError("libgomp.so.1: cannot open shared object file")

@@ -23,7 +23,8 @@ def test_a_step_that_learns_from_a_target_asks_for_one(csv_file):
 
 def test_tf_idf_needs_no_target():
     table = pl.DataFrame({"t": ["red apple", "green apple"]})
-    found = steelyard.feature_matrix(table, kind={"t": "text"})
+    [advice] = steelyard.feature_matrix(table).findings[0].advice
+    found = steelyard.feature_matrix(table, **{advice.option: advice.value})
     row = dict(zip(found.names, found.matrix.toarray()[0], strict=True))
     assert row["t: red"] / row["t: apple"] == pytest.approx(1 + np.log(3 / 2))
     assert row["t: green"] == 0

@@ -5,6 +5,8 @@ from sklearn.metrics import f1_score
 
 import steelyard
 
+pytestmark = pytest.mark.slow
+
 
 def test_waimai_reaches_its_target_on_every_fifth_row(data):
     table = pl.read_csv(data / "zh_waimai_10k.csv")

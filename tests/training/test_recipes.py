@@ -49,6 +49,7 @@ def tasks_of(learner):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "task"),
     [(name, task) for name, each in LEARNERS.items() for task in tasks_of(each)[-2:]],
@@ -66,6 +67,7 @@ def test_every_learner_survives_saving(name, task, table_for, recipe, tmp_path):
     assert_survives(steelyard.fit(table, recipe=recipe(text)), table, tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "steps",
     [
@@ -130,6 +132,7 @@ def test_a_grid_is_searched_whole_and_drawn(table_for, recipe):
     assert result.to_html().count('data-chart="grid-') == 1
 
 
+@pytest.mark.slow
 def test_a_networks_loss_curve_is_drawn(table_for, recipe):
     text = '[[candidates]]\nlearner = "network"\ngrid = {layers = [[8], [8, 4]], epochs = 12}'
     result = steelyard.fit(table_for("binary"), recipe=recipe(text), folds=2)
@@ -158,6 +161,7 @@ def test_counting_once_scores_as_a_vectorizer_refitted_in_each_fold(table_for, r
         assert each.fold_scores == pytest.approx(-expected, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_selecting_from_noise_finds_nothing(recipe):
     rng = np.random.default_rng(0)
     table = pl.DataFrame(rng.normal(size=(100, 2000))).with_columns(y=np.arange(100) % 2)
@@ -206,6 +210,7 @@ def test_later_rows_are_predicted_from_earlier(table_for, recipe):
     assert result.test_predictions["day"].min() == spans["first"][-1]
 
 
+@pytest.mark.slow
 def test_a_validation_set_and_repeats(table_for, recipe):
     path = recipe(f"[split]\nvalidation_share = 0.25\n{LOGISTIC}")
     counts = dict(
@@ -219,6 +224,7 @@ def test_a_validation_set_and_repeats(table_for, recipe):
     assert len(steelyard.fit(table_for("binary"), recipe=path).candidates[0].fold_scores) == 6
 
 
+@pytest.mark.slow
 def test_nested_cross_validation_tests_every_row_once(table_for, recipe):
     result = steelyard.fit(
         table_for("binary"), recipe=recipe(f"[split]\nouter_folds = 3\n{LOGISTIC}")
@@ -227,6 +233,7 @@ def test_nested_cross_validation_tests_every_row_once(table_for, recipe):
     assert "nested cross-validation" in result.to_html()
 
 
+@pytest.mark.slow
 def test_a_test_file_is_never_trained_on(table_for, recipe):
     table, path = table_for("binary"), recipe(LOGISTIC)
     first, second = (
@@ -241,6 +248,7 @@ def test_a_test_file_is_never_trained_on(table_for, recipe):
         steelyard.fit(table, recipe=path, test=table[:9].with_columns(y=pl.lit("中评")))
 
 
+@pytest.mark.slow
 def test_clear_losers_stop_early():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(8000, 4))
@@ -250,6 +258,7 @@ def test_clear_losers_stop_early():
     assert result.metrics["rmse"].value < 0.36
 
 
+@pytest.mark.slow
 def test_a_blend_beats_its_members(recipe):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(600, 6))
@@ -261,6 +270,7 @@ def test_a_blend_beats_its_members(recipe):
     assert blend.score < min(ridge.score, forest.score)
 
 
+@pytest.mark.slow
 def test_a_budget_keeps_the_best_so_far(table_for, monkeypatch):
     clock = itertools.count()
     monkeypatch.setattr(scheduler, "monotonic", lambda: next(clock))
@@ -274,6 +284,7 @@ def test_a_budget_keeps_the_best_so_far(table_for, monkeypatch):
     assert result.guessing.beaten
 
 
+@pytest.mark.slow
 def test_a_users_estimators_run_beside_ours(table_for, recipe):
     own = {"same": LogisticRegression(), "forest": RandomForestClassifier(9), "svm": LinearSVC()}
     result = steelyard.fit(
@@ -319,6 +330,7 @@ def test_a_recipe_remembers_how_the_file_was_read_and_tested(csv_file, recipe, t
         steelyard.fit(path, recipe=tmp_path / "b" / "recipe.toml")
 
 
+@pytest.mark.slow
 def test_an_svm_on_unscaled_numbers(recipe):
     table = steelyard.read("sample:breast-cancer").rename({"target": "y"})
     text = '[steps]\nscale = "none"\n[[candidates]]\nlearner = "linear_svm"'

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from steelyard.agreement.result import CategoryAgreement, RaterPair, RaterScores
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.messages import Phrase, option
+from steelyard.core.messages import Phrase, remedy
 from steelyard.core.tasks import Multiclass, Regression
 from steelyard.core.values import Estimate, Undefined
 from steelyard.evaluation.results import Scores
@@ -34,8 +34,8 @@ _FEWEST_TO_STAND_APART = 5
 _TWO_RATERS = Undefined(Phrase("it compares exactly two raters", "只适用于两位评分者"))
 _NO_ORDER = Undefined(
     Phrase(
-        f"the labels have no order; give {option('order')} or {option('level')}",
-        f"类别没有顺序；请给出 {option('order')} 或 {option('level')}",
+        f"the labels have no order; give {remedy('order')} or {remedy('level')}",
+        f"类别没有顺序；请给出 {remedy('order')} 或 {remedy('level')}",
     )
 )
 _CONTINUOUS = Undefined(Phrase("the ratings are amounts, not categories", "评分是数量而不是类别"))

@@ -10,7 +10,7 @@ from steelyard.agreement.rater_columns import wide_columns
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, counted, listed, option
+from steelyard.core.messages import Phrase, counted, listed, option, remedy
 from steelyard.core.tasks import Classification, Regression
 from steelyard.io.cells import as_text, tidy, with_a_value
 from steelyard.io.table import Table
@@ -202,10 +202,10 @@ def _settle_level(
     if len(scale) > 2:
         message = Phrase(
             "The numbers were taken as names of categories. If they are a scale, add "
-            f"{option('level', 'ordinal')} or {option('level', 'interval')}, "
+            f"{remedy('level', 'ordinal')} or {remedy('level', 'interval')}, "
             "which give credit for near misses.",
             "这些数字被当作类别的名称。如果它们是量表，"
-            f"请加上 {option('level', 'ordinal')} 或 {option('level', 'interval')}，"
+            f"请加上 {remedy('level', 'ordinal')} 或 {remedy('level', 'interval')}，"
             "相近的评分就会得到部分认可。",
         )
         reader.findings.append(Finding("level-assumed", message))

@@ -9,7 +9,7 @@ import polars as pl
 from steelyard.core.arrays import Floats
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, listed, option
+from steelyard.core.messages import Phrase, listed, remedy
 from steelyard.io.cells import with_a_value
 from steelyard.io.numbers import numbers_if_any
 from steelyard.io.table import Table
@@ -26,10 +26,10 @@ _SUMMARY_NAME = re.compile(
 # A rater may make a few slips far off the scale. A column with more is something else.
 _MOST_OUTSIDE = 0.3
 _HINT = Phrase(
-    f"Name the raters with {option('column')}; for a long table, "
-    f"give {option('item')}, {option('rater')} and {option('label')}.",
-    f"请用 {option('column')} 指定评分者；如果是长表，"
-    f"请给出 {option('item')}、{option('rater')} 和 {option('label')}。",
+    f"Name the raters with {remedy('column')}; for a long table, "
+    f"give {remedy('item')}, {remedy('rater')} and {remedy('label')}.",
+    f"请用 {remedy('column')} 指定评分者；如果是长表，"
+    f"请给出 {remedy('item')}、{remedy('rater')} 和 {remedy('label')}。",
 )
 
 
@@ -46,8 +46,8 @@ def wide_columns(
         raters = _raters_among(table, others)
         if skipped := [name for name in others if name not in raters]:
             message = Phrase(
-                f"Not taken as raters: {listed(skipped)}. {option('column')} names the raters.",
-                f"未被当作评分者的列：{listed(skipped)}。可用 {option('column')} 指定评分者。",
+                f"Not taken as raters: {listed(skipped)}. {remedy('column')} names the raters.",
+                f"未被当作评分者的列：{listed(skipped)}。可用 {remedy('column')} 指定评分者。",
             )
             reader.findings.append(Finding("not-raters", message, tuple(skipped)))
     return item, raters

@@ -26,7 +26,7 @@ from steelyard.training.fit import train_without_test
 
 
 class _Searching(BaseEstimator):  # type: ignore[misc]
-    """Runs the search on all the rows that it is given. Testing is left to the caller."""
+    """Searches and trains on the rows that it is given. Testing is left to the caller."""
 
     def __init__(
         self,

@@ -99,9 +99,11 @@ def feature_matrix(
         outputs = path and stack.enter_context(
             claimed(path.parent, [path.name], force=force, inputs=[table.path])
         )
-        matrix, titles = make_features(dataset)
+        matrix, titles, findings = make_features(dataset)
         if path and outputs:
             outputs.write({path.name: matrix_bytes(matrix, titles, rows, path)})
     where, columns = None if path is None else str(path), dataset.inputs.summaries
-    summary = FeaturesSummary(len(rows), len(titles), matrix.nnz, columns, where, dataset.findings)
+    summary = FeaturesSummary(
+        len(rows), len(titles), matrix.nnz, columns, where, dataset.findings + findings
+    )
     return FeaturesResult(summary, lang, matrix, titles, rows)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from steelyard.audit.checks import CheckResult, ran, skipped
 from steelyard.core.arrays import Ints
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, brief, counted, listed, option, quoted
+from steelyard.core.messages import Phrase, brief, counted, listed, quoted, remedy
 from steelyard.core.tasks import Regression
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Guessing, Scores
@@ -69,7 +69,7 @@ def check_class_sizes(test: Target) -> CheckResult:
 
 def check_near_perfect(scores: Scores, rows: int, inputs: Sequence[str]) -> CheckResult:
     """A perfect score is no surprise on few rows, and a lone input cannot be left out."""
-    score, drop = scores.get("accuracy") or scores["r2"], option("drop")
+    score, drop = scores.get("accuracy") or scores["r2"], remedy("drop")
     if len(inputs) < 2 or rows < _FEW_TEST_ROWS or not isinstance(score, Estimate):
         return skipped("near-perfect")
     message = Phrase(
@@ -104,11 +104,11 @@ def suspect_labels(count: int) -> list[Finding]:
 def ordered_classes(target: Target) -> list[Finding]:
     if target.task.scale is None:
         return []
-    count, remedy = len(target.task.classes), option("task", "regression")
+    count, regression = len(target.task.classes), remedy("task", "regression")
     message = Phrase(
         f"The target's {count} whole numbers were taken as classes. If they measure "
-        f"an amount, try {remedy}.",
-        f"目标列的 {count} 个整数被当作类别。如果它们表示数量，可试试 {remedy}。",
+        f"an amount, try {regression}.",
+        f"目标列的 {count} 个整数被当作类别。如果它们表示数量，可试试 {regression}。",
     )
     return [Finding("ordered-classes", message, (target.name,))]
 
@@ -142,8 +142,8 @@ def reversed_scores(auc: float | None, column: str, positive: str | None) -> lis
     )
     if positive is not None:
         message += Phrase(
-            f"If higher does not mean {quoted(positive)}, give {option('positive')}.",
-            f"如果得分越高并不表示 {quoted(positive)}，请给出 {option('positive')}。",
+            f"If higher does not mean {quoted(positive)}, give {remedy('positive')}.",
+            f"如果得分越高并不表示 {quoted(positive)}，请给出 {remedy('positive')}。",
         )
     return [Finding("scores-reversed", message, (column,), "warning")]
 

@@ -13,11 +13,11 @@ from typing import IO
 from filelock import FileLock, Timeout
 
 from steelyard.core.errors import InputError, OutputError
-from steelyard.core.messages import Phrase, option
+from steelyard.core.messages import Phrase, remedy
 
 # The user can mend these by choosing another path; any other is a failure of the system.
 _BAD_PATH = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.ENAMETOOLONG)
-_OUT, _FORCE = option("out"), option("force")
+_OUT, _FORCE = remedy("out"), remedy("force")
 _ELSEWHERE = Phrase(f"Choose another {_OUT}.", f"请换一个 {_OUT}。")
 
 

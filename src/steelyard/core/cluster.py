@@ -17,7 +17,7 @@ from typing import Any
 from distributed import Client, KilledWorker, LocalCluster, WorkerPlugin, get_worker
 
 from steelyard.core.errors import ClusterError, InputError
-from steelyard.core.messages import Phrase, option, quoted
+from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.core.parallel import Submit, single_threaded_arithmetic, thread_count
 
 _SECONDS_TO_CONNECT = 5  # a running scheduler answers at once, and a wrong address should fail soon
@@ -166,7 +166,7 @@ def connected(cluster: Any, jobs: int | None) -> Iterator[DaskWorkers]:
         try:
             client = Client(cluster, timeout=_SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError) as error:
-            at, local = quoted(str(cluster)), option("cluster", "local")
+            at, local = quoted(str(cluster)), remedy("cluster", "local")
             problem = Phrase(
                 f"No Dask scheduler answers at {at}.", f"{at} 处没有 Dask 调度器应答。"
             )

@@ -105,11 +105,16 @@ def public(function: F) -> F:
             require_between("jobs", keywords.get("jobs"), 1, _MOST_JOBS)
             return function(*arguments, **keywords)
 
-    helps = {name: text for name, text in _COMMON.items() if name in names}
+    written = inspect.getdoc(function) or ""
+    helps = {
+        name: text
+        for name, text in _COMMON.items()
+        if name in names and f"\n{name}\n" not in written
+    }
     helps |= {name: about.help for name, (_, about) in shared.items()}
     entries = "".join(f"\n{name}\n{textwrap.indent(text, '    ')}" for name, text in helps.items())
     # The entry for `**options` is there for editors, which read the source.
-    before, returns, after = (inspect.getdoc(function) or "").partition("\n\nReturns\n")
+    before, returns, after = written.partition("\n\nReturns\n")
     call.__doc__ = re.sub(r"\n\*\*\w+(\n .*)*", "", before) + entries + returns + after
     signature = inspect.signature(function).replace(parameters=parameters)
     call.__signature__ = signature  # type: ignore[attr-defined]

@@ -10,7 +10,8 @@ Lang = Literal["en", "zh"]
 Interface = Literal["command line", "python"]
 
 # Unicode sets U+FDD0 onwards aside for a program's own use, so no user's text holds them.
-_OPTION = re.compile("\ufdd0([a-z_]+)\ufdd1([^\ufdd2]*)\ufdd2")
+_OPTION = re.compile("[\ufdd0\ufdd3]([a-z_]+)\ufdd1([^\ufdd2]*)\ufdd2")
+_REMEDY = re.compile("\ufdd3([a-z_]+)\ufdd1([^\ufdd2]*)\ufdd2")
 _QUOTES = "'\""
 _INTERFACE = ContextVar[Interface]("interface", default="command line")
 
@@ -25,6 +26,11 @@ class Advice(NamedTuple):
 def option(name: str, value: str = "") -> str:
     """Name an option inside a message. Each interface spells it in its own way."""
     return f"\ufdd0{name}\ufdd1{value}\ufdd2"
+
+
+def remedy(name: str, value: str = "") -> str:
+    """Name an option that the message advises, so that it becomes the message's `Advice`."""
+    return "\ufdd3" + option(name, value)[1:]
 
 
 @contextmanager
@@ -71,8 +77,8 @@ class Phrase:
 
     @property
     def advice(self) -> tuple[Advice, ...]:
-        """The advice that it was given, or else the options that it names."""
-        named = (Advice(name, value or None) for name, value in _OPTION.findall(self._en))
+        """The advice that it was given, or else the remedies that it names."""
+        named = (Advice(name, value or None) for name, value in _REMEDY.findall(self._en))
         return self._advice or tuple(dict.fromkeys(named))
 
     def __format__(self, lang: str) -> str:

@@ -3,13 +3,10 @@
 import json
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from steelyard.core.messages import Lang, spelled_for
 from steelyard.core.values import Value, to_json_form
-
-if TYPE_CHECKING:
-    pass
 
 Summary = TypeVar("Summary", bound=Value)
 
@@ -25,6 +22,9 @@ class Result(Generic[Summary]):
         if name.startswith("_") or name == "summary":
             raise AttributeError(name)
         return getattr(self.summary, name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.summary.__struct_fields__]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the dict that the command line prints as JSON."""

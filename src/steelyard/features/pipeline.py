@@ -9,7 +9,7 @@ from scipy import sparse
 
 from steelyard.core.arrays import Ints, Matrix
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, option, quoted
+from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.core.recipe import Column, Part, Steps, overridden
 from steelyard.core.tasks import Unsupervised
 from steelyard.features.categories import OneHot, TargetEncoding
@@ -63,7 +63,7 @@ class Features(Part, frozen=True, eq=False):
         supervised = spec.whole.select not in ("none", "variance") or spec.whole.reduce == "lda"
         encoded = any(kind == "category" and s.encode != "one-of-k" for _, kind, s in spec.columns)
         if isinstance(target.task, Unsupervised) and (supervised or encoded):
-            wanted = option("target")
+            wanted = remedy("target")
             raise InputError(Phrase(f"These steps need {wanted}.", f"这些步骤需要 {wanted}。"))
         learned = [
             found

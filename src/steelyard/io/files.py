@@ -18,7 +18,7 @@ import fastexcel
 import polars as pl
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, option, quoted
+from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.io.limits import MOST_BYTES, require_size
 
 BLOCK_BYTES = 4 * 2**20  # larger blocks mean fewer calls to the parser, but more memory
@@ -142,7 +142,7 @@ def decoding(
     try:
         yield _as_utf8(stream, encoding), encoding
     except UnicodeError as error:
-        cause, flag = getattr(error, "reason", str(error)), option("encoding")
+        cause, flag = getattr(error, "reason", str(error)), remedy("encoding")
         before = getattr(error, "object", b"")[: getattr(error, "start", 0)][-24:]
         near = quoted(before.decode(encoding, "ignore") if isinstance(before, bytes) else before)
         raise InputError(

@@ -46,7 +46,7 @@ def _pandas_series(column: Any) -> pl.Series:
 def _object_series(values: list[Any]) -> pl.Series:
     """Keep the type of values that share a plain one, and turn any others into text."""
     kinds = {type(value) for value in values if value is not None}
-    if kinds == {str}:
+    if kinds <= {str}:
         return pl.Series(values, dtype=pl.String)
     if kinds == {int, float} or (len(kinds) == 1 and not kinds & {list, dict, tuple}):
         series = pl.Series(values, strict=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, listed, option, quoted
+from steelyard.core.messages import Phrase, listed, quoted, remedy
 from steelyard.core.tasks import Binary, Multiclass, Task
 from steelyard.metrics.checks import Place, default_positive
 from steelyard.metrics.predictions import Predictions
@@ -259,8 +259,8 @@ def needs_order() -> InputError:
     return InputError(
         Phrase("These labels are words, which have no order.", "这些类别是文字，本身没有顺序。"),
         hint=Phrase(
-            f"List them from lowest to highest with {option('order')}, or with labels= for arrays.",
-            f"请用 {option('order')}（数组则用 labels=）从低到高列出。",
+            f"List them from lowest to highest with {remedy('order')}, or with labels= for arrays.",
+            f"请用 {remedy('order')}（数组则用 labels=）从低到高列出。",
         ),
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, counted, option
+from steelyard.core.messages import Phrase, counted, remedy
 
 _CONVENTIONAL_POSITIVES = ("1", "true", "yes", "是", "y", "positive", "pos", "阳性")
 # A probability that is rounded to two decimals is off by this much at most.
@@ -70,7 +70,7 @@ class Place:
         """Check one column, or one for each class. Rounding to two decimals is allowed for."""
         table = self.finite(values).reshape(len(values), -1)
         raw = Phrase(
-            f"For raw scores, use {option('score')}.", f"如果是原始得分，请使用 {option('score')}。"
+            f"For raw scores, use {remedy('score')}.", f"如果是原始得分，请使用 {remedy('score')}。"
         )
         outside = ((table < 0) | (table > 1 + 1e-6)).any(axis=1)
         self.refuse(outside, Phrase("is not between 0 and 1", "不在 0 到 1 之间"), raw)

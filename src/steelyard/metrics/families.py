@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from steelyard.core.arrays import Floats
-from steelyard.core.messages import Phrase, option
+from steelyard.core.messages import Phrase, remedy
 from steelyard.core.tasks import Classification, Scope
 from steelyard.core.values import Estimate, Undefined
 from steelyard.metrics import intervals, ranking
@@ -24,15 +24,15 @@ _ONE_CLASS = Phrase("the rows hold only one class", "这些行只有一个类别
 ONE_CATEGORY = Phrase("only one category was used", "只用到了一个类别")
 _CONSTANT = Phrase("one of the two series never varies", "其中一组数值没有变化")
 _NO_LABELS = Phrase(
-    f"there are scores but no predicted labels; give {option('pred')} or {option('threshold')}",
-    f"只有得分而没有预测的类别；请给出 {option('pred')} 或 {option('threshold')}",
+    f"there are scores but no predicted labels; give {remedy('pred')} or {remedy('threshold')}",
+    f"只有得分而没有预测的类别；请给出 {remedy('pred')} 或 {remedy('threshold')}",
 )
 _NO_SCORES = Phrase(
-    f"hard labels do not rank the rows; give {option('score')} or {option('proba')}",
-    f"仅凭类别无法给各行排序；请给出 {option('score')} 或 {option('proba')}",
+    f"hard labels do not rank the rows; give {remedy('score')} or {remedy('proba')}",
+    f"仅凭类别无法给各行排序；请给出 {remedy('score')} 或 {remedy('proba')}",
 )
 _NO_PROBABILITIES = Phrase(
-    f"it needs probabilities; give {option('proba')}", f"需要概率；请给出 {option('proba')}"
+    f"it needs probabilities; give {remedy('proba')}", f"需要概率；请给出 {remedy('proba')}"
 )
 
 

@@ -14,7 +14,7 @@ from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.keywords import CellOptions, ReadOptions
-from steelyard.core.messages import Phrase, counted, option, quoted
+from steelyard.core.messages import Phrase, counted, quoted, remedy
 from steelyard.core.recipe import Column, DateOrder, DecimalMark
 from steelyard.core.values import Kind
 from steelyard.io import numbers
@@ -32,8 +32,8 @@ _Reading = TypeVar("_Reading", bound=str)
 _AMBIGUITY_HINTS = {
     kind: Phrase(f"Say which with {one} or {other}.", f"请用 {one} 或 {other} 指明。")
     for kind, one, other in (
-        ("number", option("decimal", "point"), option("decimal", "comma")),
-        ("date", option("dates", "day-first"), option("dates", "month-first")),
+        ("number", remedy("decimal", "point"), remedy("decimal", "comma")),
+        ("date", remedy("dates", "day-first"), remedy("dates", "month-first")),
     )
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, counted, listed, option, quoted
+from steelyard.core.messages import Phrase, counted, listed, option, quoted, remedy
 from steelyard.core.tasks import Binary, Regression
 from steelyard.metrics.arraylike import both_classes, refuse_unknown
 from steelyard.metrics.predictions import Predictions
@@ -18,8 +18,8 @@ from steelyard.schema.target import (
 from steelyard.scoring.columns import ModelColumns, PredictionTable, named_class
 
 _ALLOW_UNKNOWN = Phrase(
-    f"To count such answers as wrong, add {option('allow_unknown')}.",
-    f"如要把这类回答算作错误，请加上 {option('allow_unknown')}。",
+    f"To count such answers as wrong, add {remedy('allow_unknown')}.",
+    f"如要把这类回答算作错误，请加上 {remedy('allow_unknown')}。",
 )
 
 

@@ -11,7 +11,7 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.keywords import ReadOptions, for_another_file
-from steelyard.core.messages import Phrase, listed, option
+from steelyard.core.messages import Phrase, listed, option, remedy
 from steelyard.io.reader import Data
 from steelyard.io.table import Table
 from steelyard.metrics.checks import Place
@@ -50,8 +50,8 @@ class ModelColumns:
             raise InputError(
                 Phrase("No predictions were named.", "没有指定预测所在的列。"),
                 hint=Phrase(
-                    f"Give {option('pred')}, {option('score')} or {option('proba')}.",
-                    f"请给出 {option('pred')}、{option('score')} 或 {option('proba')}。",
+                    f"Give {remedy('pred')}, {remedy('score')} or {remedy('proba')}.",
+                    f"请给出 {remedy('pred')}、{remedy('score')} 或 {remedy('proba')}。",
                 ),
             )
         pred = None if model.pred is None else table.find(model.pred)

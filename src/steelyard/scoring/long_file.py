@@ -31,6 +31,8 @@ MOST_ROWS_HELD = 1_000_000
 # Larger batches spread the fixed cost of each over more rows, and take more memory.
 _BATCH_ROWS = 250_000
 # Enough rows to keep the labels' shares, and few enough to read at once.
+_RARE = 3  # rows; from this many, a word among numbers is taken for a class
+_FEW = 20  # labels; more are not worth the extra rows that keep their order
 _MINIATURE_ROWS = 100_000
 # This allows ten spellings of each class. A column with more holds amounts, or is refused.
 _MOST_SPELLINGS = 10 * MOST_CLASSES
@@ -181,6 +183,8 @@ def _miniature(header: Table, names: list[str], counted: list[pl.DataFrame]) -> 
 def _scaled_down(counted: pl.DataFrame) -> pl.DataFrame:
     """Repeat each label. A rare one keeps its count, and a commoner one stays the commoner."""
     rows = counted["rows"].to_numpy()
-    scaled = np.maximum(rows * min(_MINIATURE_ROWS / max(rows.sum(), 1), 1), np.minimum(rows, 3))
-    commoner = counted["rows"].rank("dense").to_numpy() * (rows > 3) * (len(rows) <= 20)
+    share = min(_MINIATURE_ROWS / max(rows.sum(), 1), 1)
+    scaled = np.maximum(rows * share, np.minimum(rows, _RARE))
+    # Scaled down, two near counts could tie, and the rarer of two classes is the positive one.
+    commoner = counted["rows"].rank("dense").to_numpy() * (rows > _RARE) * (len(rows) <= _FEW)
     return counted[np.repeat(np.arange(len(rows)), np.ceil(scaled).astype(np.int64) + commoner)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, listed, option, quoted
+from steelyard.core.messages import Phrase, listed, option, quoted, remedy
 from steelyard.core.tasks import Binary, Multiclass, Regression
 from steelyard.core.values import TaskName
 from steelyard.io.cells import tidy, with_a_value
@@ -95,10 +95,10 @@ def _task_of_answers(
                     f"{quoted(name)} 列是小数而不是类别。",
                 ),
                 hint=Phrase(
-                    f"Give it as {option('proba')} or {option('score')}, "
-                    f"or add {option('task', 'regression')}.",
-                    f"请改用 {option('proba')} 或 {option('score')}，"
-                    f"或加上 {option('task', 'regression')}。",
+                    f"Give it as {remedy('proba')} or {remedy('score')}, "
+                    f"or add {remedy('task', 'regression')}.",
+                    f"请改用 {remedy('proba')} 或 {remedy('score')}，"
+                    f"或加上 {remedy('task', 'regression')}。",
                 ),
             )
     return None
@@ -164,6 +164,6 @@ def _positive_class(target: Target, models: Sequence[ModelColumns], wanted: str 
                 "With one class in the truth, the positive one is unknown.",
                 "真实值只有一个类别，无法判断哪个是正类。",
             ),
-            hint=Phrase(f"Name it with {option('positive')}.", f"请用 {option('positive')} 指明。"),
+            hint=Phrase(f"Name it with {remedy('positive')}.", f"请用 {remedy('positive')} 指明。"),
         )
     return choose_positive(target.task.classes, rows, wanted, target.name)

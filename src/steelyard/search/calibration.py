@@ -87,5 +87,6 @@ def best_threshold(
     exact, shape = ranking.counts.take(ranking.coarse), (_THRESHOLD_RESAMPLES, len(ranking.coarse))
     sides = (exact.positives, exact.negatives)
     counts = ThresholdCounts(*(rng.gamma(side, size=shape).cumsum(axis=1) for side in sides))
-    best = np.nan_to_num(metric.formula(Confusion.at_thresholds(counts)), nan=-1).argmax(axis=1)
+    scores = metric.sign * metric.formula(Confusion.at_thresholds(counts))
+    best = np.nan_to_num(scores, nan=-np.inf).argmax(axis=1)
     return ranking.midway_below(float(np.median(ranking.thresholds[ranking.coarse[best]])))

@@ -20,10 +20,10 @@ from steelyard.model.model import Model
 from steelyard.schema.target import Target
 
 _FEWEST_OF_A_CLASS = 20  # in a sample, so that each of five folds has four
-# The features that are not zero, for a cell of each kind and for a character of text.
-_ENTRIES = {"number": 1, "category": 1, "date": 7}
-ENTRIES_A_CHARACTER = 3.5
-_DATE_FEATURES = 24
+# The most features that are not zero for one cell. A category may be target encoded too.
+ENTRIES = {"number": 1, "category": 2, "date": 7}
+ENTRIES_A_CHARACTER = 3.5  # three n-grams of characters start at each, and some of words
+_DATE_FEATURES = 5 + 12 + 7  # its parts, the months and the weekdays
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Problem:
             else:
                 labels = len(prepared.distinct) if isinstance(prepared, Categories) else 1
                 width += _DATE_FEATURES if kind == "date" else labels
-                entries += _ENTRIES[kind] * len(self)
+                entries += ENTRIES[kind] * len(self)
         return Size(len(self), width, entries, self.task.outputs)
 
     def training_set(self, spec: FeatureSpec) -> tuple[Features, TrainingSet]:

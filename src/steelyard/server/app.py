@@ -16,7 +16,7 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, option
+from steelyard.core.messages import Phrase, remedy
 from steelyard.server import classic_routes, model_routes, table_routes, text_routes
 from steelyard.server.guard import Guard
 from steelyard.server.responses import EXPECTED_ERRORS, ErrorBody, error_response
@@ -88,7 +88,7 @@ def listening(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host.strip("[]"), port), family=family)
     except (OSError, OverflowError) as error:
         cause = getattr(error, "strerror", None) or error
-        address, options = f"{host}:{port}", (option("port"), option("host"))
+        address, options = f"{host}:{port}", (remedy("port"), remedy("host"))
         raise InputError(
             Phrase(f"Cannot listen on {address}: {cause}.", f"无法监听 {address}：{cause}。"),
             Phrase(f"Choose another {' or '.join(options)}.", f"请换一个 {' 或 '.join(options)}。"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, option, quoted
+from steelyard.core.messages import Phrase, quoted, remedy
 
 MOST_UPLOAD_BYTES = 200 * 2**20  # far above a usual spreadsheet; the page checks the same limit
 MOST_JSON_BYTES = 8 * 2**20  # JSON is parsed in the server's own memory, unlike an upload
@@ -34,8 +34,8 @@ class ServerSettings:
                 "其他机器可以访问的服务必须设置令牌。",
             )
             hint = Phrase(
-                f"Set STEELYARD_TOKEN, or give {option('token')}.",
-                f"请设置 STEELYARD_TOKEN 或给出 {option('token')}。",
+                f"Set STEELYARD_TOKEN, or give {remedy('token')}.",
+                f"请设置 STEELYARD_TOKEN 或给出 {remedy('token')}。",
             )
             raise InputError(problem, hint)
         for origin in self.cors:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Unpack, get_args
 
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.keywords import public
-from steelyard.core.messages import Lang, Phrase, option
+from steelyard.core.messages import Lang, Phrase, option, remedy
 from steelyard.core.options import PathLike, require_between
 from steelyard.core.parallel import thread_count
 from steelyard.core.recipe import IdfForm, TermWeighting
@@ -47,6 +47,8 @@ def install(*, lang: Lang = "en") -> list[str]:
 
     Parameters
     ----------
+    lang
+        The language of its messages: "en" or "zh".
 
     Returns
     -------
@@ -123,7 +125,7 @@ def cut(
     require_one_of("mode", mode, get_args(CutMode))
     require_between("ngrams", ngrams, 1, 8)
     if ngrams and mode != "precise":
-        raise needs(option("ngrams"), option("mode", "precise"))
+        raise needs(option("ngrams"), remedy("mode", "precise"))
     cutter = replace(cutter_for(options), mode=mode, sentences=sentences, ngrams=ngrams)
     columns = ["words", *["sentences"] * sentences, *["ngrams"] * bool(ngrams)]
     return annotate("cut", cutter, columns, TextInput(text, options))
@@ -369,7 +371,7 @@ def sentiment(
         annotator = ModelSentiment.of(as_model(model), positive, language)
         columns.append("sentiment_class")
     elif positive is not None:
-        raise needs(option("positive"), option("model"))
+        raise needs(option("positive"), remedy("model"))
     return annotate("sentiment", annotator, columns, TextInput(text, options), check_first=check)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, listed, option
+from steelyard.core.messages import Phrase, listed, option, remedy
 from steelyard.io.cells import as_text
 from steelyard.io.files import read_text, word_list
 from steelyard.io.reader import path_of, read_batches, read_table
@@ -41,7 +41,7 @@ class TextInput:
         if hasattr(self.text, "columns"):
             raise InputError(Phrase("Give a table as file=.", "表格请通过 file= 传入。"))
         if self.options.get("column") is not None and self.text is not None:
-            raise needs(option("column"), option("file"))
+            raise needs(option("column"), remedy("file"))
 
     @property
     def is_table(self) -> bool:
@@ -108,7 +108,7 @@ def _text_column(table: Table) -> str:
     ]
     if len(texts) == 1:
         return texts[0]
-    column, choices = option("column"), listed(texts or names, 12)
+    column, choices = remedy("column"), listed(texts or names, 12)
     raise InputError(
         Phrase(
             f"Which column of {table.source.name} holds the text?",

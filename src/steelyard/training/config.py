@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, option
+from steelyard.core.messages import Phrase, option, remedy
 from steelyard.core.options import PathLike, require_between, require_seed
 from steelyard.core.recipe import (
     RECIPE_FORMAT,
@@ -40,8 +40,8 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
         raise InputError(
             Phrase("No target column was named.", "没有指定目标列。"),
             hint=Phrase(
-                f"Say what to predict with {option('target')}.",
-                f"请用 {option('target')} 指定要预测的列。",
+                f"Say what to predict with {remedy('target')}.",
+                f"请用 {remedy('target')} 指定要预测的列。",
             ),
         )
     if recipe.task is not None and given.get("task", recipe.task) != recipe.task:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.keywords import CellOptions, ReadOptions, declared, for_another_file
-from steelyard.core.messages import Phrase, counted, option, quoted
+from steelyard.core.messages import Phrase, counted, option, quoted, remedy
 from steelyard.core.options import Kinds, Names, kinds_of, names
 from steelyard.core.recipe import WHOLE_MATRIX_KEYS, Recipe, Split, Steps
 from steelyard.core.tasks import Classification
@@ -124,12 +124,12 @@ def with_defaults(dataset: Dataset) -> Dataset:
     metric = recipe.metric or target.task.default_metric()
     require_one_of("metric", metric, list(metrics_for(target.task.scope)))
     if metric == "mape" and not target.values.all():
-        remedy = option("metric", "mae")
+        mae = remedy("metric", "mae")
         raise InputError(
             Phrase(
                 "MAPE is undefined, since the target has zeros.", "目标中含有 0，无法计算 MAPE。"
             ),
-            hint=Phrase(f"Use {remedy} or rmse.", f"请使用 {remedy} 或 rmse。"),
+            hint=Phrase(f"Use {mae} or rmse.", f"请使用 {mae} 或 rmse。"),
         )
     require_features(dataset)
     recipe = replace(

@@ -57,7 +57,9 @@ def run_fit(
     report: Callable[..., Report],
     *,
     reading: ReadOptions,
-    columns: tuple[Names, Names, Kinds],
+    drop: Names,
+    keep: Names,
+    kind: Kinds,
     test: Data,
     estimators: Sequence[UserEstimator],
     out: PathLike | None,
@@ -67,7 +69,7 @@ def run_fit(
     cluster: Any,
     progress: Progress,
 ) -> Report:
-    """Fit and test a model. `columns` holds drop, keep and kind; `report` makes the result."""
+    """Fit and test a model. `report` makes the result, while the output folder is still held."""
     deadline = deadline_after(recipe.budget)
     with ExitStack() as stack:
         workers = None if cluster is None else stack.enter_context(workers_for(cluster, jobs))
@@ -75,7 +77,7 @@ def run_fit(
         # Read and type.
         require_memory_to_read(path_of(data))
         progress(Phrase("Reading", "读取"), 0, 0)
-        dataset = read_dataset(data, recipe, reading, *columns)
+        dataset = read_dataset(data, recipe, reading, drop, keep, kind)
         require_enough_rows(dataset.target)
         dataset = with_defaults(dataset)
         test_file = None if test is None else read_test_file(test, dataset, reading)

@@ -10,7 +10,7 @@ import polars as pl
 from steelyard.audit.copies import find_copies, with_copies
 from steelyard.core.arrays import Ints, concatenated
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, option
+from steelyard.core.messages import Phrase, option, remedy
 from steelyard.core.tasks import Classification
 from steelyard.features.prepared import Segmenter, prepare
 from steelyard.metrics.arraylike import refuse_unknown
@@ -67,7 +67,7 @@ def problem_of(
 
 
 def hold_out(dataset: Dataset, test_file: ColumnReader | None, segment: Segmenter) -> Holdout:
-    columns, values, test_option = dataset.inputs.columns, dataset.inputs.values, option("test")
+    columns, values, test_option = dataset.inputs.columns, dataset.inputs.values, remedy("test")
     if test_file is not None:
         more = read_by_schema(test_file, columns)
         values = {name: pl.concat([values[name], more[name]]) for name in values}

@@ -8,7 +8,8 @@ import polars as pl
 
 from steelyard.core.arrays import Ints, Matrix, as_sparse
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase
+from steelyard.core.findings import Finding
+from steelyard.core.messages import Advice, Phrase, listed, option
 from steelyard.core.parallel import single_threaded_arithmetic, thread_count
 from steelyard.features.pipeline import Features, FeatureSpec
 from steelyard.features.prepared import on_threads, prepare
@@ -19,15 +20,24 @@ from steelyard.training.dataset import Dataset, require_features
 _MOST_DENSE_CELLS = 50_000_000  # 400 MB, and several times that as text
 
 
-def make_features(dataset: Dataset) -> tuple[Matrix, list[str]]:
-    """Learn every step from all the rows, and return the matrix with its features' names."""
+def make_features(dataset: Dataset) -> tuple[Matrix, list[str], list[Finding]]:
+    """Learn every step from all the rows, and return the matrix, its names and any findings."""
     require_features(dataset)
     columns, recipe = dataset.inputs.columns, dataset.recipe
     prepared = prepare(columns, dataset.inputs.values, on_threads(thread_count(None)))
     spec = FeatureSpec.of(columns, recipe.steps, {})
     with single_threaded_arithmetic():
         steps, matrix = Features.learn(spec, prepared, dataset.target, recipe.seed or 0)
-    return as_sparse(matrix), free_names(steps.names(prepared), [])
+    unused = sorted(steps.columns - {step.column for step in steps.steps if step.width})
+    text = option("kind", "COL=text")
+    message = Phrase(
+        f"No label or term recurs in {listed(unused)}, so it makes no features. If it holds short "
+        f"texts, give {text}.",
+        f"{listed(unused)} 中没有重复出现的取值或词，因此不产生特征。如果是短文本，请用 {text}。",
+        Advice("kind", tuple(f"{name}=text" for name in unused)),
+    )
+    findings = [Finding("no-features", message, tuple(unused))] if unused else []
+    return as_sparse(matrix), free_names(steps.names(prepared), []), findings
 
 
 def matrix_bytes(matrix: Matrix, titles: list[str], rows: Ints, path: Path) -> bytes:

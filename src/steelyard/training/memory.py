@@ -9,9 +9,9 @@ import polars as pl
 import psutil
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, option
+from steelyard.core.messages import Phrase, remedy
 from steelyard.io.folders import parts_of
-from steelyard.search.problem import ENTRIES_A_CHARACTER
+from steelyard.search.problem import ENTRIES, ENTRIES_A_CHARACTER
 from steelyard.training.dataset import Dataset
 
 # From the peaks in benchmarks/large.py. An entry is a feature of a row that is not zero.
@@ -19,7 +19,6 @@ _BYTES_AN_ENTRY = 70
 _BYTES_A_TEXT_ENTRY = 45
 _BYTES_A_SCORE = 24
 _BYTES_A_ROW = 200
-_ENTRIES = {"number": 1, "category": 2, "date": 7}  # a category may be target encoded too
 # Past this, the tested and the saved model are trained in turn, however much memory there is.
 _AMPLE = 4 * 2**30
 _CONTAINERS_LIMIT = (
@@ -37,7 +36,7 @@ def bytes_to_train(dataset: Dataset) -> float:
         for each in columns
         if each.kind == "text"
     )
-    entries = rows * sum(_ENTRIES.get(each.kind, 0) for each in columns)
+    entries = rows * sum(ENTRIES.get(each.kind, 0) for each in columns)
     return float(
         entries * _BYTES_AN_ENTRY
         + int(characters) * ENTRIES_A_CHARACTER * _BYTES_A_TEXT_ENTRY
@@ -82,7 +81,7 @@ def require_memory(dataset: Dataset) -> None:
     needed, rows = bytes_to_train(dataset), len(dataset.table)
     if needed > (free := bytes_free()):
         need, have = f"{needed / 2**30:.1f} GiB", f"{free / 2**30:.1f} GiB"
-        fewer, drop = int(0.8 * rows * free / needed), option("drop")
+        fewer, drop = int(0.8 * rows * free / needed), remedy("drop")
         raise InputError(
             Phrase(
                 f"Training on {rows:,} rows needs about {need} of memory, and {have} is free.",

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, counted, option
+from steelyard.core.messages import Phrase, counted, remedy
 from steelyard.io.csv.parser import CellGrid, DelimitedParser, too_wide
 from steelyard.io.layout.body import TableLayout, find_layout, next_layout, skipped_rows
 from steelyard.io.limits import empty_file
@@ -30,8 +30,8 @@ _ENCODING_GUESSED = Finding(
     "encoding-guessed",
     Phrase(
         "Read as Windows-1252. If the text looks garbled, name its encoding with "
-        f"{option('encoding')}.",
-        f"已按 Windows-1252 读取。如果出现乱码，请用 {option('encoding')} 指定编码。",
+        f"{remedy('encoding')}.",
+        f"已按 Windows-1252 读取。如果出现乱码，请用 {remedy('encoding')} 指定编码。",
     ),
 )
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, listed, option, quoted
+from steelyard.core.messages import Phrase, listed, quoted, remedy
 from steelyard.io.excel.cells import SheetCells
 from steelyard.io.excel.limits import require_sheet_sizes
 from steelyard.io.layout.body import find_layout, skipped_rows
@@ -72,7 +72,7 @@ def _other_sheets(chosen: str, sheets: list[str]) -> Finding:
     return Finding(
         "other-sheets",
         Phrase(
-            f"Read the sheet {quoted(chosen)}. Use {option('sheet')} for {others}.",
-            f"读取的是工作表 {quoted(chosen)}。要读取 {others}，请使用 {option('sheet')}。",
+            f"Read the sheet {quoted(chosen)}. Use {remedy('sheet')} for {others}.",
+            f"读取的是工作表 {quoted(chosen)}。要读取 {others}，请使用 {remedy('sheet')}。",
         ),
     )

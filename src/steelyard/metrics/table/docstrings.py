@@ -49,6 +49,7 @@ def documented(
     """Give a metric's function its name and its docstring."""
     parameters, arguments = _inputs(measure)
     function.__name__ = function.__qualname__ = measure.name
+    function.__module__ = "steelyard.metrics"  # where pickle looks for it
     function.__doc__ = _LAYOUT.format(
         name=measure.name,
         meaning=measure.meaning.en,

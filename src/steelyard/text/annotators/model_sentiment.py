@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, listed, option
+from steelyard.core.messages import Phrase, listed, option, remedy
 from steelyard.language.detection import detect
 from steelyard.language.document import Document, Language, Polarity, Sentiment
 from steelyard.metrics.arraylike import scale_of
@@ -86,5 +86,5 @@ def _sides(model: Model, positive: str | None) -> tuple[Polarity, ...]:
             f"Cannot tell which of {listed(classes)} is the favourable class.",
             f"无法判断 {listed(classes)} 中哪个是正面的类别。",
         ),
-        hint=Phrase(f"Name it with {option('positive')}.", f"请用 {option('positive')} 指明。"),
+        hint=Phrase(f"Name it with {remedy('positive')}.", f"请用 {remedy('positive')} 指明。"),
     )
