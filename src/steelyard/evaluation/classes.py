@@ -77,7 +77,7 @@ def _per_class(rows: Sample, classes: Sequence[str], beta: float | None) -> list
     precision = recall = f1 = f_beta = nothing
     if rows.form.predicted is not None:
         precision, recall = (
-            _shares(rows, tally, rows.sums(tally, rows.weighting), rows.class_rows)
+            _shares(rows, tally, rows.sums(tally, rows.weighting))
             for tally in (_hits_by_answer, _hits_by_truth)
         )
         f1, f_beta = _f_scores(rows, 1), _f_scores(rows, beta) if beta else nothing
@@ -105,7 +105,7 @@ def _hits_by_truth(part: Predictions, weighting: Weighting) -> Floats:
     return _tally(weighting, part.truth, part.classes, 1.0 * (part.truth == part.answers))
 
 
-def _shares(rows: Sample, tally: Statistic, totals: Floats, sizes: Ints) -> _Column:
+def _shares(rows: Sample, tally: Statistic, totals: Floats) -> _Column:
     """Return each key's share of hits, with Wilson's interval on its effective number of rows."""
     counts, weights, hits, *_ = totals
     shares, is_held = ratio(hits, weights), isinstance(rows, Predictions)
@@ -113,7 +113,9 @@ def _shares(rows: Sample, tally: Statistic, totals: Floats, sizes: Ints) -> _Col
         drawn = rows.sums(tally, rows.resamples)
         replicates = ratio(drawn[:, 2], drawn[:, 1]).T
         if not is_held:
-            return [_of_blocks(rows, *each) for each in zip(shares, replicates, sizes, strict=True)]
+            return [
+                _of_blocks(rows, *each) for each in zip(shares, replicates, counts, strict=True)
+            ]
         errors = np.array([intervals.spread(each) for each in replicates])
         effective = ratio(shares * (1 - shares), (rows.resamples.stretch * errors) ** 2, 0)
         counts = np.minimum(counts, np.where(errors > 1e-9, effective, rows.resamples.units))
@@ -178,7 +180,7 @@ def _calibration(rows: Sample) -> list[CalibrationBin]:
     counts, weights, _, claimed = totals = rows.sums(tally, rows.weighting)
     return [
         CalibrationBin(float(claimed[at] / weights[at]), observed, int(counts[at]))
-        for at, observed in enumerate(_shares(rows, tally, totals, counts))
+        for at, observed in enumerate(_shares(rows, tally, totals))
         if observed
     ]
 
