@@ -39,6 +39,8 @@ def test_every_check_reports_once_and_agrees_with_the_findings(fitted, task):
         assert (check.status == "skipped") == (check.rows == 0)
     listed = {each["code"]: each["passed"] for each in result.to_dict()["checks"]}
     assert listed == {c: s == "passed" for c, s in statuses(result).items() if s != "skipped"}
+    everyone = result.to_dict()["checks"] + result.to_dict()["skipped_checks"]
+    assert {each["code"]: each["status"] for each in everyone} == statuses(result)
 
 
 def test_text_alone_has_no_slices_and_no_leaks_to_check(quick_recipe, table_for):

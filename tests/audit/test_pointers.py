@@ -41,6 +41,17 @@ def test_flipped_labels_head_the_suspects(quick_recipe):
     assert suspects["doubt"].is_sorted(descending=True)
 
 
+def test_suspects_come_from_the_common_class_too(quick_recipe):
+    x = RNG.normal(size=(3000, 2))
+    truth = x.sum(axis=1) + RNG.normal(0, 0.7, 3000) > 2
+    y = np.where(RNG.random(3000) < 0.12, RNG.permutation(truth), truth)
+    suspects = steelyard.fit(pl.DataFrame(x).with_columns(y=y), recipe=quick_recipe()).suspects
+    top = suspects["row"][:50] - 1
+    assert 0.1 < np.mean(~y[top]) < 0.9
+    assert np.mean(y[top] != truth[top]) > 10 * np.mean(y != truth)
+    assert (suspects["suggested"].cast(pl.String) != suspects["y"].cast(pl.String)).all()
+
+
 def test_a_weak_slice_and_only_that(quick_recipe):
     x, shop = RNG.normal(size=(2000, 2)), RNG.choice(list("abcdefgh"), 2000)
     y = x.sum(axis=1) + RNG.normal(size=2000) * np.where(shop == "c", 2, 0.3)

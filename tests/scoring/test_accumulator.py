@@ -10,7 +10,7 @@ from scipy.special import softmax
 from steelyard.core.errors import OutputError
 from steelyard.core.tasks import Binary, Multiclass, Regression
 from steelyard.evaluation import thresholds
-from steelyard.evaluation.baseline import compare_with_guessing
+from steelyard.evaluation.baseline import compare_with_guessing, guesses_for
 from steelyard.evaluation.classes import describe_classes
 from steelyard.evaluation.mistakes import MISTAKES
 from steelyard.evaluation.residuals import describe_residuals
@@ -49,7 +49,9 @@ def point_estimates(rows):
     task = rows.form.task
     metrics = metrics_for(task.scope, averages=True)
     scores = estimate_all(rows, task.scope, metrics)
-    guessing = compare_with_guessing(rows, None, metrics[task.default_metric()], scores, metrics)
+    guessing = compare_with_guessing(
+        rows, guesses_for(rows), metrics[task.default_metric()], scores, metrics
+    )
     found = [len(rows), rows.group_count or 0, *guessing.scores.values()]
     found += [scores[name].value for name in metrics]
     if isinstance(task, Regression):

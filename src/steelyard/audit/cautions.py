@@ -21,9 +21,12 @@ _NEAR_PERFECT = 0.999  # people's labels are wrong more often than this
 def against_guessing(metric: Metric, guessing: Guessing | None) -> list[Finding]:
     if guessing is None or guessing.beaten:
         return []
+    how = Phrase("no better", "并不比盲猜好")
+    if guessing.borderline:
+        how = Phrase("not clearly better", "并不明显优于盲猜")
     message = Phrase(
-        f"On these rows the model is no better than guessing, judged by {metric.title.en}.",
-        f"以{metric.title.zh}衡量，模型在这些行上并不比盲猜好。",
+        f"On these rows the model is {how.en} than guessing, judged by {metric.title.en}.",
+        f"以{metric.title.zh}衡量，模型在这些行上{how.zh}。",
     )
     return [Finding("no-better-than-guessing", message, severity="warning")]
 

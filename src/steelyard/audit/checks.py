@@ -10,6 +10,8 @@ from steelyard.core.values import Value
 
 Status = Literal["passed", "failed", "skipped"]
 
+DOMINANT_COLUMN = "dominant-column"
+
 # What each check's passing means, under the code of the finding that it would raise.
 CHECKS = {
     "duplicate-rows": Phrase("No rows are copies of others.", "没有重复的行。"),
@@ -17,6 +19,7 @@ CHECKS = {
     "possible-leak": Phrase(
         "The score does not hang on one suspect column.", "得分并非全靠某个可疑的列。"
     ),
+    DOMINANT_COLUMN: Phrase("No one column carries the model.", "模型并非主要依靠某一列。"),
     "near-perfect": Phrase("The score is not too good to be true.", "得分没有好到不可信。"),
     "repeated-subject": Phrase(
         "No repeated subject flatters the split.", "没有因同一对象多次出现而虚高。"
@@ -38,6 +41,28 @@ CHECKS = {
         "The test file's columns resemble the training rows'.", "测试文件各列的分布与训练行相近。"
     ),
 }
+
+# What each check looks for, to name it when it was not made.
+TOPICS = {
+    "duplicate-rows": Phrase("copies", "重复的行"),
+    "leak": Phrase("leaks", "泄露"),
+    "possible-leak": Phrase("leaks", "泄露"),
+    DOMINANT_COLUMN: Phrase("reliance on one column", "对单独一列的依赖"),
+    "near-perfect": Phrase("a score too good to be true", "得分是否好得可疑"),
+    "repeated-subject": Phrase("repeated subjects", "同一对象多次出现"),
+    "timeline": Phrase("timelines", "时间先后"),
+    "oversampled": Phrase("oversampling", "过采样"),
+    "conflicting-labels": Phrase("conflicting labels", "标签冲突"),
+    "rare-class": Phrase("rare classes", "稀有类别"),
+    "small-test": Phrase("the size of the test", "测试行数"),
+    "no-better-than-guessing": Phrase("the lead over guessing", "是否优于盲猜"),
+    "training-gap": Phrase("memorizing", "死记训练行"),
+    "weak-slice": Phrase("weak slices", "表现差的分组"),
+    "seen-in-training": Phrase("test rows seen in training", "测试行是否在训练中出现过"),
+    "drift": Phrase("drift in the test file", "测试文件的分布变化"),
+}
+CLASSES_ONLY = ("oversampled", "conflicting-labels", "rare-class")
+TEST_FILE_ONLY = ("seen-in-training", "drift")
 
 
 @dataclass(frozen=True)
@@ -64,17 +89,20 @@ def skipped(code: str) -> CheckResult:
 
 
 class CheckSummary(Value, frozen=True):
-    """A check that ran, as the report lists it."""
+    """A check, as the report lists it."""
 
     code: str
     passing: Phrase  # what it means when it passes
-    passed: bool
+    passed: bool | None  # None if it was skipped
+    status: Status
 
 
-def summarize_checks(results: Iterable[CheckResult]) -> list[CheckSummary]:
+def summarize_checks(results: Iterable[CheckResult], *wanted: Status) -> list[CheckSummary]:
+    """List the checks that have one of these statuses."""
     status = {each.code: each.status for each in results}
+    passed = {"passed": True, "failed": False}
     return [
-        CheckSummary(code, passing, status[code] == "passed")
+        CheckSummary(code, passing, passed.get(status[code]), status[code])
         for code, passing in CHECKS.items()
-        if status[code] != "skipped"
+        if status[code] in wanted
     ]

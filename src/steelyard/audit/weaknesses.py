@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from steelyard.audit.checks import CheckResult, ran, skipped
 from steelyard.audit.probe import skill
-from steelyard.core.arrays import Floats, Ints
+from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, quoted
 from steelyard.core.tasks import Regression
@@ -27,28 +27,42 @@ _WIDE_GAP = 0.25  # of skill; flexible models always show some gap, and that is 
 _ROWS_FOR_THE_GAP = 2000  # far more than a gap so wide needs
 
 
-def suspect_labels(found: SearchResult) -> tuple[Ints, Floats]:
-    """Return places among the out-of-fold predictions, likeliest wrong first, and their doubt."""
+def suspect_labels(found: SearchResult) -> tuple[Ints, Targets, Floats]:
+    """Return places among the out-of-fold predictions, likeliest wrong first.
+
+    With them come the answers that the model suggests, and its doubt.
+    """
     rows, task = found.out_of_fold, found.problem.task
     if isinstance(task, Regression):
-        misses = task.errors(rows.truth, rows.answers)
+        suggested, misses = rows.answers, task.errors(rows.truth, rows.answers)
         doubt = misses / (1.4826 * np.median(misses) or misses.mean() or 1)
         doubtful = doubt > _OUTLYING
     else:
-        own = rows.probabilities[np.arange(len(rows)), rows.truth]
-        doubtful = (rows.truth != rows.answers) & (own < 0.5)
+        evened = _evened(rows)
+        suggested = evened.argmax(axis=1)
+        doubtful = (rows.truth != suggested) & (evened[np.arange(len(rows)), rows.truth] < 0.5)
         # A label that any member of a blend finds plausible is more likely hard than wrong.
         doubt = 1 - np.max([_plausibility(each) for each in found.member_predictions], axis=0)
     # With repeated folds a row is predicted several times.
     once = np.unique(found.validated, return_index=True)[1]
     once = once[doubtful[once]]
     ranked = once[np.argsort(-doubt[once], kind="stable")[:_MOST_SUSPECTS]]
-    return ranked, doubt[ranked]
+    return ranked, suggested[ranked], doubt[ranked]
+
+
+def _evened(rows: Predictions) -> Floats:
+    """Return the probabilities, with each divided by the root of its class's share.
+
+    Mistaken labels that fall evenly on the classes call for no correction, and those that fall by
+    the classes' shares call for dividing by the share. The root lies half way.
+    """
+    evened = rows.probabilities / np.sqrt(np.maximum(rows.class_rows, 1))
+    return evened / evened.sum(axis=1, keepdims=True)
 
 
 def _plausibility(rows: Predictions) -> Floats:
     """Return the label's share of the probabilities' roots, which one strong class sways less."""
-    roots = np.sqrt(rows.probabilities)
+    roots = np.sqrt(_evened(rows))
     return roots[np.arange(len(rows)), rows.truth] / roots.sum(axis=1)
 
 

@@ -17,6 +17,8 @@ class Guessing(Value, frozen=True):
     value: float
     lead: Estimate
     scores: dict[str, float]
+    # Of the model's own interval and the comparison row by row, only one shows a lead.
+    borderline: bool = False
 
     @property
     def beaten(self) -> bool:
@@ -74,6 +76,13 @@ class ClassDetail(Value, frozen=True):
     calibration: list[CalibrationBin]
 
 
+class FewRows(Value, frozen=True):
+    """The fewest rows that make most of the squared error, and their share of it."""
+
+    rows: int
+    share: float
+
+
 class RegressionDetail(Value, frozen=True):
     """A sample of the rows to plot, and the residuals (actual minus predicted) of all."""
 
@@ -81,6 +90,8 @@ class RegressionDetail(Value, frozen=True):
     predicted: list[float]
     residual_edges: list[float]
     residual_counts: list[int]
+    median_miss: float
+    few_rows: FewRows | None
 
 
 class ThresholdRow(Value, frozen=True):

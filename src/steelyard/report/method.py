@@ -1,11 +1,12 @@
 """How a fit's rows were split and which model was saved, in plain words."""
 
-from steelyard.core.messages import Phrase, quoted
+from steelyard.core.messages import Phrase, counted, quoted
+from steelyard.splits.schemes import FILE_ORDER, NEAR_ROWS
 from steelyard.training.result import FitSummary, SplitSummary
 
 
 def split_steps(split: SplitSummary) -> list[Phrase]:
-    return [_test(split), _manner(split), _validation(split)]
+    return [*_left_out(split), _test(split), _manner(split), _validation(split), *_intervals(split)]
 
 
 def _test(split: SplitSummary) -> Phrase:
@@ -30,18 +31,81 @@ def _test(split: SplitSummary) -> Phrase:
 
 def _manner(split: SplitSummary) -> Phrase:
     if split.time:
-        name = quoted(split.time)
-        return Phrase(
-            f"Splits follow {name}: later rows are always predicted from earlier ones.",
-            f"按 {name} 的先后划分：总是用较早的行预测较晚的行。",
+        order = _order(split.time)
+        text = Phrase(
+            f"Splits follow {order.en}: later rows are always predicted from earlier ones.",
+            f"按{order.zh}划分：总是用较早的行预测较晚的行。",
         )
-    en, zh = (", stratified by the target", "，按目标分层") if split.stratified else ("", "")
-    seed = split.seed
-    text = Phrase(f"Splits are random (seed {seed}){en}.", f"随机划分（种子 {seed}）{zh}。")
-    if split.group:
-        name = quoted(split.group)
-        text += Phrase(f"Rows with the same {name} stay together.", f"{name} 相同的行不会被分开。")
+    else:
+        en, zh = (", stratified by the target", "，按目标分层") if split.stratified else ("", "")
+        seed = split.seed
+        text = Phrase(f"Splits are random (seed {seed}){en}.", f"随机划分（种子 {seed}）{zh}。")
+    for rows in _alike(split):
+        if split.time:
+            text += Phrase(
+                f"Rows with {rows.en} never predict each other, so the tested ones' earlier rows "
+                "were not trained on.",
+                f"{rows.zh}的行不会互相预测，因此受测对象较早的行没有参与训练。",
+            )
+        else:
+            text += Phrase(f"Rows with {rows.en} stay together.", f"{rows.zh}的行不会被分开。")
+    if split.audited:
+        text += Phrase(
+            "The checks chose this, because a purely random split would flatter the score.",
+            "这是根据检查结果选定的，因为完全随机的划分会使得分虚高。",
+        )
     return text
+
+
+def _order(time: str) -> Phrase:
+    if time == FILE_ORDER:
+        return Phrase("the order of the file's rows", "文件中各行的先后")
+    return Phrase(quoted(time), f" {quoted(time)} 的先后")
+
+
+def _alike(split: SplitSummary) -> list[Phrase]:
+    """Say what the rows of a group share. The audit may have found several sorts of group."""
+    if not split.group:
+        return []
+
+    def shared(name: str) -> Phrase:
+        if name == NEAR_ROWS:
+            return Phrase("nearly the same numbers", "数值几乎相同")
+        if not split.audited or " + " not in name:
+            return Phrase(f"the same {quoted(name)}", f"{quoted(name)} 相同")
+        names = [quoted(each) for each in name.split(" + ")]
+        return Phrase(f"the same {' and '.join(names)}", f"{'、'.join(names)} 都相同")
+
+    return [shared(each) for each in (split.group.split(", ") if split.audited else [split.group])]
+
+
+def _left_out(split: SplitSummary) -> list[Phrase]:
+    rows = split.oversampled_rows
+    message = Phrase(
+        f"{counted(rows, 'row')} made by oversampling took no part in training or testing.",
+        f"{rows:,} 个过采样合成的行既未参与训练，也未参与测试。",
+    )
+    return [message] if rows else []
+
+
+def tested_on(split: SplitSummary | None) -> Phrase:
+    """Name the new rows that a test stands for, to open a sentence."""
+    if split is None or split.test_file or not (split.group or split.time):
+        return Phrase("On new data of the same kind", "在同类新数据上")
+    if not split.group:
+        return Phrase("In the next period", "在接下来的时段")
+    if not split.time:
+        return Phrase("For new subjects of the same kind", "对同类的新对象")
+    return Phrase("For new subjects in the next period", "对接下来时段里的新对象")
+
+
+def _intervals(split: SplitSummary) -> list[Phrase]:
+    message = Phrase(
+        "The intervals allow for neighbours in time being alike, and for how the score changed "
+        "from period to period.",
+        "区间考虑了时间上相邻的行彼此相似，以及得分在各时段之间的变化。",
+    )
+    return [message] if split.time and not split.test_file else []
 
 
 def _validation(split: SplitSummary) -> Phrase:

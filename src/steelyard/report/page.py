@@ -13,7 +13,7 @@ from steelyard.core.messages import Lang, Phrase, option
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Evaluated
 from steelyard.metrics.table import MEASURES
-from steelyard.report import method, names, verdict
+from steelyard.report import doubts, method, names, verdict
 from steelyard.report.charts.classes import MOST_CLASSES_DRAWN
 from steelyard.report.charts.drawing import Chart
 
@@ -52,6 +52,7 @@ def _environment(lang: Lang) -> jinja2.Environment:
         "version": version("steelyard"),
         "METRICS": MEASURES,
         "span": display.span,
+        "doubts": doubts,
         "method": method,
         "verdict": verdict,
         "KINDS": names.KINDS,

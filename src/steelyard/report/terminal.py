@@ -7,10 +7,11 @@ from steelyard.core.display import columns_wide, figure, finding_line, printable
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Lang, Phrase, counted, listed, quoted
 from steelyard.core.values import Estimate, Undefined
+from steelyard.evaluation.baseline import LAST_KNOWN
 from steelyard.evaluation.results import BestThreshold, Evaluated
 from steelyard.io.table import Source
 from steelyard.metrics.table import MEASURES
-from steelyard.report import verdict
+from steelyard.report import doubts, verdict
 from steelyard.report.method import saved_model
 from steelyard.report.names import KINDS, TASKS, settings_text, source_text
 from steelyard.schema.inputs import ColumnSummary
@@ -83,12 +84,24 @@ def _evaluation(
             undefined.setdefault(score.reason, []).append(title.say(lang))
     headline, _ = verdict.headline(result)
     opening = Phrase(f"{headline.en}.", f"{headline.zh}。") + verdict.how_good(result)
-    blocks = [aligned(facts, lang), printable(opening.say(lang)), aligned(rows, lang)]
+    said = [opening, verdict.beside(result)]
+    # Which guess it was matters when it is not beaten, or is not the usual sort.
+    if (best := result.guessing) and (not best.beaten or best.strategy == LAST_KNOWN):
+        said.append(verdict.against_guessing(result))
+    lines = "\n".join(printable(each.say(lang)) for each in said if each)
+    blocks = [aligned(facts, lang), lines, aligned(rows, lang)]
     reasons = [
         Phrase(f"No {', '.join(titles)}: {why:en}.", f"无法计算{'、'.join(titles)}：{why:zh}。")
         for why, titles in undefined.items()
     ]
-    closing = [each.say(lang) for each in reasons] + warning_lines(result.findings, lang)
+    closing = [each.say(lang) for each in reasons]
+    closing += [finding_line(each, lang) for each in doubts.raised(result)]
+    if verdict.beside(result):
+        # These say why the split is not random, and how to ask for one that is.
+        chosen = [each for each in result.findings if doubts.is_allowed_for(each)]
+        closing += [finding_line(each, lang) for each in chosen]
+    if unmade := doubts.not_checked(result):
+        closing.append(unmade.say(lang))
     return blocks + ["\n".join(closing)] * bool(closing)
 
 

@@ -2,19 +2,23 @@
 
 from steelyard.core.display import figure, percent
 from steelyard.core.messages import Phrase, counted, quoted
-from steelyard.core.values import Undefined
-from steelyard.evaluation.results import Evaluated
+from steelyard.core.values import Estimate, Undefined
+from steelyard.evaluation.results import ClassDetail, ClassScores, Evaluated, RegressionDetail
 from steelyard.metrics.table import MEASURES
+from steelyard.report.method import tested_on
 from steelyard.report.names import TASKS
 from steelyard.training.result import FitSummary
 
 _FAR_BETTER = 0.5  # strong words need a lead that surely covers half the way from guess to perfect
+_IMBALANCED = 2  # times the other classes' mean size; of two, one answer is then right 67% of times
 
 
 def headline(result: Evaluated) -> tuple[Phrase, str]:
     """Return the headline and its tone: good, mixed or poor."""
     if (guess := result.guessing) is None:
         return Phrase("These rows cannot tell", "仅凭这些行无法判断"), "mixed"
+    if guess.borderline:
+        return Phrase("Not clearly better than guessing", "并不明显优于盲猜"), "mixed"
     if not guess.beaten:
         return Phrase("No better than guessing", "并不比盲猜好"), "poor"
     if any(finding.severity == "warning" for finding in result.findings):
@@ -26,28 +30,105 @@ def headline(result: Evaluated) -> tuple[Phrase, str]:
 
 
 def how_good(result: Evaluated) -> Phrase:
-    rows, name = result.scored_rows, quoted(result.target.name)
+    rows, name, detail = result.scored_rows, quoted(result.target.name), result.detail
     opening = Phrase(f"On {counted(rows, 'row')}, the model", f"在 {rows:,} 行上，模型")
     if isinstance(result, FitSummary):
         opening = Phrase(
             f"On {counted(rows, 'row')} that it had never seen, the model",
             f"在从未见过的 {rows:,} 行上，模型",
         )
-    metric = TASKS[result.task].plain_metric
-    if isinstance(plain := result.metrics[metric], Undefined):
+    if isinstance(plain := result.metrics[TASKS[result.task].plain_metric], Undefined):
         if (area := result.metrics["roc_auc"].value) is None:
             return opening + Phrase("has only one class to rank.", "只有一个类别可供排序。")
         return opening + Phrase(
             f"ranks a positive row above a negative one {percent(area)} of the time.",
             f"把正类排在负类之前的概率是 {percent(area)}。",
         )
-    if metric == "accuracy":
-        hits = percent(plain.value)
-        text = Phrase(f"got {name} right {hits} of the time.", f"判对了 {hits} 的 {name}。")
-    else:
+    if isinstance(detail, RegressionDetail):
         miss = figure(plain.value)
         text = Phrase(f"missed {name} by {miss} on average.", f"对 {name} 的预测平均偏差 {miss}。")
-    return opening + text
+        return opening + _with_few_rows(text, detail)
+    if _accuracy_misleads(result, detail, plain.value):
+        if result.positive is None:
+            return opening + _class_by_class(detail)
+        return opening + _found_and_right(detail, result.positive)
+    hits = percent(plain.value)
+    return opening + Phrase(f"got {name} right {hits} of the time.", f"判对了 {hits} 的 {name}。")
+
+
+def _with_few_rows(text: Phrase, detail: RegressionDetail) -> Phrase:
+    if (few := detail.few_rows) is None:
+        return text
+    share, typical = f"{few.share:.0%}", figure(detail.median_miss)
+    return text + Phrase(
+        f"Just {counted(few.rows, 'row')} made {share} of the squared error; the typical "
+        f"(median) miss is {typical}.",
+        f"仅 {few.rows:,} 行就占了平方误差的 {share}；典型的偏差（中位数）为 {typical}。",
+    )
+
+
+def _accuracy_misleads(result: Evaluated, detail: ClassDetail, accuracy: float) -> bool:
+    """It does if one class is far the commonest, or if it would belie a lead over guessing."""
+    sizes = dict.fromkeys((cell.truth for cell in detail.confusion), 0.0)
+    for cell in detail.confusion:
+        sizes[cell.truth] += cell.rows
+    *others, largest = sorted(sizes.values())
+    if not others:
+        return False
+    guess = result.guessing
+    belies = guess is not None and guess.beaten and accuracy <= guess.scores["accuracy"]
+    return belies or largest >= _IMBALANCED * sum(others) / len(others)
+
+
+def _found_and_right(detail: ClassDetail, positive: str) -> Phrase:
+    """Speak of the positive class, and first of the other if that is the rarer."""
+    own, other = sorted(detail.per_class, key=lambda each: each.label != positive)
+    if own.rows <= other.rows:
+        return _of_class(own)
+    return _of_class(other) + Phrase("It", "它") + _of_class(own)
+
+
+def _of_class(scores: ClassScores) -> Phrase:
+    label, rows = quoted(scores.label), f"{scores.rows:,}"
+    found = percent(_value(scores.recall))
+    text = Phrase(
+        f"found {found} of the {rows} {label} {'row' if scores.rows == 1 else 'rows'}",
+        f"找出了 {rows} 个 {label} 行中的 {found}",
+    )
+    if scores.precision is None:
+        return Phrase(f"{text:en}: it never answered {label}.", f"{text:zh}：它从未判为 {label}。")
+    right = percent(scores.precision.value)
+    return Phrase(
+        f"{text:en}, and {right} of its {label} calls were right.",
+        f"{text:zh}；它判为 {label} 的行中，{right} 是对的。",
+    )
+
+
+def _class_by_class(detail: ClassDetail) -> Phrase:
+    present = [each for each in detail.per_class if each.recall]
+    worst, *_, best = sorted(present, key=lambda each: _value(each.recall))
+    found = percent(sum(_value(each.recall) for each in present) / len(present))
+    low, high = (percent(_value(each.recall)) for each in (worst, best))
+    weakest, strongest = quoted(worst.label), quoted(best.label)
+    text = Phrase(
+        f"found {found} of each class's rows on average, from {low} of {weakest} to {high} of "
+        f"{strongest}.",
+        f"平均找出了每个类别 {found} 的行：最少的是 {weakest}（{low}），"
+        f"最多的是 {strongest}（{high}）。",
+    )
+    if low == high:
+        text = Phrase(f"found {found} of each class's rows.", f"找出了每个类别 {found} 的行。")
+    if not (called := [each.precision.value for each in detail.per_class if each.precision]):
+        return text
+    right = percent(sum(called) / len(called))
+    return text + Phrase(
+        f"Averaged over the classes that it named, {right} of its calls were right.",
+        f"按它判出的各类别平均，{right} 的判断是对的。",
+    )
+
+
+def _value(share: Estimate | None) -> float:
+    return share.value if share else 0.0
 
 
 def how_sure(result: Evaluated) -> Phrase:
@@ -56,19 +137,45 @@ def how_sure(result: Evaluated) -> Phrase:
         why = score.reason
         return Phrase(f"{title.en} is undefined: {why:en}.", f"{title.zh}无法计算：{why:zh}。")
     value, low, high = figure(score.value), figure(score.low), figure(score.high)
+    where = tested_on(result.split if isinstance(result, FitSummary) else None)
     return Phrase(
-        f"{title.en} is {value}. On new data of the same kind, it lies between {low} and {high} "
-        "with 95% confidence.",
-        f"{title.zh} 为 {value}。在同类新数据上，有 95% 的把握落在 {low} 到 {high} 之间。",
+        f"{title.en} is {value}. {where:en}, it lies between {low} and {high} with 95% confidence.",
+        f"{title.zh} 为 {value}。{where:zh}，有 95% 的把握落在 {low} 到 {high} 之间。",
     )
+
+
+def beside(result: Evaluated) -> Phrase | None:
+    """Return what a random split would have reported, if the audit chose another."""
+    if isinstance(result, FitSummary) and result.random_split:
+        return result.random_split.comparison
+    return None
 
 
 def against_guessing(result: Evaluated) -> Phrase:
-    if result.guessing is None:
+    if (guess := result.guessing) is None:
         return Phrase("There is no figure to compare.", "没有可供比较的数字。")
-    how, value, lead = result.guessing.strategy, figure(result.guessing.value), result.guessing.lead
-    size, low, high = figure(lead.value), figure(lead.low), figure(lead.high)
-    return Phrase(
-        f"The best guess ({how:en}) scores {value}. The model's lead is {size} ({low} to {high}).",
-        f"最好的猜法（{how:zh}）得分为 {value}。模型领先 {size}（{low} 到 {high}）。",
+    how, value, lead = guess.strategy, figure(guess.value), guess.lead
+    text = Phrase(
+        f"The best guess ({how:en}) scores {value}.", f"最好的猜法（{how:zh}）得分为 {value}。"
     )
+    if lead.value < 0:
+        size, low, high = figure(-lead.value), figure(-lead.high), figure(-lead.low)
+        gap = Phrase(
+            f"The model trails it by {size} ({low} to {high})",
+            f"模型落后 {size}（{low} 到 {high}）",
+        )
+    else:
+        size, low, high = figure(lead.value), figure(lead.low), figure(lead.high)
+        gap = Phrase(
+            f"The model's lead is {size} ({low} to {high})", f"模型领先 {size}（{low} 到 {high}）"
+        )
+    if not lead.low <= 0 <= lead.high:
+        return text + Phrase(f"{gap:en}.", f"{gap:zh}。")
+    text += Phrase(f"{gap:en}, which may be luck.", f"{gap:zh}，这可能只是运气。")
+    own = result.metrics[result.metric]
+    if isinstance(own, Estimate) and not own.low <= guess.value <= own.high:
+        return text + Phrase(
+            "That allows for the guess's score being uncertain too.",
+            "这里还考虑了猜法的得分同样有波动。",
+        )
+    return text

@@ -8,7 +8,7 @@ from steelyard.audit import cautions
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option
 from steelyard.core.tasks import Binary, Regression
-from steelyard.evaluation.baseline import compare_with_guessing
+from steelyard.evaluation.baseline import compare_with_guessing, guesses_for
 from steelyard.evaluation.classes import describe_classes
 from steelyard.evaluation.mistakes import sized_mistakes
 from steelyard.evaluation.residuals import describe_residuals
@@ -59,7 +59,7 @@ def _summarize(
     ranked = _positive_ranking(rows, config)
     headline = _headline(rows.form, metrics, config)
     scores = estimate_all(rows, task.scope, metrics)
-    guessing = compare_with_guessing(rows, None, headline, scores, metrics)
+    guessing = compare_with_guessing(rows, guesses_for(rows), headline, scores, metrics)
     auc = scores["roc_auc"].value if rows.form.is_ranked else None
     ranked_by = [*model.score, *model.proba, ""][0]
     at_a_half = isinstance(task, Binary) and model.proba and not model.pred

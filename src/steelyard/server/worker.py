@@ -50,7 +50,9 @@ def start_fit(data: Path, options: dict[str, Any], progress: Connection) -> dict
     """Fit in a new process, and return the future of its score. Cancelling that kills it."""
     _prepare_process()
     result = steelyard.fit(data, **options, progress=lambda *step: progress.send(step)).to_dict()
-    return {"metric": result["metric"], **result["metrics"][result["metric"]]}
+    metric, random = result["metric"], result["random_split"]
+    beside = {"random_split": random["metrics"][metric]["value"]} if random else {}
+    return {"metric": metric, **result["metrics"][metric], **beside}
 
 
 def _serve_commands(connection: Connection) -> None:

@@ -15,6 +15,10 @@ from steelyard.splits.grouped import Groups
 from steelyard.splits.ordered import later_from_earlier, periods
 from steelyard.splits.stratified import Fold, k_fold, train_test_split
 
+# What a summary calls groups and times that no column holds.
+NEAR_ROWS = "(similar rows)"
+FILE_ORDER = "(row order)"
+
 # A fifth of fewer groups is three or less, too few to show how the groups differ.
 _FEW_GROUPS = 20
 _OUTER_FOLDS = 5  # each costs a search

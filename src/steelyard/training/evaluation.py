@@ -1,10 +1,14 @@
 """Testing: the winner's scores on the test rows, and the figures that stand beside them."""
 
 from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
 
 from steelyard.audit.probe import PROBE_ROWS, probe
 from steelyard.core.parallel import Threads
-from steelyard.evaluation.baseline import compare_with_guessing
+from steelyard.evaluation.baseline import compare_with_guessing, guesses_for
+from steelyard.evaluation.periods import Period, score_ahead
 from steelyard.evaluation.results import Guessing, Scores
 from steelyard.evaluation.scores import estimate_all
 from steelyard.metrics.predictions import Predictions
@@ -12,6 +16,7 @@ from steelyard.metrics.table import metrics_for
 from steelyard.model.model import Model
 from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
+from steelyard.search.selection import SearchResult
 from steelyard.training.holdout import Holdout
 from steelyard.training.result import SideScores
 from steelyard.training.selection import Selection
@@ -20,6 +25,7 @@ from steelyard.training.selection import Selection
 @dataclass(frozen=True)
 class Evaluation:
     predictions: Predictions
+    resampled: Predictions  # the same, in blocks of time if the split is by time
     scores: Scores
     guessing: Guessing | None
     with_leaks: SideScores | None  # a quick model's, that is given the columns left out
@@ -32,18 +38,43 @@ def evaluate(
     """Score a model's predictions of the test rows."""
     training, scope = selection.training, selection.training.task.scope
 
-    def quick_model(problem: Problem, test: Target) -> Predictions:
-        some = problem.sample(PROBE_ROWS)
-        return some.predictions(probe(some, threads).train(some), test)
-
     def side(predictions: Predictions) -> SideScores:
         return SideScores(len(predictions), estimate_all(predictions, scope))
 
-    scores, known = estimate_all(rows, scope), training.target.values
+    metric, metrics, resampled = training.metric, metrics_for(scope), rows
+    if holdout.test.times is None:
+        scores, guesses = estimate_all(rows, scope), guesses_for(rows, training.target.values)
+        guessing = compare_with_guessing(rows, guesses, metric, scores, metrics)
+    else:
+        latest = Period(rows, holdout.test, holdout.whole.target)
+        periods = [*_earlier_periods(selection.found, latest.history), latest]
+        scores, guessing = score_ahead(periods, metric, metrics)
+        resampled = latest.blocked or rows
+    with_leaks = partial(quick_model, threads=threads)
     return Evaluation(
         rows,
+        resampled,
         scores,
-        compare_with_guessing(rows, known, training.metric, scores, metrics_for(scope)),
-        side(holdout.predictions(quick_model)) if selection.leaks.left_out else None,
+        guessing,
+        side(holdout.predictions(with_leaks)) if selection.leaks.left_out else None,
         side(training.predictions(model, holdout.seen)) if holdout.seen else None,
     )
+
+
+def quick_model(problem: Problem, test: Target, threads: Threads) -> Predictions:
+    some = problem.sample(PROBE_ROWS)
+    return some.predictions(probe(some, threads).train(some), test)
+
+
+def _earlier_periods(found: SearchResult, history: Target) -> list[Period]:
+    """Return the winner's folds, which a split by time puts in order."""
+    parts = [fold.validation for fold in found.folds[: found.winner.folds]]
+    ends = np.cumsum([len(part) for part in parts])
+    return [
+        Period(
+            found.out_of_fold.take(np.arange(end - len(part), end)),
+            found.problem.target.take(part),
+            history,
+        )
+        for part, end in zip(parts, ends, strict=True)
+    ]

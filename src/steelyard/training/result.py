@@ -111,7 +111,8 @@ class FitSummary(Evaluated, frozen=True):
     seen_in_training: SideScores | None
     learning_curve: list[CurvePoint]
     suspect_labels: int
-    checks: list[CheckSummary]
+    checks: list[CheckSummary]  # those that ran, so that `passed` is always true or false
+    skipped_checks: list[CheckSummary]
 
 
 class SplitFileSummary(Value, frozen=True):

@@ -1,23 +1,26 @@
 """Checking the result: the one place where a fit's checks are run and its findings gathered."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from steelyard.audit import cautions, copies, weaknesses
-from steelyard.audit.checks import CheckResult, ran, skipped
+from steelyard.audit.checks import DOMINANT_COLUMN, CheckResult, ran, skipped
+from steelyard.audit.dominance import check_dominance
 from steelyard.audit.learning_curve import learning_curve
 from steelyard.core.findings import Finding
 from steelyard.core.parallel import Threads
 from steelyard.io.table import Table, free_names
 from steelyard.metrics.families import Metric
+from steelyard.metrics.predictions import Predictions
 from steelyard.model.drift import DriftReport
 from steelyard.model.model import Model
 from steelyard.search.grids import describe_grids
 from steelyard.search.results import CurvePoint, GridScores
 from steelyard.search.selection import SearchResult
 from steelyard.training.dataset import Dataset
-from steelyard.training.evaluation import Evaluation
+from steelyard.training.evaluation import Evaluation, quick_model
 from steelyard.training.holdout import Holdout
 from steelyard.training.importance import column_importance
 from steelyard.training.result import ColumnImportance, SideScores
@@ -62,6 +65,7 @@ def review(
         *holdout.audited.checks,
         _check_seen(holdout, evaluation.seen_in_training, metric),
         leaks.check_suspects(),
+        _check_dominance(dataset, holdout, selection, evaluation, importance, threads),
         cautions.check_near_perfect(evaluation.scores, len(test.rows), training.names),
         cautions.check_test_size(len(test.rows)),
         cautions.check_class_sizes(test),
@@ -88,6 +92,30 @@ def review(
     return Review(checks, findings, importance, curve, grids, suspects)
 
 
+def _check_dominance(
+    dataset: Dataset,
+    holdout: Holdout,
+    selection: Selection,
+    evaluation: Evaluation,
+    importance: list[ColumnImportance],
+    threads: Threads | None,
+) -> CheckResult:
+    if threads is None or not (evaluation.guessing and evaluation.guessing.lead.value > 0):
+        return skipped(DOMINANT_COLUMN)
+    training = selection.training
+
+    def quick_without(names: Collection[str]) -> Predictions:
+        return holdout.predictions(
+            lambda part, test: quick_model(
+                replace(training, target=part.target).without(names), test, threads
+            )
+        )
+
+    losses = {each.name: each.loss for each in importance}
+    settled = {*selection.leaks.suspects, *dataset.recipe.keep}
+    return check_dominance(training, losses, evaluation.predictions, quick_without, settled)
+
+
 def _check_seen(holdout: Holdout, seen: SideScores | None, metric: Metric) -> CheckResult:
     if holdout.test_file is None:
         return skipped("seen-in-training")
@@ -110,9 +138,9 @@ def _check_drift(dataset: Dataset, holdout: Holdout, model: Model) -> CheckResul
 
 def _suspect_rows(table: Table, found: SearchResult) -> pl.DataFrame:
     """Return training rows, with what a model that had not seen them says and its doubt."""
-    places, doubt = weaknesses.suspect_labels(found)
+    places, answers, doubt = weaknesses.suspect_labels(found)
     rows = found.problem.target.rows[found.validated[places]]
-    suggested = found.problem.task.labels(found.out_of_fold.answers[places])
+    suggested = found.problem.task.labels(answers)
     ours = [pl.Series(table.row_numbers[rows]), suggested, pl.Series(doubt)]
     titles = free_names(["row", "suggested", "doubt"], table.cells.columns)
     return pl.DataFrame(dict(zip(titles, ours, strict=True))).hstack(table.cells[rows])

@@ -65,7 +65,9 @@ def summarize(
         findings=checked.findings,
         source=dataset.table.source,
         mistakes=worst_mistakes(table, test, rows, telling),
-        detail=describe_residuals(rows) if is_amount else describe_classes(rows, task.classes),
+        detail=describe_residuals(rows)
+        if is_amount
+        else describe_classes(evaluation.resampled, task.classes),
         model=saved,
         columns=_describe_columns(dataset, holdout, selection.leaks),
         split=_describe_split(holdout, selection),
@@ -80,7 +82,8 @@ def summarize(
         seen_in_training=evaluation.seen_in_training,
         learning_curve=checked.curve,
         suspect_labels=checked.suspects.height,
-        checks=summarize_checks(checked.checks),
+        checks=summarize_checks(checked.checks, "passed", "failed"),
+        skipped_checks=summarize_checks(checked.checks, "skipped"),
     )
 
 

@@ -10,18 +10,16 @@ from steelyard.core.findings import Finding, Severity
 from steelyard.core.messages import Advice, Phrase, brief, listed, option, quoted
 from steelyard.core.recipe import Split
 from steelyard.metrics.families import Metric
-
-_NEAR_ROWS = "(similar rows)"
-_FILE_ORDER = "(row order)"
+from steelyard.splits.schemes import FILE_ORDER, NEAR_ROWS
 
 
 def group_name(found: Dependence) -> str | None:
     """Name the groups for the JSON: by their columns, joined with a plus."""
-    return ", ".join(" + ".join(each.columns) or _NEAR_ROWS for each in found.groupings) or None
+    return ", ".join(" + ".join(each.columns) or NEAR_ROWS for each in found.groupings) or None
 
 
 def time_name(found: Dependence) -> str | None:
-    return (" + ".join(found.timeline.columns) or _FILE_ORDER) if found.timeline else None
+    return (" + ".join(found.timeline.columns) or FILE_ORDER) if found.timeline else None
 
 
 def _subjects(grouping: Grouping) -> Phrase:

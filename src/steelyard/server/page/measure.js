@@ -15,7 +15,8 @@ function measuring(command, columnFields, isTicked, shaped) {
     $("div", ticks).replaceChildren(...names.map((name) =>
       element("label", {}, element("input", { type: "checkbox", value: name, checked: isTicked(name) }), " ", name)));
     form.hidden = false;
-    return howItWasRead(found);
+    // Copies matter to a fit's splits, and nothing is split here.
+    return howItWasRead({ ...found, findings: found.findings.filter((each) => each.code !== "duplicate-rows") });
   }, () => {
     form.hidden = true;
     for (const each of [report, $(".error", form)]) each.replaceChildren();

@@ -15,7 +15,10 @@ const titleOf = (job) => `${job.name} → ${job.target}`;
 function scoreInWords({ score }) {
   if (score?.value == null) return [];
   const title = { macro_f1: t("Macro F1", "宏平均 F1"), rmse: "RMSE" }[score.metric] ?? score.metric;
-  return [`${title} ${figure(score.value)} (${figure(score.low)} – ${figure(score.high)})`];
+  const tested = `${title} ${figure(score.value)} (${figure(score.low)} – ${figure(score.high)})`;
+  if (score.random_split == null) return [tested];
+  const flattered = figure(score.random_split);
+  return [tested, t(`a random split would claim ${flattered}`, `随机划分会虚报为 ${flattered}`)];
 }
 
 function entry(name, title, facts, ...more) {

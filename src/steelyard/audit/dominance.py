@@ -1,0 +1,68 @@
+"""Whether one column carries most of the model.
+
+Many honest tables have one strong column, so this is a question in the verdict and no warning.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+
+from steelyard.audit.checks import DOMINANT_COLUMN, CheckResult, ran, skipped
+from steelyard.core.findings import Finding
+from steelyard.core.messages import Advice, Phrase, brief, option, quoted
+from steelyard.core.tasks import Regression
+from steelyard.metrics.predictions import Predictions
+from steelyard.search.problem import Problem
+
+# Shuffling a column also hurts when others could stand in for it. So the column must account for
+# this share of the variation that a model explains, even after retraining without it.
+_IRREPLACEABLE = 1 / 3
+_FAR_AHEAD = 2  # times the next column's loss; of two equal columns, one leads a little by luck
+
+
+def check_dominance(
+    training: Problem,
+    losses: Mapping[str, float],
+    tested: Predictions,
+    quick_model: Callable[[Collection[str]], Predictions],
+    settled: Collection[str],
+) -> CheckResult:
+    """Look at the column whose shuffling loses more than all the others' together.
+
+    `quick_model` predicts the test rows without some columns. The `settled` ones have been asked
+    about already, or vouched for.
+    """
+    if not losses or (whole := _explained(tested)) <= 0:
+        return skipped(DOMINANT_COLUMN)
+    top, passed = (
+        max(sorted(losses), key=losses.__getitem__),
+        ran(DOMINANT_COLUMN, [], len(tested), losses),
+    )
+    others = [max(loss, 0) for name, loss in losses.items() if name != top]
+    if losses[top] <= max(sum(others), _FAR_AHEAD * max(others, default=0)):
+        return passed
+    if top in settled or [each.name for each in training.columns if each.kind == "text"] == [top]:
+        return skipped(DOMINANT_COLUMN)
+    without = quick_model([top])
+    if (left := _explained(without)) > (1 - _IRREPLACEABLE) * whole:
+        return passed
+    # The quick model may fall short of the tuned one whichever columns it has.
+    if left > (1 - _IRREPLACEABLE) * _explained(quick_model([])):
+        return passed
+    name, title, drop = quoted(top), training.metric.title, option("drop")
+    before, after = (brief(training.metric.measure(each)) for each in (tested, without))
+    message = Phrase(
+        f"{name} carries most of the model: {title.en} is {before} with it and about {after} "
+        f"without. Is it known before the answer is? If not, {drop} it.",
+        f"模型主要依靠 {name}：有它时{title.zh} 为 {before}，没有它时约为 {after}。"
+        f"它在答案揭晓之前就已知吗？如果不是，请用 {drop} 去除。",
+        Advice("drop", (top,)),
+    )
+    return ran(DOMINANT_COLUMN, [Finding(DOMINANT_COLUMN, message, (top,))], len(tested), losses)
+
+
+def _explained(rows: Predictions) -> float:
+    """Return R² or, for classes, the same share of the Brier score (its skill score)."""
+    task = rows.task
+    truth = task.encode(rows.truth)
+    expected = rows.answers[:, None] if isinstance(task, Regression) else rows.probabilities
+    spread = ((truth - truth.mean(axis=0)) ** 2).sum()
+    return float(1 - ((truth - expected) ** 2).sum() / spread) if spread else 0.0

@@ -1,0 +1,177 @@
+"""Scores for the next period, from a test on the latest one.
+
+Neighbours in time share their luck, so rows are resampled in blocks of time. And the next period
+will differ from the tested one much as each earlier period differed from the one before it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import stdtrit
+
+from steelyard.core.arrays import Floats, Ints
+from steelyard.core.tasks import Regression
+from steelyard.core.values import Estimate
+from steelyard.evaluation.baseline import (
+    Guesses,
+    best_guess,
+    compare_with_guessing,
+    guesses_for,
+    paired_lead,
+)
+from steelyard.evaluation.results import Guessing, Scores
+from steelyard.evaluation.scores import estimate_all
+from steelyard.metrics.families import Metric
+from steelyard.metrics.intervals import Interval
+from steelyard.metrics.predictions import Predictions
+from steelyard.metrics.weighting import Z
+from steelyard.schema.target import Target
+
+_BLOCKS = 10  # longer blocks hold more of the dependence, but fewer leave too little to resample
+_FEWEST_BLOCKS = 4  # Student's t would more than double an interval from fewer
+_FEWEST_STEPS = 2  # from one step between periods, Student's t would widen it sixfold
+_UNBOUNDED = (-np.inf, np.inf)
+
+
+@dataclass(frozen=True)
+class Period:
+    """Predictions of some rows from earlier ones."""
+
+    rows: Predictions
+    tested: Target
+    history: Target  # every labelled row, with its time
+
+    @cached_property
+    def blocked(self) -> Predictions | None:
+        """The rows in blocks of time, or None if they have too few moments."""
+        blocks = time_blocks(_times(self.tested))
+        return replace(self.rows, groups=blocks) if blocks.max() + 1 >= _FEWEST_BLOCKS else None
+
+    @cached_property
+    def guesses(self) -> Guesses:
+        known = self.history.values[_times(self.history) < _times(self.tested).min()]
+        return guesses_for(self.rows, known, self._last_known(known))
+
+    def _last_known(self, known: np.ndarray) -> Predictions:
+        task, (usual, count) = self.rows.task, last_known(self.history, self.tested)
+        proba = None
+        if not isinstance(task, Regression):
+            # One row's worth of the usual shares keeps a change of class from costing without end.
+            shares = task.class_rows(known) / len(known)
+            proba = (usual * count[:, None] + shares) / (count[:, None] + 1)
+        answers = task.decide(usual if proba is None else proba)
+        return replace(self.rows, predicted=answers, proba=proba, scores=None)
+
+    def lead(self, metric: Metric) -> float:
+        return metric.sign * (metric.measure(self.rows) - best_guess(metric, self.guesses)[1])
+
+
+def _times(target: Target) -> Floats:
+    assert target.times is not None
+    return target.times
+
+
+def time_blocks(times: Floats) -> Ints:
+    """Number stretches of time that hold about equally many rows. No moment is divided."""
+    earlier = np.searchsorted(np.sort(times), times)
+    return np.unique(earlier * _BLOCKS // len(times), return_inverse=True)[1]
+
+
+def last_known(history: Target, tested: Target) -> tuple[Floats, Ints]:
+    """Return the mean encoded truth at the moment before each row's, and the rows behind it.
+
+    A row of a group goes by that group's latest earlier moment, where there is one.
+    """
+    everyone = np.zeros(len(history.rows), np.int64), np.zeros(len(tested.rows), np.int64)
+    usual, count = _latest(history, tested, *everyone)
+    if history.groups is not None and tested.groups is not None:
+        own, own_count = _latest(history, tested, history.groups, tested.groups)
+        has_own = own_count > 0
+        usual, count = np.where(has_own[:, None], own, usual), np.where(has_own, own_count, count)
+    return usual, count
+
+
+def _latest(history: Target, tested: Target, known: Ints, wanted: Ints) -> tuple[Floats, Ints]:
+    """Go by the rows of the same series, whose numbers are `known` and `wanted`."""
+    moments = np.unique(_times(history))
+    known, wanted = (series.astype(np.int64) * (len(moments) + 1) for series in (known, wanted))
+    cells, cell = np.unique(known + moments.searchsorted(_times(history)), return_inverse=True)
+    before = cells.searchsorted(wanted + moments.searchsorted(_times(tested))) - 1
+    exists = (before >= 0) & (cells[before] >= wanted)
+    used = np.isin(cell, before)
+    outcomes = history.task.encode(history.values[used])
+    sums = np.column_stack([np.bincount(cell[used], each)[before] for each in outcomes.T])
+    count = np.bincount(cell)[before]
+    return sums / count[:, None], count * exists
+
+
+def score_ahead(
+    periods: Sequence[Period], metric: Metric, metrics: Mapping[str, Metric]
+) -> tuple[Scores, Guessing | None]:
+    """Score the last of the periods, with intervals for the one that will follow it."""
+    test, sizes = periods[-1], np.array([len(each.rows) for each in periods])
+    scores = estimate_all(test.rows, test.rows.task.scope, metrics)
+    for name, own in scores.items():
+        if isinstance(own, Estimate):
+            each = metrics[name]
+            blocked = None if test.blocked is None else each.interval(test.blocked, own.value)
+            values = np.array([each.measure(period.rows) for period in periods])
+            scores[name] = _widened(own, blocked, values, sizes, each.bounds)
+
+    def lead_ahead(guess: Predictions, value: float) -> Estimate | None:
+        if (own := paired_lead(metric, test.rows, guess, value)) is None:
+            return None
+        rows = test.blocked
+        blocked = None
+        if rows is not None:
+            blocked = paired_lead(metric, rows, replace(guess, groups=rows.groups), value)
+        leads = np.array([each.lead(metric) for each in periods])
+        return _widened(own, blocked, leads, sizes, _UNBOUNDED)
+
+    return scores, compare_with_guessing(
+        test.rows, test.guesses, metric, scores, metrics, lead_ahead
+    )
+
+
+def _widened(
+    own: Estimate,
+    blocked: Estimate | Interval | None,
+    values: Floats,
+    sizes: Ints,
+    bounds: tuple[float, float],
+) -> Estimate:
+    """Add to an interval the variance that its rows' sampling does not explain.
+
+    `values` are those of successive periods, ending with the tested one.
+    """
+    # A loss, and what R² leaves unexplained, change by a factor from one period to the next.
+    sizes, values = sizes[np.isfinite(values)], values[np.isfinite(values)]
+    edge = bounds[0] if np.isinf(bounds[1]) else bounds[1] if np.isinf(bounds[0]) else np.inf
+    by_factor = np.isfinite(edge) and (values != edge).all()
+    side = np.sign(own.value - edge)
+
+    def scaled(x: Floats) -> Floats:
+        # An interval that reaches the edge is taken to reach a hundredth of the way to it.
+        least = abs(own.value - edge) / 100
+        return side * np.log(np.maximum(side * (x - edge), least)) if by_factor else x
+
+    def reach(ends: Estimate | Interval) -> Floats:
+        clipped = np.clip([ends.low, ends.high], *bounds)
+        return np.maximum((scaled(clipped) - centre) * [-1, 1], 0)
+
+    centre = scaled(np.array(own.value))
+    sampling = reach(own)
+    # The tested period and the next each have luck of their own, which doubles its variance.
+    serial = 2 * (reach(blocked).mean() ** 2 - sampling.mean() ** 2) if blocked else 0
+    between = 0.0
+    if len(steps := np.diff(scaled(values))) >= _FEWEST_STEPS:
+        noise = (sampling.mean() / Z) ** 2 * sizes[-1] * (1 / sizes[1:] + 1 / sizes[:-1])
+        # Later steps count for more: they are nearer, and their models had more to learn from.
+        weights = np.arange(1, len(steps) + 1)
+        freedom = weights.sum() ** 2 / (weights**2).sum()
+        between = stdtrit(freedom, 0.975) ** 2 * np.average(steps**2 - noise, weights=weights)
+    ends = centre + np.sqrt(sampling**2 + max(serial, between, 0)) * [-1, 1]
+    low, high = edge + side * np.exp(side * ends) if by_factor else ends
+    return Interval(min(low, own.low), max(high, own.high), "next-period").around(own.value, bounds)
