@@ -1,5 +1,7 @@
 """Texts that are the same but for case, spacing, punctuation or, if long, a few characters."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 from numba import njit
@@ -16,6 +18,8 @@ from steelyard.schema.labels import places_in
 _LONG_BYTES = 30
 _CHARACTERS_AN_EDIT = 20  # a copy is about 95% the same; looser risks joining other sentences
 _MOST_EDITS = 10  # bounds the work on a pair of long texts
+_CHARACTERS_A_REWORDING = 3  # unrelated texts differ in about three characters of four
+_START = 120  # characters, which show a rewording as well as the whole text
 _LARGE_FAMILY = 10  # a family up to this size is believed, however few the texts
 _TEMPLATE_SHARE = 0.05  # a family with more of the distinct texts is taken for a template
 _ORDERINGS = 8  # each is another chance for two copies to meet, and another pass over the texts
@@ -34,12 +38,24 @@ def text_families(texts: pl.Series) -> tuple[Ints, Ints]:
     negations[codes] = plain.str.count_matches(_NEGATION).to_numpy()
 
     long = np.flatnonzero(distinct.str.len_bytes().to_numpy() >= _LONG_BYTES)
-    a, b = (long[each] for each in _near_pairs(distinct.gather(long).to_list()))
+    a, b = (
+        long[each]
+        for each in _near_pairs(distinct.gather(long).to_list(), _CHARACTERS_AN_EDIT, _MOST_EDITS)
+    )
     same_sense = negations[a] == negations[b]
     families = joined_by(len(distinct), a[same_sense], b[same_sense])
     # Texts made from a template chain into one family, edit by edit, whatever they mean.
     chained = np.bincount(families)[families] > max(_LARGE_FAMILY, _TEMPLATE_SHARE * len(distinct))
     return np.where(chained, len(distinct) + np.arange(len(distinct)), families)[codes], sizes
+
+
+def reworded(texts: Sequence[str]) -> Ints:
+    """Number the small families of long texts that differ by a few words, as augmented ones do."""
+    starts = pl.Series(texts, dtype=pl.String).str.slice(0, _START).str.to_lowercase()
+    long = np.flatnonzero(starts.str.len_bytes().to_numpy() >= _LONG_BYTES)
+    a, b = _near_pairs(starts.gather(long).to_list(), _CHARACTERS_A_REWORDING, _START)
+    families, own = joined_by(len(texts), long[a], long[b]), len(texts) + np.arange(len(texts))
+    return np.where(np.bincount(families)[families] > _LARGE_FAMILY, own, families)
 
 
 def joined_by(count: int, a: Ints, b: Ints) -> Ints:
@@ -48,7 +64,7 @@ def joined_by(count: int, a: Ints, b: Ints) -> Ints:
     return connected_components(links, directed=False)[1].astype(np.int64)
 
 
-def _near_pairs(texts: list[str]) -> tuple[Ints, Ints]:
+def _near_pairs(texts: list[str], per_edit: int, most_edits: int) -> tuple[Ints, Ints]:
     """Return the pairs of texts that are within a few edits of each other.
 
     Sorted by MinHash, near-copies are neighbours, so the work grows only with the rows.
@@ -60,14 +76,16 @@ def _near_pairs(texts: list[str]) -> tuple[Ints, Ints]:
         order = np.argsort(_minhash_keys(points, starts, ordering), kind="stable")
         for gap in range(1, _NEIGHBOURS + 1):
             a, b = order[:-gap], order[gap:]
-            pairs.append(np.c_[a, b][_within_reach(strings, lengths, a, b)])
+            reach = np.minimum(1 + np.minimum(lengths[a], lengths[b]) // per_edit, most_edits)
+            pairs.append(np.c_[a, b][_within_reach(strings, lengths, a, b, reach)])
     found = np.concatenate(pairs)
     return found[:, 0], found[:, 1]
 
 
-def _within_reach(texts: NDArray[np.object_], lengths: Ints, a: Ints, b: Ints) -> Bools:
-    """Return whether each pair's Levenshtein distance is small for the length of its texts."""
-    reach = np.minimum(1 + np.minimum(lengths[a], lengths[b]) // _CHARACTERS_AN_EDIT, _MOST_EDITS)
+def _within_reach(
+    texts: NDArray[np.object_], lengths: Ints, a: Ints, b: Ints, reach: Ints
+) -> Bools:
+    """Return whether each pair's Levenshtein distance is at most its `reach`."""
     near = np.abs(lengths[a] - lengths[b]) <= reach  # which rules out most pairs
     # A call takes one cut-off, and the lower that is, the sooner it gives up on a pair.
     for most in np.unique(reach[near]).tolist():

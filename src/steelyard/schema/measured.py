@@ -29,6 +29,10 @@ class Measured:
     numbers: Floats | None  # NaN for a blank; a date's rise with it
     hashes: Keys
 
+    @property
+    def has_fractions(self) -> bool:
+        return self.numbers is not None and bool(np.nan_to_num(self.numbers % 1).any())
+
     def take(self, rows: Ints) -> "Measured":
         numbers = None if self.numbers is None else self.numbers[rows]
         return Measured(self.name, self.kind, self.codes[rows], numbers, self.hashes[rows])

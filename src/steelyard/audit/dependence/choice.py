@@ -22,13 +22,15 @@ from steelyard.core.arrays import Bools, Ints
 from steelyard.core.parallel import Threads
 from steelyard.core.recipe import Column
 from steelyard.core.tasks import Regression
+from steelyard.features.prepared import Texts
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.measured import Measured
 from steelyard.search.problem import Problem
 
 FEWEST_ROWS = 100  # on fewer, no gap between two splits stands out from luck
 _MOST_TRIED = 2  # of each sort of candidate, since each costs a dozen quick fits
-_SURE = 3  # standard errors
+_SURE = 3  # standard errors, which allows for trying several candidates
+_SURE_OF_MUCH = 2  # for a loss that doubles, since a short table can show no more
 # The gaps in the squared loss that are worth a stricter split: its ratio for an amount, and its
 # rise as a share of guessing's for classes. The first is 10% of RMSE, or about 0.015 of accuracy.
 # The second, 18% or 0.035, is for groups that lie scattered in any numbers: new rows may well
@@ -41,7 +43,7 @@ _LEAST_RATIO = 1.15  # for classes; less is within what two random splits differ
 # gathered one by one or decide most of the target.
 _MOST_OF_THE_SKILL = 0.5
 _MOST_OF_THE_TARGET = 0.5
-_MUCH_WORSE = 2  # for a bare year, which must be beyond what extrapolating any amount costs
+_MUCH_WORSE = 2  # asked of a bare year, to be beyond what extrapolating any amount costs
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,11 @@ class _Search:
         self.inputs = [each for each in columns if each.name in problem.names]
         numbers = [c.numbers for c in self.inputs if c.kind == "number" and c.numbers is not None]
         self.outcomes = Outcomes(self.target, numbers)
+        self.texts = {
+            name: [each.texts[row] for row in self.target.rows.tolist()]
+            for name, each in problem.prepared.items()
+            if isinstance(each, Texts)
+        }
         self.copies = units_of(self.target)
         self.chosen: list[Grouping] = []
         self.recurring: list[Grouping] = []
@@ -125,10 +132,11 @@ class _Search:
     def run(self, found: Dependence) -> Dependence:
         # New subjects alone make later rows harder, so small groups are settled before time. A
         # drift alone makes months or shops look like subjects, so large ones are settled after it.
-        candidates = groupings(self.columns, self.outcomes, units_of(self.target))
+        candidates = groupings(self.columns, self.texts, self.outcomes, units_of(self.target))
         self._try([each for each in candidates if each.is_small])
-        if not (timeline := self._timeline()):
-            self._try([each for each in candidates if not each.is_small])
+        large = [each for each in candidates if not each.is_small]
+        if not (timeline := self._timeline(large[0].groups if large else None)):
+            self._try(large)
         return replace(
             found,
             groupings=self.chosen,
@@ -159,7 +167,9 @@ class _Search:
                 continue
             tried += 1
             gap = trials.by_groups(groups, small=each.is_small, without=without, told=told)
-            if not self._is_material(gap, is_scattered=not each.is_collected):
+            # A slower model may gain more than the quick one from misses that a group shares.
+            is_shared = each.is_closed and gap.shared >= _MOST_OF_THE_TARGET and gap.ratio > 1
+            if not is_shared and not self._is_material(gap, is_scattered=not each.is_collected):
                 continue
             is_telling = each.is_collected or each.likeness.correlation >= _MOST_OF_THE_TARGET
             if each.is_small or (is_telling and gap.of_skill >= _MOST_OF_THE_SKILL):
@@ -167,8 +177,10 @@ class _Search:
             elif each.is_label:
                 self.recurring.append(each)
 
-    def _timeline(self) -> Timeline | None:
-        candidates = timelines(self.columns, self.target, self.outcomes, units_of(self.target))
+    def _timeline(self, panel: Ints | None) -> Timeline | None:
+        candidates = timelines(
+            self.columns, self.target, self.outcomes, units_of(self.target), panel
+        )
         for each in candidates[:_MOST_TRIED]:
             # No input tells a model where a row stands in the file, so it may gain little from a
             # row's neighbours. Its score on later rows is still another one.
@@ -185,7 +197,8 @@ class _Search:
         return None
 
     def _is_material(self, gap: Gap, *, is_scattered: bool = False) -> bool:
+        is_sure = gap.z >= (_SURE_OF_MUCH if gap.ratio >= _MUCH_WORSE else _SURE)
         if isinstance(self.target.task, Regression):
-            return gap.z >= _SURE and gap.ratio >= _WORSE[is_scattered]
+            return is_sure and gap.ratio >= _WORSE[is_scattered]
         is_wide = gap.ratio >= _LEAST_RATIO and gap.of_guessing >= _OF_GUESSING[is_scattered]
-        return gap.z >= _SURE and is_wide
+        return is_sure and is_wide

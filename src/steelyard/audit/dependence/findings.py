@@ -24,7 +24,7 @@ def time_name(found: Dependence) -> str | None:
 
 def _subjects(grouping: Grouping) -> Phrase:
     if not grouping.columns:
-        return Phrase("rows with nearly the same numbers", "数值几乎相同的行")
+        return Phrase("rows with nearly the same values", "内容几乎相同的行")
     names = listed(grouping.columns)
     return Phrase(f"rows with the same {names}", f"{names} 相同的行")
 

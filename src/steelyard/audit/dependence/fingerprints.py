@@ -26,6 +26,7 @@ def fingerprints(columns: Sequence[Measured]) -> Iterator[list[Measured]]:
     every_pair = len(rows) * (len(rows) - 1) / 2
     salts = {each.name: scrambled(each.hashes[rows], at) for at, each in enumerate(columns)}
     chance = {name: _pairs(hashes) / every_pair for name, hashes in salts.items()}
+    measures = {each.name for each in columns if each.has_fractions}
     varied = sorted((n for n in chance if 0 < chance[n] < _MOST_CHANCE), key=chance.__getitem__)[
         :_MOST_COLUMNS
     ]
@@ -52,8 +53,8 @@ def fingerprints(columns: Sequence[Measured]) -> Iterator[list[Measured]]:
         ]:
             names = max(wider, key=agreement)
         grown.append(names)
-        # A column with others that follow from it, such as a date and its month, is that column.
-        alone = min(chance[name] for name in names) * every_pair
+        # A name with what follows from it, such as a date and its month, is just that name.
+        alone = min((chance[name] for name in names - measures), default=1) * every_pair
         if agreement(names)[0] >= _TIMES_CHANCE and agreement(names)[1] < _KEPT * alone:
             yield [each for each in columns if each.name in names]
 

@@ -1,6 +1,6 @@
 """Groupings of the rows that may be subjects: by a column, by a fingerprint or by nearness."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from steelyard.audit.dependence.likeness import (
     standardized,
 )
 from steelyard.audit.dependence.near_rows import near_rows
+from steelyard.audit.near_copies import reworded
 from steelyard.core.arrays import Ints
 from steelyard.schema.measured import Measured
 
@@ -82,11 +83,14 @@ def within(groups: Ints, together: Ints) -> tuple[Ints, Ints]:
     return a[same], b[same]
 
 
-def groupings(columns: Sequence[Measured], outcomes: Outcomes, together: Ints) -> list[Grouping]:
+def groupings(
+    columns: Sequence[Measured], texts: Mapping[str, list[str]], outcomes: Outcomes, together: Ints
+) -> list[Grouping]:
     """Return the groupings whose rows have like targets, the most alike first."""
     found = [each for c in columns if (each := _by_column(c, outcomes, together))]
     recurring = [each for each in found if each.is_label and _recurs(each)]
     sets = [(tuple(c.name for c in each), shared_by(each)) for each in fingerprints(columns)]
+    sets += [((), reworded(each)) for each in texts.values()]
     if (near := near_rows(columns)) is not None:
         sets.append(((), near))
     found += [
@@ -98,7 +102,12 @@ def groupings(columns: Sequence[Measured], outcomes: Outcomes, together: Ints) -
         if _may_be_subjects(each) and not any(_rate_each_other(each, other) for other in recurring)
     ]
     # A column is the better name for the same groups, so it wins a near tie.
-    return sorted(found, key=lambda g: -g.likeness.correlation * (1.2 if g.is_label else 1))
+    # Of a shop's number and its area, which group alike, the smaller numbers are the name.
+    span = {c.name: 0 if c.numbers is None else np.ptp(np.nan_to_num(c.numbers)) for c in columns}
+    found.sort(key=lambda g: [(span[name], name) for name in g.columns])
+    return sorted(
+        found, key=lambda g: -round(g.likeness.correlation * (1.2 if g.is_label else 1), 2)
+    )
 
 
 def _by_column(column: Measured, outcomes: Outcomes, together: Ints) -> Grouping | None:
@@ -122,8 +131,7 @@ def _by_column(column: Measured, outcomes: Outcomes, together: Ints) -> Grouping
     smooth = np.average(products, weights=weights) / variance
     if smooth > max(likeness(outcomes.raw, *same).correlation, grouping.likeness.correlation) / 2:
         return None
-    is_whole = not np.nan_to_num(column.numbers % 1).any()
-    return replace(grouping, is_label=is_whole)
+    return replace(grouping, is_label=not column.has_fractions)
 
 
 def _may_be_subjects(grouping: Grouping) -> bool:

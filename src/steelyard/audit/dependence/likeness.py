@@ -1,6 +1,7 @@
 """Whether the targets of two rows are more alike than those of any two."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +68,17 @@ class Outcomes:
             inputs = standardized(np.column_stack(numbers))
             weights = np.linalg.lstsq(inputs[rows], self.raw[rows], rcond=1e-6)[0]
             self.residuals = self.raw - inputs @ weights
+
+    def within(self, groups: Ints) -> "Outcomes":
+        """Return what is left of the targets once each group's mean is taken away."""
+        places, sizes = np.unique(groups, return_inverse=True, return_counts=True)[1:]
+        centred = copy(self)
+        centred.raw, centred.residuals = (
+            each
+            - (np.column_stack([np.bincount(places, c) for c in each.T]) / sizes[:, None])[places]
+            for each in (self.raw, self.residuals)
+        )
+        return centred
 
     def between(self, a: Ints, b: Ints) -> Likeness:
         """Return the clearer of the two likenesses between each row of `a` and its row of `b`."""

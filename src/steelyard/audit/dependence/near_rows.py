@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from steelyard.audit.dependence.likeness import standardized
 from steelyard.audit.near_copies import joined_by
-from steelyard.core.arrays import Ints
+from steelyard.core.arrays import Floats, Ints
 from steelyard.schema.measured import Measured
 
 _FEWEST_VALUES = 30  # in a column of fewer, rows are close only because its values are few
@@ -15,8 +15,10 @@ _MOST_COLUMNS = 200  # spread over the table; near rows are near in any of them
 _DIMENSIONS = 10  # a tree finds neighbours quickly in up to about this many
 _ROWS_TRIED = 300  # enough to tell a share of 5% from none
 _NEIGHBOURS = 48  # the inner half may be a row's own cluster; the outer half shows the density
-_UNLIKELY = 1e-3
-_LEAST_GAP = 1.5  # between the distances to a row's own cluster and to the next row
+_UNLIKELY = 1e-3  # a row has two dozen gaps, so that one in forty shows such a one by luck
+_LIKELY = 1e-2  # will do once the table is known to hold clusters
+_LEAST_GAP = 1.4  # between the distances to a row's own cluster and to the next row
+_WIDE_GAP = 4  # one that no density of independent rows leaves, in two dimensions or more
 _LEAST_SHARE = 0.05  # of the rows; fewer could not flatter a score by much
 
 
@@ -46,17 +48,27 @@ def near_rows(columns: Sequence[Measured]) -> Ints | None:
     tried = np.random.default_rng(0).permutation(len(points))[:_ROWS_TRIED]
     distances = tree.query(points[tried], _NEIGHBOURS + 1)[0][:, 1:].clip(min=1e-12)
     half = _NEIGHBOURS // 2
-    dimensions = np.log(2) / max(np.median(np.log(distances[:, -1] / distances[:, half - 1])), 1e-9)
-    gaps = np.log(distances[:, 1 : half + 1] / distances[:, :half])
-    surprise = gaps * min(dimensions, points.shape[1]) * np.arange(1, half + 1)
-    is_edge = (surprise > -np.log(_UNLIKELY)) & (gaps > np.log(_LEAST_GAP))
-    clustered = np.flatnonzero(is_edge.any(axis=1))
-    if len(clustered) < _LEAST_SHARE * len(tried):
+    spread = np.median(np.log(distances[:, -1] / distances[:, half - 1]))
+    dimensions = min(np.log(2) / max(spread, 1e-9), points.shape[1])
+    sizes = _cluster_sizes(distances[:, : half + 1], dimensions)
+    if np.mean(sizes > 0) < _LEAST_SHARE:
         return None
-    edge = np.where(is_edge, gaps, 0)[clustered].argmax(axis=1)
-    inside, outside = distances[clustered, edge], distances[clustered, edge + 1]
-    # Wide enough for nearly every cluster, and short of the usual distance between two.
-    radius = min(1.2 * np.quantile(inside, 0.95), np.quantile(outside, 0.1))
-    found = tree.query(points, half, distance_upper_bound=radius)[1]
-    rows, nth = np.nonzero(found < len(points))
+    # The search is far quicker within a bound, and no wider gap than this one is needed.
+    clustered = np.flatnonzero(sizes)
+    bound = _WIDE_GAP * np.quantile(distances[clustered, sizes[clustered] - 1], 0.95)
+    distances, found = (
+        each[:, 1:] for each in tree.query(points, half + 2, distance_upper_bound=bound)
+    )
+    sizes = _cluster_sizes(distances.clip(1e-12, bound), dimensions, _LIKELY)
+    rows, nth = np.nonzero(np.arange(half + 1) < sizes[:, None])
     return joined_by(len(points), rows, found[rows, nth])[place]
+
+
+def _cluster_sizes(distances: Floats, dimensions: float, chance: float = _UNLIKELY) -> Ints:
+    """Return how many neighbours of each row lie before its widest unlikely gap, or 0."""
+    gaps = np.log(distances[:, 1:] / distances[:, :-1])
+    surprise = gaps * dimensions * np.arange(1, gaps.shape[1] + 1)
+    gaps = np.where((surprise > -np.log(chance)) & (gaps > np.log(_LEAST_GAP)), gaps, 0)
+    # The last of a few wide gaps: within a cluster, two rows may be closer still.
+    is_edge = gaps >= np.minimum(gaps.max(axis=1, keepdims=True), np.log(_WIDE_GAP))
+    return np.where(gaps.any(axis=1), gaps.shape[1] - is_edge[:, ::-1].argmax(axis=1), 0)

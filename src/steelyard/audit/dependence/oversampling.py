@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from scipy.spatial import KDTree
 
-from steelyard.core.arrays import Bools, Floats
+from steelyard.audit.dependence.likeness import standardized
+from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.metrics.weighting import ratio
 from steelyard.schema.measured import Measured, row_hashes
 from steelyard.schema.target import Target
@@ -24,6 +25,9 @@ _FINE = 0.02  # deviations: a column that is rounded more coarsely cannot show a
 _ROWS_TRIED = 60  # of each class, before all of it is searched
 _MOST_CLASSES_TRIED = 50
 _NEIGHBOURS = (24, 96)  # the few nearest rows settle most, and more are tried for the rest
+_RARE = 0.35  # of the rows before the run; nobody oversamples a commoner class
+# Real rows lie as far from the earlier ones as those from each other. Made ones lie far closer.
+_CLOSER = 0.6
 _ROWS_AT_ONCE = 300  # 22 MB of angles
 
 
@@ -50,7 +54,28 @@ def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
         ]
         for own in compress(classes, _stand_out(between, _LEAST_SHARE)):
             made |= np.isin(hashes, hashes[own[_interpolated(points[own], tolerance)]])
-    return made
+    return made if made.any() else _appended(columns, target.values)
+
+
+def _appended(columns: Sequence[Measured], labels: Ints) -> Bools:
+    """Mark a run of a rare class at the file's end if it lies close to the class's earlier rows.
+
+    Tools add their rows there. This finds them whichever way they were made or rounded.
+    """
+    start = int(np.flatnonzero(labels != labels[-1])[-1]) + 1
+    is_added, earlier = (
+        np.arange(len(labels)) >= start,
+        np.flatnonzero(labels[:start] == labels[-1]),
+    )
+    numbers = [c.numbers for c in columns if c.kind == "number" and c.numbers is not None]
+    is_rare = _FEWEST_ROWS / 2 <= len(earlier) < start * _RARE
+    if len(numbers) < 2 or not is_rare or is_added.sum() < max(_FEWEST_ROWS, len(earlier) / 2):
+        return np.zeros(len(labels), dtype=bool)
+    points = standardized(np.column_stack(numbers[:_MOST_COLUMNS]))
+    tree = KDTree(points[earlier], balanced_tree=False)
+    apart = tree.query(points[earlier[:_ROWS_AT_ONCE]], 2)[0][:, 1]
+    added = tree.query(points[start : start + _ROWS_AT_ONCE])[0]
+    return is_added & (np.median(added) < _CLOSER * np.median(apart))
 
 
 def _stand_out(shares: Sequence[Any], least: float) -> list[bool]:

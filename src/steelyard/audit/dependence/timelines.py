@@ -5,17 +5,20 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from steelyard.audit.dependence.likeness import Likeness, Outcomes, neighbours
+from steelyard.audit.dependence.likeness import Likeness, Outcomes, likeness, neighbours
 from steelyard.core.arrays import Floats, Ints
 from steelyard.schema.measured import Measured
 from steelyard.schema.target import Target
 
 _FEWEST_MOMENTS = 4  # three periods to predict, and one to start from
 _MOST_BLANK = 0.2  # with more, it is the date of something that may not happen
-# From 1990 to 2040, in seconds since 1970.
+# From 1990 to 2040, in seconds since 1970 and in a spreadsheet's days.
 _EPOCH = (6.3e8, 2.2e9)
+_SERIAL = (32_874, 51_136)
 _YEARS = (1900, 2100)
 _PARTS = ((1, 12), (1, 31), (0, 24), (0, 59))  # month, day, hour and minute
+_KNOTS = 6  # straight pieces, which follow an amount's effect but not a random walk
+_ROUGH = 0.02  # of the variance; they leave about 0.07 of a random walk's
 _SORTED = 0.98  # of the steps between rows go one way, which allows for a few added by hand
 _EXPORTS = 3  # files that were each sorted, and then joined
 
@@ -33,21 +36,36 @@ class Timeline:
 
 
 def timelines(
-    columns: Sequence[Measured], target: Target, outcomes: Outcomes, together: Ints
+    columns: Sequence[Measured],
+    target: Target,
+    outcomes: Outcomes,
+    together: Ints,
+    panel: Ints | None,
 ) -> list[Timeline]:
-    """Return the orders in which neighbours have like targets, the most alike first."""
-    clocks = [each for at in range(len(columns)) if (each := _clock(columns, at))]
+    """Return the orders in which neighbours have like targets, the most alike first.
+
+    `panel` numbers large groups, such as shops, each of which may drift in its own way.
+    """
+    clocks = [each for at in range(len(columns)) if (each := _clock(columns, at, outcomes))]
     found = list(clocks)
     is_dated = any(each.follows_the_file and not each.is_coarse for each in clocks)
     used = {name for each in clocks for name in each.columns}
     if not is_dated and not _is_sorted_by([c for c in columns if c.name not in used], target):
         found.append(Timeline((), np.arange(len(together), dtype=np.float64)))
-    found = [replace(t, likeness=outcomes.between(*neighbours(t.times, together))) for t in found]
+
+    def along(timeline: Timeline) -> Likeness:
+        whole = outcomes.between(*neighbours(timeline.times, together))
+        if panel is None or not timeline.columns or whole.may_flatter:
+            return whole
+        moments = np.unique(timeline.times, return_inverse=True)[1]
+        return outcomes.within(panel).between(*neighbours(panel * len(panel) + moments, together))
+
+    found = [replace(each, likeness=along(each)) for each in found]
     found = [each for each in found if each.likeness.may_flatter]
     return sorted(found, key=lambda each: (not each.follows_the_file, -each.likeness.correlation))
 
 
-def _clock(columns: Sequence[Measured], at: int) -> Timeline | None:
+def _clock(columns: Sequence[Measured], at: int, outcomes: Outcomes) -> Timeline | None:
     """Read a column as moments, with the columns beside it if it holds years."""
     column = columns[at]
     if (numbers := column.numbers) is None or np.isnan(numbers).mean() > _MOST_BLANK:
@@ -64,7 +82,9 @@ def _clock(columns: Sequence[Measured], at: int) -> Timeline | None:
                 times = times * 100 + np.nan_to_num(part.numbers)
             else:
                 break
-    elif column.kind != "date" and not (_is_stamp(times) or _is_steps(times)):
+    elif column.kind != "date" and not (
+        _is_stamp(times) or _is_steps(times) or _wanders(times, outcomes)
+    ):
         return None
     if len(np.unique(times)) < _FEWEST_MOMENTS:
         return None
@@ -84,7 +104,9 @@ def _fills(numbers: Floats | None, low: int, high: int) -> bool:
 
 
 def _is_stamp(times: Floats) -> bool:
-    """Return whether numbers read as 202401, as 20240131, or as the time since 1970."""
+    """Return whether numbers read as 202401 or 20240131, or as a computer's count of time."""
+    if _SERIAL[0] <= times.min() and times.max() <= _SERIAL[1]:
+        return True
     for unit in (1, 1e3, 1e6, 1e9):
         if _EPOCH[0] * unit <= times.min() and times.max() <= _EPOCH[1] * unit:
             return True
@@ -109,6 +131,21 @@ def _is_steps(times: Floats) -> bool:
     return bool(is_even and np.mean(np.diff(times) >= 0) >= 0.95)
 
 
+def _wanders(times: Floats, outcomes: Outcomes) -> bool:
+    """Return whether the file is sorted by numbers along which the target is no smooth curve.
+
+    It is a smooth one of an amount, such as an area. Along the seconds since a start, it wanders.
+    """
+    if not _is_sorted(times) or np.mean(np.diff(times) != 0) < 0.5:
+        return False
+    place = np.linspace(0, 1, len(times))
+    curves = np.maximum(place[:, None] - np.arange(_KNOTS) / _KNOTS, 0)
+    curves = np.c_[curves, np.ones(len(times)), (times - times.mean()) / times.std()]
+    rest = outcomes.residuals - curves @ np.linalg.lstsq(curves, outcomes.residuals)[0]
+    found = likeness(rest, np.arange(len(rest) - 1), np.arange(1, len(rest)))
+    return found.may_flatter and found.correlation * rest.var() > _ROUGH * outcomes.raw.var()
+
+
 def _is_sorted(values: np.ndarray) -> bool:
     """Return whether values rise or fall through the file, or through each of a few parts of it."""
     steps = np.sign(np.diff(values))
@@ -128,7 +165,10 @@ def _is_in_runs(codes: Ints) -> bool:
 
 def _is_sorted_by(columns: Sequence[Measured], target: Target) -> bool:
     """Return whether the file's order is only that of its target or of one of these columns."""
-    if _is_sorted(target.values) or _is_in_runs(np.unique(target.values, return_inverse=True)[1]):
+    labels = np.unique(target.values, return_inverse=True)[1]
+    # Rows of one class that were added at the end would be the whole test.
+    is_one_sided = not np.ptp(labels[-len(labels) // 10 :])
+    if is_one_sided or _is_sorted(target.values) or _is_in_runs(labels):
         return True
     return any(
         _is_in_runs(each.codes)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steelyard.audit.dependence.groups import within
+from steelyard.audit.dependence.likeness import likeness
 from steelyard.audit.probe import PROBE_ROWS
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.parallel import Threads
@@ -40,6 +42,7 @@ class Gap(NamedTuple):
     hard: Floats
     guessing: float
     units: Ints  # rows whose losses rise and fall together
+    shared: float = 0  # the correlation of the stricter split's misses within a group
 
     @property
     def ratio(self) -> float:
@@ -85,18 +88,17 @@ class Trials:
         )
         easy, hard = problem.take(places), grouped.take(places).without(without)
         easy = easy if told else easy.without(without)
-        losses = []
+        answers = []
         for each in (easy, hard):
             folds = validation_folds(each.target, Split(folds=_FOLDS), each.seed)
             order = np.argsort(np.concatenate([fold.validation for fold in folds]))
-            losses.append(self._best(each, folds).take(order))
+            answers.append(self._best(each, folds).take(order))
         units = groups[places] if small else places
-        return Gap(
-            _losses(easy.task, losses[0]),
-            _losses(easy.task, losses[1]),
-            _guessing(easy.target),
-            units,
+        shared = likeness(
+            _misses(easy.task, answers[1]), *within(groups[places], units_of(easy.target))
         )
+        random, strict = (_losses(easy.task, each) for each in answers)
+        return Gap(random, strict, _guessing(easy.target), units, shared.correlation)
 
     def by_time(self, times: Floats, *, either: bool) -> Gap | None:
         """Predict half of a period's rows, from earlier rows alone and with the other half too.
@@ -182,9 +184,12 @@ def _grids(problem: Problem) -> list[Grid]:
     return [linear, Grid("forest", {**_FOREST, "feature_share": share})]
 
 
+def _misses(task: Task, rows: Predictions) -> Floats:
+    return task.encode(rows.truth) - (rows.answers[:, None] if rows.proba is None else rows.proba)
+
+
 def _losses(task: Task, rows: Predictions) -> Floats:
-    expected = rows.answers[:, None] if rows.proba is None else rows.proba
-    return ((task.encode(rows.truth) - expected) ** 2).sum(axis=1)
+    return (_misses(task, rows) ** 2).sum(axis=1)
 
 
 def _guessing(target: Target) -> float:
