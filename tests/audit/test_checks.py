@@ -12,7 +12,7 @@ def separable(rows, noise=0):
     """Neither column gives the class away alone, and together they leave a wide margin."""
     rng = np.random.default_rng(0)
     a, side = rng.normal(0, 10, rows), rng.choice([-1, 1], rows)
-    return pl.DataFrame({"a": a, "b": a + 3 * side + rng.normal(0, noise, rows), "y": side > 0})
+    return pl.DataFrame({"a": a, "b": 2 * a + 3 * side + rng.normal(0, noise, rows), "y": side > 0})
 
 
 def statuses(result):
@@ -43,10 +43,11 @@ def test_every_check_reports_once_and_agrees_with_the_findings(fitted, task):
     assert {each["code"]: each["status"] for each in everyone} == statuses(result)
 
 
-def test_text_alone_has_no_slices_and_no_leaks_to_check(quick_recipe, table_for):
+def test_text_alone_has_no_slices_and_no_suspect_columns_to_check(quick_recipe, table_for):
     result = steelyard.fit(table_for("binary").select("note", "y"), recipe=quick_recipe())
     found = statuses(result)
-    assert [found[code] for code in ("weak-slice", "leak", "drift")] == ["skipped"] * 3
+    assert [found[code] for code in ("weak-slice", "possible-leak", "drift")] == ["skipped"] * 3
+    assert found["leak"] == "passed"
 
 
 @pytest.mark.parametrize(("rows", "status"), [(29, "skipped"), (200, "failed")])

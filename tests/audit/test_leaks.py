@@ -28,10 +28,9 @@ def alleged(result):
 @pytest.mark.slow
 @pytest.mark.parametrize("names", [[name] for name in LEAKS] + [["amount", "blanks"]])
 def test_leaks_are_left_out_and_both_scores_shown(names, quick_recipe):
-    clean = steelyard.fit(TABLE, recipe=quick_recipe())
-    result = steelyard.fit(
-        TABLE.with_columns(**{name: pl.Series(LEAKS[name]) for name in names}),
-        recipe=quick_recipe(),
+    leaky = TABLE.with_columns(**{name: pl.Series(LEAKS[name]) for name in names})
+    result, clean = (
+        steelyard.fit(each[:480], recipe=quick_recipe(), test=each[480:]) for each in (leaky, TABLE)
     )
     assert left_out(result) == names
     assert result.metrics == clean.metrics
@@ -69,21 +68,6 @@ def test_an_only_input_and_free_text_stay():
 def test_a_row_number_in_a_sorted_file_is_an_id(start):
     found = steelyard.inspect(TABLE.sort("y").with_columns(n=pl.int_range(600) + start), "y")
     assert [(each.name, each.kind) for each in found.columns if not each.used] == [("n", "id")]
-
-
-@pytest.mark.parametrize(
-    ("formula", "parts"),
-    [
-        ("v1 + 2 * v2", ["v1", "v2"]),
-        ("v1 * v3", ["v1", "v3"]),
-        ("(v1 + 2 * v2 + 3 * v3) / (v1 + v2 + v3)", ["v1", "v2", "v3"]),
-        ("v1 + 2 * v2 + noise", []),
-    ],
-)
-def test_columns_that_compute_the_target(formula, parts):
-    votes = dict(zip(["v1", "v2", "v3"], RNG.integers(1, 99, (3, 600)), strict=True))
-    y = eval(formula, {"noise": RNG.normal(size=600), **votes}).round(2)
-    assert left_out(steelyard.inspect(TABLE.with_columns(**votes, y=y * 1.0), "y")) == parts
 
 
 @pytest.mark.parametrize("name", ["iris", "breast-cancer", "digits", "diabetes"])

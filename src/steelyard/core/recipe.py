@@ -83,6 +83,11 @@ class Column(Part, frozen=True, omit_defaults=True):
     dates: DateOrder | None = None
     missing: Codes | None = None  # if None, `fit` looks for codes, and a model reads none
     steps: dict[str, Any] = {}
+    mask: tuple[str, ...] = ()  # phrases that are taken out of every cell
+
+    def __post_init__(self) -> None:
+        if self.mask and self.kind not in ("text", "category"):
+            raise ValueError("only a text or a category can have a `mask`")
 
 
 _Share = Annotated[float, Meta(gt=0, le=0.5)]

@@ -13,6 +13,7 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.core.parallel import Workers, in_order
 from steelyard.core.recipe import Column, NgramRange
 from steelyard.language import tokens
+from steelyard.language.masking import mask
 from steelyard.language.tokenizer import Tokenizer
 from steelyard.schema.labels import places_in
 
@@ -35,24 +36,32 @@ class Categories:
 
     codes: Ints
     distinct: list[str]
+    mask: tuple[str, ...] = ()
+
+    def masked(self, phrases: tuple[str, ...]) -> "Categories":
+        labels = pl.Series(mask(self.distinct, phrases), dtype=pl.String)
+        distinct = labels.unique().sort()
+        return Categories(places_in(distinct, labels)[self.codes], distinct.to_list(), phrases)
 
 
 class Texts:
     """A column of texts, which is segmented, counted or embedded in each way at most once."""
 
-    def __init__(self, texts: list[str], segment: Segmenter = Tokenizer.segment) -> None:
-        self.texts, self._segment = texts, segment
+    def __init__(
+        self, texts: list[str], segment: Segmenter = Tokenizer.segment, mask: tuple[str, ...] = ()
+    ) -> None:
+        self.texts, self._segment, self.mask = texts, segment, mask
         self._done: dict[Hashable, Any] = {}
         self._counted: dict[Hashable, list[NgramRange]] = {}
         self._lock = threading.RLock()
 
     def __getstate__(self) -> tuple[Any, ...]:
         """Send a worker what has been counted. It does any more on its own."""
-        return self.texts, self._done, self._counted
+        return self.texts, self._done, self._counted, self.mask
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         Texts.__init__(self, state[0])
-        _, self._done, self._counted = state
+        _, self._done, self._counted, self.mask = state
 
     @cached_property
     def mean_length(self) -> float:
@@ -63,6 +72,11 @@ class Texts:
             if key not in self._done:
                 self._done[key] = work()
             return self._done[key]
+
+    def masked(self, phrases: tuple[str, ...]) -> "Texts":
+        return self._once(
+            ("masked", phrases), lambda: Texts(mask(self.texts, phrases), self._segment, phrases)
+        )
 
     def counts(self, unit: Unit, lengths: NgramRange, tokenizer: Tokenizer) -> "Counts":
         """Return counts of at least these n-gram lengths. A wider count is reused if it exists."""
@@ -97,7 +111,18 @@ def prepare(
     values: Mapping[str, pl.Series],
     segment: Segmenter = Tokenizer.segment,
 ) -> dict[str, Prepared]:
-    return {column.name: _prepare(column, values[column.name], segment) for column in columns}
+    prepared = {column.name: _prepare(column, values[column.name], segment) for column in columns}
+    return with_masks(columns, prepared)
+
+
+def with_masks(columns: Sequence[Column], prepared: Mapping[str, Prepared]) -> dict[str, Prepared]:
+    """Apply each column's mask, unless that has been done."""
+    result = dict(prepared)
+    for column in (each for each in columns if each.mask):
+        cells = prepared[column.name]
+        if isinstance(cells, Categories | Texts) and cells.mask != column.mask:
+            result[column.name] = cells.masked(column.mask)
+    return result
 
 
 def _prepare(column: Column, values: pl.Series, segment: Segmenter) -> Prepared:

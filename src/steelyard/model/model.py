@@ -15,7 +15,7 @@ from steelyard.core.recipe import Column, Part
 from steelyard.core.values import TaskName
 from steelyard.features.categories import OneHot, TargetEncoding
 from steelyard.features.pipeline import Features
-from steelyard.features.prepared import Prepared, prepare
+from steelyard.features.prepared import Prepared, prepare, with_masks
 from steelyard.io.reader import Data
 from steelyard.learners.predictors import Predictor
 from steelyard.model.decision import Decision
@@ -134,5 +134,6 @@ class Model(Part, frozen=True, eq=False):
 
     def apply(self, prepared: Mapping[str, Prepared], rows: Ints) -> ModelOutput:
         """Predict some rows of prepared columns. The test and `run` both come through here."""
+        prepared = with_masks(self.columns, prepared)
         scores = [each.scores(each.features.apply(prepared, rows)) for each in self.pipelines]
         return self.decision.apply(np.sum(scores, axis=0))

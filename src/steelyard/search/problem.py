@@ -4,13 +4,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 
 from steelyard.core.arrays import Ints
 from steelyard.core.recipe import Column
 from steelyard.core.tasks import Task
 from steelyard.features.categories import OneHot
 from steelyard.features.pipeline import Features, FeatureSpec
-from steelyard.features.prepared import Categories, Prepared, Texts
+from steelyard.features.prepared import Categories, Prepared, Texts, with_masks
 from steelyard.features.text import Terms
 from steelyard.learners.learner import Size
 from steelyard.learners.training_set import TrainingSet
@@ -54,6 +55,14 @@ class Problem:
         columns = tuple(each for each in self.columns if each.name not in names)
         prepared = {each.name: self.prepared[each.name] for each in columns}
         return replace(self, columns=columns, prepared=prepared)
+
+    def masked(self, masks: Mapping[str, tuple[str, ...]]) -> "Problem":
+        """Take these phrases out of these columns, here and in any model that is trained."""
+        columns = tuple(
+            structs.replace(each, mask=each.mask + masks[each.name]) if each.name in masks else each
+            for each in self.columns
+        )
+        return replace(self, columns=columns, prepared=with_masks(columns, self.prepared))
 
     def sample(self, most: int, *, every_class: bool = False) -> "Problem":
         """Draw whole groups, or whole families of copies, until there are enough rows."""

@@ -56,7 +56,7 @@ def evaluate(
         resampled,
         scores,
         guessing,
-        side(holdout.predictions(with_leaks)) if selection.leaks.left_out else None,
+        side(holdout.predictions(with_leaks)) if selection.leaks.were_removed else None,
         side(training.predictions(model, holdout.seen)) if holdout.seen else None,
     )
 

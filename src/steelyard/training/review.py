@@ -11,6 +11,7 @@ from steelyard.audit.dominance import check_dominance
 from steelyard.audit.learning_curve import learning_curve
 from steelyard.core.findings import Finding
 from steelyard.core.parallel import Threads
+from steelyard.features.prepared import with_masks
 from steelyard.io.table import Table, free_names
 from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
@@ -112,7 +113,8 @@ def _check_dominance(
         )
 
     losses = {each.name: each.loss for each in importance}
-    settled = {*selection.leaks.suspects, *dataset.recipe.keep}
+    leaks = selection.leaks
+    settled = {*leaks.suspects, *dataset.recipe.keep}.union(*leaks.suspect_pairs)
     return check_dominance(training, losses, evaluation.predictions, quick_without, settled)
 
 
@@ -128,7 +130,7 @@ def _check_seen(holdout: Holdout, seen: SideScores | None, metric: Metric) -> Ch
 def _check_drift(dataset: Dataset, holdout: Holdout, model: Model) -> CheckResult:
     """Only a test file can differ: other test rows are drawn from the same table."""
     profiles, rows = model.profiles if holdout.test_file else (), holdout.test.rows
-    drift = DriftReport.of(profiles, holdout.whole.prepared, rows)
+    drift = DriftReport.of(profiles, with_masks(model.columns, holdout.whole.prepared), rows)
     if holdout.test_file:  # its rows come after the table's
         numbers = holdout.test_file.table.row_numbers
         drift = drift.numbered(numbers[rows - len(dataset.table)])

@@ -1,0 +1,172 @@
+"""A class's name that was written into a text once the answer was known."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from steelyard.audit.probe import probe, skill
+from steelyard.core.arrays import Ints
+from steelyard.core.parallel import Threads
+from steelyard.features.prepared import Categories, Texts
+from steelyard.language.masking import LETTER, SEPARATOR, any_of, bare, mask
+from steelyard.language.tokens import normalize
+from steelyard.search.problem import Problem
+
+_FEWEST_MENTIONS = 8  # fewer often share a place or a neighbour by luck
+_MOSTLY = 0.8  # of the mentions; a habit of writing is seldom so regular, and a template is
+_LEAST_STAMPED = 0.05  # of a class; fewer stamps move a score by less than its noise
+_LEAST_MENTIONED = 0.3  # of a class; reviews and headlines name their own class far less often
+_NEARLY_ALL = 0.9  # of the rows; even a request for a refund often goes without the word
+_SOME_GAIN = 0.02  # in skill, from names that stand in a fixed place or in nearly every text
+_LARGE_GAIN = 0.15  # from other names; the words around a natural mention make up for most of it
+_LONGEST_TEMPLATE = 12  # words or Chinese characters on each side: a short clause
+_UNIT = re.compile(rf"{LETTER}+|\S")
+_SEPARATOR = re.compile(SEPARATOR)
+
+
+@dataclass(frozen=True)
+class Written:
+    labels: tuple[str, ...]
+    phrases: tuple[str, ...]  # the labels, alone and with the fixed words around them
+
+
+class _Mention(NamedTuple):
+    row: int
+    before: str
+    after: str
+
+    @property
+    def frame(self) -> tuple[str, str]:
+        """The separator on each side: empty at an end of the text, and a space next to a word."""
+        ends = self.before.rstrip()[-1:], self.after.lstrip()[:1]
+        left, right = (end if not end or _SEPARATOR.match(end) else " " for end in ends)
+        return left, right
+
+
+class _Use(IntEnum):
+    """How a class's name is used. The higher, the less it is like the writers' own words."""
+
+    NATURAL = 0
+    COMMON = 1  # in many texts of the class, anywhere
+    PLACED = 2  # at the same end of the text, or by the same separator
+    STAMPED = 3  # set off in the same way on both sides, or placed in nearly every text
+
+
+def written_labels(problem: Problem, threads: Threads) -> dict[str, Written]:
+    """Return what to mask in each text or category that spells out the rows' own classes."""
+    found = {name: _written_in(problem, name, threads) for name in problem.names}
+    return {name: each for name, each in found.items() if each}
+
+
+def _written_in(problem: Problem, name: str, threads: Threads) -> Written | None:
+    prepared, rows, truth = problem.prepared[name], problem.target.rows, problem.target.values
+    if isinstance(prepared, Texts):
+        texts = [prepared.texts[row] for row in rows]
+    elif isinstance(prepared, Categories):
+        texts = [prepared.distinct[code] for code in prepared.codes[rows]]
+    else:
+        return None
+    classes, sizes = problem.task.classes, np.bincount(truth)
+    every = _mentions(texts, classes)
+    own = {label: [each for each in every[label] if truth[each.row] == label] for label in every}
+    uses = {label: _use(label, own[label], every[label], truth) for label in every}
+    labels = [label for label in uses if uses[label]]
+    if not labels:
+        return None
+    coverage = sum(len({each.row for each in own[label]}) for label in labels) / len(truth)
+    # Where most rows are labelled by name, so are the classes with too few rows to show it.
+    labels = sorted(filter(own.get, own) if coverage >= 0.5 else labels)
+    phrases = {each for label in labels for each in _phrases(classes[label], own[label])}
+    written = Written(tuple(classes[label] for label in labels), tuple(sorted(phrases)))
+    if isinstance(prepared, Categories):
+        naming = [texts[each.row] for label in labels for each in own[label]]
+        if np.mean([not each for each in mask(naming, written.phrases)]) >= 0.5:
+            return None  # with no words to keep, it is judged whole like any column
+    if _Use.STAMPED in uses.values():
+        return written
+    is_regular = (
+        np.median([uses[label] for label in labels]) >= _Use.PLACED or coverage >= _NEARLY_ALL
+    )
+    least = _SOME_GAIN if is_regular else _LARGE_GAIN
+    if sum(len(own[label]) / sizes[label] for label in labels) < least * (len(classes) - 1):
+        return None  # even if every mention were needed, they would not gain that
+    named = np.full(len(truth), -1)
+    for label in labels:
+        named[[each.row for each in every[label]]] = label
+    rest = problem.without(set(problem.names) - {name}).masked({name: written.phrases})
+    return written if _gain(rest, named, threads) >= least else None
+
+
+def _gain(masked: Problem, named: Ints, threads: Threads) -> float:
+    """Return the skill that a quick model of the masked text gains by believing the names."""
+    found = probe(masked, threads)
+    rows, named = found.out_of_fold, named[found.validated]
+    believed = replace(rows, predicted=np.where(named < 0, rows.answers, named))
+    return skill(masked.task, believed) - skill(masked.task, rows)
+
+
+def _use(label: int, own: list[_Mention], every: list[_Mention], truth: Ints) -> _Use:
+    texts = len({each.row for each in own})
+    if texts < _FEWEST_MENTIONS:
+        return _Use.NATURAL
+    for use, sides in (
+        (_Use.STAMPED, slice(0, 2)),
+        (_Use.PLACED, slice(0, 1)),
+        (_Use.PLACED, slice(1, 2)),
+    ):
+        [(frame, count)] = Counter(each.frame[sides] for each in own).most_common(1)
+        if " " not in frame and count >= _MOSTLY * texts:
+            framed = [each for each in every if each.frame[sides] == frame]
+            if (share := _share_of(label, framed, truth)) >= _LEAST_STAMPED:
+                return _Use.STAMPED if share >= _NEARLY_ALL else use
+    return _Use.COMMON if _share_of(label, every, truth) >= _LEAST_MENTIONED else _Use.NATURAL
+
+
+def _mentions(texts: Sequence[str], classes: Sequence[str]) -> Mapping[int, list[_Mention]]:
+    def plain(texts: Sequence[str]) -> list[str]:
+        return normalize([re.sub(r"_|(?<=\w)-(?=[^\W\d])", " ", text) for text in texts])
+
+    names = {name: label for label, name in enumerate(plain(classes)) if bare([name])[0]}
+    found = defaultdict[int, list[_Mention]](list)
+    if names:
+        pattern = any_of(names)
+        for row, text in enumerate(plain(texts)):
+            for match in pattern.finditer(text):
+                mention = _Mention(row, text[: match.start()], text[match.end() :])
+                found[names[match[0]]].append(mention)
+    return found
+
+
+def _share_of(label: int, mentions: list[_Mention], truth: Ints) -> float:
+    """Return the share of a class that has these mentions, or 0 if other classes have them too."""
+    has = np.zeros(len(truth), dtype=bool)
+    has[[each.row for each in mentions]] = True
+    actual = truth == label
+    share = has[actual].mean()
+    if actual.all() or has[~actual].mean() > (1 - _MOSTLY) * share or actual[has].mean() < 0.5:
+        return 0.0
+    return float(share)
+
+
+def _phrases(label: str, mentions: list[_Mention]) -> set[str]:
+    """Return a label alone, and with the words that a template puts before and after it."""
+    before = [_UNIT.findall(text)[::-1] for text in bare([each.before for each in mentions])]
+    after = [_UNIT.findall(text) for text in bare([each.after for each in mentions])]
+    left, right = " ".join(_shared_start(before)[::-1]), " ".join(_shared_start(after))
+    return set(bare([f"{start} {label} {end}" for start in ("", left) for end in ("", right)]))
+
+
+def _shared_start(contexts: list[list[str]]) -> list[str]:
+    shared, least = list[str](), max(_MOSTLY * len(contexts), _FEWEST_MENTIONS)
+    for place in range(_LONGEST_TEMPLATE):
+        following = Counter(each[place] for each in contexts if len(each) > place).most_common(1)
+        if not following or following[0][1] < least:
+            break
+        shared.append(following[0][0])
+        contexts = [each for each in contexts if each[: place + 1] == shared]
+    return shared
