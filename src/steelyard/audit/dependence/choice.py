@@ -38,12 +38,12 @@ _SURE_OF_MUCH = 2  # for a loss that doubles, since a short table can show no mo
 _WORSE = (1.21, 1.4)
 _OF_GUESSING = (0.04, 0.1)
 _LEAST_RATIO = 1.15  # for classes; less is within what two random splits differ by
-# Large groups may be places or products that new rows will have too. They are taken for subjects
+# Larger groups may be places or products that new rows will have too. They are taken for subjects
 # only if most of the model's lead over guessing comes from recognizing them, and if they were
 # gathered one by one or decide most of the target.
 _MOST_OF_THE_SKILL = 0.5
 _MOST_OF_THE_TARGET = 0.5
-_MUCH_WORSE = 2  # asked of a bare year, to be beyond what extrapolating any amount costs
+_DOUBTFUL = {"mse": 2, "brier": 1.5}  # a drift usually gives several times this
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,10 @@ class Dependence:
     random: Predictions | None = None  # the quick model's, under the random split
 
     def useless(self, columns: Sequence[Column]) -> set[str]:
-        """Return the columns that only name subjects. A large category stays, in case it recurs."""
+        """Return the columns that only name subjects. A category that may recur stays."""
         categories = {each.name for each in columns if each.kind == "category"}
         labels = [each for each in self.groupings if each.is_label]
-        return {g.columns[0] for g in labels if g.is_small or g.columns[0] not in categories}
+        return {g.columns[0] for g in labels if not g.may_recur or g.columns[0] not in categories}
 
 
 def find_dependence(
@@ -150,14 +150,18 @@ class _Search:
         return Trials(replace(self.clean().without(labels), target=self.target), self.threads)
 
     def _try(self, candidates: Sequence[Grouping]) -> None:
-        tried = 0
+        tried: list[Grouping] = []
         for each in candidates:
             together = units_of(self.target)
             if not self.outcomes.between(*within(each.groups, together)).may_flatter:
                 continue
+            if any(other.lies_within(each) and each.lies_within(other) for other in tried):
+                continue
             is_used = each.is_label and any(c.name in each.columns for c in self.inputs)
             told = is_used and each.is_closed
-            if tried == _MOST_TRIED or not (told or is_given_away(each, self.inputs, together)):
+            if len(tried) == _MOST_TRIED or not (
+                told or is_given_away(each, self.inputs, together)
+            ):
                 continue
             chosen = [*(other for other in self.chosen if not other.lies_within(each)), each]
             groups = reduce(_joined, (other.groups for other in chosen), self.copies)
@@ -165,14 +169,14 @@ class _Search:
             is_chained = np.bincount(groups).max() > len(groups) / 2
             if is_chained or not trials.problem.without(without).columns:
                 continue
-            tried += 1
+            tried.append(each)
             gap = trials.by_groups(groups, small=each.is_small, without=without, told=told)
             # A slower model may gain more than the quick one from misses that a group shares.
             is_shared = each.is_closed and gap.shared >= _MOST_OF_THE_TARGET and gap.ratio > 1
             if not is_shared and not self._is_material(gap, is_scattered=not each.is_collected):
                 continue
             is_telling = each.is_collected or each.likeness.correlation >= _MOST_OF_THE_TARGET
-            if each.is_small or (is_telling and gap.of_skill >= _MOST_OF_THE_SKILL):
+            if not each.may_recur or (is_telling and gap.of_skill >= _MOST_OF_THE_SKILL):
                 self.chosen, self.target = chosen, replace(self.target, groups=groups)
             elif each.is_label:
                 self.recurring.append(each)
@@ -192,12 +196,15 @@ class _Search:
                 continue  # it is a leak, such as the day on which a case was closed
             either = each.follows_the_file and not each.is_coarse
             gap = self._trials().by_time(each.times, either=either)
-            if gap and self._is_material(gap) and (not each.is_coarse or gap.ratio >= _MUCH_WORSE):
+            # Such a date may be an amount like any other, which costs something to extrapolate.
+            is_doubtful = each.is_coarse or each.is_scattered
+            least = _DOUBTFUL[self.target.task.squared_loss] if is_doubtful else 1
+            if gap and self._is_material(gap, is_scattered=is_doubtful) and gap.ratio >= least:
                 return each
         return None
 
     def _is_material(self, gap: Gap, *, is_scattered: bool = False) -> bool:
-        is_sure = gap.z >= (_SURE_OF_MUCH if gap.ratio >= _MUCH_WORSE else _SURE)
+        is_sure = gap.z >= (_SURE_OF_MUCH if gap.ratio >= 2 else _SURE)
         if isinstance(self.target.task, Regression):
             return is_sure and gap.ratio >= _WORSE[is_scattered]
         is_wide = gap.ratio >= _LEAST_RATIO and gap.of_guessing >= _OF_GUESSING[is_scattered]

@@ -7,7 +7,7 @@ from steelyard.audit.dependence.choice import Dependence
 from steelyard.audit.dependence.groups import Grouping
 from steelyard.audit.dependence.timelines import Timeline
 from steelyard.core.findings import Finding, Severity
-from steelyard.core.messages import Advice, Phrase, brief, listed, option, quoted
+from steelyard.core.messages import Advice, Phrase, brief, listed, option, quoted, remedy
 from steelyard.core.recipe import Split
 from steelyard.metrics.families import Metric
 from steelyard.splits.schemes import FILE_ORDER, NEAR_ROWS
@@ -68,7 +68,7 @@ def check_dependence(
 ) -> list[CheckResult]:
     """Say what was found: as notes if the split follows it, and else as warnings."""
     severity: Severity = "note" if applied else "warning"
-    random, auto = option("split", "random"), option("split", "auto")
+    random, auto = remedy("split", "random"), remedy("split", "auto")
     overruled = Phrase(
         "The split does not allow for that, so the score may be too good.",
         "这次划分没有考虑这一点，得分可能虚高。",

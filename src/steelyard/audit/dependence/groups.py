@@ -70,6 +70,11 @@ class Grouping:
         """Whether no more rows of these groups are to be expected."""
         return self.typical_size <= _FEW_ROWS and self.is_collected
 
+    @property
+    def may_recur(self) -> bool:
+        """Whether the groups could as well be places or products, which new rows will have too."""
+        return self.typical_size > (_SMALL if self.is_collected else _FEW_ROWS)
+
     def lies_within(self, other: "Grouping") -> bool:
         """Return whether its groups are parts of the other's, but for a few chance matches."""
         a, b = within(self.groups, np.arange(len(self.groups)))

@@ -19,6 +19,7 @@ _YEARS = (1900, 2100)
 _PARTS = ((1, 12), (1, 31), (0, 24), (0, 59))  # month, day, hour and minute
 _KNOTS = 6  # straight pieces, which follow an amount's effect but not a random walk
 _ROUGH = 0.02  # of the variance; they leave about 0.07 of a random walk's
+_SCATTERED = 0.25  # of the steps go each way; of shuffled rows, about half do
 _SORTED = 0.98  # of the steps between rows go one way, which allows for a few added by hand
 _EXPORTS = 3  # files that were each sorted, and then joined
 
@@ -27,12 +28,19 @@ _EXPORTS = 3  # files that were each sorted, and then joined
 class Timeline:
     columns: tuple[str, ...]  # none, for the order of the file
     times: Floats
+    is_calendar: bool = False  # its values read as dates, and are not just rising numbers
     is_coarse: bool = False  # only a year, which as often says when a thing was made
     likeness: Likeness = field(default_factory=Likeness)
 
     @property
     def follows_the_file(self) -> bool:
         return bool(self.columns) and _is_sorted(self.times)
+
+    @property
+    def is_scattered(self) -> bool:
+        """Whether the rows are in no order of it, as with dates of birth, even within parts."""
+        steps = np.diff(self.times)
+        return bool(min(np.mean(steps > 0), np.mean(steps < 0)) >= _SCATTERED)
 
 
 def timelines(
@@ -47,10 +55,11 @@ def timelines(
     `panel` numbers large groups, such as shops, each of which may drift in its own way.
     """
     clocks = [each for at in range(len(columns)) if (each := _clock(columns, at, outcomes))]
-    found = list(clocks)
-    is_dated = any(each.follows_the_file and not each.is_coarse for each in clocks)
-    used = {name for each in clocks for name in each.columns}
-    if not is_dated and not _is_sorted_by([c for c in columns if c.name not in used], target):
+    # Row numbers say no more than the file's order, and a year may be what it was sorted by.
+    used = {name for each in clocks if not each.is_coarse for name in each.columns}
+    is_sorted = _is_sorted_by([c for c in columns if c.name not in used], target)
+    found = [t for t in clocks if t.is_calendar or not (is_sorted and t.follows_the_file)]
+    if not is_sorted and not any(each.follows_the_file for each in found):
         found.append(Timeline((), np.arange(len(together), dtype=np.float64)))
 
     def along(timeline: Timeline) -> Likeness:
@@ -72,7 +81,9 @@ def _clock(columns: Sequence[Measured], at: int, outcomes: Outcomes) -> Timeline
         return None
     # A row with no date is taken for an early one, so that it is trained on and never tested.
     names, times = [column.name], np.nan_to_num(numbers, nan=np.nanmin(numbers))
-    if _is_within(numbers, *_YEARS):
+    is_year = column.kind != "date" and _is_within(numbers, *_YEARS)
+    is_calendar = is_year or column.kind == "date" or _is_stamp(times)
+    if is_year:
         # Year, month and day stand side by side, in that order or another.
         beside = [columns[at + gap] for gap in (1, 2, -1, -2, 3, 4) if 0 <= at + gap < len(columns)]
         for low, high in _PARTS:
@@ -82,13 +93,13 @@ def _clock(columns: Sequence[Measured], at: int, outcomes: Outcomes) -> Timeline
                 times = times * 100 + np.nan_to_num(part.numbers)
             else:
                 break
-    elif column.kind != "date" and not (
-        _is_stamp(times) or _is_steps(times) or _wanders(times, outcomes)
-    ):
+    elif not is_calendar and not (_is_steps(times) or _wanders(times, outcomes)):
         return None
-    if len(np.unique(times)) < _FEWEST_MOMENTS:
-        return None
-    return Timeline(tuple(names), times, _is_within(times, *_YEARS))
+    rows, is_coarse = np.unique(times, return_counts=True)[1], is_year and len(names) == 1
+    found = Timeline(tuple(names), times, is_calendar, is_coarse)
+    # The years of observations run through the file, or have equally many rows each.
+    is_observed = not is_coarse or not found.is_scattered or not np.ptp(rows)
+    return found if len(rows) >= _FEWEST_MOMENTS and is_observed else None
 
 
 def _is_within(numbers: Floats, low: float, high: float) -> bool:
@@ -97,10 +108,11 @@ def _is_within(numbers: Floats, low: float, high: float) -> bool:
 
 
 def _fills(numbers: Floats | None, low: int, high: int) -> bool:
-    """Return whether whole numbers run through most of this range, as months or days do."""
+    """Return whether whole numbers spread evenly over this range, as months or days do."""
     if numbers is None or not _is_within(numbers, low, high):
         return False
-    return len(np.unique(numbers)) > (high - low) / 2
+    rows = np.unique(numbers[~np.isnan(numbers)], return_counts=True)[1]
+    return bool(len(rows) > (high - low) / 2 and np.quantile(rows, 0.25) >= rows.max() / 4)
 
 
 def _is_stamp(times: Floats) -> bool:
