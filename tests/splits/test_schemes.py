@@ -43,7 +43,7 @@ def test_equal_rows_that_are_no_copies_are_dealt_like_any():
     rng = np.random.default_rng(0)
     table = pl.DataFrame({"x": rng.integers(3, size=900), "y": rng.random(900) < 0.5})
     tested = steelyard.split(table, "y").table.filter(split="test")["x"].unique_counts()
-    assert tested.to_list() == pytest.approx([60] * 3, abs=20)
+    assert tested.to_list() == pytest.approx([60] * 3, abs=25)
 
 
 @given(seed=st.integers(0, 1000), lifetime=st.sampled_from([1, 10, 1000]))

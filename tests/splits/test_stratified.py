@@ -12,7 +12,8 @@ STRATA = st.lists(st.integers(1, 60), min_size=1, max_size=8).map(
 
 @given(STRATA, st.integers(0, 99))
 def test_hold_out_keeps_each_share_to_within_a_row(strata, seed):
-    training, test = train_test_split(strata, 0.2, seed)
+    fold = train_test_split(strata, 0.2, np.random.default_rng(seed).permutation(len(strata)))
+    training, test = fold.training, fold.validation
     assert sorted([*training, *test]) == list(range(len(strata)))
     sizes = np.bincount(strata)
     tested = np.bincount(strata[test], minlength=len(sizes))

@@ -14,7 +14,7 @@ from steelyard.audit.dependence.groups import (
 )
 from steelyard.audit.dependence.likeness import Outcomes
 from steelyard.audit.dependence.oversampling import oversampled
-from steelyard.audit.dependence.timelines import Timeline, timelines
+from steelyard.audit.dependence.timelines import Timeline, is_ordered, timelines
 from steelyard.audit.dependence.trial import Gap, Trials, units_of
 from steelyard.audit.leaks import find_leaks
 from steelyard.audit.near_copies import joined_by
@@ -193,7 +193,10 @@ class _Search:
             if any(
                 c.name in each.columns and c.name not in self.clean().names for c in self.inputs
             ):
-                continue  # it is a leak, such as the day on which a case was closed
+                # It gives the target away. So does the date of a slow drift, between its rows.
+                if is_ordered(self.target.values[np.argsort(each.times, kind="stable")]):
+                    continue
+                return each
             either = each.follows_the_file and not each.is_coarse
             gap = self._trials().by_time(each.times, either=either)
             # Such a date may be an amount like any other, which costs something to extrapolate.

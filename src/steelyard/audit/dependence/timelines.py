@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from steelyard.audit.dependence.likeness import Likeness, Outcomes, likeness, neighbours
-from steelyard.core.arrays import Floats, Ints
+from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.schema.measured import Measured
 from steelyard.schema.target import Target
 
@@ -175,12 +175,16 @@ def _is_in_runs(codes: Ints) -> bool:
     )
 
 
+def is_ordered(targets: Targets) -> bool:
+    """Return whether targets only rise, only fall, or come one class after another."""
+    return _is_sorted(targets) or _is_in_runs(np.unique(targets, return_inverse=True)[1])
+
+
 def _is_sorted_by(columns: Sequence[Measured], target: Target) -> bool:
     """Return whether the file's order is only that of its target or of one of these columns."""
-    labels = np.unique(target.values, return_inverse=True)[1]
     # Rows of one class that were added at the end would be the whole test.
-    is_one_sided = not np.ptp(labels[-len(labels) // 10 :])
-    if is_one_sided or _is_sorted(target.values) or _is_in_runs(labels):
+    is_one_sided = not np.ptp(target.values[-len(target.values) // 10 :])
+    if is_one_sided or is_ordered(target.values):
         return True
     return any(
         _is_in_runs(each.codes)
