@@ -38,8 +38,8 @@ def coded(draw, codes, share=0.2, rows=500):
 
 
 def codes_of(*columns):
-    counts = {str(at): ValueCounts.of(np.asarray(each, float)) for at, each in enumerate(columns)}
-    return list(find_codes(counts).values())
+    numbers = {str(at): np.asarray(each, float) for at, each in enumerate(columns)}
+    return list(find_codes(numbers).values())
 
 
 @pytest.mark.parametrize("share", [0.02, 0.2, 0.9])
@@ -123,6 +123,14 @@ def test_the_batches_ends_are_the_whole_columns(cuts, draw):
     added, whole = sum(others, first), ValueCounts.of(values).ends()
     assert added.values == pytest.approx(whole.values)
     assert added.rows.tolist() == whole.rows.tolist()
+
+
+@pytest.mark.parametrize("draw", DRAWS)
+def test_a_long_columns_ends_are_found_without_sorting_it(draw):
+    values = RNG.permutation([*coded(draw, [-999], 0.001, rows=30_000), np.nan, np.inf])
+    quick, sorted_ = ValueCounts.ends_of(values), ValueCounts.of(values).ends()
+    assert quick.values == pytest.approx(sorted_.values)
+    assert quick.rows.tolist() == sorted_.rows.tolist()
 
 
 @pytest.mark.slow

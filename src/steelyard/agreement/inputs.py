@@ -17,9 +17,10 @@ from steelyard.io.table import Table
 from steelyard.metrics.arraylike import needs_order, no_overlap, ordered_scale, refuse_unknown
 from steelyard.metrics.checks import Place
 from steelyard.metrics.raters.agreement import Level, Ratings
+from steelyard.schema.codes import codes_among
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels, numbered
-from steelyard.schema.missing import codes_among, counts_in, settle_labels
+from steelyard.schema.missing import counts_in, settle_labels
 from steelyard.schema.target import (
     MOST_CLASSES,
     MOST_WHOLE_NUMBER_CLASSES,

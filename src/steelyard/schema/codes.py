@@ -11,10 +11,12 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+import polars as pl
 
 from steelyard.core.arrays import Floats, Ints
 
 _END_VALUES = 50  # kept at each end, which holds a scale of 0 to 100 whole
+_SAMPLE_ROWS = 5000  # few enough to sort at once, and enough to leave little outside their ends
 _MOST_OUTSIDE = 7  # values at one end; surveys have up to five codes, and two may be slips
 _MOST_SLIPS = 2  # lone values that may lie outside the rest without hiding a code
 _ROWS_A_SLIP = 10  # of a code, so that a thin tail is not passed off as slips
@@ -47,6 +49,21 @@ class ValueCounts:
     def of(cls, numbers: Floats) -> "ValueCounts":
         return cls(*np.unique(numbers[np.isfinite(numbers)], return_counts=True))
 
+    @classmethod
+    def ends_of(cls, numbers: Floats) -> "ValueCounts":
+        """Return `of(numbers).ends()` without sorting a long column, which is slow."""
+        if len(numbers) <= _SAMPLE_ROWS:
+            return cls.of(numbers).ends()
+        sample, inner = cls.of(numbers[:: len(numbers) // _SAMPLE_ROWS]).values, cls.of(numbers[:0])
+        if len(sample) > 2 * _END_VALUES:
+            low, high = sample[_END_VALUES], sample[-_END_VALUES - 1]
+            is_inner = (numbers >= low) & (numbers <= high)
+            rows = np.count_nonzero(is_inner)
+            mean = np.clip((numbers[is_inner] / rows).sum(), low, high)
+            inner, numbers = cls(np.array([mean]), np.array([rows])), numbers[~is_inner]
+        values, counts = pl.Series(numbers[np.isfinite(numbers)]).value_counts()
+        return inner + cls(values.to_numpy(), counts.to_numpy())
+
     def ends(self) -> "ValueCounts":
         """Put all but the outermost values together, at their mean. Codes are found from this."""
         if len(self.values) <= 2 * _END_VALUES + 1:
@@ -63,15 +80,15 @@ class ValueCounts:
         return ValueCounts(values, rows).ends()
 
 
-def find_codes(columns: Mapping[str, ValueCounts]) -> dict[str, tuple[float, ...]]:
+@np.errstate(over="ignore", invalid="ignore")
+def find_codes(columns: Mapping[str, Floats]) -> dict[str, tuple[float, ...]]:
     """Return each column's codes. One that some column shows needs less evidence in others."""
-    with np.errstate(over="ignore", invalid="ignore"):  # a code may be the largest of floats
-        own = {name: _own_codes(counts.ends()) for name, counts in columns.items()}
-        known = sorted({code for codes in own.values() for code in codes})
-        return {
-            name: tuple(sorted([*own[name], *_shared_codes(counts, own[name], known)]))
-            for name, counts in columns.items()
-        }
+    own = {name: codes_among(ValueCounts.ends_of(numbers)) for name, numbers in columns.items()}
+    known = sorted({code for codes in own.values() for code in codes})
+    return {
+        name: tuple(sorted([*own[name], *_shared_codes(numbers, own[name], known)]))
+        for name, numbers in columns.items()
+    }
 
 
 def _digits(value: float) -> str:
@@ -133,8 +150,9 @@ class _Rest(ValueCounts):
         return value == -1 and is_many and expected >= _ABRUPT_ROWS
 
 
-def _own_codes(column: ValueCounts) -> list[float]:
-    """Return the most values that can be cut from the two ends, such that all are codes."""
+@np.errstate(over="ignore", invalid="ignore")  # a code may be the largest of floats
+def codes_among(column: ValueCounts) -> tuple[float, ...]:
+    """Return the most values that can be cut from a column's two ends, such that all are codes."""
     pairs = list(zip(column.values.tolist(), column.rows.tolist(), strict=True))
     lows, highs = _cuts(pairs[:_MOST_OUTSIDE]), _cuts(pairs[: -_MOST_OUTSIDE - 1 : -1])
     found: list[float] = []
@@ -143,7 +161,7 @@ def _own_codes(column: ValueCounts) -> list[float]:
             rest = _Rest(column.values[start:end], column.rows[start:end])
             if all(_are_codes(each, rest) for each in (low, high) if each):
                 found = [*low, *high]
-    return found
+    return tuple(sorted(found))
 
 
 def _cuts(outermost: list[tuple[float, int]]) -> Iterator[tuple[int, dict[float, int]]]:
@@ -194,10 +212,12 @@ def _are_codes(codes: dict[float, int], rest: _Rest) -> bool:
     return gap >= needed * (_LONG_TAIL if rest.trails_towards(nearest) else 1)
 
 
-def _shared_codes(column: ValueCounts, own: list[float], known: list[float]) -> Iterator[float]:
+def _shared_codes(numbers: Floats, own: tuple[float, ...], known: list[float]) -> Iterator[float]:
     """Yield other columns' codes that stand out in this one too, if less far."""
-    is_known = np.isin(column.values, known)
-    if is_known.sum() == len(own) or (~is_known).sum() < 2:
+    if not any((numbers == each).any() for each in known if each not in own):
+        return
+    column = ValueCounts.of(numbers)
+    if (~(is_known := np.isin(column.values, known))).sum() < 2:
         return
     others = ValueCounts(column.values[~is_known], column.rows[~is_known])
     rest = _Rest(**vars(others.ends()))

@@ -1,4 +1,4 @@
-"""Settling which values mean "missing" in a table that no model has described yet."""
+"""Settling the codes for missing values in a table that no model has described yet."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from steelyard.core.arrays import Floats
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, option, quoted
@@ -30,15 +31,15 @@ def without_codes(
             name: (replace(column, missing=reader.missing or None), values)
             for name, (column, values) in typed.items()
         }
-    counts = {
-        name: ValueCounts.of(values.to_numpy())
+    numbers = {
+        name: values.to_numpy()
         for name, (column, values) in typed.items()
         if column.kind == "number" and column.missing is None
     }
     if target is not None and target not in reader.codes:
-        counts[target] = counts_in(reader, target)
+        numbers[target] = _numbers_in(reader, target)
     settled = dict(typed)
-    for name, found in find_codes(counts).items():
+    for name, found in find_codes(numbers).items():
         reader.codes[name] = missing_codes(found) or ()
         if found and name in typed:
             column = replace(typed[name][0], missing=reader.codes[name])
@@ -47,19 +48,17 @@ def without_codes(
 
 
 def counts_in(reader: ColumnReader, name: str) -> ValueCounts:
-    """Count a column's numbers, if it holds numbers. Its faults are left for its own reading."""
+    """Return what it takes to find the codes of a column that has no others beside it."""
+    return ValueCounts.ends_of(_numbers_in(reader, name))
+
+
+def _numbers_in(reader: ColumnReader, name: str) -> Floats:
+    """Return a column's numbers, if codes are sought. Its faults are left for its own reading."""
     cells = sample_if_long(reader.table.column(name).drop_nulls())
     if reader.missing is None and holds_numbers(with_a_value(tidy(cells))):
         with suppress(InputError):
-            return ValueCounts.of(
-                ColumnReader(reader.table, reader.options).numbers(name).to_numpy()
-            )
-    return ValueCounts.of(np.empty(0))
-
-
-def codes_among(counts: ValueCounts) -> tuple[float, ...]:
-    """Return the codes of a column that has no others beside it."""
-    return find_codes({"": counts})[""]
+            return ColumnReader(reader.table, reader.options).numbers(name).to_numpy()
+    return np.empty(0)
 
 
 def settle_labels(

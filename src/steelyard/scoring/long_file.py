@@ -170,7 +170,7 @@ def _count_labels(
     counted = [pl.DataFrame(schema=schema) for _ in names]
     numbers = ValueCounts.of(np.empty(0))
     for reader in batches:
-        table, numbers = reader.table, numbers + counts_in(reader, names[0]).ends()
+        table, numbers = reader.table, numbers + counts_in(reader, names[0])
         for at, name in enumerate(names):
             if len(counted[at]) < _MOST_SPELLINGS:
                 own = pl.DataFrame({"label": table.column(name), "row": table.row_numbers})

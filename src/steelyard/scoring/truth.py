@@ -13,9 +13,10 @@ from steelyard.io.cells import tidy, with_a_value
 from steelyard.io.numbers import numbers_if_any
 from steelyard.metrics.arraylike import ordered_scale, refuse_unknown, scale_of
 from steelyard.metrics.checks import Place, has_convention
+from steelyard.schema.codes import codes_among
 from steelyard.schema.kinds import holds_numbers
 from steelyard.schema.labels import match_labels, numbered
-from steelyard.schema.missing import codes_among, counts_in, settle_labels
+from steelyard.schema.missing import counts_in, settle_labels
 from steelyard.schema.target import (
     MOST_CLASSES,
     MOST_WHOLE_NUMBER_CLASSES,
@@ -102,7 +103,7 @@ def _task_of_answers(
     table: PredictionTable, truth: str, models: Sequence[ModelColumns]
 ) -> TaskName | None:
     """Return "regression" if fractions are predicted for a few whole numbers, else None."""
-    actual = with_a_value(tidy(table.truth.table.column(table.truth.table.find(truth))))
+    actual = with_a_value(tidy(table.truth.cells(truth)))
     for name in (table.answers.table.find(model.pred or "") for model in models):
         valued = with_a_value(tidy(table.answers.table.column(name)))
         if not holds_numbers(valued) or (numbers_if_any(valued) % 1 == 0).all():

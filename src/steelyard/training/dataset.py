@@ -21,11 +21,12 @@ from steelyard.io.cells import as_text, nameless
 from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table
 from steelyard.metrics.table import metrics_for
+from steelyard.schema.codes import codes_among
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs, choose_inputs
 from steelyard.schema.kinds import infer_kind
 from steelyard.schema.measured import Measured, measure_columns, row_keys
-from steelyard.schema.missing import codes_among, counts_in
+from steelyard.schema.missing import counts_in
 from steelyard.schema.target import Target, groups_in, read_target, unlabelled
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
