@@ -29,9 +29,9 @@ def assert_consistent(result):
     assert guess.lead.low <= guess.lead.value <= guess.lead.high
     assert abs(guess.lead.value) == approx(abs(own.value - guess.value))
     assert words.en.startswith(("Better", "Far better")) == guess.beaten == (not warned)
-    assert ("may be luck" in said.en) == (guess.lead.low <= 0 <= guess.lead.high)
-    if own.low <= guess.value <= own.high:
-        assert "may be luck" in said.en
+    assert ("not a clear difference" in said.en) == (guess.lead.low <= 0 <= guess.lead.high)
+    if own.low <= guess.value <= own.high or figure(guess.value) == figure(own.low):
+        assert "not a clear difference" in said.en
     if warned:
         assert words.en.lower() in warned[0].message.en
     if tone == "good":

@@ -21,11 +21,11 @@ _NEAR_PERFECT = 0.999  # people's labels are wrong more often than this
 def against_guessing(metric: Metric, guessing: Guessing | None) -> list[Finding]:
     if guessing is None or guessing.beaten:
         return []
-    how = Phrase("no better", "并不比盲猜好")
+    how = Phrase("no better than guessing", "并不比盲猜好")
     if guessing.borderline:
-        how = Phrase("not clearly better", "并不明显优于盲猜")
+        how = Phrase("probably better than guessing, but not clearly", "多半优于盲猜，但还不能肯定")
     message = Phrase(
-        f"On these rows the model is {how.en} than guessing, judged by {metric.title.en}.",
+        f"On these rows the model is {how.en}, judged by {metric.title.en}.",
         f"以{metric.title.zh}衡量，模型在这些行上{how.zh}。",
     )
     return [Finding("no-better-than-guessing", message, severity="warning")]

@@ -16,9 +16,7 @@ DOMINANT_COLUMN = "dominant-column"
 CHECKS = {
     "duplicate-rows": Phrase("No rows are copies of others.", "没有重复的行。"),
     "leak": Phrase("No column gives the target away.", "没有哪一列泄露答案。"),
-    "possible-leak": Phrase(
-        "The score does not hang on one suspect column.", "得分并非全靠某个可疑的列。"
-    ),
+    "possible-leak": Phrase("No column is suspected of leaking.", "没有疑似泄露答案的列。"),
     DOMINANT_COLUMN: Phrase("No one column carries the model.", "模型并非主要依靠某一列。"),
     "near-perfect": Phrase("The score is not too good to be true.", "得分没有好到不可信。"),
     "repeated-subject": Phrase(

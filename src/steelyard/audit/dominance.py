@@ -15,6 +15,7 @@ from steelyard.search.problem import Problem
 # Shuffling a column also hurts when others could stand in for it. So the column must account for
 # this share of the variation that a model explains, even after retraining without it.
 _IRREPLACEABLE = 1 / 3
+_OF_THE_LEAD = 0.25  # over guessing; a smaller fall in the score shown would belie the message
 _FAR_AHEAD = 2  # times the next column's loss; of two equal columns, one leads a little by luck
 
 
@@ -22,6 +23,7 @@ def check_dominance(
     training: Problem,
     losses: Mapping[str, float],
     tested: Predictions,
+    lead: float,
     quick_model: Callable[[Collection[str]], Predictions],
     settled: Collection[str],
 ) -> CheckResult:
@@ -41,18 +43,21 @@ def check_dominance(
         return passed
     if top in settled or [each.name for each in training.columns if each.kind == "text"] == [top]:
         return skipped(DOMINANT_COLUMN)
-    without = quick_model([top])
+    without, metric = quick_model([top]), training.metric
+    before, after = metric.measure(tested), metric.measure(without)
+    if not metric.sign * (before - after) >= _OF_THE_LEAD * lead:
+        return passed
     if (left := _explained(without)) > (1 - _IRREPLACEABLE) * whole:
         return passed
     # The quick model may fall short of the tuned one whichever columns it has.
     if left > (1 - _IRREPLACEABLE) * _explained(quick_model([])):
         return passed
-    name, title, drop = quoted(top), training.metric.title, option("drop")
-    before, after = (brief(training.metric.measure(each)) for each in (tested, without))
+    name, title, drop = quoted(top), metric.title, option("drop")
+    high, low = brief(before), brief(after)
     message = Phrase(
-        f"{name} carries most of the model: {title.en} is {before} with it and about {after} "
+        f"{name} carries most of the model: {title.en} is {high} with it and about {low} "
         f"without. Is it known before the answer is? If not, {drop} it.",
-        f"模型主要依靠 {name}：有它时{title.zh} 为 {before}，没有它时约为 {after}。"
+        f"模型主要依靠 {name}：有它时{title.zh} 为 {high}，没有它时约为 {low}。"
         f"它在答案揭晓之前就已知吗？如果不是，请用 {drop} 去除。",
         Advice("drop", (top,)),
     )

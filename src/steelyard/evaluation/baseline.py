@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from steelyard.core.arrays import Targets
+from steelyard.core.display import figure
 from steelyard.core.messages import Phrase
 from steelyard.core.tasks import Regression
 from steelyard.core.values import Estimate, Undefined
@@ -66,6 +67,9 @@ def compare_with_guessing(
     strategy, value = best[metric.name]
 
     low, high = sorted(metric.sign * (end - value) for end in (own.low, own.high))
+    # An interval that is shown as ending on guessing's score includes it.
+    if figure(value) in (figure(own.low), figure(own.high)):
+        low, high = min(low, 0), max(high, 0)
     lead, borderline = Estimate(metric.sign * (own.value - value), low, high, own.method), False
     # Random ranking always scores the same, so there is nothing to pair it with.
     if isinstance(rows, Predictions) and isinstance(guess := guesses.get(strategy), Predictions):

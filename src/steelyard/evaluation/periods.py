@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Regression, Task
 from steelyard.core.values import Estimate
 from steelyard.evaluation.baseline import (
     Guesses,
@@ -31,8 +31,24 @@ from steelyard.schema.target import Target
 
 _BLOCKS = 10  # longer blocks hold more of the dependence, but fewer leave too little to resample
 _FEWEST_BLOCKS = 4  # Student's t would more than double an interval from fewer
+_OF_THE_BEST = 0.5**0.5  # on the steady scale, this is half of the best period's typical miss
 _FEWEST_STEPS = 2  # from one step between periods, Student's t would widen it sixfold
-_UNBOUNDED = (-np.inf, np.inf)
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """A power of the distance from an edge, on which an interval is widened evenly."""
+
+    bounds: tuple[float, float] = (-np.inf, np.inf)
+    edge: float = 0
+    power: float = 1
+
+    def of(self, values: Floats) -> Floats:
+        distance = np.clip(values, *self.bounds) - self.edge
+        return np.sign(distance) * np.abs(distance) ** self.power
+
+    def back(self, scaled: Floats) -> Floats:
+        return self.edge + np.sign(scaled) * np.abs(scaled) ** (1 / self.power)
 
 
 @dataclass(frozen=True)
@@ -118,7 +134,7 @@ def score_ahead(
             each = metrics[name]
             blocked = None if test.blocked is None else each.interval(test.blocked, own.value)
             values = np.array([each.measure(period.rows) for period in periods])
-            scores[name] = _widened(own, blocked, values, sizes, each.bounds)
+            scores[name] = _widened(own, blocked, values, sizes, _steadying(each, test.rows.task))
 
     def lead_ahead(guess: Predictions, value: float) -> Estimate | None:
         if (own := paired_lead(metric, test.rows, guess, value)) is None:
@@ -128,50 +144,55 @@ def score_ahead(
         if rows is not None:
             blocked = paired_lead(metric, rows, replace(guess, groups=rows.groups), value)
         leads = np.array([each.lead(metric) for each in periods])
-        return _widened(own, blocked, leads, sizes, _UNBOUNDED)
+        return _widened(own, blocked, leads, sizes, _Scale())
 
     return scores, compare_with_guessing(
         test.rows, test.guesses, metric, scores, metrics, lead_ahead
     )
 
 
+def _steadying(metric: Metric, task: Task) -> _Scale:
+    """Return the scale on which a metric moves about as much at any level.
+
+    For a loss that is the square root of the typical miss. A logarithm would turn one easy period
+    into an upper end many times too high.
+    """
+    low, high = metric.bounds
+    if np.isinf(low):  # R², of which the unexplained part is a squared loss
+        return _Scale(metric.bounds, high, 0.25)
+    if metric.higher_is_better:
+        return _Scale(metric.bounds)
+    return _Scale(metric.bounds, low, 0.25 if metric.name == task.squared_loss else 0.5)
+
+
 def _widened(
-    own: Estimate,
-    blocked: Estimate | Interval | None,
-    values: Floats,
-    sizes: Ints,
-    bounds: tuple[float, float],
+    own: Estimate, blocked: Estimate | Interval | None, values: Floats, sizes: Ints, scale: _Scale
 ) -> Estimate:
     """Add to an interval the variance that its rows' sampling does not explain.
 
     `values` are those of successive periods, ending with the tested one.
     """
-    # A loss, and what R² leaves unexplained, change by a factor from one period to the next.
     sizes, values = sizes[np.isfinite(values)], values[np.isfinite(values)]
-    edge = bounds[0] if np.isinf(bounds[1]) else bounds[1] if np.isinf(bounds[0]) else np.inf
-    by_factor = np.isfinite(edge) and (values != edge).all()
-    side = np.sign(own.value - edge)
-
-    def scaled(x: Floats) -> Floats:
-        # An interval that reaches the edge is taken to reach a hundredth of the way to it.
-        least = abs(own.value - edge) / 100
-        return side * np.log(np.maximum(side * (x - edge), least)) if by_factor else x
+    centre = scale.of(np.array(own.value))
 
     def reach(ends: Estimate | Interval) -> Floats:
-        clipped = np.clip([ends.low, ends.high], *bounds)
-        return np.maximum((scaled(clipped) - centre) * [-1, 1], 0)
+        return np.maximum((scale.of(np.array([ends.low, ends.high])) - centre) * [-1, 1], 0)
 
-    centre = scaled(np.array(own.value))
     sampling = reach(own)
     # The tested period and the next each have luck of their own, which doubles its variance.
     serial = 2 * (reach(blocked).mean() ** 2 - sampling.mean() ** 2) if blocked else 0
     between = 0.0
-    if len(steps := np.diff(scaled(values))) >= _FEWEST_STEPS:
+    if len(steps := np.diff(scale.of(values))) >= _FEWEST_STEPS:
         noise = (sampling.mean() / Z) ** 2 * sizes[-1] * (1 / sizes[1:] + 1 / sizes[:-1])
         # Later steps count for more: they are nearer, and their models had more to learn from.
         weights = np.arange(1, len(steps) + 1)
         freedom = weights.sum() ** 2 / (weights**2).sum()
         between = stdtrit(freedom, 0.975) ** 2 * np.average(steps**2 - noise, weights=weights)
-    ends = centre + np.sqrt(sampling**2 + max(serial, between, 0)) * [-1, 1]
-    low, high = edge + side * np.exp(side * ends) if by_factor else ends
-    return Interval(min(low, own.low), max(high, own.high), "next-period").around(own.value, bounds)
+    low, high = scale.back(centre + np.sqrt(sampling**2 + max(serial, between, 0)) * [-1, 1])
+    if scale.power < 1 and own.value != scale.edge:
+        # A wide interval would reach a loss of nothing, though no period has come near that.
+        best = values[np.abs(values - scale.edge).argmin()]
+        limit = scale.back(scale.of(best) * _OF_THE_BEST)
+        low, high = (max(low, limit), high) if own.value > scale.edge else (low, min(high, limit))
+    found = Interval(min(low, own.low), max(high, own.high), "next-period")
+    return found.around(own.value, scale.bounds)

@@ -10,7 +10,7 @@ from steelyard.report.names import TASKS
 from steelyard.training.result import FitSummary
 
 _FAR_BETTER = 0.5  # strong words need a lead that surely covers half the way from guess to perfect
-_IMBALANCED = 2  # times the other classes' mean size; of two, one answer is then right 67% of times
+_IMBALANCED = 2  # times the other classes' mean size; of two classes, that is two rows in three
 
 
 def headline(result: Evaluated) -> tuple[Phrase, str]:
@@ -18,7 +18,7 @@ def headline(result: Evaluated) -> tuple[Phrase, str]:
     if (guess := result.guessing) is None:
         return Phrase("These rows cannot tell", "仅凭这些行无法判断"), "mixed"
     if guess.borderline:
-        return Phrase("Not clearly better than guessing", "并不明显优于盲猜"), "mixed"
+        return Phrase("Probably better than guessing", "多半优于盲猜"), "mixed"
     if not guess.beaten:
         return Phrase("No better than guessing", "并不比盲猜好"), "poor"
     if any(finding.severity == "warning" for finding in result.findings):
@@ -171,11 +171,17 @@ def against_guessing(result: Evaluated) -> Phrase:
         )
     if not lead.low <= 0 <= lead.high:
         return text + Phrase(f"{gap:en}.", f"{gap:zh}。")
-    text += Phrase(f"{gap:en}, which may be luck.", f"{gap:zh}，这可能只是运气。")
+    text += Phrase(f"{gap:en}, which is not a clear difference.", f"{gap:zh}，差距并不确定。")
     own = result.metrics[result.metric]
-    if isinstance(own, Estimate) and not own.low <= guess.value <= own.high:
+    assert isinstance(own, Estimate)
+    if not (own.low <= guess.value <= own.high or value in (figure(own.low), figure(own.high))):
         return text + Phrase(
             "That allows for the guess's score being uncertain too.",
             "这里还考虑了猜法的得分同样有波动。",
+        )
+    if guess.borderline:
+        return text + Phrase(
+            "Row for row the model does better, but its own interval reaches the guess's score.",
+            "逐行比较时模型更好，但它自己的区间仍包含猜法的得分。",
         )
     return text

@@ -101,7 +101,8 @@ def _check_dominance(
     importance: list[ColumnImportance],
     threads: Threads | None,
 ) -> CheckResult:
-    if threads is None or not (evaluation.guessing and evaluation.guessing.lead.value > 0):
+    guessing = evaluation.guessing
+    if threads is None or guessing is None or not (guessing.beaten or guessing.borderline):
         return skipped(DOMINANT_COLUMN)
     training = selection.training
 
@@ -115,7 +116,8 @@ def _check_dominance(
     losses = {each.name: each.loss for each in importance}
     leaks = selection.leaks
     settled = {*leaks.suspects, *dataset.recipe.keep}.union(*leaks.suspect_pairs)
-    return check_dominance(training, losses, evaluation.predictions, quick_without, settled)
+    tested, lead = evaluation.predictions, guessing.lead.value
+    return check_dominance(training, losses, tested, lead, quick_without, settled)
 
 
 def _check_seen(holdout: Holdout, seen: SideScores | None, metric: Metric) -> CheckResult:

@@ -18,7 +18,7 @@ function scoreInWords({ score }) {
   const tested = `${title} ${figure(score.value)} (${figure(score.low)} – ${figure(score.high)})`;
   if (score.random_split == null) return [tested];
   const flattered = figure(score.random_split);
-  return [tested, t(`a random split would claim ${flattered}`, `随机划分会虚报为 ${flattered}`)];
+  return [tested, t(`about ${flattered} under a random split`, `随机划分下约为 ${flattered}`)];
 }
 
 function entry(name, title, facts, ...more) {
