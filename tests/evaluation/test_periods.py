@@ -10,7 +10,7 @@ from steelyard.core.tasks import Multiclass, Regression
 from steelyard.evaluation.baseline import LAST_KNOWN
 from steelyard.evaluation.periods import Period, last_known, score_ahead, time_blocks
 from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.table import METRICS
+from steelyard.metrics.table import METRICS, metrics_for
 from steelyard.schema.target import Target
 
 RMSE = METRICS["rmse"]
@@ -105,3 +105,19 @@ def test_few_moments_and_groups_still_give_finite_intervals(quick_recipe, moment
     assert result.to_json()
     assert all(np.isfinite([each.low, each.high]).all() for each in result.metrics.values())
     assert "For new subjects in the next period" in result.to_html()
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_tiny_flawless_or_one_class_periods_give_ordered_finite_intervals(seed):
+    rng, size = np.random.default_rng(seed), [2, 5, 30][seed % 3]
+    task = Regression() if seed % 2 else Multiclass(tuple("abc"))
+    rows = np.arange(size * rng.integers(2, 7))
+    truth = (rows // rng.choice([1, 7, 40]) % 3).astype(float if seed % 2 else int)
+    answers = np.where(rng.random(len(rows)) < rng.choice([0, 0.1, 0.9]), truth[::-1], truth)
+    proba = None if seed % 2 else task.encode(answers)
+    whole, metrics = Predictions(task, truth, answers, proba), metrics_for(task.scope)
+    history = Target("y", task, rows, truth, times=1.0 * rows)
+    periods = [Period(whole.take(p), history.take(p), history) for p in rows.reshape(-1, size)[1:]]
+    scores, guessing = score_ahead(periods, metrics[task.default_metric()], metrics)
+    for each in [*scores.values(), *([guessing.lead] if guessing else [])]:
+        assert each.value is None or -np.inf < each.low <= each.value <= each.high < np.inf

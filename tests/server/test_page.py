@@ -122,3 +122,13 @@ def test_a_texts_analysis_and_the_api_docs(page, server):
     }.items():
         expect(page.locator(f"[data-command={command}]")).to_contain_text(shown)
     expect(page.locator("[data-command=parse] img")).to_be_visible()
+
+
+@pytest.mark.parametrize(("section", "told"), [("fit", True), ("score", False), ("agree", False)])
+def test_only_a_fit_is_told_how_copies_are_split(page, server, section, told):
+    page.goto(f"{server.url}/?lang=en#{section}")
+    rows = b"".join(b"%d,%d\n" % (n * n % 97, n * 7 % 53) for n in range(50))
+    choose(page, section, b"truth,prediction\n" + rows * 2)
+    outcome = page.locator(f"#{section} .outcome")
+    expect(outcome).to_contain_text("100 rows")
+    assert ("split" in outcome.inner_text()) == told
