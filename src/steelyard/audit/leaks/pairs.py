@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 
@@ -40,6 +41,8 @@ _MANY_A_SIDE = 150  # rows, among which noise of a thirtieth of the spread seldo
 _COMMONEST_TIE = 0.9  # of the ties; with more they are shared zeros, and no comparison
 
 Contrast = Callable[[Floats, Floats], Floats]
+# A tie, a cut at 0 or a duration; a margin or a cliff; or what two honest measurements could show.
+Proof = Literal["exact", "shape", "none"]
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,11 @@ class Pair:
     partner: str
     label: int  # the class that they give away
     skill: float  # Youden's index for that class
-    is_proven: bool  # or else they may be two honest measurements of an easy class
+    proof: Proof
+
+    @property
+    def is_proven(self) -> bool:
+        return self.proof != "none"
 
 
 def telling_pairs(problem: Problem) -> list[Pair]:
@@ -62,12 +69,12 @@ def telling_pairs(problem: Problem) -> list[Pair]:
             if {first, second} & {pair.culprit for pair in found if pair.is_proven}:
                 continue
             a, b, actual = columns[first], columns[second], truth == label
-            skill, is_proven = _examine(a, b, contrast, kind, actual)
+            skill, proof = _examine(a, b, contrast, kind, actual)
             if skill:
                 culprit = contaminated(first, second, columns, kind, actual)
                 partner = second if culprit == first else first
-                found.append(Pair(culprit, partner, label, skill, is_proven))
-            misses += not is_proven
+                found.append(Pair(culprit, partner, label, skill, proof))
+            misses += proof == "none"
             if misses >= _MOST_MISSES:
                 break
     return sorted(found, key=lambda pair: -pair.skill)
@@ -146,8 +153,8 @@ def _clustering(table: Floats, classes: Ints) -> Floats:
 
 def _examine(
     first: Floats, second: Floats, contrast: Contrast, kind: str, actual: Bools
-) -> tuple[float, bool]:
-    """Return the pair's skill for a class, or 0 if it is not telling, and whether it is a leak."""
+) -> tuple[float, Proof]:
+    """Return the pair's skill for a class, or 0 if it is not telling, and the proof of a leak."""
     values = contrast(first, second)
     present = np.isfinite(values)
     first, second, values, actual = (
@@ -157,7 +164,7 @@ def _examine(
         actual[present],
     )
     if present.mean() < _HALF or min(actual.sum(), (~actual).sum()) < _FEWEST_OF_A_CLASS:
-        return 0, False
+        return 0, "none"
     alone = max(youden(best_range(each, actual), actual) for each in (first, second))
 
     def tells(called: Bools) -> bool:
@@ -169,23 +176,23 @@ def _examine(
     if _is_exact_tie(first[tied], counts):
         for called in (tied, ~tied):
             if tells(called):
-                return youden(called, actual), True
+                return youden(called, actual), "exact"
     if kind == "category":
-        return 0, False
+        return 0, "none"
     # Between unrelated columns, a cut at 0 is also where an easy, honest boundary might lie.
     are_alike = kind == "date" or rank_correlation(first, second) >= _ALIKE
     for called in (values > 0, values >= 0, values < 0, values <= 0):
         has_rows = are_alike or min(called.sum(), (~called).sum()) >= _MANY_A_SIDE
         if has_rows and tells(called) and is_sharp(np.abs(values), called, actual):
-            return youden(called, actual), True
+            return youden(called, actual), "exact"
     called = best_range(values, actual)
     skill = youden(called, actual)
     if not tells(called):
-        return 0, False
+        return 0, "none"
     if are_alike and alone < _WEAK and _stands_apart(values, called, actual):
-        return skill, True
+        return skill, "shape"
     # The time between two events is as good as a column, and is judged as one would be.
-    return (skill, kind == "date") if skill >= _NEAR_PERFECT else (0, False)
+    return (skill, "exact" if kind == "date" else "none") if skill >= _NEAR_PERFECT else (0, "none")
 
 
 def _gives_away(called: Bools, actual: Bools) -> bool:

@@ -33,6 +33,7 @@ _FAR_SHORT = 0.1
 _FAR_SHORT_ON_MANY = 0.03
 _TIMES_THE_ERROR = 3  # and miss this many times as much as it does
 _HALF_SHORT = 0.45  # several suspects are named together only if the rest get about half way
+_WELL_SHORT = 0.25  # for a pair with a margin: a class that others show too is just well apart
 _MOST_SUSPECTS = 3  # each costs a probe
 _FEWEST_ROWS = 20  # four to validate in each fold
 
@@ -116,7 +117,7 @@ def _leaking_columns(problem: Problem, kept: Collection[str], threads: Threads) 
     if len(leaks) < len(strong) and shortfall(gone) > max(far, _TIMES_THE_ERROR * error):
         leaks = list(strong)
     for pair in proven:
-        if is_needed(pair, gone, far):
+        if is_needed(pair, gone, far if pair.proof == "exact" else _WELL_SHORT):
             leaks.append(pair.culprit)
             partners[pair.culprit] = [pair.partner]
     unwanted = [name for name in values if name in leaks and name not in kept]
