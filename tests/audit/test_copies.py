@@ -59,8 +59,9 @@ def test_near_copies_go_by_levenshteins_distance(a, edits):
     for at, new in edits:
         b = b[:at] + new + b[at + 1 :]
     texts, lengths = np.array([a, b], dtype=object), np.array([len(a), len(b)])
-    [near] = near_copies._within_reach(texts, lengths, np.array([0]), np.array([1]))
-    assert near == (distance(a, b) <= 1 + min(len(a), len(b)) // 20)
+    reach = 1 + lengths.min(keepdims=True) // 20
+    [near] = near_copies._within_reach(texts, lengths, np.array([0]), np.array([1]), reach)
+    assert near == (distance(a, b) <= reach[0])
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ def test_a_repeated_subject(quick_recipe):
     x = RNG.normal(size=(80, 3))[who] + RNG.normal(0, 0.02, (800, 3))
     table = pl.DataFrame(x).with_columns(patient=who, y=RNG.integers(2, size=80)[who])
     [finding] = found(steelyard.fit(table, recipe=quick_recipe()), "repeated-subject")
-    assert "--group 'patient'" in finding.message.en
+    assert finding.columns == ("patient",)
     harmless = table.with_columns(column_0=RNG.normal(size=800)).with_columns(
         y=pl.col("column_0") + RNG.normal(size=800) > 0
     )
@@ -92,5 +92,5 @@ def test_a_subject_with_one_label_is_named_though_its_column_is_left_out(quick_r
         patient=np.char.add("P", who.astype(str)), y=rng.integers(2, size=60)[who]
     )
     result = steelyard.fit(table, recipe=quick_recipe())
-    assert found(result, "leak")
+    assert "patient" not in result.model.inputs
     assert found(result, "repeated-subject")[0].columns == ("patient",)

@@ -93,16 +93,6 @@ def choose_inputs(
     )
 
 
-def marked_as_leaks(
-    summaries: Sequence[ColumnSummary], names: Sequence[str]
-) -> list[ColumnSummary]:
-    reason = Phrase("it gives the target away", "泄露了答案")
-    return [
-        replace(each, used=False, reason=reason) if each.name in names else each
-        for each in summaries
-    ]
-
-
 def read_by_schema(reader: ColumnReader, columns: Sequence[Column]) -> dict[str, pl.Series]:
     """Read another file's columns as the training file's were read, inferring nothing."""
     found = [reader.table.find(column.name) for column in columns]

@@ -32,8 +32,7 @@ def audit_split(dataset: Dataset) -> tuple[Target, Split, list[Finding]]:
         audited = audited_problem(
             dataset, inputs.values, copies, on_threads(threads.width), threads
         )
-    findings = [finding for check in audited.checks for finding in check.findings]
-    return audited.whole.target, audited.split, findings
+    return audited.whole.target, audited.split, audited.findings
 
 
 def assign_rows(dataset: Dataset, out: str | None) -> tuple[pl.DataFrame, SplitFileSummary]:

@@ -1,34 +1,60 @@
 """Auditing: the labelled rows as they are to be split, with their copies, subjects and times."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from msgspec import structs
 
 from steelyard.audit.checks import CheckResult
 from steelyard.audit.copies import with_copies
 from steelyard.audit.dependence.choice import Dependence, find_dependence
 from steelyard.audit.dependence.findings import check_dependence, recurring_categories
+from steelyard.audit.leaks.result import Leaks
+from steelyard.audit.leaks.search import find_leaks
 from steelyard.core.arrays import Ints
 from steelyard.core.findings import Finding
-from steelyard.core.parallel import Threads
+from steelyard.core.messages import Phrase
+from steelyard.core.parallel import Threads, training_threads
 from steelyard.core.recipe import Split
 from steelyard.core.tasks import Classification
-from steelyard.features.prepared import Segmenter, prepare
+from steelyard.features.prepared import Segmenter, on_threads, prepare
 from steelyard.metrics.table import METRICS
+from steelyard.schema.inputs import ColumnSummary
 from steelyard.search.problem import Problem
-from steelyard.splits.schemes import for_few_groups
+from steelyard.splits.schemes import for_few_groups, held_out
 from steelyard.training.dataset import Dataset, with_keys
 
 
 @dataclass(frozen=True)
 class Audited:
     whole: Problem  # all the labelled rows, but for any that were oversampled
+    at_random: Problem  # the same as they were read, for the figure that stands beside the result
     split: Split  # as it is to be carried out, which may be nested where the recipe's is not
     found: Dependence  # only if the split follows it
     checks: list[CheckResult]
     notes: list[Finding]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [*(finding for check in self.checks for finding in check.findings), *self.notes]
+
+    def describe_columns(
+        self, columns: Sequence[ColumnSummary], leaks: Leaks
+    ) -> list[ColumnSummary]:
+        """Mark the columns that the audit left out, each with its reason."""
+        subject = Phrase(
+            "it only names subjects, and the test's are new", "只是对象的名称，而测试用的是新对象"
+        )
+        reasons = dict.fromkeys(set(self.at_random.names) - set(self.whole.names), subject)
+        reasons |= dict.fromkeys(leaks.left_out, Phrase("it gives the target away", "泄露了答案"))
+        return [
+            structs.replace(each, used=False, reason=reasons[each.name])
+            if each.name in reasons
+            else each
+            for each in columns
+        ]
 
 
 def audited_problem(
@@ -41,23 +67,33 @@ def audited_problem(
     is_split: bool = True,
 ) -> Audited:
     """Look for dependence and, unless a test file or the user decides the split, follow it."""
-    problem, split, kept = (
-        problem_of(dataset, values, copies, segment),
-        dataset.recipe.split,
-        dataset.recipe.keep,
-    )
+    problem, split = problem_of(dataset, values, copies, segment), dataset.recipe.split
+    kept, follows = dataset.recipe.keep, is_split and split.scheme == "auto"
     problem = replace(problem, target=with_keys(dataset, problem.target))
     found = find_dependence(problem, dataset.measured, kept, threads)
-    follows, classifies = (
-        is_split and split.scheme == "auto",
-        isinstance(problem.task, Classification),
-    )
+    classifies = isinstance(problem.task, Classification)
     checks = check_dependence(found, split, applied=follows, classifies=classifies)
     whole = _following(found, problem, kept) if follows else problem
     split = for_few_groups(whole.target, split) if is_split else split
     return Audited(
-        whole, split, found if follows else Dependence(), checks, recurring_categories(found)
+        whole,
+        problem,
+        split,
+        found if follows else Dependence(),
+        checks,
+        recurring_categories(found),
     )
+
+
+def forecast(dataset: Dataset, copies: Ints | None) -> tuple[Audited, Leaks]:
+    """Audit the rows, and then the training rows' columns, as a fit would."""
+    with training_threads(None) as threads:
+        audited = audited_problem(
+            dataset, dataset.inputs.values, copies, on_threads(threads.width), threads
+        )
+        whole = audited.whole
+        training = whole.take(held_out(whole.target, audited.split, whole.seed)[0].training)
+        return audited, find_leaks(training, (), threads)
 
 
 def problem_of(

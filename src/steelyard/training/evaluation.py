@@ -5,8 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from steelyard.audit.dependence.findings import side_by_side
 from steelyard.audit.probe import PROBE_ROWS, probe
 from steelyard.core.parallel import Threads
+from steelyard.core.recipe import Split
 from steelyard.evaluation.baseline import compare_with_guessing, guesses_for
 from steelyard.evaluation.periods import Period, score_ahead
 from steelyard.evaluation.results import Guessing, Scores
@@ -17,8 +19,10 @@ from steelyard.model.model import Model
 from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
 from steelyard.search.selection import SearchResult
+from steelyard.splits.schemes import held_out
+from steelyard.training.audited import Audited
 from steelyard.training.holdout import Holdout
-from steelyard.training.result import SideScores
+from steelyard.training.result import RandomSplit, SideScores
 from steelyard.training.selection import Selection
 
 
@@ -30,6 +34,7 @@ class Evaluation:
     guessing: Guessing | None
     with_leaks: SideScores | None  # a quick model's, that is given the columns left out
     seen_in_training: SideScores | None
+    random_split: RandomSplit | None
 
 
 def evaluate(
@@ -58,7 +63,28 @@ def evaluate(
         guessing,
         side(holdout.predictions(with_leaks)) if selection.leaks.were_removed else None,
         side(training.predictions(model, holdout.seen)) if holdout.seen else None,
+        _random_split(holdout.audited, selection, scores),
     )
+
+
+def _random_split(audited: Audited, selection: Selection, tested: Scores) -> RandomSplit | None:
+    """Score the random split that the audit turned down, as a search under it would have.
+
+    The winner was chosen for not remembering rows, so the audit's quick model may do better there.
+    """
+    if (quick := audited.found.random) is None:
+        return None
+    some = selection.leaks.removed_from(audited.at_random).sample(audited.split.search_rows)
+    [fold], metric = held_out(some.target, Split(), some.seed), some.metric
+    model = selection.found.train(some.take(fold.training))
+    own = some.predictions(model, some.target.take(fold.validation))
+    rows = max(
+        own, quick, key=lambda each: np.nan_to_num(metric.sign * metric.measure(each), nan=-np.inf)
+    )
+    comparison = side_by_side(
+        audited.found, metric, metric.measure(rows), tested[metric.name].value
+    )
+    return RandomSplit(len(rows), estimate_all(rows, some.task.scope), comparison)
 
 
 def quick_model(problem: Problem, test: Target, threads: Threads) -> Predictions:

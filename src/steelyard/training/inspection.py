@@ -8,7 +8,6 @@ from steelyard.audit.copies import check_copies, find_copies, with_copies
 from steelyard.core.findings import Finding
 from steelyard.core.tasks import Unsupervised
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.inputs import marked_as_leaks
 from steelyard.schema.kinds import infer_kind
 from steelyard.schema.missing import Typed, without_codes
 from steelyard.training.dataset import Dataset
@@ -18,22 +17,23 @@ _FEWEST_ROWS_TO_AUDIT = 25  # four fifths of them are the least that leaks are l
 
 
 def inspect_dataset(dataset: Dataset) -> InspectSummary:
-    """Describe the columns, with any copies and the leaks that a default fit would find."""
+    """Describe the columns, with what the audit of a default fit would find."""
     inputs, target, rows = dataset.inputs, dataset.target, len(dataset.table)
-    findings, leaks = list[Finding](), list[str]()
+    findings, columns = list[Finding](), inputs.summaries
     is_supervised = not isinstance(target.task, Unsupervised)
     if inputs.columns:
-        target = with_copies(target, find_copies(inputs.columns, inputs.values))
-        findings += check_copies(target, inputs.values).findings
-    if inputs.columns and is_supervised and len(target.rows) >= _FEWEST_ROWS_TO_AUDIT:
-        from steelyard.audit.leaks import leaks_in  # which brings scikit-learn with it
+        copies = find_copies(inputs.columns, inputs.values)
+        findings += check_copies(with_copies(target, copies), inputs.values).findings
+        if is_supervised and len(target.rows) >= _FEWEST_ROWS_TO_AUDIT:
+            from steelyard.training.audited import forecast  # which brings scikit-learn with it
 
-        found = leaks_in(inputs, target)
-        findings, leaks = findings + found.forecast(), list(found.left_out)
+            audited, leaks = forecast(dataset, copies)
+            findings += [*audited.findings, *leaks.forecast()]
+            columns = audited.describe_columns(columns, leaks)
     return InspectSummary(
         source=dataset.table.source,
         rows=rows,
-        columns=marked_as_leaks(inputs.summaries, leaks),
+        columns=columns,
         findings=findings + dataset.findings,
         task=target.task.name if is_supervised else None,
         target=target.summarize(rows) if is_supervised else None,

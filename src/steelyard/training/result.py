@@ -62,7 +62,7 @@ class SideScores(Value, frozen=True):
 
 
 class RandomSplit(SideScores, frozen=True):
-    """What a quick model scores under the random split that the audit turned down."""
+    """What a model scores under the random split that the audit turned down."""
 
     comparison: Phrase
 

@@ -3,23 +3,17 @@
 from dataclasses import replace
 
 import polars as pl
-from msgspec import structs
 
 from steelyard.audit.checks import summarize_checks
-from steelyard.audit.dependence.findings import group_name, side_by_side, time_name
-from steelyard.audit.leaks import Leaks
-from steelyard.core.messages import Phrase
+from steelyard.audit.dependence.findings import group_name, time_name
 from steelyard.core.tasks import Regression
 from steelyard.evaluation.classes import describe_classes
 from steelyard.evaluation.mistakes import worst_mistakes
 from steelyard.evaluation.residuals import describe_residuals
-from steelyard.evaluation.results import Scores
-from steelyard.evaluation.scores import estimate_all
 from steelyard.io.table import Table, free_names
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
 from steelyard.model.output import ModelOutput
-from steelyard.schema.inputs import ColumnSummary, marked_as_leaks
 from steelyard.schema.target import Target
 from steelyard.search.results import CandidateScore
 from steelyard.training.dataset import Dataset
@@ -28,7 +22,6 @@ from steelyard.training.holdout import Holdout
 from steelyard.training.result import (
     EstimatorScores,
     FitSummary,
-    RandomSplit,
     SavedModel,
     SplitSummary,
     WordGroup,
@@ -69,7 +62,7 @@ def summarize(
         if is_amount
         else describe_classes(evaluation.resampled, task.classes),
         model=saved,
-        columns=_describe_columns(dataset, holdout, selection.leaks),
+        columns=holdout.audited.describe_columns(dataset.inputs.summaries, selection.leaks),
         split=_describe_split(holdout, selection),
         candidates=list(found.scores.values()),
         importance=checked.importance,
@@ -77,7 +70,7 @@ def summarize(
         grids=checked.grids,
         loss_curve=found.loss_curve,
         estimators=estimators,
-        random_split=_random_split(holdout, evaluation.scores),
+        random_split=evaluation.random_split,
         with_leaks=evaluation.with_leaks,
         seen_in_training=evaluation.seen_in_training,
         learning_curve=checked.curve,
@@ -112,26 +105,6 @@ def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
         pooled=selection.found.pooled,
         seed=selection.training.seed,
     )
-
-
-def _random_split(holdout: Holdout, scores: Scores) -> RandomSplit | None:
-    rows, metric = holdout.audited.found.random, holdout.whole.metric
-    if rows is None:
-        return None
-    comparison = side_by_side(holdout.audited.found, metric, scores[metric.name].value)
-    return RandomSplit(len(rows), estimate_all(rows, holdout.whole.task.scope), comparison)
-
-
-def _describe_columns(dataset: Dataset, holdout: Holdout, leaks: Leaks) -> list[ColumnSummary]:
-    reason = Phrase(
-        "it only names subjects, and the test's are new", "只是对象的名称，而测试用的是新对象"
-    )
-    return [
-        structs.replace(each, used=False, reason=reason)
-        if each.used and each.name not in holdout.whole.names
-        else each
-        for each in marked_as_leaks(dataset.inputs.summaries, leaks.left_out)
-    ]
 
 
 def _tested_rows(dataset: Dataset, holdout: Holdout) -> tuple[Table, Target]:

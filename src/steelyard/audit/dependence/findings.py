@@ -35,10 +35,11 @@ def _order(timeline: Timeline) -> Phrase:
     return Phrase(listed(timeline.columns), f" {listed(timeline.columns)} ")
 
 
-def side_by_side(found: Dependence, metric: Metric, honest: float | None) -> Phrase:
-    """Set the quick model's score under a random split beside the tested one."""
-    assert found.random is not None
-    easy, title = brief(metric.measure(found.random)), metric.title
+def side_by_side(
+    found: Dependence, metric: Metric, flattered: float, honest: float | None
+) -> Phrase:
+    """Set the score under a random split beside the tested one."""
+    easy, title = brief(flattered), metric.title
     hard = "–" if honest is None else brief(honest)
     if found.timeline:
         seen = Phrase("among days or periods that it has seen", "在见过的时段之内")

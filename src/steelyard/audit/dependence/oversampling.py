@@ -1,7 +1,6 @@
 """Rows that were made to balance the classes: repeats of rare rows, or rows between them."""
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from steelyard.schema.target import Target
 
 _FEWEST_ROWS = 20  # of a class; fewer show no pattern
 _LEAST_SHARE = 0.15  # of a class's rows must be made
-_TIMES_THE_REST = 5  # and so much more of them than of the largest other class, which shows chance
+_TIMES_THE_REST = 5  # and so much more of them than of the largest class
 _LEAST_REPEATED = 0.3  # of a class's distinct rows; doubling a class at random repeats 63%
 # Three columns at least, since in two almost any row lies between some others.
 _FEWEST_COLUMNS = 3
@@ -40,8 +39,9 @@ def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
     if len(classes) < 2:
         return made
     hashes = row_hashes(columns, len(made))
-    repeated = [np.mean(np.unique(hashes[own], return_counts=True)[1] > 1) for own in classes]
-    for own in compress(classes, _stand_out(repeated, _LEAST_REPEATED)):
+    counts = [np.unique(hashes[own], return_counts=True)[1] for own in classes]
+    repeated = [np.mean(each > 1) for each in counts]
+    for own in _stand_out(classes, repeated, list(map(len, counts)), _LEAST_REPEATED):
         made[own] = ~pl.Series(hashes[own]).is_first_distinct().to_numpy()
     if fine := _fine_numbers(columns):
         points, tolerance = fine
@@ -52,7 +52,8 @@ def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
             _lie_between(points[some], points[own], _NEIGHBOURS[-1], tolerance).mean()
             for some, own in zip(tried, classes, strict=True)
         ]
-        for own in compress(classes, _stand_out(between, _LEAST_SHARE)):
+        real = [len(own) * (1 - share) for own, share in zip(classes, between, strict=True)]
+        for own in _stand_out(classes, between, real, _LEAST_SHARE):
             made |= np.isin(hashes, hashes[own[_interpolated(points[own], tolerance)]])
     return made if made.any() else _appended(columns, target.values)
 
@@ -78,11 +79,18 @@ def _appended(columns: Sequence[Measured], labels: Ints) -> Bools:
     return is_added & (np.median(added) < _CLOSER * np.median(apart))
 
 
-def _stand_out(shares: Sequence[Any], least: float) -> list[bool]:
-    """Mark the classes with a high share, where some class has next to none."""
+def _stand_out(
+    classes: Sequence[Ints], made: Sequence[Any], real: Sequence[Any], least: float
+) -> list[Ints]:
+    """Return the classes with a far higher share of made rows than the one with most real rows.
+
+    Oversampling leaves that one alone, so it shows what chance and the data themselves give.
+    """
+    usual = made[int(np.argmax(real))]
     return [
-        share >= max(least, _TIMES_THE_REST * min(shares)) and min(shares) < least / 3
-        for share in shares
+        own
+        for own, share in zip(classes, made, strict=True)
+        if share >= max(least, _TIMES_THE_REST * usual)
     ]
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from steelyard.audit.leaks.columns import is_recoding, skill_alone, values_of
 from steelyard.audit.leaks.formulas import computing_sets
 from steelyard.audit.leaks.labels import written_labels
@@ -11,16 +13,14 @@ from steelyard.audit.leaks.pairs import Pair, telling_pairs
 from steelyard.audit.leaks.result import Leaks
 from steelyard.audit.leaks.separation import youden
 from steelyard.audit.probe import PROBE_ROWS, probe, skill
-from steelyard.core.parallel import Threads, training_threads
+from steelyard.core.parallel import Threads
 from steelyard.core.recipe import Split
 from steelyard.core.tasks import Regression
-from steelyard.features.prepared import Categories, prepare
+from steelyard.features.prepared import Categories
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
-from steelyard.schema.inputs import Inputs
-from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
-from steelyard.splits.schemes import held_out, validation_folds
+from steelyard.splits.schemes import validation_folds
 
 # A column's skill alone (see `probe.skill`) from which it may be a leak. On few rows an honest
 # column, such as an iris's petal width, can come near the lower bar by luck.
@@ -36,16 +36,6 @@ _HALF_SHORT = 0.45  # several suspects are named together only if the rest get a
 _WELL_SHORT = 0.25  # for a pair with a margin: a class that others show too is just well apart
 _MOST_SUSPECTS = 3  # each costs a probe
 _FEWEST_ROWS = 20  # four to validate in each fold
-
-
-def leaks_in(inputs: Inputs, target: Target) -> Leaks:
-    """Find the leaks as a fit with defaults would."""
-    if not inputs.columns:
-        return Leaks()
-    training = target.take(held_out(target, Split(), 0)[0].training)
-    prepared, metric = prepare(inputs.columns, inputs.values), METRICS[target.task.loss]
-    with training_threads(None) as threads:
-        return find_leaks(Problem(inputs.columns, prepared, training, metric, 0), (), threads)
 
 
 def find_leaks(problem: Problem, kept: Collection[str], threads: Threads) -> Leaks:
@@ -80,6 +70,9 @@ def _leaking_columns(problem: Problem, kept: Collection[str], threads: Threads) 
     alone = {
         name: skill_alone(problem, each, is_label[name], folds) for name, each in values.items()
     }
+    if (times := problem.target.times) is not None:  # the time of a row is known in advance
+        order = np.argsort(times, kind="stable")
+        alone |= {name: 0 for name, each in values.items() if (np.diff(each[order]) >= 0).all()}
     # Free text is what a text model is for; only its blanks may be a suspect.
     movable = [each.name for each in problem.columns if each.kind != "text"]
     has_many = len(problem) >= _MANY_ROWS
