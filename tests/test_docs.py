@@ -24,10 +24,13 @@ import httpx
 import pytest
 import typer.main
 
+from steelyard.audit.checks import CHECKS
 from steelyard.cli import main
 from steelyard.cli.app import app
+from steelyard.core.recipe import Column, Split, Steps
 from steelyard.learners.catalog import LEARNERS
 from steelyard.metrics.table import MEASURES
+from steelyard.training.result import FitSummary
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.stem: path.read_text("utf-8") for path in sorted((ROOT / "docs").glob("*.md"))}
@@ -194,9 +197,17 @@ def test_every_route_is_documented(tmp_path):
 
 def test_every_metric_learner_and_finding_is_documented():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
-    codes = re.findall(r'Finding\(\s*"([a-z-]+)"', source)
+    codes = [*CHECKS, *re.findall(r'Finding\(\s*"([a-z-]+)"', source)]
     for page, names in (("metrics", MEASURES), ("recipes", LEARNERS), ("findings", codes)):
         assert [name for name in names if f"`{name}`" not in PAGES[page]] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "struct"),
+    [("recipes", Split), ("recipes", Column), ("recipes", Steps), ("commands", FitSummary)],
+)
+def test_every_key_and_field_is_documented(page, struct):
+    assert [name for name in struct.__struct_fields__ if f"`{name}`" not in PAGES[page]] == []
 
 
 def test_links_lead_somewhere():
