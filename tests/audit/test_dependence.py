@@ -1,5 +1,7 @@
 """Dependent rows choose the split, by their values alone, and independent ones never do."""
 
+from datetime import date
+
 import numpy as np
 import polars as pl
 import pytest
@@ -91,6 +93,11 @@ CLOCKS = {
     "digits": {"t": DAYS.dt.strftime("%Y%m%d").cast(int)},
     "serial": {"t": DAYS.dt.epoch("d") + 25_569.25},
     "parts": {"p": DAYS.dt.day(), "q": DAYS.dt.month(), "r": DAYS.dt.year()},
+    "months": {
+        "t": pl.date_range(date(1975, 1, 1), date(2016, 8, 1), "1mo", eager=True).dt.strftime(
+            "%b %Y"
+        )
+    },
     "weeks": {"t": DAYS.dt.strftime("%G-W%V")},
 }
 
@@ -198,3 +205,39 @@ def test_real_tables_with_their_names_taken_away(data, name, target, code, place
     table = steelyard.read(data / f"{name}.csv.gz")
     names = {old: "y" if old == target else f"c{at}" for at, old in enumerate(table.columns, 1)}
     assert audit(table.rename(names))[1][code].columns == (f"c{place}",)
+
+
+def test_time_goes_on_within_the_versions_of_a_log():
+    table = river(np.random.default_rng(1)).with_columns(version=np.repeat(["v1", "v2"], 250))
+    assert audit(table)[0]["split"].to_list() == ["train"] * 400 + ["test"] * 100
+
+
+def test_a_quarter_can_be_named_as_the_time():
+    table = river(np.random.default_rng(1), 40).with_columns(
+        t=pl.Series([f"Q{n % 4 + 1} {2000 + n // 4}" for n in range(40)])
+    )
+    assert audit(table, time="t")[0]["split"].to_list() == ["train"] * 32 + ["test"] * 8
+
+
+@pytest.mark.parametrize("rare", ["obeys a formula", "has few possible rows"])
+def test_a_class_that_is_regular_by_nature_is_not_taken_for_made(rare):
+    rng = np.random.default_rng(0)
+    is_rare, (before, paid) = rng.random(1200) < 0.15, rng.lognormal(6, 1, (2, 1200)).round(2)
+    if rare == "obeys a formula":  # fraud empties the account
+        paid = np.where(is_rare, before, paid)
+    else:
+        before, paid = np.where(is_rare, rng.integers(1, 6, (2, 1200)), [before, paid])
+    table = pl.DataFrame({"before": before, "paid": paid, "after": before - paid, "y": is_rare})
+    assert audit(table.drop("after") if "few" in rare else table)[0]["split"].null_count() == 0
+
+
+def test_a_few_blanks_do_not_hide_oversampling():
+    rng = np.random.default_rng(0)
+    real = plain(rng, 600, cut=2.2)
+    rare = real.filter("y").drop("y").to_numpy()
+    a = rng.integers(len(rare), size=300)
+    b = np.linalg.norm(rare[:, None] - rare, axis=2).argsort(axis=1)[a, 1]
+    made = pl.DataFrame(rare[a] + rng.random((300, 1)) * (rare[b] - rare[a]), schema=list("abcd"))
+    real = real.with_columns(real["a"].scatter(3, None), real["b"].scatter(9, None))
+    table = pl.concat([real, made.with_columns(y=True)])[rng.permutation(900)]
+    assert audit(table)[0]["split"].null_count() >= 290

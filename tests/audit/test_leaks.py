@@ -116,3 +116,16 @@ def test_the_logarithm_of_a_skewed_target_is_left_out():
 def test_a_perfect_column_is_left_out_though_the_others_are_fair():
     table = pl.DataFrame(X + 1.6 * Y[:, None]).with_columns(paid=LEAKS["amount"], y=Y)
     assert left_out(steelyard.inspect(table, "y")) == ["paid"]
+
+
+@pytest.mark.parametrize(("blank", "noise"), [(0.3, 0), (0, 70)])
+def test_a_derived_column_is_found_with_blanks_and_among_many(blank, noise):
+    rng = np.random.default_rng(0)
+    area = rng.uniform(30, 200, 600).round(1)
+    price = (area * rng.lognormal(1, 0.3, 600)).round()
+    rate = np.where(rng.random(600) < blank, np.nan, (1e4 * price / area).round())
+    table = pl.DataFrame({"area": area, "rate": pl.Series(rate, nan_to_null=True), "y": price})
+    table = table.with_columns(**{f"n{at}": rng.normal(size=600) for at in range(noise)})
+    assert [each.name for each in steelyard.inspect(table, "y").columns if not each.used] == [
+        "rate"
+    ]

@@ -167,7 +167,7 @@ def test_the_random_splits_figure_stands_beside_the_headline(quick_recipe):
     lines = result.to_text().splitlines()
     assert "guessing." in lines[lines.index(result.random_split.comparison.en) - 1]
     header = result.to_html().split("</header>")[0]
-    assert "as a random split would report" in header
+    assert "as in a random split" in header
     assert "For new subjects" in header
     assert "Found, and allowed for" in result.to_html()
 

@@ -45,6 +45,11 @@ class SplitResult(Result[SplitFileSummary]):
             f"{found.training_rows:,} 个训练行，分为 {found.folds} 折；"
             f"{found.test_rows:,} 个测试行。",
         )
+        if outer := found.outer_folds:
+            text = (
+                Phrase(f"{outer} outer folds. In the last:", f"{outer} 个外层折。最后一个有：")
+                + text
+            )
         return printable(and_wrote(text, found.out).say(self.lang))
 
 

@@ -44,7 +44,7 @@ CHECKS = {
 TOPICS = {
     "duplicate-rows": Phrase("copies", "重复的行"),
     "leak": Phrase("leaks", "泄露"),
-    "possible-leak": Phrase("leaks", "泄露"),
+    "possible-leak": Phrase("suspect columns", "可疑的列"),
     DOMINANT_COLUMN: Phrase("reliance on one column", "对单独一列的依赖"),
     "near-perfect": Phrase("a score too good to be true", "得分是否好得可疑"),
     "repeated-subject": Phrase("repeated subjects", "同一对象多次出现"),
@@ -60,6 +60,7 @@ TOPICS = {
     "drift": Phrase("drift in the test file", "测试文件的分布变化"),
 }
 CLASSES_ONLY = ("oversampled", "conflicting-labels", "rare-class")
+NOT_FOR_A_LONE_TEXT = ("possible-leak", "near-perfect", "weak-slice")
 TEST_FILE_ONLY = ("seen-in-training", "drift")
 
 

@@ -25,8 +25,12 @@ def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def finish(result: "Result[Any]", as_json: bool, lang: Lang, wrote: Sequence[Path] = ()) -> None:
-    """Print the result, whose text holds its warnings, and its notes on standard error."""
-    tell_findings([each for each in result.findings if each.severity == "note"], lang)
+    """Print the result, whose text holds its warnings, and any other notes on standard error."""
+    shown, notes = "" if as_json else result.to_text(), result.findings
+    notes = [
+        n for n in notes if n.severity == "note" and printable(n.message.say(lang)) not in shown
+    ]
+    tell_findings(notes, lang)
     show(result, as_json)
     if wrote:
         files = ", ".join(map(str, wrote))

@@ -1,6 +1,12 @@
 """What the verdict says of the checks: the doubts that they raised, and those not made."""
 
-from steelyard.audit.checks import CLASSES_ONLY, DOMINANT_COLUMN, TEST_FILE_ONLY, TOPICS
+from steelyard.audit.checks import (
+    CLASSES_ONLY,
+    DOMINANT_COLUMN,
+    NOT_FOR_A_LONE_TEXT,
+    TEST_FILE_ONLY,
+    TOPICS,
+)
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.evaluation.results import Evaluated
@@ -28,9 +34,12 @@ def applies(fit: FitSummary, code: str) -> bool:
     """Return whether a check has anything to do with a fit of this kind."""
     if code in CLASSES_ONLY:
         return fit.classes is not None
+    used = [each.kind for each in fit.columns if each.used]
+    if code in NOT_FOR_A_LONE_TEXT:
+        return used != ["text"]  # which has no other column to go by, and no values to slice by
     if code == DOMINANT_COLUMN:
         # With the columns' importance at hand, it is skipped only where it would be no news.
-        return not fit.importance and sum(each.used for each in fit.columns) > 1
+        return not fit.importance and len(used) > 1
     return code not in TEST_FILE_ONLY or fit.split.test_file is not None
 
 

@@ -24,8 +24,8 @@ def _test(split: SplitSummary) -> Phrase:
             f"各指标由这 {rows} 个预测合并算出。",
         )
     return Phrase(
-        f"Before anything was learned, {rows} test rows were set aside. They were scored once.",
-        f"在学习任何东西之前，先留出了 {rows} 个测试行，且只评分一次。",
+        f"Before the model was chosen, {rows} test rows were set aside. They were scored once.",
+        f"在挑选模型之前，先留出了 {rows} 个测试行，且只评分一次。",
     )
 
 

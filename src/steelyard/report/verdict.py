@@ -92,9 +92,11 @@ def _of_class(scores: ClassScores) -> Phrase:
     label, rows = quoted(scores.label), f"{scores.rows:,}"
     found = percent(_value(scores.recall))
     text = Phrase(
-        f"found {found} of the {rows} {label} {'row' if scores.rows == 1 else 'rows'}",
-        f"找出了 {rows} 个 {label} 行中的 {found}",
+        f"found {found} of the {rows} {label} rows", f"找出了 {rows} 个 {label} 行中的 {found}"
     )
+    if scores.rows == 1:
+        did = Phrase("found", "找出了") if _value(scores.recall) else Phrase("missed", "漏掉了")
+        text = Phrase(f"{did.en} the one {label} row", f"{did.zh}唯一的 {label} 行")
     if scores.precision is None:
         return Phrase(f"{text:en}: it never answered {label}.", f"{text:zh}：它从未判为 {label}。")
     right = percent(scores.precision.value)

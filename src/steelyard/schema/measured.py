@@ -14,9 +14,7 @@ from steelyard.core.values import Kind
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs
 from steelyard.schema.labels import places_in
-
-# A month, a quarter or a week, which is read as a category: 2024-07, 2024年7月, 2024Q3, 2024-W27.
-_PERIOD = r"^((?:19|20)[0-9]{2})[^0-9]{1,2}([0-9]{1,2})[^0-9]{0,2}$"
+from steelyard.schema.periods import as_periods
 
 
 @dataclass(frozen=True)
@@ -64,10 +62,8 @@ def _read_unused(reader: ColumnReader, name: str, kind: Kind) -> pl.Series:
 
 
 def _measured(name: str, kind: Kind, values: pl.Series) -> Measured:
-    if values.dtype == pl.String and values.drop_nulls().head(100).str.contains(_PERIOD).all():
-        parts = values.str.extract_groups(_PERIOD).struct.unnest().cast(pl.Float64)
-        if (periods := parts["1"] * 100 + parts["2"]).count() == values.count():
-            kind, values = "date", periods
+    if values.dtype == pl.String and (periods := as_periods(values)) is not None:
+        kind, values = "date", periods
     if values.dtype.is_temporal():
         values = values.dt.epoch("ms") / 1000
     if values.dtype.is_numeric():

@@ -57,7 +57,7 @@ def assign_rows(dataset: Dataset, out: str | None) -> tuple[pl.DataFrame, SplitF
     findings = [*check_copies(target, inputs.values).findings, *findings, *dataset.findings]
     sizes = len(table), len(test.training), len(test.validation)
     cells = table.cells.hstack(list(map(pl.Series.alias, columns.values(), added)))
-    return cells, SplitFileSummary(*sizes, each, added, out, findings)
+    return cells, SplitFileSummary(*sizes, each, split.outer_folds, added, out, findings)
 
 
 def _fold_numbers(rows: int, training: Target, folds: list[Fold]) -> pl.Series:

@@ -72,7 +72,7 @@ def audited_problem(
     problem = replace(problem, target=with_keys(dataset, problem.target))
     found = find_dependence(problem, dataset.measured, kept, threads)
     classifies = isinstance(problem.task, Classification)
-    checks = check_dependence(found, split, applied=follows, classifies=classifies)
+    checks = check_dependence(found, split, has_test_file=not is_split, classifies=classifies)
     whole = _following(found, problem, kept) if follows else problem
     split = for_few_groups(whole.target, split) if is_split else split
     return Audited(

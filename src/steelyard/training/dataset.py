@@ -25,8 +25,10 @@ from steelyard.schema.codes import codes_among
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs, choose_inputs
 from steelyard.schema.kinds import infer_kind
+from steelyard.schema.labels import as_labels
 from steelyard.schema.measured import Measured, measure_columns, row_keys
 from steelyard.schema.missing import counts_in
+from steelyard.schema.periods import as_periods
 from steelyard.schema.target import Target, groups_in, read_target, unlabelled
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
@@ -131,6 +133,8 @@ def with_groups_or_times(reader: ColumnReader, target: Target, split: Split) -> 
     table, name = reader.table, reader.table.find(split.time)
     if infer_kind(name, table.column(name)) == "date":
         times = reader.read(reader.describe(name, "date")).dt.epoch("ms")
+    elif (periods := as_periods(as_labels(table.column(name)))) is not None:
+        times = periods
     else:
         times = reader.numbers(name)
     moments = times.to_numpy().astype(np.float64)[target.rows]

@@ -120,6 +120,7 @@ class SplitFileSummary(Value, frozen=True):
     training_rows: int
     test_rows: int
     folds: int
+    outer_folds: int | None  # if nested; the counts above are then the last outer fold's
     added_columns: list[str]
     out: str | None
     findings: list[Finding]

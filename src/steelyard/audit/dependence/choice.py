@@ -7,6 +7,7 @@ from functools import cache, reduce
 import numpy as np
 
 from steelyard.audit.dependence.groups import (
+    FEWEST_GROUPS,
     Grouping,
     groupings,
     is_given_away,
@@ -14,7 +15,7 @@ from steelyard.audit.dependence.groups import (
 )
 from steelyard.audit.dependence.likeness import Outcomes
 from steelyard.audit.dependence.oversampling import oversampled
-from steelyard.audit.dependence.timelines import Timeline, is_ordered, timelines
+from steelyard.audit.dependence.timelines import Timeline, clocks_among, is_ordered, timelines
 from steelyard.audit.dependence.trial import Gap, Trials, units_of
 from steelyard.audit.leaks import find_leaks
 from steelyard.audit.near_copies import joined_by
@@ -43,6 +44,7 @@ _LEAST_RATIO = 1.15  # for classes; less is within what two random splits differ
 # gathered one by one or decide most of the target.
 _MOST_OF_THE_SKILL = 0.5
 _MOST_OF_THE_TARGET = 0.5
+_NEARLY_ALL = 0.9  # as alike as neighbours must be for a date alone to pass for a leak
 _DOUBTFUL = {"mse": 2, "brier": 1.5}  # a drift usually gives several times this
 
 
@@ -120,6 +122,7 @@ class _Search:
         self.inputs = [each for each in columns if each.name in problem.names]
         numbers = [c.numbers for c in self.inputs if c.kind == "number" and c.numbers is not None]
         self.outcomes = Outcomes(self.target, numbers)
+        self.clocks = clocks_among(columns, self.outcomes)
         self.texts = {
             name: [each.texts[row] for row in self.target.rows.tolist()]
             for name, each in problem.prepared.items()
@@ -133,8 +136,8 @@ class _Search:
         # New subjects alone make later rows harder, so small groups are settled before time. A
         # drift alone makes months or shops look like subjects, so large ones are settled after it.
         candidates = groupings(self.columns, self.texts, self.outcomes, units_of(self.target))
-        self._try([each for each in candidates if each.is_small])
-        large = [each for each in candidates if not each.is_small]
+        large = [each for each in candidates if not each.is_small or self._is_panel(each)]
+        self._try([each for each in candidates if each not in large])
         if not (timeline := self._timeline(large[0].groups if large else None)):
             self._try(large)
         return replace(
@@ -144,6 +147,9 @@ class _Search:
             timeline=timeline,
             recurring=self.recurring,
         )
+
+    def _is_panel(self, grouping: Grouping) -> bool:
+        return not grouping.is_closed and any(c.is_panel_of(grouping.groups) for c in self.clocks)
 
     def _trials(self) -> Trials:
         labels = [each.columns[0] for each in self.chosen if each.is_label]
@@ -166,7 +172,7 @@ class _Search:
             chosen = [*(other for other in self.chosen if not other.lies_within(each)), each]
             groups = reduce(_joined, (other.groups for other in chosen), self.copies)
             trials, without = self._trials(), each.columns if each.is_label else ()
-            is_chained = np.bincount(groups).max() > len(groups) / 2
+            is_chained = np.bincount(groups).max() > max(len(groups) / 2, each.sizes.max())
             if is_chained or not trials.problem.without(without).columns:
                 continue
             tried.append(each)
@@ -176,14 +182,15 @@ class _Search:
             if not is_shared and not self._is_material(gap, is_scattered=not each.is_collected):
                 continue
             is_telling = each.is_collected or each.likeness.correlation >= _MOST_OF_THE_TARGET
-            if not each.may_recur or (is_telling and gap.of_skill >= _MOST_OF_THE_SKILL):
+            is_telling &= gap.of_skill >= _MOST_OF_THE_SKILL and len(each.sizes) >= FEWEST_GROUPS
+            if not each.may_recur or is_telling:
                 self.chosen, self.target = chosen, replace(self.target, groups=groups)
             elif each.is_label:
                 self.recurring.append(each)
 
     def _timeline(self, panel: Ints | None) -> Timeline | None:
         candidates = timelines(
-            self.columns, self.target, self.outcomes, units_of(self.target), panel
+            self.clocks, self.columns, self.target, self.outcomes, units_of(self.target), panel
         )
         for each in candidates[:_MOST_TRIED]:
             # No input tells a model where a row stands in the file, so it may gain little from a
@@ -194,9 +201,10 @@ class _Search:
                 c.name in each.columns and c.name not in self.clean().names for c in self.inputs
             ):
                 # It gives the target away. So does the date of a slow drift, between its rows.
-                if is_ordered(self.target.values[np.argsort(each.times, kind="stable")]):
-                    continue
-                return each
+                in_order = self.target.values[np.argsort(each.times, kind="stable")]
+                if each.likeness.correlation >= _NEARLY_ALL and not is_ordered(in_order):
+                    return each
+                continue
             either = each.follows_the_file and not each.is_coarse
             gap = self._trials().by_time(each.times, either=either)
             # Such a date may be an amount like any other, which costs something to extrapolate.

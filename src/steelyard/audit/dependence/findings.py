@@ -58,24 +58,29 @@ def side_by_side(
             Phrase("real rows", "真实的行"),
         )
     return Phrase(
-        f"{title.en} is about {easy} {seen.en}, as a random split would report. For {new.en}: "
-        f"{hard}.",
-        f"{seen.zh}，{title.zh} 约为 {easy}，这也是随机划分会给出的数字。对{new.zh}：{hard}。",
+        f"{title.en} is about {easy} {seen.en}, as in a random split. For {new.en}: {hard}.",
+        f"{seen.zh}，{title.zh} 约为 {easy}，随机划分测的就是这种情形。对{new.zh}：{hard}。",
     )
 
 
 def check_dependence(
-    found: Dependence, split: Split, *, applied: bool, classifies: bool
+    found: Dependence, split: Split, *, has_test_file: bool, classifies: bool
 ) -> list[CheckResult]:
     """Say what was found: as notes if the split follows it, and else as warnings."""
+    applied = split.scheme == "auto" and not has_test_file
     severity: Severity = "note" if applied else "warning"
     random, auto = remedy("split", "random"), remedy("split", "auto")
     overruled = Phrase(
         "The split does not allow for that, so the score may be too good.",
         "这次划分没有考虑这一点，得分可能虚高。",
     )
-    if split.scheme == "random":
-        overruled += Phrase(f"{auto} would.", f"{auto} 会考虑。")
+    if has_test_file:
+        overruled = Phrase(
+            "The score holds only if the test file differs from these rows as new ones will.",
+            "只有当测试文件与这些行的差别和今后的新数据一样时，得分才成立。",
+        )
+    elif split.scheme == "random":
+        overruled += Phrase(f"Use {auto} to allow for it.", f"使用 {auto} 即可避免。")
 
     def finding(code: str, columns: Sequence[str], fact: Phrase, done: Phrase) -> Finding:
         return Finding(code, fact + (done if applied else overruled), tuple(columns), severity)
@@ -84,8 +89,8 @@ def check_dependence(
     for each in found.groupings:
         rows = _subjects(each)
         fact = Phrase(
-            f"A model does much better on {rows.en} as ones it has seen, so they look like one "
-            "subject's.",
+            f"The {rows.en} look like one subject's: a model that has seen some of them does much "
+            "better on the rest.",
             f"{rows.zh}像是同一个对象的：见过其中一些，模型在其余的行上就好得多。",
         )
         done = Phrase(

@@ -20,7 +20,7 @@ from steelyard.audit.near_copies import reworded
 from steelyard.core.arrays import Ints
 from steelyard.schema.measured import Measured
 
-_FEWEST_GROUPS = 5  # one for each fold; fewer values are an ordinary category
+FEWEST_GROUPS = 5  # one for each fold; fewer values are an ordinary category
 _MOST_SHARE = 1 / 3  # of the rows in one group; with more, the folds cannot be even
 _SMALL = 30  # rows; a value with more recurs so often that new rows may well have it too
 _FEW_ROWS = 8  # a category with fewer rows a value could hardly be learned as one
@@ -116,7 +116,7 @@ def groupings(
 
 
 def _by_column(column: Measured, outcomes: Outcomes, together: Ints) -> Grouping | None:
-    if column.kind == "date" or not _FEWEST_GROUPS <= column.codes.max() + 1 < len(together):
+    if column.kind == "date" or not 3 <= column.codes.max() + 1 < len(together):
         return None
     groups = shared_by([column])
     same = within(groups, together)
@@ -141,7 +141,9 @@ def _by_column(column: Measured, outcomes: Outcomes, together: Ints) -> Grouping
 
 def _may_be_subjects(grouping: Grouping) -> bool:
     is_even = grouping.sizes.max() <= _MOST_SHARE * len(grouping.groups)
-    return grouping.likeness.may_flatter and len(grouping.sizes) >= _FEWEST_GROUPS and is_even
+    # Three or four groups never choose the split, but the user is told if they matter.
+    is_enough = is_even if len(grouping.sizes) >= FEWEST_GROUPS else grouping.is_collected
+    return grouping.likeness.may_flatter and is_enough
 
 
 def _recurs(grouping: Grouping) -> bool:

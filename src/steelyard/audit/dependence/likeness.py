@@ -38,6 +38,7 @@ class Likeness(NamedTuple):
 def standardized(values: Floats) -> Floats:
     """Return each column in clipped deviations from its mean, with 0 for a blank."""
     known = ~np.isnan(values)
+    values = values.clip(-1e150, 1e150)  # so that squares do not overflow
     count = known.sum(axis=0).clip(min=1)
     centred = np.where(known, values - np.nansum(values, axis=0) / count, 0)
     for _ in range(2):  # the second time without the pull of the wildest values

@@ -16,6 +16,9 @@ from steelyard.schema.target import Target
 _FEWEST_ROWS = 20  # of a class; fewer show no pattern
 _LEAST_SHARE = 0.15  # of a class's rows must be made
 _TIMES_THE_REST = 5  # and so much more of them than of the largest class
+_TIMES_CHANCE = 2  # and so many times what the class's own values give
+_NUDGE = 0.1  # of the way to another row: off any line, and still among as many rows
+_MOST_BLANK = 0.2  # of a column; a row with a blank is taken for real
 _LEAST_REPEATED = 0.3  # of a class's distinct rows; doubling a class at random repeats 63%
 # Three columns at least, since in two almost any row lies between some others.
 _FEWEST_COLUMNS = 3
@@ -39,19 +42,21 @@ def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
     if len(classes) < 2:
         return made
     hashes = row_hashes(columns, len(made))
+    rng = np.random.default_rng(0)
     counts = [np.unique(hashes[own], return_counts=True)[1] for own in classes]
     repeated = [np.mean(each > 1) for each in counts]
     for own in _stand_out(classes, repeated, list(map(len, counts)), _LEAST_REPEATED):
-        made[own] = ~pl.Series(hashes[own]).is_first_distinct().to_numpy()
+        is_repeat = ~pl.Series(hashes[own]).is_first_distinct().to_numpy()
+        # A class with few possible rows, such as visits of no length, repeats by chance.
+        mixed = row_hashes([each.take(rng.permutation(own)) for each in columns], len(own))
+        by_chance = len(own) - len(np.unique(mixed))
+        made[own] = is_repeat & (is_repeat.sum() >= _TIMES_CHANCE * by_chance)
     if fine := _fine_numbers(columns):
         points, tolerance = fine
-        rng = np.random.default_rng(0)
         classes = [own[np.unique(hashes[own], return_index=True)[1]] for own in classes]
-        tried = [rng.permutation(own)[:_ROWS_TRIED] for own in classes]
-        between = [
-            _lie_between(points[some], points[own], _NEIGHBOURS[-1], tolerance).mean()
-            for some, own in zip(tried, classes, strict=True)
-        ]
+        classes = [own[~np.isnan(points[own]).any(axis=1)] for own in classes]
+        classes = [own for own in classes if len(own) >= _FEWEST_ROWS]
+        between = [_share_between(points[own], tolerance, rng) for own in classes]
         real = [len(own) * (1 - share) for own, share in zip(classes, between, strict=True)]
         for own in _stand_out(classes, between, real, _LEAST_SHARE):
             made |= np.isin(hashes, hashes[own[_interpolated(points[own], tolerance)]])
@@ -86,7 +91,7 @@ def _stand_out(
 
     Oversampling leaves that one alone, so it shows what chance and the data themselves give.
     """
-    usual = made[int(np.argmax(real))]
+    usual = made[int(np.argmax(real))] if classes else 0
     return [
         own
         for own, share in zip(classes, made, strict=True)
@@ -98,16 +103,35 @@ def _fine_numbers(columns: Sequence[Measured]) -> tuple[Floats, float] | None:
     """Return the finely rounded columns in deviations, and how far rounding may move a row."""
     found = []
     for each in columns:
-        if each.kind == "number" and (x := each.numbers) is not None and not np.isnan(x).any():
-            places = (n for n in range(7) if np.allclose(x, x.round(n), 0, 1e-9))
-            step = 10.0 ** -next(places, 6) / (x.std() or 1e-300)
+        if (
+            each.kind == "number"
+            and (x := each.numbers) is not None
+            and np.isnan(x).mean() < _MOST_BLANK
+        ):
+            places = (n for n in range(7) if np.allclose(x, x.round(n), 0, 1e-9, equal_nan=True))
+            step = 10.0 ** -next(places, 6) / (np.nanstd(x) or 1e-300)
             found += [(step, x)] * bool(step < _FINE and each.codes.max() > len(x) / 20)
     found = sorted(found, key=lambda each: each[0])[:_MOST_COLUMNS]
     if len(found) < _FEWEST_COLUMNS:
         return None
-    points = np.column_stack([(x - x.mean()) / x.std() for _, x in found])
+    points = np.column_stack([(x - np.nanmean(x)) / np.nanstd(x) for _, x in found])
     # Single precision, which many tools work in, moves a row too.
     return points, max(float(np.linalg.norm([step for step, _ in found])), 1e-5)
+
+
+def _share_between(points: Floats, tolerance: float, rng: np.random.Generator) -> float:
+    """Estimate the share of rows that lie between two others, if that is beyond chance.
+
+    Where a class obeys a formula or is packed tightly, any point among its rows lies between some.
+    So the same is asked of points that are moved a little, in the class's own directions.
+    """
+    some = points[rng.permutation(len(points))[:_ROWS_TRIED]]
+    share = float(_lie_between(some, points, _NEIGHBOURS[-1], tolerance).mean())
+    if share < _LEAST_SHARE:
+        return share
+    moved = some + _NUDGE * (points[rng.integers(len(points), size=len(some))] - some)
+    by_chance = _lie_between(moved, points, _NEIGHBOURS[-1], tolerance).mean()
+    return share if share >= _TIMES_CHANCE * by_chance else 0
 
 
 def _interpolated(points: Floats, tolerance: float) -> Bools:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from steelyard.audit.dependence.fingerprints import shared_by
 from steelyard.audit.dependence.likeness import Likeness, Outcomes, likeness, neighbours
 from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.schema.measured import Measured
@@ -21,6 +22,8 @@ _KNOTS = 6  # straight pieces, which follow an amount's effect but not a random 
 _ROUGH = 0.02  # of the variance; they leave about 0.07 of a random walk's
 _SCATTERED = 0.25  # of the steps go each way; of shuffled rows, about half do
 _SORTED = 0.98  # of the steps between rows go one way, which allows for a few added by hand
+_MOST_PHASES = 8  # more values in runs are places or subjects, each with an order of its own
+_WITHIN_PHASES = 0.3  # the correlation of neighbours, which shuffled rows do not come near
 _EXPORTS = 3  # files that were each sorted, and then joined
 
 
@@ -36,6 +39,12 @@ class Timeline:
     def follows_the_file(self) -> bool:
         return bool(self.columns) and _is_sorted(self.times)
 
+    def is_panel_of(self, groups: Ints) -> bool:
+        """Return whether most groups have one row at each moment, as shops have each week."""
+        moments = np.unique(self.times, return_inverse=True)[1]
+        cells, count = len(np.unique(groups * len(groups) + moments)), len(np.unique(groups))
+        return bool(cells >= 0.95 * len(groups) and cells >= count * (moments.max() + 1) / 2)
+
     @property
     def is_scattered(self) -> bool:
         """Whether the rows are in no order of it, as with dates of birth, even within parts."""
@@ -43,7 +52,13 @@ class Timeline:
         return bool(min(np.mean(steps > 0), np.mean(steps < 0)) >= _SCATTERED)
 
 
+def clocks_among(columns: Sequence[Measured], outcomes: Outcomes) -> list[Timeline]:
+    """Return the columns, and sets of columns, whose values could be moments."""
+    return [each for at in range(len(columns)) if (each := _clock(columns, at, outcomes))]
+
+
 def timelines(
+    clocks: Sequence[Timeline],
     columns: Sequence[Measured],
     target: Target,
     outcomes: Outcomes,
@@ -54,10 +69,16 @@ def timelines(
 
     `panel` numbers large groups, such as shops, each of which may drift in its own way.
     """
-    clocks = [each for at in range(len(columns)) if (each := _clock(columns, at, outcomes))]
     # Row numbers say no more than the file's order, and a year may be what it was sorted by.
     used = {name for each in clocks if not each.is_coarse for name in each.columns}
-    is_sorted = _is_sorted_by([c for c in columns if c.name not in used], target)
+    others = [each for each in columns if each.name not in used]
+    phases = [c for c in others if c.codes.max() < _MOST_PHASES and _is_in_runs(c.codes)]
+    names = {each.name for each in phases}
+    is_sorted = _is_sorted_by([each for each in others if each.name not in names], target)
+    if phases and not is_sorted:
+        # Seasons and versions come in runs, like a sorted file's places, but time goes on in them.
+        pairs = neighbours(np.arange(len(together)), together)
+        is_sorted = outcomes.within(shared_by(phases)).between(*pairs).correlation < _WITHIN_PHASES
     found = [t for t in clocks if t.is_calendar or not (is_sorted and t.follows_the_file)]
     if not is_sorted and not any(each.follows_the_file for each in found):
         found.append(Timeline((), np.arange(len(together), dtype=np.float64)))
@@ -84,8 +105,8 @@ def _clock(columns: Sequence[Measured], at: int, outcomes: Outcomes) -> Timeline
     is_year = column.kind != "date" and _is_within(numbers, *_YEARS)
     is_calendar = is_year or column.kind == "date" or _is_stamp(times)
     if is_year:
-        # Year, month and day stand side by side, in that order or another.
-        beside = [columns[at + gap] for gap in (1, 2, -1, -2, 3, 4) if 0 <= at + gap < len(columns)]
+        # The month and the day usually stand beside the year, so the nearest columns come first.
+        beside = [columns[n] for n in sorted(range(len(columns)), key=lambda n: abs(n - at - 0.4))]
         for low, high in _PARTS:
             fits = (c for c in beside if c.name not in names and _fills(c.numbers, low, high))
             if (part := next(fits, None)) and part.numbers is not None:
@@ -116,8 +137,8 @@ def _fills(numbers: Floats | None, low: int, high: int) -> bool:
 
 
 def _is_stamp(times: Floats) -> bool:
-    """Return whether numbers read as 202401 or 20240131, or as a computer's count of time."""
-    if _SERIAL[0] <= times.min() and times.max() <= _SERIAL[1]:
+    """Return whether numbers read as 2024.5, 202401 or 20240131, or as a count of time."""
+    if any(low <= times.min() and times.max() <= high for low, high in (_SERIAL, _YEARS)):
         return True
     for unit in (1, 1e3, 1e6, 1e9):
         if _EPOCH[0] * unit <= times.min() and times.max() <= _EPOCH[1] * unit:

@@ -12,6 +12,7 @@ from steelyard.core.arrays import Floats
 _MOST_COLUMNS = 60  # each is tried as the divisor of all the others
 _MOST_ROWS = 1500  # an exact formula shows on few rows: these are 25 for each column
 _MOST_BLANKS = 0.05  # of a column; each one costs the row
+_MOST_PARTIAL = 3  # columns with more blanks, each of which costs a search of its own
 _MOST_UNEXPLAINED = 0.005  # of the variance, however coarsely a column is rounded
 _PROMISING = 0.15  # the median miss, in standard deviations, at which strays may hide a formula
 _STRAYS = 0.02  # of the rows may have been mistyped
@@ -55,16 +56,30 @@ def computing_sets(
 ) -> Iterator[tuple[list[str], list[str]]]:
     """Yield each set that gives the target to the last digit, and those of it that have to go."""
     rows = np.linspace(0, len(target) - 1, min(len(target), _MOST_ROWS)).astype(int)
-    columns = {name: numbers[name][rows] for name in sorted(numbers)}
-    columns = {name: each for name, each in columns.items() if np.isnan(each).mean() < _MOST_BLANKS}
-    y = target[rows]
-    while 2 <= len(columns) <= min(_MOST_COLUMNS, len(y) / 5) and np.ptp(y):
-        with np.errstate(all="ignore"):
-            found = _computing_set(columns, y)
-        if not found:
-            return
-        yield found
-        columns = {name: each for name, each in columns.items() if name not in found[1]}
+    columns, y = {name: numbers[name][rows] for name in sorted(numbers)}, target[rows]
+    blanks = {name: np.isnan(each).mean() for name, each in columns.items()}
+    full = {name: each for name, each in columns.items() if blanks[name] < _MOST_BLANKS}
+    partial = {name: each for name, each in columns.items() if _MOST_BLANKS <= blanks[name] < 0.9}
+    # A column with more blanks is tried beside the full ones, on the rows that have it.
+    for extra in [None, *_most_related(partial, y, _MOST_PARTIAL)]:
+        known = np.ones(len(y), dtype=bool) if extra is None else ~np.isnan(partial[extra])
+        most = min(_MOST_COLUMNS, int(known.sum()) // 5) - (extra is not None)
+        names = sorted([*_most_related(full, y, most), *filter(None, [extra])])
+        while len(names) >= 2 and np.ptp(y[known]):
+            with np.errstate(all="ignore"):
+                found = _computing_set({name: columns[name][known] for name in names}, y[known])
+            if not found:
+                break
+            yield found
+            names = [name for name in names if name not in found[1]]
+            full = {name: each for name, each in full.items() if name not in found[1]}
+
+
+def _most_related(columns: Mapping[str, Floats], y: Floats, most: int) -> list[str]:
+    if len(columns) <= most:
+        return list(columns)
+    ranked = sorted(columns, key=lambda name: -abs(rank_correlation(columns[name], y)))
+    return ranked[: max(most, 0)]
 
 
 def _computing_set(columns: dict[str, Floats], y: Floats) -> tuple[list[str], list[str]] | None:
