@@ -40,10 +40,11 @@ _WORSE = (1.21, 1.4)
 _OF_GUESSING = (0.04, 0.1)
 _LEAST_RATIO = 1.15  # for classes; less is within what two random splits differ by
 # Larger groups may be places or products that new rows will have too. They are taken for subjects
-# only if most of the model's lead over guessing comes from recognizing them, and if they were
-# gathered one by one or decide most of the target.
+# only if most of the model's lead over guessing comes from recognizing them, and if they decide
+# most of the target; or much of it, if they look gathered one by one.
 _MOST_OF_THE_SKILL = 0.5
 _MOST_OF_THE_TARGET = 0.5
+_MUCH_OF_THE_TARGET = 0.35
 _NEARLY_ALL = 0.9  # as alike as neighbours must be for a date alone to pass for a leak
 _DOUBTFUL = {"mse": 2, "brier": 1.5}  # a drift usually gives several times this
 
@@ -148,6 +149,12 @@ class _Search:
             recurring=self.recurring,
         )
 
+    def _are_subjects(self, grouping: Grouping, gap: Gap) -> bool:
+        """Decide on groups that may recur. Those of a panel are known to."""
+        least = _MUCH_OF_THE_TARGET if grouping.is_collected else _MOST_OF_THE_TARGET
+        is_telling = grouping.likeness.correlation >= least and gap.of_skill >= _MOST_OF_THE_SKILL
+        return is_telling and len(grouping.sizes) >= FEWEST_GROUPS and not self._is_panel(grouping)
+
     def _is_panel(self, grouping: Grouping) -> bool:
         return not grouping.is_closed and any(c.is_panel_of(grouping.groups) for c in self.clocks)
 
@@ -181,9 +188,7 @@ class _Search:
             is_shared = each.is_closed and gap.shared >= _MOST_OF_THE_TARGET and gap.ratio > 1
             if not is_shared and not self._is_material(gap, is_scattered=not each.is_collected):
                 continue
-            is_telling = each.is_collected or each.likeness.correlation >= _MOST_OF_THE_TARGET
-            is_telling &= gap.of_skill >= _MOST_OF_THE_SKILL and len(each.sizes) >= FEWEST_GROUPS
-            if not each.may_recur or is_telling:
+            if not each.may_recur or self._are_subjects(each, gap):
                 self.chosen, self.target = chosen, replace(self.target, groups=groups)
             elif each.is_label:
                 self.recurring.append(each)
@@ -211,6 +216,15 @@ class _Search:
             is_doubtful = each.is_coarse or each.is_scattered
             least = _DOUBTFUL[self.target.task.squared_loss] if is_doubtful else 1
             if gap and self._is_material(gap, is_scattered=is_doubtful) and gap.ratio >= least:
+                return each
+            # The quick model spends itself on telling a panel's groups apart, and shows less.
+            is_panel = panel is not None and each.is_panel_of(panel)
+            if (
+                gap
+                and gap.ratio > 1
+                and is_panel
+                and each.likeness.correlation >= _MUCH_OF_THE_TARGET
+            ):
                 return each
         return None
 

@@ -21,7 +21,7 @@ from steelyard.core.arrays import Ints
 from steelyard.schema.measured import Measured
 
 FEWEST_GROUPS = 5  # one for each fold; fewer values are an ordinary category
-_MOST_SHARE = 1 / 3  # of the rows in one group; with more, the folds cannot be even
+_MOST_SHARE = 1 / 3  # of the grouped rows in one group; with more, the folds cannot be even
 _SMALL = 30  # rows; a value with more recurs so often that new rows may well have it too
 _FEW_ROWS = 8  # a category with fewer rows a value could hardly be learned as one
 # The share of another column's variance that the groups explain, for it to give them away.
@@ -140,7 +140,8 @@ def _by_column(column: Measured, outcomes: Outcomes, together: Ints) -> Grouping
 
 
 def _may_be_subjects(grouping: Grouping) -> bool:
-    is_even = grouping.sizes.max() <= _MOST_SHARE * len(grouping.groups)
+    # One common value among distinct ones, such as a zero, makes no subjects.
+    is_even = grouping.sizes.max() <= _MOST_SHARE * grouping.sizes[grouping.sizes > 1].sum()
     # Three or four groups never choose the split, but the user is told if they matter.
     is_enough = is_even if len(grouping.sizes) >= FEWEST_GROUPS else grouping.is_collected
     return grouping.likeness.may_flatter and is_enough

@@ -21,6 +21,7 @@ _PARTS = ((1, 12), (1, 31), (0, 24), (0, 59))  # month, day, hour and minute
 _KNOTS = 6  # straight pieces, which follow an amount's effect but not a random walk
 _ROUGH = 0.02  # of the variance; they leave about 0.07 of a random walk's
 _SCATTERED = 0.25  # of the steps go each way; of shuffled rows, about half do
+_LAST_KEY = 0.8  # of the steps go one way in the last of several columns that a file is sorted by
 _SORTED = 0.98  # of the steps between rows go one way, which allows for a few added by hand
 _MOST_PHASES = 8  # more values in runs are places or subjects, each with an order of its own
 _WITHIN_PHASES = 0.3  # the correlation of neighbours, which shuffled rows do not come near
@@ -43,7 +44,7 @@ class Timeline:
         """Return whether most groups have one row at each moment, as shops have each week."""
         moments = np.unique(self.times, return_inverse=True)[1]
         cells, count = len(np.unique(groups * len(groups) + moments)), len(np.unique(groups))
-        return bool(cells >= 0.95 * len(groups) and cells >= count * (moments.max() + 1) / 2)
+        return bool(cells >= 0.75 * len(groups) and cells >= count * (moments.max() + 1) / 2)
 
     @property
     def is_scattered(self) -> bool:
@@ -179,12 +180,12 @@ def _wanders(times: Floats, outcomes: Outcomes) -> bool:
     return found.may_flatter and found.correlation * rest.var() > _ROUGH * outcomes.raw.var()
 
 
-def _is_sorted(values: np.ndarray) -> bool:
+def _is_sorted(values: np.ndarray, share: float = _SORTED) -> bool:
     """Return whether values rise or fall through the file, or through each of a few parts of it."""
     steps = np.sign(np.diff(values))
     steps = steps[(steps != 0) & ~np.isnan(steps)]
     against = min(np.sum(steps > 0), np.sum(steps < 0))
-    return bool(len(steps) and against <= (1 - _SORTED) * len(steps))
+    return bool(len(steps) and against <= (1 - share) * len(steps))
 
 
 def _is_in_runs(codes: Ints) -> bool:
@@ -209,6 +210,6 @@ def _is_sorted_by(columns: Sequence[Measured], target: Target) -> bool:
         return True
     return any(
         _is_in_runs(each.codes)
-        or (each.kind == "number" and _is_sorted(each.codes[each.codes >= 0]))
+        or (each.kind == "number" and _is_sorted(each.codes[each.codes >= 0], _LAST_KEY))
         for each in columns
     )
