@@ -349,3 +349,8 @@ def test_a_failing_estimator_of_the_users_is_reported(table_for, recipe):
     result = steelyard.fit(table_for("binary"), recipe=recipe(LOGISTIC), **options)
     assert result.estimators == []
     assert "candidate-failed" in {each.code for each in result.findings}
+
+
+def test_guessing_alone_can_be_raced(quick_recipe):
+    table = pl.DataFrame({"x": RNG.normal(size=3000), "y": RNG.random(3000) < 0.3})
+    assert steelyard.fit(table, recipe=quick_recipe("guess")).summary.model.learner == "guess"

@@ -184,7 +184,7 @@ class _Race:
     def _furthest(self, validated: dict[Candidate, Validation]) -> dict[Candidate, Validation]:
         """Keep those that ran the most folds or, if time ran out, as many as the leader."""
         learners = [found.folds for each, found in validated.items() if each.learner is not GUESS]
-        most = max(learners or [len(self.scheduler.folds)])
+        most = max(learners or [found.folds for found in validated.values()])
         if self.scheduler.out_of_time and learners:
             leader = max(
                 (c for c in validated if c.learner is not GUESS),

@@ -38,7 +38,7 @@ _SURE_OF_MUCH = 2  # for a loss that doubles, since a short table can show no mo
 # have those too, as new books have known authors.
 _WORSE = (1.21, 1.4)
 _OF_GUESSING = (0.04, 0.1)
-_LEAST_RATIO = 1.15  # for classes; less is within what two random splits differ by
+_LEAST_RATIO = 1.15  # less is within what two random splits differ by
 # Larger groups may be places or products that new rows will have too. They are taken for subjects
 # only if most of the model's lead over guessing comes from recognizing them, and if they decide
 # most of the target; or much of it, if they look gathered one by one.
@@ -171,7 +171,9 @@ class _Search:
             if any(other.lies_within(each) and each.lies_within(other) for other in tried):
                 continue
             is_used = each.is_label and any(c.name in each.columns for c in self.inputs)
-            told = is_used and each.is_closed
+            # A name with a few rows that decides most of their target is a subject's, in any order.
+            is_decisive = not each.may_recur and each.likeness.correlation >= _MOST_OF_THE_TARGET
+            told = is_used and (each.is_closed or (is_decisive and not each.is_collected))
             if len(tried) == _MOST_TRIED or not (
                 told or is_given_away(each, self.inputs, together)
             ):
@@ -212,21 +214,23 @@ class _Search:
                 continue
             either = each.follows_the_file and not each.is_coarse
             gap = self._trials().by_time(each.times, either=either)
-            # Such a date may be an amount like any other, which costs something to extrapolate.
-            is_doubtful = each.is_coarse or each.is_scattered
-            least = _DOUBTFUL[self.target.task.squared_loss] if is_doubtful else 1
-            if gap and self._is_material(gap, is_scattered=is_doubtful) and gap.ratio >= least:
-                return each
-            # The quick model spends itself on telling a panel's groups apart, and shows less.
-            is_panel = panel is not None and each.is_panel_of(panel)
-            if (
-                gap
-                and gap.ratio > 1
-                and is_panel
-                and each.likeness.correlation >= _MUCH_OF_THE_TARGET
-            ):
+            if gap and self._is_drift(each, gap):
                 return each
         return None
+
+    def _is_drift(self, timeline: Timeline, gap: Gap) -> bool:
+        """Decide on a timeline. A year, or a date in no order, may be an amount like any other.
+
+        That costs something to extrapolate too. A date that differs among a subject's rows is none.
+        """
+        a, b = within(units_of(self.target), self.copies)
+        is_observed = len(a) and np.mean(timeline.times[a] != timeline.times[b]) > 0.5
+        if not is_observed and (timeline.is_coarse or timeline.is_scattered):
+            is_wide = gap.ratio >= _DOUBTFUL[self.target.task.squared_loss]
+            return is_wide and self._is_material(gap, is_scattered=True)
+        # Where neighbours are this alike the drift is certain, however few the later rows.
+        is_certain = timeline.likeness.correlation >= _MUCH_OF_THE_TARGET
+        return (is_certain and gap.ratio >= _LEAST_RATIO) or self._is_material(gap)
 
     def _is_material(self, gap: Gap, *, is_scattered: bool = False) -> bool:
         is_sure = gap.z >= (_SURE_OF_MUCH if gap.ratio >= 2 else _SURE)
