@@ -128,6 +128,14 @@ def test_a_sorted_file_is_no_timeline_and_a_place_is_no_subject(by, numbered):
     assert not audit(table.with_row_index("no", 1) if numbered else table)[1]
 
 
+@pytest.mark.parametrize("drifts", [False, True])
+def test_blocks_of_classes_are_time_only_if_the_readings_drift_within_them(drifts):
+    rng = np.random.default_rng(0)
+    state, noise = np.arange(1200) // 40 % 2, rng.normal(size=1200)
+    table = pl.DataFrame({"x": state + (noise.cumsum() / 5 if drifts else noise), "y": state})
+    assert ("timeline" in audit(table)[1]) == drifts
+
+
 def test_users_and_items_recur():
     rng = np.random.default_rng(0)
     user = np.repeat(np.arange(120), 8)

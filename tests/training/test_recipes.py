@@ -352,5 +352,6 @@ def test_a_failing_estimator_of_the_users_is_reported(table_for, recipe):
 
 
 def test_guessing_alone_can_be_raced(quick_recipe):
-    table = pl.DataFrame({"x": RNG.normal(size=3000), "y": RNG.random(3000) < 0.3})
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame({"x": rng.normal(size=3000), "y": rng.random(3000) < 0.3})
     assert steelyard.fit(table, recipe=quick_recipe("guess")).summary.model.learner == "guess"

@@ -22,7 +22,7 @@ from steelyard.audit.near_copies import joined_by
 from steelyard.core.arrays import Bools, Ints
 from steelyard.core.parallel import Threads
 from steelyard.core.recipe import Column
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Classification, Regression
 from steelyard.features.prepared import Texts
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.measured import Measured
@@ -44,9 +44,10 @@ _LEAST_RATIO = 1.15  # less is within what two random splits differ by
 # most of the target; or much of it, if they look gathered one by one.
 _MOST_OF_THE_SKILL = 0.5
 _MOST_OF_THE_TARGET = 0.5
-_MUCH_OF_THE_TARGET = 0.35
+_MUCH_OF_THE_TARGET = 0.4
 _NEARLY_ALL = 0.9  # as alike as neighbours must be for a date alone to pass for a leak
-_DOUBTFUL = {"mse": 2, "brier": 1.5}  # a drift usually gives several times this
+_DOUBTFUL = 2  # a drift usually gives several times this ratio
+_DOUBTFUL_FOR_CLASSES = 1.5  # whose loss is bounded
 
 
 @dataclass(frozen=True)
@@ -226,7 +227,8 @@ class _Search:
         a, b = within(units_of(self.target), self.copies)
         is_observed = len(a) and np.mean(timeline.times[a] != timeline.times[b]) > 0.5
         if not is_observed and (timeline.is_coarse or timeline.is_scattered):
-            is_wide = gap.ratio >= _DOUBTFUL[self.target.task.squared_loss]
+            is_mild = isinstance(self.target.task, Classification) and not timeline.is_coarse
+            is_wide = gap.ratio >= (_DOUBTFUL_FOR_CLASSES if is_mild else _DOUBTFUL)
             return is_wide and self._is_material(gap, is_scattered=True)
         # Where neighbours are this alike the drift is certain, however few the later rows.
         is_certain = timeline.likeness.correlation >= _MUCH_OF_THE_TARGET

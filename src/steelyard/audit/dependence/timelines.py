@@ -4,9 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import polars as pl
 
 from steelyard.audit.dependence.fingerprints import shared_by
-from steelyard.audit.dependence.likeness import Likeness, Outcomes, likeness, neighbours
+from steelyard.audit.dependence.likeness import (
+    Likeness,
+    Outcomes,
+    likeness,
+    neighbours,
+    standardized,
+)
 from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.schema.measured import Measured
 from steelyard.schema.target import Target
@@ -25,6 +32,8 @@ _LAST_KEY = 0.8  # of the steps go one way in the last of several columns that a
 _SORTED = 0.98  # of the steps between rows go one way, which allows for a few added by hand
 _MOST_PHASES = 8  # more values in runs are places or subjects, each with an order of its own
 _WITHIN_PHASES = 0.3  # the correlation of neighbours, which shuffled rows do not come near
+_LONG_BLOCK = 20  # rows of one class, which shuffled classes reach only if one is rare
+_SMOOTH = 1  # the squared step between rows, over the variance; it is 2 for shuffled rows
 _EXPORTS = 3  # files that were each sorted, and then joined
 
 
@@ -202,11 +211,37 @@ def is_ordered(targets: Targets) -> bool:
     return _is_sorted(targets) or _is_in_runs(np.unique(targets, return_inverse=True)[1])
 
 
+def _is_in_blocks(columns: Sequence[Measured], labels: Targets) -> bool:
+    """Return whether the classes come in long blocks, within which the rows have no order.
+
+    States that last, such as a room being in use, come in blocks too. But their readings drift.
+    """
+    same = np.flatnonzero(labels[1:] == labels[:-1])
+    runs = np.diff(np.flatnonzero(np.r_[True, labels[1:] != labels[:-1], True]))
+    if runs[runs >= _LONG_BLOCK].sum() < len(labels) / 5:  # too few to fill a test
+        return False
+    for each in columns:
+        if each.kind == "number" and each.numbers is not None:
+            values = standardized(each.numbers[:, None])[:, 0]
+            if np.mean((values[same + 1] - values[same]) ** 2) < _SMOOTH * _within(values, labels):
+                return False
+    return True
+
+
+def _within(values: Floats, labels: Targets) -> float:
+    """Return the variance within the classes."""
+    return float(
+        pl.DataFrame({"x": values, "y": labels})
+        .select((pl.col("x") - pl.col("x").mean().over("y")).pow(2).mean())
+        .item()
+    )
+
+
 def _is_sorted_by(columns: Sequence[Measured], target: Target) -> bool:
     """Return whether the file's order is only that of its target or of one of these columns."""
     # Rows of one class that were added at the end would be the whole test.
     is_one_sided = not np.ptp(target.values[-len(target.values) // 10 :])
-    if is_one_sided or is_ordered(target.values):
+    if is_one_sided or is_ordered(target.values) or _is_in_blocks(columns, target.values):
         return True
     return any(
         _is_in_runs(each.codes)
