@@ -136,6 +136,13 @@ def test_blocks_of_classes_are_time_only_if_the_readings_drift_within_them(drift
     assert ("timeline" in audit(table)[1]) == drifts
 
 
+def test_a_name_that_is_drawn_again_and_again_stays_a_category():
+    rng = np.random.default_rng(0)
+    shop = rng.integers(400, size=1000)
+    table = pl.DataFrame({"shop": [f"s{n}" for n in shop], "x": rng.random(1000), "y": shop % 2})
+    assert list(audit(table)[1]) == ["recurring-category"]
+
+
 def test_users_and_items_recur():
     rng = np.random.default_rng(0)
     user = np.repeat(np.arange(120), 8)

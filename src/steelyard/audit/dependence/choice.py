@@ -172,12 +172,13 @@ class _Search:
             if any(other.lies_within(each) and each.lies_within(other) for other in tried):
                 continue
             is_used = each.is_label and any(c.name in each.columns for c in self.inputs)
-            # A name with a few rows that decides most of their target is a subject's, in any order.
-            is_decisive = not each.may_recur and each.likeness.correlation >= _MOST_OF_THE_TARGET
-            told = is_used and (each.is_closed or (is_decisive and not each.is_collected))
-            if len(tried) == _MOST_TRIED or not (
-                told or is_given_away(each, self.inputs, together)
-            ):
+            told = is_used and each.is_closed
+            if not told and not is_given_away(each, self.inputs, together):
+                # Only its name tells a group, so the model is true to rows of the known ones.
+                is_decisive = each.likeness.correlation >= _MOST_OF_THE_TARGET
+                self.recurring += [each] * (is_used and is_decisive and not each.may_recur)
+                continue
+            if len(tried) == _MOST_TRIED:
                 continue
             chosen = [*(other for other in self.chosen if not other.lies_within(each)), each]
             groups = reduce(_joined, (other.groups for other in chosen), self.copies)

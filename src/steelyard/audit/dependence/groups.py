@@ -58,12 +58,17 @@ class Grouping:
 
     @property
     def is_collected(self) -> bool:
-        """Whether the groups look gathered one by one: each in a run of rows, or all of one size.
+        """Whether the groups look gathered one by one: in runs, of one size, or never of one row.
 
-        The values of a category that recurs come in any numbers, all through the file.
+        The values of a category that recurs come all through the file and in any numbers. However
+        unevenly they are drawn, the counts of values seen once, twice and thrice then have
+        once * thrice >= 2/3 * twice**2.
         """
         runs = 1 + np.count_nonzero(np.diff(self.groups))
-        return bool(runs < 1.1 * len(self.sizes) or self.sizes.var() < (self.sizes.mean() - 1) / 4)
+        once, twice, thrice = np.bincount(self.sizes, minlength=4)[1:4]
+        lacks_singles = twice >= 10 and once < twice**2 / max(thrice, 1) / 4
+        is_even = self.sizes.var() < (self.sizes.mean() - 1) / 4
+        return bool(runs < 1.1 * len(self.sizes) or is_even or lacks_singles)
 
     @property
     def is_closed(self) -> bool:
