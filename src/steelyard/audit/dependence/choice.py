@@ -176,7 +176,7 @@ class _Search:
             if not told and not is_given_away(each, self.inputs, together):
                 # Only its name tells a group, so the model is true to rows of the known ones.
                 is_decisive = each.likeness.correlation >= _MOST_OF_THE_TARGET
-                self.recurring += [each] * (is_used and is_decisive and not each.may_recur)
+                self.recurring += [each] * (is_used and is_decisive and each.has_few_rows)
                 continue
             if len(tried) == _MOST_TRIED:
                 continue

@@ -57,6 +57,10 @@ class Grouping:
         return self.typical_size <= _SMALL
 
     @property
+    def has_few_rows(self) -> bool:
+        return self.typical_size <= _FEW_ROWS
+
+    @property
     def is_collected(self) -> bool:
         """Whether the groups look gathered one by one: in runs, of one size, or never of one row.
 
@@ -73,7 +77,7 @@ class Grouping:
     @property
     def is_closed(self) -> bool:
         """Whether no more rows of these groups are to be expected."""
-        return self.typical_size <= _FEW_ROWS and self.is_collected
+        return self.has_few_rows and self.is_collected
 
     @property
     def may_recur(self) -> bool:
