@@ -14,7 +14,7 @@ IDS = {"PassengerId"}
 
 
 def with_faults(table, data_set, rng):
-    """Each trap's table. None of them changes which of the clean rows are tested."""
+    """Each trap's table."""
     y, rows = table[data_set.target], len(table)
     level = y.to_numpy() if data_set.regression else y.rank("dense").to_numpy() - 1.0
     amount = (level * rng.uniform(20, 900, rows)).round()
@@ -63,10 +63,11 @@ def planted(pool, _):
         ]
         print(f"{name}: {score.value:.4g} ({score.low:.4g} to {score.high:.4g}); left out: {lost}")
         for trap, result in zip(tables, others, strict=True):
-            value = result.metrics[clean.metric].value
-            held.append(score.low <= value <= score.high)
-            print(f"  {trap:22}{value:10.4g}  {'' if held[-1] else 'FOOLED'}", flush=True)
-    print(f"Within the clean run's interval: {sum(held)} of {len(held)}")
+            # Another column draws other test rows, so both scores have their own luck.
+            other = result.metrics[clean.metric]
+            held.append(other.low <= score.high and score.low <= other.high)
+            print(f"  {trap:22}{other.value:10.4g}  {'' if held[-1] else 'FOOLED'}", flush=True)
+    print(f"Intervals that overlap the clean run's: {sum(held)} of {len(held)}")
 
 
 def flips(*_):
