@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Bools, Ints
+from steelyard.core.spellings import SHEET_ERRORS
 
-SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 # What people and programs write for "no value". In a column of words these are words.
 NO_VALUE = (
     *(

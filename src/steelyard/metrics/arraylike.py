@@ -1,6 +1,7 @@
 """Lists, arrays and series of any library, as checked predictions and ratings."""
 
-import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, listed, quoted, remedy
+from steelyard.core.spellings import as_label, folded, match_spellings, merge_spellings
 from steelyard.core.tasks import Binary, Multiclass, Task
 from steelyard.metrics.checks import Place, default_positive
 from steelyard.metrics.predictions import Predictions
@@ -15,7 +17,6 @@ from steelyard.metrics.raters.agreement import Level, Ratings
 
 ArrayLike: TypeAlias = Any
 
-_WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
 # Whole numbers below this are counted in a small table, which is quicker than hashing them.
 _SMALL_LABELS = 1000
 
@@ -65,10 +66,10 @@ def _number_or_nan(value: Any) -> float:
 
 def spelled(label: Any) -> str | None:
     """Return a label's text, or None for a blank. 1, 1.0, "1" and True are one label."""
-    text = str(int(label) if isinstance(label, bool | np.bool_) else label).strip()
-    if not text or (not isinstance(label, str) and text in ("None", "nan", "<NA>", "NaT")):
+    text = str(int(label) if isinstance(label, bool | np.bool_) else label)
+    if not isinstance(label, str) and text in ("None", "nan", "<NA>", "NaT"):
         return None
-    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
+    return as_label(text)
 
 
 def _distinct(values: Targets) -> tuple[list[str | None], Ints]:
@@ -84,28 +85,84 @@ def _distinct(values: Targets) -> tuple[list[str | None], Ints]:
     return [spelled(each) for each in places], codes
 
 
-def number_labels(
-    labels: ArrayLike = None, *, allow_blanks: bool = False, **named: Targets
-) -> tuple[list[str], list[Ints]]:
-    """Return the labels in order (by value, if all are numbers), and each array's codes."""
-    if any(values.ndim != 1 for values in named.values()):
+def _one_label_a_row(values: Targets) -> Targets:
+    if values.ndim != 1:
         raise InputError(Phrase("Expected one label for each row.", "每一行应当只有一个类别。"))
-    found = {name: _distinct(values) for name, values in named.items()}
-    if labels is None:
-        used = sorted({each for distinct, _ in found.values() for each in distinct if each})
-        classes = used if scale_of(used) is None else sorted(used, key=float)
-    else:
-        classes = [spelled(each) or "" for each in labels]
-    place: dict[str | None, int] = {label: at for at, label in enumerate(classes)} | {None: -1}
-    numbered = []
-    for name, (distinct, codes) in found.items():
-        numbered.append(np.array([place.get(each, -2) for each in distinct])[codes])
-        if None in distinct and not allow_blanks:
-            Place(name).refuse(numbered[-1] == -1, Phrase("is blank", "为空"))
-        if not place.keys() >= set(distinct):
-            unknown = numbered[-1] == -2
-            refuse_unknown(Place(name), unknown, distinct[codes[unknown.argmax()]] or "", classes)
-    return classes, numbered
+    return values
+
+
+def number_groups(groups: Targets) -> Ints:
+    """Return each row's group. Groups are names, so that ab and AB are two."""
+    distinct, codes = _distinct(_one_label_a_row(groups))
+    names = _in_order(filter(None, distinct))
+    return _numbered("groups", distinct, codes, names, {n: n for n in names}, allow_blanks=False)
+
+
+def number_labels(
+    labels: ArrayLike = None, *, of_raters: bool = False, **named: Targets
+) -> tuple[list[str], list[Ints]]:
+    """Return the labels in order (by value, if all are numbers), and each array's codes.
+
+    As in a file, the truth comes first and settles the spellings, while raters settle them
+    together. Only raters may leave blanks.
+    """
+    found = {name: _distinct(_one_label_a_row(values)) for name, values in named.items()}
+    classes = [] if labels is None else [spelled(each) or "" for each in labels]
+    meanings: dict[str, str] = {}
+    for arrays in [[*found.values()]] if of_raters else ([each] for each in found.values()):
+        new = [each for distinct, _ in arrays for each in distinct if each and each not in meanings]
+        places = zip(new, match_spellings(new, classes), strict=True)
+        meanings |= {each: classes[at] for each, at in places if at >= 0}
+        if labels is None:
+            meanings |= _usual_spellings(set(new) - meanings.keys(), arrays)
+            classes = _in_order(meanings.values())
+    return classes, [
+        _numbered(name, *each, classes, meanings, allow_blanks=of_raters)
+        for name, each in found.items()
+    ]
+
+
+def _in_order(labels: Iterable[str]) -> list[str]:
+    used = sorted(set(labels))
+    return used if scale_of(used) is None else sorted(used, key=float)
+
+
+def _usual_spellings(
+    labels: set[str], arrays: list[tuple[list[str | None], Ints]]
+) -> dict[str, str]:
+    usual = {each: each for each in labels}
+    if len(set(map(folded, labels))) == len(labels):
+        return usual  # as with numbers, whose rows then need not be counted
+    rows = Counter[str]()
+    for distinct, codes in arrays:
+        for each, count in zip(distinct, np.bincount(codes).tolist(), strict=True):
+            if each in labels:
+                rows[each] += count
+    return usual | merge_spellings(rows)
+
+
+def _numbered(
+    name: str,
+    distinct: list[str | None],
+    codes: Ints,
+    classes: list[str],
+    meanings: dict[str, str],
+    *,
+    allow_blanks: bool,
+) -> Ints:
+    place = {label: at for at, label in enumerate(classes)}
+    places = [-1 if e is None else place[meanings[e]] if e in meanings else -2 for e in distinct]
+    numbered = np.array(places)[codes]
+    if -1 in places and not allow_blanks:
+        Place(name).refuse(numbered == -1, Phrase("is blank", "为空"))
+    if -2 in places:
+        unknown = numbered == -2
+        refuse_unknown(Place(name), unknown, distinct[codes[unknown.argmax()]] or "", classes)
+    return numbered
+
+
+def _place_of(label: Any, classes: list[str]) -> int:
+    return match_spellings([spelled(label) or ""], classes)[0]
 
 
 def refuse_unknown(
@@ -123,7 +180,7 @@ def scale_of(labels: list[str]) -> Floats | None:
 
 
 def _task(classes: list[str], truth: Ints, positive: Any, scale: Floats | None = None) -> Task:
-    if positive is not None and (len(classes) != 2 or spelled(positive) not in classes):
+    if positive is not None and (len(classes) != 2 or _place_of(positive, classes) < 0):
         raise InputError(
             Phrase(
                 f"positive={positive!r} must be one of two classes; there are {listed(classes)}.",
@@ -134,7 +191,7 @@ def _task(classes: list[str], truth: Ints, positive: Any, scale: Floats | None =
         return Multiclass(tuple(classes), scale=scale)
     if positive is None:
         positive = classes[default_positive(classes, np.bincount(truth, minlength=2))]
-    return Binary(tuple(classes), classes.index(spelled(positive) or ""), scale)
+    return Binary(tuple(classes), _place_of(positive, classes), scale)
 
 
 def _named_classes(prediction: ArrayLike, classes: list[str]) -> list[str | None]:
@@ -144,12 +201,8 @@ def _named_classes(prediction: ArrayLike, classes: list[str]) -> list[str | None
         names = [name] if isinstance(name := getattr(prediction, "name", None), str) else []
     elif list(names) == list(range(len(names))):
         names = []  # pandas' numbering of unnamed columns
-    same = {"true": "1", "false": "0"}
-    loosely = {same.get(each.casefold(), each.casefold()): each for each in classes}
-    written = (spelled(str(name).removeprefix("proba_")) or "" for name in names)
-    return [
-        n if n in classes else loosely.get(same.get(n.casefold(), n.casefold())) for n in written
-    ]
+    places = (_place_of(str(name).removeprefix("proba_"), classes) for name in names)
+    return [classes[at] if at >= 0 else None for at in places]
 
 
 def ordered_scale(labels: list[str]) -> Floats:
@@ -186,7 +239,7 @@ def _refuse_other_kind(classes: list[str], actual: Ints, predicted: Ints) -> Non
 def _with_a_second(only: str, positive: Any) -> tuple[list[str], Any]:
     """Return (classes, positive). A lone class is one of two, of which the other did not occur."""
     wanted = spelled(positive)
-    classes = [only, wanted if wanted and wanted != only else f"not {only}"]
+    classes = [only, wanted if wanted and _place_of(wanted, [only]) < 0 else f"not {only}"]
     is_negative = only.casefold() in ("0", "-1", "false", "no", "否")
     return classes, classes[is_negative] if positive is None else positive
 
@@ -244,7 +297,7 @@ def of_table(table: ArrayLike, level: Level, labels: Any) -> Ratings:
             )
         )
     columns = {f"column {at + 1}": column for at, column in enumerate(cells.T)}
-    classes, numbered = number_labels(labels, allow_blanks=True, **columns)
+    classes, numbered = number_labels(labels, of_raters=True, **columns)
     item, rater = np.nonzero((codes := np.column_stack(numbered)) >= 0)
     scale = scale_of(classes) if labels is None else ordered_scale(classes)
     if level != "nominal" and scale is None:

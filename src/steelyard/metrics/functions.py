@@ -116,7 +116,7 @@ def estimate(
     rows = replace(_rows(METRICS[metric], truth, prediction, **options), seed=seed)
     if groups is not None:
         groups = as_arrays(truth=rows.truth, groups=groups)[1]
-        rows = replace(rows, groups=number_labels(groups=groups)[1][0])
+        rows = replace(rows, groups=arraylike.number_groups(groups))
     return METRICS[metric].estimate(rows)
 
 

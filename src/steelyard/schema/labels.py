@@ -1,15 +1,15 @@
-"""Which spellings are one label: `Spam ` is spam, while AA, Aa and aa stay apart."""
+"""Columns of cells as labels, by the rule of `core.spellings`."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Ints
-from steelyard.io.cells import SHEET_ERRORS, as_text, tidy
+from steelyard.core.spellings import SHEET_ERRORS, WHOLE_NUMBER, match_spellings
+from steelyard.core.spellings import merge_spellings as merge_spellings
+from steelyard.io.cells import as_text, tidy
 
-_STRAY_SHARE = 0.01  # where case may matter, only so rare a spelling is taken for a slip
 _MANY_CELLS = 10_000  # in a long column, it pays to tidy only the distinct cells
 
 
@@ -27,7 +27,7 @@ def as_labels(cells: pl.Series) -> pl.Series:
 
 def _tidied_labels(text: pl.Series) -> pl.Series:
     labels = tidy(text).replace(SHEET_ERRORS, [None] * len(SHEET_ERRORS))
-    return labels.str.replace(r"^(-?(?:0|[1-9]\d*))(?:\.0+|,00?)$", "${1}")
+    return labels.str.replace(WHOLE_NUMBER, "${1}")
 
 
 def places_in(distinct: pl.Series, values: pl.Series) -> Ints:
@@ -66,42 +66,6 @@ def _keys(labels: Sequence[str]) -> list[str]:
     return as_labels(pl.Series(labels, dtype=pl.String)).fill_null("").to_list()
 
 
-def _folded(label: str) -> str:
-    folded = label.casefold().rstrip(".。") or label
-    return {"true": "1", "false": "0"}.get(folded, folded)
-
-
-def _grouped_spellings(labels: Iterable[str]) -> dict[str, list[str]]:
-    groups = defaultdict(list)
-    for label in labels:
-        groups[_folded(label)].append(label)
-    return groups
-
-
-def _case_may_matter(spellings: Sequence[str]) -> bool:
-    """Return whether these look like grades or genotypes: one letter, or mixed case."""
-    if len({spelling.rstrip(".。") for spelling in spellings}) == 1:
-        return False
-    one_letter = len({char for char in spellings[0].casefold() if char.isalpha()}) == 1
-    return one_letter or any(
-        each not in (each.lower(), each.upper(), each.title(), each.capitalize())
-        for each in spellings
-    )
-
-
-def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
-    """Map each stray spelling to the commonest spelling of its label."""
-    merges: dict[str, str] = {}
-    for spellings in _grouped_spellings(counts).values():
-        usual, *others = sorted(spellings, key=lambda each: (-counts[each], each))
-        if others and (
-            not _case_may_matter(spellings)
-            or (len(others) == 1 and counts[others[0]] <= _STRAY_SHARE * counts[usual])
-        ):
-            merges |= dict.fromkeys(others, usual)
-    return merges
-
-
 def match_labels(
     labels: Sequence[str], known: Sequence[str], *, as_read: bool = False
 ) -> list[int]:
@@ -111,10 +75,4 @@ def match_labels(
     """
     if not as_read:
         labels, known = _keys(labels), _keys(known)
-    places = {label: place for place, label in enumerate(known)}
-    if any(label not in places for label in labels):
-        groups = _grouped_spellings(known)
-        for label in labels:
-            if label not in places and len(group := groups.get(_folded(label), [])) == 1:
-                places[label] = places[group[0]]
-    return [places.get(label, -1) for label in labels]
+    return match_spellings(labels, known)
