@@ -6,6 +6,7 @@ import typer
 
 import steelyard
 from steelyard.cli import measuring, modelling, options, serving, text
+from steelyard.cli.repeats import StrictCommand
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -30,5 +31,5 @@ for command in (
     *(modelling.fit, modelling.predict, measuring.score, measuring.compare, measuring.agree),
     *(modelling.inspect, modelling.split, modelling.features, modelling.charts, serving.serve),
 ):
-    app.command()(options.with_parameters(command, options.parameters_of(command)))
+    app.command(cls=StrictCommand)(options.with_parameters(command, options.parameters_of(command)))
 app.add_typer(text.app, name="text")

@@ -11,6 +11,7 @@ from typer import Argument, Option, Typer
 import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
+from steelyard.cli.repeats import StrictCommand
 from steelyard.core.errors import speaking
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import IdfForm, TermWeighting
@@ -54,7 +55,8 @@ def _command(declared: Callable[..., None]) -> None:
 
     parameters = [*shared.parameters_of(declared, _PANELS), _JSON]
     parameters = [each for each in parameters if each.name not in _CALLBACKS]
-    app.command(declared.__name__, help=declared.__doc__)(shared.with_parameters(run, parameters))
+    add = app.command(declared.__name__, cls=StrictCommand, help=declared.__doc__)
+    add(shared.with_parameters(run, parameters))
 
 
 @_command
@@ -172,7 +174,7 @@ def define(text: _Text = None, **options: Unpack[TextOptions]) -> None:
     """Look English words up in WordNet. Needs its data: steelyard text install."""
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def install(lang: shared.LanguageOption = "en", json: shared.JsonOption = False) -> None:
     """Download the models that the extra nlp uses."""
     with console.progress_bar(lang):

@@ -1,0 +1,55 @@
+"""Refusing an option that takes one value and was given two, of which Typer would keep the last."""
+
+from copy import copy
+from typing import Any
+
+from typer.core import TyperCommand, TyperOption
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, listed
+
+
+class StrictCommand(TyperCommand):
+    """The class of every command."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self._all_values(ctx, list(args))
+        # The ordinary parse comes first, so that --help and its own errors do too.
+        rest = super().parse_args(ctx, args)
+        for each in self.params:
+            if isinstance(each, TyperOption) and not each.multiple:
+                values = list(dict.fromkeys(given.get(each.name or "", ())))
+                if len(values) > 1:
+                    error = _repeated(each, values)
+                    error.lang = ctx.params.get("lang", "en")
+                    raise error
+        return rest
+
+    def _all_values(self, ctx: Any, args: list[str]) -> dict[str, Any]:
+        """Parse as if every option could be repeated."""
+        twin = copy(self)
+        twin.params = [copy(each) for each in self.params]
+        for each in twin.params:
+            each.multiple = True
+        return twin.make_parser(ctx).parse_args(args)[0]
+
+
+def _repeated(option: TyperOption, values: list[str]) -> InputError:
+    name = option.opts[0]
+    if option.secondary_opts:
+        other = option.secondary_opts[0]
+        problem = Phrase(
+            f"{name} and {other} cannot be used together.", f"{name} 和 {other} 不能同时使用。"
+        )
+    else:
+        problem = Phrase(
+            f"{name} takes one value, and was given {listed(values)}.",
+            f"{name} 只能有一个值，却给出了 {listed(values)}。",
+        )
+    if name == "--pred":
+        hint = Phrase(
+            "To set models side by side, use steelyard compare.",
+            "要比较多个模型，请使用 steelyard compare。",
+        )
+        return InputError(problem, hint)
+    return InputError(problem, Phrase("Give one of them.", "请只保留一个。"))

@@ -1,0 +1,35 @@
+import pytest
+import typer
+
+from steelyard.cli.app import app
+from steelyard.cli.repeats import StrictCommand
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("fit t.csv --target a --target b", "--target takes one value, and was given 'a', 'b'."),
+        ("fit t.csv --target=a --lang zh --target b", "--target 只能有一个值"),
+        ("fit t.csv --target a --refit --no-refit", "--refit and --no-refit cannot"),
+        ("inspect t.csv --sheet 1 --sheet 2", "--sheet takes one value"),
+        ("score t.csv --truth y --pred a --pred b", "use steelyard compare"),
+        ("text cut hello --mode full --mode search", "--mode takes one value"),
+    ],
+)
+def test_two_values_for_one_are_refused(cli, arguments, message):
+    done = cli(*arguments.split())
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
+def test_the_same_value_and_repeatable_options_pass(cli):
+    again = "--target target --target target --json --json --missing 98 --missing 99"
+    assert cli("inspect", "sample:iris", *again.split()).returncode == 0
+
+
+def test_every_command_refuses_them():
+    def leaves(command):
+        inner = getattr(command, "commands", None)
+        return [leaf for each in inner.values() for leaf in leaves(each)] if inner else [command]
+
+    assert {type(each) for each in leaves(typer.main.get_command(app))} == {StrictCommand}
