@@ -134,7 +134,7 @@ def test_quotes_in_a_file_that_never_quotes(csv_file):
         (b"PK\x03\x04broken", "damaged"),
         (b"PAR1broken", "damaged"),
         (b'{"a": 1}\n{"a": \n', "Line 2 .* not a whole JSON"),
-        (b"\x89PNG\r\n\x1a\n\x00\x00\x00\xff", "cannot be read as text"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00\x00\xff", "is not a table"),
     ],
 )
 def test_bad_files_name_the_cause(csv_file, content, cause):

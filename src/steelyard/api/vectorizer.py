@@ -18,7 +18,7 @@ from steelyard.core.parallel import thread_count
 from steelyard.core.recipe import Steps, checked
 from steelyard.features.prepared import Texts, Unit, on_threads
 from steelyard.features.text import Terms
-from steelyard.io.files import word_list
+from steelyard.io.decoding import word_list
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -71,7 +71,7 @@ class RowPrinter:
 
 def standard_input(encoding: str | None) -> str | None:
     """Return piped text; or None at a keyboard, where waiting would look like a hang."""
-    from steelyard.io.files import text_of
+    from steelyard.io.decoding import text_of
 
     if sys.stdin is None or sys.stdin.isatty():
         return None

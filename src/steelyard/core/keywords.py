@@ -37,7 +37,14 @@ class FileOptions(TypedDict, total=False):
         ),
     ]
     sheet: Annotated[
-        str | None, About("A workbook's sheet. Default: the first with the columns needed.", "NAME")
+        str | None, About("A workbook's sheet. Default: the first that holds the data.", "NAME")
+    ]
+    header: Annotated[
+        int | None,
+        About(
+            "The row that holds the columns' names; 0 for none. Detected if not given.",
+            "N",
+        ),
     ]
 
 
@@ -63,8 +70,8 @@ class ReadOptions(FileOptions, CellOptions, total=False):
 
 
 def for_another_file(reading: ReadOptions) -> ReadOptions:
-    """Return the options for a second file, which is written alike but has its own sheets."""
-    return {**reading, "sheet": None}
+    """Return the options for a second file: written alike, but with its own sheets and titles."""
+    return {**reading, "sheet": None, "header": 0 if reading.get("header") == 0 else None}
 
 
 def declared(options: Any) -> dict[str, tuple[Any, About]]:

@@ -1,6 +1,5 @@
-"""A file's bytes, unpacked, and its text."""
+"""A file's bytes, unpacked."""
 
-import codecs
 import gzip
 import io
 import os
@@ -13,19 +12,15 @@ from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
-import chardet
 import fastexcel
 import polars as pl
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, quoted, remedy
+from steelyard.core.messages import Phrase, quoted
+from steelyard.io.archives import lone_table
 from steelyard.io.limits import MOST_BYTES, require_size
 
 BLOCK_BYTES = 4 * 2**20  # larger blocks mean fewer calls to the parser, but more memory
-_BYTES_TO_DETECT = 8 * 2**20  # the first Chinese may lie far down, but detection takes time
-# Only what our users save: with Big5 among the candidates, French is taken for Chinese.
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-_ENCODINGS = ("ascii", *_UNICODE, "gb18030", "cp1252")
 _MOST_COMPRESSION = 1032  # the highest ratio that gzip's format can reach
 _DAMAGE_ERRORS = (
     *(pl.exceptions.PolarsError, fastexcel.FastExcelError),
@@ -43,6 +38,10 @@ def opened(path: Path, *, whole: bool = True, unpack: bool = True) -> Iterator[I
             size = stream.seek(0, os.SEEK_END)
             stream.seek(0)
             require_size(path.name, size * whole)
+            if unpack and first_bytes(stream).startswith(b"PK\x03\x04"):
+                with lone_table(stream, path.name, whole=whole) as inner:
+                    yield inner
+                return
             if not (unpack and first_bytes(stream).startswith(b"\x1f\x8b")):
                 yield stream
                 return
@@ -113,63 +112,3 @@ def first_bytes(stream: IO[bytes], count: int = 8) -> bytes:
 def read_bytes(path: Path) -> bytes:
     with opened(path, unpack=False) as stream:
         return stream.read()
-
-
-def read_text(path: Path, encoding: str | None = None) -> str:
-    with opened(path) as stream:
-        return text_of(stream, path.name, encoding)
-
-
-def text_of(stream: IO[bytes], name: str, encoding: str | None) -> str:
-    with decoding(stream, name, encoding) as (blocks, _):
-        return b"".join(blocks).decode()
-
-
-@contextmanager
-def decoding(
-    stream: IO[bytes], name: str, encoding: str | None
-) -> Iterator[tuple[Iterator[bytes], str]]:
-    """Give the text as blocks of UTF-8, and its encoding. The parser validates each block."""
-    encoding = encoding or (
-        chardet.detect(
-            first_bytes(stream, _BYTES_TO_DETECT + 4),
-            max_bytes=_BYTES_TO_DETECT,
-            include_encodings=_ENCODINGS,
-            compat_names=False,
-        )["encoding"]
-        or "utf-8"
-    )
-    try:
-        yield _as_utf8(stream, encoding), encoding
-    except UnicodeError as error:
-        cause, flag = getattr(error, "reason", str(error)), remedy("encoding")
-        before = getattr(error, "object", b"")[: getattr(error, "start", 0)][-24:]
-        near = quoted(before.decode(encoding, "ignore") if isinstance(before, bytes) else before)
-        raise InputError(
-            Phrase(
-                f"{name} cannot be read as text in {quoted(encoding)}: {cause}, after {near}.",
-                f"{name} 无法按 {quoted(encoding)} 编码读成文本：{near} 之后出现 {cause}。",
-            ),
-            hint=Phrase(f"Name its encoding with {flag}.", f"请用 {flag} 指定编码。"),
-        ) from error
-
-
-def _as_utf8(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
-    try:
-        io.TextIOWrapper(io.BytesIO(), encoding)
-    except (LookupError, ValueError) as error:
-        raise InputError(
-            Phrase(
-                f"No encoding is named {quoted(encoding)}.", f"没有 {quoted(encoding)} 这种编码。"
-            ),
-            hint=Phrase("Try utf-8, gbk, big5 or cp1252.", "可试试 utf-8、gbk、big5 或 cp1252。"),
-        ) from error
-    blocks = blocks_of(stream)
-    if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
-        blocks = map(str.encode, codecs.iterdecode(blocks, encoding))
-    yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
-    yield from blocks
-
-
-def word_list(path: Path) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, read_text(path).replace("\0", "").splitlines())))

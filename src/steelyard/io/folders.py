@@ -12,6 +12,7 @@ from msgspec import structs
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed
+from steelyard.io.archives import is_litter
 from steelyard.io.cells import as_text, nameless
 from steelyard.io.limits import NoRowsError, no_rows
 from steelyard.io.table import Table
@@ -20,7 +21,7 @@ from steelyard.io.table import Table
 def parts_of(folder: Path) -> list[Path]:
     """Return a folder's files with part-2 before part-10, without markers such as _SUCCESS."""
     try:
-        entries = [path for path in folder.iterdir() if not path.name.startswith((".", "_", "~$"))]
+        entries = [path for path in folder.iterdir() if not is_litter(path.name)]
     except OSError:
         entries = []
     if not entries or any(path.is_dir() for path in entries):
@@ -58,6 +59,7 @@ def folder_batches(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Tab
                 (*findings, *empty),
                 table.untyped,
                 path,
+                unsaved=table.unsaved,
                 parts=tuple((before, name) for name, before in starts.items()),
             )
             done += len(table)
@@ -99,6 +101,7 @@ def joined_parts(tables: Sequence[Table]) -> Table:
         row_numbers=np.concatenate([table.row_numbers for table in tables]),
         is_batch=False,
         untyped=frozenset().union(*(table.untyped for table in tables)),
+        unsaved=frozenset().union(*(table.unsaved for table in tables)),
     )
 
 

@@ -59,6 +59,19 @@ def long_cell(name: str, row: int) -> InputError:
     )
 
 
+def not_a_table(name: str) -> InputError:
+    return InputError(
+        Phrase(
+            f"{name} is not a table, but a picture, a document or the like.",
+            f"{name} 不是表格，而是图片、文档之类的文件。",
+        ),
+        hint=Phrase(
+            "Give a CSV file or a workbook, with one row for each example.",
+            "请给出 CSV 文件或工作簿，每个样本占一行。",
+        ),
+    )
+
+
 class NoRowsError(InputError):
     """A table with nothing below its header, or with nothing at all."""
 

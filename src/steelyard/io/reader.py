@@ -15,11 +15,14 @@ import polars as pl
 from steelyard.core.errors import InputError
 from steelyard.core.keywords import FileOptions
 from steelyard.core.messages import Phrase
+from steelyard.core.options import require_between
 from steelyard.io.csv.reader import delimited_tables
+from steelyard.io.decoding import decoding
 from steelyard.io.excel.reader import read_workbook
-from steelyard.io.files import decoding, first_bytes, limited, opened, require_unpacked_size
+from steelyard.io.files import first_bytes, limited, opened, require_unpacked_size
 from steelyard.io.folders import folder_batches, joined_parts, parts_of
 from steelyard.io.frames import as_polars, json_frame
+from steelyard.io.layout.header import HeaderHints
 from steelyard.io.limits import MOST_CELL_BYTES, long_cell, no_rows, require_shape
 from steelyard.io.parquet import ColumnChooser, parquet_frames
 from steelyard.io.samples import SAMPLE_PREFIX, load_sample
@@ -29,6 +32,7 @@ from steelyard.io.table import Source, Table
 Data: TypeAlias = Any
 
 _BATCH_ROWS = 50_000  # larger batches spread the fixed cost of each, but take more memory
+_LAST_HEADER_ROW = 10_000  # no preamble is longer, so a larger number is a slip
 _CALENDAR = (-719_162, 2_932_896)  # Python's years 1 to 9999, in days from 1970
 
 
@@ -97,7 +101,9 @@ def _file_tables(path: Path, request: _ReadRequest) -> Iterator[Table]:
 
 def _parse(stream: IO[bytes], name: str, request: _ReadRequest) -> Iterator[Table]:
     """Parse a file in the format that its first bytes show, since extensions often lie."""
-    magic = first_bytes(stream)
+    magic, header = first_bytes(stream), request.options.get("header")
+    require_between("header", header, 0, _LAST_HEADER_ROW)
+    hints = HeaderHints(request.expected, header)
     if magic.startswith(b"PAR1"):
         file = stream if isinstance(stream, io.BufferedReader) else _whole_content(stream, name)
         done = 0
@@ -107,7 +113,7 @@ def _parse(stream: IO[bytes], name: str, request: _ReadRequest) -> Iterator[Tabl
         return
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         sheet = request.options.get("sheet")
-        yield read_workbook(_whole_content(stream, name), name, sheet, request.expected)
+        yield read_workbook(_whole_content(stream, name), name, sheet, hints)
         return
     with decoding(stream, name, request.options.get("encoding")) as (blocks, encoding):
         first = next(blocks)
@@ -125,7 +131,7 @@ def _parse(stream: IO[bytes], name: str, request: _ReadRequest) -> Iterator[Tabl
             yield _frame_table(json_frame(b"".join(limited(blocks, name)).decode(), name), source)
         else:
             source = Source(name, "delimited text", encoding)
-            yield from delimited_tables(blocks, source, request.expected, whole=request.whole)
+            yield from delimited_tables(blocks, source, hints, whole=request.whole)
 
 
 def _whole_content(stream: IO[bytes], name: str) -> bytes:

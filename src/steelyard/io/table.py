@@ -17,6 +17,11 @@ from steelyard.core.values import Value
 from steelyard.io.cells import nameless
 from steelyard.metrics.checks import Place
 
+RECALCULATE = Phrase(
+    "Open the workbook in a spreadsheet program, and save it again.",
+    "请用电子表格软件打开工作簿，再保存一次。",
+)
+
 
 class Source(Value, frozen=True):
     """How a table was read."""
@@ -39,6 +44,7 @@ class Table:
     path: Path | None = None
     is_batch: bool = False
     parts: tuple[tuple[int, str], ...] = ()  # of a folder: the rows before each, and its name
+    unsaved: frozenset[str] = frozenset()  # columns of formulas that were saved without values
 
     def __len__(self) -> int:
         return self.cells.height
@@ -52,6 +58,17 @@ class Table:
         return Place(where, self.row_numbers[rows], self.is_batch, self.parts)
 
     def find(self, name: str) -> str:
+        """Return the column that goes by this name, for a caller that needs its values."""
+        if (name := self.locate(name)) in self.unsaved:
+            where = self.source.name
+            problem = Phrase(
+                f"Column {quoted(name)} of {where} holds formulas that were saved without values.",
+                f"{where} 中的 {quoted(name)} 列是公式，但没有保存计算结果。",
+            )
+            raise InputError(problem, RECALCULATE)
+        return name
+
+    def locate(self, name: str) -> str:
         """Return the column of this name, or else the one that differs in case, width or space."""
         name = str(name)
         if name in self._exact_names:

@@ -13,7 +13,7 @@ import polars as pl
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, listed, option, remedy
 from steelyard.io.cells import as_text
-from steelyard.io.files import read_text, word_list
+from steelyard.io.decoding import read_text, word_list
 from steelyard.io.reader import path_of, read_batches, read_table
 from steelyard.io.table import Source, Table
 from steelyard.language.detection import language_named

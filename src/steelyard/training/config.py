@@ -16,7 +16,8 @@ from steelyard.core.recipe import (
     checked,
     parse_recipe,
 )
-from steelyard.io.files import read_bytes, word_list
+from steelyard.io.decoding import word_list
+from steelyard.io.files import read_bytes
 
 _SPLIT_OPTIONS = ("scheme", "folds", "group", "time")
 

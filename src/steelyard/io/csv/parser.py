@@ -2,11 +2,11 @@
 
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib.util import find_spec, module_from_spec
-from itertools import islice, zip_longest
+from contextlib import suppress
+from functools import partial
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,38 +16,15 @@ from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.io.csv.fast_path import clean_cells, parse_plain, split_at_rows
-from steelyard.io.limits import MOST_CELL_BYTES, MOST_COLUMNS, long_cell, require_shape
-from steelyard.io.table import loosely
+from steelyard.io.csv.separator import ONE_COLUMN, find_separator
+from steelyard.io.csv.standard import csv
+from steelyard.io.layout.header import HeaderHints
+from steelyard.io.limits import MOST_CELL_BYTES, long_cell, require_shape
 
-_SEPARATORS = "\t;,|"
-_ONE_COLUMN = "\x1f"  # stands for the separator of a file that has none
 _SAMPLE_BYTES = 2_000_000  # enough for many rows, even of long texts
-_SAMPLE_ROWS = 200  # enough to outvote the titles; each separator is tried on all of them
-_TITLE_ROWS = 6  # a header lies close under its title; further down, the name may be data
-_TOP_CHARACTERS = 20_000  # saves splitting the whole sample to get those rows
-_MOST_TITLE_ROWS = 10  # unsplit rows at the top that do not count against a separator
-_REGULAR_SHARE = 0.9  # commas in a column of prose split the rows far less evenly
 _FEWEST_REGULAR_LINES = 10  # fewer lines may have the same number of separators by chance
 _BATCH_ROWS = 20_000  # rows take much more memory as Python lists than as columns
 _MOST_PADDING = 20_000_000  # blank cells; one very wide row must not use up the memory
-
-
-def _private_csv() -> Any:
-    """Return a second instance of the standard library's CSV parser, which takes long cells.
-
-    The limit on a cell belongs to the module's instance, so raising this one's leaves the limit
-    of `csv` as it is for the rest of the process.
-    """
-    spec = find_spec("_csv")
-    assert spec is not None
-    assert spec.loader is not None
-    module = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(2**31 - 1)  # the most that Windows allows
-    return module
-
-
-_csv = _private_csv()
 
 
 class CellGrid(NamedTuple):
@@ -63,27 +40,23 @@ class CellGrid(NamedTuple):
 class DelimitedParser:
     """Parses blocks of UTF-8, with the separator and the quoting that the first one shows."""
 
-    def __init__(self, first: bytes, name: str, expected: Sequence[str]) -> None:
+    def __init__(self, first: bytes, name: str, hints: HeaderHints) -> None:
         sample = first[:_SAMPLE_BYTES].decode(errors="ignore")
-        # Below a lone column's name, a comma is part of the text.
-        top = loosely(re.split("[\r\n]", sample, maxsplit=1)[0].strip('"'))
-        lone = len(expected) == 1 and top == loosely(expected[0])
-        if lone:  # unless that was a title, and the header names it again
-            below = sample[:_TOP_CHARACTERS].splitlines()[1:_TITLE_ROWS]
-            fields = [re.split(f"[{_SEPARATORS}]", line) for line in below]
-            lone = not any(top == loosely(f.strip('"')) for row in fields if row[1:] for f in row)
-        self._delimiter, self._width = (_ONE_COLUMN, 1) if lone else _detect_separator(sample)
+        self._delimiter, self._width = find_separator(sample, hints)
         require_shape(name, 1, self._width)
         mark = re.escape(self._delimiter)
         self._padded = bool(re.match(rf"[^\n\r{mark}]*(?:{mark} [^\n\r{mark}]*)+[\n\r]", sample))
         self._cell_in_quotes = re.compile(f'(?:^|[\n\r]|{mark})"'.encode())
+        blanks = " \t".replace(self._delimiter, "")
+        cell = f'((?:^|(?<=[\n\r])|{mark})"(?:[^"]|"")*+)"([{blanks}]*)'
+        self._padded_quotes = re.compile(cell.encode())
         self._name, self._rows_done = name, 0
         self._has_quoted_cells = opens_quoted = sample.startswith('"')
         self.keeps_quotes = not opens_quoted and _has_stray_quotes(sample, self._delimiter)
 
     @property
     def separator(self) -> str | None:
-        return None if self._delimiter == _ONE_COLUMN else self._delimiter
+        return None if self._delimiter == ONE_COLUMN else self._delimiter
 
     def grids(self, blocks: Iterator[bytes]) -> Iterator[CellGrid]:
         unfinished = b""
@@ -123,12 +96,16 @@ class DelimitedParser:
     def _parse(self, text: bytes, is_last: bool) -> tuple[CellGrid, int]:
         """Return the complete rows, and the offset at which they stop."""
         if self.keeps_quotes:
-            return self._parse_rows(text, is_last, quoting=_csv.QUOTE_NONE)
+            return self._parse_rows(text, is_last, quoting=csv.QUOTE_NONE)
+        strictly = partial(self._parse_rows, strict=True, skipinitialspace=self._padded)
         try:
-            return self._parse_rows(text, is_last, strict=True, skipinitialspace=self._padded)
+            return strictly(text, is_last)
         except _BrokenQuoteError as error:
+            with suppress(_BrokenQuoteError):
+                # The padding moves inside the quotes, so that every row stops where it did.
+                return strictly(self._padded_quotes.sub(rb'\1\2"', text), is_last)
             # Some programs never quote, so a cell may simply begin with a quotation mark.
-            grid, stop = self._parse_rows(text, is_last, quoting=_csv.QUOTE_NONE)
+            grid, stop = self._parse_rows(text, is_last, quoting=csv.QUOTE_NONE)
             if self._has_quoted_cells or len(set(grid.widths[grid.widths > 0])) > 1:
                 raise _unclosed(self._name, self._rows_done + error.row) from error
             self.keeps_quotes = True
@@ -139,13 +116,13 @@ class DelimitedParser:
         rows, end = list[list[str]](), 0
         grids = [CellGrid(pl.DataFrame(schema={"0": pl.String}), np.zeros(0, dtype=np.int64))]
         try:
-            for row in _csv.reader(source, delimiter=self._delimiter, **style):
+            for row in csv.reader(source, delimiter=self._delimiter, **style):
                 rows.append(row)
                 end = source.tell()
                 if len(rows) == _BATCH_ROWS:
                     grids.append(self._grid(rows, grids))
                     rows = []
-        except _csv.Error as error:
+        except csv.Error as error:
             goes_on = not is_last and "end of data" in str(error)
             if not goes_on or source.tell() - end > MOST_CELL_BYTES:
                 done = sum(len(grid.widths) for grid in grids) + len(rows)
@@ -205,29 +182,4 @@ def _has_stray_quotes(sample: str, separator: str) -> bool:
     marks = {line.count(separator) for line in lines}
     if len(lines) < _FEWEST_REGULAR_LINES or len(marks) > 1 or marks == {0}:
         return False
-    return sum(1 for _ in _csv.reader(lines, delimiter=separator)) < len(lines) - 1
-
-
-def _detect_separator(sample: str) -> tuple[str, int]:
-    """Return the separator that gives the most rows one number of fields, and that number."""
-
-    def regularity(separator: str) -> tuple[float, int]:
-        reader = _csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
-        rows = islice(reader, _SAMPLE_ROWS)
-        widths = [len(row) for row in rows if len(row) > 1 or "".join(row).strip()]
-        split = Counter(width for width in widths if width > 1)
-        if not split:
-            return 0, 1
-        usual, alike = split.most_common(1)[0]
-        if usual > MOST_COLUMNS:
-            return 0.5, usual
-        # A first line that is split like the rest is a header; one that is not may be a title.
-        below_titles = len(widths) - min(widths.index(usual), _MOST_TITLE_ROWS)
-        enough = widths[0] > 1 or alike >= _REGULAR_SHARE * below_titles > 1
-        return (alike + (widths[0] == usual)) / len(widths) if enough else 0, usual
-
-    if declared := re.match(r'sep=([^"\r\n])[\r\n]', sample):
-        return declared[1], regularity(declared[1])[1]
-    scores = {separator: regularity(separator) for separator in _SEPARATORS}
-    best = max(scores, key=lambda separator: scores[separator][0])
-    return (best, scores[best][1]) if scores[best][0] else (_ONE_COLUMN, 1)
+    return sum(1 for _ in csv.reader(lines, delimiter=separator)) < len(lines) - 1

@@ -1,23 +1,31 @@
 """A delimited file's grids as tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from steelyard.core.errors import InputError
+from steelyard.core.arrays import Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, remedy
+from steelyard.io.cells import filled_in
 from steelyard.io.csv.parser import CellGrid, DelimitedParser, too_wide
 from steelyard.io.layout.body import TableLayout, find_layout, next_layout, skipped_rows
+from steelyard.io.layout.header import HeaderHints
 from steelyard.io.limits import empty_file
 from steelyard.io.table import Source, Table
 from steelyard.io.tally import Tally
 
 # Enough for the titles and the header to lie in the first batch, and the notes in the last.
 _FEWEST_ROWS = 200
+_UNSURE_ENCODINGS = {
+    "cp1252": "Windows-1252",
+    "big5hkscs": "Big5",
+    "cp932": "Shift-JIS",
+    "cp949": "EUC-KR",
+}
 _QUOTES_KEPT = Finding(
     "quotes-kept",
     Phrase(
@@ -25,35 +33,25 @@ _QUOTES_KEPT = Finding(
         "引号不成对，已当作文本的一部分读入。",
     ),
 )
-# Any bytes are valid Windows-1252, so a wrong guess of it shows in no other way.
-_ENCODING_GUESSED = Finding(
-    "encoding-guessed",
-    Phrase(
-        "Read as Windows-1252. If the text looks garbled, name its encoding with "
-        f"{remedy('encoding')}.",
-        f"已按 Windows-1252 读取。如果出现乱码，请用 {remedy('encoding')} 指定编码。",
-    ),
-)
 
 
 def delimited_tables(
-    blocks: Iterator[bytes], source: Source, expected: Sequence[str], *, whole: bool
+    blocks: Iterator[bytes], source: Source, hints: HeaderHints, *, whole: bool
 ) -> Iterator[Table]:
     """Yield the `whole` table, or batches whose findings each cover the file so far."""
     first = next(blocks)
-    parser = DelimitedParser(first, source.name, expected)
+    parser = DelimitedParser(first, source.name, hints)
     source = replace(source, separator=parser.separator)
-    batches = _batches(parser.grids(chain([first], blocks)), whole, source.name)
+    batches = _batches(parser.grids(chain([first], blocks)), whole, hints, source.name)
     grid, is_last = next(batches)
-    layout = find_layout(grid.cells, source.name, expected, ends=is_last)
-    width = int(grid.widths[layout.rows[0] if layout.header is None else layout.header])
-    naming = (*layout.naming, *[_ENCODING_GUESSED] * (source.encoding == "cp1252"))
+    layout = find_layout(grid.cells, source.name, hints, grid.widths, ends=is_last)
+    naming = (*layout.naming, *_guessed(source.encoding))
     tallies, start = dict[str, Tally](), 1
     while True:
         rows = layout.rows
-        _require_no_extra_cells(grid, layout, width, source, start)
-        short = rows[grid.widths[rows] <= max(layout.columns.values())]
-        for why, found in (*layout.left_out.items(), ("short", short[: len(short) * (width > 1)])):
+        short = rows[(grid.widths[rows] <= max(layout.columns.values())) & (layout.width > 1)]
+        odd = {"short": short, "spilled": _spilled_rows(grid, layout, source, start)}
+        for why, found in (layout.left_out | odd).items():
             tallies[why] = tallies.get(why, Tally()).plus(found + start)
         findings = (*_findings(tallies), *naming, *[_QUOTES_KEPT] * parser.keeps_quotes)
         if len(rows):
@@ -66,15 +64,17 @@ def delimited_tables(
         start, shape = start + len(grid.widths), CellGrid(grid.cells.clear(), grid.widths[:0])
         grid, is_last = next(batches)
         grid = CellGrid.joined([shape, grid])
-        layout = next_layout(layout, grid.cells, ends=is_last)
+        layout = next_layout(layout, grid.cells, grid.widths, ends=is_last)
 
 
-def _batches(grids: Iterator[CellGrid], whole: bool, name: str) -> Iterator[tuple[CellGrid, bool]]:
+def _batches(
+    grids: Iterator[CellGrid], whole: bool, hints: HeaderHints, name: str
+) -> Iterator[tuple[CellGrid, bool]]:
     """Yield (batch, is_last) pairs."""
     held: list[CellGrid] = []
     for grid in grids:
         rows = min(len(grid.widths), sum(len(each.widths) for each in held))
-        if not whole and rows >= _FEWEST_ROWS:
+        if not whole and rows >= _FEWEST_ROWS + (hints.row or 0):
             yield CellGrid.joined(held), False
             held = []
         held.append(grid)
@@ -83,38 +83,49 @@ def _batches(grids: Iterator[CellGrid], whole: bool, name: str) -> Iterator[tupl
     yield CellGrid.joined(held), True
 
 
-def _require_no_extra_cells(
-    grid: CellGrid, layout: TableLayout, width: int, source: Source, start: int
-) -> None:
-    """Refuse a row with cells beyond the header: a stray separator has shifted it."""
-    named = set(layout.columns.values())
+def _spilled_rows(grid: CellGrid, layout: TableLayout, source: Source, start: int) -> Ints:
+    """Return the rows with a value in a column that had neither name nor value in earlier batches.
+
+    Refuse a row with cells beyond the header: a stray separator has shifted it.
+    """
+    known, spilled = set(layout.columns.values()), np.zeros(len(layout.rows), dtype=bool)
     for place in range(grid.cells.width):
-        column = grid.cells.to_series(place)
-        if (place >= width or place not in named) and column.count():
-            spilled = column.gather(layout.rows).str.contains(r"\S").fill_null(False).to_numpy()
-            if spilled.any():
-                row = int(layout.rows[np.argmax(spilled)])
-                if place >= width:
-                    cells = int(grid.widths[row])
-                    raise too_wide(source.name, row + start, cells, width, source.separator)
-                raise InputError(
-                    Phrase(
-                        f"Column {place + 1} of {source.name} has no name, and no value before "
-                        f"row {row + start}.",
-                        f"{source.name} 的第 {place + 1} 列没有列名，"
-                        f"且到第 {row + start} 行才有值。",
-                    ),
-                    hint=Phrase("Name it in the header.", "请在表头中为它命名。"),
-                )
+        if (place >= layout.width or place not in known) and grid.cells.to_series(place).count():
+            is_filled = filled_in(grid.cells, place, layout.rows)
+            if place >= layout.width and is_filled.any():
+                row = int(layout.rows[is_filled.argmax()])
+                cells = int(grid.widths[row])
+                raise too_wide(source.name, row + start, cells, layout.width, source.separator)
+            spilled |= is_filled
+    return layout.rows[spilled]
 
 
 def _findings(tallies: dict[str, Tally]) -> list[Finding]:
-    findings = skipped_rows({why: each for why, each in tallies.items() if why != "short"})
-    if (short := tallies["short"]).count:
+    left_out = dict(tallies)
+    short, spilled = left_out.pop("short"), left_out.pop("spilled")
+    findings = skipped_rows(left_out)
+    if short.count:
         message = Phrase(
             f"The last cells are absent, and read as blank, in {counted(short.count, 'row')} "
             f"(row {short.where}).",
             f"有 {short.count:,} 行缺少末尾的单元格，已按空白处理（第 {short.where} 行）。",
         )
         findings.append(Finding("short-rows", message))
+    if spilled.count:
+        message = Phrase(
+            f"Cells under no name were passed over in {counted(spilled.count, 'row')} "
+            f"(row {spilled.where}).",
+            f"有 {spilled.count:,} 行在没有列名的位置有内容，已略过（第 {spilled.where} 行）。",
+        )
+        findings.append(Finding("spilled-cells", message))
     return findings
+
+
+def _guessed(encoding: str | None) -> list[Finding]:
+    """Name a guess that is no Unicode or GBK. Nearly any bytes are valid in these."""
+    name, hint = _UNSURE_ENCODINGS.get(encoding or ""), remedy("encoding")
+    message = Phrase(
+        f"Read as {name}. If the text looks garbled, name its encoding with {hint}.",
+        f"已按 {name} 读取。如果出现乱码，请用 {hint} 指定编码。",
+    )
+    return [Finding("encoding-guessed", message)] * bool(name)

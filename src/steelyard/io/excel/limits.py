@@ -5,8 +5,8 @@ import re
 import subprocess
 import sys
 import zipfile
-from functools import reduce
 
+from steelyard.io.excel.markup import column_number
 from steelyard.io.files import blocks_of, damaged, first_bytes
 from steelyard.io.limits import MOST_BYTES, MOST_SHEET_CELLS, require_shape, require_size
 
@@ -56,15 +56,11 @@ def _require_xlsx_sizes(content: bytes, name: str) -> bool:
 def _sheet_shape(archive: zipfile.ZipFile, member: str) -> tuple[int, int]:
     with archive.open(member) as sheet:
         stated = _DIMENSION.search(first_bytes(sheet, 4096))  # it comes before the cells
-        if stated and int(stated[2]) * _column_number(stated[1]) <= MOST_SHEET_CELLS:
-            return int(stated[2]), _column_number(stated[1])
+        if stated and int(stated[2]) * column_number(stated[1]) <= MOST_SHEET_CELLS:
+            return int(stated[2]), column_number(stated[1])
         # The stated size also counts cells that are only formatted.
         rows = columns = 0
         for cells in filter(None, map(_FILLED_CELL.findall, blocks_of(sheet))):
             rows = max(rows, int(cells[-1][1]))
-            columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+            columns = max(columns, *map(column_number, {letters for letters, _ in cells}))
     return rows, columns
-
-
-def _column_number(letters: bytes) -> int:
-    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)

@@ -1,33 +1,45 @@
 """A workbook's sheet to a table whose cells keep their types."""
 
 import logging
+from collections import defaultdict
+from dataclasses import replace
 
 import fastexcel
+import numpy as np
 import polars as pl
 
-from steelyard.core.errors import InputError
+from steelyard.core.arrays import Ints
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, listed, quoted, remedy
+from steelyard.core.messages import Phrase, counted, listed, option
+from steelyard.io.cells import as_text
 from steelyard.io.excel.cells import SheetCells
 from steelyard.io.excel.limits import require_sheet_sizes
+from steelyard.io.excel.markup import Cell, Markup, read_markup
+from steelyard.io.excel.sheets import choose_sheet, other_sheets
 from steelyard.io.layout.body import find_layout, skipped_rows
-from steelyard.io.limits import empty_file
-from steelyard.io.table import Source, Table, loosely, suggest
+from steelyard.io.layout.header import HeaderHints
+from steelyard.io.limits import not_a_table
+from steelyard.io.table import RECALCULATE, Source, Table
 from steelyard.io.tally import Tally
 
-_ROWS_LOOKED_AT = 25  # reaches a header under the longest run of titles
-_MOST_CELLS_OF_A_COVER = 10  # a title and a few notes; hardly any table is so small
+# Old Word and PowerPoint files have a workbook's container, with a part of one of these names.
+_DOCUMENT_PARTS = [each.encode("utf-16-le") for each in ("WordDocument", "PowerPoint Document")]
 # It logs each column that it cannot type, which is no news to a user.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
-def read_workbook(content: bytes, name: str, sheet: str | None, expected: list[str]) -> Table:
+def read_workbook(content: bytes, name: str, sheet: str | None, hints: HeaderHints) -> Table:
     require_sheet_sizes(content, name)
-    book = fastexcel.read_excel(content)
-    chosen = _choose_sheet(book, name, sheet, expected)
+    try:
+        book = fastexcel.read_excel(content)
+    except fastexcel.FastExcelError:
+        if any(part in content for part in _DOCUMENT_PARTS):
+            raise not_a_table(name) from None
+        raise
+    chosen = choose_sheet(book, name, sheet, hints.names)
     grid = book.load_sheet(chosen, header_row=None, skip_rows=0, dtypes="string")
     strings, offsets = grid.to_polars(), [each.absolute_index for each in grid.selected_columns]
-    layout = find_layout(strings, name, expected)
+    layout = find_layout(strings, name, hints)
     cells = SheetCells(content, book, chosen, strings[layout.rows], offsets, layout.rows)
     found = {title: cells.column(place) for title, place in layout.columns.items()}
     columns = {title: column for title, (column, _) in found.items()}
@@ -36,43 +48,113 @@ def read_workbook(content: bytes, name: str, sheet: str | None, expected: list[s
     left_out = {why: Tally().plus(rows + 1) for why, rows in layout.left_out.items()}
     findings = (*skipped_rows(left_out), *layout.naming)
     if sheet is None and len(book.sheet_names) > 1:
-        findings += (_other_sheets(chosen, book.sheet_names),)
+        findings += (other_sheets(chosen, book.sheet_names),)
     source = Source(name, "workbook", sheet=chosen)
-    return Table(pl.DataFrame(columns), source, layout.rows + 1, findings, frozenset(mixed))
+    table = Table(pl.DataFrame(columns), source, layout.rows + 1, findings, frozenset(mixed))
+    names = {offsets[place]: title for title, place in layout.columns.items()}
+    markup = read_markup(content, name, chosen)
+    for step in (_without_unsaved, _with_merged_filled, _with_errors_named, _with_hidden_named):
+        table = step(table, markup, names)
+    return table
 
 
-def _choose_sheet(
-    book: fastexcel.ExcelReader, name: str, wanted: str | None, expected: list[str]
-) -> str:
-    if wanted in book.sheet_names or (wanted is None and len(book.sheet_names) == 1):
-        return wanted or book.sheet_names[0]
-    if wanted is not None:
-        raise InputError(
-            Phrase(
-                f"No sheet {quoted(wanted)} in {name}.", f"{name} 中没有工作表 {quoted(wanted)}。"
-            ),
-            hint=suggest(wanted, book.sheet_names),
-        )
-    # A cover or a page of notes often comes before the table.
-    filled, names = [], set(map(loosely, expected))
-    for title in book.sheet_names:
-        sheet = book.load_sheet(title, header_row=None, n_rows=_ROWS_LOOKED_AT, dtypes="string")
-        if sheet.visible == "visible" and sheet.height:
-            cells = {loosely(cell) for row in sheet.to_polars().rows() for cell in row if cell}
-            if names <= cells if names else sheet.height * sheet.width > _MOST_CELLS_OF_A_COVER:
-                return title
-            filled.append(title)
-    if not filled:
-        raise empty_file(name)
-    return filled[0]
+def _by_column(table: Table, cells: list[Cell], names: dict[int, str]) -> dict[str, Ints]:
+    """Return the places among the table's rows of those cells that lie in it."""
+    rows = defaultdict(list)
+    for row, column in cells:
+        if column in names:
+            rows[names[column]].append(row + 1)
+    places = {name: np.flatnonzero(np.isin(table.row_numbers, rows[name])) for name in rows}
+    return {name: each for name, each in places.items() if len(each)}
 
 
-def _other_sheets(chosen: str, sheets: list[str]) -> Finding:
-    others = listed([title for title in sheets if title != chosen])
-    return Finding(
-        "other-sheets",
-        Phrase(
-            f"Read the sheet {quoted(chosen)}. Use {remedy('sheet')} for {others}.",
-            f"读取的是工作表 {quoted(chosen)}。要读取 {others}，请使用 {remedy('sheet')}。",
-        ),
+def _where(table: Table, places: dict[str, Ints]) -> Phrase:
+    count, names = sum(map(len, places.values())), listed(list(places))
+    rows = Tally().plus(table.row_numbers[np.unique(np.concatenate([*places.values()]))]).where
+    return Phrase(
+        f"{counted(count, 'cell')} of {names} (row {rows})",
+        f"{names} 列的 {count:,} 个单元格（第 {rows} 行）",
     )
+
+
+def _without_unsaved(table: Table, markup: Markup, names: dict[int, str]) -> Table:
+    if not (places := _by_column(table, markup.unsaved, names)):
+        return table
+    blanked = [table.column(name).scatter(at, None).alias(name) for name, at in places.items()]
+    where = _where(table, places)
+    message = Phrase(
+        f"Formulas were saved without their values, and count as blank, in {where:en}.",
+        f"{where:zh}是没有保存计算结果的公式，已按空白处理。",
+    )
+    finding = Finding("formulas-unsaved", message + RECALCULATE, tuple(places), "warning")
+    return replace(
+        table,
+        cells=table.cells.with_columns(blanked),
+        findings=(*table.findings, finding),
+        unsaved=frozenset(each.name for each in blanked if not each.count()),
+    )
+
+
+def _with_merged_filled(table: Table, markup: Markup, names: dict[int, str]) -> Table:
+    """Give each cell of a merged range the value that the sheet shows across it."""
+    # For each column, and each column that its values come from: the rows, and the source rows.
+    copies: dict[str, dict[str, list[tuple[int, int]]]] = defaultdict(lambda: defaultdict(list))
+    for (top, left), (bottom, right) in markup.merged:
+        first, end = np.searchsorted(table.row_numbers, [top + 1, bottom + 2]).tolist()
+        if left in names and first < end and table.row_numbers[first] == top + 1:
+            for column in filter(names.__contains__, range(left, right + 1)):
+                rows = range(first + (column == left), end)
+                copies[names[column]][names[left]] += [(row, first) for row in rows]
+    filled, places, untyped = [], dict[str, Ints](), set(table.untyped)
+    for name, sources in copies.items():
+        cells = table.column(name)
+        for source, pairs in sources.items():
+            rows, origins = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+            values = table.column(source).gather(origins)
+            if values.dtype != cells.dtype:
+                cells, values, untyped = as_text(cells), as_text(values), untyped | {name}
+            if values.count():
+                cells = cells.scatter(rows, values)
+                places[name] = np.union1d(places.get(name, rows), rows)
+        filled.append(cells.alias(name))
+    if not places:
+        return table
+    where = _where(table, places)
+    message = Phrase(
+        f"The values of merged cells were filled into {where:en}.",
+        f"已把合并单元格的值填入 {where:zh}。",
+    )
+    findings = (*table.findings, Finding("merged-cells", message, tuple(places)))
+    cells_now = table.cells.with_columns(filled)
+    return replace(table, cells=cells_now, findings=findings, untyped=frozenset(untyped))
+
+
+def _with_errors_named(table: Table, markup: Markup, names: dict[int, str]) -> Table:
+    if not (places := _by_column(table, markup.errors, names)):
+        return table
+    where = _where(table, places)
+    message = Phrase(
+        f"Errors such as #DIV/0! count as blank, in {where:en}.",
+        f"{where:zh}是 #DIV/0! 之类的错误值，已按空白处理。",
+    )
+    return replace(table, findings=(*table.findings, Finding("error-cells", message, (*places,))))
+
+
+def _with_hidden_named(table: Table, markup: Markup, names: dict[int, str]) -> Table:
+    findings, numbers = list(table.findings), table.row_numbers
+    if (rows := Tally().plus(numbers[np.isin(numbers - 1, markup.hidden_rows)])).count:
+        message = Phrase(
+            f"Read {counted(rows.count, 'hidden or filtered row')} too (row {rows.where}). To "
+            "leave such rows out, delete them.",
+            f"{rows.count:,} 个隐藏或被筛掉的行也已读入（第 {rows.where} 行）。"
+            "如不需要，请将其删除。",
+        )
+        findings.append(Finding("hidden-cells", message))
+    if columns := tuple(names[at] for at in markup.hidden_columns if at in names):
+        message = Phrase(
+            f"Read hidden columns too: {listed(columns)}. "
+            f"In a fit, {option('drop')} leaves one out.",
+            f"隐藏的列也已读入：{listed(columns)}。训练时可用 {option('drop')} 去除。",
+        )
+        findings.append(Finding("hidden-cells", message, columns))
+    return replace(table, findings=tuple(findings))

@@ -7,26 +7,24 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Ints
+from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, counted, listed
+from steelyard.core.messages import Phrase, counted, listed, option
 from steelyard.io.cells import filled_in
 from steelyard.io.layout.footer import footer_rows
-from steelyard.io.layout.header import TopRows
+from steelyard.io.layout.header import HeaderHints, TopRows
+from steelyard.io.layout.sample import rows_to_sample
 from steelyard.io.limits import empty_file, no_rows
 from steelyard.io.table import free_names
 from steelyard.io.tally import Tally
-
-_TOP_ROWS = 200  # enough to see what each column holds
-_TOP_CELLS = 200_000  # a wide table is judged on fewer rows, to bound the time
-_FEWEST_TOP_ROWS = 25  # the longest run of titles, the header and some data
 
 
 @dataclass(frozen=True)
 class TableLayout:
     """Where the parts of a table are, as positions in the grid."""
 
-    header: int | None
     titles: tuple[str | None, ...]  # the header's cells
+    width: int  # the cells that a row should have
     rows: Ints
     columns: dict[str, int]
     left_out: dict[str, Ints]  # by the reason
@@ -34,53 +32,88 @@ class TableLayout:
 
 
 def find_layout(
-    grid: pl.DataFrame, name: str, expected: Sequence[str], *, ends: bool = True
+    grid: pl.DataFrame,
+    name: str,
+    hints: HeaderHints,
+    widths: Ints | None = None,
+    *,
+    ends: bool = True,
 ) -> TableLayout:
-    """Find the table. The row with the most `expected` names, if any has one, is its header."""
+    """Find the table. A file of text gives the `widths` that its rows had before padding."""
     occupied = _occupied_rows(grid)
     if not len(occupied):
         raise empty_file(name)
+    if hints.row and hints.row - 1 not in occupied:
+        problem = Phrase(
+            f"Row {hints.row} of {name} is empty.", f"{name} 的第 {hints.row} 行是空的。"
+        )
+        flag = option("header")
+        raise InputError(problem, Phrase(f"Check {flag}.", f"请检查 {flag}。"))
 
-    top = TopRows(grid, occupied[: np.clip(_TOP_CELLS // grid.width, _FEWEST_TOP_ROWS, _TOP_ROWS)])
-    named = top.row_with_names(expected)
-    first = top.count_titles() if named is None else named
-    headed = named is not None or not top.is_data(first)
-    first += headed and top.is_two_row_header(first)
-    header = int(occupied[first]) if headed else None
-    titles = () if header is None else grid.row(header)
-    below = occupied[first + headed :]
-    units = below[: int(headed and top.is_units(first + 1))]
-    rows, left_out = _body(grid, titles, below[len(units) :], ends=ends, seen_whole=True)
+    skipped = int(np.searchsorted(occupied, hints.row - 1)) if hints.row else 0
+    top = TopRows(grid, occupied[skipped:][: rows_to_sample(grid)])
+    found = top.find_header(hints.names) if hints.row is None else 0 if hints.row else None
+    header, titles, upper = None, tuple[str | None, ...](), tuple[str | None, ...]()
+    above = subheadings = occupied[:0]
+    if found is not None:
+        header, above = int(top.rows[found]), occupied[: skipped + found]
+        titles, subheadings = (
+            grid.row(header),
+            top.rows[found + 1 :][: top.count_subheadings(found)],
+        )
+        upper = grid.row(int(above[-1])) if top.is_two_row_header(found - 1) else ()
+    below = occupied[len(above) + (header is not None) + len(subheadings) :]
+    rows, left_out = _body(grid, titles, below, widths, ends=ends, seen_whole=True)
     if not len(rows):
         raise no_rows(name)
 
-    upper = (
-        grid.row(int(occupied[first - 1])) if headed and top.is_two_row_header(first - 1) else ()
-    )
-    given = {at: t for row in (upper, titles) for at, t in enumerate(row) if t and t.strip()}
+    shift = int(header is not None and _has_row_names(grid, header, rows, widths))
+    given = {
+        at + shift: t for row in (upper, titles) for at, t in enumerate(row) if t and t.strip()
+    }
     places = [at for at in range(grid.width) if at in given or filled_in(grid, at, rows).any()]
     # With one column, a blank line is a row whose only cell is empty.
-    start = occupied[first] + headed if len(places) == 1 else rows[0]
+    start = header + 1 if len(places) == 1 and header is not None else rows[0]
     rows, blanks = _with_blanks(rows, occupied, start, rows[-1] if ends else len(grid), places)
-    wanted = [given.get(at, f"column_{at + 1}") for at in places]
+    wanted = _unpadded([given.get(at, f"column_{at + 1}") for at in places])
     names = free_names(wanted, [])
+    renamed = [new for new, old in zip(names, wanted, strict=True) if new != old]
     return TableLayout(
-        header,
         titles,
+        grid.width
+        if widths is None
+        else int(widths[rows[0] if header is None else header]) + shift,
         rows,
         dict(zip(names, places, strict=True)),
-        {"title": occupied[:first], "units": units, **left_out, "blank": blanks},
-        _name_findings(headed, [new for new, old in zip(names, wanted, strict=True) if new != old]),
+        {"title": above, "subheading": subheadings, **left_out, "blank": blanks},
+        (*[_NO_HEADER] * (header is None), *[_ROW_NAMES] * shift, *_renamed(renamed)),
     )
 
 
-def next_layout(layout: TableLayout, grid: pl.DataFrame, *, ends: bool) -> TableLayout:
+def next_layout(
+    layout: TableLayout, grid: pl.DataFrame, widths: Ints, *, ends: bool
+) -> TableLayout:
     """Return the layout of a further batch of the same file."""
     occupied = _occupied_rows(grid)
-    rows, left_out = _body(grid, layout.titles, occupied, ends=ends, seen_whole=False)
+    rows, left_out = _body(grid, layout.titles, occupied, widths, ends=ends, seen_whole=False)
     end = rows.max(initial=0) if ends else len(grid)
     rows, blanks = _with_blanks(rows, occupied, 0, end, layout.columns)
-    return replace(layout, header=None, rows=rows, left_out=left_out | {"blank": blanks})
+    return replace(layout, rows=rows, left_out=left_out | {"blank": blanks})
+
+
+def _has_row_names(grid: pl.DataFrame, header: int, rows: Ints, widths: Ints | None) -> bool:
+    """Return whether every row opens with a name of its own that has no header, as R writes."""
+    if widths is None or len(rows) < 2 or not (widths[rows] == widths[header] + 1).all():
+        return False
+    # A separator at the end of each row makes it one cell longer too.
+    ends_in_values = filled_in(grid, int(widths[header]), rows).any()
+    return bool(ends_in_values) and grid.to_series(0).gather(rows).n_unique() == len(rows)
+
+
+def _unpadded(names: list[str]) -> list[str]:
+    """Strip the space that exports pad names with, unless it is all that tells two apart."""
+    stripped = [name.strip() for name in names]
+    return stripped if len(set(stripped)) == len(set(names)) else names
 
 
 def _occupied_rows(grid: pl.DataFrame) -> Ints:
@@ -92,11 +125,17 @@ def _occupied_rows(grid: pl.DataFrame) -> Ints:
 
 
 def _body(
-    grid: pl.DataFrame, titles: Sequence[str | None], rows: Ints, *, ends: bool, seen_whole: bool
+    grid: pl.DataFrame,
+    titles: Sequence[str | None],
+    rows: Ints,
+    widths: Ints | None,
+    *,
+    ends: bool,
+    seen_whole: bool,
 ) -> tuple[Ints, dict[str, Ints]]:
     repeated = _repeated_headers(grid, titles, rows)
     rows = np.delete(rows, np.searchsorted(rows, repeated))
-    footer = footer_rows(grid, rows, seen_whole) if ends else rows[:0]
+    footer = footer_rows(grid, rows, widths, seen_whole) if ends else rows[:0]
     return rows[: len(rows) - len(footer)], {"repeated": repeated, "footer": footer}
 
 
@@ -124,7 +163,7 @@ def _repeated_headers(grid: pl.DataFrame, titles: Sequence[str | None], rows: In
 
 _LEFT_OUT = {
     "title": Phrase("above the header", "表头上方的内容"),
-    "units": Phrase("of units under the header", "表头下方的单位"),
+    "subheading": Phrase("of units or further headings", "表头下方的单位或说明"),
     "repeated": Phrase("repeating the header", "重复的表头"),
     "footer": Phrase("of totals or notes below the data", "数据下方的合计或备注"),
     "blank": Phrase("with nothing in any cell", "空行"),
@@ -145,17 +184,28 @@ def skipped_rows(tallies: Mapping[str, Tally]) -> list[Finding]:
     ]
 
 
-def _name_findings(headed: bool, renamed: list[str]) -> tuple[Finding, ...]:
-    if not headed:
-        message = Phrase(
-            "The first row holds data, so the columns are named column_1, column_2 and so on.",
-            "第一行是数据而非表头，各列依次命名为 column_1、column_2 等。",
-        )
-        return (Finding("no-header", message),)
-    if renamed:
-        message = Phrase(
-            f"Columns with a repeated name were renamed: {listed(renamed)}.",
-            f"重名的列已改名为：{listed(renamed)}。",
-        )
-        return (Finding("columns-renamed", message, tuple(renamed)),)
-    return ()
+_NO_HEADER = Finding(
+    "no-header",
+    Phrase(
+        "The first row holds data, so the columns are named column_1, column_2 and so on. If it "
+        f"is the header, add {option('header', '1')}.",
+        "第一行是数据而非表头，各列依次命名为 column_1、column_2 等。"
+        f"如果它是表头，请加上 {option('header', '1')}。",
+    ),
+)
+_ROW_NAMES = Finding(
+    "row-names",
+    Phrase(
+        "The header is one cell short, so the first column was taken for the rows' names, and "
+        "called column_1.",
+        "表头比数据少一格，因此第一列被当作行名，命名为 column_1。",
+    ),
+)
+
+
+def _renamed(names: list[str]) -> list[Finding]:
+    message = Phrase(
+        f"Columns with a repeated name were renamed: {listed(names)}.",
+        f"重名的列已改名为：{listed(names)}。",
+    )
+    return [Finding("columns-renamed", message, tuple(names))] * bool(names)

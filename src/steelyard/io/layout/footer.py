@@ -1,75 +1,144 @@
-"""Telling totals and notes below a table from its last rows."""
+"""Telling what stands below a table from its last rows."""
+
+import re
 
 import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Ints
-from steelyard.io.cells import filled_in, tidy
+from steelyard.io.cells import tidy
+from steelyard.io.layout.sample import RowSample, rows_to_sample
 from steelyard.io.numbers import numbers_if_any
 
-_NEAR_ROWS = 2000  # enough to see what a column holds, without reading all of a long one
-_MOST_FOOTER_ROWS = 50  # a longer run of rows that look like notes is more likely data
+_MOST_NOTES = 50  # a longer run of rows that look like notes is more likely data
+_MOST_AMONG_TEXTS = 3  # more lone texts under a column of texts are rows that await a label
 _MOST_BELOW_TOTAL = 8  # room for a few statistics and a signature
+_GAP_SHARE = 0.2  # where more rows follow a gap, a gap sets nothing apart
 _SHORT_CELL_BYTES = 12  # four Chinese characters: a label, among which a note stands out
-_NUMBER_SHARE = 0.9  # a column of numbers may have a few gaps and slips
 _TOTAL_TOLERANCE = 1e-3  # a total and its parts are often rounded apart
-_TOTAL = r"(?i)^(?:grand total|totals?|sum|合 ?计|总 ?计|汇总|總計|合計):?$"
-_FOOTNOTE = r"(?i)^(?:(?:notes?|sources?|注|备注|说明|数据来源|来源|制表人?) ?\d?:|[#*] )"
-_STATISTIC = r"(?i)^(?:average|mean|median|min|max|count|平均(?:值|数)?|均值|中位数|最[大小]值):?$"
-_PROGRAMS_LAST_LINE = r"^(?:```|\(\d+ (?:rows?(?: affected)?|行记录|行受影响)\)|\x1a)$"
+_FEWEST_PARTS = 5  # fewer numbers may add up to the next by chance
+_TOTAL = re.compile(r"(?i)(?:grand total|totals?|sum|合 ?计|总 ?计|汇总|總計|合計):?")
+_FOOTNOTE = re.compile(r"(?i)(?:notes?|sources?|注|备注|说明|数据来源|来源|制表人?) ?\d?:|[#*] ")
+_STATISTIC = re.compile(
+    r"(?i)(?:average|mean|median|min|max|count|平均(?:值|数)?|均值|中位数|最[大小]值):?"
+)
+_PROGRAMS_LAST_LINE = re.compile(r"```|\(\d+ (?:rows?(?: affected)?|行记录|行受影响)\)|\x1a")
 
 
-def footer_rows(grid: pl.DataFrame, rows: Ints, seen_whole: bool) -> Ints:
-    end, least = len(rows), max(len(rows) - _MOST_FOOTER_ROWS, 1)
-    while end > least and grid.width > 1:
-        if not _is_footer(grid, int(rows[end - 1]), rows[: end - 1], seen_whole):
-            break
-        end -= 1
-    # Below a total, whatever is a mere line of text or one more statistic goes with it.
-    for at in range(end - 1, max(end - _MOST_BELOW_TOTAL, least, 1), -1):
-        cells = _tidy_row(grid, rows[at]).drop_nulls()
-        if grid.width == 1 or not (len(cells) == 1 or cells[:1].str.contains(_STATISTIC).any()):
-            break
-        if _is_total(grid, int(rows[at - 1]), rows[: at - 1], seen_whole):
-            return rows[at - 1 :]
-    return rows[end:]
+def footer_rows(grid: pl.DataFrame, rows: Ints, widths: Ints | None, seen_whole: bool) -> Ints:
+    """Return those of the rows that stand below the table. A file of text gives their `widths`."""
+    if len(rows) < 2:
+        return rows[:0]
+    last = _LastRows(grid, rows, widths, seen_whole)
+    return last.rows[last.end_of_table() :]
 
 
-def _tidy_row(grid: pl.DataFrame, row: int) -> pl.Series:
-    return tidy(pl.Series(grid.row(row), dtype=pl.String))
+class _LastRows(RowSample):
+    def __init__(
+        self, grid: pl.DataFrame, rows: Ints, widths: Ints | None, seen_whole: bool
+    ) -> None:
+        super().__init__(grid, rows[-rows_to_sample(grid) :])
+        self._grid, self._all_rows, self._seen_whole = grid, rows, seen_whole
+        self._widths = np.full(len(self), grid.width) if widths is None else widths[self.rows]
 
+    def end_of_table(self) -> int:
+        if self._grid.width == 1:  # whose blank lines are rows, and whose notes are texts
+            return int(np.flatnonzero(~self.is_rule).max(initial=0)) + 1
+        gaps = 1 + np.flatnonzero((np.diff(self.rows) > 1) | self.is_rule[:-1])
+        gaps = gaps if len(gaps) <= max(_GAP_SHARE * len(self), 4) else gaps[:0]
+        end = len(self)
+        while end > 1:
+            start = int(gaps[gaps < end].max(initial=0))
+            if start and self._is_block_apart(start, end):
+                end = start
+            elif len(self) - end < _MOST_NOTES and self._is_last_line(end - 1, start or end - 1):
+                end -= 1
+            elif (total := self._total_above(end)) is not None:
+                end = total
+            else:
+                break
+        return end
 
-def _is_footer(grid: pl.DataFrame, row: int, above: Ints, seen_whole: bool) -> bool:
-    cells = _tidy_row(grid, row)
-    places = np.flatnonzero(cells.is_not_null().to_numpy())
-    opening, near = cells.gather(places[:1]), above[-_NEAR_ROWS:]
-    if len(places) == 1 and opening.str.contains(_PROGRAMS_LAST_LINE).any():
-        return True
-    if len(places) == 1 and opening.str.contains(_FOOTNOTE).any():
-        # Under a column of texts, "备注：..." is one more text, unless a gap sets it apart.
-        column = grid.to_series(places[0]).gather(near)
-        lengths = column.str.len_bytes().fill_null(0).to_numpy()
-        filled = sum(filled_in(grid, place, near).mean() for place in range(grid.width))
-        under_labels = lengths.mean() < _SHORT_CELL_BYTES and filled > 2
-        under_numbers = numbers_if_any(tidy(column)).count() > _NUMBER_SHARE * len(near)
-        return bool(row > above[-1] + 1 or under_labels or under_numbers)
-    return _is_total(grid, row, above, seen_whole)
-
-
-def _is_total(grid: pl.DataFrame, row: int, above: Ints, seen_whole: bool) -> bool:
-    cells = _tidy_row(grid, row)
-    places = np.flatnonzero(cells.is_not_null().to_numpy())
-    opening = cells.gather(places[:1])
-    if not opening.str.contains(_TOTAL).any():
-        return False
-    if (tidy(grid.to_series(places[0]).gather(above)) == opening[0]).any():
-        return False
-    if any(cell is None and filled_in(grid, at, above).all() for at, cell in enumerate(cells)):
-        return True
-    for column, figure in zip(grid, numbers_if_any(cells), strict=True):
-        total = 0 if figure is None else float(numbers_if_any(tidy(column.gather(above))).sum())
-        # The last batch's sum is only a part of the file's.
-        may_be_part = total and not seen_whole and figure > total
-        if may_be_part or (total and np.isclose(total, figure, rtol=_TOTAL_TOLERANCE)):
+    def _is_block_apart(self, start: int, end: int) -> bool:
+        """Return whether the rows after a gap are notes, or a smaller table of their own."""
+        above, size = slice(0, start), end - start
+        words = self.word[start] & ~self.occurs(start, above)
+        signs = (words & self.figure_columns(above)).sum()
+        signs += self.extents[start] not in self.extents[above]
+        is_header = 1 < words.sum() == self.counts[start] and signs >= 2
+        if is_header and size < len(self._all_rows) - (len(self) - start):
             return True
-    return False
+        unlike = [self._is_unlike(row, above) for row in range(start, end)[:_MOST_NOTES]]
+        if size <= _MOST_NOTES and unlike[0] and np.mean(unlike) >= 0.5:
+            return True
+        is_sparse = self.counts[start:end] <= self.counts[above].max() / 2
+        is_new = [
+            not (self.filled[above] == each).all(axis=1).any() for each in self.filled[start:end]
+        ]
+        return size <= _MOST_AMONG_TEXTS and bool(is_sparse.all()) and all(is_new)
+
+    def _is_unlike(self, row: int, above: slice) -> bool:
+        """Return whether a row lacks cells that the table's rows have, and has what they do not."""
+        if self.counts[row] >= np.median(self.counts[above]):
+            return False
+        first = int(self.filled[row].argmax())
+        is_stranger = self.word[row, first] and not self.occurs(row, above)[first]
+        longest = self.lengths[above, first].max()
+        under_labels = longest <= _SHORT_CELL_BYTES and self.full_count > 2
+        return bool(
+            is_stranger
+            and (
+                self.figure_columns(above)[first]
+                or self._widths[row] * 2 < np.median(self._widths[above])
+                or (under_labels and self.lengths[row, first] > 2 * longest)
+            )
+        )
+
+    def _is_last_line(self, row: int, body_end: int) -> bool:
+        """Return whether a row is a note or a total, though no gap may set it apart."""
+        if self.is_rule[row] or self._is_total(row):
+            return True
+        # Other notes may stand above it, and must not be taken for the table's own rows.
+        full = np.flatnonzero(self.counts[:body_end] > self.full_count / 2)
+        above, first = slice(0, full.max(initial=0) + 1), int(self.filled[row].argmax())
+        if self.counts[row] <= self.full_count / 2 and self._is_unlike(row, above):
+            return True
+        if self.counts[row] > 1:
+            return False
+        # Under a column of texts, "备注：..." is one more text, unless a gap sets it apart.
+        is_apart = self.rows[row] > self.rows[row - 1] + 1
+        under_labels = self.lengths[above, first].mean() < _SHORT_CELL_BYTES and self.full_count > 2
+        is_note = _FOOTNOTE.match(self._opening(row)) and (is_apart or under_labels)
+        return bool(is_note or _PROGRAMS_LAST_LINE.fullmatch(self._opening(row)))
+
+    def _total_above(self, end: int) -> int | None:
+        """Return a total below which there are only lines of text and further statistics."""
+        for row in range(end - 1, max(end - _MOST_BELOW_TOTAL, 1), -1):
+            if self.counts[row] > 1 and not _STATISTIC.fullmatch(self._opening(row)):
+                break
+            if self._is_total(row - 1):
+                return row - 1
+        return None
+
+    def _opening(self, row: int) -> str:
+        return self.cells[row, self.filled[row].argmax()] or ""
+
+    def _is_total(self, row: int) -> bool:
+        above, first = slice(0, row), int(self.filled[row].argmax())
+        is_named = _TOTAL.fullmatch(self._opening(row)) and not self.occurs(row, above)[first]
+        lacks_a_cell = (self.filled[above].all(axis=0) & ~self.filled[row]).any()
+        if is_named and lacks_a_cell:
+            return True
+        # Under any other name, or none, a total still exceeds all that is above it.
+        peaks = self.numbers[row] > np.nan_to_num(self.numbers[above]).max(axis=0)
+        is_odd = lacks_a_cell or (self.word[row] & self.figure_columns(above)).any()
+        if not is_named and (row < _FEWEST_PARTS or peaks.sum() + is_odd < 2):
+            return False
+        parts, sums = self._all_rows[: row - len(self)], 0
+        for place in np.flatnonzero(self.numeric[row] if is_named else peaks).tolist():
+            total = float(numbers_if_any(tidy(self._grid.to_series(place).gather(parts))).sum())
+            figure = self.numbers[row, place]
+            # The last batch's sum is only a part of the file's.
+            may_be_part = is_named and not self._seen_whole and figure > total
+            sums += bool(total and (may_be_part or np.isclose(total, figure, _TOTAL_TOLERANCE)))
+        return sums >= (1 if is_named or is_odd else 2)

@@ -1,97 +1,112 @@
-"""Telling a header from the titles above it, the units under it, and data."""
+"""Telling a header from what stands above it, from further headings under it, and from data."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from steelyard.core.arrays import Bools, Floats, Ints
-from steelyard.io.cells import says_no_value, tidy
-from steelyard.io.numbers import numbers_if_any
+from steelyard.core.arrays import Bools
+from steelyard.io.layout.sample import RowSample
 from steelyard.io.table import loosely
 
-_MOST_TITLE_ROWS = 20  # a longer run of sparse rows is more likely data with gaps
-_WIDTH_QUANTILE = 0.9  # the width of a full row, unmoved by a few that spill over
-_NUMBER_SHARE = 0.9  # a column of numbers may have a few slips
+_MOST_SPARSE_ROWS = 20  # a longer run may be data with gaps, unless a clear header follows it
+_MOST_SUBHEADINGS = 4  # survey tools add a row of questions and one of codes; others, units
 _LABEL_REPEATS = 3  # once or twice below could be the header repeated
 _SENTENCE_BYTES = 25  # about eight Chinese characters, which is long for a column's name
+_ROWS_A_LABEL = 5  # where each value has so many rows, one that is met once stands out
 
 
-class TopRows:
-    """The first rows that are not blank, and which of their cells are numbers."""
+class HeaderHints(NamedTuple):
+    """What the caller knows of the header."""
 
-    def __init__(self, grid: pl.DataFrame, rows: Ints) -> None:
-        def by_row(values: pl.Series) -> np.ndarray:
-            return values.to_numpy().reshape(grid.width, len(rows)).T
+    names: Sequence[str] = ()  # some that it should have
+    row: int | None = None  # as a spreadsheet numbers it; 0 if there is no header
 
-        cells = tidy(pl.concat(list(grid[rows].iter_columns())))
-        self.cells = by_row(cells)
-        self.filled: Bools = by_row(cells.is_not_null())
-        self.valued: Bools = ~by_row(says_no_value(cells))
-        self.dashes: Bools = by_row(cells.str.contains(r"^:?-[-+: ]*$").fill_null(False))
-        self.numbers: Floats = by_row(numbers_if_any(cells))
-        self.numeric: Bools = ~np.isnan(self.numbers)
 
-    def row_with_names(self, expected: Sequence[str]) -> int | None:
-        """Return the row with the most of these names. Of two, the fuller is the header."""
+class TopRows(RowSample):
+    """The first rows that are not blank."""
+
+    def find_header(self, expected: Sequence[str]) -> int | None:
+        """Return the header's place, or None if the table opens with data."""
+        first = self._start_of_table()
         wanted = {loosely(name) for name in expected}
-        found = [
-            (len(wanted & {loosely(cell or "") for cell in row}), filled.sum())
-            for row, filled in zip(self.cells[:_MOST_TITLE_ROWS], self.filled, strict=False)
-        ]
-        return found.index(max(found)) if max(found)[0] else None
+        reach = range(min(first + _MOST_SPARSE_ROWS, len(self)) if wanted else 0)
+        found = [len(wanted & {loosely(each or "") for each in self.cells[row]}) for row in reach]
+        if any(found):  # of rows with as many of the names, the fuller is the header
+            first = max(reach, key=lambda row: (found[row], row == first, self.counts[row]))
+        elif self._is_data(first):
+            return None
+        return first + self.is_two_row_header(first)
+
+    def _start_of_table(self) -> int:
+        """Return the start of the largest run of rows that lie under one header."""
+        starts = [self._count_titles()]
+        is_full = self.counts > self.full_count / 2
+        is_apart = np.r_[False, (np.diff(self.rows) > 1) | ~is_full[:-1] | self.is_rule[:-1]]
+        for row in np.flatnonzero(is_full & (self.word.sum(axis=1) > self.counts / 2)).tolist():
+            if row > starts[-1] and self._opens_table(row, starts[-1], bool(is_apart[row])):
+                starts.append(row)
+        return starts[np.argmax(np.add.reduceat(self.counts, starts))]
+
+    def _count_titles(self) -> int:
+        """Count the top rows that are at most half full, if a header follows them."""
+        width = self.full_count
+        first = int(np.argmax((self.counts > width / 2) & ~self.is_rule))
+        # Data frames are saved with no name over their index.
+        is_indexed = width == 2 and not self.filled[0, 0] and self.filled[1:2, 0].any()
+        if is_indexed or first + 1 == len(self) or not self.could_name_columns(first):
+            return 0
+        if first > _MOST_SPARSE_ROWS and self.extents[0] >= self.extents[first]:
+            return 0
+        recurs = self._recurs(first)[self.filled[first]]
+        return first if recurs.all() or not recurs.any() or self._words_over_figures(first) else 0
+
+    def _opens_table(self, row: int, start: int, is_apart: bool) -> bool:
+        """Return whether a row is a new header, by two signs that data seldom shows together."""
+        is_wider = self.extents[row] > self.extents[start:row].max()
+        if not (is_wider or is_apart) or row + 2 >= len(self) or not self.could_name_columns(row):
+            return False
+        names = self.cells[row, self.valued[row]]
+        if len(set(names)) < self.counts[row] or self.occurs(row, slice(start, row)).sum() > 1:
+            return False
+        if self._recurs(row).any() and self._words_over_figures(row) < 2:
+            return False
+        is_wider &= self.filled[row + 1 :, self.extents[row] - 1].mean() > 0.5
+        return int(is_wider) + is_apart + min(self._words_over_figures(row), 2) >= 3 - is_wider
 
     def _recurs(self, row: int) -> Bools:
-        """Return, for each column, whether this row's cell is found again below."""
-        return (self.cells[row + 1 :] == self.cells[row]).any(axis=0) & self.valued[row]
+        return self.occurs(row, slice(row + 1, None))
 
-    def count_titles(self) -> int:
-        """Count the top rows that are at most half full, if a header follows them."""
-        counts = self.filled.sum(axis=1)
-        width = np.quantile(counts, _WIDTH_QUANTILE, method="higher")
-        first = int(np.argmax(counts > width / 2))
-        # Data frames are saved with no name over their index.
-        if first > _MOST_TITLE_ROWS or (width == 2 and not self.filled[0, 0] and self.filled[1, 0]):
-            return 0
-        if self._is_fuller_header(first + 1):
-            first += 1
-        years = (self.numbers[first] >= 1900) & (self.numbers[first] <= 2100)
-        reads_as_header = not (self.numeric[first] & ~years).any() and first + 1 < len(counts)
-        recurs = self._recurs(first)[self.filled[first]]
-        return first if reads_as_header and (recurs.all() or not recurs.any()) else 0
+    def _data_below(self, row: int) -> slice:
+        """Return the rows below this one, less a few at their top that have no number or date."""
+        has_figures = self.figure[row + 1 : row + 2 + _MOST_SUBHEADINGS].any(axis=1)
+        return slice(row + 1 + int(has_figures.argmax() if has_figures.any() else 0), None)
 
-    def _is_fuller_header(self, row: int) -> bool:
-        """Return whether a row is all words, over numbers and under a row that ends blank."""
-        if row + 2 >= len(self.filled) or self.filled[row - 1, -1] or not self.valued[row].all():
-            return False
-        columns = self._number_columns(row)
-        is_new = not (self.numeric[row].any() or self._recurs(row).any())
-        return bool(is_new and columns.any() and self.filled[row + 1 :, -1].mean() > 0.5)
+    def _words_over_figures(self, row: int) -> int:
+        return int((self.word[row] & self.figure_columns(self._data_below(row))).sum())
 
     def is_two_row_header(self, upper: int) -> bool:
         """Return whether this row and the next each name columns that the other lacks."""
         lower = upper + 1
-        if upper < 0 or lower + 1 >= len(self.filled) or self.numeric[upper : lower + 1].any():
+        if upper < 0 or lower + 1 >= len(self) or self.figure[upper : lower + 1].any():
             return False
-        above, below = self.valued[upper], self.valued[lower]
-        covers = ((above | below) >= self.filled[lower + 1 :].any(axis=0)).all()
-        names_numbers = (self._number_columns(lower) & below & ~above).any()
-        return bool(covers and names_numbers and above.sum() > 1 and (above & ~below).any())
+        above, below, data = self.valued[upper], self.valued[lower], slice(lower + 1, None)
+        covers = ((above | below) >= (self.filled[data].mean(axis=0) > 0.5)).all()
+        names_figures = (self.figure_columns(data) & below & ~above).any()
+        return bool(covers and names_figures and above.sum() > 1 and (above & ~below).any())
 
-    def _number_columns(self, below: int) -> Bools:
-        numeric, valued = self.numeric[below + 1 :].sum(0), self.valued[below + 1 :].sum(0)
-        return (numeric > 0) & (numeric >= _NUMBER_SHARE * valued)
-
-    def is_data(self, row: int) -> bool:
+    def _is_data(self, row: int) -> bool:
         """Return whether a row is clearly no header, as when its numbers are like those below."""
-        columns = self._number_columns(row) & self.valued[row]
-        own, rest = self.numbers[row, columns], self.numbers[row + 1 :, columns]
+        below = slice(row + 1, None)
+        columns = self.figure_columns(below) & self.numeric[below].any(axis=0) & self.valued[row]
+        own, rest = self.numbers[row, columns], self.numbers[below, columns]
         if not len(own):
             # A label that recurs below, beside a sentence, names no column.
-            again = (self.cells[row + 1 :] == self.cells[row]).sum(axis=0) * self.valued[row]
-            lengths = np.array([len((cell or "").encode()) for cell in self.cells[row]])
+            again = (self.cells[below] == self.cells[row]).sum(axis=0) * self.valued[row]
             is_label = again >= _LABEL_REPEATS
-            return bool(is_label.any() and (is_label | (lengths >= _SENTENCE_BYTES)).all())
+            return bool(
+                is_label.any() and (is_label | (self.lengths[row] >= _SENTENCE_BYTES)).all()
+            )
         if np.isnan(own).any():
             return False
         if len(own) > 2 and len(set(np.diff(own))) == 1 and own[1] > own[0]:
@@ -100,12 +115,18 @@ class TopRows:
         slack = np.maximum(high - low, 1)
         return bool(np.mean((own >= low - slack) & (own <= high + slack)) > 0.5)
 
-    def is_units(self, row: int) -> bool:
-        """Return whether a row has words above several columns of numbers, or only dashes."""
-        if row + 1 >= len(self.filled):
+    def count_subheadings(self, header: int) -> int:
+        """Count the rows under the header that describe the columns: units, questions, a rule."""
+        rows = range(header + 1, min(header + 1 + _MOST_SUBHEADINGS, len(self) - 1))
+        return next((at for at, row in enumerate(rows) if not self._is_subheading(row)), len(rows))
+
+    def _is_subheading(self, row: int) -> bool:
+        if self.is_rule[row]:
+            return not self.is_rule[row + 1]
+        data = self._data_below(row)
+        if self.figure[row].any() or self.occurs(row, data).any():
             return False
-        if (self.dashes[row] == self.filled[row]).all():
-            return not (self.dashes[row + 1 :] == self.filled[row + 1 :]).all(axis=1).any()
-        if self.numeric[row].any() or self._recurs(row).any():
-            return False
-        return bool(self.valued[row, self._number_columns(row)].sum() >= 2)
+        over_figures = self._words_over_figures(row)
+        rest = self.cells[data][:, self.valued[row] & ~self.figure_columns(data)]
+        over_labels = sum(len(set(each)) * _ROWS_A_LABEL <= len(each) for each in rest.T)
+        return 2 * over_figures + over_labels >= 4

@@ -1,0 +1,101 @@
+"""A file's bytes as text."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import chardet
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase, quoted, remedy
+from steelyard.io.files import blocks_of, first_bytes, opened
+from steelyard.io.limits import not_a_table
+
+_BYTES_TO_DETECT = 8 * 2**20  # the first Chinese may lie far down, but detection takes time
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_SAVED_BY_USERS = (*_UNICODE, "gb18030", "big5hkscs", "cp932", "cp949", "cp1252")
+# Damaged Chinese looks most like these. Without them to choose, it would pass for Windows-1252.
+_SIGNS_OF_DAMAGE = ("koi8-u", "cp737")
+# A short header fits Big5 or Korean about as well as GBK, which far more of our users save.
+_PRIOR_ODDS: dict[str | None, int] = {"gb18030": 2}
+_HINT = Phrase(
+    f'Save it again as "CSV UTF-8" or .xlsx, or name its encoding with {remedy("encoding")}.',
+    f"请另存为“CSV UTF-8”或 .xlsx，或用 {remedy('encoding')} 指定编码。",
+)
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    with opened(path) as stream:
+        return text_of(stream, path.name, encoding)
+
+
+def word_list(path: Path) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, read_text(path).replace("\0", "").splitlines())))
+
+
+def text_of(stream: IO[bytes], name: str, encoding: str | None) -> str:
+    with decoding(stream, name, encoding) as (blocks, _):
+        return b"".join(blocks).decode()
+
+
+@contextmanager
+def decoding(
+    stream: IO[bytes], name: str, encoding: str | None
+) -> Iterator[tuple[Iterator[bytes], str]]:
+    """Give the text as blocks of UTF-8, and its encoding. The parser validates each block."""
+    encoding = encoding or _detect(first_bytes(stream, _BYTES_TO_DETECT + 4), name)
+    try:
+        yield _as_utf8(stream, encoding), encoding
+    except UnicodeError as error:
+        before = getattr(error, "object", b"")[: getattr(error, "start", 0)][-24:]
+        near = quoted(before.decode(encoding, "ignore") if isinstance(before, bytes) else before)
+        raise InputError(
+            Phrase(
+                f"{name} cannot be read as text in {quoted(encoding)}: what follows {near} is "
+                "damaged, or in another encoding.",
+                f"{name} 无法按 {quoted(encoding)} 编码读成文本：{near} 之后的内容已损坏，"
+                "或是另一种编码。",
+            ),
+            _HINT,
+        ) from error
+
+
+def _detect(opening: bytes, name: str) -> str:
+    guesses = chardet.detect_all(
+        opening,
+        ignore_threshold=True,
+        max_bytes=_BYTES_TO_DETECT,
+        include_encodings=_SAVED_BY_USERS + _SIGNS_OF_DAMAGE,
+        compat_names=False,
+    )
+    best = max(guesses, key=lambda each: each["confidence"] * _PRIOR_ODDS.get(each["encoding"], 1))
+    if best["encoding"] is None and best["mime_type"] != "application/octet-stream":
+        raise not_a_table(name)
+    if best["encoding"] in _SIGNS_OF_DAMAGE:
+        problem = Phrase(
+            f"{name} cannot be read as text: it has a damaged byte, or mixes two encodings, or is "
+            "in an unusual one.",
+            f"{name} 无法读成文本：其中有损坏的字节，或混用了两种编码，或用了少见的编码。",
+        )
+        raise InputError(problem, _HINT)
+    return best["encoding"] or "utf-8"
+
+
+def _as_utf8(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            Phrase(
+                f"No encoding is named {quoted(encoding)}.", f"没有 {quoted(encoding)} 这种编码。"
+            ),
+            hint=Phrase("Try utf-8, gbk, big5 or cp1252.", "可试试 utf-8、gbk、big5 或 cp1252。"),
+        ) from error
+    blocks = blocks_of(stream)
+    if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
+        blocks = map(str.encode, codecs.iterdecode(blocks, encoding))
+    yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+    yield from blocks

@@ -1,0 +1,77 @@
+"""Which sheet of a workbook holds the data."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import fastexcel
+
+from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
+from steelyard.core.messages import Phrase, listed, quoted, remedy
+from steelyard.io.limits import empty_file
+from steelyard.io.table import loosely, suggest
+
+_TOP_ROWS = 60  # reaches a header under a long preamble
+_MOST_SUMMARY_ROWS = 100  # a cover, a summary by class, or notes
+_MOST_FIELDS = 1000  # a longer sheet lists no fields, so the others need not be opened
+_HEADING_ROWS = 10  # that a list of fields may have besides one for each field
+
+
+class _Sheet(NamedTuple):
+    title: str
+    rows: int
+    columns: int
+    fullest: tuple[str | None, ...]  # the first such row, which is likely its header
+    has_names: bool
+
+    def describes(self, other: "_Sheet") -> bool:
+        """Return whether it is small enough to be the other's summary, or its list of fields."""
+        is_short = self.rows <= max(_MOST_SUMMARY_ROWS, other.columns + _HEADING_ROWS)
+        is_slight = 2 * self.rows * self.columns < other.rows * other.columns
+        return is_short and is_slight and self.fullest != other.fullest
+
+
+def choose_sheet(
+    book: fastexcel.ExcelReader, name: str, wanted: str | None, expected: Sequence[str]
+) -> str:
+    """Return the first sheet with the `expected` names that does not describe another such."""
+    if wanted in book.sheet_names or (wanted is None and len(book.sheet_names) == 1):
+        return wanted or book.sheet_names[0]
+    if wanted is not None:
+        raise InputError(
+            Phrase(
+                f"No sheet {quoted(wanted)} in {name}.", f"{name} 中没有工作表 {quoted(wanted)}。"
+            ),
+            hint=suggest(wanted, book.sheet_names),
+        )
+    sheets = []
+    for sheet in _visible_sheets(book, expected):
+        sheets.append(sheet)
+        if sheet.has_names and sheet.rows > _MOST_FIELDS:
+            break
+    if not sheets:
+        raise empty_file(name)
+    sheets = [each for each in sheets if each.has_names] or sheets
+    return next(each.title for each in sheets if not any(map(each.describes, sheets)))
+
+
+def _visible_sheets(book: fastexcel.ExcelReader, expected: Sequence[str]) -> Iterator[_Sheet]:
+    for title in book.sheet_names:
+        sheet = book.load_sheet(title, header_row=None, n_rows=_TOP_ROWS, dtypes="string")
+        if sheet.visible == "visible" and sheet.height:
+            rows = sheet.to_polars().rows()
+            cells = {loosely(cell) for row in rows for cell in row if cell}
+            fullest = min(rows, key=lambda row: row.count(None))
+            has_names = set(map(loosely, expected)) <= cells
+            yield _Sheet(title, sheet.total_height, sheet.width, fullest, has_names)
+
+
+def other_sheets(chosen: str, sheets: list[str]) -> Finding:
+    others = listed([title for title in sheets if title != chosen])
+    return Finding(
+        "other-sheets",
+        Phrase(
+            f"Read the sheet {quoted(chosen)}. Use {remedy('sheet')} for {others}.",
+            f"读取的是工作表 {quoted(chosen)}。要读取 {others}，请使用 {remedy('sheet')}。",
+        ),
+    )
