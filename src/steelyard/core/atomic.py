@@ -3,8 +3,7 @@
 import errno
 import hashlib
 import os
-import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +11,12 @@ from typing import IO
 
 from filelock import FileLock, Timeout
 
-from steelyard.core.errors import InputError, OutputError
-from steelyard.core.messages import Phrase, remedy
+from steelyard.core import windows
+from steelyard.core.errors import InputError, OutputError, SteelyardError
+from steelyard.core.messages import Phrase, quoted, remedy
+from steelyard.core.options import PathLike
+from steelyard.core.publishing import Swap
+from steelyard.core.stale import stale_after
 
 # The user can mend these by choosing another path; any other is a failure of the system.
 _BAD_PATH = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.ENAMETOOLONG)
@@ -23,11 +26,7 @@ _ELSEWHERE = Phrase(f"Choose another {_OUT}.", f"请换一个 {_OUT}。")
 
 @dataclass(frozen=True)
 class Outputs:
-    """Files of one folder that are being written, in a hidden folder that this process has locked.
-
-    There they are `writing`, then `ready` in one rename, and only then moved out. Whoever finds
-    them `ready` finishes the move, so a kill never leaves two runs' files mixed for good.
-    """
+    """Files of one folder that are being written, in a hidden one that this process has locked."""
 
     folder: Path
     hidden: Path
@@ -41,9 +40,13 @@ class Outputs:
     def scratch(self) -> Path:
         return self.hidden / "scratch"
 
+    @property
+    def writing(self) -> Path:
+        return self.hidden / "writing"
+
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
-        with _write_errors(self.folder / name), (self.hidden / "writing" / name).open("wb") as file:
+        with _write_errors(self.folder / name), (self.writing / name).open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -52,11 +55,6 @@ class Outputs:
         for name, content in files.items():
             with self.open(name) as file:
                 file.write(content)
-
-    def move_out(self) -> None:
-        for path in sorted((self.hidden / "ready").glob("*")):
-            path.replace(self.folder / path.name)
-        shutil.rmtree(self.hidden / "ready", ignore_errors=True)
 
 
 @contextmanager
@@ -71,34 +69,51 @@ def claimed(
     """Reserve these files, yield the Outputs to write them to, and publish them at the end.
 
     Enter it before long work, so that a refusal costs nothing.
-    A `command` that was cut short while publishing may replace its own files without `force`.
+    A `command` that was cut short while publishing may replace its own files without `force`,
+    as long as nobody has changed them.
     """
-    paths, inputs = [folder / name for name in names], list(inputs)
-    _require_writable(paths, force=True, inputs=inputs)
+    paths, sources = [folder / name for name in names], [p for p in inputs if p and p.exists()]
+    _require_writable(paths, sources)
     # Lone files of one folder are written side by side; two sets of files are not.
     digest = hashlib.sha256(os.fsencode(names[0])).hexdigest()[:12]
     outputs = Outputs(folder, folder / f".steelyard-{digest if len(names) == 1 else 'unfinished'}")
-    publisher, writing = outputs.hidden / "publisher", outputs.hidden / "writing"
-    with _locked(outputs, paths[0] if len(paths) == 1 else folder):
+    swap, receipt = Swap(folder, outputs.hidden), outputs.hidden / "publisher"
+    shown = paths[0] if len(paths) == 1 else folder
+
+    def check() -> list[Path]:
+        """Refuse now what could not be replaced, and return the files that will be stale."""
+        _require_writable(paths, sources)
+        if not force:
+            signed = receipt.read_bytes().split() if command and receipt.exists() else []
+            _require_absent(paths, command, signed)
+        stale = [p for p in stale_after(paths) if force and not any(map(p.samefile, sources))]
+        _require_closed([*paths, *stale])
+        return stale
+
+    with _locked(outputs, shown):
         try:
-            with _write_errors(folder):
-                force |= bool(command) and publisher.exists() and publisher.read_text() == command
-                outputs.move_out()
-                _require_writable(paths, force=force, inputs=inputs)
-                for each in (writing, outputs.scratch):
-                    shutil.rmtree(each, ignore_errors=True)
-                    each.mkdir()
+            with _write_errors(shown):
+                swap.settle()
+                check()
+                for each in (outputs.writing, outputs.scratch):
+                    windows.remove_folder(each)
+                    each.mkdir(exist_ok=True)
             yield outputs
-            with _write_errors(folder):
-                _require_writable(paths, force=force, inputs=inputs)
-                publisher.write_text(command)
-                writing.replace(outputs.hidden / "ready")
-                outputs.move_out()
-            shutil.rmtree(outputs.kept, ignore_errors=True)
-            publisher.unlink()
+            with _write_errors(shown):
+                windows.remove_folder(swap.ready)
+                windows.move(outputs.writing, swap.ready)
+            with _pointing_to(swap.ready, names), _write_errors(shown):
+                stale = check()
+                if command:
+                    with receipt.open("ab") as file:
+                        file.writelines(_signed(p, command) + b"\n" for p in swap.ready.iterdir())
+                swap.run(stale)
+            windows.remove_folder(outputs.kept)
+            with suppress(OSError):
+                receipt.unlink()
         finally:
-            for each in (writing, outputs.scratch):
-                shutil.rmtree(each, ignore_errors=True)
+            for each in (outputs.writing, outputs.scratch):
+                windows.remove_folder(each)
 
 
 def write_files(
@@ -106,6 +121,14 @@ def write_files(
 ) -> None:
     with claimed(folder, list(files), force=force, inputs=inputs) as outputs:
         outputs.write(files)
+
+
+def require_closed(out: PathLike | None, *names: str) -> None:
+    """Refuse an open file, or folder with these files, ahead of work that claims it only later."""
+    if out is not None:
+        path = Path(out).expanduser()
+        paths = [path / name for name in names] or [path]
+        _require_closed([*paths, *stale_after(paths)])
 
 
 @contextmanager
@@ -129,8 +152,12 @@ def _locked(outputs: Outputs, shown: Path) -> Iterator[None]:
         yield
     finally:
         # Unlinked while it is held, so that it cannot be another run's by then.
-        with suppress(OSError):
+        try:
             (hidden / "lock").unlink()
+        except OSError:  # Windows deletes no open file, so neither will it delete another run's
+            lock.release()
+            with suppress(OSError):
+                (hidden / "lock").unlink()
         lock.release()
         with suppress(OSError):
             for each in made:
@@ -142,14 +169,34 @@ def _write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if windows.is_refusal(error) and error.filename2:  # of a move, which names both ends
+            ends = (Path(error.filename2), Path(error.filename))
+            raise _held_open([min(ends, key=lambda end: len(end.parts))]) from error
         kind = InputError if error.errno in _BAD_PATH else OutputError
         why = error.strerror or str(error)
         raise kind(Phrase(f"Cannot write {path}: {why}.", f"无法写入 {path}：{why}。")) from error
 
 
-def _require_writable(paths: Iterable[Path], *, force: bool, inputs: list[Path | None]) -> None:
-    sources = [source for source in inputs if source is not None and source.exists()]
+@contextmanager
+def _pointing_to(ready: Path, names: Sequence[str]) -> Iterator[None]:
+    """Say where the finished work is, if it cannot be published."""
+    try:
+        yield
+    except SteelyardError as error:
+        place = ready / names[0] if len(names) == 1 else ready
+        kept = Phrase(f"The new output is kept in {place}.", f"新的输出已保存在 {place}。")
+        raise type(error)(error.message + kept, error.hint) from error
+
+
+def _require_writable(paths: Iterable[Path], sources: Sequence[Path]) -> None:
     for path in paths:
+        for name in filter(windows.is_reserved, path.parts[bool(path.anchor) :]):
+            if windows.IS_WINDOWS:
+                problem = Phrase(
+                    f"Windows does not allow the name {quoted(name)}.",
+                    f"Windows 不允许使用名称 {quoted(name)}。",
+                )
+                raise InputError(problem, _ELSEWHERE)
         folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
         if not folder.is_dir() or not os.access(folder, os.W_OK) or os.path.isdir(path):  # noqa: PTH112
             raise InputError(Phrase(f"Cannot write {path}.", f"无法写入 {path}。"), _ELSEWHERE)
@@ -161,9 +208,39 @@ def _require_writable(paths: Iterable[Path], *, force: bool, inputs: list[Path |
         if path.exists() and any(path.samefile(source) for source in sources):
             problem = Phrase(f"{path} is an input of this command.", f"{path} 是本命令的输入文件。")
             raise InputError(problem, _ELSEWHERE)
-        if os.path.lexists(path) and not force:
+
+
+def _require_absent(paths: Iterable[Path], command: str, signed: Collection[bytes]) -> None:
+    for path in filter(os.path.lexists, paths):
+        if not (signed and path.is_file() and _signed(path, command) in signed):
             hint = Phrase(
                 f"Choose another {_OUT}, or add {_FORCE} to replace it.",
                 f"请换一个 {_OUT}，或加上 {_FORCE} 覆盖。",
             )
             raise InputError(Phrase(f"{path} already exists.", f"{path} 已存在。"), hint)
+
+
+def _signed(path: Path, command: str) -> bytes:
+    """Return a digest that says that this command wrote this content under this name."""
+    with path.open("rb") as file:
+        content = hashlib.file_digest(file, "sha256").digest()
+    return hashlib.sha256(os.fsencode(command + path.name) + content).hexdigest().encode()
+
+
+def _require_closed(paths: Iterable[Path]) -> None:
+    if held := list(filter(windows.is_held_open, paths)):
+        raise _held_open(held)
+
+
+def _held_open(paths: Sequence[Path]) -> InputError:
+    files, them = ", ".join(map(str, paths)), "it" if len(paths) == 1 else "them"
+    return InputError(
+        Phrase(
+            f"Cannot replace {files}: another program, such as Excel, seems to have {them} open.",
+            f"无法替换 {files}：文件似乎已被其他程序（如 Excel）打开。",
+        ),
+        hint=Phrase(
+            f"Close {them} and run the command again, or choose another {_OUT}.",
+            f"请关闭后重新运行命令，或换一个 {_OUT}。",
+        ),
+    )
