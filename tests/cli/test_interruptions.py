@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import steelyard
@@ -125,7 +126,9 @@ def test_two_runs_into_one_folder_do_not_mix(folder):
             with pytest.raises(InputError, match="Another run is writing") as refusal:
                 steelyard.fit("table.csv", "y", out="run", force=True)
             with pytest.raises(InputError, match="Another run is writing"):
-                steelyard.score("table.csv", "y", pred="y", out="run", force=True)
+                steelyard.score(
+                    pl.DataFrame({"y": [0, 1], "p": [0, 1]}), "y", pred="p", out="run", force=True
+                )
             refusals.append(refusal)
 
     steelyard.fit("table.csv", recipe="recipe.toml", out="run", progress=intrude)

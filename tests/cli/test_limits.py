@@ -77,7 +77,7 @@ def test_refusals(tmp_path, capped):
         "line.gz": gzip.compress(b"x" * 2**26) * 40,
         "ragged.csv": b"a,b\n" + b"1,2\n" * 19_000 + b"3," * 40_000 + b"\n",
         "keys.jsonl": b"".join(b'{"k%d": 1}\n' % n for n in range(20_000)),
-        "classes.csv": b"x,y\n" + b"".join(b"1,c%d\n" % (n % 20_000) for n in range(60_000)),
+        "classes.csv": b"x,y,z\n" + b"".join(b"1,c%d,2\n" % (n % 20_000) for n in range(60_000)),
         "grid.toml": b'format = 1\ntarget = "target"\n[[candidates]]\nlearner = "rbf_svm"\n'
         b"grid = {C = {from = 1, to = 9, steps = 1000}, gamma = {from = 1, to = 9, steps = 1000}}",
     }
@@ -95,8 +95,8 @@ def test_refusals(tmp_path, capped):
         "inspect ragged.csv": "Row 19002 of ragged.csv has 40001 cells",
         "inspect keys.jsonl": "20,000 rows by 20,000 columns",
         "fit classes.csv --target y": "1,000 at most",
-        "score classes.csv --truth y --pred y": "the limit is 1,000",
-        "compare classes.csv --truth y --pred y --pred x --allow-unknown": "the limit is 1,000",
+        "score classes.csv --truth y --pred x": "the limit is 1,000",
+        "compare classes.csv --truth y --pred z --pred x --allow-unknown": "the limit is 1,000",
         "agree classes.csv --column x --column y": "the limit is 1,000",
         "fit sample:iris --recipe grid.toml": "more than 10,000 combinations",
     }

@@ -21,6 +21,7 @@ from steelyard.schema.codes import codes_among
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels, numbered
 from steelyard.schema.missing import counts_in, settle_labels
+from steelyard.schema.order import Order, labels_in_order
 from steelyard.schema.target import (
     MOST_CLASSES,
     MOST_WHOLE_NUMBER_CLASSES,
@@ -64,7 +65,7 @@ def read_ratings(
     rater: str | None,
     label: str | None,
     columns: Sequence[str],
-    order: Sequence[str],
+    order: Order,
     level: Level | None,
     seed: int,
 ) -> RatingTable:
@@ -87,6 +88,7 @@ def read_ratings(
         item, raters = wide_columns(reader, item, columns)
         stacked = _wide(table, raters)
 
+    order = labels_in_order(order, [stacked.cells])
     target = _read_stacked(reader, stacked, order)
     row = stacked.row[target.rows]
     place = Place(table.source.name, table.row_numbers[row])

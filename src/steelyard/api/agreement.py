@@ -21,7 +21,6 @@ from steelyard.metrics.raters.agreement import Level
 from steelyard.report.agreement import agree_charts, agree_page, agree_text
 from steelyard.report.charts.drawing import Chart
 from steelyard.schema.columns import ColumnReader
-from steelyard.scoring.config import listed_labels
 
 
 @dataclass(frozen=True, repr=False)
@@ -106,7 +105,7 @@ def agree(
         rater=rater,
         label=label,
         columns=names(column),
-        order=listed_labels(order),
+        order=order,
         level=level,
         seed=require_seed(seed),
     )

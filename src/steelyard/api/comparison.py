@@ -14,7 +14,7 @@ from steelyard.report.charts.drawing import Chart
 from steelyard.report.comparison import compare_charts, compare_page, compare_text
 from steelyard.scoring.columns import PredictionTable
 from steelyard.scoring.compare import compare_models, model_columns
-from steelyard.scoring.config import TruthConfig, listed_labels
+from steelyard.scoring.config import TruthConfig
 from steelyard.scoring.result import CompareSummary
 
 
@@ -105,9 +105,7 @@ def compare(
     >>> steelyard.compare(table, "y", pred=["old", "new"]).best
     'new'
     """
-    config = TruthConfig(
-        truth, task, positive, listed_labels(order), weight, group, require_seed(seed)
-    )
+    config = TruthConfig(truth, task, positive, order, weight, group, require_seed(seed))
     table = PredictionTable.open(data, pred_file, id, reading)
     models = model_columns(
         table.answers.table, names(pred), names(score), names(proba), allow_unknown

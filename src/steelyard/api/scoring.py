@@ -15,7 +15,7 @@ from steelyard.report.charts.score import score_charts
 from steelyard.report.page import evaluation_page
 from steelyard.report.terminal import score_text
 from steelyard.scoring.columns import ModelColumns
-from steelyard.scoring.config import ScoreConfig, TruthConfig, listed_labels, threshold_goals
+from steelyard.scoring.config import ScoreConfig, TruthConfig, threshold_goals
 from steelyard.scoring.long_file import open_batches
 from steelyard.scoring.result import ScoreSummary
 from steelyard.scoring.score import score_batches
@@ -132,9 +132,7 @@ def score(
     """
     config = ScoreConfig(
         goals=threshold_goals(cost, min_precision, min_recall),
-        truth=TruthConfig(
-            truth, task, positive, listed_labels(order), weight, group, require_seed(seed)
-        ),
+        truth=TruthConfig(truth, task, positive, order, weight, group, require_seed(seed)),
         model=ModelColumns(pred, names(score), names(proba), allow_unknown),
         metric=metric,
         beta=beta,

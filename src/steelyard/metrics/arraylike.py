@@ -12,6 +12,7 @@ from steelyard.core.messages import Phrase, listed, quoted, remedy
 from steelyard.core.spellings import as_label, folded, match_spellings, merge_spellings
 from steelyard.core.tasks import Binary, Multiclass, Task
 from steelyard.metrics.checks import Place, default_positive
+from steelyard.metrics.class_columns import labels_of_columns
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.raters.agreement import Level, Ratings
 
@@ -201,7 +202,8 @@ def _named_classes(prediction: ArrayLike, classes: list[str]) -> list[str | None
         names = [name] if isinstance(name := getattr(prediction, "name", None), str) else []
     elif list(names) == list(range(len(names))):
         names = []  # pandas' numbering of unnamed columns
-    places = (_place_of(str(name).removeprefix("proba_"), classes) for name in names)
+    labels = labels_of_columns([str(name) for name in names], classes)
+    places = (_place_of(label, classes) for label in labels)
     return [classes[at] if at >= 0 else None for at in places]
 
 

@@ -47,7 +47,7 @@ def compare_page(result: CompareSummary, charts: dict[str, Chart], lang: Lang) -
 
 
 def compare_text(result: CompareSummary, lang: Lang) -> str:
-    facts = [data_line(result.source, result.rows)]
+    facts = [data_line(result.source, result.rows), terminal.scored_line(result.scored_columns)]
     if result.positive is not None:
         facts.append([Phrase("Positive class", "正类"), quoted(result.positive)])
     blocks = [aligned(facts, lang), printable(_headline(result)[0].say(lang))]

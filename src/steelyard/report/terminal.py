@@ -15,7 +15,7 @@ from steelyard.report import doubts, verdict
 from steelyard.report.method import saved_model
 from steelyard.report.names import KINDS, TASKS, settings_text, source_text
 from steelyard.schema.inputs import ColumnSummary
-from steelyard.scoring.result import ScoreSummary
+from steelyard.scoring.result import ScoredColumns, ScoreSummary
 from steelyard.training.result import FitSummary, InspectSummary
 
 TextRow = list[Phrase | str]
@@ -36,7 +36,8 @@ def fit_text(fit: FitSummary, lang: Lang) -> str:
 
 
 def score_text(result: ScoreSummary, lang: Lang) -> str:
-    facts = [data_line(result.source, result.rows), _task_line(result)]
+    facts = [data_line(result.source, result.rows), scored_line(result.scored_columns)]
+    facts.append(_task_line(result))
     shown = [name for name in result.metrics if not getattr(MEASURES[name], "is_average", False)]
     blocks = _evaluation(result, facts, (result.metric, *shown), lang)
     if result.slices:
@@ -140,6 +141,10 @@ def data_line(source: Source, rows: int) -> TextRow:
     name, how = source.name, source_text(source)
     read = Phrase(f"{name}, {counted(rows, 'row')} ({how.en})", f"{name}，{rows:,} 行（{how.zh}）")
     return [Phrase("Data", "数据"), read]
+
+
+def scored_line(columns: ScoredColumns) -> TextRow:
+    return [Phrase("Scored", "评估的列"), verdict.scored(columns)]
 
 
 def _kinds(columns: Sequence[ColumnSummary], lang: Lang) -> list[TextRow]:

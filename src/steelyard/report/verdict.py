@@ -1,16 +1,18 @@
 """A model's result in plain words, shared by the page and the terminal."""
 
 from steelyard.core.display import figure, percent
-from steelyard.core.messages import Phrase, counted, quoted
+from steelyard.core.messages import Phrase, counted, listed, quoted
 from steelyard.core.values import Estimate, Undefined
 from steelyard.evaluation.results import ClassDetail, ClassScores, Evaluated, RegressionDetail
 from steelyard.metrics.table import MEASURES
 from steelyard.report.method import tested_on
 from steelyard.report.names import TASKS
+from steelyard.scoring.result import ScoredColumns
 from steelyard.training.result import FitSummary
 
 _FAR_BETTER = 0.5  # strong words need a lead that surely covers half the way from guess to perfect
 _IMBALANCED = 2  # times the other classes' mean size; of two classes, that is two rows in three
+_NAMES_SHOWN = 10  # a column for each digit; the JSON has all
 
 
 def headline(result: Evaluated) -> tuple[Phrase, str]:
@@ -187,3 +189,17 @@ def against_guessing(result: Evaluated) -> Phrase:
             "逐行比较时模型更好，但它自己的区间仍包含猜法的得分。",
         )
     return text
+
+
+def scored(columns: ScoredColumns) -> Phrase:
+    """Name the columns that were scored, and the truth that they were held against."""
+    kinds = (
+        (Phrase("predictions", "预测"), columns.pred),
+        (Phrase("scores", "得分"), columns.score),
+        (Phrase("probabilities", "概率"), columns.proba),
+    )
+    given = [(kind, listed(names, _NAMES_SHOWN)) for kind, names in kinds if names]
+    english = " and ".join(f"{kind.en} {names}" for kind, names in given)
+    chinese = "，".join(f"{kind.zh} {names}" for kind, names in given)
+    truth = quoted(columns.truth)
+    return Phrase(f"{english}, against the truth {truth}", f"{chinese}；真实值 {truth}")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from steelyard.core.arrays import Floats, Ints
+from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option, quoted, remedy
@@ -15,7 +15,7 @@ from steelyard.schema.labels import match_labels
 from steelyard.schema.target import (
     Target,
 )
-from steelyard.scoring.columns import ModelColumns, PredictionTable, named_class
+from steelyard.scoring.columns import ModelColumns, PredictionTable, named_classes
 
 _ALLOW_UNKNOWN = Phrase(
     f"To count such answers as wrong, add {remedy('allow_unknown')}.",
@@ -69,6 +69,14 @@ def read_answers(
     return Predictions(task, target.values, predicted, proba, scores)
 
 
+def names_a_class(table: PredictionTable, target: Target, model: ModelColumns) -> Bools:
+    """Mark the rows whose predicted label, if there is a column of them, is a known class."""
+    if not (model.pred and model.allow_unknown):
+        return np.ones(len(target.rows), dtype=bool)
+    distinct, codes = table.labels(model.pred, target)
+    return np.array([*match_labels(distinct, target.task.classes), -1])[codes] >= 0
+
+
 def _predicted_labels(
     table: PredictionTable, target: Target, name: str, allow_unknown: bool
 ) -> Ints:
@@ -106,7 +114,7 @@ def _by_class(
 ) -> Floats | None:
     if not names:
         return None
-    owners = [named_class(name, target.task.classes) for name in names]
+    owners = named_classes(names, target.task.classes)
     lone = len(names) == 1 and isinstance(target.task, Binary)
     if not lone and sorted(owners) != list(range(len(target.task.classes))):
         classes = listed(target.task.classes)
@@ -116,8 +124,8 @@ def _by_class(
                 f"{listed(names)} 这些列与类别 {classes} 不匹配。",
             ),
             hint=Phrase(
-                "Give one column a class, named <class> or proba_<class>.",
-                "请为每个类别给出一列，列名为 <类别> 或 proba_<类别>。",
+                "Give one column a class, named alike, such as <class> or proba_<class>.",
+                "请为每个类别给出一列，列名格式一致，如 <类别> 或 proba_<类别>。",
             ),
         )
     values = np.column_stack([table.numbers(names[at], target) for at in np.argsort(owners)])

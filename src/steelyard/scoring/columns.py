@@ -1,7 +1,9 @@
 """The columns that hold a model's answers, and the table in which they stand beside the truth."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +13,12 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.keywords import ReadOptions, for_another_file
-from steelyard.core.messages import Phrase, listed, option, remedy
+from steelyard.core.messages import Phrase, listed, option, quoted, remedy
+from steelyard.core.spellings import as_label
 from steelyard.io.reader import Data
 from steelyard.io.table import Table
 from steelyard.metrics.checks import Place
+from steelyard.metrics.class_columns import family_of_scores, labels_of_columns
 from steelyard.schema.codes import ValueCounts
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels, numbered
@@ -34,6 +38,9 @@ class ModelColumns:
     allow_unknown: bool = False
     # Whether a lone column that is named after a class is that class's.
     by_name: bool = True
+    # Whether `pred` and `proba` stand as Steelyard writes them. Each of a fit's outer folds has its
+    # own threshold, so those need not look like one model's.
+    is_own: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -43,10 +50,8 @@ class ModelColumns:
         """Spell the names as the table does. With none, take those that `predict` writes."""
         model, present = self, table.cells.columns
         if not model.names:
-            proba = [name for name in present if name.startswith("proba_")]
-            model = replace(
-                self, pred="prediction" if "prediction" in present else None, proba=proba
-            )
+            pred, proba = default_columns(present)
+            model = replace(self, pred=pred, proba=proba)
         if not model.names:
             raise InputError(
                 Phrase("No predictions were named.", "没有指定预测所在的列。"),
@@ -57,7 +62,27 @@ class ModelColumns:
             )
         pred = None if model.pred is None else table.find(model.pred)
         score, proba = ([*map(table.find, each)] for each in (model.score, model.proba))
-        return replace(model, pred=pred, score=score, proba=proba)
+        own = _written_beside(pred, present)
+        is_own = bool(proba) and set(proba) <= set(own)
+        return replace(model, pred=pred, score=score, proba=proba, is_own=is_own)
+
+
+def default_columns(present: Sequence[str]) -> tuple[str | None, list[str]]:
+    """Return the labels and probabilities that Steelyard added last, or else any like them."""
+    for name in reversed(present):
+        if len(own := _written_beside(name, present)) > 1:
+            return name, own
+    proba = [name for name in present if name.startswith("proba_")]
+    if "prediction" in present:
+        return "prediction", proba
+    return None, proba or family_of_scores(present)
+
+
+def _written_beside(pred: str | None, present: Sequence[str]) -> list[str]:
+    """Return the probabilities that follow a column named as `predict` names its labels."""
+    if pred is None or not re.fullmatch(r"prediction(_\d+)?", pred):
+        return []
+    return [*takewhile(lambda n: n.startswith("proba_"), present[present.index(pred) + 1 :])]
 
 
 @dataclass(frozen=True)
@@ -105,6 +130,25 @@ class PredictionTable:
     def paths(self) -> list[Path | None]:
         return [self.truth.table.path, self.answers.table.path]
 
+    def require_apart(self, truth: str, models: Sequence[ModelColumns]) -> None:
+        """Refuse to score the truth against itself."""
+        ours, theirs = self.truth.table, self.answers.table
+        one_file = ours.path and theirs.path and ours.path.resolve() == theirs.path.resolve()
+        name = ours.find(truth)
+        if (ours is theirs or one_file) and any(name in model.names for model in models):
+            raise InputError(
+                Phrase(
+                    f"Column {quoted(name)} is both the truth and the prediction.",
+                    f"{quoted(name)} 列既是真实值又是预测。",
+                ),
+                hint=Phrase(
+                    f"Give {option('truth')} the right answers, and {option('pred')}, "
+                    f"{option('score')} or {option('proba')} the model's.",
+                    f"请用 {option('truth')} 指定正确答案，用 {option('pred')}、"
+                    f"{option('score')} 或 {option('proba')} 指定模型的预测。",
+                ),
+            )
+
     def place(self, name: str, target: Target) -> Place:
         return self.answers.table.place(name, self.matched[target.rows])
 
@@ -132,7 +176,11 @@ def as_classes(names: Sequence[str]) -> list[str]:
     return [labels[at] for at in codes]
 
 
-def named_class(column: str, classes: Sequence[str]) -> int:
-    """Return the place of the class that a column is named after, or -1."""
-    [place] = match_labels(as_classes([column.removeprefix("proba_") or column]), classes)
-    return place
+def column_labels(columns: Sequence[str], classes: Sequence[str]) -> list[str]:
+    """Return the label that each column is named after, be it one of these classes or not."""
+    return labels_of_columns(columns, [as_label(each) or "" for each in classes])
+
+
+def named_classes(columns: Sequence[str], classes: Sequence[str]) -> list[int]:
+    """Return the place of the class that each column is named after, or -1."""
+    return match_labels(column_labels(columns, classes), classes)

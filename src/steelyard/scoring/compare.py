@@ -9,7 +9,7 @@ from steelyard.metrics.table import metrics_for
 from steelyard.scoring.batches import Batches
 from steelyard.scoring.columns import ModelColumns, PredictionTable
 from steelyard.scoring.config import TruthConfig
-from steelyard.scoring.result import CompareSummary, ModelScores
+from steelyard.scoring.result import CompareSummary, ModelScores, ScoredColumns
 from steelyard.scoring.truth import read_truth
 
 # The pairs grow with the square: this many models make 435 tests for each metric.
@@ -79,4 +79,5 @@ def compare_models(
         comparisons=comparisons,
         findings=findings + table.findings,
         source=table.truth.table.source,
+        scored_columns=ScoredColumns.of(batch.target.name, columns.values()),
     )

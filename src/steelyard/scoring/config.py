@@ -1,5 +1,6 @@
 """What `score` and `compare` are asked to do."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import isfinite
@@ -13,7 +14,8 @@ from steelyard.evaluation.thresholds import ThresholdGoal
 from steelyard.io.table import loosely
 from steelyard.metrics.families import AreaUnderRoc, Metric
 from steelyard.metrics.table import f_metrics, metrics_for
-from steelyard.scoring.columns import ModelColumns
+from steelyard.schema.order import Order
+from steelyard.scoring.columns import ModelColumns, default_columns
 
 _OUTCOMES = ("fp", "fn", "tp", "tn")
 
@@ -25,7 +27,7 @@ class TruthConfig:
     column: str
     task: TaskName | None
     positive: str | None
-    order: Sequence[str]
+    order: Order
     weight: str | None
     group: str | None
     seed: int
@@ -50,7 +52,8 @@ class ScoreConfig:
         if not wanted <= set(loose):
             return available
         if not self.model.names:
-            wanted |= {name for name in loose if name == "prediction" or name.startswith("proba_")}
+            pred, proba = default_columns(available)
+            wanted |= {loosely(name) for name in (pred, *proba) if name}
         wanted |= set([name for name in loose if name not in wanted][:others])
         return [name for name, key in zip(available, loose, strict=True) if key in wanted]
 
@@ -89,7 +92,7 @@ def _costs(given: str | Mapping[str, float]) -> dict[str, float]:
         pairs = (
             given.items()
             if isinstance(given, Mapping)
-            else (each.split("=") for each in listed_labels(given))
+            else (each.split("=") for each in re.split("[,，;；、]", given))
         )
         costs = {outcome.strip().lower(): float(cost) for outcome, cost in pairs}
     except ValueError:
@@ -106,10 +109,3 @@ def _costs(given: str | Mapping[str, float]) -> dict[str, float]:
             ),
         )
     return costs
-
-
-def listed_labels(order: str | Sequence[object] | None) -> list[str]:
-    """Return the items of a list, or of one string with commas of either width."""
-    if isinstance(order, str):
-        return order.replace("，", ",").split(",")
-    return [str(label) for label in order or ()]

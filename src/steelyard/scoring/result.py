@@ -1,5 +1,7 @@
 """The results of `score` and `compare`."""
 
+from collections.abc import Collection
+
 from steelyard.core.findings import Finding
 from steelyard.core.values import TaskName, Value
 from steelyard.evaluation.results import (
@@ -12,6 +14,25 @@ from steelyard.evaluation.results import (
     ThresholdRow,
 )
 from steelyard.io.table import Source
+from steelyard.scoring.columns import ModelColumns
+
+
+class ScoredColumns(Value, frozen=True):
+    """The columns that were scored, under the options that name them."""
+
+    truth: str
+    pred: list[str]
+    score: list[str]
+    proba: list[str]
+
+    @classmethod
+    def of(cls, truth: str, models: Collection[ModelColumns]) -> "ScoredColumns":
+        return cls(
+            truth,
+            [each.pred for each in models if each.pred],
+            [name for each in models for name in each.score],
+            [name for each in models for name in each.proba],
+        )
 
 
 class ModelScores(Value, frozen=True):
@@ -31,9 +52,11 @@ class CompareSummary(Value, frozen=True):
     comparisons: list[Comparison]
     findings: list[Finding]
     source: Source
+    scored_columns: ScoredColumns
 
 
 class ScoreSummary(Evaluated, frozen=True):
+    scored_columns: ScoredColumns
     beta: float | None
     weight: str | None
     group: str | None

@@ -19,9 +19,11 @@ from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions, Sample
 from steelyard.metrics.ranking import Ranking
 from steelyard.scoring.accumulator import Accumulator, scratch_file
+from steelyard.scoring.answers import names_a_class
 from steelyard.scoring.batches import Batches
 from steelyard.scoring.config import ScoreConfig
-from steelyard.scoring.result import ScoreSummary
+from steelyard.scoring.contradictions import OneModelCheck
+from steelyard.scoring.result import ScoredColumns, ScoreSummary
 from steelyard.scoring.slices import score_slices
 
 
@@ -33,12 +35,15 @@ def score_batches(batches: Batches, config: ScoreConfig) -> ScoreSummary:
     shown = [name for name in columns if name not in (batches.target.name, *config.model.names)]
 
     with scratch_file() if batches.is_long else nullcontext() as scratch:
-        gathered = Accumulator(scratch, config.truth.seed)
+        gathered, one_model = Accumulator(scratch, config.truth.seed), OneModelCheck(config.model)
         for batch in batches:
             rows = batch.predictions(config.model, config.threshold)
+            if one_model.is_needed:
+                one_model.add(rows, names_a_class(batch.table, batch.target, config.model))
             gathered.add(rows, sized_mistakes(batch.table.truth.table, batch.target, rows, shown))
             for name in config.by:  # with slices, there is only one batch
                 slices += score_slices(batch, rows, name, _headline(rows, metrics, config))
+        one_model.require()
         del batch, rows  # so that the last batch takes no room beside the sorted scores
         return _summarize(batches, gathered, metrics, slices, config)
 
@@ -88,6 +93,7 @@ def _summarize(
         detail=describe_residuals(rows)
         if isinstance(task, Regression)
         else describe_classes(rows, task.classes, beta=config.beta, mirrored=len(model.score) == 1),
+        scored_columns=ScoredColumns.of(target.name, [model]),
         beta=config.beta,
         weight=config.truth.weight,
         group=config.truth.group,

@@ -17,6 +17,7 @@ from steelyard.schema.codes import codes_among
 from steelyard.schema.kinds import holds_numbers
 from steelyard.schema.labels import match_labels, numbered
 from steelyard.schema.missing import counts_in, settle_labels
+from steelyard.schema.order import labels_in_order
 from steelyard.schema.target import (
     MOST_CLASSES,
     MOST_WHOLE_NUMBER_CLASSES,
@@ -26,12 +27,21 @@ from steelyard.schema.target import (
     refuse_positive,
     too_many_labels,
 )
-from steelyard.scoring.columns import ModelColumns, PredictionTable, as_classes, named_class
+from steelyard.scoring.columns import (
+    ModelColumns,
+    PredictionTable,
+    as_classes,
+    column_labels,
+    named_classes,
+)
 from steelyard.scoring.config import TruthConfig
 
 _NAME_THE_COLUMNS = Phrase(
-    "Each class needs a column named <class> or proba_<class>.",
-    "每个类别都需要一列，列名为 <类别> 或 proba_<类别>。",
+    "Each class needs a column, all named alike, such as <class> or proba_<class>.",
+    "每个类别都需要一列，列名格式一致，如 <类别> 或 proba_<类别>。",
+) + Phrase(
+    "For a column of each model, use steelyard compare.",
+    "如果每列是一个模型，请使用 steelyard compare。",
 )
 
 
@@ -39,11 +49,13 @@ def read_truth(
     table: PredictionTable, config: TruthConfig, models: Sequence[ModelColumns]
 ) -> Target:
     """Read the truth. Its classes include those that only the answers show to exist."""
-    task, order = config.task, config.order
+    table.require_apart(config.column, models)
+    cells = table.truth.table.column(table.truth.table.find(config.column))
+    task, order = config.task, labels_in_order(config.order, [cells])
     if task is None:
         ranked = any(model.score or model.proba for model in models)
         task = "multiclass" if ranked or order else _task_of_answers(table, config.column, models)
-    _settle_codes(table, config, models, task)
+    _settle_codes(table, config.column, order, models, task)
     target = read_labels(table.truth, config.column, task)
     target = target.take(np.flatnonzero(table.matched[target.rows] >= 0))
     if not len(target.rows):
@@ -63,7 +75,7 @@ def read_truth(
         target = _renumbered(target, stated, place)
         target = replace(target, task=Multiclass(target.task.classes, scale=ordered_scale(stated)))
     elif columns:
-        stated = as_classes([each.removeprefix("proba_") for each in columns])
+        stated = as_classes(column_labels(columns, target.task.classes))
         target = _sorted(_renumbered(target, stated, place, _NAME_THE_COLUMNS))
     else:
         target = _with_predicted_classes(table, target, models, config.positive)
@@ -83,17 +95,19 @@ def read_truth(
 
 def _settle_codes(
     table: PredictionTable,
-    config: TruthConfig,
+    truth: str,
+    order: Sequence[str],
     models: Sequence[ModelColumns],
     task: TaskName | None,
 ) -> None:
     """Find the truth's codes for missing values. One that the models answer with is a class."""
-    reader, name = table.truth, table.truth.table.find(config.column)
+    reader, name = table.truth, table.truth.table.find(truth)
     counts = counts_in(reader, name) if table.truth_counts is None else table.truth_counts
-    found, classes = codes_among(counts), list(config.order)
+    found, classes = codes_among(counts), list(order)
     is_few = len(counts.values) - len(found) <= MOST_WHOLE_NUMBER_CLASSES
     for model in models if found and is_few and task != "regression" else ():
-        classes += [each.removeprefix("proba_") for each in (*model.proba, *model.score)]
+        used = numbered(reader.table.column(name))[0]
+        classes += [*column_labels(model.proba, used), *column_labels(model.score, used)]
         if model.pred:
             classes += numbered(table.answers.table.column(table.answers.table.find(model.pred)))[0]
     settle_labels(reader, name, found, classes)
@@ -176,7 +190,7 @@ def _with_predicted_classes(
 def _positive_class(target: Target, models: Sequence[ModelColumns], wanted: str | None) -> int:
     """Choose the positive class. By default it is the one that a lone column is named after."""
     lone = [each[0] for model in models for each in (model.score, model.proba) if len(each) == 1]
-    named = {named_class(column, target.task.classes) for column in lone}
+    named = {named_classes([column], target.task.classes)[0] for column in lone}
     if wanted is None and len(named) == 1 and min(named) >= 0:
         return named.pop()
     rows = np.bincount(target.values, minlength=2)

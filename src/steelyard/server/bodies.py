@@ -81,7 +81,7 @@ class Fit(_Reading, _TargetOptions):
 
 class WithReport(OnTable):
     report: bool = Field(False, description="Also make the HTML report, and give its address.")
-    order: ShortStrings | None = None
+    order: ShortStrings | ShortString | None = None
     seed: RandomSeed | None = None
 
 

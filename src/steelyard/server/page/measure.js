@@ -36,4 +36,4 @@ const inLongTable = (name) => (names) => (names.includes("rater") ? name : "");
 measuring("score", { truth: named("truth"), pred: named("prediction"), score: named("") },
   (name) => name.startsWith("proba_"), (fields) => ({ ...fields, score: fields.score && [fields.score] }));
 measuring("agree", { item: named("item"), rater: named("rater"), label: inLongTable("label") },
-  () => false, (fields) => ({ ...fields, order: fields.order?.split(/[,，]/) }));
+  () => false, (fields) => fields);

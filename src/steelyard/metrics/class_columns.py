@@ -1,0 +1,62 @@
+"""Which class a column of scores belongs to, going by its name: A, prob_A, P(A) or A_score."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from steelyard.core.spellings import as_label, match_spellings
+
+_ENGLISH = (
+    "probability|probs|proba|prob|predicted|prediction|pred|pr|p|scores|score|logit|confidence|"
+    "conf|class"
+)
+_WORD = f"(?:(?<![a-z])(?:{_ENGLISH})(?![a-z])|预测|概率|得分|分数|置信度)"
+_BEFORE = re.compile(rf"(?i)^(?:{_WORD}(?:[_ .:：=(（\[]+|-)?)+")
+_AFTER = re.compile(rf"(?i)(?:[_ .:的-]*{_WORD})+$")
+
+
+def labels_of_columns(names: Sequence[str], classes: Sequence[str]) -> list[str]:
+    """Return the label that each column stands for, which need not be among these classes.
+
+    Several columns show their prefix and suffix by sharing them, so any will do.
+    """
+    plain = [name.removeprefix("proba_") or name for name in names]
+    readings = _without_shared_ends(names) if len(names) > 1 else [[*map(_bare, names)]]
+    every = min(len(names), len(classes))
+    for labels in (plain, *readings):
+        places = match_spellings([as_label(each) or "" for each in labels], classes)
+        if all(map(as_label, labels)) and len(set(places) - {-1}) == every:
+            return labels
+    return plain
+
+
+def _without_shared_ends(names: Sequence[str]) -> list[list[str]]:
+    """Try every length, since the classes may share some of it: p_cat and p_cow."""
+    before, after = (_shared([name[::way] for name in names]) for way in (1, -1))
+    # A full stop is no part of a label, so the longest suffix that fits is the right one.
+    return [
+        [name[start : len(name) - end] for name in names]
+        for start in range(before + 1)
+        for end in range(after, -1, -1)
+    ]
+
+
+def _shared(names: Sequence[str]) -> int:
+    return len([*takewhile(lambda chars: len(set(chars)) == 1, zip(*names, strict=False))])
+
+
+def _bare(name: str) -> str:
+    """Take off only words for a score: alone, model_0 and not_spam are no class's columns."""
+    inner = _AFTER.sub("", _BEFORE.sub("", name))
+    return inner if inner == name else inner.rstrip(")）]")
+
+
+def family_of_scores(names: Sequence[str]) -> list[str]:
+    """Return the columns that have the same words for a score, if there is one such family."""
+    families: dict[tuple[str, str], list[str]] = {}
+    for name in names:
+        if (label := _bare(name)) and label != name:
+            before, _, after = name.rpartition(label)
+            families.setdefault((before, after), []).append(name)
+    found = [each for each in families.values() if len(each) > 1]
+    return found[0] if len(found) == 1 else []
