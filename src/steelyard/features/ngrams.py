@@ -11,11 +11,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints, Keys, Matrix
+from steelyard.core.compiled import compiled
 from steelyard.core.recipe import NgramRange
 
 _SPACE = 32
@@ -80,7 +80,7 @@ def _units(texts: Sequence[str], by_words: bool) -> tuple[Keys, Ints]:
     return _hash_units(code_points, ends, by_words)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _mix(state: np.uint64, unit: np.uint64) -> np.uint64:
     """Apply SplitMix64's finalizer to the state and one more unit."""
     mixed = (state + np.uint64(1)) * _GOLDEN + unit
@@ -89,7 +89,7 @@ def _mix(state: np.uint64, unit: np.uint64) -> np.uint64:
     return mixed ^ (mixed >> np.uint64(31))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _hash_units(code_points: NDArray[np.uint32], ends: Ints, by_words: bool) -> tuple[Keys, Ints]:
     units = np.empty(len(code_points), dtype=np.uint64)
     unit_ends = np.empty(len(ends), dtype=np.int64)
@@ -108,7 +108,7 @@ def _hash_units(code_points: NDArray[np.uint32], ends: Ints, by_words: bool) -> 
     return units[:found], unit_ends
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _slot(table: NDArray[np.int32], keys: Keys, key: np.uint64) -> int:
     """Return where an open-addressed table holds this key's column, or would."""
     mask = len(table) - 1
@@ -118,7 +118,7 @@ def _slot(table: NDArray[np.int32], keys: Keys, key: np.uint64) -> int:
     return slot
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _count(
     units: Keys, ends: Ints, shortest: int, longest: int
 ) -> tuple[Keys, NDArray[np.int32], Ints, NDArray[np.int32], NDArray[np.int32]]:
@@ -158,7 +158,7 @@ def _count(
     return keys[:distinct], first_seen[:distinct], starts, columns[:entries], counts[:entries]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _renumber(
     order: Ints, starts: Ints, columns: NDArray[np.int32], counts: NDArray[np.int32]
 ) -> None:
@@ -173,7 +173,7 @@ def _renumber(
         columns[own], counts[own] = packed >> 32, packed & 0xFFFFFFFF
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _texts_with(starts: Ints, columns: NDArray[np.int32], rows: Ints, width: int) -> Ints:
     found = np.zeros(width, dtype=np.int64)
     for row in rows:
@@ -182,7 +182,7 @@ def _texts_with(starts: Ints, columns: NDArray[np.int32], rows: Ints, width: int
     return found
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _match(keys: Keys, known: Keys) -> NDArray[np.int32]:
     """Return each key's place among the known ones, or -1. Both are in order."""
     place, at = np.full(len(keys), -1, dtype=np.int32), 0
@@ -196,7 +196,7 @@ def _match(keys: Keys, known: Keys) -> NDArray[np.int32]:
     return place
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _weigh(
     counted: tuple[Any, Any, Any],
     rows: Ints,

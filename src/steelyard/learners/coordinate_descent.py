@@ -5,15 +5,15 @@ in each pass over a row, and starts each C from the last one's solution.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from steelyard.core.arrays import Bools, Floats, Ints
+from steelyard.core.compiled import compiled
 
 Singles = NDArray[np.float32]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def curvatures(
     starts: Ints, columns: Ints, values: Singles, scales: Singles, outputs: int
 ) -> Floats:
@@ -29,7 +29,7 @@ def curvatures(
     return found
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def descend(
     rows: tuple[Ints, Ints, Singles],
     order: Ints,

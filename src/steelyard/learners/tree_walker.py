@@ -1,14 +1,14 @@
 """The compiled tree walker."""
 
 import numpy as np
-from numba import njit
 
 from steelyard.core.arrays import Floats, Ints
+from steelyard.core.compiled import compiled
 
 _CELLS_AT_ONCE = 65_536  # 512 kB of rows, which a core's own cache holds
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def walk(
     rows: tuple[Ints, Ints, Floats],
     width: int,

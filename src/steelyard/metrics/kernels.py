@@ -3,9 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from numba import njit
 
 from steelyard.core.arrays import Bools, Floats, Ints, Targets
+from steelyard.core.compiled import compiled
 
 # The table of this many labels squared takes 512 kB, so it stays in the processor's cache.
 _SMALL_LABELS = 256
@@ -29,7 +29,7 @@ def _sorted(is_positive: Bools, scores: Floats, own: bool) -> Floats:
     return room[:-1]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _gather(is_positive: Bools, scores: Floats, own: bool, room: Floats) -> None:
     found = 0
     for row in range(len(scores)):
@@ -38,7 +38,7 @@ def _gather(is_positive: Bools, scores: Floats, own: bool, room: Floats) -> None
         found += is_positive[row] == own
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _merge(positives: Floats, negatives: Floats) -> tuple[float, float, float]:
     p, n = len(positives), len(negatives)
     twice_ordered, precisions, widest = 0, 0.0, 0
@@ -70,7 +70,7 @@ def count_small_labels(truth: Targets, guess: Targets) -> Ints | None:
     return counts if counts.sum() == len(truth) else None
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _count_pairs(truth: Targets, guess: Targets) -> Ints:
     counts = np.zeros((_SMALL_LABELS, _SMALL_LABELS), dtype=np.int64)
     for row in range(len(truth)):

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints, Matrix
+from steelyard.core.compiled import compiled
 from steelyard.metrics.weighting import ratio
 from steelyard.text.options import SimilarityMeasure
 from steelyard.text.vectors import squared_lengths
@@ -57,7 +57,7 @@ def nearest(
     return found
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _search_inverted_index(
     by_row: tuple[Ints, Ints, Floats],
     by_term: tuple[Ints, Ints, Floats],
@@ -78,7 +78,7 @@ def _search_inverted_index(
         products[:] = 0
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _keep_top(
     products: Floats, own: int, ranking: tuple[Floats, Floats, float], best: Ints
 ) -> None:
