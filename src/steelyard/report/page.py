@@ -15,7 +15,8 @@ from steelyard.evaluation.results import Evaluated
 from steelyard.metrics.table import MEASURES
 from steelyard.report import doubts, method, names, verdict
 from steelyard.report.charts.classes import MOST_CLASSES_DRAWN
-from steelyard.report.charts.drawing import Chart
+from steelyard.report.charts.drawing import Chart, draw_together
+from steelyard.report.charts.renderer import ChartError
 
 _CHART = re.compile(r'<div class="chart[^"]*" data-chart="([a-z0-9-]+)"[^>]*>(<svg.*?</svg>)', re.S)
 
@@ -63,7 +64,13 @@ def _environment(lang: Lang) -> jinja2.Environment:
 
 
 def render(template: str, lang: Lang, **shown: Any) -> str:
-    return _environment(lang).get_template(template).render(**shown)
+    """Return the page. If its `charts` cannot be drawn, it says why and keeps all the rest."""
+    undrawn = None
+    try:
+        draw_together(shown.get("charts", {}).values())
+    except ChartError as error:
+        undrawn, shown["charts"] = error.in_full, dict.fromkeys(shown["charts"])
+    return _environment(lang).get_template(template).render(undrawn=undrawn, **shown)
 
 
 def evaluation_page(template: str, result: Evaluated, charts: dict[str, Chart], lang: Lang) -> str:

@@ -5,7 +5,7 @@ Users' text goes only into data values, never into a field's name or an expressi
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -14,6 +14,7 @@ from steelyard.core.display import columns_wide, shortened
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.values import Estimate
 from steelyard.io.table import free_names
+from steelyard.report.charts.renderer import to_svgs
 
 Spec: TypeAlias = dict[str, Any]
 Domain: TypeAlias = Sequence[float] | None
@@ -63,14 +64,22 @@ class Chart:
 
     @cached_property
     def svg(self) -> str:
-        import vl_convert
-
-        spec = {"width": SIDE, "height": SIDE - 30, **self.spec, "config": _CONFIG}
-        svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
-        return re.sub(r"<[^>]+>", _compact, svg)
+        return _drawn([self])[0]
 
     def _repr_svg_(self) -> str:
         return self.svg
+
+
+def draw_together(charts: Iterable[Chart]) -> None:
+    """Give every chart its `svg` in one run of the renderer, or raise `ChartError`."""
+    if waiting := [chart for chart in charts if "svg" not in vars(chart)]:
+        for chart, svg in zip(waiting, _drawn(waiting), strict=True):
+            vars(chart)["svg"] = svg  # where cached_property keeps it
+
+
+def _drawn(charts: Sequence[Chart]) -> list[str]:
+    specs = [{"width": SIDE, "height": SIDE - 30, **c.spec, "config": _CONFIG} for c in charts]
+    return [re.sub(r"<[^>]+>", _compact, svg) for svg in to_svgs(specs)]
 
 
 def _compact(tag: re.Match[str]) -> str:
