@@ -17,11 +17,6 @@ NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 pytestmark = pytest.mark.filterwarnings("default")
 
 
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("STEELYARD_CACHE", str(tmp_path / "cache"))
-
-
 def test_embeddings_are_the_librarys_and_are_computed_once(monkeypatch):
     from sentence_transformers import SentenceTransformer
 

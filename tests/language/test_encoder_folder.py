@@ -1,0 +1,90 @@
+"""What needs no real encoder. The rest is in tests/deep."""
+
+import hashlib
+import os
+import shutil
+import sys
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from steelyard import InputError
+from steelyard.language import encoder
+from steelyard.language.encoder_folder import anchored, digest_of, has_digest, places_of
+
+# Case, and a slash against other marks, put these in a different order on each platform.
+NAMES = ["README.md", "config.json", "1_Pooling/config.json", "1_Pooling-old/a", "1_Pooling0", "Z"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name in NAMES:
+        (path := tmp_path / "encoders" / "mini" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(name)
+    return tmp_path / "encoders" / "mini"
+
+
+def test_the_digest_is_of_names_and_contents_in_one_fixed_order(folder):
+    entries = (n.encode() + b"\0" + hashlib.sha256(n.encode()).digest() for n in sorted(NAMES))
+    assert digest_of(folder) == hashlib.sha256(b"".join(entries)).hexdigest()
+
+
+def test_what_a_file_manager_adds_is_no_change_but_an_edit_is(folder):
+    digest = digest_of(folder)
+    (folder / ".git").mkdir()
+    for name in (".DS_Store", "1_Pooling/Thumbs.db", "desktop.ini", ".git/index"):
+        (folder / name).write_text("clutter")
+    assert has_digest(folder, digest)
+    (folder / "config.json").write_text("edited")
+    assert not has_digest(folder, digest)
+
+
+@pytest.mark.parametrize("platform", [PurePosixPath, PureWindowsPath])
+def test_the_first_releases_digest_is_accepted_from_any_platform(folder, platform):
+    assert sorted(NAMES, key=PurePosixPath) != sorted(NAMES, key=PureWindowsPath)
+    contents = (hashlib.sha256(name.encode()).digest() for name in sorted(NAMES, key=platform))
+    old = hashlib.sha256(b"".join(contents)).hexdigest()
+    assert has_digest(folder, old)
+    (folder / "Z").write_text("edited")
+    assert not has_digest(folder, old)
+
+
+def test_a_folder_gets_its_full_path_and_a_name_stays(folder, monkeypatch):
+    monkeypatch.chdir(folder.parent)
+    Path("none").mkdir()
+    assert anchored("mini") == anchored("../encoders/mini") == str(folder)
+    assert anchored("encoders/mini", folder.parent.parent) == str(folder)
+    assert [anchored(name) for name in ("none", "someone/mini")] == ["none", "someone/mini"]
+
+
+@pytest.mark.parametrize(
+    "saved", ["encoders/mini", r"encoders\mini", r"D:\work\encoders\mini", "/gone/encoders/mini"]
+)
+def test_a_folder_that_moved_with_its_project_is_found(folder, tmp_path, monkeypatch, saved):
+    monkeypatch.chdir(tmp_path)
+    assert places_of(saved) == [folder]
+    shutil.rmtree(folder)
+    assert places_of(saved) == []
+
+
+def test_a_sentence_transformers_that_trusts_folders_is_refused(folder, tmp_path, monkeypatch):
+    old = SimpleNamespace(__version__="5.7.0", SentenceTransformer=pytest.fail)
+    monkeypatch.setitem(sys.modules, "sentence_transformers", old)
+    monkeypatch.setattr(encoder, "require_extra", lambda *_: None)
+    monkeypatch.setenv("STEELYARD_CACHE", str(tmp_path / "cache"))
+    with pytest.raises(InputError, match=r"5\.7\.0 would run any code.*6 or later.*pip install"):
+        encoder.embed(["a"], str(folder), digest_of(folder), lambda *_: None)
+
+
+@pytest.mark.parametrize("cache", ["no home", "read-only", "damaged"])
+def test_texts_are_embedded_without_a_cache(cache, tmp_path, monkeypatch):
+    model = SimpleNamespace(encode=lambda texts, **_: np.array([[len(each)] for each in texts]))
+    monkeypatch.setattr(encoder, "_load", lambda *_: model)
+    monkeypatch.setattr(encoder, "user_cache", lambda: None)
+    (tmp_path / "embeddings.sqlite").write_text("This is no database. " * 99)
+    folders = {"no home": "", "read-only": Path(os.devnull, "cache"), "damaged": tmp_path}
+    monkeypatch.setenv("STEELYARD_CACHE", str(folders[cache]))
+    found = encoder.embed(["abc", "a", "abc"], "a/name", "0" * 40, lambda *_: None)
+    assert found.tolist() == [[3], [1], [3]]
