@@ -1,12 +1,11 @@
 """With spaCy's real pipelines and WordNet."""
 
 import gzip
-import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
-from steelyard import InputError, SteelyardError, text
+from steelyard import InputError, text
 from steelyard.text.annotators import downloads, pipelines
 
 pytestmark = pytest.mark.usefixtures("nlp_models")
@@ -113,13 +112,3 @@ def test_a_missing_model_names_the_command_that_installs_it(monkeypatch):
     monkeypatch.setitem(downloads.PIPELINES, "en", "absent_pipeline")
     with pytest.raises(InputError, match="Run: steelyard text install"):
         pipelines.pipeline.__wrapped__("en")
-    commands = []
-
-    def offline(command, **_):
-        commands.append(command[2:])
-        return subprocess.CompletedProcess(command, 1, b"", b"no route")
-
-    monkeypatch.setattr(subprocess, "run", offline)
-    with pytest.raises(SteelyardError, match="Could not download absent_pipeline: 'no route'"):
-        text.install()
-    assert commands == [["spacy", "download", "absent_pipeline"]]

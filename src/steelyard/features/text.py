@@ -12,6 +12,8 @@ from steelyard.core.recipe import IdfForm, NgramRange, Norm, Steps
 from steelyard.core.values import Kind
 from steelyard.features.prepared import Texts, Unit
 from steelyard.features.step import Step
+from steelyard.language.encoder_folder import anchored
+from steelyard.language.stemmers import CURRENT_STEMMERS
 from steelyard.language.stop_words import STOP_WORDS
 from steelyard.language.tokenizer import Tokenizer
 
@@ -31,7 +33,7 @@ def tokenizer_of(steps: Steps, unit: Unit) -> Tokenizer:
     named = {"none": (), "built-in": STOP_WORDS}
     lists = (steps.dictionary, steps.stop_words)
     dictionary, stops = (named[each] if isinstance(each, str) else each for each in lists)
-    return Tokenizer(dictionary, stops, steps.stem)
+    return Tokenizer(dictionary, stops, CURRENT_STEMMERS[steps.stem])
 
 
 class Terms(Step, frozen=True, eq=False, tag="terms"):
@@ -122,7 +124,8 @@ class Embedded(Step, frozen=True, eq=False, tag="embedded"):
         from steelyard.language.encoder import revision_of
 
         revision = revision_of(encoder)
-        return cls(column, encoder, revision, prepared.embeddings(encoder, revision).shape[1])
+        dimensions = prepared.embeddings(encoder, revision).shape[1]
+        return cls(column, anchored(encoder), revision, dimensions)
 
     @property
     def width(self) -> int:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
-from steelyard.core.recipe import Part, Stemming
+from steelyard.core.recipe import Part
 from steelyard.language import tokens
+from steelyard.language.stemmers import SavedStemmer, english_stemmer
 
 _TEXTS_AT_ONCE = 1000  # spreads the cost of a call to rjieba, yet leaves work for every thread
 
@@ -13,7 +14,7 @@ _TEXTS_AT_ONCE = 1000  # spreads the cost of a call to rjieba, yet leaves work f
 class Tokenizer(Part, frozen=True):
     dictionary: tuple[str, ...] = ()
     stop_words: tuple[str, ...] = ()
-    stem: Stemming = "none"
+    stem: SavedStemmer = "none"
 
     def words(self, raw: Sequence[str], threads: int = 1) -> list[list[str]]:
         """Return each text's normalized tokens."""
@@ -42,8 +43,8 @@ class Tokenizer(Part, frozen=True):
         texts = tokens.segment(tokens.normalize(raw), self.dictionary)
         if not self.stop_words and self.stem == "none":
             return texts
-        stops, stem = frozenset(tokens.normalize(self.stop_words)), _stemmer(self.stem)
-        kept = cache(lambda word: "" if word in stops else stem(word) if word.isascii() else word)
+        stops, stem = frozenset(tokens.normalize(self.stop_words)), english_stemmer(self.stem)
+        kept = cache(lambda word: "" if word in stops else stem(word))
         return [list(filter(None, map(kept, text))) for text in texts]
 
 
@@ -51,16 +52,3 @@ def _in_batches(work: Callable[[slice], None], count: int, threads: int) -> None
     batches = [slice(start, start + _TEXTS_AT_ONCE) for start in range(0, count, _TEXTS_AT_ONCE)]
     with ThreadPoolExecutor(threads) as pool:  # which starts no thread until it is given work
         list((map if threads == 1 or len(batches) == 1 else pool.map)(work, batches))
-
-
-def _stemmer(name: Stemming) -> Callable[[str], str]:
-    """Return an English stemmer. NLTK has the same ones, but importing it imports scikit-learn."""
-    if name == "none":
-        return str
-    if name == "lemma":
-        import simplemma
-
-        return lambda word: simplemma.lemmatize(word, lang="en").lower()
-    import snowballstemmer
-
-    return snowballstemmer.stemmer("porter" if name == "porter" else "english").stemWord

@@ -1,4 +1,4 @@
-"""Stems by NLTK's stemmers, and lemmas by simplemma. Chinese words have neither, and stay."""
+"""Stems, and lemmas by simplemma. Chinese words have neither, and stay."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,11 +7,13 @@ from typing import get_args
 
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase
-from steelyard.language.detection import detect, has_chinese
+from steelyard.language.detection import detect
 from steelyard.language.document import Document, Language, Token
 from steelyard.language.offsets import token_spans
+from steelyard.language.stemmers import CURRENT_STEMMERS, english_stemmer, inflects
 from steelyard.language.tokens import half_width
 from steelyard.text.annotators.downloads import missing_model
+from steelyard.text.nltk_import import import_nltk
 from steelyard.text.options import Stemmer
 
 _SNOWBALL = (
@@ -26,7 +28,6 @@ STEMMERS: dict[str, tuple[Stemmer, ...]] = {
     **dict.fromkeys(_SNOWBALL, ("snowball",)),
     "portuguese": ("snowball", "rslp"),
 }
-_LONGEST_WORD = 100  # anything longer is no word, and would only slow the stemmers
 _CONTRACTION = re.compile(
     r"(\w+)(n't|'(?:ll|ve|re|m|d))|(it|he|she|that|there|here|what|who)('s)", re.I
 )
@@ -44,24 +45,24 @@ def stemmer_for(language: str, name: Stemmer | None) -> Callable[[str], str]:
             Phrase(f"The {name} stemmer is not for {language}.", f"{name} 不适用于 {language}。"),
             hint=Phrase(f"Choose from: {choices}.", f"可选值：{choices}。"),
         )
+    if language in ("english", "chinese") and (name == "porter" or name == "snowball"):
+        return lru_cache(2**16)(english_stemmer(CURRENT_STEMMERS[name]))
+    stem = _nltk_stemmer(language, name)
+    return lru_cache(2**16)(lambda word: stem(word) if inflects(word) else word)
+
+
+def _nltk_stemmer(language: str, name: Stemmer) -> Callable[[str], str]:
+    import_nltk()
     from nltk import stem
 
-    makers = {
-        "porter": stem.PorterStemmer,
-        "lancaster": stem.LancasterStemmer,
-        "snowball": lambda: stem.SnowballStemmer(language.replace("chinese", "english")),
-        "isri": stem.ISRIStemmer,
-        "rslp": stem.RSLPStemmer,
-    }
+    if name == "snowball":
+        # A new one for each word: the Arabic one remembers what it found in the last.
+        return lambda word: stem.SnowballStemmer(language).stem(word)
+    makers = {"lancaster": stem.LancasterStemmer, "isri": stem.ISRIStemmer}
     try:
-        stemmer = makers[name]()
+        return makers.get(name, stem.RSLPStemmer)().stem
     except LookupError as error:
         raise missing_model(name) from error
-    return lru_cache(2**16)(lambda word: stemmer.stem(word) if _inflects(word) else word)
-
-
-def _inflects(word: str) -> bool:
-    return len(word) <= _LONGEST_WORD and word[0].isalpha() and not has_chinese(word)
 
 
 @lru_cache(2**16)
@@ -73,7 +74,7 @@ def lemma_of(word: str) -> str:
     if found := _CONTRACTION.fullmatch(word):
         first, second = found[1] or found[3], (found[2] or found[4]).lower()
         return f"{lemma_of(first)} {_SHORT_VERBS.get(second) or lemma_of(second)}"
-    return simplemma.lemmatize(word, lang="en") if _inflects(word.lstrip("'") or word) else word
+    return simplemma.lemmatize(word, lang="en") if inflects(word.lstrip("'") or word) else word
 
 
 def with_stems(

@@ -16,6 +16,7 @@ from steelyard.language.stop_words import STOP_WORDS
 from steelyard.language.tokens import is_word
 from steelyard.text.annotators.downloads import missing_model, nltk_folder
 from steelyard.text.annotators.stemming import lemma_of
+from steelyard.text.nltk_import import import_nltk
 
 _PARTS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "s": "ADJ", "r": "ADV"}
 _LEXICOGRAPHER_FILES = 45  # as many as WordNet 3 has
@@ -25,6 +26,7 @@ _LOCK = threading.Lock()  # the reader seeks in files that it keeps open
 
 @cache
 def _reader() -> Any:
+    import_nltk()
     from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
     class Reader(WordNetCorpusReader):  # type: ignore[misc]

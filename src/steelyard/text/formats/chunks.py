@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from steelyard.language.document import Document, Span, Token
+from steelyard.text.nltk_import import import_nltk
 
 _TYPES = {"ORG": "ORGANIZATION", "LOC": "LOCATION", "FAC": "FACILITY"}
 _MERE_NUMBERS = ("CARDINAL", "ORDINAL")
@@ -25,13 +26,11 @@ def _chunks(document: Document) -> Iterator[tuple[str | None, list[Token]]]:
 
 
 def _sexpr(document: Document) -> str:
-    from nltk import Tree
-
-    nodes = []
+    tree, nodes = import_nltk().Tree, []
     for kind, tokens in _chunks(document):
         leaves = [(token.text, token.tag) for token in tokens]
-        nodes.append(Tree(kind, leaves) if kind else leaves[0])
-    return str(Tree("S", nodes))
+        nodes.append(tree(kind, leaves) if kind else leaves[0])
+    return str(tree("S", nodes))
 
 
 def _iob(document: Document) -> str:
