@@ -1,6 +1,7 @@
 """The application, and running it."""
 
 import logging
+import mimetypes
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -24,6 +25,8 @@ from steelyard.server.settings import MOST_CONNECTIONS, MOST_JSON_BYTES, ServerS
 from steelyard.server.state import ServerState
 
 _PAGE = Path(__file__).parent / "page"
+# Windows takes these from its registry, where a script is often text/plain: no browser runs that.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": ErrorBody, "description": "What is wrong, and what to do."},
     503: {"model": ErrorBody, "description": "The queue is full."},
@@ -32,6 +35,8 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 
 def create_app(settings: ServerSettings) -> FastAPI:
     state = ServerState(settings)
+    for ending, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, ending)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -13,7 +13,7 @@ from typing import Any, Literal
 import msgspec
 
 from steelyard.core.atomic import write_files
-from steelyard.core.errors import OutputError, SteelyardError
+from steelyard.core.errors import SteelyardError
 from steelyard.core.messages import Lang, Phrase
 from steelyard.server.errors import RefusalError, queue_full
 from steelyard.server.settings import MOST_WAITING
@@ -157,7 +157,8 @@ class FitQueue:
             job.score, job.state = score, state
             for leftover in ("input", ".steelyard-unfinished"):
                 shutil.rmtree(self._folder / job.id / leftover, ignore_errors=True)
-            with suppress(OutputError):  # on a full disk it shows as interrupted after a restart
+            # If the disk is full or the file is open, it shows as interrupted after a restart.
+            with suppress(SteelyardError):
                 self._store(job)
 
     def _store(self, job: Job) -> None:

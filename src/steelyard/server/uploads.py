@@ -10,6 +10,7 @@ from pathlib import Path
 
 from steelyard.core.errors import OutputError
 from steelyard.core.messages import Phrase
+from steelyard.core.windows import is_reserved
 from steelyard.server.errors import RefusalError
 
 ID = r"^[0-9a-f]{24}$"
@@ -27,7 +28,7 @@ def new_id() -> str:
 def safe_name(given: str) -> str:
     """Return the last part of a path, made valid on any system. A long name keeps its ending."""
     name = _NOT_IN_A_NAME.sub("_", re.split(r"[/\\]", given)[-1])[-50:].strip(". ")
-    return name or "table"
+    return f"_{name}" if is_reserved(name) else name or "table"
 
 
 class FileStore:

@@ -11,6 +11,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
+import psutil
 from pebble import concurrent
 
 import steelyard
@@ -42,6 +43,8 @@ def _prepare_process() -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
+    else:
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
 
 
 # pebble's annotations call `context` mp_context, a keyword that it silently ignores.
@@ -63,7 +66,7 @@ def _serve_commands(connection: Connection) -> None:
             try:
                 result = getattr(steelyard, command)(*arguments, **options)
                 if report:
-                    report.write_text(result.to_html(), "utf-8")
+                    report.write_bytes(result.to_html().encode())
                 connection.send(result.to_dict())
             except SteelyardError as error:
                 connection.send(error)
