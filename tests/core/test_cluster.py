@@ -1,11 +1,15 @@
 """With a real scheduler and two worker processes, on the loopback."""
 
+import _thread
 import logging
 import os
 import signal
 import socket
+import threading
+import time
 
 import polars as pl
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 
@@ -114,3 +118,23 @@ def test_no_scheduler_and_no_workers(monkeypatch):
             cluster.scale(0)
             with pytest.raises(SteelyardError, match="no worker is left"):
                 submit(lambda _: __import__("time").sleep(5)).result()
+
+
+def test_ctrl_c_ends_local_workers_in_mid_task(tmp_path):
+    def task(folder):
+        time.sleep(60)
+        (folder / "finished").touch()
+
+    def interrupted():
+        with on_dask.connected("local", 1) as workers, workers.holding(tmp_path) as submit:
+            seen.extend(submit(lambda _: (os.getpid(), signal.getsignal(signal.SIGINT))).result())
+            threading.Timer(1, _thread.interrupt_main).start()  # which wakes no wait, as on Windows
+            submit(task).result()
+
+    seen, earlier = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        interrupted()
+    signal.signal(signal.SIGINT, earlier)
+    assert seen[1] == signal.SIG_IGN
+    assert not psutil.pid_exists(seen[0])
+    assert not (tmp_path / "finished").exists()

@@ -1,32 +1,26 @@
 """The command line: arguments, progress bars and exit codes. No logic."""
 
-import io
 import os
-import signal
 import sys
 
 import typer
 
-from steelyard.cli import console
+from steelyard.cli import console, interrupts
 from steelyard.cli.app import app
 from steelyard.core.errors import InputError, SteelyardError
 
-_INTERRUPTED = 130
-
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    # Schedulers and containers stop a process this way; it clears up as it does for Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    console.prepare_streams()
     try:
-        code = app(prog_name="steelyard", standalone_mode=False)
-        if code == _INTERRUPTED:
-            # An ordinary exit would wait for the fits that are still running on other threads.
-            console.tell("steelyard: interrupted.")
-            os._exit(code)
+        with interrupts.prompt_interrupts():
+            # On Windows, Typer would take a text, a column or `--missing ?` for a file pattern.
+            code = app(prog_name="steelyard", standalone_mode=False, windows_expand_args=False)
+            if code == interrupts.INTERRUPTED:
+                interrupts.leave()
         sys.exit(code)
+    except KeyboardInterrupt:  # before Typer is ready for it
+        interrupts.leave()
     except typer.TyperException as error:
         console.tell(f"steelyard: {error.format_message()} See steelyard --help.")
         sys.exit(2)

@@ -1,6 +1,8 @@
 """Results go to standard output; progress and notes to standard error."""
 
+import errno
 import io
+import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,6 +18,25 @@ if TYPE_CHECKING:
     import polars as pl
 
     from steelyard.core.result import Result
+
+
+def prepare_streams() -> None:
+    """Make any text printable, and keep Chinese readable where output is redirected."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives a file or a pipe its code page. PowerShell expects that, so a Chinese
+            # one stays; but a Western one would turn every Chinese character into an escape.
+            is_chosen = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            keeps = is_chosen or "中".encode(stream.encoding, "ignore") != b""
+            stream.reconfigure(encoding=None if keeps else "utf-8", errors="backslashreplace")
+
+
+def show_cursor() -> None:
+    """Bring back the cursor, which a progress bar hides."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+
+        Console(stderr=True).show_cursor()
 
 
 def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -50,7 +71,9 @@ def show(result: "Result[Any]", as_json: bool) -> None:
     if as_json:
         write(result.to_json())
     else:
-        print(result.to_text(), flush=True)
+        text = result.to_text()
+        with _to_a_pipe():
+            print(text, flush=True)
 
 
 class RowPrinter:
@@ -89,8 +112,19 @@ def finish_table(result: "Result[Any]", as_json: bool, lang: Lang, printed_rows:
 
 def write(content: bytes) -> None:
     """Write data to standard output, as UTF-8 whatever the terminal's encoding."""
-    sys.stdout.buffer.write(content)
-    sys.stdout.buffer.flush()
+    with _to_a_pipe():
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+
+
+@contextmanager
+def _to_a_pipe() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.EPIPE, errno.EINVAL):  # Windows gives the second
+            raise BrokenPipeError from error
+        raise
 
 
 @contextmanager

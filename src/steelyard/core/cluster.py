@@ -1,7 +1,9 @@
 """A Dask cluster as the workers. Dask does all the scheduling."""
 
+import asyncio
 import logging
 import pickle
+import signal
 import threading
 import uuid
 import warnings
@@ -19,10 +21,12 @@ from distributed import Client, KilledWorker, LocalCluster, WorkerPlugin, get_wo
 from steelyard.core.errors import ClusterError, InputError
 from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.core.parallel import Submit, single_threaded_arithmetic, thread_count
+from steelyard.core.threads import InterruptibleFuture
 
 _SECONDS_TO_CONNECT = 5  # a running scheduler answers at once, and a wrong address should fail soon
 _SECONDS_FOR_A_WORKER = 10  # time for workers that were started along with the command to join
 _SECONDS_WITH_NO_WORKER = 60  # longer, since giving up on a restarting worker loses work
+_SECONDS_TO_STOP = 0.3  # for a local worker whose task nobody waits for; then it is killed
 _UNPACKING = threading.Lock()
 
 
@@ -90,7 +94,7 @@ class DaskWorkers:
                 future.set_exception(_lost(error) if is_lost else error)
 
         def submit(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-            at, future = next(self._order), Future[Any]()
+            at, future = next(self._order), InterruptibleFuture[Any]()
             with _cluster_errors():
                 task = self._client.submit(
                     _call, name, function, *arguments, key=(name, at), priority=-at
@@ -178,7 +182,26 @@ def connected(cluster: Any, jobs: int | None) -> Iterator[DaskWorkers]:
         yield DaskWorkers(stack.enter_context(client))
 
 
-def _local_cluster(workers: int) -> Any:
+def dask_setup(worker: Any) -> None:
+    """Run by Dask in each local worker. Ctrl-C reaches them too, and each would print a trace."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def _local_cluster(workers: int) -> Iterator[Any]:
+    async def stop_workers() -> None:
+        closing = [each.close(timeout=_SECONDS_TO_STOP) for each in cluster.workers.values()]
+        await asyncio.gather(*closing, return_exceptions=True)
+
+    with _started_cluster(workers) as cluster:
+        try:
+            yield cluster
+        except KeyboardInterrupt:
+            cluster.sync(stop_workers)
+            raise
+
+
+def _started_cluster(workers: int) -> Any:
     try:
         # With every address given, Dask looks for none and nothing listens beyond the loopback.
         return LocalCluster(  # type: ignore[no-untyped-call]
@@ -186,6 +209,7 @@ def _local_cluster(workers: int) -> Any:
             n_workers=workers,
             threads_per_worker=1,
             memory_limit=0,
+            preload=[__name__],
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,

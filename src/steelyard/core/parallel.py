@@ -1,15 +1,18 @@
 """Running tasks on this machine's threads, behind the interface that a cluster also has."""
 
+import atexit
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
+
+from steelyard.core.threads import DaemonPool
 
 # Called with a function and its further arguments; the first is the value that the workers hold.
 Submit: TypeAlias = Callable[..., "Future[Any]"]
@@ -82,11 +85,17 @@ def single_threaded_arithmetic() -> Iterator[None]:
 
 @contextmanager
 def local_threads(jobs: int | None) -> Iterator[Threads]:
-    pool = ThreadPoolExecutor(thread_count(jobs))
+    """Yield threads whose running tasks are abandoned at Ctrl-C."""
+    pool = DaemonPool(thread_count(jobs))
     try:
         yield Threads(pool, thread_count(jobs))
+    except Exception:
+        # The error is raised at once. But native code can crash if Python ends under it.
+        atexit.register(pool.shutdown)
+        raise
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+    pool.shutdown()
 
 
 @contextmanager
