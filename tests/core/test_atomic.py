@@ -275,11 +275,11 @@ def test_every_command_names_the_file_to_close(cli, excel, quick_recipe, command
 
 @pytest.mark.slow
 def test_the_pictures_of_a_replaced_report_go_and_other_files_stay(tmp_path):
-    table = pl.DataFrame({"y": [0, 1] * 10, "p": [0.2, 0.7, 0.6, 0.4] * 5})
+    table = pl.DataFrame({"y": [0, 1] * 10, "p": [0.2, 0.7, 0.6, 0.4] * 5, "q": [0, 1, 1, 1] * 5})
     steelyard.score(table, "y", proba="p", out=tmp_path)
     assert steelyard.charts(tmp_path).files
     (tmp_path / "charts" / "mine.svg").write_text("mine")
-    steelyard.score(table, "y", pred="y", out=tmp_path, force=True)
+    steelyard.score(table, "y", pred="q", out=tmp_path, force=True)
     assert sorted(visible(tmp_path)) == ["charts/mine.svg", "report.html", "report.json"]
     assert steelyard.charts(tmp_path).files
 
