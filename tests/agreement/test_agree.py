@@ -113,7 +113,7 @@ def test_fit_trains_on_the_consensus(crowd, orders, tmp_path, quick_recipe):
     [
         ({"A": [1, 2]}, {}, "two raters"),
         ({"A": [1, None], "B": [None, 2]}, {}, "No item has ratings from two"),
-        ({"A": [1, 2], "B": [1, 2]}, {"rater": "A"}, "`rater` and `label` together"),
+        ({"A": [1, 2], "B": [1, 2]}, {"rater": "A"}, "`item`, `rater` and `label` together"),
         ({"item": [1, None], "rater": ["a", "b"], "label": [1, 2]}, {}, "Row 2 .* names no item"),
     ],
 )

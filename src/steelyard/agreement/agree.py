@@ -45,6 +45,7 @@ def measure_agreement(
             *reader.findings,
         ],
         source=reader.table.source,
+        scored_columns=table.columns,
         raters=by_rater,
         pair_metric=breakdown.pair_metric(ratings),
         pairs=breakdown.rater_pairs(ratings, table.raters),

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from steelyard.agreement.rater_columns import wide_columns
+from steelyard.agreement.layout import find_layout
+from steelyard.agreement.result import RatingColumns
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
@@ -45,6 +46,7 @@ class RatingTable:
     labels: list[str]
     categorical: bool
     context: pl.DataFrame  # a row for each item: its id, and whatever else describes it
+    columns: RatingColumns
 
 
 @dataclass(frozen=True)
@@ -70,23 +72,11 @@ def read_ratings(
     seed: int,
 ) -> RatingTable:
     table = reader.table
-    if rater is None and label is None and not columns and _looks_long(table):
-        rater, label = "rater", "label"
-    if (rater is None) != (label is None) or (rater is not None and columns):
-        raise InputError(
-            Phrase(
-                f"A long table takes {option('rater')} and {option('label')} together; "
-                f"a wide one takes {option('column')}.",
-                f"长表需要同时给出 {option('rater')} 和 {option('label')}；"
-                f"宽表则使用 {option('column')}。",
-            )
-        )
-    if rater is not None and label is not None:
-        item = table.find(item or "item")
-        stacked = _long(table, table.find(rater), table.find(label))
+    layout = find_layout(reader, item, rater, label, columns)
+    if layout.rater and layout.label:
+        stacked = _long(table, layout.rater, layout.label)
     else:
-        item, raters = wide_columns(reader, item, columns)
-        stacked = _wide(table, raters)
+        stacked = _wide(table, layout.column)
 
     order = labels_in_order(order, [stacked.cells])
     target = _read_stacked(reader, stacked, order)
@@ -94,7 +84,7 @@ def read_ratings(
     place = Place(table.source.name, table.row_numbers[row])
     labels, codes, scale, categorical = _on_a_scale(target, order, level, place)
     level = _settle_level(reader, level, order, scale, categorical)
-    ids = table.column(item) if item else pl.Series(table.row_numbers)
+    ids = table.column(layout.item) if layout.item else pl.Series(table.row_numbers)
     items, item_codes = _in_order_of_appearance(ids.gather(row), row)
     place.refuse(item_codes < 0, Phrase("names no item", "没有指明条目"))
     place.refuse(stacked.rater[target.rows] < 0, Phrase("names no rater", "没有指明评分者"))
@@ -112,11 +102,7 @@ def read_ratings(
         reader.findings.append(_repeated(repeats))
     context = _context(table, stacked.rating_columns, row, item_codes)
     names = [stacked.raters[at] for at in active]
-    return RatingTable(every, first, items, names, labels, categorical, context)
-
-
-def _looks_long(table: Table) -> bool:
-    return {"item", "rater", "label"} <= {name.strip().casefold() for name in table.cells.columns}
+    return RatingTable(every, first, items, names, labels, categorical, context, layout)
 
 
 def _long(table: Table, rater: str, label: str) -> _Stacked:

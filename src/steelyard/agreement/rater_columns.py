@@ -8,12 +8,10 @@ import polars as pl
 
 from steelyard.core.arrays import Floats
 from steelyard.core.errors import InputError
-from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed, remedy
-from steelyard.io.cells import with_a_value
+from steelyard.io.cells import tidy, with_a_value
 from steelyard.io.numbers import numbers_if_any
 from steelyard.io.table import Table
-from steelyard.schema.columns import ColumnReader
 from steelyard.schema.kinds import holds_numbers, infer_kind
 from steelyard.schema.labels import as_labels
 
@@ -25,6 +23,7 @@ _SUMMARY_NAME = re.compile(
 )
 # A rater may make a few slips far off the scale. A column with more is something else.
 _MOST_OUTSIDE = 0.3
+_RELATED = 0.3  # a rank correlation; even poor raters reach it, and a duration and an id do not
 _HINT = Phrase(
     f"Name the raters with {remedy('column')}; for a long table, "
     f"give {remedy('item')}, {remedy('rater')} and {remedy('label')}.",
@@ -33,24 +32,11 @@ _HINT = Phrase(
 )
 
 
-def wide_columns(
-    reader: ColumnReader, item: str | None, given: Sequence[str]
-) -> tuple[str | None, list[str]]:
+def wide_columns(table: Table, item: str | None, raters: list[str]) -> tuple[str | None, list[str]]:
     """Return the item's column, if there is one, and the raters'."""
-    table = reader.table
-    raters = list(dict.fromkeys(map(table.find, given)))
     others = [name for name in table.cells.columns if name not in raters]
-    item = table.find(item) if item else _item_column(table, others, has_raters=bool(raters))
-    if not raters:
-        others = [name for name in others if name != item]
-        raters = _raters_among(table, others)
-        if skipped := [name for name in others if name not in raters]:
-            message = Phrase(
-                f"Not taken as raters: {listed(skipped)}. {remedy('column')} names the raters.",
-                f"未被当作评分者的列：{listed(skipped)}。可用 {remedy('column')} 指定评分者。",
-            )
-            reader.findings.append(Finding("not-raters", message, tuple(skipped)))
-    return item, raters
+    item = item or _item_column(table, others, has_raters=bool(raters))
+    return item, raters or _raters_among(table, [name for name in others if name != item])
 
 
 def _values(table: Table, name: str) -> pl.Series:
@@ -72,6 +58,14 @@ def _off_the_scale(own: Floats, others: Sequence[Floats]) -> bool:
     return bool(finer or np.mean((own < low - slack) | (own > high + slack)) > _MOST_OUTSIDE)
 
 
+def _rise_together(table: Table, names: Sequence[str]) -> bool:
+    both = pl.DataFrame(
+        [numbers_if_any(tidy(table.column(n))).alias(str(at)) for at, n in enumerate(names)]
+    )
+    ranked = both.drop_nulls().select(pl.corr("0", "1", method="spearman").fill_nan(0))
+    return bool((ranked.item() or 0) >= _RELATED)
+
+
 def _item_column(table: Table, names: Sequence[str], *, has_raters: bool) -> str | None:
     """Find a column named like an id, or a first one of distinct numbers that are no ratings."""
     if table.cells.width < 3 or not names:
@@ -88,7 +82,7 @@ def _item_column(table: Table, names: Sequence[str], *, has_raters: bool) -> str
             raise InputError(problem, _HINT)
     numbers = _numbers(table, table.cells.columns)
     first, rest = numbers.pop(names[0], np.empty(0)), list(numbers.values())
-    distinct = len(np.unique(first)) == len(table)
+    distinct = len(np.unique(first)) == len(table) and not (first % 1).any()
     return names[0] if distinct and (not rest or _off_the_scale(first, rest)) else None
 
 
@@ -106,10 +100,12 @@ def _raters_among(table: Table, names: Sequence[str]) -> list[str]:
     sharing = [a for a in words if any(a != b and words[a] & words[b] for b in words)]
     if len(numbers) < 2:
         return sharing or (usable if len(usable) == 2 and not numbers else [])
+    # Either of two would make the other look odd. They must stand alone, or else rise together.
+    may_differ = len(numbers) == 2 and (len(usable) == 2 or _rise_together(table, [*numbers]))
     odd = sharing or [
         name
         for name, own in numbers.items()
-        if len(numbers) > 2 and _off_the_scale(own, [v for n, v in numbers.items() if n != name])
+        if not may_differ and _off_the_scale(own, [v for n, v in numbers.items() if n != name])
     ]
     if odd:
         problem = Phrase(

@@ -6,6 +6,15 @@ from steelyard.evaluation.results import Scores
 from steelyard.io.table import Source
 
 
+class RatingColumns(Value, frozen=True):
+    """The columns that were scored, under the options that name them."""
+
+    item: str | None
+    rater: str | None  # of a long table, as is the next
+    label: str | None
+    column: list[str]  # of a wide table
+
+
 class RaterPair(Value, frozen=True):
     a: str
     b: str
@@ -46,6 +55,7 @@ class AgreeSummary(Value, frozen=True):
     offset: Estimate | None
     findings: list[Finding]
     source: Source
+    scored_columns: RatingColumns
     raters: list[RaterScores]
     pair_metric: str
     pairs: list[RaterPair]

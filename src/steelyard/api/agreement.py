@@ -60,14 +60,15 @@ def agree(
 ) -> AgreeResult:
     """Measure how far raters agree, and settle on a label for each item.
 
-    A wide table has a column for each rater. A long table has a row for each rating.
+    A wide table has a column for each rater. A long table has a row for each rating. The shape and
+    the columns that are not named are found from the rows, and asked for if they are in doubt.
 
     Parameters
     ----------
     data
         A file, a folder of parts or a data frame.
     item
-        The column that says which item was rated. Default: found, or "item" in a long table.
+        The column that says which item was rated.
     rater
         In a long table, the column that says who gave the rating.
     label

@@ -1,7 +1,7 @@
 """Raters' agreement as a page, charts and terminal text."""
 
-from steelyard.agreement.result import AgreeSummary
-from steelyard.core.messages import Lang, Phrase, counted, listed
+from steelyard.agreement.result import AgreeSummary, RatingColumns
+from steelyard.core.messages import Lang, Phrase, counted, listed, quoted
 from steelyard.core.values import Estimate
 from steelyard.metrics.table import MEASURES
 from steelyard.report import terminal
@@ -16,6 +16,7 @@ _LEVELS = {
 }
 _RELIABLE = 0.8  # Krippendorff advises relying on ratings from this alpha up
 _TENTATIVE = 0.667  # and, from this one up, drawing only tentative conclusions
+_NAMES_SHOWN = 8  # about a line; the JSON has all
 
 
 def _headline(result: AgreeSummary) -> tuple[Phrase, str]:
@@ -40,6 +41,19 @@ def _extent(result: AgreeSummary) -> Phrase:
     )
 
 
+def _scored(columns: RatingColumns) -> Phrase:
+    if columns.rater and columns.label:
+        rater, label = quoted(columns.rater), quoted(columns.label)
+        text = Phrase(f"ratings {label}, rater {rater}", f"评分 {label}，评分者 {rater}")
+    else:
+        names = listed(columns.column, _NAMES_SHOWN)
+        text = Phrase(f"a column for each rater: {names}", f"每位评分者一列：{names}")
+    if columns.item is None:
+        return text
+    item = quoted(columns.item)
+    return Phrase(f"{text.en}; item {item}", f"{text.zh}；条目 {item}")
+
+
 def agree_charts(result: AgreeSummary, lang: Lang) -> dict[str, Chart]:
     paired = {name for pair in result.pairs for name in (pair.a, pair.b)}
     cells = [
@@ -55,13 +69,17 @@ def agree_charts(result: AgreeSummary, lang: Lang) -> dict[str, Chart]:
 def agree_page(result: AgreeSummary, charts: dict[str, Chart], lang: Lang) -> str:
     headline, tone = _headline(result)
     shown = {"headline": headline, "tone": tone, "extent": _extent(result)}
+    shown["scored"] = _scored(result.scored_columns)
     return render("agree.html", lang, result=result, charts=charts, **shown)
 
 
 def agree_text(result: AgreeSummary, lang: Lang) -> str:
     facts = [data_line(result.source, result.rows)]
+    facts.append([Phrase("Scored", "评估的列"), _scored(result.scored_columns)])
     facts.append([Phrase("Ratings", "评分"), _extent(result)])
-    facts.append([Phrase("Raters", "评分者"), listed([each.name for each in result.raters], 8)])
+    if result.scored_columns.rater:
+        names = listed([each.name for each in result.raters], _NAMES_SHOWN)
+        facts.append([Phrase("Raters", "评分者"), names])
     rows: list[TextRow] = [["", terminal.VALUE, terminal.INTERVAL, terminal.METHOD]]
     # Those that would have fitted these ratings are shown even when undefined, with the reason.
     for name, score in result.metrics.items():
