@@ -21,6 +21,7 @@ from steelyard.model.model import Model
 from steelyard.schema.target import Target
 
 _FEWEST_OF_A_CLASS = 20  # in a sample, so that each of five folds has four
+_FEWEST_GROUPS = 20  # in a sample, so that each of five folds has four
 # The most features that are not zero for one cell. A category may be target encoded too.
 ENTRIES = {"number": 1, "category": 2, "date": 7}
 ENTRIES_A_CHARACTER = 3.5  # three n-grams of characters start at each, and some of words
@@ -65,13 +66,12 @@ class Problem:
         return replace(self, columns=columns, prepared=with_masks(columns, self.prepared))
 
     def sample(self, most: int, *, every_class: bool = False) -> "Problem":
-        """Draw whole groups, or whole families of copies, until there are enough rows."""
+        """Draw whole groups, or whole families of copies; of large ones, a share of each."""
         if len(self) <= most:
             return self
         target, kept = self.target, np.zeros(len(self), dtype=bool)
         units = next(u for u in (target.groups, target.copies, target.rows) if u is not None)
-        draws = np.random.default_rng(self.seed).random(int(units.max()) + 1)[units]
-        kept[np.argsort(draws, kind="stable")[:most]] = True
+        kept[_drawn(units, most, self.seed)] = True
         if every_class:
             class_rows = self.task.class_rows(target.values[kept])
             for rare in np.flatnonzero(class_rows < _FEWEST_OF_A_CLASS):
@@ -109,3 +109,15 @@ class Problem:
     def predictions(self, model: Model, tested: Target) -> Predictions:
         """Return a model's answers for any of the prepared rows, beside their truth."""
         return model.apply(self.prepared, tested.rows).against(tested, self.seed)
+
+
+def _drawn(units: Ints, most: int, seed: int) -> Ints:
+    """Return the places of `most` rows, which come from enough units to be split by them."""
+    rng = np.random.default_rng(seed)
+    order = np.argsort(rng.random(int(units.max()) + 1)[units], kind="stable")
+    starts = np.r_[0, np.flatnonzero(np.diff(units[order])) + 1, len(units)][: _FEWEST_GROUPS + 1]
+    if starts[-1] <= most:
+        return order[:most]
+    # Each unit's rows are spread evenly from 0 to 1, so that the smallest too has one at 0.
+    turns = np.concatenate([rng.permutation(size) / size for size in np.diff(starts)])
+    return order[np.argsort(turns, kind="stable")[:most]]
