@@ -11,7 +11,7 @@ from steelyard.core.atomic import write_files
 from steelyard.core.display import printable
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
-from steelyard.core.options import Names, PathLike
+from steelyard.core.options import Kinds, Names, PathLike
 from steelyard.core.recipe import SplitScheme
 from steelyard.core.result import Result
 from steelyard.core.values import TaskName
@@ -62,6 +62,7 @@ def split(
     task: TaskName | None = None,
     drop: Names = None,
     keep: Names = None,
+    kind: Kinds = None,
     split: SplitScheme | None = None,
     group: str | None = None,
     time: str | None = None,
@@ -82,7 +83,7 @@ def split(
         A column whose classes, or whose range of values, every part should share alike.
     out
         A file to write the table to, such as a .csv or an .xlsx.
-    task, drop, keep, split, group, time, folds, recipe
+    task, drop, keep, kind, split, group, time, folds, recipe
         As in `fit`.
     **reading
         How to read the file: `encoding` and the like.
@@ -100,7 +101,8 @@ def split(
     """
     options = {"target": target, "task": task, "group": group, "time": time, "folds": folds}
     resolved = resolve_recipe(recipe, needs_target=False, seed=seed, scheme=split, **options)
-    dataset = read_dataset(data, structs.replace(resolved, positive=None), reading, drop, keep)
+    resolved = structs.replace(resolved, positive=None)
+    dataset = read_dataset(data, resolved, reading, drop, keep, kind)
     table, summary = assign_rows(dataset, None if out is None else str(out))
     if out is not None:
         path, source = Path(out).expanduser(), dataset.table

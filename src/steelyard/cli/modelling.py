@@ -106,6 +106,7 @@ def split(
     task: shared.TaskOption = None,
     drop: shared.DropOption = None,
     keep: shared.KeepOption = None,
+    kind: shared.KindOption = None,
     split: shared.SplitOption = None,
     group: shared.GroupOption = None,
     time: shared.TimeOption = None,
