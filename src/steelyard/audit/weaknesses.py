@@ -8,6 +8,7 @@ from scipy.special import ndtri
 from steelyard.audit.checks import CheckResult, ran, skipped
 from steelyard.audit.probe import skill
 from steelyard.core.arrays import Floats, Ints, Targets
+from steelyard.core.display import digits_to_tell
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, quoted
 from steelyard.core.tasks import Regression
@@ -80,8 +81,9 @@ def _slices(problem: Problem, rows: Ints) -> Iterator[tuple[str, list[str], Ints
                 )
                 ordered = np.sort(known)
                 lows = ordered[np.r_[0, ordered.searchsorted(tops[:-1], "right")]]
+                digits = digits_to_tell([lows[0], *tops])
                 names = [
-                    f"{a:g}" if a == b else f"{a:g} … {b:g}"
+                    f"{a:.{digits}g}" if a == b else f"{a:.{digits}g} … {b:.{digits}g}"
                     for a, b in zip(lows, tops, strict=True)
                 ]
                 yield column.name, [*names, "''"], np.searchsorted(tops, values)

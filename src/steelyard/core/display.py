@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from decimal import ROUND_FLOOR, Context
 
 from steelyard.core.findings import Finding
@@ -44,6 +45,21 @@ def figure(value: float | None, like: float | None = None) -> str:
     if 0 < size < 0.01:
         return f"{value:z.{1 - math.floor(math.log10(size))}f}"
     return f"{value:z,.{0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3}f}"
+
+
+def figure_beside(value: float, other: float) -> str:
+    """Format with enough decimals to show how far it is from another: 1,700,000,000.25."""
+    gap, size = abs(value - other), max(abs(value), abs(other))
+    if not 0 < gap < size / 100 or not math.isfinite(size):
+        return figure(value)
+    return f"{value:z,.{max(1 - math.floor(math.log10(gap)), 0)}f}"
+
+
+def digits_to_tell(values: Iterable[float]) -> int:
+    """Return how many significant digits, from the usual six, keep these values apart."""
+    distinct = set(values)
+    enough = (n for n in range(6, 17) if len({f"{x:.{n}g}" for x in distinct}) == len(distinct))
+    return next(enough, 17)
 
 
 def span(low: float, high: float) -> str:

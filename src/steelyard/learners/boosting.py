@@ -15,6 +15,7 @@ from steelyard.core.recipe import Settings
 from steelyard.learners.learner import Learner, Setting, Share, Size, whole_number
 from steelyard.learners.predictors import Trees
 from steelyard.learners.training_set import TrainingSet
+from steelyard.learners.units import with_plain_targets
 from steelyard.learners.views import TERMS_FOR_TREES, View
 
 if TYPE_CHECKING:
@@ -31,8 +32,9 @@ def fit_lightgbm(rows: TrainingSet, *, rounds: Sequence[int], **settings: Any) -
 
     With watched rows the list ends at the first number that did no better than the one before.
     """
+    rows, units = with_plain_targets(rows)
     booster, reached = train_booster(rows, rounds, **settings)
-    whole, each = plain_trees(booster, rows), booster.num_model_per_iteration()
+    whole, each = units.tree_outputs(plain_trees(booster, rows)), booster.num_model_per_iteration()
     return [
         replace(whole, roots=whole.roots[: count * each], outputs=whole.outputs[: count * each])
         for count in reached

@@ -13,14 +13,19 @@ from steelyard.core.recipe import Settings
 from steelyard.learners.learner import Learner, Setting, Share, Size, whole_number
 from steelyard.learners.predictors import Trees
 from steelyard.learners.training_set import TrainingSet
-from steelyard.learners.views import DENSE, TERMS_FOR_TREES
+from steelyard.learners.units import plain_features, with_plain_targets
+from steelyard.learners.views import DENSE, TERMS_FOR_TREES, View
 
 _FLOOR = 0.01  # about one tree's vote, so that a class with none is unlikely and not impossible
 _MOST_DENSE_CELLS = 50_000_000  # 200 MB in single precision
+_SINGLES = replace(DENSE, most_dense_cells=_MOST_DENSE_CELLS, dtype=np.float32)
 
 
 def fit_forest(rows: TrainingSet, **settings: Any) -> Trees:
-    return plain_forest(train_forest(rows, **settings), rows)
+    matrix, of_features = plain_features(rows.sparse)
+    rows, of_targets = with_plain_targets(_SINGLES.of(replace(rows, matrix=matrix))[0])
+    forest = plain_forest(train_forest(rows, **settings), rows)
+    return of_targets.tree_outputs(of_features.tree_inputs(forest))
 
 
 def train_forest(
@@ -85,7 +90,5 @@ FOREST = Learner(
         "leaf_rows": whole_number(1, 10**6, 1),
     },
     work=_work,
-    view=replace(
-        DENSE, most_dense_cells=_MOST_DENSE_CELLS, most_terms=TERMS_FOR_TREES, dtype=np.float32
-    ),
+    view=View(most_terms=TERMS_FOR_TREES),
 )

@@ -17,6 +17,7 @@ from steelyard.learners import coordinate_descent
 from steelyard.learners.learner import Learner, Setting, Size, Strength
 from steelyard.learners.predictors import Linear
 from steelyard.learners.training_set import TrainingSet
+from steelyard.learners.units import with_plain_targets
 from steelyard.learners.views import FASTER
 
 _TOLERANCE = 0.1  # liblinear's own, for its dual solver
@@ -34,8 +35,9 @@ def fit_logistic(rows: TrainingSet, *, C: Sequence[float]) -> list[Linear]:
 
 
 def fit_ridge(rows: TrainingSet, *, alpha: float) -> Linear:
-    estimator = Ridge(alpha=alpha, solver="lsqr", tol=1e-5)
-    return plain_linear(estimator.fit(rows.matrix, rows.targets), rows)
+    rows, units = with_plain_targets(rows)
+    estimator = Ridge(alpha=alpha, solver="lsqr", tol=1e-5).fit(rows.matrix, rows.targets)
+    return units.linear_outputs(plain_linear(estimator, rows))
 
 
 def fit_linear_svm(rows: TrainingSet, *, C: Sequence[float], solver: str) -> list[Linear]:

@@ -38,6 +38,7 @@ def _environment(lang: Lang) -> jinja2.Environment:
     )
     environment.filters |= {
         "figure": display.figure,
+        "figure_beside": display.figure_beside,
         "percent": display.percent,
         "p_value": display.p_value,
         "threshold": display.threshold_text,

@@ -14,7 +14,11 @@ _DIGITS = 9  # of a contrast; beyond them, 0.3 - 0.1 and 0.2 would differ
 
 def difference(first: Floats, second: Floats) -> Floats:
     with np.errstate(all="ignore"):
-        return (first - second).round(_DIGITS)
+        gap = first - second
+        # Columns of tiny numbers keep as many digits as others do.
+        widest = np.fmax.reduce(np.abs(gap), axis=-1, initial=0, keepdims=True)
+        unit = np.where(widest > 0, 10 ** np.ceil(np.log10(widest)).clip(max=0), 1)
+        return (gap / unit).round(_DIGITS) * unit
 
 
 def log_ratio(first: Floats, second: Floats) -> Floats:
