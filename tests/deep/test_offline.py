@@ -73,6 +73,20 @@ def test_a_cached_encoder_asks_the_hub_for_nothing(offline, port, snapshot, plai
     assert requests_for_the_model(port) == 0
 
 
+def test_a_real_download_then_works_offline(offline, tmp_path):
+    command = [*SIMILAR, "sentence-transformers/all-MiniLM-L6-v2"]
+    online = subprocess.run(
+        [sys.executable, "-m", "steelyard", *command],
+        env=os.environ | {"HF_HOME": str(tmp_path / "home")},
+        capture_output=True,
+        encoding="utf-8",
+        check=True,
+    )
+    shutil.rmtree(tmp_path / "cache")  # of the embeddings
+    done = offline(*command)
+    assert done.stdout == online.stdout, done.stderr
+
+
 def test_a_closed_port_gives_advice(offline):
     done = offline(*SIMILAR, NAME, "--lang", "zh")
     assert done.returncode == 2

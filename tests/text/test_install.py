@@ -27,6 +27,7 @@ class Proxy(BaseHTTPRequestHandler):
 @pytest.fixture
 def proxy(monkeypatch):
     server = HTTPServer(("127.0.0.1", 0), Proxy)
+    server.status = 407
     threading.Thread(target=server.serve_forever, daemon=True).start()
     for key in [key for key in os.environ if key.lower().endswith("_proxy")]:
         monkeypatch.delenv(key)

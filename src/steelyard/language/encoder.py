@@ -59,7 +59,7 @@ def _load(name: str, revision: str) -> Any:
     if hub.cached_commit(name, revision):
         with suppress(Exception):  # as when a download was cut short
             return load(name, revision=revision, local_files_only=True)
-    hub.current_commit(name, revision)
+    hub.require_download(name, revision)
     try:
         return load(name, revision=revision)
     except Exception as error:

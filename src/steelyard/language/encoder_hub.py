@@ -65,7 +65,18 @@ def _is_plain(config: Path) -> bool:
     return any("For" in each for each in json.loads(config.read_bytes()).get("architectures") or ())
 
 
-def current_commit(name: str, revision: str | None = None) -> str:
+def current_commit(name: str) -> str:
+    """Return the hub's newest commit. Downloading a file also records that in the cache."""
+    from huggingface_hub import hf_hub_download
+
+    require_download(name)
+    try:
+        return Path(hf_hub_download(name, "config.json")).parent.name
+    except Exception as error:
+        raise unavailable(name, error, CONNECTION_HINT) from error
+
+
+def require_download(name: str, revision: str | None = None) -> None:
     """Ask the hub once, and raise within seconds if a download could not work."""
     from huggingface_hub import constants, errors
 
@@ -95,7 +106,6 @@ def current_commit(name: str, revision: str | None = None) -> str:
     if not commit:  # as from a network's login page
         stranger = Phrase("the answer is not the hub's", "收到的响应并非来自模型站点")
         raise unavailable(name, stranger, CONNECTION_HINT)
-    return commit
 
 
 def _ask(name: str, revision: str | None, seconds: float) -> str | None:
