@@ -90,8 +90,8 @@ def test_steelyards_own_columns_may_have_a_threshold_for_each_fold():
     )
 
 
-def test_predictions_that_were_added_last_are_scored(fitted, table_for):
-    table, model = table_for("binary"), fitted("binary").model
+def test_predictions_that_were_added_last_are_scored(fitted, table_for, task):
+    table, model = table_for(task), fitted(task).model
     once = model.predict(table)
     for earlier in (once, table.with_columns(prediction=table["y"].reverse())):
         result = steelyard.score(model.predict(earlier), "y")

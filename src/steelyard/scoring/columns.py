@@ -27,6 +27,8 @@ from steelyard.schema.target import (
 )
 from steelyard.scoring.join import match_by_id
 
+_OWN_LABELS = re.compile(r"prediction(_\d+)?")  # with a suffix if the name was taken
+
 
 @dataclass(frozen=True)
 class ModelColumns:
@@ -74,13 +76,14 @@ def default_columns(present: Sequence[str]) -> tuple[str | None, list[str]]:
             return name, own
     proba = [name for name in present if name.startswith("proba_")]
     if "prediction" in present:
-        return "prediction", proba
+        is_later = not proba and _OWN_LABELS.fullmatch(present[-1])  # an amount, added again
+        return present[-1] if is_later else "prediction", proba
     return None, proba or family_of_scores(present)
 
 
 def _written_beside(pred: str | None, present: Sequence[str]) -> list[str]:
     """Return the probabilities that follow a column named as `predict` names its labels."""
-    if pred is None or not re.fullmatch(r"prediction(_\d+)?", pred):
+    if pred is None or not _OWN_LABELS.fullmatch(pred):
         return []
     return [*takewhile(lambda n: n.startswith("proba_"), present[present.index(pred) + 1 :])]
 
