@@ -13,6 +13,7 @@ import pytest
 import typer.core
 
 from steelyard.cli import console, main
+from steelyard.core.errors import missing_extra
 
 ROOT = Path(__file__).parent.parent.parent
 
@@ -92,3 +93,9 @@ def test_ctrl_c_ends_a_command_that_is_in_native_code(cli, name):
     assert Path("words.txt").read_text() == "earlier"
     assert cli(*command).returncode == 0
     assert [path.read_text().strip() for path in Path().iterdir()] == ["later"]
+
+
+def test_no_hint_or_page_quotes_an_extra_in_a_way_that_cmd_keeps():
+    assert str(missing_extra("serve")).endswith('pip install ".[serve]"')
+    paths = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("src/**/*.py")]
+    assert [path.name for path in paths if "pip install '" in path.read_text("utf-8")] == []

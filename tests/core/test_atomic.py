@@ -299,3 +299,18 @@ def test_an_input_is_never_removed_as_stale(tmp_path):
     files = {"report.html": b"", "consensus-majority.csv": b""}
     write_files(tmp_path, files, force=True, inputs=[source])
     assert source.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("score absent.csv --truth y --out run", "run/report.json"),
+        ("compare absent.csv --truth y --out run", "run/charts/roc.png"),
+        ("agree absent.csv --out run", "run/consensus-mean.csv"),
+        ("split absent.csv --out run/table.csv", "run/table.csv"),
+    ],
+)
+def test_an_open_file_is_named_before_the_data_is_read(cli, run, excel, command, output):
+    Path(output).touch()
+    excel.open(output)
+    assert f"Cannot replace {Path(output)}" in cli(*command.split(), "--force").stderr

@@ -6,11 +6,14 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import Future
+from itertools import count
 
 import pytest
 
+import steelyard
 from steelyard.core.parallel import in_order, local_threads
 from steelyard.core.threads import first_finished
+from steelyard.search.folds import FoldRunner
 
 PATIENCE = 60
 
@@ -71,6 +74,7 @@ def test_a_finished_future_is_told_from_a_pending_one():
 
 SCRIPT = """
 import threading, time
+import steelyard
 from steelyard.core.parallel import local_threads
 started = threading.Event()
 def task():
@@ -93,3 +97,29 @@ def test_a_script_ends_under_a_running_task_only_at_ctrl_c(error, seconds, print
     script = SCRIPT.format(error=error, seconds=seconds)
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.stdout, done.stderr.splitlines()[-1]) == (printed, error)
+
+
+@pytest.mark.slow
+def test_a_fit_is_interrupted_in_mid_task_and_resumes(
+    monkeypatch, table_for, quick_recipe, tmp_path
+):
+    released, calls, finished, real = threading.Event(), count(1), [], FoldRunner.fit
+
+    def fit(*arguments):
+        if searching and next(calls) == 3:
+            threading.Timer(0.5, _thread.interrupt_main).start()
+            finished.append(released.wait(PATIENCE))
+            return None
+        return real(*arguments)
+
+    def progress(stage, done, total):
+        searching.extend([stage] * (stage.en == "Comparing candidates"))
+
+    searching, table = [], table_for("binary").drop("note")
+    options = {"recipe": quick_recipe(), "out": tmp_path, "jobs": 1}
+    monkeypatch.setattr(FoldRunner, "fit", fit)
+    with pytest.raises(KeyboardInterrupt):
+        steelyard.fit(table, progress=progress, **options)
+    assert not finished
+    released.set()
+    assert steelyard.fit(table, **options).resumed == 2

@@ -126,7 +126,7 @@ def test_what_is_not_understood_is_never_neutral(monkeypatch):
     unread = ("", "очень плохо", "Das ist die beste Pizza", "the rice is 难吃", "🚌", "qqqz vvk")
     assert labels("great", *unread) == ["pos", *[None] * 6]
     assert labels(*["good"] * 2000, "很差")[-1] is None
-    with pytest.raises(InputError, match=r"pip install '\.\[deep\]'"):
+    with pytest.raises(InputError, match=r'pip install "\.\[deep\]"'):
         text.sentiment("不喜欢")
 
 

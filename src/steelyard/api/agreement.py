@@ -11,10 +11,12 @@ from steelyard.agreement.agree import measure_agreement
 from steelyard.agreement.inputs import read_ratings
 from steelyard.agreement.result import AgreeSummary
 from steelyard.api.reported import Reported
+from steelyard.core.atomic import require_closed
 from steelyard.core.errors import require_one_of
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Names, PathLike, names, require_seed
+from steelyard.core.stale import CONSENSUS_FILES
 from steelyard.io.reader import Data
 from steelyard.io.writer import table_bytes
 from steelyard.metrics.raters.agreement import Level
@@ -97,6 +99,7 @@ def agree(
     >>> steelyard.agree(table).metrics["cohen_kappa"].value
     0.5
     """
+    require_closed(out, "report.html", "report.json", *CONSENSUS_FILES)
     if level is not None:
         require_one_of("level", level, get_args(Level))
     reader = ColumnReader.open(data, reading)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from steelyard.api.reported import Reported
+from steelyard.core.atomic import require_closed
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Names, PathLike, names, require_seed
@@ -105,6 +106,7 @@ def compare(
     >>> steelyard.compare(table, "y", pred=["old", "new"]).best
     'new'
     """
+    require_closed(out, "report.html", "report.json")
     config = TruthConfig(truth, task, positive, order, weight, group, require_seed(seed))
     table = PredictionTable.open(data, pred_file, id, reading)
     models = model_columns(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Unpack
 
 from steelyard.api.reported import Reported
+from steelyard.core.atomic import require_closed
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Names, PathLike, names, require_seed
@@ -130,6 +131,7 @@ def score(
     >>> steelyard.score(table, "spam", proba="p").metrics["roc_auc"].value
     0.875
     """
+    require_closed(out, "report.html", "report.json")
     config = ScoreConfig(
         goals=threshold_goals(cost, min_precision, min_recall),
         truth=TruthConfig(truth, task, positive, order, weight, group, require_seed(seed)),

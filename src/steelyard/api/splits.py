@@ -7,7 +7,7 @@ from typing import Unpack
 import polars as pl
 from msgspec import structs
 
-from steelyard.core.atomic import write_files
+from steelyard.core.atomic import require_closed, write_files
 from steelyard.core.display import printable
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
@@ -99,6 +99,7 @@ def split(
     >>> result.training_rows, result.test_rows, result.folds
     (120, 30, 5)
     """
+    require_closed(out)
     options = {"target": target, "task": task, "group": group, "time": time, "folds": folds}
     resolved = resolve_recipe(recipe, needs_target=False, seed=seed, scheme=split, **options)
     resolved = structs.replace(resolved, positive=None)

@@ -63,11 +63,12 @@ def require_one_of(what: str, value: object, allowed: Sequence[str]) -> None:
 
 def missing_extra(extra: str, what: Phrase | None = None) -> MissingPartError:
     what = what or Phrase("This", "此功能")
+    command = f'pip install ".[{extra}]"'  # cmd.exe does not remove single quotes
     return MissingPartError(
         Phrase(f"{what.en} needs the extra named {extra}.", f"{what.zh}需要安装 {extra} 扩展。"),
         hint=Phrase(
-            f"In Steelyard's folder, run: pip install '.[{extra}]'",
-            f"请在 Steelyard 的目录中运行：pip install '.[{extra}]'",
+            f"In Steelyard's folder, run: {command}",
+            f"请在 Steelyard 的目录中运行：{command}",
         ),
     )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 _CHART_NAME = re.compile(rb'data-chart="([a-z0-9-]+)"')
 # `agree` writes the first for amounts and the others for labels.
-_CONSENSUS = ("consensus-mean.csv", "consensus-majority.csv", "consensus-dawid-skene.csv")
+CONSENSUS_FILES = ("consensus-mean.csv", "consensus-majority.csv", "consensus-dawid-skene.csv")
 
 
 def stale_after(paths: Sequence[Path]) -> list[Path]:
@@ -16,8 +16,8 @@ def stale_after(paths: Sequence[Path]) -> list[Path]:
     if "report.html" not in names:
         return []
     found = _exported_charts(folder)
-    if names.intersection(_CONSENSUS):
-        found += [folder / name for name in _CONSENSUS if name not in names]
+    if names.intersection(CONSENSUS_FILES):
+        found += [folder / name for name in CONSENSUS_FILES if name not in names]
     return [path for path in found if path.is_file()]
 
 

@@ -1,7 +1,7 @@
 """Handing candidates by folds to the workers, and keeping what comes back."""
 
 from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import product
@@ -11,6 +11,7 @@ from time import monotonic
 from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
 from steelyard.core.parallel import Submit, Threads, Workers
+from steelyard.core.threads import first_finished
 from steelyard.core.values import Progress, no_progress
 from steelyard.features.prepared import Texts
 from steelyard.features.text import tokenizer_of
@@ -104,7 +105,7 @@ class Scheduler:
 
     def _collect(self, leaving: int) -> None:
         while len(self._pending) > leaving:
-            for future in wait(self._pending, return_when=FIRST_COMPLETED).done:
+            for future in first_finished(self._pending):
                 (run, task, deadline), result = self._pending.pop(future), future.result()
                 if monotonic() > deadline:
                     self.out_of_time = True

@@ -63,11 +63,13 @@ def evaluate(
         guessing,
         side(holdout.predictions(with_leaks)) if selection.leaks.were_removed else None,
         side(training.predictions(model, holdout.seen)) if holdout.seen else None,
-        _random_split(holdout.audited, selection, scores),
+        _random_split(holdout.audited, selection, scores, threads),
     )
 
 
-def _random_split(audited: Audited, selection: Selection, tested: Scores) -> RandomSplit | None:
+def _random_split(
+    audited: Audited, selection: Selection, tested: Scores, threads: Threads
+) -> RandomSplit | None:
     """Score the random split that the audit turned down, as a search under it would have.
 
     The winner was chosen for not remembering rows, so the audit's quick model may do better there.
@@ -76,7 +78,7 @@ def _random_split(audited: Audited, selection: Selection, tested: Scores) -> Ran
         return None
     some = selection.leaks.removed_from(audited.at_random).sample(audited.split.search_rows)
     [fold], metric = held_out(some.target, Split(), some.seed), some.metric
-    model = selection.found.train(some.take(fold.training))
+    model = threads.submit(selection.found.train, some.take(fold.training)).result()
     own = some.predictions(model, some.target.take(fold.validation))
     rows = max(
         own, quick, key=lambda each: np.nan_to_num(metric.sign * metric.measure(each), nan=-np.inf)
@@ -89,7 +91,7 @@ def _random_split(audited: Audited, selection: Selection, tested: Scores) -> Ran
 
 def quick_model(problem: Problem, test: Target, threads: Threads) -> Predictions:
     some = problem.sample(PROBE_ROWS)
-    return some.predictions(probe(some, threads).train(some), test)
+    return some.predictions(threads.submit(probe(some, threads).train, some).result(), test)
 
 
 def _earlier_periods(found: SearchResult, history: Target) -> list[Period]:

@@ -159,4 +159,4 @@ def train_without_test(dataset: Dataset, jobs: int | None) -> tuple[Model, Searc
     problem = problem_of(dataset, values, find_copies(columns, values), segment)
     with training_threads(jobs) as threads:
         found = search(problem, dataset.recipe, Resources(threads, deadline=deadline))
-        return found.train(problem), found
+        return threads.submit(found.train, problem).result(), found

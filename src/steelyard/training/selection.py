@@ -45,7 +45,8 @@ def nested_predictions(holdout: Holdout, recipe: Recipe, resources: Resources) -
 
     def predict(problem: Problem, test: Target) -> Predictions:
         selection = select(problem, recipe, resources, next(searches_left))
-        return problem.predictions(selection.found.train(selection.training), test)
+        model = resources.threads.submit(selection.found.train, selection.training).result()
+        return problem.predictions(model, test)
 
     return holdout.predictions(predict)
 

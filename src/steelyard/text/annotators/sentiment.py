@@ -59,8 +59,8 @@ _EMOJI = {
 NO_TEXT = Phrase("there is no text", "没有文本")
 NOT_UNDERSTOOD = Phrase("its words were not understood", "无法理解其中的词语")
 _NO_ENCODER = Phrase(
-    "Chinese needs the extra named deep: pip install '.[deep]'",
-    "中文需要 deep 扩展：pip install '.[deep]'",
+    'Chinese needs the extra named deep: pip install ".[deep]"',
+    '中文需要 deep 扩展：pip install ".[deep]"',
 )
 
 
