@@ -16,6 +16,7 @@ RECIPE_FORMAT = 2
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 Codes = tuple[int | float | str, ...]  # the numbers or words that stand for a missing value
+Clock = Literal["m:ss", "h:mm:ss"]
 SplitScheme = Literal["auto", "random"]
 Norm = Literal["l1", "l2", "none"]
 TermWeighting = Literal["tf-idf", "counts", "binary"]
@@ -56,6 +57,7 @@ class Steps(Part, frozen=True):
     # Categories
     encode: Literal["one-of-k", "target", "both"] = "one-of-k"
     smoothing: Annotated[float, Meta(gt=0)] = 10.0
+    separator: Annotated[str, Meta(min_length=1)] = "none"  # between several choices in a cell
     # The whole matrix, in this order
     select: SelectionMethod = "none"
     keep: _Count = 100
@@ -81,6 +83,10 @@ class Column(Part, frozen=True, omit_defaults=True):
     decimal: DecimalMark | None = None
     unit: str | None = None
     dates: DateOrder | None = None
+    clock: Clock | None = None  # how its times were written, if not as h:mm
+    offset: Annotated[int, Meta(gt=-1440, lt=1440)] | None = None  # minutes ahead of UTC
+    blanks: tuple[str, ...] = ()  # its own words for "none", among numbers or dates
+    legacy: bool = False  # read as 0.1.0 did, which knew fewer ways to write a value
     missing: Codes | None = None  # if None, `fit` looks for codes, and a model reads none
     steps: dict[str, Any] = {}
     mask: tuple[str, ...] = ()  # phrases that are taken out of every cell

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import ClassVar
+from itertools import chain
+from typing import Annotated, ClassVar
 
 import numpy as np
+from msgspec import Meta
 from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints, Matrix
@@ -13,6 +15,7 @@ from steelyard.features.prepared import Categories
 from steelyard.features.step import Step
 from steelyard.schema.labels import match_labels, merge_spellings
 from steelyard.schema.target import Target
+from steelyard.schema.written.choices import choices_in
 
 _FEWEST_ROWS = 2  # a feature of one row could only memorize that row
 _CROSS_FITS = 5  # as in scikit-learn's TargetEncoder
@@ -71,6 +74,35 @@ class OneHot(Step, frozen=True, eq=False, tag="one-of-k"):
         return sparse.csr_array(
             (np.ones(starts[-1]), places[known], starts), shape=(len(rows), self.width)
         )
+
+
+class MultiHot(Step, frozen=True, eq=False, tag="choices"):
+    """A feature for each choice that two cells or more have listed."""
+
+    reads: ClassVar[Kind] = "category"
+    separator: Annotated[str, Meta(min_length=1)]
+    choices: tuple[str, ...]
+
+    @classmethod
+    def learn(cls, column: str, prepared: Categories, rows: Ints, separator: str) -> "MultiHot":
+        counts = Counter[str]()
+        for cell, count in _counted(prepared, rows).items():
+            counts.update(dict.fromkeys(choices_in(cell, separator), count))
+        return cls(column, separator, tuple(c for c in sorted(counts) if counts[c] >= _FEWEST_ROWS))
+
+    @property
+    def width(self) -> int:
+        return len(self.choices)
+
+    def names(self, prepared: Categories) -> list[str]:
+        return [f"{self.column} has {choice}" for choice in self.choices]
+
+    def apply(self, prepared: Categories, rows: Ints) -> Matrix:
+        lists = [choices_in(each, self.separator) for each in prepared.distinct]
+        cells = np.repeat(np.arange(len(lists), dtype=np.int32), [*map(len, lists)])
+        places = np.array(match_labels([*chain(*lists)], self.choices, as_read=True), np.int32)
+        entries = np.ones((places >= 0).sum()), (cells[places >= 0], places[places >= 0])
+        return sparse.csr_array(entries, shape=(len(lists), self.width))[prepared.codes[rows]]
 
 
 class TargetEncoding(Step, frozen=True, eq=False, tag="target-means"):

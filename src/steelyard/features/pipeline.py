@@ -12,14 +12,16 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.core.recipe import Column, Part, Steps, overridden
 from steelyard.core.tasks import Unsupervised
-from steelyard.features.categories import OneHot, TargetEncoding
+from steelyard.features.categories import MultiHot, OneHot, TargetEncoding
 from steelyard.features.matrix_steps import MatrixStep, Normalized
 from steelyard.features.numbers import DateParts, ScaledNumber
 from steelyard.features.prepared import Prepared
 from steelyard.features.text import Embedded, Terms
 from steelyard.schema.target import Target
 
-ColumnStep: TypeAlias = ScaledNumber | DateParts | OneHot | TargetEncoding | Terms | Embedded
+ColumnStep: TypeAlias = (
+    ScaledNumber | DateParts | OneHot | MultiHot | TargetEncoding | Terms | Embedded
+)
 
 
 class FeatureSpec(Part, frozen=True):
@@ -164,6 +166,8 @@ def _learn(
     if kind in ("number", "date"):
         step = ScaledNumber if kind == "number" else DateParts
         yield step.learn(name, prepared, target.rows, steps), None
+    elif kind == "category" and steps.separator != "none":
+        yield MultiHot.learn(name, prepared, target.rows, steps.separator), None
     elif kind == "category":
         if steps.encode != "target":
             yield OneHot.learn(name, prepared, target.rows), None

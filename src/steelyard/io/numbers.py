@@ -14,6 +14,9 @@ _NUMBER_THEN_UNIT = r"^[+-]?\d[\d.,]* ?[万亿]?([\p{L}°][\p{L}°/.]{0,9}[23]?)
 _POWERS_OF_TEN = {"%": -2, "千": 3, "k": 3, "K": 3, "万": 4, "w": 4, "W": 4, "M": 6, "亿": 8}
 _POWER = f"[{''.join(_POWERS_OF_TEN)}]$"
 _CLOCK = r"^(?<hours>\d{1,4}):(?<minutes>[0-5]\d)(?::(?<seconds>[0-5]\d))?$"
+_LIMIT_SIGN = (
+    r"^(?:[<>]=?|[≤≥≦≧⩽⩾]|[小大低高]于) ?(?<before>.+)$|^(?<after>.+?) ?(?:\+|及?以[上下])$"
+)
 _CODE = r"^(?:0\d+|\d{16,})$"  # a leading zero, or more digits than a number can keep
 _SAME_UNIT_SHARE = 0.98  # forgives a slip, but kg mixed with g must not be read as one scale
 _CODE_SHARE = 0.01  # only some codes begin with a zero, but one slip in many is no evidence
@@ -43,11 +46,19 @@ def parse_numbers(tidied: pl.Series, decimal: DecimalMark, unit: str | None = No
         )
         numbers = numbers.set(~figures.str.contains(_SPELLED[decimal]).fill_null(False), None)
         if tidied.str.contains(_CLOCK).any():
-            hours, minutes, seconds = (
-                tidied.str.extract_groups(_CLOCK).struct.unnest().cast(pl.Float64)
-            )
+            hours, minutes, seconds = clock_parts(tidied)
             numbers = numbers.fill_null(60 * hours + minutes + seconds.fill_null(0) / 60)
     return numbers.set(~numbers.is_finite().fill_null(False), None)
+
+
+def clock_parts(tidied: pl.Series) -> pl.DataFrame:
+    """Return the three numbers in 1:30:15. The last is null in 1:30, and all in other cells."""
+    return tidied.str.extract_groups(_CLOCK).struct.unnest().cast(pl.Float64)
+
+
+def without_limit_signs(tidied: pl.Series) -> pl.Series:
+    """Turn <0.5, ≥200, 10+ and 60以上, which say that a limit was passed, into the limit."""
+    return tidied.str.replace(_LIMIT_SIGN, "${before}${after}")
 
 
 def numbers_if_any(tidied: pl.Series) -> pl.Series:
@@ -56,8 +67,13 @@ def numbers_if_any(tidied: pl.Series) -> pl.Series:
     return numbers.fill_null(parse_numbers(tidied, "comma")) if numbers.has_nulls() else numbers
 
 
+def with_digits(valued: pl.Series) -> pl.Series:
+    return valued.filter(valued.str.contains(r"\d"))
+
+
 def common_unit(valued: pl.Series) -> str | None:
     """Return a suffix such as 岁 or kg, if most cells have it and hardly any has another."""
+    valued = with_digits(valued)
     units = valued.str.extract(_NUMBER_THEN_UNIT).drop_nulls()
     if len(units) <= len(valued) / 2:
         return None
@@ -84,5 +100,6 @@ def ambiguous_number(valued: pl.Series, unit: str | None) -> str | None:
 
 def holds_codes(valued: pl.Series) -> bool:
     """Return whether these are digits that would lose something as numbers, as postcodes do."""
+    valued = with_digits(valued)
     codes, digits = (int(valued.str.contains(each).sum()) for each in (_CODE, r"^\d+$"))
     return codes > _CODE_SHARE * len(valued) and digits > _DIGITS_SHARE * len(valued)

@@ -23,7 +23,7 @@ from steelyard.io.files import first_bytes, limited, opened, require_unpacked_si
 from steelyard.io.folders import folder_batches, joined_parts, parts_of
 from steelyard.io.frames import as_polars, json_frame
 from steelyard.io.layout.header import HeaderHints
-from steelyard.io.limits import MOST_CELL_BYTES, long_cell, no_rows, require_shape
+from steelyard.io.limits import MOST_CELL_BYTES, long_cell, no_rows, not_a_table, require_shape
 from steelyard.io.parquet import ColumnChooser, parquet_frames
 from steelyard.io.samples import SAMPLE_PREFIX, load_sample
 from steelyard.io.table import Source, Table
@@ -126,6 +126,8 @@ def _parse(stream: IO[bytes], name: str, request: _ReadRequest) -> Iterator[Tabl
                     "请用电子表格软件打开，再另存为 .xlsx。",
                 ),
             )
+        if first.startswith(b"{\\rtf"):  # which Word saves as plain text
+            raise not_a_table(name)
         if opening := re.match(rb'\s*(\[\s*)?\{\s*["}]', first):
             source = Source(name, "json" if opening[1] else "json lines", encoding)
             yield _frame_table(json_frame(b"".join(limited(blocks, name)).decode(), name), source)

@@ -12,6 +12,7 @@ from typing import Any, get_args
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from steelyard.core.errors import ModelFileError
 from steelyard.core.messages import Phrase, quoted
@@ -138,7 +139,10 @@ def _read_model(archive: zipfile.ZipFile, name: str) -> Model:
         [scalar] = get_args(get_args(annotation)[1])
         return _read_array(checked(str(member)), np.dtype(scalar))
 
-    return msgspec.json.decode(checked(_MANIFEST), type=_Manifest, dec_hook=array).model
+    model = msgspec.json.decode(checked(_MANIFEST), type=_Manifest, dec_hook=array).model
+    if header.format == 1:
+        return replace(model, columns=tuple(replace(each, legacy=True) for each in model.columns))
+    return model
 
 
 def _read_array(content: bytes, expected: np.dtype[Any]) -> np.ndarray:

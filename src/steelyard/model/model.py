@@ -121,9 +121,12 @@ class Model(Part, frozen=True, eq=False):
         cells = reader.table.cells
         return cells.hstack(self.run_on(reader).columns(beside=cells.columns))
 
+    def read(self, reader: ColumnReader) -> dict[str, pl.Series]:
+        return read_by_schema(reader, self.columns, self.known_labels)
+
     def run_on(self, reader: ColumnReader) -> ModelOutput:
         """Read a table's columns as the training file's were, and predict its rows."""
-        return self.run(read_by_schema(reader, self.columns)).require_finite(reader.table)
+        return self.run(self.read(reader)).require_finite(reader.table)
 
     def run(self, values: Mapping[str, pl.Series]) -> ModelOutput:
         """Predict new rows from their typed columns, and count how they have drifted."""

@@ -18,7 +18,6 @@ from steelyard.model.drift import DriftReport
 from steelyard.model.model import Model
 from steelyard.prediction.result import PredictSummary
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.inputs import read_by_schema
 
 _BATCH_ROWS = 20_000  # enough to hide what a batch costs to start
 _BATCH_CELLS = 2_000_000  # of inputs and probabilities; it bounds the memory of a wide table
@@ -40,7 +39,7 @@ def predict_tables(
     """Call `emit` with each batch and the columns to add to it, in order."""
     first = ColumnReader(next(tables), reading)
     readers = chain([first], map(first.following, tables))
-    work = ((each.table, read_by_schema(each, model.columns)) for each in readers)
+    work = ((each.table, model.read(each)) for each in readers)
     rows, drift = 0, DriftReport()
     for table, output in in_order(workers, model, Model.run, work):
         added = output.require_finite(table).columns(beside=table.cells.columns)

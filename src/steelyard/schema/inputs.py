@@ -14,6 +14,7 @@ from steelyard.core.values import Kind, Value
 from steelyard.io.cells import as_text, tidy, with_a_value
 from steelyard.io.numbers import holds_codes
 from steelyard.schema.columns import ColumnReader
+from steelyard.schema.inference import Inference
 from steelyard.schema.kinds import holds_numbers, infer_kind
 from steelyard.schema.labels import merge_spellings
 from steelyard.schema.missing import without_codes
@@ -21,6 +22,7 @@ from steelyard.schema.missing import without_codes
 _MOST_LABELS_JOINED = 10_000  # merging spellings is a Python loop, too slow for a mere summary
 _DROPPED = Phrase("set aside on request", "按要求不作为输入")
 _CONSTANT = Phrase("the same in every row", "每一行都相同")
+_SPILLED = Phrase("it has no name, and hardly any values", "没有列名，也几乎没有值")
 _UNUSABLE = {
     "id": Phrase("it only identifies rows", "只是行的标识"),
     "empty": Phrase("it has no values", "没有任何值"),
@@ -58,19 +60,23 @@ def choose_inputs(
     """
     table = reader.table
     chosen = {table.find(name): kind for name, kind in (kinds or {}).items()}
-    dropped, kept = {table.find(name) for name in drop}, {table.find(name) for name in keep}
+    dropped, kept = {table.locate(name) for name in drop}, {table.find(name) for name in keep}
     given = {table.find(column.name): column for column in stated or ()}
     _refuse_conflicts(target, dropped, kept | given.keys() | chosen.keys(), kept)
     given = {name: each for name, each in given.items() if chosen.get(name, each.kind) == each.kind}
     if stated is not None:
         dropped |= set(table.cells.columns) - given.keys() - kept - chosen.keys()
 
-    typed, summaries = {}, {}
+    typed, summaries, inferred = {}, {}, Inference(reader, target)
     for name in table.cells.columns:
         if name == target:
             continue
         cells = reader.cells(name)
-        kind = given[name].kind if name in given else chosen.get(name) or infer_kind(name, cells)
+        kind = given[name].kind if name in given else chosen.get(name)
+        if kind is None and name not in dropped | kept and inferred.is_spill(name, cells):
+            summaries[name] = _summarize(name, tidy(cells), infer_kind(name, cells), _SPILLED)
+            continue
+        kind = kind or (infer_kind(name, cells) if name in dropped else inferred.kind(name, kept))
         if kind == "id" and name in kept:
             kind = _kind_of_kept_id(cells)
         if reason := _UNUSABLE.get(kind) or (_DROPPED if name in dropped else None):
@@ -80,6 +86,7 @@ def choose_inputs(
         column = replace(column, missing=missing_codes(column.missing))
         typed[name] = column, reader.read(column)
 
+    inferred.report()
     columns, values = [], {}
     for name, (column, read) in without_codes(reader, typed, target).items():
         reason = _CONSTANT if read.n_unique() == 1 and len(read) > 1 else None
@@ -93,15 +100,17 @@ def choose_inputs(
     )
 
 
-def read_by_schema(reader: ColumnReader, columns: Sequence[Column]) -> dict[str, pl.Series]:
-    """Read another file's columns as the training file's were read, inferring nothing."""
+def read_by_schema(
+    reader: ColumnReader, columns: Sequence[Column], known: Mapping[str, Sequence[str]] = {}
+) -> dict[str, pl.Series]:
+    """Read another file's columns as the training file's were, whose labels may be `known`."""
     found = [reader.table.find(column.name) for column in columns]
     for column, name in zip(columns, found, strict=True):
         # With MEASURE and Measure among the inputs, neither may stand in for the other.
         if name != column.name and found.count(name) > 1:
             hint = Phrase("The model needs it.", "模型需要这一列。")
             raise reader.table.no_column(column.name, hint)
-    return {column.name: reader.read(column) for column in columns}
+    return {column.name: reader.read(column, known.get(column.name, ())) for column in columns}
 
 
 def _refuse_conflicts(

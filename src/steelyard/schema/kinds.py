@@ -6,13 +6,24 @@ import polars as pl
 
 from steelyard.core.values import Kind
 from steelyard.io.cells import as_text, spread_sample, tidy, with_a_value
-from steelyard.io.numbers import common_unit, holds_codes, numbers_if_any
+from steelyard.io.numbers import (
+    common_unit,
+    holds_codes,
+    numbers_if_any,
+    with_digits,
+    without_limit_signs,
+)
 from steelyard.language.tokens import HAN
-from steelyard.schema.dates import dates_if_any
+from steelyard.schema.written.choices import find_separator
+from steelyard.schema.written.dates import are_compact, dates_if_any, from_serials
 
 _SAMPLE_CELLS = 3000  # gives a share to within about two points
 _MANY_CELLS = 20_000  # a labelled table is seldom longer, and so is judged whole
-_STRAY_SHARE = 0.05  # forgives notes among numbers or dates; any more may be labels
+_STRAY_SHARE = 0.05  # of cells; forgives slips even among a few distinct numbers or dates
+_FEWEST_AMOUNTS = 8  # distinct; fewer may be grades, beside which a word is one more grade
+_AMOUNTS_A_WORD = 4  # distinct; codes that are partly digits have far more words than that
+_MOST_WORDS_FOR_NONE = 10  # a form or a team has only a few ways to say it
+_MOST_SLIPS = 3  # distinct; forgiven beside any number of distinct values
 _FEWEST_WITH_A_STRAY = 5  # from this many cells on, one stray is always forgiven
 _FEWEST_IDS = 10  # fewer values are often all different by chance
 _ID_SHARE = 0.9  # distinct values; ids repeat a little where rows were pasted twice
@@ -40,11 +51,20 @@ def infer_kind(name: str, cells: pl.Series) -> Kind:
     if valued.is_empty():
         return "category"
     if holds_numbers(valued):
+        valued = with_digits(valued)
+        if are_compact(_sample(valued)) and not is_named_id(name):
+            return "date"
         may_be_id = is_sampled and _are_whole(valued) and _mostly_distinct(valued, _ID_SHARE)
         return _kind_of_numbers(name, _numbers_in(cells) if may_be_id else valued)
-    if _nearly_all(dates_if_any(_sample(valued))):
+    if _holds_dates(_sample(valued)):
         return "date"
+    if find_separator(valued):
+        return "category"
     return _kind_of_words(name, tidied, cells if is_sampled else tidied)
+
+
+def is_named_id(name: str) -> bool:
+    return bool(_ID_NAME.search(name.strip()))
 
 
 def sample_if_long(cells: pl.Series) -> pl.Series:
@@ -55,23 +75,54 @@ def sample_if_long(cells: pl.Series) -> pl.Series:
 def _numbers_in(cells: pl.Series) -> pl.Series:
     """Return the cells with a value. Tidying is slow, so plain integers go without."""
     text = as_text(cells)
-    return with_a_value(tidy(text)) if text.cast(pl.Int64, strict=False).has_nulls() else text
+    return with_digits(tidy(text)) if text.cast(pl.Int64, strict=False).has_nulls() else text
 
 
 def holds_numbers(valued: pl.Series) -> bool:
     sample = _sample(valued)
-    if unit := common_unit(sample):
-        sample = sample.str.strip_suffix(unit).str.strip_chars()
-    return _nearly_all(numbers_if_any(sample))
+    unit = common_unit(sample)
+
+    def parsed(cells: pl.Series) -> pl.Series:
+        return numbers_if_any(cells.str.strip_suffix(unit).str.strip_chars() if unit else cells)
+
+    numbers = parsed(sample)
+    # Among few numbers, <18 and >60 are the names of bands.
+    if numbers.has_nulls() and numbers.n_unique() > _FEWEST_AMOUNTS:
+        numbers = parsed(without_limit_signs(sample))
+    return _are_values(sample, numbers)
+
+
+def _holds_dates(sample: pl.Series) -> bool:
+    if not sample.str.contains(r"\d[-/.年]\d|[a-zA-Z][-/., ]+\d\d|\d{8}").any():
+        return False
+    moments = dates_if_any(sample)
+    # Cells that lost their format in a spreadsheet.
+    is_mixed = moments.has_nulls() and moments.n_unique() > _FEWEST_AMOUNTS
+    return _are_values(sample, moments.fill_null(from_serials(sample)) if is_mixed else moments)
 
 
 def _sample(valued: pl.Series) -> pl.Series:
     return spread_sample(valued, _SAMPLE_CELLS)
 
 
-def _nearly_all(parsed: pl.Series) -> bool:
+def _are_values(cells: pl.Series, parsed: pl.Series) -> bool:
+    """Return whether the cells that did not parse are only slips, and ways of saying "none"."""
+    if not parsed.has_nulls() or not parsed.count():
+        return bool(parsed.count())
+    others = cells.filter(parsed.is_null())
+    slips = others.filter(~others.is_in(words_for_none(cells, parsed)))
     allowed = max(_STRAY_SHARE * len(parsed), len(parsed) >= _FEWEST_WITH_A_STRAY)
-    return parsed.count() > 0 and parsed.null_count() <= allowed
+    return len(slips) <= allowed and slips.n_unique() <= max(parsed.n_unique(), _MOST_SLIPS)
+
+
+def words_for_none(cells: pl.Series, parsed: pl.Series) -> list[str]:
+    """Return the words among numbers or dates, if they are few beside many distinct values."""
+    others, values = cells.filter(parsed.is_null()), parsed.drop_nulls().n_unique()
+    words = others.filter(~others.str.contains(r"\d")).rename("word").value_counts(name="rows")
+    most = min(values // _AMOUNTS_A_WORD, _MOST_WORDS_FOR_NONE) * (values >= _FEWEST_AMOUNTS)
+    if len(words) > most:  # those that are met once may be slips
+        words = words.filter(pl.col("rows") > 1)
+    return sorted(words["word"]) if len(words) <= most else []
 
 
 def _mostly_distinct(values: pl.Series, share: float) -> bool:
@@ -86,7 +137,7 @@ def _are_whole(values: pl.Series) -> bool:
 def _kind_of_numbers(name: str, valued: pl.Series) -> Kind:
     numbers = valued.cast(pl.Float64, strict=False)
     whole = _are_whole(numbers)
-    if holds_codes(sample_if_long(valued)) or (whole and _ID_NAME.search(name.strip())):
+    if holds_codes(sample_if_long(valued)) or (whole and is_named_id(name)):
         # Numbers are quicker to count than their spellings, while they keep every digit.
         exact = whole and (numbers.abs() < 1e15).all()
         values = numbers.sort() if exact else valued
@@ -113,6 +164,6 @@ def _kind_of_words(name: str, tidied: pl.Series, everything: pl.Series) -> Kind:
         serial = words < _PHRASE_WORDS and with_digits > _SERIAL_SHARE * len(distinct)
         # Addresses and amounts in mixed units (147g, 52kg) say something; a serial code does not.
         meaningful = distinct.str.contains(r"[/@]|^[\d.]+ ?\p{L}{1,3}$").all()
-        return "id" if _ID_NAME.search(name.strip()) or (serial and not meaningful) else "text"
+        return "id" if is_named_id(name) or (serial and not meaningful) else "text"
     varied = len(distinct) > _MOST_PHRASE_CATEGORIES and _mostly_distinct(everything, _VARIED_SHARE)
     return "text" if varied and (words >= _PHRASE_WORDS or chinese.mean() >= 2) else "category"

@@ -1,5 +1,6 @@
 """Columns of cells as labels, by the rule of `core.spellings`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from steelyard.core.arrays import Ints
 from steelyard.core.spellings import SHEET_ERRORS, WHOLE_NUMBER, match_spellings
 from steelyard.core.spellings import merge_spellings as merge_spellings
 from steelyard.io.cells import as_text, tidy
+from steelyard.schema.written.choices import unbracketed
 
 _MANY_CELLS = 10_000  # in a long column, it pays to tidy only the distinct cells
 
@@ -40,7 +42,8 @@ def numbered(cells: pl.Series) -> tuple[list[str], Ints]:
     """Return the distinct labels, as most often written, and each cell's index or -1."""
     cells = cells if cells.dtype.is_integer() else as_text(cells)
     written, rows = cells.drop_nulls().rename("written").value_counts(name="rows")
-    spellings = pl.DataFrame({"label": as_labels(written), "as": as_text(written), "rows": rows})
+    shown = unbracketed(as_text(written))
+    spellings = pl.DataFrame({"label": as_labels(shown), "as": shown, "rows": rows})
     usual = (
         spellings.drop_nulls()
         .sort("label", "rows", "as", descending=[False, True, False])
@@ -63,7 +66,18 @@ def joined_spellings(labels: list[str], codes: Ints) -> tuple[list[str], Ints]:
 
 
 def _keys(labels: Sequence[str]) -> list[str]:
-    return as_labels(pl.Series(labels, dtype=pl.String)).fill_null("").to_list()
+    return as_labels(unbracketed(pl.Series(labels, dtype=pl.String))).fill_null("").to_list()
+
+
+def with_zeros_restored(labels: pl.Series, known: Sequence[str]) -> pl.Series:
+    """Match codes that lost their leading zeros in a spreadsheet, or kept them, to known ones."""
+    new = set(labels.filter(labels.str.contains(r"^[0-9]+$"))).difference(known)
+    codes = defaultdict(list)
+    for code in filter(str.isdigit, known if new else ()):
+        codes[code.lstrip("0")].append(code)
+    matches = {each: codes[each.lstrip("0")] for each in new}
+    found = {each: alike[0] for each, alike in matches.items() if len(alike) == 1}
+    return labels.replace(found) if found else labels
 
 
 def match_labels(

@@ -14,7 +14,7 @@ from steelyard.core.values import Kind
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs
 from steelyard.schema.labels import places_in
-from steelyard.schema.periods import as_periods
+from steelyard.schema.written.periods import as_periods
 
 
 @dataclass(frozen=True)

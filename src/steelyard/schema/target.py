@@ -9,7 +9,7 @@ import polars as pl
 from steelyard.core.arrays import Floats, Ints, Keys, Targets
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, counted, listed, option, quoted
+from steelyard.core.messages import Phrase, counted, listed, option, quoted, remedy
 from steelyard.core.tasks import Binary, Multiclass, Regression, Task, Unsupervised
 from steelyard.core.values import Kind, TaskName, Value
 from steelyard.io.cells import as_text, says_no_value, tidy, with_a_value
@@ -18,10 +18,12 @@ from steelyard.io.table import Table, suggest
 from steelyard.metrics.checks import default_positive
 from steelyard.schema.blanking import without_words
 from steelyard.schema.columns import ColumnReader
+from steelyard.schema.inputs import Inputs
 from steelyard.schema.kinds import holds_numbers
 from steelyard.schema.labels import as_labels, joined_spellings, match_labels, numbered, places_in
+from steelyard.schema.whole_numbers import MOST_WHOLE_NUMBER_CLASSES as MOST_WHOLE_NUMBER_CLASSES
+from steelyard.schema.whole_numbers import is_amount
 
-MOST_WHOLE_NUMBER_CLASSES = 20  # covers ratings and grades; more values are likelier a count
 MOST_CLASSES = 1000  # more suggests a wrong column, and a confusion matrix grows by the square
 _CLASS_REPEATS = 3  # a slip is seldom typed the same way three times
 
@@ -64,11 +66,12 @@ class Target:
 
 
 def read_target(
-    reader: ColumnReader, name: str, task: TaskName | None, positive: str | None
+    reader: ColumnReader, name: str, task: TaskName | None, positive: str | None, inputs: Inputs
 ) -> Target:
     """Read the target and choose its task. Refuse one that cannot be learned."""
     target = read_labels(reader, name, task)
     _require_variety(target)
+    target = target if task else _with_task_of_whole_numbers(reader, target, inputs)
     classes = target.task.classes
     _require_classes(target.name, len(classes), len(target.rows), task)
     if len(classes) != 2:
@@ -78,6 +81,27 @@ def read_target(
     return replace(target, task=Binary(classes, chosen))
 
 
+def _with_task_of_whole_numbers(reader: ColumnReader, target: Target, inputs: Inputs) -> Target:
+    """Look again at the task that the mere number of distinct whole numbers has suggested."""
+    is_regression, scale = isinstance(target.task, Regression), target.task.scale
+    values = target.values if scale is None else scale[target.values]
+    is_whole = not (values % 1).any() if is_regression else scale is not None
+    if not is_whole or is_amount(values, target.rows, inputs) == is_regression:
+        return target
+    if is_regression:
+        distinct, codes = np.unique(values, return_inverse=True)
+        task = Multiclass(tuple(as_text(pl.Series(distinct))), scale=distinct)
+        return replace(target, task=task, values=codes) if len(distinct) <= MOST_CLASSES else target
+    count, classes = len(target.task.classes), remedy("task", "multiclass")
+    message = Phrase(
+        f"The target's {count} whole numbers were taken as amounts, such as counts. If they stand "
+        f"for classes, try {classes}.",
+        f"目标列的 {count} 个整数被当作数量（如计数）。如果它们代表类别，可试试 {classes}。",
+    )
+    reader.note(Finding("counts-as-amounts", message, (target.name,)))
+    return replace(target, task=Regression(), values=values)
+
+
 def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Target:
     """Read a column as numbers, or as any number of classes of which none is positive yet."""
     if task is not None:
@@ -85,6 +109,7 @@ def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Targe
     name = reader.table.find(name)
     cells = reader.table.column(name)
     numeric = _is_numeric(reader.cells(name), task)
+    numeric = numeric and (task == "regression" or not reader.lists_choices(name))
     column = reader.describe(name, "number") if numeric else None
     values = reader.read(column) if column else _labels(reader, name)
     rows = np.flatnonzero(values.is_not_null().to_numpy())
@@ -167,13 +192,14 @@ def _labels(reader: ColumnReader, name: str) -> pl.Series:
         distinct = distinct.set(says_no_value(tidy(distinct)), None)
     labels = distinct.gather(codes)
     written = pl.DataFrame({"written": cells, "label": labels}).drop_nulls()
+    is_respelled = pl.col("label").is_duplicated() | pl.col("written").str.starts_with("[")
     respelled = written.unique(maintain_order=True).filter(
-        pl.col("label").is_duplicated() & (pl.col("written") != pl.col("label"))
+        is_respelled & (pl.col("written") != pl.col("label"))
     )
     if respelled.height:
         pairs = ", ".join(f"{quoted(a)} → {quoted(b)}" for a, b in respelled.head(5).iter_rows())
         message = Phrase(
-            f"Spellings of one class were joined: {pairs}.", f"同一类别的不同写法已合并：{pairs}。"
+            f"Each class was given one spelling: {pairs}.", f"各类别的写法已统一：{pairs}。"
         )
         reader.findings.append(Finding("labels-merged", message, (name,)))
     return labels
@@ -193,8 +219,8 @@ def missing_target(name: str, cells: pl.Series, rows: int) -> Finding:
 def _require_variety(target: Target) -> None:
     if np.ptp(target.values) > 0:
         return
-    is_amount = isinstance(target.task, Regression)
-    only = quoted(f"{target.values[0]:g}" if is_amount else target.task.classes[0])
+    is_number = isinstance(target.task, Regression)
+    only = quoted(f"{target.values[0]:g}" if is_number else target.task.classes[0])
     name = quoted(target.name)
     problem = Phrase(
         f"Column {name} has only one class, {only}.", f"{name} 列只有一个类别：{only}。"

@@ -28,8 +28,8 @@ from steelyard.schema.kinds import infer_kind
 from steelyard.schema.labels import as_labels
 from steelyard.schema.measured import Measured, measure_columns, row_keys
 from steelyard.schema.missing import counts_in
-from steelyard.schema.periods import as_periods
 from steelyard.schema.target import Target, groups_in, read_target, unlabelled
+from steelyard.schema.written.periods import as_periods
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
 _FEWEST_CLASS_ROWS = 3  # one to test, and two so that every fold has one to learn from
@@ -83,7 +83,7 @@ def read_dataset(
     # The inputs come first, since they can show that a number in the target is a code.
     recipe, inputs = _with_inputs(reader, recipe, name, drop, keep, kind)
     positive = None if recipe.positive is None else str(recipe.positive)
-    target = read_target(reader, name, recipe.task, positive)
+    target = read_target(reader, name, recipe.task, positive, inputs)
     recipe = replace(recipe, target_missing=reader.codes.get(name) or stated)
     return Dataset(reader, recipe, with_groups_or_times(reader, target, recipe.split), inputs)
 

@@ -67,7 +67,9 @@ def hold_out(
 ) -> Holdout:
     columns, values, test_option = dataset.inputs.columns, dataset.inputs.values, option("test")
     if test_file is not None:
-        more = read_by_schema(test_file, columns)
+        categories = [each.name for each in columns if each.kind == "category"]
+        known = {name: values[name].drop_nulls().unique().to_list() for name in categories}
+        more = read_by_schema(test_file, columns, known)
         values = {name: pl.concat([values[name], more[name]]) for name in values}
     elif name := dataset.recipe.tested_on:
         raise InputError(

@@ -8,7 +8,7 @@ from steelyard.audit.copies import check_copies, find_copies, with_copies
 from steelyard.core.findings import Finding
 from steelyard.core.tasks import Unsupervised
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.kinds import infer_kind
+from steelyard.schema.inference import Inference
 from steelyard.schema.missing import Typed, without_codes
 from steelyard.training.dataset import Dataset
 from steelyard.training.result import InspectSummary
@@ -43,8 +43,10 @@ def inspect_dataset(dataset: Dataset) -> InspectSummary:
 
 
 def typed_table(reader: ColumnReader) -> pl.DataFrame:
+    inferred = Inference(reader, None)
+
     def typed(name: str) -> tuple[str, Typed]:
-        column = reader.describe(name, infer_kind(name, reader.cells(name)))
+        column = reader.describe(name, inferred.kind(name, ()))
         return name, (column, reader.read(column))
 
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:

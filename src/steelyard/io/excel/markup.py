@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import product
+from typing import Any
 from xml.etree import ElementTree
 
 from steelyard.io.files import blocks_of, damaged
@@ -148,7 +149,7 @@ def _of_binary(content: bytes, name: str, sheet: str) -> Markup:
     try:
         book = calamine.load_workbook(io.BytesIO(content))
         cells = book.get_sheet_by_name(sheet, load_merged_cells=True)
-        rows = cells.to_python(skip_empty_area=False, preserve_errors=True)
+        rows: Any = cells.to_python(skip_empty_area=False, preserve_errors=True)
     except calamine.CalamineError as error:
         raise damaged(name, error) from error
     errors = [

@@ -103,8 +103,8 @@ def _with_merged_filled(table: Table, markup: Markup, names: dict[int, str]) -> 
         first, end = np.searchsorted(table.row_numbers, [top + 1, bottom + 2]).tolist()
         if left in names and first < end and table.row_numbers[first] == top + 1:
             for column in filter(names.__contains__, range(left, right + 1)):
-                rows = range(first + (column == left), end)
-                copies[names[column]][names[left]] += [(row, first) for row in rows]
+                covered = range(first + (column == left), end)
+                copies[names[column]][names[left]] += [(row, first) for row in covered]
     filled, places, untyped = [], dict[str, Ints](), set(table.untyped)
     for name, sources in copies.items():
         cells = table.column(name)

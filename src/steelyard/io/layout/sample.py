@@ -37,7 +37,7 @@ class RowSample:
         self.figure: Bools = self.numeric | by_row(cells.str.contains(_DATE).fill_null(False))
         self.word: Bools = self.valued & ~self.figure
         # Ruled lines, and rows of nothing but separators.
-        self.is_rule: Bools = by_row(cells.str.contains(_RULE).fill_null(True)).all(axis=1)
+        self.is_rule: Bools = by_row(cells.str.contains(_RULE).fill_null(True)).min(axis=1)
         self.counts: Ints = self.filled.sum(axis=1)
         self.extents: Ints = (self.filled * np.arange(1, grid.width + 1)).max(axis=1)
 

@@ -21,6 +21,28 @@ _UNAMBIGUOUS = (
     rf"^(?<day>\d{{1,2}})[ -]{_NAMED_MONTH},?[ -]{_SHORT_YEAR}{_TIME}",
     rf"^{_NAMED_MONTH} (?<day>\d{{1,2}}),? {_YEAR}{_TIME}",
 )
+_WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-zA-Z]{0,6}\.?|(?:星期|周|週)[一二三四五六日天])"
+_DAY = r"(?:0[1-9]|[12]\d|3[01])"
+_COMPACT = rf"^((?:19|20)\d\d)(0[1-9]|1[0-2])({_DAY})"
+# Each rewrites a form as one that the patterns here know.
+_REWRITES = (
+    (rf"^{_WEEKDAY},? ?| ?\(?{_WEEKDAY}\)?", ""),
+    (r"(\d)(?:st|nd|rd|th)\b", "${1}"),
+    (r"(\d)(?:,| at) (\d{1,2}:)", "${1} ${2}"),
+    (r"(\d{1,2}:\d\d(?::\d\d)?) ?([上下]午)", "${2}${1}"),
+    (r" \([^()]*\)$| (?:[A-Z]{1,2}[SD]T|CET)\b", ""),  # a zone's name, which may mean several
+    (r" ?(?:GMT|UTC) ?([+-])(\d)((?::\d\d)?)$", " ${1}0${2}${3}"),
+    (r" ?(?:GMT|UTC) ?([+-]\d\d(?::?\d\d)?)$", " ${1}"),
+    (r" ?GMT$", " UTC"),
+    (r"^([a-zA-Z]{3} \d{1,2}) (\d\d:\S+(?: \S+)?) (\d{4})$", "${1} ${3} ${2}"),
+    (r"^([a-zA-Z]{3,9})\.?(?:[-/]|,? )(\d{4})$|^([a-zA-Z]{3})-(\d\d)$", "1 ${1}${3} ${2}${4}"),
+    (r"^(\d{1,2})[-/](\d{4})$", "${2}-${1}"),
+    (rf"{_COMPACT}[T ]?([0-2]\d)([0-5]\d)([0-5]\d)(Z?)$", "${1}-${2}-${3} ${4}:${5}:${6}${7}"),
+    (rf"{_COMPACT}($| )", "${1}-${2}-${3}${4}"),
+)
+_OFFSET = r":\d\d(?:[.,]\d+)? ?(?:[AaPp][Mm])? ?(?:(?<utc>Z|UTC)|(?<h>[+-]\d\d):?(?<m>\d\d)?)$"
+_SERIAL_ORIGIN = datetime(1899, 12, 30)
+_SERIALS = (10_000, 73_050)  # 1927 to 2099; a smaller number may be a year, or a count
 
 
 def _year_last(first: str, second: str) -> tuple[str, ...]:
@@ -64,6 +86,35 @@ def _parse(tidied: pl.Series, patterns: tuple[str, ...]) -> pl.Series:
     return moments
 
 
+def in_known_forms(tidied: pl.Series) -> pl.Series:
+    """Rewrite dates with a weekday, GMT+8, no day or no marks, for the functions below."""
+    rewritten = pl.first()
+    for pattern, value in _REWRITES:
+        rewritten = rewritten.str.replace(pattern, value)
+    return tidied.to_frame().select(rewritten).to_series()
+
+
+def are_compact(valued: pl.Series) -> bool:
+    """Return whether all these numbers are dates without marks, such as 20240105."""
+    looks_so = valued.str.contains(rf"{_COMPACT}(?:\d{{6}})?$").all()
+    return looks_so and not dates_if_any(valued).has_nulls()
+
+
+def offsets(tidied: pl.Series) -> pl.Series:
+    """Return the minutes by which each cell says that it is ahead of UTC, or null."""
+    utc, hours, minutes = tidied.str.extract_groups(_OFFSET).struct.unnest()
+    sign = 1 - 2 * hours.str.starts_with("-").cast(pl.Int64)
+    ahead = 60 * hours.cast(pl.Int64) + sign * minutes.cast(pl.Int64).fill_null(0)
+    return ahead.set(utc.is_not_null(), 0)
+
+
+def from_serials(tidied: pl.Series) -> pl.Series:
+    """Parse the count of days by which Excel stores a date, such as 45322."""
+    days = tidied.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    seconds = (days.set(~days.is_between(*_SERIALS).fill_null(False), None) * 86_400).round()
+    return (seconds.cast(pl.Int64) * 1000).cast(pl.Duration("ms")) + _SERIAL_ORIGIN
+
+
 def parse_dates(tidied: pl.Series, order: DateOrder) -> pl.Series:
     """Parse cells as times on the writer's own clock, with null for any that is no date."""
     return _parse(tidied, _UNAMBIGUOUS + _ORDERED[order])
@@ -80,7 +131,11 @@ def iso_dates(text: pl.Series) -> pl.Series:
 
 def dates_if_any(tidied: pl.Series) -> pl.Series:
     """Parse each cell in whichever order works, to tell dates from words."""
-    return _parse(tidied, sum(_ORDERED.values(), _UNAMBIGUOUS))
+    patterns = sum(_ORDERED.values(), _UNAMBIGUOUS)
+    moments = _parse(tidied, patterns)
+    if not (moments.is_null() & tidied.str.contains(r"\d\d")).any():
+        return moments
+    return moments.fill_null(_parse(in_known_forms(tidied), patterns))
 
 
 def order_evidence(valued: pl.Series) -> DateOrder | None:

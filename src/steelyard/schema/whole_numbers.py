@@ -1,0 +1,97 @@
+"""Whether a target of whole numbers counts something, or only numbers its classes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from scipy.special import chdtrc
+
+from steelyard.core.arrays import Floats, Ints
+from steelyard.io.cells import as_text
+from steelyard.language.tokens import HAN
+from steelyard.schema.inputs import Inputs
+
+MOST_WHOLE_NUMBER_CLASSES = 20  # more values are an amount, unless the inputs show otherwise
+_LONGEST_SHORT_SCALE = 7  # points; so few values lose nothing as classes
+_TOP_OF_A_SCALE = 10
+_TAIL_SHARE = 0.01  # of rows; the highest count is rare, where the last class need not be
+_FEWEST_CLASS_ROWS = 5  # fewer give no mean worth comparing
+_MOST_ROWS, _MOST_COLUMNS, _MOST_TERMS = 6000, 100, 200  # enough to see how the values differ
+_CHANCE = 0.01  # that any feature seems to tell the values apart by luck
+# How far apart neighbouring values lie, beside any two. It is 0 on a line, and 1 with no order.
+_ORDERED, _UNORDERED = 0.35, 0.6
+_CLEAR_SHARE = 0.15  # of some feature's variance; with less, a lack of order may be luck
+
+
+def is_amount(values: Floats, rows: Ints, inputs: Inputs) -> bool:
+    """Judge the whole numbers in these rows by their shape, and by the inputs that go with them."""
+    distinct, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    if len(distinct) <= _LONGEST_SHORT_SCALE:
+        return False
+    is_many = len(distinct) > MOST_WHOLE_NUMBER_CLASSES
+    is_numbering = distinct[0] >= 0 and np.ptp(distinct) < 1.5 * len(distinct)
+    if is_many and not (is_numbering and np.median(sizes) >= _FEWEST_CLASS_ROWS):
+        return True
+    gap, strength = _neighbours_gap(codes, rows, inputs)
+    if gap > _UNORDERED and strength > _CLEAR_SHARE:
+        return False
+    is_long_scale = gap < _ORDERED and distinct[-1] > _TOP_OF_A_SCALE
+    # Classes numbered from the commonest dwindle too, so an early peak proves no order.
+    has_order = sizes[0] < sizes.max() - np.sqrt(sizes.max()) or gap < _UNORDERED
+    return bool(is_many or is_long_scale or (has_order and _tails_off(distinct, sizes)))
+
+
+def _tails_off(distinct: Floats, sizes: Ints) -> bool:
+    """Return whether the rows rise to one peak and dwindle to nearly none, as a count's do."""
+    peak, noise = int(sizes.argmax()), 3 * np.sqrt(sizes[1:] + sizes[:-1])
+    against = np.diff(sizes) * np.where(np.arange(len(sizes) - 1) < peak, -1, 1)
+    is_close = np.median(np.diff(distinct)) == 1
+    dwindles = sizes[-1] < min(_TAIL_SHARE * sizes.sum() + _FEWEST_CLASS_ROWS, sizes[peak] / 4)
+    return bool(is_close and dwindles and (against < noise).all())
+
+
+def _neighbours_gap(codes: Ints, rows: Ints, inputs: Inputs) -> tuple[float, float]:
+    """Return how far neighbours lie apart, and the most that a feature's variance is explained.
+
+    The first is NaN if the inputs do not tell the values apart.
+    """
+    some = np.random.default_rng(0).permutation(len(rows))[:_MOST_ROWS]
+    some = some[np.bincount(codes[some])[codes[some]] >= _FEWEST_CLASS_ROWS]
+    _, codes, sizes = np.unique(codes[some], return_inverse=True, return_counts=True)
+    if len(sizes) < 5:  # too few to have neighbours and others
+        return np.nan, 0
+    features = np.array([each for each in _features(inputs, rows[some]) if np.ptp(each)])
+    if not len(features):
+        return np.nan, 0
+    features = (features - features.mean(axis=1, keepdims=True)) / features.std(axis=1)[:, None]
+    means = np.array([np.bincount(codes, each) for each in features]) / sizes
+    explained = (means**2) @ sizes / len(codes)
+    telling = chdtrc(len(sizes) - 1, explained * len(codes)) < _CHANCE / len(features)
+    if not telling.any():
+        return np.nan, 0
+    # The squared distance between two values' means, less what luck adds, weighted by precision.
+    means, luck = means[telling], 1 / sizes[:, None] + 1 / sizes
+    lengths = (means**2).sum(axis=0)
+    apart = lengths[:, None] + lengths - 2 * means.T @ means - luck * (1 - explained[telling]).sum()
+    near, pairs = np.diag_indices(len(sizes) - 1), np.triu_indices(len(sizes), 1)
+    between = np.average(apart[:-1, 1:][near], weights=1 / luck[:-1, 1:][near])
+    gap = between / np.average(apart[pairs], weights=1 / luck[pairs])
+    return float(gap), float(explained.max() - len(sizes) / len(codes))
+
+
+def _features(inputs: Inputs, rows: Ints) -> Iterator[Floats]:
+    """Yield each number's ranks, and whether each common label or word is present."""
+    for column in inputs.columns[:_MOST_COLUMNS]:
+        values = inputs.values[column.name].gather(rows)
+        if column.kind in ("number", "date"):
+            yield values.rank().fill_null(values.count() / 2).to_numpy()
+            continue
+        cells = pl.DataFrame({"term": as_text(values)}).with_row_index("row")
+        if column.kind == "text":
+            words = pl.col("term").str.to_lowercase().str.extract_all(rf"[{HAN}]|[\w--[{HAN}]]+")
+            cells = cells.with_columns(words.list.unique()).explode("term")
+        terms = cells.drop_nulls().group_by("term").agg("row")
+        common = terms.sort(pl.col("row").list.len(), "term", descending=True)
+        for holders in common["row"].head(_MOST_TERMS):
+            if len(holders) >= 2 * _FEWEST_CLASS_ROWS:
+                yield np.bincount(holders.to_numpy(), minlength=len(rows)).astype(np.float64)

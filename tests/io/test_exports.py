@@ -1,0 +1,307 @@
+"""Files as payment apps, survey tools and other people's spreadsheets save them."""
+
+import csv
+import io
+import zipfile
+
+import openpyxl
+import pytest
+import xlsxwriter
+import xlwt
+from odf import opendocument
+from odf import table as odf
+
+import steelyard
+from steelyard import InputError
+from steelyard.io.reader import read_batches, read_table
+
+HEADER = "时间,对方,金额,状态\n"
+BODY = "".join(f"2025-03-{n:02} 08:05,店{n % 3},{n * 7.5},成功\n" for n in range(1, 25))
+TABLE = HEADER + BODY
+RULE = "-" * 40 + "\n"
+NOTES = "".join(f"{n}.提示之{n}\n" for n in range(60))
+
+
+def codes(table):
+    return [each.code for each in table.findings]
+
+
+def as_excel_saves(text):
+    rows, padded = list(csv.reader(io.StringIO(text))), io.StringIO()
+    width = max(map(len, rows))
+    csv.writer(padded).writerows(row + [""] * (width - len(row)) for row in rows)
+    return padded.getvalue()
+
+
+@pytest.mark.parametrize("saved", [str, as_excel_saves])
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        (f"{RULE}导出信息：\n{NOTES}\n{RULE}", ""),
+        ("Account:,12345\nOwner:,A shop\nFrom:,2025-03-01\n" * 9, ""),
+        ("Report, made on Monday, by the app\n\n", ""),
+        ("类型,笔数,金额\n收入,6,100\n支出,18,900\n\n", ""),
+        ("", f"{RULE}共24笔记录\n已收入:6笔,100.00元\n导出时间:[2025-04-01]\n"),
+        ("", "共24笔记录\n"),
+        ("", ";;;,,,\n;;;,,,\n"),
+        ("", "\nData from the bank, March 2025\n"),
+        ("", "\n类型,笔数,金额\n收入,6,100\n支出,18,900\n"),
+        ("", "本页小计,,2250,\n"),
+        ("", ",,2250,\n"),
+    ],
+)
+def test_whatever_stands_above_and_below(csv_file, saved, above, below):
+    path = csv_file(saved(above + TABLE + below))
+    for expected in ([], ["金额"]):
+        table = read_table(path, expected=expected)
+        assert (table.cells.write_csv(), set(codes(table))) == (TABLE, {"rows-skipped"})
+
+
+def test_a_short_table_under_a_long_preamble(csv_file):
+    table = "a,b,c,d,e,f\n" + "1,2,3,4,5,x\n6,7,8,9,10,y\n" * 6
+    assert read_table(csv_file(NOTES + table)).cells.write_csv() == table
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "\n2025-04-01 08:05,店0,7.5,成功\n",
+        "\n2025-04-01 08:05,新店,待定,处理中\n" + BODY,
+        "2025-04-01 08:05,,,\n",
+        "2025-04-01 08:05,店1,9000,\n",
+        "未知,店1,12,成功\n",
+    ],
+)
+def test_odd_rows_of_the_table_itself_are_kept(csv_file, last):
+    assert len(read_table(csv_file(TABLE + last))) == 24 + last.strip().count("\n") + 1
+
+
+def test_rows_that_await_a_label_are_kept(csv_file):
+    done = "".join(f"this is review {n},{n % 2}\n" for n in range(20))
+    rest = "".join(f"this is review {n},\n" for n in range(20, 26))
+    assert len(read_table(csv_file(f"text,label\n{done}\n{rest}"))) == 26
+
+
+@pytest.mark.parametrize("target", ["Q2", "Again?"])
+def test_a_survey_with_three_header_rows(csv_file, target):
+    top = 'Start,Q1,Q2\nStart Date,Your age?,Again?\n"{""Id"":1}","{""Id"":2}","{""Id"":3}"\n'
+    rows = "".join(f"2025-03-{n + 1:02},{20 + n},{'Yes' if n % 3 else 'No'}\n" for n in range(12))
+    found = steelyard.inspect(csv_file(top + rows), target)
+    assert (found.rows, found.classes) == (12, ["No", "Yes"])
+
+
+def test_the_header_option(csv_file, workbooks):
+    rows = [["a", "b"], ["c", "d"], [], ["e", "f"], ["g", "h"]]
+    for content in ("\n".join(map(",".join, rows)), workbooks["xlsx"](rows)):
+        path = csv_file(content)
+        assert steelyard.read(path, header=4).to_dict(as_series=False) == {"e": ["g"], "f": ["h"]}
+        assert steelyard.read(path, header=0).shape == (4, 2)
+        with pytest.raises(InputError, match=r"Row 3 of .* is empty"):
+            steelyard.read(path, header=3)
+        with pytest.raises(InputError, match=r"Row 90 of .* is empty"):
+            steelyard.read(path, header=90)
+    far = csv_file("a;b;c\n" * 700 + TABLE)
+    assert next(read_batches(far, {"header": 701})).cells.write_csv() == TABLE
+
+
+def test_a_tab_after_a_closing_quote(csv_file):
+    path = csv_file('n,what,note\n1,"tea, hot"\t,"/"\n2,"say ""hi"" , ok" ,"/"\t\n')
+    assert steelyard.read(path).rows() == [(1, "tea, hot", "/"), (2, 'say "hi" , ok', "/")]
+
+
+def test_names_padded_with_spaces(csv_file):
+    assert read_table(csv_file("a    ,b\t\n1  ,x\n")).cells.columns == ["a", "b"]
+
+
+@pytest.mark.parametrize("separator", ",\t ")
+def test_row_names_as_r_writes_them(csv_file, separator):
+    text = '"mpg"|"cyl"\n"Mazda RX4"|21|6\n"Datsun"|22.8|4\n'.replace("|", separator)
+    table = read_table(csv_file(text))
+    assert (table.cells.columns, codes(table)) == (["column_1", "mpg", "cyl"], ["row-names"])
+    assert table.cells.row(0) == ("Mazda RX4", "21", "6")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("big5", ["這家店很好吃", "送餐太慢了", "服務態度非常差"]),
+        ("cp932", ["とても美味しかったです", "配達が遅すぎます", "また注文します"]),
+        ("cp949", ["정말 맛있어요", "배달이 너무 늦어요", "가격이 비싸요"]),
+        ("cp1252", ["très bon", "Zürich", "fine"]),
+    ],
+)
+def test_other_encodings(csv_file, encoding, words):
+    text = "n,text\n" + "".join(f"{n},{words[n % 3]}\n" for n in range(9))
+    assert read_table(csv_file(text, encoding=encoding)).cells.write_csv() == text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE.encode("gbk") + b"2025-04-01,\x80,1,x\n",
+        TABLE.encode().replace("店".encode(), "店".encode()[:2], 1),
+        TABLE.encode() + BODY.encode("gbk"),
+    ],
+)
+def test_damaged_text_is_refused(csv_file, content):
+    with pytest.raises(InputError, match=r"cannot be read as text.*damaged.*`encoding`"):
+        read_table(csv_file(content))
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+def test_a_zip_that_holds_one_table(csv_file, workbooks):
+    litter = {"__MACOSX/bill/._bill.csv": "x", "bill/README.txt": "Hello", "Thumbs.db": "x"}
+    rows = list(csv.reader(io.StringIO(TABLE)))
+    for member in ({"bill/bill.csv": TABLE.encode("gbk")}, {"b.xlsx": workbooks["xlsx"](rows)}):
+        assert read_table(csv_file(zipped(litter | member))).cells.write_csv() == TABLE
+    with pytest.raises(InputError, match=r"several files: 'a\.csv', 'b\.csv'"):
+        read_table(csv_file(zipped({"a.csv": TABLE, "b.csv": TABLE})))
+
+
+def test_a_zip_with_a_password(csv_file):
+    content = bytearray(zipped({"bill.csv": TABLE}))
+    content[content.index(b"PK\x01\x02") + 8] |= 1
+    with pytest.raises(InputError, match="locked with a password"):
+        read_table(csv_file(bytes(content)))
+
+
+def test_a_folder_with_windows_own_files(tmp_path):
+    for name in ("part-1.csv", "desktop.ini", "Thumbs.db"):
+        (tmp_path / name).write_text(TABLE if "part" in name else "[.ShellClassInfo]", "utf-8")
+    assert read_table(tmp_path).cells.write_csv() == TABLE
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"\xff\xd8\xff\xe0\x00\x10JFIF\x00" + bytes(range(256)),
+        b"GIF89a" + bytes(range(256)),
+        b"%PDF-1.4\n1 0 obj\n<< /Type /Catalog >>\nendobj\n",
+        zipped({"[Content_Types].xml": "<Types/>", "word/document.xml": "<document/>"}),
+        zipped({"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": "<a/>"}),
+        zipped({"photo.png": b"\x89PNG\r\n\x1a\n" + bytes(range(256))}),
+        b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504) + "WordDocument".encode("utf-16-le"),
+        b"{\\rtf1\\ansi Hello, world}",
+    ],
+    ids=["jpeg", "gif", "pdf", "docx", "odt", "zip", "doc", "rtf"],
+)
+def test_what_is_no_table_is_called_so(csv_file, content):
+    with pytest.raises(InputError) as raised:
+        read_table(csv_file(content, "data.csv"))
+    assert raised.value.message.zh == "data.csv 不是表格，而是图片、文档之类的文件。"
+
+
+def saved(book):
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def merged_xlsx():
+    book = openpyxl.Workbook()
+    for row in (["kind", "size", "guess"], ["a", 1.5, "a"], [None, None, "b"], ["b", 3, "b"]):
+        book.active.append([None, *row])
+    book.active.merge_cells("B2:B3")
+    book.active.merge_cells("C2:C3")
+    return saved(book)
+
+
+def merged_xls():
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("s")
+    for at, row in enumerate((["kind", "size", "guess"], [0, 0, "a"], [0, 0, "b"], ["b", 3, "b"])):
+        for place, cell in enumerate(row, 1):
+            if cell:
+                sheet.write(at, place, cell)
+    sheet.write_merge(1, 2, 1, 1, "a")
+    sheet.write_merge(1, 2, 2, 2, 1.5)
+    return saved(book)
+
+
+def merged_ods():
+    book, sheet = opendocument.OpenDocumentSpreadsheet(), odf.Table(name="s")
+    for at, row in enumerate(
+        (["kind", "size", "guess"], ["a", "1.5", "a"], ["b"], ["b", "3", "b"])
+    ):
+        sheet.addElement(line := odf.TableRow())
+        line.addElement(odf.TableCell())
+        if at == 2:
+            line.addElement(odf.CoveredTableCell(numbercolumnsrepeated=2))
+        for place, cell in enumerate(row):
+            span = 2 if at == 1 and place < 2 else 1
+            line.addElement(
+                odf.TableCell(valuetype="string", stringvalue=cell, numberrowsspanned=span)
+            )
+    book.spreadsheet.addElement(sheet)
+    return saved(book)
+
+
+@pytest.mark.parametrize("make", [merged_xlsx, merged_xls, merged_ods])
+def test_cells_merged_downwards(csv_file, make):
+    path = csv_file(make())
+    assert steelyard.read(path).rows() == [("a", 1.5, "a"), ("a", 1.5, "b"), ("b", 3, "b")]
+    found = steelyard.score(path, truth="kind", pred="guess")
+    assert found.metrics["accuracy"].value == 2 / 3
+    assert "merged-cells" in codes(found)
+
+
+def test_cells_merged_sideways(csv_file):
+    book = openpyxl.Workbook()
+    for row in (["name", "math", "art"], ["a", "absent", None], ["b", 80, 90], ["c", 70, 60]):
+        book.active.append(row)
+    book.active.merge_cells("B2:C2")
+    assert read_table(csv_file(saved(book))).cells.row(0) == ("a", "absent", "absent")
+
+
+def test_hidden_cells_errors_and_formulas_are_named(csv_file):
+    book = openpyxl.Workbook()
+    book.active.append(["x", "secret", "ratio", "y"])
+    for n in range(2, 14):
+        book.active.append([n * 1.5, n % 3, "#DIV/0!" if n == 5 else n / 7, f"=A{n}*2"])
+    book.active.row_dimensions[4].hidden = book.active.column_dimensions["B"].hidden = True
+    path = csv_file(saved(book))
+    said = " ".join(each.message.en for each in steelyard.inspect(path).findings)
+    for part in ("12 cells of 'y'", "1 cell of 'ratio' (row 5)", "(row 4)", "too: 'secret'"):
+        assert part in said
+    with pytest.raises(InputError, match=r"'y' .* formulas that were saved without values"):
+        steelyard.fit(path, "y")
+    with pytest.raises(InputError, match="saved without values"):
+        steelyard.score(path, truth="x", pred="y")
+
+
+@pytest.mark.parametrize(("value", "read"), [(0, [None] * 3), (4, [4] * 3)])
+def test_formulas_that_a_library_saved_as_zero(tmp_path, value, read):
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["x", "y"])
+        for row in (1, 2, 3):
+            sheet.write(row, 0, 2)
+            sheet.write_formula(row, 1, f"=A{row + 1}*2", value=value)
+    assert steelyard.read(path)["y"].to_list() == read
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        [["情感", "数量"], ["差评", 20], ["好评", 20]],
+        [["字段", "类型", "说明"], ["评论", "文本", "顾客的话"], ["情感", "类别", "好评或差评"]]
+        * 2,
+    ],
+)
+def test_a_summary_or_a_list_of_fields_is_not_the_data(csv_file, first):
+    book = openpyxl.Workbook()
+    data = [["评论", "情感"], *([f"第{n}条评论", "好评" if n % 2 else "差评"] for n in range(40))]
+    for title, rows in (("汇总", first), ("一月", data), ("二月", data + data[1:] * 3)):
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    path = csv_file(saved(book))
+    for expected in ([], ["情感"], ["评论"]):
+        assert read_table(path, expected=expected).source.sheet == "一月"
