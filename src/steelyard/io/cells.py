@@ -60,9 +60,9 @@ def as_text(cells: pl.Series) -> pl.Series:
 def tidy(cells: pl.Series) -> pl.Series:
     """Return text in half width, with single inner spaces and none outside. A blank is null."""
     text = as_text(cells)
-    if text.str.contains(r"[^!-~]").any():
+    if text.str.contains(r"[^ -~]|^ |  | $").any():
         text = text.str.normalize("NFKC").str.replace_all(r"[\x00\u200b\ufeff]", "")
-        text = text.str.replace_all(r"\s+", " ").str.strip_chars()
+        text = text.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
     if text.str.starts_with('="').any():  # how exports make Excel keep a code's zeros
         text = text.str.replace(r'^="([^"]*)"$', "${1}")
     return text.replace("", None)
@@ -86,6 +86,9 @@ def says_no_value(tidied: pl.Series) -> pl.Series:
 
 
 def with_a_value(tidied: pl.Series) -> pl.Series:
+    # Each such word lacks a digit, or is an error of Excel's. This look is the quicker.
+    if not tidied.has_nulls() and tidied.str.contains("^[^#]*[0-9]").all():
+        return tidied
     return tidied.filter(~says_no_value(tidied))
 
 

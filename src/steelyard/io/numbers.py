@@ -13,6 +13,7 @@ _SPELLED: dict[DecimalMark, str] = {
 _NUMBER_THEN_UNIT = r"^[+-]?\d[\d.,]* ?[万亿]?([\p{L}°][\p{L}°/.]{0,9}[23]?)$"
 _POWERS_OF_TEN = {"%": -2, "千": 3, "k": 3, "K": 3, "万": 4, "w": 4, "W": 4, "M": 6, "亿": 8}
 _POWER = f"[{''.join(_POWERS_OF_TEN)}]$"
+_MAY_BE_NUMBER = rf"^[-−–+(. ]*(?:{_CURRENCY}[-−–+(. ]*)?[0-9]|{_CURRENCY} ?-$"
 _CLOCK = r"^(?<hours>\d{1,4}):(?<minutes>[0-5]\d)(?::(?<seconds>[0-5]\d))?$"
 _LIMIT_SIGN = (
     r"^(?:[<>]=?|[≤≥≦≧⩽⩾]|[小大低高]于) ?(?<before>.+)$|^(?<after>.+?) ?(?:\+|及?以[上下])$"
@@ -35,19 +36,27 @@ def _bare_numbers(tidied: pl.Series, unit: str | None) -> pl.Series:
 def parse_numbers(tidied: pl.Series, decimal: DecimalMark, unit: str | None = None) -> pl.Series:
     """Parse cells, with null for any but a finite number. 12% is 0.12, and 1:30 is 90."""
     numbers = tidied.cast(pl.Float64, strict=False)
-    if numbers.null_count() > tidied.null_count() or decimal == "comma":
-        figures = _bare_numbers(tidied, unit)
-        digits = figures.str.replace_all("[, ']" if decimal == "point" else "[. ']", "")
-        suffix = (tidied.str.strip_suffix(unit) if unit else tidied).str.extract(f"({_POWER})")
-        # An exponent, unlike multiplying, rounds as the same number typed in full would.
-        power = suffix.replace({mark: f"e{n}" for mark, n in _POWERS_OF_TEN.items()}).fill_null("")
-        numbers = (digits.str.replace(",", ".", literal=True) + power).cast(
-            pl.Float64, strict=False
-        )
-        numbers = numbers.set(~figures.str.contains(_SPELLED[decimal]).fill_null(False), None)
-        if tidied.str.contains(_CLOCK).any():
-            hours, minutes, seconds = clock_parts(tidied)
-            numbers = numbers.fill_null(60 * hours + minutes + seconds.fill_null(0) / 60)
+    numbers = numbers.set(~numbers.is_finite().fill_null(False), None)
+    if decimal == "point" and numbers.null_count() == tidied.null_count():
+        return numbers
+    # The patterns are slow, so they are spared plain numbers and mere words.
+    is_spelled = tidied.str.contains(_MAY_BE_NUMBER) & (numbers.is_null() | (decimal == "comma"))
+    if not len(places := is_spelled.arg_true()):
+        return numbers
+    return numbers.scatter(places, _parse_spelled(tidied.gather(places), decimal, unit))
+
+
+def _parse_spelled(tidied: pl.Series, decimal: DecimalMark, unit: str | None) -> pl.Series:
+    figures = _bare_numbers(tidied, unit)
+    digits = figures.str.replace_all("[, ']" if decimal == "point" else "[. ']", "")
+    suffix = (tidied.str.strip_suffix(unit) if unit else tidied).str.extract(f"({_POWER})")
+    # An exponent, unlike multiplying, rounds as the same number typed in full would.
+    power = suffix.replace({mark: f"e{n}" for mark, n in _POWERS_OF_TEN.items()}).fill_null("")
+    numbers = (digits.str.replace(",", ".", literal=True) + power).cast(pl.Float64, strict=False)
+    numbers = numbers.set(~figures.str.contains(_SPELLED[decimal]), None)
+    if tidied.str.contains(":", literal=True).any():
+        hours, minutes, seconds = clock_parts(tidied)
+        numbers = numbers.fill_null(60 * hours + minutes + seconds.fill_null(0) / 60)
     return numbers.set(~numbers.is_finite().fill_null(False), None)
 
 
@@ -64,15 +73,21 @@ def without_limit_signs(tidied: pl.Series) -> pl.Series:
 def numbers_if_any(tidied: pl.Series) -> pl.Series:
     """Parse each cell with whichever decimal mark works, to tell numbers from words."""
     numbers = parse_numbers(tidied, "point")
-    return numbers.fill_null(parse_numbers(tidied, "comma")) if numbers.has_nulls() else numbers
+    if numbers.null_count() == tidied.null_count():
+        return numbers
+    places = (numbers.is_null() & tidied.str.contains(r"[0-9][,.][0-9]")).arg_true()
+    found = parse_numbers(tidied.gather(places), "comma") if len(places) else None
+    return numbers if found is None else numbers.scatter(places, found)
 
 
 def with_digits(valued: pl.Series) -> pl.Series:
-    return valued.filter(valued.str.contains(r"\d"))
+    return valued.filter(valued.str.contains("[0-9]"))
 
 
 def common_unit(valued: pl.Series) -> str | None:
     """Return a suffix such as 岁 or kg, if most cells have it and hardly any has another."""
+    if not valued.str.contains(r"^[+-]?[0-9].*[^0-9.]").any():
+        return None
     valued = with_digits(valued)
     units = valued.str.extract(_NUMBER_THEN_UNIT).drop_nulls()
     if len(units) <= len(valued) / 2:
@@ -86,7 +101,11 @@ def common_unit(valued: pl.Series) -> str | None:
 
 def decimal_evidence(valued: pl.Series, unit: str | None) -> DecimalMark | None:
     """Return the mark under which more cells are numbers. 1,200 alone could be either."""
-    figures = _bare_numbers(valued.filter(valued.str.contains("[.,]")), unit)
+    marked = valued.filter(valued.str.contains("[.,]"))
+    if marked.is_empty():
+        return None
+    is_bare = not marked.cast(pl.Float64, strict=False).has_nulls()
+    figures = marked if is_bare else _bare_numbers(marked, unit)
     point, comma = (figures.str.contains(_SPELLED[mark]).sum() for mark in ("point", "comma"))
     return None if point == comma else "point" if point > comma else "comma"
 

@@ -32,6 +32,7 @@ _PHRASE_WORDS = 1.5  # halfway between values of one word and of two
 _SERIAL_SHARE = 0.8  # values with a digit; a random code may happen to have none
 _MOST_PHRASE_CATEGORIES = 50  # more phrases are better learned by the words that they share
 _VARIED_SHARE = 0.2  # distinct values; below it, each has five rows on average to learn from
+_MAY_BE_DATE = r"[0-9] ?[-/.年] ?[0-9]|(?i-u:[a-z]{3})[-/., ]+[0-9]|^[0-9]{5}(?:$|[.,]|[0-9]{3})"
 _ID_NAME = re.compile(
     r"(?i:(?:^|[^a-z])(?:id|uuid|guid|isbn\d*)|^(?:index|idx|item|user|key|no\.?|unnamed: 0))$"
     r"|[a-z](?:Id|ID)$|(?:序号|编号|单号|学号|工号|账号|卡号|证号|手机号|编码)$"
@@ -80,6 +81,8 @@ def _numbers_in(cells: pl.Series) -> pl.Series:
 
 def holds_numbers(valued: pl.Series) -> bool:
     sample = _sample(valued)
+    if not _may_be_values(sample, "^.{0,5}[0-9]|-$"):
+        return False
     unit = common_unit(sample)
 
     def parsed(cells: pl.Series) -> pl.Series:
@@ -93,7 +96,7 @@ def holds_numbers(valued: pl.Series) -> bool:
 
 
 def _holds_dates(sample: pl.Series) -> bool:
-    if not sample.str.contains(r"\d[-/.年]\d|[a-zA-Z][-/., ]+\d\d|\d{8}").any():
+    if not _may_be_values(sample, _MAY_BE_DATE):
         return False
     moments = dates_if_any(sample)
     # Cells that lost their format in a spreadsheet.
@@ -103,6 +106,13 @@ def _holds_dates(sample: pl.Series) -> bool:
 
 def _sample(valued: pl.Series) -> pl.Series:
     return spread_sample(valued, _SAMPLE_CELLS)
+
+
+def _may_be_values(sample: pl.Series, pattern: str) -> bool:
+    """Rule out most columns of words by a loose pattern, since parsing is slow."""
+    others = sample.filter(~sample.str.contains(pattern))
+    most = _MOST_WORDS_FOR_NONE + _STRAY_SHARE * len(sample) + 1
+    return len(others) < len(sample) and (len(others) <= most or others.n_unique() <= most)
 
 
 def _are_values(cells: pl.Series, parsed: pl.Series) -> bool:

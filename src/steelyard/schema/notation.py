@@ -47,9 +47,9 @@ class Notation:
 
     def lists_choices(self, name: str) -> bool:
         """Return whether a column's 1,3 is two choices and no decimal. Ask if it may be either."""
-        valued = numbers.with_digits(self.sample(name))
-        if self.decimal == "comma" or not valued.str.contains(",", literal=True).any():
+        if self.decimal == "comma" or not self.sample(name).str.contains(",", literal=True).any():
             return False
+        valued = numbers.with_digits(self.sample(name))
         if (reading := reading_of_commas(valued)) == "decimals":
             return False
         has_commas = self.table.source.separator == ","

@@ -36,9 +36,10 @@ def is_amount(values: Floats, rows: Ints, inputs: Inputs) -> bool:
     if gap > _UNORDERED and strength > _CLEAR_SHARE:
         return False
     is_long_scale = gap < _ORDERED and distinct[-1] > _TOP_OF_A_SCALE
-    # Classes numbered from the commonest dwindle too, so an early peak proves no order.
-    has_order = sizes[0] < sizes.max() - np.sqrt(sizes.max()) or gap < _UNORDERED
-    return bool(is_many or is_long_scale or (has_order and _tails_off(distinct, sizes)))
+    # Classes numbered from the commonest dwindle too, so a peak at the start proves no order.
+    has_order = any(sizes[at] < (top := sizes[at:].max()) - np.sqrt(top) for at in (0, 1))
+    tails_off = _tails_off(distinct[1:], sizes[1:])  # many counts have a heap of zeros besides
+    return bool(is_many or is_long_scale or (tails_off and (has_order or gap < _UNORDERED)))
 
 
 def _tails_off(distinct: Floats, sizes: Ints) -> bool:

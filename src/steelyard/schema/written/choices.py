@@ -31,11 +31,13 @@ def find_separator(valued: pl.Series) -> str | None:
     """Return what parts the choices, if a few recur in different combinations and places."""
     if not valued.str.contains(f"[{_SEPARATORS}]").any():
         return None
-    distinct = spread_sample(valued.unique().sort(), _CELLS_TRIED)
+    distinct = spread_sample(valued.unique(maintain_order=True), _CELLS_TRIED)
     if distinct.str.contains(_LIST).all():
         return ","
     for separator in _SEPARATORS:
-        if distinct.str.contains(separator, literal=True).any():
+        parts = distinct.str.split(separator).list.explode()
+        # Choices recur, which rules out most columns at once.
+        if len(parts) > len(distinct) and parts.n_unique() <= len(distinct) + _MOST_CHOICES:
             lists = [choices_in(each, separator) for each in distinct]
             if _are_choices([each for each in lists if each], separator):
                 return separator
