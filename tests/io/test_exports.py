@@ -148,6 +148,13 @@ def test_damaged_text_is_refused(csv_file, content):
         read_table(csv_file(content))
 
 
+def test_two_chinese_characters_cannot_tell_the_encoding(csv_file):
+    path = csv_file("n,sex\n" + "1,男\n2,女\n" * 20, encoding="gbk")
+    with pytest.raises(InputError, match=r"too few different characters.*gbk"):
+        read_table(path)
+    assert steelyard.read(path, encoding="gbk")["sex"].to_list()[:2] == ["男", "女"]
+
+
 def zipped(members):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -14,7 +14,8 @@ import pytest
 import steelyard
 
 ROUNDS = int(os.environ.get("STEELYARD_MUTATIONS", 60))
-ROWS = [["名称", "n", "day"], *([f'好 "{n}",\nx', n * 1.5, date(2024, 1, n)] for n in range(1, 9))]
+ROWS = [["名称", "数量", "日期"]]
+ROWS += [[f'好 "{n}",\nx', n * 1.5, date(2024, 1, n)] for n in range(1, 9)]
 INSERTS = [b'"', b"\n", b",", b"\r", b"\0", b"\xff", b"{", b"9999999", b"-1", b"<", b"\\ud800"]
 
 

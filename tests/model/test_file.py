@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from msgspec.structs import replace
 from polars.testing import assert_frame_equal
 
 import steelyard
@@ -56,7 +57,8 @@ def test_saved_models_still_give_their_answers(path):
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("format-*/*.toml")), ids=lambda p: p.stem)
 def test_saved_recipes_still_run(path):
     result = steelyard.fit(path.parent / "rows.csv", recipe=path)
-    assert result.model.columns == steelyard.load(path.with_suffix(".steelyard")).columns
+    saved = steelyard.load(path.with_suffix(".steelyard")).columns
+    assert [replace(each, legacy=True) for each in result.model.columns] == list(saved)
 
 
 def test_the_file_holds_only_json_and_plain_arrays():

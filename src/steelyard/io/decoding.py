@@ -22,8 +22,10 @@ _SIGNS_OF_DAMAGE = ("koi8-u", "cp737")
 # A short header fits Big5 or Korean about as well as GBK, which far more of our users save.
 _PRIOR_ODDS: dict[str | None, int] = {"gb18030": 2}
 _HINT = Phrase(
-    f'Save it again as "CSV UTF-8" or .xlsx, or name its encoding with {remedy("encoding")}.',
-    f"请另存为“CSV UTF-8”或 .xlsx，或用 {remedy('encoding')} 指定编码。",
+    f'Save it again as "CSV UTF-8" or .xlsx, or name its encoding with {remedy("encoding")}. '
+    "Excel on a Chinese Windows saves gbk.",
+    f"请另存为“CSV UTF-8”或 .xlsx，或用 {remedy('encoding')} 指定编码。"
+    "中文 Windows 上的 Excel 保存的是 gbk。",
 )
 
 
@@ -76,9 +78,10 @@ def _detect(opening: bytes, name: str) -> str:
         raise not_a_table(name)
     if best["encoding"] in _SIGNS_OF_DAMAGE:
         problem = Phrase(
-            f"{name} cannot be read as text: it has a damaged byte, or mixes two encodings, or is "
-            "in an unusual one.",
-            f"{name} 无法读成文本：其中有损坏的字节，或混用了两种编码，或用了少见的编码。",
+            f"{name} cannot be read as text: it has a damaged byte, or mixes two encodings, or has "
+            "too few different characters beyond ASCII to tell its encoding by.",
+            f"{name} 无法读成文本：其中有损坏的字节，或混用了两种编码，或不同的汉字太少，"
+            "无法判断编码。",
         )
         raise InputError(problem, _HINT)
     return best["encoding"] or "utf-8"

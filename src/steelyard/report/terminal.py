@@ -115,7 +115,7 @@ def inspect_text(found: InspectSummary, lang: Lang) -> str:
         name, values = shortened(each.name, 40), unused or shortened(each.summary, 60)
         rows.append([name, KINDS[each.kind], f"{each.missing:,}", f"{each.distinct:,}", values])
     blocks = [aligned(facts, lang), aligned(rows, lang)]
-    return "\n\n".join(blocks + warning_lines(found.findings, lang))
+    return "\n\n".join(blocks + [finding_line(each, lang) for each in found.findings])
 
 
 def aligned(rows: Sequence[TextRow], lang: Lang) -> str:

@@ -16,7 +16,8 @@ def clock_evidence(valued: pl.Series) -> Clock | None:
     if long.is_empty() or short.is_empty():
         return None if long.is_empty() else "h:mm:ss"
     # A stopwatch leaves out only an hour of 0, and is seldom stopped on the minute.
-    if (short >= 60).any() or (len(long) > 1 and not long["seconds"].sum()):
+    may_be_luck = len(long) == parts["seconds"].count() == 1
+    if (short >= 60).any() or not (may_be_luck or long["seconds"].sum()):
         return None
     hours = long["hours"].to_numpy()
     is_alike = short.is_between(hours.min() - 1, hours.max() + 1).to_numpy()
