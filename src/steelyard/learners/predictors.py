@@ -4,6 +4,7 @@ A regression has one output. So do two classes: the score of the second. More cl
 Products go through sparse matrices, whose rows are summed alike alone or in any batch.
 """
 
+from functools import cached_property
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints, Matrix
 from steelyard.core.recipe import Part
+from steelyard.learners.tree_walker import TreeWalker
 
 # The score of a class that the training rows did not contain.
 ABSENT = -1e6
@@ -52,7 +54,7 @@ class Linear(_Predictor, frozen=True, eq=False, tag="linear"):
         return Linear(weights, self.bias)
 
 
-class Trees(_Predictor, frozen=True, eq=False, tag="trees"):
+class Trees(_Predictor, frozen=True, eq=False, dict=True, tag="trees"):
     """A sum of trees. A node or root below zero is the leaf numbered by its complement (~)."""
 
     width: int
@@ -84,14 +86,14 @@ class Trees(_Predictor, frozen=True, eq=False, tag="trees"):
         for children in (self.at_or_below, self.above):
             _require(((children < 0) | (children > np.arange(count))).all(), "a tree has a loop")
 
-    def apply(self, matrix: Matrix) -> Floats:
-        from steelyard.learners.tree_walker import walk
-
-        _require(matrix.shape[1] == self.width, "the matrix has the wrong width")
-        sums = np.zeros((matrix.shape[0], len(self.bias)))
-        rows = (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data)
+    @cached_property
+    def _walker(self) -> TreeWalker:
         nodes = (self.features, self.thresholds, self.at_or_below, self.above)
-        walk(rows, self.width, self.roots, self.outputs, nodes, self.leaves, sums)
+        return TreeWalker.of(self.width, self.roots, self.outputs, nodes, self.leaves)
+
+    def apply(self, matrix: Matrix) -> Floats:
+        _require(matrix.shape[1] == self.width, "the matrix has the wrong width")
+        sums = self._walker.sums(matrix, len(self.bias))
         if self.floor is None:
             return sums + self.bias
         shares = sums.clip(0, 1)
