@@ -3,10 +3,12 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 import steelyard
 from steelyard.audit import near_copies
-from steelyard.audit.near_copies import text_families
+from steelyard.audit.near_copies import joined_by, text_families
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(1000, 4)).round(2)
@@ -152,3 +154,10 @@ def test_a_template_does_not_chain_into_one_family():
         f"{a}先生觉得这家店的{b}饭真的很{c}吃" for a in "张王李赵" for b in "米炒盖" for c in "好难"
     ]
     assert len(set(text_families(pl.Series(texts))[0])) == len(texts)
+
+
+@pytest.mark.parametrize("edges", [0, 50, 300, 2000])
+def test_components_are_scipys(edges):
+    a, b = np.random.default_rng(edges).integers(500, size=(2, edges))
+    links = sparse.coo_array((np.ones(edges), (a, b)), shape=(500, 500))
+    assert np.array_equal(joined_by(500, a, b), connected_components(links, directed=False)[1])

@@ -255,3 +255,19 @@ def test_reduction_matches_scikit_learn(method, oracle):
 def test_a_count_past_one_byte_is_kept():
     counts = count_ngrams(["a " * 255, "a " * 70_000], (1, 1), by_words=True)
     assert as_matrix(counts).tolist() == [[255], [70_000]]
+
+
+@pytest.mark.parametrize("by_words", [True, False])
+def test_counts_do_not_depend_on_how_many_texts_are_taken_at_once(by_words, monkeypatch):
+    rng = np.random.default_rng(0)
+    texts = ["".join(rng.choice(list("ab 好"), size)) for size in rng.integers(30, size=60)]
+
+    def everything():
+        counts, rows = count_ngrams(texts, (1, 3), by_words=by_words), np.arange(60)[::-2]
+        keys = counts.keys[counts.texts_with(rows) > 1]
+        matrix = counts.weighted(rows, keys, np.arange(len(keys)) + 0.1, 2, 2)
+        return counts.keys.tolist(), counts.first_seen.tolist(), matrix.toarray().tolist()
+
+    whole = everything()
+    monkeypatch.setattr("steelyard.features.ngrams._AT_ONCE", 20)
+    assert everything() == whole

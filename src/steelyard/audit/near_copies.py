@@ -4,12 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from numba import njit
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from steelyard.core.arrays import Bools, Ints
 from steelyard.schema.labels import places_in
@@ -24,6 +21,7 @@ _LARGE_FAMILY = 10  # a family up to this size is believed, however few the text
 _TEMPLATE_SHARE = 0.05  # a family with more of the distinct texts is taken for a template
 _ORDERINGS = 8  # each is another chance for two copies to meet, and another pass over the texts
 _NEIGHBOURS = 2  # so that one unrelated text between two copies does not part them
+_CHARACTERS_AT_ONCE = 32_768  # their hashes stay in the cache for all the passes over them
 _NEGATION = r"[不没无未别非]|n't\b|\b(?:not|no|never|cannot)\b"
 
 
@@ -60,8 +58,15 @@ def reworded(texts: Sequence[str]) -> Ints:
 
 def joined_by(count: int, a: Ints, b: Ints) -> Ints:
     """Return the connected component of each of `count` nodes, given edges from `a` to `b`."""
-    links = sparse.coo_array((np.ones(len(a)), (a, b)), shape=(count, count))
-    return connected_components(links, directed=False)[1].astype(np.int64)
+    # SciPy's takes longer to import than `inspect` has in all.
+    lowest = np.arange(count)
+    while len(apart := np.flatnonzero(a != b)):
+        a, b = a[apart], b[apart]
+        np.minimum.at(lowest, np.maximum(a, b), np.minimum(a, b))
+        while not np.array_equal(further := lowest[lowest], lowest):
+            lowest = further
+        a, b = lowest[a], lowest[b]
+    return (np.cumsum(lowest == np.arange(count)) - 1)[lowest]
 
 
 def _near_pairs(texts: list[str], per_edit: int, most_edits: int) -> tuple[Ints, Ints]:
@@ -69,11 +74,10 @@ def _near_pairs(texts: list[str], per_edit: int, most_edits: int) -> tuple[Ints,
 
     Sorted by MinHash, near-copies are neighbours, so the work grows only with the rows.
     """
-    points = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.uint32)
     lengths = np.array([len(text) for text in texts], dtype=np.int64)
-    starts, strings, pairs = np.r_[0, np.cumsum(lengths)], np.array(texts, dtype=object), []
-    for ordering in range(_ORDERINGS):
-        order = np.argsort(_minhash_keys(points, starts, ordering), kind="stable")
+    strings, pairs = np.array(texts, dtype=object), []
+    for keys in _minhash_keys(texts, lengths):
+        order = np.argsort(keys, kind="stable")
         for gap in range(1, _NEIGHBOURS + 1):
             a, b = order[:-gap], order[gap:]
             reach = np.minimum(1 + np.minimum(lengths[a], lengths[b]) // per_edit, most_edits)
@@ -95,19 +99,21 @@ def _within_reach(
     return near
 
 
-@njit(cache=True, nogil=True)
-def _minhash_keys(points: NDArray[np.uint32], starts: Ints, ordering: int) -> Ints:
-    """Return three MinHashes of each text's character trigrams, packed as twenty bits each."""
-    keys = np.zeros(len(starts) - 1, dtype=np.int64)
-    for text in range(len(keys)):
-        own = points[starts[text] : starts[text + 1]]
-        for salt in range(3 * ordering, 3 * ordering + 3):
-            least = np.uint64(2**63)
-            for at in range(len(own) - 2):
-                mixed = np.uint64(salt + 1)
-                for point in (own[at], own[at + 1], own[at + 2]):
-                    mixed = (mixed ^ np.uint64(point)) * np.uint64(0x9E3779B97F4A7C15)
-                    mixed ^= mixed >> np.uint64(29)
-                least = min(least, mixed >> np.uint64(1))
-            keys[text] = (keys[text] << 20) | np.int64(least & np.uint64(2**20 - 1))
+def _minhash_keys(texts: list[str], lengths: Ints) -> Ints:
+    """Return, for each ordering, three MinHashes of each text's trigrams, as twenty bits each."""
+    keys, hashed = np.zeros((_ORDERINGS, len(texts)), dtype=np.int64), np.flatnonzero(lengths > 2)
+    cuts = np.flatnonzero(np.diff(lengths[hashed].cumsum() // _CHARACTERS_AT_ONCE)) + 1
+    for part in filter(len, np.split(hashed, cuts)):
+        joined = "".join([texts[at] for at in part.tolist()]).encode("utf-32-le")
+        points, ends = np.frombuffer(joined, np.uint32).astype(np.uint64), lengths[part].cumsum()
+        # Every other stretch is a text's trigrams; those between them run into the next text.
+        stretches = np.c_[ends - lengths[part], ends - 2].ravel()[:-1]
+        for salt in range(3 * _ORDERINGS):
+            mixed = np.full(len(points) - 2, salt + 1, dtype=np.uint64)
+            for point in (points[:-2], points[1:-1], points[2:]):
+                mixed ^= point
+                mixed *= 0x9E3779B97F4A7C15
+                mixed ^= mixed >> 29
+            least = np.minimum.reduceat(mixed, stretches)[::2] >> 1 & 2**20 - 1
+            keys[salt // 3, part] = keys[salt // 3, part] << 20 | least.astype(np.int64)
     return keys

@@ -5,21 +5,24 @@ builds a string. Among ten million n-grams, the chance that any two share a hash
 million. Saved models hold these hashes: the constants below must never change.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
+from itertools import pairwise
+from math import log
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from steelyard.core.arrays import Floats, Ints, Keys, Matrix
-from steelyard.core.compiled import compiled
+from steelyard.core.arrays import Bools, Floats, Ints, Keys, Matrix
 from steelyard.core.recipe import NgramRange
 
 _SPACE = 32
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_AT_ONCE = 131_072  # characters or entries, so that the arrays in between stay in the cache
+_FEWEST_WORDS_TOGETHER = 16  # fewer are hashed sooner by Python than by NumPy
+_BITS = 2**64 - 1
 
 
 @dataclass(frozen=True)
@@ -47,178 +50,177 @@ class Counts:
 
     def texts_with(self, rows: Ints) -> Ints:
         """Return, for each key, how many of these texts hold it."""
-        return _texts_with(self.starts, self.columns, rows, len(self.keys))
+        found = np.zeros(len(self.keys), dtype=np.int64)
+        for _, entries in self._entries(rows):
+            np.add.at(found, self.columns.take(entries), 1)
+        return found
 
     def weighted(self, rows: Ints, keys: Keys, weights: Floats, form: int, norm: int) -> Matrix:
         """Return a column for each of `keys`: its weight times 1, the count or 1 + ln count.
 
         `form` 0, 1 or 2 chooses which. Rows get unit length in the L1 or L2 `norm`, unless it is 0.
         """
-        place = _match(self.keys, keys)
+        place = _places(self.keys, keys)
         room = int((self.starts[rows + 1] - self.starts[rows]).sum())
         values, columns = np.empty(room), np.empty(room, dtype=np.int32)
-        starts = np.zeros(len(rows) + 1, dtype=np.int32 if room < 2**31 else np.int64)
-        parts = (self.starts, self.columns, self.counts)
-        _weigh(parts, rows, place, weights, form, norm, (starts, columns, values))
+        starts, done = np.zeros(len(rows) + 1, dtype=np.int32 if room < 2**31 else np.int64), 0
+        for ends, entries in self._entries(rows):
+            own = place.take(self.columns.take(entries))
+            known = np.flatnonzero(own >= 0)
+            own, ends = own.take(known), known.searchsorted(ends)
+            weighted = weights.take(own)
+            if form:
+                counts = self.counts.take(entries.take(known))
+                weighted *= counts if form == 1 else _one_plus_log(counts)
+            if norm:
+                _normalize(weighted, ends, norm)
+            filled = slice(starts[done], starts[done] + len(own))
+            values[filled], columns[filled] = weighted, own
+            starts[done : done + len(ends)], done = filled.start + ends, done + len(ends) - 1
         found = (values[: starts[-1]], columns[: starts[-1]], starts)
         return sparse.csr_array(found, shape=(len(rows), len(keys)))
+
+    def _entries(self, rows: Ints) -> Iterator[tuple[Ints, Ints]]:
+        """Yield the bounds of some rows among their entries, and those entries' places."""
+        firsts = self.starts[rows]
+        sizes = self.starts[rows + 1] - firsts
+        for part in _parts(sizes):
+            bounds = _bounds(sizes[part])
+            yield bounds, (firsts[part] - bounds[:-1]).repeat(sizes[part]) + np.arange(bounds[-1])
+
+
+def _places(keys: Keys, known: Keys) -> NDArray[np.int32]:
+    """Return each key's place among the known ones, or -1. Both are in order."""
+    places = np.full(len(keys), -1, dtype=np.int32)
+    fewer, more = (keys, known) if len(keys) < len(known) else (known, keys)
+    at = more.searchsorted(fewer).clip(max=len(more) - 1)
+    shared = np.flatnonzero(more[at] == fewer)
+    own, other = (shared, at[shared]) if fewer is keys else (at[shared], shared)
+    places[own] = other
+    return places
+
+
+def _one_plus_log(counts: NDArray[Any]) -> Floats:
+    # NumPy's logarithm differs in the last bit from one processor to another.
+    table = [0.0, *(1 + log(count) for count in range(1, int(counts.max(initial=0)) + 1))]
+    return np.array(table).take(counts)
+
+
+def _normalize(values: Floats, bounds: Ints, norm: int) -> None:
+    sizes = bounds[1:] - bounds[:-1]
+    rows = np.arange(len(sizes)).repeat(sizes)
+    # Unlike a sum, bincount adds one value after another, as saved models expect.
+    lengths = np.bincount(rows, np.abs(values) if norm == 1 else values * values, len(sizes))
+    values /= np.where(lengths == 0, 1, lengths if norm == 1 else np.sqrt(lengths)).repeat(sizes)
+
+
+def _bounds(sizes: Ints) -> Ints:
+    bounds = np.zeros(len(sizes) + 1, dtype=np.int64)
+    sizes.cumsum(out=bounds[1:])
+    return bounds
+
+
+def _parts(sizes: Ints) -> list[slice]:
+    """Divide items into runs whose sizes add up to about `_AT_ONCE`."""
+    if sizes.sum() <= _AT_ONCE:
+        return [slice(0, len(sizes))]
+    cuts = np.flatnonzero(np.diff(sizes.cumsum() // _AT_ONCE)) + 1
+    return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(sizes)])]
 
 
 def count_ngrams(texts: Sequence[str], lengths: NgramRange, *, by_words: bool) -> Counts:
     """Count n-grams of characters or, with `by_words`, of words separated by spaces."""
-    keys, first_seen, starts, columns, counts = _count(*_units(texts, by_words), *lengths)
-    order = np.argsort(keys)
-    _renumber(order, starts, columns, counts)
-    counts = counts.astype(np.uint8 if counts.max(initial=0) < 256 else np.int32)
-    return Counts(starts, columns, counts, keys[order], texts, by_words, first_seen[order])
+    sizes = np.fromiter(map(len, texts), np.int64, len(texts))
+    parts = [_count(texts[at], sizes[at], at.start, lengths, by_words) for at in _parts(sizes)]
+    return _joined(parts, texts) if len(parts) > 1 else parts[0]
 
 
-def _units(texts: Sequence[str], by_words: bool) -> tuple[Keys, Ints]:
-    """Return the hash of each word or character, and where each text ends among them."""
-    code_points = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.uint32)
-    ends = np.cumsum([len(text) for text in texts], dtype=np.int64)
-    return _hash_units(code_points, ends, by_words)
-
-
-@compiled()
-def _mix(state: np.uint64, unit: np.uint64) -> np.uint64:
-    """Apply SplitMix64's finalizer to the state and one more unit."""
-    mixed = (state + np.uint64(1)) * _GOLDEN + unit
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> np.uint64(31))
-
-
-@compiled()
-def _hash_units(code_points: NDArray[np.uint32], ends: Ints, by_words: bool) -> tuple[Keys, Ints]:
-    units = np.empty(len(code_points), dtype=np.uint64)
-    unit_ends = np.empty(len(ends), dtype=np.int64)
-    found, start = 0, 0
-    for text in range(len(ends)):
-        state = np.uint64(0)
-        for at in range(start, ends[text]):
-            if by_words and code_points[at] == _SPACE:
-                continue
-            state = _mix(state, np.uint64(code_points[at]))
-            if not by_words or at + 1 == ends[text] or code_points[at + 1] == _SPACE:
-                units[found] = state
-                found += 1
-                state = np.uint64(0)
-        unit_ends[text], start = found, ends[text]
-    return units[:found], unit_ends
-
-
-@compiled()
-def _slot(table: NDArray[np.int32], keys: Keys, key: np.uint64) -> int:
-    """Return where an open-addressed table holds this key's column, or would."""
-    mask = len(table) - 1
-    slot = int(np.int64(key >> np.uint64(1))) & mask
-    while table[slot] >= 0 and keys[table[slot]] != key:
-        slot = (slot + 1) & mask
-    return slot
-
-
-@compiled()
 def _count(
-    units: Keys, ends: Ints, shortest: int, longest: int
-) -> tuple[Keys, NDArray[np.int32], Ints, NDArray[np.int32], NDArray[np.int32]]:
-    # Room for every n-gram to be new. Pages that are never written cost no memory.
-    most = len(units) * (longest - shortest + 1)
-    keys, first_seen = np.empty(most, dtype=np.uint64), np.empty((most, 3), dtype=np.int32)
-    latest = np.empty(most, dtype=np.int64)  # per column: its latest entry
-    columns, counts = np.empty(most, dtype=np.int32), np.empty(most, dtype=np.int32)
-    starts = np.zeros(len(ends) + 1, dtype=np.int64)
-    table = np.full(1024, -1, dtype=np.int32)
-    distinct, entries, start = 0, 0, 0
-    for text in range(len(ends)):
-        for first in range(start, ends[text]):
-            key = np.uint64(0)
-            for length in range(1, min(longest, ends[text] - first) + 1):
-                key = _mix(key, units[first + length - 1])
-                if length < shortest:
-                    continue
-                slot = _slot(table, keys, key)
-                column = table[slot]
-                if column < 0:
-                    column = table[slot] = distinct
-                    keys[column], latest[column] = key, -1
-                    first_seen[column, 0], first_seen[column, 1] = text, first - start
-                    first_seen[column, 2] = length
-                    distinct += 1
-                if latest[column] >= starts[text]:
-                    counts[latest[column]] += 1
-                else:
-                    columns[entries], counts[entries], latest[column] = column, 1, entries
-                    entries += 1
-                if 2 * distinct > len(table):
-                    table = np.full(4 * len(table), -1, dtype=np.int32)
-                    for known in range(distinct):
-                        table[_slot(table, keys, keys[known])] = known
-        starts[text + 1], start = entries, ends[text]
-    return keys[:distinct], first_seen[:distinct], starts, columns[:entries], counts[:entries]
+    texts: Sequence[str], sizes: Ints, before: int, lengths: NgramRange, by_words: bool
+) -> Counts:
+    """Count some texts, which come after `before` others."""
+    points = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.uint32).astype(np.uint64)
+    bounds = _bounds(sizes)
+    units, bounds = _words(points, bounds) if by_words else (_mix(0, points), bounds)
+    text_of = np.arange(len(texts)).repeat(bounds[1:] - bounds[:-1])
+
+    # An n-gram's place is that of its first unit, times `longest`, plus its length less one.
+    longest, left = lengths[1], bounds[1:].take(text_of) - np.arange(len(units))
+    hashes, places, state = [], [], np.zeros(len(units), dtype=np.uint64)
+    for length in range(1, longest + 1):
+        state = _mix(state[: len(units[length - 1 :])], units[length - 1 :])
+        if length >= lengths[0]:
+            fitting = np.flatnonzero(left >= length)
+            hashes.append(state.take(fitting))
+            places.append(fitting * longest + (length - 1))
+    keys, columns = _numbered(np.concatenate(hashes))
+    place, earliest = np.concatenate(places), np.full(len(keys), len(units) * longest)
+    np.minimum.at(earliest, columns, place)
+    unit, longer = np.divmod(earliest, longest)
+    first_seen = np.empty((len(keys), 3), dtype=np.int32)
+    first_seen.T[:] = text_of[unit] + before, unit - bounds[text_of[unit]], longer + 1
+
+    cells = text_of.take(place // longest) << 32 | columns
+    cells.sort()
+    runs = np.flatnonzero(_is_new(cells))
+    cells, counts = cells.take(runs), np.append(runs[1:], len(cells))[: len(runs)] - runs
+    counts = counts.astype(np.uint8 if counts.max(initial=0) < 256 else np.int32)
+    starts = cells.searchsorted(np.arange(len(texts) + 1) << 32)
+    return Counts(starts, cells.astype(np.int32), counts, keys, texts, by_words, first_seen)
 
 
-@compiled()
-def _renumber(
-    order: Ints, starts: Ints, columns: NDArray[np.int32], counts: NDArray[np.int32]
-) -> None:
-    """Give the columns this order, and sort each row's entries by it."""
-    place = np.empty(len(order), dtype=np.int64)
-    for at, column in enumerate(order):
-        place[column] = at
-    for text in range(len(starts) - 1):
-        own = slice(starts[text], starts[text + 1])
-        packed = place[columns[own]] << 32 | counts[own]
-        packed.sort()
-        columns[own], counts[own] = packed >> 32, packed & 0xFFFFFFFF
+def _joined(parts: list[Counts], texts: Sequence[str]) -> Counts:
+    """Join the counts of consecutive texts. It empties the list, to free each part when done."""
+    keys = np.concatenate([part.keys for part in parts])
+    keys.sort()
+    keys, by_words = keys[_is_new(keys)], parts[0].by_words
+    starts = _bounds(np.concatenate([np.diff(part.starts) for part in parts]))
+    counts = np.concatenate([part.counts for part in parts])
+    columns, first_seen = np.empty(len(counts), np.int32), np.empty((len(keys), 3), np.int32)
+    end = len(columns)
+    while parts:  # from the last, so that the earliest sight of a key is written last
+        part = parts.pop()
+        places = keys.searchsorted(part.keys)
+        first_seen[places] = part.first_seen
+        columns[end - len(part.columns) : end] = places.take(part.columns)
+        end -= len(part.columns)
+    return Counts(starts, columns, counts, keys, texts, by_words, first_seen)
 
 
-@compiled()
-def _texts_with(starts: Ints, columns: NDArray[np.int32], rows: Ints, width: int) -> Ints:
-    found = np.zeros(width, dtype=np.int64)
-    for row in rows:
-        for entry in range(starts[row], starts[row + 1]):
-            found[columns[entry]] += 1
-    return found
+def _numbered(hashes: Keys) -> tuple[Keys, Ints]:
+    """Return the distinct hashes in order, and each one's place among them."""
+    order, places = hashes.argsort(), np.empty(len(hashes), dtype=np.int64)
+    is_new = _is_new(ordered := hashes.take(order))
+    places[order] = is_new.cumsum() - 1
+    return ordered.compress(is_new), places
 
 
-@compiled()
-def _match(keys: Keys, known: Keys) -> NDArray[np.int32]:
-    """Return each key's place among the known ones, or -1. Both are in order."""
-    place, at = np.full(len(keys), -1, dtype=np.int32), 0
-    for column in range(len(keys)):
-        if 50 * len(keys) < len(known):  # as for one text, against a whole vocabulary
-            at += int(np.searchsorted(known[at:], keys[column]))
-        while at < len(known) and known[at] < keys[column]:
-            at += 1
-        if at < len(known) and known[at] == keys[column]:
-            place[column] = at
-    return place
+def _is_new(ordered: NDArray[Any]) -> Bools:
+    is_new = np.ones(len(ordered), dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+    return is_new
 
 
-@compiled()
-def _weigh(
-    counted: tuple[Any, Any, Any],
-    rows: Ints,
-    place: NDArray[np.int32],
-    weights: Floats,
-    form: int,
-    norm: int,
-    result: tuple[Any, Any, Any],
-) -> None:
-    (firsts, keys, counts), (starts, columns, values) = counted, result
-    filled = 0
-    for at, row in enumerate(rows):
-        length = 0.0
-        for entry in range(firsts[row], firsts[row + 1]):
-            column, count = place[keys[entry]], np.int64(counts[entry])
-            if column >= 0:
-                value = weights[column]
-                if count > 1 and form:
-                    value *= count if form == 1 else 1 + np.log(count)
-                columns[filled], values[filled] = column, value
-                length += abs(value) if norm == 1 else value * value
-                filled += 1
-        if norm and length:
-            values[starts[at] : filled] /= length if norm == 1 else np.sqrt(length)
-        starts[at + 1] = filled
+def _words(points: Keys, bounds: Ints) -> tuple[Keys, Ints]:
+    """Return the hash of each word, and the texts' bounds among the words."""
+    is_letter, is_gap = points != _SPACE, np.ones(len(points) + 1, dtype=bool)
+    is_gap[1:-1] = ~(is_letter[1:] & is_letter[:-1])
+    is_gap[bounds] = True
+    starts, ends = np.flatnonzero(is_letter & is_gap[:-1]), np.flatnonzero(is_letter & is_gap[1:])
+    hashes, open_, done = np.zeros(len(starts), dtype=np.uint64), np.arange(len(starts)), 0
+    while len(open_) >= _FEWEST_WORDS_TOGETHER:  # a letter of each word at a time
+        at, done = starts.take(open_) + done, done + 1
+        hashes[open_] = _mix(hashes.take(open_), points.take(at))
+        open_ = open_.compress(at < ends.take(open_))
+    for word in open_.tolist():
+        letters = points[starts[word] + done : ends[word] + 1].tolist()
+        hashes[word] = reduce(_mix, letters, int(hashes[word]))
+    return hashes, starts.searchsorted(bounds)
+
+
+def _mix(state: Any, unit: Any) -> Any:
+    """Apply SplitMix64's finalizer to the state and one more unit: integers, or arrays of them."""
+    mixed = ((state + 1) * 0x9E3779B97F4A7C15 + unit) & _BITS
+    mixed = (mixed ^ (mixed >> 30)) * 0xBF58476D1CE4E5B9 & _BITS
+    mixed = (mixed ^ (mixed >> 27)) * 0x94D049BB133111EB & _BITS
+    return mixed ^ (mixed >> 31)

@@ -6,6 +6,7 @@ in each pass over a row, and starts each C from the last one's solution.
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.compiled import compiled
@@ -13,20 +14,13 @@ from steelyard.core.compiled import compiled
 Singles = NDArray[np.float32]
 
 
-@compiled(fastmath=True)
 def curvatures(
     starts: Ints, columns: Ints, values: Singles, scales: Singles, outputs: int
 ) -> Floats:
     """Return each row's squared length under each class's feature scales, plus 1 for the bias."""
-    found = np.ones((len(starts) - 1, outputs))
-    for row in range(len(starts) - 1):
-        if not len(scales):
-            found[row] += (values[starts[row] : starts[row + 1]] ** 2).sum()
-            continue
-        for entry in range(starts[row], starts[row + 1]):
-            for output in range(outputs):
-                found[row, output] += values[entry] ** 2 * scales[columns[entry], output]
-    return found
+    width = len(scales) or int(columns.max(initial=0)) + 1
+    squares = sparse.csr_array((values**2, columns, starts), (len(starts) - 1, width), np.float64)
+    return np.ones((1, outputs)) + squares @ (scales if len(scales) else np.ones((width, 1)))
 
 
 @compiled(fastmath=True)
