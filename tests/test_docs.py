@@ -26,7 +26,7 @@ import typer.main
 
 from steelyard.audit.checks import CHECKS
 from steelyard.cli import main
-from steelyard.cli.app import app
+from steelyard.cli.app import program
 from steelyard.core.recipe import Column, Split, Steps
 from steelyard.learners.catalog import LEARNERS
 from steelyard.metrics.table import MEASURES
@@ -164,7 +164,7 @@ def test_wrong_output_is_noticed(shown, tolerance, expected):
 def test_every_command_and_option_is_documented():
     shared, *sections = PAGES["commands"].split("\n## ")
     sections = dict(section.split("\n", 1) for section in sections)
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(program()).commands.items():
         for own, each in getattr(command, "commands", {name: command}).items():
             documented = set(re.findall(r"--[a-z-]+", shared + sections[name]))
             options = {flag for p in each.params for flag in p.opts if flag.startswith("--")}
@@ -178,7 +178,7 @@ def test_commands_that_are_only_shown_are_valid():
     shown = [line for page in pages for line in re.findall(r"^steelyard (.+)", page, re.M)]
     assert len(shown) > 20
     for line in shown:
-        command, words = typer.main.get_command(app), shlex.split(line, comments=True)
+        command, words = typer.main.get_command(program()), shlex.split(line, comments=True)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         command.make_context("steelyard", words)

@@ -35,7 +35,7 @@ for command in sys.argv[1:]:
 
 @pytest.fixture
 def capped(tmp_path, monkeypatch):
-    for threads in ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"):
+    for threads in ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"):
         monkeypatch.setenv(threads, "2")
 
     def run(*commands):

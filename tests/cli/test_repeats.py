@@ -1,7 +1,7 @@
 import pytest
 import typer
 
-from steelyard.cli.app import app
+from steelyard.cli.app import program
 from steelyard.cli.repeats import StrictCommand
 
 
@@ -32,4 +32,4 @@ def test_every_command_refuses_them():
         inner = getattr(command, "commands", None)
         return [leaf for each in inner.values() for leaf in leaves(each)] if inner else [command]
 
-    assert {type(each) for each in leaves(typer.main.get_command(app))} == {StrictCommand}
+    assert {type(each) for each in leaves(typer.main.get_command(program()))} == {StrictCommand}

@@ -6,7 +6,7 @@ import pytest
 import typer
 
 import steelyard
-from steelyard.cli.app import app
+from steelyard.cli.app import program
 from steelyard.core.keywords import CellOptions, ReadOptions, declared
 from steelyard.server import bodies
 
@@ -22,7 +22,9 @@ def test_the_released_options_are_declared():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_command_line_has_them(cli, command):
-    options = {each.name: each for each in typer.main.get_command(app).commands[command].params}
+    options = {
+        each.name: each for each in typer.main.get_command(program()).commands[command].params
+    }
     for name, (_, about) in READING.items():
         option = options[name]
         assert option.opts == [f"--{name.replace('_', '-')}"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from steelyard.agreement.result import CategoryAgreement, RaterPair, RaterScores
 from steelyard.core.arrays import Floats, Ints
@@ -153,7 +153,7 @@ def by_rater(ratings: Ratings, names: Sequence[str]) -> list[RaterScores]:
     excess = _above_peers(ratings, differs)
     error = np.sqrt(ratio(np.abs(mean(excess**2) - mean(excess) ** 2), counts - 1))
     # One-sided, and allowing for the number of raters looked at.
-    luck = error * stdtrit(np.maximum(counts - 1, 1), 1 - SIGNIFICANCE / len(names))
+    luck = error * scipy.special.stdtrit(np.maximum(counts - 1, 1), 1 - SIGNIFICANCE / len(names))
     least = np.maximum(luck, _APART_BY * shared.mean(differs))
     apart = (mean(excess) > least) & (counts >= _FEWEST_TO_STAND_APART)
     agreeing, sizes = mean(ratings.agreeing), np.bincount(ratings.rater)

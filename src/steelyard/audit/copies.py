@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy.special import gammainc
+import scipy
 
 from steelyard.audit.checks import CheckResult, ran, skipped
 from steelyard.core.arrays import Bools, Floats, Ints
@@ -112,7 +112,7 @@ def _beyond_chance(table: Ints, ceilings: Floats) -> Bools:
         elsewhere = np.bincount(codes)[codes] - size
         log_share += np.minimum(np.log((elsewhere + 0.5) / rows), ceiling)
     unlikely = (size > 1) & (
-        gammainc(np.maximum(size - 1, 1), rows * np.exp(log_share)) < _UNLIKELY
+        scipy.special.gammainc(np.maximum(size - 1, 1), rows * np.exp(log_share)) < _UNLIKELY
     )
     default_row = size > max(10, rows / 50, 5 * np.median(sizes))
     return unlikely & ~default_row

@@ -1,19 +1,27 @@
 """The command line: arguments, progress bars and exit codes. No logic."""
 
+import atexit
+import gc
 import os
 import sys
 
 import typer
 
 from steelyard.cli import console, interrupts
-from steelyard.cli.app import app
+from steelyard.cli.app import program
 from steelyard.core.errors import InputError, SteelyardError
+
+# Python's default of 700 has it search the libraries' objects again and again as they are imported.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # the last collection would free only what the system is about to
     console.prepare_streams()
     try:
         with interrupts.prompt_interrupts():
+            app = program(*sys.argv[1:2])
             # On Windows, Typer would take a text, a column or `--missing ?` for a file pattern.
             code = app(prog_name="steelyard", standalone_mode=False, windows_expand_args=False)
             if code == interrupts.INTERRUPTED:

@@ -1,17 +1,21 @@
 """The program and its list of commands."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Annotated
 
 import typer
 
 import steelyard
-from steelyard.cli import measuring, modelling, options, serving, text
+from steelyard.cli import measuring, modelling, options, serving
 from steelyard.cli.repeats import StrictCommand
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    *(modelling.fit, modelling.predict, measuring.score, measuring.compare, measuring.agree),
+    *(modelling.inspect, modelling.split, modelling.features, modelling.charts, serving.serve),
+)
 
 
-@app.callback(invoke_without_command=True)
 def top(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
@@ -27,9 +31,20 @@ def top(
         print(context.get_help())
 
 
-for command in (
-    *(modelling.fit, modelling.predict, measuring.score, measuring.compare, measuring.agree),
-    *(modelling.inspect, modelling.split, modelling.features, modelling.charts, serving.serve),
-):
-    app.command(cls=StrictCommand)(options.with_parameters(command, options.parameters_of(command)))
-app.add_typer(text.app, name="text")
+def program(first_word: str = "") -> typer.Typer:
+    """Return the program. Building every command is slow, so one that is named stands alone."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(top)
+    named = [each for each in _COMMANDS if each.__name__ == first_word]
+    for command in named or _COMMANDS:
+        app.command(cls=StrictCommand)(_with_options(command))
+    if not named:
+        from steelyard.cli import text
+
+        app.add_typer(text.app, name="text")
+    return app
+
+
+@cache  # it changes the command's signature, which can be done only once
+def _with_options(command: Callable[..., None]) -> Callable[..., None]:
+    return options.with_parameters(command, options.parameters_of(command))

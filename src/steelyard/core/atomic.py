@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from filelock import FileLock, Timeout
-
 from steelyard.core import windows
 from steelyard.core.errors import InputError, OutputError, SteelyardError
 from steelyard.core.messages import Phrase, quoted, remedy
@@ -134,6 +132,8 @@ def require_closed(out: PathLike | None, *names: str) -> None:
 @contextmanager
 def _locked(outputs: Outputs, shown: Path) -> Iterator[None]:
     """Lock the hidden folder. The system drops a dead process's lock, so none is ever stale."""
+    from filelock import FileLock, Timeout  # which a command that only prints need not wait for
+
     hidden = outputs.hidden
     made = [hidden, *(parent for parent in hidden.parents if not os.path.lexists(parent))]
     lock = FileLock(hidden / "lock", blocking=False)

@@ -9,9 +9,6 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, TypeVar
 
-from joblib import cpu_count
-from threadpoolctl import threadpool_limits
-
 from steelyard.core.threads import DaemonPool
 
 # Called with a function and its further arguments; the first is the value that the workers hold.
@@ -69,13 +66,17 @@ def in_order(
 
 
 def thread_count(jobs: int | None) -> int:
-    return int(jobs or cpu_count())
+    import polars as pl
+
+    # It heeds a container's quota and the affinity mask, which os.cpu_count does not.
+    return int(jobs or pl.thread_pool_size())
 
 
 @contextmanager
 def single_threaded_arithmetic() -> Iterator[None]:
     """Keep each task's arithmetic on one thread, so that the number of cores changes no result."""
     from sklearn.exceptions import ConvergenceWarning  # which `predict` must not wait for
+    from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1), warnings.catch_warnings():
         # A fit that stopped short is judged by its folds like any other.

@@ -134,13 +134,12 @@ class Classification(Task):
     def labels(self, targets: Targets) -> pl.Series:
         whole = all(_WHOLE_NUMBER.fullmatch(label) for label in self.classes)
         labels: Sequence[int | str] = [*map(int, self.classes)] if whole else self.classes
-        values = [labels[at] for at in targets.tolist()]
-        return pl.Series(values, dtype=pl.Int64 if whole else pl.String)
+        return pl.Series(labels, dtype=pl.Int64 if whole else pl.String).gather(targets)
 
     def link(self, scores: Floats) -> Floats:
-        from scipy.special import softmax  # which reading a table need not wait for
-
-        return softmax(self.logits(scores), axis=-1)
+        logits = self.logits(scores)
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        return odds / odds.sum(axis=-1, keepdims=True)
 
     def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
         return expected.argmax(axis=1)

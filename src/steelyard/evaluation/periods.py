@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.tasks import Regression, Task
@@ -188,7 +188,9 @@ def _widened(
         # Later steps count for more: they are nearer, and their models had more to learn from.
         weights = np.arange(1, len(steps) + 1)
         freedom = weights.sum() ** 2 / (weights**2).sum()
-        between = stdtrit(freedom, 0.975) ** 2 * np.average(steps**2 - noise, weights=weights)
+        between = scipy.special.stdtrit(freedom, 0.975) ** 2 * np.average(
+            steps**2 - noise, weights=weights
+        )
     low, high = scale.back(centre + np.sqrt(sampling**2 + max(serial, between, 0)) * [-1, 1])
     if scale.power < 1 and own.value != scale.edge:
         # A wide interval would reach a loss of nothing, though no period has come near that.

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.recipe import Steps
@@ -72,7 +72,8 @@ def _normal_scores(values: Floats) -> tuple[tuple[float, float], ...]:
     ordered = np.sort(values)
     knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _KNOTS).astype(int)])
     ranks = ordered.searchsorted(knots) + ordered.searchsorted(knots, "right")
-    return tuple(zip(knots.tolist(), ndtri(ranks / (2 * len(ordered))).tolist(), strict=True))
+    scores = scipy.special.ndtri(ranks / (2 * len(ordered)))
+    return tuple(zip(knots.tolist(), scores.tolist(), strict=True))
 
 
 class DateParts(Step, frozen=True, eq=False, tag="date-parts"):

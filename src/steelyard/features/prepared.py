@@ -80,7 +80,7 @@ class Texts:
 
     def counts(self, unit: Unit, lengths: NgramRange, tokenizer: Tokenizer) -> "Counts":
         """Return counts of at least these n-gram lengths. A wider count is reused if it exists."""
-        # Numba takes half a second to import, which a table without text need not wait for.
+        # It brings SciPy's sparse matrices, which `inspect` need not wait for.
         from steelyard.features.ngrams import count_ngrams
 
         with self._lock:

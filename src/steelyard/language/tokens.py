@@ -11,8 +11,6 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-import rjieba
-
 from steelyard.language.dictionary import parse_entry
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -23,8 +21,9 @@ _MARKS = (char for char in map(chr, range(0x300, 0x2100)) if unicodedata.categor
 _ACCENT = f"[{''.join(_MARKS)}]"
 _FLAG_LETTER, _SKIN_TONE = "[\U0001f1e6-\U0001f1ff]", "[\U0001f3fb-\U0001f3ff]"
 _PICTURE = "[\u2190-\u2bff\U0001f300-\U0001faff]"
-_CHINESE = re.compile(f"([{HAN}]+)")
-_OTHER = re.compile(
+# The patterns are compiled when first used: those with Chinese take milliseconds each.
+_CHINESE = f"([{HAN}]+)"
+_OTHER = (
     rf"\d+(?:[.,:]\d+)+|{_LETTER}+(?:{_ACCENT}+{_LETTER}*|'{_LETTER}+|(?<=\d)\.\d+)*"
     # Any other mark stands alone, since "!" and emoji carry meaning.
     rf"|{_FLAG_LETTER}{{2}}|[^ ](?:{_SKIN_TONE}|\u200d{_PICTURE})*"
@@ -32,9 +31,9 @@ _OTHER = re.compile(
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u2060\ufe0f\ufeff]")
 # The commonest that NFKC would change come first: with them gone, most text needs no NFKC at all.
 _PLAIN_PUNCTUATION = dict(zip("，！？：；（）～‘’“”", ",!?:;()~''\"\"", strict=True))
-_GAP_IN_CHINESE = re.compile(rf"(?<=[{HAN}]) (?=[{HAN}])")
+_GAP_IN_CHINESE = rf"(?<=[{HAN}]) (?=[{HAN}])"
 # Common marks stay with the Chinese, since rjieba too takes each alone and fewer runs are quicker.
-_NOT_CHINESE = re.compile(rf'([^{HAN}\n,。!?、;:~()"《》【】][^{HAN}\n]*)')
+_NOT_CHINESE = rf'([^{HAN}\n,。!?、;:~()"《》【】][^{HAN}\n]*)'
 _RUN, _PHRASE = "\0", "\1"  # stand-ins; normalizing removes any that a text has
 
 
@@ -49,14 +48,14 @@ def normalize(texts: Sequence[str]) -> list[str]:
 
 def segment(normalized: Sequence[str], dictionary: tuple[str, ...] = ()) -> list[list[str]]:
     """Return each text's tokens. rjieba cuts the Chinese, and a pattern cuts what lies between."""
-    jieba, phrases = segmenter(dictionary)
+    phrases = segmenter(dictionary)[1] if dictionary else None
     joined = "\n".join(normalized) + "\n"
     parts = phrases.split(joined) if phrases else [joined]
     whole = iter(parts[1::2])
-    parts = _NOT_CHINESE.split(f" {_PHRASE} ".join(parts[::2]))
-    chinese, runs = _RUN.join(parts[::2]), map(_OTHER.findall, parts[1::2])
+    parts = re.split(_NOT_CHINESE, f" {_PHRASE} ".join(parts[::2]))
+    chinese, runs = _RUN.join(parts[::2]), map(re.compile(_OTHER).findall, parts[1::2])
     # rjieba takes a quarter of a second to start, which English need not wait for.
-    cut = list(chinese) if chinese.isascii() else jieba.cut(chinese)
+    cut = list(chinese) if chinese.isascii() else segmenter(dictionary)[0].cut(chinese)
     texts, start = [], 0
     for line in chinese.split("\n")[: len(normalized)]:
         end = cut.index("\n", start)
@@ -83,12 +82,14 @@ def _with_runs(marked: list[str], count: int, runs: Iterator[list[str]]) -> list
 @lru_cache(maxsize=4)
 def segmenter(dictionary: tuple[str, ...]) -> tuple[Any, re.Pattern[str] | None]:
     """Return rjieba with the user's Chinese words, and a pattern for others such as 卡拉ok."""
+    import rjieba
+
     if not dictionary:
         return rjieba, None
     jieba, phrases = rjieba.Jieba(), []
     entries = [parse_entry(line) for line in dictionary]
     for entry, word in zip(entries, normalize([each.word for each in entries]), strict=True):
-        if _CHINESE.fullmatch(word):
+        if re.fullmatch(_CHINESE, word):
             jieba.add_word(word, entry.frequency, None)
         elif word and entry.frequency != 0:
             before = rf"(?<!{_LETTER})" if re.match(_LETTER, word) else ""
@@ -114,4 +115,4 @@ def is_word(token: str) -> bool:
 
 def join_words(tokens: list[str]) -> str:
     """Join tokens as a reader would write them, with no spaces between Chinese words."""
-    return _GAP_IN_CHINESE.sub("", " ".join(tokens))
+    return re.sub(_GAP_IN_CHINESE, "", " ".join(tokens))

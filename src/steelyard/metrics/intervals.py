@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy
 
 from steelyard.core.arrays import Floats
 from steelyard.core.values import Estimate
@@ -34,12 +34,12 @@ def normal(value: float, error: float, method: str) -> Interval:
 def on_logit_scale(value: float, error: float, method: str) -> Interval:
     """Return a normal interval that leans away from 0 and 1, as the estimates do."""
     half = Z * error / (value * (1 - value))
-    return Interval(float(expit(logit(value) - half)), float(expit(logit(value) + half)), method)
+    low, high = scipy.special.expit(scipy.special.logit(value) + np.array([-half, half])).tolist()
+    return Interval(low, high, method)
 
 
 def newcombe(area: float, positives: float, negatives: float) -> Interval:
     """Return the score interval for an AUC (Newcombe 2006), which keeps its width at 0 and 1."""
-    from scipy.optimize import brentq
 
     def excess(true: float) -> float:
         overlap = (1 - true) / (2 - true) + true / (1 + true)
@@ -47,8 +47,8 @@ def newcombe(area: float, positives: float, negatives: float) -> Interval:
         return (area - true) ** 2 - Z**2 * variance / (positives * negatives)
 
     inside = min(max(area, 1e-15), 1 - 1e-15)
-    low = brentq(excess, 0, inside) if area > 0 else 0.0
-    high = brentq(excess, inside, 1) if area < 1 else 1.0
+    low = scipy.optimize.brentq(excess, 0, inside) if area > 0 else 0.0
+    high = scipy.optimize.brentq(excess, inside, 1) if area < 1 else 1.0
     return Interval(low, high, "newcombe")
 
 

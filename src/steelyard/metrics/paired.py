@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, ndtr, ndtri, stdtr
+import scipy
 
 from steelyard.core.arrays import Floats
 from steelyard.core.values import Estimate
@@ -31,7 +31,9 @@ class Difference:
 
     def rows_to_tell(self, rows: int, comparisons: int) -> float:
         """Return the rows needed to detect a difference of this size four times in five."""
-        errors = ndtri(1 - SIGNIFICANCE / comparisons / 2) + ndtri(_POWER)
+        errors = scipy.special.ndtri(1 - SIGNIFICANCE / comparisons / 2) + scipy.special.ndtri(
+            _POWER
+        )
         return rows * (errors * self.error / self.value) ** 2 if self.value else np.inf
 
 
@@ -45,11 +47,11 @@ def difference(metric: Metric, a: Predictions, b: Predictions) -> Difference:
         units = max(min(units, int(np.bincount(a.truth, minlength=2).min())), 2)
     if a.is_plain and metric.name == "roc_auc" and a.task.positive is not None:
         spread = error = _delong_error(a, b, a.task.positive)
-        method, p = "delong", 2 * ndtr(-abs(value) / (error or 1))
+        method, p = "delong", 2 * scipy.special.ndtr(-abs(value) / (error or 1))
     else:
         spread, method = metric.allowance * paired_error(metric, a, b), "paired-bootstrap"
         error, unbiased = spread * stretch_for(units), spread * np.sqrt(units / max(units - 1, 1))
-        p = 2 * stdtr(max(units - 1, 1), -abs(value) / (unbiased or 1))
+        p = 2 * scipy.special.stdtr(max(units - 1, 1), -abs(value) / (unbiased or 1))
     interval = intervals.normal(value, error, method)
     # Even if every unit that tells them apart favours one, luck does that once in so many.
     least = min(1.0, 2.0 ** (1 - _units_that_differ(a, b)))
@@ -85,7 +87,7 @@ def _mcnemar(value: float, a: Predictions, b: Predictions) -> Difference:
     """Test the rows where just one is right, exactly. The interval is Agresti and Min's."""
     right_a, right_b = a.answers == a.truth, b.answers == b.truth
     only_a, only_b = int((right_a & ~right_b).sum()), int((right_b & ~right_a).sum())
-    p = min(1.0, 2 * float(bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
+    p = min(1.0, 2 * float(scipy.special.bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
     rows = len(a) + 2
     error = float(np.sqrt(only_a + only_b + 1 - (only_a - only_b) ** 2 / rows) / rows)
     return Difference(value, error, intervals.normal((only_a - only_b) / rows, error, "mcnemar"), p)

@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy import sparse
-from scipy.special import stdtrit
+import scipy
 
 from steelyard.core.arrays import Floats, Ints
 
@@ -80,10 +79,10 @@ class Resamples(Weighting):
         count, values = self.draws.shape[1], self._times(values)
         if len(keys) > size * count / 4:
             sums = np.bincount(keys * count + self.blocks, values, size * count)
-            table = sparse.csr_array(sums.reshape(size, count), dtype=np.float64)
+            table = scipy.sparse.csr_array(sums.reshape(size, count), dtype=np.float64)
         else:
             values = np.ones(len(keys)) if values is None else values
-            table = sparse.csr_array((values, (keys, self.blocks)), shape=(size, count))
+            table = scipy.sparse.csr_array((values, (keys, self.blocks)), shape=(size, count))
         return (table @ self.draws.T).T
 
     def mean(self, values: Floats) -> Floats:
@@ -104,7 +103,7 @@ def _draws(blocks: int, seed: int) -> Floats:
 def stretch_for(units: int) -> float:
     """A bootstrap of few units is too narrow, by about the ratio of Student's t to Z."""
     freedom = max(units - 1, 1)
-    return float(stdtrit(freedom, 0.975) / Z * np.sqrt((freedom + 1) / freedom))
+    return float(scipy.special.stdtrit(freedom, 0.975) / Z * np.sqrt((freedom + 1) / freedom))
 
 
 def ratio(top: Floats, bottom: Floats, otherwise: float = np.nan) -> Floats:

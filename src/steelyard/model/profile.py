@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.special import chdtrc
+import scipy
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.recipe import Column, Part
@@ -64,7 +64,9 @@ class Profile(Part, frozen=True):
         before, now = table / table.sum(axis=1, keepdims=True)
         index = ((now - before) * np.log(now / before)).sum()
         statistic = index / (1 / table.sum(axis=1)).sum()
-        return bool(index > _SHIFTED and chdtrc(len(now) - 1, statistic) < _FALSE_ALARMS / columns)
+        if index <= _SHIFTED:
+            return False
+        return bool(scipy.special.chdtrc(len(now) - 1, statistic) < _FALSE_ALARMS / columns)
 
 
 def _amounts(prepared: Floats | Texts, rows: Ints) -> Floats:

@@ -2,11 +2,7 @@
 
 import re
 from functools import cache
-from importlib.metadata import version
-from typing import Any
-
-import jinja2
-from markupsafe import Markup
+from typing import TYPE_CHECKING, Any
 
 from steelyard.core import display
 from steelyard.core.messages import Lang, Phrase, option
@@ -18,11 +14,20 @@ from steelyard.report.charts.classes import MOST_CLASSES_DRAWN
 from steelyard.report.charts.drawing import Chart, draw_together
 from steelyard.report.charts.renderer import ChartError
 
+if TYPE_CHECKING:
+    import jinja2
+
 _CHART = re.compile(r'<div class="chart[^"]*" data-chart="([a-z0-9-]+)"[^>]*>(<svg.*?</svg>)', re.S)
 
 
 @cache
-def _environment(lang: Lang) -> jinja2.Environment:
+def _environment(lang: Lang) -> "jinja2.Environment":
+    # Most commands write no report unless asked.
+    from importlib.metadata import version
+
+    import jinja2
+    from markupsafe import Markup
+
     def shown(value: Any) -> Any:
         value = value.say(lang) if isinstance(value, Phrase) else value
         plain = isinstance(value, str) and not isinstance(value, Markup)

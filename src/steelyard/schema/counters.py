@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import polars as pl
-from scipy.special import chdtrc
+import scipy
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.io.cells import tidy
@@ -71,7 +71,9 @@ def _is_related(codes: Ints, is_ordered: bool) -> bool:
     if is_ordered:
         ranks = pl.Series(codes).rank().to_numpy()
         tests = [_chance(ranks, places * n // len(codes)) for n in (2, _BANDS)]
-        tests.append(chdtrc(1, (len(codes) - 1) * np.corrcoef(ranks, places)[0, 1] ** 2))
+        tests.append(
+            scipy.special.chdtrc(1, (len(codes) - 1) * np.corrcoef(ranks, places)[0, 1] ** 2)
+        )
     else:
         tests = [_chance(places.astype(np.float64), codes)]
     return bool(min(tests) < _CHANCE)
@@ -81,4 +83,4 @@ def _chance(ranks: Floats, groups: Ints) -> float:
     """Return the p-value of the Kruskal-Wallis test."""
     sizes, sums = np.bincount(groups), np.bincount(groups, ranks - ranks.mean())
     between = (sums[sizes > 0] ** 2 / sizes[sizes > 0]).sum()
-    return float(chdtrc((sizes > 0).sum() - 1, between / ranks.var(ddof=1)))
+    return float(scipy.special.chdtrc((sizes > 0).sum() - 1, between / ranks.var(ddof=1)))

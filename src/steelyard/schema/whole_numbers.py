@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
-from scipy.special import chdtrc
+import scipy
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.io.cells import as_text
@@ -67,7 +67,7 @@ def _neighbours_gap(codes: Ints, rows: Ints, inputs: Inputs) -> tuple[float, flo
     features = (features - features.mean(axis=1, keepdims=True)) / features.std(axis=1)[:, None]
     means = np.array([np.bincount(codes, each) for each in features]) / sizes
     explained = (means**2) @ sizes / len(codes)
-    telling = chdtrc(len(sizes) - 1, explained * len(codes)) < _CHANCE / len(features)
+    telling = scipy.special.chdtrc(len(sizes) - 1, explained * len(codes)) < _CHANCE / len(features)
     if not telling.any():
         return np.nan, 0
     # The squared distance between two values' means, less what luck adds, weighted by precision.

@@ -3,7 +3,7 @@
 import heapq
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from steelyard.core.arrays import Bools, Ints, Keys, scrambled
 from steelyard.core.tasks import Classification, Task
@@ -26,7 +26,7 @@ class Groups:
         self.draws, self._classes = scrambled(least), None
         if isinstance(task, Classification):
             self._classes = target.values
-            counts = sparse.csr_array((np.ones(len(draws)), (self.of_row, target.values)))
+            counts = scipy.sparse.csr_array((np.ones(len(draws)), (self.of_row, target.values)))
             # A group goes with the class that it holds most of, for the class's size. Rounded to a
             # power of two, that size stays the same when a few rows are added.
             sizes = np.exp2(np.log2(counts.sum(axis=0).clip(min=1)).round())

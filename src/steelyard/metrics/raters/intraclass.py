@@ -1,7 +1,7 @@
 """The six intraclass correlations (Shrout and Fleiss 1979), with their F-based intervals."""
 
 import numpy as np
-from scipy.special import fdtri
+import scipy
 
 from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
@@ -63,7 +63,7 @@ def _two_way(table: Floats) -> tuple[_Pair, _Pair]:
     value = absolute(1)
     a, b = k * value * across, (n * (1 + (k - 1) * value) - k * value) * error
     freedom = max((a + b) ** 2 / (a**2 / (k - 1) + b**2 / ((n - 1) * (k - 1)) or 1), 1)
-    low, high = (absolute(fdtri(n - 1, freedom, tail)) for tail in (0.975, 0.025))
+    low, high = (absolute(scipy.special.fdtri(n - 1, freedom, tail)) for tail in (0.975, 0.025))
     return _with_average(value, Interval(low, high, "f"), k), consistency
 
 
@@ -76,7 +76,7 @@ def _from_f(between: float, error: float, items: int, freedom: int, raters: floa
     def single(f: float) -> float:
         return (between - f * error) / (between + (raters - 1) * f * error)
 
-    low, high = (single(fdtri(items - 1, freedom, tail)) for tail in (0.975, 0.025))
+    low, high = (single(scipy.special.fdtri(items - 1, freedom, tail)) for tail in (0.975, 0.025))
     return _with_average(single(1), Interval(low, high, "f"), raters)
 
 
