@@ -187,3 +187,12 @@ def test_an_item_of_two_columns_beside_named_raters():
 def test_a_column_has_one_role(options):
     with pytest.raises(InputError, match=r"two roles|two raters"):
         steelyard.agree(essays("x y z")[0], **options)
+
+
+def test_a_group_number_beside_named_raters_is_not_taken_for_one():
+    rng = np.random.default_rng(0)
+    marks = rng.integers(1, 5, 60)
+    raters = {f"评委{n}": np.where(rng.random(60) < 0.9, marks, 2) for n in (1, 2, 3)}
+    with pytest.raises(InputError, match="Cannot tell which columns are raters: '组别'"):
+        steelyard.agree(pl.DataFrame({"组别": np.arange(60) % 4 + 1, **raters}))
+    assert layout_of(pl.DataFrame({"gold": marks, **raters})) == ["gold", *raters]

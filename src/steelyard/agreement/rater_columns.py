@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from steelyard.agreement.long_columns import RATER_NAME
 from steelyard.core.arrays import Floats
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, listed, remedy
@@ -66,6 +67,13 @@ def _rise_together(table: Table, names: Sequence[str]) -> bool:
     return bool((ranked.item() or 0) >= _RELATED)
 
 
+def _unlike_named_raters(table: Table, names: Sequence[str]) -> list[str]:
+    """Return the columns that, beside some named as raters, are neither so named nor related."""
+    named = [name for name in names if RATER_NAME.search(name)]
+    others = [name for name in names if name not in named] if len(named) > 1 else []
+    return [name for name in others if not any(_rise_together(table, [name, n]) for n in named)]
+
+
 def _item_column(table: Table, names: Sequence[str], *, has_raters: bool) -> str | None:
     """Find a column named like an id, or a first one of distinct numbers that are no ratings."""
     if table.cells.width < 3 or not names:
@@ -107,7 +115,7 @@ def _raters_among(table: Table, names: Sequence[str]) -> list[str]:
         for name, own in numbers.items()
         if not may_differ and _off_the_scale(own, [v for n, v in numbers.items() if n != name])
     ]
-    if odd:
+    if odd := odd or _unlike_named_raters(table, [*numbers]):
         problem = Phrase(
             f"Cannot tell which columns are raters: {listed(odd)} and the others "
             "hold different things.",
