@@ -4,19 +4,21 @@ from datetime import date
 import pytest
 
 
-def xlsx(rows):
+def xlsx(rows, merged=()):
     import xlsxwriter
 
     buffer = io.BytesIO()
     options = {"default_date_format": "yyyy-mm-dd", "strings_to_formulas": False, "in_memory": True}
     with xlsxwriter.Workbook(buffer, options) as book:
         sheet = book.add_worksheet()
+        for top, bottom, left, right in merged:
+            sheet.merge_range(top, left, bottom, right, None)
         for at, row in enumerate(rows):
             sheet.write_row(at, 0, row)
     return buffer.getvalue()
 
 
-def xls(rows):
+def xls(rows, merged=()):
     import xlwt
 
     book, buffer = xlwt.Workbook(), io.BytesIO()
@@ -25,11 +27,12 @@ def xls(rows):
         for place, cell in enumerate(row):
             if cell is not None:
                 sheet.write(at, place, cell, *[day] * isinstance(cell, date))
+    sheet.merged_ranges.extend(merged)
     book.save(buffer)
     return buffer.getvalue()
 
 
-def ods(rows):
+def ods(rows, merged=()):
     from odf import opendocument, table
 
     def cell_of(value):
@@ -46,10 +49,14 @@ def ods(rows):
         table.Table(name="数据"),
         io.BytesIO(),
     )
-    for row in rows:
+    ends = {(top, left): (bottom, right) for top, bottom, left, right in merged}
+    for at, row in enumerate(rows):
         line = table.TableRow()
-        for value in row or [None]:
-            line.addElement(cell_of(value))
+        for place, value in enumerate(row or [None]):
+            line.addElement(cell := cell_of(value))
+            if end := ends.get((at, place)):
+                cell.setAttribute("numberrowsspanned", end[0] - at + 1)
+                cell.setAttribute("numbercolumnsspanned", end[1] - place + 1)
         sheet.addElement(line)
     book.spreadsheet.addElement(sheet)
     book.write(buffer)
@@ -58,5 +65,8 @@ def ods(rows):
 
 @pytest.fixture(scope="session")
 def workbooks():
-    """Three other libraries' writers, each from rows to bytes."""
+    """Three other libraries' writers, each from rows to bytes.
+
+    A range of `merged` cells is its top and bottom row, and its left and right column.
+    """
     return {"xlsx": xlsx, "xls": xls, "ods": ods}

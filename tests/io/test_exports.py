@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+from datetime import datetime
 
 import openpyxl
 import pytest
@@ -312,3 +313,73 @@ def test_a_summary_or_a_list_of_fields_is_not_the_data(csv_file, first):
     path = csv_file(saved(book))
     for expected in ([], ["情感"], ["评论"]):
         assert read_table(path, expected=expected).source.sheet == "一月"
+
+
+def test_a_short_table_is_not_passed_over_for_a_list_of_codes(csv_file):
+    book = openpyxl.Workbook()
+    book.active.title = "data"
+    for row in csv.reader(io.StringIO(TABLE)):
+        book.active.append(row)
+    book.create_sheet("codes").append(["zip", "city"])
+    for n in range(300):
+        book["codes"].append([n, "x"])
+    assert read_table(csv_file(saved(book))).source.sheet == "data"
+
+
+def test_a_survey_with_its_choices_in_a_second_header_row(csv_file):
+    top = "Respondent,Happy?,Which?,,Age\n,Response,Mail,Chat,Open-Ended Response\n"
+    rows = [
+        f"{n * 37},{'Yes' if n % 3 else 'No'},{'Mail' * (n % 2)},Chat,{n}\n" for n in range(20, 40)
+    ]
+    table = read_table(csv_file(top + "".join(rows)))
+    assert table.cells.write_csv() == "Respondent,Happy?,Mail,Chat,Age\n" + "".join(rows)
+
+
+def test_a_header_of_two_rows_with_years_above(csv_file):
+    table = read_table(csv_file("shop,2023,,2024,\n,in,out,in,out\n" + "a,1,2,3,4\nb,5,6,7,9\n"))
+    assert (table.cells.columns, len(table)) == (["shop", "in", "out", "in_2", "out_2"], 2)
+
+
+def test_a_lower_name_that_a_model_knows_is_kept(csv_file):
+    path = csv_file("who,score,,grade\nname,math,art,\n" + "a,1,2,x\nb,5,6,y\n")
+    assert read_table(path).cells.columns == ["who", "math", "art", "grade"]
+    assert read_table(path, expected=["name"]).cells.columns == ["name", "math", "art", "grade"]
+
+
+def test_questions_over_columns_of_labels(csv_file):
+    rows = "Good,Rome,Yes\nBad,Oslo,No\n" * 10
+    path = csv_file("Q1,Q2,Q3\nHow was it?,Where do you live?,Would you return?\n" + rows)
+    assert read_table(path).cells.write_csv() == "Q1,Q2,Q3\n" + rows
+    assert len(read_table(csv_file("Q1,Q2,Q3\nFair,Paris,Maybe\n" + rows))) == 21
+
+
+@pytest.mark.parametrize(("first", "rows"), [("张三,缺考,缺考", 13), (",分,分", 12), (",-,-", 12)])
+def test_a_first_row_without_marks_is_no_row_of_units(csv_file, first, rows):
+    marks = "".join(f"学生{n},{60 + n},{90 - n}\n" for n in range(12))
+    assert len(read_table(csv_file(f"姓名,语文,数学\n{first}\n{marks}"))) == rows
+
+
+@pytest.mark.parametrize("saved", [str, as_excel_saves])
+def test_a_bill_with_guarded_cells_and_a_summary_right_below(csv_file, saved):
+    rows = "".join(f"`2025-03-{n:02} 08:05:00,`{n}.50,- ${n}.25,ok\n" for n in range(1, 13))
+    found = steelyard.read(
+        csv_file(saved(f"时间,金额,fee,状态\n{rows}总笔数,总金额\n`12,`84.00\n"))
+    )
+    assert (len(found), found.row(-1)) == (12, (datetime(2025, 3, 12, 8, 5), 12.5, -12.25, "ok"))
+
+
+@pytest.mark.parametrize("form", ["xlsx", "xls", "ods"])
+@pytest.mark.parametrize("name", ["小计", "East Total", "华东 汇总"])
+def test_a_report_in_sections(csv_file, workbooks, form, name):
+    own = [["东", "甲", 3], ["西", "乙", 4], ["东", "乙", 8]]
+    section = [["一季度"], *own, [name, None, 15]]
+    rows = [["地区", "产品", "销量"], *section, *section, ["总计", None, 30]]
+    path = csv_file(workbooks[form](rows, [(1, 1, 0, 2), (6, 6, 0, 2)]))
+    assert steelyard.read(path).rows() == [*map(tuple, own)] * 2
+    assert set(codes(read_table(path))) == {"rows-skipped"}
+
+
+@pytest.mark.parametrize("third", ["Total,2020,7", "Total,,9"])
+def test_a_category_called_total_is_kept(csv_file, third):
+    rows = f"Men,2020,3\nWomen,2020,4\n{third}\n" * 4 + "Men,2021,5\n"
+    assert len(read_table(csv_file("sex,year,n\n" + rows))) == 13

@@ -53,6 +53,8 @@ def test_a_few_words_among_many_values_mean_none(words, share, form):
         ["1", "2", "3", "4", "5", "不适用"] * 10,
         ["<18", ">60", "18-35", "36-60"] * 10,
         ["<=50K", ">50K"] * 10,
+        [*map(str, range(36, 60, 2)), "S", "M", "L"] * 4,
+        [*map(str, range(1, 23)), "X", "Y"] * 4,
         [*map(str, range(100, 130)), *(f"A{n}" for n in range(6))] * 3,
         [*map(str, range(10)), *"abcdef"] * 5,
         ["0"] * 500 + [f"reason {letter}" for letter in "abcdefghijkl"],

@@ -68,6 +68,13 @@ def tidy(cells: pl.Series) -> pl.Series:
     return text.replace("", None)
 
 
+def unguarded(tidied: pl.Series) -> pl.Series:
+    """Drop what bills put before a figure: the mark in `12.50, and the space in - $12.50."""
+    if not tidied.str.contains("^(?:[`']|[-+] )").any():
+        return tidied
+    return tidied.str.replace(r"^(?:[`']|([-+]) )(-?\p{Sc}?\d)", "${1}${2}")
+
+
 def spread_sample(cells: pl.Series, most: int) -> pl.Series:
     """Sample the whole column, at uneven steps so as to match no regular pattern of rows."""
     if len(cells) <= most:

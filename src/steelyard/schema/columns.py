@@ -17,7 +17,7 @@ from steelyard.core.options import missing_codes
 from steelyard.core.recipe import Codes, Column, DateOrder, DecimalMark
 from steelyard.core.values import Kind
 from steelyard.io import numbers
-from steelyard.io.cells import as_text, tidy
+from steelyard.io.cells import as_text, tidy, unguarded
 from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table
 from steelyard.io.tally import Tally
@@ -104,7 +104,7 @@ class ColumnReader:
                 return replace(column, steps={"separator": separator})
         if kind not in ("number", "date"):
             return column
-        valued = self._notation.sample(name)
+        valued = unguarded(self._notation.sample(name))
         unit = numbers.common_unit(valued) if kind == "number" else None
         return with_habits(self._notation.settle(replace(column, unit=unit)), valued)
 

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from steelyard.core.values import Kind
-from steelyard.io.cells import as_text, spread_sample, tidy, with_a_value
+from steelyard.io.cells import as_text, spread_sample, tidy, unguarded, with_a_value
 from steelyard.io.numbers import (
     common_unit,
     holds_codes,
@@ -23,6 +23,7 @@ _STRAY_SHARE = 0.05  # of cells; forgives slips even among a few distinct number
 _FEWEST_AMOUNTS = 8  # distinct; fewer may be grades, beside which a word is one more grade
 _AMOUNTS_A_WORD = 4  # distinct; codes that are partly digits have far more words than that
 _MOST_WORDS_FOR_NONE = 10  # a form or a team has only a few ways to say it
+_MOST_GRADES = 30  # distinct; among more numbers, a letter stands for "none" as a word does
 _MOST_SLIPS = 3  # distinct; forgiven beside any number of distinct values
 _FEWEST_WITH_A_STRAY = 5  # from this many cells on, one stray is always forgiven
 _FEWEST_IDS = 10  # fewer values are often all different by chance
@@ -48,7 +49,7 @@ def infer_kind(name: str, cells: pl.Series) -> Kind:
         tidied = tidy(cells).drop_nulls()  # the sample may have missed the few values
     if tidied.is_empty():
         return "empty"
-    valued = with_a_value(tidied)
+    valued = unguarded(with_a_value(tidied))
     if valued.is_empty():
         return "category"
     if holds_numbers(valued):
@@ -76,7 +77,11 @@ def sample_if_long(cells: pl.Series) -> pl.Series:
 def _numbers_in(cells: pl.Series) -> pl.Series:
     """Return the cells with a value. Tidying is slow, so plain integers go without."""
     text = as_text(cells)
-    return with_digits(tidy(text)) if text.cast(pl.Int64, strict=False).has_nulls() else text
+    return (
+        with_digits(unguarded(tidy(text)))
+        if text.cast(pl.Int64, strict=False).has_nulls()
+        else text
+    )
 
 
 def holds_numbers(valued: pl.Series) -> bool:
@@ -130,6 +135,9 @@ def words_for_none(cells: pl.Series, parsed: pl.Series) -> list[str]:
     others, values = cells.filter(parsed.is_null()), parsed.drop_nulls().n_unique()
     words = others.filter(~others.str.contains(r"\d")).rename("word").value_counts(name="rows")
     most = min(values // _AMOUNTS_A_WORD, _MOST_WORDS_FOR_NONE) * (values >= _FEWEST_AMOUNTS)
+    is_short_list = values <= min(_MOST_GRADES, parsed.count() / 2)
+    if is_short_list and words["word"].str.contains("^[A-Z]$").any():
+        return []  # sizes S and 38, or chromosomes X and 21
     if len(words) > most:  # those that are met once may be slips
         words = words.filter(pl.col("rows") > 1)
     return sorted(words["word"]) if len(words) <= most else []

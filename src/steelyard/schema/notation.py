@@ -11,7 +11,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.core.recipe import Codes, Column, DateOrder, DecimalMark
 from steelyard.io import numbers
-from steelyard.io.cells import as_text, tidy, with_a_value
+from steelyard.io.cells import as_text, tidy, unguarded, with_a_value
 from steelyard.io.table import Table
 from steelyard.schema.blanking import without_words
 from steelyard.schema.kinds import holds_numbers, sample_if_long
@@ -81,7 +81,7 @@ class Notation:
 
     def _values_matching(self, name: str, pattern: str = "") -> pl.Series:
         written = self._spellings(name)
-        return with_a_value(tidy(written.filter(written.str.contains(pattern))))
+        return unguarded(with_a_value(tidy(written.filter(written.str.contains(pattern)))))
 
     def settle(self, column: Column) -> Column:
         """Return the column with its decimal mark or its order of dates decided."""

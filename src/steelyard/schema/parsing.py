@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from steelyard.core.recipe import Column
 from steelyard.io import numbers
-from steelyard.io.cells import says_no_value
+from steelyard.io.cells import says_no_value, unguarded
 from steelyard.schema.kinds import words_for_none
 from steelyard.schema.remarks import Remark
 from steelyard.schema.written import dates
@@ -40,7 +40,7 @@ def with_habits(column: Column, valued: pl.Series) -> Column:
 
 def parse_written(tidied: pl.Series, column: Column, has_stored: bool) -> Parsed:
     """Parse cells as people write them. A workbook `has_stored` numbers beside typed ones."""
-    is_date = column.kind == "date"
+    is_date, tidied = column.kind == "date", tidied if column.legacy else unguarded(tidied)
     values, remarks = _dates(tidied, column) if is_date else _numbers(tidied, column, has_stored)
     is_unread, is_blank = values.is_null() & ~says_no_value(tidied), tidied.is_in(column.blanks)
     remarks |= {"none-words": is_unread & is_blank, "stray-cells": is_unread & ~is_blank}

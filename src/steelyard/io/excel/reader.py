@@ -16,7 +16,7 @@ from steelyard.io.excel.cells import SheetCells
 from steelyard.io.excel.limits import require_sheet_sizes
 from steelyard.io.excel.markup import Cell, Markup, read_markup
 from steelyard.io.excel.sheets import choose_sheet, other_sheets
-from steelyard.io.layout.body import find_layout, skipped_rows
+from steelyard.io.layout.body import find_layout, skipped_rows, without_banners
 from steelyard.io.layout.header import HeaderHints
 from steelyard.io.limits import not_a_table
 from steelyard.io.table import RECALCULATE, Source, Table
@@ -39,7 +39,11 @@ def read_workbook(content: bytes, name: str, sheet: str | None, hints: HeaderHin
     chosen = choose_sheet(book, name, sheet, hints.names)
     grid = book.load_sheet(chosen, header_row=None, skip_rows=0, dtypes="string")
     strings, offsets = grid.to_polars(), [each.absolute_index for each in grid.selected_columns]
-    layout = find_layout(strings, name, hints)
+    layout, markup = find_layout(strings, name, hints), read_markup(content, name, chosen)
+    names = {offsets[place]: title for title, place in layout.columns.items()}
+    first, last = min(names), max(names)
+    across = [top for (top, left), (_, right) in markup.merged if left <= first and right >= last]
+    layout = without_banners(layout, across)
     cells = SheetCells(content, book, chosen, strings[layout.rows], offsets, layout.rows)
     found = {title: cells.column(place) for title, place in layout.columns.items()}
     columns = {title: column for title, (column, _) in found.items()}
@@ -51,8 +55,6 @@ def read_workbook(content: bytes, name: str, sheet: str | None, hints: HeaderHin
         findings += (other_sheets(chosen, book.sheet_names),)
     source = Source(name, "workbook", sheet=chosen)
     table = Table(pl.DataFrame(columns), source, layout.rows + 1, findings, frozenset(mixed))
-    names = {offsets[place]: title for title, place in layout.columns.items()}
-    markup = read_markup(content, name, chosen)
     for step in (_without_unsaved, _with_merged_filled, _with_errors_named, _with_hidden_named):
         table = step(table, markup, names)
     return table

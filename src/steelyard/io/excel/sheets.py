@@ -22,13 +22,17 @@ class _Sheet(NamedTuple):
     rows: int
     columns: int
     fullest: tuple[str | None, ...]  # the first such row, which is likely its header
+    cells: set[str]  # of its top rows
     has_names: bool
 
     def describes(self, other: "_Sheet") -> bool:
         """Return whether it is small enough to be the other's summary, or its list of fields."""
         is_short = self.rows <= max(_MOST_SUMMARY_ROWS, other.columns + _HEADING_ROWS)
         is_slight = 2 * self.rows * self.columns < other.rows * other.columns
-        return is_short and is_slight and self.fullest != other.fullest
+        # A short table may come before a long list of codes, which is narrower.
+        stands_alone = self.rows > _HEADING_ROWS and self.columns > other.columns
+        is_about = not stands_alone or all(loosely(n) in self.cells for n in other.fullest if n)
+        return is_short and is_slight and is_about and self.fullest != other.fullest
 
 
 def choose_sheet(
@@ -63,7 +67,7 @@ def _visible_sheets(book: fastexcel.ExcelReader, expected: Sequence[str]) -> Ite
             cells = {loosely(cell) for row in rows for cell in row if cell}
             fullest = min(rows, key=lambda row: row.count(None))
             has_names = set(map(loosely, expected)) <= cells
-            yield _Sheet(title, sheet.total_height, sheet.width, fullest, has_names)
+            yield _Sheet(title, sheet.total_height, sheet.width, fullest, cells, has_names)
 
 
 def other_sheets(chosen: str, sheets: list[str]) -> Finding:

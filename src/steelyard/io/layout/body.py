@@ -12,8 +12,9 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option
 from steelyard.io.cells import filled_in
 from steelyard.io.layout.footer import footer_rows
-from steelyard.io.layout.header import HeaderHints, TopRows
+from steelyard.io.layout.header import HeaderHints, TopRows, column_names
 from steelyard.io.layout.sample import rows_to_sample
+from steelyard.io.layout.subtotals import subtotal_rows
 from steelyard.io.limits import empty_file, no_rows
 from steelyard.io.table import free_names
 from steelyard.io.tally import Tally
@@ -68,9 +69,7 @@ def find_layout(
         raise no_rows(name)
 
     shift = int(header is not None and _has_row_names(grid, header, rows, widths))
-    given = {
-        at + shift: t for row in (upper, titles) for at, t in enumerate(row) if t and t.strip()
-    }
+    given = {at + shift: title for at, title in column_names(upper, titles, hints.names).items()}
     places = [at for at in range(grid.width) if at in given or filled_in(grid, at, rows).any()]
     # With one column, a blank line is a row whose only cell is empty.
     start = header + 1 if len(places) == 1 and header is not None else rows[0]
@@ -99,6 +98,15 @@ def next_layout(
     end = rows.max(initial=0) if ends else len(grid)
     rows, blanks = _with_blanks(rows, occupied, 0, end, layout.columns)
     return replace(layout, rows=rows, left_out=left_out | {"blank": blanks})
+
+
+def without_banners(layout: TableLayout, rows: Sequence[int]) -> TableLayout:
+    """Leave out rows that are one cell as wide as the table, as a section's heading is."""
+    is_banner = np.isin(layout.rows, rows)
+    if len(layout.columns) < 2 or is_banner.all():
+        return layout
+    left_out = layout.left_out | {"banner": layout.rows[is_banner]}
+    return replace(layout, rows=layout.rows[~is_banner], left_out=left_out)
 
 
 def _has_row_names(grid: pl.DataFrame, header: int, rows: Ints, widths: Ints | None) -> bool:
@@ -136,7 +144,10 @@ def _body(
     repeated = _repeated_headers(grid, titles, rows)
     rows = np.delete(rows, np.searchsorted(rows, repeated))
     footer = footer_rows(grid, rows, widths, seen_whole) if ends else rows[:0]
-    return rows[: len(rows) - len(footer)], {"repeated": repeated, "footer": footer}
+    rows = rows[: len(rows) - len(footer)]
+    subtotals = subtotal_rows(grid, rows)
+    rows = np.delete(rows, np.searchsorted(rows, subtotals))
+    return rows, {"repeated": repeated, "subtotal": subtotals, "footer": footer}
 
 
 def _with_blanks(
@@ -165,6 +176,8 @@ _LEFT_OUT = {
     "title": Phrase("above the header", "表头上方的内容"),
     "subheading": Phrase("of units or further headings", "表头下方的单位或说明"),
     "repeated": Phrase("repeating the header", "重复的表头"),
+    "subtotal": Phrase("of subtotals", "小计"),
+    "banner": Phrase("merged across the whole table", "横跨整张表的合并单元格"),
     "footer": Phrase("of totals or notes below the data", "数据下方的合计或备注"),
     "blank": Phrase("with nothing in any cell", "空行"),
 }

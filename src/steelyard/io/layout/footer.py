@@ -15,7 +15,7 @@ _MOST_AMONG_TEXTS = 3  # more lone texts under a column of texts are rows that a
 _MOST_BELOW_TOTAL = 8  # room for a few statistics and a signature
 _GAP_SHARE = 0.2  # where more rows follow a gap, a gap sets nothing apart
 _SHORT_CELL_BYTES = 12  # four Chinese characters: a label, among which a note stands out
-_TOTAL_TOLERANCE = 1e-3  # a total and its parts are often rounded apart
+TOTAL_TOLERANCE = 1e-3  # a total and its parts are often rounded apart
 _FEWEST_PARTS = 5  # fewer numbers may add up to the next by chance
 _TOTAL = re.compile(r"(?i)(?:grand total|totals?|sum|合 ?计|总 ?计|汇总|總計|合計):?")
 _FOOTNOTE = re.compile(r"(?i)(?:notes?|sources?|注|备注|说明|数据来源|来源|制表人?) ?\d?:|[#*] ")
@@ -53,8 +53,8 @@ class _LastRows(RowSample):
                 end = start
             elif len(self) - end < _MOST_NOTES and self._is_last_line(end - 1, start or end - 1):
                 end -= 1
-            elif (total := self._total_above(end)) is not None:
-                end = total
+            elif (top := self._total_above(end) or self._summary_above(end)) is not None:
+                end = top
             else:
                 break
         return end
@@ -64,7 +64,10 @@ class _LastRows(RowSample):
         above, size = slice(0, start), end - start
         words = self.word[start] & ~self.occurs(start, above)
         signs = (words & self.figure_columns(above)).sum()
-        signs += self.extents[start] not in self.extents[above]
+        is_narrow = size > 1 and self.extents[start:end].max() < np.median(self.extents[above])
+        signs += is_narrow or self.extents[start] not in self.extents[above]
+        only_words = self.word[above].any(axis=0) & ~self.figure[above].any(axis=0)
+        signs += (self.figure[start + 1 : end] & only_words & words).any()
         is_header = 1 < words.sum() == self.counts[start] and signs >= 2
         if is_header and size < len(self._all_rows) - (len(self) - start):
             return True
@@ -75,6 +78,9 @@ class _LastRows(RowSample):
         is_new = [
             not (self.filled[above] == each).all(axis=1).any() for each in self.filled[start:end]
         ]
+        # A ruled line ends a table more surely than a blank one.
+        if self.is_rule[start - 1] and size <= _MOST_NOTES and (self.counts[start:end] == 1).all():
+            return True
         return size <= _MOST_AMONG_TEXTS and bool(is_sparse.all()) and all(is_new)
 
     def _is_unlike(self, row: int, above: slice) -> bool:
@@ -120,13 +126,26 @@ class _LastRows(RowSample):
                 return row - 1
         return None
 
+    def _summary_above(self, end: int) -> int | None:
+        """Return the header of a narrower table that follows the last row with no gap."""
+        is_other = self.extents[:end] != self.extents[end - 1]
+        start = int(np.flatnonzero(is_other).max(initial=-1)) + 1
+        if not 1 < end - start <= min(_MOST_BELOW_TOTAL, start):
+            return None
+        above, names = slice(0, start), set(self.cells[start, self.word[start]])
+        is_header = len(names) == self.counts[start] and not self.occurs(start, above).any()
+        is_narrower = self.extents[start] < self.extents[above].min()
+        over_figures = (self.word[start] & self.figure_columns(above)).sum()
+        return start if is_header and is_narrower and over_figures > 1 else None
+
     def _opening(self, row: int) -> str:
         return self.cells[row, self.filled[row].argmax()] or ""
 
     def _is_total(self, row: int) -> bool:
         above, first = slice(0, row), int(self.filled[row].argmax())
         is_named = _TOTAL.fullmatch(self._opening(row)) and not self.occurs(row, above)[first]
-        lacks_a_cell = (self.filled[above].all(axis=0) & ~self.filled[row]).any()
+        no_headings = self.filled[above][self.counts[above] > (self.full_count > 2)]
+        lacks_a_cell = (no_headings.all(axis=0) & ~self.filled[row]).any()
         if is_named and lacks_a_cell:
             return True
         # Under any other name, or none, a total still exceeds all that is above it.
@@ -140,5 +159,5 @@ class _LastRows(RowSample):
             figure = self.numbers[row, place]
             # The last batch's sum is only a part of the file's.
             may_be_part = is_named and not self._seen_whole and figure > total
-            sums += bool(total and (may_be_part or np.isclose(total, figure, _TOTAL_TOLERANCE)))
+            sums += bool(total and (may_be_part or np.isclose(total, figure, TOTAL_TOLERANCE)))
         return sums >= (1 if is_named or is_odd else 2)

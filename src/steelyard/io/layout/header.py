@@ -23,6 +23,21 @@ class HeaderHints(NamedTuple):
     row: int | None = None  # as a spreadsheet numbers it; 0 if there is no header
 
 
+def column_names(
+    upper: Sequence[str | None], lower: Sequence[str | None], expected: Sequence[str]
+) -> dict[int, str]:
+    """Name the columns by their place. An upper name gives way where it spans several."""
+    above, below = (
+        {at: name for at, name in enumerate(row) if name and name.strip()} for row in (upper, lower)
+    )
+    wanted = set(map(loosely, expected))
+    for at in above.keys() & below.keys():
+        spans = at + 1 in below and at + 1 not in above
+        if not spans and loosely(below[at]) not in wanted:
+            del below[at]
+    return above | below
+
+
 class TopRows(RowSample):
     """The first rows that are not blank."""
 
@@ -88,12 +103,24 @@ class TopRows(RowSample):
     def is_two_row_header(self, upper: int) -> bool:
         """Return whether this row and the next each name columns that the other lacks."""
         lower = upper + 1
-        if upper < 0 or lower + 1 >= len(self) or self.figure[upper : lower + 1].any():
+        if upper < 0 or lower + 1 >= len(self):
+            return False
+        if not self.could_name_columns(upper) or self.figure[lower].any():
             return False
         above, below, data = self.valued[upper], self.valued[lower], slice(lower + 1, None)
         covers = ((above | below) >= (self.filled[data].mean(axis=0) > 0.5)).all()
-        names_figures = (self.figure_columns(data) & below & ~above).any()
-        return bool(covers and names_figures and above.sum() > 1 and (above & ~below).any())
+        figures, is_full = self.figure_columns(data), self.filled[data].all(axis=0)
+        # A survey puts each choice over its own column, and nothing under an id or a date.
+        lists_choices = (below & ~above).any() and (figures & is_full & ~self.filled[lower]).any()
+        is_heading = (figures & below & ~above).any() or (
+            lists_choices and (below & ~self._recurs(lower) & self._label_columns(data)).any()
+        )
+        return bool(covers and is_heading and above.sum() > 1 and (above & ~below).any())
+
+    def _label_columns(self, rows: slice) -> Bools:
+        """Return whether each column has a few words that recur, and no numbers or dates."""
+        recur = [len(set(each)) * _ROWS_A_LABEL <= len(each) for each in self.cells[rows].T]
+        return np.array(recur) & ~self.figure_columns(rows)
 
     def _is_data(self, row: int) -> bool:
         """Return whether a row is clearly no header, as when its numbers are like those below."""
@@ -124,9 +151,16 @@ class TopRows(RowSample):
         if self.is_rule[row]:
             return not self.is_rule[row + 1]
         data = self._data_below(row)
+        if set(self.cells[row, self.filled[row]]) == {"-"} and self.filled.shape[1] > 1:
+            return bool(self.valued[data].any(axis=1).all())  # units, of columns that have none
         if self.figure[row].any() or self.occurs(row, data).any():
             return False
-        over_figures = self._words_over_figures(row)
-        rest = self.cells[data][:, self.valued[row] & ~self.figure_columns(data)]
-        over_labels = sum(len(set(each)) * _ROWS_A_LABEL <= len(each) for each in rest.T)
-        return 2 * over_figures + over_labels >= 4
+        figures = self.figure_columns(data)
+        words = self.cells[row, self.word[row] & figures]
+        # Beside a name, one word over all the numbers says that it has none, as "absent" does.
+        over_figures = len(set(words) if (self.valued[row] & ~figures).any() else words)
+        labels = self.valued[row] & self._label_columns(data)
+        # A question is far longer than the labels that answer it.
+        are_long = self.lengths[row] > 2 * np.median(self.lengths[data], axis=0)
+        are_questions = labels.sum() == self.counts[row] > 2 and are_long[labels].all()
+        return bool(2 * over_figures + labels.sum() >= 4 or are_questions)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Bools, Floats, Ints
-from steelyard.io.cells import says_no_value, tidy
+from steelyard.io.cells import says_no_value, tidy, unguarded
 from steelyard.io.numbers import numbers_if_any
 
 _MOST_ROWS = 300  # a long preamble or footer, and enough more to see what each column holds
@@ -12,6 +12,7 @@ _MOST_CELLS = 200_000  # a wide table is judged on fewer rows, to bound the time
 _FEWEST_ROWS = 25  # a few titles, the header and some data
 _WIDTH_QUANTILE = 0.9  # the width of a full row, unmoved by a few that spill over
 _FIGURE_SHARE = 0.9  # a column of numbers or dates may have a few slips
+_FIGURES_A_WORD = 8  # distinct; fewer may be grades, beside which a word is one more
 _DATE = r"^\d{1,4}[-/.年]\d{1,2}[-/.月]\d"
 _RULE = r"^(?:[,;| ]+|[-=_*~+—─━:,;| ]{3,})$"
 
@@ -27,7 +28,7 @@ class RowSample:
         def by_row(values: pl.Series) -> np.ndarray:
             return values.to_numpy().reshape(grid.width, len(rows)).T
 
-        cells = tidy(pl.concat(list(grid[rows].iter_columns())))
+        cells = unguarded(tidy(pl.concat(list(grid[rows].iter_columns()))))
         self.rows, self.cells = rows, by_row(cells)
         self.lengths: Ints = by_row(cells.str.len_bytes().fill_null(0))
         self.filled: Bools = self.lengths > 0
@@ -55,7 +56,13 @@ class RowSample:
     def figure_columns(self, rows: slice) -> Bools:
         """Return whether each column holds numbers or dates in these rows."""
         figures, valued = self.figure[rows].sum(axis=0), self.valued[rows].sum(axis=0)
-        return (figures > 0) & (figures >= _FIGURE_SHARE * valued)
+        found = (figures > 0) & (figures >= _FIGURE_SHARE * valued)
+        # A few words among many distinct figures say "none", however many cells have them.
+        for place in np.flatnonzero(~found & (figures >= _FIGURES_A_WORD)).tolist():
+            cells = self.cells[rows, place]
+            words, others = (set(cells[each[rows, place]]) for each in (self.word, self.figure))
+            found[place] = len(others) >= _FIGURES_A_WORD * len(words)
+        return found
 
     def occurs(self, row: int, others: slice) -> Bools:
         """Return, for each column, whether this row's cell is found in the other rows."""
