@@ -29,6 +29,25 @@ AMOUNTS = [
 ]
 COUNTS = [str, "{}岁".format, " {} ".format, lambda count: str(count).translate(FULL_WIDTH)]
 DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%Y年%m月%d日", "%d %b %Y", "%d.%m.%Y"]
+WORDS_FOR_NONE = ["TBD", "(跳过)", "暂无数据", "not measured"]
+VARIED = ("金额", "age", "下单日期")
+RULE = ["-" * 30]
+PREAMBLES = [
+    [],
+    [[]],
+    [["第三季度销售报表"]],
+    [["销售报表"], []],
+    [RULE, ["导出信息："], *([f"{n}.本明细仅供个人对账使用"] for n in range(1, 25)), [], RULE],
+    [["Account:", "A shop"], ["From:", "2023-01-13"], ["Balance:", "120.50"], []],
+]
+FOOTERS = [
+    [],
+    [[], []],
+    [[None] * 3],
+    [[], ["注：数据来自门店"]],
+    [RULE, ["共24笔记录"], ["已收入:6笔"], ["导出时间:[2023-02-01]"]],
+    [[], ["收入笔数", "支出笔数"], [6, 18]],
+]
 
 
 def random_table(rng):
@@ -55,10 +74,25 @@ def as_typed(rng, rows):
     return [[None if cell is None else forms[type(cell)](cell) for cell in row] for row in rows]
 
 
-def surrounded(rng, names, rows):
-    above = rng.choice([[], [[]], [["第三季度销售报表"]], [["销售报表"], []]])
-    below = rng.choice([[], [[], []], [[None] * len(names)], [[], ["注：数据来自门店"]]])
-    return [*above, names, *rows, *below]
+def with_a_word_for_none(rng, names, rows, written):
+    """Blank up to half of a column of many values, and write a word in those cells."""
+    place = rng.choice([at for at, name in enumerate(names) if name in VARIED] or [None])
+    word, spared = rng.choice(WORDS_FOR_NONE), set()
+    for at in rng.sample(range(len(rows)), len(rows)) if place is not None else ():
+        if len(spared) < 8:  # beside fewer values, a word is one more label
+            spared |= {rows[at][place]} - {None}
+        elif rng.random() < 0.5:
+            rows[at][place], written[at][place] = None, word
+
+
+def with_cells_merged(rng, rows, written, start):
+    """Merge a few cells of one column downwards. Return the range, if the first has a value."""
+    top, place = rng.randrange(len(rows) - 3), rng.randrange(len(rows[0]))
+    if rows[top][place] is None or (bottom := top + rng.randint(0, 3)) == top:
+        return []
+    for at in range(top + 1, bottom + 1):
+        rows[at][place], written[at][place] = rows[top][place], None
+    return [(start + top, start + bottom, place, place)]
 
 
 def delimited(rng, rows):
@@ -78,10 +112,16 @@ def test_a_random_table_in_a_random_form(seed, workbooks, csv_file):
     rng = random.Random(seed)
     names, rows = random_table(rng)
     form = rng.choice(["text"] * 4 + list(workbooks))
+    is_typed = form == "text" or rng.random() < 0.5
+    written = as_typed(rng, rows) if is_typed else [list(row) for row in rows]
+    above, below = rng.choice(PREAMBLES), rng.choice(FOOTERS)
+    if rng.random() < 0.5:
+        with_a_word_for_none(rng, names, rows, written)
+    sheet = [*above, names, *written, *below]
     if form == "text":
-        content = delimited(rng, surrounded(rng, names, as_typed(rng, rows)))
+        content = delimited(rng, sheet)
     else:
-        content = workbooks[form](surrounded(rng, names, rng.choice([rows, as_typed(rng, rows)])))
+        content = workbooks[form](sheet, with_cells_merged(rng, rows, written, len(above) + 1))
     found = steelyard.read(csv_file(gzip.compress(content) if rng.random() < 0.2 else content))
     midnights = [
         tuple(datetime(*c.timetuple()[:3]) if isinstance(c, date) else c for c in row)
