@@ -58,7 +58,7 @@ def test_saved_models_still_give_their_answers(path):
 def test_saved_recipes_still_run(path):
     result = steelyard.fit(path.parent / "rows.csv", recipe=path)
     saved = steelyard.load(path.with_suffix(".steelyard")).columns
-    assert [replace(each, legacy=True) for each in result.model.columns] == list(saved)
+    assert [replace(each, legacy=False) for each in saved] == list(result.model.columns)
 
 
 def test_the_file_holds_only_json_and_plain_arrays():
