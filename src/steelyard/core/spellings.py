@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 WHOLE_NUMBER = r"^(-?(?:0|[1-9]\d*))(?:\.0+|,00?)$"
 
 _STRAY_SHARE = 0.01  # where case may matter, only so rare a spelling is taken for a slip
+_LISTS_REMEMBERED = 64  # of known labels; a category column has two
 _INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\ufeff"))
 _WHOLE = re.compile(WHOLE_NUMBER)
 
@@ -64,10 +66,20 @@ def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 
 def match_spellings(labels: Sequence[str], known: Sequence[str]) -> list[int]:
     """Return each label's index among the known ones, or -1. An exact spelling wins."""
-    places = {label: place for place, label in enumerate(known)}
-    if any(label not in places for label in labels):
-        groups = _grouped_spellings(known)
-        for label in labels:
-            if label not in places and len(group := groups.get(folded(label), [])) == 1:
-                places[label] = places[group[0]]
-    return [places.get(label, -1) for label in labels]
+    places = _places(known := tuple(known))
+    if all(label in places for label in labels):
+        return [places[label] for label in labels]
+    loose = _folded_places(known)
+    return [places[each] if each in places else loose.get(folded(each), -1) for each in labels]
+
+
+# A model asks about the same labels for every batch, and for every row that it serves.
+@lru_cache(maxsize=_LISTS_REMEMBERED)
+def _places(known: tuple[str, ...]) -> dict[str, int]:
+    return {label: place for place, label in enumerate(known)}
+
+
+@lru_cache(maxsize=_LISTS_REMEMBERED)
+def _folded_places(known: tuple[str, ...]) -> dict[str, int]:
+    places, groups = _places(known), _grouped_spellings(known).items()
+    return {key: places[group[0]] for key, group in groups if len(group) == 1}
