@@ -59,8 +59,9 @@ def compare_with_guessing(
     extremes = [(part.truth.min(), part.truth.max()) for part in rows.parts()]
     if isinstance(own, Undefined) or not np.ptp(extremes):
         return None
+    pooled = _pooled(rows, guesses)
     best = {
-        name: best_guess(each, guesses)
+        name: best_guess(each, pooled)
         for name, each in metrics.items()
         if not each.lacks(rows.form)
     }
@@ -80,6 +81,21 @@ def compare_with_guessing(
             lead = Estimate(lead.value, min(low, paired.low), max(high, paired.high), method)
     guessed = {name: score for name, (_, score) in best.items()}
     return Guessing(strategy, value, lead, guessed, borderline)
+
+
+def _pooled(rows: Sample, guesses: Guesses) -> Guesses:
+    """Blind guesses treat a class's rows alike, so one weighted row scores as all of them do."""
+    is_plain = isinstance(rows, Predictions) and rows.weights is None
+    if not is_plain or isinstance(rows.form.task, Regression):
+        return guesses
+    present = np.flatnonzero(rows.class_rows)
+    weights, first = rows.class_rows[present].astype(np.float64), np.zeros_like(present)
+    return {
+        how: replace(each.take(first), truth=present, weights=weights)
+        if isinstance(each, Predictions) and how != LAST_KNOWN
+        else each
+        for how, each in guesses.items()
+    }
 
 
 def paired_lead(

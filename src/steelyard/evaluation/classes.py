@@ -1,6 +1,6 @@
 """A classifier's results class by class, and its curves."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +19,7 @@ from steelyard.evaluation.results import (
 from steelyard.metrics import intervals, labels, ranking
 from steelyard.metrics.families import RankingMetric
 from steelyard.metrics.predictions import Predictions, Sample, Statistic
-from steelyard.metrics.ranking import Ranking
+from steelyard.metrics.ranking import Ranking, ThresholdCounts
 from steelyard.metrics.table import METRICS
 from steelyard.metrics.weighting import Weighting, ratio
 
@@ -35,6 +35,8 @@ _CALIBRATION_BINS = 10
 _ROWS_IN_A_BIN = 20
 
 _Column = list[Estimate | None]
+# Gives the x and the y of a curve at each threshold.
+_Axes = Callable[[ThresholdCounts], tuple[Floats, Floats]]
 
 
 def describe_classes(
@@ -60,14 +62,16 @@ def describe_classes(
 
 def _micro_average(rows: Predictions) -> Ranking:
     """Rank every (row, class) pair as one yes-or-no case."""
-    is_own = rows.truth[:, None] == np.arange(rows.classes)
-    weights = None if rows.weights is None else np.repeat(rows.weights, rows.classes)
-    return Ranking(is_own.ravel(), rows.class_scores.ravel(), weights)
+    is_own = np.arange(rows.classes)[:, None] == rows.truth
+    if rows.weights is None:  # then the order does not matter, and this one may spare a copy
+        return Ranking(is_own.ravel(), rows.class_scores.T.ravel())
+    weights = np.repeat(rows.weights, rows.classes)
+    return Ranking(is_own.T.ravel(), rows.class_scores.ravel(), weights)
 
 
 def _confusion(rows: Sample, classes: Sequence[str]) -> list[ConfusionCell]:
     few, names = rows.collapsed, [*classes, NO_CLASS]
-    cells = labels.confusion_cells(few.truth, few.answers, len(classes), few.weights)
+    cells = few.cells
     amount = int if rows.form.weights is None else float
     return [ConfusionCell(names[t], names[p], amount(n)) for t, p, n in zip(*cells, strict=True)]
 
@@ -172,8 +176,8 @@ def _calibration(rows: Sample) -> list[CalibrationBin]:
 
     def tally(part: Predictions, weighting: Weighting) -> Floats:
         proba, positive = part.probabilities, part.task.positive
-        judged = proba.argmax(axis=1) if positive is None else np.full(len(part), positive)
-        claimed = proba[np.arange(len(part)), judged]
+        judged = proba.argmax(axis=1) if positive is None else positive
+        claimed = proba.max(axis=1) if positive is None else proba[:, positive]
         bins = np.minimum(claimed * size, size - 1).astype(np.int64)
         return _tally(weighting, bins, size, 1.0 * (part.truth == judged), claimed)
 
@@ -185,37 +189,44 @@ def _calibration(rows: Sample) -> list[CalibrationBin]:
     ]
 
 
-def _thinned(points: int, *series: Floats) -> Ints:
-    """Return places spread evenly along a curve, so that its sharp turns survive."""
-    travelled = np.r_[0, np.cumsum(sum(np.abs(np.diff(each)) for each in series))]
-    if len(travelled) <= points:
-        return np.arange(len(travelled))
+def _thinned(counts: ThresholdCounts, axes: _Axes, start: tuple[float, float], points: int) -> Ints:
+    """Return thresholds' places, spread evenly along a curve so that its sharp turns survive."""
+    if len(counts.hits) < points:
+        return np.arange(len(counts.hits))
+    travelled, done = np.zeros(len(counts.hits) + 1), 0
+    for x, y in map(axes, counts.stretches()):
+        steps = np.abs(ranking.steps(x, start[0])) + np.abs(ranking.steps(y, start[1]))
+        steps[0] += travelled[done]
+        steps.cumsum(out=travelled[done + 1 : done + 1 + len(steps)])
+        start, done = (x[-1], y[-1]), done + len(steps)
     places = np.searchsorted(travelled, np.linspace(0, travelled[-1], points))
-    return np.union1d(places, [len(travelled) - 1])
+    return np.union1d(places, [done])[1:] - 1  # the first is the start, which is no threshold
 
 
 def _rounded(values: Floats) -> list[float]:
     return values.round(4).tolist()
 
 
-def _curve(label: str | None, area: Floats, x: Floats, y: Floats, points: int) -> Curve:
-    kept = _thinned(points, x, y)
-    return Curve(label, float(area), _rounded(x[kept]), _rounded(y[kept]))
+def _points(
+    counts: ThresholdCounts, axes: _Axes, start: tuple[float, float], points: int
+) -> tuple[list[float], list[float]]:
+    x, y = axes(counts.take(_thinned(counts, axes, start, points)))
+    return _rounded(np.r_[start[0], x]), _rounded(np.r_[start[1], y])
 
 
 def _roc_curve(label: str | None, ranked: Ranking, points: int) -> Curve:
-    x, y = np.r_[0, ranked.counts.false_alarm_rate], np.r_[0, ranked.counts.recall]
-    return _curve(label, ranked.area(ranking.roc_auc), x, y, points)
+    x, y = _points(ranked.counts, lambda each: (each.false_alarm_rate, each.recall), (0, 0), points)
+    return Curve(label, float(ranked.area(ranking.roc_auc)), x, y)
 
 
 def _precision_recall_curve(label: str | None, ranked: Ranking, points: int) -> Curve:
-    precision = ranked.counts.precision
-    x, y = np.r_[0, ranked.counts.recall], np.r_[precision[0], precision]
-    return _curve(label, ranked.area(ranking.average_precision), x, y, points)
+    start = 0, ranked.counts.take(np.arange(1)).precision[0]
+    x, y = _points(ranked.counts, lambda each: (each.recall, each.precision), start, points)
+    return Curve(label, float(ranked.area(ranking.average_precision)), x, y)
 
 
 def _separation(ranked: Ranking) -> Separation:
-    gaps = np.abs(ranked.counts.recall - ranked.counts.false_alarm_rate)
+    gaps = np.concatenate([each.gaps for each in ranked.counts.stretches()])
     at = ranked.thresholds[gaps.argmax()]
     # Drawn against the threshold, a curve also moves within a run of negatives.
     sample = ranked.scores[:: max(1, len(ranked.scores) // 100_000)]

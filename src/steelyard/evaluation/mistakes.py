@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from steelyard.core.arrays import Floats
+from steelyard.core.arrays import Floats, Ints
 from steelyard.core.tasks import Regression
 from steelyard.evaluation.results import NO_CLASS, Mistake
 from steelyard.io.cells import as_text
@@ -38,7 +38,7 @@ def sized_mistakes(
     wrong, mistakes = np.flatnonzero(rows.truth != rows.predicted), []
     sizes, names = _sizes(rows.take(wrong)), [*target.task.classes, NO_CLASS]
     show = float if isinstance(target.task, Regression) else names.__getitem__
-    for worst in np.argsort(-sizes, kind="stable")[:MISTAKES]:
+    for worst in _largest(sizes):
         at = wrong[worst]
         row, predicted = int(target.rows[at]), rows.predicted[at]
         has_proba = rows.proba is not None and predicted < rows.classes
@@ -47,6 +47,13 @@ def sized_mistakes(
         number, truth = int(table.row_numbers[row]), show(rows.truth[at])
         mistakes.append((sizes[worst], Mistake(number, truth, show(predicted), sure, cells)))
     return mistakes
+
+
+def _largest(sizes: Floats) -> Ints:
+    """Return the places of the largest, the earlier first among equals, without sorting all."""
+    least = np.partition(sizes, -MISTAKES)[-MISTAKES] if len(sizes) > MISTAKES else -np.inf
+    places = np.flatnonzero(sizes >= least)
+    return places[np.argsort(-sizes[places], kind="stable")[:MISTAKES]]
 
 
 def _sizes(misses: Predictions) -> Floats:

@@ -133,7 +133,7 @@ class BlockSample(Sample):
         """Sort the values of all rows, or of those whose class is marked."""
 
         def of_part(part: Predictions) -> tuple[Floats, Floats | None]:
-            kept = slice(None) if classes is None else classes[part.truth]
+            kept = slice(None) if classes is None else np.flatnonzero(classes.take(part.truth))
             return value(part)[kept], None if part.weights is None else part.weights[kept]
 
         count = self.rows if classes is None else int(self.class_rows[classes].sum())

@@ -175,8 +175,8 @@ class AreaUnderRoc(RankingMetric):
     def _interval_of_rows(self, rows: Predictions, value: float) -> Interval:
         if rows.task.positive is None or not rows.is_plain:
             return super()._interval_of_rows(rows, value)
-        counts = rows.ranking(rows.task.positive).counts
-        error = ranking.delong_variance(counts) ** 0.5
+        ranked = rows.ranking(rows.task.positive)
+        counts, error = ranked.counts, ranked.delong_variance**0.5
         if not (0 < value < 1 and error > 0):
             return intervals.newcombe(value, counts.hits[-1], counts.false_alarms[-1])
         if self.on_logit_scale:

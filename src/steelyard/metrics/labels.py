@@ -30,7 +30,9 @@ class Confusion:
     @classmethod
     def count(cls, task: Task, truth: Ints, guess: Ints, weighting: Weighting) -> "Confusion":
         classes, scale = len(task.classes), task.scale
-        hits, distances = np.where(truth == guess, truth, classes), None
+        hits, distances = truth - classes, None
+        hits *= truth == guess  # unlike `where`, this has no branch to mispredict
+        hits += classes
         if scale is not None:
             gaps, all_rows = np.abs(scale[truth] - scale[guess]), np.zeros_like(truth)
             distances = np.concatenate([weighting.sum_by(all_rows, 1, gaps**n) for n in (1, 2)], -1)

@@ -20,6 +20,7 @@ from steelyard.metrics.ranking import (
     Ranking,
     ThresholdCounts,
 )
+from steelyard.metrics.searching import below_and_through, run_starts
 from steelyard.metrics.weighting import Resamples
 
 # The scores that are counted at once. An array of them takes 4 MB.
@@ -54,11 +55,17 @@ class SortedValues:
     def below(self, thresholds: Floats) -> Floats:
         return self._weight_of_first(self.places(thresholds))
 
+    def below_and_through(self, rising: Floats) -> tuple[Floats, Floats]:
+        """Return the weight below each of these rising values, and that at or below it."""
+        if self._through is not None:  # a search would first copy the real parts
+            return self.below(rising), self.below(_just_above(rising))
+        below, through = below_and_through(self.values, rising)
+        return self._weight_of_first(below), self._weight_of_first(through)
+
     def share_below(self, values: Floats) -> Floats:
         """Return the share of the weight below each value. A tie counts as half."""
         order, shares = np.argsort(values), np.empty(len(values))
-        rising = values[order]  # searching is far quicker in this order
-        shares[order] = self.below(rising) + self.below(_just_above(rising))
+        shares[order] = np.add(*self.below_and_through(values[order]))
         return shares / (2 * self.total)
 
     @property
@@ -68,13 +75,14 @@ class SortedValues:
             return self.values[(len(self.values) - 1) // 2]
         return self.values[bisect_left(self._through, self.total / 2)]
 
-    def distinct(self) -> Iterator[Floats]:
-        """Yield the distinct values, a stretch at a time."""
+    def distinct(self) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """Yield stretches of the distinct values, with the weight below each, and through it."""
         start = 0
         while start < len(self.values):
-            stretch = np.unique(self.values[start : start + _STRETCH])
-            yield stretch
-            start = int(self.places(_just_above(stretch[-1:]))[0])
+            firsts = start + run_starts(self.values[start : start + _STRETCH])
+            start = int(self.places(_just_above(self.values[firsts[-1:]]))[0])
+            weights = self._weight_of_first(np.append(firsts, start))
+            yield self.values[firsts], weights[:-1], weights[1:]
 
 
 def _just_above(values: Floats) -> Floats:
@@ -96,9 +104,9 @@ class LongRanking:
         p, n = self.positives.total, self.negatives.total
         ordered = precisions = widest = 0.0
         best = []
-        for scores in self.positives.distinct():
-            hits, alarms = self.at(scores)
-            hits_above, alarms_above = self.at(_just_above(scores))
+        for scores, below, through in self.positives.distinct():
+            hits, hits_above = p - below, p - through
+            alarms, alarms_above = (n - each for each in self.negatives.below_and_through(scores))
             own = hits - hits_above
             ordered += float((own * (n - (alarms + alarms_above) / 2)).sum())
             precisions += float((own * hits / (hits + alarms)).sum())
@@ -136,7 +144,7 @@ class Sketch(Ranking):
     balanced: "Sketch"  # the same, with the areas that it has when every class counts equally
 
     def __init__(self, exact: LongRanking, objectives: Sequence[Objective]) -> None:
-        self.areas, best = exact.areas(objectives)
+        areas, best = exact.areas(objectives)
         self._twentieths = exact.top_scores(1 - TWENTIETHS)
         named = np.r_[best, TWENTIETHS, self._twentieths, exact.top_scores(TOP_SHARES[:-1])]
         named, kept = named[np.isfinite(named)], []
@@ -153,13 +161,11 @@ class Sketch(Ranking):
         is_positive = np.arange(len(weights)) < len(rising)
         scores, used = np.tile(rising[::-1], 2), weights > 0
         super().__init__(is_positive[used], scores[used], weights[used])
+        self.areas = {formula: np.asarray(area) for formula, area in areas.items()}
 
     def bootstrap(self, coarse: ThresholdCounts, drawn: ThresholdCounts) -> None:
         """Keep each area's replicates, which take far less room than the resamples' counts."""
         self._replicates = {each: self._corrected(each, coarse, drawn) for each in self.areas}
-
-    def area(self, formula: Area) -> Floats:
-        return np.asarray(self.areas[formula])
 
     def replicates(self, formula: Area, resamples: Resamples) -> Floats:
         return self._replicates[formula]

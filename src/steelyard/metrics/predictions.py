@@ -17,6 +17,8 @@ from steelyard.metrics.weighting import RESAMPLES, Resamples, Weighting, ratio
 
 # Each cell takes 8 kB of draws. Past 40 MB of them, the rows are resampled instead.
 _MOST_CELLS_DRAWN = 5000
+# Few enough that the arrays in between stay in the cache.
+_ROWS_AT_ONCE = 65_536
 
 # Gives a number for each row, such as its loss.
 RowValue: TypeAlias = Callable[["Predictions"], Floats]
@@ -138,7 +140,7 @@ class Predictions(Sample):
         names = ("truth", "predicted", "proba", "scores", "weights", "groups")
         return {name: each for name in names if (each := getattr(self, name)) is not None}
 
-    def take(self, rows: Ints) -> "Predictions":
+    def take(self, rows: Ints | slice) -> "Predictions":
         return replace(self, **{name: each[rows] for name, each in self.arrays.items()})
 
     def __len__(self) -> int:
@@ -199,7 +201,13 @@ class Predictions(Sample):
         yield self
 
     def unit_means(self, value: RowValue) -> Floats:
-        return value(self)
+        if len(self) <= _ROWS_AT_ONCE:
+            return value(self)
+        values = np.empty(len(self))
+        for start in range(0, len(self), _ROWS_AT_ONCE):
+            own = slice(start, start + _ROWS_AT_ONCE)
+            values[own] = value(self.take(own))
+        return values
 
     def sums(self, statistic: Statistic, weighting: Weighting) -> Floats:
         return statistic(self, weighting)
@@ -230,13 +238,18 @@ class Predictions(Sample):
         return np.quantile(self.truth, 0.5, weights=self.weights, method="inverted_cdf")
 
     def answering(self, constant: float) -> "Predictions":
-        return replace(self, predicted=np.full(len(self), constant))
+        return replace(self, predicted=np.broadcast_to(constant, len(self)))
 
     def with_positive(self, label: int) -> "Predictions":
         """Return the rows for one class's ranking metrics, sharing what is sorted and drawn."""
         alone = replace(self, task=replace(self.task, positive=label))
         alone.__dict__.update(_rankings=self._rankings, resamples=self.resamples)
         return alone
+
+    @cached_property
+    def cells(self) -> tuple[Ints, Ints, Floats]:
+        """The true class, predicted class and weight of each cell that is not empty."""
+        return confusion_cells(self.truth, self.answers, self.classes, self.weights)
 
     @cached_property
     def resampled_confusion(self) -> Confusion:
@@ -253,7 +266,7 @@ class Predictions(Sample):
         prior = Confusion.count(
             task, np.r_[present, present], np.r_[present, neighbours], _drawn(shapes, row, rng)
         )
-        truth, guess, counts = confusion_cells(self.truth, self.answers, self.classes)
+        truth, guess, counts = self.cells
         if not self.is_plain or len(counts) > _MOST_CELLS_DRAWN:
             return self.confusion_under(self.resamples) + prior
         return Confusion.count(task, truth, guess, _drawn(counts, 1, rng)) + prior

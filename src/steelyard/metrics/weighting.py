@@ -18,6 +18,8 @@ RESAMPLES = 1000
 Z = 1.959963984540054
 # The draws of this many blocks take 16 MB, and every sum is multiplied by them.
 _MOST_BLOCKS = 2000
+# Few enough that their keys stay in the cache.
+_ROWS_AT_ONCE = 65_536
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,10 @@ class Resamples(Weighting):
     def draw(
         cls, rows: int, seed: int, weights: Floats | None = None, groups: Ints | None = None
     ) -> "Resamples":
-        blocks = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
-        units = int(blocks.max()) + 1
-        if units > _MOST_BLOCKS:
-            blocks = np.random.default_rng([seed, 1]).integers(_MOST_BLOCKS, size=units)[blocks]
+        blocks = None if groups is None else np.unique(groups, return_inverse=True)[1]
+        units = rows if blocks is None else int(blocks.max()) + 1
+        pools = np.arange(units) if units <= _MOST_BLOCKS else _pools(units, seed)
+        blocks = pools if blocks is None else pools[blocks]
         draws = _draws(min(units, _MOST_BLOCKS), seed)
         return cls(weights, blocks=blocks, draws=draws, units=units)
 
@@ -78,8 +80,14 @@ class Resamples(Weighting):
     def sum_by(self, keys: Ints, size: int, values: Floats | None = None) -> Floats:
         count, values = self.draws.shape[1], self._times(values)
         if len(keys) > size * count / 4:
-            sums = np.bincount(keys * count + self.blocks, values, size * count)
-            table = scipy.sparse.csr_array(sums.reshape(size, count), dtype=np.float64)
+            sums = np.zeros(size * count)
+            for start in range(0, len(keys), _ROWS_AT_ONCE):
+                own = slice(start, start + _ROWS_AT_ONCE)
+                cells = keys[own] * count + self.blocks[own]
+                np.add.at(sums, cells, 1.0 if values is None else values[own])
+            if values is None:  # counts add up exactly in any order, so on any number of threads
+                return (sums.reshape(size, count) @ self.draws.T).T
+            table = scipy.sparse.csr_array(sums.reshape(size, count))
         else:
             values = np.ones(len(keys)) if values is None else values
             table = scipy.sparse.csr_array((values, (keys, self.blocks)), shape=(size, count))
@@ -91,6 +99,10 @@ class Resamples(Weighting):
     def select(self, rows: Ints) -> "Resamples":
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, weights=weights, blocks=self.blocks[rows])
+
+
+def _pools(units: int, seed: int) -> Ints:
+    return np.random.default_rng([seed, 1]).integers(_MOST_BLOCKS, size=units)
 
 
 @lru_cache(maxsize=4)
@@ -108,6 +120,9 @@ def stretch_for(units: int) -> float:
 
 def ratio(top: Floats, bottom: Floats, otherwise: float = np.nan) -> Floats:
     """Return top / bottom, and `otherwise` where the bottom is zero."""
+    if (np.ndim(top) or np.ndim(bottom)) and np.min(bottom, initial=1) > 0:
+        # Dividing under a mask is slow.
+        return np.divide(top, bottom, dtype=np.float64, order="C")
     result = np.full(np.broadcast(top, bottom).shape, otherwise, dtype=np.float64)
     return np.divide(top, bottom, out=result, where=np.not_equal(bottom, 0))
 
