@@ -53,6 +53,7 @@ def loop(request):
 def test_sums_are_exact_alone_and_in_any_batch(loop, shape, form, monkeypatch):
     monkeypatch.setattr(tree_walker, "_LOOP", loop)
     monkeypatch.setattr(tree_walker, "_ROWS_AT_ONCE", 32)
+    monkeypatch.setattr(tree_walker, "_MOST_SWEPT", 7)
     monkeypatch.setattr(tree_walker, "_LANES_AT_ONCE", 100)
     rows = np.random.default_rng(1).choice([-2, -1, 0, 0, 0.5, 1, 2, np.nan], (75, WIDTH))
     trees = random_trees(*shape)

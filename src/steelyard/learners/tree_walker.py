@@ -1,6 +1,9 @@
 """Taking rows down trees: one loop, which NumPy runs for small jobs and Numba compiles for large.
 
-A lane is one row in one tree. All lanes go down a level together, with no branch to mispredict.
+A lane is one row in one tree. The nodes at the top of a tree may be swept: each is put to all the
+rows, which a processor does several at a time. Lanes that have not reached a leaf then go down a
+level together. Neither stage has a branch to mispredict.
+
 The loop handles lanes only through `_every`, `_index` and `_keep`. In Python these take all lanes
 at once, as arrays; compiled, they take one at a time. The arithmetic is the same to the bit.
 """
@@ -8,6 +11,7 @@ at once, as arrays; compiled, they take one at a time. The arithmetic is the sam
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from math import log2
 from typing import Any
 
@@ -18,6 +22,8 @@ from steelyard.core.arrays import Floats, Ints, Matrix
 _CELLS_AT_ONCE = 131_072  # 1 MB of rows, which a core's own cache holds
 _ROWS_AT_ONCE = 1024  # enough to repay bringing a tree into the cache
 _LANES_AT_ONCE = 4096  # enough to hide what a call to NumPy costs
+_MOST_SWEPT = 63  # nodes of a tree; a level that goes past this is sooner walked
+_FEWEST_ROWS_SWEPT = 32  # fewer do not repay starting a pass over them for each node
 _STEPS_WORTH_COMPILING = 40_000_000  # NumPy takes about as long over these as Numba takes to start
 _LANES_A_TREE = 100  # what NumPy's calls for each tree cost, however few the rows
 
@@ -55,6 +61,9 @@ class TreeWalker:
         depth = log2(2 + len(self.leaves) / max(trees, 1))
         walk = _LOOP.chosen_for(trees * (count + _LANES_A_TREE) * depth)
         batch = max(1, min(count, _ROWS_AT_ONCE, _CELLS_AT_ONCE // (len(self.read) + 1)))
+        # NumPy would spend longer on its calls for each node than sweeping saves.
+        sweeps = walk is not _walk and batch >= _FEWEST_ROWS_SWEPT
+        tops = self._tops if sweeps else (np.zeros(trees + 1, np.int64), *[self.roots[:0]] * 2)
         sums = np.empty((count, outputs))
         for first in range(0, count, batch):
             rows = min(batch, count - first)
@@ -62,9 +71,26 @@ class TreeWalker:
             together = max(1, min(trees, _LANES_AT_ONCE // rows))
             lanes = np.arange(together * rows)
             room = (lanes, *np.divmod(lanes, rows), *np.empty((2, len(lanes)), np.int64))
-            walk(cells, self.roots, self.outputs, self.nodes, self.leaves, room, own)
+            walk(cells, self.roots, self.outputs, self.nodes, tops, self.leaves, room, own)
             sums[first : first + rows] = own.T
         return sums
+
+    @cached_property
+    def _tops(self) -> tuple[Ints, Ints, Ints]:
+        """Return where each tree's swept nodes start, those nodes from the top, and their trees."""
+        count, children = len(self.roots), self.nodes[2].reshape(-1, 2)
+        level, trees = self.roots, np.arange(count)
+        sizes, swept, owners = np.zeros(count, np.int64), [level[:0]], [trees[:0]]
+        while len(level):
+            level, trees = level[level >= 0], trees[level >= 0]
+            sizes += np.bincount(trees, minlength=count)
+            fits = sizes[trees] <= _MOST_SWEPT
+            swept.append(level[fits])
+            owners.append(trees[fits])
+            level, trees = children[swept[-1]].ravel(), owners[-1].repeat(2)
+        order = np.argsort(trees := np.concatenate(owners), kind="stable")
+        starts = trees[order].searchsorted(np.arange(count + 1))
+        return starts, np.concatenate(swept)[order], trees[order]
 
     def _by_feature(self, matrix: Matrix, first: int, rows: int) -> Floats:
         """Return these rows' values of one feature after another."""
@@ -89,21 +115,30 @@ def _walk(
     roots: Ints,
     outputs: Ints,
     nodes: tuple[Ints, Floats, Ints],
+    tops: tuple[Ints, Ints, Ints],
     leaves: Floats,
     room: tuple[Ints, ...],
     sums: Floats,
 ) -> None:
     """Add each tree's leaves to the sums, which have the shape (outputs, rows)."""
     features, thresholds, children = nodes
+    starts, swept, owners = tops
     lanes, tree_of, row_of, at, live = room
     rows = sums.shape[1]
     together = len(lanes) // rows
     for first in range(0, len(roots), together):
         trees, count = min(together, len(roots) - first), 0
         for lane in _every(trees * rows):
-            root = roots[_index(first + tree_of[lane])]
-            at[lane] = root
-            count = _keep(live, count, lanes[lane], root >= 0)
+            at[lane] = roots[_index(first + tree_of[lane])]
+        for top in range(starts[first], starts[first + trees]):
+            node = swept[top]
+            own, column = at[(owners[top] - first) * rows :], cells[features[node] * rows :]
+            above, low, threshold = children[2 * node], children[2 * node + 1], thresholds[node]
+            for row in _every(rows):
+                step = above - node + (column[row] <= threshold) * (low - above)
+                own[row] += (own[row] == node) * step
+        for lane in _every(trees * rows):
+            count = _keep(live, count, lanes[lane], at[lane] >= 0)
         while count:
             walking, count = count, 0
             for place in _every(walking):
@@ -145,8 +180,9 @@ def _compiled_walk() -> Callable[..., None]:
         kept[np.uint64(count)] = lanes  # to be overwritten if it is not wanted
         return count + is_wanted
 
-    overload(_every, strict=False)(lambda count: lambda count: range(count))
-    # An unsigned index spares the test for one that counts from the end.
+    # An unsigned index spares the test for one that counts from the end, which would also keep
+    # the sweep from being vectorized.
+    overload(_every, strict=False)(lambda count: lambda count: range(np.uint64(count)))
     overload(_index, strict=False)(lambda places: lambda places: np.uint64(places))
     overload(_keep, strict=False)(lambda kept, count, lanes, is_wanted: keep_one)
     return compiled()(_walk)
