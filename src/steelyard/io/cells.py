@@ -34,6 +34,11 @@ def nameless(cells: pl.Series) -> pl.Series:
     return cells.alias("")
 
 
+def present(cells: pl.Series) -> pl.Series:
+    """Drop the nulls. A call to Polars has a price even when there are none."""
+    return cells.drop_nulls() if cells.has_nulls() else cells
+
+
 def as_text(cells: pl.Series) -> pl.Series:
     """Return each cell as a CSV file would hold it: 3.0 is 3, and a midnight is a date."""
     if cells.dtype.is_float():
@@ -60,9 +65,10 @@ def as_text(cells: pl.Series) -> pl.Series:
 def tidy(cells: pl.Series) -> pl.Series:
     """Return text in half width, with single inner spaces and none outside. A blank is null."""
     text = as_text(cells)
-    if text.str.contains(r"[^ -~]|^ |  | $").any():
-        text = text.str.normalize("NFKC").str.replace_all(r"[\x00\u200b\ufeff]", "")
-        text = text.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
+    if not text.str.contains(r'[^ -~]|^ |  | $|^="|^$').any():
+        return text
+    text = text.str.normalize("NFKC").str.replace_all(r"[\x00\u200b\ufeff]", "")
+    text = text.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
     if text.str.starts_with('="').any():  # how exports make Excel keep a code's zeros
         text = text.str.replace(r'^="([^"]*)"$', "${1}")
     return text.replace("", None)

@@ -18,10 +18,16 @@ _CLOCK = r"^(?<hours>\d{1,4}):(?<minutes>[0-5]\d)(?::(?<seconds>[0-5]\d))?$"
 _LIMIT_SIGN = (
     r"^(?:[<>]=?|[≤≥≦≧⩽⩾]|[小大低高]于) ?(?<before>.+)$|^(?<after>.+?) ?(?:\+|及?以[上下])$"
 )
+_PLAIN = r"^-?[0-9]{1,40}(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?$"  # and so finite
 _CODE = r"^(?:0\d+|\d{16,})$"  # a leading zero, or more digits than a number can keep
 _SAME_UNIT_SHARE = 0.98  # forgives a slip, but kg mixed with g must not be read as one scale
 _CODE_SHARE = 0.01  # only some codes begin with a zero, but one slip in many is no evidence
 _DIGITS_SHARE = 0.9  # a column of codes may hold a few notes as well
+
+
+def are_plain(text: pl.Series) -> bool:
+    """Return whether all cells are numbers as a program writes them, which need no tidying."""
+    return not text.is_empty() and text.str.contains(_PLAIN).all()
 
 
 def _bare_numbers(tidied: pl.Series, unit: str | None) -> pl.Series:
@@ -36,7 +42,8 @@ def _bare_numbers(tidied: pl.Series, unit: str | None) -> pl.Series:
 def parse_numbers(tidied: pl.Series, decimal: DecimalMark, unit: str | None = None) -> pl.Series:
     """Parse cells, with null for any but a finite number. 12% is 0.12, and 1:30 is 90."""
     numbers = tidied.cast(pl.Float64, strict=False)
-    numbers = numbers.set(~numbers.is_finite().fill_null(False), None)
+    if not (is_finite := numbers.is_finite()).all():
+        numbers = numbers.set(~is_finite.fill_null(False), None)
     if decimal == "point" and numbers.null_count() == tidied.null_count():
         return numbers
     # The patterns are slow, so they are spared plain numbers and mere words.
@@ -101,8 +108,7 @@ def common_unit(valued: pl.Series) -> str | None:
 
 def decimal_evidence(valued: pl.Series, unit: str | None) -> DecimalMark | None:
     """Return the mark under which more cells are numbers. 1,200 alone could be either."""
-    marked = valued.filter(valued.str.contains("[.,]"))
-    if marked.is_empty():
+    if valued.is_empty() or (marked := valued.filter(valued.str.contains("[.,]"))).is_empty():
         return None
     is_bare = not marked.cast(pl.Float64, strict=False).has_nulls()
     figures = marked if is_bare else _bare_numbers(marked, unit)
@@ -119,6 +125,8 @@ def ambiguous_number(valued: pl.Series, unit: str | None) -> str | None:
 
 def holds_codes(valued: pl.Series) -> bool:
     """Return whether these are digits that would lose something as numbers, as postcodes do."""
+    if not (codes := int(valued.str.contains(_CODE).sum())):
+        return False
     valued = with_digits(valued)
-    codes, digits = (int(valued.str.contains(each).sum()) for each in (_CODE, r"^\d+$"))
+    digits = int(valued.str.contains(r"^\d+$").sum())
     return codes > _CODE_SHARE * len(valued) and digits > _DIGITS_SHARE * len(valued)

@@ -48,13 +48,14 @@ class Profile(Part, frozen=True):
         return cls(column, labels, edges, tuple(blank.count(prepared, rows).tolist()), limits)
 
     def count(self, prepared: Prepared, rows: Ints) -> Ints:
-        last = len(self.counts) - 1
         if isinstance(prepared, Categories):
             places = np.array(match_labels(prepared.distinct, self.labels, as_read=True))
-            bins = np.where(places < 0, last, places)[prepared.codes[rows]]
-        else:
-            values = _amounts(prepared, rows)
-            bins = np.where(np.isnan(values), last, np.searchsorted(self.edges, values))
+            bins = np.where(places < 0, len(self.counts) - 1, places)[prepared.codes[rows]]
+            return np.bincount(bins, minlength=len(self.counts))
+        values = _amounts(prepared, rows)
+        # With so few edges, comparing with each is several times as quick as a search.
+        bins = (values > np.array(self.edges)[:, None]).sum(axis=0, dtype=np.int32)
+        bins[np.isnan(values)] = len(self.counts) - 1
         return np.bincount(bins, minlength=len(self.counts))
 
     def has_shifted(self, counts: Ints, columns: int) -> bool:

@@ -104,6 +104,10 @@ class ColumnReader:
                 return replace(column, steps={"separator": separator})
         if kind not in ("number", "date"):
             return column
+        if kind == "number" and self._notation.looks_plain(name):
+            settled = self._notation.settle(column)
+            if settled.decimal != "comma":  # or else 1.5 would be a stray, to be looked into
+                return settled
         valued = unguarded(self._notation.sample(name))
         unit = numbers.common_unit(valued) if kind == "number" else None
         return with_habits(self._notation.settle(replace(column, unit=unit)), valued)
@@ -165,7 +169,11 @@ class ColumnReader:
             return as_labels(cells)
         if column.kind == "number" and (stored := _stored_numbers(cells)) is not None:
             return stored
-        text, column = as_text(cells), self._notation.settle(column)
+        text = as_text(cells)
+        if column.kind == "number" and (plain := self._with_known_mark(column, text)) is not None:
+            self._parsed[column.name] += plain.count()
+            return plain
+        column = self._notation.settle(column)
         values = parse_plain(text, column)
         self._parsed[column.name] += values.count()
         if values.null_count() == text.null_count():
@@ -180,6 +188,14 @@ class ColumnReader:
             if len(rows := others.to_numpy()[applies.to_numpy()[places]]):
                 self._remark(column, remark, rows, tidied.filter(applies)[0])
         return values.scatter(others, found.gather(places))
+
+    def _with_known_mark(self, column: Column, text: pl.Series) -> pl.Series | None:
+        """Parse plain numbers that raise no question of the decimal mark, as in later batches."""
+        has_points = self._readings.get(column.name, self.decimal) == "point"
+        if not has_points and text.cast(pl.Int64, strict=False).null_count() > text.null_count():
+            return None
+        values = parse_plain(text, replace(column, decimal="point"))
+        return values if values.null_count() == text.null_count() else None
 
     def _remark(self, column: Column, remark: Remark, rows: Ints, example: str) -> None:
         """Add these rows to those of which the same is said, and say it."""
@@ -203,6 +219,8 @@ class ColumnReader:
             return plain.cast(pl.Float64)
         if cells.dtype == pl.Boolean:
             return cells.cast(pl.Float64)
+        if (stored := _stored_numbers(cells)) is not None:
+            return stored
         return self._parse(self.describe(name, "number"), cells)
 
     def _cells(self, name: str) -> pl.Series:

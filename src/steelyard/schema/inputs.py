@@ -136,7 +136,7 @@ def _kind_of_kept_id(cells: pl.Series) -> Kind:
 
 
 def _summarize(name: str, values: pl.Series, kind: Kind, reason: Phrase | None) -> ColumnSummary:
-    present = values.drop_nulls()
+    present = values.drop_nulls() if values.has_nulls() else values
     if kind == "category" and present.n_unique() <= _MOST_LABELS_JOINED:
         present = present.replace(merge_spellings(dict(present.rename("x").value_counts().rows())))
     if present.is_empty():

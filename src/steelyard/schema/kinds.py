@@ -5,8 +5,9 @@ import re
 import polars as pl
 
 from steelyard.core.values import Kind
-from steelyard.io.cells import as_text, spread_sample, tidy, unguarded, with_a_value
+from steelyard.io.cells import as_text, present, spread_sample, tidy, unguarded, with_a_value
 from steelyard.io.numbers import (
+    are_plain,
     common_unit,
     holds_codes,
     numbers_if_any,
@@ -42,9 +43,11 @@ _ID_NAME = re.compile(
 
 def infer_kind(name: str, cells: pl.Series) -> Kind:
     """Infer a column's kind. A long one is sampled, except to see whether its values repeat."""
-    cells = cells.drop_nulls()
-    is_sampled = len(cells) > _MANY_CELLS
-    tidied = tidy(sample_if_long(cells)).drop_nulls()
+    cells = present(cells)
+    is_sampled, sample = len(cells) > _MANY_CELLS, as_text(sample_if_long(cells))
+    if not sample.has_nulls() and are_plain(sample):
+        return _kind_of_figures(name, sample, cells)
+    tidied = present(tidy(sample))
     if is_sampled and len(with_a_value(tidied)) < _SAMPLE_CELLS / 10:
         tidied = tidy(cells).drop_nulls()  # the sample may have missed the few values
     if tidied.is_empty():
@@ -53,16 +56,21 @@ def infer_kind(name: str, cells: pl.Series) -> Kind:
     if valued.is_empty():
         return "category"
     if holds_numbers(valued):
-        valued = with_digits(valued)
-        if are_compact(_sample(valued)) and not is_named_id(name):
-            return "date"
-        may_be_id = is_sampled and _are_whole(valued) and _mostly_distinct(valued, _ID_SHARE)
-        return _kind_of_numbers(name, _numbers_in(cells) if may_be_id else valued)
+        return _kind_of_figures(name, with_digits(valued), cells)
     if _holds_dates(_sample(valued)):
         return "date"
     if find_separator(valued):
         return "category"
     return _kind_of_words(name, tidied, cells if is_sampled else tidied)
+
+
+def _kind_of_figures(name: str, valued: pl.Series, cells: pl.Series) -> Kind:
+    """Judge a column whose `valued` cells, which may be a sample, all read as numbers."""
+    if are_compact(_sample(valued)) and not is_named_id(name):
+        return "date"
+    is_sampled = len(cells) > _MANY_CELLS
+    may_be_id = is_sampled and _are_whole(valued) and _mostly_distinct(valued, _ID_SHARE)
+    return _kind_of_numbers(name, _numbers_in(cells) if may_be_id else valued)
 
 
 def is_named_id(name: str) -> bool:

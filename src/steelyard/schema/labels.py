@@ -18,10 +18,10 @@ _MANY_CELLS = 10_000  # in a long column, it pays to tidy only the distinct cell
 def as_labels(cells: pl.Series) -> pl.Series:
     """Return cells in the form in which labels compare: 1.0 is "1", and #N/A is a blank."""
     text = as_text(cells)
-    if len(text) < _MANY_CELLS:
-        return _tidied_labels(text)
     if not text.str.contains(r"[^!-~]|[#.,=]|^$").any():
         return text
+    if len(text) < _MANY_CELLS:
+        return _tidied_labels(text)
     distinct = text.drop_nulls().unique()
     labels = _tidied_labels(distinct)
     return text if labels.equals(distinct) else text.replace_strict(distinct, labels, default=None)
@@ -71,7 +71,8 @@ def _keys(labels: Sequence[str]) -> list[str]:
 
 def with_zeros_restored(labels: pl.Series, known: Sequence[str]) -> pl.Series:
     """Match codes that lost their leading zeros in a spreadsheet, or kept them, to known ones."""
-    new = set(labels.filter(labels.str.contains(r"^[0-9]+$"))).difference(known)
+    distinct = labels.drop_nulls().unique()
+    new = set(distinct.filter(distinct.str.contains(r"^[0-9]+$")).to_list()).difference(known)
     codes = defaultdict(list)
     for code in filter(str.isdigit, known if new else ()):
         codes[code.lstrip("0")].append(code)

@@ -11,7 +11,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.core.recipe import Codes, Column, DateOrder, DecimalMark
 from steelyard.io import numbers
-from steelyard.io.cells import as_text, tidy, unguarded, with_a_value
+from steelyard.io.cells import as_text, present, tidy, unguarded, with_a_value
 from steelyard.io.table import Table
 from steelyard.schema.blanking import without_words
 from steelyard.schema.kinds import holds_numbers, sample_if_long
@@ -44,10 +44,13 @@ class Notation:
     readings: dict[str, str]  # of each column, which the batches of a file share
     _known_formats: dict[tuple[Any, ...], Column] = field(default_factory=dict)
     _samples: dict[str, pl.Series] = field(default_factory=dict)
+    _plain: set[str] = field(default_factory=set)
 
     def lists_choices(self, name: str) -> bool:
         """Return whether a column's 1,3 is two choices and no decimal. Ask if it may be either."""
-        if self.decimal == "comma" or not self.sample(name).str.contains(",", literal=True).any():
+        if self.decimal == "comma" or self.looks_plain(name):
+            return False
+        if not self.sample(name).str.contains(",", literal=True).any():
             return False
         valued = numbers.with_digits(self.sample(name))
         if (reading := reading_of_commas(valued)) == "decimals":
@@ -75,13 +78,23 @@ class Notation:
     def sample(self, name: str) -> pl.Series:
         """Return enough of a column's tidied cells with a value to tell how it is written."""
         if name not in self._samples:
-            sample = sample_if_long(self._spellings(name).drop_nulls())
-            self._samples[name] = with_a_value(tidy(without_words(sample, self.missing or ())))
+            sample = sample_if_long(present(self._spellings(name)))
+            if not self.missing and (sample.is_empty() or numbers.are_plain(sample)):
+                self._plain.add(name)
+            else:
+                sample = with_a_value(tidy(without_words(sample, self.missing or ())))
+            self._samples[name] = sample
         return self._samples[name]
+
+    def looks_plain(self, name: str) -> bool:
+        """Return whether the sample has nothing but numbers as a program writes them."""
+        self.sample(name)
+        return name in self._plain
 
     def _values_matching(self, name: str, pattern: str = "") -> pl.Series:
         written = self._spellings(name)
-        return unguarded(with_a_value(tidy(written.filter(written.str.contains(pattern)))))
+        found = written if written.is_empty() else written.filter(written.str.contains(pattern))
+        return found if found.is_empty() else unguarded(with_a_value(tidy(found)))
 
     def settle(self, column: Column) -> Column:
         """Return the column with its decimal mark or its order of dates decided."""
