@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from steelyard.core.arrays import Ints, Matrix
+from steelyard.core.arrays import Floats, Ints, Matrix
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.core.recipe import Column, Part, Steps, overridden
@@ -123,6 +123,15 @@ class Features(Part, frozen=True, eq=False):
         made_by = np.repeat(np.arange(len(self.steps)), [step.width for step in self.steps])
         carried = self._carried(made_by)
         return np.full(len(carried), -1) if carried.dtype == object else carried
+
+    @property
+    def zeros(self) -> Floats:
+        """For each feature that is a number in other units, what 0 becomes; for others, NaN."""
+        zeros = np.full(self.width, np.nan)
+        for step, span in () if self.after else self.spans():
+            if isinstance(step, ScaledNumber) and step.above is None and not step.knots:
+                zeros[span.start] = -step.origin / step.unit
+        return zeros
 
     def names(self, prepared: Mapping[str, Any]) -> list[str]:
         names = [name for step in self.steps for name in step.names(prepared[step.column])]

@@ -23,6 +23,8 @@ class TrainingSet:
     seed: int
     # Each category column's one-hot features.
     categories: Mapping[str, Ints] = field(default_factory=dict)
+    # For each feature that is a number in other units, what a 0 in the table became; else NaN.
+    zeros: Floats | None = None
     # Rows on which a learner may watch its loss, only to tell when more rounds are pointless.
     watched: tuple[Matrix, Targets] | None = None
     deadline: float = inf  # on the clock of time.monotonic

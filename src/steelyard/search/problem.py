@@ -103,7 +103,7 @@ class Problem:
             if isinstance(step, OneHot)
         }
         return features, TrainingSet(
-            matrix, self.target.values, self.task, is_text, self.seed, categories
+            matrix, self.target.values, self.task, is_text, self.seed, categories, features.zeros
         )
 
     def predictions(self, model: Model, tested: Target) -> Predictions:
