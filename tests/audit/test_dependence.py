@@ -125,7 +125,8 @@ def test_a_sorted_file_is_no_timeline_and_a_place_is_no_subject(by, numbered):
     place, area = rng.integers(25, size=600), rng.lognormal(4, 0.4, 600).round(1)
     price = area**1.5 / 100 + rng.normal(0, 3, 25)[place] + rng.normal(size=600)
     table = pl.DataFrame({"place": [f"区{n}" for n in place], "area": area, "y": price}).sort(by)
-    assert not audit(table.with_row_index("no", 1) if numbered else table)[1]
+    found = audit(table.with_row_index("no", 1) if numbered else table)[1]
+    assert list(found) == ["ids-left-out"] * numbered
 
 
 @pytest.mark.parametrize("drifts", [False, True])

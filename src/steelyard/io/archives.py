@@ -27,8 +27,9 @@ def lone_table(stream: IO[bytes], name: str, *, whole: bool) -> Iterator[IO[byte
     """Give the one table in a zip file. A workbook, which is a zip file too, is given as it is."""
     try:
         archive = zipfile.ZipFile(stream)
+        largest = max((each.file_size for each in archive.infolist()), default=0)
+        require_size(name, largest * whole, unpacked=True)
         member = None if _is_workbook(archive) else _table_in(archive, name)
-        require_size(name, member.file_size * whole if member else 0, unpacked=True)
         stream.seek(0)
         inner = archive.open(member) if member else stream
     except (RuntimeError, ValueError) as error:  # an unknown method of packing, or a bad name
