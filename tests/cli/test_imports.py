@@ -44,3 +44,7 @@ def test_score(answers):
 def test_predict(learner):
     model = FIXTURES / f"{learner}.steelyard"
     assert not imported_by("predict", model, FIXTURES / "rows.csv") & HEAVY
+
+
+def test_features(answers, tmp_path):
+    assert not imported_by("features", answers, "--out", tmp_path / "f.npz") & HEAVY

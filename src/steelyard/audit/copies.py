@@ -26,6 +26,8 @@ _MOST_EXPORTS = 3  # more rows that share all but one column are a subject's vis
 
 def find_copies(columns: Sequence[Column], values: Mapping[str, pl.Series]) -> Ints | None:
     """Return for each row the first that it is a copy of, or itself; None if none is a copy."""
+    if _are_far_apart([values[each.name] for each in columns if each.kind != "text"]):
+        return None
     codes, rarest = zip(*(_numbered(each, values[each.name]) for each in columns), strict=True)
     table, ceilings = np.column_stack(codes), np.column_stack(rarest)
     if (aside := _bookkeeping_column(table, ceilings)) is not None:
@@ -41,6 +43,16 @@ def find_copies(columns: Sequence[Column], values: Mapping[str, pl.Series]) -> I
     firsts, nth = (np.cumsum(sizes) - sizes)[pattern], np.empty_like(own)
     nth[order] = own - firsts[order]
     return order[firsts + np.where(copied, 0, nth % -(-sizes[pattern] // times))]
+
+
+def _are_far_apart(columns: Sequence[pl.Series]) -> bool:
+    """Return whether each half of the columns tells all rows apart, as measurements often do.
+
+    Then no rows are alike even with one column set aside, and numbering the values can be spared.
+    """
+    halves = columns[::2], columns[1::2]
+    frames = (pl.DataFrame({str(at): each for at, each in enumerate(half)}) for half in halves)
+    return len(columns) > 1 and all(each.hash_rows().n_unique() == len(each) for each in frames)
 
 
 def _times_pasted(sizes: Ints) -> int:

@@ -13,7 +13,6 @@ from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
 from steelyard.core.tasks import Classification, Regression
-from steelyard.learners import coordinate_descent
 from steelyard.learners.learner import Learner, Setting, Size, Strength
 from steelyard.learners.predictors import Linear
 from steelyard.learners.training_set import TrainingSet
@@ -73,6 +72,8 @@ def log_count_ratios(rows: TrainingSet) -> Floats:
 
 
 def _svm_path(rows: TrainingSet, strengths: Sequence[float], scale: Floats | None) -> list[Linear]:
+    from steelyard.learners import coordinate_descent  # which brings Numba with it
+
     belongs, matrix = np.ascontiguousarray(rows.one_vs_rest), rows.matrix
     parts = (
         matrix.indptr.astype(np.int64),

@@ -35,7 +35,7 @@ def _stored_numbers(cells: pl.Series) -> pl.Series | None:
     if not (cells.dtype.is_integer() or cells.dtype == pl.Float64):
         return None
     values = cells.cast(pl.Float64)
-    return values if values.is_finite().all() else None
+    return values if cells.dtype.is_integer() or values.is_finite().all() else None
 
 
 @dataclass

@@ -12,6 +12,7 @@ from steelyard.core.spellings import merge_spellings as merge_spellings
 from steelyard.io.cells import as_text, tidy
 from steelyard.schema.written.choices import unbracketed
 
+_FEW_CELLS = 1000  # Python looks these up before Polars has made its plan
 _MANY_CELLS = 10_000  # in a long column, it pays to tidy only the distinct cells
 
 
@@ -34,6 +35,9 @@ def _tidied_labels(text: pl.Series) -> pl.Series:
 
 def places_in(distinct: pl.Series, values: pl.Series) -> Ints:
     """Return each value's index among the distinct ones, or -1 for a null."""
+    if len(distinct) + len(values) < _FEW_CELLS and values.dtype == distinct.dtype == pl.String:
+        known = {each: at for at, each in enumerate(distinct.to_list())}
+        return np.array([known.get(each, -1) for each in values.to_list()], dtype=np.int64)
     places = pl.int_range(len(distinct), eager=True)
     return values.replace_strict(distinct, places, default=-1, return_dtype=pl.Int64).to_numpy()
 

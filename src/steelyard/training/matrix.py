@@ -1,6 +1,7 @@
 """`features`: the feature matrix of a whole table, and its file."""
 
 import io
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,9 @@ def make_features(dataset: Dataset) -> tuple[Matrix, list[str], list[Finding]]:
     columns, recipe = dataset.inputs.columns, dataset.recipe
     prepared = prepare(columns, dataset.inputs.values, on_threads(thread_count(None)))
     spec = FeatureSpec.of(columns, recipe.steps, {})
-    with single_threaded_arithmetic():
+    methods = {spec.whole.select, spec.whole.reduce, *(steps.encoder for *_, steps in spec.columns)}
+    # The guard imports scikit-learn, which takes longer than the other steps on a small table.
+    with nullcontext() if methods == {"none"} else single_threaded_arithmetic():
         steps, matrix = Features.learn(spec, prepared, dataset.target, recipe.seed or 0)
     unused = sorted(steps.columns - {step.column for step in steps.steps if step.width})
     text = option("kind", "COL=text")
