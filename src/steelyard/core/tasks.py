@@ -1,7 +1,6 @@
 """What is predicted. A task owns whatever differs between classes and amounts."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -132,9 +131,9 @@ class Classification(Task):
         return (truth != predicted).astype(np.float64)
 
     def labels(self, targets: Targets) -> pl.Series:
-        whole = all(_WHOLE_NUMBER.fullmatch(label) for label in self.classes)
-        labels: Sequence[int | str] = [*map(int, self.classes)] if whole else self.classes
-        return pl.Series(labels, dtype=pl.Int64 if whole else pl.String).gather(targets)
+        if all(_WHOLE_NUMBER.fullmatch(label) for label in self.classes):
+            return pl.Series(np.array([*map(int, self.classes)], dtype=np.int64)[targets])
+        return pl.Series(np.array(self.classes, dtype=object)[targets].tolist(), dtype=pl.String)
 
     def link(self, scores: Floats) -> Floats:
         logits = self.logits(scores)

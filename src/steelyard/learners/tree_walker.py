@@ -107,7 +107,7 @@ class TreeWalker:
 
 def _plain(array: np.ndarray) -> np.ndarray:
     """Numba would compile the loop again for an array that is strided or read-only."""
-    return np.require(array, requirements="CW")
+    return np.require(array, requirements=["C_CONTIGUOUS", "WRITEABLE"])
 
 
 def _walk(

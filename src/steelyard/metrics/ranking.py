@@ -1,7 +1,7 @@
 """ROC, precision-recall, KS, gains and thresholds, all from one sorted pass of counts."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import TypeAlias
 
@@ -30,6 +30,7 @@ class ThresholdCounts:
 
     hits: Floats
     false_alarms: Floats
+    _: KW_ONLY
     # Of a stretch of longer counts: the hits and false alarms just before it, and at the very end.
     before: tuple[float, float] = (0, 0)
     ends: tuple[Floats, Floats] | None = None
@@ -47,7 +48,8 @@ class ThresholdCounts:
         for start in range(0, len(self.hits), _STRETCH):
             own = slice(start, start + _STRETCH)
             before = (self.hits[start - 1], self.false_alarms[start - 1]) if start else (0, 0)
-            yield ThresholdCounts(self.hits[own], self.false_alarms[own], before, self.totals)
+            hits, alarms = self.hits[own], self.false_alarms[own]
+            yield ThresholdCounts(hits, alarms, before=before, ends=self.totals)
 
     @property
     def totals(self) -> tuple[Floats, Floats]:
@@ -110,7 +112,7 @@ class _Sorted:
 
     def without_lowest(self, rows: Ints) -> Floats:
         if self._from_here_up is None:
-            return float(len(self.scores)) - rows
+            return np.subtract(len(self.scores), rows, dtype=np.float64)
         return self._from_here_up[rows]
 
     def share_below(self, scores: Floats) -> Floats:
