@@ -45,8 +45,7 @@ def all_of_score(table):
     return steelyard.score(table, "truth", proba="proba").to_dict()
 
 
-table = pl.DataFrame({"truth": truth.astype(np.int64), "proba": scores})
-small = table[:100_000]
+small = pl.DataFrame({"truth": truth.astype(np.int64), "proba": scores})[:100_000]
 bootstrap = rapidstats.Bootstrap(iterations=1000, seed=0)
 report(
     "All of score, 100,000 rows",
@@ -54,4 +53,3 @@ report(
     fastest(lambda: bootstrap.roc_auc(small["truth"], small["proba"]), 1),
     10,
 )
-print(f"All of score, 10 million rows: {fastest(lambda: all_of_score(table), 0):.1f} s")
