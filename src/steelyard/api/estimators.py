@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from steelyard.core.arrays import Floats, Targets
-from steelyard.core.recipe import Column
+from steelyard.core.recipe import Column, EffortName
 from steelyard.core.tasks import Binary, Regression, Task, task_of
 from steelyard.core.values import Kind
 from steelyard.io.reader import read_table
@@ -34,6 +34,7 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         metric: str | None = None,
         recipe: str | None = None,
         folds: int | None = None,
+        effort: EffortName | None = None,
         budget: float | None = None,
         encoder: str | None = None,
         n_jobs: int | None = None,
@@ -42,6 +43,7 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         self.metric = metric
         self.recipe = recipe
         self.folds = folds
+        self.effort = effort
         self.budget = budget
         self.encoder = encoder
         self.n_jobs = n_jobs
@@ -70,7 +72,8 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         return ColumnReader(read_table(frame))
 
     def _search(self, X: Any, reader: ColumnReader, task: Task, y: Targets) -> None:
-        options = {name: getattr(self, name) for name in ("metric", "folds", "budget", "encoder")}
+        names = ("metric", "folds", "effort", "budget", "encoder")
+        options = {name: getattr(self, name) for name in names}
         recipe = resolve_recipe(self.recipe, needs_target=False, seed=self.random_state, **options)
         recipe = replace(recipe, target="", keep=())  # y is no column of X
         if isinstance(task, Binary) and recipe.positive is not None:

@@ -12,7 +12,7 @@ from steelyard.audit.checks import CheckResult
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Kinds, Names, PathLike
-from steelyard.core.recipe import Recipe, SplitScheme
+from steelyard.core.recipe import EffortName, Recipe, SplitScheme
 from steelyard.core.values import Progress, TaskName, no_progress
 from steelyard.io.reader import Data, path_of
 from steelyard.io.writer import table_bytes
@@ -77,6 +77,7 @@ def fit(
     test: Data = None,
     folds: int | None = None,
     recipe: PathLike | None = None,
+    effort: EffortName | None = None,
     budget: float | None = None,
     encoder: str | None = None,
     estimator: Any = None,
@@ -105,7 +106,7 @@ def fit(
     positive
         Of two classes, the one to find. Default: 1, true, yes or 是, or else the rarer.
     metric
-        The metric that chooses the model. Default: macro_f1 for classes, rmse for amounts.
+        The metric that the answers are tuned for. Default: macro_f1 for classes, rmse for amounts.
     drop
         A column to leave out, or a list of them.
     keep
@@ -125,6 +126,9 @@ def fit(
         The number of cross-validation folds. Default: 5.
     recipe
         A recipe.toml to follow. The other options override it.
+    effort
+        How much work to spend: "quick" for trying things out, "standard", the default, or "best",
+        which spends about ten times more and tests every row of a small table.
     budget
         The seconds after which the search stops and keeps its best so far.
     encoder
@@ -163,6 +167,7 @@ def fit(
         group=group,
         time=time,
         folds=folds,
+        effort=effort,
         budget=budget,
         encoder=encoder,
         seed=seed,

@@ -9,8 +9,9 @@ from steelyard.core.parallel import Threads
 from steelyard.metrics.paired import paired_error
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
+from steelyard.search.candidates import Candidate
 from steelyard.search.results import CurvePoint
-from steelyard.search.selection import SearchResult
+from steelyard.search.winner import SearchResult
 
 _SHARES = (0.125, 0.25, 0.5)  # doublings, which together cost less than one more fit
 _ROWS_SCORED = 600  # enough to tell the points apart
@@ -19,10 +20,21 @@ _MOST_FOLDS = 3  # each costs a fit for every share
 # of the loss. Both are low, since it is advice and no warning.
 _BEYOND_LUCK = 1.5
 _MATERIAL = 0.02
+_NEARLY_AS_GOOD = 1.03  # times the best member's loss
+
+
+def _stand_in(found: SearchResult) -> Candidate:
+    """Return the quickest of a blend's best members. The whole blend would cost another search."""
+    losses = {each: member.validation.loss for each, member in found.members.items()}
+    good = [each for each in losses if losses[each] <= _NEARLY_AS_GOOD * min(losses.values())]
+    return min(
+        good, key=lambda each: each.learner.cost(found.problem.size(each.spec), each.settings)
+    )
 
 
 def learning_curve(found: SearchResult, threads: Threads) -> tuple[list[CurvePoint], list[Finding]]:
-    """Train the winner on parts of the last folds' training rows, and score it on the same rows."""
+    """Train on parts of the last folds' training rows, and score each model on the same rows."""
+    found = found.alone(_stand_in(found))
     problem, finished = found.problem, found.folds[: found.winner.folds]
     folds = finished[-_ROWS_SCORED // len(finished[-1].validation) :][-_MOST_FOLDS:]
     scored = sum(len(fold.validation) for fold in folds)

@@ -9,7 +9,8 @@ from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
 from steelyard.search.problem import Problem
 from steelyard.search.scheduler import Resources
-from steelyard.search.selection import SearchResult, search
+from steelyard.search.selection import search
+from steelyard.search.winner import SearchResult
 
 PROBE_ROWS = 4000  # a probe then takes a second or two, and tells apart scores 0.03 apart
 _MOST_OUTPUTS_TO_BOOST = 20  # each has a tree of its own in every round

@@ -16,7 +16,7 @@ from steelyard.features.prepared import Categories
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
 from steelyard.search.problem import Problem
-from steelyard.search.selection import SearchResult
+from steelyard.search.winner import SearchResult
 
 _MOST_SUSPECTS = 5000  # more than anyone will review
 _OUTLYING = 4  # robust deviations, which normal residuals pass once in 16,000 rows
@@ -43,7 +43,8 @@ def suspect_labels(found: SearchResult) -> tuple[Ints, Targets, Floats]:
         suggested = evened.argmax(axis=1)
         doubtful = (rows.truth != suggested) & (evened[np.arange(len(rows)), rows.truth] < 0.5)
         # A label that any member of a blend finds plausible is more likely hard than wrong.
-        doubt = 1 - np.max([_plausibility(each) for each in found.member_predictions], axis=0)
+        members = (each.validation.predictions for each in found.members.values())
+        doubt = 1 - np.max([*map(_plausibility, members)], axis=0)
     # With repeated folds a row is predicted several times.
     once = np.unique(found.validated, return_index=True)[1]
     once = once[doubtful[once]]

@@ -10,6 +10,7 @@ from steelyard.cli import console
 from steelyard.cli import options as shared
 from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase, counted
+from steelyard.core.recipe import EffortName
 
 
 def fit(
@@ -32,6 +33,9 @@ def fit(
     ] = None,
     folds: shared.FoldsOption = None,
     recipe: shared.RecipeOption = None,
+    effort: Annotated[
+        EffortName | None, Option(help="How much work to spend. Default: standard.")
+    ] = None,
     budget: Annotated[
         float | None, Option(metavar="SECONDS", help="Stop in time, and keep the best so far.")
     ] = None,

@@ -10,13 +10,14 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.values import Kind, TaskName
 
-# Format 2 adds split.scheme and the codes for missing values. Every recipe of format 1 is one of 2.
+# Format 2 only adds keys, so every recipe of format 1 is one of 2.
 RECIPE_FORMAT = 2
 
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 Codes = tuple[int | float | str, ...]  # the numbers or words that stand for a missing value
 Clock = Literal["m:ss", "h:mm:ss"]
+EffortName = Literal["quick", "standard", "best"]
 SplitScheme = Literal["auto", "random"]
 Norm = Literal["l1", "l2", "none"]
 TermWeighting = Literal["tf-idf", "counts", "binary"]
@@ -141,6 +142,7 @@ class Recipe(Part, frozen=True, kw_only=True):
     positive: str | int | None = None
     metric: str | None = None
     seed: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
+    effort: EffortName | None = None
     refit: bool | None = None
     blend: bool | None = None
     keep: tuple[str, ...] = ()  # columns that are used even if they look like ids or leaks

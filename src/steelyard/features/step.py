@@ -11,6 +11,7 @@ class Step(Part, frozen=True, eq=False, tag_field="step"):
     """Subclasses are saved in model files under their tags, which must never change."""
 
     reads: ClassVar[Kind]
+    work: ClassVar[float] = 60  # about the nanoseconds that a row takes
     column: str
 
     @property

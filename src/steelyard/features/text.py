@@ -40,6 +40,7 @@ class Terms(Step, frozen=True, eq=False, tag="terms"):
     """A bag of n-grams: each one's count (or 1 + ln count, or 1) times its weight."""
 
     reads: ClassVar[Kind] = "text"
+    work: ClassVar[float] = 20_000  # for a sentence or two
     unit: Unit
     lengths: NgramRange
     tokenizer: Tokenizer
@@ -115,6 +116,7 @@ class Terms(Step, frozen=True, eq=False, tag="terms"):
 
 class Embedded(Step, frozen=True, eq=False, tag="embedded"):
     reads: ClassVar[Kind] = "text"
+    work: ClassVar[float] = 1e7  # for a sentence or two, by a small encoder with no GPU
     encoder: str
     revision: str
     dimensions: int

@@ -1,6 +1,8 @@
 """Every learner, under the name that recipes use."""
 
-from steelyard.learners import baseline, boosting, forests, kernels, linear, networks, ratings
+from steelyard.learners import additive, baseline, kernel_ridge, kernels, linear, ratings
+from steelyard.learners.neural import network
+from steelyard.learners.trees import boosting, forests
 
 LEARNERS = {
     learner.name: learner
@@ -11,10 +13,12 @@ LEARNERS = {
         linear.LINEAR_SVM,
         linear.NB_SVM,
         linear.NAIVE_BAYES,
+        additive.ADDITIVE,
         kernels.RBF_SVM,
+        kernel_ridge.KERNEL_RIDGE,
         boosting.LIGHTGBM,
         forests.FOREST,
-        networks.NETWORK,
+        network.NETWORK,
         ratings.FACTORS,
     )
 }

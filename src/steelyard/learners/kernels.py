@@ -7,7 +7,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
 from steelyard.core.messages import Phrase
-from steelyard.learners.learner import Learner, Setting, Strength
+from steelyard.core.recipe import Settings
+from steelyard.learners.learner import Learner, Setting, Size, Strength, text_if_wanted
 from steelyard.learners.predictors import Kernel
 from steelyard.learners.training_set import TrainingSet
 from steelyard.learners.views import FASTER
@@ -40,18 +41,30 @@ def fit_rbf_svm(rows: TrainingSet, *, C: Sequence[float], gamma: float) -> list[
                 unit * (duals if isinstance(duals, np.ndarray) else duals.toarray())[0]
             )
         used = weights.any(axis=1)
-        support, offsets = matrix[used], np.array([mean + unit * svm.intercept_[0] for svm in svms])
-        parts = (support.indptr.astype(np.int64), support.indices.astype(np.int64), support.data)
-        found.append(Kernel(rows.width, *parts, gamma, *rows.to_outputs(weights[used], offsets)))
+        offsets = np.array([mean + unit * svm.intercept_[0] for svm in svms])
+        found.append(Kernel.of(matrix[used], gamma, *rows.to_outputs(weights[used], offsets)))
     return found
+
+
+def _work(size: Size, settings: Settings) -> float:
+    """Each class's fit visits most pairs of rows, and works out the kernel if that is not kept."""
+    pair = 10 + min(0.05 * size.width, 2 * size.entries / size.rows)
+    if size.rows > _MOST_ROWS_PRECOMPUTED:
+        return size.rows**2 * size.outputs**0.5 * (60 + 5 * size.entries / size.rows)
+    return size.rows**2 * (pair + 25 + 8 * size.outputs)
 
 
 RBF_SVM = Learner(
     name="rbf_svm",
     title=Phrase("RBF SVM", "径向基核支持向量机"),
     function=fit_rbf_svm,
-    settings={"C": Setting(Strength, 1.0), "gamma": Setting(Strength, 1.0)},
-    work=lambda size, settings: size.rows * (size.entries + 20 * size.rows * size.outputs),
+    settings={
+        "C": Setting(Strength, 1.0),
+        "gamma": Setting(Strength, 1.0),
+        "text": Setting(bool, True),
+    },
+    work=_work,
+    reads=text_if_wanted,
     view=FASTER,
     path="C",
 )

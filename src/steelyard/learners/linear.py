@@ -33,10 +33,10 @@ def fit_logistic(rows: TrainingSet, *, C: Sequence[float]) -> list[Linear]:
     return [plain_linear(estimator.set_params(C=c).fit(matrix, rows.targets), rows) for c in C]
 
 
-def fit_ridge(rows: TrainingSet, *, alpha: float) -> Linear:
+def fit_ridge(rows: TrainingSet, *, alpha: Sequence[float]) -> list[Linear]:
     rows, units = with_plain_targets(rows)
-    estimator = Ridge(alpha=alpha, solver="lsqr", tol=1e-5).fit(rows.matrix, rows.targets)
-    return units.linear_outputs(plain_linear(estimator, rows))
+    fitted = (Ridge(each, solver="lsqr", tol=1e-5).fit(rows.matrix, rows.targets) for each in alpha)
+    return [units.linear_outputs(plain_linear(each, rows)) for each in fitted]
 
 
 def fit_linear_svm(rows: TrainingSet, *, C: Sequence[float], solver: str) -> list[Linear]:
@@ -148,6 +148,12 @@ def _passes(nanoseconds: float) -> Callable[[Size, Settings], float]:
     return lambda size, settings: nanoseconds * size.entries * size.outputs
 
 
+def _logistic_work(size: Size, settings: Settings) -> float:
+    """A few hundred passes. On a dense matrix, further outputs cost little."""
+    entry = 300 * size.outputs if size.terms else 100 + 8 * size.outputs
+    return size.entries * entry + 3000 * size.rows * size.outputs + 3000 * size.width * size.outputs
+
+
 _C = {"C": Setting(Strength, 1.0)}
 _ALPHA = {"alpha": Setting(Strength, 1.0)}
 
@@ -156,7 +162,7 @@ LOGISTIC = Learner(
     title=Phrase("Logistic regression", "逻辑回归"),
     function=fit_logistic,
     settings=_C,
-    work=_passes(300),
+    work=_logistic_work,
     task=Classification,
     view=FASTER,
     path="C",
@@ -169,6 +175,7 @@ RIDGE = Learner(
     work=_passes(100),
     task=Regression,
     view=FASTER,
+    path="alpha",
 )
 LINEAR_SVM = Learner(
     name="linear_svm",

@@ -1,11 +1,13 @@
 """Predictors: arrays with one `apply`, which gives a raw score for each output.
 
 A regression has one output. So do two classes: the score of the second. More classes have one each.
-Products go through sparse matrices, whose rows are summed alike alone or in any batch.
+A row's scores are the same alone as in any batch: see `product`.
 """
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Annotated, TypeAlias
+from math import log2
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 from msgspec import Meta, structs
@@ -13,24 +15,49 @@ from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints, Matrix
 from steelyard.core.recipe import Part
+from steelyard.learners.bases import Basis
 from steelyard.learners.tree_walker import TreeWalker
 
 # The score of a class that the training rows did not contain.
 ABSENT = -1e6
-_CELLS_AT_ONCE = 4_000_000  # 32 MB of distances
+_CELLS_AT_ONCE = 250_000  # 2 MB of distances or derived features, which stay in the cache
+_ROWS_A_BLOCK = 16  # a multiple of the rows that BLAS takes at a time, and little for a lone row
+_WIDEST_DENSE = 600  # features; more are mostly terms and labels, and nearly all zero
 
 
 class _Predictor(Part, frozen=True, eq=False, tag_field="shape"):
     """Subclasses are saved in model files under their tags, which must never change.
 
-    Each has the `width` of its input, a `bias` for each output, and `apply`. One whose learner's
-    view drops terms also has `widened`, which moves its features to their places among all.
+    Each has the `width` of its input, a `bias` for each output, `apply`, and `work`, which is about
+    the nanoseconds that a row takes. One whose learner's view drops features also has `widened`,
+    which moves its features to their places among all.
     """
 
 
 def _require(holds: object, problem: str) -> None:
     if not holds:
         raise ValueError(problem)
+
+
+def product(matrix: Matrix, weights: Floats) -> Floats:
+    """Return matrix @ weights. BLAS rounds by the shape, so it is always given the same one."""
+    if not isinstance(matrix, np.ndarray):
+        return matrix @ weights
+    count, width = matrix.shape
+    blocks = np.zeros((-(-count // _ROWS_A_BLOCK), _ROWS_A_BLOCK, width))
+    blocks.reshape(len(blocks) * _ROWS_A_BLOCK, width)[:count] = matrix
+    return (blocks @ weights).reshape(-1, weights.shape[1])[:count]
+
+
+def dense(matrix: Matrix) -> Floats:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def _in_parts(score: Callable[[Matrix], Floats], matrix: Matrix, cells_a_row: int) -> Floats:
+    step = max(_CELLS_AT_ONCE // max(cells_a_row, 1) // _ROWS_A_BLOCK, 1) * _ROWS_A_BLOCK
+    if matrix.shape[0] <= step:
+        return score(matrix)
+    return np.concatenate([score(matrix[at : at + step]) for at in range(0, matrix.shape[0], step)])
 
 
 class Linear(_Predictor, frozen=True, eq=False, tag="linear"):
@@ -45,8 +72,12 @@ class Linear(_Predictor, frozen=True, eq=False, tag="linear"):
     def width(self) -> int:
         return len(self.weights)
 
+    @property
+    def work(self) -> float:
+        return 50 + 0.15 * min(self.width, _WIDEST_DENSE) * (4 + len(self.bias))
+
     def apply(self, matrix: Matrix) -> Floats:
-        return matrix @ self.weights + self.bias
+        return product(matrix, self.weights) + self.bias
 
     def widened(self, places: Ints, width: int) -> "Linear":
         weights = np.zeros((width, len(self.bias)))
@@ -86,6 +117,11 @@ class Trees(_Predictor, frozen=True, eq=False, dict=True, tag="trees"):
         for children in (self.at_or_below, self.above):
             _require(((children < 0) | (children > np.arange(count))).all(), "a tree has a loop")
 
+    @property
+    def work(self) -> float:
+        depth = log2(1 + len(self.leaves) / max(len(self.roots), 1))
+        return 50 + len(self.roots) * (3 * depth + self.leaves.shape[1])
+
     @cached_property
     def _walker(self) -> TreeWalker:
         nodes = (self.features, self.thresholds, self.at_or_below, self.above)
@@ -104,8 +140,11 @@ class Trees(_Predictor, frozen=True, eq=False, dict=True, tag="trees"):
         return structs.replace(self, width=width, features=places[self.features])
 
 
-class Kernel(_Predictor, frozen=True, eq=False, tag="kernel"):
-    """A weighted sum of exp(-gamma × squared distance) to support rows, kept as a CSR matrix."""
+class Kernel(_Predictor, frozen=True, eq=False, dict=True, tag="kernel"):
+    """A weighted sum of a kernel's values at the support rows, which are kept as a CSR matrix.
+
+    The Gaussian kernel is exp(-gamma × squared distance), and Laplace's exp(-gamma × distance).
+    """
 
     width: int
     starts: Ints
@@ -114,40 +153,59 @@ class Kernel(_Predictor, frozen=True, eq=False, tag="kernel"):
     gamma: Annotated[float, Meta(gt=0)]
     weights: Floats  # (support rows, outputs)
     bias: Floats
+    form: Literal["gaussian", "laplace"] = "gaussian"
+    scales: Floats | None = None  # of each feature, in the distance
 
     def __post_init__(self) -> None:
         fits = self.bias.ndim == 1 and self.weights.shape == (len(self.starts) - 1, len(self.bias))
         _require(fits, "each support row needs a weight for each output")
+        _require(self.scales is None or self.scales.shape == (self.width,), "a scale is missing")
         self._support().check_format(full_check=True)
+
+    @classmethod
+    def of(cls, support: Matrix, gamma: float, weights: Floats, bias: Floats) -> "Kernel":
+        support = sparse.csr_array(support)
+        parts = (support.indptr.astype(np.int64), support.indices.astype(np.int64), support.data)
+        return cls(support.shape[1], *parts, gamma, weights, bias)
+
+    @property
+    def work(self) -> float:
+        return 50 + len(self.weights) * (9 + 0.08 * min(self.width, _WIDEST_DENSE))
 
     def _support(self) -> Matrix:
         shape = (len(self.weights), self.width)
         return sparse.csr_array((self.values, self.columns, self.starts), shape=shape)
 
+    @cached_property
+    def _terms(self) -> tuple[Matrix, Floats, Floats]:
+        """The squared distance is rows @ the first, plus rows² @ the second, plus the third."""
+        squares = np.ones(self.width) if self.scales is None else self.scales**2
+        crossed = sparse.csr_array(sparse.diags_array(-2 * squares) @ self._support().T)
+        crossed = crossed.toarray() if self.width <= _WIDEST_DENSE else crossed
+        return crossed, squares[:, None], self._support() ** 2 @ squares
+
     def apply(self, matrix: Matrix) -> Floats:
-        support, weights = self._support(), sparse.csr_array(self.weights.T)
-        step = max(1, _CELLS_AT_ONCE // max(len(self.weights), 1))
-        parts = [
-            (weights @ np.exp(-self.gamma * squared_distances(matrix[at : at + step], support)).T).T
-            for at in range(0, matrix.shape[0], step)
-        ]
-        return np.concatenate(parts) + self.bias
+        return _in_parts(self._scores, matrix, len(self.weights))
 
-
-def squared_distances(rows: Matrix, others: Matrix) -> Floats:
-    narrow = np.prod(others.shape) <= 5 * _CELLS_AT_ONCE
-    products = rows @ others.T.toarray(order="C") if narrow else (rows @ others.T).toarray()
-    products *= -2
-    products += (rows**2).sum(axis=1)[:, None]
-    products += (others**2).sum(axis=1)
-    return products.clip(min=0, out=products)
+    def _scores(self, rows: Matrix) -> Floats:
+        crossed, squares, lengths = self._terms
+        rows = dense(rows) if isinstance(crossed, np.ndarray) else sparse.csr_array(rows)
+        values = dense(product(rows, crossed))
+        values += product(rows**2, squares)
+        values += lengths
+        np.maximum(values, 0, out=values)
+        if self.form == "laplace":
+            np.sqrt(values, out=values)
+        values *= -self.gamma
+        return product(np.exp(values, out=values), self.weights) + self.bias
 
 
 class Network(_Predictor, frozen=True, eq=False, tag="network"):
-    """Linear layers with a rectifier between each and the next."""
+    """Linear layers, with an activation between each and the next."""
 
     layers: Annotated[tuple[Linear, ...], Meta(min_length=1)]
     losses: tuple[float, ...] = ()  # after each pass over the training rows
+    activation: Literal["relu", "silu"] = "relu"
 
     def __post_init__(self) -> None:
         pairs = zip(self.layers, self.layers[1:], strict=False)
@@ -161,13 +219,26 @@ class Network(_Predictor, frozen=True, eq=False, tag="network"):
     def bias(self) -> Floats:
         return self.layers[-1].bias
 
+    @property
+    def work(self) -> float:
+        return sum(layer.work + 12 * len(layer.bias) for layer in self.layers)
+
     def apply(self, matrix: Matrix) -> Floats:
         for layer in self.layers[:-1]:
-            matrix = sparse.csr_array(layer.apply(matrix).clip(min=0))
+            sums = layer.apply(matrix)
+            matrix = sums * gate(sums, self.activation)
         return self.layers[-1].apply(matrix)
 
     def widened(self, places: Ints, width: int) -> "Network":
-        return Network((self.layers[0].widened(places, width), *self.layers[1:]), self.losses)
+        first, *others = self.layers
+        return structs.replace(self, layers=(first.widened(places, width), *others))
+
+
+def gate(sums: np.ndarray, activation: str) -> np.ndarray:
+    """Return the share of each sum that a unit lets through: a step, or the logistic function."""
+    if activation == "relu":
+        return (sums > 0).astype(sums.dtype)
+    return 0.5 + 0.5 * np.tanh(0.5 * sums)
 
 
 class Factors(_Predictor, frozen=True, eq=False, tag="factors"):
@@ -191,9 +262,68 @@ class Factors(_Predictor, frozen=True, eq=False, tag="factors"):
     def bias(self) -> Floats:
         return self.biases.bias
 
+    @property
+    def work(self) -> float:
+        return 100 + 5 * self.users.shape[1]
+
     def apply(self, matrix: Matrix) -> Floats:
-        affinity = (matrix @ self.users) * (matrix @ self.items)
+        affinity = product(matrix, self.users) * product(matrix, self.items)
         return self.biases.apply(matrix) + affinity.sum(axis=1, keepdims=True)
 
 
-Predictor: TypeAlias = Linear | Trees | Kernel | Network | Factors
+class Expansion(Part, frozen=True, eq=False):
+    """Features that are passed on as they are, and then those of some bases."""
+
+    passed: Ints
+    numbers: Ints  # the features that the bases read
+    bases: tuple[Basis, ...]
+
+    def __post_init__(self) -> None:
+        _require(self.passed.ndim == self.numbers.ndim == 1, "the features must be lists")
+        inside = (((b.read >= 0) & (b.read < len(self.numbers))).all() for b in self.bases)
+        _require(all(inside), "a basis reads a number that does not exist")
+
+    @property
+    def width(self) -> int:
+        return len(self.passed) + sum(basis.width for basis in self.bases)
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        if matrix.shape[1] <= _WIDEST_DENSE:
+            matrix = dense(matrix)
+        passed, numbers = matrix[:, self.passed], dense(matrix[:, self.numbers])
+        derived = [basis.apply(numbers) for basis in self.bases]
+        if len(self.passed) <= _WIDEST_DENSE:
+            return np.hstack([dense(passed), *derived])
+        return sparse.hstack([*map(sparse.csr_array, (passed, *derived))], format="csr")
+
+
+class Derived(_Predictor, frozen=True, eq=False, tag="derived"):
+    """A predictor that reads an expansion of the features."""
+
+    width: int
+    expansion: Expansion
+    inner: Linear | Trees | Kernel | Network
+
+    def __post_init__(self) -> None:
+        read = np.r_[self.expansion.passed, self.expansion.numbers]
+        _require(((read >= 0) & (read < self.width)).all(), "a feature does not exist")
+        _require(self.expansion.width == self.inner.width, "the expansion has the wrong width")
+
+    @property
+    def bias(self) -> Floats:
+        return self.inner.bias
+
+    @property
+    def work(self) -> float:
+        return self.inner.work + 12 * sum(basis.width for basis in self.expansion.bases)
+
+    def apply(self, matrix: Matrix) -> Floats:
+        width = min(self.inner.width, _WIDEST_DENSE)
+        return _in_parts(lambda part: self.inner.apply(self.expansion.apply(part)), matrix, width)
+
+    def widened(self, places: Ints, width: int) -> "Derived":
+        passed, numbers, bases = structs.astuple(self.expansion)
+        return Derived(width, Expansion(places[passed], places[numbers], bases), self.inner)
+
+
+Predictor: TypeAlias = Linear | Trees | Kernel | Network | Factors | Derived

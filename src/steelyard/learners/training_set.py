@@ -1,15 +1,19 @@
 """What a learner is given, and how a library's outputs map to the task's."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import inf
 
 import numpy as np
 
 from steelyard.core.arrays import Bools, Floats, Ints, Matrix, Targets, as_sparse
+from steelyard.core.deadline import Deadline
 from steelyard.core.tasks import Classification, Task
-from steelyard.learners.predictors import ABSENT, Linear
+from steelyard.learners.predictors import ABSENT, Linear, dense
+
+_ROWS_TO_TELL = 5000  # whether a feature takes more than two values
+_LEAST_GAIN = 0.001  # of the loss; less is not worth half as much work again
+_ROWS_TO_TRUST = 2000  # on fewer watched rows, an early rise of the loss is often luck
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class TrainingSet:
     zeros: Floats | None = None
     # Rows on which a learner may watch its loss, only to tell when more rounds are pointless.
     watched: tuple[Matrix, Targets] | None = None
-    deadline: float = inf  # on the clock of time.monotonic
+    deadline: Deadline = field(default_factory=Deadline)
 
     @property
     def width(self) -> int:
@@ -42,6 +46,54 @@ class TrainingSet:
         is_array = isinstance(self.matrix, np.ndarray)
         entries = np.count_nonzero(self.matrix) if is_array else self.matrix.nnz
         return entries / (len(self.targets) * self.width)
+
+    @cached_property
+    def numbers(self) -> Ints:
+        """The features that take more than two values, apart from terms."""
+        is_open = ~self.is_text
+        for labels in self.categories.values():
+            is_open[labels] = False
+        places = np.flatnonzero(is_open)
+        some = dense(self.matrix[:: len(self.targets) // _ROWS_TO_TELL + 1][:, places])
+        return places[((some > some.min(axis=0)) & (some < some.max(axis=0))).any(axis=0)]
+
+    def take(self, part: Ints) -> "TrainingSet":
+        return replace(self, matrix=self.matrix[part], targets=self.targets[part])
+
+    def sample(self, most: int) -> "TrainingSet":
+        """Draw rows so that each stratum keeps its share, and has one row at least."""
+        if len(self.targets) <= most:
+            return self
+        return self.take(self.spread(most))
+
+    def spread(self, most: int) -> Ints:
+        """Return the places of the rows of `sample`."""
+        strata = self.task.strata(self.targets)
+        order = np.lexsort([np.random.default_rng(self.seed).random(len(strata)), strata])
+        sizes = np.bincount(strata)
+        turns = (np.arange(len(order)) - (sizes.cumsum() - sizes)[strata[order]]) / sizes[
+            strata[order]
+        ]
+        return np.sort(order[np.argsort(turns, kind="stable")[:most]])
+
+    def with_features(self, kept: Ints) -> "TrainingSet":
+        """Keep only these features, which are in order."""
+        places = {name: np.flatnonzero(np.isin(kept, own)) for name, own in self.categories.items()}
+        return replace(
+            self,
+            matrix=self.matrix[:, kept],
+            is_text=self.is_text[kept],
+            categories=places,
+            zeros=None if self.zeros is None else self.zeros[kept],
+            watched=self.watched and (self.watched[0][:, kept], self.watched[1]),
+        )
+
+    def has_stopped_gaining(self, losses: Sequence[float], *, is_early: bool) -> bool:
+        """Return whether the latest of the losses on the watched rows shows no gain."""
+        if not self.watched or len(losses) < 2:
+            return False
+        may_be_luck = is_early and len(self.watched[1]) < _ROWS_TO_TRUST
+        return not may_be_luck and losses[-1] > min(losses[:-1]) * (1 - _LEAST_GAIN)
 
     @property
     def classifies(self) -> bool:

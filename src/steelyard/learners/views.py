@@ -22,17 +22,13 @@ class View:
     dense_above: float = inf  # the share of entries that are not zero
     most_dense_cells: float = inf
     most_terms: int | None = None  # those most associated with the target are kept
+    most_features: int | None = None  # likewise, of all sorts
     dtype: type = np.float64
 
     def of(self, rows: TrainingSet) -> tuple[TrainingSet, Ints]:
         """Return the training set in this view, and the places of the features that it keeps."""
         kept = self._kept(rows)
-        if len(kept) < rows.width:
-            watched = rows.watched and (rows.watched[0][:, kept], rows.watched[1])
-            matrix, is_text = rows.sparse[:, kept], rows.is_text[kept]
-            shown = replace(rows, matrix=matrix, is_text=is_text, watched=watched, categories={})
-        else:
-            shown = rows
+        shown = rows.with_features(kept) if len(kept) < rows.width else rows
         fits = len(rows.targets) * len(kept) <= self.most_dense_cells
         is_dense = fits and rows.density > self.dense_above
         matrix = (shown.matrix if is_dense else shown.sparse).astype(self.dtype, copy=False)
@@ -40,18 +36,27 @@ class View:
         return replace(shown, matrix=matrix), kept
 
     def _kept(self, rows: TrainingSet) -> Ints:
-        terms = np.flatnonzero(rows.is_text)
-        if self.most_terms is None or len(terms) <= self.most_terms:
-            return np.arange(rows.width)
-        strength = association(rows.sparse, rows.targets, rows.task)[terms]
-        best = terms[np.argsort(-strength, kind="stable")[: self.most_terms]]
-        return np.union1d(np.flatnonzero(~rows.is_text), best)
+        kept = np.arange(rows.width)
+        if self.most_terms is not None:
+            terms = most_associated(rows, np.flatnonzero(rows.is_text), self.most_terms)
+            kept = np.union1d(np.flatnonzero(~rows.is_text), terms)
+        return (
+            kept if self.most_features is None else most_associated(rows, kept, self.most_features)
+        )
 
 
 SPARSE = View()
 DENSE = View(dense_above=-1)
 # For a library that takes either. Dense products are several times faster for each entry.
 FASTER = View(dense_above=0.15)
+
+
+def most_associated(rows: TrainingSet, features: Ints, most: int) -> Ints:
+    """Return, in order, those of some features that tell most about the target on their own."""
+    if len(features) <= most:
+        return features
+    strength = association(rows.sparse, rows.targets, rows.task)[features]
+    return np.sort(features[np.argsort(-strength, kind="stable")[:most]])
 
 
 def association(matrix: Matrix, targets: Targets, task: Task) -> Floats:

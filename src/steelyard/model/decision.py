@@ -14,17 +14,21 @@ class Decision(Part, frozen=True):
     """The task, its calibration and its threshold, as a model file holds them."""
 
     classes: tuple[str, ...] = ()
-    # Calibration: the scores are multiplied by `scale`, and two classes' then moved by `shift`.
+    # Calibration: the scores are multiplied by `scale`, and then moved by `shift`.
     scale: Annotated[float, Meta(gt=0)] = 1.0
     shift: float = 0.0
     # Two classes only: a row is positive when its probability is at or above the threshold.
     positive: Annotated[int, Meta(ge=0, le=1)] | None = None
     threshold: Annotated[float, Meta(ge=0, le=1)] | None = None
+    # More classes: the answer is the one whose probability times its weight is highest.
+    weights: tuple[Annotated[float, Meta(gt=0)], ...] = ()
 
     def __post_init__(self) -> None:
         binary = len(self.classes) == 2
         if binary == (self.positive is None) or binary == (self.threshold is None):
             raise ValueError("a positive class and a threshold go with two classes")
+        if self.weights and (binary or len(self.weights) != len(self.classes)):
+            raise ValueError("each of several classes needs one weight")
         if len(self.classes) == 1 or len(set(self.classes)) < len(self.classes):
             raise ValueError("the classes must be two or more, and distinct")
 
@@ -42,4 +46,5 @@ class Decision(Part, frozen=True):
         task = self.task
         expected = task.link(scores * self.scale + self.shift)
         proba = expected if isinstance(task, Classification) else None
-        return ModelOutput(task, task.decide(expected, self.threshold), proba)
+        weighted = expected * self.weights if self.weights else expected
+        return ModelOutput(task, task.decide(weighted, self.threshold), proba)

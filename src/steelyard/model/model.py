@@ -88,6 +88,13 @@ class Model(Part, frozen=True, eq=False):
         return self.decision.classes
 
     @property
+    def work(self) -> float:
+        """About the nanoseconds that one core takes to predict a row from its typed cells."""
+        steps = (step for each in self.pipelines for step in each.features.steps)
+        predictors = (predictor for each in self.pipelines for _, predictor in each.predictors)
+        return sum(each.work for each in steps) + sum(each.work for each in predictors)
+
+    @property
     def known_labels(self) -> dict[str, tuple[str, ...]]:
         """The labels that training met, for each category column that a pipeline reads."""
         steps = (step for each in self.pipelines for step in each.features.steps)

@@ -1,52 +1,47 @@
-"""Calibration and the threshold, learned from scores on rows that the predictor had not seen."""
+"""Calibration, learned from scores on rows that the predictor had not seen."""
 
 import numpy as np
 from msgspec.structs import replace
 from scipy.optimize import minimize
 
-from steelyard.core.arrays import Bools, Floats, Ints
+from steelyard.core.arrays import Floats, Ints
 from steelyard.core.tasks import Binary, Regression, Task
 from steelyard.learners.predictors import ABSENT
-from steelyard.metrics.families import LabelMetric, Metric
-from steelyard.metrics.labels import Confusion
-from steelyard.metrics.ranking import Ranking, ThresholdCounts
-from steelyard.metrics.table import METRICS
 from steelyard.model.decision import Decision
 from steelyard.search.problem import Problem
 
-_MOST_ROWS = 50_000  # two parameters need no more
-_THRESHOLD_RESAMPLES = 51  # odd, so that the median is one of them
+_MOST_SCORES = 150_000  # a few parameters need no more
+_FEWEST_ROWS = 2000
 _LEAST_SCALE = 1e-3  # above zero, so that a useless model still ranks the rows
 _PRIOR_VARIANCE = 4  # weak: a few dozen rows outweigh it
 
 
-def learn_decision(problem: Problem, truth: Ints, scores: Floats) -> Decision:
-    task, decision = problem.task, Decision.plain(problem.task)
-    if isinstance(task, Regression):
+def some_rows(rows: Problem) -> Ints:
+    """Return enough of the rows to fit a few parameters to."""
+    most = max(_MOST_SCORES // (rows.task.outputs + 1), _FEWEST_ROWS)
+    return np.sort(np.random.default_rng(rows.seed).permutation(len(rows))[:most])
+
+
+def calibrated(rows: Problem, scores: Floats) -> Decision:
+    decision, some = Decision.plain(rows.task), some_rows(rows)
+    if isinstance(rows.task, Regression):
         return decision
-    rng = np.random.default_rng(problem.seed)
-    rows = rng.permutation(len(truth))[:_MOST_ROWS]
-    scale, shift = calibrate(task, truth[rows], scores[rows])
-    decision = replace(decision, scale=scale, shift=shift)
-    if not isinstance(task, Binary):
-        return decision
-    # A fold that saw one class only says nothing of the threshold.
-    learned = np.abs(scores[:, 0]) < -ABSENT / 1000
-    is_positive = truth[learned] == task.positive
-    if is_positive.all() or not is_positive.any():
-        return decision
-    proba = task.link(scores[learned] * scale + shift)[:, task.positive]
-    return replace(decision, threshold=best_threshold(is_positive, proba, problem.metric, rng))
+    scale, shift = calibrate(rows.task, rows.target.values[some], scores[some])
+    return replace(decision, scale=scale, shift=shift)
 
 
 def calibrate(task: Task, truth: Ints, scores: Floats) -> tuple[float, float]:
     """Return Platt's scale and shift for two classes, and a temperature alone for more."""
-    [scale], shift = fit_scales(task, truth, scores[None], prior=np.ones(1))
+    [scale], shift = fit_scales(task, truth, scores[None])
     return float(scale), shift
 
 
-def fit_scales(task: Task, truth: Ints, scores: Floats, prior: Floats) -> tuple[Floats, float]:
-    """Return the weights, none negative, and the shift that give some scores the least log loss."""
+def fit_scales(task: Task, truth: Ints, scores: Floats, pull: float = 0) -> tuple[Floats, float]:
+    """Return the weights, none negative, and the shift that give some scores the least log loss.
+
+    `pull` is a penalty on the weights' differences.
+    """
+    prior = np.full(len(scores), 1 / len(scores))
     scores, binary = task.logits(scores), isinstance(task, Binary)
     # A class that its fold never saw says nothing about how sure a predictor should be.
     learnable = scores[0, np.arange(len(truth)), truth] > ABSENT / 2
@@ -62,31 +57,11 @@ def fit_scales(task: Task, truth: Ints, scores: Floats, prior: Floats) -> tuple[
         odds = np.exp(logits - top)
         totals = odds.sum(axis=1, keepdims=True)
         # A weak prior keeps the weights finite when no row is misjudged.
-        pull = (point - start) / _PRIOR_VARIANCE
-        value = (np.log(totals) + top).sum() - own @ point + pull @ (point - start) / 2
-        return float(value), np.tensordot(scores, odds / totals, 2) - own + pull
+        moved, apart = point - start, np.r_[point[:-1] - point[:-1].mean(), 0]
+        slope = moved / _PRIOR_VARIANCE + pull * apart
+        value = (np.log(totals) + top).sum() - own @ point + slope @ moved / 2
+        return float(value), np.tensordot(scores, odds / totals, 2) - own + slope
 
     bounds = [(_LEAST_SCALE, None)] * len(prior) + [(None, None)]
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return best[:-1], float(best[-1])
-
-
-def best_threshold(
-    is_positive: Bools, proba: Floats, metric: Metric, rng: np.random.Generator
-) -> float:
-    """Return the median of many resamples' best thresholds. The single best one chases noise."""
-    if metric.name in ("precision", "recall"):
-        metric = METRICS["f1"]  # alone, either is best at an extreme that predicts nothing useful
-    elif not isinstance(metric, LabelMetric):
-        metric = METRICS["macro_f1"]
-    assert isinstance(metric, LabelMetric)
-    ranking = Ranking(is_positive, proba)
-    if len(ranking.thresholds) < 2:
-        return 0.5
-    # A Bayesian bootstrap: the sum of some rows' exponential weights is one gamma draw.
-    exact, shape = ranking.counts.take(ranking.coarse), (_THRESHOLD_RESAMPLES, len(ranking.coarse))
-    sides = (exact.positives, exact.negatives)
-    counts = ThresholdCounts(*(rng.gamma(side, size=shape).cumsum(axis=1) for side in sides))
-    scores = metric.sign * metric.formula(Confusion.at_thresholds(counts))
-    best = np.nan_to_num(scores, nan=-np.inf).argmax(axis=1)
-    return ranking.midway_below(float(np.median(ranking.thresholds[ranking.coarse[best]])))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
-from typing import Any, get_args, get_origin
+from typing import Any, TypeAlias, get_args, get_origin
 
 import msgspec
 import numpy as np
@@ -31,7 +31,11 @@ class Candidate:
     spec: FeatureSpec
     grid: int  # the place of its grid in the recipe
     point: Settings  # its values of that grid's keys
-    raced: bool  # whether it may be stopped early
+    raced: bool  # whether it is the portfolio's, and so may be stopped early
+    rows: int | None = None  # of the sample that it is tried on, if not on a whole fold
+
+
+Run: TypeAlias = Sequence[Candidate]  # that one call of the learner fits, in order along its path
 
 
 def expand_grids(
@@ -98,7 +102,7 @@ def _spaced(span: Range, *, whole: bool) -> list[float]:
     return [round(value) if whole else float(f"{value:.12g}") for value in values]
 
 
-def group_into_runs(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
+def group_into_runs(candidates: Sequence[Candidate]) -> list[Run]:
     """Group the candidates so that one call of the learner fits a whole group."""
     groups: dict[object, list[Candidate]] = {}
     for each in candidates:

@@ -5,20 +5,48 @@ from scipy.optimize import nnls
 
 from steelyard.core.arrays import Floats, Targets
 from steelyard.core.tasks import Regression, Task
-from steelyard.search.calibration import fit_scales
+from steelyard.search.calibration import fit_scales, some_rows
+from steelyard.search.problem import Problem
 
-_LEAST_SHARE = 0.05  # a smaller one hardly moves the score, and costs a whole fit
+_LEAST_SHARE = 0.04  # a smaller one hardly moves the score, and costs a whole fit
+# Shares are drawn towards being equal, about as strongly as by this many rows. Like members would
+# otherwise share the weight by luck.
+_PULL = 20
+_LEAST_PROBABILITY = 1e-7  # so that a class which a fold lacked does not decide the loss
 
 
-def blend_shares(task: Task, truth: Targets, scores: Floats) -> Floats:
-    """Return shares that sum to 1, for scores of the shape (members, rows, outputs)."""
+def row_losses(task: Task, truth: Targets, scores: Floats) -> Floats:
+    """Return each row's squared error or log loss."""
+    expected = task.link(scores)
+    if isinstance(task, Regression):
+        return (expected[:, 0] - truth) ** 2
+    return -np.log(np.maximum(expected[np.arange(len(truth)), truth], _LEAST_PROBABILITY))
+
+
+def blend_weights(rows: Problem, scores: Floats) -> Floats:
+    """Return shares that sum to 1, for calibrated scores of the shape (members, rows, outputs)."""
+    some, shares = some_rows(rows), np.ones(len(scores))
+    truth, scores = rows.target.values[some], scores[:, some]
+    while True:
+        kept = np.flatnonzero(shares)
+        shares[kept] = _shares(rows.task, truth, scores[kept]) if len(kept) > 1 else 1
+        if shares[kept].min() >= min(_LEAST_SHARE, shares.max()):
+            return shares
+        shares[shares < min(_LEAST_SHARE, shares.max())] = 0
+
+
+def _shares(task: Task, truth: Targets, scores: Floats) -> Floats:
     members = len(scores)
     if isinstance(task, Regression):
         # With shares that sum to 1, the blend's error is the same blend of the errors.
         errors = scores[:, :, 0].T - truth[:, None]
-        errors /= np.linalg.norm(errors, axis=0).min() or 1
-        shares, _ = nnls(np.vstack([errors, np.ones(members)]), np.r_[np.zeros(len(truth)), 1])
+        lengths = np.linalg.norm(errors, axis=0)
+        errors /= lengths.min() or 1
+        # Where a few rows make most of the error, it is as if there were only those few.
+        rows = 3 / (min((errors[:, lengths.argmin()] ** 4).sum(), 1) or 3 / len(truth))
+        pull = np.sqrt(_PULL / rows) * np.eye(members)
+        wanted = np.r_[np.zeros(len(truth) + members), 1]
+        shares, _ = nnls(np.vstack([errors, pull, np.ones(members)]), wanted)
     else:
-        shares, _ = fit_scales(task, truth, scores, prior=np.full(members, 1 / members))
-    shares[shares < _LEAST_SHARE * shares.sum()] = 0
+        shares, _ = fit_scales(task, truth, scores, _PULL)
     return shares / shares.sum()

@@ -1,20 +1,29 @@
 """One learner's run on one fold: all that a worker is asked to do, and all that it answers."""
 
 import threading
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from msgspec import Struct, structs
 
 from steelyard.core.arrays import Floats, Matrix
+from steelyard.core.deadline import Deadline
 from steelyard.core.errors import InputError
 from steelyard.core.recipe import Settings
-from steelyard.features.pipeline import FeatureSpec
+from steelyard.features.pipeline import Features, FeatureSpec
 from steelyard.learners.catalog import LEARNERS
-from steelyard.learners.predictors import Network
+from steelyard.learners.predictors import Derived, Network, Predictor
 from steelyard.learners.training_set import TrainingSet
 from steelyard.search.problem import Problem
 from steelyard.splits.stratified import Fold
+
+_MOST_BYTES_KEPT = 2**25  # of a run's predictors; larger ones are trained again if they are needed
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -23,7 +32,14 @@ class FoldTask:
     variants: list[Settings]
     spec: FeatureSpec
     place: int  # of the fold
-    watches: bool  # whether it may stop when its loss on the validation rows stops falling
+    watches: bool = False  # whether it may stop when its loss on the validation rows stops falling
+    keeps: bool = False  # whether its predictors are wanted too
+    rows: int | None = None  # of a sample to train on
+
+
+class Trained(NamedTuple):
+    features: Features
+    predictors: Sequence[Predictor]  # for each variant that was reached
 
 
 @dataclass(frozen=True)
@@ -32,12 +48,22 @@ class FoldResult:
     losses: tuple[float, ...] = ()
     seconds: float = 0
     failure: str | None = None
+    was_cut: bool = False  # by the deadline
+    trained: Trained | None = None
 
 
-class _FoldData:
+class Once:
+    """Works each thing out once, however many threads ask for it."""
+
     def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.built: tuple[TrainingSet, Matrix] | None = None
+        self._locks: dict[Hashable, threading.Lock] = {}
+        self._done: dict[Hashable, Any] = {}
+
+    def get(self, key: Hashable, work: Callable[[], T]) -> T:
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._done:
+                self._done[key] = work()
+            return self._done[key]  # type: ignore[no-any-return]
 
 
 class FoldRunner:
@@ -46,38 +72,56 @@ class FoldRunner:
     def __init__(self, problem: Problem, folds: list[Fold]) -> None:
         self.problem, self.folds = problem, folds
         self._lock = threading.Lock()
-        self._latest: tuple[int, dict[FeatureSpec, _FoldData]] = (-1, {})
+        self._latest = (-1, Once())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FoldRunner, (self.problem, self.folds)
 
     def fit(self, task: FoldTask, seconds_left: float = inf) -> FoldResult:
-        started = monotonic()
+        started, deadline = monotonic(), Deadline.after(seconds_left)
         try:
-            rows, unseen = self._features(task.place, task.spec)
-            if task.watches:
-                truth = self.problem.target.values[self.folds[task.place].validation]
-                rows = replace(rows, watched=(unseen, truth))
-            rows = replace(rows, deadline=started + seconds_left)
-            predictors = LEARNERS[task.learner].fit(rows, task.variants)
-            raw = [predictor.apply(unseen) for predictor in predictors]
+            trained, unseen = self.train(task, deadline)
+            raw = [predictor.apply(unseen) for predictor in trained.predictors]
         except (InputError, MemoryError):
             raise
         except Exception as error:  # any one learner's trouble must not end the run
             return FoldResult([], (), monotonic() - started, f"{type(error).__name__}: {error}")
-        losses = next((each.losses for each in predictors if isinstance(each, Network)), ())
-        return FoldResult(raw, losses, monotonic() - started)
+        last = trained.predictors[-1]
+        inner = last.inner if isinstance(last, Derived) else last
+        return FoldResult(
+            raw,
+            inner.losses if isinstance(inner, Network) else (),
+            monotonic() - started,
+            was_cut=deadline.was_reached,
+            trained=trained if task.keeps and _bytes_in(trained) <= _MOST_BYTES_KEPT else None,
+        )
 
-    def _features(self, place: int, spec: FeatureSpec) -> tuple[TrainingSet, Matrix]:
+    def train(self, task: FoldTask, deadline: Deadline) -> tuple[Trained, Matrix]:
+        """Return what the task learns, and the features of the fold's validation rows."""
+        features, rows, unseen = self._features(task.place, task.spec)
+        truth = self.problem.target.values[self.folds[task.place].validation]
+        rows = replace(rows, watched=(unseen, truth) if task.watches else None, deadline=deadline)
+        rows = rows.sample(task.rows) if task.rows else rows
+        return Trained(features, LEARNERS[task.learner].fit(rows, task.variants)), unseen
+
+    def _features(self, place: int, spec: FeatureSpec) -> tuple[Features, TrainingSet, Matrix]:
         with self._lock:
             # Tasks come fold by fold, so an earlier fold's features are of no more use.
             if self._latest[0] != place:
-                self._latest = (place, {})
-            data = self._latest[1].setdefault(spec, _FoldData())
-        with data.lock:
-            if data.built is None:
-                problem, fold = self.problem, self.folds[place]
-                features, rows = problem.take(fold.training).training_set(spec)
-                unseen = features.apply(problem.prepared, problem.target.rows[fold.validation])
-                data.built = rows, unseen
-            return data.built
+                self._latest = (place, Once())
+            built, problem, fold = self._latest[1], self.problem, self.folds[place]
+
+        def build() -> tuple[Features, TrainingSet, Matrix]:
+            features, rows = problem.take(fold.training).training_set(spec)
+            unseen = features.apply(problem.prepared, problem.target.rows[fold.validation])
+            return features, rows, unseen
+
+        return built.get(spec, build)
+
+
+def _bytes_in(value: Any) -> int:
+    if isinstance(value, Struct):
+        value = structs.astuple(value)
+    if isinstance(value, list | tuple):
+        return sum(_bytes_in(each) for each in value if not isinstance(each, str | float))
+    return value.nbytes if isinstance(value, np.ndarray) else 0

@@ -1,88 +1,154 @@
-"""The default candidates, chosen by the shape of the training rows."""
+"""The default candidates, in the order that the scheduler takes them.
+
+The table's kinds of column decide which members apply. Its size decides nothing here: each
+member's work is counted, and `race` spends the effort.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from steelyard.core.recipe import Grid
-from steelyard.core.tasks import Multiclass, Regression, Task
+from steelyard.core.recipe import EffortName, Grid, Steps
+from steelyard.core.tasks import Regression
+from steelyard.features.pipeline import FeatureSpec
 from steelyard.features.prepared import Categories
 from steelyard.search.problem import Problem
 
-# Past this, one-hot features are too thin for a tree to pick from, and a column may name users.
-_MANY_LABELS = 30
-_MOST_ROWS_FOR_KERNELS = 6000  # their time grows with the square of the rows
-_MOST_ROWS_FOR_FORESTS = 20_000  # their size grows with the rows: each is a leaf of every tree
-# Kernels, forests and boosting all cost about as much again for every class.
-_MANY_CLASSES = 20
-_MOST_CLASSES_TO_ENCODE = 10  # target encoding makes a dense feature for each class
-_MANY_TEXTS = 2000  # on n-grams a forest's trees grow very deep, and take minutes
-_MOST_CLASSES_ON_TEXT = 5  # beside many texts, boosting more than these takes minutes too
-_ROUNDS = [25, 50, 100, 150, 200, 300, 450, 700, 1000, 1500]
+_ROUNDS = [25, 50, 100, 150, 200, 300, 450, 700, 1000, 1500, 2200, 3000]
+_EPOCHS = [2, 4, 8, 16, 32, 64, 128]
+_FEWEST_USERS = 30  # labels; fewer are as well served by one-hot features
+_MOST_FEATURES_A_SPLIT = 20  # a forest gains little from trying more, and they are its whole cost
+_FOREST_MEGABYTES = 100
+_NO_TEXT = {"text": False}  # the linear members and LightGBM read it; the others are slow on it
 
 
-def default_grids(problem: Problem) -> tuple[Grid, ...]:
-    """Return the grids to search. The simplest come first, and so win ties."""
-    kinds, task = {column.kind for column in problem.columns}, problem.task
-    guess = Grid("guess", {"answer": ["mean", "median"]} if isinstance(task, Regression) else {})
-    linear = _linear(task, "text" in kinds)
-    if kinds != {"text"}:
-        return (guess, *linear, *_for_ratings(problem), *_nonlinear(problem, "text" in kinds))
-    # Each round grows a tree for every class, and on text alone trees only ever help a blend.
-    if isinstance(task, Multiclass):
-        return (guess, *linear)
-    boosted = Grid("lightgbm", {"leaves": [15], "feature_share": [0.2], "rounds": _ROUNDS[:6]})
-    return (guess, *linear, boosted)
+class Portfolio(NamedTuple):
+    core: tuple[Grid, ...]  # one of each family that may be the only good one, so always tried
+    extras: tuple[Grid, ...]  # tried while there is work to spare
+
+    @property
+    def grids(self) -> tuple[Grid, ...]:
+        return self.core + self.extras
 
 
-def _linear(task: Task, has_text: bool) -> list[Grid]:
-    if isinstance(task, Regression):
-        alphas = [0.3, 1.0, 3.0, 10.0] if has_text else [0.1, 1.0, 10.0, 100.0]
-        return [Grid("ridge", {"alpha": alphas})]
-    if not has_text:
-        return [Grid("logistic", {"C": [0.01, 0.1, 1.0, 10.0]})]
-    return [
-        Grid("naive_bayes", {"alpha": [0.03, 0.1, 0.3], "form": ["complement"]}),
-        Grid("linear_svm", {"C": [0.03, 0.1, 0.3, 1.0]}),
-        Grid("nb_svm", {"C": [0.03, 0.1, 0.3, 1.0]}),
-    ]
+def portfolio_for(problem: Problem, effort: EffortName | None) -> Portfolio:
+    table, is_quick = _Members(problem), effort == "quick"
+    core = tuple(table.core(is_quick))
+    extras = () if is_quick else (*table.standard(), *(table.best() if effort == "best" else ()))
+    return Portfolio(core, extras)
 
 
-def _label_counts(problem: Problem) -> dict[str, int]:
-    """Return how many labels each category column has, the most first."""
-    counts = {
-        name: len(np.unique(labels.codes[problem.target.rows]))
-        for name, labels in problem.prepared.items()
-        if isinstance(labels, Categories)
-    }
-    return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0])))
+def _boosted(rounds: int, **settings: Any) -> Grid:
+    return Grid("lightgbm", {**settings, "rounds": [each for each in _ROUNDS if each <= rounds]})
 
 
-def _for_ratings(problem: Problem) -> list[Grid]:
-    """Take two columns of many labels that each recur for users and items."""
-    counts = _label_counts(problem)
-    recurring = [name for name in counts if _MANY_LABELS < counts[name] < len(problem) / 4]
-    if not isinstance(problem.task, Regression) or len(recurring) < 2:
-        return []
-    return [Grid("factors", {"user": recurring[:1], "item": recurring[1:2]})]
+def _network(epochs: list[int], **settings: Any) -> Grid:
+    return Grid("network", {**settings, "patience": 0, "epochs": epochs})
 
 
-def _nonlinear(problem: Problem, has_text: bool) -> list[Grid]:
-    rows, outputs = len(problem), problem.task.outputs
-    crowded = max(_label_counts(problem).values(), default=0) > _MANY_LABELS
-    steps = {"encode": ["both"]} if crowded and outputs <= _MOST_CLASSES_TO_ENCODE else {}
-    # Among few columns, a tree must see most of them to find how they act together.
-    grids, share = [], round(float(np.clip(4 / len(problem.columns), 0.4, 1)), 2)
-    if rows <= _MOST_ROWS_FOR_KERNELS and outputs <= _MANY_CLASSES:
-        grids.append(Grid("rbf_svm", {"C": [1.0, 3.0, 10.0], "gamma": [0.2, 1.0]}))
-    many_texts = has_text and rows > _MANY_TEXTS
-    if rows <= _MOST_ROWS_FOR_FORESTS and outputs <= _MANY_CLASSES and not many_texts:
-        grids.append(Grid("forest", {"feature_share": [0.1 if has_text else share], **steps}))
-    if many_texts and outputs > _MOST_CLASSES_ON_TEXT:
-        return grids
-    if outputs > _MANY_CLASSES:
-        boosted = {"leaves": [7], "learning_rate": [0.2], "rounds": _ROUNDS[:3]}
-    elif isinstance(problem.task, Multiclass):
-        boosted = {"leaves": [15], "learning_rate": [0.1], "rounds": _ROUNDS[:7]}
-    else:
-        rate = 0.05 if rows < 10_000 else 0.1
-        boosted = {"leaves": [7, 31], "learning_rate": [rate], "rounds": _ROUNDS}
-    return [*grids, Grid("lightgbm", {**boosted, "feature_share": [share], **steps})]
+class _Members:
+    def __init__(self, problem: Problem) -> None:
+        kinds = [column.kind for column in problem.columns]
+        self.problem, self.is_amount = problem, isinstance(problem.task, Regression)
+        self.has_text, self.has_others = "text" in kinds, set(kinds) != {"text"}
+        self.has_numbers = "number" in kinds or "date" in kinds
+        self.plain = _NO_TEXT if self.has_text else {}
+        # Among few columns, a tree must see most of them to find how they act together.
+        self.share = round(float(np.clip(4 / len(kinds), 0.4, 1)), 2) if self.has_others else 0.2
+        # With more classes, each one's tree has fewer rows to learn from, and must move faster.
+        self.pace = round(problem.task.outputs**0.3, 1)
+
+    def core(self, is_quick: bool) -> Iterator[Grid]:
+        """The simplest come first, and so win ties."""
+        yield Grid("guess", {"answer": ["mean", "median"]} if self.is_amount else {})
+        yield from self._linear(is_quick)
+        if not self.has_others:
+            return
+        if self.has_numbers:
+            strengths = [0.1, 1.0] if is_quick else [0.01, 0.03, 0.1, 0.3, 1.0, 10.0]
+            yield Grid("additive", {"C": strengths})
+        yield self._trees(450 if is_quick else 1500, 15, 0.12 if is_quick else 0.05)
+        lighter = {"passes": 1, "centres": 1500} if is_quick else {}
+        yield Grid("kernel_ridge", {"alpha": [0.01, 0.2, 2.0], **lighter, **self.plain})
+        yield self._forest(40 if is_quick else 100)
+
+    def standard(self) -> Iterator[Grid]:
+        if not self.has_others:
+            yield _boosted(300, leaves=15, feature_share=self.share, bins=31)
+            return
+        yield from self._for_ratings()
+        yield _network(_EPOCHS[:-1], **self.plain)
+        yield self._random_trees(1000, 16, 0.05, pairs=7)
+        yield Grid("rbf_svm", {"C": [1.0, 3.0], "gamma": 0.3, **self.plain})
+        yield self._trees(700, 63, 0.08, leaf_rows=10, **self.plain)
+
+    def best(self) -> Iterator[Grid]:
+        if self.has_text:
+            lengths = {"words": [[1, 3]], "characters": [[2, 5]]}
+            yield Grid(
+                self._linear(is_quick=True)[0].learner, self._linear(False)[0].grid | lengths
+            )
+            yield _network(_EPOCHS[:4], layers=[[64]], dropout=0.3, learning_rate=0.003)
+        if not self.has_others:
+            return
+        wide = {"layers": [[128, 128, 128]], **self.plain}
+        yield _network([40], **wide, activation="relu", schedule="cosine", learning_rate=0.005)
+        yield Grid(
+            "kernel_ridge", {"alpha": [0.003, 0.1, 1.0], "scale": "rank", "passes": 1, **self.plain}
+        )
+        yield self._random_trees(3000, 39, 0.03, leaf_rows=3, row_share=0.88, categories="native")
+        yield self._trees(3000, 5, 0.04, pairs=5, row_share=0.8, **self.plain)
+        yield _network(_EPOCHS, **wide, learning_rate=0.004, waves=6, pieces=0, dropout=0.2)
+        yield Grid(
+            "kernel_ridge", {"alpha": [0.01, 0.2, 2.0], "passes": 0, "centres": 4000, **self.plain}
+        )
+        yield self._forest(150, form="random", leaf_rows=2)
+        yield Grid("rbf_svm", {"C": [1.0, 3.0, 10.0], "gamma": 1.5, **self.plain})
+
+    def _linear(self, is_quick: bool) -> list[Grid]:
+        if self.is_amount:
+            alphas = [0.3, 1.0, 3.0, 10.0] if self.has_text else [0.1, 3.0, 30.0, 300.0, 3000.0]
+            return [Grid("ridge", {"alpha": alphas})]
+        if not self.has_text:
+            return [Grid("logistic", {"C": [0.001, 0.01, 0.1, 1.0, 10.0]})]
+        strengths = [0.1, 0.3] if is_quick else [0.03, 0.1, 0.3, 1.0]
+        smoothing = [0.1] if is_quick else [0.03, 0.1, 0.3]
+        return [
+            Grid("linear_svm", {"C": strengths}),
+            Grid("nb_svm", {"C": strengths}),
+            Grid("naive_bayes", {"alpha": smoothing, "form": "complement"}),
+        ]
+
+    def _trees(self, rounds: int, leaves: int, rate: float, **more: Any) -> Grid:
+        rate = round(rate * self.pace, 3)
+        settings = {"feature_share": self.share, "bins": 127, "categories": "native"} | more
+        return _boosted(rounds // round(self.pace), leaves=leaves, learning_rate=rate, **settings)
+
+    def _random_trees(self, rounds: int, leaves: int, rate: float, **more: Any) -> Grid:
+        settings = {"extra_trees": True, "feature_share": 0.4, "bins": 63, "categories": "one-of-k"}
+        return self._trees(rounds, leaves, rate, **settings | more | self.plain)
+
+    def _forest(self, trees: int, **more: Any) -> Grid:
+        others = [each for each in self.problem.columns if each.kind != "text"]
+        width = self.problem.size(FeatureSpec.of(others, Steps(), {})).width
+        share = min(self.share, max(_MOST_FEATURES_A_SPLIT, width**0.5) / width)
+        settings = {
+            "trees": trees,
+            "feature_share": round(share, 3),
+            "megabytes": _FOREST_MEGABYTES,
+        }
+        return Grid("forest", settings | more | self.plain)
+
+    def _for_ratings(self) -> Iterator[Grid]:
+        """Take the two columns with the most labels that each recur for users and items."""
+        problem = self.problem
+        counts = {
+            name: len(np.unique(labels.codes[problem.target.rows]))
+            for name, labels in problem.prepared.items()
+            if isinstance(labels, Categories)
+        }
+        recurring = [name for name in counts if _FEWEST_USERS < counts[name] < len(problem) / 4]
+        if self.is_amount and len(recurring) >= 2:
+            user, item, *_ = sorted(recurring, key=lambda name: (-counts[name], name))
+            yield Grid("factors", {"user": user, "item": item})

@@ -25,7 +25,7 @@ _FEWEST_GROUPS = 20  # in a sample, so that each of five folds has four
 # The most features that are not zero for one cell. A category may be target encoded too.
 ENTRIES = {"number": 1, "category": 2, "date": 7}
 ENTRIES_A_CHARACTER = 3.5  # three n-grams of characters start at each, and some of words
-_DATE_FEATURES = 5 + 12 + 7  # its parts, the months and the weekdays
+_EMBEDDING_FEATURES = 384  # as the usual small encoders have
 
 
 @dataclass(frozen=True)
@@ -80,18 +80,24 @@ class Problem:
 
     def size(self, spec: FeatureSpec) -> Size:
         """Estimate the feature matrix's size without building it."""
-        width = entries = 0.0
+        numbers = labels = categories = terms = row_terms = 0.0
         for name, kind, steps in spec.columns:
             prepared = self.prepared[name]
             if isinstance(prepared, Texts):
-                own = ENTRIES_A_CHARACTER * prepared.mean_length * len(self)
+                own = ENTRIES_A_CHARACTER * prepared.mean_length
                 # About one n-gram in five is new.
-                width, entries = width + min(own / 5, steps.max_terms), entries + own
+                terms += min(own * len(self) / 5, steps.max_terms)
+                row_terms += own
+                numbers += _EMBEDDING_FEATURES * (steps.encoder != "none")
+            elif isinstance(prepared, Categories):
+                labels += min(len(prepared.distinct), len(self) / 4)
+                categories += 1
+                numbers += self.task.outputs * (steps.encode != "one-of-k")
+            elif kind == "date":
+                numbers, labels, categories = numbers + 5, labels + 12 + 7, categories + 2
             else:
-                labels = len(prepared.distinct) if isinstance(prepared, Categories) else 1
-                width += _DATE_FEATURES if kind == "date" else labels
-                entries += ENTRIES[kind] * len(self)
-        return Size(len(self), width, entries, self.task.outputs)
+                numbers += 1
+        return Size(len(self), self.task.outputs, numbers, labels, categories, terms, row_terms)
 
     def training_set(self, spec: FeatureSpec) -> tuple[Features, TrainingSet]:
         features, matrix = Features.learn(spec, self.prepared, self.target, self.seed)

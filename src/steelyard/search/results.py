@@ -15,6 +15,8 @@ class CandidateScore(Value, frozen=True):
     fold_scores: list[float]
     folds: int
     chosen: bool
+    share: float | None = None  # of the chosen blend
+    sample_rows: int | None = None  # if it was only tried on a sample
 
 
 class GridScores(Value, frozen=True):

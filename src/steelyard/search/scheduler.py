@@ -7,25 +7,39 @@ from functools import cache, partial
 from itertools import product
 from math import inf
 from time import monotonic
+from typing import NamedTuple
 
 from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
 from steelyard.core.parallel import Submit, Threads, Workers
 from steelyard.core.threads import first_finished
 from steelyard.core.values import Progress, no_progress
+from steelyard.features.pipeline import Features
 from steelyard.features.prepared import Texts
 from steelyard.features.text import tokenizer_of
 from steelyard.learners.baseline import GUESS
-from steelyard.search.candidates import Candidate, group_into_runs
+from steelyard.learners.learner import Size
+from steelyard.learners.predictors import Predictor
+from steelyard.search.candidates import Candidate, Run
 from steelyard.search.checkpoints import Checkpoints
 from steelyard.search.folds import FoldResult, FoldRunner, FoldTask
 from steelyard.search.problem import Problem
 
 _STAGE = Phrase("Comparing candidates", "比较候选模型")
+LEAST_SECONDS = 2  # for a fit that there must be, however small the budget
+_FINAL_FITS = 3  # the tested and the saved model together take about as long as three folds
 
 
 def deadline_after(budget: float | None) -> float:
     return monotonic() + (budget or inf)
+
+
+class FoldModel(NamedTuple):
+    """A candidate as trained on one fold: kept, or else to be had by repeating its task."""
+
+    task: FoldTask
+    variant: int
+    kept: tuple[Features, Predictor] | None
 
 
 @dataclass(eq=False)
@@ -33,6 +47,7 @@ class Trial:
     """One candidate's raw scores on the validation rows of each fold that it ran."""
 
     raw: dict[int, Floats] = field(default_factory=dict)
+    fold_models: dict[int, FoldModel] = field(default_factory=dict)
     losses: tuple[float, ...] = ()  # a network's, on the first fold
     failure: str | None = None
     seconds: float = 0  # of the last run that fitted it
@@ -66,18 +81,17 @@ class Scheduler:
         self.trials: dict[Candidate, Trial] = {}
         self.out_of_time = False
         self._fold_runner, self._submit = fold_runner, submit
-        self._pending: dict[Future[FoldResult], tuple[list[Candidate], FoldTask, float]] = {}
+        self._pending: dict[Future[FoldResult], tuple[Run, FoldTask]] = {}
         self._done = self._total = 0
         self._size = cache(self.problem.size)
 
-    def run(self, candidates: Sequence[Candidate], places: range) -> None:
-        """Run the candidates on the folds at these places, the earlier folds first."""
+    def run(self, runs: Sequence[Run], places: range) -> None:
+        """Start the runs on the folds at these places, the earlier folds first."""
         # Started first, the longest runs leave no core idle at the end; but against the clock,
         # the quick ones must have their turn.
         timed = self.resources.deadline < inf
-        runs = sorted(group_into_runs(candidates), key=self._work, reverse=not timed)
-        for each in candidates:
-            self.trials.setdefault(each, Trial())
+        runs = sorted(runs, key=lambda run: self.work(run[-1]), reverse=not timed)
+        self.trials |= {each: Trial() for run in runs for each in run if each not in self.trials}
         self._total = self._done + len(runs) * (len(self.folds) - places.start)
         self.resources.progress(_STAGE, self._done, self._total)
         for place, run in product(places, runs):
@@ -86,49 +100,68 @@ class Scheduler:
             self._start(run, place)
         self._collect(leaving=0)
 
-    def _work(self, run: list[Candidate]) -> float:
-        last = run[-1]
-        return last.learner.work(self._size(last.spec), last.settings)
+    def size(self, candidate: Candidate) -> Size:
+        """Return the size of what a candidate trains on, in an average fold."""
+        rows = candidate.rows or sum(len(fold.training) for fold in self.folds) // len(self.folds)
+        return self._size(candidate.spec)._replace(rows=rows)
 
-    def _start(self, run: list[Candidate], place: int) -> None:
+    def work(self, candidate: Candidate) -> float:
+        return candidate.learner.cost(self.size(candidate), candidate.settings)
+
+    def _start(self, run: Run, place: int) -> None:
         first, kept = run[0], self.resources.checkpoints
-        variants, watches = [each.settings for each in run], first.raced and place == 0
-        task = FoldTask(first.learner.name, variants, first.spec, place, watches)
+        task = FoldTask(
+            first.learner.name,
+            [each.settings for each in run],
+            first.spec,
+            place,
+            watches=first.raced and place == 0,
+            keeps=first.raced and first.rows is None,
+            rows=first.rows,
+        )
         deadline = self._time_to_stop() if first.learner is not GUESS else inf
         if kept and (result := kept.load(self._fold_runner, task)):
-            self._record(run, place, result)
+            self._record(run, task, result)
         elif monotonic() + self.trials[first].seconds > deadline:
             self.out_of_time = True
         else:
-            future = self._submit(FoldRunner.fit, task, deadline - monotonic())
-            self._pending[future] = run, task, deadline
+            self._pending[self._submit(FoldRunner.fit, task, deadline - monotonic())] = run, task
 
     def _collect(self, leaving: int) -> None:
         while len(self._pending) > leaving:
             for future in first_finished(self._pending):
-                (run, task, deadline), result = self._pending.pop(future), future.result()
-                if monotonic() > deadline:
-                    self.out_of_time = True
-                elif self.resources.checkpoints and not result.failure:
+                (run, task), result = self._pending.pop(future), future.result()
+                self.out_of_time |= result.was_cut
+                if self.resources.checkpoints and not (result.failure or result.was_cut):
                     self.resources.checkpoints.save(self._fold_runner, task, result)
-                self._record(run, task.place, result)
+                # A fit that was cut short would only spoil the scores of the whole ones before it.
+                if not (result.was_cut and task.place):
+                    self._record(run, task, result)
 
-    def _record(self, run: list[Candidate], place: int, result: FoldResult) -> None:
-        trials = [self.trials[each] for each in run]
-        for trial, raw in zip(trials, result.raw, strict=False):
-            trial.raw[place] = raw
+    def _record(self, run: Run, task: FoldTask, result: FoldResult) -> None:
+        trials, trained = [self.trials[each] for each in run], result.trained
+        for at, raw in enumerate(result.raw):
+            kept = (trained.features, trained.predictors[at]) if trained else None
+            trials[at].raw[task.place] = raw
+            trials[at].fold_models[task.place] = FoldModel(task, at, kept)
         for trial in trials:
             trial.seconds, trial.failure = result.seconds, trial.failure or result.failure
-            trial.losses = result.losses if place == 0 else trial.losses
+            trial.losses = trial.losses if task.place else result.losses
         self._done += 1
         self.resources.progress(_STAGE, self._done, self._total)
 
     def _time_to_stop(self) -> float:
-        """Return a time that leaves enough for three more fits, once something has run."""
-        if self.resources.deadline == inf:
+        """Return a time that leaves enough to train the best of each grid so far, twice over."""
+        if (deadline := self.resources.deadline) == inf:
             return inf
-        ran = [t for each, t in self.trials.items() if t.raw and each.learner is not GUESS]
-        return self.resources.deadline - 3 * max(trial.seconds for trial in ran) if ran else inf
+        seconds: dict[int, float] = {}
+        for each, trial in self.trials.items():
+            if trial.raw and each.learner is not GUESS:
+                seconds[each.grid] = max(seconds.get(each.grid, 0), trial.seconds)
+        if not seconds:
+            return monotonic() + max((deadline - monotonic()) / (1 + _FINAL_FITS), LEAST_SECONDS)
+        side_by_side = sum(seconds.values()) / self.resources.threads.width
+        return deadline - _FINAL_FITS * max(side_by_side, *seconds.values())
 
 
 def prepare_texts(problem: Problem, candidates: Sequence[Candidate], progress: Progress) -> None:

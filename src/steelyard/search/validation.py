@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,13 +10,12 @@ from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
 from steelyard.learners.baseline import GUESS
-from steelyard.metrics.paired import paired_error
 from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.table import METRICS
 from steelyard.model.decision import Decision
-from steelyard.search.calibration import learn_decision
+from steelyard.search.calibration import calibrated
 from steelyard.search.candidates import Candidate
-from steelyard.search.ensemble import blend_shares
+from steelyard.search.decisions import tuned_for_metric
+from steelyard.search.ensemble import blend_weights, row_losses
 from steelyard.search.problem import Problem
 from steelyard.search.results import CandidateScore
 from steelyard.splits.stratified import Fold
@@ -25,16 +25,60 @@ _FEWEST_ROWS_IN_A_FOLD = 5  # on fewer, R² and F1 are often undefined
 
 @dataclass(frozen=True)
 class Validation:
-    """How a candidate or a blend did on the validation rows of its first `folds` folds."""
+    """How a candidate or a blend did on the validation rows of its first folds.
 
+    Most are judged by their loss alone, so the rest is worked out only when it is asked for.
+    """
+
+    problem: Problem  # of those rows
+    fold_sizes: list[int]
+    pooled: bool
     raw: Floats
-    decision: Decision
-    predictions: Predictions
-    folds: int
-    fold_scores: list[float]
-    score: float
-    signed_score: float  # higher is better
-    loss: float  # log loss or squared error, which is steadier than a count of hits
+    calibration: Decision
+    losses: Floats  # each row's log loss or squared error, which is steadier than a count of hits
+    guesses: bool
+
+    @property
+    def folds(self) -> int:
+        return len(self.fold_sizes)
+
+    @property
+    def loss(self) -> float:
+        return float(np.nan_to_num(self.losses.mean(), nan=np.inf))
+
+    @cached_property
+    def decision(self) -> Decision:
+        if self.guesses:
+            return self.calibration
+        return tuned_for_metric(self.calibration, self.problem, self.raw)
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        return self.decision.apply(self.raw).against(self.problem.target, self.problem.seed)
+
+    @cached_property
+    def fold_scores(self) -> list[float]:
+        parts = (
+            [] if self.pooled else np.split(np.arange(len(self.raw)), np.cumsum(self.fold_sizes))
+        )
+        scores = [self.problem.metric.measure(self.predictions.take(part)) for part in parts[:-1]]
+        return scores if np.isfinite(scores).all() else []
+
+    @cached_property
+    def score(self) -> float:
+        scores = self.fold_scores
+        return float(np.mean(scores)) if scores else self.problem.metric.measure(self.predictions)
+
+    @property
+    def signed_score(self) -> float:
+        """The score, with a sign that makes higher better."""
+        return self.problem.metric.sign * self.score if np.isfinite(self.score) else -np.inf
+
+    def leads(self, other: "Validation", errors: float) -> bool:
+        """Return whether its loss is lower by more than so many standard errors of the difference."""
+        rows = min(len(self.raw), len(other.raw))
+        gains = other.losses[:rows] - self.losses[:rows]
+        return bool(gains.mean() > errors * gains.std() / rows**0.5)
 
     def summary(self, learner: str, title: Phrase, settings: Settings) -> CandidateScore:
         score = self.score if np.isfinite(self.score) else None
@@ -47,7 +91,7 @@ class Ensemble:
 
     shares: dict[Candidate, float]
     weights: dict[Candidate, float]  # on the members' raw scores, which differ in scale
-    validation: Validation
+    raw: Floats
 
 
 class Validator:
@@ -62,43 +106,25 @@ class Validator:
         )
 
     def validate(self, raw: Floats, folds: int, *, guesses: bool = False) -> Validation:
-        problem, parts = self.problem, [fold.validation for fold in self.folds[:folds]]
-        target, metric = problem.target.take(np.concatenate(parts)), problem.metric
-        decision = (
-            Decision.plain(target.task) if guesses else learn_decision(problem, target.values, raw)
-        )
-        rows, scores = decision.apply(raw).against(target, problem.seed), []
-        if not self.pooled:
-            each_fold = np.split(np.arange(len(rows)), np.cumsum([len(p) for p in parts])[:-1])
-            scores = [metric.measure(rows.take(part)) for part in each_fold]
-            scores = scores if np.isfinite(scores).all() else []
-        score = float(np.mean(scores)) if scores else metric.measure(rows)
-        signed_score = metric.sign * score if np.isfinite(score) else -np.inf
-        loss = METRICS[target.task.loss].measure(rows)
-        return Validation(raw, decision, rows, folds, scores, score, signed_score, loss)
-
-    def leads(self, ahead: Validation, behind: Validation, errors: float) -> bool:
-        """Return whether one leads by more than this many standard errors of the difference."""
-        metric, pair = self.problem.metric, (ahead.predictions, behind.predictions)
-        lead = metric.sign * (metric.measure(pair[0]) - metric.measure(pair[1]))
-        return lead > 0 and lead > errors * paired_error(metric, *pair)
+        parts = [fold.validation for fold in self.folds[:folds]]
+        rows, task = self.problem.take(np.concatenate(parts)), self.problem.task
+        decision = Decision.plain(task) if guesses else calibrated(rows, raw)
+        losses = row_losses(task, rows.target.values, raw * decision.scale + decision.shift)
+        return Validation(rows, [*map(len, parts)], self.pooled, raw, decision, losses, guesses)
 
     def blend(self, validated: Mapping[Candidate, Validation]) -> Ensemble | None:
-        """Blend the best candidate of each grid, unless one alone gets all the weight."""
+        """Blend the best candidate of each grid. One of them may get all the weight."""
         ranked = sorted(validated, key=lambda each: -validated[each].loss)
-        best = list({each.grid: each for each in ranked if each.learner is not GUESS}.values())
-        if len(best) < 2:
+        best = {each.grid: each for each in ranked if each.learner is not GUESS}
+        members = [best[grid] for grid in sorted(best) if np.isfinite(validated[best[grid]].loss)]
+        if not members:
             return None
-        scales = np.array([validated[each].decision.scale for each in best])
-        raw, first = np.stack([validated[each].raw for each in best]), validated[best[0]]
-        shares = blend_shares(
-            self.problem.task, first.predictions.truth, raw * scales[:, None, None]
-        )
+        scales = np.array([validated[each].calibration.scale for each in members])
+        scores = np.stack([validated[each].raw for each in members]) * scales[:, None, None]
+        shares = blend_weights(validated[members[0]].problem, scores)
         kept = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
-        if len(kept) < 2:
-            return None
         return Ensemble(
-            {best[at]: float(shares[at]) for at in kept},
-            {best[at]: float(shares[at] * scales[at]) for at in kept},
-            self.validate(np.tensordot(shares * scales, raw, 1), first.folds),
+            {members[at]: float(shares[at]) for at in kept},
+            {members[at]: float(shares[at] * scales[at]) for at in kept},
+            np.tensordot(shares, scores, 1),
         )

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, crea
 
 from steelyard.core.keywords import CellOptions, ReadOptions, declared
 from steelyard.core.options import MissingValues
-from steelyard.core.recipe import SplitScheme, TermWeighting
+from steelyard.core.recipe import EffortName, SplitScheme, TermWeighting
 from steelyard.core.values import TaskName
 from steelyard.metrics.raters.agreement import Level
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
@@ -75,6 +75,7 @@ class Fit(_Reading, _TargetOptions):
     group: ShortString | None = None
     time: ShortString | None = None
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
+    effort: EffortName | None = None
     budget: Annotated[FiniteFloat, Field(gt=0)] | None = None
     seed: RandomSeed | None = None
 

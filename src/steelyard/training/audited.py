@@ -22,6 +22,7 @@ from steelyard.core.tasks import Classification
 from steelyard.features.prepared import Segmenter, on_threads, prepare
 from steelyard.metrics.table import METRICS
 from steelyard.schema.inputs import ColumnSummary
+from steelyard.search.effort import EFFORTS
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import for_few_groups, held_out
 from steelyard.training.dataset import Dataset, with_keys
@@ -74,7 +75,9 @@ def audited_problem(
     classifies = isinstance(problem.task, Classification)
     checks = check_dependence(found, split, has_test_file=not is_split, classifies=classifies)
     whole = _following(found, problem, kept) if follows else problem
-    split = for_few_groups(whole.target, split) if is_split else split
+    if is_split:
+        split = for_few_groups(whole.target, split)
+        split = EFFORTS[dataset.recipe.effort].test_split(whole.target, split)
     return Audited(
         whole,
         problem,

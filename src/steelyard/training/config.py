@@ -10,6 +10,7 @@ from steelyard.core.messages import Phrase, option, remedy
 from steelyard.core.options import PathLike, require_between, require_seed
 from steelyard.core.recipe import (
     RECIPE_FORMAT,
+    EffortName,
     Recipe,
     SplitScheme,
     Steps,
@@ -27,6 +28,7 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
     given = {key: value for key, value in options.items() if value is not None}
     require_between("folds", given.get("folds"), 2, 100)
     require_one_of("split", given.get("scheme", "auto"), get_args(SplitScheme))
+    require_one_of("effort", given.get("effort", "standard"), get_args(EffortName))
     for key, convert in (("seed", require_seed), ("folds", int), ("target", str)):
         if key in given:
             given[key] = convert(given[key])

@@ -165,6 +165,7 @@ def with_defaults(dataset: Dataset) -> Dataset:
         positive=target.task.positive_label,
         metric=metric,
         seed=recipe.seed or 0,
+        effort=recipe.effort or "standard",
         refit=recipe.refit is not False,
         blend=recipe.candidates is None if recipe.blend is None else recipe.blend,
         columns=dataset.inputs.columns,

@@ -18,7 +18,7 @@ from steelyard.metrics.table import metrics_for
 from steelyard.model.model import Model
 from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
-from steelyard.search.selection import SearchResult
+from steelyard.search.winner import SearchResult
 from steelyard.splits.schemes import held_out
 from steelyard.training.audited import Audited
 from steelyard.training.holdout import Holdout
@@ -78,7 +78,7 @@ def _random_split(
         return None
     some = selection.leaks.removed_from(audited.at_random).sample(audited.split.search_rows)
     [fold], metric = held_out(some.target, Split(), some.seed), some.metric
-    model = threads.submit(selection.found.train, some.take(fold.training)).result()
+    model = selection.found.train(some.take(fold.training), threads)
     own = some.predictions(model, some.target.take(fold.validation))
     rows = max(
         own, quick, key=lambda each: np.nan_to_num(metric.sign * metric.measure(each), nan=-np.inf)
@@ -91,7 +91,7 @@ def _random_split(
 
 def quick_model(problem: Problem, test: Target, threads: Threads) -> Predictions:
     some = problem.sample(PROBE_ROWS)
-    return some.predictions(threads.submit(probe(some, threads).train, some).result(), test)
+    return some.predictions(probe(some, threads).train(some, threads), test)
 
 
 def _earlier_periods(found: SearchResult, history: Target) -> list[Period]:

@@ -24,7 +24,8 @@ from steelyard.io.reader import Data, path_of
 from steelyard.model.model import Model
 from steelyard.search.checkpoints import Checkpoints
 from steelyard.search.scheduler import Resources, deadline_after
-from steelyard.search.selection import SearchResult, search
+from steelyard.search.selection import search
+from steelyard.search.winner import SearchResult
 from steelyard.training.audited import problem_of
 from steelyard.training.dataset import (
     Dataset,
@@ -103,12 +104,17 @@ def run_fit(
             if holdout.audited.split.outer_folds
             else None
         )
-        selection = select(holdout.whole if nested else holdout.pairs[0][0], recipe, resources)
+        searched = holdout.whole if nested else holdout.pairs[0][0]
+        selection = select(searched, recipe, resources, len(holdout.pairs) + bool(nested))
 
-        # Refit and test. The two models train side by side where there is the memory.
+        # Refit and test.
         refits = bool(recipe.refit) and len(selection.training) < len(holdout.whole)
         tested, model = train_winner(
-            selection, holdout.whole if refits else None, resources, at_once=fits_twice(dataset)
+            selection,
+            holdout.whole if refits else None,
+            resources,
+            at_once=fits_twice(dataset),
+            nested=bool(nested),
         )
         progress(Phrase("Checking the result", "检查结果"), 0, 0)
         has_time = monotonic() < deadline
@@ -159,4 +165,4 @@ def train_without_test(dataset: Dataset, jobs: int | None) -> tuple[Model, Searc
     problem = problem_of(dataset, values, find_copies(columns, values), segment)
     with training_threads(jobs) as threads:
         found = search(problem, dataset.recipe, Resources(threads, deadline=deadline))
-        return threads.submit(found.train, problem).result(), found
+        return found.train(problem, threads, deadline - monotonic()), found

@@ -1,7 +1,6 @@
 """The columns and words that the chosen model relies on, found from training rows alone."""
 
 import unicodedata
-from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -17,12 +16,13 @@ from steelyard.learners.views import association
 from steelyard.model.model import Model, Pipeline
 from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
-from steelyard.search.selection import SearchResult
+from steelyard.search.winner import SearchResult
 from steelyard.training.result import ColumnImportance, Word, WordGroup
 
-_FEWEST_ROWS = 400  # folds are added until there are these to score, each at the cost of a fit
+_FEWEST_ROWS = 400  # folds are added until there are these to score
 _MOST_ROWS = 2000  # of a fold; more would hardly change the order of the columns
-_ROWS_IN_ALL_SHUFFLES = 20_000  # a small table is shuffled up to three times, for less noise
+_MOST_SHUFFLES = 3  # of a small fold, for less noise
+_WORK_SHARE = 0.05  # of the search's
 _MOST_COLUMNS = 100  # each costs a prediction of all those rows
 _FEWEST_TEXTS = 3  # a rarer word's weight is mostly luck
 _MOST_PROBES = 10_000  # the commonest words; each costs a row of prediction
@@ -33,8 +33,8 @@ def column_importance(found: SearchResult, threads: Threads) -> list[ColumnImpor
     if len(found.problem.columns) < 2:
         return []
     # The last folds, which in a split by time have the most to learn from.
-    places = range(len(found.folds))[-_FEWEST_ROWS // len(found.folds[-1].validation) :]
-    by_fold = list(threads.map(partial(_shuffled_losses, found), places))
+    places = range(found.winner.folds)[-_FEWEST_ROWS // len(found.folds[-1].validation) :]
+    by_fold = [_shuffled_losses(found, place, len(places), threads) for place in places]
     losses = {
         name: float(np.mean([fold.get(name, 0) for fold in by_fold]))
         for name in found.problem.names
@@ -42,10 +42,17 @@ def column_importance(found: SearchResult, threads: Threads) -> list[ColumnImpor
     return [ColumnImportance(n, losses[n]) for n in sorted(losses, key=lambda n: -losses[n])]
 
 
-def _shuffled_losses(found: SearchResult, place: int) -> dict[str, float]:
+def _shuffled_losses(
+    found: SearchResult, place: int, folds: int, threads: Threads
+) -> dict[str, float]:
     problem, model = found.problem, found.fold_model(place)
     rng, metric = np.random.default_rng(problem.seed), problem.metric
-    target = problem.target.take(rng.permutation(found.folds[place].validation)[:_MOST_ROWS])
+    # The rows that each column's shuffles may have in all.
+    affordable = (
+        _WORK_SHARE * found.work / (folds * model.work * min(len(problem.names), _MOST_COLUMNS))
+    )
+    most = int(np.clip(affordable, _FEWEST_ROWS / 2 / folds, _MOST_ROWS))
+    target = problem.target.take(rng.permutation(found.folds[place].validation)[:most])
     matrices = {
         p: hstack(p.features.blocks(problem.prepared, target.rows)) for p in model.pipelines
     }
@@ -55,14 +62,16 @@ def _shuffled_losses(found: SearchResult, place: int) -> dict[str, float]:
         return metric.sign * metric.measure(model.decision.apply(raw).against(truth, problem.seed))
 
     names, count = _worth_shuffling(problem.names, matrices, target), len(target.rows)
-    shuffles = int(np.clip(_ROWS_IN_ALL_SHUFFLES // (count * len(names)), 1, 3))
+    shuffles = int(np.clip(most // count, 1, _MOST_SHUFFLES))
     same = np.tile(np.arange(count), shuffles)
     other = np.concatenate([rng.permutation(count) for _ in range(shuffles)])
-    intact, losses = score(matrices, target), {}
-    for name in names:
+    intact = score(matrices, target)
+
+    def loss(name: str) -> float:
         inputs = {p: _shuffled(m, _features_of(p, name), same, other) for p, m in matrices.items()}
-        losses[name] = float(np.nan_to_num(intact - score(inputs, target.take(same))))
-    return losses
+        return float(np.nan_to_num(intact - score(inputs, target.take(same))))
+
+    return dict(zip(names, threads.map(loss, names), strict=True))
 
 
 def _features_of(pipeline: Pipeline, name: str) -> slice:

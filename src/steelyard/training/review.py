@@ -17,9 +17,11 @@ from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.drift import DriftReport
 from steelyard.model.model import Model
+from steelyard.search.effort import EFFORTS
 from steelyard.search.grids import describe_grids
 from steelyard.search.results import CurvePoint, GridScores
-from steelyard.search.selection import SearchResult
+from steelyard.search.selection import BUDGET_REACHED
+from steelyard.search.winner import SearchResult
 from steelyard.training.dataset import Dataset
 from steelyard.training.evaluation import Evaluation, quick_model
 from steelyard.training.holdout import Holdout
@@ -50,14 +52,14 @@ def review(
     """Run every check on the tested model. With no `threads`, skip those that train more models."""
     leaks, training, found = selection.leaks, selection.training, selection.found
     test, metric, test_file = holdout.test, training.metric, holdout.test_file
-    if threads:
-        importance = column_importance(found, threads)
-        curve, trend = learning_curve(found, threads)
-    else:
-        importance, curve, trend = [], [], []
+    importance = column_importance(found, threads) if threads else []
+    is_thorough = threads and EFFORTS[dataset.recipe.effort].runs_every_fold
+    curve, trend = learning_curve(found, threads) if threads and is_thorough else ([], [])
     grids, grid_edges = describe_grids(found.scores, metric)
     suspects = _suspect_rows(dataset.table, found)
     with_leaks = evaluation.with_leaks.metrics[metric.name].value if evaluation.with_leaks else None
+
+    was_cut = any(each.was_reached for each in found.deadlines)
 
     # In the order that the user reads them: what bears on the score comes first.
     entries: list[CheckResult | Finding] = [
@@ -81,8 +83,9 @@ def review(
         *cautions.suspect_labels(suspects.height),
         *cautions.few_groups(evaluation.predictions.group_count),
         *found.findings,
+        *[BUDGET_REACHED] * (was_cut and BUDGET_REACHED not in found.findings),
         *cautions.screened(len(found.problem), len(training)),
-        *cautions.pooled_folds(found.pooled),
+        *cautions.pooled_folds(found.validation.pooled),
         *cautions.ordered_classes(test),
         *dataset.findings,
         *((*test_file.table.findings, *test_file.all_findings) if test_file else ()),

@@ -9,15 +9,22 @@ from msgspec import structs
 
 from steelyard.audit.leaks import Leaks, find_leaks
 from steelyard.core.messages import Phrase
+from steelyard.core.parallel import THIS_THREAD, local_threads
 from steelyard.core.recipe import Recipe
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
 from steelyard.model.profile import profiles_of
 from steelyard.schema.target import Target
+from steelyard.search.effort import EFFORTS
 from steelyard.search.problem import Problem
 from steelyard.search.scheduler import Resources
-from steelyard.search.selection import SearchResult, search
+from steelyard.search.selection import search
+from steelyard.search.winner import SearchResult
 from steelyard.training.holdout import Holdout
+
+_MOST_SHARES = (
+    4  # of the best effort's work, so that each search still has more than a standard one
+)
 
 
 @dataclass(frozen=True)
@@ -29,14 +36,20 @@ class Selection:
     found: SearchResult
 
 
-def select(problem: Problem, recipe: Recipe, resources: Resources, shares: int = 1) -> Selection:
-    """Leave out the leaks and search, in one of so many equal shares of the time that is left."""
+def select(
+    problem: Problem, recipe: Recipe, resources: Resources, searches: int = 1, shares: int = 1
+) -> Selection:
+    """Leave out the leaks and search, as one of so many `searches` that share the effort.
+
+    It takes one of so many equal `shares` of the time that is left.
+    """
     now = monotonic()
     resources = replace(resources, deadline=now + (resources.deadline - now) / shares)
     resources.progress(Phrase("Looking for leaks", "查找泄露"), 0, 0)
     leaks = find_leaks(problem, recipe.keep, resources.threads)
     training = leaks.removed_from(problem)
-    return Selection(leaks, training, search(training, recipe, resources))
+    share = 1 / min(searches, _MOST_SHARES) if EFFORTS[recipe.effort].nests else 1
+    return Selection(leaks, training, search(training, recipe, resources, share))
 
 
 def nested_predictions(holdout: Holdout, recipe: Recipe, resources: Resources) -> Predictions:
@@ -44,24 +57,35 @@ def nested_predictions(holdout: Holdout, recipe: Recipe, resources: Resources) -
     searches_left = count(len(holdout.pairs) + 1, -1)
 
     def predict(problem: Problem, test: Target) -> Predictions:
-        selection = select(problem, recipe, resources, next(searches_left))
-        model = resources.threads.submit(selection.found.train, selection.training).result()
+        selection = select(
+            problem, recipe, resources, len(holdout.pairs) + 1, shares := next(searches_left)
+        )
+        seconds = (resources.deadline - monotonic()) / shares
+        model = selection.found.train(
+            selection.training, resources.threads, seconds, averaging=True
+        )
         return problem.predictions(model, test)
 
     return holdout.predictions(predict)
 
 
 def train_winner(
-    selection: Selection, refit_on: Problem | None, resources: Resources, *, at_once: bool
+    selection: Selection,
+    refit_on: Problem | None,
+    resources: Resources,
+    *,
+    at_once: bool,
+    nested: bool,
 ) -> tuple[Model, Model]:
     """Return the model to test and the one to save, which are the same unless it is refitted."""
     resources.progress(Phrase("Training the winner", "训练胜出的模型"), 0, 0)
     final = selection.training if refit_on is None else selection.leaks.removed_from(refit_on)
-    train = partial(resources.threads.submit, selection.found.train)
-    saved = train(final)
-    if not at_once:
-        saved.result()
-    tested = saved if refit_on is None else train(selection.training)
+    members = resources.threads if at_once else THIS_THREAD
+    seconds = (resources.deadline - monotonic()) / (1 if refit_on is None else 2)
+    with local_threads(2 if at_once else 1) as models:
+        train = partial(models.submit, selection.found.train, threads=members, seconds=seconds)
+        first = train(selection.training, averaging=not nested)
+        saved, tested = (first if refit_on is None else train(final)).result(), first.result()
     profiles = profiles_of(final.columns, final.prepared, final.target.rows)
     with_profiles = partial(structs.replace, profiles=profiles)
-    return with_profiles(tested.result()), with_profiles(saved.result())
+    return with_profiles(tested), with_profiles(saved)

@@ -102,7 +102,7 @@ def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
         audited=bool(found.groupings or found.timeline),
         oversampled_rows=0 if found.made is None else int(found.made.sum()),
         test_file=holdout.test_file.table.source.name if holdout.test_file else None,
-        pooled=selection.found.pooled,
+        pooled=selection.found.validation.pooled,
         seed=selection.training.seed,
     )
 

@@ -17,7 +17,7 @@ from steelyard.features.pipeline import FeatureSpec
 from steelyard.learners.views import TERMS_FOR_TREES
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.target import Target
-from steelyard.search.calibration import learn_decision
+from steelyard.search.calibration import calibrated
 from steelyard.search.candidates import expand_grids
 from steelyard.search.folds import FoldRunner, FoldTask
 from steelyard.search.problem import Problem
@@ -129,7 +129,7 @@ class Trials:
         truth, gaps = target.take(rows), []
         for raws in zip(self._raw(problem, easy), self._raw(problem, hard), strict=True):
             # Calibrated on the later rows, the stricter split would be told how they had drifted.
-            decision = learn_decision(problem, truth.values, raws[0])
+            decision = calibrated(problem.take(rows), raws[0])
             a, b = (_losses(target.task, decision.apply(raw).against(truth, 0)) for raw in raws)
             gaps.append(Gap(a, b, _guessing(target), units[rows]))
         return max(gaps, key=lambda gap: gap.ratio if either else -gap.easy.mean(), default=None)
@@ -151,7 +151,7 @@ class Trials:
         candidates = expand_grids(_grids(problem), problem.task, problem.columns, Steps())
         runner = FoldRunner(problem, folds)
         tasks = [
-            FoldTask(each.learner.name, [each.settings], each.spec, place, False)
+            FoldTask(each.learner.name, [each.settings], each.spec, place)
             for place in range(len(folds))
             for each in candidates
         ]

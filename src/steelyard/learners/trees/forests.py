@@ -1,7 +1,7 @@
 """Random and extremely randomized forests, fitted by scikit-learn and kept as node arrays."""
 
 from dataclasses import replace
-from math import log2
+from math import isfinite, log2
 from typing import Any, Literal
 
 import numpy as np
@@ -10,13 +10,14 @@ from sklearn import ensemble
 from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
-from steelyard.learners.learner import Learner, Setting, Share, Size, whole_number
+from steelyard.learners.learner import Learner, Setting, Share, Size, text_if_wanted, whole_number
 from steelyard.learners.predictors import Trees
 from steelyard.learners.training_set import TrainingSet
 from steelyard.learners.units import plain_features, with_plain_targets
 from steelyard.learners.views import DENSE, TERMS_FOR_TREES, View
 
 _FLOOR = 0.01  # about one tree's vote, so that a class with none is unlikely and not impossible
+_BYTES_A_NODE = 32  # its feature, its threshold and its two children
 _MOST_DENSE_CELLS = 50_000_000  # 200 MB in single precision
 _SINGLES = replace(DENSE, most_dense_cells=_MOST_DENSE_CELLS, dtype=np.float32)
 
@@ -29,15 +30,32 @@ def fit_forest(rows: TrainingSet, **settings: Any) -> Trees:
 
 
 def train_forest(
-    rows: TrainingSet, *, form: str, trees: int, feature_share: float, leaf_rows: int
+    rows: TrainingSet,
+    *,
+    form: str,
+    trees: int,
+    feature_share: float,
+    leaf_rows: int,
+    megabytes: int,
 ) -> Any:
     name = {"extra": "ExtraTrees", "random": "RandomForest"}[form]
+    leaves = max(megabytes * 2**20 // (trees * (_BYTES_A_NODE + 8 * rows.task.outputs)), 2)
     forest = getattr(ensemble, name + ("Classifier" if rows.classifies else "Regressor"))(
-        trees, max_features=feature_share, min_samples_leaf=leaf_rows, random_state=rows.seed
+        max_features=feature_share,
+        min_samples_leaf=leaf_rows,
+        max_leaf_nodes=leaves if leaves * leaf_rows < len(rows.targets) else None,
+        random_state=rows.seed,
+        warm_start=True,
     )
     # A split reads one feature of many rows.
     is_dense = isinstance(rows.matrix, np.ndarray)
-    return forest.fit(np.asfortranarray(rows.matrix) if is_dense else rows.matrix, rows.targets)
+    matrix = np.asfortranarray(rows.matrix) if is_dense else rows.matrix.tocsc()
+    # Under a budget the trees are grown one by one, which gives the same trees.
+    for count in range(1 if isfinite(rows.deadline.at) else trees, trees + 1):
+        forest.set_params(n_estimators=count).fit(matrix, rows.targets)
+        if count < trees and rows.deadline.stops():
+            break
+    return forest
 
 
 def plain_forest(forest: Any, rows: TrainingSet) -> Trees:
@@ -75,8 +93,10 @@ def _in_double_precision(thresholds: Floats) -> Floats:
 
 
 def _work(size: Size, settings: Settings) -> float:
-    features = max(settings["feature_share"] * min(size.width, TERMS_FOR_TREES), 1)
-    return 8 * settings["trees"] * size.rows * log2(size.rows) * features
+    """Each level tries its features on each row. One-hot features and terms make trees deep."""
+    features = max(settings["feature_share"] * size.width, 1)
+    depth = log2(size.rows) * (1 + (size.labels + size.terms) / 400)
+    return settings["trees"] * (1e6 + size.rows * depth * (25 + size.outputs + 6 * features))
 
 
 FOREST = Learner(
@@ -88,7 +108,11 @@ FOREST = Learner(
         "trees": whole_number(1, 5000, 150),
         "feature_share": Setting(Share, 0.4),
         "leaf_rows": whole_number(1, 10**6, 1),
+        "megabytes": whole_number(1, 4000, 4000),
+        "text": Setting(bool, True),
     },
     work=_work,
+    reads=text_if_wanted,
     view=View(most_terms=TERMS_FOR_TREES),
+    stops=True,
 )

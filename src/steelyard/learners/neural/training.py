@@ -1,0 +1,113 @@
+"""Training a network by AdamW, a pass over the rows at a time."""
+
+from collections.abc import Iterator
+from math import cos, pi, sqrt
+
+import numpy as np
+
+from steelyard.core.arrays import Floats
+from steelyard.learners.neural.inputs import Batch
+from steelyard.learners.neural.layers import Layers
+
+_MOMENTUM = 0.9
+_MEMORY = 0.98  # of the squared gradients; short, since a small table has few steps
+_WARM_UP = 30  # steps, while those averages settle
+_DECAY_STEPS = 600  # the rate then falls as 1 / √steps
+_AVERAGED_SHARE = 0.2  # about the last fifth of the steps count in the average
+_MASK_ROWS = 2048  # dropout slides a window over these, since fresh draws would double the time
+
+
+def loss_and_slopes(
+    scores: np.ndarray, targets: np.ndarray, classifies: bool
+) -> tuple[float, np.ndarray]:
+    """Return the mean log loss, or half the mean squared error, and its slope at each score."""
+    if not classifies:
+        errors = scores - targets
+        return float(np.vdot(errors, errors)) / (2 * len(scores)), errors / len(scores)
+    if scores.shape[1] == 1:
+        totals = np.logaddexp(scores, 0)
+    else:
+        top = scores.max(axis=1, keepdims=True)
+        totals = top + np.log(np.exp(scores - top).sum(axis=1, keepdims=True))
+    loss = float(totals.sum() - np.vdot(scores, targets)) / len(scores)
+    # The floor keeps denormal numbers, which are very slow, out of the gradients.
+    return loss, (np.exp(np.maximum(scores - totals, -30)) - targets) / len(scores)
+
+
+class Trainer:
+    """With the schedule `average`, a longer run passes through every shorter one's result."""
+
+    def __init__(
+        self,
+        layers: Layers,
+        bias: Floats,
+        rng: np.random.Generator,
+        *,
+        learning_rate: float,
+        alpha: float,
+        dropout: float,
+        schedule: str,
+    ) -> None:
+        self._layers, self._rng, self._averages = layers, rng, schedule == "average"
+        self._rate, self._alpha, self._dropout = learning_rate, alpha, dropout
+        self._flat = layers.initial(bias, rng)
+        self._gradient, self._mean, self._square = np.zeros((3, layers.size), np.float32)
+        self._rates, self._decays = layers.rates()
+        self.result = self._flat.copy() if self._averages else self._flat
+        self._steps = 0
+
+    def steps(
+        self, rows: Batch, targets: np.ndarray, classifies: bool, batches: int, epochs: int
+    ) -> Iterator[float]:
+        """Yield the loss of each batch, after learning from it."""
+        own, gradient = self._layers.parts(self._flat), self._layers.parts(self._gradient)
+        ends = (np.arange(batches + 1) * len(targets) // batches).tolist()
+        pools = [
+            (self._rng.random((_MASK_ROWS + ends[1] + 1, len(bias))) >= self._dropout)
+            / np.float32(1 - self._dropout)
+            for bias in (own.biases[:-1] if self._dropout else ())
+        ]
+        for _ in range(epochs):
+            order = self._rng.permutation(len(targets))
+            shuffled, wanted = rows.take(order), targets[order]
+            windows = self._rng.integers(_MASK_ROWS, size=batches).tolist()
+            for start, end, at in zip(ends, ends[1:], windows, strict=False):
+                masks = [pool[at : at + end - start] for pool in pools]
+                scores, backward = self._layers.forward(
+                    own, shuffled.take(slice(start, end)), masks
+                )
+                loss, slopes = loss_and_slopes(scores, wanted[start:end], classifies)
+                backward(slopes, gradient)
+                self._update(batches * epochs)
+                yield loss
+
+    def _update(self, total: int) -> None:
+        self._steps = steps = self._steps + 1
+        fall = (
+            1 / sqrt(1 + steps / _DECAY_STEPS)
+            if self._averages
+            else cos(pi / 2 * steps / total) ** 2
+        )
+        rate = self._rate * min(steps / _WARM_UP, 1) * fall
+        change = self._gradient  # whose memory is reused
+        change += 1e-12  # so that an unused weight's averages do not decay into denormal numbers
+        self._mean *= _MOMENTUM
+        self._mean += change
+        self._square *= _MEMORY
+        self._square += np.square(change, out=change)
+        np.sqrt(self._square, out=change)
+        change += 1e-7
+        np.divide(self._mean, change, out=change)
+        change *= self._rates
+        unbiased = (
+            (1 - _MOMENTUM) / (1 - _MOMENTUM**steps) * sqrt((1 - _MEMORY**steps) / (1 - _MEMORY))
+        )
+        change *= rate * unbiased
+        self._flat -= change
+        np.multiply(self._flat, self._decays, out=change)
+        change *= min(rate * self._alpha, 0.1)
+        self._flat -= change
+        if self._averages:
+            np.subtract(self._flat, self.result, out=change)
+            change *= min(1, 1 / (_AVERAGED_SHARE * steps))
+            self.result += change

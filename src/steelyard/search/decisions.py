@@ -1,0 +1,96 @@
+"""Tuning the answers for the user's metric, once the scores have been fitted by a proper loss."""
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.optimize import minimize
+
+from steelyard.core.arrays import Bools, Floats
+from steelyard.core.tasks import Binary, Regression
+from steelyard.learners.predictors import ABSENT
+from steelyard.metrics.families import LabelMetric, LossMetric, Metric
+from steelyard.metrics.labels import Confusion
+from steelyard.metrics.paired import paired_error
+from steelyard.metrics.predictions import Predictions
+from steelyard.metrics.ranking import Ranking, ThresholdCounts
+from steelyard.metrics.table import METRICS
+from steelyard.model.decision import Decision
+from steelyard.search.calibration import some_rows
+from steelyard.search.problem import Problem
+
+_THRESHOLD_RESAMPLES = 51  # odd, so that the median is one of them
+_POWERS = (0.25, 0.5, 0.75, 1)  # of a class's share; dividing by all of it suits balanced accuracy
+_GAIN_IN_ERRORS = 1  # a smaller gain is no reason to depart from the likeliest class or the mean
+_BEST_AT_THE_MEAN = ("mse", "rmse")
+
+
+def tuned_for_metric(decision: Decision, rows: Problem, scores: Floats) -> Decision:
+    """Return the decision with a threshold, weights for the classes, or a line for an amount."""
+    metric = rows.metric
+    if isinstance(rows.task, Binary):
+        return _with_threshold(decision, rows, scores)
+
+    def answers(tried: Decision) -> Predictions:
+        return tried.apply(scores).against(rows.target, rows.seed)
+
+    if isinstance(metric, LabelMetric):
+        shares = np.maximum(rows.task.class_rows(rows.target.values), 1) / len(rows)
+        tried = [replace(decision, weights=tuple((shares**-p).tolist())) for p in _POWERS]
+    elif isinstance(rows.task, Regression) and isinstance(metric, LossMetric):
+        tried = [] if metric.name in _BEST_AT_THE_MEAN else [_with_line(decision, rows, scores)]
+    else:
+        tried = []
+    if not tried:
+        return decision
+    best = max(tried, key=lambda each: metric.sign * metric.measure(answers(each)))
+    pair = answers(best), answers(decision)
+    gain = metric.sign * (metric.measure(pair[0]) - metric.measure(pair[1]))
+    return best if gain > 0 and gain > _GAIN_IN_ERRORS * paired_error(metric, *pair) else decision
+
+
+def _with_line(decision: Decision, rows: Problem, scores: Floats) -> Decision:
+    """Scale and shift the amounts. A skewed target's median, which MAE wants, is not its mean."""
+    some = some_rows(rows)
+    target, scores = rows.target.take(some), scores[some]
+    centre, spread = float(scores.mean()), float(target.values.std())
+
+    def line(point: Floats) -> Decision:
+        scale = float(np.exp(point[0].clip(-3, 3)))
+        return replace(decision, scale=scale, shift=centre * (1 - scale) + spread * float(point[1]))
+
+    def loss(point: Floats) -> float:
+        return rows.metric.measure(line(point).apply(scores).against(target, rows.seed))
+
+    start = {"initial_simplex": [[0, 0], [-0.1, 0], [0, -0.1]], "xatol": 1e-3, "fatol": np.inf}
+    return line(minimize(loss, np.zeros(2), method="Nelder-Mead", options=start).x)
+
+
+def _with_threshold(decision: Decision, rows: Problem, scores: Floats) -> Decision:
+    # A fold that saw one class only says nothing of the threshold.
+    learned = np.abs(scores[:, 0]) < -ABSENT / 1000
+    is_positive = rows.target.values[learned] == decision.positive
+    if is_positive.all() or not is_positive.any():
+        return decision
+    proba = rows.task.link(scores[learned] * decision.scale + decision.shift)[:, decision.positive]
+    rng = np.random.default_rng(rows.seed)
+    return replace(decision, threshold=best_threshold(is_positive, proba, rows.metric, rng))
+
+
+def best_threshold(
+    is_positive: Bools, proba: Floats, metric: Metric, rng: np.random.Generator
+) -> float:
+    """Return the median of many resamples' best thresholds. The single best one chases noise."""
+    if metric.name in ("precision", "recall"):
+        metric = METRICS["f1"]  # alone, either is best at an extreme that predicts nothing useful
+    elif not isinstance(metric, LabelMetric):
+        metric = METRICS["macro_f1"]
+    assert isinstance(metric, LabelMetric)
+    ranking = Ranking(is_positive, proba)
+    if len(ranking.thresholds) < 2:
+        return 0.5
+    # A Bayesian bootstrap: the sum of some rows' exponential weights is one gamma draw.
+    exact, shape = ranking.counts.take(ranking.coarse), (_THRESHOLD_RESAMPLES, len(ranking.coarse))
+    sides = (exact.positives, exact.negatives)
+    counts = ThresholdCounts(*(rng.gamma(side, size=shape).cumsum(axis=1) for side in sides))
+    scores = metric.sign * metric.formula(Confusion.at_thresholds(counts))
+    best = np.nan_to_num(scores, nan=-np.inf).argmax(axis=1)
+    return ranking.midway_below(float(np.median(ranking.thresholds[ranking.coarse[best]])))

@@ -1,0 +1,155 @@
+"""What a search chose, and the models that are made of it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+
+from steelyard.core.arrays import Ints
+from steelyard.core.deadline import Deadline
+from steelyard.core.findings import Finding
+from steelyard.core.parallel import THIS_THREAD, Threads
+from steelyard.core.recipe import Grid
+from steelyard.features.pipeline import Features, FeatureSpec
+from steelyard.learners.predictors import Linear, Predictor
+from steelyard.metrics.predictions import Predictions
+from steelyard.model.decision import Decision
+from steelyard.model.model import Model, Pipeline
+from steelyard.search.candidates import Candidate
+from steelyard.search.folds import FoldRunner, Once
+from steelyard.search.problem import Problem
+from steelyard.search.results import CandidateScore, LossCurve
+from steelyard.search.scheduler import LEAST_SECONDS, FoldModel
+from steelyard.search.validation import Validation
+from steelyard.splits.stratified import Fold
+
+_FOLDS_AVERAGED = 5  # with fewer, each has seen too few rows; more add only size
+
+
+class Member(NamedTuple):
+    weight: float
+    validation: Validation
+    fold_models: Mapping[int, FoldModel]
+
+
+class _Part(NamedTuple):
+    weight: float
+    features: Features
+    predictor: Predictor
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """The chosen candidate or blend, with its out-of-fold predictions and its fold models."""
+
+    problem: Problem  # the training rows, or the sample of them that the folds divide
+    grids: tuple[Grid, ...]
+    members: dict[Candidate, Member]  # the largest share first
+    validation: Validation
+    folds: list[Fold]
+    scores: dict[Candidate | None, CandidateScore]  # None is the blend
+    loss_curve: LossCurve | None
+    findings: list[Finding]
+    work: float  # that the effort allowed
+    # Under a budget, that of each model that has been trained since.
+    deadlines: list[Deadline] = field(default_factory=list)
+    _fold_features: dict[tuple[int, FeatureSpec], Features] = field(default_factory=dict)
+
+    @property
+    def decision(self) -> Decision:
+        return self.validation.decision
+
+    @property
+    def out_of_fold(self) -> Predictions:
+        return self.validation.predictions
+
+    @property
+    def validated(self) -> Ints:
+        """The position of each out-of-fold prediction's row."""
+        return np.concatenate([fold.validation for fold in self.folds[: self.winner.folds]])
+
+    @property
+    def winner(self) -> CandidateScore:
+        return next(each for each in self.scores.values() if each.chosen)
+
+    def alone(self, candidate: Candidate) -> "SearchResult":
+        """Return the result as it would be with just one of its members."""
+        member = self.members[candidate]._replace(weight=1.0)
+        return replace(self, members={candidate: member}, validation=member.validation)
+
+    def fold_model(self, place: int) -> Model:
+        """Return the winner as it was trained without one fold's validation rows."""
+        runner = FoldRunner(self.problem, self.folds)
+        return self._model(self.problem, [self._of_fold(runner, place, c) for c in self.members])
+
+    def train(
+        self,
+        problem: Problem,
+        threads: Threads = THIS_THREAD,
+        seconds: float = inf,
+        *,
+        averaging: bool = False,
+    ) -> Model:
+        """Train the winner on these rows, its members side by side.
+
+        With `averaging`, the rows must be those that the folds divide, and a member whose fold
+        models together are as good as a new one is not trained again.
+        """
+        enough = self.winner.folds >= _FOLDS_AVERAGED and problem.target.times is None
+        averaging &= enough and len(problem) == len(self.problem)
+        averaged = [c for c in self.members if averaging and c.raced and c.learner.averages]
+        others = [each for each in self.members if each not in averaged]
+        # Members that must wait for a core share the time.
+        seconds /= max(-(-len(others) // threads.width), 1)
+        parts = list(threads.map(partial(self._fitted, problem, Once(), seconds), others))
+        for place in range(_FOLDS_AVERAGED if averaged else 0):
+            of_fold = partial(self._of_fold, FoldRunner(self.problem, self.folds), place)
+            parts += [
+                each._replace(weight=each.weight / _FOLDS_AVERAGED)
+                for each in threads.map(of_fold, averaged)
+            ]
+        return self._model(problem, parts)
+
+    def _fitted(self, problem: Problem, built: Once, seconds: float, candidate: Candidate) -> _Part:
+        learner, settings = candidate.learner, candidate.settings
+        self.deadlines.append(deadline := Deadline.after(max(seconds, LEAST_SECONDS)))
+        features, rows = built.get(candidate.spec, partial(problem.training_set, candidate.spec))
+        if candidate.raced and len(problem) > 2 * len(self.problem):
+            # It was chosen on a sample, and may be too costly for all of a huge table.
+            most = learner.rows_within(self.work, problem.size(candidate.spec), settings)
+            rows = rows.sample(max(most, 2 * len(self.problem)))
+        [predictor] = learner.fit(replace(rows, deadline=deadline), [settings])
+        return _Part(self.members[candidate].weight, features, predictor)
+
+    def _of_fold(self, runner: FoldRunner, place: int, candidate: Candidate) -> _Part:
+        member = self.members[candidate]
+        task, variant, kept = member.fold_models[place]
+        if kept is None:
+            shortened = replace(task, variants=task.variants[: variant + 1])
+            trained, _ = runner.train(shortened, Deadline())
+            kept = trained.features, trained.predictors[variant]
+        # Tasks on a cluster, and those that were repeated, each have a copy of the features.
+        shared = self._fold_features.setdefault((place, candidate.spec), kept[0])
+        return _Part(member.weight, shared, kept[1])
+
+    def _model(self, problem: Problem, parts: Iterable[_Part]) -> Model:
+        fitted: dict[Features, list[tuple[float, Predictor]]] = {}
+        for weight, features, predictor in parts:
+            fitted.setdefault(features, []).append((weight, predictor))
+        pipelines = tuple(Pipeline(features, _merged(own)) for features, own in fitted.items())
+        columns = tuple(structs.replace(column, steps={}) for column in problem.columns)
+        return Model(problem.target.name, columns, pipelines, self.decision)
+
+
+def _merged(fitted: list[tuple[float, Predictor]]) -> tuple[tuple[float, Predictor], ...]:
+    """Add any linear models up into one, which is a fraction of their size."""
+    linear = [(weight, each) for weight, each in fitted if isinstance(each, Linear)]
+    if len(linear) < 2:
+        return tuple(fitted)
+    weights = np.sum([weight * each.weights for weight, each in linear], axis=0)
+    bias = np.sum([weight * each.bias for weight, each in linear], axis=0)
+    return ((1.0, Linear(weights, bias)), *(m for m in fitted if not isinstance(m[1], Linear)))
