@@ -47,7 +47,8 @@ def table_of(rule, rows, columns, classes, rng):
         pairs, cuts = rng.integers(used, size=(2, 16)), rng.normal(0, 0.7, (2, 16))
         boxes = (x[:, pairs[0]] > cuts[0]) & (x[:, pairs[1]] > cuts[1])
         scores = (boxes - boxes.mean(axis=0)) @ rng.normal(0, 2.5, (16, outputs))
-        extra["shop"] = [f"s{each}" for each in (shop := rng.integers(12, size=rows))]
+        shop = rng.integers(12, size=rows)
+        extra["shop"] = [f"s{each}" for each in shop]
         scores += rng.normal(0, 1, (12, outputs))[shop] + rng.gumbel(size=scores.shape)
     elif rule == "smooth":
         scores = np.sin(x[:, :1] * x[:, 1:2]) + x[:, 2:3] ** 2 / 2 + x[:, 3:4] / 2

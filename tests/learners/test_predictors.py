@@ -13,25 +13,21 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, SVR, LinearSVC
 
 from steelyard.core.tasks import Multiclass, Regression, task_of
-from steelyard.learners import (
-    baseline,
-    boosting,
-    forests,
-    kernels,
-    linear,
-    networks,
-    ratings,
-)
+from steelyard.learners import baseline, kernels, linear, ratings
 from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.predictors import ABSENT
 from steelyard.learners.training_set import TrainingSet
+from steelyard.learners.trees import boosting, forests
+from steelyard.learners.trees.booster_trees import CategoryCodes
 from steelyard.learners.views import View
 
 RNG = np.random.default_rng(0)
 MATRIX = sparse.random_array((400, 30), density=0.12, rng=RNG).tocsr()
 SIGNAL = MATRIX @ RNG.normal(0, 2, size=30) + RNG.normal(0, 0.5, size=400)
 UNSEEN = MATRIX[300:]
-TREES = {"leaves": 7, "learning_rate": 0.1, "feature_share": 0.6}
+BOOSTER = {"leaves": 7, "learning_rate": 0.1, "feature_share": 0.6, "row_share": 1.0}
+BOOSTER |= {"leaf_rows": 0, "bins": 255, "extra_trees": False}
+TREES = BOOSTER | {"pairs": 0, "categories": "one-of-k"}
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -101,7 +97,7 @@ def test_our_descent_reaches_liblinears_optimum(classes, weighted, tolerance, wi
 def test_ridge():
     rows = training(0)
     expected = Ridge(alpha=2).fit(rows.matrix.toarray(), rows.targets).predict(UNSEEN)
-    assert_same(linear.fit_ridge(rows, alpha=2).apply(UNSEEN), expected, 1e-3)
+    assert_same(linear.fit_ridge(rows, alpha=[2])[0].apply(UNSEEN), expected, 1e-3)
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -136,13 +132,62 @@ def test_lightgbm(classes, most_terms):
     rows, learner = training(classes), changed(boosting.LIGHTGBM, view=View(most_terms=most_terms))
     shown, columns = learner.view.of(rows)
     assert shown.width == 10 + min(most_terms, 20)
-    booster, _ = boosting.train_booster(shown, [40], **TREES)
+    booster, _ = boosting.train_booster(
+        shown, [40], CategoryCodes.of(shown, native=False), **BOOSTER
+    )
     fitted = learner.fit(rows, [{"rounds": rounds, **TREES} for rounds in (10, 40)])
     for rounds, ours in zip([10, 40], fitted, strict=True):
         expected = booster.predict(
             UNSEEN.toarray()[:, columns], raw_score=True, num_iteration=rounds
         )
         assert_same(ours.apply(UNSEEN), expected)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 4])
+@pytest.mark.parametrize("stored", [np.array, sparse.csr_array])
+def test_splits_by_sets_of_labels_are_lightgbms(classes, stored):
+    labels, x = RNG.integers(-1, 70, size=2000), RNG.normal(size=(2000, 1))
+    value = RNG.normal(size=71)[labels] + x[:, 0]
+    targets = np.digitize(value, [-1, 0, 1][: classes - 1]) if classes else value
+    matrix = np.c_[labels[:, None] == np.arange(70), x]  # a label of -1 was never met
+    rows = TrainingSet(
+        stored(matrix), targets, task_with(classes), np.zeros(71, bool), 0, {"c": np.arange(70)}
+    )
+    booster, _ = boosting.train_booster(rows, [20], CategoryCodes.of(rows, native=True), **BOOSTER)
+    assert "cat_threshold=" in booster.model_to_string()
+    fitted = boosting.fit_lightgbm(rows, rounds=[7, 20], **TREES | {"categories": "native"})
+    for rounds, ours in zip([7, 20], fitted, strict=True):
+        expected = booster.predict(np.c_[x, labels], raw_score=True, num_iteration=rounds)
+        assert_same(ours.apply(sparse.csr_array(matrix)), expected, 1e-6)
+
+
+def test_arithmetic_lets_trees_learn_a_ratio_of_scaled_numbers():
+    raw = RNG.lognormal(size=(1000, 12))
+    scaled, ratio = (raw - raw.mean(axis=0)) / raw.std(axis=0), raw[:, 3] / raw[:, 8]
+    zeros, above = -raw.mean(axis=0) / raw.std(axis=0), (ratio > 1.3).astype(int)
+    rows = TrainingSet(scaled[:300], above[:300], task_with(2), np.zeros(12, bool), 0, zeros=zeros)
+    fitted = (boosting.fit_lightgbm(rows, rounds=[50], **TREES | {"pairs": n})[0] for n in (0, 3))
+    plain, ours = (((each.apply(scaled[300:])[:, 0] > 0) != above[300:]).mean() for each in fitted)
+    assert ours < 0.01 < 0.03 < plain
+
+
+def test_a_forest_keeps_within_its_megabytes():
+    x = RNG.normal(size=(3000, 3))
+    rows = TrainingSet(x, RNG.normal(size=3000), Regression(), np.zeros(3, bool), 0)
+    trees = forests.fit_forest(
+        rows, form="extra", trees=30, feature_share=1.0, leaf_rows=1, megabytes=1
+    )
+    assert 0.9 * 2**20 < 4 * trees.features.nbytes + trees.leaves.nbytes <= 2**20
+
+
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name != "factors"])
+def test_a_row_scores_the_same_alone_and_in_any_batch(name):
+    learner = LEARNERS[name]
+    rows = training(0 if learner.task is Regression else 4)
+    [fitted] = learner.fit(rows, [{key: each.default for key, each in learner.settings.items()}])
+    together = fitted.apply(UNSEEN)
+    for part in (slice(0, 1), slice(41, 42), slice(7, 40)):
+        np.testing.assert_array_equal(fitted.apply(UNSEEN[part]), together[part])
 
 
 def test_boosting_stops_once_it_overfits():
@@ -162,28 +207,15 @@ def test_lightgbm_with_nothing_to_split_on():
 @pytest.mark.parametrize("form", ["extra", "random"])
 def test_forests(classes, form):
     rows = training(classes)
-    forest = forests.train_forest(rows, form=form, trees=20, feature_share=0.4, leaf_rows=2)
+    forest = forests.train_forest(
+        rows, form=form, trees=20, feature_share=0.4, leaf_rows=2, megabytes=9
+    )
     ours = forests.plain_forest(forest, rows)
     if classes:
         expected = (forest.predict_proba(UNSEEN) + ours.floor) / (1 + classes * ours.floor)
         assert_same(probabilities(ours, classes), expected)
     else:
         assert_same(ours.apply(UNSEEN), forest.predict(UNSEEN))
-
-
-@pytest.mark.parametrize("classes", [0, 2, 4])
-def test_networks(classes):
-    rows = training(classes)
-    network = networks.train_network(
-        rows, layers=(9, 7, 5), learning_rate=0.02, alpha=0.01, epochs=300
-    )
-    ours = networks.plain_network(network, rows)
-    assert 1 < len(ours.losses) < 300
-    if classes:
-        assert_same(probabilities(ours, classes), network.predict_proba(UNSEEN))
-    else:
-        _, mean, unit = rows.standardized
-        assert_same(ours.apply(UNSEEN), mean + unit * network.predict(UNSEEN))
 
 
 def test_factors_find_tastes_and_fall_back_on_biases():

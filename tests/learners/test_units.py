@@ -9,9 +9,9 @@ import steelyard
 from steelyard import metrics
 from steelyard.core.display import digits_to_tell, figure_beside
 from steelyard.core.tasks import Regression
-from steelyard.learners import forests
 from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.training_set import TrainingSet
+from steelyard.learners.trees import forests
 from steelyard.metrics.table import metrics_for
 
 RNG = np.random.default_rng(0)
@@ -46,7 +46,7 @@ def test_trees_split_unscaled_inputs_as_well(name, unit, origin):
 
 def test_ordinary_amounts_are_fitted_to_the_last_digit_as_scikit_learn_does():
     rows = TrainingSet(X, 150 + 70 * Y, Regression(), np.zeros(3, dtype=bool), seed=0)
-    settings = {"form": "extra", "trees": 8, "feature_share": 0.7, "leaf_rows": 3}
+    settings = {"form": "extra", "trees": 8, "feature_share": 0.7, "leaf_rows": 3, "megabytes": 9}
     expected = forests.train_forest(rows, **settings).predict(X)
     ours = forests.fit_forest(rows, **settings).apply(sparse.csr_array(X))
     np.testing.assert_allclose(ours[:, 0], expected, rtol=1e-12)

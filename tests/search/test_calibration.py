@@ -7,7 +7,8 @@ from sklearn.linear_model import LogisticRegression
 
 from steelyard.core.tasks import Binary, Multiclass
 from steelyard.metrics.table import METRICS
-from steelyard.search.calibration import best_threshold, calibrate
+from steelyard.search.calibration import calibrate
+from steelyard.search.decisions import best_threshold
 
 
 def test_two_classes_get_platts_scaling():

@@ -16,7 +16,6 @@ from steelyard.core.recipe import EffortName, Recipe, SplitScheme
 from steelyard.core.values import Progress, TaskName, no_progress
 from steelyard.io.reader import Data, path_of
 from steelyard.io.writer import table_bytes
-from steelyard.model.file import model_bytes
 from steelyard.model.model import Model
 from steelyard.report.charts.drawing import Chart
 from steelyard.report.charts.fit import fit_charts
@@ -33,6 +32,7 @@ class FitResult(Reported[FitSummary]):
     """What `fit` returns. `save` writes the files of a run's folder."""
 
     model: Model
+    model_file: bytes
     recipe: Recipe
     test_predictions: pl.DataFrame
     suspects: pl.DataFrame
@@ -50,7 +50,7 @@ class FitResult(Reported[FitSummary]):
 
     def files(self) -> dict[str, bytes]:
         return super().files() | {
-            "model.steelyard": model_bytes(self.model),
+            "model.steelyard": self.model_file,
             "test-predictions.csv": table_bytes(
                 self.test_predictions, Path("test-predictions.csv")
             ),

@@ -28,7 +28,7 @@ _LINE_SCALE = 0.3
 
 
 def fit_additive(rows: TrainingSet, *, C: Sequence[float], pieces: int) -> list[Derived]:
-    """Fit linear splines. The penalty is on each piece's rise, so a curve bends only on evidence."""
+    """Fit linear splines. Each piece's rise is penalized, so a curve bends only on evidence."""
     curved = most_associated(rows, rows.numbers, _MOST_CURVES)
     ramps = Ramps.learn(dense(rows.matrix[:, curved]), np.arange(len(curved)), pieces)
     expansion = Expansion(np.arange(rows.width), curved, (ramps,))

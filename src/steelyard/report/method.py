@@ -1,8 +1,13 @@
-"""How a fit's rows were split and which model was saved, in plain words."""
+"""How a fit's rows were split, what was tried and which model was saved, in plain words."""
+
+from math import inf
+from typing import NamedTuple
 
 from steelyard.core.messages import Phrase, counted, quoted
+from steelyard.metrics.table import METRICS
+from steelyard.search.results import CandidateScore
 from steelyard.splits.schemes import FILE_ORDER, NEAR_ROWS
-from steelyard.training.result import FitSummary, SplitSummary
+from steelyard.training.result import FitSummary, SavedModel, SplitSummary
 
 
 def split_steps(split: SplitSummary) -> list[Phrase]:
@@ -122,6 +127,37 @@ def _validation(split: SplitSummary) -> Phrase:
         f"用 {rows} 行挑选模型，方法是 {how.zh}。"
         "词表、缩放等一切需要学习的内容，都只来自每一折的训练部分。",
     )
+
+
+def model_size(model: SavedModel) -> Phrase:
+    megabytes, rate = model.bytes / 1e6, f"{model.rows_a_second:,}"
+    size = f"{megabytes:.1f} MB" if megabytes >= 1 else f"{max(model.bytes // 1000, 1)} kB"
+    return Phrase(
+        f"The model file takes {size}. By an estimate from its arithmetic, one core predicts about "
+        f"{rate} rows a second.",
+        f"模型文件为 {size}。按运算量估计，单核每秒约可预测 {rate} 行。",
+    )
+
+
+class Family(NamedTuple):
+    """The best candidate of one learner."""
+
+    best: CandidateScore
+    share: float  # that the learner's candidates have in the blend
+
+
+def families(fit: FitSummary) -> list[Family]:
+    """Return the blend and each learner, those that went furthest and scored best first."""
+    sign = METRICS[fit.metric].sign
+
+    def standing(each: CandidateScore) -> tuple[bool, int, float, float]:
+        score = -inf if each.score is None else sign * each.score
+        return each.chosen, each.folds, each.sample_rows or inf, score
+
+    by_learner: dict[str, list[CandidateScore]] = {}
+    for each in sorted(fit.candidates, key=standing, reverse=True):
+        by_learner.setdefault(each.learner, []).append(each)
+    return [Family(own[0], sum(c.share or 0 for c in own)) for own in by_learner.values()]
 
 
 def saved_model(fit: FitSummary) -> Phrase:

@@ -36,7 +36,13 @@ def portfolio_for(problem: Problem, effort: EffortName | None) -> Portfolio:
     table, is_quick = _Members(problem), effort == "quick"
     core = tuple(table.core(is_quick))
     extras = () if is_quick else (*table.standard(), *(table.best() if effort == "best" else ()))
-    return Portfolio(core, extras)
+    return Portfolio(tuple(map(_listed, core)), tuple(map(_listed, extras)))
+
+
+def _listed(grid: Grid) -> Grid:
+    """Put every value in a list, so that the grid is the same when read back from a recipe."""
+    axes = {key: each if isinstance(each, list) else [each] for key, each in grid.grid.items()}
+    return Grid(grid.learner, axes)
 
 
 def _boosted(rounds: int, **settings: Any) -> Grid:

@@ -73,7 +73,7 @@ class Race:
         return sizes
 
     def _entered(self, runs: Sequence[Run], core: Collection[int]) -> list[tuple[Run, int]]:
-        """Take runs in order while their trials fit, each with the largest sample that it can have."""
+        """Take runs in order while their trials fit, each with its largest affordable sample."""
         sizes, entered, spent = self._sample_sizes(), [], 0.0
         for run in runs:
             works = [self._typical_work(run, rows) for rows in sizes]
@@ -86,7 +86,7 @@ class Race:
         return entered
 
     def _sampled(self, entered: list[tuple[Run, int]]) -> list[Run]:
-        """Try the costly runs beside the others on ever larger samples, and keep those that shine."""
+        """Try the costly runs beside the others on ever larger samples, and keep the good ones."""
         sizes = self._sample_sizes()
         for step, rows in enumerate(sizes[:-1]):
             if len(entered) < 2 or all(limit > step for _, limit in entered):

@@ -138,7 +138,8 @@ def _too_costly(titles: Sequence[Phrase]) -> list[Finding]:
     message = Phrase(
         f"Some candidates might have helped, but cost more than {remedy('effort')} allows on this "
         f"table: {', '.join(en)}.",
-        f"有些候选模型也许有用，但在这张表上的耗费超出了 {remedy('effort')} 的限度：{'、'.join(zh)}。",
+        f"有些候选模型也许有用，但在这张表上的耗费超出了 {remedy('effort')} 的限度："
+        f"{'、'.join(zh)}。",
     )
     return [Finding("effort-reached", message)] * bool(titles)
 

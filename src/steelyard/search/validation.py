@@ -75,7 +75,7 @@ class Validation:
         return self.problem.metric.sign * self.score if np.isfinite(self.score) else -np.inf
 
     def leads(self, other: "Validation", errors: float) -> bool:
-        """Return whether its loss is lower by more than so many standard errors of the difference."""
+        """Return whether its loss is lower by over so many standard errors of the difference."""
         rows = min(len(self.raw), len(other.raw))
         gains = other.losses[:rows] - self.losses[:rows]
         return bool(gains.mean() > errors * gains.std() / rows**0.5)

@@ -21,6 +21,7 @@ from steelyard.core.values import Progress
 from steelyard.core.workers import workers_for
 from steelyard.features.prepared import on_threads, segment_on
 from steelyard.io.reader import Data, path_of
+from steelyard.model.file import model_bytes
 from steelyard.model.model import Model
 from steelyard.search.checkpoints import Checkpoints
 from steelyard.search.scheduler import Resources, deadline_after
@@ -130,7 +131,10 @@ def run_fit(
 
         # Report.
         rows = len(holdout.whole if refits else selection.training)
-        saved = describe_saved(model, selection.found.winner, rows, refit=refits or bool(nested))
+        file = model_bytes(model)
+        saved = describe_saved(
+            model, file, selection.found.winner, rows, refit=refits or bool(nested)
+        )
         words = telling_words(selection.found.problem, tested)
         others = [each for each in compared if isinstance(each, EstimatorScores)]
         result = report(
@@ -139,6 +143,7 @@ def run_fit(
             ),
             inputs=sources,
             model=model,
+            model_file=file,
             recipe=structs.replace(
                 recipe,
                 tested_on=test_file.table.source.name if test_file else None,

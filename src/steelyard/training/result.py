@@ -74,6 +74,9 @@ class SavedModel(Value, frozen=True):
     refit: bool
     rows: int
     features: int
+    bytes: int  # of its file
+    rows_a_second: int  # estimated from its counted work, so that a rerun gives the same report
+    class_weights: list[float] | None  # if the answer is not always the likeliest class
 
 
 class ColumnImportance(Value, frozen=True):

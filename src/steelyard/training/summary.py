@@ -80,9 +80,20 @@ def summarize(
     )
 
 
-def describe_saved(model: Model, winner: CandidateScore, rows: int, *, refit: bool) -> SavedModel:
-    features = max(each.features.width for each in model.pipelines)
-    return SavedModel(winner.learner, winner.title, winner.settings, refit, rows, features)
+def describe_saved(
+    model: Model, file: bytes, winner: CandidateScore, rows: int, *, refit: bool
+) -> SavedModel:
+    return SavedModel(
+        winner.learner,
+        winner.title,
+        winner.settings,
+        refit,
+        rows,
+        features=max(each.features.width for each in model.pipelines),
+        bytes=len(file),
+        rows_a_second=max(int(float(f"{1e9 / model.work:.1g}")), 1),
+        class_weights=list(model.decision.weights) or None,
+    )
 
 
 def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:

@@ -133,7 +133,7 @@ class Layers:
         return sums, backward
 
     def plain(self, flat: np.ndarray) -> tuple[Expansion, list[Linear]]:
-        """Return the same function as an expansion and plain layers, with the embeddings folded in."""
+        """Return the same function as an expansion and plain layers, embeddings included."""
         own, inputs = self.parts(flat.astype(np.float64)), self.inputs
         first, size = own.weights[0] * own.scales[:, None], own.labels.shape[1]
         tables = np.split(own.labels, np.cumsum([*map(len, inputs.categories)], dtype=int))[:-1]

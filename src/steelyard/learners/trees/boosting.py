@@ -132,7 +132,7 @@ def train_booster(
 
 
 def _work(size: Size, settings: Settings) -> float:
-    """Each level of each tree goes over its rows' entries, and each leaf over its features' bins."""
+    """Each level of each tree goes over the entries, and each leaf over the features' bins."""
     numbers = size.numbers + 2 * min(settings["pairs"], size.numbers) ** 2
     # A class's tree soon runs out of rows of that class to split.
     leaves = min(settings["leaves"], size.rows / (10 * size.outputs**0.5) + 2)

@@ -65,9 +65,9 @@ picker($(".picker", section), async (given) => {
 fields.target.onchange = fields.task.onchange = () => lookAgain($(".error.target", form));
 
 onSubmit(form, $(".error.submit", form), async () => {
-  const { group, time, budget } = filledIn(form), given = asked();
+  const { group, time, effort, budget } = filledIn(form), given = asked();
   // A kind that was chosen by hand also overrules the suspicion of a leak.
   const keep = Object.keys(given.kind).filter((name) => given.kind[name] !== "id" && name !== group);
-  const job = await call("v1/fits", { ...given, keep, group, time, budget });
+  const job = await call("v1/fits", { ...given, keep, group, time, effort, budget });
   location.hash = `model/${job.id}`;
 });
