@@ -9,7 +9,7 @@ from sklearn import metrics as sk
 import steelyard
 from steelyard import InputError
 from steelyard.features import ngrams
-from steelyard.learners import boosting
+from steelyard.learners.trees import boosting
 from steelyard.model.file import model_bytes
 from steelyard.splits.stratified import Fold
 from steelyard.training import holdout

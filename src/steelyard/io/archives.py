@@ -27,8 +27,8 @@ def lone_table(stream: IO[bytes], name: str, *, whole: bool) -> Iterator[IO[byte
     """Give the one table in a zip file. A workbook, which is a zip file too, is given as it is."""
     try:
         archive = zipfile.ZipFile(stream)
-        largest = max((each.file_size for each in archive.infolist()), default=0)
-        require_size(name, largest * whole, unpacked=True)
+        size = sum(each.file_size for each in archive.infolist())
+        require_size(name, size * whole, unpacked=True)
         member = None if _is_workbook(archive) else _table_in(archive, name)
         stream.seek(0)
         inner = archive.open(member) if member else stream

@@ -36,7 +36,7 @@ _EXACT_UP_TO = 1.5  # times the centres; for so few rows, the exact fit is also 
 _ROWS_AT_ONCE = 2000
 _LEAST_ALPHA = 1e-3  # less is lost in single precision
 _SAME_POINT = 0.01  # a distance at which the slope is only rounding
-_LOGIT_UNIT = 6  # about the log-odds between a fitted share of 0 and of 1, before calibration
+_LOGIT_UNIT = 6.0  # about the log-odds between a fitted share of 0 and of 1, before calibration
 
 
 def fit_kernel_ridge(
@@ -65,7 +65,7 @@ def fit_kernel_ridge(
             expansion,
             structs.replace(
                 Kernel.of(
-                    inputs[support], 1, *rows.to_outputs(unit * duals, unit * means + offset)
+                    inputs[support], 1.0, *rows.to_outputs(unit * duals, unit * means + offset)
                 ),
                 form="laplace",
                 scales=scales,

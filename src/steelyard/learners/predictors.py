@@ -46,7 +46,7 @@ def product(matrix: Matrix, weights: Floats) -> Floats:
     count, width = matrix.shape
     blocks = np.zeros((-(-count // _ROWS_A_BLOCK), _ROWS_A_BLOCK, width))
     blocks.reshape(len(blocks) * _ROWS_A_BLOCK, width)[:count] = matrix
-    return (blocks @ weights).reshape(-1, weights.shape[1])[:count]
+    return (blocks @ np.ascontiguousarray(weights)).reshape(-1, weights.shape[1])[:count]
 
 
 def dense(matrix: Matrix) -> Floats:
@@ -181,7 +181,7 @@ class Kernel(_Predictor, frozen=True, eq=False, dict=True, tag="kernel"):
         """The squared distance is rows @ the first, plus rows² @ the second, plus the third."""
         squares = np.ones(self.width) if self.scales is None else self.scales**2
         crossed = sparse.csr_array(sparse.diags_array(-2 * squares) @ self._support().T)
-        crossed = crossed.toarray() if self.width <= _WIDEST_DENSE else crossed
+        crossed = crossed.toarray(order="C") if self.width <= _WIDEST_DENSE else crossed
         return crossed, squares[:, None], self._support() ** 2 @ squares
 
     def apply(self, matrix: Matrix) -> Floats:

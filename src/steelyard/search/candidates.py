@@ -29,6 +29,7 @@ class Candidate:
     learner: Learner
     settings: Settings  # all of the learner's
     spec: FeatureSpec
+    number: int  # its place among all the candidates
     grid: int  # the place of its grid in the recipe
     point: Settings  # its values of that grid's keys
     raced: bool  # whether it is the portfolio's, and so may be stopped early
@@ -73,7 +74,7 @@ def expand_grids(
             if (key := (changes, *(column.name for column in read))) not in specs:
                 specs[key] = FeatureSpec.of(read, steps, dict(changes))
             candidates.append(
-                Candidate(learner, settings, specs[key], place, point, grid in defaults)
+                Candidate(learner, settings, specs[key], len(candidates), place, point, grid in defaults)
             )
     return candidates
 

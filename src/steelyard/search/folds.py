@@ -63,7 +63,7 @@ class Once:
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._done:
                 self._done[key] = work()
-            return self._done[key]  # type: ignore[no-any-return]
+            return self._done[key]
 
 
 class FoldRunner:

@@ -138,7 +138,7 @@ class _Members:
     def _forest(self, trees: int, **more: Any) -> Grid:
         others = [each for each in self.problem.columns if each.kind != "text"]
         width = self.problem.size(FeatureSpec.of(others, Steps(), {})).width
-        share = min(self.share, max(_MOST_FEATURES_A_SPLIT, width**0.5) / width)
+        share = min(self.share, max(_MOST_FEATURES_A_SPLIT, width**0.5) / max(width, 1))
         settings = {
             "trees": trees,
             "feature_share": round(share, 3),

@@ -25,6 +25,7 @@ _FEWEST_GROUPS = 20  # in a sample, so that each of five folds has four
 # The most features that are not zero for one cell. A category may be target encoded too.
 ENTRIES = {"number": 1, "category": 2, "date": 7}
 ENTRIES_A_CHARACTER = 3.5  # three n-grams of characters start at each, and some of words
+_TEXTS_MEASURED = 1000
 _EMBEDDING_FEATURES = 384  # as the usual small encoders have
 
 
@@ -81,16 +82,18 @@ class Problem:
     def size(self, spec: FeatureSpec) -> Size:
         """Estimate the feature matrix's size without building it."""
         numbers = labels = categories = terms = row_terms = 0.0
+        rows = self.target.rows  # the other rows, which may be the test's, must sway no choice
         for name, kind, steps in spec.columns:
             prepared = self.prepared[name]
             if isinstance(prepared, Texts):
-                own = ENTRIES_A_CHARACTER * prepared.mean_length
+                some = rows[:: len(rows) // _TEXTS_MEASURED + 1].tolist()
+                own = ENTRIES_A_CHARACTER * sum(len(prepared.texts[at]) for at in some) / len(some)
                 # About one n-gram in five is new.
                 terms += min(own * len(self) / 5, steps.max_terms)
                 row_terms += own
                 numbers += _EMBEDDING_FEATURES * (steps.encoder != "none")
             elif isinstance(prepared, Categories):
-                labels += min(len(prepared.distinct), len(self) / 4)
+                labels += int((np.bincount(prepared.codes[rows]) > 1).sum())
                 categories += 1
                 numbers += self.task.outputs * (steps.encode != "one-of-k")
             elif kind == "date":

@@ -196,7 +196,7 @@ class Race:
             raise InputError(
                 Phrase(f"Every candidate failed: {cause}.", f"所有候选都失败了：{cause}。")
             )
-        return dict(sorted(found.items(), key=lambda each: each[0].grid))
+        return dict(sorted(found.items(), key=lambda each: each[0].number))
 
     def furthest(self, validated: Validated) -> dict[Candidate, Validation]:
         """Keep those that ran the most folds or, if time ran out, as many as the leader."""

@@ -92,8 +92,8 @@ def _choose(
             sample_rows=each.rows,
         )
     if blend and len(weights) > 1:
-        summary = winner.summary("blend", Phrase("Blend", "加权融合"), _by_family(blend.shares))
-        scores[None] = replace(summary, chosen=True)
+        mixed = winner.summary("blend", Phrase("Blend", "加权融合"), _by_family(blend.shares))
+        scores[None] = replace(mixed, chosen=True)
     return SearchResult(
         problem=scheduler.problem,
         grids=grids,

@@ -128,7 +128,7 @@ class Layers:
                 of_labels = errors[:, self._waves.stop :].reshape(count, -1, size)
                 places = batch.labels[:, :, None] * size + np.arange(size)
                 added = (of_labels * batch.values[:, :, None]).ravel()
-                gradient.labels.flat = np.bincount(places.ravel(), added, own.labels.size)
+                gradient.labels.ravel()[:] = np.bincount(places.ravel(), added, own.labels.size)
 
         return sums, backward
 

@@ -49,7 +49,7 @@ def _with_arithmetic(rows: TrainingSet, count: int, settings: Settings) -> Expan
     if rows.zeros is None or len(numbers := rows.numbers[~np.isnan(rows.zeros[rows.numbers])]) < 2:
         return None
     if len(numbers) > count:
-        quick = settings | {"learning_rate": 0.2, "extra_trees": False}
+        quick: Settings = settings | {"learning_rate": 0.2, "extra_trees": False}
         rounds, codes = (
             -(-_TREES_TO_RANK // rows.task.outputs),
             CategoryCodes.of(rows, native=False),
