@@ -19,6 +19,7 @@ from steelyard.io.writer import table_bytes
 from steelyard.model.model import Model
 from steelyard.report.charts.drawing import Chart
 from steelyard.report.charts.fit import fit_charts
+from steelyard.report.charts.renderer import warm_up
 from steelyard.report.page import evaluation_page
 from steelyard.report.terminal import fit_text
 from steelyard.training.config import resolve_recipe
@@ -173,6 +174,8 @@ def fit(
         seed=seed,
         refit=refit,
     )
+    if out is not None:
+        warm_up()
     return run_fit(
         data,
         resolved,

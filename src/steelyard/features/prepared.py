@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -62,10 +62,6 @@ class Texts:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         Texts.__init__(self, state[0])
         _, self._done, self._counted, self.mask = state
-
-    @cached_property
-    def mean_length(self) -> float:
-        return sum(map(len, self.texts)) / len(self.texts)
 
     def _once(self, key: Hashable, work: Callable[[], Any]) -> Any:
         with self._lock:

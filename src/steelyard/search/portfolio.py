@@ -75,7 +75,7 @@ class _Members:
             strengths = [0.1, 1.0] if is_quick else [0.01, 0.03, 0.1, 0.3, 1.0, 10.0]
             yield Grid("additive", {"C": strengths})
         yield self._trees(450 if is_quick else 1500, 15, 0.12 if is_quick else 0.05)
-        lighter = {"passes": 1, "centres": 1500} if is_quick else {}
+        lighter = {"passes": 1, "centres": 1000} if is_quick else {}
         yield Grid("kernel_ridge", {"alpha": [0.01, 0.2, 2.0], **lighter, **self.plain})
         yield self._forest(40 if is_quick else 100)
 

@@ -7,7 +7,9 @@ limit on memory it runs in a child process, whose death costs only the charts.
 import json
 import subprocess
 import sys
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from steelyard.core.errors import OutputError
@@ -41,6 +43,17 @@ def to_svgs(specs: Sequence[dict[str, Any]]) -> list[str]:
             )
         ) from error
     return [vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]) for spec in specs]
+
+
+def warm_up() -> None:
+    """Start the engine on a spare core, since its first chart takes half a second."""
+
+    def draw_nothing() -> None:
+        with suppress(ChartError):  # which the report will meet again, and explain
+            to_svgs([{"data": {"values": []}, "mark": "point"}])
+
+    if "vl_convert" not in sys.modules and not _memory_is_limited():
+        threading.Thread(target=draw_nothing).start()
 
 
 def _memory_is_limited() -> bool:
