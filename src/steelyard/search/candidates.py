@@ -74,7 +74,9 @@ def expand_grids(
             if (key := (changes, *(column.name for column in read))) not in specs:
                 specs[key] = FeatureSpec.of(read, steps, dict(changes))
             candidates.append(
-                Candidate(learner, settings, specs[key], len(candidates), place, point, grid in defaults)
+                Candidate(
+                    learner, settings, specs[key], len(candidates), place, point, grid in defaults
+                )
             )
     return candidates
 

@@ -1,7 +1,7 @@
 """The default candidates, in the order that the scheduler takes them.
 
-The table's kinds of column decide which members apply. Its size decides nothing here: each
-member's work is counted, and `race` spends the effort.
+The table's kinds of column decide which members apply. Its size rules none out: each member's work
+is counted, and `race` spends the effort.
 """
 
 from collections.abc import Iterator
@@ -62,6 +62,8 @@ class _Members:
         self.plain = _NO_TEXT if self.has_text else {}
         # Among few columns, a tree must see most of them to find how they act together.
         self.share = round(float(np.clip(4 / len(kinds), 0.4, 1)), 2) if self.has_others else 0.2
+        # Small trees generalize best, but more rows can fill more leaves.
+        self.leaves = int(np.clip(len(problem) ** 0.5 / 6, 6, 48))
         # With more classes, each one's tree has fewer rows to learn from, and must move faster.
         self.pace = round(problem.task.outputs**0.3, 1)
 
@@ -74,7 +76,9 @@ class _Members:
         if self.has_numbers:
             strengths = [0.1, 1.0] if is_quick else [0.01, 0.03, 0.1, 0.3, 1.0, 10.0]
             yield Grid("additive", {"C": strengths})
-        yield self._trees(450 if is_quick else 1500, 15, 0.12 if is_quick else 0.05)
+        rounds, rate = (450, 0.12) if is_quick else (1500, 0.05)
+        share = self.share if self.has_text else max(self.share, 0.8)
+        yield self._trees(rounds, self.leaves, rate, feature_share=share)
         lighter = {"passes": 1, "centres": 1000} if is_quick else {}
         yield Grid("kernel_ridge", {"alpha": [0.01, 0.2, 2.0], **lighter, **self.plain})
         yield self._forest(40 if is_quick else 100)
@@ -87,7 +91,7 @@ class _Members:
         yield _network(_EPOCHS[:-1], **self.plain)
         yield self._random_trees(1000, 16, 0.05, pairs=7)
         yield Grid("rbf_svm", {"C": [1.0, 3.0], "gamma": 0.3, **self.plain})
-        yield self._trees(700, 63, 0.08, leaf_rows=10, **self.plain)
+        yield self._trees(700, 4 * self.leaves, 0.07, leaf_rows=10, row_share=0.8, **self.plain)
 
     def best(self) -> Iterator[Grid]:
         if self.has_text:
@@ -104,7 +108,7 @@ class _Members:
             "kernel_ridge", {"alpha": [0.003, 0.1, 1.0], "scale": "rank", "passes": 1, **self.plain}
         )
         yield self._random_trees(3000, 39, 0.03, leaf_rows=3, row_share=0.88, categories="native")
-        yield self._trees(3000, 5, 0.04, pairs=5, row_share=0.8, **self.plain)
+        yield self._trees(3000, 4, 0.04, pairs=5, row_share=0.8, **self.plain)
         yield _network(_EPOCHS, **wide, learning_rate=0.004, waves=6, pieces=0, dropout=0.2)
         yield Grid(
             "kernel_ridge", {"alpha": [0.01, 0.2, 2.0], "passes": 0, "centres": 4000, **self.plain}

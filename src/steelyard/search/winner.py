@@ -57,6 +57,7 @@ class SearchResult:
     work: float  # that the effort allowed
     # Under a budget, that of each model that has been trained since.
     deadlines: list[Deadline] = field(default_factory=list)
+    _fold_models: dict[int, Model] = field(default_factory=dict)
     _fold_features: dict[tuple[int, FeatureSpec], Features] = field(default_factory=dict)
 
     @property
@@ -79,12 +80,16 @@ class SearchResult:
     def alone(self, candidate: Candidate) -> "SearchResult":
         """Return the result as it would be with just one of its members."""
         member = self.members[candidate]._replace(weight=1.0)
-        return replace(self, members={candidate: member}, validation=member.validation)
+        return replace(
+            self, members={candidate: member}, validation=member.validation, _fold_models={}
+        )
 
     def fold_model(self, place: int) -> Model:
         """Return the winner as it was trained without one fold's validation rows."""
-        runner = FoldRunner(self.problem, self.folds)
-        return self._model(self.problem, [self._of_fold(runner, place, c) for c in self.members])
+        if place not in self._fold_models:
+            of_fold = partial(self._of_fold, FoldRunner(self.problem, self.folds), place)
+            self._fold_models[place] = self._model(self.problem, map(of_fold, self.members))
+        return self._fold_models[place]
 
     def train(
         self,

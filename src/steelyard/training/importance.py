@@ -19,7 +19,8 @@ from steelyard.search.problem import Problem
 from steelyard.search.winner import SearchResult
 from steelyard.training.result import ColumnImportance, Word, WordGroup
 
-_FEWEST_ROWS = 400  # folds are added until there are these to score
+_FEWEST_ROWS = 150
+_ENOUGH_ROWS = 400  # folds are added until there are these to score
 _MOST_ROWS = 2000  # of a fold; more would hardly change the order of the columns
 _MOST_SHUFFLES = 3  # of a small fold, for less noise
 _WORK_SHARE = 0.05  # of the search's
@@ -32,9 +33,13 @@ def column_importance(found: SearchResult, threads: Threads) -> list[ColumnImpor
     """Measure how much worse the score on validation rows gets when each column is shuffled."""
     if len(found.problem.columns) < 2:
         return []
+    last, columns = found.winner.folds - 1, min(len(found.problem.names), _MOST_COLUMNS)
+    # The rows that one column's shuffles may have in all.
+    affordable = _WORK_SHARE * found.work / (found.fold_model(last).work * columns)
+    rows = int(np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS))
     # The last folds, which in a split by time have the most to learn from.
-    places = range(found.winner.folds)[-_FEWEST_ROWS // len(found.folds[-1].validation) :]
-    by_fold = [_shuffled_losses(found, place, len(places), threads) for place in places]
+    places = range(last + 1)[-min(rows, _ENOUGH_ROWS) // len(found.folds[last].validation) :]
+    by_fold = [_shuffled_losses(found, place, rows // len(places), threads) for place in places]
     losses = {
         name: float(np.mean([fold.get(name, 0) for fold in by_fold]))
         for name in found.problem.names
@@ -43,15 +48,10 @@ def column_importance(found: SearchResult, threads: Threads) -> list[ColumnImpor
 
 
 def _shuffled_losses(
-    found: SearchResult, place: int, folds: int, threads: Threads
+    found: SearchResult, place: int, most: int, threads: Threads
 ) -> dict[str, float]:
     problem, model = found.problem, found.fold_model(place)
     rng, metric = np.random.default_rng(problem.seed), problem.metric
-    # The rows that each column's shuffles may have in all.
-    affordable = (
-        _WORK_SHARE * found.work / (folds * model.work * min(len(problem.names), _MOST_COLUMNS))
-    )
-    most = int(np.clip(affordable, _FEWEST_ROWS / 2 / folds, _MOST_ROWS))
     target = problem.target.take(rng.permutation(found.folds[place].validation)[:most])
     matrices = {
         p: hstack(p.features.blocks(problem.prepared, target.rows)) for p in model.pipelines

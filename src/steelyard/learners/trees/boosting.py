@@ -136,7 +136,7 @@ def _work(size: Size, settings: Settings) -> float:
     numbers = size.numbers + 2 * min(settings["pairs"], size.numbers) ** 2
     # A class's tree soon runs out of rows of that class to split.
     leaves = min(settings["leaves"], size.rows / (10 * size.outputs**0.5) + 2)
-    bins = numbers * min(settings["bins"], size.rows) * 0.5 + 6 * size.labels + 40 * size.terms
+    bins = numbers * min(settings["bins"], size.rows) * 0.7 + 6 * size.labels + 12 * size.terms
     entries = size.rows * (numbers + size.categories + 3 * size.row_terms)
     scans = leaves * bins * (11 if settings["extra_trees"] else 15)
     tree = settings["feature_share"] * (scans + 0.5 * entries * log2(leaves))
