@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.metrics import log_loss
 
 from steelyard.core.tasks import task_of
-from steelyard.learners.neural.inputs import Inputs
+from steelyard.learners.neural.inputs import NetworkInputs
 from steelyard.learners.neural.layers import Layers
 from steelyard.learners.neural.network import NETWORK
 from steelyard.learners.neural.training import loss_and_slopes
@@ -31,7 +31,7 @@ def mixed_rows(classes, count=60):
 
 
 def untrained(rows, activation):
-    inputs = Inputs.learn(rows, pieces=3)
+    inputs = NetworkInputs.learn(rows, pieces=3)
     shape = Layers(inputs, (5, 4), rows.task.outputs, waves=2, dimensions=3, activation=activation)
     return shape, inputs.batch(rows.matrix, np.float64), RNG.normal(0, 0.5, shape.size)
 

@@ -32,15 +32,27 @@ def test_more_classes_recover_their_temperature():
 def test_the_threshold_is_the_one_that_theory_gives(metric, best):
     rng = np.random.default_rng(0)
     proba = rng.beta(1, 3, 50_000)
-    found = best_threshold(rng.random(50_000) < proba, proba, METRICS[metric], rng)
+    found = best_threshold(rng.random(50_000) < proba, proba, METRICS[metric])
     assert found == pytest.approx(best, abs=0.03)
+
+
+def test_on_few_rows_the_labels_luck_hardly_moves_the_threshold():
+    rng = np.random.default_rng(0)
+    proba = rng.random(300)
+    found = [best_threshold(rng.random(300) < proba, proba, METRICS["accuracy"]) for _ in range(20)]
+    assert found == pytest.approx([0.5] * 20, abs=0.04)
+
+
+def test_on_many_rows_the_labels_correct_a_miscalibration():
+    rng = np.random.default_rng(0)
+    proba = rng.random(200_000)
+    found = best_threshold(rng.random(200_000) < proba**2, proba, METRICS["accuracy"])
+    assert found == pytest.approx(0.5**0.5, abs=0.03)
 
 
 def test_the_threshold_minimizes_a_metric_that_is_a_loss():
     accuracy, proba = METRICS["accuracy"], np.random.default_rng(0).beta(1, 3, 5000)
     errors = replace(accuracy, formula=lambda c: 1 - accuracy.formula(c), higher_is_better=False)
     truth = np.random.default_rng(1).random(5000) < proba
-    ours, expected = (
-        best_threshold(truth, proba, m, np.random.default_rng(0)) for m in (errors, accuracy)
-    )
+    ours, expected = (best_threshold(truth, proba, m) for m in (errors, accuracy))
     assert ours == expected

@@ -121,7 +121,7 @@ class SteelyardClassifier(ClassifierMixin, _Searching):  # type: ignore[misc]
 
     Parameters
     ----------
-    metric, recipe, folds, budget, encoder
+    metric, recipe, folds, effort, budget, encoder
         As in `steelyard.fit`.
     n_jobs
         The number of cores to use, which changes no result. Default: all.
@@ -175,7 +175,7 @@ class SteelyardRegressor(RegressorMixin, _Searching):  # type: ignore[misc]
 
     Parameters
     ----------
-    metric, recipe, folds, budget, encoder
+    metric, recipe, folds, effort, budget, encoder
         As in `steelyard.fit`.
     n_jobs
         The number of cores to use, which changes no result. Default: all.

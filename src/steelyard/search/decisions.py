@@ -11,13 +11,13 @@ from steelyard.metrics.families import LabelMetric, LossMetric, Metric
 from steelyard.metrics.labels import Confusion
 from steelyard.metrics.paired import paired_error
 from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.ranking import Ranking, ThresholdCounts
+from steelyard.metrics.ranking import Ranking
 from steelyard.metrics.table import METRICS
 from steelyard.model.decision import Decision
 from steelyard.search.calibration import some_rows
 from steelyard.search.problem import Problem
 
-_THRESHOLD_RESAMPLES = 51  # odd, so that the median is one of them
+_ROWS_TO_TRUST = 10_000  # from here the labels, which show any miscalibration, count for more
 _POWERS = (0.25, 0.5, 0.75, 1)  # of a class's share; dividing by all of it suits balanced accuracy
 _GAIN_IN_ERRORS = 1  # a smaller gain is no reason to depart from the likeliest class or the mean
 _BEST_AT_THE_MEAN = ("mse", "rmse")
@@ -71,26 +71,26 @@ def _with_threshold(decision: Decision, rows: Problem, scores: Floats) -> Decisi
     if is_positive.all() or not is_positive.any():
         return decision
     proba = rows.task.link(scores[learned] * decision.scale + decision.shift)[:, decision.positive]
-    rng = np.random.default_rng(rows.seed)
-    return replace(decision, threshold=best_threshold(is_positive, proba, rows.metric, rng))
+    return replace(decision, threshold=best_threshold(is_positive, proba, rows.metric))
 
 
-def best_threshold(
-    is_positive: Bools, proba: Floats, metric: Metric, rng: np.random.Generator
-) -> float:
-    """Return the median of many resamples' best thresholds. The single best one chases noise."""
+def best_threshold(is_positive: Bools, proba: Floats, metric: Metric) -> float:
+    """Return the threshold that scores best if each row is positive about as often as predicted.
+
+    The labels alone would give a threshold that chases their noise.
+    """
     if metric.name in ("precision", "recall"):
         metric = METRICS["f1"]  # alone, either is best at an extreme that predicts nothing useful
     elif not isinstance(metric, LabelMetric):
         metric = METRICS["macro_f1"]
     assert isinstance(metric, LabelMetric)
-    ranking = Ranking(is_positive, proba)
-    if len(ranking.thresholds) < 2:
+    if not np.ptp(proba):
         return 0.5
-    # A Bayesian bootstrap: the sum of some rows' exponential weights is one gamma draw.
-    exact, shape = ranking.counts.take(ranking.coarse), (_THRESHOLD_RESAMPLES, len(ranking.coarse))
-    sides = (exact.positives, exact.negatives)
-    counts = ThresholdCounts(*(rng.gamma(side, size=shape).cumsum(axis=1) for side in sides))
-    scores = metric.sign * metric.formula(Confusion.at_thresholds(counts))
-    best = np.nan_to_num(scores, nan=-np.inf).argmax(axis=1)
-    return ranking.midway_below(float(np.median(ranking.thresholds[ranking.coarse[best]])))
+    trust = len(proba) / (len(proba) + _ROWS_TO_TRUST)
+    shares = trust * is_positive + (1 - trust) * proba
+    # Each row stands twice: as a positive with that weight, and as a negative with the rest.
+    sides = np.arange(2 * len(proba)) < len(proba)
+    ranking = Ranking(sides, np.r_[proba, proba], np.r_[shares, 1 - shares])
+    scores = metric.sign * metric.formula(Confusion.at_thresholds(ranking.counts))
+    best = np.nan_to_num(scores, nan=-np.inf).argmax()
+    return ranking.midway_below(float(ranking.thresholds[best]))

@@ -16,7 +16,7 @@ MOST_EMBEDDED = 64  # numbers; each adds about ten inputs, and a wide table has 
 FEWEST_LABELS = 17  # with fewer, one-hot inputs are as few as an embedding's, and quicker
 
 
-class Batch(NamedTuple):
+class MiniBatch(NamedTuple):
     """Some rows. A label is a place in the table of embeddings, and its value is 0 if unknown."""
 
     plain: np.ndarray  # flags, ramps, squashed numbers
@@ -24,13 +24,13 @@ class Batch(NamedTuple):
     values: np.ndarray
     terms: Matrix | None
 
-    def take(self, rows: Ints | slice) -> "Batch":
+    def take(self, rows: Ints | slice) -> "MiniBatch":
         terms = None if self.terms is None else self.terms[rows]
-        return Batch(self.plain[rows], self.labels[rows], self.values[rows], terms)
+        return MiniBatch(self.plain[rows], self.labels[rows], self.values[rows], terms)
 
 
 @dataclass(frozen=True)
-class Inputs:
+class NetworkInputs:
     """Which features are which. `embedded` has places among the numbers."""
 
     flags: Ints
@@ -42,7 +42,7 @@ class Inputs:
     squashed: Squashed
 
     @classmethod
-    def learn(cls, rows: TrainingSet, pieces: int) -> "Inputs":
+    def learn(cls, rows: TrainingSet, pieces: int) -> "NetworkInputs":
         categories = [own for own in rows.categories.values() if len(own) >= FEWEST_LABELS]
         terms, numbers = np.flatnonzero(rows.is_text), rows.numbers
         flags = np.setdiff1d(np.arange(rows.width), np.concatenate([terms, numbers, *categories]))
@@ -55,7 +55,7 @@ class Inputs:
     def plain_width(self) -> int:
         return len(self.flags) + self.ramps.width + self.squashed.width
 
-    def batch(self, matrix: Matrix, dtype: type = np.float32) -> Batch:
+    def batch(self, matrix: Matrix, dtype: type = np.float32) -> MiniBatch:
         numbers, count = dense(matrix[:, self.numbers]), matrix.shape[0]
         plain = (
             dense(matrix[:, self.flags]),
@@ -69,4 +69,4 @@ class Inputs:
             labels[entries.row, at], values[entries.row, at] = first + entries.col, entries.data
             first += len(own)
         terms = sparse.csr_array(matrix[:, self.terms], dtype=dtype) if len(self.terms) else None
-        return Batch(np.hstack(plain, dtype=dtype), labels, values, terms)
+        return MiniBatch(np.hstack(plain, dtype=dtype), labels, values, terms)

@@ -9,7 +9,7 @@ import numpy as np
 
 from steelyard.core.arrays import Floats
 from steelyard.learners.bases import Waves
-from steelyard.learners.neural.inputs import Batch, Inputs
+from steelyard.learners.neural.inputs import MiniBatch, NetworkInputs
 from steelyard.learners.predictors import Expansion, Linear, gate
 
 _FREQUENCY_SPREAD = 2.0  # radians for each spread of a number, at the start
@@ -35,7 +35,7 @@ class Layers:
 
     def __init__(
         self,
-        inputs: Inputs,
+        inputs: NetworkInputs,
         hidden: Sequence[int],
         outputs: int,
         *,
@@ -86,7 +86,7 @@ class Layers:
         return rates, decays
 
     def forward(
-        self, own: Parts, batch: Batch, masks: Sequence[np.ndarray] = ()
+        self, own: Parts, batch: MiniBatch, masks: Sequence[np.ndarray] = ()
     ) -> tuple[np.ndarray, Callable[[np.ndarray, Parts], None]]:
         """Return the scores, and a function that turns the loss's slopes there into gradients.
 

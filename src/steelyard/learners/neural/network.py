@@ -19,7 +19,7 @@ from steelyard.learners.learner import (
     text_if_wanted,
     whole_number,
 )
-from steelyard.learners.neural.inputs import FEWEST_LABELS, MOST_EMBEDDED, Batch, Inputs
+from steelyard.learners.neural.inputs import FEWEST_LABELS, MOST_EMBEDDED, MiniBatch, NetworkInputs
 from steelyard.learners.neural.layers import Layers
 from steelyard.learners.neural.training import Trainer, loss_and_slopes
 from steelyard.learners.predictors import Derived, Linear, Network
@@ -64,7 +64,7 @@ def _train(
     **optimizing: Any,
 ) -> Iterator[tuple[Derived, float]]:
     """Yield the network after each number of epochs, with its loss on any watched rows."""
-    rng, inputs = np.random.default_rng(rows.seed), Inputs.learn(rows, pieces)
+    rng, inputs = np.random.default_rng(rows.seed), NetworkInputs.learn(rows, pieces)
     _, mean, unit = (None, 0.0, 1.0) if rows.classifies else rows.standardized
 
     def encoded(targets: Targets) -> np.ndarray:
@@ -87,7 +87,7 @@ def _train(
         inputs, layers, targets.shape[1], waves=waves, dimensions=dimensions, activation=activation
     )
 
-    def loss_on(flat: np.ndarray, batch: Batch, wanted: np.ndarray) -> float:
+    def loss_on(flat: np.ndarray, batch: MiniBatch, wanted: np.ndarray) -> float:
         return loss_and_slopes(shape.forward(shape.parts(flat), batch)[0], wanted, rows.classifies)[
             0
         ]

@@ -6,7 +6,7 @@ from math import cos, pi, sqrt
 import numpy as np
 
 from steelyard.core.arrays import Floats
-from steelyard.learners.neural.inputs import Batch
+from steelyard.learners.neural.inputs import MiniBatch
 from steelyard.learners.neural.layers import Layers
 
 _MOMENTUM = 0.9
@@ -57,7 +57,7 @@ class Trainer:
         self._steps = 0
 
     def steps(
-        self, rows: Batch, targets: np.ndarray, classifies: bool, batches: int, epochs: int
+        self, rows: MiniBatch, targets: np.ndarray, classifies: bool, batches: int, epochs: int
     ) -> Iterator[float]:
         """Yield the loss of each batch, after learning from it."""
         own, gradient = self._layers.parts(self._flat), self._layers.parts(self._gradient)
