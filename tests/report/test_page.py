@@ -152,7 +152,8 @@ def test_the_other_reports(opened, fitted, lang):
     for result, expected in (
         (
             steelyard.score(rows, "y", by="city", cost="fp=1,fn=5", beta=2, lang=lang),
-            CHARTS["binary"] - {"columns", "words", "learning"} | {"gains", "lift", "slices"},
+            CHARTS["binary"] - {"columns", "words", "learning", "loss"}
+            | {"gains", "lift", "slices"},
         ),
         (
             steelyard.compare(rows, "y", pred=["prediction", "<i>乙</i>"], lang=lang),

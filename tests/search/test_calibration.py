@@ -21,6 +21,15 @@ def test_two_classes_get_platts_scaling():
     )
 
 
+def test_the_scores_own_unit_and_origin_change_no_probability():
+    rng = np.random.default_rng(0)
+    scores, task = rng.normal(0, 0.9, size=(300, 1)), Binary(("a", "b"), 1)
+    truth = (rng.random(300) < expit(2 * scores[:, 0] - 1)).astype(int)
+    narrow = scores / 100 - 3
+    (a, b), (c, d) = calibrate(task, truth, scores), calibrate(task, truth, narrow)
+    np.testing.assert_allclose(a * scores + b, c * narrow + d, atol=1e-3)
+
+
 def test_more_classes_recover_their_temperature():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(20_000, 4))

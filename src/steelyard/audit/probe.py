@@ -7,6 +7,7 @@ from steelyard.core.recipe import RECIPE_FORMAT, Grid, Recipe, Split
 from steelyard.core.tasks import Regression, Task
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
+from steelyard.search.portfolio import bins_for
 from steelyard.search.problem import Problem
 from steelyard.search.scheduler import Resources
 from steelyard.search.selection import search
@@ -23,7 +24,7 @@ def probe(problem: Problem, threads: Threads, split: Split | None = None) -> Sea
     grids = [Grid("ridge") if isinstance(problem.task, Regression) else linear]
     if kinds != {"text"} and problem.task.outputs <= _MOST_OUTPUTS_TO_BOOST:
         settings = {"leaves": 15, "rounds": 60, "learning_rate": 0.15, "feature_share": 1}
-        grids.append(Grid("lightgbm", settings))
+        grids.append(Grid("lightgbm", {**settings, "bins": bins_for(problem, 255)}))
     recipe = Recipe(format=RECIPE_FORMAT, split=split or Split(folds=3), candidates=tuple(grids))
     return search(problem, recipe, Resources(threads))
 

@@ -151,7 +151,7 @@ def _passes(nanoseconds: float) -> Callable[[Size, Settings], float]:
 def _logistic_work(size: Size, settings: Settings) -> float:
     """A few hundred passes. On a dense matrix, further outputs cost little."""
     entry = 300 * size.outputs if size.terms else 100 + 8 * size.outputs
-    return size.entries * entry + 3000 * size.rows * size.outputs + 3000 * size.width * size.outputs
+    return size.entries * entry + 8000 * size.rows * size.outputs + 3000 * size.width * size.outputs
 
 
 _C = {"C": Setting(Strength, 1.0)}

@@ -32,8 +32,15 @@ def calibrated(rows: Problem, scores: Floats) -> Decision:
 
 def calibrate(task: Task, truth: Ints, scores: Floats) -> tuple[float, float]:
     """Return Platt's scale and shift for two classes, and a temperature alone for more."""
-    [scale], shift = fit_scales(task, truth, scores[None])
-    return float(scale), shift
+    known = scores[np.abs(scores) < -ABSENT / 1000]
+    if not len(known):
+        return 1.0, 0.0
+    # A heavily penalized model's scores vary little, around any value. The prior must not see that.
+    unit, centre, usual = float(np.clip(known.std(), _LEAST_SCALE, 1)), 0.0, 0.0
+    if isinstance(task, Binary):
+        centre, [usual] = float(known.mean()), np.diff(np.log(task.class_rows(truth) + 1))
+    [scale], shift = fit_scales(task, truth, (scores[None] - centre) / unit + usual)
+    return float(scale / unit), float(shift + scale * (usual - centre / unit))
 
 
 def fit_scales(task: Task, truth: Ints, scores: Floats, pull: float = 0) -> tuple[Floats, float]:

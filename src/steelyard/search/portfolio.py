@@ -20,6 +20,8 @@ _EPOCHS = [2, 4, 8, 16, 32, 64, 128]
 _FEWEST_USERS = 30  # labels; fewer are as well served by one-hot features
 _MOST_FEATURES_A_SPLIT = 20  # a forest gains little from trying more, and they are its whole cost
 _FOREST_MEGABYTES = 100
+_THRESHOLDS = 6000  # of all the columns together
+_FEWEST_BINS = 24
 _NO_TEXT = {"text": False}  # the linear members and LightGBM read it; the others are slow on it
 
 
@@ -37,6 +39,11 @@ def portfolio_for(problem: Problem, effort: EffortName | None) -> Portfolio:
     core = tuple(table.core(is_quick))
     extras = () if is_quick else (*table.standard(), *(table.best() if effort == "best" else ()))
     return Portfolio(tuple(map(_listed, core)), tuple(map(_listed, extras)))
+
+
+def bins_for(problem: Problem, most: int) -> int:
+    """A wide table's time goes into its thresholds, and more of them would only fit more noise."""
+    return int(np.clip(_THRESHOLDS / len(problem.columns), _FEWEST_BINS, most))
 
 
 def _listed(grid: Grid) -> Grid:
@@ -64,6 +71,7 @@ class _Members:
         self.share = round(float(np.clip(4 / len(kinds), 0.4, 1)), 2) if self.has_others else 0.2
         # Small trees generalize best, but more rows can fill more leaves.
         self.leaves = int(np.clip(len(problem) ** 0.5 / 6, 6, 48))
+        self.bins = bins_for(problem, 127)
         # With more classes, each one's tree has fewer rows to learn from, and must move faster.
         self.pace = round(problem.task.outputs**0.3, 1)
 
@@ -132,11 +140,12 @@ class _Members:
 
     def _trees(self, rounds: int, leaves: int, rate: float, **more: Any) -> Grid:
         rate = round(rate * self.pace, 3)
-        settings = {"feature_share": self.share, "bins": 127, "categories": "native"} | more
+        settings = {"feature_share": self.share, "bins": self.bins, "categories": "native"} | more
         return _boosted(rounds // round(self.pace), leaves=leaves, learning_rate=rate, **settings)
 
     def _random_trees(self, rounds: int, leaves: int, rate: float, **more: Any) -> Grid:
-        settings = {"extra_trees": True, "feature_share": 0.4, "bins": 63, "categories": "one-of-k"}
+        settings = {"extra_trees": True, "feature_share": 0.4, "categories": "one-of-k"}
+        settings["bins"] = min(self.bins, 63)
         return self._trees(rounds, leaves, rate, **settings | more | self.plain)
 
     def _forest(self, trees: int, **more: Any) -> Grid:

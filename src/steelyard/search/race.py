@@ -20,7 +20,7 @@ _USUAL_FOLDS = 5  # for which an effort's work is stated
 # As shares of the effort's work:
 _ONE_TRIAL = 0.12  # a costlier first fold is tried on a sample
 _ALL_TRIALS = 0.5
-_LONGEST_PATH = 0.4  # more rounds or epochs than this pays for are not tried
+_LONGEST_PATH = 0.25  # more rounds or epochs than this pays for are not tried
 _SAMPLE_STEP = 3  # each sample has a third of the next one's rows
 _FEWEST_SAMPLED = 400  # rows; a smaller sample favours simple learners whatever the table
 _FEWEST_A_CLASS = 6

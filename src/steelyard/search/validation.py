@@ -119,9 +119,10 @@ class Validator:
         members = [best[grid] for grid in sorted(best) if np.isfinite(validated[best[grid]].loss)]
         if not members:
             return None
-        scales = np.array([validated[each].calibration.scale for each in members])
+        own = [validated[each].calibration for each in members]
+        scales, shifts = np.array([(each.scale, each.shift) for each in own]).T
         scores = np.stack([validated[each].raw for each in members]) * scales[:, None, None]
-        shares = blend_weights(validated[members[0]].problem, scores)
+        shares = blend_weights(validated[members[0]].problem, scores + shifts[:, None, None])
         kept = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
         return Ensemble(
             {members[at]: float(shares[at]) for at in kept},

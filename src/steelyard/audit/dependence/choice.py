@@ -189,7 +189,7 @@ class _Search:
             tried.append(each)
             gap = trials.by_groups(groups, small=each.is_small, without=without, told=told)
             # A slower model may gain more than the quick one from misses that a group shares.
-            is_shared = each.is_closed and gap.shared >= _MOST_OF_THE_TARGET and gap.ratio > 1
+            is_shared = each.is_closed and gap.shared >= _MOST_OF_THE_TARGET and gap.z > 1
             if not is_shared and not self._is_material(gap, is_scattered=not each.is_collected):
                 continue
             if not each.may_recur or self._are_subjects(each, gap):
@@ -226,7 +226,9 @@ class _Search:
         That costs something to extrapolate too. A date that differs among a subject's rows is none.
         """
         a, b = within(units_of(self.target), self.copies)
-        is_observed = len(a) and np.mean(timeline.times[a] != timeline.times[b]) > 0.5
+        # A few rows that happen to be alike, in a table of single ones, are no course of visits.
+        is_repeated = len(np.union1d(a, b)) > len(self.target.rows) / 2
+        is_observed = is_repeated and np.mean(timeline.times[a] != timeline.times[b]) > 0.5
         if not is_observed and (timeline.is_coarse or timeline.is_scattered):
             is_mild = isinstance(self.target.task, Classification) and not timeline.is_coarse
             is_wide = gap.ratio >= (_DOUBTFUL_FOR_CLASSES if is_mild else _DOUBTFUL)

@@ -96,7 +96,7 @@ def _work(size: Size, settings: Settings) -> float:
     """Each level tries its features on each row. One-hot features and terms make trees deep."""
     features = max(settings["feature_share"] * size.width, 1)
     depth = log2(size.rows) * (1 + (size.labels + size.terms) / 400)
-    return settings["trees"] * (1e6 + size.rows * depth * (25 + size.outputs + 6 * features))
+    return settings["trees"] * (1e6 + size.rows * depth * (40 + size.outputs + 8 * features))
 
 
 FOREST = Learner(
