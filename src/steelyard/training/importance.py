@@ -25,6 +25,7 @@ _MOST_ROWS = 2000  # of a fold; more would hardly change the order of the column
 _MOST_SHUFFLES = 3  # of a small fold, for less noise
 _WORK_SHARE = 0.05  # of the search's
 _MOST_COLUMNS = 100  # each costs a prediction of all those rows
+_NONE = slice(0, 0)
 _FEWEST_TEXTS = 3  # a rarer word's weight is mostly luck
 _MOST_PROBES = 10_000  # the commonest words; each costs a row of prediction
 
@@ -65,18 +66,23 @@ def _shuffled_losses(
     shuffles = int(np.clip(most // count, 1, _MOST_SHUFFLES))
     same = np.tile(np.arange(count), shuffles)
     other = np.concatenate([rng.permutation(count) for _ in range(shuffles)])
-    intact = score(matrices, target)
+    intact, spans = score(matrices, target), {p: _spans_of(p) for p in matrices}
 
     def loss(name: str) -> float:
-        inputs = {p: _shuffled(m, _features_of(p, name), same, other) for p, m in matrices.items()}
+        inputs = {
+            p: _shuffled(m, spans[p].get(name, _NONE), same, other) for p, m in matrices.items()
+        }
         return float(np.nan_to_num(intact - score(inputs, target.take(same))))
 
     return dict(zip(names, threads.map(loss, names), strict=True))
 
 
-def _features_of(pipeline: Pipeline, name: str) -> slice:
-    spans = [span for step, span in pipeline.features.spans() if step.column == name]
-    return slice(spans[0].start, spans[-1].stop) if spans else slice(0, 0)
+def _spans_of(pipeline: Pipeline) -> dict[str, slice]:
+    """Return the features of each column that a pipeline reads."""
+    spans: dict[str, slice] = {}
+    for step, span in pipeline.features.spans():
+        spans[step.column] = slice(spans.get(step.column, span).start, span.stop)
+    return spans
 
 
 def _worth_shuffling(
@@ -86,8 +92,8 @@ def _worth_shuffling(
     if len(names) <= _MOST_COLUMNS:
         return sorted(names)
     widest = max(matrices, key=lambda pipeline: len(pipeline.features.columns))
-    strength = association(matrices[widest], truth.values, truth.task)
-    ranked = sorted(names, key=lambda n: (-strength[_features_of(widest, n)].max(initial=0), n))
+    strength, spans = association(matrices[widest], truth.values, truth.task), _spans_of(widest)
+    ranked = sorted(names, key=lambda n: (-strength[spans.get(n, _NONE)].max(initial=0), n))
     return ranked[:_MOST_COLUMNS]
 
 
