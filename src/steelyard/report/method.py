@@ -121,6 +121,11 @@ def _validation(split: SplitSummary) -> Phrase:
         how = Phrase(f"by {folds}-fold cross-validation", f"{folds} 折交叉验证")
     if (times := split.repeats) > 1:
         how = Phrase(f"{how.en}, {times} times over", f"{how.zh}（重复 {times} 次）")
+    if (run := split.folds_run) < split.folds:
+        how = Phrase(
+            f"{how.en}, of which only {counted(run, 'fold')} ran and gave suspect labels",
+            f"{how.zh}（只运行了其中 {run} 折，可疑标签也只来自这些折）",
+        )
     return Phrase(
         f"{rows} rows chose the model, {how.en}. Vocabulary, scales and everything else learned "
         "came from each fold's training part alone.",

@@ -122,7 +122,11 @@ def _loss_curve(
 ) -> LossCurve | None:
     networks = [each for each in validated if trials[each].losses]
     best = max(networks, key=lambda c: (validated[c].folds, -validated[c].loss), default=None)
-    return LossCurve(best.settings, list(trials[best].losses)) if best else None
+    return (
+        LossCurve(best.settings, [*trials[best].losses[: best.settings["epochs"]]])
+        if best
+        else None
+    )
 
 
 def _findings(race: Race) -> list[Finding]:

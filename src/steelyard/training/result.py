@@ -32,6 +32,7 @@ class SplitSummary(Value, frozen=True):
     training_rows: int
     test_rows: int
     folds: int
+    folds_run: int  # fewer, if the effort or the budget did not reach to all
     repeats: int
     stratified: bool
     validation_rows: int | None  # of a single validation set, in place of folds

@@ -104,6 +104,7 @@ def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
         training_rows=len(selection.training),
         test_rows=len(holdout.test.rows),
         folds=len(folds),
+        folds_run=selection.found.winner.folds,
         repeats=1 if time else split.repeats,
         stratified=split.stratify and not time,
         validation_rows=len(folds[0].validation) if split.validation_share else None,
