@@ -63,3 +63,8 @@ def test_the_additive_model_is_a_ridge_on_linear_splines():
     [ours] = fit_additive(ROWS, C=[2], pieces=12)
     np.testing.assert_allclose(ours.apply(UNSEEN)[:, 0], expected, atol=0.05)
     assert np.std(expected - Y[600:]) < 0.25 * Y.std()
+
+
+def test_a_huge_table_is_sampled_to_fit_in_memory(monkeypatch):
+    monkeypatch.setattr("steelyard.learners.training_set._MOST_DENSE_CELLS", 8 * 250)
+    assert len(kernel_ridge().inner.weights) == 250

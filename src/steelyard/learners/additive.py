@@ -30,6 +30,7 @@ _LINE_SCALE = 0.3
 def fit_additive(rows: TrainingSet, *, C: Sequence[float], pieces: int) -> list[Derived]:
     """Fit linear splines. Each piece's rise is penalized, so a curve bends only on evidence."""
     curved = most_associated(rows, rows.numbers, _MOST_CURVES)
+    rows = rows.for_dense(len(rows.numbers) + pieces * len(curved))
     ramps = Ramps.learn(dense(rows.matrix[:, curved]), np.arange(len(curved)), pieces)
     expansion = Expansion(np.arange(rows.width), curved, (ramps,))
     scales = np.ones(expansion.width)

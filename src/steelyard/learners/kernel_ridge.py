@@ -42,6 +42,7 @@ _LOGIT_UNIT = 6.0  # about the log-odds between a fitted share of 0 and of 1, be
 def fit_kernel_ridge(
     rows: TrainingSet, *, alpha: Sequence[float], width: float, passes: int, centres: int
 ) -> list[Derived]:
+    rows = rows.for_dense(rows.width)
     numbers = dense(rows.matrix[:, rows.numbers])
     others = np.setdiff1d(np.arange(rows.width), rows.numbers)
     expansion = Expansion(others, rows.numbers, (Squashed.learn(numbers),))

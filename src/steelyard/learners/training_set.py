@@ -11,6 +11,7 @@ from steelyard.core.deadline import Deadline
 from steelyard.core.tasks import Classification, Task
 from steelyard.learners.predictors import ABSENT, Linear, dense
 
+_MOST_DENSE_CELLS = 40_000_000  # with their working copies, about a gigabyte
 _ROWS_TO_TELL = 5000  # whether a feature takes more than two values
 _LEAST_GAIN = 0.001  # of the loss; less is not worth half as much work again
 _ROWS_TO_TRUST = 2000  # on fewer watched rows, an early rise of the loss is often luck
@@ -65,6 +66,10 @@ class TrainingSet:
         if len(self.targets) <= most:
             return self
         return self.take(self.spread(most))
+
+    def for_dense(self, features: int) -> "TrainingSet":
+        """Draw only as many rows as there is the memory for, with so many dense features each."""
+        return self.sample(_MOST_DENSE_CELLS // max(features, 1))
 
     def spread(self, most: int) -> Ints:
         """Return the places of the rows of `sample`."""

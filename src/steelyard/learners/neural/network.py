@@ -65,6 +65,7 @@ def _train(
 ) -> Iterator[tuple[Derived, float]]:
     """Yield the network after each number of epochs, with its loss on any watched rows."""
     rng, inputs = np.random.default_rng(rows.seed), NetworkInputs.learn(rows, pieces)
+    rows = rows.for_dense(inputs.plain_width)
     _, mean, unit = (None, 0.0, 1.0) if rows.classifies else rows.standardized
 
     def encoded(targets: Targets) -> np.ndarray:
