@@ -6,8 +6,9 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from steelyard.core.tasks import Binary, Multiclass
+from steelyard.learners.predictors import ABSENT
 from steelyard.metrics.table import METRICS
-from steelyard.search.calibration import calibrate
+from steelyard.search.calibration import calibrate, fit_scales
 from steelyard.search.decisions import best_threshold
 
 
@@ -35,6 +36,18 @@ def test_more_classes_recover_their_temperature():
     scores = rng.normal(size=(20_000, 4))
     truth = rng.multinomial(1, softmax(2.5 * scores, axis=1)).argmax(axis=1)
     assert calibrate(Multiclass(tuple("abcd")), truth, scores) == pytest.approx((2.5, 0), abs=0.06)
+
+
+@pytest.mark.parametrize("wild", [1e3, 1e5, 1e12, -1e12, -0.3 * ABSENT])
+@pytest.mark.parametrize("task", [Binary(("a", "b"), 1), Multiclass(tuple("abc"))])
+def test_one_wild_row_hardly_moves_a_calibration_or_a_blend(task, wild):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, 2, size=(2, 1000, task.outputs))
+    truth = rng.multinomial(1, task.link(0.8 * scores[0] + 0.2 * scores[1])).argmax(axis=1)
+    truth[0], spoiled = 0, scores.copy()
+    spoiled[0, 0, -1] = wild
+    for fit in (lambda s: calibrate(task, truth, s[0]), lambda s: fit_scales(task, truth, s)):
+        assert fit(spoiled)[0] == pytest.approx(fit(scores)[0], abs=0.1)
 
 
 @pytest.mark.parametrize(("metric", "best"), [("accuracy", 0.5), ("balanced_accuracy", 0.25)])

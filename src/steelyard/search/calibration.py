@@ -14,6 +14,10 @@ _MOST_SCORES = 150_000  # a few parameters need no more
 _FEWEST_ROWS = 2000
 _LEAST_SCALE = 1e-3  # above zero, so that a useless model still ranks the rows
 _PRIOR_VARIANCE = 4  # weak: a few dozen rows outweigh it
+# A linear model's logit is unbounded, so one wild input would otherwise outweigh every other row.
+_WORST_MISS = 10  # times the usual lead of a row's top logit over its next
+_WORST_MISS_RANGE = (30, 1000)  # in logits; an ordinary miss is smaller than the first
+_HOPELESS = 100  # times the worst miss, which `ABSENT` exceeds even when it is scaled
 
 
 def some_rows(rows: Problem) -> Ints:
@@ -49,10 +53,10 @@ def fit_scales(task: Task, truth: Ints, scores: Floats, pull: float = 0) -> tupl
     `pull` is a penalty on the weights' differences.
     """
     prior = np.full(len(scores), 1 / len(scores))
-    scores, binary = task.logits(scores), isinstance(task, Binary)
-    # A class that its fold never saw says nothing about how sure a predictor should be.
-    learnable = scores[0, np.arange(len(truth)), truth] > ABSENT / 2
-    truth, scores = truth[learnable], scores[:, learnable]
+    (truth, scores), binary = (
+        _without_extremes(truth, task.logits(scores)),
+        isinstance(task, Binary),
+    )
     # The shift is one more predictor, which always votes for the second of two classes.
     shifted = np.broadcast_to(np.arange(scores.shape[2]) * float(binary), scores.shape[1:])
     scores = np.concatenate([scores, shifted[None]])
@@ -72,3 +76,17 @@ def fit_scales(task: Task, truth: Ints, scores: Floats, pull: float = 0) -> tupl
     bounds = [(_LEAST_SCALE, None)] * len(prior) + [(None, None)]
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return best[:-1], float(best[-1])
+
+
+def _without_extremes(truth: Ints, logits: Floats) -> tuple[Ints, Floats]:
+    """Limit how far the true class trails, and drop the rows where it has no chance with anyone.
+
+    Such a row's class is one that its fold never saw, and says nothing of how sure to be.
+    """
+    logits = logits - logits.max(axis=2, keepdims=True)
+    leads = -np.median(np.partition(logits, -2, axis=2)[:, :, -2], axis=1, keepdims=True)
+    worst, rows = np.clip(_WORST_MISS * leads, *_WORST_MISS_RANGE), np.arange(len(truth))
+    own = logits[:, rows, truth]
+    logits[:, rows, truth] = np.maximum(own, -worst)
+    learnable = (own > -_HOPELESS * worst).any(axis=0)
+    return truth[learnable], logits[:, learnable]
