@@ -139,6 +139,8 @@ class Race:
     def _survivors(self, runs: list[Run]) -> list[Run]:
         """Drop the runs that clearly trail and add nothing to a blend, and shorten the others."""
         best, shares, kept = self.best_of(runs), self._shares(runs), list[Run]()
+        if not best:  # every one has failed
+            return []
         leader = min(best.values(), key=lambda found: found.loss)
         for run in runs:
             for at in (at for at, each in enumerate(run) if each in best):
@@ -146,7 +148,7 @@ class Race:
                     kept.append(run[max(at - 1, 0) : at + 2])
                     continue
                 for each in run:
-                    self.scheduler.trials[each].fold_models.clear()
+                    self.scheduler.trials[each].release_models()
         return kept
 
     def _shares(self, runs: Sequence[Run]) -> dict[Candidate, float]:

@@ -57,6 +57,10 @@ class Trial:
         """The number of folds that it ran without a gap."""
         return next(at for at in range(len(self.raw) + 1) if at not in self.raw)
 
+    def release_models(self) -> None:
+        """Free the fold models' memory. Their tasks stay, since it may yet win if others fail."""
+        self.fold_models = {at: each._replace(kept=None) for at, each in self.fold_models.items()}
+
 
 @dataclass(frozen=True)
 class Resources:

@@ -69,8 +69,7 @@ def _choose(
 ) -> SearchResult:
     """Blend by the loss as a rule. Without blending, the metric picks one candidate."""
     scheduler = race.scheduler
-    whole = {each: found for each, found in validated.items() if each.rows is None}
-    finished = race.furthest(whole or validated)
+    finished = race.furthest(_contenders(validated, out_of_time=scheduler.out_of_time))
     best = max(finished, key=lambda each: finished[each].signed_score)
     weights, winner, blend = {best: 1.0}, finished[best], blends and race.validator.blend(finished)
     if blend and len(blend.shares) > 1:
@@ -108,6 +107,15 @@ def _choose(
         findings=_findings(race),
         work=work,
     )
+
+
+def _contenders(
+    validated: dict[Candidate, Validation], *, out_of_time: bool
+) -> dict[Candidate, Validation]:
+    """Leave out those that only had a sample, unless the search ended before it got further."""
+    whole = {each: found for each, found in validated.items() if each.rows is None}
+    folds = max((f.folds for each, f in whole.items() if each.learner is not GUESS), default=0)
+    return whole if folds > (1 if out_of_time else 0) else validated
 
 
 def _by_family(shares: Mapping[Candidate, float]) -> dict[str, float]:
