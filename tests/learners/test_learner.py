@@ -78,3 +78,14 @@ def test_work_grows_with_the_rows(name):
     settings = {key: each.default for key, each in learner.settings.items()}
     small, large = (learner.work(Size(rows, 1, numbers=20), settings) for rows in (100, 10**4))
     assert 0 < small < large
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "spread"), [("rbf_svm", {}, 0), ("lightgbm", {"row_share": 0.001}, 1)]
+)
+def test_no_support_rows_and_no_drawn_rows_are_no_failure(name, settings, spread):
+    x, learner = np.random.default_rng(0).normal(size=(60, 2)), LEARNERS[name]
+    rows = TrainingSet(x, 7 + spread * x[:, 0], Regression(), np.zeros(2, bool), 0)
+    defaults = {key: each.default for key, each in learner.settings.items()}
+    [fitted] = learner.fit(rows, [defaults | settings])
+    assert fitted.apply(x)[:, 0] == pytest.approx(rows.targets, abs=1e-9 + 2 * spread)

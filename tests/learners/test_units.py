@@ -44,6 +44,12 @@ def test_trees_split_unscaled_inputs_as_well(name, unit, origin):
     assert rmse(name, X * unit + origin, 1, 0) == pytest.approx(rmse(name, X, 1, 0), rel=0.05)
 
 
+@pytest.mark.parametrize("unit", [1e-50, 1e50])
+@pytest.mark.parametrize("name", ["kernel_ridge", "network", "lightgbm", "additive"])
+def test_amounts_may_lie_beyond_single_precision(name, unit):
+    assert rmse(name, X, unit, 0) == pytest.approx(rmse(name, X, 1, 0), rel=0.05)
+
+
 def test_ordinary_amounts_are_fitted_to_the_last_digit_as_scikit_learn_does():
     rows = TrainingSet(X, 150 + 70 * Y, Regression(), np.zeros(3, dtype=bool), seed=0)
     settings = {"form": "extra", "trees": 8, "feature_share": 0.7, "leaf_rows": 3, "megabytes": 9}

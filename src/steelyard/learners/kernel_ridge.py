@@ -109,7 +109,8 @@ def solve(
     np.fill_diagonal(among, 1)
     if len(support) == len(points):
         for alpha in alphas:
-            yield _solved(among, max(alpha, _LEAST_ALPHA), targets.astype(np.float32))
+            duals = _solved(among, max(alpha, _LEAST_ALPHA), targets.astype(np.float32))
+            yield duals.astype(np.float64)  # the target's unit may be beyond single precision
         return
     # The normal equations square the condition number, so they need double precision.
     gram, sums = np.zeros(among.shape), np.zeros((len(support), targets.shape[1]))

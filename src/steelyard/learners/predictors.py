@@ -45,8 +45,9 @@ def product(matrix: Matrix, weights: Floats) -> Floats:
         return matrix @ weights
     count, width = matrix.shape
     blocks = np.zeros((-(-count // _ROWS_A_BLOCK), _ROWS_A_BLOCK, width))
-    blocks.reshape(len(blocks) * _ROWS_A_BLOCK, width)[:count] = matrix
-    return (blocks @ np.ascontiguousarray(weights)).reshape(-1, weights.shape[1])[:count]
+    padded = len(blocks) * _ROWS_A_BLOCK
+    blocks.reshape(padded, width)[:count] = matrix
+    return (blocks @ np.ascontiguousarray(weights)).reshape(padded, weights.shape[1])[:count]
 
 
 def dense(matrix: Matrix) -> Floats:

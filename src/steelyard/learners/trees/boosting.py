@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _EARLY_ROUNDS = 10  # divided by the learning rate
 _MOST_LABELS_A_SPLIT = 16  # each is a step of a prediction
+_FEWEST_BAGGED = 20  # rows on average; LightGBM fails if a round happens to draw none
 _TREES_TO_RANK = 30  # enough to tell which numbers are used most
 
 
@@ -88,7 +89,7 @@ def train_booster(
         "min_data_in_bin": 1,
         "max_bin": bins,
         "feature_fraction": feature_share,
-        "bagging_fraction": row_share,
+        "bagging_fraction": min(max(row_share, _FEWEST_BAGGED / len(rows.targets)), 1),
         "bagging_freq": 1,
         "extra_trees": extra_trees,
         "min_data_per_group": 10,
