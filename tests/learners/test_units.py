@@ -8,7 +8,9 @@ from scipy import sparse
 import steelyard
 from steelyard import metrics
 from steelyard.core.display import digits_to_tell, figure_beside
+from steelyard.core.recipe import Steps
 from steelyard.core.tasks import Regression
+from steelyard.features.numbers import ScaledNumber
 from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.training_set import TrainingSet
 from steelyard.learners.trees import forests
@@ -106,3 +108,9 @@ def test_near_values_are_printed_apart():
     assert figure_beside(1.7e9 + 0.25, 1.7e9 - 0.5) == "1,700,000,000.25"
     assert figure_beside(151.0, 97.2) == "151.0"
     assert (digits_to_tell([1.7e9, 1.7e9 + 1]), digits_to_tell([1e-9, 2e-9])) == (10, 6)
+
+
+@pytest.mark.parametrize("size", [1e-200, 1, 1e200])
+def test_numbers_of_any_size_are_standardized(size):
+    step = ScaledNumber.learn("x", X[:, 0] * size, np.arange(len(X)), Steps())
+    assert step.unit == pytest.approx(X[:, 0].std() * size, rel=1e-12, abs=0)

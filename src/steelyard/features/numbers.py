@@ -1,5 +1,6 @@
 """Numbers and dates: fill the blanks, then scale."""
 
+from math import frexp
 from typing import ClassVar
 
 import numpy as np
@@ -41,7 +42,10 @@ class ScaledNumber(Step, frozen=True, eq=False, tag="scaled-number"):
         # A constant column has no span to divide by, and is left at 0 or the low end of the range.
         span = float(np.ptp(filled))
         if steps.scale == "standard":
-            return cls(*common, float(filled.mean()), (span and float(filled.std())) or 1.0)
+            # A power of two changes no digit, and keeps the squares of huge numbers finite.
+            size = 2.0 ** (frexp(span)[1] - 1)
+            deviation = span and size * float((filled / size).std())
+            return cls(*common, float(filled.mean()), deviation or 1.0)
         if steps.scale == "min-max":
             unit = (span or 1.0) / (steps.range[1] - steps.range[0] or 1.0)
             return cls(*common, float(filled.min()) - steps.range[0] * unit, unit)
