@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -18,11 +19,14 @@ settings.load_profile("quick")
 
 ROOT = Path(__file__).parent.parent
 
+# Few tests are about encoders, which are slow. Those ask for `pretrained` or `tiny_bert`.
+os.environ["STEELYARD_ENCODER"] = "none"
+
 
 def pytest_collection_modifyitems(items):
     """Whichever test is first to use one of these waits several seconds for it."""
     for item in items:
-        if {"fitted", "nlp_models", "browser"} & set(item.fixturenames):
+        if {"fitted", "nlp_models", "browser", "pretrained"} & set(item.fixturenames):
             item.add_marker("slow")
 
 
@@ -59,6 +63,70 @@ def nlp_models():
 
     if not all(map(find_spec, PIPELINES.values())) or not nltk_folder("wordnet"):
         unavailable("no spaCy pipelines or WordNet; run: steelyard text install")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_of_embeddings(tmp_path_factory):
+    """One for all the processes of a run, and not the user's own."""
+    own = tmp_path_factory.getbasetemp()
+    os.environ["STEELYARD_CACHE"] = str(own.parent if "PYTEST_XDIST_WORKER" in os.environ else own)
+
+
+@pytest.fixture
+def pretrained(monkeypatch):
+    """The default encoders, as a user has them."""
+    from steelyard.language.encoders import catalog, loading
+
+    monkeypatch.delenv("STEELYARD_ENCODER")
+    try:
+        loading.load_encoder(catalog.CHINESE.name)
+    except steelyard.InputError as error:
+        unavailable(str(error))
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    """The folder of a small untrained BERT, whose window holds 32 tokens."""
+    from safetensors.numpy import save_file
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+    folder, rng, width = tmp_path_factory.mktemp("tiny"), np.random.default_rng(0), 16
+    words = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        *"好不吃慢快很差米饭面条饺子豆腐:",
+        "good",
+        "not",
+        "query",
+    ]
+    tokenizer = Tokenizer(
+        models.WordPiece({w: at for at, w in enumerate(words)}, unk_token="[UNK]")
+    )
+    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    tokenizer.save(str(folder / "tokenizer.json"))
+
+    shapes = {"embeddings.LayerNorm": (width,)}
+    for name, count in (("word", len(words)), ("position", 32), ("token_type", 2)):
+        shapes[f"embeddings.{name}_embeddings"] = (count, width)
+    for layer in (f"encoder.layer.{at}." for at in range(4)):
+        for name in ("self.query", "self.key", "self.value", "output.dense"):
+            shapes[f"{layer}attention.{name}"] = (width, width)
+        shapes |= {f"{layer}intermediate.dense": (32, width), f"{layer}output.dense": (width, 32)}
+        shapes |= {f"{layer}{name}output.LayerNorm": (width,) for name in ("attention.", "")}
+    tensors = {}
+    for name, shape in shapes.items():
+        tensors[f"{name}.weight"] = rng.normal(len(shape) == 1, 0.2, shape).astype(np.float32)
+        if not name.endswith("_embeddings"):
+            tensors[f"{name}.bias"] = rng.normal(0, 0.1, shape[0]).astype(np.float32)
+    save_file(tensors, folder / "model.safetensors")
+    sizes = {"hidden_size": width, "intermediate_size": 32, "max_position_embeddings": 32}
+    sizes |= {"num_hidden_layers": 4, "num_attention_heads": 2, "vocab_size": len(words)}
+    (folder / "config.json").write_text(json.dumps({"model_type": "bert", **sizes}))
+    return folder
 
 
 @pytest.fixture

@@ -125,6 +125,7 @@ class Reader(ExitStack):
 @pytest.mark.parametrize("page", [name for name, text in PAGES.items() if "```output" in text])
 def test_examples_print_what_is_shown(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
+    request.getfixturevalue("pretrained")
     printed = ""
     with Reader() as reader:
         for language, about, code in BLOCK.findall(PAGES[page]):

@@ -1,69 +1,79 @@
-"""With a real pretrained encoder. These need the extra named deep: make test-deep."""
+"""Our encoders against the libraries' own. These need the extra named deep: make test-deep."""
 
-import json
-import re
-import zipfile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
+from sklearn.preprocessing import normalize
 
 import steelyard
-from steelyard.language import encoder
-from steelyard.model.file import model_bytes
-
-NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+from steelyard.language.encoders.bert import Bert
+from steelyard.language.encoders.catalog import PUBLISHED
+from steelyard.language.encoders.embedding import embed
+from steelyard.language.encoders.loading import load_encoder
 
 pytestmark = pytest.mark.filterwarnings("default")
 
+FIXTURES = Path(__file__).parent / "format-1"
+TEXTS = [
+    *("很好吃", "等了两个小时，饭都凉了，再也不点了！", "央行宣布下调存款准备金率0.5个百分点", ""),
+    *("far too slow", "I can't find my card's PIN. Where is it?", "El pedido llegó frío 😡"),
+    "The committee met on Tuesday to discuss the budget, and agreed on nothing at all. " * 5,
+]
 
-def test_embeddings_are_the_librarys_and_are_computed_once(monkeypatch):
+
+def cosines(ours, theirs):
+    """Of the differences from the mean, since any two of a BERT's vectors are much alike."""
+    ours, theirs = (normalize(each - each.mean(axis=0)) for each in (ours.astype(float), theirs))
+    return (ours * theirs).sum(axis=1)
+
+
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_the_forward_pass_is_that_of_transformers(name):
+    from transformers import AutoModel, AutoTokenizer
+
+    known, ours = PUBLISHED[name], load_encoder(name)
+    tokenizer = AutoTokenizer.from_pretrained(name, revision=known.revision)
+    model, expected = AutoModel.from_pretrained(name, revision=known.revision).eval(), []
+    for text in TEXTS:
+        given = tokenizer(
+            (known.prefix + (text.lower() if known.lowercase else text)).strip(),
+            return_tensors="pt",
+        )
+        assert ours.vocabulary.windows(ours.vocabulary.tokens(text)) == given.input_ids.tolist()
+        states = model(**given, output_hidden_states=True).hidden_states
+        expected.append([states[depth][0].mean(dim=0).detach().numpy() for depth in (3, 6, 9, 12)])
+    found = ours.encode(TEXTS)
+    for depth in range(4):
+        own = cosines(found[:, depth], np.array(expected)[:, depth])
+        assert own.mean() > 0.97
+        assert own.min() > 0.93
+
+
+def test_any_model_of_that_shape_is_run_as_sentence_transformers_runs_it():
     from sentence_transformers import SentenceTransformer
 
-    texts, revision = ["很好吃", "far too slow", "", "很好吃"], encoder.revision_of(NAME)
-    ours = encoder.embed(texts, NAME, revision, lambda *_: None)
-    expected = SentenceTransformer(NAME).encode(texts, normalize_embeddings=True)
-    np.testing.assert_allclose(ours, expected, atol=1e-5)
-    monkeypatch.setattr(encoder, "_load", pytest.fail)
-    np.testing.assert_array_equal(
-        encoder.embed(texts[::-1], NAME, revision, pytest.fail), ours[::-1]
-    )
+    ours = load_encoder(name := "sentence-transformers/all-MiniLM-L6-v2")
+    assert isinstance(ours, Bert)
+    found = normalize(ours.encode(TEXTS)[:, -1].astype(float))
+    assert cosines(found, SentenceTransformer(name).encode(TEXTS)).min() > 0.97
 
 
-def test_a_model_with_an_encoder(tmp_path):
-    result = steelyard.fit("sample:reviews", "label", encoder=NAME)
-    assert (
-        result.metrics["roc_auc"].value
-        > steelyard.fit("sample:reviews", "label").metrics["roc_auc"].value
-    )
-    (path := tmp_path / "model").write_bytes(model_bytes(result.model))
-    with zipfile.ZipFile(path) as archive:
-        step = json.loads(archive.read("manifest.json"))["model"]["pipelines"][0]["features"][
-            "steps"
-        ][-1]
-    assert step["encoder"] == NAME
-    assert re.fullmatch("[0-9a-f]{40}", step["revision"])
-    # No English word was in the training rows.
-    english = pl.DataFrame({"review": ["Delicious, I love it", "Terrible, cold and late"]})
-    found = steelyard.load(path).predict(english)
-    assert found.equals(result.model.predict(english))
-    assert found["prediction"].to_list() == ["好评", "差评"]
+def test_another_architecture_is_run_by_the_library(tiny):
+    from sentence_transformers import SentenceTransformer
+
+    expected = SentenceTransformer(str(tiny)).encode(TEXTS, normalize_embeddings=True)
+    np.testing.assert_allclose(embed(load_encoder(str(tiny)), TEXTS)[:, 0], expected, atol=1e-5)
+
+
+def test_a_model_of_format_1_with_an_encoder_still_gives_its_answers():
+    expected = pl.read_csv(FIXTURES / "encoder.csv")
+    found = steelyard.load(FIXTURES / "encoder.steelyard").predict(expected.select("note"))
+    assert_frame_equal(found, expected, abs_tol=1e-4)
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):
     with pytest.raises(steelyard.InputError, match="Cannot load the encoder"):
         steelyard.fit("sample:reviews", "label", encoder=str(tmp_path))
-
-
-def test_chinese_sentiment_gets_negation_right():
-    texts = ["不喜欢", "我不开心", "还不错", "不好吃", "好吃", "这本书有三百页", "great"]
-    found = steelyard.text.sentiment(texts).table["sentiment"].to_list()
-    assert found == ["neg", "neg", "pos", "neg", "pos", "neutral", "pos"]
-
-
-def test_likeness_by_meaning():
-    table = pl.DataFrame({"t": ["股票今天大跌", "The meal was delicious", "", "明天有雨"]})
-    found = steelyard.text.similar("饭菜很好吃", file=table, encoder=NAME).matches
-    assert found[0].row == 2
-    assert found[0].cosine > 0.8
-    assert 3 not in [each.row for each in found]

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import steelyard
-from steelyard.language import encoder
-from steelyard.language.encoder_folder import digest_of
+from steelyard.language.encoders import library
+from steelyard.language.encoders.folders import digest_of
 from steelyard.model.file import model_bytes
 
 pytestmark = pytest.mark.filterwarnings("default")
@@ -22,7 +22,7 @@ def model(tiny, quick_recipe, monkeypatch):
 
 
 def predict(model, text):
-    encoder._load.cache_clear()
+    library._load.cache_clear()
     return model.predict(pl.DataFrame({"review": [text]}))["prediction"].item()
 
 
@@ -64,8 +64,8 @@ def test_predict_runs_no_code_from_the_folder_that_a_model_names(model, tiny, tm
     (tiny / "marking.py").write_text(f"open({str(marker)!r}, 'w').close()\nclass Marker: ...\n")
     plant(tiny)
     # Whoever made the model file can put the folder's own digest in it.
-    for pipeline in model.pipelines:
-        msgspec.structs.force_setattr(pipeline.features.steps[-1], "revision", digest_of(tiny))
+    for each in model.encoders.values():
+        msgspec.structs.force_setattr(each, "revision", digest_of(tiny))
     (path := tmp_path / "model.steelyard").write_bytes(model_bytes(model))
     with pytest.raises(steelyard.InputError) as refusal:
         predict(steelyard.load(path), "很好吃，带着代码")

@@ -82,9 +82,17 @@ def test_a_real_download_then_works_offline(offline, tmp_path):
         encoding="utf-8",
         check=True,
     )
+    assert "all-MiniLM-L6-v2', 91 MB" in online.stderr
     shutil.rmtree(tmp_path / "cache")  # of the embeddings
     done = offline(*command)
     assert done.stdout == online.stdout, done.stderr
+
+
+def test_the_demo_works_with_no_hub(offline, port):
+    port.listen()
+    done = offline("fit", "sample:reviews", "--target", "label", "--encoder", "auto")
+    assert done.returncode == 0, done.stderr
+    assert "HF_ENDPOINT" in done.stderr
 
 
 def test_a_closed_port_gives_advice(offline):

@@ -1,18 +1,16 @@
-"""What needs no real encoder. The rest is in tests/deep."""
+"""Finding an encoder's folder again. What needs sentence-transformers is in tests/deep."""
 
 import hashlib
-import os
 import shutil
 import sys
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 from steelyard import InputError
-from steelyard.language import encoder
-from steelyard.language.encoder_folder import anchored, digest_of, has_digest, places_of
+from steelyard.language.encoders import library
+from steelyard.language.encoders.folders import anchored, digest_of, has_digest, places_of
 
 # Case, and a slash against other marks, put these in a different order on each platform.
 NAMES = ["README.md", "config.json", "1_Pooling/config.json", "1_Pooling-old/a", "1_Pooling0", "Z"]
@@ -69,22 +67,9 @@ def test_a_folder_that_moved_with_its_project_is_found(folder, tmp_path, monkeyp
     assert places_of(saved) == []
 
 
-def test_a_sentence_transformers_that_trusts_folders_is_refused(folder, tmp_path, monkeypatch):
+def test_a_sentence_transformers_that_trusts_folders_is_refused(folder, monkeypatch):
     old = SimpleNamespace(__version__="5.7.0", SentenceTransformer=pytest.fail)
     monkeypatch.setitem(sys.modules, "sentence_transformers", old)
-    monkeypatch.setattr(encoder, "require_extra", lambda *_: None)
-    monkeypatch.setenv("STEELYARD_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(library, "require_extra", lambda *_: None)
     with pytest.raises(InputError, match=r"5\.7\.0 would run any code.*6 or later.*pip install"):
-        encoder.embed(["a"], str(folder), digest_of(folder), lambda *_: None)
-
-
-@pytest.mark.parametrize("cache", ["no home", "read-only", "damaged"])
-def test_texts_are_embedded_without_a_cache(cache, tmp_path, monkeypatch):
-    model = SimpleNamespace(encode=lambda texts, **_: np.array([[len(each)] for each in texts]))
-    monkeypatch.setattr(encoder, "_load", lambda *_: model)
-    monkeypatch.setattr(encoder, "user_cache", lambda: None)
-    (tmp_path / "embeddings.sqlite").write_text("This is no database. " * 99)
-    folders = {"no home": "", "read-only": Path(os.devnull, "cache"), "damaged": tmp_path}
-    monkeypatch.setenv("STEELYARD_CACHE", str(folders[cache]))
-    found = encoder.embed(["abc", "a", "abc"], "a/name", "0" * 40, lambda *_: None)
-    assert found.tolist() == [[3], [1], [3]]
+        library.LibraryEncoder.of(str(folder), digest_of(folder))

@@ -76,7 +76,9 @@ def test_a_view_changes_the_form_and_not_the_values(stored, view, filled, is_den
 def test_work_grows_with_the_rows(name):
     learner = LEARNERS[name]
     settings = {key: each.default for key, each in learner.settings.items()}
-    small, large = (learner.work(Size(rows, 1, numbers=20), settings) for rows in (100, 10**4))
+    small, large = (
+        learner.work(Size(rows, 1, numbers=20, encoding=9), settings) for rows in (100, 10**4)
+    )
     assert 0 < small < large
 
 

@@ -180,7 +180,9 @@ def test_a_forest_keeps_within_its_megabytes():
     assert 0.9 * 2**20 < 4 * trees.features.nbytes + trees.leaves.nbytes <= 2**20
 
 
-@pytest.mark.parametrize("name", [name for name in LEARNERS if name != "factors"])
+@pytest.mark.parametrize(
+    "name", [name for name in LEARNERS if name not in ("factors", "fine_tuned")]
+)
 def test_a_row_scores_the_same_alone_and_in_any_batch(name):
     learner = LEARNERS[name]
     rows = training(0 if learner.task is Regression else 4)
@@ -240,7 +242,12 @@ def test_guessing():
 
 @pytest.mark.parametrize("labels", [[0, 3], [0, 1, 3]])
 @pytest.mark.parametrize(
-    "name", [name for name in LEARNERS if issubclass(Multiclass, LEARNERS[name].task)][1:]
+    "name",
+    [
+        name
+        for name in LEARNERS
+        if issubclass(Multiclass, LEARNERS[name].task) and name not in ("guess", "fine_tuned")
+    ],
 )
 def test_a_class_that_training_lacks_is_never_predicted(name, labels):
     rows, learner = training(4, labels), LEARNERS[name]

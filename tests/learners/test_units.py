@@ -34,7 +34,11 @@ def rmse(name, x, unit, origin):
 @SCALES
 @pytest.mark.parametrize(
     "name",
-    [n for n, each in LEARNERS.items() if issubclass(Regression, each.task) and n != "factors"],
+    [
+        n
+        for n, each in LEARNERS.items()
+        if issubclass(Regression, each.task) and n not in ("factors", "fine_tuned")
+    ],
 )
 def test_every_learner_learns_as_much(name, unit, origin):
     assert rmse(name, X, unit, origin) == pytest.approx(rmse(name, X, 1, 0), rel=0.05)

@@ -50,7 +50,10 @@ def test_there_is_a_fixture_of_every_format():
 def test_saved_models_still_give_their_answers(path):
     expected = pl.read_csv(path.with_suffix(".csv"))
     found = steelyard.load(path).predict(path.parent / "rows.csv")[expected.columns]
-    assert_frame_equal(found, expected, rel_tol=1e-9)
+    # Another processor may round one of an encoder's states to the next of its 255 steps.
+    assert_frame_equal(
+        found, expected, rel_tol=1e-9, abs_tol=0.01 if path.stem == "encoder" else 1e-8
+    )
 
 
 @pytest.mark.slow

@@ -10,7 +10,9 @@ from sklearn.metrics import pairwise_distances
 
 import steelyard
 from steelyard import InputError, text
+from steelyard.core.messages import Phrase
 from steelyard.text.annotators import sentiment
+from steelyard.text.annotators.chinese_sentiment import labelled_sentences
 from steelyard.text.annotators.keywords import textrank
 
 JOBS = "Jobs was the chairman of Apple Inc.", "I like to use apple computer"
@@ -122,12 +124,46 @@ def test_english_sentiment():
 
 
 def test_what_is_not_understood_is_never_neutral(monkeypatch):
-    monkeypatch.setattr(sentiment, "find_spec", lambda name: None)
+    asked = []
+
+    def load_head(*_):
+        asked.append(1)
+        raise InputError(Phrase("No hub.", "没有站点。"))
+
+    monkeypatch.setattr(sentiment, "load_head", load_head)
     unread = ("", "очень плохо", "Das ist die beste Pizza", "the rice is 难吃", "🚌", "qqqz vvk")
     assert labels("great", *unread) == ["pos", *[None] * 6]
-    assert labels(*["good"] * 2000, "很差")[-1] is None
-    with pytest.raises(InputError, match=r'pip install "\.\[deep\]"'):
+    assert labels(*(["good"] * 2000 + ["很差"]) * 2)[-1] is None
+    assert len(asked) == 2  # once for each call
+    with pytest.raises(InputError, match="No hub"):
         text.sentiment("不喜欢")
+
+
+@pytest.mark.usefixtures("pretrained")
+@pytest.mark.parametrize(
+    ("label", "texts"),
+    [
+        ("pos", ["没有不满意", "没什么不满意的", "并不难看", "我很喜欢这本书", "服务真周到"]),
+        ("neg", ["不是很满意", "一点都不快", "服务不周到", "真讨厌", "房间太吵。" * 900]),
+        ("neutral", ["这本书有三百页", "他在北京工作", "明天星期六", "公司有五十名员工"]),
+    ],
+)
+def test_chinese_sentiment(label, texts):
+    assert labels(*texts, "great") == [*[label] * len(texts), "pos"]
+
+
+def test_the_chinese_head_learns_from_no_public_review(data):
+    reviews = pl.read_csv(data / "zh_waimai_10k.csv")["review"]
+    assert not labelled_sentences().keys() & set(reviews)
+
+
+@pytest.mark.usefixtures("pretrained")
+def test_likeness_by_meaning():
+    table = pl.DataFrame({"t": ["股票今天大跌", "The meal was delicious", "", "明天有雨"]})
+    found = text.similar("饭菜很好吃", file=table, encoder="auto").matches
+    assert found[0].row == 2
+    assert found[0].cosine > 0.8
+    assert 3 not in [each.row for each in found]
 
 
 @pytest.mark.parametrize(

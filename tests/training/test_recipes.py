@@ -51,7 +51,12 @@ def tasks_of(learner):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "task"),
-    [(name, task) for name, each in LEARNERS.items() for task in tasks_of(each)[-2:]],
+    [
+        (name, task)
+        for name, each in LEARNERS.items()
+        if not each.steps
+        for task in tasks_of(each)[-2:]
+    ],
 )
 def test_every_learner_survives_saving(name, task, table_for, recipe, tmp_path):
     grids = {

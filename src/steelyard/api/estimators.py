@@ -20,7 +20,7 @@ from steelyard.model.output import ModelOutput
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs, read_by_schema
 from steelyard.schema.target import Target, choose_positive
-from steelyard.training.config import resolve_recipe
+from steelyard.training.config import default_encoder, resolve_recipe
 from steelyard.training.dataset import Dataset, dataset_of, with_groups_or_times
 from steelyard.training.fit import train_without_test
 
@@ -74,7 +74,8 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
     def _search(self, X: Any, reader: ColumnReader, task: Task, y: Targets) -> None:
         names = ("metric", "folds", "effort", "budget", "encoder")
         options = {name: getattr(self, name) for name in names}
-        recipe = resolve_recipe(self.recipe, needs_target=False, seed=self.random_state, **options)
+        options |= {"seed": self.random_state, "usual_encoder": default_encoder()}
+        recipe = resolve_recipe(self.recipe, needs_target=False, **options)
         recipe = replace(recipe, target="", keep=())  # y is no column of X
         if isinstance(task, Binary) and recipe.positive is not None:
             wanted, rows = str(recipe.positive), task.class_rows(y)

@@ -22,7 +22,7 @@ from steelyard.report.charts.fit import fit_charts
 from steelyard.report.charts.renderer import warm_up
 from steelyard.report.page import evaluation_page
 from steelyard.report.terminal import fit_text
-from steelyard.training.config import resolve_recipe
+from steelyard.training.config import default_encoder, resolve_recipe
 from steelyard.training.fit import run_fit
 from steelyard.training.result import FitSummary
 from steelyard.training.user_estimators import EstimatorInput, user_estimators
@@ -133,7 +133,8 @@ def fit(
     budget
         The seconds after which the search stops and keeps its best so far.
     encoder
-        The name or folder of a sentence-transformers model, whose embeddings join the features.
+        The pretrained model that reads the meaning of texts: "auto", the default, picks one by
+        each column's language; "none" reads only their wording; or give a model's name or folder.
     estimator
         Your own scikit-learn estimator, or a dict of named ones, to compare with the winner.
     estimator_input
@@ -160,6 +161,7 @@ def fit(
     estimators = user_estimators(estimator, estimator_input)
     resolved = resolve_recipe(
         recipe,
+        usual_encoder=default_encoder(),
         target=target,
         task=task,
         positive=positive,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from steelyard.core.display import finding_line, printable
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Lang, Phrase
-from steelyard.core.values import Progress
+from steelyard.core.values import Notice, Progress
 
 if TYPE_CHECKING:
     import polars as pl
@@ -127,10 +127,15 @@ def _to_a_pipe() -> Iterator[None]:
         raise
 
 
+def _tell_notice(stage: Phrase, done: int, lang: Lang) -> None:
+    if isinstance(stage, Notice) and not done:
+        tell(stage.say(lang))
+
+
 @contextmanager
 def progress_bar(lang: Lang, *, prints_rows: bool = False) -> Iterator[Progress]:
     if not sys.stderr.isatty() or (prints_rows and sys.stdout.isatty()):
-        yield lambda stage, done, total: None
+        yield lambda stage, done, total: _tell_notice(stage, done, lang)
         return
 
     from rich import progress
@@ -144,6 +149,7 @@ def progress_bar(lang: Lang, *, prints_rows: bool = False) -> Iterator[Progress]
 
         def advance(stage: Phrase, done: int, total: int) -> None:
             if stage not in tasks:
+                _tell_notice(stage, done, lang)
                 for earlier in tasks.values():
                     bar.update(earlier, visible=False)
                 tasks[stage] = bar.add_task(stage.say(lang), total=None)

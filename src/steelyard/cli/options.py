@@ -58,7 +58,11 @@ RecipeOption = Annotated[
     Path | None, Option(metavar="FILE", help="Follow a recipe.toml; other options override it.")
 ]
 EncoderOption = Annotated[
-    str | None, Option(metavar="NAME", help="Add a sentence-transformers model's embeddings.")
+    str | None,
+    Option(
+        metavar="auto|none|NAME",
+        help="The pretrained model that reads texts' meaning. In fit, the default is auto.",
+    ),
 ]
 JobsOption = Annotated[
     int | None, Option(metavar="N", help="Cores to use; changes no result. Default: all.")

@@ -128,7 +128,7 @@ def sentiment(
     ] = None,
     **options: Unpack[LanguageOptions],
 ) -> None:
-    """Say pos, neg or neutral. Chinese needs the extra deep, or --model."""
+    """Say pos, neg or neutral. For Chinese, an encoder is downloaded at first use."""
 
 
 @_command
@@ -162,7 +162,7 @@ def similar(
     idf: Annotated[IdfForm, Option(help="The form of the IDF.")] = "smooth",
     encoder: Annotated[
         str | None,
-        Option(metavar="NAME", help="Compare meanings, by a sentence-transformers model."),
+        Option(metavar="auto|NAME", help="Compare meanings, by a pretrained encoder."),
     ] = None,
     **options: Unpack[SimilarOptions],
 ) -> None:

@@ -17,6 +17,8 @@ Targets: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any
 Record = TypeVar("Record")
 
+ROWS_A_BLOCK = 16  # a multiple of the rows that BLAS takes at a time, and little for a lone row
+
 
 def concatenated(records: Sequence[Record], names: Iterable[str]) -> Record:
     """Return the first of some dataclasses, with these array fields joined from all of them."""
@@ -31,6 +33,17 @@ def scrambled(keys: Keys, salt: int = 0) -> Keys:
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return mixed ^ (mixed >> np.uint64(31))
+
+
+def product(matrix: Matrix, weights: np.ndarray) -> Floats:
+    """Return matrix @ weights. BLAS rounds by the shape, so it is always given the same one."""
+    if not isinstance(matrix, np.ndarray):
+        return matrix @ weights
+    count, width = matrix.shape
+    blocks = np.zeros((-(-count // ROWS_A_BLOCK), ROWS_A_BLOCK, width), weights.dtype)
+    padded = len(blocks) * ROWS_A_BLOCK
+    blocks.reshape(padded, width)[:count] = matrix
+    return (blocks @ np.ascontiguousarray(weights)).reshape(padded, weights.shape[1])[:count]
 
 
 def as_sparse(matrix: Matrix) -> Matrix:

@@ -23,6 +23,7 @@ Norm = Literal["l1", "l2", "none"]
 TermWeighting = Literal["tf-idf", "counts", "binary"]
 IdfForm = Literal["smooth", "textbook", "plain"]
 Stemming = Literal["none", "porter", "snowball", "lemma"]
+EmbeddingForm = Literal["plain", "standard", "layers", "scores", "tokens"]
 SelectionMethod = Literal[
     "none", "variance", "chi2", "f-test", "mutual-information", "l1", "model", "rfe"
 ]
@@ -50,7 +51,8 @@ class Steps(Part, frozen=True):
     stop_words: str | tuple[str, ...] = "none"  # or "built-in", a file, or the words
     dictionary: str | tuple[str, ...] = "none"  # or a file, or the words
     stem: Stemming = "none"
-    encoder: str = "none"
+    encoder: str = "none"  # or "auto", a name or a folder
+    embedding: EmbeddingForm = "plain"
     # Numbers
     scale: Literal["standard", "min-max", "rank", "binarize", "none"] = "standard"
     range: tuple[float, float] = (0.0, 1.0)
@@ -167,7 +169,8 @@ def _without_none(value: Any) -> Any:
     return [_without_none(each) for each in value] if isinstance(value, list | tuple) else value
 
 
-def parse_recipe(content: bytes, name: str) -> Recipe:
+def parse_recipe(content: bytes, name: str, encoder: str = "none") -> Recipe:
+    """`encoder` is for a recipe that names none, and leaves the candidates to `fit`."""
     try:
         fields = msgspec.toml.decode(content.decode("utf-8-sig"))
     except (msgspec.MsgspecError, UnicodeDecodeError) as error:
@@ -185,7 +188,12 @@ def parse_recipe(content: bytes, name: str) -> Recipe:
             ),
             hint=Phrase("Upgrade Steelyard.", "请升级 Steelyard。"),
         )
-    return checked(fields, Recipe, name)
+    recipe = checked(fields, Recipe, name)
+    if recipe.candidates or "encoder" in fields.get("steps", ()):
+        return recipe
+    return msgspec.structs.replace(
+        recipe, steps=overridden(recipe.steps, {"encoder": encoder}, name)
+    )
 
 
 T = TypeVar("T")

@@ -16,6 +16,10 @@ Progress = Callable[[Phrase, int, int], None]
 JSON_FORMAT = 1
 
 
+class Notice(Phrase):
+    """A stage that the user is told of even where no progress is shown, such as a download."""
+
+
 def no_progress(stage: Phrase, done: int, total: int) -> None:
     """Show nothing."""
 

@@ -13,14 +13,23 @@ from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.core.recipe import Column, Part, Steps, overridden
 from steelyard.core.tasks import Unsupervised
 from steelyard.features.categories import MultiHot, OneHot, TargetEncoding
+from steelyard.features.embeddings import Embedded, Encoded, Tokenized
 from steelyard.features.matrix_steps import MatrixStep, Normalized
 from steelyard.features.numbers import DateParts, ScaledNumber
 from steelyard.features.prepared import Prepared
-from steelyard.features.text import Embedded, Terms
+from steelyard.features.text import Terms
 from steelyard.schema.target import Target
 
 ColumnStep: TypeAlias = (
-    ScaledNumber | DateParts | OneHot | MultiHot | TargetEncoding | Terms | Embedded
+    ScaledNumber
+    | DateParts
+    | OneHot
+    | MultiHot
+    | TargetEncoding
+    | Terms
+    | Encoded
+    | Tokenized
+    | Embedded
 )
 
 
@@ -29,6 +38,10 @@ class FeatureSpec(Part, frozen=True):
 
     columns: tuple[tuple[str, str, Steps], ...]  # name, kind and steps
     whole: Steps
+
+    @property
+    def encoders(self) -> set[str]:
+        return {steps.encoder for _, kind, steps in self.columns if kind == "text"} - {"none"}
 
     @classmethod
     def of(cls, columns: Sequence[Column], steps: Steps, changes: dict[str, Any]) -> "FeatureSpec":
@@ -63,7 +76,11 @@ class Features(Part, frozen=True, eq=False):
         Also return the matrix to train on, which is a NumPy array if every step's block is dense.
         """
         supervised = spec.whole.select not in ("none", "variance") or spec.whole.reduce == "lda"
-        encoded = any(kind == "category" and s.encode != "one-of-k" for _, kind, s in spec.columns)
+        encoded = any(
+            (kind == "category" and s.encode != "one-of-k")
+            or (kind == "text" and s.embedding == "scores")
+            for _, kind, s in spec.columns
+        )
         if isinstance(target.task, Unsupervised) and (supervised or encoded):
             wanted = remedy("target")
             raise InputError(Phrase(f"These steps need {wanted}.", f"这些步骤需要 {wanted}。"))
@@ -72,6 +89,14 @@ class Features(Part, frozen=True, eq=False):
             for name, kind, steps in spec.columns
             for found in _learn(name, kind, steps, prepared[name], target, seed)
         ]
+        if not learned:
+            name = quoted(spec.columns[0][0])
+            raise InputError(
+                Phrase(
+                    f"Text column {name} needs words, characters or an encoder.",
+                    f"文本列 {name} 至少需要 words、characters、encoder 中的一种。",
+                )
+            )
         blocks = [
             step.apply(prepared[step.column], target.rows) if block is None else block
             for step, block in learned
@@ -79,7 +104,7 @@ class Features(Part, frozen=True, eq=False):
         steps_learned, after, whole = tuple(s for s, _ in learned), list[MatrixStep](), spec.whole
         is_dense = all(isinstance(block, np.ndarray) for block in blocks)
         if is_dense and whole.select == whole.reduce == whole.normalize == "none":
-            return cls(steps_learned), np.ascontiguousarray(np.hstack(blocks))
+            return cls(steps_learned), np.ascontiguousarray(_beside(blocks))
         matrix = hstack(blocks)
         if whole.select != "none" or whole.reduce != "none":
             from steelyard.features.selection import learn_projection, learn_selection
@@ -100,6 +125,10 @@ class Features(Part, frozen=True, eq=False):
     def columns(self) -> set[str]:
         """The columns that it reads."""
         return {step.column for step in self.steps}
+
+    @property
+    def encoded(self) -> list[Encoded]:
+        return [step for step in self.steps if isinstance(step, Encoded)]
 
     @property
     def width(self) -> int:
@@ -147,7 +176,15 @@ class Features(Part, frozen=True, eq=False):
         return matrix
 
     def apply(self, prepared: Mapping[str, Prepared], rows: Ints) -> Matrix:
-        return self.finish(hstack(self.blocks(prepared, rows)))
+        """Return a CSR matrix, but a NumPy array for embeddings alone, which have no zeros."""
+        blocks = self.blocks(prepared, rows)
+        if not self.after and len(self.encoded) == len(self.steps):
+            return _beside(blocks)
+        return self.finish(hstack(blocks))
+
+
+def _beside(blocks: Sequence[np.ndarray]) -> np.ndarray:
+    return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
 
 
 def hstack(blocks: Sequence[Matrix]) -> Matrix:
@@ -156,7 +193,7 @@ def hstack(blocks: Sequence[Matrix]) -> Matrix:
     parts: list[Matrix] = []
     for dense, run in groupby(blocks, lambda block: isinstance(block, np.ndarray)):
         alike = list(run)
-        parts += [sparse.csr_array(np.hstack(alike))] if dense else alike
+        parts += [sparse.csr_array(np.hstack(alike), dtype=np.float64)] if dense else alike
     if len(parts) == 1:
         return parts[0]
     if parts[0].shape[0] != 1:
@@ -183,16 +220,11 @@ def _learn(
         if steps.encode != "one-of-k":
             yield TargetEncoding.learn(name, prepared, target, steps.smoothing, seed)
     else:
-        if steps.words == steps.characters == steps.encoder == "none":
-            raise InputError(
-                Phrase(
-                    f"Text column {quoted(name)} needs words, characters or an encoder.",
-                    f"文本列 {quoted(name)} 至少需要 words、characters、encoder 中的一种。",
-                )
-            )
         if steps.words != "none":
             yield Terms.learn(name, prepared, target.rows, "words", steps), None
         if steps.characters != "none":
             yield Terms.learn(name, prepared, target.rows, "characters", steps), None
-        if steps.encoder != "none":
-            yield Embedded.learn(name, prepared, steps.encoder), None
+        if steps.encoder != "none" and steps.embedding == "tokens":
+            yield Tokenized.learn(name, prepared, steps), None
+        elif steps.encoder != "none":
+            yield Encoded.learn(name, prepared, target, steps)

@@ -13,6 +13,8 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.core.parallel import Workers, in_order
 from steelyard.core.recipe import Column, NgramRange
 from steelyard.language import tokens
+from steelyard.language.encoders.embedding import embed, no_embeddings
+from steelyard.language.encoders.loading import Encoder
 from steelyard.language.masking import mask
 from steelyard.language.tokenizer import Tokenizer
 from steelyard.schema.labels import places_in
@@ -24,6 +26,7 @@ _MOST_TEXTS_A_TASK = 20_000  # a few megabytes to send to a worker
 
 Unit = Literal["words", "characters"]
 Segmenter: TypeAlias = Callable[[Tokenizer, list[str]], list[str]]
+Embedder: TypeAlias = Callable[[Encoder, Sequence[str]], np.ndarray]
 
 
 def on_threads(threads: int) -> Segmenter:
@@ -42,6 +45,17 @@ class Categories:
         labels = pl.Series(mask(self.distinct, phrases), dtype=pl.String)
         distinct = labels.unique().sort()
         return Categories(places_in(distinct, labels)[self.codes], distinct.to_list(), phrases)
+
+
+class _Embeddings:
+    """A column's embeddings. Encoding is slow, so a row has none until it is needed."""
+
+    def __init__(self, encoder: Encoder, embedder: Embedder, rows: int) -> None:
+        self.encoder, self.embedder = encoder, embedder
+        self.vectors, self.is_known = no_embeddings(encoder, rows), np.zeros(rows, dtype=bool)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"embedder": embed}  # the other reports to this process
 
 
 class Texts:
@@ -90,12 +104,24 @@ class Texts:
             key = (unit, tokenizer, wide)
             return self._once(key, lambda: count_ngrams(texts, wide, by_words=unit == "words"))
 
-    def embeddings(
-        self, name: str, revision: str, advance: Callable[[int, int], None] = lambda *_: None
-    ) -> Floats:
-        from steelyard.language.encoder import embed
+    def add_encoder(self, key: str, encoder: Encoder, embedder: Embedder = embed) -> None:
+        self._once(("encoder", key), lambda: _Embeddings(encoder, embedder, len(self.texts)))
 
-        return self._once((name, revision), lambda: embed(self.texts, name, revision, advance))
+    def encoder(self, key: str) -> Encoder:
+        return self._done["encoder", key].encoder
+
+    def encode(self, key: str, rows: Ints) -> None:
+        """Make any of these rows' embeddings that are missing, by an encoder that was added."""
+        own: _Embeddings = self._done["encoder", key]
+        with self._lock:
+            if len(new := np.unique(rows[~own.is_known[rows]])):
+                own.vectors[new] = own.embedder(own.encoder, [self.texts[at] for at in new])
+                own.is_known[new] = True
+
+    def embeddings(self, key: str, rows: Ints, depths: int = 1) -> np.ndarray:
+        """Return (rows, depths, width) embeddings, at the encoder's last depths."""
+        self.encode(key, rows)
+        return self._done["encoder", key].vectors[rows, -depths:]
 
 
 # Numbers have the shape (rows,), and dates (rows, 5 parts); NaN is missing.

@@ -1,18 +1,14 @@
-"""Texts as weighted terms, or as a pretrained encoder's vectors."""
+"""Texts as weighted terms."""
 
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints, Keys, Matrix
-from steelyard.core.errors import ModelFileError
-from steelyard.core.messages import Phrase
 from steelyard.core.recipe import IdfForm, NgramRange, Norm, Steps
 from steelyard.core.values import Kind
 from steelyard.features.prepared import Texts, Unit
 from steelyard.features.step import Step
-from steelyard.language.encoder_folder import anchored
 from steelyard.language.stemmers import CURRENT_STEMMERS
 from steelyard.language.stop_words import STOP_WORDS
 from steelyard.language.tokenizer import Tokenizer
@@ -112,37 +108,3 @@ class Terms(Step, frozen=True, eq=False, tag="terms"):
         form = 0 if self.binary else 2 if self.sublinear else 1
         power = {"none": 0, "l1": 1, "l2": 2}[self.norm]
         return self.counts(prepared).weighted(rows, self.keys, self.weights, form, power)
-
-
-class Embedded(Step, frozen=True, eq=False, tag="embedded"):
-    reads: ClassVar[Kind] = "text"
-    work: ClassVar[float] = 1e7  # for a sentence or two, by a small encoder with no GPU
-    encoder: str
-    revision: str
-    dimensions: int
-
-    @classmethod
-    def learn(cls, column: str, prepared: Texts, encoder: str) -> "Embedded":
-        from steelyard.language.encoder import revision_of
-
-        revision = revision_of(encoder)
-        dimensions = prepared.embeddings(encoder, revision).shape[1]
-        return cls(column, anchored(encoder), revision, dimensions)
-
-    @property
-    def width(self) -> int:
-        return self.dimensions
-
-    def names(self, prepared: Texts) -> list[str]:
-        return [f"{self.column}: embedding {n + 1}" for n in range(self.width)]
-
-    def apply(self, prepared: Texts, rows: Ints) -> Matrix:
-        vectors = prepared.embeddings(self.encoder, self.revision)
-        if vectors.shape[1] != self.dimensions:
-            raise ModelFileError(
-                Phrase(
-                    "The encoder is not the one the model was made with.",
-                    "编码器与训练模型时所用的不同。",
-                )
-            )
-        return sparse.csr_array(vectors[rows])

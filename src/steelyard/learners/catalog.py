@@ -1,6 +1,15 @@
 """Every learner, under the name that recipes use."""
 
-from steelyard.learners import additive, baseline, kernel_ridge, kernels, linear, ratings
+from steelyard.learners import (
+    additive,
+    baseline,
+    cosine_kernel,
+    kernel_ridge,
+    kernels,
+    linear,
+    ratings,
+)
+from steelyard.learners.fine_tuning.learner import FINE_TUNED
 from steelyard.learners.neural import network
 from steelyard.learners.trees import boosting, forests
 
@@ -16,9 +25,11 @@ LEARNERS = {
         additive.ADDITIVE,
         kernels.RBF_SVM,
         kernel_ridge.KERNEL_RIDGE,
+        cosine_kernel.COSINE_KERNEL,
         boosting.LIGHTGBM,
         forests.FOREST,
         network.NETWORK,
+        FINE_TUNED,
         ratings.FACTORS,
     )
 }

@@ -4,7 +4,7 @@ A feature's weight in the distance is the size of the fitted function's slope al
 recursive feature machine (Radhakrishnan and others 2024). Classes are fitted as one-of-K amounts.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -33,7 +33,7 @@ _ROWS_FOR_SLOPES = 600
 _MOST_OUTPUTS_FOR_SLOPES = 12  # each costs a pass over the kernel
 _ALPHA_FOR_SCALES = 0.1
 _EXACT_UP_TO = 1.5  # times the centres; for so few rows, the exact fit is also the quicker
-_ROWS_AT_ONCE = 2000
+_ROWS_AT_ONCE = 1000
 _LEAST_ALPHA = 1e-3  # less is lost in single precision
 _SAME_POINT = 0.01  # a distance at which the slope is only rounding
 _LOGIT_UNIT = 6.0  # about the log-odds between a fitted share of 0 and of 1, before calibration
@@ -47,19 +47,14 @@ def fit_kernel_ridge(
     others = np.setdiff1d(np.arange(rows.width), rows.numbers)
     expansion = Expansion(others, rows.numbers, (Squashed.learn(numbers),))
     inputs = expansion.apply(rows.matrix)
-    if rows.classifies:
-        targets, offset, unit = rows.one_vs_rest - 0.5, 0.0, _LOGIT_UNIT
-    else:
-        amounts, offset, unit = rows.standardized
-        targets = amounts[:, None]
+    targets, offset, unit = as_amounts(rows)
     means = targets.mean(axis=0)
 
     deviations = inputs.std(axis=0)
     scales = 1 / np.where((deviations > 0) & (np.arange(rows.width) >= len(others)), deviations, 1)
     centred, some = inputs - inputs.mean(axis=0), rows.spread(_ROWS_FOR_SCALES)
     scales = learn_scales(centred[some], (targets - means)[some], scales, width, passes)
-    count = len(inputs)
-    support = rows.spread(count if count <= _EXACT_UP_TO * centres else centres)
+    support = support_rows(rows, centres)
     return [
         Derived(
             rows.width,
@@ -72,8 +67,21 @@ def fit_kernel_ridge(
                 scales=scales,
             ),
         )
-        for duals in solve(centred * scales, targets - means, support, alpha)
+        for duals in solve(centred * scales, targets - means, support, alpha, _laplace)
     ]
+
+
+def as_amounts(rows: TrainingSet) -> tuple[np.ndarray, float, float]:
+    """Return the targets to fit, with the offset and the unit that make scores of them."""
+    if rows.classifies:
+        return rows.one_vs_rest - 0.5, 0.0, _LOGIT_UNIT
+    amounts, offset, unit = rows.standardized
+    return amounts[:, None], offset, unit
+
+
+def support_rows(rows: TrainingSet, centres: int) -> Ints:
+    count = len(rows.targets)
+    return rows.spread(count if count <= _EXACT_UP_TO * centres else centres)
 
 
 def learn_scales(
@@ -101,11 +109,16 @@ def learn_scales(
 
 
 def solve(
-    inputs: Floats, targets: Floats, support: Ints, alphas: Sequence[float]
+    inputs: np.ndarray,
+    targets: Floats,
+    support: Ints,
+    alphas: Sequence[float],
+    kernel: Callable[[np.ndarray, np.ndarray], np.ndarray],
 ) -> Iterator[Floats]:
     """Yield the support rows' weights for each alpha. With fewer than all, by Nyström's method."""
-    points = inputs.astype(np.float32)
-    among = _kernel(points[support], points[support])
+    points = inputs.astype(np.float32, copy=False)
+    centres = points if len(support) == len(points) else points[support]
+    among = kernel(centres, centres)
     np.fill_diagonal(among, 1)
     if len(support) == len(points):
         for alpha in alphas:
@@ -115,11 +128,13 @@ def solve(
     # The normal equations square the condition number, so they need double precision.
     gram, sums = np.zeros(among.shape), np.zeros((len(support), targets.shape[1]))
     for at in range(0, len(points), _ROWS_AT_ONCE):
-        part = _kernel(points[at : at + _ROWS_AT_ONCE], points[support]).astype(np.float64)
+        part = kernel(points[at : at + _ROWS_AT_ONCE], centres).astype(np.float64)
         gram += part.T @ part
         sums += part.T @ targets[at : at + _ROWS_AT_ONCE]
-    for alpha in alphas:
-        yield _solved(gram + alpha * among, alpha * _LEAST_ALPHA, sums)
+    del centres, part
+    for alpha, before in zip(alphas, (0, *alphas), strict=False):
+        gram += (alpha - before) * among
+        yield _solved(gram, alpha * _LEAST_ALPHA, sums)
 
 
 def _distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -129,7 +144,7 @@ def _distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
-def _kernel(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+def _laplace(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     values = _distances(points, others)
     return np.exp(np.negative(values, out=values), out=values)
 
@@ -145,17 +160,21 @@ def _solved(matrix: np.ndarray, ridge: float, targets: np.ndarray) -> np.ndarray
     return cho_solve(factor, targets, check_finite=False)
 
 
-def _work(size: Size, settings: Settings) -> float:
-    features, rows = min(size.width, _MOST_FEATURES), size.rows
+def _exact_work(count: float, features: float, outputs: int, solves: int) -> float:
+    return count**2 * (5 + 0.02 * features + solves * (1 + 0.004 * count + 0.05 * outputs))
 
-    def exact(count: float, solves: int) -> float:
-        return count**2 * (5 + 0.02 * features + solves * (1 + 0.004 * count + 0.05 * size.outputs))
 
-    scales = settings["passes"] * 2 * exact(min(rows, _ROWS_FOR_SCALES), 1) + 100 * rows * features
-    if rows <= _EXACT_UP_TO * (centres := settings["centres"]):
-        return scales + exact(rows, 3)
+def work_to_solve(size: Size, features: float, centres: int) -> float:
+    if size.rows <= _EXACT_UP_TO * centres:
+        return _exact_work(size.rows, features, size.outputs, 3)
     row = 6 + 0.02 * features + 0.018 * centres + 0.06 * size.outputs
-    return scales + exact(centres, 6) + rows * centres * row
+    return _exact_work(centres, features, size.outputs, 6) + size.rows * centres * row
+
+
+def _work(size: Size, settings: Settings) -> float:
+    features, some = min(size.width, _MOST_FEATURES), min(size.rows, _ROWS_FOR_SCALES)
+    scales = settings["passes"] * 2 * _exact_work(some, features, size.outputs, 1)
+    return scales + 100 * size.rows * features + work_to_solve(size, features, settings["centres"])
 
 
 KERNEL_RIDGE = Learner(

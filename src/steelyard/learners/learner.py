@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import isfinite
 from typing import Annotated, Any, NamedTuple
 
@@ -44,6 +44,7 @@ class Size(NamedTuple):
     categories: float = 0  # the one-hot features that a row has
     terms: float = 0
     row_terms: float = 0  # the terms that a row has
+    encoding: float = 0  # the work of one pass of an encoder over a row's tokens, if it has those
 
     @classmethod
     def of(cls, rows: TrainingSet) -> "Size":
@@ -78,6 +79,10 @@ def text_if_wanted(columns: Sequence[Column], settings: Settings) -> Sequence[Co
     return [each for each in columns if each.kind != "text" or settings.get("text")]
 
 
+def text_only(columns: Sequence[Column], settings: Settings) -> Sequence[Column]:
+    return [each for each in columns if each.kind == "text"]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Learner:
     """A way to fit a predictor, under the name that recipes use."""
@@ -91,7 +96,10 @@ class Learner:
     work: Callable[[Size, Settings], float]
     task: type[Task] = Task  # such as Regression; by default, any
     reads: Callable[[Sequence[Column], Settings], Sequence[Column]] = every_column
+    # Steps that it needs, unless its grid gives others.
+    steps: Mapping[str, Any] = field(default_factory=dict)
     view: View = SPARSE
+    needs: tuple[str, ...] = ()  # an extra, and the modules that it brings
     # A setting whose values one run covers. `function` gets them as a rising list, and returns a
     # predictor for each that it reached.
     path: str | None = None

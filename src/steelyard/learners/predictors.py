@@ -6,6 +6,7 @@ A row's scores are the same alone as in any batch: see `product`.
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import pairwise
 from math import log2
 from typing import Annotated, Literal, TypeAlias
 
@@ -13,15 +14,18 @@ import numpy as np
 from msgspec import Meta, structs
 from scipy import sparse
 
-from steelyard.core.arrays import Floats, Ints, Matrix
+from steelyard.core.arrays import ROWS_A_BLOCK, Floats, Ints, Matrix, product
 from steelyard.core.recipe import Part
+from steelyard.language.encoders.bert import Bert
+from steelyard.language.encoders.vocabulary import MOST_TOKENS, Tokens, Vocabulary
+from steelyard.language.encoders.weights import Int8s, Singles, unit_rows
 from steelyard.learners.bases import Basis
 from steelyard.learners.tree_walker import TreeWalker
 
 # The score of a class that the training rows did not contain.
 ABSENT = -1e6
 _CELLS_AT_ONCE = 250_000  # 2 MB of distances or derived features, which stay in the cache
-_ROWS_A_BLOCK = 16  # a multiple of the rows that BLAS takes at a time, and little for a lone row
+_SUPPORT_AT_ONCE = 256  # embeddings, which in single precision take four times the room
 _WIDEST_DENSE = 600  # features; more are mostly terms and labels, and nearly all zero
 
 
@@ -39,23 +43,12 @@ def _require(holds: object, problem: str) -> None:
         raise ValueError(problem)
 
 
-def product(matrix: Matrix, weights: Floats) -> Floats:
-    """Return matrix @ weights. BLAS rounds by the shape, so it is always given the same one."""
-    if not isinstance(matrix, np.ndarray):
-        return matrix @ weights
-    count, width = matrix.shape
-    blocks = np.zeros((-(-count // _ROWS_A_BLOCK), _ROWS_A_BLOCK, width))
-    padded = len(blocks) * _ROWS_A_BLOCK
-    blocks.reshape(padded, width)[:count] = matrix
-    return (blocks @ np.ascontiguousarray(weights)).reshape(padded, weights.shape[1])[:count]
-
-
 def dense(matrix: Matrix) -> Floats:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 def _in_parts(score: Callable[[Matrix], Floats], matrix: Matrix, cells_a_row: int) -> Floats:
-    step = max(_CELLS_AT_ONCE // max(cells_a_row, 1) // _ROWS_A_BLOCK, 1) * _ROWS_A_BLOCK
+    step = max(_CELLS_AT_ONCE // max(cells_a_row, 1) // ROWS_A_BLOCK, 1) * ROWS_A_BLOCK
     if matrix.shape[0] <= step:
         return score(matrix)
     return np.concatenate([score(matrix[at : at + step]) for at in range(0, matrix.shape[0], step)])
@@ -201,6 +194,47 @@ class Kernel(_Predictor, frozen=True, eq=False, dict=True, tag="kernel"):
         return product(np.exp(values, out=values), self.weights) + self.bias
 
 
+class CosineKernel(_Predictor, frozen=True, eq=False, tag="cosine-kernel"):
+    """A weighted sum of exp(gamma × (cosine − 1)) with the support rows, which are embeddings."""
+
+    support: Int8s  # (features, support rows)
+    lengths: Singles  # of the support rows
+    gamma: Annotated[float, Meta(gt=0)]
+    weights: Floats  # (support rows, outputs)
+    bias: Floats
+
+    def __post_init__(self) -> None:
+        fits = self.lengths.ndim == self.bias.ndim == 1 and (self.lengths > 0).all()
+        fits = fits and self.support.shape[1:] == self.lengths.shape
+        fits = fits and self.weights.shape == (len(self.lengths), len(self.bias))
+        _require(fits, "each support row needs a length, and a weight for each output")
+
+    @property
+    def width(self) -> int:
+        return len(self.support)
+
+    @property
+    def work(self) -> float:
+        return 50 + len(self.weights) * (6 + 0.03 * self.width + 0.15 * len(self.bias))
+
+    def apply(self, matrix: Matrix) -> Floats:
+        return _in_parts(self._scores, matrix, _SUPPORT_AT_ONCE)
+
+    def _scores(self, rows: Matrix) -> Floats:
+        points, scores = unit_rows(dense(rows)), np.tile(self.bias, (rows.shape[0], 1))
+        for start in range(0, len(self.weights), _SUPPORT_AT_ONCE):
+            some = slice(start, start + _SUPPORT_AT_ONCE)
+            cosines = product(points, self.support[:, some].astype(np.float32)) / self.lengths[some]
+            values = np.exp(self.gamma * (cosines.astype(np.float64) - 1))
+            scores += product(values, self.weights[some])
+        return scores
+
+    def widened(self, places: Ints, width: int) -> "CosineKernel":
+        support = np.zeros((width, len(self.weights)), np.int8)
+        support[places] = self.support
+        return structs.replace(self, support=support)
+
+
 class Network(_Predictor, frozen=True, eq=False, tag="network"):
     """Linear layers, with an activation between each and the next."""
 
@@ -327,4 +361,42 @@ class Derived(_Predictor, frozen=True, eq=False, tag="derived"):
         return Derived(width, Expansion(places[passed], places[numbers], bases), self.inner)
 
 
-Predictor: TypeAlias = Linear | Trees | Kernel | Network | Factors | Derived
+class FineTuned(_Predictor, frozen=True, eq=False, tag="fine-tuned"):
+    """An encoder of its own, which reads each text column's tokens, and a linear layer on top."""
+
+    width: int
+    encoder: Bert
+    head: Linear
+    tokens: Annotated[float, Meta(ge=0)]  # of a typical row
+    losses: tuple[float, ...] = ()  # after each pass over the training rows
+
+    def __post_init__(self) -> None:
+        _require(self.head.width == self.encoder.weights.width, "the head does not fit")
+
+    @property
+    def bias(self) -> Floats:
+        return self.head.bias
+
+    @property
+    def work(self) -> float:
+        return self.tokens * self.encoder.work_a_token
+
+    def apply(self, matrix: Matrix) -> Floats:
+        texts = tokens_in(matrix, self.encoder.vocabulary)
+        return self.head.apply(self.encoder.encode_tokens(texts)[:, -1])
+
+
+def tokens_in(matrix: Matrix, vocabulary: Vocabulary) -> list[Tokens]:
+    """Return each row's texts as one list of tokens, from the features of `Tokenized` steps."""
+    matrix, texts = sparse.csr_array(matrix).sorted_indices(), []
+    columns = np.arange(MOST_TOKENS, matrix.shape[1], MOST_TOKENS)
+    for start, end in pairwise(matrix.indptr):
+        tokens = (matrix.data[start:end] - 1).clip(0, vocabulary.size - 1).astype(np.int64)
+        parts = np.split(tokens, np.searchsorted(matrix.indices[start:end], columns))
+        texts.append(vocabulary.joined([part.tolist() for part in parts]))
+    return texts
+
+
+Predictor: TypeAlias = (
+    Linear | Trees | Kernel | CosineKernel | Network | Factors | Derived | FineTuned
+)

@@ -3,18 +3,34 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from steelyard.core.arrays import Bools, Floats, Ints, Matrix, Targets, as_sparse
 from steelyard.core.deadline import Deadline
 from steelyard.core.tasks import Classification, Task
+from steelyard.core.values import Progress, no_progress
+from steelyard.language.encoders.bert import Bert
 from steelyard.learners.predictors import ABSENT, Linear, dense
 
 _MOST_DENSE_CELLS = 40_000_000  # with their working copies, about a gigabyte
 _ROWS_TO_TELL = 5000  # whether a feature takes more than two values
 _LEAST_GAIN = 0.001  # of the loss; less is not worth half as much work again
 _ROWS_TO_TRUST = 2000  # on fewer watched rows, an early rise of the loss is often luck
+
+
+@dataclass(frozen=True)
+class LongFit:
+    """What a fit of many minutes is given. On a cluster's worker it has none of it."""
+
+    progress: Progress = no_progress
+    folder: Path | None = None  # for its state, so that it can go on after a kill
+    cores: int = 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LongFit, ()
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,8 @@ class TrainingSet:
     # Rows on which a learner may watch its loss, only to tell when more rounds are pointless.
     watched: tuple[Matrix, Targets] | None = None
     deadline: Deadline = field(default_factory=Deadline)
+    encoder: Bert | None = None  # if the features are its tokens
+    long_fit: LongFit = field(default_factory=LongFit)
 
     @property
     def width(self) -> int:

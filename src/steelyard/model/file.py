@@ -5,6 +5,7 @@ import io
 import os
 import zipfile
 import zlib
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from tokenize import TokenError
@@ -25,6 +26,7 @@ from steelyard.model.model import Model
 MODEL_FORMAT = 2
 
 _MANIFEST, _CHECKSUMS = "manifest.json", "checksums.json"
+_LARGE = 2**20  # bytes; such an array is stored once, however often it is used
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, msgspec.MsgspecError),
     *(KeyError, ValueError, EOFError, OSError, RuntimeError, OverflowError),
@@ -45,11 +47,18 @@ class _Manifest(_Header):
 
 def model_bytes(model: Model) -> bytes:
     members: dict[str, bytes] = {}
+    dense: set[str] = set()  # weights in 8 bits, which would take seconds to shrink by a tenth
+    large: dict[str, str] = {}  # by their digests, since encoders may share their vocabulary
 
     def store(array: np.ndarray) -> str:
         buffer, name = io.BytesIO(), f"arrays/{len(members)}.npy"
         np.save(buffer, np.ascontiguousarray(array), allow_pickle=False)
-        members[name] = buffer.getvalue()
+        content = buffer.getvalue()
+        if len(content) > _LARGE:
+            name = large.setdefault(_digest(content), name)
+        members[name] = content
+        if array.dtype == np.int8:
+            dense.add(name)
         return name
 
     manifest = _Manifest(MODEL_FORMAT, version("steelyard"), model)
@@ -60,7 +69,8 @@ def model_bytes(model: Model) -> bytes:
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(members):
             # A ZipInfo has a fixed date, so the same model is the same bytes.
-            archive.writestr(zipfile.ZipInfo(name), members[name], zipfile.ZIP_DEFLATED, 1)
+            method = zipfile.ZIP_STORED if name in dense else zipfile.ZIP_DEFLATED
+            archive.writestr(zipfile.ZipInfo(name), members.pop(name), method, 1)
     return buffer.getvalue()
 
 
@@ -135,6 +145,7 @@ def _read_model(archive: zipfile.ZipFile, name: str) -> Model:
             raise ValueError(f"{member} fails its checksum")
         return content
 
+    @cache
     def array(annotation: Any, member: object) -> np.ndarray:
         [scalar] = get_args(get_args(annotation)[1])
         return _read_array(checked(str(member)), np.dtype(scalar))
@@ -153,7 +164,7 @@ def _read_array(content: bytes, expected: np.dtype[Any]) -> np.ndarray:
     if dtype.newbyteorder("=") != expected or fortran:
         raise ValueError(f"expected an array of {expected}, not {dtype}")
     values = np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape).astype(expected)
-    if not np.isfinite(values).all():
+    if dtype.kind == "f" and not np.isfinite(values).all():
         raise ValueError("an array holds values that are not finite")
     return values
 

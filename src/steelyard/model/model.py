@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Literal, Unpack
+from functools import partial
+from typing import Annotated, Literal, Unpack, cast
 
 import numpy as np
 import polars as pl
-from msgspec import Meta
+from msgspec import Meta, field
 
 from steelyard.core.arrays import Floats, Ints, Matrix
 from steelyard.core.keywords import ReadOptions, public
@@ -14,9 +15,12 @@ from steelyard.core.messages import listed, quoted
 from steelyard.core.recipe import Column, Part
 from steelyard.core.values import TaskName
 from steelyard.features.categories import OneHot, TargetEncoding
+from steelyard.features.embeddings import Encoded
 from steelyard.features.pipeline import Features
-from steelyard.features.prepared import Prepared, prepare, with_masks
+from steelyard.features.prepared import Prepared, Texts, prepare, with_masks
 from steelyard.io.reader import Data
+from steelyard.language.encoders.embedding import embed
+from steelyard.language.encoders.loading import Encoder
 from steelyard.learners.predictors import Predictor
 from steelyard.model.decision import Decision
 from steelyard.model.drift import DriftReport
@@ -61,6 +65,8 @@ class Model(Part, frozen=True, eq=False):
     decision: Decision
     profiles: tuple[Profile, ...] = ()
     tokenizer: Literal["rjieba-1"] = "rjieba-1"
+    # Each once, under the key that its steps give.
+    encoders: dict[str, Encoder] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         kinds = {column.name: column.kind for column in self.columns}
@@ -71,6 +77,12 @@ class Model(Part, frozen=True, eq=False):
                 raise ValueError("the steps do not suit the schema's columns")
             if any(len(p.bias) != self.decision.task.outputs for _, p in pipeline.predictors):
                 raise ValueError("a predictor and the classes differ in number")
+        for step in self._encoded:
+            depths, width = (
+                self.encoders[step.encoder].shape if step.encoder in self.encoders else (0, 0)
+            )
+            if step.shape[0] > depths or step.shape[1] != width:
+                raise ValueError("a step does not suit its encoder")
 
     def __repr__(self) -> str:
         return f"<Steelyard {self.task} model of {quoted(self.target)} from {listed(self.inputs)}>"
@@ -90,9 +102,19 @@ class Model(Part, frozen=True, eq=False):
     @property
     def work(self) -> float:
         """About the nanoseconds that one core takes to predict a row from its typed cells."""
+        tokens = {(step.column, step.encoder): step.tokens for step in self._encoded}
+        encoding = sum(n * self.encoders[key].work_a_token for (_, key), n in tokens.items())
+        return encoding + self.work_once_encoded
+
+    @property
+    def work_once_encoded(self) -> float:
         steps = (step for each in self.pipelines for step in each.features.steps)
         predictors = (predictor for each in self.pipelines for _, predictor in each.predictors)
         return sum(each.work for each in steps) + sum(each.work for each in predictors)
+
+    @property
+    def _encoded(self) -> list[Encoded]:
+        return [step for each in self.pipelines for step in each.features.encoded]
 
     @property
     def known_labels(self) -> dict[str, tuple[str, ...]]:
@@ -133,17 +155,25 @@ class Model(Part, frozen=True, eq=False):
 
     def run_on(self, reader: ColumnReader) -> ModelOutput:
         """Read a table's columns as the training file's were, and predict its rows."""
-        return self.run(self.read(reader)).require_finite(reader.table)
+        return self.run(self.read(reader), jobs=None).require_finite(reader.table)
 
-    def run(self, values: Mapping[str, pl.Series]) -> ModelOutput:
+    def run(self, values: Mapping[str, pl.Series], jobs: int | None = 1) -> ModelOutput:
         """Predict new rows from their typed columns, and count how they have drifted."""
         prepared, rows = prepare(self.columns, values), np.arange(len(values[self.inputs[0]]))
         with np.errstate(all="ignore"):  # an overflow is refused afterwards, by its row
             drift = DriftReport.of(self.profiles, prepared, rows, self.known_labels)
-            return replace(self.apply(prepared, rows), drift=drift)
+            return replace(self.apply(prepared, rows, jobs), drift=drift)
 
-    def apply(self, prepared: Mapping[str, Prepared], rows: Ints) -> ModelOutput:
-        """Predict some rows of prepared columns. The test and `run` both come through here."""
-        prepared = with_masks(self.columns, prepared)
+    def apply(
+        self, prepared: Mapping[str, Prepared], rows: Ints, jobs: int | None = 1
+    ) -> ModelOutput:
+        """Predict some rows of prepared columns. The test and `run` both come through here.
+
+        `jobs` is the threads that encode texts.
+        """
+        prepared, embedder = with_masks(self.columns, prepared), partial(embed, workers=jobs)
+        for step in self._encoded:
+            texts = cast("Texts", prepared[step.column])
+            texts.add_encoder(step.encoder, self.encoders[step.encoder], embedder)
         scores = [each.scores(each.features.apply(prepared, rows)) for each in self.pipelines]
         return self.decision.apply(np.sum(scores, axis=0))

@@ -21,11 +21,14 @@ from steelyard.schema.columns import ColumnReader
 
 _BATCH_ROWS = 20_000  # enough to hide what a batch costs to start
 _BATCH_CELLS = 2_000_000  # of inputs and probabilities; it bounds the memory of a wide table
+_BATCH_WORK = 2e9  # so that a short file with an encoder still fills every core
+_FEWEST_ROWS = 100  # of such a batch
 _LABELS_OFFERED = 200  # a longer drop-down is of no use
 
 
 def batches_for(model: Model, data: Data, reading: ReadOptions) -> Iterator[Table]:
     rows = min(_BATCH_ROWS, _BATCH_CELLS // (len(model.classes) + len(model.columns)))
+    rows = min(rows, max(int(_BATCH_WORK / model.work), _FEWEST_ROWS))
     return read_batches(data, reading, expected=model.inputs, rows=max(rows, 1))
 
 

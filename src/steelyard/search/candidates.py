@@ -1,6 +1,6 @@
 """A recipe's grids, checked and expanded into candidates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, get_args, get_origin
 import msgspec
 import numpy as np
 
-from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.errors import InputError, require_extra, require_one_of
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Column, Grid, Range, Settings, Steps, checked
 from steelyard.core.tasks import Task
@@ -45,6 +45,7 @@ def expand_grids(
     columns: Sequence[Column],
     steps: Steps,
     defaults: Sequence[Grid] = (),
+    resolved: Callable[[FeatureSpec], FeatureSpec] = lambda spec: spec,
 ) -> list[Candidate]:
     """Return every combination of each grid's values. Only the `defaults` are raced."""
     candidates: list[Candidate] = []
@@ -53,6 +54,14 @@ def expand_grids(
     for place, grid in enumerate(grids):
         require_one_of("learner", grid.learner, suited)
         learner, axes = LEARNERS[grid.learner], axes_of(grid)
+        if learner.needs:
+            require_extra(*learner.needs)
+        needed = dict(learner.steps)
+        if "embedding" in needed and all(
+            each == "none"
+            for each in (steps.encoder, *(c.steps.get("encoder", "none") for c in columns))
+        ):
+            needed["encoder"] = "auto"
         if len(candidates) + prod(map(len, axes.values())) > MOST_CANDIDATES:
             raise InputError(
                 Phrase(
@@ -64,7 +73,7 @@ def expand_grids(
         for values in product(*axes.values()):
             point = dict(zip(axes, values, strict=True))
             settings = {key: point.get(key, each.default) for key, each in learner.settings.items()}
-            changes = tuple(item for item in point.items() if item[0] not in settings)
+            changes = tuple(item for item in (needed | point).items() if item[0] not in settings)
             if not (read := learner.reads(columns, settings)):
                 problem = Phrase(
                     f"{learner.name} can read none of the columns.",
@@ -72,7 +81,7 @@ def expand_grids(
                 )
                 raise InputError(problem, Phrase("Choose another learner.", "请换一个学习器。"))
             if (key := (changes, *(column.name for column in read))) not in specs:
-                specs[key] = FeatureSpec.of(read, steps, dict(changes))
+                specs[key] = resolved(FeatureSpec.of(read, steps, dict(changes)))
             candidates.append(
                 Candidate(
                     learner, settings, specs[key], len(candidates), place, point, grid in defaults

@@ -18,6 +18,8 @@ class Effort:
     work: float  # for five folds of a small table
     rows_to_race: int  # validation rows, after which the clear losers are dropped
     runs_every_fold: bool
+    encoding: float = 0  # the work of encoding the training rows' texts, which comes on top
+    fine_tuning: float = 0  # likewise, for one fold
     nests: bool = False  # whether every row of a small table is tested
 
     def work_on(self, problem: Problem) -> float:
@@ -38,7 +40,9 @@ class Effort:
 EFFORTS: dict[EffortName | None, Effort] = {
     "quick": Effort(3e9, 500, runs_every_fold=False),
     # On 900 rows, accuracy's standard error is about a point.
-    "standard": Effort(24e9, 900, runs_every_fold=True),
-    "best": Effort(240e9, 1800, runs_every_fold=True, nests=True),
+    "standard": Effort(24e9, 900, runs_every_fold=True, encoding=300e9),
+    "best": Effort(
+        240e9, 1800, runs_every_fold=True, encoding=3000e9, fine_tuning=3000e9, nests=True
+    ),
 }
 EFFORTS[None] = EFFORTS["standard"]

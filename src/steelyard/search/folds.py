@@ -1,7 +1,7 @@
 """One learner's run on one fold: all that a worker is asked to do, and all that it answers."""
 
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from time import monotonic
@@ -16,7 +16,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.recipe import Settings
 from steelyard.features.pipeline import Features, FeatureSpec
 from steelyard.learners.catalog import LEARNERS
-from steelyard.learners.predictors import Derived, Network, Predictor
+from steelyard.learners.predictors import Derived, FineTuned, Network, Predictor
 from steelyard.learners.training_set import TrainingSet
 from steelyard.search.problem import Problem
 from steelyard.splits.stratified import Fold
@@ -88,12 +88,14 @@ class FoldRunner:
             return FoldResult([], (), monotonic() - started, f"{type(error).__name__}: {error}")
         last = trained.predictors[-1]
         inner = last.inner if isinstance(last, Derived) else last
+        size = sum({id(each): each.nbytes for each in _arrays_in(trained)}.values())
+        is_worth_keeping = size <= _MOST_BYTES_KEPT or isinstance(last, FineTuned)
         return FoldResult(
             raw,
-            inner.losses if isinstance(inner, Network) else (),
+            inner.losses if isinstance(inner, Network | FineTuned) else (),
             monotonic() - started,
             was_cut=deadline.was_reached,
-            trained=trained if task.keeps and _bytes_in(trained) <= _MOST_BYTES_KEPT else None,
+            trained=trained if task.keeps and is_worth_keeping else None,
         )
 
     def train(self, task: FoldTask, deadline: Deadline) -> tuple[Trained, Matrix]:
@@ -119,9 +121,9 @@ class FoldRunner:
         return built.get(spec, build)
 
 
-def _bytes_in(value: Any) -> int:
-    if isinstance(value, Struct):
-        value = structs.astuple(value)
-    if isinstance(value, list | tuple):
-        return sum(_bytes_in(each) for each in value if not isinstance(each, str | float))
-    return value.nbytes if isinstance(value, np.ndarray) else 0
+def _arrays_in(value: Any) -> Iterator[np.ndarray]:
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, Struct | list | tuple):
+        for each in structs.astuple(value) if isinstance(value, Struct) else value:
+            yield from () if isinstance(each, str | float) else _arrays_in(each)

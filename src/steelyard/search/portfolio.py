@@ -5,7 +5,7 @@ is counted, and `race` spends the effort.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -22,6 +22,7 @@ _MOST_FEATURES_A_SPLIT = 20  # a forest gains little from trying more, and they 
 _FOREST_MEGABYTES = 100
 _THRESHOLDS = 6000  # of all the columns together
 _FEWEST_BINS = 24
+_ROWS_TUNED_ON = 5500  # over all the epochs; an encoder needs some 150 steps, and soon overfits
 _NO_TEXT = {"text": False}  # the linear members and LightGBM read it; the others are slow on it
 
 
@@ -34,11 +35,41 @@ class Portfolio(NamedTuple):
         return self.core + self.extras
 
 
-def portfolio_for(problem: Problem, effort: EffortName | None) -> Portfolio:
+class Reading(NamedTuple):
+    """What the members may read of the texts."""
+
+    embeddings: bool = False
+    tokens: bool = False  # for fine-tuning
+    ngrams: bool = True  # whether every text column has them, and so can do without an encoder
+
+
+def portfolio_for(
+    problem: Problem,
+    effort: EffortName | None,
+    reading: Reading = Reading(),  # noqa: B008
+) -> Portfolio:
     table, is_quick = _Members(problem), effort == "quick"
     core = tuple(table.core(is_quick))
     extras = () if is_quick else (*table.standard(), *(table.best() if effort == "best" else ()))
+    if reading.embeddings:
+        core, extras = (
+            tuple(map(_on_ngrams, own)) if reading.ngrams else own for own in (core, extras)
+        )
+        core += tuple(table.on_embeddings())
+        extras += (table.fine_tuned(),) * (reading.tokens and effort == "best")
     return Portfolio(tuple(map(_listed, core)), tuple(map(_listed, extras)))
+
+
+def possible_portfolios(problem: Problem, *, ngrams: bool) -> Iterator[Portfolio]:
+    """Yield those of every effort, with and without an encoder and the extra `deep`."""
+    for effort in get_args(EffortName):
+        for embeddings, tokens in ((False, False), (True, False), (True, True)):
+            yield portfolio_for(problem, effort, Reading(embeddings, tokens, ngrams))
+
+
+def _on_ngrams(grid: Grid) -> Grid:
+    reads_text = grid.grid.get("text", grid.learner not in ("additive", "factors"))
+    return Grid(grid.learner, grid.grid | {"encoder": "none"}) if reads_text else grid
 
 
 def bins_for(problem: Problem, most: int) -> int:
@@ -124,12 +155,30 @@ class _Members:
         yield self._forest(150, form="random", leaf_rows=2)
         yield Grid("rbf_svm", {"C": [1.0, 3.0, 10.0], "gamma": 1.5, **self.plain})
 
-    def _linear(self, is_quick: bool) -> list[Grid]:
+    def on_embeddings(self) -> Iterator[Grid]:
+        alphas = [0.02, 0.1, 0.5, 2.5]
+        yield Grid("cosine_kernel", {"alpha": alphas})
+        yield Grid("cosine_kernel", {"alpha": alphas, "embedding": "layers"})
+        if self.has_others:
+            scores = {"words": "none", "characters": "none", "embedding": "scores"}
+            linear = self._dense_linear()
+            yield Grid(linear.learner, linear.grid | scores)
+            yield self._trees(700, self.leaves, 0.05, **scores)
+
+    def fine_tuned(self) -> Grid:
+        epochs = int(np.clip(round(_ROWS_TUNED_ON / len(self.problem)), 2, 10))
+        return Grid("fine_tuned", {"epochs": epochs, "patience": 0})
+
+    def _dense_linear(self) -> Grid:
         if self.is_amount:
-            alphas = [0.3, 1.0, 3.0, 10.0] if self.has_text else [0.1, 3.0, 30.0, 300.0, 3000.0]
-            return [Grid("ridge", {"alpha": alphas})]
+            return Grid("ridge", {"alpha": [0.1, 3.0, 30.0, 300.0, 3000.0]})
+        return Grid("logistic", {"C": [0.001, 0.01, 0.1, 1.0, 10.0]})
+
+    def _linear(self, is_quick: bool) -> list[Grid]:
         if not self.has_text:
-            return [Grid("logistic", {"C": [0.001, 0.01, 0.1, 1.0, 10.0]})]
+            return [self._dense_linear()]
+        if self.is_amount:
+            return [Grid("ridge", {"alpha": [0.3, 1.0, 3.0, 10.0]})]
         strengths = [0.1, 0.3] if is_quick else [0.03, 0.1, 0.3, 1.0]
         smoothing = [0.1] if is_quick else [0.03, 0.1, 0.3]
         return [

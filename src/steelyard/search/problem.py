@@ -1,7 +1,8 @@
 """The rows that a model may learn from."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import cast
 
 import numpy as np
 from msgspec import structs
@@ -10,11 +11,15 @@ from steelyard.core.arrays import Ints
 from steelyard.core.recipe import Column
 from steelyard.core.tasks import Task
 from steelyard.features.categories import OneHot
+from steelyard.features.embeddings import Tokenized
 from steelyard.features.pipeline import Features, FeatureSpec
 from steelyard.features.prepared import Categories, Prepared, Texts, with_masks
 from steelyard.features.text import Terms
+from steelyard.language.encoders.bert import Bert
+from steelyard.language.encoders.loading import Encoder
+from steelyard.language.encoders.vocabulary import tokens_about
 from steelyard.learners.learner import Size
-from steelyard.learners.training_set import TrainingSet
+from steelyard.learners.training_set import LongFit, TrainingSet
 from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
@@ -26,7 +31,6 @@ _FEWEST_GROUPS = 20  # in a sample, so that each of five folds has four
 ENTRIES = {"number": 1, "category": 2, "date": 7}
 ENTRIES_A_CHARACTER = 3.5  # three n-grams of characters start at each, and some of words
 _TEXTS_MEASURED = 1000
-_EMBEDDING_FEATURES = 384  # as the usual small encoders have
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Problem:
     target: Target
     metric: Metric
     seed: int
+    long_fit: LongFit = field(default_factory=LongFit)
 
     def __len__(self) -> int:
         return len(self.target.rows)
@@ -81,17 +86,23 @@ class Problem:
 
     def size(self, spec: FeatureSpec) -> Size:
         """Estimate the feature matrix's size without building it."""
-        numbers = labels = categories = terms = row_terms = 0.0
+        numbers = labels = categories = terms = row_terms = encoding = 0.0
         rows = self.target.rows  # the other rows, which may be the test's, must sway no choice
         for name, kind, steps in spec.columns:
             prepared = self.prepared[name]
             if isinstance(prepared, Texts):
-                some = rows[:: len(rows) // _TEXTS_MEASURED + 1].tolist()
-                own = ENTRIES_A_CHARACTER * sum(len(prepared.texts[at]) for at in some) / len(some)
-                # About one n-gram in five is new.
-                terms += min(own * len(self) / 5, steps.max_terms)
-                row_terms += own
-                numbers += _EMBEDDING_FEATURES * (steps.encoder != "none")
+                some = [prepared.texts[at] for at in rows[:: len(rows) // _TEXTS_MEASURED + 1]]
+                if steps.words != "none" or steps.characters != "none":
+                    own = ENTRIES_A_CHARACTER * sum(map(len, some)) / len(some)
+                    # About one n-gram in five is new.
+                    terms += min(own * len(self) / 5, steps.max_terms)
+                    row_terms += own
+                if steps.encoder != "none":
+                    encoder = prepared.encoder(steps.encoder)
+                    (depths, width), outputs = encoder.shape, self.task.outputs
+                    widths = {"layers": depths * width, "scores": outputs, "tokens": 0}
+                    numbers += widths.get(steps.embedding, width)
+                    encoding += encoder.work_a_token * tokens_about(some) / len(some)
             elif isinstance(prepared, Categories):
                 labels += int((np.bincount(prepared.codes[rows]) > 1).sum())
                 categories += 1
@@ -100,7 +111,9 @@ class Problem:
                 numbers, labels, categories = numbers + 5, labels + 12 + 7, categories + 2
             else:
                 numbers += 1
-        return Size(len(self), self.task.outputs, numbers, labels, categories, terms, row_terms)
+        return Size(
+            len(self), self.task.outputs, numbers, labels, categories, terms, row_terms, encoding
+        )
 
     def training_set(self, spec: FeatureSpec) -> tuple[Features, TrainingSet]:
         features, matrix = Features.learn(spec, self.prepared, self.target, self.seed)
@@ -112,8 +125,25 @@ class Problem:
             if isinstance(step, OneHot)
         }
         return features, TrainingSet(
-            matrix, self.target.values, self.task, is_text, self.seed, categories, features.zeros
+            matrix,
+            self.target.values,
+            self.task,
+            is_text,
+            self.seed,
+            categories,
+            features.zeros,
+            encoder=self._encoder_of_tokens(spec, features),
+            long_fit=self.long_fit,
         )
+
+    def encoder(self, column: str, key: str) -> Encoder:
+        return cast("Texts", self.prepared[column]).encoder(key)
+
+    def _encoder_of_tokens(self, spec: FeatureSpec, features: Features) -> Bert | None:
+        if features.after or not all(isinstance(step, Tokenized) for step in features.steps):
+            return None
+        [key] = spec.encoders
+        return cast("Bert", self.encoder(features.steps[0].column, key))
 
     def predictions(self, model: Model, tested: Target) -> Predictions:
         """Return a model's answers for any of the prepared rows, beside their truth."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from itertools import product
 from math import inf
 from time import monotonic
@@ -20,6 +20,7 @@ from steelyard.features.text import tokenizer_of
 from steelyard.learners.baseline import GUESS
 from steelyard.learners.learner import Size
 from steelyard.learners.predictors import Predictor
+from steelyard.learners.training_set import LongFit
 from steelyard.search.candidates import Candidate, Run
 from steelyard.search.checkpoints import Checkpoints
 from steelyard.search.folds import FoldResult, FoldRunner, FoldTask
@@ -75,6 +76,11 @@ class Resources:
     @property
     def workers(self) -> Workers:
         return self.cluster or self.threads
+
+    @property
+    def long_fit(self) -> LongFit:
+        folder = self.checkpoints.folder if self.checkpoints else None
+        return LongFit(self.progress, folder, self.threads.width)
 
 
 class Scheduler:
@@ -168,8 +174,8 @@ class Scheduler:
         return deadline - _FINAL_FITS * max(side_by_side, *seconds.values())
 
 
-def prepare_texts(problem: Problem, candidates: Sequence[Candidate], progress: Progress) -> None:
-    """Count each text column's widest n-grams, which then serve every narrower choice."""
+def prepare_texts(problem: Problem, candidates: Sequence[Candidate]) -> None:
+    """Encode each text column, and count its widest n-grams, which serve every narrower choice."""
     wanted = {column for each in candidates for column in each.spec.columns}
     for name, texts in problem.prepared.items():
         if not isinstance(texts, Texts):
@@ -184,8 +190,5 @@ def prepare_texts(problem: Problem, candidates: Sequence[Candidate], progress: P
             for tokenizer in {each for each, _ in ranges}:
                 ends = [end for each, lengths in ranges if each == tokenizer for end in lengths]
                 texts.counts(unit, (min(ends), max(ends)), tokenizer)
-        for encoder in {steps.encoder for steps in variants} - {"none"}:
-            from steelyard.language.encoder import revision_of
-
-            stage = Phrase("Encoding the texts", "对文本编码")
-            texts.embeddings(encoder, revision_of(encoder), partial(progress, stage))
+        for key in {steps.encoder for steps in variants if steps.embedding != "tokens"} - {"none"}:
+            texts.encode(key, problem.target.rows)

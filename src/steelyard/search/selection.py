@@ -1,23 +1,26 @@
 """The search: race the candidates, and choose one or a blend."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import get_args
 
 from msgspec.structs import replace
 
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, quoted, remedy
-from steelyard.core.recipe import EffortName, Grid, Recipe
+from steelyard.core.recipe import Grid, Recipe
 from steelyard.learners.baseline import GUESS
+from steelyard.learners.fine_tuning.learner import FINE_TUNED
 from steelyard.search.candidates import Candidate, expand_grids, group_into_runs
 from steelyard.search.effort import EFFORTS
+from steelyard.search.encoders import AUTO, Encoders
 from steelyard.search.folds import FoldRunner
-from steelyard.search.portfolio import portfolio_for
+from steelyard.search.late_member import with_late_member
+from steelyard.search.lineup import encoders_for, lineup
 from steelyard.search.problem import Problem
 from steelyard.search.race import Race
 from steelyard.search.results import CandidateScore, LossCurve
 from steelyard.search.scheduler import Resources, Scheduler, Trial, prepare_texts
-from steelyard.search.validation import Validation
+from steelyard.search.validation import Ensemble, Validation, blend_summary
 from steelyard.search.winner import Member, SearchResult
 from steelyard.splits.schemes import validation_folds
 
@@ -29,34 +32,58 @@ BUDGET_REACHED = Finding(
         "搜索因时间预算而提前结束，保留了当时最好的结果。再次运行的进度可能不同。",
     ),
 )
+_CLEAR_GAIN = 0.75  # standard errors; a useless encoder gains so much about one time in fifteen
+_MATERIAL_GAIN = 0.99  # times the loss without it; less is not worth a model of 100 MB
+_WORK_AN_ENCODING = 0.25  # what the members may spend on embeddings that took so long to make
 
 
 def search(
     problem: Problem, recipe: Recipe, resources: Resources, share: float = 1
 ) -> SearchResult:
     """Choose among the recipe's candidates, with this share of the effort's work."""
-    problem, effort = (
-        problem.sample(recipe.split.search_rows, every_class=True),
-        EFFORTS[recipe.effort],
+    effort, encoders = EFFORTS[recipe.effort], encoders_for(problem, recipe.effort, resources)
+    problem = problem.sample(recipe.split.search_rows, every_class=True)
+    problem = dataclasses.replace(problem, long_fit=resources.long_fit)
+    grids, portfolio, notes = lineup(problem, recipe, encoders)
+    candidates = expand_grids(
+        grids, problem.task, problem.columns, recipe.steps, portfolio.grids, encoders.resolved
     )
-    portfolio = portfolio_for(problem, recipe.effort)
-    # The list that a fit wrote for one effort stands for that of any other.
-    written = (portfolio_for(problem, name).grids for name in get_args(EffortName))
-    grids = (
-        portfolio.grids
-        if not recipe.candidates or recipe.candidates in written
-        else recipe.candidates
-    )
-    candidates = expand_grids(grids, problem.task, problem.columns, recipe.steps, portfolio.grids)
-    prepare_texts(problem, candidates, resources.progress)
-    runs, work = group_into_runs(candidates), share * effort.work_on(problem)
+    prepare_texts(problem, candidates)
+    work = share * (effort.work_on(problem) + _WORK_AN_ENCODING * encoders.work)
+    runs, blends = group_into_runs(candidates), bool(recipe.blend)
+    late = [run for run in runs if run[0].raced and run[0].learner is FINE_TUNED and blends]
+    runs = [run for run in runs if run not in late] or [late.pop()]
     fold_runner = FoldRunner(problem, validation_folds(problem.target, recipe.split, problem.seed))
     with resources.workers.holding(fold_runner) as submit:
-        race = Race(
-            Scheduler(fold_runner, submit, resources), effort, work, blend=bool(recipe.blend)
-        )
+        race = Race(Scheduler(fold_runner, submit, resources), effort, work, blend=blends)
         race.run(runs, core=[at for at, grid in enumerate(grids) if grid in portfolio.core])
-    return _choose(race, race.results(runs), grids, work, blends=bool(recipe.blend))
+        validated = race.results(runs)
+        found = _choose(race, validated, grids, work, encoders, blends=blends)
+        # Fine-tuning is tried only where the encoder as it is has helped.
+        for run in late if any(each.spec.encoders for each in found.members) else ():
+            if race.scheduler.work(run[0]) > effort.fine_tuning:
+                race.too_costly.append(run)
+            else:
+                found = with_late_member(found, race, run)
+                validated = race.best_of([run]) or validated
+    curve = _loss_curve(validated, race.scheduler.trials)
+    return dataclasses.replace(found, loss_curve=curve, findings=notes + _findings(race))
+
+
+def _blend(
+    race: Race, finished: dict[Candidate, Validation], optional: set[str]
+) -> Ensemble | None:
+    """Blend them, without those that read the optional encoders unless these clearly help."""
+    validator, folds = race.validator, next(iter(finished.values())).folds
+    plain = {
+        c: each for c, each in finished.items() if not (c.raced and c.spec.encoders & optional)
+    }
+    blend = validator.blend(finished)
+    if blend and blend.shares.keys() - plain.keys() and (light := validator.blend(plain)):
+        whole, without = (validator.validate(each.raw, folds) for each in (blend, light))
+        if not whole.leads(without, _CLEAR_GAIN) or whole.loss > _MATERIAL_GAIN * without.loss:
+            return light
+    return blend
 
 
 def _choose(
@@ -64,6 +91,7 @@ def _choose(
     validated: dict[Candidate, Validation],
     grids: tuple[Grid, ...],
     work: float,
+    encoders: Encoders,
     *,
     blends: bool,
 ) -> SearchResult:
@@ -71,7 +99,8 @@ def _choose(
     scheduler = race.scheduler
     finished = race.furthest(_contenders(validated, out_of_time=scheduler.out_of_time))
     best = max(finished, key=lambda each: finished[each].signed_score)
-    weights, winner, blend = {best: 1.0}, finished[best], blends and race.validator.blend(finished)
+    weights, winner = {best: 1.0}, finished[best]
+    blend = blends and _blend(race, finished, encoders.keys_of(AUTO))
     if blend and len(blend.shares) > 1:
         weights, winner = blend.weights, race.validator.validate(blend.raw, winner.folds)
     elif blend:
@@ -91,8 +120,7 @@ def _choose(
             sample_rows=each.rows,
         )
     if blend and len(weights) > 1:
-        mixed = winner.summary("blend", Phrase("Blend", "加权融合"), _by_family(blend.shares))
-        scores[None] = replace(mixed, chosen=True)
+        scores[None] = blend_summary(winner, blend.shares)
     return SearchResult(
         problem=scheduler.problem,
         grids=grids,
@@ -103,9 +131,10 @@ def _choose(
         validation=winner,
         folds=scheduler.folds,
         scores=scores,
-        loss_curve=_loss_curve(validated, scheduler.trials),
-        findings=_findings(race),
+        loss_curve=None,
+        findings=[],
         work=work,
+        encoders=encoders,
     )
 
 
@@ -116,13 +145,6 @@ def _contenders(
     whole = {each: found for each, found in validated.items() if each.rows is None}
     folds = max((f.folds for each, f in whole.items() if each.learner is not GUESS), default=0)
     return whole if folds > (1 if out_of_time else 0) else validated
-
-
-def _by_family(shares: Mapping[Candidate, float]) -> dict[str, float]:
-    totals: dict[str, float] = {}
-    for each, share in shares.items():
-        totals[each.learner.name] = totals.get(each.learner.name, 0) + share
-    return {name: round(totals[name], 2) for name in sorted(totals, key=lambda n: -totals[n])}
 
 
 def _loss_curve(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
@@ -92,6 +93,15 @@ class Ensemble:
     shares: dict[Candidate, float]
     weights: dict[Candidate, float]  # on the members' raw scores, which differ in scale
     raw: Floats
+
+
+def blend_summary(validation: Validation, shares: Mapping[Candidate, float]) -> CandidateScore:
+    """Return the chosen blend's score, with each learner's share as its settings."""
+    totals: dict[str, float] = {}
+    for each, share in shares.items():
+        totals[each.learner.name] = totals.get(each.learner.name, 0) + share
+    settings = {name: round(totals[name], 2) for name in sorted(totals, key=lambda n: -totals[n])}
+    return replace(validation.summary("blend", Phrase("Blend", "加权融合"), settings), chosen=True)
 
 
 class Validator:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
+from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from steelyard.metrics.predictions import Predictions
 from steelyard.model.decision import Decision
 from steelyard.model.model import Model, Pipeline
 from steelyard.search.candidates import Candidate
+from steelyard.search.encoders import Encoders
 from steelyard.search.folds import FoldRunner, Once
 from steelyard.search.problem import Problem
 from steelyard.search.results import CandidateScore, LossCurve
@@ -34,6 +36,15 @@ class Member(NamedTuple):
     weight: float
     validation: Validation
     fold_models: Mapping[int, FoldModel]
+
+
+class LateMember(NamedTuple):
+    """One that ran only the first fold, and so has no part in the out-of-fold predictions."""
+
+    candidate: Candidate
+    member: Member
+    share: float
+    shift: float  # of the raw scores
 
 
 class _Part(NamedTuple):
@@ -55,6 +66,8 @@ class SearchResult:
     loss_curve: LossCurve | None
     findings: list[Finding]
     work: float  # that the effort allowed
+    encoders: Encoders
+    late: LateMember | None = None
     # Under a budget, that of each model that has been trained since.
     deadlines: list[Deadline] = field(default_factory=list)
     _fold_models: dict[int, Model] = field(default_factory=dict)
@@ -81,7 +94,11 @@ class SearchResult:
         """Return the result as it would be with just one of its members."""
         member = self.members[candidate]._replace(weight=1.0)
         return replace(
-            self, members={candidate: member}, validation=member.validation, _fold_models={}
+            self,
+            members={candidate: member},
+            validation=member.validation,
+            late=None,
+            _fold_models={},
         )
 
     def fold_model(self, place: int) -> Model:
@@ -104,20 +121,34 @@ class SearchResult:
         With `averaging`, the rows must be those that the folds divide, and a member whose fold
         models together are as good as a new one is not trained again.
         """
-        enough = self.winner.folds >= _FOLDS_AVERAGED and problem.target.times is None
-        averaging &= enough and len(problem) == len(self.problem)
-        averaged = [c for c in self.members if averaging and c.raced and c.learner.averages]
+        problem, started = replace(problem, long_fit=self.problem.long_fit), monotonic()
+        averaging &= problem.target.times is None and len(problem) == len(self.problem)
+        enough = averaging and self.winner.folds >= _FOLDS_AVERAGED
+        averaged = [c for c in self.members if enough and c.raced and c.learner.averages]
         others = [each for each in self.members if each not in averaged]
         # Members that must wait for a core share the time.
-        seconds /= max(-(-len(others) // threads.width), 1)
-        parts = list(threads.map(partial(self._fitted, problem, Once(), seconds), others))
+        each_has = seconds / max(-(-len(others) // threads.width), 1)
+        parts = list(threads.map(partial(self._fitted, problem, Once(), each_has), others))
         for place in range(_FOLDS_AVERAGED if averaged else 0):
             of_fold = partial(self._of_fold, FoldRunner(self.problem, self.folds), place)
             parts += [
                 each._replace(weight=each.weight / _FOLDS_AVERAGED)
                 for each in threads.map(of_fold, averaged)
             ]
+        if late := self.late:
+            if averaging:  # a fifth more rows are not worth the minutes
+                own = self._of_fold(FoldRunner(self.problem, self.folds), 0, late.candidate)
+            else:
+                own = self._fitted(problem, Once(), started + seconds - monotonic(), late.candidate)
+            weights = np.zeros((own.features.width, problem.task.outputs))
+            shift = Linear(weights, np.full(problem.task.outputs, late.shift))
+            parts = [each._replace(weight=each.weight * (1 - late.share)) for each in parts]
+            parts += [own, _Part(1.0, own.features, shift)]
         return self._model(problem, parts)
+
+    def _member(self, candidate: Candidate) -> Member:
+        is_late = self.late and self.late.candidate is candidate
+        return self.late.member if self.late and is_late else self.members[candidate]
 
     def _fitted(self, problem: Problem, built: Once, seconds: float, candidate: Candidate) -> _Part:
         learner, settings = candidate.learner, candidate.settings
@@ -128,10 +159,10 @@ class SearchResult:
             most = learner.rows_within(self.work, problem.size(candidate.spec), settings)
             rows = rows.sample(max(most, 2 * len(self.problem)))
         [predictor] = learner.fit(replace(rows, deadline=deadline), [settings])
-        return _Part(self.members[candidate].weight, features, predictor)
+        return _Part(self._member(candidate).weight, features, predictor)
 
     def _of_fold(self, runner: FoldRunner, place: int, candidate: Candidate) -> _Part:
-        member = self.members[candidate]
+        member = self._member(candidate)
         task, variant, kept = member.fold_models[place]
         if kept is None:
             shortened = replace(task, variants=task.variants[: variant + 1])
@@ -147,7 +178,9 @@ class SearchResult:
             fitted.setdefault(features, []).append((weight, predictor))
         pipelines = tuple(Pipeline(features, _merged(own)) for features, own in fitted.items())
         columns = tuple(structs.replace(column, steps={}) for column in problem.columns)
-        return Model(problem.target.name, columns, pipelines, self.decision)
+        steps = (step for features in fitted for step in features.encoded)
+        encoders = {step.encoder: problem.encoder(step.column, step.encoder) for step in steps}
+        return Model(problem.target.name, columns, pipelines, self.decision, encoders=encoders)
 
 
 def _merged(fitted: list[tuple[float, Predictor]]) -> tuple[tuple[float, Predictor], ...]:

@@ -1,14 +1,12 @@
 """The four endpoints of text-processing.com, in its own shapes, with Chinese added."""
 
-from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Depends, Request
 
 from steelyard import text
-from steelyard.core.errors import InputError, missing_extra, require_one_of
+from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase
 from steelyard.server.settings import most_bytes
 from steelyard.server.text_routes import require_short
@@ -37,10 +35,10 @@ async def _form(request: Request) -> dict[str, str]:
 Form = Annotated[dict[str, str], Depends(_form)]
 
 
-def _language(form: dict[str, str], served: Sequence[str] = _BOTH) -> str | None:
+def _language(form: dict[str, str]) -> str | None:
     """Return the language that the form names. With none, the text's script decides."""
     if "language" in form:
-        require_one_of("language", form["language"], served)
+        require_one_of("language", form["language"], _BOTH)
     return form.get("language")
 
 
@@ -70,12 +68,7 @@ def phrases(form: Form) -> dict[str, list[str]]:
 
 @router.post("/sentiment/")
 def sentiment(form: Form) -> dict[str, Any]:
-    served = _BOTH if find_spec("sentence_transformers") else _BOTH[:1]
-    if form.get("language") == "chinese" and served != _BOTH:
-        needs = missing_extra("deep", Phrase("Chinese", "中文"))
-        raise InputError(Phrase("Only english is served.", "只支持 english。"), needs.in_full)
-    language = _language(form, served)
-    found = text.sentiment(form["text"], language=language).documents[0].sentiment
+    found = text.sentiment(form["text"], language=_language(form)).documents[0].sentiment
     if found.label is None:
         raise InputError(Phrase("No answer:", "无法判断：") + found.reason)
     shares = {"pos": found.pos, "neg": found.neg, "neutral": found.neutral}

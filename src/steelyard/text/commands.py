@@ -11,6 +11,7 @@ from steelyard.core.messages import Lang, Phrase, option, remedy
 from steelyard.core.options import PathLike, require_between
 from steelyard.core.parallel import thread_count
 from steelyard.core.recipe import IdfForm, TermWeighting
+from steelyard.core.values import no_progress
 from steelyard.io.reader import Data
 from steelyard.language.detection import language_named
 from steelyard.language.tokenizer import Tokenizer
@@ -19,7 +20,7 @@ from steelyard.text.annotators import stemming, tagging, wordnet
 from steelyard.text.annotators.downloads import install_models
 from steelyard.text.annotators.keywords import FEWEST_TEXTS, Corpus, with_keywords
 from steelyard.text.annotators.pipelines import with_spacy
-from steelyard.text.annotators.sentiment import require_encoder, with_sentiment
+from steelyard.text.annotators.sentiment import Sentiments
 from steelyard.text.inputs import TextArgument, TextInput, as_string, cutter_for, needs, words_of
 from steelyard.text.options import (
     CutMode,
@@ -338,7 +339,7 @@ def sentiment(
     positive: str | None = None,
     **options: Unpack[LanguageOptions],
 ) -> TextResult:
-    """Label each text pos, neg or neutral. Chinese needs the extra named deep, or a `model`.
+    """Label each text pos, neg or neutral. For Chinese, an encoder is downloaded at first use.
 
     Parameters
     ----------
@@ -362,8 +363,8 @@ def sentiment(
     ['neg', 'pos']
     """
     language, columns = language_named(options.get("language")), ["sentiment", "sentiment_pos"]
-    annotator: Annotator = partial(with_sentiment, language)
-    check = partial(require_encoder, language) if model is None else None
+    annotator: Annotator = (ours := Sentiments(language, options.get("jobs")))
+    check = partial(ours.check, options.get("progress") or no_progress) if model is None else None
     if model is not None:
         from steelyard.model.file import as_model
         from steelyard.text.annotators.model_sentiment import ModelSentiment
@@ -465,7 +466,7 @@ def similar(
     idf
         The form of the inverse document frequency.
     encoder
-        A sentence-transformers model, to compare meanings in place of terms.
+        "auto", or an encoder's name or folder, to compare meanings in place of terms.
     **options
         `dictionary`, `stop_words`, and the input and output.
 

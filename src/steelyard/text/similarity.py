@@ -84,7 +84,7 @@ def compare_texts(
     questions = sum(each is not None for each in (text, against, groups))
     if text is not None and other is not None and questions == 1 and not (has_file or out):
         TextInput(text, options)  # refuses options that need a file
-        vectors = space.vectors([as_string(text), as_string(other)], lambda *_: None)
+        vectors = space.vectors([as_string(text), as_string(other)], options)
         [cosine], [distance] = compare_rows(vectors, np.array([0]), np.array([1]))
         summary = SimilarSummary(2, None, [], None, [], float(cosine), float(distance))
         return SimilarResult(summary, lang, None)
@@ -194,7 +194,7 @@ class _Search:
         return partial(self.options.get("progress") or no_progress, stage)
 
     def _vectors(self, texts: list[str]) -> Matrix:
-        return self.space.vectors(texts, self._progress(Phrase("Encoding the texts", "对文本编码")))
+        return self.space.vectors(texts, self.options)
 
     def _nearest(self, vectors: Matrix, rows: Ints, top: int, measure: SimilarityMeasure) -> Ints:
         top = max(min(top, vectors.shape[0] - 1), 1)

@@ -1,7 +1,7 @@
 """Texts as vectors, and how alike two of them are."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,13 +9,17 @@ import numpy as np
 
 from steelyard.core.arrays import Floats, Ints, Matrix
 from steelyard.core.recipe import IdfForm, TermWeighting
+from steelyard.core.values import no_progress
 from steelyard.features.ngrams import count_ngrams
 from steelyard.features.text import inverse_frequency
 from steelyard.language.detection import has_chinese
+from steelyard.language.encoders.catalog import MULTILINGUAL
+from steelyard.language.encoders.embedding import embed
+from steelyard.language.encoders.loading import load_encoder
 from steelyard.language.tokenizer import Tokenizer
 from steelyard.language.tokens import is_word
 from steelyard.metrics.weighting import ratio
-from steelyard.text.options import TermUnit
+from steelyard.text.options import TermUnit, TextOptions
 
 _PAIRS_AT_ONCE = 20_000  # both rows of each pair are copied, so this bounds the memory
 
@@ -28,12 +32,15 @@ class VectorSpace:
     tokenizer: Tokenizer = Tokenizer()  # noqa: RUF009 (it is frozen)
     encoder: str | None = None
 
-    def vectors(self, texts: Sequence[str], advance: Callable[[int, int], None]) -> Matrix:
+    def vectors(self, texts: Sequence[str], options: TextOptions) -> Matrix:
         """Return a row for each text. TF-IDF and embeddings have unit length; counts do not."""
-        if self.encoder:
-            from steelyard.language.encoder import embed, revision_of
-
-            vectors = embed(texts, self.encoder, revision_of(self.encoder), advance)
+        if self.encoder not in (None, "", "none"):
+            # Two texts of any languages can be compared only by one encoder that knows both.
+            name = MULTILINGUAL.name if self.encoder == "auto" else str(self.encoder)
+            jobs, progress = options.get("jobs"), options.get("progress") or no_progress
+            embeddings = embed(load_encoder(name, progress), texts, jobs, progress, keep=True)
+            vectors = embeddings[:, -1].astype(np.float64)
+            vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
             return vectors * np.array([bool(text.strip()) for text in texts])[:, None]
         words = [list(filter(_is_term, each)) for each in self.tokenizer.words(texts)]
         units = [

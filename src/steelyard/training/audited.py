@@ -23,6 +23,7 @@ from steelyard.features.prepared import Segmenter, on_threads, prepare
 from steelyard.metrics.table import METRICS
 from steelyard.schema.inputs import ColumnSummary
 from steelyard.search.effort import EFFORTS
+from steelyard.search.lineup import may_fine_tune
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import for_few_groups, held_out
 from steelyard.training.dataset import Dataset, with_keys
@@ -77,6 +78,7 @@ def audited_problem(
     whole = _following(found, problem, kept) if follows else problem
     if is_split:
         split = for_few_groups(whole.target, split)
+    if is_split and not may_fine_tune(whole, dataset.recipe):  # which is too slow to nest
         split = EFFORTS[dataset.recipe.effort].test_split(whole.target, split)
     return Audited(
         whole,

@@ -1,5 +1,6 @@
 """A recipe file and a command's options, as one recipe."""
 
+import os
 from pathlib import Path
 from typing import Any, get_args
 
@@ -23,9 +24,14 @@ from steelyard.io.files import read_bytes
 _SPLIT_OPTIONS = ("scheme", "folds", "group", "time")
 
 
+def default_encoder() -> str:
+    return os.environ.get("STEELYARD_ENCODER") or "auto"
+
+
 def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **options: Any) -> Recipe:
     """Return the recipe file, if there is one, with each option that was given laid over it."""
     given = {key: value for key, value in options.items() if value is not None}
+    usual = given.pop("usual_encoder", "none")  # for a recipe that leaves it open
     require_between("folds", given.get("folds"), 2, 100)
     require_one_of("split", given.get("scheme", "auto"), get_args(SplitScheme))
     require_one_of("effort", given.get("effort", "standard"), get_args(EffortName))
@@ -38,9 +44,10 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
         ).budget
     if path is not None:
         path = Path(path).expanduser()
-        recipe = _with_word_lists(parse_recipe(read_bytes(path), path.name), path.parent)
+        recipe = parse_recipe(read_bytes(path), path.name, usual)
+        recipe = _with_word_lists(recipe, path.parent)
     else:
-        recipe = Recipe(format=RECIPE_FORMAT)
+        recipe = Recipe(format=RECIPE_FORMAT, steps=Steps(encoder=usual))
     if needs_target and not given.get("target", recipe.target):
         raise InputError(
             Phrase("No target column was named.", "没有指定目标列。"),

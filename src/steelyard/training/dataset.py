@@ -30,6 +30,7 @@ from steelyard.schema.measured import Measured, measure_columns, row_keys
 from steelyard.schema.missing import counts_in
 from steelyard.schema.target import Target, groups_in, read_target, unlabelled
 from steelyard.schema.written.periods import as_periods
+from steelyard.training.config import default_encoder
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
 _FEWEST_CLASS_ROWS = 3  # one to test, and two so that every fold has one to learn from
@@ -189,7 +190,8 @@ def require_features(dataset: Dataset) -> None:
                 f"steelyard inspect 会说明各列未被使用的原因；{keep} 可以保留标识列。",
             ),
         )
-    if recipe.steps.encoder != "none" and all(each.kind != "text" for each in columns):
+    is_named = recipe.steps.encoder not in ("none", "auto", default_encoder())
+    if is_named and all(each.kind != "text" for each in columns):
         raise InputError(
             Phrase(
                 f"{where} has no text for {encoder}.", f"{where} 中没有可供 {encoder} 使用的文本。"

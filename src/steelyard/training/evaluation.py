@@ -1,6 +1,6 @@
 """Testing: the winner's scores on the test rows, and the figures that stand beside them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -78,7 +78,7 @@ def _random_split(
         return None
     some = selection.leaks.removed_from(audited.at_random).sample(audited.split.search_rows)
     [fold], metric = held_out(some.target, Split(), some.seed), some.metric
-    model = selection.found.train(some.take(fold.training), threads)
+    model = replace(selection.found, late=None).train(some.take(fold.training), threads)
     own = some.predictions(model, some.target.take(fold.validation))
     rows = max(
         own, quick, key=lambda each: np.nan_to_num(metric.sign * metric.measure(each), nan=-np.inf)

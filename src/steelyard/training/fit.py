@@ -16,7 +16,7 @@ from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase
 from steelyard.core.options import Kinds, Names, PathLike
 from steelyard.core.parallel import thread_count, training_threads
-from steelyard.core.recipe import Recipe
+from steelyard.core.recipe import Recipe, Steps
 from steelyard.core.values import Progress
 from steelyard.core.workers import workers_for
 from steelyard.features.prepared import on_threads, segment_on
@@ -24,6 +24,7 @@ from steelyard.io.reader import Data, path_of
 from steelyard.model.file import model_bytes
 from steelyard.model.model import Model
 from steelyard.search.checkpoints import Checkpoints
+from steelyard.search.encoders import UNAVAILABLE
 from steelyard.search.scheduler import Resources, deadline_after
 from steelyard.search.selection import search
 from steelyard.search.winner import SearchResult
@@ -38,13 +39,13 @@ from steelyard.training.dataset import (
 )
 from steelyard.training.evaluation import evaluate
 from steelyard.training.holdout import hold_out
-from steelyard.training.importance import telling_words
 from steelyard.training.memory import fits_twice, require_memory, require_memory_to_read
 from steelyard.training.result import RUN_FILES, EstimatorScores
 from steelyard.training.review import review
 from steelyard.training.selection import nested_predictions, select, train_winner
 from steelyard.training.summary import describe_saved, predictions_table, summarize
 from steelyard.training.user_estimators import UserEstimator
+from steelyard.training.words import telling_words
 
 
 class _HasFiles(Protocol):
@@ -146,6 +147,7 @@ def run_fit(
             model_file=file,
             recipe=structs.replace(
                 recipe,
+                steps=_steps_followed(recipe.steps, selection.found),
                 tested_on=test_file.table.source.name if test_file else None,
                 # Each outer fold chose its own defaults, which one list could not repeat.
                 candidates=recipe.candidates if nested else selection.found.grids,
@@ -159,6 +161,12 @@ def run_fit(
             progress(Phrase("Writing the report", "生成报告"), 0, 0)
             outputs.write(result.files())
         return result
+
+
+def _steps_followed(steps: Steps, found: SearchResult) -> Steps:
+    """A rerun is to give the same model, even where the encoder can be had."""
+    was_missing = any(each.code == UNAVAILABLE for each in found.findings)
+    return structs.replace(steps, encoder="none") if was_missing else steps
 
 
 def train_without_test(dataset: Dataset, jobs: int | None) -> tuple[Model, SearchResult]:

@@ -1,23 +1,15 @@
-"""The columns and words that the chosen model relies on, found from training rows alone."""
-
-import unicodedata
+"""The columns that the chosen model relies on, found from training rows alone."""
 
 import numpy as np
-from scipy import sparse
 
-from steelyard.core.arrays import Floats, Ints, Matrix
+from steelyard.core.arrays import Ints, Matrix
 from steelyard.core.parallel import Threads
-from steelyard.core.tasks import Multiclass
 from steelyard.features.pipeline import hstack
-from steelyard.features.prepared import Texts
-from steelyard.features.text import Terms
-from steelyard.language.tokens import join_words
 from steelyard.learners.views import association
-from steelyard.model.model import Model, Pipeline
+from steelyard.model.model import Pipeline
 from steelyard.schema.target import Target
-from steelyard.search.problem import Problem
 from steelyard.search.winner import SearchResult
-from steelyard.training.result import ColumnImportance, Word, WordGroup
+from steelyard.training.result import ColumnImportance
 
 _FEWEST_ROWS = 150
 _ENOUGH_ROWS = 400  # folds are added until there are these to score
@@ -26,8 +18,6 @@ _MOST_SHUFFLES = 3  # of a small fold, for less noise
 _WORK_SHARE = 0.05  # of the search's
 _MOST_COLUMNS = 100  # each costs a prediction of all those rows
 _NONE = slice(0, 0)
-_FEWEST_TEXTS = 3  # a rarer word's weight is mostly luck
-_MOST_PROBES = 10_000  # the commonest words; each costs a row of prediction
 
 
 def column_importance(found: SearchResult, threads: Threads) -> list[ColumnImportance]:
@@ -36,7 +26,7 @@ def column_importance(found: SearchResult, threads: Threads) -> list[ColumnImpor
         return []
     last, columns = found.winner.folds - 1, min(len(found.problem.names), _MOST_COLUMNS)
     # The rows that one column's shuffles may have in all.
-    affordable = _WORK_SHARE * found.work / (found.fold_model(last).work * columns)
+    affordable = _WORK_SHARE * found.work / (found.fold_model(last).work_once_encoded * columns)
     rows = int(np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS))
     # The last folds, which in a split by time have the most to learn from.
     places = range(last + 1)[-min(rows, _ENOUGH_ROWS) // len(found.folds[last].validation) :]
@@ -102,55 +92,3 @@ def _shuffled(matrix: Matrix, own: slice, same: Ints, other: Ints) -> Matrix:
     return hstack(
         [matrix[:, : own.start][same], matrix[:, own][other], matrix[:, own.stop :][same]]
     )
-
-
-def telling_words(problem: Problem, model: Model) -> list[WordGroup]:
-    """Rank words by their effect on an otherwise empty row, weighted by how often they occur.
-
-    Probing the predictors this way works whatever their shape.
-    """
-    pipeline = max(model.pipelines, key=lambda each: len(each.features.columns))
-    terms, effects = [], []
-    for step, span in pipeline.features.spans():
-        texts = problem.prepared[step.column]
-        if isinstance(step, Terms) and isinstance(texts, Texts) and step.unit == "words":
-            matrix = step.apply(texts, problem.target.rows)
-            texts_with = np.bincount(matrix.indices, minlength=step.width)
-            probed = np.argsort(-texts_with, kind="stable")[:_MOST_PROBES]
-            probed = probed[texts_with[probed] >= _FEWEST_TEXTS]
-            typical = matrix.sum(axis=0)[probed] / texts_with[probed]
-            effect = _effects(pipeline, probed + span.start, typical)
-            effects.append(effect * np.log1p(texts_with[probed])[:, None])
-            terms += [(step.column, units) for units in step.counts(texts).units(step.keys[probed])]
-    if not terms:
-        return []
-    worded = np.array([not any(map(_is_punctuation, units)) for _, units in terms])
-
-    def strongest(effect: Floats, most: int) -> list[Word]:
-        best = [
-            at
-            for at in np.argsort(-effect * worded, kind="stable")[:most]
-            if effect[at] * worded[at] > 0
-        ]
-        return [Word(join_words(terms[at][1]), terms[at][0], float(effect[at])) for at in best]
-
-    effect = np.concatenate(effects)
-    if not isinstance(problem.task, Multiclass):
-        towards, effect, most = model.classes or ("lower", "higher"), np.c_[-effect, effect], 12
-    else:
-        towards, effect, most = model.classes, effect - effect.mean(axis=1, keepdims=True), 8
-    groups = [WordGroup(name, strongest(effect[:, at], most)) for at, name in enumerate(towards)]
-    return [group for group in groups if group.words]
-
-
-def _is_punctuation(word: str) -> bool:
-    return unicodedata.category(word[0]).startswith("P") and word not in "!?%"
-
-
-def _effects(pipeline: Pipeline, features: Ints, values: Floats) -> Floats:
-    """Return each output's score with each feature alone, less its score with none."""
-    starts = np.r_[0, np.arange(len(features) + 1)]
-    shape = (len(features) + 1, sum(step.width for step in pipeline.features.steps))
-    probes = sparse.csr_array((values, features, starts), shape=shape)
-    scores = pipeline.scores(pipeline.features.finish(probes))
-    return scores[1:] - scores[0]

@@ -2,6 +2,7 @@
 
 import io
 from contextlib import nullcontext
+from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,12 @@ from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Advice, Phrase, listed, option
 from steelyard.core.parallel import single_threaded_arithmetic, thread_count
+from steelyard.core.values import no_progress
 from steelyard.features.pipeline import Features, FeatureSpec
 from steelyard.features.prepared import on_threads, prepare
 from steelyard.io.table import free_names
 from steelyard.io.writer import table_bytes
+from steelyard.search.encoders import Encoders
 from steelyard.training.dataset import Dataset, require_features
 
 _MOST_DENSE_CELLS = 50_000_000  # 400 MB, and several times that as text
@@ -26,7 +29,8 @@ def make_features(dataset: Dataset) -> tuple[Matrix, list[str], list[Finding]]:
     require_features(dataset)
     columns, recipe = dataset.inputs.columns, dataset.recipe
     prepared = prepare(columns, dataset.inputs.values, on_threads(thread_count(None)))
-    spec = FeatureSpec.of(columns, recipe.steps, {})
+    encoders = Encoders(prepared, dataset.target.rows, inf, None, no_progress)
+    spec = encoders.resolved(FeatureSpec.of(columns, recipe.steps, {}))
     methods = {spec.whole.select, spec.whole.reduce, *(steps.encoder for *_, steps in spec.columns)}
     # The guard imports scikit-learn, which takes longer than the other steps on a small table.
     with nullcontext() if methods == {"none"} else single_threaded_arithmetic():
@@ -40,7 +44,11 @@ def make_features(dataset: Dataset) -> tuple[Matrix, list[str], list[Finding]]:
         Advice("kind", tuple(f"{name}=text" for name in unused)),
     )
     findings = [Finding("no-features", message, tuple(unused))] if unused else []
-    return as_sparse(matrix), free_names(steps.names(prepared), []), findings
+    return (
+        as_sparse(matrix).astype(np.float64, copy=False),
+        free_names(steps.names(prepared), []),
+        findings,
+    )
 
 
 def matrix_bytes(matrix: Matrix, titles: list[str], rows: Ints, path: Path) -> bytes:

@@ -8,8 +8,10 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 import polars as pl
+from msgspec import structs
 from sklearn.base import clone
 
+from steelyard.core.arrays import as_sparse
 from steelyard.core.errors import require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
@@ -23,6 +25,7 @@ from steelyard.io.table import free_names
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.output import ModelOutput
 from steelyard.schema.target import Target
+from steelyard.search.encoders import AUTO
 from steelyard.search.problem import Problem
 from steelyard.search.selection import candidate_failed
 from steelyard.training.evaluation import Evaluation
@@ -47,7 +50,10 @@ class UserEstimator:
         """Return its scores beside the winner's, or a finding if it fails."""
         problem, metric = selection.found.problem, selection.training.metric
         table = {name: holdout.values[name] for name in problem.names}
-        predict = partial(self._predict, FeatureSpec.of(problem.columns, steps, {}), table)
+        # They are given embeddings only if an encoder is named: some take no negative features.
+        steps = structs.replace(steps, encoder="none") if steps.encoder == AUTO else steps
+        spec = selection.found.encoders.resolved(FeatureSpec.of(problem.columns, steps, {}))
+        predict = partial(self._predict, spec, table)
         try:
             by_fold = [
                 predict(problem.take(fold.training), problem.target.take(fold.validation))
@@ -72,7 +78,7 @@ class UserEstimator:
             seen, unseen = (_as_given(table, each) for each in (known, tested))
         else:
             features, rows = training.training_set(spec)
-            seen, unseen = rows.sparse, features.apply(training.prepared, tested.rows)
+            seen, unseen = rows.sparse, as_sparse(features.apply(training.prepared, tested.rows))
             # Some estimators take no sparse matrix; without text, dense is small enough.
             if not rows.is_text.any():
                 seen, unseen = seen.toarray(), unseen.toarray()

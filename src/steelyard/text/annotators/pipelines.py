@@ -34,6 +34,19 @@ def pipeline(language: str) -> Any:
     return spacy.load(PIPELINES[language], exclude=["lemmatizer"])
 
 
+def is_installed(language: str) -> bool:
+    return bool(find_spec("spacy") and find_spec(PIPELINES[language]))
+
+
+def tags_of_words(runs: Sequence[list[str]]) -> list[list[dict[str, Any]]]:
+    """Tag runs of English words that stand inside Chinese sentences."""
+    from spacy.tokens import Doc
+
+    with _LOCK, (nlp := pipeline("en")).memory_zone():
+        docs = nlp.pipe([Doc(nlp.vocab, words) for words in runs], disable=_UNNEEDED["tag"])
+        return [[_tags(token) for token in doc] for doc in docs]
+
+
 def with_spacy(job: SpacyJob, language: Language | None, texts: Sequence[str]) -> list[Document]:
     """Annotate texts with spaCy. Any script but Chinese gets the English pipeline."""
     documents = [

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
+
+from msgspec.structs import replace
 
 from steelyard.language.detection import detect
 from steelyard.language.dictionary import parse_entry
@@ -9,7 +12,7 @@ from steelyard.language.document import Document, Token
 from steelyard.language.tokens import normalize
 from steelyard.text.annotators.chinese_tags import jieba_tag, universal_tag
 from steelyard.text.annotators.cutting import Cutter
-from steelyard.text.annotators.pipelines import with_spacy
+from steelyard.text.annotators.pipelines import is_installed, tags_of_words, with_spacy
 
 
 @lru_cache(maxsize=1)
@@ -17,6 +20,24 @@ def _own_tags(dictionary: tuple[str, ...]) -> dict[str, str | None]:
     entries = [parse_entry(line) for line in dictionary]
     forms = normalize([each.word for each in entries])
     return {form.replace(" ", "_"): each.tag for form, each in zip(forms, entries, strict=True)}
+
+
+def _with_english_tags(texts: list[list[Token]]) -> list[list[Token]]:
+    """Tag each run of English words among Chinese ones, if the English model is installed."""
+    runs = [
+        (tokens, [*places])
+        for tokens in texts
+        for is_english, places in groupby(
+            range(len(tokens)), [t.tag == "eng" for t in tokens].__getitem__
+        )
+        if is_english
+    ]
+    if runs and is_installed("en"):
+        tagged = tags_of_words([[tokens[at].text for at in places] for tokens, places in runs])
+        for (tokens, places), tags in zip(runs, tagged, strict=True):
+            for at, own in zip(places, tags, strict=True):
+                tokens[at] = replace(tokens[at], **own)
+    return texts
 
 
 def with_tags(cutter: Cutter, texts: Sequence[str]) -> list[Document]:
@@ -34,6 +55,10 @@ def with_tags(cutter: Cutter, texts: Sequence[str]) -> list[Document]:
     tagged = with_spacy("tag", cutter.language, [texts[at] for at in english])
     found = dict(zip(english, tagged, strict=True))
     others = [at for at in range(len(texts)) if at not in found]
-    for at, spans in zip(others, cutter.token_spans([texts[at] for at in others]), strict=True):
-        found[at] = Document(languages[at], [token(texts[at], *each) for each in spans])
+    cut = cutter.token_spans([texts[at] for at in others])
+    tokens = [
+        [token(texts[at], *each) for each in own] for at, own in zip(others, cut, strict=True)
+    ]
+    for at, each in zip(others, _with_english_tags(tokens), strict=True):
+        found[at] = Document(languages[at], each)
     return [found[at] for at in range(len(texts))]

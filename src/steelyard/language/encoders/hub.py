@@ -4,14 +4,22 @@ Left alone, the hub's client retries every file for minutes, even when it has th
 """
 
 import json
+import os
+import sys
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from steelyard.core.caches import can_write
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted
+from steelyard.core.values import Notice, Progress, no_progress
 
+_SECONDS_TO_ANSWER = 6  # enough for a slow line to another continent
 _VOCABULARIES = (
     *("tokenizer.json", "vocab.txt", "vocab.json"),
     *("tokenizer.model", "spiece.model", "sentencepiece.bpe.model"),
@@ -65,10 +73,13 @@ def _is_plain(config: Path) -> bool:
     return any("For" in each for each in json.loads(config.read_bytes()).get("architectures") or ())
 
 
-def current_commit(name: str) -> str:
-    """Return the hub's newest commit. Downloading a file also records that in the cache."""
+@lru_cache(maxsize=4)
+def revision_of(name: str) -> str:
+    """Return the commit of the copy in the cache, or else the hub's newest."""
     from huggingface_hub import hf_hub_download
 
+    if cached := cached_commit(name):
+        return cached
     require_download(name)
     try:
         return Path(hf_hub_download(name, "config.json")).parent.name
@@ -76,8 +87,85 @@ def current_commit(name: str) -> str:
         raise unavailable(name, error, CONNECTION_HINT) from error
 
 
-def require_download(name: str, revision: str | None = None) -> None:
-    """Ask the hub once, and raise within seconds if a download could not work."""
+def _cached(name: str, revision: str, file: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError, OSError):
+        path = try_to_load_from_cache(name, file, revision=revision)
+        return Path(path) if isinstance(path, str) and Path(path).parts[0] != "~" else None
+    return None
+
+
+def fetch(
+    name: str, revision: str, files: Sequence[str], progress: Progress, megabytes: int = 0
+) -> Path:
+    """Return the cache's folder with these files, downloading any that it lacks."""
+    from huggingface_hub import hf_hub_download
+
+    found = {file: _cached(name, revision, file) for file in files}
+    if missing := [file for file in files if not found[file]]:
+        size = require_download(name, revision, missing[-1])
+        bar = _announced(name, megabytes or round(size / 1e6), progress)
+        try:
+            for file in missing:
+                found[file] = Path(hf_hub_download(name, file, revision=revision, tqdm_class=bar))
+        except InputError:
+            raise
+        except Exception as error:
+            raise unavailable(name, error, CONNECTION_HINT) from error
+    return Path(str(found[files[0]])).parent
+
+
+def _announced(name: str, megabytes: int, progress: Progress) -> Any:
+    """Say what is downloaded, and return the class of the bar that the client is to move."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    notice = Notice(
+        f"Downloading the encoder {quoted(name, 200)}, {megabytes} MB, once only",
+        f"正在下载编码器 {quoted(name, 200)}（{megabytes} MB，只需一次）",
+    )
+    if progress is no_progress:
+        print(notice.en, file=sys.stderr)
+        return None
+    progress(notice, 0, megabytes)
+
+    class Bar(tqdm):
+        done = 0.0
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
+            self.done = options.get("initial", 0)
+
+        def update(self, n: float | None = 1) -> None:
+            before, self.done = int(self.done / 1e6), self.done + (n or 0)
+            if int(self.done / 1e6) > before:
+                progress(notice, min(int(self.done / 1e6), megabytes), megabytes)
+
+    return Bar
+
+
+def fetch_any(name: str, revision: str, files: Sequence[str]) -> None:
+    """Download those of some small files that the model has."""
+    from huggingface_hub import errors, hf_hub_download
+
+    require_download(name, revision)
+    for file in files:
+        with suppress(errors.EntryNotFoundError):
+            hf_hub_download(name, file, revision=revision)
+
+
+def offers(name: str, revision: str, files: Sequence[str]) -> bool:
+    """Return whether the cache or the hub has each of these files."""
+    for file in (each for each in files if not _cached(name, revision, each)):
+        try:
+            _ask(name, revision, file)
+        except Exception:  # a library that tries in its turn says why
+            return False
+    return True
+
+
+def require_download(name: str, revision: str | None = None, file: str = "config.json") -> int:
+    """Ask the hub once for a file's size, and raise within seconds if it could not be had."""
     from huggingface_hub import constants, errors
 
     # With no home folder, the client would make one named ~ in the working folder.
@@ -96,30 +184,33 @@ def require_download(name: str, revision: str | None = None) -> None:
         *(errors.RevisionNotFoundError, errors.EntryNotFoundError),
     )
     try:
-        commit = _ask(name, revision, constants.HF_HUB_ETAG_TIMEOUT)
+        answer = _ask(name, revision, file)
     except TimeoutError as error:
         silent = Phrase("the hub does not answer", "模型站点没有响应")
         raise unavailable(name, silent, CONNECTION_HINT) from error
     except Exception as error:  # the client has many kinds for networks
         hint = NAME_HINT if isinstance(error, wrong_name) else CONNECTION_HINT
         raise unavailable(name, error, hint) from error
-    if not commit:  # as from a network's login page
+    if not answer.commit_hash:  # as from a network's login page
         stranger = Phrase("the answer is not the hub's", "收到的响应并非来自模型站点")
         raise unavailable(name, stranger, CONNECTION_HINT)
+    return answer.size or 0
 
 
-def _ask(name: str, revision: str | None, seconds: float) -> str | None:
+def _ask(name: str, revision: str | None, file: str) -> Any:
     """Keep to one deadline. A socket's own starts again at each address, and leaves out DNS."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 
-    answer = Future[str | None]()
+    answer = Future[Any]()
 
     def ask() -> None:
         try:
-            url = hf_hub_url(name, "config.json", revision=revision)
-            answer.set_result(get_hf_file_metadata(url).commit_hash)
+            url = hf_hub_url(name, file, revision=revision)
+            answer.set_result(get_hf_file_metadata(url))
         except Exception as error:
             answer.set_exception(error)
 
     threading.Thread(target=ask, daemon=True).start()
+    is_chosen = "HF_HUB_ETAG_TIMEOUT" in os.environ
+    seconds = constants.HF_HUB_ETAG_TIMEOUT if is_chosen else _SECONDS_TO_ANSWER
     return answer.result(min(seconds, threading.TIMEOUT_MAX))

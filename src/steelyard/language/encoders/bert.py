@@ -1,0 +1,103 @@
+"""An encoder of BERT's shape, whole: its weights, its vocabulary, and its pooling."""
+
+import hashlib
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from steelyard.core.recipe import Part
+from steelyard.language.encoders.vocabulary import Tokens, Vocabulary
+from steelyard.language.encoders.weights import BertWeights
+
+if TYPE_CHECKING:
+    from steelyard.language.encoders.graph import Forward
+
+Pooling = Literal["mean", "cls", "max"]
+
+_TOKENS_AT_ONCE = 384  # their states stay in the processor's cache
+_WORK_A_WEIGHT = 0.0045  # nanoseconds, for each token
+_WORK_A_STATE = 17.0  # for all else that a layer does to each of a token's numbers
+_COMPILING = threading.Lock()  # or each thread would make a copy of the weights
+
+
+def work_a_token(width: int, layers: int) -> float:
+    return layers * width * (12 * width * _WORK_A_WEIGHT + _WORK_A_STATE)
+
+
+class Bert(Part, frozen=True, eq=False, dict=True, tag_field="kind", tag="bert"):
+    name: str  # of the published model
+    weights: BertWeights
+    vocabulary: Vocabulary
+    pooling: Pooling = "mean"
+
+    def __post_init__(self) -> None:
+        words, positions = len(self.weights.words.values), len(self.weights.positions)
+        if self.vocabulary.window > positions or self.vocabulary.size != words:
+            raise ValueError("the encoder's vocabulary does not suit its weights")
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of everything that decides its embeddings."""
+        digest = hashlib.sha256()
+        fields = msgspec.json.encode(self, enc_hook=lambda array: digest.update(array.ravel()))
+        digest.update(fields)
+        return digest.hexdigest()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Of one text's embeddings: the depths, and the numbers at each."""
+        return len(self.weights.depths), self.weights.width
+
+    @property
+    def work_a_token(self) -> float:
+        return work_a_token(self.weights.width, len(self.weights.layers))
+
+    def with_layers(self, count: int) -> "Bert":
+        if count >= len(self.weights.layers):
+            return self
+        weights = msgspec.structs.replace(self.weights, layers=self.weights.layers[:count])
+        return msgspec.structs.replace(self, weights=weights)
+
+    @cached_property
+    def _forward(self) -> "Forward":
+        from steelyard.language.encoders.graph import compiled
+
+        return compiled(self.weights)
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
+        return self.encode_tokens([self.vocabulary.tokens(text) for text in texts])
+
+    def encode_tokens(self, texts: Sequence[Tokens]) -> NDArray[np.float16]:
+        """Return each text's pooled states at each depth, averaged over its windows."""
+        with _COMPILING:
+            forward = self._forward
+        parts = [self.vocabulary.windows(tokens) for tokens in texts]
+        windows = [window for own in parts for window in own]
+        pooled = np.empty((len(windows), *self.shape), np.float32)
+        for batch in _batches(windows):
+            states = forward(np.array([windows[at] for at in batch]))
+            pooled[batch] = np.stack([self._pooled(each) for each in states], axis=1)
+        counts = np.array([len(own) for own in parts], dtype=np.int64)
+        means = np.add.reduceat(pooled, counts.cumsum() - counts) / counts[:, None, None]
+        return means.astype(np.float16)
+
+    def _pooled(self, states: np.ndarray) -> np.ndarray:
+        if self.pooling == "cls":
+            return states[:, 0]
+        return states.max(axis=1) if self.pooling == "max" else states.mean(axis=1)
+
+
+def _batches(windows: Sequence[Tokens]) -> Iterator[list[int]]:
+    """Yield the places of windows of one length."""
+    alike = defaultdict[int, list[int]](list)
+    for at, window in enumerate(windows):
+        alike[len(window)].append(at)
+    for length, places in alike.items():
+        size = max(_TOKENS_AT_ONCE // length, 1)
+        yield from (places[start : start + size] for start in range(0, len(places), size))

@@ -1,0 +1,133 @@
+"""Embedding many texts: each only once, side by side, and kept on the disk for the next run."""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+
+from steelyard.core.caches import can_write, user_cache
+from steelyard.core.messages import Phrase
+from steelyard.core.parallel import THIS_THREAD, Workers, in_order, local_threads
+from steelyard.core.values import Progress, no_progress
+from steelyard.language.encoders.bert import Bert
+from steelyard.language.encoders.loading import Encoder
+
+_STAGE = Phrase("Encoding the texts", "对文本编码")
+_TOKENS_A_TASK = 2500  # about a second of work, which is all that an interrupted run loses
+_TEXTS_A_TASK = 1024  # for a library, which has threads of its own or a GPU
+_MOST_TEXTS_KEPT = 300_000  # 1 to 2 GB; the oldest give way
+
+
+def embed(
+    encoder: Encoder,
+    texts: Sequence[str],
+    workers: Workers | int | None = 1,
+    progress: Progress = no_progress,
+    *,
+    keep: bool = False,
+) -> np.ndarray:
+    """Return (texts, depths, width) embeddings, made by a cluster or so many threads.
+
+    With `keep`, they are looked for on the disk and left there.
+    """
+    vectors, places = no_embeddings(encoder, len(texts)), dict[str, list[int]]()
+    for at, text in enumerate(texts):
+        places.setdefault(text, []).append(at)
+    with _Cache.open(encoder.key if keep else None) as cache:
+        missing = []
+        for text, own in places.items():
+            if len(found := cache.get(text)) == vectors[0].nbytes:
+                vectors[own] = np.frombuffer(found, vectors.dtype).reshape(encoder.shape)
+            else:
+                missing.append(text)
+        tasks, done = list(_tasks(encoder, missing)), 0
+        with _workers(workers if isinstance(encoder, Bert) and len(tasks) > 1 else 1) as running:
+            work = ((task, task) for task in tasks)
+            for task, made in in_order(running, encoder, type(encoder).encode, work):
+                for text, vector in zip(task, made, strict=True):
+                    vectors[places[text]] = vector
+                cache.put(task, made)
+                progress(_STAGE, done := done + len(task), len(missing))
+    return vectors
+
+
+def no_embeddings(encoder: Encoder, texts: int) -> np.ndarray:
+    """Return an array for so many texts' embeddings. It takes memory only as it is filled."""
+    return np.zeros(
+        (texts, *encoder.shape), np.float16 if isinstance(encoder, Bert) else np.float32
+    )
+
+
+def _tasks(encoder: Encoder, texts: list[str]) -> Iterator[list[str]]:
+    """Group texts of like length, which fill the batches best."""
+    is_bert = isinstance(encoder, Bert)
+    units = encoder.vocabulary.tokens if isinstance(encoder, Bert) else str
+    lengths = {text: len(units(text)) + 2 for text in texts}
+    task, size = list[str](), 0
+    for text in sorted(texts, key=lengths.__getitem__):
+        task.append(text)
+        size += lengths[text] if is_bert else 1
+        if size >= (_TOKENS_A_TASK if is_bert else _TEXTS_A_TASK):
+            yield task
+            task, size = [], 0
+    if task:
+        yield task
+
+
+@contextmanager
+def _workers(given: Workers | int | None) -> Iterator[Workers]:
+    if given == 1:
+        yield THIS_THREAD
+    elif given is None or isinstance(given, int):
+        # Threads of its own, since the caller may be one of a pool's.
+        with local_threads(given) as threads:
+            yield threads
+    else:
+        yield given
+
+
+class _Cache:
+    """Embeddings by a hash of the text. One that is damaged, locked or full costs only time."""
+
+    def __init__(self, connection: sqlite3.Connection | None, encoder: str) -> None:
+        self._connection, self._encoder = connection, encoder
+
+    @classmethod
+    @contextmanager
+    def open(cls, encoder: str | None) -> Iterator["_Cache"]:
+        given, connection = os.environ.get("STEELYARD_CACHE"), None
+        if encoder and (folder := Path(given) if given else user_cache()) and can_write(folder):
+            with suppress(sqlite3.Error):
+                connection = sqlite3.connect(folder / "embeddings.sqlite", timeout=60)
+                table = "vectors (key BLOB PRIMARY KEY, vector BLOB)"
+                connection.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+        if connection is None:
+            yield cls(None, "")
+            return
+        with closing(connection):
+            yield cls(connection, encoder or "")
+
+    def _key(self, text: str) -> bytes:
+        return hashlib.sha256(f"{self._encoder}\0{text}".encode(errors="surrogatepass")).digest()
+
+    def get(self, text: str) -> bytes:
+        select = "SELECT vector FROM vectors WHERE key = ?"
+        with suppress(sqlite3.Error):
+            if self._connection and (
+                row := self._connection.execute(select, (self._key(text),)).fetchone()
+            ):
+                return row[0]
+        return b""
+
+    def put(self, texts: Sequence[str], vectors: np.ndarray) -> None:
+        if not self._connection:
+            return
+        rows = [(self._key(t), each.tobytes()) for t, each in zip(texts, vectors, strict=True)]
+        oldest = "DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?"
+        with suppress(sqlite3.Error), self._connection:
+            self._connection.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+            self._connection.execute(oldest, (_MOST_TEXTS_KEPT,))

@@ -1,0 +1,1 @@
+"""Fine-tuning an encoder. Only `network` and `training` need PyTorch."""

@@ -1,0 +1,38 @@
+"""A member that is too costly to cross-validate. It joins a finished blend, on one fold's rows."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from steelyard.search.candidates import Run
+from steelyard.search.ensemble import blend_weights
+from steelyard.search.race import Race
+from steelyard.search.validation import blend_summary
+from steelyard.search.winner import LateMember, Member, SearchResult
+
+
+def with_late_member(found: SearchResult, race: Race, run: Run) -> SearchResult:
+    """Train it on the first fold, and weigh it against the winner on the validation rows."""
+    race.scheduler.run([run], range(1))
+    for candidate, own in race.best_of([run]).items():
+        ours, theirs = own.calibration, found.validation.calibration
+        scores = [
+            found.validation.raw[: len(own.raw)] * theirs.scale + theirs.shift,
+            own.raw * ours.scale + ours.shift,
+        ]
+        share = float(blend_weights(own.problem, np.stack(scores))[1])
+        score = own.summary(candidate.learner.name, candidate.learner.title, candidate.point)
+        if not share:
+            return replace(found, scores=found.scores | {candidate: score})
+        # In the winner's raw units, so that its calibration and threshold hold for the two.
+        weight, shift = (
+            share * each / theirs.scale for each in (ours.scale, ours.shift - theirs.shift)
+        )
+        member = Member(weight, own, race.scheduler.trials[candidate].fold_models)
+        shares = {each: (1 - share) * (found.scores[each].share or 1) for each in found.members}
+        shares[candidate], listed = share, found.scores | {candidate: score}
+        listed |= {c: structs.replace(listed[c], share=shares[c], chosen=False) for c in shares}
+        listed[None] = blend_summary(found.validation, shares)
+        return replace(found, scores=listed, late=LateMember(candidate, member, share, shift))
+    return found

@@ -1,0 +1,61 @@
+"""The grids that a search runs: the recipe's, or the portfolio with or without an encoder."""
+
+from importlib.util import find_spec
+from time import monotonic
+from typing import NamedTuple
+
+from steelyard.core.findings import Finding
+from steelyard.core.recipe import EffortName, Grid, Recipe
+from steelyard.features.pipeline import FeatureSpec
+from steelyard.language.encoders.bert import Bert
+from steelyard.learners.learner import text_only
+from steelyard.search.effort import EFFORTS
+from steelyard.search.encoders import AUTO, Encoders
+from steelyard.search.portfolio import Portfolio, Reading, portfolio_for, possible_portfolios
+from steelyard.search.problem import Problem
+from steelyard.search.scheduler import Resources
+
+_WORK_A_SECOND = 0.3e9  # of a budget, on each core: half of the time, on a slower machine
+
+
+class Lineup(NamedTuple):
+    grids: tuple[Grid, ...]
+    portfolio: Portfolio
+    findings: list[Finding]
+
+
+def encoders_for(problem: Problem, effort: EffortName | None, resources: Resources) -> Encoders:
+    # A recipe's own candidates may need an encoder at any effort.
+    most = EFFORTS[effort].encoding or EFFORTS["standard"].encoding
+    in_time = (resources.deadline - monotonic()) * resources.workers.width * _WORK_A_SECOND
+    workers = resources.cluster or resources.threads.width
+    return Encoders(
+        problem.prepared, problem.target.rows, min(most, in_time), workers, resources.progress
+    )
+
+
+def may_fine_tune(problem: Problem, recipe: Recipe) -> bool:
+    """Return whether the portfolio has fine-tuning, should the encoder be had."""
+    texts = FeatureSpec.of(text_only(problem.columns, {}), recipe.steps, {})
+    return bool(EFFORTS[recipe.effort].fine_tuning and texts.encoders and find_spec("torch"))
+
+
+def lineup(problem: Problem, recipe: Recipe, encoders: Encoders) -> Lineup:
+    texts, findings = FeatureSpec.of(text_only(problem.columns, {}), recipe.steps, {}), []
+    ngrams = all(s.words != "none" or s.characters != "none" for *_, s in texts.columns)
+    # The list that a fit wrote for one effort or machine stands for that of any other.
+    written = (each.grids for each in possible_portfolios(problem, ngrams=ngrams))
+    if recipe.candidates and recipe.candidates not in written:
+        reading = Reading(bool(texts.encoders), tokens=True, ngrams=ngrams)
+        return Lineup(recipe.candidates, portfolio_for(problem, recipe.effort, reading), [])
+
+    if optional := [name for name, _, steps in texts.columns if steps.encoder == AUTO and ngrams]:
+        if EFFORTS[recipe.effort].encoding:
+            findings = encoders.try_auto(optional)
+        else:
+            encoders.skip_auto(optional)
+    columns = encoders.resolved(texts).columns
+    used = [problem.encoder(name, s.encoder) for name, _, s in columns if s.encoder != "none"]
+    tokens = may_fine_tune(problem, recipe) and all(isinstance(each, Bert) for each in used)
+    portfolio = portfolio_for(problem, recipe.effort, Reading(bool(used), tokens, ngrams))
+    return Lineup(portfolio.grids, portfolio, findings)
