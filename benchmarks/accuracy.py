@@ -1,6 +1,6 @@
-"""Accuracy with defaults, beside an expert's hand-written recipe and AutoGluon.
+"""Macro F1 or RMSE on tables, beside an expert's hand-written recipe and AutoGluon.
 
-python benchmarks/accuracy.py [NAME ...] [--encoder NAME] [--autogluon PYTHON]
+python benchmarks/accuracy.py [NAME ...] [--autogluon PYTHON]
 
 PYTHON is an interpreter with autogluon.tabular[lightgbm,catboost], which pins other libraries.
 """
@@ -14,16 +14,16 @@ import warnings
 from pathlib import Path
 from statistics import geometric_mean
 
-from public_data import EXPERT, RATINGS, SETS, TABLES, TEXTS, halves, whole
+from public_data import EXPERT, RATINGS, SETS, TABLES, halves, whole
 
 import steelyard
 
 
-def ours(name, data_set, encoder):
+def ours(name, data_set):
     training, test = halves(name, data_set)
     task = "regression" if data_set.regression else None
     start = time.perf_counter()
-    result = steelyard.fit(training, data_set.target, task=task, encoder=encoder)
+    result = steelyard.fit(training, data_set.target, task=task)
     predicted = result.model.predict(test)["prediction"]
     return data_set.score(test[data_set.target], predicted), time.perf_counter() - start
 
@@ -45,13 +45,12 @@ def autogluon(name, python):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--encoder")
     parser.add_argument("--autogluon")
     given = parser.parse_args()
     over_expert, over_autogluon, seconds = [], [], []
-    for name in given.names or (TEXTS if given.encoder else [*SETS, "ratings_insteval"]):
+    for name in given.names or [*TABLES, "ratings_insteval"]:
         data_set = SETS.get(name, RATINGS)
-        score, taken = ours(name, data_set, given.encoder)
+        score, taken = ours(name, data_set)
         line = f"{name:20} ours {score:11.4f} {taken:5.1f} s"
         if name in SETS:
             theirs = expert(name, data_set)

@@ -39,7 +39,7 @@ def train_both(folder):
 
     import steelyard
 
-    steelyard.fit(WAIMAI, "label", out=folder / "run")
+    steelyard.fit(WAIMAI, "label", encoder="none", out=folder / "run")
     table = pl.read_csv(WAIMAI)
     words = TfidfVectorizer(tokenizer=jieba_words, token_pattern=None, ngram_range=(1, 2))
     peer = make_pipeline(words, LogisticRegression()).fit(table["review"].to_list(), table["label"])

@@ -76,6 +76,7 @@ def first(folder):
     for name in ("credit_status", "zh_waimai_10k"):
         shuffled(name).head(ROWS).write_csv(path := folder / "train.csv")
         fit = (*STEELYARD, "fit", path, "--target", TARGETS[name], "--out", folder, "--force")
+        fit += ("--encoder", "none")  # whose own cache would flatter the second
 
         def with_an_empty_cache(fit=fit):
             process(*fit, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder))()

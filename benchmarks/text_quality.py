@@ -1,6 +1,6 @@
 """The text toolkit against public annotations. Needs the extra nlp and its models.
 
-With the argument `encoder`, it measures what needs the extra deep instead.
+With the argument `encoder`, it measures what needs an encoder instead.
 """
 
 import gzip
@@ -14,7 +14,7 @@ from public_data import DATA, path_of
 from scipy.stats import spearmanr
 
 from steelyard import text
-from steelyard.text.annotators import chinese_tags, pipelines, sentiment, stemming
+from steelyard.text.annotators import chinese_tags, pipelines, stemming
 
 TREEBANKS = {"en": "en_ewt", "zh": "zh_gsdsimp"}
 ENTITY_TYPES = {"PERSON": "PER", "ORG": "ORG", "GPE": "LOC", "LOC": "LOC", "FAC": "LOC"}
@@ -114,18 +114,26 @@ def likeness(encoder=None):
 
 
 def chinese_sentiment():
-    reviews = pl.read_csv(path_of("zh_waimai_10k"))
+    """The odd rows of both sets guided the choice of the head, so these are even ones."""
+    reviews = pl.read_csv(path_of("zh_waimai_10k"))[::2]
     sample = pl.concat(part.sample(1000, seed=0) for part in reviews.partition_by("label"))
     labels = text.sentiment(sample["review"]).table["sentiment"].fill_null("")
     truth = sample["label"].replace_strict({0: "neg", 1: "pos"})
     right, neutral = (labels == truth).mean(), (labels == "neutral").mean()
     print(f"zh sentiment: {right:.4f} right; {neutral:.4f} neutral")
+    facts = {
+        "encyclopedia sentences": [each for each, _ in sentences("zh", "conllu")][::2],
+        "captions": pl.read_csv(path_of("zh_stsb_dev"))["sentence1"][:500:2],
+    }
+    for title, own in facts.items():
+        labels = text.sentiment(own).table["sentiment"].fill_null("")
+        print(f"zh sentiment, {title}: {(labels == 'neutral').mean():.4f} neutral")
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["encoder"]:
         chinese_sentiment()
-        likeness(sentiment.ENCODER)
+        likeness("auto")
     else:
         segmentation()
         likeness()

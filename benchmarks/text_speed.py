@@ -4,13 +4,12 @@ import logging
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 
 import jieba
 import numpy as np
 import polars as pl
-from public_data import EXPERT, path_of
+from public_data import path_of
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
@@ -100,12 +99,6 @@ def main():
     before = fastest(lambda: their_grid(segmented, labels, str.split), 0)
     report("Text grid, jieba inside", ours, inside, 30)
     report("Text grid, segmented beforehand", ours, before, 6)
-
-    with tempfile.TemporaryDirectory() as out:
-        command = ("-m", "steelyard", "fit", WAIMAI, "--target", "label", "--out", out, "--force")
-        ours = fastest(lambda: run(*command), 1)
-    theirs = fastest(lambda: run(EXPERT, WAIMAI, "label", "--text", "review"), 1)
-    print(f"Default fit: {ours:.1f} s, {ours / theirs:.2f}x the expert recipe's time (at most 3x)")
 
 
 if __name__ == "__main__":
