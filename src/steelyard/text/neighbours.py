@@ -43,12 +43,15 @@ def nearest(
     if sparse.issparse(vectors):
         by_row, by_term = ((m.indptr, m.indices, m.data) for m in (vectors, vectors.tocsc()))
 
+    def products_of(rows: Ints) -> Floats:
+        return (vectors[rows] @ vectors.T).round(12)  # BLAS rounds equal rows by their place
+
     def search(start: int) -> None:
         rows, best = queries[start : start + step], found[start : start + step]
         if sparse.issparse(vectors):
             _search_inverted_index(by_row, by_term, rows, (scales, offsets, least), best)
         else:
-            for row, products, own in zip(rows, vectors[rows] @ vectors.T, best, strict=True):
+            for row, products, own in zip(rows, products_of(rows), best, strict=True):
                 _keep_top(products, row, (scales, offsets, least), own)
 
     for done, _ in enumerate(threads.map(search, range(0, len(queries), step))):

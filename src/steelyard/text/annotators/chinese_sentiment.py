@@ -14,20 +14,31 @@ from steelyard.language.encoders.embedding import embed
 from steelyard.language.encoders.loading import Encoder, load_encoder
 from steelyard.language.encoders.weights import unit_rows
 
-CLASSES = ("[positive]", "[negative]", "[neutral]")
+CLASSES = ("positive", "negative", "neutral")
+_AFFIRMED = ("很{}", "太{}了", "我觉得挺{}的", "真的非常{}", "这个好{}啊", "特别{}！", "比较{}")
+_NEGATED = ("不{}", "我觉得不{}", "一点也不{}", "并不{}", "这个不太{}", "不是很{}", "根本不{}！")
 _DEPTHS = 3  # the last ones; the middle layers keep more of the negations
 _PENALTY = 0.2
 _LOGIT_UNIT = 6.0  # spreads the fitted shares over 0 to 1, and changes no label
 
 
 def labelled_sentences() -> dict[str, int]:
-    labelled, label = dict[str, int](), 0
+    """Return each sentence's place in `CLASSES`."""
+    sections: dict[str, list[str]] = {}
     for line in (files(__package__) / "chinese_sentiment.txt").read_text("utf-8").splitlines():
-        if line in CLASSES:
-            label = CLASSES.index(line)
+        if line.startswith("["):
+            section = sections[line.strip("[]")] = []
         elif line and not line.startswith("#"):
-            labelled |= dict.fromkeys(line.split("|"), label)
-    return labelled
+            section += line.split("|")
+    labelled = {}
+    for label, name in enumerate(CLASSES[:2]):
+        # Each word is met with and without a negation, so that neither alone tells the label.
+        for at, word in enumerate(sections[f"{name} words"]):
+            labelled[word] = label
+            for turn in (2 * at, 2 * at + 1):
+                labelled[_AFFIRMED[turn % len(_AFFIRMED)].format(word)] = label
+                labelled[_NEGATED[turn % len(_NEGATED)].format(word)] = 1 - label
+    return labelled | {each: at for at, name in enumerate(CLASSES) for each in sections[name]}
 
 
 @dataclass(frozen=True)

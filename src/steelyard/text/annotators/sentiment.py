@@ -25,7 +25,7 @@ _CHINESE_PASSAGE = 150  # characters; the head learned from short texts
 _MOST_PASSAGES = 300  # spread over a long text, which bounds the time on a whole book
 _MOST_ENCODED = 30  # likewise, for the encoder
 _VADER_NEUTRAL = 0.05  # the cut-off that VADER's authors give
-_CHINESE_CLAUSE = re.compile(f"[{HAN}]{{4}}")  # longer than most names
+_CHINESE_CLAUSE = re.compile(f"[{HAN}]{{4,}}")  # longer than most names
 # VADER reads an emoji by its name, which for these has no feeling, or the wrong one.
 _EMOJI = {
     ord(emoji): f" {word} "
@@ -43,6 +43,7 @@ _EMOJI = {
 NO_TEXT = Phrase("there is no text", "没有文本")
 NOT_UNDERSTOOD = Phrase("its words were not understood", "无法理解其中的词语")
 _FOR_THE_ENCODER = Sentiment(None)
+_FEELINGS = ("pos", "neg")
 _ENCODING = threading.Lock()  # one batch at a time, since it takes every core
 
 
@@ -63,11 +64,15 @@ class Sentiments:
     def __call__(self, texts: Sequence[str]) -> list[Document]:
         languages = [self.language or detect(text) for text in texts]
         found = [_without_encoder(*each) for each in zip(texts, languages, strict=True)]
-        if chinese := [at for at, each in enumerate(found) if each is _FOR_THE_ENCODER]:
+        if chinese := [at for at, each in enumerate(found) if _for_the_encoder(texts[at], each)]:
+            own = [_for_the_encoder(texts[at], found[at]) for at in chinese]
             with _ENCODING:
-                answers = self._by_encoder([texts[at] for at in chinese])
+                answers = self._by_encoder(own)
             for at, each in zip(chinese, answers, strict=True):
-                found[at] = each
+                # Where the Chinese is only a name, any English around it decides.
+                is_open = each.label not in _FEELINGS and self.language != "zh"
+                english = _without_encoder(texts[at], "en") if is_open else each
+                found[at] = english if english.label in _FEELINGS else each
         return [Document(own, sentiment=each) for own, each in zip(languages, found, strict=True)]
 
     def _head(self, progress: Progress = no_progress) -> Head | None:
@@ -96,12 +101,19 @@ def _sentiment(pos: float, neutral: float, method: str) -> Sentiment:
     return Sentiment(label, float(pos), float(1 - pos), float(neutral), method)
 
 
+def _for_the_encoder(text: str, found: Sentiment) -> str:
+    """Return all of a Chinese text, and the Chinese clauses of an English one."""
+    if found is _FOR_THE_ENCODER:
+        return text
+    return "，".join(_CHINESE_CLAUSE.findall(text)) if found.label else ""
+
+
 def _without_encoder(text: str, language: Language) -> Sentiment:
     if not text.strip():
         return Sentiment(None, reason=NO_TEXT)
     if language == "other":
         return Sentiment(None, reason=NOT_UNDERSTOOD)
-    if language == "zh" or _CHINESE_CLAUSE.search(text):
+    if language == "zh":
         return _FOR_THE_ENCODER
     parts = [half_width(part).translate(_EMOJI) for part in _some_passages(text, _ENGLISH_PASSAGE)]
     own = [word for word in words(parts[0]) if word.isalpha()]
