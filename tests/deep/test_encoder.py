@@ -1,5 +1,6 @@
 """Our encoders against the libraries' own. These need the extra named deep: make test-deep."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.preprocessing import normalize
 
 import steelyard
 from steelyard.language.encoders.bert import Bert
-from steelyard.language.encoders.catalog import PUBLISHED
+from steelyard.language.encoders.catalog import ENGLISH, PUBLISHED
 from steelyard.language.encoders.embedding import embed
 from steelyard.language.encoders.loading import load_encoder
 
@@ -50,6 +51,14 @@ def test_the_forward_pass_is_that_of_transformers(name):
         own = cosines(found[:, depth], np.array(expected)[:, depth])
         assert own.mean() > 0.97
         assert own.min() > 0.93
+
+
+def test_a_copy_of_a_default_encoder_is_read_as_the_original(tmp_path):
+    from huggingface_hub import hf_hub_download
+
+    for file in ("config.json", "tokenizer.json", "model.safetensors"):
+        shutil.copy(hf_hub_download(ENGLISH.name, file, revision=ENGLISH.revision), tmp_path)
+    assert load_encoder(str(tmp_path)).key == load_encoder(ENGLISH.name).key
 
 
 def test_any_model_of_that_shape_is_run_as_sentence_transformers_runs_it():

@@ -77,6 +77,11 @@ def test_it_stops_early_on_noise(fit):
     assert len(result.summary.loss_curve.losses) < 30
 
 
+def test_tokens_are_for_no_other_learner(fit):
+    with pytest.raises(steelyard.InputError, match="go only with each other"):
+        fit('embedding = "tokens"', learner="logistic")
+
+
 def test_the_cores_change_nothing(fit):
     assert fit("epochs = 2", jobs=1).model_file == fit("epochs = 2", jobs=3).model_file
 

@@ -91,3 +91,13 @@ def test_a_written_recipe_repeats_its_effort_and_gives_way_to_another(tmp_path):
     assert "network" in families(steelyard.fit(table, recipe=recipe, effort="standard"))
     with pytest.raises(InputError, match=r"effort.*quick"):
         steelyard.fit(table, "y", effort="most")
+
+
+def test_members_that_know_next_to_nothing_stay_out_of_the_blend():
+    """Only the text tells the target, and several members never read it."""
+    rng = np.random.default_rng(0)
+    words = rng.choice(["apple", "brick", "cloud", "drum", "eagle", "flute"], (600, 4))
+    y = (words == "drum").any(axis=1) ^ (rng.random(600) < 0.1)
+    table = pl.DataFrame({"t": [*map(" ".join, words)], "x": rng.normal(size=600), "y": y})
+    chosen = steelyard.fit(table, "y", kind={"t": "text"}).summary.model
+    assert not {"forest", "additive", "kernel_ridge", "rbf_svm", "network"} & {*chosen.settings}

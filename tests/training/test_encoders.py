@@ -137,6 +137,57 @@ def test_the_model_file_is_whole(grid, task, table_for, tiny_bert, csv_file, tmp
     assert not (tmp_path / "cache").exists()
 
 
+def test_only_the_learners_that_need_an_encoder_get_one_unasked(asked, csv_file):
+    recipe = csv_file(KERNEL + '[[candidates]]\nlearner = "naive_bayes"', "recipe.toml")
+    result = steelyard.fit(REVIEWS, "y", recipe=recipe)
+    assert (result.summary.model.learner, result.model.encoders) == ("naive_bayes", {})
+    with pytest.raises(steelyard.InputError, match="cosine_kernel needs an encoder"):
+        steelyard.fit(REVIEWS, "y", recipe=recipe, encoder="none")
+
+
+def test_an_edited_quick_recipe_stays_without_an_encoder(asked, tmp_path):
+    steelyard.fit(REVIEWS, "y", effort="quick", out=tmp_path)
+    (recipe := tmp_path / "recipe.toml").write_bytes(recipe.read_bytes().replace(b"0.3,", b"0.4,"))
+    assert {"C": 0.4, "encoder": "none"} in [
+        each.settings for each in steelyard.fit(REVIEWS, recipe=recipe).summary.candidates
+    ]
+    assert asked == []
+
+
+def test_a_columns_own_encoder(asked, csv_file):
+    """The shops make the audit train its quick models."""
+    table = REVIEWS.with_columns(shop=pl.format("s{}", pl.int_range(len(REVIEWS)) // 6))
+    table = table.with_columns(y=pl.col("y").first().over("shop"))
+    column = '[[columns]]\nname = "review"\nkind = "text"\nsteps.encoder = "auto"'
+    recipe = csv_file(f'format = 2\nsteps.encoder = "none"\n{column}', "recipe.toml")
+    assert "cosine_kernel" not in learners(steelyard.fit(table, "y", recipe=recipe, encoder="none"))
+    assert asked == []
+    assert "cosine_kernel" in learners(steelyard.fit(table, "y", recipe=recipe))
+
+
+def test_a_selection_of_terms_leaves_the_embeddings_alone(asked, csv_file):
+    recipe = csv_file('format = 2\nsteps.select = "chi2"', "recipe.toml")
+    assert "cosine_kernel" in learners(steelyard.fit(REVIEWS, "y", recipe=recipe))
+
+
+def test_a_missing_encoder_is_waited_for_once_and_an_estimator_warns(asked, monkeypatch, csv_file):
+    def load(name, progress):
+        asked.append(name)
+        raise hub.unavailable(name, Phrase("no answer", "没有响应"))
+
+    monkeypatch.setattr(encoders, "load_encoder", load)
+    steelyard.fit(REVIEWS, "y", recipe=csv_file("format = 2\nsplit.outer_folds = 2", "r.toml"))
+    assert asked == [CHINESE.name]
+    with pytest.warns(UserWarning, match="no answer"):
+        steelyard.SteelyardClassifier().fit(REVIEWS["review"].to_list(), REVIEWS["y"])
+
+
+@pytest.mark.parametrize("name", ["./nofolder", "/no/folder", r"D:\models\e5"])
+def test_a_missing_folder_is_not_looked_for_on_the_hub(name):
+    with pytest.raises(steelyard.InputError, match="no model is there"):
+        steelyard.fit(REVIEWS, "y", encoder=name)
+
+
 def test_a_learner_of_embeddings_takes_auto_and_still_shows_telling_words(asked, csv_file):
     result = steelyard.fit(REVIEWS, "y", recipe=csv_file(KERNEL, "recipe.toml"))
     assert asked == [CHINESE.name]

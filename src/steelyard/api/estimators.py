@@ -1,5 +1,6 @@
 """The search as a scikit-learn classifier and regressor."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from steelyard.core.arrays import Floats, Targets
+from steelyard.core.messages import spelled_for
 from steelyard.core.recipe import Column, EffortName
 from steelyard.core.tasks import Binary, Regression, Task, task_of
 from steelyard.core.values import Kind
@@ -94,6 +96,10 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
             dataset = Dataset(reader, recipe, target, inputs)
         jobs = self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
         self.model_, found = train_without_test(dataset, jobs)
+        for finding in found.findings:
+            if finding.code.startswith("encoder-"):
+                with spelled_for("python"):
+                    warnings.warn(finding.message.en, stacklevel=3)
         self.candidates_ = list(found.scores.values())
 
     def _run(self, X: Any) -> ModelOutput:

@@ -26,7 +26,7 @@ def probe(problem: Problem, threads: Threads, split: Split | None = None) -> Sea
         settings = {"leaves": 15, "rounds": 60, "learning_rate": 0.15, "feature_share": 1}
         grids.append(Grid("lightgbm", {**settings, "bins": bins_for(problem, 255)}))
     recipe = Recipe(format=RECIPE_FORMAT, split=split or Split(folds=3), candidates=tuple(grids))
-    return search(problem, recipe, Resources(threads))
+    return search(problem.by_wording, recipe, Resources(threads))
 
 
 def skill(task: Task, rows: Predictions) -> float:

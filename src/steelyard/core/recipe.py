@@ -170,7 +170,7 @@ def _without_none(value: Any) -> Any:
 
 
 def parse_recipe(content: bytes, name: str, encoder: str = "none") -> Recipe:
-    """`encoder` is for a recipe that names none, and leaves the candidates to `fit`."""
+    """`encoder` is for a recipe whose steps do not say."""
     try:
         fields = msgspec.toml.decode(content.decode("utf-8-sig"))
     except (msgspec.MsgspecError, UnicodeDecodeError) as error:
@@ -189,7 +189,7 @@ def parse_recipe(content: bytes, name: str, encoder: str = "none") -> Recipe:
             hint=Phrase("Upgrade Steelyard.", "请升级 Steelyard。"),
         )
     recipe = checked(fields, Recipe, name)
-    if recipe.candidates or "encoder" in fields.get("steps", ()):
+    if "encoder" in fields.get("steps", ()):
         return recipe
     return msgspec.structs.replace(
         recipe, steps=overridden(recipe.steps, {"encoder": encoder}, name)

@@ -9,7 +9,15 @@ from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
 from steelyard.language.encoders.weights import Quantized, Singles, lengths_of
 from steelyard.learners.kernel_ridge import as_amounts, solve, support_rows, work_to_solve
-from steelyard.learners.learner import Learner, Setting, Size, Strength, text_only, whole_number
+from steelyard.learners.learner import (
+    ENCODER_ALONE,
+    Learner,
+    Setting,
+    Size,
+    Strength,
+    text_only,
+    whole_number,
+)
 from steelyard.learners.predictors import CosineKernel
 from steelyard.learners.training_set import TrainingSet
 from steelyard.learners.views import View
@@ -56,7 +64,7 @@ COSINE_KERNEL = Learner(
     },
     work=_work,
     reads=text_only,
-    steps={"words": "none", "characters": "none", "embedding": "standard"},
+    steps=ENCODER_ALONE | {"embedding": "standard"},
     view=View(dense_above=-1, most_features=_MOST_FEATURES, dtype=np.float32),
     path="alpha",
 )

@@ -18,6 +18,9 @@ from steelyard.learners.views import SPARSE, View
 Strength = Annotated[float, Meta(gt=0, le=1e9)]
 Share = Annotated[float, Meta(gt=0, le=1)]
 
+# The steps of a learner that reads only what an encoder gives.
+ENCODER_ALONE = dict.fromkeys(("words", "characters", "select", "reduce", "normalize"), "none")
+
 _KEPT_TERMS_SHARE = 0.25  # of a row's terms; those that a view keeps are the common ones
 _FEWEST_ROWS = 300  # any learner is quick on these, and fewer would teach it nothing
 _NANOSECONDS_A_WORK = 1.5  # under a budget; it allows for a slower machine
@@ -79,6 +82,10 @@ def text_if_wanted(columns: Sequence[Column], settings: Settings) -> Sequence[Co
     return [each for each in columns if each.kind != "text" or settings.get("text")]
 
 
+def others_if_wanted(columns: Sequence[Column], settings: Settings) -> Sequence[Column]:
+    return [each for each in columns if each.kind == "text" or settings["others"]]
+
+
 def text_only(columns: Sequence[Column], settings: Settings) -> Sequence[Column]:
     return [each for each in columns if each.kind == "text"]
 
@@ -129,8 +136,8 @@ class Learner:
         if not rows.width or (rows.classifies and len(rows.present) < 2):
             return [rows.constant()] * len(variants)
         shown, features = self.view.of(rows)
-        # That setting has done its work by choosing the columns.
-        variants = [{key: each[key] for key in each if key != "text"} for each in variants]
+        # Those settings have done their work by choosing the columns.
+        variants = [{k: v[k] for k in v if k not in ("text", "others")} for v in variants]
         if self.path is None:
             predictors = [self.function(shown, **settings) for settings in variants]
         else:

@@ -13,7 +13,7 @@ from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
 from steelyard.core.tasks import Classification, Regression
-from steelyard.learners.learner import Learner, Setting, Size, Strength
+from steelyard.learners.learner import Learner, Setting, Size, Strength, others_if_wanted
 from steelyard.learners.predictors import Linear
 from steelyard.learners.training_set import TrainingSet
 from steelyard.learners.units import with_plain_targets
@@ -156,6 +156,7 @@ def _logistic_work(size: Size, settings: Settings) -> float:
 
 _C = {"C": Setting(Strength, 1.0)}
 _ALPHA = {"alpha": Setting(Strength, 1.0)}
+_OTHERS = {"others": Setting(bool, True)}
 
 LOGISTIC = Learner(
     name="logistic",
@@ -171,7 +172,8 @@ RIDGE = Learner(
     name="ridge",
     title=Phrase("Ridge regression", "岭回归"),
     function=fit_ridge,
-    settings=_ALPHA,
+    settings=_ALPHA | _OTHERS,
+    reads=others_if_wanted,
     work=_passes(100),
     task=Regression,
     view=FASTER,
@@ -190,7 +192,8 @@ NB_SVM = Learner(
     name="nb_svm",
     title=Phrase("NB-weighted SVM", "朴素贝叶斯加权支持向量机"),
     function=fit_nb_svm,
-    settings=_C,
+    settings=_C | _OTHERS,
+    reads=others_if_wanted,
     work=_passes(80),
     task=Classification,
     path="C",
@@ -199,7 +202,10 @@ NAIVE_BAYES = Learner(
     name="naive_bayes",
     title=Phrase("Naive Bayes", "朴素贝叶斯"),
     function=fit_naive_bayes,
-    settings=_ALPHA | {"form": Setting(Literal["multinomial", "complement"], "multinomial")},
+    settings=_ALPHA
+    | {"form": Setting(Literal["multinomial", "complement"], "multinomial")}
+    | _OTHERS,
+    reads=others_if_wanted,
     work=_passes(10),
     task=Classification,
     path="alpha",

@@ -204,7 +204,7 @@ class CosineKernel(_Predictor, frozen=True, eq=False, tag="cosine-kernel"):
     bias: Floats
 
     def __post_init__(self) -> None:
-        fits = self.lengths.ndim == self.bias.ndim == 1 and (self.lengths > 0).all()
+        fits = self.lengths.ndim == self.bias.ndim == 1 and bool((self.lengths > 0).all())
         fits = fits and self.support.shape[1:] == self.lengths.shape
         fits = fits and self.weights.shape == (len(self.lengths), len(self.bias))
         _require(fits, "each support row needs a length, and a weight for each output")

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from steelyard.core.errors import InputError, require_extra, require_one_of
-from steelyard.core.messages import Phrase
+from steelyard.core.messages import Phrase, remedy
 from steelyard.core.recipe import Column, Grid, Range, Settings, Steps, checked
 from steelyard.core.tasks import Task
 from steelyard.features.pipeline import FeatureSpec
@@ -56,12 +56,6 @@ def expand_grids(
         learner, axes = LEARNERS[grid.learner], axes_of(grid)
         if learner.needs:
             require_extra(*learner.needs)
-        needed = dict(learner.steps)
-        if "embedding" in needed and all(
-            each == "none"
-            for each in (steps.encoder, *(c.steps.get("encoder", "none") for c in columns))
-        ):
-            needed["encoder"] = "auto"
         if len(candidates) + prod(map(len, axes.values())) > MOST_CANDIDATES:
             raise InputError(
                 Phrase(
@@ -73,7 +67,9 @@ def expand_grids(
         for values in product(*axes.values()):
             point = dict(zip(axes, values, strict=True))
             settings = {key: point.get(key, each.default) for key, each in learner.settings.items()}
-            changes = tuple(item for item in (needed | point).items() if item[0] not in settings)
+            changes = tuple(
+                item for item in {**learner.steps, **point}.items() if item[0] not in settings
+            )
             if not (read := learner.reads(columns, settings)):
                 problem = Phrase(
                     f"{learner.name} can read none of the columns.",
@@ -82,12 +78,34 @@ def expand_grids(
                 raise InputError(problem, Phrase("Choose another learner.", "请换一个学习器。"))
             if (key := (changes, *(column.name for column in read))) not in specs:
                 specs[key] = resolved(FeatureSpec.of(read, steps, dict(changes)))
+            _require_suited(learner, specs[key])
             candidates.append(
                 Candidate(
                     learner, settings, specs[key], len(candidates), place, point, grid in defaults
                 )
             )
     return candidates
+
+
+def _require_suited(learner: Learner, spec: FeatureSpec) -> None:
+    name, own = learner.name, learner.steps.get("embedding")
+    if own and not spec.encoders:
+        auto = remedy("encoder", "auto")
+        raise InputError(
+            Phrase(f"{name} needs an encoder.", f"{name} 需要编码器。"),
+            Phrase(
+                f"Give {auto}, or delete that candidate from the recipe.",
+                f"请使用 {auto}，或从配方中删去该候选。",
+            ),
+        )
+    forms = {steps.embedding for _, kind, steps in spec.columns if kind == "text"}
+    if spec.encoders and ("tokens" in forms) != (own == "tokens"):
+        raise InputError(
+            Phrase(
+                "embedding = 'tokens' and the learner fine_tuned go only with each other.",
+                "embedding = 'tokens' 与学习器 fine_tuned 只能搭配使用。",
+            )
+        )
 
 
 def axes_of(grid: Grid) -> dict[str, list[Any]]:

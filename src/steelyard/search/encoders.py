@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, option, remedy
+from steelyard.core.messages import Phrase, option
 from steelyard.core.parallel import Workers
 from steelyard.core.values import Progress
 from steelyard.features.pipeline import FeatureSpec
@@ -34,6 +34,7 @@ class Encoders:
     most_work: float  # for encoding those with `auto`
     workers: Workers | int | None
     progress: Progress
+    failures: dict[str, InputError] = field(default_factory=dict)  # by the encoders' names
     _keys: dict[tuple[str, str], str] = field(default_factory=dict)  # by column and name
     _work: dict[tuple[str, str], float] = field(default_factory=dict)  # by column and key
 
@@ -41,9 +42,6 @@ class Encoders:
     def work(self) -> float:
         """The work of encoding the training rows with all that have been loaded."""
         return sum(self._work.values())
-
-    def keys_of(self, name: str) -> set[str]:
-        return {key for (_, own), key in self._keys.items() if own == name}
 
     def try_auto(self, columns: Collection[str]) -> list[Finding]:
         """Load `auto` for these columns, or else make it `none` and say why."""
@@ -109,7 +107,13 @@ class Encoders:
     def _load_auto(self, plan: Mapping[str, tuple[Published, int]]) -> None:
         loaded = {}
         for published, layers in dict.fromkeys(plan.values()):
-            encoder = load_encoder(published.name, self.progress)
+            if published.name in self.failures:
+                raise self.failures[published.name]
+            try:
+                encoder = load_encoder(published.name, self.progress)
+            except InputError as error:
+                self.failures[published.name] = error
+                raise
             assert isinstance(encoder, Bert)
             loaded[published, layers] = encoder.with_layers(layers)
         for column, choice in plan.items():
@@ -124,12 +128,12 @@ class Encoders:
 
 
 def _too_much_text(columns: tuple[str, ...]) -> Finding:
-    effort = remedy("effort", "best")
+    effort, budget, named = option("effort"), option("budget"), option("encoder")
     message = Phrase(
-        "There is too much text for a pretrained encoder in the effort or time allowed, so only "
-        f"its wording was used. {effort} allows ten times the standard work.",
-        f"文本太多，在允许的计算量或时间内无法使用预训练编码器，因此只用了字面特征。{effort} "
-        "允许的计算量是标准的十倍。",
+        f"Encoding this much text would take more than {effort} or {budget} allows, so only its "
+        f"wording was used, and not its meaning. A model that you name with {named} has no limit.",
+        f"对这么多文本编码会超出 {effort} 或 {budget} 的限度，因此只用了字面特征，没有用到其含义。"
+        f"用 {named} 指名的模型不受此限。",
     )
     return Finding("encoder-too-costly", message, columns)
 

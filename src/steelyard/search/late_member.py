@@ -5,11 +5,29 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
+from steelyard.core.arrays import Floats
+from steelyard.core.tasks import Regression
 from steelyard.search.candidates import Run
-from steelyard.search.ensemble import blend_weights
+from steelyard.search.ensemble import row_losses
+from steelyard.search.problem import Problem
 from steelyard.search.race import Race
 from steelyard.search.validation import blend_summary
 from steelyard.search.winner import LateMember, Member, SearchResult
+
+_SHARES = np.linspace(0, 0.95, 20)
+# A fine-tuned encoder usually deserves about this share. A few dozen rows can show otherwise.
+_USUAL_SHARE, _SPREAD = 0.45, 0.25
+_LEAST_SHARE = 0.2  # a smaller one is not worth a second encoder
+
+
+def _share(rows: Problem, theirs: Floats, ours: Floats) -> float:
+    """Return the likeliest share, given both sides' calibrated scores."""
+    mixes = ((1 - share) * theirs + share * ours for share in _SHARES)
+    losses = np.array([row_losses(rows.task, rows.target.values, each).sum() for each in mixes])
+    if isinstance(rows.task, Regression):  # as the log loss of a normal distribution
+        losses = len(rows) / 2 * np.log(np.maximum(losses, np.finfo(float).tiny))
+    share = _SHARES[np.argmin(losses + ((_SHARES - _USUAL_SHARE) / _SPREAD) ** 2 / 2)]
+    return round(float(share), 2) if share >= _LEAST_SHARE else 0.0
 
 
 def with_late_member(found: SearchResult, race: Race, run: Run) -> SearchResult:
@@ -21,7 +39,7 @@ def with_late_member(found: SearchResult, race: Race, run: Run) -> SearchResult:
             found.validation.raw[: len(own.raw)] * theirs.scale + theirs.shift,
             own.raw * ours.scale + ours.shift,
         ]
-        share = float(blend_weights(own.problem, np.stack(scores))[1])
+        share = _share(own.problem, *scores)
         score = own.summary(candidate.learner.name, candidate.learner.title, candidate.point)
         if not share:
             return replace(found, scores=found.scores | {candidate: score})

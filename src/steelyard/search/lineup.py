@@ -4,10 +4,12 @@ from importlib.util import find_spec
 from time import monotonic
 from typing import NamedTuple
 
+from steelyard.core.errors import require_extra
 from steelyard.core.findings import Finding
 from steelyard.core.recipe import EffortName, Grid, Recipe
 from steelyard.features.pipeline import FeatureSpec
 from steelyard.language.encoders.bert import Bert
+from steelyard.learners.fine_tuning.learner import FINE_TUNED
 from steelyard.learners.learner import text_only
 from steelyard.search.effort import EFFORTS
 from steelyard.search.encoders import AUTO, Encoders
@@ -29,8 +31,9 @@ def encoders_for(problem: Problem, effort: EffortName | None, resources: Resourc
     most = EFFORTS[effort].encoding or EFFORTS["standard"].encoding
     in_time = (resources.deadline - monotonic()) * resources.workers.width * _WORK_A_SECOND
     workers = resources.cluster or resources.threads.width
+    prepared, rows = problem.prepared, problem.target.rows
     return Encoders(
-        problem.prepared, problem.target.rows, min(most, in_time), workers, resources.progress
+        prepared, rows, min(most, in_time), workers, resources.progress, resources.failures
     )
 
 
@@ -44,11 +47,15 @@ def lineup(problem: Problem, recipe: Recipe, encoders: Encoders) -> Lineup:
     texts, findings = FeatureSpec.of(text_only(problem.columns, {}), recipe.steps, {}), []
     ngrams = all(s.words != "none" or s.characters != "none" for *_, s in texts.columns)
     # The list that a fit wrote for one effort or machine stands for that of any other.
-    written = (each.grids for each in possible_portfolios(problem, ngrams=ngrams))
+    written = (each.grids for each in possible_portfolios(problem))
+    apart = ngrams and bool(texts.encoders)
     if recipe.candidates and recipe.candidates not in written:
-        reading = Reading(bool(texts.encoders), tokens=True, ngrams=ngrams)
+        reading = Reading(bool(texts.encoders), tokens=True, apart=apart)
         return Lineup(recipe.candidates, portfolio_for(problem, recipe.effort, reading), [])
 
+    was_tuned = any(each.learner == FINE_TUNED.name for each in recipe.candidates or ())
+    if was_tuned and texts.encoders and EFFORTS[recipe.effort].fine_tuning:
+        require_extra(*FINE_TUNED.needs)
     if optional := [name for name, _, steps in texts.columns if steps.encoder == AUTO and ngrams]:
         if EFFORTS[recipe.effort].encoding:
             findings = encoders.try_auto(optional)
@@ -57,5 +64,5 @@ def lineup(problem: Problem, recipe: Recipe, encoders: Encoders) -> Lineup:
     columns = encoders.resolved(texts).columns
     used = [problem.encoder(name, s.encoder) for name, _, s in columns if s.encoder != "none"]
     tokens = may_fine_tune(problem, recipe) and all(isinstance(each, Bert) for each in used)
-    portfolio = portfolio_for(problem, recipe.effort, Reading(bool(used), tokens, ngrams))
+    portfolio = portfolio_for(problem, recipe.effort, Reading(bool(used), tokens, apart))
     return Lineup(portfolio.grids, portfolio, findings)

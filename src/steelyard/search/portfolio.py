@@ -5,6 +5,7 @@ is counted, and `race` spends the effort.
 """
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -40,31 +41,27 @@ class Reading(NamedTuple):
 
     embeddings: bool = False
     tokens: bool = False  # for fine-tuning
-    ngrams: bool = True  # whether every text column has them, and so can do without an encoder
+    # Whether the steps ask for an encoder, which the members that read n-grams are to do without.
+    apart: bool = False
 
 
-def portfolio_for(
-    problem: Problem,
-    effort: EffortName | None,
-    reading: Reading = Reading(),  # noqa: B008
-) -> Portfolio:
+def portfolio_for(problem: Problem, effort: EffortName | None, reading: Reading) -> Portfolio:
     table, is_quick = _Members(problem), effort == "quick"
     core = tuple(table.core(is_quick))
     extras = () if is_quick else (*table.standard(), *(table.best() if effort == "best" else ()))
+    if reading.apart:
+        core, extras = tuple(map(_on_ngrams, core)), tuple(map(_on_ngrams, extras))
     if reading.embeddings:
-        core, extras = (
-            tuple(map(_on_ngrams, own)) if reading.ngrams else own for own in (core, extras)
-        )
         core += tuple(table.on_embeddings())
         extras += (table.fine_tuned(),) * (reading.tokens and effort == "best")
     return Portfolio(tuple(map(_listed, core)), tuple(map(_listed, extras)))
 
 
-def possible_portfolios(problem: Problem, *, ngrams: bool) -> Iterator[Portfolio]:
+def possible_portfolios(problem: Problem) -> Iterator[Portfolio]:
     """Yield those of every effort, with and without an encoder and the extra `deep`."""
-    for effort in get_args(EffortName):
-        for embeddings, tokens in ((False, False), (True, False), (True, True)):
-            yield portfolio_for(problem, effort, Reading(embeddings, tokens, ngrams))
+    has_text = any(column.kind == "text" for column in problem.columns)
+    for effort, *reading in product(get_args(EffortName), *[{False, has_text}] * 3):
+        yield portfolio_for(problem, effort, Reading(*reading))
 
 
 def _on_ngrams(grid: Grid) -> Grid:
@@ -161,6 +158,7 @@ class _Members:
         yield Grid("cosine_kernel", {"alpha": alphas, "embedding": "layers"})
         if self.has_others:
             scores = {"words": "none", "characters": "none", "embedding": "scores"}
+            scores["select"] = "none"  # which is meant for the terms
             linear = self._dense_linear()
             yield Grid(linear.learner, linear.grid | scores)
             yield self._trees(700, self.leaves, 0.05, **scores)
@@ -177,14 +175,17 @@ class _Members:
     def _linear(self, is_quick: bool) -> list[Grid]:
         if not self.has_text:
             return [self._dense_linear()]
+        # Other columns may be only noise beside the text, so some members do without them.
+        alone = {"others": False} if self.has_others else {}
         if self.is_amount:
-            return [Grid("ridge", {"alpha": [0.3, 1.0, 3.0, 10.0]})]
+            alphas = {"alpha": [0.3, 1.0, 3.0, 10.0]}
+            return [Grid("ridge", alphas), *[Grid("ridge", alphas | alone)] * self.has_others]
         strengths = [0.1, 0.3] if is_quick else [0.03, 0.1, 0.3, 1.0]
         smoothing = [0.1] if is_quick else [0.03, 0.1, 0.3]
         return [
             Grid("linear_svm", {"C": strengths}),
-            Grid("nb_svm", {"C": strengths}),
-            Grid("naive_bayes", {"alpha": smoothing, "form": "complement"}),
+            Grid("nb_svm", {"C": strengths, **alone}),
+            Grid("naive_bayes", {"alpha": smoothing, "form": "complement", **alone}),
         ]
 
     def _trees(self, rounds: int, leaves: int, rate: float, **more: Any) -> Grid:

@@ -71,6 +71,14 @@ class Problem:
         )
         return replace(self, columns=columns, prepared=with_masks(columns, self.prepared))
 
+    @property
+    def by_wording(self) -> "Problem":
+        """The same with no column's own encoder, for the audit's quick models."""
+        columns = (
+            structs.replace(c, steps={}) if "encoder" in c.steps else c for c in self.columns
+        )
+        return replace(self, columns=tuple(columns))
+
     def sample(self, most: int, *, every_class: bool = False) -> "Problem":
         """Draw whole groups, or whole families of copies; of large ones, a share of each."""
         if len(self) <= most:

@@ -10,6 +10,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from steelyard.core.arrays import Floats
+from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.parallel import Submit, Threads, Workers
 from steelyard.core.threads import first_finished
@@ -72,6 +73,8 @@ class Resources:
     deadline: float = inf
     cluster: Workers | None = None
     checkpoints: Checkpoints | None = None
+    # The default encoders that could not be had. A fit's later searches do not wait for them again.
+    failures: dict[str, InputError] = field(default_factory=dict)
 
     @property
     def workers(self) -> Workers:

@@ -12,7 +12,7 @@ from steelyard.learners.baseline import GUESS
 from steelyard.learners.fine_tuning.learner import FINE_TUNED
 from steelyard.search.candidates import Candidate, expand_grids, group_into_runs
 from steelyard.search.effort import EFFORTS
-from steelyard.search.encoders import AUTO, Encoders
+from steelyard.search.encoders import Encoders
 from steelyard.search.folds import FoldRunner
 from steelyard.search.late_member import with_late_member
 from steelyard.search.lineup import encoders_for, lineup
@@ -20,7 +20,7 @@ from steelyard.search.problem import Problem
 from steelyard.search.race import Race
 from steelyard.search.results import CandidateScore, LossCurve
 from steelyard.search.scheduler import Resources, Scheduler, Trial, prepare_texts
-from steelyard.search.validation import Ensemble, Validation, blend_summary
+from steelyard.search.validation import Validation, blend_summary
 from steelyard.search.winner import Member, SearchResult
 from steelyard.splits.schemes import validation_folds
 
@@ -32,8 +32,6 @@ BUDGET_REACHED = Finding(
         "搜索因时间预算而提前结束，保留了当时最好的结果。再次运行的进度可能不同。",
     ),
 )
-_CLEAR_GAIN = 0.75  # standard errors; a useless encoder gains so much about one time in fifteen
-_MATERIAL_GAIN = 0.99  # times the loss without it; less is not worth a model of 100 MB
 _WORK_AN_ENCODING = 0.25  # what the members may spend on embeddings that took so long to make
 
 
@@ -70,22 +68,6 @@ def search(
     return dataclasses.replace(found, loss_curve=curve, findings=notes + _findings(race))
 
 
-def _blend(
-    race: Race, finished: dict[Candidate, Validation], optional: set[str]
-) -> Ensemble | None:
-    """Blend them, without those that read the optional encoders unless these clearly help."""
-    validator, folds = race.validator, next(iter(finished.values())).folds
-    plain = {
-        c: each for c, each in finished.items() if not (c.raced and c.spec.encoders & optional)
-    }
-    blend = validator.blend(finished)
-    if blend and blend.shares.keys() - plain.keys() and (light := validator.blend(plain)):
-        whole, without = (validator.validate(each.raw, folds) for each in (blend, light))
-        if not whole.leads(without, _CLEAR_GAIN) or whole.loss > _MATERIAL_GAIN * without.loss:
-            return light
-    return blend
-
-
 def _choose(
     race: Race,
     validated: dict[Candidate, Validation],
@@ -100,7 +82,7 @@ def _choose(
     finished = race.furthest(_contenders(validated, out_of_time=scheduler.out_of_time))
     best = max(finished, key=lambda each: finished[each].signed_score)
     weights, winner = {best: 1.0}, finished[best]
-    blend = blends and _blend(race, finished, encoders.keys_of(AUTO))
+    blend = blends and race.validator.lean_blend(finished)
     if blend and len(blend.shares) > 1:
         weights, winner = blend.weights, race.validator.validate(blend.raw, winner.folds)
     elif blend:

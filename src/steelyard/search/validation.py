@@ -22,6 +22,9 @@ from steelyard.search.results import CandidateScore
 from steelyard.splits.stratified import Fold
 
 _FEWEST_ROWS_IN_A_FOLD = 5  # on fewer, R² and F1 are often undefined
+_WEAK = 0.2  # of the best one's lead over guessing; shares that tend to be equal would favour these
+_CLEAR_GAIN = 0.75  # standard errors; a useless member gains so much about one time in fifteen
+_MATERIAL = 0.99  # times the loss without it; less is not worth, say, an encoder of 100 MB
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,23 @@ class Validator:
         decision = Decision.plain(task) if guesses else calibrated(rows, raw)
         losses = row_losses(task, rows.target.values, raw * decision.scale + decision.shift)
         return Validation(rows, [*map(len, parts)], self.pooled, raw, decision, losses, guesses)
+
+    def lean_blend(self, validated: Mapping[Candidate, Validation]) -> Ensemble | None:
+        """Blend them, but without the weak or the encoders' readers unless those clearly help."""
+        losses = {each: found.loss for each, found in validated.items()}
+        guessing = min((losses[each] for each in losses if each.learner is GUESS), default=np.inf)
+        enough = _WEAK * min(losses.values()) + (1 - _WEAK) * guessing
+        blend, folds = self.blend(validated), next(iter(validated.values())).folds
+        for doubtful in (
+            {each for each in validated if each.raced and losses[each] > enough},
+            {each for each in validated if each.raced and each.spec.encoders},
+        ):
+            others = {each: found for each, found in validated.items() if each not in doubtful}
+            if blend and doubtful & blend.shares.keys() and (lean := self.blend(others)):
+                whole, without = (self.validate(each.raw, folds) for each in (blend, lean))
+                if not whole.leads(without, _CLEAR_GAIN) or whole.loss > _MATERIAL * without.loss:
+                    blend, validated = lean, others
+        return blend
 
     def blend(self, validated: Mapping[Candidate, Validation]) -> Ensemble | None:
         """Blend the best candidate of each grid. One of them may get all the weight."""

@@ -21,6 +21,7 @@ from steelyard.core.recipe import (
 from steelyard.io.decoding import word_list
 from steelyard.io.files import read_bytes
 
+_UNSAID = ""
 _SPLIT_OPTIONS = ("scheme", "folds", "group", "time")
 
 
@@ -31,7 +32,7 @@ def default_encoder() -> str:
 def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **options: Any) -> Recipe:
     """Return the recipe file, if there is one, with each option that was given laid over it."""
     given = {key: value for key, value in options.items() if value is not None}
-    usual = given.pop("usual_encoder", "none")  # for a recipe that leaves it open
+    usual = given.pop("usual_encoder", "")  # of a command that trains
     require_between("folds", given.get("folds"), 2, 100)
     require_one_of("split", given.get("scheme", "auto"), get_args(SplitScheme))
     require_one_of("effort", given.get("effort", "standard"), get_args(EffortName))
@@ -44,10 +45,10 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
         ).budget
     if path is not None:
         path = Path(path).expanduser()
-        recipe = parse_recipe(read_bytes(path), path.name, usual)
+        recipe = parse_recipe(read_bytes(path), path.name, _UNSAID)
         recipe = _with_word_lists(recipe, path.parent)
     else:
-        recipe = Recipe(format=RECIPE_FORMAT, steps=Steps(encoder=usual))
+        recipe = Recipe(format=RECIPE_FORMAT, steps=Steps(encoder=_UNSAID))
     if needs_target and not given.get("target", recipe.target):
         raise InputError(
             Phrase("No target column was named.", "没有指定目标列。"),
@@ -76,8 +77,38 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
             )
         recipe = replace(recipe, split=replace(recipe.split, group=None, time=None))
     split = replace(recipe.split, **{key: given.pop(key) for key in _SPLIT_OPTIONS if key in given})
-    steps = replace(recipe.steps, encoder=str(given.pop("encoder", recipe.steps.encoder)))
-    return replace(recipe, format=RECIPE_FORMAT, split=split, steps=steps, **given)
+    recipe = _with_encoder(recipe, given.pop("encoder", None), usual)
+    return replace(recipe, format=RECIPE_FORMAT, split=split, **given)
+
+
+def _with_encoder(recipe: Recipe, given: object, usual: str) -> Recipe:
+    if given == "none":
+        return without_encoders(recipe)
+    encoder, grids = str(given or recipe.steps.encoder), recipe.candidates
+    if encoder == _UNSAID and not (grids and usual):
+        encoder = usual or "none"
+    elif encoder == _UNSAID and grids:
+        # It brings scikit-learn, which `split` and `features` need not wait for.
+        from steelyard.learners.catalog import LEARNERS
+
+        # Only the learners that cannot do without one get an encoder.
+        needing = {name for name, each in LEARNERS.items() if "embedding" in each.steps}
+        is_named = any(each.steps.get("encoder", "none") != "none" for each in recipe.columns or ())
+        encoder = "auto" if needing & {each.learner for each in grids} and not is_named else "none"
+        plain = {"encoder": ["none"]} if encoder == "auto" else {}
+        grids = tuple(g if g.learner in needing else replace(g, grid=plain | g.grid) for g in grids)
+    return replace(recipe, steps=replace(recipe.steps, encoder=encoder), candidates=grids)
+
+
+def without_encoders(recipe: Recipe, name: str | None = None) -> Recipe:
+    """Take the encoder of this name, or any, out of the steps and out of each column's own."""
+
+    def without(steps: dict[str, Any]) -> dict[str, Any]:
+        is_meant = "encoder" in steps and name in (None, steps["encoder"])
+        return steps | {"encoder": "none"} if is_meant else steps
+
+    columns = recipe.columns and tuple(replace(c, steps=without(c.steps)) for c in recipe.columns)
+    return replace(recipe, steps=Steps(**without(asdict(recipe.steps))), columns=columns)
 
 
 def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:

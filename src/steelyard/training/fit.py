@@ -16,7 +16,7 @@ from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase
 from steelyard.core.options import Kinds, Names, PathLike
 from steelyard.core.parallel import thread_count, training_threads
-from steelyard.core.recipe import Recipe, Steps
+from steelyard.core.recipe import Recipe
 from steelyard.core.values import Progress
 from steelyard.core.workers import workers_for
 from steelyard.features.prepared import on_threads, segment_on
@@ -24,11 +24,12 @@ from steelyard.io.reader import Data, path_of
 from steelyard.model.file import model_bytes
 from steelyard.model.model import Model
 from steelyard.search.checkpoints import Checkpoints
-from steelyard.search.encoders import UNAVAILABLE
+from steelyard.search.encoders import AUTO, UNAVAILABLE
 from steelyard.search.scheduler import Resources, deadline_after
 from steelyard.search.selection import search
 from steelyard.search.winner import SearchResult
 from steelyard.training.audited import problem_of
+from steelyard.training.config import without_encoders
 from steelyard.training.dataset import (
     Dataset,
     fingerprint,
@@ -146,8 +147,7 @@ def run_fit(
             model=model,
             model_file=file,
             recipe=structs.replace(
-                recipe,
-                steps=_steps_followed(recipe.steps, selection.found),
+                _as_followed(recipe, selection.found),
                 tested_on=test_file.table.source.name if test_file else None,
                 # Each outer fold chose its own defaults, which one list could not repeat.
                 candidates=recipe.candidates if nested else selection.found.grids,
@@ -163,10 +163,10 @@ def run_fit(
         return result
 
 
-def _steps_followed(steps: Steps, found: SearchResult) -> Steps:
+def _as_followed(recipe: Recipe, found: SearchResult) -> Recipe:
     """A rerun is to give the same model, even where the encoder can be had."""
     was_missing = any(each.code == UNAVAILABLE for each in found.findings)
-    return structs.replace(steps, encoder="none") if was_missing else steps
+    return without_encoders(recipe, AUTO) if was_missing else recipe
 
 
 def train_without_test(dataset: Dataset, jobs: int | None) -> tuple[Model, SearchResult]:

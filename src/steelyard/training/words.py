@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
@@ -87,7 +87,7 @@ def _effects_as_texts(model: Model, pipeline: Pipeline, column: str, words: list
     """Return each output's score with each word as the whole text, less the mean of those."""
     blocks, rows = [], np.arange(len(words))
     for step in pipeline.features.steps:
-        texts = Texts(words)
+        texts: Any = Texts(words)
         if isinstance(step, Encoded):
             texts.add_encoder(step.encoder, model.encoders[step.encoder])
         own = step.column == column

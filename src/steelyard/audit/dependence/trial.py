@@ -148,6 +148,7 @@ class Trials:
 
     def _raw(self, problem: Problem, folds: list[Fold]) -> list[Floats]:
         """Return each learner's scores of all the folds' validation rows."""
+        problem = problem.by_wording
         candidates = expand_grids(_grids(problem), problem.task, problem.columns, Steps())
         runner = FoldRunner(problem, folds)
         tasks = [

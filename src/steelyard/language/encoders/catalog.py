@@ -8,6 +8,7 @@ from steelyard.language.document import Language
 class Published(NamedTuple):
     name: str
     revision: str
+    weights: str  # the start of their file's SHA-256, by which a copy in a folder is known
     megabytes: int  # to download
     width: int
     window: int = 512
@@ -22,6 +23,7 @@ LAYERS = 12  # of each of them
 CHINESE = Published(
     "google-bert/bert-base-chinese",
     "8f23c25b06e129b6c986331a13d8d025a92cf0ea",
+    weights="3404a1ffd8da5070",
     megabytes=412,
     width=768,
     lowercase=True,
@@ -29,6 +31,7 @@ CHINESE = Published(
 ENGLISH = Published(
     "intfloat/e5-small-v2",
     "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    weights="45bfa60070649aae",
     megabytes=134,
     width=384,
     prefix="query: ",
@@ -36,6 +39,7 @@ ENGLISH = Published(
 MULTILINGUAL = Published(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    weights="eaa086f0ffee582a",
     megabytes=480,
     width=384,
     window=128,

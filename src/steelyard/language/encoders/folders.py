@@ -45,7 +45,7 @@ def digest_of(folder: Path) -> str:
         if not any(part.startswith(".") or part.lower() in _CLUTTER for part in parts)
     }
     entries = (
-        name.encode(errors="surrogatepass") + b"\0" + _content(named[name])
+        name.encode(errors="surrogatepass") + b"\0" + content_digest(named[name])
         for name in sorted(named)
     )
     return hashlib.sha256(b"".join(entries)).hexdigest()
@@ -57,7 +57,7 @@ def has_digest(folder: Path, digest: str) -> bool:
     # 0.1.0 took the contents alone, in the order of its platform: Windows ignores case.
     files = _files(folder)
     orders = (sorted(files), sorted(files, key=lambda parts: [part.lower() for part in parts]))
-    contents = (b"".join(_content(files[parts]) for parts in order) for order in orders)
+    contents = (b"".join(content_digest(files[parts]) for parts in order) for order in orders)
     return any(hashlib.sha256(each).hexdigest() == digest for each in contents)
 
 
@@ -65,7 +65,7 @@ def _files(folder: Path) -> dict[tuple[str, ...], Path]:
     return {path.relative_to(folder).parts: path for path in folder.rglob("*") if path.is_file()}
 
 
-def _content(path: Path) -> bytes:
+def content_digest(path: Path) -> bytes:
     status = path.stat()
     return _read_digest(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 

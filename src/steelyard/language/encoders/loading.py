@@ -1,5 +1,6 @@
 """From an encoder's name or folder to the encoder."""
 
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
@@ -15,13 +16,14 @@ from steelyard.language.encoders.library import LibraryEncoder
 
 Encoder: TypeAlias = Bert | LibraryEncoder
 
+_PATH = re.compile(r"[.~/]|.*[\\:]")  # as no name on the hub is written
 _WEIGHTS = (checkpoint.TOKENIZER, checkpoint.TENSORS)
 
 
 def load_encoder(name: str, progress: Progress = no_progress) -> Encoder:
     """Return a `Bert` if the model has that shape, or else one that needs the extra `deep`."""
     path = Path(folders.anchored(name))
-    if path.is_absolute():
+    if path.is_absolute() or _PATH.match(name):
         return _of_folder(name, path)
     if known := PUBLISHED.get(name):
         files = (checkpoint.CONFIG, *_WEIGHTS)
@@ -43,8 +45,8 @@ def _of_folder(name: str, folder: Path) -> Encoder:
     except OSError as error:
         raise hub.unavailable(name, error) from error
     if _is_bert(folder, name) and all((folder / each).is_file() for each in _WEIGHTS):
-        # A copy of a default encoder is known by its folder's name.
-        known = (each for each in PUBLISHED if each.partition("/")[2] == folder.name)
+        weights = folders.content_digest(folder / checkpoint.TENSORS).hex()
+        known = (each.name for each in PUBLISHED.values() if weights.startswith(each.weights))
         return _read(folder, next(known, folder.name), digest)
     return LibraryEncoder.of(str(folder), digest)
 

@@ -13,7 +13,15 @@ from steelyard.core.recipe import Settings
 from steelyard.core.tasks import task_of
 from steelyard.language.encoders.bert import Bert
 from steelyard.language.encoders.vocabulary import Tokens
-from steelyard.learners.learner import Learner, Setting, Share, Size, text_only, whole_number
+from steelyard.learners.learner import (
+    ENCODER_ALONE,
+    Learner,
+    Setting,
+    Share,
+    Size,
+    text_only,
+    whole_number,
+)
 from steelyard.learners.linear import fit_logistic, fit_ridge
 from steelyard.learners.predictors import FineTuned, Linear, tokens_in
 from steelyard.learners.training_set import TrainingSet
@@ -75,7 +83,7 @@ FINE_TUNED = Learner(
     },
     work=_work,
     reads=text_only,
-    steps={"words": "none", "characters": "none", "embedding": "tokens"},
+    steps=ENCODER_ALONE | {"embedding": "tokens"},
     needs=("deep", "torch"),
     stops=True,
 )
