@@ -53,6 +53,12 @@ def test_the_forward_pass_is_that_of_transformers(name):
         assert own.min() > 0.93
 
 
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_how_a_text_was_saved_changes_no_token(name):
+    tokens = load_encoder(name).vocabulary.tokens
+    assert tokens(" cafe\u0301\u00a0很好\r\nok ") == tokens("café 很好\nok")
+
+
 def test_a_copy_of_a_default_encoder_is_read_as_the_original(tmp_path):
     from huggingface_hub import hf_hub_download
 

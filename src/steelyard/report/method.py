@@ -7,7 +7,7 @@ from steelyard.core.messages import Phrase, counted, quoted
 from steelyard.metrics.table import METRICS
 from steelyard.search.results import CandidateScore
 from steelyard.splits.schemes import FILE_ORDER, NEAR_ROWS
-from steelyard.training.result import FitSummary, SavedModel, SplitSummary
+from steelyard.training.result import EncoderSummary, FitSummary, SavedModel, SplitSummary
 
 
 def split_steps(split: SplitSummary) -> list[Phrase]:
@@ -137,10 +137,22 @@ def _validation(split: SplitSummary) -> Phrase:
 def model_size(model: SavedModel) -> Phrase:
     megabytes, rate = model.bytes / 1e6, f"{model.rows_a_second:,}"
     size = f"{megabytes:.1f} MB" if megabytes >= 1 else f"{max(model.bytes // 1000, 1)} kB"
-    return Phrase(
+    described = Phrase(
         f"The model file takes {size}. By an estimate from its arithmetic, one core predicts about "
         f"{rate} rows a second.",
         f"模型文件为 {size}。按运算量估计，单核每秒约可预测 {rate} 行。",
+    )
+    for each in map(encoder_name, model.encoders):
+        described += Phrase(f"It reads texts with {each.en}.", f"它用 {each.zh} 读取文本。")
+    return described
+
+
+def encoder_name(encoder: EncoderSummary) -> Phrase:
+    name, layers = encoder.name, encoder.layers
+    return (
+        Phrase(f"{name}, {layers} layers", f"{name}（{layers} 层）")
+        if layers
+        else Phrase(name, name)
     )
 
 

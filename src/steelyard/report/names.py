@@ -45,7 +45,8 @@ def setting_text(value: object) -> str:
 
 
 def settings_text(settings: Settings) -> str:
-    return ", ".join(f"{name}={setting_text(value)}" for name, value in settings.items())
+    said = (each for each in settings.items() if each != ("encoder", "none"))
+    return ", ".join(f"{name}={setting_text(value)}" for name, value in said)
 
 
 def source_text(source: Source) -> Phrase:

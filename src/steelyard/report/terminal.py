@@ -12,7 +12,7 @@ from steelyard.evaluation.results import BestThreshold, Evaluated
 from steelyard.io.table import Source
 from steelyard.metrics.table import MEASURES
 from steelyard.report import doubts, verdict
-from steelyard.report.method import saved_model
+from steelyard.report.method import encoder_name, saved_model
 from steelyard.report.names import KINDS, TASKS, settings_text, source_text
 from steelyard.schema.inputs import ColumnSummary
 from steelyard.scoring.result import ScoredColumns, ScoreSummary
@@ -30,6 +30,7 @@ def fit_text(fit: FitSummary, lang: Lang) -> str:
     model = fit.model.title.say(lang) + f" ({settings})" * bool(settings)
     facts = [data_line(fit.source, fit.rows), *_kinds(fit.columns, lang), _task_line(fit)]
     facts.append([Phrase("Model", "模型"), model])
+    facts += [[Phrase("Encoder", "编码器"), encoder_name(each)] for each in fit.model.encoders]
     blocks = _evaluation(fit, facts, (fit.metric, *_HEADLINE_METRICS), lang)
     closing = [each.comparison for each in fit.estimators if each.comparison] + [saved_model(fit)]
     return "\n\n".join([*blocks, "\n".join(printable(each.say(lang)) for each in closing)])

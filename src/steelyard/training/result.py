@@ -68,6 +68,11 @@ class RandomSplit(SideScores, frozen=True):
     comparison: Phrase
 
 
+class EncoderSummary(Value, frozen=True):
+    name: str
+    layers: int | None  # unless a library runs it
+
+
 class SavedModel(Value, frozen=True):
     learner: str
     title: Phrase
@@ -78,6 +83,7 @@ class SavedModel(Value, frozen=True):
     bytes: int  # of its file
     rows_a_second: int  # estimated from its counted work, so that a rerun gives the same report
     class_weights: list[float] | None  # if the answer is not always the likeliest class
+    encoders: list[EncoderSummary]
 
 
 class ColumnImportance(Value, frozen=True):

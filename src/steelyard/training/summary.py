@@ -11,6 +11,8 @@ from steelyard.evaluation.classes import describe_classes
 from steelyard.evaluation.mistakes import worst_mistakes
 from steelyard.evaluation.residuals import describe_residuals
 from steelyard.io.table import Table, free_names
+from steelyard.language.encoders.bert import Bert
+from steelyard.learners.predictors import FineTuned
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
 from steelyard.model.output import ModelOutput
@@ -20,6 +22,7 @@ from steelyard.training.dataset import Dataset
 from steelyard.training.evaluation import Evaluation
 from steelyard.training.holdout import Holdout
 from steelyard.training.result import (
+    EncoderSummary,
     EstimatorScores,
     FitSummary,
     SavedModel,
@@ -93,7 +96,15 @@ def describe_saved(
         bytes=len(file),
         rows_a_second=max(int(float(f"{1e9 / model.work:.1g}")), 1),
         class_weights=list(model.decision.weights) or None,
+        encoders=_describe_encoders(model),
     )
+
+
+def _describe_encoders(model: Model) -> list[EncoderSummary]:
+    predictors = (each for pipeline in model.pipelines for _, each in pipeline.predictors)
+    used = [*model.encoders.values(), *(p.encoder for p in predictors if isinstance(p, FineTuned))]
+    named = ((e.name, len(e.weights.layers) if isinstance(e, Bert) else None) for e in used)
+    return [EncoderSummary(*each) for each in dict.fromkeys(named)]
 
 
 def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:

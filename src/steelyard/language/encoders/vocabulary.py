@@ -1,6 +1,7 @@
 """How an encoder reads a text: its tokens, in windows that it can take at once."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -64,6 +65,7 @@ class Vocabulary(Part, frozen=True, eq=False, dict=True):
         if len(text) > 2 * _MOST_CHARACTERS:
             text = f"{text[:_MOST_CHARACTERS]} {text[-_MOST_CHARACTERS:]}"
         text = text.encode(errors="replace").decode()  # half a surrogate pair is no character
+        text = unicodedata.normalize("NFC", text)  # macOS may write an accent apart
         text = text.lower() if self.lowercase else text
         return _ends(self._parsed[0].encode(text.strip(), add_special_tokens=False).ids)
 
