@@ -21,6 +21,7 @@ _BYTES_A_SCORE = 24
 _BYTES_A_ROW = 200
 # Past this, the tested and the saved model are trained in turn, however much memory there is.
 _AMPLE = 4 * 2**30
+_SIDE_BY_SIDE = 3.5  # times one model's memory, since each one's members also train at once
 _CONTAINERS_LIMIT = (
     Path("/sys/fs/cgroup/memory.max"),
     Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
@@ -97,4 +98,5 @@ def require_memory(dataset: Dataset) -> None:
 
 def fits_twice(dataset: Dataset) -> bool:
     """Return whether there is the memory to train two models at once."""
-    return 2 * bytes_to_train(dataset) < min(bytes_free(), _AMPLE)
+    needed = bytes_to_train(dataset)
+    return 2 * needed < _AMPLE and _SIDE_BY_SIDE * needed < bytes_free()
