@@ -148,6 +148,19 @@ def test_the_life_of_fits(start, table_for):
         assert not list(server.folder.rglob("table.csv")) + list(server.folder.rglob("*.steelyard"))
 
 
+def test_a_fit_uses_the_default_encoder_and_leaves_no_embeddings(
+    start, table_for, tiny_bert, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("STEELYARD_ENCODER", str(tiny_bert))
+    monkeypatch.setenv("STEELYARD_CACHE", str(tmp_path / "cache"))
+    with start() as server:
+        upload = server.upload(table_for("binary").select("note", "y").write_csv().encode())
+        job = server.post("/v1/fits", json={"upload": upload, "target": "y", "folds": 2}).json()
+        assert server.wait(job)["score"]["value"] > 0.5
+    assert "cosine_kernel" in next(tmp_path.rglob("report.json")).read_text("utf-8")
+    assert not list(tmp_path.rglob("*.sqlite"))
+
+
 def test_cancelling_a_running_fit_kills_it(start, table_for):
     with start() as server:
         body = {"upload": server.upload(table_for("binary").write_csv().encode()), "target": "y"}

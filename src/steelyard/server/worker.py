@@ -52,6 +52,8 @@ def _prepare_process() -> None:
 def start_fit(data: Path, options: dict[str, Any], progress: Connection) -> dict[str, Any]:
     """Fit in a new process, and return the future of its score. Cancelling that kills it."""
     _prepare_process()
+    # Embeddings would give the texts away, so they are deleted along with the table.
+    os.environ["STEELYARD_CACHE"] = str(data.parent / ".embeddings")
     result = steelyard.fit(data, **options, progress=lambda *step: progress.send(step)).to_dict()
     metric, random = result["metric"], result["random_split"]
     beside = {"random_split": random["metrics"][metric]["value"]} if random else {}
