@@ -150,9 +150,10 @@ def progress_bar(lang: Lang, *, prints_rows: bool = False) -> Iterator[Progress]
         def advance(stage: Phrase, done: int, total: int) -> None:
             if stage not in tasks:
                 _tell_notice(stage, done, lang)
-                for earlier in tasks.values():
-                    bar.update(earlier, visible=False)
                 tasks[stage] = bar.add_task(stage.say(lang), total=None)
+            # A stage may come again, as encoding does for the test rows.
+            for each, task in list(tasks.items()):
+                bar.update(task, visible=each == stage)
             title = f"{stage.say(lang)} {done:,}" if done and not total else stage.say(lang)
             bar.update(tasks[stage], completed=done, total=total or None, description=title)
 

@@ -36,7 +36,9 @@ def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
     if curve := fit.loss_curve:
         x, y = Phrase("Pass over the rows", "训练轮数"), Phrase("Training loss", "训练损失")
         spec = line(range(1, len(curve.losses) + 1), curve.losses, dots=False)
-        charts["loss"] = Chart({**spec, "encoding": axes(x, y, lang)})
+        encoding = axes(x, y, lang)
+        encoding["x"]["axis"] = {**encoding["x"].get("axis", {}), "tickMinStep": 1, "format": "d"}
+        charts["loss"] = Chart({**spec, "encoding": encoding})
     return charts
 
 
