@@ -16,6 +16,8 @@ from steelyard.training.result import FitSummary
 _MOST_COLUMNS = 15  # more bars would bury the few that matter; report.json has the rest
 _DIRECTIONS = {"lower": Phrase("lower", "偏低"), "higher": Phrase("higher", "偏高")}
 
+_FEW_PASSES = 10  # on a shorter axis, ticks would fall between the passes
+
 
 def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
     charts = evaluation_charts(fit, lang)
@@ -35,9 +37,15 @@ def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
         charts["learning"] = Chart({**line(rows, scores), "encoding": encoding, "height": 180})
     if curve := fit.loss_curve:
         x, y = Phrase("Pass over the rows", "训练轮数"), Phrase("Training loss", "训练损失")
-        spec = line(range(1, len(curve.losses) + 1), curve.losses, dots=False)
+        passes = [*range(1, len(curve.losses) + 1)]
+        spec = line(passes, curve.losses, dots=len(passes) < _FEW_PASSES)
         encoding = axes(x, y, lang)
-        encoding["x"]["axis"] = {**encoding["x"].get("axis", {}), "tickMinStep": 1, "format": "d"}
+        if len(passes) < _FEW_PASSES:
+            encoding["x"]["axis"] = {
+                **encoding["x"].get("axis", {}),
+                "values": passes,
+                "format": "d",
+            }
         charts["loss"] = Chart({**spec, "encoding": encoding})
     return charts
 
