@@ -42,9 +42,12 @@ class Decision(Part, frozen=True):
     def task(self) -> Task:
         return task_of(self.classes, self.positive)
 
+    def calibrate(self, scores: Floats) -> Floats:
+        return scores * self.scale + self.shift
+
     def apply(self, scores: Floats) -> ModelOutput:
         task = self.task
-        expected = task.link(scores * self.scale + self.shift)
+        expected = task.link(self.calibrate(scores))
         proba = expected if isinstance(task, Classification) else None
         weighted = expected * self.weights if self.weights else expected
         return ModelOutput(task, task.decide(weighted, self.threshold), proba)

@@ -88,14 +88,12 @@ class FoldRunner:
             return FoldResult([], (), monotonic() - started, f"{type(error).__name__}: {error}")
         last = trained.predictors[-1]
         inner = last.inner if isinstance(last, Derived) else last
-        size = sum({id(each): each.nbytes for each in _arrays_in(trained)}.values())
-        is_worth_keeping = size <= _MOST_BYTES_KEPT or isinstance(last, FineTuned)
         return FoldResult(
             raw,
             inner.losses if isinstance(inner, Network | FineTuned) else (),
             monotonic() - started,
             was_cut=deadline.was_reached,
-            trained=trained if task.keeps and is_worth_keeping else None,
+            trained=trained if task.keeps and _is_worth_keeping(trained) else None,
         )
 
     def train(self, task: FoldTask, deadline: Deadline) -> tuple[Trained, Matrix]:
@@ -119,6 +117,12 @@ class FoldRunner:
             return features, rows, unseen
 
         return built.get(spec, build)
+
+
+def _is_worth_keeping(trained: Trained) -> bool:
+    if isinstance(trained.predictors[-1], FineTuned):  # which would take minutes to train again
+        return True
+    return sum({id(each): each.nbytes for each in _arrays_in(trained)}.values()) <= _MOST_BYTES_KEPT
 
 
 def _arrays_in(value: Any) -> Iterator[np.ndarray]:

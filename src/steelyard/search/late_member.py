@@ -33,24 +33,23 @@ def _share(rows: Problem, theirs: Floats, ours: Floats) -> float:
 def with_late_member(found: SearchResult, race: Race, run: Run) -> SearchResult:
     """Train it on the first fold, and weigh it against the winner on the validation rows."""
     race.scheduler.run([run], range(1))
-    for candidate, own in race.best_of([run]).items():
-        ours, theirs = own.calibration, found.validation.calibration
-        scores = [
-            found.validation.raw[: len(own.raw)] * theirs.scale + theirs.shift,
-            own.raw * ours.scale + ours.shift,
-        ]
-        share = _share(own.problem, *scores)
-        score = own.summary(candidate.learner.name, candidate.learner.title, candidate.point)
-        if not share:
-            return replace(found, scores=found.scores | {candidate: score})
-        # In the winner's raw units, so that its calibration and threshold hold for the two.
-        weight, shift = (
-            share * each / theirs.scale for each in (ours.scale, ours.shift - theirs.shift)
-        )
-        member = Member(weight, own, race.scheduler.trials[candidate].fold_models)
-        shares = {each: (1 - share) * (found.scores[each].share or 1) for each in found.members}
-        shares[candidate], listed = share, found.scores | {candidate: score}
-        listed |= {c: structs.replace(listed[c], share=shares[c], chosen=False) for c in shares}
-        listed[None] = blend_summary(found.validation, shares)
-        return replace(found, scores=listed, late=LateMember(candidate, member, share, shift))
-    return found
+    if not (validated := race.best_of([run])):  # it failed, or there was no time
+        return found
+    [(candidate, own)] = validated.items()
+    ours, theirs = own.calibration, found.validation.calibration
+    winners = theirs.calibrate(found.validation.raw[: len(own.raw)])
+    share = _share(own.problem, winners, ours.calibrate(own.raw))
+    score = own.summary(candidate.learner.name, candidate.learner.title, candidate.point)
+    listed = found.scores | {candidate: score}
+    if not share:
+        return replace(found, scores=listed)
+    # In the winner's raw units, so that its calibration and threshold hold for the two.
+    weight, shift = (
+        share * each / theirs.scale for each in (ours.scale, ours.shift - theirs.shift)
+    )
+    member = Member(weight, own, race.scheduler.trials[candidate].fold_models)
+    shares = {each: (1 - share) * (found.scores[each].share or 1) for each in found.members}
+    shares[candidate] = share
+    listed |= {c: structs.replace(listed[c], share=shares[c], chosen=False) for c in shares}
+    listed[None] = blend_summary(found.validation, shares)
+    return replace(found, scores=listed, late=LateMember(candidate, member, share, shift))

@@ -4,7 +4,7 @@ The table's kinds of column decide which members apply. Its size rules none out:
 is counted, and `race` spends the effort.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import Any, NamedTuple, get_args
 
@@ -14,6 +14,7 @@ from steelyard.core.recipe import EffortName, Grid, Steps
 from steelyard.core.tasks import Regression
 from steelyard.features.pipeline import FeatureSpec
 from steelyard.features.prepared import Categories
+from steelyard.learners.catalog import LEARNERS
 from steelyard.search.problem import Problem
 
 _ROUNDS = [25, 50, 100, 150, 200, 300, 450, 700, 1000, 1500, 2200, 3000]
@@ -46,27 +47,30 @@ class Reading(NamedTuple):
 
 
 def portfolio_for(problem: Problem, effort: EffortName | None, reading: Reading) -> Portfolio:
-    table, is_quick = _Members(problem), effort == "quick"
-    core = tuple(table.core(is_quick))
-    extras = () if is_quick else (*table.standard(), *(table.best() if effort == "best" else ()))
-    if reading.apart:
-        core, extras = tuple(map(_on_ngrams, core)), tuple(map(_on_ngrams, extras))
-    if reading.embeddings:
-        core += tuple(table.on_embeddings())
-        extras += (table.fine_tuned(),) * (reading.tokens and effort == "best")
-    return Portfolio(tuple(map(_listed, core)), tuple(map(_listed, extras)))
+    return next(_portfolios(problem, effort, [reading]))
 
 
 def possible_portfolios(problem: Problem) -> Iterator[Portfolio]:
     """Yield those of every effort, with and without an encoder and the extra `deep`."""
     has_text = any(column.kind == "text" for column in problem.columns)
-    for effort, *reading in product(get_args(EffortName), *[{False, has_text}] * 3):
-        yield portfolio_for(problem, effort, Reading(*reading))
+    readings = [Reading(*flags) for flags in product({False, has_text}, repeat=3)]
+    for effort in get_args(EffortName):
+        yield from _portfolios(problem, effort, readings)
 
 
-def _on_ngrams(grid: Grid) -> Grid:
-    reads_text = grid.grid.get("text", grid.learner not in ("additive", "factors"))
-    return Grid(grid.learner, grid.grid | {"encoder": "none"}) if reads_text else grid
+def _portfolios(
+    problem: Problem, effort: EffortName | None, readings: Iterable[Reading]
+) -> Iterator[Portfolio]:
+    """Yield one for each reading. The table is measured once for them all."""
+    table, is_quick = _Members(problem), effort == "quick"
+    more = () if is_quick else (*table.standard(), *(table.best() if effort == "best" else ()))
+    plain = tuple(table.core(is_quick)), more
+    for reading in readings:
+        core, extras = (tuple(map(table.on_ngrams, own)) if reading.apart else own for own in plain)
+        if reading.embeddings:
+            core += tuple(table.on_embeddings())
+            extras += (table.fine_tuned(),) * (reading.tokens and effort == "best")
+        yield Portfolio(tuple(map(_listed, core)), tuple(map(_listed, extras)))
 
 
 def bins_for(problem: Problem, most: int) -> int:
@@ -151,6 +155,14 @@ class _Members:
         )
         yield self._forest(150, form="random", leaf_rows=2)
         yield Grid("rbf_svm", {"C": [1.0, 3.0, 10.0], "gamma": 1.5, **self.plain})
+
+    def on_ngrams(self, grid: Grid) -> Grid:
+        """Keep a member that reads text from the encoder."""
+        learner = LEARNERS[grid.learner]
+        settings = {key: each.default for key, each in learner.settings.items()} | grid.grid
+        if any(each.kind == "text" for each in learner.reads(self.problem.columns, settings)):
+            return Grid(grid.learner, grid.grid | {"encoder": "none"})
+        return grid
 
     def on_embeddings(self) -> Iterator[Grid]:
         alphas = [0.02, 0.1, 0.5, 2.5]

@@ -122,7 +122,7 @@ class Validator:
         parts = [fold.validation for fold in self.folds[:folds]]
         rows, task = self.problem.take(np.concatenate(parts)), self.problem.task
         decision = Decision.plain(task) if guesses else calibrated(rows, raw)
-        losses = row_losses(task, rows.target.values, raw * decision.scale + decision.shift)
+        losses = row_losses(task, rows.target.values, decision.calibrate(raw))
         return Validation(rows, [*map(len, parts)], self.pooled, raw, decision, losses, guesses)
 
     def lean_blend(self, validated: Mapping[Candidate, Validation]) -> Ensemble | None:

@@ -147,8 +147,9 @@ class SearchResult:
         return self._model(problem, parts)
 
     def _member(self, candidate: Candidate) -> Member:
-        is_late = self.late and self.late.candidate is candidate
-        return self.late.member if self.late and is_late else self.members[candidate]
+        if self.late and self.late.candidate is candidate:
+            return self.late.member
+        return self.members[candidate]
 
     def _fitted(self, problem: Problem, built: Once, seconds: float, candidate: Candidate) -> _Part:
         learner, settings = candidate.learner, candidate.settings

@@ -44,7 +44,8 @@ def nearest(
         by_row, by_term = ((m.indptr, m.indices, m.data) for m in (vectors, vectors.tocsc()))
 
     def products_of(rows: Ints) -> Floats:
-        return (vectors[rows] @ vectors.T).round(12)  # BLAS rounds equal rows by their place
+        products = vectors[rows] @ vectors.T
+        return products.round(12, out=products)  # BLAS rounds equal rows by their place
 
     def search(start: int) -> None:
         rows, best = queries[start : start + step], found[start : start + step]

@@ -52,20 +52,17 @@ def cached_commit(name: str, revision: str | None = None) -> str | None:
     """Return the commit of the copy in the cache, unless that is only a part of the model."""
     from huggingface_hub import constants, try_to_load_from_cache
 
-    def cached(file: str) -> object:
-        return try_to_load_from_cache(name, file, revision=revision)
-
+    if not (config := _cached(name, revision, "config.json")):
+        return None
     try:
-        config = cached("config.json")
-        if not isinstance(config, str) or Path(config).parts[0] == "~":
-            return None
         # Without either of these a model loads in silence, and gives other vectors. The cache also
         # records that the hub has no modules.json, though not from every mirror.
-        has_words = any(isinstance(cached(file), str) for file in _VOCABULARIES)
-        is_whole = has_words and (cached("modules.json") is not None or _is_plain(Path(config)))
-    except (ValueError, OSError):  # not a name, or not a cache that this user may read
+        has_words = any(_cached(name, revision, file) for file in _VOCABULARIES)
+        modules = try_to_load_from_cache(name, "modules.json", revision=revision)
+        is_whole = has_words and (modules is not None or _is_plain(config))
+    except (ValueError, OSError):  # a damaged cache, or one that this user may not read
         return None
-    return Path(config).parent.name if is_whole or constants.HF_HUB_OFFLINE else None
+    return config.parent.name if is_whole or constants.HF_HUB_OFFLINE else None
 
 
 def _is_plain(config: Path) -> bool:
@@ -87,7 +84,7 @@ def revision_of(name: str) -> str:
         raise unavailable(name, error, CONNECTION_HINT) from error
 
 
-def _cached(name: str, revision: str, file: str) -> Path | None:
+def _cached(name: str, revision: str | None, file: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     with suppress(ValueError, OSError):

@@ -10,7 +10,6 @@ import numpy as np
 from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
-from steelyard.core.tasks import task_of
 from steelyard.language.encoders.bert import Bert
 from steelyard.language.encoders.vocabulary import Tokens
 from steelyard.learners.learner import (
@@ -61,7 +60,7 @@ def _first_head(
     origin, unit = vectors.mean(axis=0), float(np.sqrt(vectors.var(axis=0).sum())) or 1.0
     frozen = replace(rows.take(some), matrix=(vectors - origin) / unit)
     if not rows.classifies:
-        frozen = replace(frozen, targets=wanted[some, 0], task=task_of((), None))
+        frozen = replace(frozen, targets=wanted[some, 0])
         return fit_ridge(frozen, alpha=[10 / _HEAD_STRENGTH])[0], origin, unit
     [head], (outputs, _) = fit_logistic(frozen, C=[_HEAD_STRENGTH]), rows.outputs(wanted.shape[1])
     return Linear(head.weights[:, outputs], head.bias[outputs]), origin, unit

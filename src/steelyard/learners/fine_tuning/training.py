@@ -20,7 +20,7 @@ from steelyard.core.messages import Phrase
 from steelyard.core.parallel import Threads, in_order, local_threads
 from steelyard.language.encoders.vocabulary import Tokens
 from steelyard.learners.fine_tuning.network import TunableBert
-from steelyard.learners.neural.training import loss_and_slopes
+from steelyard.learners.neural.training import FEWEST_ROWS_TO_WATCH, loss_and_slopes
 from steelyard.learners.training_set import TrainingSet
 
 _STAGE = Phrase("Fine-tuning the encoder", "微调编码器")
@@ -31,7 +31,6 @@ _LONGEST_GRADIENT = 1.0
 _BATCHES_SORTED = 8  # at a time, by length: little is padded, and batches still vary
 _PARTS = 4  # of a batch, and so the most cores that are of use
 _TOKENS_A_PART = 1000  # their states take under a gigabyte
-_FEWEST_ROWS_TO_WATCH = 200  # a tenth of fewer is too noisy to stop on
 _SECONDS_BETWEEN_SAVES = 120  # a save may write a gigabyte
 
 
@@ -63,7 +62,7 @@ class Tuning:
     def run(self, learning_rate: float, epochs: int, batch_rows: int, patience: int) -> list[float]:
         """Train the network, and return the mean loss of each epoch."""
         rows, rng = self._rows, np.random.default_rng(self._rows.seed)
-        watches = patience and len(self._texts) >= _FEWEST_ROWS_TO_WATCH
+        watches = patience and len(self._texts) >= FEWEST_ROWS_TO_WATCH
         aside, taught = np.split(rng.permutation(len(self._texts)), [len(self._texts) // 10])
         taught = taught if watches else np.r_[aside, taught]
         batches = [each for _ in range(epochs) for each in self._batches(taught, batch_rows, rng)]

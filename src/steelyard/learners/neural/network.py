@@ -21,13 +21,12 @@ from steelyard.learners.learner import (
 )
 from steelyard.learners.neural.inputs import FEWEST_LABELS, MOST_EMBEDDED, MiniBatch, NetworkInputs
 from steelyard.learners.neural.layers import Layers
-from steelyard.learners.neural.training import Trainer, loss_and_slopes
+from steelyard.learners.neural.training import FEWEST_ROWS_TO_WATCH, Trainer, loss_and_slopes
 from steelyard.learners.predictors import Derived, Linear, Network
 from steelyard.learners.training_set import TrainingSet
 from steelyard.learners.views import FASTER
 
 _MOST_TERMS = 5000  # each one adds a weight for every unit of the first layer
-_FEWEST_ROWS_TO_WATCH = 200  # a tenth of fewer is too noisy to stop on
 _LEAST_GAIN = 1e-4  # of the loss, for `patience`
 _EARLY_EPOCHS = 16
 _BATCHES = 24  # in a pass over the rows, unless they would then be too small or too large
@@ -76,7 +75,7 @@ def _train(
 
     taught, targets = inputs.batch(rows.matrix), encoded(rows.targets)
     judged = taught, targets
-    if patience and len(targets) >= _FEWEST_ROWS_TO_WATCH:
+    if patience and len(targets) >= FEWEST_ROWS_TO_WATCH:
         aside, rest = np.split(rng.permutation(len(targets)), [len(targets) // 10])
         judged, taught, targets = (
             (taught.take(aside), targets[aside]),

@@ -15,6 +15,7 @@ _WARM_UP = 30  # steps, while those averages settle
 _DECAY_STEPS = 600  # the rate then falls as 1 / √steps
 _AVERAGED_SHARE = 0.2  # about the last fifth of the steps count in the average
 _MASK_ROWS = 2048  # dropout slides a window over these, since fresh draws would double the time
+FEWEST_ROWS_TO_WATCH = 200  # a tenth of fewer is too noisy to stop on
 
 
 def loss_and_slopes(

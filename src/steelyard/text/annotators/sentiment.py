@@ -64,10 +64,11 @@ class Sentiments:
     def __call__(self, texts: Sequence[str]) -> list[Document]:
         languages = [self.language or detect(text) for text in texts]
         found = [_without_encoder(*each) for each in zip(texts, languages, strict=True)]
-        if chinese := [at for at, each in enumerate(found) if _for_the_encoder(texts[at], each)]:
-            own = [_for_the_encoder(texts[at], found[at]) for at in chinese]
+        if chinese := {
+            at: own for at, own in enumerate(map(_for_the_encoder, texts, found)) if own
+        }:
             with _ENCODING:
-                answers = self._by_encoder(own)
+                answers = self._by_encoder([*chinese.values()])
             for at, each in zip(chinese, answers, strict=True):
                 # Where the Chinese is only a name, any English around it decides.
                 is_open = each.label not in _FEELINGS and self.language != "zh"
