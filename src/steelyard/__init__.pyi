@@ -4,6 +4,7 @@ from .api.agreement import agree as agree
 from .api.comparison import compare as compare
 from .api.estimators import SteelyardClassifier as SteelyardClassifier
 from .api.estimators import SteelyardRegressor as SteelyardRegressor
+from .api.explanation import explain as explain
 from .api.export import charts as charts
 from .api.features import feature_matrix as feature_matrix
 from .api.inspection import inspect as inspect

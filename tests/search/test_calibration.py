@@ -8,8 +8,13 @@ from sklearn.linear_model import LogisticRegression
 from steelyard.core.tasks import Binary, Multiclass
 from steelyard.learners.predictors import ABSENT
 from steelyard.metrics.table import METRICS
+from steelyard.schema.target import Target
 from steelyard.search.calibration import calibrate, fit_scales
 from steelyard.search.decisions import best_threshold
+
+
+def target_of(task, truth, weights=None):
+    return Target("y", task, np.arange(len(truth)), truth, weights=weights)
 
 
 def test_two_classes_get_platts_scaling():
@@ -17,7 +22,7 @@ def test_two_classes_get_platts_scaling():
     scores = rng.normal(size=(20_000, 1))
     truth = (rng.random(20_000) < expit(3 * scores[:, 0] - 1)).astype(int)
     oracle = LogisticRegression(C=1e9).fit(scores, truth)
-    assert calibrate(Binary(("a", "b"), 1), truth, scores) == pytest.approx(
+    assert calibrate(target_of(Binary(("a", "b"), 1), truth), scores) == pytest.approx(
         (oracle.coef_[0, 0], *oracle.intercept_), 0.01
     )
 
@@ -27,7 +32,10 @@ def test_the_scores_own_unit_and_origin_change_no_probability():
     scores, task = rng.normal(0, 0.9, size=(300, 1)), Binary(("a", "b"), 1)
     truth = (rng.random(300) < expit(2 * scores[:, 0] - 1)).astype(int)
     narrow = scores / 100 - 3
-    (a, b), (c, d) = calibrate(task, truth, scores), calibrate(task, truth, narrow)
+    (a, b), (c, d) = (
+        calibrate(target_of(task, truth), scores),
+        calibrate(target_of(task, truth), narrow),
+    )
     np.testing.assert_allclose(a * scores + b, c * narrow + d, atol=1e-3)
 
 
@@ -35,7 +43,9 @@ def test_more_classes_recover_their_temperature():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(20_000, 4))
     truth = rng.multinomial(1, softmax(2.5 * scores, axis=1)).argmax(axis=1)
-    assert calibrate(Multiclass(tuple("abcd")), truth, scores) == pytest.approx((2.5, 0), abs=0.06)
+    assert calibrate(target_of(Multiclass(tuple("abcd")), truth), scores) == pytest.approx(
+        (2.5, 0), abs=0.06
+    )
 
 
 @pytest.mark.parametrize("wild", [1e3, 1e5, 1e12, -1e12, -0.3 * ABSENT])
@@ -46,7 +56,10 @@ def test_one_wild_row_hardly_moves_a_calibration_or_a_blend(task, wild):
     truth = rng.multinomial(1, task.link(0.8 * scores[0] + 0.2 * scores[1])).argmax(axis=1)
     truth[0], spoiled = 0, scores.copy()
     spoiled[0, 0, -1] = wild
-    for fit in (lambda s: calibrate(task, truth, s[0]), lambda s: fit_scales(task, truth, s)):
+    for fit in (
+        lambda s: calibrate(target_of(task, truth), s[0]),
+        lambda s: fit_scales(target_of(task, truth), s),
+    ):
         assert fit(spoiled)[0] == pytest.approx(fit(scores)[0], abs=0.1)
 
 
@@ -78,3 +91,12 @@ def test_the_threshold_minimizes_a_metric_that_is_a_loss():
     truth = np.random.default_rng(1).random(5000) < proba
     ours, expected = (best_threshold(truth, proba, m) for m in (errors, accuracy))
     assert ours == expected
+
+
+def test_a_weight_calibrates_as_so_many_copies_do():
+    rng, task = np.random.default_rng(0), Binary(("a", "b"), 1)
+    scores = rng.normal(size=(5000, 1))
+    truth = (rng.random(5000) < expit(2 * scores[:, 0])).astype(int)
+    counts = 1 + 3 * truth
+    copied = calibrate(target_of(task, truth.repeat(counts)), scores.repeat(counts, axis=0))
+    assert calibrate(target_of(task, truth, counts * 1.0), scores) == pytest.approx(copied, 0.01)

@@ -6,17 +6,20 @@ from typing import Unpack
 
 from steelyard.api.reported import Reported
 from steelyard.core.atomic import require_closed
+from steelyard.core.errors import InputError
 from steelyard.core.keywords import ReadOptions, public
-from steelyard.core.messages import Lang
+from steelyard.core.messages import Lang, Phrase, option, remedy
 from steelyard.core.options import Names, PathLike, names, require_seed
 from steelyard.core.values import TaskName
 from steelyard.io.reader import Data
 from steelyard.report.charts.drawing import Chart
 from steelyard.report.comparison import compare_charts, compare_page, compare_text
+from steelyard.schema.columns import ColumnReader
 from steelyard.scoring.columns import PredictionTable
 from steelyard.scoring.compare import compare_models, model_columns
 from steelyard.scoring.config import TruthConfig
 from steelyard.scoring.result import CompareSummary
+from steelyard.scoring.saved_models import Models, compare_saved, named_models
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,8 +37,9 @@ class CompareResult(Reported[CompareSummary]):
 @public
 def compare(
     data: Data,
-    truth: str,
+    truth: str | None = None,
     *,
+    model: Models = None,
     pred: Names = None,
     score: Names = None,
     proba: Names = None,
@@ -56,14 +60,18 @@ def compare(
 ) -> CompareResult:
     """Say whether one model is really better than another, on the same rows.
 
-    Give one of `pred`, `score` and `proba`, with a column for each of 2 to 30 models.
+    Give 2 to 30 models: as `model`, or as columns in one of `pred`, `score` and `proba`.
 
     Parameters
     ----------
     data
         A file, a folder of parts or a data frame.
     truth
-        The column of true labels or amounts. Rows where it is blank are left out.
+        The column of true labels or amounts. Rows where it is blank are left out. With `model`,
+        it is by default the column that they predict.
+    model
+        Saved models or their paths, as a list or a dict of named ones. Rows that any of them was
+        trained on are left out, and counted in `trained_on`.
     pred
         Columns of predicted labels or amounts.
     score
@@ -107,12 +115,34 @@ def compare(
     'new'
     """
     require_closed(out, "report.html", "report.json")
-    config = TruthConfig(truth, task, positive, order, weight, group, require_seed(seed))
-    table = PredictionTable.open(data, pred_file, id, reading)
-    models = model_columns(
-        table.answers.table, names(pred), names(score), names(proba), allow_unknown
-    )
-    result = CompareResult(compare_models(table, config, models, names(metric)), lang, table.paths)
+    config = TruthConfig(truth or "", task, positive, order, weight, group, require_seed(seed))
+    columns = names(pred), names(score), names(proba)
+    if model:
+        if any(columns) or pred_file is not None:
+            flag = option("model")
+            raise InputError(
+                Phrase(
+                    f"{flag} cannot be used together with columns of predictions.",
+                    f"{flag} 不能与预测列同时使用。",
+                )
+            )
+        models, paths = named_models(model)
+        table = PredictionTable.of(
+            ColumnReader.open(data, reading, next(iter(models.values())).inputs)
+        )
+        summary = compare_saved(table, config, models, names(metric))
+    else:
+        if truth is None:
+            flag = remedy("truth")
+            raise InputError(
+                Phrase(
+                    f"Name the right answers with {flag}.", f"请用 {flag} 指定正确答案所在的列。"
+                )
+            )
+        table, paths = PredictionTable.open(data, pred_file, id, reading), []
+        own = model_columns(table.answers.table, *columns, allow_unknown)
+        summary = compare_models(table, config, own, names(metric))
+    result = CompareResult(summary, lang, [*table.paths, *paths])
     if out is not None:
         result.save(out, force=force)
     return result

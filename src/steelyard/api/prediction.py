@@ -3,48 +3,31 @@
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-import polars as pl
 from msgspec import structs
 
-from steelyard.core.display import figure, printable
-from steelyard.core.keywords import ReadOptions, public
-from steelyard.core.messages import Lang, Phrase, counted, quoted
+from steelyard.api.table_result import TableResult, collecting
+from steelyard.core.display import printable
+from steelyard.core.keywords import PredictOptions, public
+from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import PathLike
-from steelyard.core.result import Result
 from steelyard.core.values import Progress, no_progress
 from steelyard.core.workers import workers_for
-from steelyard.io.output import EachBatch, and_wrote, table_output
+from steelyard.io.output import EachBatch, and_wrote
 from steelyard.io.reader import Data, path_of
-from steelyard.io.table import Table
 from steelyard.model.file import as_model
 from steelyard.model.model import Model
-from steelyard.prediction.predict import batches_for, predict_tables, records_of
+from steelyard.model.request import Request
+from steelyard.prediction.predict import batches_for, predict_tables
 from steelyard.prediction.result import PredictSummary
+from steelyard.report.explanation import predict_text
 
 
 @dataclass(frozen=True, repr=False)
-class PredictResult(Result[PredictSummary]):
+class PredictResult(TableResult[PredictSummary]):
     """What `predict` returns."""
 
-    predictions: pl.DataFrame | None  # unless the rows went to `out` or `each_batch`
-
-    def to_dict(self) -> dict[str, object]:
-        form = super().to_dict()
-        if self.predictions is not None:
-            added = len(self.summary.added_columns)
-            form["predictions"] = records_of(self.predictions.get_columns()[-added:])
-        return form
-
     def to_text(self) -> str:
-        found = self.summary
-        text = Phrase(f"Predicted {counted(found.rows, 'row')}.", f"已预测 {found.rows:,} 行。")
-        if found.positive is not None:
-            label, threshold = quoted(found.positive), figure(found.threshold)
-            text += Phrase(
-                f"The positive class is {label}, from probability {threshold} up.",
-                f"正类为 {label}，阈值 {threshold}。",
-            )
-        return printable(and_wrote(text, found.out).say(self.lang))
+        return printable(and_wrote(predict_text(self.summary), self.summary.out).say(self.lang))
 
 
 @public
@@ -59,7 +42,7 @@ def predict(
     force: bool = False,
     lang: Lang = "en",
     progress: Progress = no_progress,
-    **reading: Unpack[ReadOptions],
+    **options: Unpack[PredictOptions],
 ) -> PredictResult:
     """Add a model's predictions to a table, one row for each row.
 
@@ -68,20 +51,22 @@ def predict(
     model
         A model, or the path of a `model.steelyard`.
     data
-        A path, "sample:NAME", or a Polars, pandas or Arrow table with the model's inputs.
+        A path, "sample:NAME", or a Polars, pandas or Arrow table with the model's inputs; a
+        dict or a list of dicts; or, if the model has one input, a list or a Series.
     out
         A .csv, .tsv, .xlsx, .parquet or .jsonl file to write. The rows are then not kept in
         memory, so the table may be of any length.
     each_batch
         A function to call with the rows, a Polars table at a time, in place of keeping them.
-    **reading
-        How to read the file: `encoding` and the like.
+    **options
+        What to add, such as `coverage` and `reasons`, and how to read the file.
 
     Returns
     -------
     PredictResult
         `.predictions` has the table's columns, then `prediction`, then `proba_<class>` for each
-        class. `.findings` tells of labels that the model never saw and columns that have drifted.
+        class, and then what else was asked for. `.to_pandas()` gives the same with the index of
+        a pandas table. `.findings` tells of unseen labels and of columns that have drifted.
 
     Examples
     --------
@@ -91,15 +76,12 @@ def predict(
     """
     progress(Phrase("Reading", "读取"), 0, 0)
     loaded, sources = as_model(model), [path_of(data), path_of(model)]
+    request, stage = Request.of(options, lang), Phrase("Predicting", "预测")
     with (
-        table_output(out, each_batch, force=force, inputs=sources) as output,
+        collecting(data, out, each_batch, progress, stage, force=force, inputs=sources) as rows,
         workers_for(cluster, jobs) as workers,
     ):
-
-        def emit(table: Table, added: list[pl.Series]) -> None:
-            output.add(table, added)
-            progress(Phrase("Predicting", "预测"), output.rows, 0)
-
-        summary = predict_tables(loaded, batches_for(loaded, data, reading), reading, emit, workers)
+        tables = batches_for(loaded, data, options)
+        summary = predict_tables(loaded, tables, options, request, rows.emit, workers)
     summary = structs.replace(summary, out=None if out is None else str(out))
-    return PredictResult(summary, lang, output.table)
+    return PredictResult(summary, lang, *TableResult.fields_of(rows))

@@ -13,6 +13,12 @@ from steelyard.core.result import Result, Summary
 from steelyard.report.charts.drawing import Chart
 
 
+def in_a_frame(page: str) -> str:
+    """Return a page for a notebook, in a frame that keeps its styles to itself."""
+    style = "width:100%;height:720px;border:0"
+    return f'<iframe title="Steelyard" srcdoc="{escape(page)}" style="{style}"></iframe>'
+
+
 @dataclass(frozen=True, repr=False)
 class Reported(Result[Summary]):
     """A result with an HTML report."""
@@ -31,11 +37,7 @@ class Reported(Result[Summary]):
         raise NotImplementedError
 
     def _repr_html_(self) -> str:
-        """Show the report in a frame, which keeps the page's styles to itself."""
-        style = "width:100%;height:720px;border:0"
-        return (
-            f'<iframe title="Steelyard" srcdoc="{escape(self.to_html())}" style="{style}"></iframe>'
-        )
+        return in_a_frame(self.to_html())
 
     def files(self) -> dict[str, bytes]:
         return {"report.html": self.to_html().encode(), "report.json": self.to_json()}

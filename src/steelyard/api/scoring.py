@@ -10,13 +10,14 @@ from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Names, PathLike, names, require_seed
 from steelyard.core.values import Progress, TaskName, no_progress
+from steelyard.evaluation.goals import goal_of, threshold_goals
 from steelyard.io.reader import Data
 from steelyard.report.charts.drawing import Chart
 from steelyard.report.charts.score import score_charts
 from steelyard.report.page import evaluation_page
 from steelyard.report.terminal import score_text
 from steelyard.scoring.columns import ModelColumns
-from steelyard.scoring.config import ScoreConfig, TruthConfig, threshold_goals
+from steelyard.scoring.config import ScoreConfig, TruthConfig
 from steelyard.scoring.long_file import open_batches
 from steelyard.scoring.result import ScoreSummary
 from steelyard.scoring.score import score_batches
@@ -133,7 +134,7 @@ def score(
     """
     require_closed(out, "report.html", "report.json")
     config = ScoreConfig(
-        goals=threshold_goals(cost, min_precision, min_recall),
+        goals=threshold_goals(goal_of(cost, min_precision, min_recall)),
         truth=TruthConfig(truth, task, positive, order, weight, group, require_seed(seed)),
         model=ModelColumns(pred, names(score), names(proba), allow_unknown),
         metric=metric,

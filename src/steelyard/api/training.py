@@ -14,6 +14,7 @@ from steelyard.core.messages import Lang
 from steelyard.core.options import Kinds, Names, PathLike
 from steelyard.core.recipe import EffortName, Recipe, SplitScheme
 from steelyard.core.values import Progress, TaskName, no_progress
+from steelyard.evaluation.goals import CostsGiven
 from steelyard.io.reader import Data, path_of
 from steelyard.io.writer import table_bytes
 from steelyard.model.model import Model
@@ -69,6 +70,10 @@ def fit(
     task: TaskName | None = None,
     positive: str | None = None,
     metric: str | None = None,
+    cost: CostsGiven = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
+    weight: str | None = None,
     drop: Names = None,
     keep: Names = None,
     kind: Kinds = None,
@@ -108,6 +113,14 @@ def fit(
         Of two classes, the one to find. Default: 1, true, yes or 是, or else the rarer.
     metric
         The metric that the answers are tuned for. Default: macro_f1 for classes, rmse for amounts.
+    cost
+        What each mistake costs, as in {"fp": 1, "fn": 5}. The threshold is then the cheapest one.
+    min_precision
+        The precision that the threshold is to promise. It then finds as many rows as it can.
+    min_recall
+        The recall that the threshold is to promise. It then flags as few rows as it can.
+    weight
+        A column that says how much each row matters, in learning and in the scores.
     drop
         A column to leave out, or a list of them.
     keep
@@ -166,6 +179,10 @@ def fit(
         task=task,
         positive=positive,
         metric=metric,
+        cost=cost,
+        min_precision=min_precision,
+        min_recall=min_recall,
+        weight=weight,
         scheme=split,
         group=group,
         time=time,

@@ -11,7 +11,8 @@ from steelyard.cli import measuring, modelling, options, serving
 from steelyard.cli.repeats import StrictCommand
 
 _COMMANDS: tuple[Callable[..., None], ...] = (
-    *(modelling.fit, modelling.predict, measuring.score, measuring.compare, measuring.agree),
+    *(modelling.fit, modelling.predict, modelling.explain),
+    *(measuring.score, measuring.compare, measuring.agree),
     *(modelling.inspect, modelling.split, modelling.features, modelling.charts, serving.serve),
 )
 

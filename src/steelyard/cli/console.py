@@ -105,7 +105,8 @@ def finish_table(result: "Result[Any]", as_json: bool, lang: Lang, printed_rows:
     """Finish a command that makes a table, keeping standard output for any rows it printed."""
     tell_findings(result.findings, lang)
     if printed_rows:
-        tell(result.to_text())
+        for line in result.to_text().splitlines():
+            tell(line)
     else:
         show(result, as_json)
 

@@ -10,8 +10,6 @@ from steelyard.cli import console
 from steelyard.cli import options as shared
 from steelyard.core.keywords import ReadOptions
 
-_THRESHOLDS = "Thresholds, for two classes"
-
 FileArgument = Annotated[
     str, Argument(metavar="FILE", help="A CSV, Excel, Parquet or JSON Lines file, or a folder.")
 ]
@@ -26,7 +24,6 @@ OrderOption = Annotated[
 AllowUnknownOption = Annotated[
     bool, Option("--allow-unknown", help="Count a label that the truth never has as wrong.")
 ]
-WeightOption = Annotated[str | None, Option(metavar="COL", help="Each row's weight.")]
 ResampledGroupOption = Annotated[
     str | None, Option(metavar="COL", help="Rows that are resampled together.")
 ]
@@ -59,23 +56,14 @@ def score(
     beta: Annotated[float | None, Option(metavar="B", help="Also give F-beta.")] = None,
     threshold: Annotated[
         float | None,
-        Option(metavar="T", help="Call a row positive from here up.", rich_help_panel=_THRESHOLDS),
-    ] = None,
-    cost: Annotated[
-        str | None,
         Option(
-            metavar="fp=1,fn=5", help="Find the cheapest threshold.", rich_help_panel=_THRESHOLDS
+            metavar="T", help="Call a row positive from here up.", rich_help_panel=shared.THRESHOLDS
         ),
     ] = None,
-    min_precision: Annotated[
-        float | None,
-        Option(metavar="P", help="Find the best with this precision.", rich_help_panel=_THRESHOLDS),
-    ] = None,
-    min_recall: Annotated[
-        float | None,
-        Option(metavar="R", help="Find the best with this recall.", rich_help_panel=_THRESHOLDS),
-    ] = None,
-    weight: WeightOption = None,
+    cost: shared.CostOption = None,
+    min_precision: shared.MinPrecisionOption = None,
+    min_recall: shared.MinRecallOption = None,
+    weight: shared.WeightOption = None,
     group: ResampledGroupOption = None,
     by: Annotated[
         list[str] | None, Option(metavar="COL", help="Also score each slice. Repeatable.")
@@ -99,7 +87,14 @@ def score(
 
 def compare(
     data: FileArgument,
-    truth: TruthOption,
+    truth: Annotated[
+        str | None,
+        Option(metavar="COL", help="The column of right answers. Default: the models' target."),
+    ] = None,
+    model: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="A saved model to run on the rows. Repeat it."),
+    ] = None,
     pred: Annotated[
         list[str] | None, Option(metavar="COL", help="A model's labels or numbers. Repeat it.")
     ] = None,
@@ -119,7 +114,7 @@ def compare(
         list[str] | None,
         Option(metavar="NAME", help="Default: roc_auc, accuracy or rmse. Repeatable."),
     ] = None,
-    weight: WeightOption = None,
+    weight: shared.WeightOption = None,
     group: ResampledGroupOption = None,
     seed: shared.SeedOption = None,
     out: OutOption = None,

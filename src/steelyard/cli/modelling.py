@@ -8,7 +8,7 @@ from typer import Argument, Option
 import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
-from steelyard.core.keywords import ReadOptions
+from steelyard.core.keywords import PredictOptions, ReadOptions
 from steelyard.core.messages import Phrase, counted
 from steelyard.core.recipe import EffortName
 
@@ -22,6 +22,10 @@ def fit(
     metric: Annotated[
         str | None, Option(metavar="NAME", help="What to optimize. Default: macro_f1, or rmse.")
     ] = None,
+    cost: shared.CostOption = None,
+    min_precision: shared.MinPrecisionOption = None,
+    min_recall: shared.MinRecallOption = None,
+    weight: shared.WeightOption = None,
     drop: shared.DropOption = None,
     keep: shared.KeepOption = None,
     kind: shared.KindOption = None,
@@ -66,7 +70,7 @@ def fit(
 
 
 def predict(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A model.steelyard that fit wrote.")],
+    model: shared.ModelArgument,
     data: shared.DataArgument,
     out: Annotated[
         Path | None,
@@ -77,13 +81,42 @@ def predict(
     force: shared.ForceOption = False,
     lang: shared.LanguageOption = "en",
     json: shared.JsonOption = False,
-    **reading: Unpack[ReadOptions],
+    **reading: Unpack[PredictOptions],
 ) -> None:
     """Add a model's predictions to a table."""
     options = console.keywords(locals())
     printer = None if out or json else console.RowPrinter()
     with console.progress_bar(lang, prints_rows=bool(printer)) as progress:
         result = steelyard.predict(**options, each_batch=printer, progress=progress)
+    console.finish_table(result, json, lang, bool(printer))
+
+
+def explain(
+    model: shared.ModelArgument,
+    data: shared.DataArgument,
+    row: Annotated[
+        int | None,
+        Option(metavar="N", help="Write one row as a page. N is as a spreadsheet numbers it."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="A table, or an .html page. Default: print CSV, or row-N.html."
+        ),
+    ] = None,
+    jobs: shared.JobsOption = None,
+    cluster: shared.ClusterOption = None,
+    force: shared.ForceOption = False,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
+    **reading: Unpack[PredictOptions],
+) -> None:
+    """Give each column's effect on each row's answer."""
+    out = Path(f"row-{row}.html") if out is None and row is not None else out
+    options = console.keywords(locals())
+    printer = None if out or json else console.RowPrinter()
+    with console.progress_bar(lang, prints_rows=bool(printer)) as progress:
+        result = steelyard.explain(**options, each_batch=printer, progress=progress)
     console.finish_table(result, json, lang, bool(printer))
 
 

@@ -14,6 +14,7 @@ from steelyard.core.options import MissingValues
 from steelyard.core.recipe import SplitScheme
 from steelyard.core.values import TaskName
 
+THRESHOLDS = "Thresholds, for two classes"
 _READING = "Reading the file"
 
 DataArgument = Annotated[
@@ -30,6 +31,19 @@ PositiveOption = Annotated[
     str | None,
     Option(metavar="LABEL", help="The class to find. Default: 1, true, yes or 是, else the rarer."),
 ]
+CostOption = Annotated[
+    str | None,
+    Option(metavar="fp=1,fn=5", help="Find the cheapest threshold.", rich_help_panel=THRESHOLDS),
+]
+MinPrecisionOption = Annotated[
+    float | None,
+    Option(metavar="P", help="Find the best with this precision.", rich_help_panel=THRESHOLDS),
+]
+MinRecallOption = Annotated[
+    float | None,
+    Option(metavar="R", help="Find the best with this recall.", rich_help_panel=THRESHOLDS),
+]
+WeightOption = Annotated[str | None, Option(metavar="COL", help="Each row's weight.")]
 SeedOption = Annotated[
     int | None, Option(metavar="N", help="Seeds all that is random. Default: 0.")
 ]
@@ -64,6 +78,7 @@ EncoderOption = Annotated[
         help="The pretrained model that reads texts' meaning. In fit, the default is auto.",
     ),
 ]
+ModelArgument = Annotated[Path, Argument(metavar="MODEL", help="A model.steelyard that fit wrote.")]
 JobsOption = Annotated[
     int | None, Option(metavar="N", help="Cores to use; changes no result. Default: all.")
 ]
@@ -86,7 +101,7 @@ def parameters_of(function: Callable[..., None], panels: Mapping[str, str] = {})
 
 @cache  # many commands share each option, and all are built at every start
 def _option(name: str, kind: Any, about: About, panel: str | None) -> Parameter:
-    flags = [f"--{name}"] if kind is bool else []  # without Typer's --no-... twin
+    flags = [f"--{name.replace('_', '-')}"] if kind is bool else []  # without Typer's --no-... twin
     panel = _READING if name in ReadOptions.__annotations__ else panel
     option = Option(*flags, metavar=about.metavar, help=about.help, rich_help_panel=panel)
     if kind == MissingValues:

@@ -69,6 +69,30 @@ class ReadOptions(FileOptions, CellOptions, total=False):
     """How to read a table."""
 
 
+class AnswerOptions(TypedDict, total=False):
+    """What to ask of a model besides its answers."""
+
+    coverage: Annotated[
+        float | None,
+        About("Add a range, or the possible classes, that holds the truth so often: 0.9.", "P"),
+    ]
+    reasons: Annotated[int | None, About("Add each row's strongest reasons, in words.", "K")]
+    threshold: Annotated[
+        float | None, About("Of two classes: answer the positive one from here up.", "T")
+    ]
+    top: Annotated[
+        int | None, About("Keep only the likeliest rows, or the highest amounts, in order.", "N")
+    ]
+    top_class: Annotated[
+        str | None,
+        About("The class to rank by. Default: the positive one, or each row's answer.", "LABEL"),
+    ]
+
+
+class PredictOptions(AnswerOptions, ReadOptions, total=False):
+    """What to add to a table, and how to read it."""
+
+
 def for_another_file(reading: ReadOptions) -> ReadOptions:
     """Return the options for a second file: written alike, but with its own sheets and titles."""
     return {**reading, "sheet": None, "header": 0 if reading.get("header") == 0 else None}

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TypeAlias, cast
 
 from steelyard.core.errors import InputError, require_one_of
@@ -59,6 +59,22 @@ def require_between(name: str, value: int | None, least: int, most: int) -> None
                 f"请给出 {least:,} 到 {most:,} 之间的整数。",
             ),
         )
+
+
+def require_share(name: str, value: float | None, *, ends: str = "(]") -> float | None:
+    """Return a share as a float. `ends` tells whether 0 and 1 are allowed, as in mathematics."""
+    if value is None:
+        return None
+    allowed = [end for end, mark in zip((0, 1), ends, strict=True) if mark in "[]"]
+    if isinstance(value, Real) and (0 < value < 1 or value in allowed):
+        return float(value)
+    given = f"{value:g}" if isinstance(value, float) else repr(value)
+    raise InputError(
+        Phrase(f"{option(name)} cannot be {given}.", f"{option(name)} 不能是 {given}。"),
+        hint=Phrase(
+            "Give a share between 0 and 1, such as 0.9.", "请给出 0 到 1 之间的比例，如 0.9。"
+        ),
+    )
 
 
 def require_seed(seed: int | None) -> int:

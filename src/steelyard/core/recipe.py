@@ -135,6 +135,19 @@ class Grid(Part, frozen=True):
     grid: dict[str, Any] = {}
 
 
+_Least = Annotated[float, Meta(gt=0, le=1)]
+OUTCOMES = ("fp", "fn", "tp", "tn")
+Costs = dict[str, float]
+
+
+class Goal(Part, frozen=True, omit_defaults=True):
+    """What a threshold is to achieve."""
+
+    cost: Costs | None = None
+    min_precision: _Least | None = None
+    min_recall: _Least | None = None
+
+
 class Recipe(Part, frozen=True, kw_only=True):
     """The whole recipe. `fit` infers whatever is left as None."""
 
@@ -143,6 +156,10 @@ class Recipe(Part, frozen=True, kw_only=True):
     task: TaskName | None = None
     positive: str | int | None = None
     metric: str | None = None
+    cost: Costs | None = None
+    min_precision: _Least | None = None
+    min_recall: _Least | None = None
+    weight: str | None = None
     seed: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
     effort: EffortName | None = None
     refit: bool | None = None
@@ -158,6 +175,11 @@ class Recipe(Part, frozen=True, kw_only=True):
     steps: Steps = Steps()
     columns: tuple[Column, ...] | None = None
     candidates: Annotated[tuple[Grid, ...], Meta(min_length=1)] | None = None
+
+    @property
+    def goal(self) -> Goal | None:
+        goal = Goal(self.cost, self.min_precision, self.min_recall)
+        return None if goal == Goal() else goal
 
     def to_toml(self) -> bytes:
         return msgspec.toml.encode(_without_none(msgspec.to_builtins(self)))

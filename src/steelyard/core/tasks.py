@@ -71,6 +71,10 @@ class Task:
         """Return each row's answer, from the result of `link`."""
         raise NotImplementedError
 
+    def explained(self, answers: Targets) -> Ints:
+        """Return the column of `link` that each row's explanation is of."""
+        return np.full(len(answers), self.positive or 0)
+
     def logits(self, scores: Floats) -> Floats:
         """Return scores with one for every class along the last axis."""
         return scores
@@ -173,6 +177,9 @@ class Multiclass(Classification):
     @property
     def outputs(self) -> int:
         return len(self.classes)
+
+    def explained(self, answers: Targets) -> Ints:
+        return answers
 
 
 class Unsupervised(Task):

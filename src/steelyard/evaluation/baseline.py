@@ -10,7 +10,6 @@ from functools import partial
 
 import numpy as np
 
-from steelyard.core.arrays import Targets
 from steelyard.core.display import figure
 from steelyard.core.messages import Phrase
 from steelyard.core.tasks import Regression
@@ -19,6 +18,7 @@ from steelyard.evaluation.results import Guessing, Scores
 from steelyard.metrics import intervals
 from steelyard.metrics.families import AssociationMetric, LabelMetric, Metric, RankingMetric
 from steelyard.metrics.predictions import Predictions, RandomLabels, Sample
+from steelyard.schema.target import Target
 
 Guesses = dict[Phrase, Sample]
 
@@ -29,11 +29,13 @@ LAST_KNOWN = Phrase("repeating the last known value", "沿用上一个已知值"
 
 
 def guesses_for(
-    rows: Sample, known: Targets | None = None, last: Predictions | None = None
+    rows: Sample, known: Target | None = None, last: Predictions | None = None
 ) -> Guesses:
     """Guess from the `known` training targets or, if there are none, from the truth."""
     task = rows.form.task
-    training = rows if known is None else Predictions(task, known, None)
+    training = (
+        rows if known is None else Predictions(task, known.values, None, weights=known.weights)
+    )
     if isinstance(task, Regression):
         guesses = _constant_guesses(rows, training)
     else:

@@ -67,8 +67,8 @@ class Period:
 
     @cached_property
     def guesses(self) -> Guesses:
-        known = self.history.values[_times(self.history) < _times(self.tested).min()]
-        return guesses_for(self.rows, known, self._last_known(known))
+        known = self.history.take(np.flatnonzero(_times(self.history) < _times(self.tested).min()))
+        return guesses_for(self.rows, known, self._last_known(known.values))
 
     def _last_known(self, known: np.ndarray) -> Predictions:
         task, (usual, count) = self.rows.task, last_known(self.history, self.tested)

@@ -131,6 +131,10 @@ class Features(Part, frozen=True, eq=False):
         return [step for step in self.steps if isinstance(step, Encoded)]
 
     @property
+    def has_encoder(self) -> bool:
+        return any(isinstance(step, Encoded | Tokenized | Embedded) for step in self.steps)
+
+    @property
     def width(self) -> int:
         return self.after[-1].width if self.after else sum(step.width for step in self.steps)
 
@@ -177,7 +181,9 @@ class Features(Part, frozen=True, eq=False):
 
     def apply(self, prepared: Mapping[str, Prepared], rows: Ints) -> Matrix:
         """Return a CSR matrix, but a NumPy array for embeddings alone, which have no zeros."""
-        blocks = self.blocks(prepared, rows)
+        return self.joined(self.blocks(prepared, rows))
+
+    def joined(self, blocks: Sequence[Matrix]) -> Matrix:
         if not self.after and len(self.encoded) == len(self.steps):
             return _beside(blocks)
         return self.finish(hstack(blocks))

@@ -2,36 +2,88 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from itertools import islice
+from math import isnan
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase
+from steelyard.core.messages import Phrase, listed
 from steelyard.io.cells import pad_three_decimals
 from steelyard.io.limits import MOST_SHEET_CELLS, require_shape
 from steelyard.io.table import free_names
 
 
+def is_pandas(data: Any) -> bool:
+    return hasattr(data, "iloc")
+
+
+def to_pandas(columns: Sequence[pl.Series], beside: Any = None) -> Any:
+    """Return the columns as a pandas table, or add them to a copy of one. It needs no pyarrow."""
+    import pandas as pd
+
+    frame = pd.DataFrame(index=range(len(columns[0]))) if beside is None else beside
+    own = {
+        each.name: each.to_numpy() if each.dtype.is_numeric() else each.to_list()
+        for each in columns
+    }
+    return pd.concat([frame.reset_index(drop=True), pd.DataFrame(own)], axis=1).set_axis(
+        frame.index
+    )
+
+
 def as_polars(data: Any) -> pl.DataFrame:
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return data.lazy().collect()
-    if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
+    if is_pandas(data) and hasattr(data, "columns"):
         names = free_names([str(name) for name in data.columns], [])
         return pl.DataFrame(
             {name: _pandas_series(data.iloc[:, at]) for at, name in enumerate(names)}
         )
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
         return pl.DataFrame(data)
+    if isinstance(data, Mapping):
+        return _of_dict(data)
+    if isinstance(data, list | tuple) and all(isinstance(each, Mapping) for each in data):
+        return of_records(data, "data")
     kind = type(data).__name__
     raise InputError(
         Phrase(f"Cannot read a table from a {kind}.", f"无法从 {kind} 读取表格。"),
         hint=Phrase(
-            "Pass a path, or a Polars, pandas or Arrow table.",
-            "请传入路径，或 Polars、pandas、Arrow 表。",
+            "Pass a path, a Polars, pandas or Arrow table, a dict or a list of dicts.",
+            "请传入路径、Polars/pandas/Arrow 表、字典或由字典组成的列表。",
         ),
     )
+
+
+def _is_column(value: Any) -> bool:
+    return isinstance(value, list | tuple) or len(getattr(value, "shape", ())) == 1
+
+
+def _series(column: Any) -> pl.Series:
+    if isinstance(column, pl.Series):
+        return column
+    return _pandas_series(column) if hasattr(column, "notna") else _object_series([*column])
+
+
+def _of_dict(data: Mapping[Any, Any]) -> pl.DataFrame:
+    """Take lists for columns, and anything else for the cells of one row."""
+    if not all(map(_is_column, data.values())):
+        return of_records([data], "data")
+    if len(lengths := {len(each) for each in data.values()}) > 1:
+        sizes = listed(sorted(lengths))
+        raise InputError(
+            Phrase(f"The columns differ in length: {sizes}.", f"各列的长度不同：{sizes}。")
+        )
+    return pl.DataFrame({str(name): _series(each) for name, each in data.items()})
+
+
+def one_column(data: Any, name: str) -> Any:
+    """Return a list or a Series of cells as a table, and anything else as it is."""
+    is_cells = _is_column(data) and not any(isinstance(each, Mapping) for each in islice(data, 1))
+    return {name: data} if is_cells else data
 
 
 def _pandas_series(column: Any) -> pl.Series:
@@ -46,6 +98,9 @@ def _pandas_series(column: Any) -> pl.Series:
 def _object_series(values: list[Any]) -> pl.Series:
     """Keep the type of values that share a plain one, and turn any others into text."""
     kinds = {type(value) for value in values if value is not None}
+    if not kinds <= {str, int, bool}:
+        values = [*map(_plain, values)]
+        kinds = {type(value) for value in values if value is not None}
     if kinds <= {str}:
         return pl.Series(values, dtype=pl.String)
     if kinds == {int, float} or (len(kinds) == 1 and not kinds & {list, dict, tuple}):
@@ -58,8 +113,18 @@ def _object_series(values: list[Any]) -> pl.Series:
     )
 
 
+def _plain(value: Any) -> Any:
+    """Return NumPy's and pandas' scalars as Python's, and their marks for no value as None."""
+    if isinstance(value, np.generic) and not isinstance(value, np.datetime64):
+        value = float(str(value)) if isinstance(value, np.floating) else value.item()
+    is_blank = type(value).__name__ in ("NAType", "NaTType") or (
+        type(value) is float and isnan(value)
+    )
+    return None if is_blank else value
+
+
 def _cell_text(value: Any) -> str | None:
-    if value is None or (isinstance(value, float) and np.isnan(value)):
+    if value is None:
         return None
     nested = isinstance(value, list | dict | bool)
     return json.dumps(value, ensure_ascii=False, default=str) if nested else str(value)

@@ -30,19 +30,19 @@ def descend(
     belongs: Bools,
     scales: Singles,
     curvature: Floats,
-    C: float,
+    C: Floats,
     duals: Floats,
     weights: Singles,
 ) -> float:
     """Make one pass, updating the duals and the weights, whose last row is the bias.
 
-    Return the largest violation of optimality that it met.
+    Each row has its own C. Return the largest violation of optimality that it met.
     """
     starts, columns, values = rows
-    outputs, ridge, worst = weights.shape[1], 0.5 / C, 0.0
+    outputs, worst = weights.shape[1], 0.0
     scores = np.empty(outputs, dtype=np.float32)
     for row in order:
-        first, last = starts[row], starts[row + 1]
+        first, last, ridge = starts[row], starts[row + 1], 0.5 / C[row]
         if outputs == 1:
             total = weights[-1, 0]
             for entry in range(first, last):

@@ -29,13 +29,13 @@ def fit_cosine_kernel(
     rows: TrainingSet, *, alpha: Sequence[float], gamma: float, centres: int
 ) -> list[CosineKernel]:
     targets, offset, unit = as_amounts(rows)
-    points, means = rows.matrix, targets.mean(axis=0)
+    points, means = rows.matrix, np.average(targets, axis=0, weights=rows.weights)
     support, kernel = support_rows(rows, centres), partial(_kernel, gamma=gamma)
     rounded = Quantized.of(points[support]).values
     kept = np.ascontiguousarray(rounded.T), lengths_of(rounded.astype(np.float32))
     return [
         CosineKernel(*kept, gamma, *rows.to_outputs(unit * duals, unit * means + offset))
-        for duals in solve(points, targets - means, support, alpha, kernel)
+        for duals in solve(points, targets - means, rows, support, alpha, kernel)
     ]
 
 

@@ -35,6 +35,7 @@ _ALPHA_FOR_SCALES = 0.1
 _EXACT_UP_TO = 1.5  # times the centres; for so few rows, the exact fit is also the quicker
 _ROWS_AT_ONCE = 1000
 _LEAST_ALPHA = 1e-3  # less is lost in single precision
+_MOST_ALPHA = 1e30  # and more overflows it
 _SAME_POINT = 0.01  # a distance at which the slope is only rounding
 _LOGIT_UNIT = 6.0  # about the log-odds between a fitted share of 0 and of 1, before calibration
 
@@ -48,7 +49,7 @@ def fit_kernel_ridge(
     expansion = Expansion(others, rows.numbers, (Squashed.learn(numbers),))
     inputs = expansion.apply(rows.matrix)
     targets, offset, unit = as_amounts(rows)
-    means = targets.mean(axis=0)
+    means = np.average(targets, axis=0, weights=rows.weights)
 
     deviations = inputs.std(axis=0)
     scales = 1 / np.where((deviations > 0) & (np.arange(rows.width) >= len(others)), deviations, 1)
@@ -67,7 +68,7 @@ def fit_kernel_ridge(
                 scales=scales,
             ),
         )
-        for duals in solve(centred * scales, targets - means, support, alpha, _laplace)
+        for duals in solve(centred * scales, targets - means, rows, support, alpha, _laplace)
     ]
 
 
@@ -111,6 +112,7 @@ def learn_scales(
 def solve(
     inputs: np.ndarray,
     targets: Floats,
+    rows: TrainingSet,
     support: Ints,
     alphas: Sequence[float],
     kernel: Callable[[np.ndarray, np.ndarray], np.ndarray],
@@ -122,15 +124,18 @@ def solve(
     np.fill_diagonal(among, 1)
     if len(support) == len(points):
         for alpha in alphas:
-            duals = _solved(among, max(alpha, _LEAST_ALPHA), targets.astype(np.float32))
+            ridges = np.clip(alpha / rows.row_weights, _LEAST_ALPHA, _MOST_ALPHA)
+            duals = _solved(among, ridges, targets.astype(np.float32))
             yield duals.astype(np.float64)  # the target's unit may be beyond single precision
         return
     # The normal equations square the condition number, so they need double precision.
     gram, sums = np.zeros(among.shape), np.zeros((len(support), targets.shape[1]))
+    roots = np.sqrt(rows.row_weights)[:, None]
     for at in range(0, len(points), _ROWS_AT_ONCE):
-        part = kernel(points[at : at + _ROWS_AT_ONCE], centres).astype(np.float64)
+        own = slice(at, at + _ROWS_AT_ONCE)
+        part = kernel(points[own], centres) * roots[own]
         gram += part.T @ part
-        sums += part.T @ targets[at : at + _ROWS_AT_ONCE]
+        sums += part.T @ (targets[own] * roots[own])
     del centres, part
     for alpha, before in zip(alphas, (0, *alphas), strict=False):
         gram += (alpha - before) * among
@@ -149,7 +154,7 @@ def _laplace(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.exp(np.negative(values, out=values), out=values)
 
 
-def _solved(matrix: np.ndarray, ridge: float, targets: np.ndarray) -> np.ndarray:
+def _solved(matrix: np.ndarray, ridge: float | Floats, targets: np.ndarray) -> np.ndarray:
     """Solve (matrix + ridge) x = targets. Rounding among near-copies may call for more ridge."""
     raised = matrix.T.copy(order="F")
     raised[np.diag_indices(len(raised))] += ridge

@@ -30,10 +30,10 @@ def fit_rbf_svm(rows: TrainingSet, *, C: Sequence[float], gamma: float) -> list[
     for c in C:
         if rows.classifies:
             mean, unit = 0.0, 1.0
-            svms = [SVC(C=c, **kernel).fit(inputs, y) for y in rows.one_vs_rest.T]
+            svms = [SVC(C=c, **kernel).fit(inputs, y, rows.weights) for y in rows.one_vs_rest.T]
         else:
             targets, mean, unit = rows.standardized
-            svms = [SVR(C=c, **kernel).fit(inputs, targets)]
+            svms = [SVR(C=c, **kernel).fit(inputs, targets, rows.weights)]
         weights = np.zeros((matrix.shape[0], len(svms)))
         for place, svm in enumerate(svms):
             duals = svm.dual_coef_

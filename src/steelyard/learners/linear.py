@@ -30,12 +30,14 @@ def plain_linear(estimator: Any, rows: TrainingSet) -> Linear:
 def fit_logistic(rows: TrainingSet, *, C: Sequence[float]) -> list[Linear]:
     """Start each C from the solution for the one before."""
     estimator, matrix = LogisticRegression(max_iter=300, warm_start=True), rows.matrix
-    return [plain_linear(estimator.set_params(C=c).fit(matrix, rows.targets), rows) for c in C]
+    fitted = (estimator.set_params(C=c).fit(matrix, rows.targets, rows.weights) for c in C)
+    return [plain_linear(each, rows) for each in fitted]
 
 
 def fit_ridge(rows: TrainingSet, *, alpha: Sequence[float]) -> list[Linear]:
     rows, units = with_plain_targets(rows)
-    fitted = (Ridge(each, solver="lsqr", tol=1e-5).fit(rows.matrix, rows.targets) for each in alpha)
+    ridges = (Ridge(each, solver="lsqr", tol=1e-5) for each in alpha)
+    fitted = (each.fit(rows.matrix, rows.targets, rows.weights) for each in ridges)
     return [units.linear_outputs(plain_linear(each, rows)) for each in fitted]
 
 
@@ -50,7 +52,7 @@ def fit_linear_svm(rows: TrainingSet, *, C: Sequence[float], solver: str) -> lis
 
 def _libsvm(rows: TrainingSet, C: float) -> Linear:
     matrix = FASTER.of(rows)[0].matrix
-    svms = [SVC(kernel="linear", C=C).fit(matrix, own) for own in rows.one_vs_rest.T]
+    svms = [SVC(kernel="linear", C=C).fit(matrix, own, rows.weights) for own in rows.one_vs_rest.T]
     weights = np.column_stack([sparse.csr_array(svm.coef_).toarray()[0] for svm in svms])
     return Linear(*rows.to_outputs(weights, np.array([svm.intercept_[0] for svm in svms])))
 
@@ -96,7 +98,7 @@ def _svm_path(rows: TrainingSet, strengths: Sequence[float], scale: Floats | Non
             order = rng.permutation(len(belongs))
             if (
                 coordinate_descent.descend(
-                    parts, order, belongs, scales, curvature, C, duals, weights
+                    parts, order, belongs, scales, curvature, C * rows.row_weights, duals, weights
                 )
                 < _TOLERANCE
             ):
@@ -112,10 +114,10 @@ def _by_liblinear(rows: TrainingSet, C: float, scale: Floats | None) -> Linear:
     # Its dual solver draws from one generator that all threads share; the primal draws nothing.
     svm = LinearSVC(C=C, dual=False, tol=1e-3, random_state=0)
     if scale is None:
-        return plain_linear(svm.fit(rows.matrix, rows.targets), rows)
+        return plain_linear(svm.fit(rows.matrix, rows.targets, rows.weights), rows)
     weights, offsets = np.empty(scale.shape), np.empty(scale.shape[1])
     for at, own in enumerate(rows.one_vs_rest.T):
-        svm.fit(rows.matrix @ sparse.diags_array(scale[:, at]), own)
+        svm.fit(rows.matrix @ sparse.diags_array(scale[:, at]), own, rows.weights)
         weights[:, at], offsets[at] = svm.coef_[0] * scale[:, at], svm.intercept_[0]
     return Linear(*rows.to_outputs(weights, offsets))
 
@@ -131,7 +133,7 @@ def fit_naive_bayes(rows: TrainingSet, *, alpha: Sequence[float], form: str) -> 
     matrix, found = rows.matrix if usable.all() else rows.matrix[:, usable], []
     for smoothing in alpha:
         bayes = (ComplementNB if form == "complement" else MultinomialNB)(alpha=smoothing)
-        bayes.fit(matrix, rows.targets)
+        bayes.fit(matrix, rows.targets, rows.weights)
         weights = np.zeros((rows.width, len(rows.present)))
         weights[usable] = bayes.feature_log_prob_.T
         bias = bayes.class_log_prior_ * (form != "complement")

@@ -39,12 +39,12 @@ class _Side:
     def by_rating(self) -> Floats:
         return self.owners @ self.values
 
-    def sample(self, other: "_Side", targets: Floats, noise: float) -> None:
+    def sample(self, other: "_Side", targets: Floats, weights: Floats, noise: float) -> None:
         """Draw each one's numbers, which given the other side are a small Bayesian regression."""
         partners, size = other.by_rating, len(self.precision)
         left_over = targets - partners[:, 0]
         partners[:, 0] = 1
-        grams, sums = _normal_equations(self.owners, partners, left_over)
+        grams, sums = _normal_equations(self.owners, partners, left_over, weights)
         precisions = grams / noise + np.diag(self.precision)
         draws = np.linalg.cholesky(precisions) @ self.rng.normal(size=(len(grams), size, 1))
         self.values = np.linalg.solve(precisions, sums[..., None] / noise + draws)[..., 0]
@@ -52,13 +52,15 @@ class _Side:
         self.precision = self.rng.gamma(1 + len(grams) / 2, 1 / (0.1 + squares / 2))
 
 
-def _normal_equations(owners: Matrix, inputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
+def _normal_equations(
+    owners: Matrix, inputs: Floats, targets: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
     """Return X'X and X'y of a regression for each user or item, on its own ratings."""
-    gather, size = owners.T, inputs.shape[1]
+    gather, size, weighted = owners.T, inputs.shape[1], inputs * weights[:, None]
     grams = np.empty((owners.shape[1], size, size))
     for at in range(size):
-        grams[:, at] = gather @ (inputs * inputs[:, [at]])
-    return grams, gather @ (inputs * targets[:, None])
+        grams[:, at] = gather @ (weighted * inputs[:, [at]])
+    return grams, gather @ (weighted * targets[:, None])
 
 
 def _habits(users: Matrix, items: Matrix, count: int, seed: int) -> Floats:
@@ -80,13 +82,13 @@ def fit_factors(
     places, rng = (rows.categories[user], rows.categories[item]), np.random.default_rng(rows.seed)
     users, items = (_Side(rows.matrix[:, each], factors, rng) for each in places)
     targets, mean, unit = rows.standardized
-    noise, samples = 1.0, []
+    noise, samples, weights = 1.0, [], rows.row_weights
     for _ in range(sweeps):
-        users.sample(items, targets, noise)
-        items.sample(users, targets, noise)
+        users.sample(items, targets, weights, noise)
+        items.sample(users, targets, weights, noise)
         u, v = users.by_rating, items.by_rating
         misses = targets - u[:, 0] - v[:, 0] - (u[:, 1:] * v[:, 1:]).sum(axis=1)
-        noise = max(float(np.mean(misses**2)), 1e-4)
+        noise = max(float(np.mean(weights * misses**2)), 1e-4)
         samples.append((users.values, items.values))
     kept = samples[sweeps // 5 :]
 
@@ -99,7 +101,7 @@ def fit_factors(
         axis=1
     )
     kinds = _habits(users.owners, items.owners, habits, rows.seed)
-    grams, sums = _normal_equations(items.owners, users.owners @ kinds, targets - fitted)
+    grams, sums = _normal_equations(items.owners, users.owners @ kinds, targets - fitted, weights)
     appeal = np.linalg.solve(grams + alpha * np.eye(kinds.shape[1]), sums[..., None])[..., 0]
     left, right = np.c_[left, kinds], np.c_[right, appeal]
     of_users, of_items = np.zeros((2, rows.width, left.shape[1]))

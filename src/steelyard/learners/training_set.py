@@ -51,6 +51,7 @@ class TrainingSet:
     deadline: Deadline = field(default_factory=Deadline)
     encoder: Bert | None = None  # if the features are its tokens
     long_fit: LongFit = field(default_factory=LongFit)
+    weights: Floats | None = None  # of the rows, with a mean of about 1
 
     @property
     def width(self) -> int:
@@ -59,6 +60,10 @@ class TrainingSet:
     @cached_property
     def sparse(self) -> Matrix:
         return as_sparse(self.matrix)
+
+    @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self.targets)) if self.weights is None else self.weights
 
     @property
     def density(self) -> float:
@@ -77,7 +82,8 @@ class TrainingSet:
         return places[((some > some.min(axis=0)) & (some < some.max(axis=0))).any(axis=0)]
 
     def take(self, part: Ints) -> "TrainingSet":
-        return replace(self, matrix=self.matrix[part], targets=self.targets[part])
+        weights = None if self.weights is None else self.weights[part]
+        return replace(self, matrix=self.matrix[part], targets=self.targets[part], weights=weights)
 
     def sample(self, most: int) -> "TrainingSet":
         """Draw rows so that each stratum keeps its share, and has one row at least."""
@@ -166,8 +172,11 @@ class TrainingSet:
         """Return the predictor that ignores the features: class shares, a mean or a median."""
         if self.classifies:
             logits = np.full(len(self.task.classes), ABSENT)
-            logits[self.present] = np.log(np.bincount(self.targets)[self.present])
+            logits[self.present] = np.log(np.bincount(self.targets, self.weights)[self.present])
             bias = self.task.scores_of(logits)
+        elif median:
+            method: Any = "linear" if self.weights is None else "inverted_cdf"
+            bias = np.quantile(self.targets, [0.5], weights=self.weights, method=method)
         else:
-            bias = np.array([np.median(self.targets) if median else self.targets.mean()])
+            bias = np.average(self.targets, weights=self.weights, keepdims=True)
         return Linear(np.zeros((self.width, len(bias))), bias)

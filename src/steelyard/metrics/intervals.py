@@ -1,6 +1,6 @@
 """95% intervals: closed forms, and those made from a bootstrap's replicates."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -22,9 +22,13 @@ class Interval(NamedTuple):
 
 
 def wilson(share: float, rows: float) -> Interval:
-    centre = (share * rows + Z**2 / 2) / (rows + Z**2)
-    half = Z * np.sqrt(max(rows * share * (1 - share), 0) + Z**2 / 4) / (rows + Z**2)
-    return Interval(centre - half, centre + half, "wilson")
+    return Interval(*wilson_ends(share, rows, Z), "wilson")
+
+
+def wilson_ends(share: Any, rows: Any, z: float) -> tuple[Any, Any]:
+    centre = (share * rows + z**2 / 2) / (rows + z**2)
+    half = z * np.sqrt(np.maximum(rows * share * (1 - share), 0) + z**2 / 4) / (rows + z**2)
+    return centre - half, centre + half
 
 
 def normal(value: float, error: float, method: str) -> Interval:

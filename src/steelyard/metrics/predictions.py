@@ -128,12 +128,6 @@ class Predictions(Sample):
     seed: int = 0
     _rankings: dict[int, Ranking] = field(default_factory=dict, init=False, repr=False)
 
-    @classmethod
-    def of(
-        cls, task: Task, truth: Targets, predicted: Targets | None, proba: Floats | None, seed: int
-    ) -> "Predictions":
-        return cls(task, truth, predicted, proba, seed=seed)
-
     @property
     def arrays(self) -> dict[str, Any]:
         """The fields that have a value for each row, by name."""

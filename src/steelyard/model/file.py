@@ -47,7 +47,9 @@ class _Manifest(_Header):
 
 def model_bytes(model: Model) -> bytes:
     members: dict[str, bytes] = {}
-    dense: set[str] = set()  # weights in 8 bits, which would take seconds to shrink by a tenth
+    dense: set[str] = (
+        set()
+    )  # hashes and weights in 8 bits, which would take seconds to shrink by a tenth
     large: dict[str, str] = {}  # by their digests, since encoders may share their vocabulary
 
     def store(array: np.ndarray) -> str:
@@ -57,7 +59,7 @@ def model_bytes(model: Model) -> bytes:
         if len(content) > _LARGE:
             name = large.setdefault(_digest(content), name)
         members[name] = content
-        if array.dtype == np.int8:
+        if array.dtype in (np.int8, np.uint64):
             dense.add(name)
         return name
 
@@ -115,6 +117,11 @@ def load(path: str | os.PathLike[str]) -> Model:
                 "请使用 fit 写出的 model.steelyard，或重新复制一份。",
             ),
         ) from error
+
+
+def name_of(path: Path) -> str:
+    """Every run's model has the same file name, so such a one goes by its folder's."""
+    return path.absolute().parent.name if path.stem == "model" else path.stem
 
 
 def as_model(model: Model | str | os.PathLike[str]) -> Model:

@@ -1,18 +1,17 @@
 """What a model answers for some rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from steelyard.core.arrays import Floats, Targets
+from steelyard.core.arrays import Bools, Floats, Targets
 from steelyard.core.messages import Phrase
 from steelyard.core.tasks import Task
 from steelyard.io.table import Table, free_names
 from steelyard.metrics.checks import Place
 from steelyard.metrics.predictions import Predictions
-from steelyard.model.drift import DriftReport
 from steelyard.schema.target import Target
 
 
@@ -23,11 +22,18 @@ class ModelOutput:
     task: Task
     predicted: Targets
     proba: Floats | None
-    drift: DriftReport = field(default_factory=DriftReport)
+
+    @property
+    def overruled(self) -> Bools:
+        """Mark the answers that are not the likeliest class."""
+        if self.proba is None:
+            return np.zeros(len(self.predicted), dtype=bool)
+        return self.proba[np.arange(len(self.proba)), self.predicted] < self.proba.max(axis=1)
 
     def against(self, target: Target, seed: int) -> Predictions:
         """Return the answers beside the truth, for metrics to be measured on."""
-        return Predictions.of(target.task, target.values, self.predicted, self.proba, seed)
+        answers = target.task, target.values, self.predicted, self.proba
+        return Predictions(*answers, weights=target.weights, seed=seed)
 
     def require_finite(self, table: Table) -> "ModelOutput":
         """Refuse the first of the table's rows whose answer is not a finite number."""

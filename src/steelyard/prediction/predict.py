@@ -2,20 +2,22 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 import polars as pl
 
-from steelyard.core.keywords import CellOptions, ReadOptions
+from steelyard.core.arrays import Ints
+from steelyard.core.keywords import CellOptions, PredictOptions, ReadOptions
 from steelyard.core.messages import Lang
-from steelyard.core.parallel import THIS_THREAD, Workers, in_order
+from steelyard.core.parallel import THIS_THREAD, Workers
 from steelyard.core.values import to_json_form
 from steelyard.io.frames import of_records
 from steelyard.io.reader import Data, read_batches
 from steelyard.io.table import Source, Table
-from steelyard.model.drift import DriftReport
+from steelyard.model.answers import Answered, Rows, why_overruled
 from steelyard.model.model import Model
+from steelyard.model.request import Request
 from steelyard.prediction.result import PredictSummary
 from steelyard.schema.columns import ColumnReader
 
@@ -26,52 +28,63 @@ _FEWEST_ROWS = 100  # of such a batch
 _LABELS_OFFERED = 200  # a longer drop-down is of no use
 
 
+Emit: TypeAlias = Callable[[Table, list[pl.Series]], None]
+
+
 def batches_for(model: Model, data: Data, reading: ReadOptions) -> Iterator[Table]:
     rows = min(_BATCH_ROWS, _BATCH_CELLS // (len(model.classes) + len(model.columns)))
     rows = min(rows, max(int(_BATCH_WORK / model.work), _FEWEST_ROWS))
-    return read_batches(data, reading, expected=model.inputs, rows=max(rows, 1))
+    return read_batches(model.as_table(data), reading, expected=model.inputs, rows=max(rows, 1))
 
 
 def predict_tables(
     model: Model,
     tables: Iterator[Table],
     reading: CellOptions,
-    emit: Callable[[Table, list[pl.Series]], None],
+    request: Request,
+    emit: Emit,
     workers: Workers = THIS_THREAD,
+    watch: Callable[[Rows, Answered], None] = lambda rows, found: None,
 ) -> PredictSummary:
     """Call `emit` with each batch and the columns to add to it, in order."""
-    first = ColumnReader(next(tables), reading)
-    readers = chain([first], map(first.following, tables))
-    work = ((each.table, model.read(each)) for each in readers)
-    rows, drift = 0, DriftReport()
-    for table, output in in_order(workers, model, Model.run, work):
-        added = output.require_finite(table).columns(beside=table.cells.columns)
-        emit(table, added)
-        rows, drift = rows + len(table), drift + output.drift.numbered(table.row_numbers)
+    stream, first = model.stream(request, workers), ColumnReader(next(tables), reading)
+    for rows, found, added in stream.of(chain([first], map(first.following, tables))):
+        emit(table := rows.table, added)
+        watch(rows, found)
+    threshold = model.decision.threshold if request.threshold is None else request.threshold
     return PredictSummary(
         task=model.task,
-        rows=rows,
+        rows=stream.rows,
         positive=model.decision.task.positive_label,
         classes=list(model.classes) or None,
-        threshold=model.decision.threshold,
+        threshold=threshold,
         source=table.source,
         added_columns=[column.name for column in added],
         out=None,
-        findings=[*table.findings, *first.all_findings, *drift.findings()],
+        findings=[*table.findings, *first.all_findings, *stream.drift.findings()],
+        coverage=request.coverage,
+        top=request.top and min(request.top, stream.rows),
+        overruled=stream.overruled,
+        note=why_overruled(model, request.threshold) if stream.overruled else None,
     )
 
 
 def predict_rows(
-    model: Model, rows: Sequence[Mapping[str, Any]], lang: Lang, **reading: Unpack[CellOptions]
+    model: Model, rows: Sequence[Mapping[str, Any]], lang: Lang, **options: Unpack[PredictOptions]
 ) -> dict[str, Any]:
-    """Return the JSON form of `predict` for a few records."""
+    """Return the JSON form of `predict` for a few records. Ranked ones have their `row`."""
     table = Table(of_records(rows, "rows"), Source("rows", "json"), np.arange(1, len(rows) + 1))
-    added: list[pl.Series] = []
-    summary = predict_tables(model, iter([table]), reading, lambda _, new: added.extend(new))
-    return to_json_form(summary, lang) | {"predictions": records_of(added)}
+    request, records = Request.of(options, lang), list[dict[str, Any]]()
+
+    def emit(own: Table, added: list[pl.Series]) -> None:
+        records.extend(records_of(added, own.row_numbers if request.top else None))
+
+    summary = predict_tables(model, iter([table]), options, request, emit)
+    return to_json_form(summary, lang) | {"predictions": records}
 
 
-def records_of(columns: Sequence[pl.Series]) -> list[dict[str, Any]]:
+def records_of(columns: Sequence[pl.Series], numbers: Ints | None) -> list[dict[str, Any]]:
+    columns = columns if numbers is None else [pl.Series("row", numbers), *columns]
     names, values = [each.name for each in columns], [each.to_list() for each in columns]
     return [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
 
@@ -88,4 +101,5 @@ def describe_model(model: Model) -> dict[str, Any]:
         for each in model.columns
     ]
     classes = list(model.classes) or None
-    return {"target": model.target, "task": model.task, "classes": classes, "columns": columns}
+    described = {"target": model.target, "task": model.task, "classes": classes, "columns": columns}
+    return described | {"threshold": model.decision.threshold, "ranges": model.ranges is not None}

@@ -48,6 +48,13 @@ def compare_page(result: CompareSummary, charts: dict[str, Chart], lang: Lang) -
 
 def compare_text(result: CompareSummary, lang: Lang) -> str:
     facts = [data_line(result.source, result.rows), terminal.scored_line(result.scored_columns)]
+    if result.scored_columns.model:
+        rows_scored = f"{result.scored_rows:,}", f"{result.trained_on:,}"
+        counts = Phrase(
+            "{}, leaving out {} that a model was trained on".format(*rows_scored),
+            "{} 行，另有 {} 行因参与过训练而略去".format(*rows_scored),
+        )
+        facts.append([Phrase("Rows", "行数"), counts])
     if result.positive is not None:
         facts.append([Phrase("Positive class", "正类"), quoted(result.positive)])
     blocks = [aligned(facts, lang), printable(_headline(result)[0].say(lang))]

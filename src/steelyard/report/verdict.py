@@ -197,6 +197,7 @@ def scored(columns: ScoredColumns) -> Phrase:
         (Phrase("predictions", "预测"), columns.pred),
         (Phrase("scores", "得分"), columns.score),
         (Phrase("probabilities", "概率"), columns.proba),
+        (Phrase("models", "模型"), columns.model),
     )
     given = [(kind, listed(names, _NAMES_SHOWN)) for kind, names in kinds if names]
     english = " and ".join(f"{kind.en} {names}" for kind, names in given)

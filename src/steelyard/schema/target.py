@@ -25,6 +25,7 @@ from steelyard.schema.whole_numbers import MOST_WHOLE_NUMBER_CLASSES as MOST_WHO
 from steelyard.schema.whole_numbers import is_amount
 
 MOST_CLASSES = 1000  # more suggests a wrong column, and a confusion matrix grows by the square
+BY_ROW = ("rows", "values", "groups", "times", "copies", "keys", "weights")
 _CLASS_REPEATS = 3  # a slip is seldom typed the same way three times
 
 
@@ -45,11 +46,16 @@ class Target:
     times: Floats | None = None
     copies: Ints | None = None  # the same number for rows that are copies of each other
     keys: Keys | None = None  # a hash of each row's cells, which decides whether it is tested
+    weights: Floats | None = None  # how much each row matters; all are above zero
 
     def take(self, part: Ints) -> "Target":
-        names = ("rows", "values", "groups", "times", "copies", "keys")
-        by_row: dict[str, Any] = {name: getattr(self, name) for name in names}
+        by_row: dict[str, Any] = {name: getattr(self, name) for name in BY_ROW}
         return replace(self, **{n: each[part] for n, each in by_row.items() if each is not None})
+
+    @property
+    def relative_weights(self) -> Floats | None:
+        """The weights with a mean of 1, so that they leave a penalty's strength as it is."""
+        return None if self.weights is None else self.weights / self.weights.mean()
 
     @property
     def class_rows(self) -> Ints:
@@ -138,6 +144,15 @@ def groups_in(reader: ColumnReader, name: str, rows: Ints) -> Ints:
     groups = numbered(reader.table.column(name).gather(rows))[1]
     reader.table.place(name, rows).refuse(groups < 0, Phrase("names no group", "没有指明所属的组"))
     return groups
+
+
+def with_weights(reader: ColumnReader, target: Target, name: str) -> Target:
+    """Read each row's weight. A row that has none takes no part."""
+    name = reader.table.find(name)
+    weights = reader.table.place(name, target.rows).weights(
+        reader.numbers(name).to_numpy()[target.rows]
+    )
+    return replace(target, weights=weights).take(np.flatnonzero(weights))
 
 
 def unlabelled(table: Table) -> Target:

@@ -1,10 +1,14 @@
 """`compare`: read each model's column, and test the models in pairs."""
 
+from collections.abc import Mapping
+
 from steelyard.audit import cautions
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase, option
+from steelyard.core.tasks import Binary
 from steelyard.evaluation.comparison import compare_pairs
 from steelyard.io.table import Table
+from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import metrics_for
 from steelyard.scoring.batches import Batches
 from steelyard.scoring.columns import ModelColumns, PredictionTable
@@ -13,7 +17,7 @@ from steelyard.scoring.result import CompareSummary, ModelScores, ScoredColumns
 from steelyard.scoring.truth import read_truth
 
 # The pairs grow with the square: this many models make 435 tests for each metric.
-_MOST_MODELS = 30
+MOST_MODELS = 30
 
 
 def model_columns(
@@ -21,11 +25,11 @@ def model_columns(
 ) -> dict[str, ModelColumns]:
     """Return the models by name. Each has one column, and all are of one kind."""
     given = [table.find(name) for name in (*pred, *score, *proba)]
-    if sum(map(bool, (pred, score, proba))) != 1 or not 2 <= len(set(given)) <= _MOST_MODELS:
+    if sum(map(bool, (pred, score, proba))) != 1 or not 2 <= len(set(given)) <= MOST_MODELS:
         raise InputError(
             Phrase(
-                f"compare takes 2 to {_MOST_MODELS} different columns of one kind.",
-                f"compare 需要 2 到 {_MOST_MODELS} 个同一种类的不同列。",
+                f"compare takes 2 to {MOST_MODELS} different columns of one kind.",
+                f"compare 需要 2 到 {MOST_MODELS} 个同一种类的不同列。",
             ),
             hint=Phrase(
                 f"Repeat one of {option('pred')}, {option('score')} and "
@@ -48,12 +52,21 @@ def compare_models(
     """The first of the `wanted` metrics decides which model is best."""
     [batch] = Batches(table, read_truth(table, truth, list(columns.values())), truth)
     models = {name: batch.predictions(each) for name, each in columns.items()}
-    task, first = batch.target.task, next(iter(models.values()))
+    return compared(table, models, wanted, ScoredColumns.of(batch.target.name, columns.values()))
 
+
+def compared(
+    table: PredictionTable,
+    models: Mapping[str, Predictions],
+    wanted: list[str],
+    scored: ScoredColumns,
+) -> CompareSummary:
+    first = next(iter(models.values()))
+    task = first.task
+    # Saved models of several classes are judged by their answers, as their reports are.
+    is_ranked = first.is_ranked and (not scored.model or isinstance(task, Binary))
     metrics = metrics_for(task.scope, averages=True)
-    wanted = list(dict.fromkeys(wanted)) or [
-        task.default_metric(ranked=first.is_ranked, paired=True)
-    ]
+    wanted = list(dict.fromkeys(wanted)) or [task.default_metric(ranked=is_ranked, paired=True)]
     for name in wanted:
         require_one_of("metric", name, list(metrics))
     comparisons = [each for name in wanted for each in compare_pairs(metrics[name], models)]
@@ -79,5 +92,5 @@ def compare_models(
         comparisons=comparisons,
         findings=findings + table.findings,
         source=table.truth.table.source,
-        scored_columns=ScoredColumns.of(batch.target.name, columns.values()),
+        scored_columns=scored,
     )

@@ -1,23 +1,17 @@
 """What `score` and `compare` are asked to do."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import isfinite
 
-from steelyard.core.errors import InputError, require_one_of
-from steelyard.core.messages import Phrase, quoted
+from steelyard.core.errors import require_one_of
 from steelyard.core.tasks import Classification, Task
 from steelyard.core.values import TaskName
-from steelyard.evaluation import thresholds
 from steelyard.evaluation.thresholds import ThresholdGoal
 from steelyard.io.table import loosely
 from steelyard.metrics.families import AreaUnderRoc, Metric
 from steelyard.metrics.table import f_metrics, metrics_for
 from steelyard.schema.order import Order
 from steelyard.scoring.columns import ModelColumns, default_columns
-
-_OUTCOMES = ("fp", "fn", "tp", "tn")
 
 
 @dataclass(frozen=True)
@@ -67,45 +61,3 @@ class ScoreConfig:
         if self.metric is not None:
             require_one_of("metric", self.metric, list(metrics))
         return metrics
-
-
-def threshold_goals(
-    cost: str | Mapping[str, float] | None, min_precision: float | None, min_recall: float | None
-) -> list[ThresholdGoal]:
-    goals = [] if cost is None else [thresholds.cheapest(_costs(cost))]
-    floors = (thresholds.with_precision, min_precision), (thresholds.with_recall, min_recall)
-    for goal, least in floors:
-        if least is None:
-            continue
-        if not 0 < least <= 1:
-            raise InputError(
-                Phrase(
-                    f"{least:g} is not a share from 0 to 1.", f"{least:g} 不是 0 到 1 之间的比例。"
-                )
-            )
-        goals.append(goal(least))
-    return goals
-
-
-def _costs(given: str | Mapping[str, float]) -> dict[str, float]:
-    try:
-        pairs = (
-            given.items()
-            if isinstance(given, Mapping)
-            else (each.split("=") for each in re.split("[,，;；、]", given))
-        )
-        costs = {outcome.strip().lower(): float(cost) for outcome, cost in pairs}
-    except ValueError:
-        costs = {}
-    if not costs or not costs.keys() <= set(_OUTCOMES) or not all(map(isfinite, costs.values())):
-        raise InputError(
-            Phrase(
-                f"Cannot read the costs {quoted(str(given))}.",
-                f"无法理解代价 {quoted(str(given))}。",
-            ),
-            hint=Phrase(
-                "Write them as fp=1,fn=5; tp and tn may be added.",
-                "请写成 fp=1,fn=5；还可加上 tp 和 tn。",
-            ),
-        )
-    return costs

@@ -17,13 +17,14 @@ from steelyard.io.table import Source
 from steelyard.scoring.columns import ModelColumns
 
 
-class ScoredColumns(Value, frozen=True):
+class ScoredColumns(Value, frozen=True, omit_defaults=True):
     """The columns that were scored, under the options that name them."""
 
     truth: str
     pred: list[str]
     score: list[str]
     proba: list[str]
+    model: tuple[str, ...] = ()  # saved models, in place of columns
 
     @classmethod
     def of(cls, truth: str, models: Collection[ModelColumns]) -> "ScoredColumns":
@@ -53,6 +54,7 @@ class CompareSummary(Value, frozen=True):
     findings: list[Finding]
     source: Source
     scored_columns: ScoredColumns
+    trained_on: int = 0  # rows that were left out because a saved model had learned from them
 
 
 class ScoreSummary(Evaluated, frozen=True):

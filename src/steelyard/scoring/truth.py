@@ -46,16 +46,19 @@ _NAME_THE_COLUMNS = Phrase(
 
 
 def read_truth(
-    table: PredictionTable, config: TruthConfig, models: Sequence[ModelColumns]
+    table: PredictionTable,
+    config: TruthConfig,
+    models: Sequence[ModelColumns],
+    known: Sequence[str] = (),
 ) -> Target:
-    """Read the truth. Its classes include those that only the answers show to exist."""
+    """Read the truth. Its classes include any that only the answers, or the `known` ones, show."""
     table.require_apart(config.column, models)
     cells = table.truth.table.column(table.truth.table.find(config.column))
     task, order = config.task, labels_in_order(config.order, [cells])
     if task is None:
         ranked = any(model.score or model.proba for model in models)
         task = "multiclass" if ranked or order else _task_of_answers(table, config.column, models)
-    _settle_codes(table, config.column, order, models, task)
+    _settle_codes(table, config.column, [*order, *known], models, task)
     target = read_labels(table.truth, config.column, task)
     target = target.take(np.flatnonzero(table.matched[target.rows] >= 0))
     if not len(target.rows):
@@ -77,6 +80,10 @@ def read_truth(
     elif columns:
         stated = as_classes(column_labels(columns, target.task.classes))
         target = _sorted(_renumbered(target, stated, place, _NAME_THE_COLUMNS))
+    elif known:
+        own = target.task.classes
+        new = [each for each, at in zip(known, match_labels(known, own), strict=True) if at < 0]
+        target = _sorted(replace(target, task=Multiclass((*own, *new))))
     else:
         target = _with_predicted_classes(table, target, models, config.positive)
     classes = target.task.classes

@@ -5,9 +5,10 @@ from msgspec.structs import replace
 from scipy.optimize import minimize
 
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.tasks import Binary, Regression, Task
+from steelyard.core.tasks import Binary, Regression
 from steelyard.learners.predictors import ABSENT
 from steelyard.model.decision import Decision
+from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
 
 _MOST_SCORES = 150_000  # a few parameters need no more
@@ -30,37 +31,37 @@ def calibrated(rows: Problem, scores: Floats) -> Decision:
     decision, some = Decision.plain(rows.task), some_rows(rows)
     if isinstance(rows.task, Regression):
         return decision
-    scale, shift = calibrate(rows.task, rows.target.values[some], scores[some])
+    scale, shift = calibrate(rows.target.take(some), scores[some])
     return replace(decision, scale=scale, shift=shift)
 
 
-def calibrate(task: Task, truth: Ints, scores: Floats) -> tuple[float, float]:
+def calibrate(target: Target, scores: Floats) -> tuple[float, float]:
     """Return Platt's scale and shift for two classes, and a temperature alone for more."""
-    known = scores[np.abs(scores) < -ABSENT / 1000]
+    known, weights = scores[np.abs(scores) < -ABSENT / 1000], target.relative_weights
     if not len(known):
         return 1.0, 0.0
     # A heavily penalized model's scores vary little, around any value. The prior must not see that.
     unit, centre, usual = float(np.clip(known.std(), _LEAST_SCALE, 1)), 0.0, 0.0
-    if isinstance(task, Binary):
-        centre, [usual] = float(known.mean()), np.diff(np.log(task.class_rows(truth) + 1))
-    [scale], shift = fit_scales(task, truth, (scores[None] - centre) / unit + usual)
+    if isinstance(target.task, Binary):
+        centre = float(known.mean())
+        [usual] = np.diff(np.log(np.bincount(target.values, weights, 2) + 1))
+    [scale], shift = fit_scales(target, (scores[None] - centre) / unit + usual)
     return float(scale / unit), float(shift + scale * (usual - centre / unit))
 
 
-def fit_scales(task: Task, truth: Ints, scores: Floats, pull: float = 0) -> tuple[Floats, float]:
+def fit_scales(target: Target, scores: Floats, pull: float = 0) -> tuple[Floats, float]:
     """Return the weights, none negative, and the shift that give some scores the least log loss.
 
     `pull` is a penalty on the weights' differences.
     """
     prior = np.full(len(scores), 1 / len(scores))
-    (truth, scores), binary = (
-        _without_extremes(truth, task.logits(scores)),
-        isinstance(task, Binary),
-    )
+    target, scores = _without_extremes(target, target.task.logits(scores))
+    truth, binary = target.values, isinstance(target.task, Binary)
+    each = np.ones(len(truth)) if (weights := target.relative_weights) is None else weights
     # The shift is one more predictor, which always votes for the second of two classes.
     shifted = np.broadcast_to(np.arange(scores.shape[2]) * float(binary), scores.shape[1:])
     scores = np.concatenate([scores, shifted[None]])
-    own, start = scores[:, np.arange(len(truth)), truth].sum(axis=1), np.r_[prior, 0]
+    own, start = (scores[:, np.arange(len(truth)), truth] * each).sum(axis=1), np.r_[prior, 0]
 
     def loss(point: Floats) -> tuple[float, Floats]:
         logits = np.tensordot(point, scores, 1)
@@ -70,23 +71,23 @@ def fit_scales(task: Task, truth: Ints, scores: Floats, pull: float = 0) -> tupl
         # A weak prior keeps the weights finite when no row is misjudged.
         moved, apart = point - start, np.r_[point[:-1] - point[:-1].mean(), 0]
         slope = moved / _PRIOR_VARIANCE + pull * apart
-        value = (np.log(totals) + top).sum() - own @ point + slope @ moved / 2
-        return float(value), np.tensordot(scores, odds / totals, 2) - own + slope
+        value = ((np.log(totals) + top)[:, 0] * each).sum() - own @ point + slope @ moved / 2
+        return float(value), np.tensordot(scores, odds / totals * each[:, None], 2) - own + slope
 
     bounds = [(_LEAST_SCALE, None)] * len(prior) + [(None, None)]
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return best[:-1], float(best[-1])
 
 
-def _without_extremes(truth: Ints, logits: Floats) -> tuple[Ints, Floats]:
+def _without_extremes(target: Target, logits: Floats) -> tuple[Target, Floats]:
     """Limit how far the true class trails, and drop the rows where it has no chance with anyone.
 
     Such a row's class is one that its fold never saw, and says nothing of how sure to be.
     """
-    logits = logits - logits.max(axis=2, keepdims=True)
+    logits, truth = logits - logits.max(axis=2, keepdims=True), target.values
     leads = -np.median(np.partition(logits, -2, axis=2)[:, :, -2], axis=1, keepdims=True)
     worst, rows = np.clip(_WORST_MISS * leads, *_WORST_MISS_RANGE), np.arange(len(truth))
     own = logits[:, rows, truth]
     logits[:, rows, truth] = np.maximum(own, -worst)
     learnable = (own > -_HOPELESS * worst).any(axis=0)
-    return truth[learnable], logits[:, learnable]
+    return target.take(np.flatnonzero(learnable)), logits[:, learnable]

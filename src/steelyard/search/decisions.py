@@ -1,11 +1,17 @@
 """Tuning the answers for the user's metric, once the scores have been fitted by a proper loss."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from msgspec.structs import replace
 from scipy.optimize import minimize
 
 from steelyard.core.arrays import Bools, Floats
+from steelyard.core.findings import Finding
+from steelyard.core.recipe import Goal
 from steelyard.core.tasks import Binary, Regression
+from steelyard.evaluation.goals import regrets
+from steelyard.evaluation.promises import promised_threshold
 from steelyard.learners.predictors import ABSENT
 from steelyard.metrics.families import LabelMetric, LossMetric, Metric
 from steelyard.metrics.labels import Confusion
@@ -33,7 +39,8 @@ def tuned_for_metric(decision: Decision, rows: Problem, scores: Floats) -> Decis
         return tried.apply(scores).against(rows.target, rows.seed)
 
     if isinstance(metric, LabelMetric):
-        shares = np.maximum(rows.task.class_rows(rows.target.values), 1) / len(rows)
+        sizes = np.bincount(rows.target.values, rows.target.relative_weights, rows.task.outputs)
+        shares = np.maximum(sizes, 1) / len(rows)
         tried = [replace(decision, weights=tuple((shares**-p).tolist())) for p in _POWERS]
     elif isinstance(rows.task, Regression) and isinstance(metric, LossMetric):
         tried = [] if metric.name in _BEST_AT_THE_MEAN else [_with_line(decision, rows, scores)]
@@ -64,21 +71,65 @@ def _with_line(decision: Decision, rows: Problem, scores: Floats) -> Decision:
     return line(minimize(loss, np.zeros(2), method="Nelder-Mead", options=start).x)
 
 
-def _with_threshold(decision: Decision, rows: Problem, scores: Floats) -> Decision:
+def _ranked(
+    decision: Decision, rows: Problem, scores: Floats
+) -> tuple[Bools, Floats, Floats | None]:
+    """Return whether each row is positive, its probability of that, and the rows' weights."""
     # A fold that saw one class only says nothing of the threshold.
-    learned = np.abs(scores[:, 0]) < -ABSENT / 1000
-    is_positive = rows.target.values[learned] == decision.positive
+    learned = np.flatnonzero(np.abs(scores[:, 0]) < -ABSENT / 1000)
+    target, proba = rows.target.take(learned), rows.task.link(decision.calibrate(scores[learned]))
+    return target.values == decision.positive, proba[:, decision.positive], target.weights
+
+
+def _with_threshold(decision: Decision, rows: Problem, scores: Floats) -> Decision:
+    is_positive, proba, weights = _ranked(decision, rows, scores)
     if is_positive.all() or not is_positive.any():
         return decision
-    proba = rows.task.link(scores[learned] * decision.scale + decision.shift)[:, decision.positive]
-    return replace(decision, threshold=best_threshold(is_positive, proba, rows.metric))
+    return replace(decision, threshold=best_threshold(is_positive, proba, rows.metric, weights))
 
 
-def best_threshold(is_positive: Bools, proba: Floats, metric: Metric) -> float:
-    """Return the threshold that scores best if each row is positive about as often as predicted.
+def tuned_for_goal(
+    decision: Decision, rows: Problem, scores: Floats, goal: Goal
+) -> tuple[Decision, list[Finding]]:
+    """Return the decision with the goal's threshold, and a warning if that cannot be promised."""
+    is_positive, proba, weights = _ranked(decision, rows, scores)
+    if goal.cost:
+        threshold, findings = _cheapest(is_positive, proba, weights, goal.cost), list[Finding]()
+    else:
+        threshold, findings = promised_threshold(is_positive, proba, weights, goal)
+    return replace(decision, threshold=threshold, goal=goal), findings
+
+
+def _cheapest(
+    is_positive: Bools, proba: Floats, weights: Floats | None, costs: Mapping[str, float]
+) -> float:
+    """Return the threshold at which both answers cost the same, or one that the labels favour."""
+    alarm, miss = regrets(costs)
+    even = alarm / (alarm + miss)
+    if not len(proba):
+        return even
+    ranking = _softened(is_positive, proba, weights)
+    thresholds = np.r_[1, np.unique(proba)[::-1], -1]
+    counts = ranking.at(thresholds[:-1])
+    best = (miss * counts.hits - alarm * counts.false_alarms).argmax()
+    return float(np.clip(even, np.nextafter(thresholds[best + 1], 1), thresholds[best]))
+
+
+def _softened(is_positive: Bools, proba: Floats, weights: Floats | None) -> Ranking:
+    """Rank the rows as if each were positive about as often as predicted.
 
     The labels alone would give a threshold that chases their noise.
     """
+    trust = len(proba) / (len(proba) + _ROWS_TO_TRUST)
+    shares, each = trust * is_positive + (1 - trust) * proba, 1 if weights is None else weights
+    # Each row stands twice: as a positive with that weight, and as a negative with the rest.
+    sides = np.arange(2 * len(proba)) < len(proba)
+    return Ranking(sides, np.r_[proba, proba], np.r_[each * shares, each * (1 - shares)])
+
+
+def best_threshold(
+    is_positive: Bools, proba: Floats, metric: Metric, weights: Floats | None = None
+) -> float:
     if metric.name in ("precision", "recall"):
         metric = METRICS["f1"]  # alone, either is best at an extreme that predicts nothing useful
     elif not isinstance(metric, LabelMetric):
@@ -86,11 +137,7 @@ def best_threshold(is_positive: Bools, proba: Floats, metric: Metric) -> float:
     assert isinstance(metric, LabelMetric)
     if not np.ptp(proba):
         return 0.5
-    trust = len(proba) / (len(proba) + _ROWS_TO_TRUST)
-    shares = trust * is_positive + (1 - trust) * proba
-    # Each row stands twice: as a positive with that weight, and as a negative with the rest.
-    sides = np.arange(2 * len(proba)) < len(proba)
-    ranking = Ranking(sides, np.r_[proba, proba], np.r_[shares, 1 - shares])
+    ranking = _softened(is_positive, proba, weights)
     scores = metric.sign * metric.formula(Confusion.at_thresholds(ranking.counts))
     best = np.nan_to_num(scores, nan=-np.inf).argmax()
     return ranking.midway_below(float(ranking.thresholds[best]))

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.optimize import nnls
 
-from steelyard.core.arrays import Floats, Targets
-from steelyard.core.tasks import Regression, Task
+from steelyard.core.arrays import Floats
+from steelyard.core.tasks import Regression
+from steelyard.schema.target import Target
 from steelyard.search.calibration import fit_scales, some_rows
 from steelyard.search.problem import Problem
 
@@ -15,31 +16,35 @@ _PULL = 20
 _LEAST_PROBABILITY = 1e-7  # so that a class which a fold lacked does not decide the loss
 
 
-def row_losses(task: Task, truth: Targets, scores: Floats) -> Floats:
-    """Return each row's squared error or log loss."""
-    expected = task.link(scores)
-    if isinstance(task, Regression):
-        return (expected[:, 0] - truth) ** 2
-    return -np.log(np.maximum(expected[np.arange(len(truth)), truth], _LEAST_PROBABILITY))
+def row_losses(target: Target, scores: Floats) -> Floats:
+    """Return each row's squared error or log loss, times its weight."""
+    expected, truth, weights = target.task.link(scores), target.values, target.relative_weights
+    if isinstance(target.task, Regression):
+        losses = (expected[:, 0] - truth) ** 2
+    else:
+        losses = -np.log(np.maximum(expected[np.arange(len(truth)), truth], _LEAST_PROBABILITY))
+    return losses if weights is None else losses * weights
 
 
 def blend_weights(rows: Problem, scores: Floats) -> Floats:
     """Return shares that sum to 1, for calibrated scores of the shape (members, rows, outputs)."""
     some, shares = some_rows(rows), np.ones(len(scores))
-    truth, scores = rows.target.values[some], scores[:, some]
+    target, scores = rows.target.take(some), scores[:, some]
     while True:
         kept = np.flatnonzero(shares)
-        shares[kept] = _shares(rows.task, truth, scores[kept]) if len(kept) > 1 else 1
+        shares[kept] = _shares(target, scores[kept]) if len(kept) > 1 else 1
         if shares[kept].min() >= min(_LEAST_SHARE, shares.max()):
             return shares
         shares[shares < min(_LEAST_SHARE, shares.max())] = 0
 
 
-def _shares(task: Task, truth: Targets, scores: Floats) -> Floats:
-    members = len(scores)
-    if isinstance(task, Regression):
+def _shares(target: Target, scores: Floats) -> Floats:
+    members, truth = len(scores), target.values
+    if isinstance(target.task, Regression):
         # With shares that sum to 1, the blend's error is the same blend of the errors.
         errors = scores[:, :, 0].T - truth[:, None]
+        if target.weights is not None:
+            errors *= np.sqrt(target.weights)[:, None]
         lengths = np.linalg.norm(errors, axis=0)
         errors /= lengths.min() or 1
         # Where a few rows make most of the error, it is as if there were only those few.
@@ -48,5 +53,5 @@ def _shares(task: Task, truth: Targets, scores: Floats) -> Floats:
         wanted = np.r_[np.zeros(len(truth) + members), 1]
         shares, _ = nnls(np.vstack([errors, pull, np.ones(members)]), wanted)
     else:
-        shares, _ = fit_scales(task, truth, scores, _PULL)
+        shares, _ = fit_scales(target, scores, _PULL)
     return shares / shares.sum()

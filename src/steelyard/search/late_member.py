@@ -23,7 +23,7 @@ _LEAST_SHARE = 0.2  # a smaller one is not worth a second encoder
 def _share(rows: Problem, theirs: Floats, ours: Floats) -> float:
     """Return the likeliest share, given both sides' calibrated scores."""
     mixes = ((1 - share) * theirs + share * ours for share in _SHARES)
-    losses = np.array([row_losses(rows.task, rows.target.values, each).sum() for each in mixes])
+    losses = np.array([row_losses(rows.target, each).sum() for each in mixes])
     if isinstance(rows.task, Regression):  # as the log loss of a normal distribution
         losses = len(rows) / 2 * np.log(np.maximum(losses, np.finfo(float).tiny))
     share = _SHARES[np.argmin(losses + ((_SHARES - _USUAL_SHARE) / _SPREAD) ** 2 / 2)]

@@ -72,6 +72,11 @@ class Problem:
         return replace(self, columns=columns, prepared=with_masks(columns, self.prepared))
 
     @property
+    def unweighted(self) -> "Problem":
+        """The same with rows that all count alike, as the audit's tests take them to."""
+        return replace(self, target=replace(self.target, weights=None))
+
+    @property
     def by_wording(self) -> "Problem":
         """The same with no column's own encoder, for the audit's quick models."""
         columns = (
@@ -142,6 +147,7 @@ class Problem:
             features.zeros,
             encoder=self._encoder_of_tokens(spec, features),
             long_fit=self.long_fit,
+            weights=self.target.relative_weights,
         )
 
     def encoder(self, column: str, key: str) -> Encoder:

@@ -65,6 +65,10 @@ def search(
                 found = with_late_member(found, race, run)
                 validated = race.best_of([run]) or validated
     curve = _loss_curve(validated, race.scheduler.trials)
+    if goal := recipe.goal:  # only now, since the candidates are ranked at their own best
+        own = dataclasses.replace(found.validation, goal=goal)
+        notes = notes + own.for_goal[1]
+        found = dataclasses.replace(found, validation=own)
     return dataclasses.replace(found, loss_curve=curve, findings=notes + _findings(race))
 
 

@@ -8,14 +8,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from steelyard.core.arrays import Floats
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
-from steelyard.core.recipe import Settings
+from steelyard.core.recipe import Goal, Settings
+from steelyard.core.tasks import Regression
 from steelyard.learners.baseline import GUESS
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.decision import Decision
 from steelyard.search.calibration import calibrated
 from steelyard.search.candidates import Candidate
-from steelyard.search.decisions import tuned_for_metric
+from steelyard.search.decisions import tuned_for_goal, tuned_for_metric
 from steelyard.search.ensemble import blend_weights, row_losses
 from steelyard.search.problem import Problem
 from steelyard.search.results import CandidateScore
@@ -41,6 +43,7 @@ class Validation:
     calibration: Decision
     losses: Floats  # each row's log loss or squared error, which is steadier than a count of hits
     guesses: bool
+    goal: Goal | None = None
 
     @property
     def folds(self) -> int:
@@ -52,6 +55,18 @@ class Validation:
 
     @cached_property
     def decision(self) -> Decision:
+        return self.for_goal[0] if self.goal else self.usual_decision
+
+    @cached_property
+    def for_goal(self) -> tuple[Decision, list[Finding]]:
+        assert self.goal is not None
+        # Repeated folds have each row again, which would promise too much.
+        once = np.unique(self.problem.target.rows, return_index=True)[1]
+        return tuned_for_goal(self.calibration, self.problem.take(once), self.raw[once], self.goal)
+
+    @cached_property
+    def usual_decision(self) -> Decision:
+        """The decision with no goal but the metric."""
         if self.guesses:
             return self.calibration
         return tuned_for_metric(self.calibration, self.problem, self.raw)
@@ -122,7 +137,9 @@ class Validator:
         parts = [fold.validation for fold in self.folds[:folds]]
         rows, task = self.problem.take(np.concatenate(parts)), self.problem.task
         decision = Decision.plain(task) if guesses else calibrated(rows, raw)
-        losses = row_losses(task, rows.target.values, decision.calibrate(raw))
+        if isinstance(task, Regression) and self.problem.target.values.min() >= 0:
+            decision = replace(decision, floor=0.0)
+        losses = row_losses(rows.target, decision.calibrate(raw))
         return Validation(rows, [*map(len, parts)], self.pooled, raw, decision, losses, guesses)
 
     def lean_blend(self, validated: Mapping[Candidate, Validation]) -> Ensemble | None:

@@ -19,7 +19,8 @@ from steelyard.features.pipeline import Features, FeatureSpec
 from steelyard.learners.predictors import Linear, Predictor
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.decision import Decision
-from steelyard.model.model import Model, Pipeline
+from steelyard.model.model import Model
+from steelyard.model.pipeline import Pipeline
 from steelyard.search.candidates import Candidate
 from steelyard.search.encoders import Encoders
 from steelyard.search.folds import FoldRunner, Once
@@ -85,6 +86,11 @@ class SearchResult:
     def validated(self) -> Ints:
         """The position of each out-of-fold prediction's row."""
         return np.concatenate([fold.validation for fold in self.folds[: self.winner.folds]])
+
+    @property
+    def distinct(self) -> Ints:
+        """The out-of-fold predictions of different rows. Repeated folds have each row again."""
+        return np.sort(np.unique(self.validated, return_index=True)[1])
 
     @property
     def winner(self) -> CandidateScore:

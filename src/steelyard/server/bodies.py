@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, create_model
 
-from steelyard.core.keywords import CellOptions, ReadOptions, declared
+from steelyard.core.keywords import AnswerOptions, CellOptions, ReadOptions, declared
 from steelyard.core.options import MissingValues
 from steelyard.core.recipe import EffortName, SplitScheme, TermWeighting
 from steelyard.core.values import TaskName
@@ -65,10 +65,17 @@ class Inspect(OnTable, _TargetOptions):
     target: ShortString | None = None
 
 
-class Fit(_Reading, _TargetOptions):
+class _Goals(Body):
+    cost: dict[Literal["fp", "fn", "tp", "tn"], FiniteFloat] | None = None
+    min_precision: FiniteFloat | None = None
+    min_recall: FiniteFloat | None = None
+
+
+class Fit(_Reading, _TargetOptions, _Goals):
     upload: UploadId
     target: ShortString
     metric: ShortString | None = None
+    weight: ShortString | None = None
     drop: ShortStrings | None = None
     keep: ShortStrings | None = None
     split: SplitScheme | None = None
@@ -87,7 +94,6 @@ class WithReport(OnTable):
 
 
 class _Predictions(WithReport):
-    truth: ShortString
     score: ShortStrings | None = None
     proba: ShortStrings | None = None
     task: TaskName | None = None
@@ -97,18 +103,20 @@ class _Predictions(WithReport):
     group: ShortString | None = None
 
 
-class Score(_Predictions):
+class Score(_Predictions, _Goals):
+    truth: ShortString
     pred: ShortString | None = None
     metric: ShortString | None = None
     beta: FiniteFloat | None = None
     threshold: FiniteFloat | None = None
-    cost: dict[Literal["fp", "fn", "tp", "tn"], FiniteFloat] | None = None
-    min_precision: FiniteFloat | None = None
-    min_recall: FiniteFloat | None = None
     by: Annotated[list[ShortString], Field(max_length=10)] | None = None
 
 
 class Compare(_Predictions):
+    truth: ShortString | None = None
+    model: Annotated[list[ShortString], Field(max_length=30)] | None = Field(
+        None, description="The names of models that this server has."
+    )
     pred: ShortStrings | None = None
     metric: ShortStrings | None = None
 
@@ -121,13 +129,27 @@ class Agree(WithReport):
     level: Level | None = None
 
 
-class PredictRows(_body_of(CellOptions), Body):  # type: ignore[misc]
+class _Answers(_body_of(AnswerOptions), Body):  # type: ignore[misc]
+    """For a request that runs a model."""
+
+
+class PredictRows(_body_of(CellOptions), _Answers):  # type: ignore[misc]
     rows: Annotated[list[JsonRow], Field(min_length=1, max_length=MOST_ROWS_PREDICTED)]
 
 
-class PredictFile(_Reading):
+class PredictFile(_Reading, _Answers):
     upload: UploadId
     format: Literal["csv", "xlsx", "parquet", "jsonl"] = "csv"
+
+
+class ExplainRows(PredictRows):
+    report: bool = Field(False, description="Also make the page, and give its address.")
+
+
+class ExplainFile(PredictFile):
+    row: int | None = Field(
+        None, description="Only this row, as a spreadsheet numbers it, as a page."
+    )
 
 
 class _OnTexts(Body):

@@ -6,11 +6,12 @@ from typing import Any
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, JSONResponse
 
+import steelyard
 from steelyard.core.messages import Lang
 from steelyard.prediction.predict import describe_model, predict_rows
 from steelyard.server import bodies
 from steelyard.server.responses import A_FILE, file_response
-from steelyard.server.state import SharedState
+from steelyard.server.state import ServerState, SharedState
 from steelyard.training.result import RunFile
 
 fits, models = APIRouter(tags=["fits"]), APIRouter(tags=["models"])
@@ -67,7 +68,21 @@ def model(name: str, state: SharedState) -> dict[str, Any]:
 @models.post("/models/{name}/predict")
 def predict(name: str, body: bodies.PredictRows, state: SharedState, lang: Lang = "en") -> Response:
     """`predictions` has the added columns of each row, in order."""
-    return JSONResponse(predict_rows(state.model(name), body.rows, **body.options(), lang=lang))
+    model = state.model(name)
+    if body.reasons and len(body.rows) > 1:  # which may take minutes, so it waits its turn
+        options = body.options() | {"lang": lang}
+        return JSONResponse(state.worker.run("predict", [model, body.rows], options))
+    return JSONResponse(predict_rows(model, body.rows, **body.options(), lang=lang))
+
+
+@models.post("/models/{name}/explain")
+def explain(name: str, body: bodies.ExplainRows, state: SharedState, lang: Lang = "en") -> Response:
+    """`predictions` also has each row's baseline and effects. Of one row, see `explanation`."""
+    model, options = state.model(name), body.options()
+    options["lang"] = lang
+    if len(body.rows) == 1 and not body.report:
+        return JSONResponse(steelyard.explain(model, body.rows, **options, jobs=1).to_dict())
+    return JSONResponse(state.run("explain", [model, body.rows], options, report=body.report))
 
 
 @models.post("/models/{name}/predict-file")
@@ -75,8 +90,23 @@ def predict_file(
     name: str, body: bodies.PredictFile, state: SharedState, lang: Lang = "en"
 ) -> Response:
     """`out` is the address of the upload's rows with their predictions."""
+    return _on_a_file("predict", f"predictions.{body.format}", name, body, state, lang)
+
+
+@models.post("/models/{name}/explain-file")
+def explain_file(
+    name: str, body: bodies.ExplainFile, state: SharedState, lang: Lang = "en"
+) -> Response:
+    """`out` is the address of the upload's rows with their effects, or of one row's page."""
+    ending = f"effects.{body.format}" if body.row is None else "row.html"
+    return _on_a_file("explain", ending, name, body, state, lang)
+
+
+def _on_a_file(
+    command: str, ending: str, name: str, body: bodies.PredictFile, state: ServerState, lang: Lang
+) -> Response:
     model, data = state.model(name), state.uploads.path(body.upload)
-    with state.outputs.new(f"{PurePath(data).stem[:30]}-predictions.{body.format}") as path:
+    with state.outputs.new(f"{PurePath(data).stem[:30]}-{ending}") as path:
         options = body.options("format") | {"out": path, "lang": lang}
-        result = state.worker.run("predict", [model, data], options)
+        result = state.worker.run(command, [model, data], options)
     return JSONResponse(result | {"out": f"/v1/outputs/{path.parent.name}"})

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from filelock import FileLock, Timeout
@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option, quoted
 from steelyard.io.table import free_names
-from steelyard.model.file import load
+from steelyard.model.file import load, name_of
 from steelyard.model.model import Model
 from steelyard.server.errors import RefusalError
 from steelyard.server.jobs import FitQueue
@@ -24,8 +24,7 @@ _RUNS_KEPT_LOADED = 4  # each takes memory, and loading one again takes time
 class ServerState:
     def __init__(self, settings: ServerSettings) -> None:
         paths = [path.expanduser().absolute() for path in settings.models]
-        # Every run's model has the same file name, so it goes by its folder's.
-        names = [path.parent.name if path.stem == "model" else path.stem for path in paths]
+        names = [*map(name_of, paths)]
         self.given = dict(zip(free_names(names, []), map(load, paths), strict=True))
         folder = settings.data.expanduser().absolute()
         self._lock = _lock_folder(folder)
@@ -42,6 +41,16 @@ class ServerState:
         except RefusalError:
             problem = Phrase(f"No model {quoted(name)}.", f"没有模型 {quoted(name)}。")
             raise RefusalError(404, problem) from None
+
+    def run(
+        self, command: str, arguments: list[Any], options: dict[str, Any], *, report: bool
+    ) -> dict[str, Any]:
+        """Return a public function's result, with the address of its report if that is wanted."""
+        if not report:
+            return self.worker.run(command, arguments, options)
+        with self.outputs.new("report.html") as path:
+            result = self.worker.run(command, arguments, options, report=path)
+        return result | {"report": f"/v1/outputs/{path.parent.name}"}
 
     def close(self) -> None:
         self.jobs.interrupt()

@@ -50,11 +50,10 @@ def _run(command: str, body: bodies.OnTable, state: ServerState, lang: Lang) -> 
         raise InputError(Phrase("Give either upload or rows.", "请给出 upload 或 rows 之一。"))
     data = state.uploads.path(body.upload) if body.upload else of_records(body.rows or [], "rows")
     options = body.options() | {"lang": lang}
-    if not (isinstance(body, bodies.WithReport) and body.report):
-        return state.worker.run(command, [data], options)
-    with state.outputs.new("report.html") as path:
-        result = state.worker.run(command, [data], options, report=path)
-    return result | {"report": f"/v1/outputs/{path.parent.name}"}
+    if "model" in options:
+        options["model"] = {name: state.model(name) for name in options["model"]}
+    report = isinstance(body, bodies.WithReport) and body.report
+    return state.run(command, [data], options, report=report)
 
 
 _add_route("inspect", bodies.Inspect, "How a table is read")

@@ -72,7 +72,7 @@ def audited_problem(
     problem, split = problem_of(dataset, values, copies, segment), dataset.recipe.split
     kept, follows = dataset.recipe.keep, is_split and split.scheme == "auto"
     problem = replace(problem, target=with_keys(dataset, problem.target))
-    found = find_dependence(problem, dataset.measured, kept, threads)
+    found = find_dependence(problem.unweighted, dataset.measured, kept, threads)
     classifies = isinstance(problem.task, Classification)
     checks = check_dependence(found, split, has_test_file=not is_split, classifies=classifies)
     whole = _following(found, problem, kept) if follows else problem
@@ -98,7 +98,7 @@ def forecast(dataset: Dataset, copies: Ints | None) -> tuple[Audited, Leaks]:
         )
         whole = audited.whole
         training = whole.take(held_out(whole.target, audited.split, whole.seed)[0].training)
-        return audited, find_leaks(training, (), threads)
+        return audited, find_leaks(training.unweighted, (), threads)
 
 
 def problem_of(

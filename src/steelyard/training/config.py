@@ -12,12 +12,14 @@ from steelyard.core.options import PathLike, require_between, require_seed
 from steelyard.core.recipe import (
     RECIPE_FORMAT,
     EffortName,
+    Goal,
     Recipe,
     SplitScheme,
     Steps,
     checked,
     parse_recipe,
 )
+from steelyard.evaluation.goals import goal_of
 from steelyard.io.decoding import word_list
 from steelyard.io.files import read_bytes
 
@@ -36,9 +38,10 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
     require_between("folds", given.get("folds"), 2, 100)
     require_one_of("split", given.get("scheme", "auto"), get_args(SplitScheme))
     require_one_of("effort", given.get("effort", "standard"), get_args(EffortName))
-    for key, convert in (("seed", require_seed), ("folds", int), ("target", str)):
+    for key, convert in (("seed", require_seed), ("folds", int), ("target", str), ("weight", str)):
         if key in given:
             given[key] = convert(given[key])
+    goal = goal_of(*(given.pop(key, None) for key in Goal.__struct_fields__))
     if "budget" in given:
         given["budget"] = checked(
             {"format": RECIPE_FORMAT, "budget": float(given["budget"])}, Recipe, option("budget")
@@ -61,6 +64,9 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
         recipe = replace(recipe, target_missing=None)
     if recipe.task is not None and given.get("task", recipe.task) != recipe.task:
         recipe = replace(recipe, positive=None, metric=None, candidates=None, blend=None)
+        recipe = replace(recipe, **asdict(Goal()))
+    if goal != Goal():  # which takes the place of the recipe's
+        recipe = replace(recipe, **asdict(goal))
     if "folds" in given:
         recipe = replace(recipe, split=replace(recipe.split, validation_share=None))
     if given.get("scheme") == "random":

@@ -17,6 +17,7 @@ from steelyard.core.messages import Phrase, counted, option, quoted, remedy
 from steelyard.core.options import Kinds, Names, kinds_of, missing_codes, names
 from steelyard.core.recipe import WHOLE_MATRIX_KEYS, Recipe, Split, Steps
 from steelyard.core.tasks import Classification
+from steelyard.evaluation.goals import require_one_threshold
 from steelyard.io.cells import as_text, nameless
 from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table
@@ -28,7 +29,7 @@ from steelyard.schema.kinds import infer_kind
 from steelyard.schema.labels import as_labels
 from steelyard.schema.measured import Measured, measure_columns, row_keys
 from steelyard.schema.missing import counts_in
-from steelyard.schema.target import Target, groups_in, read_target, unlabelled
+from steelyard.schema.target import Target, groups_in, read_target, unlabelled, with_weights
 from steelyard.schema.written.periods import as_periods
 from steelyard.training.config import default_encoder
 
@@ -86,6 +87,8 @@ def read_dataset(
     positive = None if recipe.positive is None else str(recipe.positive)
     target = read_target(reader, name, recipe.task, positive, inputs)
     recipe = replace(recipe, target_missing=reader.codes.get(name) or stated)
+    if recipe.weight:
+        target = with_weights(reader, target, recipe.weight)
     return Dataset(reader, recipe, with_groups_or_times(reader, target, recipe.split), inputs)
 
 
@@ -122,6 +125,8 @@ def _with_inputs(
     kept = tuple(dict.fromkeys(map(reader.table.find, [*recipe.keep, *names(keep)])))
     # Every test row's group is new to the model, so the group's name can teach it nothing.
     dropped = [*names(drop), *filter(None, [recipe.split.group])]
+    if recipe.weight and (weight := reader.table.find(recipe.weight)) not in kept:
+        dropped.append(weight)  # which may give the class away, and which new rows may lack
     inputs = choose_inputs(reader, target, dropped, kept, recipe.columns, kinds_of(kind))
     return replace(recipe, keep=kept), inputs
 
@@ -148,7 +153,10 @@ def with_groups_or_times(reader: ColumnReader, target: Target, split: Split) -> 
 def with_defaults(dataset: Dataset) -> Dataset:
     """Check that a model can be trained, and fill in the recipe, but for its candidates."""
     recipe, target = dataset.recipe, dataset.target
-    metric = recipe.metric or target.task.default_metric()
+    if recipe.goal:
+        require_one_threshold(recipe.goal, target.task)
+    # A goal may take the threshold far from where a count of right answers looks good.
+    metric = recipe.metric or target.task.default_metric(ranked=bool(recipe.goal))
     require_one_of("metric", metric, list(metrics_for(target.task.scope)))
     if metric == "mape" and not target.values.all():
         mae = remedy("metric", "mae")
@@ -222,7 +230,7 @@ def fingerprint(dataset: Dataset, test_file: ColumnReader | None) -> str:
     libraries = ("steelyard", "scikit-learn", "lightgbm", "numpy", "polars")
     digest = hashlib.sha256(repr([dataset.recipe, *map(version, libraries)]).encode())
     target = dataset.target
-    numbers = [target.rows, target.values, target.groups, target.times]
+    numbers = [target.rows, target.values, target.groups, target.times, target.weights]
     columns = [
         *dataset.inputs.values.values(),
         *(as_text(nameless(c)) for c in (test_file.table.cells if test_file else ())),

@@ -22,8 +22,15 @@ from steelyard.search.winner import SearchResult
 from steelyard.splits.schemes import held_out
 from steelyard.training.audited import Audited
 from steelyard.training.holdout import Holdout
-from steelyard.training.result import RandomSplit, SideScores
+from steelyard.training.result import (
+    Acceptance,
+    RandomSplit,
+    RangeCoverage,
+    SideScores,
+    ThresholdOutcome,
+)
 from steelyard.training.selection import Selection
+from steelyard.training.sureness import RowOutcomes, acceptances, range_coverages, threshold_outcome
 
 
 @dataclass(frozen=True)
@@ -35,10 +42,18 @@ class Evaluation:
     with_leaks: SideScores | None  # a quick model's, that is given the columns left out
     seen_in_training: SideScores | None
     random_split: RandomSplit | None
+    ranges: list[RangeCoverage]
+    acceptance: list[Acceptance]
+    decision: ThresholdOutcome | None
 
 
 def evaluate(
-    holdout: Holdout, selection: Selection, model: Model, rows: Predictions, threads: Threads
+    holdout: Holdout,
+    selection: Selection,
+    model: Model,
+    rows: Predictions,
+    outcomes: RowOutcomes,
+    threads: Threads,
 ) -> Evaluation:
     """Score a model's predictions of the test rows."""
     training, scope = selection.training, selection.training.task.scope
@@ -48,14 +63,14 @@ def evaluate(
 
     metric, metrics, resampled = training.metric, metrics_for(scope), rows
     if holdout.test.times is None:
-        scores, guesses = estimate_all(rows, scope), guesses_for(rows, training.target.values)
+        scores, guesses = estimate_all(rows, scope), guesses_for(rows, training.target)
         guessing = compare_with_guessing(rows, guesses, metric, scores, metrics)
     else:
         latest = Period(rows, holdout.test, holdout.whole.target)
         periods = [*_earlier_periods(selection.found, latest.history), latest]
         scores, guessing = score_ahead(periods, metric, metrics)
         resampled = latest.blocked or rows
-    with_leaks = partial(quick_model, threads=threads)
+    with_leaks, goal = partial(quick_model, threads=threads), model.decision.goal
     return Evaluation(
         rows,
         resampled,
@@ -64,6 +79,9 @@ def evaluate(
         side(holdout.predictions(with_leaks)) if selection.leaks.were_removed else None,
         side(training.predictions(model, holdout.seen)) if holdout.seen else None,
         _random_split(holdout.audited, selection, scores, threads),
+        range_coverages(outcomes, resampled),
+        acceptances(outcomes, resampled, selection.found),
+        threshold_outcome(goal, outcomes, resampled, selection.found) if goal else None,
     )
 
 

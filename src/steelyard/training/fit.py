@@ -25,6 +25,7 @@ from steelyard.model.file import model_bytes
 from steelyard.model.model import Model
 from steelyard.search.checkpoints import Checkpoints
 from steelyard.search.encoders import AUTO, UNAVAILABLE
+from steelyard.search.ranges import learn_ranges
 from steelyard.search.scheduler import Resources, deadline_after
 from steelyard.search.selection import search
 from steelyard.search.winner import SearchResult
@@ -39,11 +40,17 @@ from steelyard.training.dataset import (
     with_defaults,
 )
 from steelyard.training.evaluation import evaluate
+from steelyard.training.finishing import finished_model
 from steelyard.training.holdout import hold_out
 from steelyard.training.memory import fits_twice, require_memory, require_memory_to_read
 from steelyard.training.result import RUN_FILES, EstimatorScores
 from steelyard.training.review import review
-from steelyard.training.selection import nested_predictions, select, train_winner
+from steelyard.training.selection import (
+    nested_predictions,
+    select,
+    tested_predictions,
+    train_winner,
+)
 from steelyard.training.summary import describe_saved, predictions_table, summarize
 from steelyard.training.user_estimators import UserEstimator
 from steelyard.training.words import telling_words
@@ -115,14 +122,15 @@ def run_fit(
         tested, model = train_winner(
             selection,
             holdout.whole if refits else None,
+            dataset,
             resources,
             at_once=fits_twice(dataset),
             nested=bool(nested),
         )
         progress(Phrase("Checking the result", "检查结果"), 0, 0)
         has_time = monotonic() < deadline
-        predictions = nested or holdout.predictions(lambda p, rows: p.predictions(tested, rows))
-        evaluation = evaluate(holdout, selection, tested, predictions, threads)
+        predictions, outcomes = nested or tested_predictions(holdout, selection, tested)
+        evaluation = evaluate(holdout, selection, tested, predictions, outcomes, threads)
         compared = [
             each.compare(holdout, selection, evaluation, recipe.steps) for each in estimators
         ]
@@ -141,7 +149,7 @@ def run_fit(
         others = [each for each in compared if isinstance(each, EstimatorScores)]
         result = report(
             summary=summarize(
-                dataset, holdout, selection, saved, evaluation, checked, words, others
+                dataset, holdout, selection, model, saved, evaluation, checked, words, others
             ),
             inputs=sources,
             model=model,
@@ -178,4 +186,5 @@ def train_without_test(dataset: Dataset, jobs: int | None) -> tuple[Model, Searc
     problem = problem_of(dataset, values, find_copies(columns, values), segment)
     with training_threads(jobs) as threads:
         found = search(problem, dataset.recipe, Resources(threads, deadline=deadline))
-        return found.train(problem, threads, deadline - monotonic()), found
+        model = found.train(problem, threads, deadline - monotonic())
+        return finished_model(model, dataset, problem, found, learn_ranges(found, None)), found

@@ -19,7 +19,7 @@ from steelyard.metrics.predictions import Predictions
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import read_by_schema
 from steelyard.schema.labels import match_labels
-from steelyard.schema.target import Target, groups_in, read_labels
+from steelyard.schema.target import BY_ROW, Target, groups_in, read_labels, with_weights
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import held_out
 from steelyard.training.audited import Audited, audited_problem
@@ -45,8 +45,7 @@ class Holdout:
 
     @cached_property
     def test(self) -> Target:
-        by_row = ("rows", "values", "groups", "times", "copies")
-        return concatenated([test for _, test in self.pairs], by_row)
+        return concatenated([test for _, test in self.pairs], BY_ROW)
 
     def predictions(self, predict: Callable[[Problem, Target], Predictions]) -> Predictions:
         """Predict each pair's test rows from its training rows, and join the answers.
@@ -58,7 +57,7 @@ class Holdout:
             sizes = np.unique(copies, return_counts=True)[1]
             groups = copies if (sizes**2).sum() > _NEGLIGIBLE_COPIES * sizes.sum() else None
         parts = [predict(*pair) for pair in self.pairs]
-        rows = concatenated(parts, ("truth", "predicted", "proba", "scores"))
+        rows = concatenated(parts, ("truth", "predicted", "proba", "scores", "weights"))
         return replace(rows, groups=groups if groups is not None and np.ptp(groups) else None)
 
 
@@ -126,4 +125,5 @@ def _test_target(dataset: Dataset, reader: ColumnReader) -> Target:
         refuse_unknown(place, truth < 0, label, list(target.task.classes))
     grouped = split.group is not None and split.group in reader.table.cells.columns
     groups = groups_in(reader, split.group or "", test.rows) if grouped else None
-    return replace(target, rows=test.rows, values=truth, groups=groups, times=None, keys=None)
+    test = Target(target.name, target.task, test.rows, truth, groups)
+    return with_weights(reader, test, weight) if (weight := dataset.recipe.weight) else test

@@ -6,7 +6,7 @@ from steelyard.core.arrays import Ints, Matrix
 from steelyard.core.parallel import Threads
 from steelyard.features.pipeline import hstack
 from steelyard.learners.views import association
-from steelyard.model.model import Pipeline
+from steelyard.model.pipeline import Pipeline
 from steelyard.schema.target import Target
 from steelyard.search.winner import SearchResult
 from steelyard.training.result import ColumnImportance

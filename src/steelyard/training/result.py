@@ -1,12 +1,12 @@
 """The results of `fit`, `inspect`, `split` and `features`, field for field their JSON form."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from steelyard.audit.checks import CheckSummary
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
-from steelyard.core.values import TaskName, Value
+from steelyard.core.values import Estimate, Kind, TaskName, Value
 from steelyard.evaluation.results import (
     Evaluated,
     Scores,
@@ -106,6 +106,56 @@ class WordGroup(Value, frozen=True):
     words: list[Word]
 
 
+class ShapeLine(Value, frozen=True):
+    label: str | None  # the class that the answers are probabilities of
+    answers: list[float]
+
+
+class ColumnShape(Value, frozen=True):
+    """The mean answer with a column at each of some values: its partial dependence."""
+
+    column: str
+    kind: Kind
+    values: list[Any]  # numbers, labels, or dates as text
+    lines: list[ShapeLine]
+
+
+class Coefficient(Value, frozen=True):
+    column: str | None  # None for the intercept
+    feature: str | None
+    values: list[float]  # one for each of several classes; otherwise just one
+
+
+class RangeCoverage(Value, frozen=True):
+    """How the ranges did on the test rows. A size is a width, or a count of classes."""
+
+    coverage: float
+    held: Estimate
+    mean_size: float
+    median_size: float
+    alone: float | None  # the share of rows with only one possible class
+
+
+class Acceptance(Value, frozen=True):
+    """The test rows whose answers are sure enough to be accepted unchecked."""
+
+    accuracy: float
+    least: float | None  # probability of the answer; None if none can promise that accuracy
+    share: float
+    right: Estimate | None
+
+
+class ThresholdOutcome(Value, frozen=True):
+    """What a threshold with a goal did on the test rows. Costs are per row."""
+
+    goal: Phrase
+    threshold: float
+    flagged: float
+    cost: Estimate | None
+    usual_cost: float | None
+    blanket_cost: float | None  # of the cheaper answer, given to every row
+
+
 class FitSummary(Evaluated, frozen=True):
     model: SavedModel
     columns: list[ColumnSummary]
@@ -113,6 +163,12 @@ class FitSummary(Evaluated, frozen=True):
     candidates: list[CandidateScore]
     importance: list[ColumnImportance]
     words: list[WordGroup]
+    shapes: list[ColumnShape]
+    coefficients: list[Coefficient]
+    ranges: list[RangeCoverage]
+    acceptance: list[Acceptance]
+    decision: ThresholdOutcome | None
+    weight: str | None
     grids: list[GridScores]
     loss_curve: LossCurve | None
     estimators: list[EstimatorScores]

@@ -13,14 +13,18 @@ from steelyard.core.parallel import THIS_THREAD, local_threads
 from steelyard.core.recipe import Recipe
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
-from steelyard.model.profile import profiles_of
+from steelyard.model.ranges import Ranges
 from steelyard.schema.target import Target
 from steelyard.search.effort import EFFORTS
 from steelyard.search.problem import Problem
+from steelyard.search.ranges import learn_ranges
 from steelyard.search.scheduler import Resources
 from steelyard.search.selection import search
 from steelyard.search.winner import SearchResult
+from steelyard.training.dataset import Dataset
+from steelyard.training.finishing import finished_model
 from steelyard.training.holdout import Holdout
+from steelyard.training.sureness import RowOutcomes
 
 _MOST_SHARES = (
     4  # of the best effort's work, so that each search still has more than a standard one
@@ -46,15 +50,17 @@ def select(
     now = monotonic()
     resources = replace(resources, deadline=now + (resources.deadline - now) / shares)
     resources.progress(Phrase("Looking for leaks", "查找泄露"), 0, 0)
-    leaks = find_leaks(problem, recipe.keep, resources.threads)
+    leaks = find_leaks(problem.unweighted, recipe.keep, resources.threads)
     training = leaks.removed_from(problem)
     share = 1 / min(searches, _MOST_SHARES) if EFFORTS[recipe.effort].nests else 1
     return Selection(leaks, training, search(training, recipe, resources, share))
 
 
-def nested_predictions(holdout: Holdout, recipe: Recipe, resources: Resources) -> Predictions:
+def nested_predictions(
+    holdout: Holdout, recipe: Recipe, resources: Resources
+) -> tuple[Predictions, RowOutcomes]:
     """Predict each outer fold by a search of its own, leaving time for a last one on all rows."""
-    searches_left = count(len(holdout.pairs) + 1, -1)
+    searches_left, outcomes = count(len(holdout.pairs) + 1, -1), []
 
     def predict(problem: Problem, test: Target) -> Predictions:
         selection = select(
@@ -64,14 +70,30 @@ def nested_predictions(holdout: Holdout, recipe: Recipe, resources: Resources) -
         model = selection.found.train(
             selection.training, resources.threads, seconds, averaging=True
         )
-        return problem.predictions(model, test)
+        model = structs.replace(model, ranges=_ranges(selection.found, recipe, resources))
+        answers = problem.predictions(model, test)
+        outcomes.append(RowOutcomes.of(model, selection.found, problem, test, answers))
+        return answers
 
-    return holdout.predictions(predict)
+    return holdout.predictions(predict), RowOutcomes.joined(outcomes)
+
+
+def tested_predictions(
+    holdout: Holdout, selection: Selection, model: Model
+) -> tuple[Predictions, RowOutcomes]:
+    answers = holdout.predictions(lambda problem, test: problem.predictions(model, test))
+    return answers, RowOutcomes.of(model, selection.found, holdout.whole, holdout.test, answers)
+
+
+def _ranges(found: SearchResult, recipe: Recipe, resources: Resources) -> Ranges:
+    is_thorough = EFFORTS[recipe.effort].runs_every_fold and monotonic() < resources.deadline
+    return learn_ranges(found, resources.threads if is_thorough else None)
 
 
 def train_winner(
     selection: Selection,
     refit_on: Problem | None,
+    dataset: Dataset,
     resources: Resources,
     *,
     at_once: bool,
@@ -86,6 +108,6 @@ def train_winner(
         train = partial(models.submit, selection.found.train, threads=members, seconds=seconds)
         first = train(selection.training, averaging=not nested)
         saved, tested = (first if refit_on is None else train(final)).result(), first.result()
-    profiles = profiles_of(final.columns, final.prepared, final.target.rows)
-    with_profiles = partial(structs.replace, profiles=profiles)
-    return with_profiles(tested), with_profiles(saved)
+    ranges = _ranges(selection.found, dataset.recipe, resources)
+    saved = finished_model(saved, dataset, final, selection.found, ranges)
+    return structs.replace(tested, profiles=saved.profiles, ranges=ranges), saved

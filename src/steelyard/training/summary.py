@@ -31,12 +31,14 @@ from steelyard.training.result import (
 )
 from steelyard.training.review import Review
 from steelyard.training.selection import Selection
+from steelyard.training.shapes import coefficients, column_shapes
 
 
 def summarize(
     dataset: Dataset,
     holdout: Holdout,
     selection: Selection,
+    model: Model,
     saved: SavedModel,
     evaluation: Evaluation,
     checked: Review,
@@ -70,6 +72,12 @@ def summarize(
         candidates=list(found.scores.values()),
         importance=checked.importance,
         words=words,
+        shapes=column_shapes(model, selection.training, checked.importance),
+        coefficients=coefficients(model, selection.training),
+        ranges=evaluation.ranges,
+        acceptance=evaluation.acceptance,
+        decision=evaluation.decision,
+        weight=dataset.recipe.weight,
         grids=checked.grids,
         loss_curve=found.loss_curve,
         estimators=estimators,

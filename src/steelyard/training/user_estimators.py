@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from steelyard.core.arrays import as_sparse
 from steelyard.core.errors import require_one_of
@@ -83,9 +84,9 @@ class UserEstimator:
             if not rows.is_text.any():
                 seen, unseen = seen.toarray(), unseen.toarray()
         if isinstance(task, Regression):
-            predicted = np.ravel(clone(self.estimator).fit(seen, known.values).predict(unseen))
+            predicted = np.ravel(self._fitted(seen, known.values, known).predict(unseen))
             return ModelOutput(task, predicted, None).against(tested, training.seed)
-        fitted = clone(self.estimator).fit(seen, np.array(task.classes)[known.values])
+        fitted = self._fitted(seen, np.array(task.classes)[known.values], known)
         number = {label: at for at, label in enumerate(task.classes)}
         predicted = np.array([number[label] for label in np.ravel(fitted.predict(unseen))])
         outputs, proba, scores = [number[label] for label in fitted.classes_], None, None
@@ -98,6 +99,11 @@ class UserEstimator:
             scores[:, outputs] = np.c_[-found, found] if found.ndim == 1 else found
         output = ModelOutput(task, predicted, proba)
         return replace(output.against(tested, training.seed), scores=scores)
+
+    def _fitted(self, inputs: Any, truth: np.ndarray, known: Target) -> Any:
+        weighs = known.weights is not None and has_fit_parameter(self.estimator, "sample_weight")
+        weights = {"sample_weight": known.relative_weights} if weighs else {}
+        return clone(self.estimator).fit(inputs, truth, **weights)
 
 
 def user_estimators(given: Any, input: EstimatorInput) -> list[UserEstimator]:

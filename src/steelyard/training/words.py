@@ -1,6 +1,5 @@
 """The words that the chosen model relies on, found from training rows alone."""
 
-import unicodedata
 from collections.abc import Iterator
 from typing import Any, cast
 
@@ -15,7 +14,9 @@ from steelyard.features.pipeline import hstack
 from steelyard.features.prepared import Texts
 from steelyard.features.text import Terms
 from steelyard.language.tokens import join_words
-from steelyard.model.model import Model, Pipeline
+from steelyard.model.explanation.words import is_punctuation
+from steelyard.model.model import Model
+from steelyard.model.pipeline import Pipeline
 from steelyard.search.problem import Problem
 from steelyard.training.result import Word, WordGroup
 
@@ -50,7 +51,7 @@ def telling_words(problem: Problem, model: Model) -> list[WordGroup]:
         terms += [(column, units) for units in words]
     if not terms:
         return []
-    worded = np.array([not any(map(_is_punctuation, units)) for _, units in terms])
+    worded = np.array([not any(map(is_punctuation, units)) for _, units in terms])
 
     def strongest(effect: Floats, most: int) -> list[Word]:
         best = [
@@ -94,10 +95,6 @@ def _effects_as_texts(model: Model, pipeline: Pipeline, column: str, words: list
         blocks.append(step.apply(texts, rows) if own else sparse.csr_array((len(rows), step.width)))
     scores = pipeline.scores(pipeline.features.finish(hstack(blocks)))
     return scores - scores.mean(axis=0)
-
-
-def _is_punctuation(word: str) -> bool:
-    return unicodedata.category(word[0]).startswith("P") and word not in "!?%"
 
 
 def _effects(pipeline: Pipeline, features: Ints, values: Floats) -> Floats:

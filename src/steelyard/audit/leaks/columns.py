@@ -44,7 +44,7 @@ def skill_alone(problem: Problem, values: Floats, is_label: bool, folds: list[Fo
     def of(values: Floats) -> float:
         keys = np.where(np.isnan(values), np.nanmax(np.r_[np.abs(values), 0]) * 4 + 1, values)
         guesses = np.concatenate([_usual(keys, outcomes, fold, is_label) for fold in folds])
-        return skill(task, Predictions.of(task, truth, task.decide(guesses), None, problem.seed))
+        return skill(task, Predictions(task, truth, task.decide(guesses), seed=problem.seed))
 
     blanks = np.isnan(values)
     if blanks.any():

@@ -42,6 +42,7 @@ def fit_fine_tuned(rows: TrainingSet, **settings: Any) -> FineTuned:
     network = TunableBert(start, *_first_head(start, texts, wanted, rows))
 
     task = repr([start.key, settings, rows.seed, texts]).encode() + wanted.tobytes()
+    task += rows.row_weights.tobytes()
     folder = rows.long_fit.folder
     path = folder and folder / f"{hashlib.sha256(task).hexdigest()[:32]}.pt"
     losses = Tuning(network, texts, wanted, rows, path).run(**settings)

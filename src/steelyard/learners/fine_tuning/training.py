@@ -104,7 +104,8 @@ class Tuning:
         torch.set_num_threads(1)
         scores = self._network.scores([self._texts[at] for at in part], seed)
         plain = scores.detach().cpu().numpy()
-        return scores, *loss_and_slopes(plain, self._wanted[part], self._rows.classifies)
+        weights = self._rows.row_weights[part]
+        return scores, *loss_and_slopes(plain, self._wanted[part], self._rows.classifies, weights)
 
     def _gradients(self, task: tuple[Ints, int]) -> tuple[float, Sequence[torch.Tensor]]:
         seeds = np.random.SeedSequence([self._rows.seed, len(self._state.losses), task[1]])

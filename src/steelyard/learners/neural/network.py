@@ -74,7 +74,7 @@ def _train(
         return wanted.astype(np.float32)
 
     taught, targets = inputs.batch(rows.matrix), encoded(rows.targets)
-    judged = taught, targets
+    judged, weights = (taught, targets), rows.weights
     if patience and len(targets) >= FEWEST_ROWS_TO_WATCH:
         aside, rest = np.split(rng.permutation(len(targets)), [len(targets) // 10])
         judged, taught, targets = (
@@ -82,6 +82,7 @@ def _train(
             taught.take(rest),
             targets[rest],
         )
+        weights = None if weights is None else weights[rest]
     watched = rows.watched and (inputs.batch(rows.watched[0]), encoded(rows.watched[1]))
     shape = Layers(
         inputs, layers, targets.shape[1], waves=waves, dimensions=dimensions, activation=activation
@@ -102,7 +103,7 @@ def _train(
 
     batches = -(-len(targets) // _batch_size(len(targets), batch_rows))
     trainer = Trainer(shape, _prior(rows), rng, **optimizing)
-    steps = trainer.steps(taught, targets, rows.classifies, batches, epochs[-1])
+    steps = trainer.steps(taught, targets, weights, rows.classifies, batches, epochs[-1])
     curve, best, least, stale = list[float](), trainer.result, np.inf, 0
     for count in epochs:
         while len(curve) < count and not (patience and stale == patience):
@@ -123,7 +124,7 @@ def _prior(rows: TrainingSet) -> Floats:
     """Return the scores of guessing, from which the network starts."""
     if not rows.classifies:
         return np.zeros(1)
-    logits = np.log(np.bincount(rows.targets)[rows.present])
+    logits = np.log(np.bincount(rows.targets, rows.weights)[rows.present])
     return np.diff(logits) if len(logits) == 2 else logits - logits.mean()
 
 

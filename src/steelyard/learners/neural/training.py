@@ -19,20 +19,23 @@ FEWEST_ROWS_TO_WATCH = 200  # a tenth of fewer is too noisy to stop on
 
 
 def loss_and_slopes(
-    scores: np.ndarray, targets: np.ndarray, classifies: bool
+    scores: np.ndarray, targets: np.ndarray, classifies: bool, weights: Floats | None = None
 ) -> tuple[float, np.ndarray]:
     """Return the mean log loss, or half the mean squared error, and its slope at each score."""
+    each = 1 if weights is None else weights[:, None].astype(scores.dtype)
     if not classifies:
         errors = scores - targets
-        return float(np.vdot(errors, errors)) / (2 * len(scores)), errors / len(scores)
+        return float(np.vdot(each * errors, errors)) / (2 * len(scores)), each * errors / len(
+            scores
+        )
     if scores.shape[1] == 1:
         totals = np.logaddexp(scores, 0)
     else:
         top = scores.max(axis=1, keepdims=True)
         totals = top + np.log(np.exp(scores - top).sum(axis=1, keepdims=True))
-    loss = float(totals.sum() - np.vdot(scores, targets)) / len(scores)
+    loss = float((each * totals).sum() - np.vdot(each * scores, targets)) / len(scores)
     # The floor keeps denormal numbers, which are very slow, out of the gradients.
-    return loss, (np.exp(np.maximum(scores - totals, -30)) - targets) / len(scores)
+    return loss, each * (np.exp(np.maximum(scores - totals, -30)) - targets) / len(scores)
 
 
 class Trainer:
@@ -58,7 +61,13 @@ class Trainer:
         self._steps = 0
 
     def steps(
-        self, rows: MiniBatch, targets: np.ndarray, classifies: bool, batches: int, epochs: int
+        self,
+        rows: MiniBatch,
+        targets: np.ndarray,
+        weights: Floats | None,
+        classifies: bool,
+        batches: int,
+        epochs: int,
     ) -> Iterator[float]:
         """Yield the loss of each batch, after learning from it."""
         own, gradient = self._layers.parts(self._flat), self._layers.parts(self._gradient)
@@ -77,7 +86,8 @@ class Trainer:
                 scores, backward = self._layers.forward(
                     own, shuffled.take(slice(start, end)), masks
                 )
-                loss, slopes = loss_and_slopes(scores, wanted[start:end], classifies)
+                counts = None if weights is None else weights[order[start:end]]
+                loss, slopes = loss_and_slopes(scores, wanted[start:end], classifies, counts)
                 backward(slopes, gradient)
                 self._update(batches * epochs)
                 yield loss

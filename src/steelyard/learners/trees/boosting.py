@@ -106,13 +106,14 @@ def train_booster(
     }
 
     def dataset(matrix: Any, targets: Any, like: Any = None) -> Any:
+        weights = rows.weights if like is None else None
         if rows.classifies:
             known = np.isin(targets, rows.present)
             matrix, targets = matrix[known], np.searchsorted(rows.present, targets[known])
         matrix = codes.apply(matrix)
         matrix = matrix if isinstance(matrix, np.ndarray) else sparse.csr_matrix(matrix)
         return lightgbm.Dataset(
-            matrix, targets, like, categorical_feature=codes.places, params=settings
+            matrix, targets, like, weights, categorical_feature=codes.places, params=settings
         )
 
     training = dataset(rows.matrix, rows.targets)

@@ -52,7 +52,7 @@ def train_forest(
     matrix = np.asfortranarray(rows.matrix) if is_dense else rows.matrix.tocsc()
     # Under a budget the trees are grown one by one, which gives the same trees.
     for count in range(1 if isfinite(rows.deadline.at) else trees, trees + 1):
-        forest.set_params(n_estimators=count).fit(matrix, rows.targets)
+        forest.set_params(n_estimators=count).fit(matrix, rows.targets, rows.weights)
         if count < trees and rows.deadline.stops():
             break
     return forest

@@ -144,6 +144,22 @@ def axes(
     return {"x": across, "y": up}
 
 
+def bars_spec(
+    names: Sequence[str], values: Sequence[float], title: str, **more: Sequence[str]
+) -> Spec:
+    labels = axis_labels(names, 22)
+    return {
+        "width": SIDE + 40 - label_width(labels),
+        "height": {"step": 19},
+        "data": chart_data(name=labels, value=values, **more),
+        "mark": {"type": "bar", "color": BLUE},
+        "encoding": {
+            "y": category_axis("name", labels, domain=False),
+            "x": {"field": "value", "type": "quantitative", "title": title, "stack": None},
+        },
+    }
+
+
 def intervals_spec(
     estimates: Sequence[tuple[str, Estimate]], title: str, reference: float | None = None
 ) -> Spec:

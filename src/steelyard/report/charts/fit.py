@@ -1,13 +1,12 @@
 """Every chart of a fit, and the bar charts of what matters."""
 
-from collections.abc import Sequence
-
 from steelyard.core.display import figure
 from steelyard.core.messages import Lang, Phrase
 from steelyard.io.table import free_names
 from steelyard.metrics.table import METRICS
 from steelyard.report.charts import drawing
-from steelyard.report.charts.drawing import Chart, Spec, axes, axis_labels, chart_data, line
+from steelyard.report.charts.drawing import Chart, Spec, axes, axis_labels, line
+from steelyard.report.charts.effects import shape_spec
 from steelyard.report.charts.score import evaluation_charts
 from steelyard.report.names import setting_text
 from steelyard.search.results import GridScores
@@ -26,7 +25,9 @@ def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
         name = metric.title
         title = Phrase(f"{name.en}: harm done by shuffling", f"打乱后{name.zh} 变差多少").say(lang)
         names, losses = [each.name for each in columns], [each.loss for each in columns]
-        charts["columns"] = Chart(_bars(names, losses, title))
+        charts["columns"] = Chart(drawing.bars_spec(names, losses, title))
+    for at, shape in enumerate(fit.shapes, start=1):
+        charts[f"shape-{at}"] = Chart(shape_spec(shape, fit.target.name, lang))
     if fit.words and fit.task != "multiclass":
         charts["words"] = Chart(_words(fit, lang))
     for at, grid in enumerate(fit.grids, start=1):
@@ -65,20 +66,6 @@ def _grid(grid: GridScores, sign: int) -> Spec:
     return drawing.heatmap_spec(cells, rows, (grid.axes[1] if down else None, grid.axes[0]), across)
 
 
-def _bars(names: Sequence[str], values: Sequence[float], title: str, **more: Sequence[str]) -> Spec:
-    labels = axis_labels(names, 22)
-    return {
-        "width": drawing.SIDE + 40 - drawing.label_width(labels),
-        "height": {"step": 19},
-        "data": chart_data(name=labels, value=values, **more),
-        "mark": {"type": "bar", "color": drawing.BLUE},
-        "encoding": {
-            "y": drawing.category_axis("name", labels, domain=False),
-            "x": {"field": "value", "type": "quantitative", "title": title, "stack": None},
-        },
-    }
-
-
 def _words(fit: FitSummary, lang: Lang) -> Spec:
     """Draw the words for one direction to the right, strongest on top, and the others left."""
     names = {each: each for each in fit.classes or ()}
@@ -93,7 +80,7 @@ def _words(fit: FitSummary, lang: Lang) -> Spec:
     ]
     weights, texts, groups = zip(*sorted(bars, reverse=True), strict=True)
     title = Phrase("Pull on the score", "对得分的影响").say(lang)
-    spec = _bars(texts, weights, title, towards=[legend[each] for each in groups])
+    spec = drawing.bars_spec(texts, weights, title, towards=[legend[each] for each in groups])
     colours = [drawing.ORANGE if each == right else drawing.BLUE for each in legend]
     spec["encoding"]["color"] = drawing.colour_scale("towards", list(legend.values()), colours)
     return spec

@@ -1,0 +1,152 @@
+"""The columns that a model adds to a batch of rows: answers, ranges, effects and reasons."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.display import figure, printable
+from steelyard.core.messages import Phrase, quoted
+from steelyard.evaluation.goals import threshold_goals
+from steelyard.features.prepared import Prepared, prepare
+from steelyard.io.cells import as_text
+from steelyard.io.table import Table
+from steelyard.model.core import ModelCore
+from steelyard.model.drift import DriftReport
+from steelyard.model.explanation.explainer import Explainer, Explanation
+from steelyard.model.explanation.reasons import reasons_for
+from steelyard.model.output import ModelOutput
+from steelyard.model.request import Request
+
+_BETWEEN_CLASSES = " | "
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some rows of a table, with the model's inputs as they were typed."""
+
+    table: Table
+    values: Mapping[str, pl.Series]
+
+    def take(self, places: np.ndarray) -> "Rows":
+        table = replace(
+            self.table, cells=self.table.cells[places], row_numbers=self.table.row_numbers[places]
+        )
+        return Rows(table, {name: each.gather(places) for name, each in self.values.items()})
+
+    def written(self) -> dict[str, list[str | None]]:
+        """Return the inputs as the user wrote them."""
+        return {n: as_text(self.table.column(self.table.locate(n))).to_list() for n in self.values}
+
+
+@dataclass(frozen=True)
+class Answered:
+    output: ModelOutput
+    extras: list[pl.Series]
+    drift: DriftReport
+    explanation: Explanation | None = None
+
+
+def answer(
+    model: ModelCore,
+    request: Request,
+    rows: Rows,
+    explainer: Explainer | None,
+    jobs: int | None = 1,
+) -> Answered:
+    """Predict the rows, count how they have drifted, and add what else is asked for."""
+    readied, places = (
+        model.readied(prepare(model.columns, rows.values), jobs),
+        np.arange(len(rows.table)),
+    )
+    with np.errstate(all="ignore"):  # an overflow is refused, by its row
+        drift = DriftReport.of(model.profiles, readied, places, model.known_labels)
+        output = model.apply(readied, places).require_finite(rows.table)
+        if request.threshold is not None and output.proba is not None:
+            output = replace(output, predicted=output.task.decide(output.proba, request.threshold))
+        extras = (
+            [] if request.coverage is None else _ranges(model, output, readied, request.coverage)
+        )
+        found = explainer.explain(rows.values, readied, output, jobs) if explainer else None
+    if found and request.effects:
+        extras += _effects(model, found)
+    if found and request.reasons:
+        extras += _reasons(model, found, rows, request)
+    # A table that is handed on must explain itself; but the plain one keeps its columns.
+    is_steered = request.threshold is not None or model.decision.goal
+    if (found or is_steered) and (why := why_overruled(model, request.threshold)):
+        notes = pl.Series([None, printable(why.say(request.lang))]).gather(output.overruled * 1)
+        extras.append(notes.alias("note"))
+    return Answered(output, extras, drift, found)
+
+
+def why_overruled(model: ModelCore, threshold: float | None) -> Phrase | None:
+    """Say why an answer may not be the likeliest class, if it may."""
+    decision = model.decision
+    if decision.weights:
+        return Phrase(
+            "Another class is likelier, but rare classes are favoured, since that scored better "
+            "on the training folds.",
+            "另一个类别的概率更高，但模型会照顾少见的类别，因为这样在训练折上得分更高。",
+        )
+    if decision.threshold is None or decision.positive is None:
+        return None
+    if threshold is not None:
+        origin = Phrase("was asked for", "是指定的")
+    elif decision.goal:
+        goal = threshold_goals(decision.goal)[0].title
+        origin = Phrase(f"was chosen for {goal:en}", f"是为使{goal:zh}而选定的")
+    else:
+        origin = Phrase("scored best on the training folds", "在训练折上得分最高")
+    threshold = decision.threshold if threshold is None else threshold
+    positive, other = (
+        quoted(model.classes[at]) for at in (decision.positive, 1 - decision.positive)
+    )
+    at, likelier = figure(threshold), other if threshold <= 0.5 else positive
+    return Phrase(
+        f"{likelier} is likelier, but the answer is {positive} from a probability of {at} up and "
+        f"{other} below it. That threshold {origin:en}.",
+        f"{likelier} 的概率更高，但 {positive} 的概率达到 {at} 就判为 {positive}，"
+        f"否则判为 {other}。这个阈值{origin:zh}。",
+    )
+
+
+def _ranges(
+    model: ModelCore, output: ModelOutput, readied: Mapping[str, Prepared], coverage: float
+) -> list[pl.Series]:
+    assert model.ranges is not None
+    if output.proba is None:
+        low, high = model.ranges.ends(output, readied, np.arange(len(output.predicted)), coverage)
+        return [pl.Series("low", low), pl.Series("high", high)]
+    possible = model.ranges.possible(output, coverage)
+    rows, classes = np.nonzero(possible)
+    order = np.lexsort([-output.proba[possible], rows])
+    labels = pl.DataFrame(
+        {"row": rows[order], "possible": pl.Series(model.classes).gather(classes[order])}
+    )
+    joined = pl.col("possible").str.join(_BETWEEN_CLASSES)
+    return [labels.group_by("row", maintain_order=True).agg(joined)["possible"]]
+
+
+def _effects(model: ModelCore, found: Explanation) -> list[pl.Series]:
+    columns = [pl.Series("baseline", found.baseline)]
+    columns += map(pl.Series, (f"effect_{name}" for name in model.inputs), found.effects.T)
+    for name, pieces in found.pieces.items():
+        for title, way in (("raising", 1), ("lowering", -1)):
+            lists = (found.words(name, row, way) for row in range(len(pieces)))
+            cells = [_BETWEEN_CLASSES.join(each) or None for each in lists]
+            columns.append(pl.Series(f"{title}_{name}", cells, pl.String))
+    return columns
+
+
+def _reasons(model: ModelCore, found: Explanation, rows: Rows, request: Request) -> list[pl.Series]:
+    count = request.reasons or 0
+    said = [
+        [format(each, request.lang) for each in own] + [None] * (count - len(own))
+        for own in reasons_for(model, found, rows.written(), count)
+    ]
+    return [
+        pl.Series(f"reason_{at}", own, pl.String)
+        for at, own in enumerate(zip(*said, strict=True), start=1)
+    ]

@@ -1,0 +1,152 @@
+"""Everything that decides a prediction."""
+
+from collections.abc import Mapping
+from functools import cached_property, partial
+from typing import Annotated, Literal, cast
+
+import numpy as np
+import polars as pl
+from msgspec import Meta, field
+
+from steelyard.core.arrays import Ints
+from steelyard.core.recipe import Column, Part
+from steelyard.core.values import TaskName
+from steelyard.features.categories import OneHot, TargetEncoding
+from steelyard.features.embeddings import Encoded
+from steelyard.features.prepared import Prepared, Texts, prepare, with_masks
+from steelyard.language.encoders.embedding import embed
+from steelyard.language.encoders.loading import Encoder
+from steelyard.model.background import Background, background_from_sketches
+from steelyard.model.decision import Decision
+from steelyard.model.output import ModelOutput
+from steelyard.model.pipeline import Pipeline
+from steelyard.model.profile import Profile
+from steelyard.model.ranges import Ranges
+from steelyard.model.seen import Seen
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.inputs import read_by_schema
+
+
+class ModelCore(Part, frozen=True, eq=False, dict=True):
+    """What a model file holds, and the arithmetic from typed columns to answers."""
+
+    target: str
+    columns: tuple[Column, ...]
+    pipelines: Annotated[tuple[Pipeline, ...], Meta(min_length=1)]  # their scores are added
+    decision: Decision
+    profiles: tuple[Profile, ...] = ()
+    tokenizer: Literal["rjieba-1"] = "rjieba-1"
+    # Each once, under the key that its steps give.
+    encoders: dict[str, Encoder] = field(default_factory=dict)
+    # A model of format 1 has none of these.
+    background: Background | None = None
+    ranges: Ranges | None = None
+    seen: Seen | None = None
+
+    def __post_init__(self) -> None:
+        kinds = {column.name: column.kind for column in self.columns}
+        if any(kinds.get(each.column, "date") == "date" for each in self.profiles):
+            raise ValueError("a profile suits none of the columns")
+        spread = self.ranges and self.ranges.spread
+        if self.ranges and bool(spread) == bool(self.classes):
+            raise ValueError("the ranges do not suit the task")
+        trees = [spread.trees] if spread and spread.trees else []
+        if any(step.reads == "text" for each in trees for step in each.features.steps):
+            raise ValueError("the ranges cannot read a text")
+        for pipeline in (*self.pipelines, *trees):
+            if any(kinds.get(step.column) != step.reads for step in pipeline.features.steps):
+                raise ValueError("the steps do not suit the schema's columns")
+            if any(len(p.bias) != self.decision.task.outputs for _, p in pipeline.predictors):
+                raise ValueError("a predictor and the classes differ in number")
+        for step in self._encoded:
+            depths, width = (
+                self.encoders[step.encoder].shape if step.encoder in self.encoders else (0, 0)
+            )
+            if step.shape[0] > depths or step.shape[1] != width:
+                raise ValueError("a step does not suit its encoder")
+        if self.background and not self.background.suits(
+            self.read_columns, self.decision.task.outputs
+        ):
+            raise ValueError("the background rows do not suit the columns")
+
+    @property
+    def inputs(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def read_columns(self) -> list[Column]:
+        """The inputs that some pipeline reads."""
+        read = {name for each in self.pipelines for name in each.features.columns}
+        return [column for column in self.columns if column.name in read]
+
+    @cached_property
+    def typical_rows(self) -> Background:
+        steps = [step for each in self.pipelines for step in each.features.steps]
+        return self.background or background_from_sketches(
+            self.read_columns, self.profiles, steps, self.known_labels
+        )
+
+    @property
+    def task(self) -> TaskName:
+        return self.decision.task.name
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.decision.classes
+
+    @property
+    def work(self) -> float:
+        """About the nanoseconds that one core takes to predict a row from its typed cells."""
+        tokens = {(step.column, step.encoder): step.tokens for step in self._encoded}
+        encoding = sum(n * self.encoders[key].work_a_token for (_, key), n in tokens.items())
+        return encoding + self.work_once_encoded
+
+    @property
+    def work_once_encoded(self) -> float:
+        steps = (step for each in self.pipelines for step in each.features.steps)
+        predictors = (predictor for each in self.pipelines for _, predictor in each.predictors)
+        return sum(each.work for each in steps) + sum(each.work for each in predictors)
+
+    @property
+    def _encoded(self) -> list[Encoded]:
+        return [step for each in self.pipelines for step in each.features.encoded]
+
+    @property
+    def known_labels(self) -> dict[str, tuple[str, ...]]:
+        """The labels that training met, for each category column that a pipeline reads."""
+        steps = (step for each in self.pipelines for step in each.features.steps)
+        return {s.column: s.known for s in steps if isinstance(s, OneHot | TargetEncoding)}
+
+    def read(self, reader: ColumnReader) -> dict[str, pl.Series]:
+        return read_by_schema(reader, self.columns, self.known_labels)
+
+    def run_on(self, reader: ColumnReader) -> ModelOutput:
+        """Read a table's columns as the training file's were, and predict its rows."""
+        return self.run(self.read(reader), jobs=None).require_finite(reader.table)
+
+    def run(self, values: Mapping[str, pl.Series], jobs: int | None = 1) -> ModelOutput:
+        """Predict new rows from their typed columns."""
+        prepared, rows = prepare(self.columns, values), np.arange(len(values[self.inputs[0]]))
+        with np.errstate(all="ignore"):  # an overflow is refused afterwards, by its row
+            return self.apply(prepared, rows, jobs)
+
+    def apply(
+        self, prepared: Mapping[str, Prepared], rows: Ints, jobs: int | None = 1
+    ) -> ModelOutput:
+        """Predict some rows of prepared columns. The test and `run` both come through here.
+
+        `jobs` is the threads that encode texts.
+        """
+        readied = self.readied(prepared, jobs)
+        scores = [each.scores(each.features.apply(readied, rows)) for each in self.pipelines]
+        return self.decision.apply(np.sum(scores, axis=0))
+
+    def readied(
+        self, prepared: Mapping[str, Prepared], jobs: int | None = 1
+    ) -> dict[str, Prepared]:
+        """Return the columns with this model's masks and encoders."""
+        prepared, embedder = with_masks(self.columns, prepared), partial(embed, workers=jobs)
+        for step in self._encoded:
+            texts = cast("Texts", prepared[step.column])
+            texts.add_encoder(step.encoder, self.encoders[step.encoder], embedder)
+        return prepared

@@ -1,0 +1,106 @@
+"""Shapley values of an ensemble with too many columns to try every coalition.
+
+Each member is walked from as many background rows as its interactions call for. Against the other
+background rows its columns are taken to add up, which costs nothing more. For classes, the walks
+also show by how much that is off after the link, and it is put right by so much.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from steelyard.core.arrays import Floats, Ints, Matrix
+from steelyard.features.pipeline import Features
+from steelyard.model.explanation import shapley
+from steelyard.model.explanation.members import MemberEffects
+
+_TOLERANCE = 0.045  # of the effects' size; the background rows are themselves about so true
+_MOST_WORK = 15e6  # nanoseconds a row
+_TRIAL_ROWS, _TRIAL_REFERENCES = 8, 4
+
+Matrices: TypeAlias = Mapping[Features, Matrix]
+
+
+class Sampler:
+    """`texts` is what the background rows' texts add to their scores, by player."""
+
+    def __init__(self, members: Sequence[MemberEffects], texts: Floats, *, has_link: bool) -> None:
+        count, self._shape = len(texts), texts.shape[1:]
+        self._orders, self._texts = shapley.orders_for(count, self._shape[0]), texts
+        self._exact = [each for each in members if each.is_sum_of_trees and not has_link]
+        rough = texts + sum(self._effects(m, m.background, np.array([count // 2])) for m in members)
+        self._references = shapley.herded(rough)
+        walked = [each for each in members if each not in self._exact]
+        self._counts = self._allotted(walked, float(rough.var(axis=0).sum()))
+        own = {
+            m: self._effects(m, m.background, self._references[:n]) for m, n in self._counts.items()
+        }
+        self._offsets = {member: each[self._references] for member, each in own.items()}
+
+    @property
+    def work(self) -> float:
+        """About the nanoseconds that a row takes."""
+        walks = sum(member.work * count for member, count in self._counts.items())
+        return walks + sum(100 * each.predictor.work for each in self._exact)
+
+    def on_scores(self, matrices: Matrices) -> Floats:
+        """Return (rows, players), for a task that has one score and no link."""
+        count = next(iter(matrices.values())).shape[0]
+        effects = np.zeros((count, *self._shape)) - self._texts.mean(axis=0)
+        for each in self._exact:
+            effects[:, each.places] += each.of_trees(matrices[each.features])
+        for each, references in self._counts.items():
+            effects += self._effects(each, matrices[each.features], self._references[:references])
+            effects -= self._offsets[each].mean(axis=0)
+        return effects[:, :, 0]
+
+    def through(
+        self, link: Callable[[Floats], Floats], starts: Floats, matrices: Matrices
+    ) -> Floats:
+        """Return (rows, players) after a link. `starts` are the background rows' scores."""
+        rows, most = next(iter(matrices.values())).shape[0], max(self._counts.values())
+        added = np.repeat(-self._texts[self._references][None], rows, axis=0)
+        surprises = np.zeros((rows, most, 2, *self._shape))
+        for each, count in self._counts.items():
+            gains = self._gains(each, matrices[each.features], self._references[:count])
+            own = _mean(gains)[:, None] - self._offsets[each]
+            added += own
+            surprises[:, :count] += gains - own[:, :count, None]
+        starts, added = starts[self._references], added[:, :, None]
+        rough = shapley.through_link(link, starts, added, self._orders)
+        true = added[:, :most] + surprises
+        walked = shapley.through_link(link, starts[:most], true, self._orders[:most])
+        return shapley.mean_in_turn(rough) + shapley.mean_in_turn(walked - rough[:, :most])
+
+    def _gains(self, member: MemberEffects, matrix: Matrix, references: Ints) -> Floats:
+        own = member.gains(matrix, references, self._orders[: len(references)])
+        gains = np.zeros((*own.shape[:3], *self._shape))
+        gains[:, :, :, member.places] = own
+        return gains
+
+    def _effects(self, member: MemberEffects, matrix: Matrix, references: Ints) -> Floats:
+        return _mean(self._gains(member, matrix, references))
+
+    def _allotted(self, members: Sequence[MemberEffects], size: float) -> dict[MemberEffects, int]:
+        """Share the work out as Neyman did: more where references disagree, less where it costs."""
+        count = len(self._texts)
+        rows, references = (
+            np.linspace(0, count, min(each, count), endpoint=False).astype(int) + at
+            for at, each in enumerate((_TRIAL_ROWS, _TRIAL_REFERENCES))
+        )
+
+        def deviation(member: MemberEffects) -> float:
+            gains = self._gains(member, member.background[rows], references % count).mean(axis=2)
+            gains -= gains.mean(axis=0)
+            return float(gains.var(axis=1, ddof=int(count > 1)).sum() / len(rows)) ** 0.5
+
+        deviations, roots = np.array([*map(deviation, members)]), np.sqrt([m.work for m in members])
+        total = deviations @ roots
+        factor = min(total / (_TOLERANCE**2 * size), _MOST_WORK / total) if total and size else 0
+        counts = np.round(factor * deviations / roots).clip(1, count)
+        return dict(zip(members, map(int, counts), strict=True))
+
+
+def _mean(gains: Floats) -> Floats:
+    return shapley.mean_in_turn(gains[:, :, 0] + gains[:, :, 1]) / 2

@@ -1,0 +1,132 @@
+"""The words of a text that push each way: how the score moves when each is taken out."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from steelyard.core.arrays import Floats, Ints
+from steelyard.features.prepared import Prepared, Texts
+from steelyard.language.offsets import token_spans
+from steelyard.model.core import ModelCore
+from steelyard.model.pipeline import Pipeline
+
+_MOST_PIECES = 200  # of a text; a longer one has some words in each
+_MOST_PIECES_ENCODED = 12  # for an encoder, which reads the whole text again for each
+_CHARACTERS_AT_ONCE = 2_000_000
+_VARIANTS_AT_ONCE = 4000
+
+
+class Piece(NamedTuple):
+    """A word or a phrase, by its place in the text. A text's pieces add up to its effect."""
+
+    start: int
+    end: int
+    effect: float
+    is_telling: bool  # whether taking it out does move the answer that way
+
+
+def is_punctuation(word: str) -> bool:
+    return unicodedata.category(word[0]).startswith("P") and word not in "!?%"
+
+
+class WordExplainer:
+    """Explains one text column of some rows. `readied` has the model's masks and encoders."""
+
+    def __init__(
+        self, model: ModelCore, column: str, readied: Mapping[str, Prepared], jobs: int | None
+    ) -> None:
+        self._model, self._column, self._readied, self._jobs = model, column, readied, jobs
+        self._pipelines = [each for each in model.pipelines if column in each.features.columns]
+
+    def pieces(self, texts: Sequence[str], slopes: Floats, effects: Floats) -> list[list[Piece]]:
+        """`slopes` are each answer's along its raw scores, and `effects` are the texts'."""
+        spans = [
+            np.array([(each.start, each.end) for each in own if not is_punctuation(each.form)])
+            for own in token_spans(texts)
+        ]
+        pulls = [np.zeros(len(each)) for each in spans]
+        counts = [_most_pieces(each) for each in self._pipelines]
+        for most in set(counts):
+            own = [
+                each for each, count in zip(self._pipelines, counts, strict=True) if count == most
+            ]
+            for rows in _batches(texts, spans, most):
+                bounds = {row: _bounds(len(spans[row]), most) for row in rows}
+                for row, changes in zip(
+                    rows, self._changes(own, texts, spans, bounds), strict=True
+                ):
+                    pulls[row] += _spread(changes @ slopes[row], spans[row], bounds[row])
+        return [_pieces(*each, max(counts)) for each in zip(spans, pulls, effects, strict=True)]
+
+    def _changes(
+        self,
+        pipelines: Sequence[Pipeline],
+        texts: Sequence[str],
+        spans: Sequence[Ints],
+        bounds: Mapping[int, Ints],
+    ) -> list[Floats]:
+        """Return what each piece of each of these rows adds to the raw scores."""
+        variants = [
+            texts[row][: spans[row][first, 0]] + texts[row][spans[row][after - 1, 1] :]
+            for row, own in bounds.items()
+            for first, after in pairwise(own)
+        ]
+        rows, sizes = np.array([*bounds]), [len(own) - 1 for own in bounds.values()]
+        without: Any = self._model.readied(
+            {**self._readied, self._column: Texts(variants)}, self._jobs
+        )
+        others, changes = rows.repeat(sizes), np.zeros(1)
+        for each in pipelines:
+            blocks = [
+                step.apply(
+                    without[step.column],
+                    np.arange(len(variants)) if step.column == self._column else others,
+                )
+                for step in each.features.steps
+            ]
+            whole = each.scores(each.features.apply(self._readied, rows)).repeat(sizes, axis=0)
+            changes = changes + whole - each.scores(each.features.joined(blocks))
+        return np.split(changes, np.cumsum(sizes)[:-1])
+
+
+def _most_pieces(pipeline: Pipeline) -> int:
+    return _MOST_PIECES_ENCODED if pipeline.features.has_encoder else _MOST_PIECES
+
+
+def _bounds(words: int, most: int) -> Ints:
+    """Return the word that each piece starts at, and the count of words."""
+    pieces = min(words, most)
+    return np.arange(pieces + 1) * words // pieces
+
+
+def _batches(texts: Sequence[str], spans: Sequence[Ints], most: int) -> list[list[int]]:
+    """Group the rows that have words, so that a group's variants fit in memory."""
+    batches, load = list[list[int]](), np.inf
+    for row, (text, own) in enumerate(zip(texts, spans, strict=True)):
+        if count := min(len(own), most):
+            if load > 1:
+                batches.append([])
+                load = 0
+            batches[-1].append(row)
+            load += count * (1 / _VARIANTS_AT_ONCE + len(text) / _CHARACTERS_AT_ONCE)
+    return batches
+
+
+def _spread(pulls: Floats, spans: Ints, bounds: Ints) -> Floats:
+    """Share each piece's pull among its words, by their lengths."""
+    lengths = np.diff(spans)[:, 0]
+    return (pulls / np.add.reduceat(lengths, bounds[:-1])).repeat(np.diff(bounds)) * lengths
+
+
+def _pieces(spans: Ints, pulls: Floats, effect: float, most: int) -> list[Piece]:
+    """Share out the rest of the effect too. Taking a word out gives its weight to the others."""
+    if not len(spans):
+        return []
+    bounds = _bounds(len(spans), most)
+    shares = pulls + _spread(effect - pulls.sum(keepdims=True), spans, bounds[[0, -1]])
+    pulls, shares = (np.add.reduceat(each, bounds[:-1]) for each in (pulls, shares))
+    ends = spans[bounds[:-1], 0], spans[bounds[1:] - 1, 1]
+    return [*map(Piece, *(each.tolist() for each in (*ends, shares, pulls * shares > 0)))]

@@ -1,0 +1,106 @@
+"""The one path from the batches of a table to a model's columns, for any number of rows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.parallel import THIS_THREAD, Workers, in_order
+from steelyard.io.folders import stacked
+from steelyard.io.table import free_names
+from steelyard.model.answers import Answered, Rows, answer
+from steelyard.model.core import ModelCore
+from steelyard.model.drift import DriftReport
+from steelyard.model.explanation.explainer import Explainer
+from steelyard.model.request import Request
+from steelyard.schema.columns import ColumnReader
+
+_BATCH_WORK = 1e9  # so that a short file still fills every core, and shows its progress
+_MOST_ROWS = 20_000
+_PIECES_A_TEXT = 10
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What each worker holds."""
+
+    model: ModelCore
+    request: Request
+    explainer: Explainer | None
+    jobs: int | None
+
+    def run(self, rows: Rows) -> Answered:
+        return answer(self.model, self.request, rows, self.explainer, self.jobs)
+
+
+@dataclass
+class AnswerStream:
+    """Answers batches in order, and counts as it goes. `jobs` is the threads that encode texts."""
+
+    model: ModelCore
+    request: Request
+    explainer: Explainer | None
+    workers: Workers = THIS_THREAD
+    jobs: int | None = 1
+    rows: int = 0  # that were read
+    overruled: int = 0  # of those given: answers that are not the likeliest class
+    drift: DriftReport = field(default_factory=DriftReport)
+
+    def of(
+        self, readers: Iterable[ColumnReader]
+    ) -> Iterator[tuple[Rows, Answered, list[pl.Series]]]:
+        """Yield each batch with its answers, and the columns to add to it."""
+        batches: Iterable[Rows] = (Rows(each.table, self.model.read(each)) for each in readers)
+        top, given = self.request.top, 0
+        if top:
+            batches = [self._best(batches, top)]
+        job = _Job(self.model, self.request, self.explainer, self.jobs)
+        for rows, found in self._run(job, batches, counts=not top):
+            table = rows.table
+            ranks = [pl.Series("rank", given + 1 + np.arange(len(table)))] if top else []
+            added = [*found.output.columns(beside=()), *ranks, *found.extras]
+            names = free_names([each.name for each in added], table.cells.columns)
+            given, self.overruled = (
+                given + len(table),
+                self.overruled + int(found.output.overruled.sum()),
+            )
+            yield rows, found, list(map(pl.Series.alias, added, names))
+
+    def _run(
+        self, job: _Job, batches: Iterable[Rows], *, counts: bool
+    ) -> Iterator[tuple[Rows, Answered]]:
+        work = ((part, part) for each in batches for part in _parts(job, each))
+        for rows, found in in_order(self.workers, job, _Job.run, work):
+            if counts:
+                self.rows += len(rows.table)
+                self.drift += found.drift.numbered(rows.table.row_numbers)
+            yield rows, found
+
+    def _best(self, batches: Iterable[Rows], top: int) -> Rows:
+        """Keep the rows that stand highest so far. Of equals, the earlier stay."""
+        kept, standings = list[Rows](), np.zeros(0)
+        plain = _Job(self.model, Request(), None, self.jobs)
+        for rows, found in self._run(plain, batches, counts=True):
+            standings = np.r_[standings, self.request.standing(found.output)]
+            best = np.argsort(-standings, kind="stable")[:top]
+            kept, standings = [_joined([*kept, rows]).take(best)], standings[best]
+        return kept[0]
+
+
+def _parts(job: _Job, rows: Rows) -> Iterator[Rows]:
+    count, size = len(rows.table), _MOST_ROWS
+    if job.explainer:
+        work = job.explainer.columns.work + _PIECES_A_TEXT * job.model.work
+        size = int(np.clip(_BATCH_WORK / work, 1, size))
+    if count <= size:
+        yield rows
+    else:
+        yield from (rows.take(np.arange(at, min(at + size, count))) for at in range(0, count, size))
+
+
+def _joined(parts: list[Rows]) -> Rows:
+    cells = stacked([each.table.cells for each in parts])
+    numbers = np.concatenate([each.table.row_numbers for each in parts])
+    values = {name: pl.concat([each.values[name] for each in parts]) for name in parts[0].values}
+    return Rows(replace(parts[-1].table, cells=cells, row_numbers=numbers), values)

@@ -1,0 +1,177 @@
+"""`compare` for saved models: run each on the labelled rows that none of them was trained on."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+from msgspec import structs
+
+from steelyard.core.arrays import Bools
+from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
+from steelyard.core.messages import Phrase, counted, listed, option, quoted, remedy
+from steelyard.core.options import PathLike
+from steelyard.core.tasks import Regression
+from steelyard.io.reader import path_of
+from steelyard.io.table import free_names, loosely
+from steelyard.metrics.predictions import Predictions
+from steelyard.model.file import as_model, name_of
+from steelyard.model.model import Model
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.labels import match_labels
+from steelyard.schema.target import Target
+from steelyard.scoring.batches import Batch, Batches
+from steelyard.scoring.columns import PredictionTable
+from steelyard.scoring.compare import MOST_MODELS, compared
+from steelyard.scoring.config import TruthConfig
+from steelyard.scoring.result import CompareSummary, ScoredColumns
+from steelyard.scoring.truth import read_truth
+
+Models: TypeAlias = Mapping[str, Model | PathLike] | Sequence[Model | PathLike] | None
+
+
+def named_models(given: Models) -> tuple[dict[str, Model], list[Path | None]]:
+    """Load the models, and name each after its file or its run's folder. Also return the paths."""
+    if not isinstance(given, Mapping):
+        several = [given] if isinstance(given, str | os.PathLike | Model) else [*(given or ())]
+        names = [
+            name_of(path) if (path := path_of(m)) else f"model {at}"
+            for at, m in enumerate(several, 1)
+        ]
+        given = dict(zip(free_names(names, []), several, strict=True))
+    if not 2 <= len(given) <= MOST_MODELS:
+        flag = option("model")
+        raise InputError(
+            Phrase(
+                f"compare takes 2 to {MOST_MODELS} models.",
+                f"compare 需要 2 到 {MOST_MODELS} 个模型。",
+            ),
+            hint=Phrase(f"Give {flag} once for each.", f"请为每个模型各给出一次 {flag}。"),
+        )
+    return {str(name): as_model(each) for name, each in given.items()}, [
+        *map(path_of, given.values())
+    ]
+
+
+def compare_saved(
+    table: PredictionTable, config: TruthConfig, models: Mapping[str, Model], wanted: list[str]
+) -> CompareSummary:
+    reader, target = table.truth, _truth(table, config, models)
+    values = {name: model.read(reader) for name, model in models.items()}
+    is_seen = np.zeros(len(reader.table), dtype=bool)
+    for name, model in models.items():
+        is_seen |= _trained_on(reader, name, model, values[name])
+    fresh = target.take(np.flatnonzero(~is_seen[target.rows]))
+    if not len(fresh.rows):
+        name = reader.table.source.name
+        raise InputError(
+            Phrase(
+                f"One of the models was trained on every labelled row of {name}.",
+                f"{name} 中每个有标签的行都参与过其中某个模型的训练。",
+            ),
+            hint=Phrase(
+                "Compare them on newer rows, or on a file that was kept from both.",
+                "请用更新的行，或用两个模型都没见过的文件来比较。",
+            ),
+        )
+    [batch] = Batches(table, fresh, config)
+    rows = {name: _predictions(model, values[name], batch) for name, model in models.items()}
+    summary = compared(table, rows, wanted, ScoredColumns(target.name, [], [], [], (*models,)))
+    return structs.replace(summary, trained_on=len(target.rows) - len(fresh.rows))
+
+
+def _truth(table: PredictionTable, config: TruthConfig, models: Mapping[str, Model]) -> Target:
+    """Read the truth. Its classes include any that only a model has."""
+    first = next(iter(models.values()))
+    if len({bool(each.classes) for each in models.values()}) > 1:
+        raise InputError(
+            Phrase(
+                "Some of the models predict classes, and some amounts.",
+                "这些模型有的预测类别，有的预测数值。",
+            )
+        )
+    if (
+        not config.column
+        and len(targets := {loosely(m.target): m.target for m in models.values()}) > 1
+    ):
+        names, flag = listed([*targets.values()]), remedy("truth")
+        raise InputError(
+            Phrase(
+                f"The models predict different columns: {names}.",
+                f"这些模型预测的列不同：{names}。",
+            ),
+            hint=Phrase(
+                f"Name the right answers with {flag}.", f"请用 {flag} 指定正确答案所在的列。"
+            ),
+        )
+    labels = list[str]()
+    for own in (each.classes for each in models.values()):
+        labels += [name for name, at in zip(own, match_labels(own, labels), strict=True) if at < 0]
+    positive = config.positive
+    if positive is None and len(labels) == 2:
+        positive = first.decision.task.positive_label
+    task = config.task or ("multiclass" if labels else "regression")
+    config = replace(config, column=config.column or first.target, task=task, positive=positive)
+    target = read_truth(table, config, [], labels)
+    if isinstance(target.task, Regression) == bool(labels):
+        flag = option("task", task)
+        raise InputError(Phrase(f"{flag} does not suit the models.", f"{flag} 与这些模型不符。"))
+    return target
+
+
+def _trained_on(
+    reader: ColumnReader, name: str, model: Model, values: Mapping[str, pl.Series]
+) -> Bools:
+    if (seen := model.seen) is None:
+        message = Phrase(
+            f"{quoted(name)} was saved without a record of its training rows, so they could not be "
+            "left out. If this file holds any, its score is too good.",
+            f"{quoted(name)} 没有保存训练行的记录，因此无法把它们略去。"
+            "如果本文件包含这些行，它的得分会虚高。",
+        )
+        reader.findings.append(Finding("training-rows-unknown", message, severity="warning"))
+        return np.zeros(len(reader.table), dtype=bool)
+    present, quiet = (
+        {*map(loosely, reader.table.cells.columns)},
+        ColumnReader(reader.table, reader.options),
+    )
+    has_ids = all(loosely(each.name) in present for each in seen.ids)
+    found = seen.among(
+        [values[each] for each in model.inputs], [*map(quiet.read, seen.ids if has_ids else ())]
+    )
+    if not found.is_certain:
+        rows = int(found.is_seen.sum())
+        message = Phrase(
+            f"Different rows often have the same inputs for {quoted(name)}, and no column of ids "
+            f"tells them apart. {counted(rows, 'row')} were taken for its training rows; check "
+            "that this is right.",
+            f"对 {quoted(name)} 而言，不同的行常有相同的输入，又没有标识列可以区分。"
+            f"有 {rows:,} 行被当作它的训练行，请核实。",
+        )
+        reader.findings.append(Finding("training-rows-unknown", message, severity="warning"))
+    return found.is_seen
+
+
+def _predictions(model: Model, values: Mapping[str, pl.Series], batch: Batch) -> Predictions:
+    target, table = batch.target, batch.table.truth.table
+    own = {name: each.gather(target.rows) for name, each in values.items()}
+    output = model.run(own, jobs=None).require_finite(
+        replace(table, row_numbers=table.row_numbers[target.rows])
+    )
+    predicted, proba = output.predicted, None
+    if output.proba is not None:
+        places = np.array(match_labels(model.classes, target.task.classes))
+        if places.min() < 0:
+            label, flag = quoted(model.classes[places.argmin()]), option("order")
+            raise InputError(
+                Phrase(f"{flag} lacks the class {label}.", f"{flag} 中缺少类别 {label}。")
+            )
+        predicted, proba = places[predicted], np.zeros((len(predicted), len(target.task.classes)))
+        proba[:, places] = output.proba
+    return Predictions(
+        target.task, target.values, predicted, proba, None, batch.weights, batch.groups, batch.seed
+    )

@@ -1,0 +1,117 @@
+"""Learning a model's ranges from its out-of-fold predictions."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+from scipy.optimize import minimize
+
+from steelyard.core.arrays import Floats
+from steelyard.core.parallel import Threads
+from steelyard.core.recipe import Split, Steps
+from steelyard.features.pipeline import FeatureSpec
+from steelyard.learners.trees.boosting import LIGHTGBM
+from steelyard.model.pipeline import Pipeline
+from steelyard.model.ranges import LEAST_FACTOR, Ranges, Spread
+from steelyard.search.problem import Problem
+from steelyard.search.winner import SearchResult
+from steelyard.splits.schemes import validation_folds
+
+_MOST_ROWS = 20_000  # they give a coverage to within half a point
+_QUANTILE = 0.85  # of the misses, which a spread follows: near the usual coverages, and steadier
+_ROWS_A_KNOT = 250
+_MOST_KNOTS = 8
+_SMOOTHNESS = 0.1  # the penalty on the squared step between two knots' logarithms
+_SOFTNESS = 0.1  # of the loss's corner, so that it has a slope everywhere
+_SMALLEST_MISS = 1e-3  # of the mean one; a perfect answer has no logarithm
+_FEWEST_ROWS_FOR_TREES = 200
+_MOST_FEATURES_FOR_TREES = 1000
+_TREES = {"leaves": 6, "learning_rate": 0.08, "leaf_rows": 20, "bins": 31, "feature_share": 0.5}
+_ROUNDS = (15, 40, 100)
+_CLEAR_GAIN = 1.5  # standard errors
+_ROWS_ON_A_BOUND = 5, 0.01  # so many rows, and such a share, sit on the end of a scale
+
+
+def learn_ranges(found: SearchResult, threads: Threads | None) -> Ranges:
+    """With `threads`, also try whether the columns tell how large a miss will be."""
+    answers, rows = found.out_of_fold, found.validation.problem.unweighted
+    firsts = found.distinct
+    some = firsts[np.linspace(0, len(firsts) - 1, min(len(firsts), _MOST_ROWS)).astype(int)]
+    answers, rows = answers.take(some), rows.take(some)
+    if answers.proba is not None:
+        return Ranges(np.sort(1 - answers.proba[np.arange(len(rows)), answers.truth]))
+    misses = np.abs(answers.truth - answers.answers)
+    spread = _line(answers.answers, misses)
+    misses = misses / spread.along(answers.answers)
+    if threads and (learned := _trees(rows, misses, threads)):
+        spread, misses = structs.replace(spread, trees=learned[0]), misses / learned[1]
+    least, most = (_bound(found.problem.target.values, end) for end in (np.min, np.max))
+    return Ranges(np.sort(misses), spread, found.decision.floor if least is None else least, most)
+
+
+def _bound(amounts: Floats, end: Callable[[Floats], float]) -> float | None:
+    value = float(end(amounts))
+    rows, share = _ROWS_ON_A_BOUND
+    return value if (amounts == value).sum() >= max(rows, share * len(amounts)) else None
+
+
+def _losses(misses: Floats, sizes: Floats) -> tuple[Floats, Floats]:
+    """Return a quantile's loss on logarithms, which one huge miss cannot sway, and its slope."""
+    over = np.log(np.maximum(misses, _SMALLEST_MISS) / sizes)
+    loss = _QUANTILE * over + _SOFTNESS * np.logaddexp(0, -over / _SOFTNESS)
+    return loss, (0.5 - 0.5 * np.tanh(over / (2 * _SOFTNESS)) - _QUANTILE) / sizes
+
+
+def _line(predicted: Floats, misses: Floats) -> Spread:
+    count, unit = int(np.clip(len(misses) // _ROWS_A_KNOT, 2, _MOST_KNOTS)), misses.mean() or 1.0
+    knots = np.unique(np.quantile(predicted, np.linspace(0, 1, count)))
+    shares = np.column_stack([np.interp(predicted, knots, own) for own in np.eye(len(knots))])
+
+    def loss(logs: Floats) -> tuple[float, Floats]:
+        losses, slopes = _losses(misses / unit, shares @ np.exp(logs))
+        steps = np.diff(logs)
+        smoothing = -2 * _SMOOTHNESS * np.diff(steps, prepend=0, append=0)
+        return losses.sum() + _SMOOTHNESS * steps @ steps, slopes @ shares * np.exp(
+            logs
+        ) + smoothing
+
+    start, bounds = np.zeros(len(knots)), [(-10, 10)] * len(knots)
+    logs = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return Spread(knots, unit * np.exp(logs))
+
+
+def _trees(rows: Problem, misses: Floats, threads: Threads) -> tuple[Pipeline, Floats] | None:
+    """Return trees for the misses' size, and each row's by trees without it, if they help."""
+    spec = FeatureSpec.of([each for each in rows.columns if each.kind != "text"], Steps(), {})
+    if (
+        len(rows) < _FEWEST_ROWS_FOR_TREES
+        or not 0 < rows.size(spec).width <= _MOST_FEATURES_FOR_TREES
+    ):
+        return None
+    sizes = np.minimum(misses, np.quantile(misses, 0.98))
+    target = replace(rows.target, values=sizes / (sizes.mean() or 1), times=None)
+    features, whole = replace(rows, target=target).training_set(spec)
+    defaults = {key: each.default for key, each in LIGHTGBM.settings.items()} | _TREES
+    variants = [defaults | {"rounds": each} for each in _ROUNDS]
+    folds, factors = (
+        validation_folds(target, Split(), rows.seed),
+        np.ones((len(_ROUNDS), len(rows))),
+    )
+    try:
+        fitted = list(threads.map(lambda f: LIGHTGBM.fit(whole.take(f.training), variants), folds))
+    except OSError:  # LightGBM cannot be loaded, which the search has reported
+        return None
+    for fold, own in zip(folds, fitted, strict=True):
+        unseen = whole.matrix[fold.validation]
+        factors[:, fold.validation] = [each.apply(unseen)[:, 0].clip(LEAST_FACTOR) for each in own]
+
+    def losses(own: Floats) -> Floats:
+        return _losses(misses, own * max(np.quantile(misses / own, _QUANTILE), _SMALLEST_MISS))[0]
+
+    gains = [losses(np.ones(len(rows))) - losses(each) for each in factors]
+    best = int(np.argmax([each.mean() for each in gains]))
+    if gains[best].mean() <= _CLEAR_GAIN * gains[best].std() / len(rows) ** 0.5:
+        return None
+    [trees] = LIGHTGBM.fit(whole, [variants[best]])
+    return Pipeline(features, ((1.0, trees),)), factors[best]

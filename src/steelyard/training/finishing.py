@@ -1,0 +1,95 @@
+"""What a model holds besides its predictors: for drift, ranges, explanations and comparisons."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from steelyard.core.arrays import Floats, Ints
+from steelyard.core.recipe import Column
+from steelyard.metrics.predictions import Predictions
+from steelyard.model.background import Background, draw_background
+from steelyard.model.explanation.hybrids import finished, unfinished
+from steelyard.model.model import Model
+from steelyard.model.profile import profiles_of
+from steelyard.model.ranges import Ranges
+from steelyard.model.seen import Seen
+from steelyard.schema.columns import ColumnReader
+from steelyard.search.problem import Problem
+from steelyard.search.winner import SearchResult
+from steelyard.training.dataset import Dataset
+
+_MOST_DRAWS = 12
+_WORK_ON_DRAWS = 5e7  # nanoseconds
+_MOST_ROWS = 20_000  # for the quantiles
+
+
+def finished_model(
+    model: Model, dataset: Dataset, trained_on: Problem, found: SearchResult, ranges: Ranges
+) -> Model:
+    return replace(
+        model,
+        profiles=profiles_of(trained_on.columns, trained_on.prepared, trained_on.target.rows),
+        background=_background(model, found),
+        ranges=ranges,
+        seen=_seen(model, dataset, trained_on),
+    )
+
+
+def _background(model: Model, found: SearchResult) -> Background:
+    """Of a few draws, keep the one whose mean answer is nearest to that of real rows."""
+    rows, answers = found.validation.problem, found.out_of_fold
+    some = np.random.default_rng(rows.seed).permutation(len(rows))[:_MOST_ROWS]
+    places, answers = rows.target.rows[some], answers.take(some)
+    usual = (answers.answers[:, None] if answers.proba is None else answers.proba).mean(axis=0)
+    prepared, keys = model.readied(rows.prepared), _keys(answers)
+    draws = int(np.clip(_WORK_ON_DRAWS / (64 * model.work_once_encoded), 1, _MOST_DRAWS))
+    tried = []
+    for draw in range(draws):
+        background, pattern = draw_background(model.read_columns, prepared, places, keys, draw)
+        background, scores = _with_texts(model, background, prepared, pattern)
+        baseline = model.decision.task.link(model.decision.calibrate(scores)).mean(axis=0)
+        tried.append((float(np.abs(baseline - usual).sum()), draw, background))
+    return min(tried)[2]
+
+
+def _keys(answers: Predictions) -> Floats:
+    """Return a number for each row, which is alike for rows with like predictions."""
+    if answers.proba is None:
+        return answers.answers
+    if answers.task.positive is not None:
+        return answers.proba[:, 1]
+    return answers.proba.argmax(axis=1) + answers.proba.max(axis=1)
+
+
+def _with_texts(
+    model: Model, background: Background, prepared: Mapping[str, Any], pattern: Ints
+) -> tuple[Background, Floats]:
+    """Add what these rows' texts do to the background's scores. Also return those scores."""
+    others, rows = background.prepared(model.read_columns), np.arange(background.rows)
+
+    def scores(texts: Mapping[str, Any]) -> Floats:
+        own = dict.fromkeys(texts, pattern)
+        matrices = (unfinished(p.features, {**others, **texts}, rows, own) for p in model.pipelines)
+        parts = zip(model.pipelines, matrices, strict=True)
+        return np.sum([p.scores(finished(p.features, matrix)) for p, matrix in parts], axis=0)
+
+    names, bare = [each.name for each in model.read_columns if each.kind == "text"], scores({})
+    texts = {name: scores({name: prepared[name]}) - bare for name in names}
+    if len(texts) > 1:  # the rest is how they act together
+        rest = scores({name: prepared[name] for name in names}) - bare - sum(texts.values())
+        texts = {name: own + rest / len(texts) for name, own in texts.items()}
+    return replace(background, texts=texts), bare + sum(texts.values())
+
+
+def _seen(model: Model, dataset: Dataset, trained_on: Problem) -> Seen:
+    target, quiet = trained_on.target, ColumnReader(dataset.table, dataset.reader.options)
+    ids = [Column(s.name, "category") for s in dataset.inputs.summaries if s.kind == "id"]
+
+    def own(values: pl.Series) -> pl.Series:
+        return values.gather(target.rows)
+
+    inputs = [own(dataset.inputs.values[name]) for name in model.inputs]
+    return Seen.learn(inputs, target.copies, [(c, own(quiet.read(c))) for c in ids])
