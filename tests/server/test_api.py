@@ -229,3 +229,39 @@ def test_weights_that_would_overflow_are_refused(server):
     rows = [{"y": n * 1.5, "z": n * 1.4, "w": 1e308} for n in range(30)]
     body = {"rows": rows, "truth": "y", "pred": "z", "weight": "w", "report": True}
     assert "above 1e50" in server.post("/v1/score", json=body).json()["error"]
+
+
+def test_a_model_explains_and_ranks_over_http(server, fitted, table_for):
+    model, table = fitted("binary").model, table_for("binary")[:6].cast({"day": str})
+    options = {"coverage": 0.9, "reasons": 2, "top": 3, "threshold": 0.7}
+    for command in ("predict", "explain"):
+        for rows in (table.to_dicts(), table.to_dicts()[:1]):
+            expected = getattr(steelyard, command)(model, rows, **options, lang="zh").to_dict()
+            found = server.post(
+                f"/v1/models/orders/{command}?lang=zh", json={"rows": rows, **options}
+            )
+            assert found.json()["predictions"] == expected["predictions"]
+    body = {"upload": server.upload(table.write_csv().encode())}
+    found = server.post("/v1/models/orders/explain-file", json=body).json()
+    assert "effect_city" in server.get(found["out"]).text
+    found = server.post("/v1/models/orders/explain-file", json=body | {"row": 3}).json()
+    assert 'data-chart="waterfall"' in server.get(found["out"]).text
+    body = {"rows": table.to_dicts(), "coverage": 9}
+    assert server.post("/v1/models/orders/predict", json=body).status_code == 400
+
+
+def test_fits_take_costs_and_are_compared_over_http(server):
+    rows = pl.DataFrame(ROWS).with_columns(b=pl.int_range(60).sin())
+    upload, options = (
+        server.upload(rows[:30].write_csv().encode()),
+        {"target": "y", "effort": "quick"},
+    )
+    fits = [
+        server.wait(server.post("/v1/fits", json={"upload": upload, **options, **more}).json())[
+            "id"
+        ]
+        for more in ({"cost": {"fp": 1, "fn": 9}}, {"drop": ["a"]})
+    ]
+    assert server.get(f"/v1/models/{fits[0]}").json()["threshold"] < 0.3
+    found = server.post("/v1/compare", json={"rows": rows.to_dicts(), "model": fits}).json()
+    assert (found["trained_on"], found["scored_rows"]) == (30, 30)

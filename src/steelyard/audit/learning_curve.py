@@ -51,7 +51,7 @@ def learning_curve(found: SearchResult, threads: Threads) -> tuple[list[CurvePoi
             shuffled = np.random.default_rng(problem.seed).permutation(fold.training)
             model = found.train(problem.take(np.sort(shuffled[: int(share * len(shuffled))])))
             parts.append(problem.predictions(model, problem.target.take(fold.validation)))
-        return concatenated(parts, ("truth", "predicted", "proba"))
+        return concatenated(parts, ("truth", "predicted", "proba", "weights"))
 
     answers = [*threads.map(with_share, shares), full]
     scores = [problem.metric.measure(each) for each in answers]

@@ -40,10 +40,12 @@ def product(matrix: Matrix, weights: np.ndarray) -> Floats:
     if not isinstance(matrix, np.ndarray):
         return matrix @ weights
     count, width = matrix.shape
-    blocks = np.zeros((-(-count // ROWS_A_BLOCK), ROWS_A_BLOCK, width), weights.dtype)
-    padded = len(blocks) * ROWS_A_BLOCK
-    blocks.reshape(padded, width)[:count] = matrix
-    return (blocks @ np.ascontiguousarray(weights)).reshape(padded, weights.shape[1])[:count]
+    blocks = -(-count // ROWS_A_BLOCK)
+    if count % ROWS_A_BLOCK:
+        matrix = np.concatenate([matrix, np.zeros((-count % ROWS_A_BLOCK, width), weights.dtype)])
+    rows = np.ascontiguousarray(matrix, weights.dtype).reshape(blocks, ROWS_A_BLOCK, width)
+    sums = rows @ np.ascontiguousarray(weights)
+    return sums.reshape(blocks * ROWS_A_BLOCK, weights.shape[1])[:count]
 
 
 def as_sparse(matrix: Matrix) -> Matrix:

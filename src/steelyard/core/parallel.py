@@ -72,13 +72,18 @@ def thread_count(jobs: int | None) -> int:
     return int(jobs or pl.thread_pool_size())
 
 
-@contextmanager
-def single_threaded_arithmetic() -> Iterator[None]:
+def one_blas_thread() -> AbstractContextManager[Any]:
     """Keep each task's arithmetic on one thread, so that the number of cores changes no result."""
-    from sklearn.exceptions import ConvergenceWarning  # which `predict` must not wait for
     from threadpoolctl import threadpool_limits
 
-    with threadpool_limits(1), warnings.catch_warnings():
+    return threadpool_limits(1)
+
+
+@contextmanager
+def single_threaded_arithmetic() -> Iterator[None]:
+    from sklearn.exceptions import ConvergenceWarning  # which `predict` must not wait for
+
+    with one_blas_thread(), warnings.catch_warnings():
         # A fit that stopped short is judged by its folds like any other.
         warnings.simplefilter("ignore", ConvergenceWarning)
         yield

@@ -160,6 +160,12 @@ class Binary(Classification):
     def logits(self, scores: Floats) -> Floats:
         return np.concatenate([np.zeros_like(scores), scores], axis=-1)
 
+    def link(self, scores: Floats) -> Floats:
+        # The same arithmetic, without reducing along an axis of two, which is slow.
+        top = np.maximum(scores, 0)
+        first, second = np.exp(-top), np.exp(scores - top)
+        return np.concatenate([first, second], axis=-1) / (first + second)
+
     def scores_of(self, logits: Floats) -> Floats:
         return np.diff(logits)
 

@@ -89,6 +89,7 @@ def _too_few(least: float, rows: float, *, is_recall: bool) -> Finding:
 
 def accepting_threshold(is_right: Bools, confidence: Floats, accuracy: float) -> float | None:
     """Return the least confidence from which answers can be promised to be so accurate."""
-    found = Shares.of(is_right, confidence, None, recall=False)
+    digits = np.where(confidence < 0.999, 1e3, 1e6)  # so that the threshold is easy to type
+    found = Shares.of(is_right, np.floor(confidence * digits) / digits, None, recall=False)
     kept = found.thresholds[found.floors >= accuracy]
     return float(kept[-1]) if len(kept) else None

@@ -89,8 +89,9 @@ class Features(Part, frozen=True, eq=False):
             for name, kind, steps in spec.columns
             for found in _learn(name, kind, steps, prepared[name], target, seed)
         ]
-        if not learned:
-            name = quoted(spec.columns[0][0])
+        read = {step.column for step, _ in learned}
+        if unread := [name for name, _, _ in spec.columns if name not in read]:
+            name = quoted(unread[0])
             raise InputError(
                 Phrase(
                     f"Text column {name} needs words, characters or an encoder.",

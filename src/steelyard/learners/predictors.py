@@ -172,26 +172,35 @@ class Kernel(_Predictor, frozen=True, eq=False, dict=True, tag="kernel"):
 
     @cached_property
     def _terms(self) -> tuple[Matrix, Floats, Floats]:
-        """The squared distance is rows @ the first, plus rows² @ the second, plus the third."""
+        """The scaled squared distance is rows @ the first, plus rows² @ the second, plus the third.
+
+        If the first is dense, it has the sum of all three, for rows with those two columns added.
+        """
         squares = np.ones(self.width) if self.scales is None else self.scales**2
+        squares = squares * (self.gamma**2 if self.form == "laplace" else self.gamma)
         crossed = sparse.csr_array(sparse.diags_array(-2 * squares) @ self._support().T)
-        crossed = crossed.toarray(order="C") if self.width <= _WIDEST_DENSE else crossed
-        return crossed, squares[:, None], self._support() ** 2 @ squares
+        lengths = self._support() ** 2 @ squares
+        if self.width <= _WIDEST_DENSE:
+            crossed = np.vstack([crossed.toarray(), np.ones(len(lengths)), lengths])
+        return crossed, squares[:, None], lengths
 
     def apply(self, matrix: Matrix) -> Floats:
         return _in_parts(self._scores, matrix, len(self.weights))
 
     def _scores(self, rows: Matrix) -> Floats:
         crossed, squares, lengths = self._terms
-        rows = dense(rows) if isinstance(crossed, np.ndarray) else sparse.csr_array(rows)
-        values = dense(product(rows, crossed))
-        values += product(rows**2, squares)
-        values += lengths
-        np.maximum(values, 0, out=values)
+        if isinstance(crossed, np.ndarray):
+            rows = dense(rows)
+            own = product(rows**2, squares)
+            values = product(np.hstack([rows, own, np.ones_like(own)]), crossed)
+        else:
+            rows = sparse.csr_array(rows)
+            values = (rows @ crossed).toarray() + rows**2 @ squares + lengths
+        np.abs(values, out=values)  # which rounding may have taken below zero
         if self.form == "laplace":
             np.sqrt(values, out=values)
-        values *= -self.gamma
-        return product(np.exp(values, out=values), self.weights) + self.bias
+        np.exp(np.negative(values, out=values), out=values)
+        return product(values, self.weights) + self.bias
 
 
 class CosineKernel(_Predictor, frozen=True, eq=False, tag="cosine-kernel"):

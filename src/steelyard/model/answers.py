@@ -77,7 +77,7 @@ def answer(
     is_steered = request.threshold is not None or model.decision.goal
     if (found or is_steered) and (why := why_overruled(model, request.threshold)):
         notes = pl.Series([None, printable(why.say(request.lang))]).gather(output.overruled * 1)
-        extras.append(notes.alias("note"))
+        extras.append(notes.alias("decision_note"))
     return Answered(output, extras, drift, found)
 
 

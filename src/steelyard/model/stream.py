@@ -1,12 +1,13 @@
 """The one path from the batches of a table to a model's columns, for any number of rows."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
-from steelyard.core.parallel import THIS_THREAD, Workers, in_order
+from steelyard.core.parallel import THIS_THREAD, Workers, in_order, one_blas_thread
 from steelyard.io.folders import stacked
 from steelyard.io.table import free_names
 from steelyard.model.answers import Answered, Rows, answer
@@ -71,11 +72,13 @@ class AnswerStream:
         self, job: _Job, batches: Iterable[Rows], *, counts: bool
     ) -> Iterator[tuple[Rows, Answered]]:
         work = ((part, part) for each in batches for part in _parts(job, each))
-        for rows, found in in_order(self.workers, job, _Job.run, work):
-            if counts:
-                self.rows += len(rows.table)
-                self.drift += found.drift.numbered(rows.table.row_numbers)
-            yield rows, found
+        # BLAS's own threads would only spin beside the workers.
+        with one_blas_thread() if job.explainer and self.workers.width > 1 else nullcontext():
+            for rows, found in in_order(self.workers, job, _Job.run, work):
+                if counts:
+                    self.rows += len(rows.table)
+                    self.drift += found.drift.numbered(rows.table.row_numbers)
+                yield rows, found
 
     def _best(self, batches: Iterable[Rows], top: int) -> Rows:
         """Keep the rows that stand highest so far. Of equals, the earlier stay."""

@@ -59,9 +59,19 @@ def of_accepting(fit: FitSummary) -> Phrase | None:
         threshold_text(found.least),
         percent(found.right.value),
     )
-    return Phrase(
+    text = Phrase(
         f"For 95% accuracy, {share} of the rows can be accepted unchecked: those whose answer has "
         f"a probability of {least} or more. Of such test rows, {right} were right.",
         f"若要求 95% 的准确率，有 {share} 的行可以不经检查直接采用，即回答的概率达到 {least} 的行。"
         f"这类测试行中有 {right} 是对的。",
+    )
+    if found.right.value >= found.accuracy:
+        return text
+    if found.right.high >= found.accuracy:
+        return text + Phrase(
+            "That is short of it, though by no more than luck explains.",
+            "这低于要求，但差距可以用运气解释。",
+        )
+    return text + Phrase(
+        "That is clearly short of it, so do not rely on this.", "这明显低于要求，请勿依赖这一结果。"
     )

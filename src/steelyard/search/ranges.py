@@ -22,6 +22,7 @@ _MOST_ROWS = 20_000  # they give a coverage to within half a point
 _QUANTILE = 0.85  # of the misses, which a spread follows: near the usual coverages, and steadier
 _ROWS_A_KNOT = 250
 _MOST_KNOTS = 8
+_ROWS_A_GROUP = 2  # a subject's rows miss alike, so they are worth little more than one
 _SMOOTHNESS = 0.1  # the penalty on the squared step between two knots' logarithms
 _SOFTNESS = 0.1  # of the loss's corner, so that it has a slope everywhere
 _SMALLEST_MISS = 1e-3  # of the mean one; a perfect answer has no logarithm
@@ -42,9 +43,11 @@ def learn_ranges(found: SearchResult, threads: Threads | None) -> Ranges:
     if answers.proba is not None:
         return Ranges(np.sort(1 - answers.proba[np.arange(len(rows)), answers.truth]))
     misses = np.abs(answers.truth - answers.answers)
-    spread = _line(answers.answers, misses)
+    groups = np.arange(len(rows)) if rows.target.groups is None else rows.target.groups
+    worth = min(len(rows), _ROWS_A_GROUP * len(np.unique(groups)))
+    spread = _line(answers.answers, misses, worth)
     misses = misses / spread.along(answers.answers)
-    if threads and (learned := _trees(rows, misses, threads)):
+    if threads and worth >= _FEWEST_ROWS_FOR_TREES and (learned := _trees(rows, misses, threads)):
         spread, misses = structs.replace(spread, trees=learned[0]), misses / learned[1]
     least, most = (_bound(found.problem.target.values, end) for end in (np.min, np.max))
     return Ranges(np.sort(misses), spread, found.decision.floor if least is None else least, most)
@@ -63,18 +66,19 @@ def _losses(misses: Floats, sizes: Floats) -> tuple[Floats, Floats]:
     return loss, (0.5 - 0.5 * np.tanh(over / (2 * _SOFTNESS)) - _QUANTILE) / sizes
 
 
-def _line(predicted: Floats, misses: Floats) -> Spread:
-    count, unit = int(np.clip(len(misses) // _ROWS_A_KNOT, 2, _MOST_KNOTS)), misses.mean() or 1.0
+def _line(predicted: Floats, misses: Floats, worth: int) -> Spread:
+    """The rows are `worth` so many independent ones."""
+    count, unit = int(np.clip(worth // _ROWS_A_KNOT, 2, _MOST_KNOTS)), misses.mean() or 1.0
     knots = np.unique(np.quantile(predicted, np.linspace(0, 1, count)))
     shares = np.column_stack([np.interp(predicted, knots, own) for own in np.eye(len(knots))])
+
+    penalty = _SMOOTHNESS * len(misses) / worth
 
     def loss(logs: Floats) -> tuple[float, Floats]:
         losses, slopes = _losses(misses / unit, shares @ np.exp(logs))
         steps = np.diff(logs)
-        smoothing = -2 * _SMOOTHNESS * np.diff(steps, prepend=0, append=0)
-        return losses.sum() + _SMOOTHNESS * steps @ steps, slopes @ shares * np.exp(
-            logs
-        ) + smoothing
+        smoothing = -2 * penalty * np.diff(steps, prepend=0, append=0)
+        return losses.sum() + penalty * steps @ steps, slopes @ shares * np.exp(logs) + smoothing
 
     start, bounds = np.zeros(len(knots)), [(-10, 10)] * len(knots)
     logs = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
@@ -84,10 +88,7 @@ def _line(predicted: Floats, misses: Floats) -> Spread:
 def _trees(rows: Problem, misses: Floats, threads: Threads) -> tuple[Pipeline, Floats] | None:
     """Return trees for the misses' size, and each row's by trees without it, if they help."""
     spec = FeatureSpec.of([each for each in rows.columns if each.kind != "text"], Steps(), {})
-    if (
-        len(rows) < _FEWEST_ROWS_FOR_TREES
-        or not 0 < rows.size(spec).width <= _MOST_FEATURES_FOR_TREES
-    ):
+    if not 0 < rows.size(spec).width <= _MOST_FEATURES_FOR_TREES:
         return None
     sizes = np.minimum(misses, np.quantile(misses, 0.98))
     target = replace(rows.target, values=sizes / (sizes.mean() or 1), times=None)
@@ -111,7 +112,9 @@ def _trees(rows: Problem, misses: Floats, threads: Threads) -> tuple[Pipeline, F
 
     gains = [losses(np.ones(len(rows))) - losses(each) for each in factors]
     best = int(np.argmax([each.mean() for each in gains]))
-    if gains[best].mean() <= _CLEAR_GAIN * gains[best].std() / len(rows) ** 0.5:
+    groups = np.arange(len(rows)) if target.groups is None else target.groups
+    error = np.linalg.norm(np.bincount(groups, gains[best] - gains[best].mean()))
+    if gains[best].sum() <= _CLEAR_GAIN * error:
         return None
     [trees] = LIGHTGBM.fit(whole, [variants[best]])
     return Pipeline(features, ((1.0, trees),)), factors[best]

@@ -46,7 +46,10 @@ class MemberEffects:
         hybrids, shape = Hybrids(self.features, matrix, self.background), orders.shape[:2]
         own_orders = orders.argsort(axis=2)[:, :, self.places].argsort(axis=2)
         rows, turns, ways = np.indices((matrix.shape[0], *shape)).reshape(3, -1)
-        others, step = references[turns], max(_CELLS_AT_ONCE // max(hybrids.cells_a_row, 1), 64)
+        others, step = (
+            references[turns],
+            max(_CELLS_AT_ONCE // max(hybrids.cells_a_row, 1) // 64, 1) * 64,
+        )
 
         def value(walks: Ints, is_own: Bools) -> Floats:
             parts = (slice(at, at + step) for at in range(0, len(walks), step))

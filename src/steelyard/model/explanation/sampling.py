@@ -15,8 +15,8 @@ from steelyard.features.pipeline import Features
 from steelyard.model.explanation import shapley
 from steelyard.model.explanation.members import MemberEffects
 
-_TOLERANCE = 0.045  # of the effects' size; the background rows are themselves about so true
-_MOST_WORK = 15e6  # nanoseconds a row
+_TOLERANCE = 0.037  # of the effects' size; the background rows are themselves about so true
+_MOST_WORK = 30e6  # nanoseconds a row
 _TRIAL_ROWS, _TRIAL_REFERENCES = 8, 4
 
 Matrices: TypeAlias = Mapping[Features, Matrix]

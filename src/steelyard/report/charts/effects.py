@@ -11,6 +11,7 @@ from steelyard.report.charts.drawing import BLUE, INK, ORANGE, Chart, Spec, axis
 from steelyard.training.result import ColumnShape
 
 _MOST_BARS = 12
+_SPACED = {"tickCount": 3, "labelSeparation": 8, "labelFlush": False}
 
 
 def explain_charts(found: ExplainSummary, lang: Lang) -> dict[str, Chart]:
@@ -85,7 +86,12 @@ def shape_spec(shape: ColumnShape, target: str, lang: Lang) -> Spec:
         for value, answer in zip(values, line.answers, strict=True)
     ]
     answers = drawing.numeric_axis("answer", title) | {"axis": {"format": "%"} if is_chance else {}}
-    colour = drawing.colour_scale("name", names, drawing.PALETTE) if names[1:] else {"value": BLUE}
+    colour = drawing.colour_scale("name", names, drawing.PALETTE)
+    colour = (
+        colour | {"legend": {"direction": "horizontal", "columns": 2}}
+        if names[1:]
+        else {"value": BLUE}
+    )
     if shape.kind == "category":
         labels = [*map(str, values)]
         return {
@@ -95,7 +101,8 @@ def shape_spec(shape: ColumnShape, target: str, lang: Lang) -> Spec:
             "mark": {"type": "circle", "size": 70, "opacity": 1},
             "encoding": {
                 "y": drawing.category_axis("value", labels, domain=False, grid=True),
-                "x": answers | {"axis": answers["axis"] | {"tickCount": 4}},
+                "x": answers
+                | {"axis": answers["axis"] | _SPACED, "scale": {"zero": False, "padding": 8}},
                 "color": colour,
             },
         }

@@ -114,11 +114,12 @@ function offerOneRow(path, { columns, classes }) {
     const inputs = form.querySelectorAll("input, textarea");
     const row = Object.fromEntries(columns.map(({ name }, at) => [name, valueOf(inputs[at])]));
     if (Object.values(row).every((value) => value === null)) throw new Error(t("Fill in a field first.", "请先填写内容。"));
-    const { predictions: [found], added_columns: [own, ...others], findings } = await call(`${path}/predict`, { rows: [row] });
-    const shares = others.map((name, at) => [classes[at], found[name]]).sort((a, b) => b[1] - a[1]).slice(0, 5);
+    const { predictions: [found], added_columns: [own, ...others], findings, note } = await call(`${path}/predict`, { rows: [row] });
+    const shares = (classes ?? []).map((label, at) => [label, found[others[at]]]).sort((a, b) => b[1] - a[1]).slice(0, 5);
     answer.replaceChildren(
       element("b", {}, classes ? String(found[own]) : figure(found[own])),
       element("p", { className: "soft" }, shares.map(([label, share]) => `${label}${t(": ", "：")}${(100 * share).toFixed(1)}%`).join(" · ")),
+      element("p", {}, note ?? ""),
       notes(findings),
     );
   });
