@@ -64,7 +64,7 @@ def beside_shap(name):
     function, columns = by_row_numbers(model, table), len(model.inputs)
     rows = len(training) + np.arange(ROWS_CHECKED)
     classes = model.decision.task.explained(
-        function(np.tile(rows[:, None], columns)).argmax(axis=1)
+        proba=None, answers=function(np.tile(rows[:, None], columns)).argmax(axis=1)
     )
     if model.task == "multiclass":
         answers = model.predict(test[:ROWS_CHECKED])["prediction"].cast(str)

@@ -1,6 +1,8 @@
 # Serves the model.steelyard at the root of the clone. See docs/production.md.
 FROM python:3.12-slim
 
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 \
+    && rm -r /var/lib/apt/lists
 COPY pyproject.toml constraints.txt README.md LICENSE /source/
 COPY src /source/src
 RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[serve]" \

@@ -12,6 +12,7 @@ from .api.inspection import read as read
 from .api.prediction import predict as predict
 from .api.scoring import score as score
 from .api.splits import split as split
+from .api.suggestion import suggest as suggest
 from .api.training import fit as fit
 from .api.vectorizer import TextVectorizer as TextVectorizer
 from .core.errors import InputError as InputError

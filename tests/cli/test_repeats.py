@@ -8,8 +8,9 @@ from steelyard.cli.repeats import StrictCommand
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("fit t.csv --target a --target b", "--target takes one value, and was given 'a', 'b'."),
-        ("fit t.csv --target=a --lang zh --target b", "--target 只能有一个值"),
+        ("fit t.csv --group a --group b", "--group takes one value, and was given 'a', 'b'."),
+        ("fit t.csv --target a --target b", "add --task multilabel"),
+        ("fit t.csv --group=a --lang zh --group b", "--group 只能有一个值"),
         ("fit t.csv --target a --refit --no-refit", "--refit and --no-refit cannot"),
         ("inspect t.csv --sheet 1 --sheet 2", "--sheet takes one value"),
         ("score t.csv --truth y --pred a --pred b", "use steelyard compare"),

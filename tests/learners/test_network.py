@@ -51,11 +51,11 @@ def test_every_gradient_is_the_losss_numerical_slope(classes, activation):
 
     def loss(point):
         scores, _ = shape.forward(shape.parts(point), batch, masks)
-        return loss_and_slopes(scores, wanted, bool(classes))[0]
+        return loss_and_slopes(scores, wanted, rows.task)[0]
 
     scores, backward = shape.forward(shape.parts(flat), batch, masks)
     gradient = np.full(shape.size, np.nan)
-    backward(loss_and_slopes(scores, wanted, bool(classes))[1], shape.parts(gradient))
+    backward(loss_and_slopes(scores, wanted, rows.task)[1], shape.parts(gradient))
     numerical = [
         (loss(flat + step) - loss(flat - step)) / 2e-7 for step in 1e-7 * np.eye(len(flat))
     ]

@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import accuracy_score, roc_auc_score
 
 import steelyard
+from steelyard.model.seen import hashes_of
 
 OLD = Path(__file__).parent.parent / "fixtures" / "format-1"
 
@@ -80,6 +81,27 @@ def test_rows_that_are_alike_by_chance_are_not_left_out(table, quick_recipe, has
         assert ("training-rows-unknown" in codes(result)) != has_ids
 
 
+@pytest.mark.parametrize("has_ids", [False, True])
+def test_coarse_rows_are_known_by_their_order_and_not_by_renumbered_ids(
+    table, quick_recipe, has_ids
+):
+    coarse = table.with_columns((pl.col("a", "b") * 3).round()).drop([] if has_ids else "id")
+    models = [steelyard.fit(coarse[:n], "y", recipe=quick_recipe()).model for n in (100, 200)]
+    for rows, trained_on in ((coarse.reverse(), 200), (coarse[200:], 0), (coarse[150:], 50)):
+        rows = rows.with_columns(id=table["id"][: len(rows)]) if has_ids else rows
+        result = steelyard.compare(rows, model=models)
+        assert result.trained_on == trained_on
+        assert "training-rows-unknown" in codes(result)
+
+
+def test_fractions_are_known_after_a_spreadsheet_or_single_precision():
+    values = np.random.default_rng(0).normal(size=20_000)
+    forms = [values, [float(f"{each:.15g}") for each in values], values.astype(np.float32)]
+    forms.append([float(str(each)) for each in forms[-1]])
+    first, *others = (hashes_of([pl.Series(each)]) for each in forms)
+    assert all((each == first).all() for each in others)
+
+
 def test_a_class_that_one_model_lacks_counts_against_it(table, quick_recipe):
     three = table.with_columns(y=pl.when(pl.col("a") > 0.3).then(pl.lit("very")).otherwise("y"))
     models = [
@@ -98,7 +120,7 @@ def test_what_cannot_be_compared_is_refused(table, quick_recipe):
     amounts = steelyard.fit(table, "a", recipe=quick_recipe("ridge")).model
     for options, problem in (
         ({"model": [classes]}, "2 to 30 models"),
-        ({"model": [classes, amounts]}, "some amounts"),
+        ({"model": [classes, amounts]}, "classes, tags or amounts"),
         ({"model": [classes, classes], "pred": "y"}, "cannot be used together"),
         ({"pred": ["a", "b"]}, "Name the right answers"),
     ):

@@ -6,6 +6,7 @@ import polars as pl
 from steelyard.agreement import breakdown, checks
 from steelyard.agreement.inputs import RatingTable
 from steelyard.agreement.result import AgreeSummary, DisputedItem
+from steelyard.agreement.tags import agreed_tags, by_tag
 from steelyard.evaluation.mistakes import excerpt
 from steelyard.io.cells import as_text, nameless
 from steelyard.io.table import free_names
@@ -22,21 +23,26 @@ def measure_agreement(
     """Return the summary, and for each method of consensus a table of the items' labels."""
     ratings = table.first
     scores = breakdown.agreement_scores(ratings, categorical=table.categorical)
-    categories = breakdown.by_category(ratings, table.labels) if table.categorical else []
+    if table.tags:
+        classes, categories = list(table.tags.classes), by_tag(ratings, table.tags)
+    elif table.categorical:
+        classes, categories = table.labels, breakdown.by_category(ratings, table.labels)
+    else:
+        classes, categories = None, []
     by_rater, offset = breakdown.by_rater(ratings, table.raters), breakdown.offset(ratings)
     agreed = _consensus(table)
     summary = AgreeSummary(
         rows=len(reader.table),
         items=len(table.items),
         ratings=len(table.every.item),
-        level=ratings.level,
-        classes=table.labels if table.categorical else None,
+        level="sets" if table.tags else ratings.level,
+        classes=classes,
         metric="krippendorff_alpha",
         metrics=scores,
         fleiss_z=agreement.fleiss_z(ratings) if table.categorical else None,
         offset=offset,
         findings=[
-            *checks.kappa_paradox(scores, categories),
+            *([] if table.tags else checks.kappa_paradox(scores, categories)),
             *checks.constant_offset(scores, offset, table.raters),
             *checks.raters_apart(by_rater),
             *checks.few_items(int((ratings.per_item > 1).sum())),
@@ -59,6 +65,11 @@ def measure_agreement(
 def _consensus(table: RatingTable) -> dict[str, pl.Series]:
     if not table.categorical:
         return {"mean": pl.Series(table.first.item_mean(table.first.values))}
+    if table.tags:
+        return {
+            "majority": agreed_tags(table.first, table.tags, consensus.votes),
+            "dawid-skene": agreed_tags(table.every, table.tags, consensus.dawid_skene),
+        }
     labels = pl.Series([*table.labels, None], dtype=pl.String)  # a tie, -1, takes the last
     support = {
         "majority": consensus.votes(table.first),

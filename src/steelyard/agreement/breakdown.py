@@ -137,7 +137,7 @@ def _above_peers(ratings: Ratings, values: Floats) -> Floats:
 def disagreement(ratings: Ratings) -> Floats:
     """Return the share of each rating's peers that differ or, on a scale, their distance."""
     if ratings.level == "nominal":
-        return (1 - ratings.agreeing) * (ratings.peers > 0)
+        return ratings.apart
     return np.abs(_above_peers(ratings, ratings.values))
 
 

@@ -2,27 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from steelyard.agreement.layout import find_layout
 from steelyard.agreement.result import RatingColumns
-from steelyard.core.arrays import Floats, Ints
+from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option, remedy
-from steelyard.core.tasks import Classification, Regression
+from steelyard.core.recipe import BlankMeaning
+from steelyard.core.tasks import Classification, Multilabel, Regression
 from steelyard.io.cells import as_text, tidy, with_a_value
 from steelyard.io.table import Table
 from steelyard.metrics.arraylike import needs_order, no_overlap, ordered_scale, refuse_unknown
 from steelyard.metrics.checks import Place
 from steelyard.metrics.raters.agreement import Level, Ratings
+from steelyard.schema.blank_tags import separator_of, tagged_rows
 from steelyard.schema.codes import codes_among
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels, numbered
 from steelyard.schema.missing import counts_in, settle_labels
 from steelyard.schema.order import Order, labels_in_order
+from steelyard.schema.tags import NO_TAG, read_tags
 from steelyard.schema.target import (
     MOST_CLASSES,
     MOST_WHOLE_NUMBER_CLASSES,
@@ -35,6 +39,8 @@ from steelyard.schema.target import (
 _MOST_POINTS = 7
 # Values that are used this often on average are steps of a scale, and not readings.
 _RATINGS_A_STEP = 4
+# The distances between so many take 200 MB.
+_MOST_SETS = 5000
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,7 @@ class RatingTable:
     categorical: bool
     context: pl.DataFrame  # a row for each item: its id, and whatever else describes it
     columns: RatingColumns
+    tags: Multilabel | None = None  # if each label is a set of these
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,9 @@ def read_ratings(
     order: Order,
     level: Level | None,
     seed: int,
+    task: Literal["multiclass", "multilabel"] | None = None,
+    separator: str | None = None,
+    blank: BlankMeaning | None = None,
 ) -> RatingTable:
     table = reader.table
     layout = find_layout(reader, item, rater, label, columns)
@@ -79,11 +89,28 @@ def read_ratings(
         stacked = _wide(table, layout.column)
 
     order = labels_in_order(order, [stacked.cells])
-    target = _read_stacked(reader, stacked, order)
+    is_scale = bool(order) or level in ("ordinal", "interval")
+    one = Table(
+        pl.DataFrame({"label": stacked.cells}), table.source, table.row_numbers[stacked.row]
+    )
+    together, sets, tags = ColumnReader(one, reader.options), None, None
+    if mark := separator_of(
+        together, "label", task or ("multiclass" if is_scale else None), separator
+    ):
+        if is_scale:
+            raise InputError(Phrase("Sets of tags have no order.", "多标签没有高低顺序。"))
+        lists = read_tags(together.cells("label"), mark)
+        target, tags = tagged_rows(together, "label", lists, blank), lists.task
+        reader.findings += together.findings
+    else:
+        target = _read_stacked(reader, stacked, order)
     row = stacked.row[target.rows]
     place = Place(table.source.name, table.row_numbers[row])
-    labels, codes, scale, categorical = _on_a_scale(target, order, level, place)
-    level = _settle_level(reader, level, order, scale, categorical)
+    if tags:
+        (labels, codes, sets), scale, categorical, level = _as_sets(target), None, True, "nominal"
+    else:
+        labels, codes, scale, categorical = _on_a_scale(target, order, level, place)
+        level = _settle_level(reader, level, order, scale, categorical)
     ids = table.column(layout.item) if layout.item else pl.Series(table.row_numbers)
     items, item_codes = _in_order_of_appearance(ids.gather(row), row)
     place.refuse(item_codes < 0, Phrase("names no item", "没有指明条目"))
@@ -92,7 +119,7 @@ def read_ratings(
 
     def ratings(kept: Ints) -> Ratings:
         parts = item_codes[kept], rater_codes[kept], codes[kept]
-        return Ratings(*parts, len(labels), scale, level, seed)
+        return Ratings(*parts, len(labels), scale, level, seed, sets)
 
     firsts = np.sort(np.unique(item_codes * len(active) + rater_codes, return_index=True)[1])
     every, first = ratings(np.arange(len(row))), ratings(firsts)
@@ -102,7 +129,7 @@ def read_ratings(
         reader.findings.append(_repeated(repeats))
     context = _context(table, stacked.rating_columns, row, item_codes)
     names = [stacked.raters[at] for at in active]
-    return RatingTable(every, first, items, names, labels, categorical, context, layout)
+    return RatingTable(every, first, items, names, labels, categorical, context, layout, tags)
 
 
 def _long(table: Table, rater: str, label: str) -> _Stacked:
@@ -153,6 +180,22 @@ def _read_stacked(reader: ColumnReader, stacked: _Stacked, order: Sequence[str])
         )
         reader.findings.append(Finding("no-rating", message))
     return target
+
+
+def _as_sets(target: Target) -> tuple[list[str], Ints, Bools]:
+    """Return the distinct sets as labels, each rating's set, and the sets' tags."""
+    if not target.values.size:
+        raise no_overlap()
+    codes = target.codes
+    sets = target.values[np.unique(codes, return_index=True)[1]]
+    if len(sets) > _MOST_SETS:
+        raise InputError(
+            Phrase(
+                f"There are {len(sets):,} different sets of tags; the limit is {_MOST_SETS:,}.",
+                f"共有 {len(sets):,} 种不同的标签组合，上限是 {_MOST_SETS:,}。",
+            )
+        )
+    return target.task.labels(sets).replace("", NO_TAG).to_list(), codes, sets
 
 
 def _on_a_scale(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack, get_args
+from typing import Literal, Unpack, get_args
 
 import polars as pl
 
@@ -16,6 +16,7 @@ from steelyard.core.errors import require_one_of
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Names, PathLike, names, require_seed
+from steelyard.core.recipe import BlankMeaning
 from steelyard.core.stale import CONSENSUS_FILES
 from steelyard.io.reader import Data
 from steelyard.io.writer import table_bytes
@@ -54,6 +55,9 @@ def agree(
     column: Names = None,
     order: str | Sequence[object] | None = None,
     level: Level | None = None,
+    task: Literal["multiclass", "multilabel"] | None = None,
+    separator: str | None = None,
+    blank: BlankMeaning | None = None,
     seed: int | None = None,
     out: PathLike | None = None,
     force: bool = False,
@@ -81,6 +85,12 @@ def agree(
         The labels from lowest to highest.
     level
         "nominal", "ordinal" or "interval": how a near miss counts. Default: inferred.
+    task
+        "multilabel" if a rating is a set of tags, or "multiclass". Default: inferred.
+    separator
+        The mark between a cell's tags. Inferred if not given.
+    blank
+        What a blank cell among tags means: "no-tag" or, by default, "unlabelled".
     out
         A folder for the report and the consensus labels.
     **reading
@@ -102,6 +112,7 @@ def agree(
     require_closed(out, "report.html", "report.json", *CONSENSUS_FILES)
     if level is not None:
         require_one_of("level", level, get_args(Level))
+    require_one_of("task", task or "multiclass", ("multiclass", "multilabel"))
     reader = ColumnReader.open(data, reading)
     table = read_ratings(
         reader,
@@ -111,6 +122,9 @@ def agree(
         columns=names(column),
         order=order,
         level=level,
+        task=task,
+        separator=separator,
+        blank=blank,
         seed=require_seed(seed),
     )
     summary, consensus = measure_agreement(reader, table)

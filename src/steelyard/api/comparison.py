@@ -10,6 +10,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase, option, remedy
 from steelyard.core.options import Names, PathLike, names, require_seed
+from steelyard.core.recipe import BlankMeaning
 from steelyard.core.values import TaskName
 from steelyard.io.reader import Data
 from steelyard.report.charts.drawing import Chart
@@ -46,6 +47,8 @@ def compare(
     pred_file: Data = None,
     id: str | None = None,
     task: TaskName | None = None,
+    separator: str | None = None,
+    blank: BlankMeaning | None = None,
     positive: str | None = None,
     order: str | Sequence[object] | None = None,
     allow_unknown: bool = False,
@@ -83,7 +86,11 @@ def compare(
     id
         The column that matches the rows of `pred_file` to those of `data`.
     task
-        "binary", "multiclass" or "regression". Default: inferred.
+        "binary", "multiclass", "multilabel" or "regression". Default: inferred.
+    separator
+        The mark between a cell's tags. Inferred if not given.
+    blank
+        What a blank cell among tags means: "no-tag" or "unlabelled". Inferred if not given.
     positive
         Of two classes, the one to find. Default: one such as 1 or yes, else the rarer.
     order
@@ -115,7 +122,9 @@ def compare(
     'new'
     """
     require_closed(out, "report.html", "report.json")
-    config = TruthConfig(truth or "", task, positive, order, weight, group, require_seed(seed))
+    config = TruthConfig(
+        truth or "", task, positive, order, weight, group, require_seed(seed), separator, blank
+    )
     columns = names(pred), names(score), names(proba)
     if model:
         if any(columns) or pred_file is not None:

@@ -14,13 +14,15 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, validat
 from steelyard.core.arrays import Floats, Targets
 from steelyard.core.messages import spelled_for
 from steelyard.core.recipe import Column, EffortName
-from steelyard.core.tasks import Binary, Regression, Task, task_of
+from steelyard.core.tasks import Binary, Multilabel, Regression, Task, task_of
 from steelyard.core.values import Kind
 from steelyard.io.reader import read_table
 from steelyard.metrics.checks import default_positive
+from steelyard.metrics.tag_arrays import holds_tags, tag_matrices
 from steelyard.model.output import ModelOutput
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs, read_by_schema
+from steelyard.schema.tags import free_separator
 from steelyard.schema.target import Target, choose_positive
 from steelyard.training.config import default_encoder, resolve_recipe
 from steelyard.training.dataset import Dataset, dataset_of, with_groups_or_times
@@ -78,7 +80,7 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         options = {name: getattr(self, name) for name in names}
         options |= {"seed": self.random_state, "usual_encoder": default_encoder()}
         recipe = resolve_recipe(self.recipe, needs_target=False, **options)
-        recipe = replace(recipe, target="", keep=())  # y is no column of X
+        recipe = replace(recipe, target="", tag_columns=None, keep=())  # y is no column of X
         if isinstance(task, Binary) and recipe.positive is not None:
             wanted, rows = str(recipe.positive), task.class_rows(y)
             task = Binary(task.classes, choose_positive(task.classes, rows, wanted, "y"))
@@ -151,9 +153,21 @@ class SteelyardClassifier(ClassifierMixin, _Searching):  # type: ignore[misc]
     (1, 2)
     """
 
+    threshold_: Any
+
     def fit(self, X: Any, y: Any) -> "SteelyardClassifier":
-        """Learn the classes y from X: a table, a list of texts or an array of numbers."""
+        """Learn the classes y from X: a table, a list of texts or an array of numbers.
+
+        For tags, y is a matrix of 0 and 1, or a set of tags for each row.
+        """
         reader = self._reader(X, reset=True)
+        if y is not None and holds_tags(y):
+            tags, [marks] = tag_matrices(y)
+            check_consistent_length(marks, reader.table.row_numbers)
+            self.classes_, names = np.array(tags), tuple(map(str, tags))
+            self._search(X, reader, Multilabel(names, separator=free_separator(names)), marks)
+            self.threshold_, self.positive_ = np.array(self.model_.decision.thresholds), None
+            return self
         y = _one_target_a_row(y, reader)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -167,14 +181,21 @@ class SteelyardClassifier(ClassifierMixin, _Searching):  # type: ignore[misc]
         self.positive_ = None if decision.positive is None else self.classes_[decision.positive]
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each of `classes_`, for each row of X."""
         return np.asarray(self._run(X).proba)
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return the likeliest class for each row of X."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        """Return the likeliest class for each row of X or, for tags, a matrix of 0 and 1."""
+        output = self._run(X)
+        if isinstance(output.task, Multilabel):
+            return output.predicted.astype(np.int64)
+        return self.classes_[np.argmax(np.asarray(output.proba), axis=1)]
 
 
 class SteelyardRegressor(RegressorMixin, _Searching):  # type: ignore[misc]

@@ -13,7 +13,7 @@ from steelyard.core.display import printable
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Kinds, Names, PathLike, names
-from steelyard.core.recipe import Split
+from steelyard.core.recipe import BlankMeaning, Split
 from steelyard.core.result import Result
 from steelyard.core.values import TaskName
 from steelyard.io.output import and_wrote
@@ -45,10 +45,12 @@ class FeaturesResult(Result[FeaturesSummary]):
 @public
 def feature_matrix(
     data: Data,
-    target: str | None = None,
+    target: Names = None,
     *,
     out: PathLike | None = None,
     task: TaskName | None = None,
+    separator: str | None = None,
+    blank: BlankMeaning | None = None,
     drop: Names = None,
     keep: Names = None,
     kind: Kinds = None,
@@ -71,7 +73,7 @@ def feature_matrix(
         A file to write: a sparse .npz, or a table such as a .csv or a .parquet.
     recipe
         A recipe.toml whose steps to follow, such as min-max scaling.
-    task, drop, keep, kind, encoder
+    task, separator, blank, drop, keep, kind, encoder
         As in `fit`.
     **reading
         How to read the file: `encoding` and the like.
@@ -88,6 +90,7 @@ def feature_matrix(
     ((150, 4), 'petal length (cm)')
     """
     options = {"target": target, "task": task, "encoder": encoder, "seed": seed}
+    options |= {"separator": separator, "blank": blank}
     resolved = resolve_recipe(recipe, needs_target=False, **options)
     # Nothing is split, but the column of groups is still no input.
     dropped = [*names(drop), *filter(None, [resolved.split.group])]

@@ -6,7 +6,8 @@ import polars as pl
 
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
-from steelyard.core.options import Kinds
+from steelyard.core.options import Kinds, Names
+from steelyard.core.recipe import BlankMeaning
 from steelyard.core.result import Result
 from steelyard.core.values import TaskName
 from steelyard.io.reader import Data
@@ -26,9 +27,11 @@ class InspectResult(Result[InspectSummary]):
 @public
 def inspect(
     data: Data,
-    target: str | None = None,
+    target: Names = None,
     *,
     task: TaskName | None = None,
+    separator: str | None = None,
+    blank: BlankMeaning | None = None,
     positive: str | None = None,
     kind: Kinds = None,
     lang: Lang = "en",
@@ -42,7 +45,7 @@ def inspect(
         A path, "sample:NAME", or a Polars, pandas or Arrow table.
     target
         The column to predict.
-    task, positive, kind
+    task, separator, blank, positive, kind
         As in `fit`.
     **reading
         How to read the file: `encoding` and the like.
@@ -58,7 +61,15 @@ def inspect(
     >>> result.task, result.columns[0].kind
     ('multiclass', 'number')
     """
-    recipe = resolve_recipe(None, needs_target=False, target=target, task=task, positive=positive)
+    recipe = resolve_recipe(
+        None,
+        needs_target=False,
+        target=target,
+        task=task,
+        separator=separator,
+        blank=blank,
+        positive=positive,
+    )
     return InspectResult(inspect_dataset(read_dataset(data, recipe, reading, kind=kind)), lang)
 
 

@@ -9,6 +9,7 @@ from steelyard.core.atomic import require_closed
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Names, PathLike, names, require_seed
+from steelyard.core.recipe import BlankMeaning
 from steelyard.core.values import Progress, TaskName, no_progress
 from steelyard.evaluation.goals import goal_of, threshold_goals
 from steelyard.io.reader import Data
@@ -46,6 +47,8 @@ def score(
     pred_file: Data = None,
     id: str | None = None,
     task: TaskName | None = None,
+    separator: str | None = None,
+    blank: BlankMeaning | None = None,
     positive: str | None = None,
     order: str | Sequence[object] | None = None,
     allow_unknown: bool = False,
@@ -87,7 +90,11 @@ def score(
     id
         The column that matches the rows of `pred_file` to those of `data`.
     task
-        "binary", "multiclass" or "regression". Default: inferred.
+        "binary", "multiclass", "multilabel" or "regression". Default: inferred.
+    separator
+        The mark between a cell's tags. Inferred if not given.
+    blank
+        What a blank cell among tags means: "no-tag" or "unlabelled". Inferred if not given.
     positive
         Of two classes, the one to find. Default: one such as 1 or yes, else the rarer.
     order
@@ -135,7 +142,9 @@ def score(
     require_closed(out, "report.html", "report.json")
     config = ScoreConfig(
         goals=threshold_goals(goal_of(cost, min_precision, min_recall)),
-        truth=TruthConfig(truth, task, positive, order, weight, group, require_seed(seed)),
+        truth=TruthConfig(
+            truth, task, positive, order, weight, group, require_seed(seed), separator, blank
+        ),
         model=ModelColumns(pred, names(score), names(proba), allow_unknown),
         metric=metric,
         beta=beta,

@@ -12,7 +12,7 @@ from steelyard.core.display import printable
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options import Kinds, Names, PathLike
-from steelyard.core.recipe import SplitScheme
+from steelyard.core.recipe import BlankMeaning, SplitScheme
 from steelyard.core.result import Result
 from steelyard.core.values import TaskName
 from steelyard.io.output import and_wrote
@@ -56,10 +56,12 @@ class SplitResult(Result[SplitFileSummary]):
 @public
 def split(
     data: Data,
-    target: str | None = None,
+    target: Names = None,
     *,
     out: PathLike | None = None,
     task: TaskName | None = None,
+    separator: str | None = None,
+    blank: BlankMeaning | None = None,
     drop: Names = None,
     keep: Names = None,
     kind: Kinds = None,
@@ -83,7 +85,7 @@ def split(
         A column whose classes, or whose range of values, every part should share alike.
     out
         A file to write the table to, such as a .csv or an .xlsx.
-    task, drop, keep, kind, split, group, time, folds, recipe
+    task, separator, blank, drop, keep, kind, split, group, time, folds, recipe
         As in `fit`.
     **reading
         How to read the file: `encoding` and the like.
@@ -101,6 +103,7 @@ def split(
     """
     require_closed(out)
     options = {"target": target, "task": task, "group": group, "time": time, "folds": folds}
+    options |= {"separator": separator, "blank": blank}
     resolved = resolve_recipe(recipe, needs_target=False, seed=seed, scheme=split, **options)
     resolved = structs.replace(resolved, positive=None)
     dataset = read_dataset(data, resolved, reading, drop, keep, kind)

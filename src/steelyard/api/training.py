@@ -12,11 +12,12 @@ from steelyard.audit.checks import CheckResult
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Kinds, Names, PathLike
-from steelyard.core.recipe import EffortName, Recipe, SplitScheme
+from steelyard.core.recipe import BlankMeaning, EffortName, Recipe, SplitScheme
 from steelyard.core.values import Progress, TaskName, no_progress
 from steelyard.evaluation.goals import CostsGiven
 from steelyard.io.reader import Data, path_of
 from steelyard.io.writer import table_bytes
+from steelyard.labelling.corrections import Sheets, as_sheets
 from steelyard.model.model import Model
 from steelyard.report.charts.drawing import Chart
 from steelyard.report.charts.fit import fit_charts
@@ -64,10 +65,13 @@ class FitResult(Reported[FitSummary]):
 @public
 def fit(
     data: Data,
-    target: str | None = None,
+    target: Names = None,
     *,
     out: PathLike | None = None,
+    labels: Sheets = None,
     task: TaskName | None = None,
+    separator: str | None = None,
+    blank: BlankMeaning | None = None,
     positive: str | None = None,
     metric: str | None = None,
     cost: CostsGiven = None,
@@ -104,15 +108,23 @@ def fit(
     data
         A path, "sample:NAME", or a Polars, pandas or Arrow table.
     target
-        The column to predict. A recipe may name it instead.
+        The column to predict, or a yes/no column for each tag. A recipe may name it instead.
     out
         A folder for the model, the report and the other files. Without it nothing is written.
+    labels
+        Filled-in suggestions or suspect labels, as a file, a table or a list of them. They
+        override the labels in `data`, which is not changed.
     task
-        "binary", "multiclass" or "regression". Inferred from the target if not given.
+        "binary", "multiclass", "multilabel" or "regression". Inferred if not given.
+    separator
+        The mark between a cell's tags. Inferred if not given.
+    blank
+        What a blank cell among tags means: "no-tag" or "unlabelled". Inferred if not given.
     positive
         Of two classes, the one to find. Default: 1, true, yes or 是, or else the rarer.
     metric
-        The metric that the answers are tuned for. Default: macro_f1 for classes, rmse for amounts.
+        The metric that the answers are tuned for. Default: macro_f1 for classes, micro_f1 for
+        tags, rmse for amounts.
     cost
         What each mistake costs, as in {"fp": 1, "fn": 5}. The threshold is then the cheapest one.
     min_precision
@@ -177,6 +189,8 @@ def fit(
         usual_encoder=default_encoder(),
         target=target,
         task=task,
+        separator=separator,
+        blank=blank,
         positive=positive,
         metric=metric,
         cost=cost,
@@ -204,10 +218,11 @@ def fit(
         keep=keep,
         kind=kind,
         test=test,
+        labels=as_sheets(labels),
         estimators=estimators,
         out=out,
         force=force,
-        sources=[path_of(data), path_of(test), path_of(recipe)],
+        sources=[*map(path_of, (data, test, recipe, *as_sheets(labels)))],
         jobs=jobs,
         cluster=cluster,
         progress=progress,

@@ -6,7 +6,7 @@ from steelyard.audit.checks import CheckResult, ran, skipped
 from steelyard.core.arrays import Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, counted, listed, quoted, remedy
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Multilabel, Regression
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Guessing, Scores
 from steelyard.metrics.families import Metric
@@ -45,10 +45,13 @@ def rare_classes(test: Target, tested: Ints) -> list[Finding]:
     if rare := [
         c for c, rows in zip(test.task.classes, tested, strict=True) if rows < _FEW_CLASS_ROWS
     ]:
+        is_tags = isinstance(test.task, Multilabel)
+        some = counted(len(rare), "tag") if is_tags else counted(len(rare), "class", "classes")
         message = Phrase(
-            f"Figures mean little for {counted(len(rare), 'class', 'classes')} with fewer than "
+            f"Figures mean little for {some} with fewer than "
             f"{_FEW_CLASS_ROWS} test rows: {listed(rare)}.",
-            f"有 {len(rare)} 个类别的测试行不足 {_FEW_CLASS_ROWS} 行，其指标参考价值有限："
+            f"有 {len(rare)} 个{'标签' if is_tags else '类别'}的测试行不足 {_FEW_CLASS_ROWS} 行，"
+            "其指标参考价值有限："
             f"{listed(rare)}。",
         )
         findings.append(Finding("rare-class", message, (test.name,), "warning"))
@@ -72,7 +75,10 @@ def check_class_sizes(test: Target) -> CheckResult:
 
 def check_near_perfect(scores: Scores, rows: int, inputs: Sequence[str]) -> CheckResult:
     """A perfect score is no surprise on few rows, and a lone input cannot be left out."""
-    score, drop = scores.get("accuracy") or scores["r2"], remedy("drop")
+    score, drop = (
+        scores.get("accuracy") or scores.get("exact_match") or scores["r2"],
+        remedy("drop"),
+    )
     if len(inputs) < 2 or rows < _FEW_TEST_ROWS or not isinstance(score, Estimate):
         return skipped("near-perfect")
     message = Phrase(

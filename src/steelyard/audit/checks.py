@@ -59,7 +59,7 @@ TOPICS = {
     "seen-in-training": Phrase("test rows seen in training", "测试行是否在训练中出现过"),
     "drift": Phrase("drift in the test file", "测试文件的分布变化"),
 }
-CLASSES_ONLY = ("oversampled", "conflicting-labels", "rare-class")
+CLASSES_ONLY = ("conflicting-labels", "rare-class")
 NOT_FOR_A_LONE_TEXT = ("possible-leak", "near-perfect", "weak-slice")
 TEST_FILE_ONLY = ("seen-in-training", "drift")
 

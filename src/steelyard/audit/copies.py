@@ -197,7 +197,7 @@ def check_conflicts(
         {
             "copy": training.copies,
             "inputs": pl.DataFrame(dict(values))[training.rows].hash_rows(),
-            "label": training.values,
+            "label": training.codes,
             "row": row_numbers[training.rows],
         }
     )

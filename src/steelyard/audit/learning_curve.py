@@ -15,6 +15,7 @@ from steelyard.search.results import CurvePoint
 from steelyard.search.winner import SearchResult
 
 _SHARES = (0.125, 0.25, 0.5)  # doublings, which together cost less than one more fit
+_FEWEST_ROWS = 20
 _ROWS_SCORED = 600  # enough to tell the points apart
 _MOST_FOLDS = 3  # each costs a fit for every share
 # More labels are said to help when halving them costs this many standard errors, and this share
@@ -43,7 +44,7 @@ def learning_curve(found: SearchResult, threads: Threads) -> tuple[list[CurvePoi
     scored = sum(len(fold.validation) for fold in folds)
     full = found.out_of_fold.take(np.arange(len(found.validated))[-scored:])
     size = int(np.mean([len(fold.training) for fold in folds]))
-    shares = [share for share in _SHARES if share * size >= 5 * max(problem.task.outputs, 4)]
+    shares = [share for share in _SHARES if share * size >= max(problem.task.outputs, _FEWEST_ROWS)]
 
     def with_share(share: float) -> Predictions:
         parts = []

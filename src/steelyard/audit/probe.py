@@ -4,9 +4,11 @@ import numpy as np
 
 from steelyard.core.parallel import Threads
 from steelyard.core.recipe import RECIPE_FORMAT, Grid, Recipe, Split
-from steelyard.core.tasks import Regression, Task
+from steelyard.core.tasks import Multilabel, Regression, Task
+from steelyard.metrics.labels import class_recall
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
+from steelyard.metrics.weighting import mean_where_defined, ratio
 from steelyard.search.portfolio import bins_for
 from steelyard.search.problem import Problem
 from steelyard.search.scheduler import Resources
@@ -33,5 +35,10 @@ def skill(task: Task, rows: Predictions) -> float:
     """Return 0 for guessing and 1 for perfection: R², or balanced accuracy beyond chance."""
     if isinstance(task, Regression):
         return float(np.nan_to_num(METRICS["r2"].measure(rows)))
+    if isinstance(task, Multilabel):  # Youden's index, which is the same for a yes or no
+        sums = rows.confusion
+        assert sums.rows is not None
+        false_alarms = ratio(sums.predicted - sums.correct, sums.rows - sums.actual)
+        return float(np.nan_to_num(mean_where_defined(class_recall(sums) - false_alarms)))
     chance = 1 / max(int(np.count_nonzero(rows.confusion.actual)), 2)
     return (METRICS["balanced_accuracy"].measure(rows) - chance) / (1 - chance)

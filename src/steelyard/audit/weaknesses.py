@@ -11,7 +11,7 @@ from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.display import digits_to_tell
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, quoted
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Multilabel, Regression
 from steelyard.features.prepared import Categories
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
@@ -38,6 +38,11 @@ def suspect_labels(found: SearchResult) -> tuple[Ints, Targets, Floats]:
         suggested, misses = rows.answers, task.errors(rows.truth, rows.answers)
         doubt = misses / (1.4826 * np.median(misses) or misses.mean() or 1)
         doubtful = doubt > _OUTLYING
+    elif isinstance(task, Multilabel):
+        is_disputed = (rows.truth != rows.answers) & (_tag_plausibility(rows) < 0.5)
+        suggested, doubtful = rows.truth ^ is_disputed, is_disputed.any(axis=1)
+        members = (each.validation.predictions for each in found.members.values())
+        doubt = ((1 - np.max([*map(_tag_plausibility, members)], axis=0)) * is_disputed).max(axis=1)
     else:
         evened = _evened(rows)
         suggested = evened.argmax(axis=1)
@@ -60,6 +65,13 @@ def _evened(rows: Predictions) -> Floats:
     """
     evened = rows.probabilities / np.sqrt(np.maximum(rows.class_rows, 1))
     return evened / evened.sum(axis=1, keepdims=True)
+
+
+def _tag_plausibility(rows: Predictions) -> Floats:
+    """Return the probability of each tag's mark, evened in the same way against its absence."""
+    yes = rows.probabilities / np.sqrt(np.maximum(rows.class_rows, 1))
+    no = (1 - rows.probabilities) / np.sqrt(np.maximum(len(rows) - rows.class_rows, 1))
+    return np.where(rows.truth, yes, no) / (yes + no)
 
 
 def _plausibility(rows: Predictions) -> Floats:

@@ -11,7 +11,7 @@ from steelyard.cli import measuring, modelling, options, serving
 from steelyard.cli.repeats import StrictCommand
 
 _COMMANDS: tuple[Callable[..., None], ...] = (
-    *(modelling.fit, modelling.predict, modelling.explain),
+    *(modelling.fit, modelling.predict, modelling.explain, modelling.suggest),
     *(measuring.score, measuring.compare, measuring.agree),
     *(modelling.inspect, modelling.split, modelling.features, modelling.charts, serving.serve),
 )

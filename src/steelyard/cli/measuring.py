@@ -9,6 +9,7 @@ import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
 from steelyard.core.keywords import ReadOptions
+from steelyard.core.recipe import BlankMeaning
 
 FileArgument = Annotated[
     str, Argument(metavar="FILE", help="A CSV, Excel, Parquet or JSON Lines file, or a folder.")
@@ -49,6 +50,8 @@ def score(
     pred_file: PredFileOption = None,
     id: IdOption = None,
     task: shared.TaskOption = None,
+    separator: shared.SeparatorOption = None,
+    blank: shared.BlankOption = None,
     positive: shared.PositiveOption = None,
     order: OrderOption = None,
     allow_unknown: AllowUnknownOption = False,
@@ -107,6 +110,8 @@ def compare(
     pred_file: PredFileOption = None,
     id: IdOption = None,
     task: shared.TaskOption = None,
+    separator: shared.SeparatorOption = None,
+    blank: shared.BlankOption = None,
     positive: shared.PositiveOption = None,
     order: OrderOption = None,
     allow_unknown: AllowUnknownOption = False,
@@ -139,6 +144,14 @@ def agree(
     level: Annotated[
         Literal["nominal", "ordinal", "interval"] | None,
         Option(help="Names, ranks or amounts. Inferred if not given."),
+    ] = None,
+    task: Annotated[
+        Literal["multiclass", "multilabel"] | None,
+        Option(help="One label a rating, or a set of tags. Inferred if not given."),
+    ] = None,
+    separator: shared.SeparatorOption = None,
+    blank: Annotated[
+        BlankMeaning | None, Option(help="What a blank among tags means. Default: unlabelled.")
     ] = None,
     seed: shared.SeedOption = None,
     out: Annotated[

@@ -17,10 +17,14 @@ def fit(
     data: shared.DataArgument,
     target: shared.TargetOption = None,
     out: Annotated[Path, Option(metavar="DIR", help="The run's folder.")] = Path("steelyard-run"),
+    labels: shared.LabelsOption = None,
     task: shared.TaskOption = None,
+    separator: shared.SeparatorOption = None,
+    blank: shared.BlankOption = None,
     positive: shared.PositiveOption = None,
     metric: Annotated[
-        str | None, Option(metavar="NAME", help="What to optimize. Default: macro_f1, or rmse.")
+        str | None,
+        Option(metavar="NAME", help="What to optimize. Default: macro_f1, micro_f1 or rmse."),
     ] = None,
     cost: shared.CostOption = None,
     min_precision: shared.MinPrecisionOption = None,
@@ -120,12 +124,42 @@ def explain(
     console.finish_table(result, json, lang, bool(printer))
 
 
+def suggest(
+    data: shared.DataArgument,
+    target: Annotated[list[str], Option(metavar="COL", help="The column of labels, partly blank.")],
+    count: Annotated[int, Option(metavar="N", help="The number of rows to suggest.")] = 100,
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The sheet. An .xlsx has a drop-down of the classes.")
+    ] = Path("to-label.xlsx"),
+    labels: shared.LabelsOption = None,
+    task: shared.TaskOption = None,
+    separator: shared.SeparatorOption = None,
+    drop: shared.DropOption = None,
+    keep: shared.KeepOption = None,
+    kind: shared.KindOption = None,
+    encoder: shared.EncoderOption = None,
+    seed: shared.SeedOption = None,
+    jobs: shared.JobsOption = None,
+    force: shared.ForceOption = False,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
+    **reading: Unpack[ReadOptions],
+) -> None:
+    """Write a sheet of the rows most worth labelling next."""
+    options = console.keywords(locals())
+    with console.progress_bar(lang) as progress:
+        result = steelyard.suggest(**options, progress=progress)
+    console.finish(result, json, lang)
+
+
 def inspect(
     data: shared.DataArgument,
     target: Annotated[
-        str | None, Option(metavar="COL", help="Also show the task that this column sets.")
+        list[str] | None, Option(metavar="COL", help="Also show the task that this column sets.")
     ] = None,
     task: shared.TaskOption = None,
+    separator: shared.SeparatorOption = None,
+    blank: shared.BlankOption = None,
     positive: shared.PositiveOption = None,
     kind: shared.KindOption = None,
     lang: shared.LanguageOption = "en",
@@ -138,9 +172,13 @@ def inspect(
 
 def split(
     data: shared.DataArgument,
-    target: Annotated[str | None, Option(metavar="COL", help="Stratify by this column.")] = None,
+    target: Annotated[
+        list[str] | None, Option(metavar="COL", help="Stratify by this column.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Default: print CSV.")] = None,
     task: shared.TaskOption = None,
+    separator: shared.SeparatorOption = None,
+    blank: shared.BlankOption = None,
     drop: shared.DropOption = None,
     keep: shared.KeepOption = None,
     kind: shared.KindOption = None,
@@ -164,11 +202,15 @@ def split(
 
 def features(
     data: shared.DataArgument,
-    target: Annotated[str | None, Option(metavar="COL", help="It is not made a feature.")] = None,
+    target: Annotated[
+        list[str] | None, Option(metavar="COL", help="It is not made a feature.")
+    ] = None,
     out: Annotated[
         Path, Option(metavar="FILE", help="A sparse .npz, or a table such as .csv or .parquet.")
     ] = Path("features.npz"),
     task: shared.TaskOption = None,
+    separator: shared.SeparatorOption = None,
+    blank: shared.BlankOption = None,
     drop: shared.DropOption = None,
     keep: shared.KeepOption = None,
     kind: shared.KindOption = None,

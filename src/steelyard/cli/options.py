@@ -11,7 +11,7 @@ from typer import Argument, Option
 from steelyard.core.keywords import About, ReadOptions, unpacked
 from steelyard.core.messages import Lang
 from steelyard.core.options import MissingValues
-from steelyard.core.recipe import SplitScheme
+from steelyard.core.recipe import BlankMeaning, SplitScheme
 from steelyard.core.values import TaskName
 
 THRESHOLDS = "Thresholds, for two classes"
@@ -25,7 +25,21 @@ DataArgument = Annotated[
         "sample:reviews, sample:iris, sample:breast-cancer, sample:digits or sample:diabetes.",
     ),
 ]
-TargetOption = Annotated[str | None, Option(metavar="COL", help="The column to predict.")]
+TargetOption = Annotated[
+    list[str] | None,
+    Option(metavar="COL", help="The column to predict. Repeat it for a yes/no column a tag."),
+]
+SeparatorOption = Annotated[
+    str | None,
+    Option(metavar="MARK", help="The mark between a cell's tags. Inferred if not given."),
+]
+BlankOption = Annotated[
+    BlankMeaning | None, Option(help="What a blank cell among tags means. Inferred if not given.")
+]
+LabelsOption = Annotated[
+    list[str] | None,
+    Option(metavar="FILE", help="Filled-in suggestions or suspect labels to use. Repeatable."),
+]
 TaskOption = Annotated[TaskName | None, Option(help="Inferred from the target if not given.")]
 PositiveOption = Annotated[
     str | None,

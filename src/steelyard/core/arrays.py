@@ -11,7 +11,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
 Keys: TypeAlias = NDArray[np.uint64]
-# Class numbers, or the numbers of a regression.
+# Class numbers, the numbers of a regression, or for tags a matrix of true and false.
 Targets: TypeAlias = NDArray[Any]
 # A scipy.sparse.csr_array, which SciPy ships no types for; or, where it says so, a NumPy array.
 Matrix: TypeAlias = Any

@@ -18,6 +18,7 @@ DateOrder = Literal["day-first", "month-first", "year-first"]
 Codes = tuple[int | float | str, ...]  # the numbers or words that stand for a missing value
 Clock = Literal["m:ss", "h:mm:ss"]
 EffortName = Literal["quick", "standard", "best"]
+BlankMeaning = Literal["no-tag", "unlabelled"]
 SplitScheme = Literal["auto", "random"]
 Norm = Literal["l1", "l2", "none"]
 TermWeighting = Literal["tf-idf", "counts", "binary"]
@@ -153,7 +154,10 @@ class Recipe(Part, frozen=True, kw_only=True):
 
     format: int
     target: str = ""  # `split` and `features` need none
+    tag_columns: tuple[str, ...] | None = None  # a yes/no column for each tag, in its place
     task: TaskName | None = None
+    separator: str | None = None  # between tags
+    blank: BlankMeaning | None = None  # among tags
     positive: str | int | None = None
     metric: str | None = None
     cost: Costs | None = None

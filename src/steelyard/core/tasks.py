@@ -7,11 +7,11 @@ from typing import ClassVar, Literal
 import numpy as np
 import polars as pl
 
-from steelyard.core.arrays import Floats, Ints, Targets
+from steelyard.core.arrays import Bools, Floats, Ints, Targets
 from steelyard.core.values import TaskName
 
 # Which metrics suit a task: classes that stand for numbers get the metrics of distance too.
-Scope = Literal["binary", "multiclass", "ordered", "regression"]
+Scope = Literal["binary", "multiclass", "ordered", "multilabel", "regression"]
 
 _MOST_BANDS = 10  # deciles keep a long tail on both sides of a split
 _ROWS_IN_A_BAND = 10  # so that a test of a fifth takes two
@@ -21,7 +21,7 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Targets are amounts, or places in `classes`. Scores are a predictor's raw outputs."""
+    """Targets are amounts, places in `classes`, or rows of marks. Scores are raw outputs."""
 
     name: ClassVar[TaskName]
     loss: ClassVar[str]  # the proper loss that calibration and the ensemble minimize
@@ -71,9 +71,17 @@ class Task:
         """Return each row's answer, from the result of `link`."""
         raise NotImplementedError
 
-    def explained(self, answers: Targets) -> Ints:
+    def explained(self, answers: Targets, proba: Floats | None) -> Ints:
         """Return the column of `link` that each row's explanation is of."""
         return np.full(len(answers), self.positive or 0)
+
+    def codes(self, targets: Targets) -> Targets:
+        """Return one number for each row, which is the same for the same answer."""
+        return targets
+
+    def holds(self, targets: Targets, label: int) -> Bools:
+        """Mark the rows that have this class or tag."""
+        return targets == label
 
     def logits(self, scores: Floats) -> Floats:
         """Return scores with one for every class along the last axis."""
@@ -184,8 +192,60 @@ class Multiclass(Classification):
     def outputs(self) -> int:
         return len(self.classes)
 
-    def explained(self, answers: Targets) -> Ints:
+    def explained(self, answers: Targets, proba: Floats | None) -> Ints:
         return answers
+
+
+@dataclass(frozen=True, eq=False)
+class Multilabel(Task):
+    """Any number of tags, which are its `classes`. Each score is one tag's log-odds."""
+
+    name, loss, squared_loss = "multilabel", "log_loss", "brier"
+
+    separator: str = ","
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes)
+
+    def default_metric(self, *, ranked: bool = False, paired: bool = False) -> str:
+        return "roc_auc" if ranked else "micro_f1"
+
+    def strata(self, targets: Targets) -> Ints:
+        """Return each row's rarest tag, or one past the last if it has none."""
+        order = np.r_[np.argsort(self.class_rows(targets), kind="stable"), self.outputs]
+        return order[np.c_[targets, np.ones(len(targets), bool)][:, order].argmax(axis=1)]
+
+    def encode(self, targets: Targets) -> Floats:
+        return targets.astype(np.float64)
+
+    def errors(self, truth: Targets, predicted: Targets) -> Floats:
+        return (truth != predicted).any(axis=1).astype(np.float64)
+
+    def link(self, scores: Floats) -> Floats:
+        return np.exp(-np.logaddexp(0, -scores))
+
+    def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
+        return expected >= (0.5 if threshold is None else threshold)
+
+    def explained(self, answers: Targets, proba: Floats | None) -> Ints:
+        assert proba is not None
+        return (proba + answers).argmax(axis=1)
+
+    def codes(self, targets: Targets) -> Targets:
+        packed = np.ascontiguousarray(np.packbits(targets, axis=1))
+        return np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], return_inverse=True)[1]
+
+    def holds(self, targets: Targets, label: int) -> Bools:
+        return targets[:, label]
+
+    def labels(self, targets: Targets) -> pl.Series:
+        codes, tags = self.codes(targets), np.array(self.classes, dtype=object)
+        firsts = targets[np.unique(codes, return_index=True)[1]]
+        return pl.Series([self.separator.join(tags[own]) for own in firsts], dtype=pl.String)[codes]
+
+    def class_rows(self, targets: Targets) -> Ints:
+        return targets.sum(axis=0)
 
 
 class Unsupervised(Task):

@@ -7,7 +7,7 @@ import msgspec
 
 from steelyard.core.messages import Lang, Phrase
 
-TaskName = Literal["binary", "multiclass", "regression"]
+TaskName = Literal["binary", "multiclass", "multilabel", "regression"]
 Kind = Literal["number", "category", "text", "date", "id", "empty"]
 
 # Called with the stage's name, the steps done and the steps in all (0 when unknown).

@@ -12,9 +12,10 @@ import numpy as np
 
 from steelyard.core.display import figure
 from steelyard.core.messages import Phrase
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Classification, Multilabel, Regression
 from steelyard.core.values import Estimate, Undefined
 from steelyard.evaluation.results import Guessing, Scores
+from steelyard.evaluation.tags import EVERY_TAG, tag_guesses
 from steelyard.metrics import intervals
 from steelyard.metrics.families import AssociationMetric, LabelMetric, Metric, RankingMetric
 from steelyard.metrics.predictions import Predictions, RandomLabels, Sample
@@ -38,6 +39,8 @@ def guesses_for(
     )
     if isinstance(task, Regression):
         guesses = _constant_guesses(rows, training)
+    elif isinstance(task, Multilabel):
+        guesses = {**tag_guesses(rows.collapsed, training.collapsed)}
     else:
         guesses = _label_guesses(rows.collapsed, training.collapsed)
     return guesses if last is None else guesses | {LAST_KNOWN: last}
@@ -58,7 +61,8 @@ def compare_with_guessing(
     """
     own = scores[metric.name]
     # Rows of one class cannot show a model to be better than always naming it.
-    extremes = [(part.truth.min(), part.truth.max()) for part in rows.parts()]
+    truths = (part.task.codes(part.truth) for part in rows.parts())
+    extremes = [(each.min(), each.max()) for each in truths]
     if isinstance(own, Undefined) or not np.ptp(extremes):
         return None
     pooled = _pooled(rows, guesses)
@@ -88,7 +92,7 @@ def compare_with_guessing(
 def _pooled(rows: Sample, guesses: Guesses) -> Guesses:
     """Blind guesses treat a class's rows alike, so one weighted row scores as all of them do."""
     is_plain = isinstance(rows, Predictions) and rows.weights is None
-    if not is_plain or isinstance(rows.form.task, Regression):
+    if not is_plain or not isinstance(rows.form.task, Classification):
         return guesses
     present = np.flatnonzero(rows.class_rows)
     weights, first = rows.class_rows[present].astype(np.float64), np.zeros_like(present)
@@ -121,6 +125,8 @@ def best_guess(metric: Metric, guesses: Guesses) -> tuple[Phrase, float]:
     if metric.name == "recall" and _SHUFFLED in guesses:
         # Flagging every row finds them all, so the fair guess flags as many as the model does.
         guesses = {_SHUFFLED: guesses[_SHUFFLED], **last}
+    if metric.name.endswith("_recall"):  # likewise for tags
+        guesses = {how: each for how, each in guesses.items() if how != EVERY_TAG}
     if isinstance(metric, RankingMetric):
         guesses = {Phrase("ranking the rows at random", "随机排序"): first, **last}
     # A constant has no correlation with anything, which counts as zero here.

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from steelyard.core.arrays import Floats, Ints
+from steelyard.core.arrays import Bools, Floats, Ints
+from steelyard.core.tasks import Multilabel
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import (
     NO_CLASS,
@@ -16,6 +17,7 @@ from steelyard.evaluation.results import (
     Curve,
     Separation,
 )
+from steelyard.evaluation.tags import confused_pairs
 from steelyard.metrics import intervals, labels, ranking
 from steelyard.metrics.families import RankingMetric
 from steelyard.metrics.predictions import Predictions, Sample, Statistic
@@ -62,7 +64,7 @@ def describe_classes(
 
 def _micro_average(rows: Predictions) -> Ranking:
     """Rank every (row, class) pair as one yes-or-no case."""
-    is_own = np.arange(rows.classes)[:, None] == rows.truth
+    is_own = np.stack([rows.task.holds(rows.truth, at) for at in range(rows.classes)])
     if rows.weights is None:  # then the order does not matter, and this one may spare a copy
         return Ranking(is_own.ravel(), rows.class_scores.T.ravel())
     weights = np.repeat(rows.weights, rows.classes)
@@ -71,6 +73,8 @@ def _micro_average(rows: Predictions) -> Ranking:
 
 def _confusion(rows: Sample, classes: Sequence[str]) -> list[ConfusionCell]:
     few, names = rows.collapsed, [*classes, NO_CLASS]
+    if isinstance(few.task, Multilabel):
+        return confused_pairs(few)
     cells = few.cells
     amount = int if rows.form.weights is None else float
     return [ConfusionCell(names[t], names[p], amount(n)) for t, p, n in zip(*cells, strict=True)]
@@ -100,12 +104,21 @@ def _tally(weighting: Weighting, keys: Ints, size: int, *values: Floats) -> Floa
     return np.stack([counts, *sums], axis=-2)
 
 
+def _hits_by_tag(among: Bools, hits: Bools, weighting: Weighting) -> Floats:
+    rows, tags = np.nonzero(among)
+    return _tally(weighting.select(rows), tags, among.shape[1], hits[rows, tags].astype(np.float64))
+
+
 def _hits_by_answer(part: Predictions, weighting: Weighting) -> Floats:
+    if isinstance(part.task, Multilabel):
+        return _hits_by_tag(part.answers, part.truth, weighting)
     hits = 1.0 * (part.truth == part.answers)
     return _tally(weighting, part.answers, part.classes + 1, hits)[..., :-1]
 
 
 def _hits_by_truth(part: Predictions, weighting: Weighting) -> Floats:
+    if isinstance(part.task, Multilabel):
+        return _hits_by_tag(part.truth, part.answers, weighting)
     return _tally(weighting, part.truth, part.classes, 1.0 * (part.truth == part.answers))
 
 
@@ -171,15 +184,20 @@ def _around(value: float, interval: intervals.Interval) -> Estimate | None:
 
 
 def _calibration(rows: Sample) -> list[CalibrationBin]:
-    """Bin the positive class's probability or, with more classes, the likeliest class's."""
+    """Bin the probability of the positive class, of the likeliest class, or of every tag."""
     size = int(np.clip(len(rows) // _ROWS_IN_A_BIN, 2, _CALIBRATION_BINS))
 
     def tally(part: Predictions, weighting: Weighting) -> Floats:
         proba, positive = part.probabilities, part.task.positive
-        judged = proba.argmax(axis=1) if positive is None else positive
-        claimed = proba.max(axis=1) if positive is None else proba[:, positive]
+        if isinstance(part.task, Multilabel):
+            weighting = weighting.select(np.arange(len(part)).repeat(part.classes))
+            claimed, came_true = proba.ravel(), part.truth.ravel()
+        elif positive is None:
+            claimed, came_true = proba.max(axis=1), part.truth == proba.argmax(axis=1)
+        else:
+            claimed, came_true = proba[:, positive], part.truth == positive
         bins = np.minimum(claimed * size, size - 1).astype(np.int64)
-        return _tally(weighting, bins, size, 1.0 * (part.truth == judged), claimed)
+        return _tally(weighting, bins, size, 1.0 * came_true, claimed)
 
     counts, weights, _, claimed = totals = rows.sums(tally, rows.weighting)
     return [

@@ -39,7 +39,8 @@ def _costs(given: str | Mapping[str, float]) -> Costs:
             if isinstance(given, Mapping)
             else (each.split("=") for each in re.split("[,，;；、]", given))
         )
-        costs = {outcome.strip().lower(): float(cost) for outcome, cost in pairs}
+        stated = [(outcome.strip().lower(), float(cost)) for outcome, cost in pairs]
+        costs = dict(stated) if len(dict(stated)) == len(stated) else {}
     except (ValueError, TypeError, AttributeError):
         costs = {}
     if not costs or not costs.keys() <= set(OUTCOMES) or not all(map(isfinite, costs.values())):
@@ -49,7 +50,7 @@ def _costs(given: str | Mapping[str, float]) -> Costs:
                 f"无法理解代价 {quoted(str(given))}。",
             ),
             hint=Phrase(
-                "Write them as fp=1,fn=5; tp and tn may be added.",
+                "Write each once, as fp=1,fn=5; tp and tn may be added.",
                 "请写成 fp=1,fn=5；还可加上 tp 和 tn。",
             ),
         )

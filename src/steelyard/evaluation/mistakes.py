@@ -1,12 +1,13 @@
 """The rows that a model got most wrong, with the cells that a reader needs to see why."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Classification, Multilabel, Regression
 from steelyard.evaluation.results import NO_CLASS, Mistake
 from steelyard.io.cells import as_text
 from steelyard.io.table import Table
@@ -35,14 +36,20 @@ def sized_mistakes(
     """Return the worst mistakes as (size, mistake) pairs, by which batches can be merged."""
     if rows.predicted is None:
         return []
-    wrong, mistakes = np.flatnonzero(rows.truth != rows.predicted), []
-    sizes, names = _sizes(rows.take(wrong)), [*target.task.classes, NO_CLASS]
-    show = float if isinstance(target.task, Regression) else names.__getitem__
+    task, names = target.task, [*target.task.classes, NO_CLASS]
+    wrong, mistakes = np.flatnonzero(task.errors(rows.truth, rows.predicted)), []
+    sizes = _sizes(rows.take(wrong))
+
+    def show(answer: Any) -> str | float:
+        if isinstance(task, Multilabel):
+            return task.labels(answer[None])[0]
+        return float(answer) if isinstance(task, Regression) else names[answer]
+
     for worst in _largest(sizes):
         at = wrong[worst]
         row, predicted = int(target.rows[at]), rows.predicted[at]
-        has_proba = rows.proba is not None and predicted < rows.classes
-        sure = float(rows.probabilities[at, predicted]) if has_proba else None
+        is_a_class = isinstance(task, Classification) and predicted < rows.classes
+        sure = float(rows.proba[at, predicted]) if is_a_class and rows.proba is not None else None
         cells = {name: excerpt(table.column(name), row) for name in columns[:CELLS_SHOWN]}
         number, truth = int(table.row_numbers[row]), show(rows.truth[at])
         mistakes.append((sizes[worst], Mistake(number, truth, show(predicted), sure, cells)))
@@ -57,6 +64,9 @@ def _largest(sizes: Floats) -> Ints:
 
 
 def _sizes(misses: Predictions) -> Floats:
+    if isinstance(misses.task, Multilabel):
+        claimed = misses.answers * 1.0 if misses.proba is None else misses.proba
+        return (np.abs(claimed - misses.truth) * (misses.answers != misses.truth)).sum(axis=1)
     if not misses.is_ranked:
         return losses.absolute_error(misses)
     each, scores = np.arange(len(misses)), misses.class_scores

@@ -29,6 +29,7 @@ class Shares:
     def of(cls, is_hit: Bools, scores: Floats, weights: Floats | None, *, recall: bool) -> "Shares":
         """Return the precision or the recall."""
         thresholds = np.unique(scores)[::-1]
+        weights = None if weights is None else weights / weights.max()
         sums, squares = (
             Ranking(is_hit, scores, each).at(thresholds)
             for each in (weights, None if weights is None else weights**2)

@@ -28,7 +28,9 @@ def learn_selection(matrix: Matrix, y: Targets, task: Task, steps: Steps, seed: 
 
 
 def _relevance(matrix: Matrix, y: Targets, task: Task, steps: Steps, seed: int) -> Floats:
-    classify = isinstance(task, Classification)
+    classify = bool(task.classes)
+    if classify:
+        y = task.strata(y)  # a row of tags goes by its rarest
     variance = mean_variance_axis(sparse.csr_matrix(matrix), axis=0)[1]
     varies = np.flatnonzero((matrix.max(axis=0) - matrix.min(axis=0)).toarray())
     relevance, matrix = np.zeros(len(variance)), matrix[:, varies]

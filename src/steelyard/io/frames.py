@@ -70,6 +70,8 @@ def _series(column: Any) -> pl.Series:
 
 def _of_dict(data: Mapping[Any, Any]) -> pl.DataFrame:
     """Take lists for columns, and anything else for the cells of one row."""
+    if data and all(isinstance(each, Mapping) for each in data.values()):  # as pandas writes it
+        data = {name: list(each.values()) for name, each in data.items()}
     if not all(map(_is_column, data.values())):
         return of_records([data], "data")
     if len(lengths := {len(each) for each in data.values()}) > 1:

@@ -12,7 +12,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.io.cells import as_text, nameless
 from steelyard.io.csv.formulas import guard
-from steelyard.io.excel.writer import require_sheet_shape, workbook_bytes
+from steelyard.io.excel.writer import Choices, require_sheet_shape, workbook_bytes
 from steelyard.io.folders import stacked
 from steelyard.io.parquet import join_parquet, parquet_bytes
 
@@ -40,8 +40,14 @@ def output_form(path: Path) -> str:
 class TableWriter:
     """Writes a table a batch at a time. Only a workbook, whose size is limited, is held whole."""
 
-    def __init__(self, file: IO[bytes], path: Path, scratch: Path | None = None) -> None:
-        self._form, self._scratch = output_form(path), scratch
+    def __init__(
+        self,
+        file: IO[bytes],
+        path: Path,
+        scratch: Path | None = None,
+        choices: Choices | None = None,
+    ) -> None:
+        self._form, self._scratch, self._choices = output_form(path), scratch, choices or {}
         self._file, self._packs = file, path.suffix.lower() == ".gz"
         if self._packs:
             self._file = cast("IO[bytes]", gzip.GzipFile("", "wb", 6, file, mtime=0))
@@ -77,14 +83,16 @@ class TableWriter:
         elif failure is None and self._form == ".parquet":
             self._file.write(parquet_bytes(stacked(self._held)))
         elif failure is None and self._form == ".xlsx":
-            self._file.write(workbook_bytes(stacked(self._held), self._untyped))
+            self._file.write(workbook_bytes(stacked(self._held), self._untyped, self._choices))
         if self._packs:
             self._file.close()
 
 
-def table_bytes(frame: pl.DataFrame, path: Path, untyped: Collection[str] = ()) -> bytes:
+def table_bytes(
+    frame: pl.DataFrame, path: Path, untyped: Collection[str] = (), choices: Choices | None = None
+) -> bytes:
     buffer = io.BytesIO()
-    with TableWriter(buffer, path) as writer:
+    with TableWriter(buffer, path, choices=choices) as writer:
         writer.add(frame, untyped)
     return buffer.getvalue()
 

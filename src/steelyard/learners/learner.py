@@ -101,7 +101,7 @@ class Learner:
     settings: Mapping[str, Setting]
     # About the nanoseconds that one fit takes on one core, or a whole run along the path.
     work: Callable[[Size, Settings], float]
-    task: type[Task] = Task  # such as Regression; by default, any
+    task: type[Task] | tuple[type[Task], ...] = Task  # such as Regression; by default, any
     reads: Callable[[Sequence[Column], Settings], Sequence[Column]] = every_column
     # Steps that it needs, unless its grid gives others.
     steps: Mapping[str, Any] = field(default_factory=dict)
@@ -133,7 +133,7 @@ class Learner:
             rows.deadline.was_reached |= most < len(rows.targets)
             rows = rows.sample(most)
         # As when no label of the only column occurs twice, or a fold has one class.
-        if not rows.width or (rows.classifies and len(rows.present) < 2):
+        if not rows.width or (rows.classifies and not len(rows.scored)):
             return [rows.constant()] * len(variants)
         shown, features = self.view.of(rows)
         # Those settings have done their work by choosing the columns.

@@ -1,6 +1,7 @@
 """Linear models: logistic and ridge regression, SVMs and naive Bayes."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.svm import SVC, LinearSVC
 from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
-from steelyard.core.tasks import Classification, Regression
+from steelyard.core.tasks import Classification, Multilabel, Regression
 from steelyard.learners.learner import Learner, Setting, Size, Strength, others_if_wanted
 from steelyard.learners.predictors import Linear
 from steelyard.learners.training_set import TrainingSet
@@ -29,6 +30,8 @@ def plain_linear(estimator: Any, rows: TrainingSet) -> Linear:
 
 def fit_logistic(rows: TrainingSet, *, C: Sequence[float]) -> list[Linear]:
     """Start each C from the solution for the one before."""
+    if rows.has_tags:
+        return rows.tag_by_tag(partial(fit_logistic, C=C))
     estimator, matrix = LogisticRegression(max_iter=300, warm_start=True), rows.matrix
     fitted = (estimator.set_params(C=c).fit(matrix, rows.targets, rows.weights) for c in C)
     return [plain_linear(each, rows) for each in fitted]
@@ -113,6 +116,8 @@ def _svm_path(rows: TrainingSet, strengths: Sequence[float], scale: Floats | Non
 def _by_liblinear(rows: TrainingSet, C: float, scale: Floats | None) -> Linear:
     # Its dual solver draws from one generator that all threads share; the primal draws nothing.
     svm = LinearSVC(C=C, dual=False, tol=1e-3, random_state=0)
+    if scale is None and rows.has_tags:
+        return rows.tag_by_tag(lambda own: [_by_liblinear(own, C, None)])[0]
     if scale is None:
         return plain_linear(svm.fit(rows.matrix, rows.targets, rows.weights), rows)
     weights, offsets = np.empty(scale.shape), np.empty(scale.shape[1])
@@ -124,6 +129,8 @@ def _by_liblinear(rows: TrainingSet, C: float, scale: Floats | None) -> Linear:
 
 def fit_naive_bayes(rows: TrainingSet, *, alpha: Sequence[float], form: str) -> list[Linear]:
     """Use the features that are never negative: terms, one-hot, and numbers scaled to be so."""
+    if rows.has_tags:
+        return rows.tag_by_tag(partial(fit_naive_bayes, alpha=alpha, form=form))
     usable = np.ones(rows.width, dtype=bool)
     usable[rows.matrix.indices[rows.matrix.data < 0]] = False
     if not usable.any():
@@ -166,7 +173,7 @@ LOGISTIC = Learner(
     function=fit_logistic,
     settings=_C,
     work=_logistic_work,
-    task=Classification,
+    task=(Classification, Multilabel),
     view=FASTER,
     path="C",
 )
@@ -187,7 +194,7 @@ LINEAR_SVM = Learner(
     function=fit_linear_svm,
     settings=_C | {"solver": Setting(Literal["path", "liblinear", "libsvm"], "path")},
     work=_passes(40),
-    task=Classification,
+    task=(Classification, Multilabel),
     path="C",
 )
 NB_SVM = Learner(
@@ -197,7 +204,7 @@ NB_SVM = Learner(
     settings=_C | _OTHERS,
     reads=others_if_wanted,
     work=_passes(80),
-    task=Classification,
+    task=(Classification, Multilabel),
     path="C",
 )
 NAIVE_BAYES = Learner(
@@ -209,6 +216,6 @@ NAIVE_BAYES = Learner(
     | _OTHERS,
     reads=others_if_wanted,
     work=_passes(10),
-    task=Classification,
+    task=(Classification, Multilabel),
     path="alpha",
 )

@@ -93,6 +93,7 @@ class Trees(_Predictor, frozen=True, eq=False, dict=True, tag="trees"):
     leaves: Floats  # (leaves, outputs that each adds to)
     # A forest's sums are shares of votes, which become scores as ln(share + floor).
     floor: Annotated[float, Meta(gt=0)] | None = None
+    as_odds: bool = False  # whether each share is against its own rest, as a lone one always is
 
     def __post_init__(self) -> None:
         # The compiled walker checks no bounds, so everything that it follows is checked here.
@@ -127,7 +128,7 @@ class Trees(_Predictor, frozen=True, eq=False, dict=True, tag="trees"):
         if self.floor is None:
             return sums + self.bias
         shares = sums.clip(0, 1)
-        others = 1 - shares + self.floor if len(self.bias) == 1 else 1
+        others = 1 - shares + self.floor if self.as_odds or len(self.bias) == 1 else 1
         return np.log((shares + self.floor) / others) + self.bias
 
     def widened(self, places: Ints, width: int) -> "Trees":

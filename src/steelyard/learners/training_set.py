@@ -1,6 +1,6 @@
 """What a learner is given, and how a library's outputs map to the task's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 
 from steelyard.core.arrays import Bools, Floats, Ints, Matrix, Targets, as_sparse
 from steelyard.core.deadline import Deadline
-from steelyard.core.tasks import Classification, Task
+from steelyard.core.tasks import Binary, Multilabel, Task
 from steelyard.core.values import Progress, no_progress
 from steelyard.language.encoders.bert import Bert
 from steelyard.learners.predictors import ABSENT, Linear, dense
@@ -126,22 +126,51 @@ class TrainingSet:
 
     @property
     def classifies(self) -> bool:
-        return isinstance(self.task, Classification)
+        return bool(self.task.classes)
+
+    @property
+    def has_tags(self) -> bool:
+        return isinstance(self.task, Multilabel)
 
     @cached_property
     def present(self) -> Ints:
-        """The classes that occur. A fold may lack a rare one."""
+        """The classes that occur, or the tags that vary. A fold may lack a rare one."""
+        if self.has_tags:
+            return np.flatnonzero(self.targets.any(axis=0) & ~self.targets.all(axis=0))
         return np.unique(self.targets)
 
     @property
     def scored(self) -> Ints:
         """The classes that a library gives a score for: of two, only the second."""
-        return self.present[1:] if len(self.present) == 2 else self.present
+        return self.present[1:] if len(self.present) <= 2 and not self.has_tags else self.present
 
     @property
     def one_vs_rest(self) -> Bools:
         """For each class that is scored, whether each row belongs to it."""
-        return self.targets[:, None] == self.scored
+        return self.marks(self.targets)
+
+    def marks(self, targets: Targets) -> Bools:
+        """Return the same for any rows' targets."""
+        return targets[:, self.scored] if self.has_tags else targets[:, None] == self.scored
+
+    def tag_by_tag(self, fit: Callable[["TrainingSet"], list[Linear]]) -> list[Linear]:
+        """Fit each tag as a yes or no, for a library that takes one label a row."""
+        task = Binary(("0", "1"), 1)
+        by_tag = [fit(replace(self, task=task, targets=own * 1)) for own in self.one_vs_rest.T]
+        return [
+            Linear(
+                *self.to_outputs(
+                    np.hstack([m.weights for m in own]), np.hstack([m.bias for m in own])
+                )
+            )
+            for own in zip(*by_tag, strict=True)
+        ]
+
+    @property
+    def tag_logits(self) -> Floats:
+        """The log-odds of each tag that is scored."""
+        shares = np.average(self.one_vs_rest, axis=0, weights=self.weights).clip(1e-12, 1 - 1e-12)
+        return np.log(shares / (1 - shares))
 
     @property
     def standardized(self) -> tuple[Floats, float, float]:
@@ -154,6 +183,8 @@ class TrainingSet:
         if self.task.outputs == 1:
             return np.zeros(1, dtype=np.int64), np.zeros(1)
         bias = np.full(self.task.outputs, ABSENT)
+        if self.has_tags:
+            bias[self.targets.all(axis=0)] = -ABSENT
         bias[self.present] = 0
         return self.present[-fitted:], bias
 
@@ -170,7 +201,9 @@ class TrainingSet:
 
     def constant(self, *, median: bool = False) -> Linear:
         """Return the predictor that ignores the features: class shares, a mean or a median."""
-        if self.classifies:
+        if self.has_tags:
+            _, bias = self.to_outputs(np.zeros((0, len(self.scored))), self.tag_logits)
+        elif self.classifies:
             logits = np.full(len(self.task.classes), ABSENT)
             logits[self.present] = np.log(np.bincount(self.targets, self.weights)[self.present])
             bias = self.task.scores_of(logits)

@@ -65,10 +65,10 @@ def association(matrix: Matrix, targets: Targets, task: Task) -> Floats:
     if isinstance(task, Regression):
         explained = ((targets - targets.mean()) @ matrix) ** 2
     else:
-        sums = (sparse.csr_array((np.ones(count), (targets, np.arange(count)))) @ matrix).tocoo()
+        labels, rows = np.nonzero(targets.T) if targets.ndim > 1 else (targets, np.arange(count))
+        members = sparse.csr_array((np.ones(len(rows)), (labels, rows)), (len(task.classes), count))
+        sums, mean = sparse.coo_array(members @ matrix), matrix.sum(axis=0) / count
         # Arranged so that the empty cells of classes by features need not be visited.
-        between = np.bincount(
-            sums.col, sums.data**2 / np.bincount(targets)[sums.row], matrix.shape[1]
-        )
-        explained = between - matrix.sum(axis=0) ** 2 / count
+        each = sums.data * (sums.data / np.bincount(labels)[sums.row] - 2 * mean[sums.col])
+        explained = np.bincount(sums.col, each, matrix.shape[1]) + len(rows) * mean**2
     return ratio(explained, abs(matrix).sum(axis=0), otherwise=0)

@@ -31,6 +31,8 @@ average_precision = _functions.of_predictions("average_precision", example=0.833
 ks = _functions.of_predictions("ks", example=0.5)
 log_loss = _functions.of_predictions("log_loss", example=0.399)
 brier = _functions.of_predictions("brier", example=0.13)
+exact_match = _functions.of_predictions("exact_match", example=0.5)
+hamming_loss = _functions.of_predictions("hamming_loss", example=0.25)
 mae = _functions.of_predictions("mae", example=1.0)
 mse = _functions.of_predictions("mse", example=1.5)
 rmse = _functions.of_predictions("rmse", example=1.225)

@@ -19,6 +19,7 @@ from steelyard.metrics.weighting import Z, mean_where_defined
 
 # With errors in fewer groups, resamples so often miss them all that the interval is too narrow.
 _FEWEST_ERRING_GROUPS = 3
+_FEWEST_CLASS_ROWS = 5
 
 _ONE_CLASS = Phrase("the rows hold only one class", "这些行只有一个类别")
 ONE_CATEGORY = Phrase("only one category was used", "只用到了一个类别")
@@ -108,6 +109,7 @@ def _flawless(rows: Sample) -> Interval:
 @dataclass(frozen=True, kw_only=True)
 class LabelMetric(Metric):
     formula: Callable[[Confusion], Floats]
+    pooled: Callable[[Confusion], Floats] | None = None  # of a macro average, its micro average
     # For a plain proportion: the number of rows that it is a share of.
     share_of: Callable[[Confusion], float | None] | None = None
 
@@ -125,9 +127,17 @@ class LabelMetric(Metric):
     def _interval_of_rows(self, rows: Predictions, value: float) -> Interval:
         stretch = 1 if rows.is_plain else rows.resamples.stretch
         found = intervals.percentile(self.formula(rows.resampled_confusion), stretch)
+        if self.pooled:
+            # A class of a row or two scores nothing at one miss, which drags a mean over classes
+            # down. As far as the rows are of such classes, it may be as high as the pooled figure.
+            actual, sums = rows.class_rows, rows.resampled_confusion
+            share = actual[actual < _FEWEST_CLASS_ROWS].sum() / max(actual.sum(), 1)
+            high = intervals.percentile(self.pooled(sums), stretch).high if share else found.high
+            found = found._replace(high=found.high + share * max(high - found.high, 0))
         # The prior is of single rows: it lacks the weight of a whole group, or of a second class.
         few_erring = rows.groups is not None and (
-            len(np.unique(rows.groups[rows.truth != rows.answers])) < _FEWEST_ERRING_GROUPS
+            len(np.unique(rows.groups[rows.task.errors(rows.truth, rows.answers) > 0]))
+            < _FEWEST_ERRING_GROUPS
         )
         if few_erring or found.low > 1 - 1e-12:
             return found._replace(low=min(found.low, value - 1 + _flawless(rows).low))
@@ -221,7 +231,7 @@ class LossMetric(Metric):
         return rows.resamples.mean(rows.unit_means(self.loss)) ** self.power
 
     def interval(self, rows: Sample, value: float) -> Interval:
-        if value < 1e-12 and isinstance(rows.form.task, Classification):
+        if value < 1e-12 and rows.form.task.classes:
             # Any row that might be a miss is taken to cost 1.
             return Interval(0, 1 - _flawless(rows).low, "wilson")
         losses, centre = rows.unit_means(self.loss), value ** (1 / self.power)

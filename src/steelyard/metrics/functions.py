@@ -18,8 +18,9 @@ from steelyard.metrics.families import LabelMetric, LossMetric, Metric, RankingM
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.raters.agreement import Level, Ratings
 from steelyard.metrics.raters.intraclass import ICC_NAMES, intraclass
-from steelyard.metrics.table import AGREEMENT, MEASURES, METRICS, f_metrics
+from steelyard.metrics.table import AGREEMENT, MEASURES, METRICS, f_metrics, metrics_for
 from steelyard.metrics.table.docstrings import documented
+from steelyard.metrics.tag_arrays import holds_tags, of_tags
 
 # Below this, importing the compiler costs more than it saves.
 _COMPILED_FROM_ROWS = 200_000
@@ -40,7 +41,13 @@ def _rows(
     weights: ArrayLike = None,
 ) -> Predictions:
     probabilities = isinstance(metric, LossMetric) and metric.of_probabilities
-    if isinstance(metric, LabelMetric):
+    suits_tags = metric.name.endswith("_f_beta") or metric.name in metrics_for(
+        "multilabel", averages=True
+    )
+    if metric.scopes == {"multilabel"} or (suits_tags and holds_tags(truth)):
+        ranked = probabilities or isinstance(metric, RankingMetric)
+        rows = of_tags(truth, prediction, ranked=ranked, probabilities=probabilities)
+    elif isinstance(metric, LabelMetric):
         rows = arraylike.of_labels(truth, prediction, positive, labels)
         if metric.scopes == {"ordered"} and rows.task.scale is None:
             raise arraylike.needs_order()
@@ -191,7 +198,7 @@ def ranking_metrics(truth: ArrayLike, prediction: ArrayLike, **options: Any) -> 
 
 def _compiled_ranking(truth: ArrayLike, scores: ArrayLike, **options: Any) -> RankingMetrics | None:
     """Use the compiled pass if there are many rows of 0 and 1 and no options; else return None."""
-    if any(value is not None for value in options.values()):
+    if any(value is not None for value in options.values()) or holds_tags(truth):
         return None
     truth, scores = as_arrays(truth=truth, prediction=scores)
     if len(truth) < _COMPILED_FROM_ROWS or truth.dtype.kind not in "biuf" or scores.ndim > 1:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.core.arrays import Floats, Ints
-from steelyard.core.tasks import Task
+from steelyard.core.arrays import Floats, Ints, Targets
+from steelyard.core.tasks import Multilabel, Task
 from steelyard.metrics.ranking import ThresholdCounts
 from steelyard.metrics.weighting import Weighting, mean_where_defined, ratio
 
@@ -26,10 +26,20 @@ class Confusion:
     # Ordered classes only: their numbers, and the summed distance and squared distance of misses.
     scale: Floats | None = None
     distances: Floats | None = None
+    # Tags only: the rows, and those that got just their own tags.
+    rows: Floats | None = None
+    exact: Floats | None = None
 
     @classmethod
-    def count(cls, task: Task, truth: Ints, guess: Ints, weighting: Weighting) -> "Confusion":
+    def count(cls, task: Task, truth: Targets, guess: Targets, weighting: Weighting) -> "Confusion":
         classes, scale = len(task.classes), task.scale
+        if isinstance(task, Multilabel):
+            entries = map(np.nonzero, (truth & guess, truth, guess))
+            correct, actual, predicted = (
+                weighting.select(r).sum_by(t, classes) for r, t in entries
+            )
+            sides = weighting.sum_by((truth == guess).all(axis=1) * 1, 2)
+            return cls(correct, actual, predicted, rows=sides.sum(axis=-1), exact=sides[..., 1])
         hits, distances = truth - classes, None
         hits *= truth == guess  # unlike `where`, this has no branch to mispredict
         hits += classes
@@ -61,7 +71,7 @@ class Confusion:
         """Apply a function to each of the sums, together with the same sum of any others."""
         sums: dict[str, Any] = {
             name: function(*(getattr(each, name) for each in (self, *others)))
-            for name in ("correct", "actual", "predicted", "distances")
+            for name in ("correct", "actual", "predicted", "distances", "rows", "exact")
             if getattr(self, name) is not None
         }
         return replace(self, **sums)
@@ -102,6 +112,25 @@ def macro(by_class: ByClass, confusion: Confusion) -> Floats:
     """Return the mean over classes that occur or are predicted; an undefined share counts as 0."""
     seen = confusion.actual + confusion.predicted > 0
     return mean_where_defined(np.where(seen, np.nan_to_num(by_class(confusion)), np.nan))
+
+
+def micro(by_class: ByClass, confusion: Confusion) -> Floats:
+    """Return the figure of all classes pooled. With one label a row, that is the accuracy."""
+    if confusion.rows is None:
+        return accuracy(confusion)
+    sums = (confusion.correct, confusion.actual, confusion.predicted)
+    correct, actual, predicted = (each.sum(axis=-1) for each in sums)
+    return by_class(Confusion(correct, actual, predicted))
+
+
+def exact_match(confusion: Confusion) -> Floats:
+    assert confusion.exact is not None
+    assert confusion.rows is not None
+    return confusion.exact / confusion.rows
+
+
+def tagged_rows(confusion: Confusion) -> float | None:
+    return None if confusion.rows is None else float(confusion.rows)
 
 
 def weighted(by_class: ByClass, confusion: Confusion) -> Floats:
@@ -159,7 +188,7 @@ def mcc(confusion: Confusion) -> Floats:
 
 
 def accuracy_rows(confusion: Confusion) -> float | None:
-    return float(confusion.total)
+    return float(confusion.total) if confusion.rows is None else None
 
 
 def precision_rows(confusion: Confusion) -> float | None:

@@ -63,9 +63,9 @@ def difference(metric: Metric, a: Predictions, b: Predictions) -> Difference:
 
 
 def _units_that_differ(a: Predictions, b: Predictions) -> int:
-    differs = (
-        (a.class_scores != b.class_scores).any(axis=1) if a.is_ranked else a.answers != b.answers
-    )
+    is_ranked = a.is_ranked and b.is_ranked
+    unequal = a.class_scores != b.class_scores if is_ranked else a.answers != b.answers
+    differs = unequal.reshape(len(a), -1).any(axis=1)
     return int(np.count_nonzero(differs)) if a.groups is None else len(np.unique(a.groups[differs]))
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from steelyard.core.arrays import Floats, Ints, Targets
-from steelyard.core.tasks import Task
+from steelyard.core.tasks import Multilabel, Task
 from steelyard.metrics.association import Moments, moment_terms, rank_moments
 from steelyard.metrics.labels import Confusion, confusion_cells
 from steelyard.metrics.ranking import Ranking
@@ -219,7 +219,7 @@ class Predictions(Sample):
     def ranking(self, label: int) -> Ranking:
         if label not in self._rankings:
             own = np.ascontiguousarray(self.class_scores[:, label])
-            self._rankings[label] = Ranking(self.truth == label, own, self.weights)
+            self._rankings[label] = Ranking(self.task.holds(self.truth, label), own, self.weights)
         return self._rankings[label]
 
     @cached_property
@@ -231,8 +231,8 @@ class Predictions(Sample):
     def median(self) -> float:
         return np.quantile(self.truth, 0.5, weights=self.weights, method="inverted_cdf")
 
-    def answering(self, constant: float) -> "Predictions":
-        return replace(self, predicted=np.broadcast_to(constant, len(self)))
+    def answering(self, constant: float | Targets) -> "Predictions":
+        return replace(self, predicted=np.broadcast_to(constant, self.truth.shape))
 
     def with_positive(self, label: int) -> "Predictions":
         """Return the rows for one class's ranking metrics, sharing what is sorted and drawn."""
@@ -253,6 +253,8 @@ class Predictions(Sample):
         keeps the interval of a perfect score from collapsing.
         """
         rng, task = np.random.default_rng(self.seed), self.task
+        if isinstance(task, Multilabel):
+            return self.confusion_under(self.resamples) + _prior_of_tags(self, rng)
         present = np.flatnonzero(self.confusion.actual) if task.positive is None else np.arange(2)
         neighbours = np.r_[present[1:], present[-2:][0]]
         row = float(self.confusion.total) / len(self)
@@ -264,6 +266,18 @@ class Predictions(Sample):
         if not self.is_plain or len(counts) > _MOST_CELLS_DRAWN:
             return self.confusion_under(self.resamples) + prior
         return Confusion.count(task, truth, guess, _drawn(counts, 1, rng)) + prior
+
+
+def _prior_of_tags(rows: Predictions, rng: np.random.Generator) -> Confusion:
+    """Draw a right row and a wrong one, which are spread over the tags that occur."""
+    is_present, row = (
+        rows.confusion.actual > 0,
+        np.mean(1 if rows.weights is None else rows.weights),
+    )
+    shapes = np.multiply.outer([1, 0.5, 0.5], is_present / max(is_present.sum(), 1))
+    right, missed, extra = rng.gamma(shapes[:, None], row, (3, RESAMPLES, rows.classes))
+    exact, every = right.sum(axis=1), (right + missed + extra).sum(axis=1)
+    return Confusion(right, right + missed, right + extra, rows=every, exact=exact)
 
 
 def _drawn(counts: Floats, size: float, rng: np.random.Generator) -> Resamples:

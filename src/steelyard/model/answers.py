@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
 
 import numpy as np
 import polars as pl
 
 from steelyard.core.display import figure, printable
-from steelyard.core.messages import Phrase, quoted
+from steelyard.core.messages import Lang, Phrase, quoted
+from steelyard.core.tasks import Multilabel
 from steelyard.evaluation.goals import threshold_goals
 from steelyard.features.prepared import Prepared, prepare
 from steelyard.io.cells import as_text
@@ -68,11 +70,16 @@ def answer(
         extras = (
             [] if request.coverage is None else _ranges(model, output, readied, request.coverage)
         )
-        found = explainer.explain(rows.values, readied, output, jobs) if explainer else None
+        found = None
+        if explainer:
+            found = explainer.explain(rows.values, readied, output, request.explained(output), jobs)
     if found and request.effects:
         extras += _effects(model, found)
-    if found and request.reasons:
-        extras += _reasons(model, found, rows, request)
+    if explainer and found and request.reasons:
+        said = list(reasons_for(model, found, rows.written(), request.reasons))
+        if model.decision.separator and request.top_class is None:
+            said = _for_each_tag(model, explainer, rows, output, said, request.reasons, jobs)
+        extras += _reasons(said, request.reasons, request.lang)
     # A table that is handed on must explain itself; but the plain one keeps its columns.
     is_steered = request.threshold is not None or model.decision.goal
     if (found or is_steered) and (why := why_overruled(model, request.threshold)):
@@ -84,6 +91,22 @@ def answer(
 def why_overruled(model: ModelCore, threshold: float | None) -> Phrase | None:
     """Say why an answer may not be the likeliest class, if it may."""
     decision = model.decision
+    if decision.separator:
+        if threshold is not None:
+            at = figure(threshold)
+            return Phrase(
+                f"A tag is given from a probability of {at} up, as was asked for.",
+                f"按要求，标签的概率达到 {at} 就给出。",
+            )
+        text = Phrase(
+            "A tag is given from the probability that scored best on the training folds.",
+            "标签的概率达到在训练折上得分最高的阈值就给出。",
+        )
+        one = Phrase(
+            "Every row gets a tag, as every training row had one.",
+            "每个训练行都有标签，因此每一行至少给出一个。",
+        )
+        return text + one if decision.always_one else text
     if decision.weights:
         return Phrase(
             "Another class is likelier, but rare classes are favoured, since that scored better "
@@ -120,6 +143,8 @@ def _ranges(
         low, high = model.ranges.ends(output, readied, np.arange(len(output.predicted)), coverage)
         return [pl.Series("low", low), pl.Series("high", high)]
     possible = model.ranges.possible(output, coverage)
+    if isinstance(output.task, Multilabel):
+        return [output.task.labels(possible).alias("possible")]
     rows, classes = np.nonzero(possible)
     order = np.lexsort([-output.proba[possible], rows])
     labels = pl.DataFrame(
@@ -131,6 +156,8 @@ def _ranges(
 
 def _effects(model: ModelCore, found: Explanation) -> list[pl.Series]:
     columns = [pl.Series("baseline", found.baseline)]
+    if model.decision.separator:
+        columns.insert(0, pl.Series("explained", model.classes).gather(found.explained))
     columns += map(pl.Series, (f"effect_{name}" for name in model.inputs), found.effects.T)
     for name, pieces in found.pieces.items():
         for title, way in (("raising", 1), ("lowering", -1)):
@@ -140,12 +167,32 @@ def _effects(model: ModelCore, found: Explanation) -> list[pl.Series]:
     return columns
 
 
-def _reasons(model: ModelCore, found: Explanation, rows: Rows, request: Request) -> list[pl.Series]:
-    count = request.reasons or 0
-    said = [
-        [format(each, request.lang) for each in own] + [None] * (count - len(own))
-        for own in reasons_for(model, found, rows.written(), count)
-    ]
+def _for_each_tag(
+    model: ModelCore,
+    explainer: Explainer,
+    rows: Rows,
+    output: ModelOutput,
+    of_first: list[list[Phrase]],
+    most: int,
+    jobs: int | None,
+) -> list[list[Phrase]]:
+    """Give each of a row's tags its strongest reason, before any gets a second."""
+    assert output.proba is not None
+    order = np.argsort(-(output.proba + output.predicted), axis=1, kind="stable")
+    counts, by_tag = output.predicted.sum(axis=1), [[own] for own in of_first]
+    for nth in range(1, min(counts.max(), most)):
+        places = np.flatnonzero(counts > nth)
+        some = rows.take(places)
+        own = ModelOutput(output.task, output.predicted[places], output.proba[places])
+        readied = model.readied(prepare(model.columns, some.values), jobs)
+        found = explainer.explain(some.values, readied, own, order[places, nth], jobs)
+        for at, said in zip(places, reasons_for(model, found, some.written(), most), strict=True):
+            by_tag[at].append(said)
+    return [[*filter(None, chain(*zip_longest(*own)))][:most] for own in by_tag]
+
+
+def _reasons(reasons: list[list[Phrase]], count: int, lang: Lang) -> list[pl.Series]:
+    said = [[format(each, lang) for each in own] + [None] * (count - len(own)) for own in reasons]
     return [
         pl.Series(f"reason_{at}", own, pl.String)
         for at, own in enumerate(zip(*said, strict=True), start=1)

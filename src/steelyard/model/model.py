@@ -28,9 +28,9 @@ class Model(ModelCore, frozen=True, eq=False):
     inputs
         The names of the columns that it needs.
     task
-        "binary", "multiclass" or "regression".
+        "binary", "multiclass", "multilabel" or "regression".
     classes
-        The labels, in the order of the probabilities. A regression has none.
+        The labels or tags, in the order of the probabilities. A regression has none.
     """
 
     def __repr__(self) -> str:

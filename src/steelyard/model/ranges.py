@@ -44,7 +44,10 @@ class Spread(Part, frozen=True, eq=False):
 
 
 class Ranges(Part, frozen=True, eq=False):
-    """Sorted misses: in spreads for an amount, and for classes 1 less the truth's probability."""
+    """Sorted misses: in spreads for an amount, and for classes 1 less the truth's probability.
+
+    Of a row's true tags, the least likely counts.
+    """
 
     misses: Floats
     spread: Spread | None = None
@@ -90,5 +93,4 @@ class Ranges(Part, frozen=True, eq=False):
         """Mark each row's possible classes, among which its answer always is."""
         assert output.proba is not None
         possible = 1 - output.proba <= self.miss_at(coverage)
-        possible[np.arange(len(possible)), output.predicted] = True
-        return possible
+        return possible | (output.task.encode(output.predicted) > 0)

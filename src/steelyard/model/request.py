@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.core.arrays import Floats
+from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.keywords import AnswerOptions
 from steelyard.core.messages import Lang, Phrase, option
@@ -32,6 +32,7 @@ class Request:
     @classmethod
     def of(cls, options: Mapping[str, Any], lang: Lang, *, effects: bool = False) -> "Request":
         asked = {name: options.get(name) for name in AnswerOptions.__annotations__}
+        asked = {name: v.item() if isinstance(v, np.generic) else v for name, v in asked.items()}
         return cls(**asked, effects=effects, lang=lang)
 
     @property
@@ -43,10 +44,13 @@ class Request:
         require_between("reasons", self.reasons, 1, _MOST_REASONS)
         require_between("top", self.top, 1, _MOST_TOP)
         require_share("threshold", self.threshold, ends="[]")
-        if self.threshold is not None and model.decision.threshold is None:
+        if self.threshold is not None and model.task not in ("binary", "multilabel"):
             flag = option("threshold")
             raise InputError(
-                Phrase(f"{flag} needs a model of two classes.", f"{flag} 只适用于二分类模型。")
+                Phrase(
+                    f"{flag} needs a model of two classes, or of tags.",
+                    f"{flag} 只适用于二分类或多标签模型。",
+                )
             )
         if self.top_class is not None and not (self.top and model.classes):
             flag, top = option("top_class"), option("top")
@@ -55,7 +59,7 @@ class Request:
                     f"{flag} needs {top} and a model of classes.", f"{flag} 需要 {top} 和分类模型。"
                 )
             )
-        self._ranked_class(model.decision.task.classes, model.target)
+        self.ranked_class(model.decision.task.classes, model.target)
         if (coverage := require_share("coverage", self.coverage, ends="()")) is None:
             return
         if model.ranges is None:
@@ -68,7 +72,7 @@ class Request:
             )
         model.ranges.miss_at(coverage)
 
-    def _ranked_class(self, classes: tuple[str, ...], target: str) -> int | None:
+    def ranked_class(self, classes: tuple[str, ...], target: str = "") -> int | None:
         if self.top_class is None:
             return None
         return choose_positive(classes, np.zeros(0, np.int64), str(self.top_class), target)
@@ -77,6 +81,10 @@ class Request:
         """Return what `top` ranks by: the amount, or the probability of a class or the answer."""
         if output.proba is None:
             return output.predicted
-        label = self._ranked_class(output.task.classes, "")
-        places = output.task.explained(output.predicted) if label is None else label
-        return output.proba[np.arange(len(output.proba)), places]
+        return output.proba[np.arange(len(output.proba)), self.explained(output)]
+
+    def explained(self, output: ModelOutput) -> Ints:
+        """Return the class that each row is ranked by and explained for."""
+        if (label := self.ranked_class(output.task.classes)) is not None:
+            return np.full(len(output.predicted), label)
+        return output.task.explained(output.predicted, output.proba)

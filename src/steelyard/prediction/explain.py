@@ -77,12 +77,12 @@ def only_row(tables: Iterator[Table], row: int) -> Iterator[Table]:
 
 
 def _in_full(model: Model, rows: Rows, found: Answered, own: Explanation) -> RowExplanation:
-    cells, predicted = rows.written(), found.output.predicted[0]
+    cells, predicted = rows.written(), found.output.task.labels(found.output.predicted)[0]
     effects = map(Effect, cells, (each[0] for each in cells.values()), own.effects[0].tolist())
     return RowExplanation(
         row=int(rows.table.row_numbers[0]),
         target=model.target,
-        prediction=model.classes[predicted] if model.classes else float(predicted),
+        prediction=str(predicted) if model.classes else float(predicted),
         explained=model.classes[own.explained[0]] if model.classes else None,
         baseline=float(own.baseline[0]),
         answer=float(own.answer[0]),

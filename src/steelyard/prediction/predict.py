@@ -102,4 +102,5 @@ def describe_model(model: Model) -> dict[str, Any]:
     ]
     classes = list(model.classes) or None
     described = {"target": model.target, "task": model.task, "classes": classes, "columns": columns}
+    described["separator"] = model.decision.separator
     return described | {"threshold": model.decision.threshold, "ranges": model.ranges is not None}

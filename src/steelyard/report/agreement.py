@@ -1,6 +1,7 @@
 """Raters' agreement as a page, charts and terminal text."""
 
 from steelyard.agreement.result import AgreeSummary, RatingColumns
+from steelyard.core.display import figure
 from steelyard.core.messages import Lang, Phrase, counted, listed, quoted
 from steelyard.core.values import Estimate
 from steelyard.metrics.table import MEASURES
@@ -10,9 +11,10 @@ from steelyard.report.page import render
 from steelyard.report.terminal import TextRow, aligned, data_line, score_cells
 
 _LEVELS = {
-    "nominal": Phrase("nominal", "定类"),
-    "ordinal": Phrase("ordinal", "定序"),
-    "interval": Phrase("interval", "定距"),
+    "nominal": Phrase("nominal level", "定类"),
+    "sets": Phrase("sets of tags, by MASI distance", "多标签，按 MASI 距离"),
+    "ordinal": Phrase("ordinal level", "定序"),
+    "interval": Phrase("interval level", "定距"),
 }
 _RELIABLE = 0.8  # Krippendorff advises relying on ratings from this alpha up
 _TENTATIVE = 0.667  # and, from this one up, drawing only tentative conclusions
@@ -36,7 +38,7 @@ def _extent(result: AgreeSummary) -> Phrase:
     level, raters = _LEVELS[result.level], len(result.raters)
     return Phrase(
         f"{counted(result.ratings, 'rating')} of {counted(result.items, 'item')} by {raters:,} "
-        f"raters; {level.en} level",
+        f"raters; {level.en}",
         f"{raters:,} 位评分者，{result.items:,} 个条目，{result.ratings:,} 个评分；{level.zh}",
     )
 
@@ -90,4 +92,8 @@ def agree_text(result: AgreeSummary, lang: Lang) -> str:
     if gap := result.offset:
         rows.append([Phrase("Second minus first", "第二位减第一位"), *score_cells(gap), gap.method])
     blocks = [aligned(facts, lang), _headline(result)[0].say(lang), aligned(rows, lang)]
+    if result.level == "sets":
+        rows = [[Phrase("Tag", "标签"), Phrase("Times given", "给出次数"), "Kappa"]]
+        rows += [[c.label, f"{c.ratings:,}", figure(c.kappa)] for c in result.categories]
+        blocks.append(aligned(rows, lang))
     return "\n\n".join(blocks + terminal.warning_lines(result.findings, lang))

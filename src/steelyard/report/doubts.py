@@ -32,6 +32,8 @@ def topic(code: str) -> Phrase:
 
 def applies(fit: FitSummary, code: str) -> bool:
     """Return whether a check has anything to do with a fit of this kind."""
+    if code == "oversampled":
+        return fit.task in ("binary", "multiclass")
     if code in CLASSES_ONLY:
         return fit.classes is not None
     used = [each.kind for each in fit.columns if each.used]

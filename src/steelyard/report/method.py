@@ -11,7 +11,19 @@ from steelyard.training.result import EncoderSummary, FitSummary, SavedModel, Sp
 
 
 def split_steps(split: SplitSummary) -> list[Phrase]:
-    return [*_left_out(split), _test(split), _manner(split), _validation(split), *_intervals(split)]
+    steps = [_test(split), fair_test(split), _manner(split), _validation(split)]
+    return [*_left_out(split), *filter(None, steps), *_intervals(split)]
+
+
+def fair_test(split: SplitSummary) -> Phrase | None:
+    rows = split.chosen_rows
+    message = Phrase(
+        f"The test has none of the {counted(rows, 'row')} that were labelled or corrected because "
+        "a model found them hard: only original rows, and those drawn at random.",
+        f"有 {rows:,} 行是因为模型难以判断才被标注或更正的，它们不用于测试；"
+        "测试行只取自原有的行和随机抽取的行。",
+    )
+    return message if rows else None
 
 
 def _test(split: SplitSummary) -> Phrase:

@@ -28,6 +28,9 @@ TASKS: dict[TaskName, TaskLayout] = {
     "multiclass": TaskLayout(
         Phrase("multi-class classification", "多分类"), "accuracy", "classes.html"
     ),
+    "multilabel": TaskLayout(
+        Phrase("multi-label classification", "多标签分类"), "exact_match", "tags.html"
+    ),
     "regression": TaskLayout(Phrase("regression", "回归"), "mae", "regression.html"),
 }
 _FORMS_IN_CHINESE = {

@@ -10,9 +10,9 @@ from steelyard.core.values import Estimate, Undefined
 from steelyard.evaluation.baseline import LAST_KNOWN
 from steelyard.evaluation.results import BestThreshold, Evaluated
 from steelyard.io.table import Source
-from steelyard.metrics.table import MEASURES
+from steelyard.metrics.table import MEASURES, metrics_for
 from steelyard.report import doubts, sureness, verdict
-from steelyard.report.method import encoder_name, saved_model
+from steelyard.report.method import encoder_name, fair_test, saved_model
 from steelyard.report.names import KINDS, TASKS, settings_text, source_text
 from steelyard.schema.inputs import ColumnSummary
 from steelyard.scoring.result import ScoredColumns, ScoreSummary
@@ -22,17 +22,32 @@ TextRow = list[Phrase | str]
 
 VALUE, INTERVAL = Phrase("Value", "数值"), Phrase("95% interval", "95% 区间")
 METHOD = Phrase("Method", "方法")
-_HEADLINE_METRICS = ("accuracy", "macro_f1", "roc_auc", "rmse", "mae", "r2")
+_HEADLINE_METRICS = (
+    "accuracy",
+    "macro_f1",
+    "exact_match",
+    "hamming_loss",
+    "roc_auc",
+    "rmse",
+    "mae",
+    "r2",
+)
 
 
 def fit_text(fit: FitSummary, lang: Lang) -> str:
     settings = settings_text(fit.model.settings)
     model = fit.model.title.say(lang) + f" ({settings})" * bool(settings)
     facts = [data_line(fit.source, fit.rows), *_kinds(fit.columns, lang), _task_line(fit)]
+    if fit.weight:
+        name = quoted(fit.weight)
+        weighted = Phrase(
+            f"{name}; every share below is one of weight", f"{name}；以下各比例均按权重计算"
+        )
+        facts.append([Phrase("Weights", "权重"), weighted])
     facts.append([Phrase("Model", "模型"), model])
     facts += [[Phrase("Encoder", "编码器"), encoder_name(each)] for each in fit.model.encoders]
     blocks = _evaluation(fit, facts, (fit.metric, *_HEADLINE_METRICS), lang)
-    closing = [sureness.of_threshold(fit), sureness.of_ranges(fit)]
+    closing = [sureness.of_threshold(fit), sureness.of_ranges(fit), fair_test(fit.split)]
     closing += [*(each.comparison for each in fit.estimators), saved_model(fit)]
     return "\n\n".join([*blocks, "\n".join(printable(each.say(lang)) for each in closing if each)])
 
@@ -41,6 +56,7 @@ def score_text(result: ScoreSummary, lang: Lang) -> str:
     facts = [data_line(result.source, result.rows), scored_line(result.scored_columns)]
     facts.append(_task_line(result))
     shown = [name for name in result.metrics if not getattr(MEASURES[name], "is_average", False)]
+    shown = list(metrics_for("multilabel")) if result.task == "multilabel" else shown
     blocks = _evaluation(result, facts, (result.metric, *shown), lang)
     if result.slices:
         rows: list[TextRow] = [
@@ -170,6 +186,9 @@ def _task_line(result: Evaluated | InspectSummary) -> TextRow:
     if result.positive is not None:
         english += f"; positive class {quoted(result.positive)}"
         chinese += f"；正类为 {quoted(result.positive)}"
+    elif result.classes and result.task == "multilabel":
+        english += f"; {len(result.classes)} tags"
+        chinese += f"；共 {len(result.classes)} 种标签"
     elif result.classes:
         english += f"; {len(result.classes)} classes"
         chinese += f"；共 {len(result.classes)} 类"

@@ -3,7 +3,13 @@
 from steelyard.core.display import figure, percent
 from steelyard.core.messages import Phrase, counted, listed, quoted
 from steelyard.core.values import Estimate, Undefined
-from steelyard.evaluation.results import ClassDetail, ClassScores, Evaluated, RegressionDetail
+from steelyard.evaluation.results import (
+    ClassDetail,
+    ClassScores,
+    Evaluated,
+    RegressionDetail,
+    Scores,
+)
 from steelyard.metrics.table import MEASURES
 from steelyard.report.method import tested_on
 from steelyard.report.names import TASKS
@@ -50,12 +56,25 @@ def how_good(result: Evaluated) -> Phrase:
         miss = figure(plain.value)
         text = Phrase(f"missed {name} by {miss} on average.", f"对 {name} 的预测平均偏差 {miss}。")
         return opening + _with_few_rows(text, detail)
+    if result.task == "multilabel":
+        return opening + _of_tags(result.metrics, plain.value)
     if _accuracy_misleads(result, detail, plain.value):
         if result.positive is None:
             return opening + _class_by_class(detail)
         return opening + _found_and_right(detail, result.positive)
     hits = percent(plain.value)
     return opening + Phrase(f"got {name} right {hits} of the time.", f"判对了 {hits} 的 {name}。")
+
+
+def _of_tags(scores: Scores, exact: float) -> Phrase:
+    if (precision := scores["micro_precision"].value) is None:
+        return Phrase("gave no tag at all.", "没有给出任何标签。")
+    found, right, whole = map(percent, (scores["micro_recall"].value or 0, precision, exact))
+    return Phrase(
+        f"found {found} of the tags, and {right} of those that it gave were right. It got {whole} "
+        "of the rows wholly right.",
+        f"找出了 {found} 的标签；它给出的标签中 {right} 是对的。有 {whole} 的行完全正确。",
+    )
 
 
 def _with_few_rows(text: Phrase, detail: RegressionDetail) -> Phrase:

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import numpy as np
 import polars as pl
 
-from steelyard.core.arrays import Floats, Ints, Keys, Targets
+from steelyard.core.arrays import Bools, Floats, Ints, Keys, Targets
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option, quoted, remedy
@@ -25,7 +25,7 @@ from steelyard.schema.whole_numbers import MOST_WHOLE_NUMBER_CLASSES as MOST_WHO
 from steelyard.schema.whole_numbers import is_amount
 
 MOST_CLASSES = 1000  # more suggests a wrong column, and a confusion matrix grows by the square
-BY_ROW = ("rows", "values", "groups", "times", "copies", "keys", "weights")
+BY_ROW = ("rows", "values", "groups", "times", "copies", "keys", "weights", "chosen", "corrected")
 _CLASS_REPEATS = 3  # a slip is seldom typed the same way three times
 
 
@@ -47,6 +47,8 @@ class Target:
     copies: Ints | None = None  # the same number for rows that are copies of each other
     keys: Keys | None = None  # a hash of each row's cells, which decides whether it is tested
     weights: Floats | None = None  # how much each row matters; all are above zero
+    chosen: Bools | None = None  # rows that were labelled for being hard, and so are no fair test
+    corrected: Bools | None = None  # and those whose labels were changed where a model doubted them
 
     def take(self, part: Ints) -> "Target":
         by_row: dict[str, Any] = {name: getattr(self, name) for name in BY_ROW}
@@ -56,6 +58,10 @@ class Target:
     def relative_weights(self) -> Floats | None:
         """The weights with a mean of 1, so that they leave a penalty's strength as it is."""
         return None if self.weights is None else self.weights / self.weights.mean()
+
+    @property
+    def codes(self) -> Targets:
+        return self.task.codes(self.values)
 
     @property
     def class_rows(self) -> Ints:
@@ -72,14 +78,24 @@ class Target:
 
 
 def read_target(
-    reader: ColumnReader, name: str, task: TaskName | None, positive: str | None, inputs: Inputs
+    reader: ColumnReader,
+    name: str,
+    task: TaskName | None,
+    positive: str | None,
+    inputs: Inputs,
+    *,
+    is_begun: bool = False,
 ) -> Target:
-    """Read the target and choose its task. Refuse one that cannot be learned."""
+    """Read the target and choose its task. Unless it `is_begun`, it must be fit to learn from."""
     target = read_labels(reader, name, task)
+    if is_begun and not np.ptp(target.values):
+        return target
     _require_variety(target)
     target = target if task else _with_task_of_whole_numbers(reader, target, inputs)
     classes = target.task.classes
-    _require_classes(target.name, len(classes), len(target.rows), task)
+    _require_classes(
+        target.name, len(classes), len(reader.table if is_begun else target.rows), task
+    )
     if len(classes) != 2:
         refuse_positive(positive)
         return target
@@ -114,15 +130,13 @@ def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Targe
         require_one_of("task", task, get_args(TaskName))
     name = reader.table.find(name)
     cells = reader.table.column(name)
-    numeric = _is_numeric(reader.cells(name), task)
+    numeric = is_numeric(reader.cells(name), task)
     numeric = numeric and (task == "regression" or not reader.lists_choices(name))
     column = reader.describe(name, "number") if numeric else None
     values = reader.read(column) if column else _labels(reader, name)
     rows = np.flatnonzero(values.is_not_null().to_numpy())
     unusable, values = cells.filter(values.is_null()), values.drop_nulls()
-    if values.is_empty():
-        problem = Phrase(f"Column {quoted(name)} has no values.", f"{quoted(name)} 列没有任何值。")
-        raise InputError(problem)
+    require_values(name, rows)
     if len(unusable):
         reader.mark_as_target(name)
         reader.findings.append(missing_target(name, unusable, len(unusable)))
@@ -137,6 +151,12 @@ def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Targe
     classes = tuple(label + ((column and column.unit) or "") for label in as_text(distinct))
     scale = distinct.to_numpy() if whole else None
     return Target(name, Multiclass(classes, scale=scale), rows, codes)
+
+
+def require_values(name: str, rows: Ints) -> None:
+    if not len(rows):
+        problem = Phrase(f"Column {quoted(name)} has no values.", f"{quoted(name)} 列没有任何值。")
+        raise InputError(problem)
 
 
 def groups_in(reader: ColumnReader, name: str, rows: Ints) -> Ints:
@@ -176,7 +196,7 @@ def choose_positive(classes: tuple[str, ...], rows: Ints, wanted: str | None, na
     return place
 
 
-def _is_numeric(cells: pl.Series, task: TaskName | None) -> bool:
+def is_numeric(cells: pl.Series, task: TaskName | None) -> bool:
     if task == "regression" or cells.dtype.is_numeric():
         return True
     tidied = tidy(cells)

@@ -8,7 +8,7 @@ from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option, quoted, remedy
-from steelyard.core.tasks import Binary, Regression
+from steelyard.core.tasks import Binary, Multilabel, Regression
 from steelyard.metrics.arraylike import both_classes, refuse_unknown
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.labels import match_labels
@@ -16,6 +16,7 @@ from steelyard.schema.target import (
     Target,
 )
 from steelyard.scoring.columns import ModelColumns, PredictionTable, named_classes
+from steelyard.scoring.tags import read_tag_answers
 
 _ALLOW_UNKNOWN = Phrase(
     f"To count such answers as wrong, add {remedy('allow_unknown')}.",
@@ -28,6 +29,8 @@ def read_answers(
 ) -> Predictions:
     """With no predicted labels, the likeliest class is the answer. One raw score gives none."""
     task = target.task
+    if isinstance(task, Multilabel):
+        return read_tag_answers(table, target, model, threshold)
     if isinstance(task, Regression):
         if model.score or model.proba or not model.pred:
             raise InputError(

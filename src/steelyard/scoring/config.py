@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from steelyard.core.errors import require_one_of
-from steelyard.core.tasks import Classification, Task
+from steelyard.core.recipe import BlankMeaning
+from steelyard.core.tasks import Task
 from steelyard.core.values import TaskName
 from steelyard.evaluation.thresholds import ThresholdGoal
 from steelyard.io.table import loosely
@@ -25,6 +26,8 @@ class TruthConfig:
     weight: str | None
     group: str | None
     seed: int
+    separator: str | None = None
+    blank: BlankMeaning | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +59,7 @@ class ScoreConfig:
         metrics = metrics_for(task.scope, averages=True)
         if isinstance(auc := metrics.get("roc_auc"), AreaUnderRoc):
             metrics["roc_auc"] = replace(auc, on_logit_scale=self.auc_interval == "logit")
-        if self.beta is not None and isinstance(task, Classification):
+        if self.beta is not None and task.classes:
             metrics |= f_metrics(self.beta)
         if self.metric is not None:
             require_one_of("metric", self.metric, list(metrics))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ from steelyard.io.folders import joined_parts
 from steelyard.io.reader import Data, path_of, read_batches
 from steelyard.io.table import Table
 from steelyard.metrics.blocks import BLOCKS
+from steelyard.schema.blank_tags import separator_of
 from steelyard.schema.codes import ValueCounts
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import as_labels, places_in
@@ -60,13 +62,20 @@ def open_batches(
         # Slices need all rows at once, and a pipe cannot be read again.
         must_hold = bool(config.by) or not (path.is_file() or path.is_dir())
         shown = partial(config.needed_columns, others=CELLS_SHOWN)
-        held = _whole_or_header(read(only=shown), must_hold=must_hold)
+        first = next(batches := read(only=shown))
+        must_hold = must_hold or _has_tags(ColumnReader(first, reading), config.truth)
+        held = _whole_or_header(chain([first], batches), must_hold=must_hold)
         table = PredictionTable.of(ColumnReader(held, reading))
         if held.is_batch:
             needed = partial(read, only=config.needed_columns)
             return LongBatches(table, needed, config.truth, config.model.found_in(held), progress)
     model = config.model.found_in(table.answers.table)
     return Batches(table, read_truth(table, config.truth, [model]), config.truth)
+
+
+def _has_tags(reader: ColumnReader, truth: TruthConfig) -> bool:
+    """Sets of tags are not summed block by block."""
+    return bool(separator_of(reader, reader.table.find(truth.column), truth.task, truth.separator))
 
 
 def _whole_or_header(batches: Iterator[Table], *, must_hold: bool) -> Table:

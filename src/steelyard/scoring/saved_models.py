@@ -15,7 +15,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option, quoted, remedy
 from steelyard.core.options import PathLike
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Multilabel, Regression
 from steelyard.io.reader import path_of
 from steelyard.io.table import free_names, loosely
 from steelyard.metrics.predictions import Predictions
@@ -23,6 +23,7 @@ from steelyard.model.file import as_model, name_of
 from steelyard.model.model import Model
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels
+from steelyard.schema.tag_columns import with_one_column
 from steelyard.schema.target import Target
 from steelyard.scoring.batches import Batch, Batches
 from steelyard.scoring.columns import PredictionTable
@@ -60,6 +61,16 @@ def named_models(given: Models) -> tuple[dict[str, Model], list[Path | None]]:
 def compare_saved(
     table: PredictionTable, config: TruthConfig, models: Mapping[str, Model], wanted: list[str]
 ) -> CompareSummary:
+    first, held = next(iter(models.values())), table.truth.table
+    present = {*map(loosely, held.cells.columns)}
+    if first.decision.separator and not config.column and loosely(first.target) not in present:
+        # It was trained on a yes/no column for each tag.
+        held = (
+            with_one_column(held, first.classes)[0]
+            if present >= {*map(loosely, first.classes)}
+            else held
+        )
+        table = PredictionTable.of(ColumnReader(held, table.truth.options))
     reader, target = table.truth, _truth(table, config, models)
     values = {name: model.read(reader) for name, model in models.items()}
     is_seen = np.zeros(len(reader.table), dtype=bool)
@@ -87,11 +98,11 @@ def compare_saved(
 def _truth(table: PredictionTable, config: TruthConfig, models: Mapping[str, Model]) -> Target:
     """Read the truth. Its classes include any that only a model has."""
     first = next(iter(models.values()))
-    if len({bool(each.classes) for each in models.values()}) > 1:
+    if len({(bool(each.classes), each.task == "multilabel") for each in models.values()}) > 1:
         raise InputError(
             Phrase(
-                "Some of the models predict classes, and some amounts.",
-                "这些模型有的预测类别，有的预测数值。",
+                "The models do not all predict the same sort of answer: classes, tags or amounts.",
+                "这些模型预测的不是同一种答案：有类别、标签和数值之别。",
             )
         )
     if (
@@ -114,10 +125,11 @@ def _truth(table: PredictionTable, config: TruthConfig, models: Mapping[str, Mod
     positive = config.positive
     if positive is None and len(labels) == 2:
         positive = first.decision.task.positive_label
-    task = config.task or ("multiclass" if labels else "regression")
+    is_tags = first.task == "multilabel"
+    task = config.task or ("multilabel" if is_tags else "multiclass" if labels else "regression")
     config = replace(config, column=config.column or first.target, task=task, positive=positive)
     target = read_truth(table, config, [], labels)
-    if isinstance(target.task, Regression) == bool(labels):
+    if isinstance(target.task, Regression) == bool(labels) or (task == "multilabel") != is_tags:
         flag = option("task", task)
         raise InputError(Phrase(f"{flag} does not suit the models.", f"{flag} 与这些模型不符。"))
     return target
@@ -147,10 +159,11 @@ def _trained_on(
         rows = int(found.is_seen.sum())
         message = Phrase(
             f"Different rows often have the same inputs for {quoted(name)}, and no column of ids "
-            f"tells them apart. {counted(rows, 'row')} were taken for its training rows; check "
-            "that this is right.",
+            f"tells them apart. By their inputs and their order, {counted(rows, 'row')} were taken "
+            "for its training rows. If the file holds more of them, its score is too good.",
             f"对 {quoted(name)} 而言，不同的行常有相同的输入，又没有标识列可以区分。"
-            f"有 {rows:,} 行被当作它的训练行，请核实。",
+            f"根据输入和先后顺序，有 {rows:,} 行被当作它的训练行。如果文件中还有更多训练行，"
+            "它的得分会虚高。",
         )
         reader.findings.append(Finding("training-rows-unknown", message, severity="warning"))
     return found.is_seen
@@ -170,8 +183,13 @@ def _predictions(model: Model, values: Mapping[str, pl.Series], batch: Batch) ->
             raise InputError(
                 Phrase(f"{flag} lacks the class {label}.", f"{flag} 中缺少类别 {label}。")
             )
-        predicted, proba = places[predicted], np.zeros((len(predicted), len(target.task.classes)))
+        proba = np.zeros((len(predicted), len(target.task.classes)))
         proba[:, places] = output.proba
+        if isinstance(target.task, Multilabel):
+            predicted = np.zeros(proba.shape, dtype=bool)
+            predicted[:, places] = output.predicted
+        else:
+            predicted = places[predicted]
     return Predictions(
         target.task, target.values, predicted, proba, None, batch.weights, batch.groups, batch.seed
     )

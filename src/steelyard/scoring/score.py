@@ -7,7 +7,7 @@ from dataclasses import replace
 from steelyard.audit import cautions
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option
-from steelyard.core.tasks import Binary, Regression
+from steelyard.core.tasks import Binary, Classification, Multilabel, Regression
 from steelyard.evaluation.baseline import compare_with_guessing, guesses_for
 from steelyard.evaluation.classes import describe_classes
 from steelyard.evaluation.mistakes import sized_mistakes
@@ -38,7 +38,7 @@ def score_batches(batches: Batches, config: ScoreConfig) -> ScoreSummary:
         gathered, one_model = Accumulator(scratch, config.truth.seed), OneModelCheck(config.model)
         for batch in batches:
             rows = batch.predictions(config.model, config.threshold)
-            if one_model.is_needed:
+            if one_model.is_needed and isinstance(rows.task, Classification):
                 one_model.add(rows, names_a_class(batch.table, batch.target, config.model))
             gathered.add(rows, sized_mistakes(batch.table.truth.table, batch.target, rows, shown))
             for name in config.by:  # with slices, there is only one batch
@@ -67,7 +67,7 @@ def _summarize(
     guessing = compare_with_guessing(rows, guesses_for(rows), headline, scores, metrics)
     auc = scores["roc_auc"].value if rows.form.is_ranked else None
     ranked_by = [*model.score, *model.proba, ""][0]
-    at_a_half = isinstance(task, Binary) and model.proba and not model.pred
+    at_a_half = isinstance(task, Binary | Multilabel) and model.proba and not model.pred
     return ScoreSummary(
         task=task.name,
         rows=batches.rows_read,

@@ -13,6 +13,7 @@ from steelyard.io.cells import tidy, with_a_value
 from steelyard.io.numbers import numbers_if_any
 from steelyard.metrics.arraylike import ordered_scale, refuse_unknown, scale_of
 from steelyard.metrics.checks import Place, has_convention
+from steelyard.schema.blank_tags import separator_of
 from steelyard.schema.codes import codes_among
 from steelyard.schema.kinds import holds_numbers
 from steelyard.schema.labels import match_labels, numbered
@@ -35,6 +36,7 @@ from steelyard.scoring.columns import (
     named_classes,
 )
 from steelyard.scoring.config import TruthConfig
+from steelyard.scoring.tags import read_tag_truth
 
 _NAME_THE_COLUMNS = Phrase(
     "Each class needs a column, all named alike, such as <class> or proba_<class>.",
@@ -53,18 +55,16 @@ def read_truth(
 ) -> Target:
     """Read the truth. Its classes include any that only the answers, or the `known` ones, show."""
     table.require_apart(config.column, models)
-    cells = table.truth.table.column(table.truth.table.find(config.column))
+    name = table.truth.table.find(config.column)
+    if separator := separator_of(table.truth, name, config.task, config.separator):
+        return _answered(table, read_tag_truth(table, config, separator, models, known))
+    cells = table.truth.table.column(name)
     task, order = config.task, labels_in_order(config.order, [cells])
     if task is None:
         ranked = any(model.score or model.proba for model in models)
         task = "multiclass" if ranked or order else _task_of_answers(table, config.column, models)
     _settle_codes(table, config.column, [*order, *known], models, task)
-    target = read_labels(table.truth, config.column, task)
-    target = target.take(np.flatnonzero(table.matched[target.rows] >= 0))
-    if not len(target.rows):
-        raise InputError(
-            Phrase("No row has both a truth and an answer.", "没有任何行同时具有真实值和预测。")
-        )
+    target = _answered(table, read_labels(table.truth, config.column, task))
     if isinstance(target.task, Regression):
         refuse_positive(config.positive)
         return target
@@ -97,6 +97,15 @@ def read_truth(
         )
         raise InputError(problem)
     refuse_positive(config.positive)
+    return target
+
+
+def _answered(table: PredictionTable, target: Target) -> Target:
+    target = target.take(np.flatnonzero(table.matched[target.rows] >= 0))
+    if not len(target.rows):
+        raise InputError(
+            Phrase("No row has both a truth and an answer.", "没有任何行同时具有真实值和预测。")
+        )
     return target
 
 

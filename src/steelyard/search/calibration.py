@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from scipy.optimize import minimize
 
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.tasks import Binary, Regression
+from steelyard.core.tasks import Binary, Multilabel, Regression
 from steelyard.learners.predictors import ABSENT
 from steelyard.model.decision import Decision
 from steelyard.schema.target import Target
@@ -35,8 +35,19 @@ def calibrated(rows: Problem, scores: Floats) -> Decision:
     return replace(decision, scale=scale, shift=shift)
 
 
+def as_yes_or_no(target: Target, scores: Floats) -> tuple[Target, Floats]:
+    """Make each tag of each row a row of two classes. Any other task's rows stay as they are."""
+    if not isinstance(target.task, Multilabel):
+        return target, scores
+    rows, marks = np.arange(len(target.rows)).repeat(target.task.outputs), target.values.ravel() * 1
+    weights = None if target.weights is None else target.weights[rows]
+    pairs = Target(target.name, Binary(("0", "1"), 1), rows, marks, weights=weights)
+    return pairs, scores.reshape(*scores.shape[:-2], -1, 1)
+
+
 def calibrate(target: Target, scores: Floats) -> tuple[float, float]:
     """Return Platt's scale and shift for two classes, and a temperature alone for more."""
+    target, scores = as_yes_or_no(target, scores)
     known, weights = scores[np.abs(scores) < -ABSENT / 1000], target.relative_weights
     if not len(known):
         return 1.0, 0.0

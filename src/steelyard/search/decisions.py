@@ -9,21 +9,19 @@ from scipy.optimize import minimize
 from steelyard.core.arrays import Bools, Floats
 from steelyard.core.findings import Finding
 from steelyard.core.recipe import Goal
-from steelyard.core.tasks import Binary, Regression
+from steelyard.core.tasks import Binary, Multilabel, Regression
 from steelyard.evaluation.goals import regrets
 from steelyard.evaluation.promises import promised_threshold
 from steelyard.learners.predictors import ABSENT
-from steelyard.metrics.families import LabelMetric, LossMetric, Metric
-from steelyard.metrics.labels import Confusion
+from steelyard.metrics.families import LabelMetric, LossMetric
 from steelyard.metrics.paired import paired_error
 from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.ranking import Ranking
-from steelyard.metrics.table import METRICS
 from steelyard.model.decision import Decision
 from steelyard.search.calibration import some_rows
 from steelyard.search.problem import Problem
+from steelyard.search.tag_thresholds import tuned_for_tags
+from steelyard.search.thresholds import best_threshold, softened
 
-_ROWS_TO_TRUST = 10_000  # from here the labels, which show any miscalibration, count for more
 _POWERS = (0.25, 0.5, 0.75, 1)  # of a class's share; dividing by all of it suits balanced accuracy
 _GAIN_IN_ERRORS = 1  # a smaller gain is no reason to depart from the likeliest class or the mean
 _BEST_AT_THE_MEAN = ("mse", "rmse")
@@ -34,6 +32,8 @@ def tuned_for_metric(decision: Decision, rows: Problem, scores: Floats) -> Decis
     metric = rows.metric
     if isinstance(rows.task, Binary):
         return _with_threshold(decision, rows, scores)
+    if isinstance(rows.task, Multilabel):
+        return tuned_for_tags(decision, rows, scores)
 
     def answers(tried: Decision) -> Predictions:
         return tried.apply(scores).against(rows.target, rows.seed)
@@ -108,36 +108,8 @@ def _cheapest(
     even = alarm / (alarm + miss)
     if not len(proba):
         return even
-    ranking = _softened(is_positive, proba, weights)
+    ranking = softened(is_positive, proba, weights)
     thresholds = np.r_[1, np.unique(proba)[::-1], -1]
     counts = ranking.at(thresholds[:-1])
     best = (miss * counts.hits - alarm * counts.false_alarms).argmax()
     return float(np.clip(even, np.nextafter(thresholds[best + 1], 1), thresholds[best]))
-
-
-def _softened(is_positive: Bools, proba: Floats, weights: Floats | None) -> Ranking:
-    """Rank the rows as if each were positive about as often as predicted.
-
-    The labels alone would give a threshold that chases their noise.
-    """
-    trust = len(proba) / (len(proba) + _ROWS_TO_TRUST)
-    shares, each = trust * is_positive + (1 - trust) * proba, 1 if weights is None else weights
-    # Each row stands twice: as a positive with that weight, and as a negative with the rest.
-    sides = np.arange(2 * len(proba)) < len(proba)
-    return Ranking(sides, np.r_[proba, proba], np.r_[each * shares, each * (1 - shares)])
-
-
-def best_threshold(
-    is_positive: Bools, proba: Floats, metric: Metric, weights: Floats | None = None
-) -> float:
-    if metric.name in ("precision", "recall"):
-        metric = METRICS["f1"]  # alone, either is best at an extreme that predicts nothing useful
-    elif not isinstance(metric, LabelMetric):
-        metric = METRICS["macro_f1"]
-    assert isinstance(metric, LabelMetric)
-    if not np.ptp(proba):
-        return 0.5
-    ranking = _softened(is_positive, proba, weights)
-    scores = metric.sign * metric.formula(Confusion.at_thresholds(ranking.counts))
-    best = np.nan_to_num(scores, nan=-np.inf).argmax()
-    return ranking.midway_below(float(ranking.thresholds[best]))

@@ -29,6 +29,7 @@ class Effort:
     def test_split(self, target: Target, split: Split) -> Split:
         """Return the split with nested cross-validation, if this effort calls for it."""
         is_small = len(target.rows) <= _MOST_ROWS_TO_NEST and target.times is None
+        is_small = is_small and target.chosen is None
         is_open = split.outer_folds is None and split.test_share == Split().test_share
         return (
             replace(split, outer_folds=_OUTER_FOLDS)

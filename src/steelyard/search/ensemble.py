@@ -4,9 +4,9 @@ import numpy as np
 from scipy.optimize import nnls
 
 from steelyard.core.arrays import Floats
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Multilabel, Regression
 from steelyard.schema.target import Target
-from steelyard.search.calibration import fit_scales, some_rows
+from steelyard.search.calibration import as_yes_or_no, fit_scales, some_rows
 from steelyard.search.problem import Problem
 
 _LEAST_SHARE = 0.04  # a smaller one hardly moves the score, and costs a whole fit
@@ -21,6 +21,9 @@ def row_losses(target: Target, scores: Floats) -> Floats:
     expected, truth, weights = target.task.link(scores), target.values, target.relative_weights
     if isinstance(target.task, Regression):
         losses = (expected[:, 0] - truth) ** 2
+    elif isinstance(target.task, Multilabel):
+        right = np.where(truth, expected, 1 - expected)
+        losses = -np.log(np.maximum(right, _LEAST_PROBABILITY)).sum(axis=1)
     else:
         losses = -np.log(np.maximum(expected[np.arange(len(truth)), truth], _LEAST_PROBABILITY))
     return losses if weights is None else losses * weights
@@ -53,5 +56,5 @@ def _shares(target: Target, scores: Floats) -> Floats:
         wanted = np.r_[np.zeros(len(truth) + members), 1]
         shares, _ = nnls(np.vstack([errors, pull, np.ones(members)]), wanted)
     else:
-        shares, _ = fit_scales(target, scores, _PULL)
+        shares, _ = fit_scales(*as_yes_or_no(target, scores), _PULL)
     return shares / shares.sum()

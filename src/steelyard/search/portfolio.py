@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from steelyard.core.recipe import EffortName, Grid, Steps
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Multilabel, Regression
 from steelyard.features.pipeline import FeatureSpec
 from steelyard.features.prepared import Categories
 from steelyard.learners.catalog import LEARNERS
@@ -98,6 +98,7 @@ class _Members:
         self.problem, self.is_amount = problem, isinstance(problem.task, Regression)
         self.has_text, self.has_others = "text" in kinds, set(kinds) != {"text"}
         self.has_numbers = "number" in kinds or "date" in kinds
+        self.has_tags = isinstance(problem.task, Multilabel)
         self.plain = _NO_TEXT if self.has_text else {}
         # Among few columns, a tree must see most of them to find how they act together.
         self.share = round(float(np.clip(4 / len(kinds), 0.4, 1)), 2) if self.has_others else 0.2
@@ -194,11 +195,10 @@ class _Members:
             return [Grid("ridge", alphas), *[Grid("ridge", alphas | alone)] * self.has_others]
         strengths = [0.1, 0.3] if is_quick else [0.03, 0.1, 0.3, 1.0]
         smoothing = [0.1] if is_quick else [0.03, 0.1, 0.3]
-        return [
-            Grid("linear_svm", {"C": strengths}),
-            Grid("nb_svm", {"C": strengths, **alone}),
-            Grid("naive_bayes", {"alpha": smoothing, "form": "complement", **alone}),
-        ]
+        svms = [Grid("linear_svm", {"C": strengths}), Grid("nb_svm", {"C": strengths, **alone})]
+        if self.has_tags:  # naive Bayes's odds grow with a text's length, so no threshold suits all
+            return svms
+        return [*svms, Grid("naive_bayes", {"alpha": smoothing, "form": "complement", **alone})]
 
     def _trees(self, rounds: int, leaves: int, rate: float, **more: Any) -> Grid:
         rate = round(rate * self.pace, 3)

@@ -93,8 +93,10 @@ class Problem:
         kept[_drawn(units, most, self.seed)] = True
         if every_class:
             class_rows = self.task.class_rows(target.values[kept])
-            for rare in np.flatnonzero(class_rows < _FEWEST_OF_A_CLASS):
-                kept[np.flatnonzero(target.values == rare)[:_FEWEST_OF_A_CLASS]] = True
+            for rare in np.flatnonzero(class_rows < _FEWEST_OF_A_CLASS).tolist():
+                kept[np.flatnonzero(self.task.holds(target.values, rare))[:_FEWEST_OF_A_CLASS]] = (
+                    True
+                )
         return self.take(np.flatnonzero(kept))
 
     def size(self, spec: FeatureSpec) -> Size:

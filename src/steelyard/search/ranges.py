@@ -41,7 +41,7 @@ def learn_ranges(found: SearchResult, threads: Threads | None) -> Ranges:
     some = firsts[np.linspace(0, len(firsts) - 1, min(len(firsts), _MOST_ROWS)).astype(int)]
     answers, rows = answers.take(some), rows.take(some)
     if answers.proba is not None:
-        return Ranges(np.sort(1 - answers.proba[np.arange(len(rows)), answers.truth]))
+        return Ranges(np.sort(((1 - answers.proba) * rows.task.encode(answers.truth)).max(axis=1)))
     misses = np.abs(answers.truth - answers.answers)
     groups = np.arange(len(rows)) if rows.target.groups is None else rows.target.groups
     worth = min(len(rows), _ROWS_A_GROUP * len(np.unique(groups)))

@@ -36,3 +36,10 @@ class LossCurve(Value, frozen=True):
 class CurvePoint(Value, frozen=True):
     rows: int
     score: float
+
+
+class LabelForecast(Value, frozen=True):
+    """About how many more labels, drawn at random, would reach a score."""
+
+    score: float
+    more_labels: int

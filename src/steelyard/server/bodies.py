@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, crea
 
 from steelyard.core.keywords import AnswerOptions, CellOptions, ReadOptions, declared
 from steelyard.core.options import MissingValues
-from steelyard.core.recipe import EffortName, SplitScheme, TermWeighting
+from steelyard.core.recipe import BlankMeaning, EffortName, SplitScheme, TermWeighting
 from steelyard.core.values import TaskName
 from steelyard.metrics.raters.agreement import Level
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
@@ -55,14 +55,19 @@ class OnTable(_Reading):
     rows: list[JsonRow] | None = None
 
 
-class _TargetOptions(Body):
+class _Tags(Body):
+    separator: ShortString | None = None
+    blank: BlankMeaning | None = None
+
+
+class _TargetOptions(_Tags):
     task: TaskName | None = None
     positive: ShortString | None = None
     kind: dict[ShortString, Literal["number", "category", "text", "date", "id"]] | None = None
 
 
 class Inspect(OnTable, _TargetOptions):
-    target: ShortString | None = None
+    target: ShortString | ShortStrings | None = None
 
 
 class _Goals(Body):
@@ -73,7 +78,7 @@ class _Goals(Body):
 
 class Fit(_Reading, _TargetOptions, _Goals):
     upload: UploadId
-    target: ShortString
+    target: ShortString | ShortStrings
     metric: ShortString | None = None
     weight: ShortString | None = None
     drop: ShortStrings | None = None
@@ -87,7 +92,7 @@ class Fit(_Reading, _TargetOptions, _Goals):
     seed: RandomSeed | None = None
 
 
-class WithReport(OnTable):
+class WithReport(OnTable, _Tags):
     report: bool = Field(False, description="Also make the HTML report, and give its address.")
     order: ShortStrings | ShortString | None = None
     seed: RandomSeed | None = None
@@ -127,6 +132,7 @@ class Agree(WithReport):
     label: ShortString | None = None
     column: ShortStrings | None = None
     level: Level | None = None
+    task: Literal["multiclass", "multilabel"] | None = None
 
 
 class _Answers(_body_of(AnswerOptions), Body):  # type: ignore[misc]

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from steelyard.core.arrays import Bools, Ints, Keys, scrambled
-from steelyard.core.tasks import Classification, Task
+from steelyard.core.tasks import Task
 from steelyard.schema.target import Target
 from steelyard.splits.stratified import Fold
 
@@ -24,15 +24,16 @@ class Groups:
         least = np.full(len(self.sizes), np.iinfo(np.uint64).max, dtype=np.uint64)
         np.minimum.at(least, self.of_row, draws)
         self.draws, self._classes = scrambled(least), None
-        if isinstance(task, Classification):
-            self._classes = target.values
-            counts = scipy.sparse.csr_array((np.ones(len(draws)), (self.of_row, target.values)))
+        if task.classes:
+            self._classes = task.strata(target.values)
+            counts = scipy.sparse.csr_array((np.ones(len(draws)), (self.of_row, self._classes)))
             # A group goes with the class that it holds most of, for the class's size. Rounded to a
             # power of two, that size stays the same when a few rows are added.
             sizes = np.exp2(np.log2(counts.sum(axis=0).clip(min=1)).round())
             self.strata = np.asarray((counts / sizes).tocsr().argmax(axis=1)).ravel()
         else:
-            self.strata = task.strata(np.bincount(self.of_row, target.values) / self.sizes)
+            sums = np.bincount(self.of_row, target.task.codes(target.values))
+            self.strata = task.strata(sums / self.sizes)
 
     def held_out(self, share: float) -> Bools:
         """Mark the rows of whole groups that make up about this share."""

@@ -9,9 +9,11 @@ from steelyard.core.arrays import Keys, scrambled
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Split
-from steelyard.core.tasks import Task, Unsupervised
+from steelyard.core.tasks import Multilabel, Task, Unsupervised
 from steelyard.schema.target import Target
+from steelyard.splits.fair import is_fair, kept_for_the_test, testing_only
 from steelyard.splits.grouped import Groups
+from steelyard.splits.iterative import dealt_by_tags
 from steelyard.splits.ordered import later_from_earlier, periods
 from steelyard.splits.stratified import Fold, k_fold, train_test_split
 
@@ -21,6 +23,7 @@ FILE_ORDER = "(row order)"
 
 # A fifth of fewer groups is three or less, too few to show how the groups differ.
 _FEW_GROUPS = 20
+_FEWEST_FAIR_TESTS = 3
 _OUTER_FOLDS = 5  # each costs a search
 
 
@@ -36,9 +39,40 @@ def for_few_groups(target: Target, split: Split) -> Split:
 
 def held_out(target: Target, split: Split, seed: int) -> list[Fold]:
     """Return one pair of training and test rows or, in nested cross-validation, several."""
-    if split.outer_folds:
-        return _usable(_cross(target, split, split.outer_folds, seed + 1), split)
-    return _usable([_single(target, split, split.test_share, seed)], split)
+    if not is_fair(target).all():
+        folds = _of_fair_rows(target, split, seed)
+    elif split.outer_folds:
+        folds = _cross(target, split, split.outer_folds, seed + 1)
+    else:
+        folds = [_single(target, split, split.test_share, seed)]
+    if (
+        corrected := target.corrected
+    ) is not None:  # where a model disputed them, which flatters it
+        folds = [
+            testing_only(target, f.validation[~corrected[f.validation]], f.training) for f in folds
+        ]
+    return _usable(folds, split)
+
+
+def _of_fair_rows(target: Target, split: Split, seed: int) -> list[Fold]:
+    """Test none of the rows that were chosen for being hard."""
+    fair, kept = np.flatnonzero(is_fair(target)), np.flatnonzero(kept_for_the_test(target))
+    if len(kept) < _FEWEST_FAIR_TESTS:
+        raise InputError(
+            Phrase(
+                f"Only {len(fair)} of the labelled rows can be a fair test, which is too few: the "
+                "others were chosen for being hard.",
+                f"有标签的行中只有 {len(fair)} 行可以用于公正的测试，数量太少；"
+                "其余都是因为难判断而选出的。",
+            ),
+            hint=Phrase(
+                "Label more of the rows that are marked as random.", "请多标注一些标为“随机”的行。"
+            ),
+        )
+    if target.groups is None and target.times is None and not split.outer_folds:
+        return [testing_only(target, kept, kept[:0])]
+    folds = held_out(target.take(fair), split, seed)
+    return [testing_only(target, fair[each.validation], fair[each.training]) for each in folds]
 
 
 def validation_folds(target: Target, split: Split, seed: int) -> list[Fold]:
@@ -76,7 +110,10 @@ def _single(target: Target, split: Split, share: float, seed: int) -> Fold:
     if groups:
         return Fold.of(groups.held_out(share))
     firsts = _first_copies(target)
-    strata = _task(target, split).strata(firsts.values)
+    if isinstance(task := _task(target, split), Multilabel):
+        parts = dealt_by_tags(firsts.values, [share, 1 - share], _draws(firsts, seed))
+        return _with_copies(target, firsts, Fold.of(parts == 0))
+    strata = task.strata(firsts.values)
     return _with_copies(target, firsts, train_test_split(strata, share, _draws(firsts, seed)))
 
 
@@ -88,7 +125,12 @@ def _cross(target: Target, split: Split, count: int, seed: int) -> list[Fold]:
     if groups:
         return groups.folds(count)
     firsts = _first_copies(target)
-    folds = k_fold(_task(target, split).strata(firsts.values), count, seed)
+    if isinstance(task := _task(target, split), Multilabel):
+        # Other draws than the test's, of which only the higher are left.
+        parts = dealt_by_tags(firsts.values, [1 / count] * count, scrambled(_draws(firsts, seed)))
+        folds = [Fold.of(parts == at) for at in range(count)]
+    else:
+        folds = k_fold(task.strata(firsts.values), count, seed)
     return [_with_copies(target, firsts, fold) for fold in folds]
 
 

@@ -8,9 +8,10 @@ from msgspec.structs import asdict, replace
 
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase, option, remedy
-from steelyard.core.options import PathLike, require_between, require_seed
+from steelyard.core.options import PathLike, names, require_between, require_seed
 from steelyard.core.recipe import (
     RECIPE_FORMAT,
+    BlankMeaning,
     EffortName,
     Goal,
     Recipe,
@@ -35,10 +36,15 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
     """Return the recipe file, if there is one, with each option that was given laid over it."""
     given = {key: value for key, value in options.items() if value is not None}
     usual = given.pop("usual_encoder", "")  # of a command that trains
+    if "target" in given:
+        named = list(dict.fromkeys(names(given.pop("target"))))
+        given |= {"target": named[0]} if len(named) == 1 else {}
+        given |= {"target": "", "tag_columns": tuple(named)} if len(named) > 1 else {}
+    require_one_of("blank", given.get("blank", "no-tag"), get_args(BlankMeaning))
     require_between("folds", given.get("folds"), 2, 100)
     require_one_of("split", given.get("scheme", "auto"), get_args(SplitScheme))
     require_one_of("effort", given.get("effort", "standard"), get_args(EffortName))
-    for key, convert in (("seed", require_seed), ("folds", int), ("target", str), ("weight", str)):
+    for key, convert in (("seed", require_seed), ("folds", int), ("weight", str)):
         if key in given:
             given[key] = convert(given[key])
     goal = goal_of(*(given.pop(key, None) for key in Goal.__struct_fields__))
@@ -52,7 +58,11 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
         recipe = _with_word_lists(recipe, path.parent)
     else:
         recipe = Recipe(format=RECIPE_FORMAT, steps=Steps(encoder=_UNSAID))
-    if needs_target and not given.get("target", recipe.target):
+    if "target" in given:
+        recipe = replace(recipe, tag_columns=None)
+    if needs_target and not (
+        given.get("target", recipe.target) or given.get("tag_columns", recipe.tag_columns)
+    ):
         raise InputError(
             Phrase("No target column was named.", "没有指定目标列。"),
             hint=Phrase(
@@ -61,12 +71,13 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
             ),
         )
     if given.get("target", recipe.target) != recipe.target:
-        recipe = replace(recipe, target_missing=None)
+        recipe = replace(recipe, target_missing=None, separator=None, blank=None)
     if recipe.task is not None and given.get("task", recipe.task) != recipe.task:
         recipe = replace(recipe, positive=None, metric=None, candidates=None, blend=None)
-        recipe = replace(recipe, **asdict(Goal()))
+        recipe = replace(recipe, **asdict(Goal()), separator=None, blank=None)
     if goal != Goal():  # which takes the place of the recipe's
-        recipe = replace(recipe, **asdict(goal))
+        is_usual = not recipe.goal and recipe.metric == "macro_f1"  # which suits no goal
+        recipe = replace(recipe, **asdict(goal), metric=None if is_usual else recipe.metric)
     if "folds" in given:
         recipe = replace(recipe, split=replace(recipe.split, validation_share=None))
     if given.get("scheme") == "random":

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -16,12 +17,14 @@ from steelyard.core.keywords import CellOptions, ReadOptions, declared, for_anot
 from steelyard.core.messages import Phrase, counted, option, quoted, remedy
 from steelyard.core.options import Kinds, Names, kinds_of, missing_codes, names
 from steelyard.core.recipe import WHOLE_MATRIX_KEYS, Recipe, Split, Steps
-from steelyard.core.tasks import Classification
+from steelyard.core.tasks import Classification, Multilabel
 from steelyard.evaluation.goals import require_one_threshold
-from steelyard.io.cells import as_text, nameless
+from steelyard.io.cells import as_text, nameless, tidy
 from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table
+from steelyard.labelling.corrections import merge_labels, with_label_column
 from steelyard.metrics.table import metrics_for
+from steelyard.schema.blank_tags import separator_of
 from steelyard.schema.codes import codes_among
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs, choose_inputs
@@ -29,9 +32,19 @@ from steelyard.schema.kinds import infer_kind
 from steelyard.schema.labels import as_labels
 from steelyard.schema.measured import Measured, measure_columns, row_keys
 from steelyard.schema.missing import counts_in
-from steelyard.schema.target import Target, groups_in, read_target, unlabelled, with_weights
+from steelyard.schema.tag_columns import require_tags_asked, with_one_column
+from steelyard.schema.target import (
+    BY_ROW,
+    Target,
+    groups_in,
+    read_target,
+    refuse_positive,
+    unlabelled,
+    with_weights,
+)
 from steelyard.schema.written.periods import as_periods
 from steelyard.training.config import default_encoder
+from steelyard.training.tags import read_tag_target, with_tags_of
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
 _FEWEST_CLASS_ROWS = 3  # one to test, and two so that every fold has one to learn from
@@ -68,40 +81,79 @@ def read_dataset(
     drop: Names = None,
     keep: Names = None,
     kind: Kinds = None,
+    labels: Sequence[Data] = (),
+    *,
+    is_begun: bool = False,
 ) -> Dataset:
-    """Read a table, with or without a target. The recipe keeps how its cells are written."""
+    """Read a table, with or without a target. The recipe keeps how its cells are written.
+
+    `labels` are laid over the target. One that `is_begun` may have few labels, or none.
+    """
     given = {**reading, "missing": missing_codes(reading.get("missing"))}
     written = {
         key: getattr(recipe, key) if given.get(key) is None else given[key]
         for key in declared(CellOptions)
     }
-    recipe, expected = replace(recipe, **written), [recipe.target] if recipe.target else []
-    reader = ColumnReader.open(data, cast("ReadOptions", {**reading, **written}), expected)
-    if not recipe.target:
-        return dataset_of(reader, recipe, unlabelled(reader.table), drop, keep, kind)
-    name, stated = reader.table.find(recipe.target), missing_codes(recipe.target_missing)
-    if stated is not None:
+    recipe, expected = (
+        replace(recipe, **written),
+        recipe.tag_columns or names(recipe.target or None),
+    )
+    require_tags_asked(expected, recipe.task, "target")
+    reading = cast("ReadOptions", {**reading, **written})
+    table = read_table(data, reading, expected=expected)
+    if not expected:
+        return dataset_of(ColumnReader(table, reading), recipe, unlabelled(table), drop, keep, kind)
+    if recipe.tag_columns:
+        table, name = with_one_column(table, recipe.tag_columns)
+    else:
+        table, name = with_label_column(table, recipe.target, may_add=is_begun or bool(labels))
+    merged = merge_labels(table, name, labels)
+    reader = ColumnReader(merged.table, reading)
+    if (stated := missing_codes(recipe.target_missing)) is not None:
         reader.codes[name] = stated
     # The inputs come first, since they can show that a number in the target is a code.
     recipe, inputs = _with_inputs(reader, recipe, name, drop, keep, kind)
-    positive = None if recipe.positive is None else str(recipe.positive)
-    target = read_target(reader, name, recipe.task, positive, inputs)
+    if is_begun or merged.has_suggestions:
+        recipe = replace(recipe, blank=recipe.blank or "unlabelled")
+    recipe, target = _with_target(reader, recipe, name, inputs, is_begun=is_begun)
     recipe = replace(recipe, target_missing=reader.codes.get(name) or stated)
+    if merged.chosen.any():
+        target = dataclasses.replace(target, chosen=merged.chosen[target.rows])
+    if merged.corrected.any():
+        target = dataclasses.replace(target, corrected=merged.corrected[target.rows])
     if recipe.weight:
         target = with_weights(reader, target, recipe.weight)
     return Dataset(reader, recipe, with_groups_or_times(reader, target, recipe.split), inputs)
 
 
-def read_test_file(data: Data, dataset: Dataset, reading: ReadOptions) -> ColumnReader:
+def _with_target(
+    reader: ColumnReader, recipe: Recipe, name: str, inputs: Inputs, *, is_begun: bool
+) -> tuple[Recipe, Target]:
+    positive = None if recipe.positive is None else str(recipe.positive)
+    if separator := separator_of(reader, name, recipe.task, recipe.separator):
+        refuse_positive(positive)
+        return read_tag_target(reader, recipe, name, separator, inputs, is_begun=is_begun)
+    if is_begun and tidy(reader.cells(name)).is_null().all():
+        return recipe, dataclasses.replace(unlabelled(reader.table), name=name).take(np.arange(0))
+    target = read_target(reader, name, recipe.task, positive, inputs, is_begun=is_begun)
+    return replace(recipe, blank=None), target
+
+
+def with_test_file(
+    dataset: Dataset, data: Data, reading: ReadOptions
+) -> tuple[Dataset, ColumnReader]:
     """Open a test file. Its target has the training file's codes, and any new ones of its own."""
-    target = dataset.target
-    table = read_table(data, for_another_file(reading), expected=[target.name])
+    target, columns = dataset.target, dataset.recipe.tag_columns
+    table = read_table(data, for_another_file(reading), expected=columns or [target.name])
+    table = with_one_column(table, columns)[0] if columns else table
     reader, name = ColumnReader(table, dataset.reader.options), table.find(target.name)
+    if isinstance(target.task, Multilabel):
+        return dataclasses.replace(dataset, target=with_tags_of(reader, target)), reader
     own = codes_among(counts_in(reader, name))
     learned = counts_in(dataset.reader, target.name).values if own else np.empty(0)
     new = [each for each in own if each not in learned]
     reader.codes[name] = missing_codes([*(dataset.recipe.target_missing or ()), *new]) or ()
-    return reader
+    return dataset, reader
 
 
 def dataset_of(
@@ -169,7 +221,7 @@ def with_defaults(dataset: Dataset) -> Dataset:
     require_features(dataset)
     recipe = replace(
         recipe,
-        target=target.name,
+        target="" if recipe.tag_columns else target.name,
         task=target.task.name,
         positive=target.task.positive_label,
         metric=metric,
@@ -217,6 +269,12 @@ def require_enough_rows(target: Target) -> None:
         )
         raise InputError(problem, hint)
     learnable = (target.class_rows >= _FEWEST_CLASS_ROWS).sum()
+    if isinstance(target.task, Multilabel) and not learnable:
+        problem = Phrase(
+            f"Column {name} needs a tag with at least {_FEWEST_CLASS_ROWS} rows.",
+            f"{name} 列至少要有一个标签达到 {_FEWEST_CLASS_ROWS} 行。",
+        )
+        raise InputError(problem, hint)
     if isinstance(target.task, Classification) and learnable < 2:
         problem = Phrase(
             f"Column {name} needs two classes with at least {_FEWEST_CLASS_ROWS} rows each.",
@@ -229,8 +287,7 @@ def fingerprint(dataset: Dataset, test_file: ColumnReader | None) -> str:
     """Return a digest that is the same for the same recipe, cells and libraries."""
     libraries = ("steelyard", "scikit-learn", "lightgbm", "numpy", "polars")
     digest = hashlib.sha256(repr([dataset.recipe, *map(version, libraries)]).encode())
-    target = dataset.target
-    numbers = [target.rows, target.values, target.groups, target.times, target.weights]
+    numbers = [getattr(dataset.target, name) for name in BY_ROW]
     columns = [
         *dataset.inputs.values.values(),
         *(as_text(nameless(c)) for c in (test_file.table.cells if test_file else ())),

@@ -35,9 +35,9 @@ from steelyard.training.dataset import (
     Dataset,
     fingerprint,
     read_dataset,
-    read_test_file,
     require_enough_rows,
     with_defaults,
+    with_test_file,
 )
 from steelyard.training.evaluation import evaluate
 from steelyard.training.finishing import finished_model
@@ -73,6 +73,7 @@ def run_fit(
     keep: Names,
     kind: Kinds,
     test: Data,
+    labels: Sequence[Data],
     estimators: Sequence[UserEstimator],
     out: PathLike | None,
     force: bool,
@@ -89,10 +90,11 @@ def run_fit(
         # Read and type.
         require_memory_to_read(path_of(data))
         progress(Phrase("Reading", "读取"), 0, 0)
-        dataset = read_dataset(data, recipe, reading, drop, keep, kind)
+        dataset = read_dataset(data, recipe, reading, drop, keep, kind, labels)
         require_enough_rows(dataset.target)
-        dataset = with_defaults(dataset)
-        test_file = None if test is None else read_test_file(test, dataset, reading)
+        dataset, test_file = with_defaults(dataset), None
+        if test is not None:
+            dataset, test_file = with_test_file(dataset, test, reading)
         require_memory(dataset)
         recipe, outputs, checkpoints = dataset.recipe, None, None
         if out is not None:

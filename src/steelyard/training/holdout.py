@@ -12,14 +12,23 @@ from steelyard.core.arrays import concatenated
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option
 from steelyard.core.parallel import Threads
-from steelyard.core.tasks import Classification
+from steelyard.core.tasks import Classification, Multilabel
 from steelyard.features.prepared import Segmenter
 from steelyard.metrics.arraylike import refuse_unknown
 from steelyard.metrics.predictions import Predictions
+from steelyard.schema.blank_tags import tagged_rows
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import read_by_schema
 from steelyard.schema.labels import match_labels
-from steelyard.schema.target import BY_ROW, Target, groups_in, read_labels, with_weights
+from steelyard.schema.tags import read_tags
+from steelyard.schema.target import (
+    BY_ROW,
+    Target,
+    groups_in,
+    read_labels,
+    require_values,
+    with_weights,
+)
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import held_out
 from steelyard.training.audited import Audited, audited_problem
@@ -116,7 +125,13 @@ def _test_target(dataset: Dataset, reader: ColumnReader) -> Target:
                 f"{option('test')} 和 outer_folds 是两种测试方式，请任选其一。",
             )
         )
-    test = read_labels(reader, target.name, target.task.name)
+    if isinstance(target.task, Multilabel):
+        name = reader.table.find(target.name)
+        lists = read_tags(reader.cells(name), target.task.separator, target.task.classes)
+        test = tagged_rows(reader, name, lists.among(target.task.classes), dataset.recipe.blank)
+        require_values(name, test.rows)
+    else:
+        test = read_labels(reader, target.name, target.task.name)
     truth = test.values
     if isinstance(target.task, Classification):
         truth = np.array(match_labels(test.task.classes, target.task.classes))[test.values]

@@ -12,9 +12,16 @@ from steelyard.evaluation.results import (
     Scores,
 )
 from steelyard.io.table import Source
+from steelyard.labelling.sheet import Why
 from steelyard.schema.inputs import ColumnSummary
 from steelyard.schema.target import TargetSummary
-from steelyard.search.results import CandidateScore, CurvePoint, GridScores, LossCurve
+from steelyard.search.results import (
+    CandidateScore,
+    CurvePoint,
+    GridScores,
+    LabelForecast,
+    LossCurve,
+)
 
 
 class InspectSummary(Value, frozen=True):
@@ -40,6 +47,7 @@ class SplitSummary(Value, frozen=True):
     group: str | None
     time: str | None
     audited: bool  # whether the audit chose the group or the time
+    chosen_rows: int  # that were labelled for being hard, and so were not tested on
     oversampled_rows: int  # that were left out
     test_file: str | None
     pooled: bool
@@ -169,6 +177,7 @@ class FitSummary(Evaluated, frozen=True):
     acceptance: list[Acceptance]
     decision: ThresholdOutcome | None
     weight: str | None
+    tag_thresholds: list[float] | None
     grids: list[GridScores]
     loss_curve: LossCurve | None
     estimators: list[EstimatorScores]
@@ -176,6 +185,7 @@ class FitSummary(Evaluated, frozen=True):
     with_leaks: SideScores | None
     seen_in_training: SideScores | None
     learning_curve: list[CurvePoint]
+    label_forecast: list[LabelForecast]
     suspect_labels: int
     checks: list[CheckSummary]  # those that ran, so that `passed` is always true or false
     skipped_checks: list[CheckSummary]
@@ -188,6 +198,19 @@ class SplitFileSummary(Value, frozen=True):
     folds: int
     outer_folds: int | None  # if nested; the counts above are then the last outer fold's
     added_columns: list[str]
+    out: str | None
+    findings: list[Finding]
+
+
+class SuggestSummary(Value, frozen=True):
+    task: TaskName | None  # None while there are no labels
+    target: str
+    classes: list[str] | None
+    separator: str | None
+    rows: int
+    labelled: int
+    suggested: dict[Why, int]
+    source: Source
     out: str | None
     findings: list[Finding]
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from steelyard.audit.checks import summarize_checks
 from steelyard.audit.dependence.findings import group_name, time_name
+from steelyard.audit.label_forecast import forecast_labels
 from steelyard.core.tasks import Regression
 from steelyard.evaluation.classes import describe_classes
 from steelyard.evaluation.mistakes import worst_mistakes
@@ -18,6 +19,7 @@ from steelyard.model.model import Model
 from steelyard.model.output import ModelOutput
 from steelyard.schema.target import Target
 from steelyard.search.results import CandidateScore
+from steelyard.splits.fair import is_fair
 from steelyard.training.dataset import Dataset
 from steelyard.training.evaluation import Evaluation
 from steelyard.training.holdout import Holdout
@@ -56,6 +58,7 @@ def summarize(
         positive=task.positive_label,
         classes=list(task.classes) or None,
         threshold=found.decision.threshold,
+        tag_thresholds=list(found.decision.thresholds) or None,
         target=target.summarize(len(dataset.table)),
         metric=found.problem.metric.name,
         metrics=evaluation.scores,
@@ -85,6 +88,13 @@ def summarize(
         with_leaks=evaluation.with_leaks,
         seen_in_training=evaluation.seen_in_training,
         learning_curve=checked.curve,
+        label_forecast=forecast_labels(
+            checked.curve,
+            found.problem.metric,
+            evaluation.scores,
+            len(selection.training),
+            len(holdout.whole),
+        ),
         suspect_labels=checked.suspects.height,
         checks=summarize_checks(checked.checks, "passed", "failed"),
         skipped_checks=summarize_checks(checked.checks, "skipped"),
@@ -117,7 +127,8 @@ def _describe_encoders(model: Model) -> list[EncoderSummary]:
 
 def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
     split, folds = holdout.audited.split, selection.found.folds
-    found = holdout.audited.found
+    found, target = holdout.audited.found, holdout.whole.target
+    is_chosen = ~is_fair(target) | (False if target.corrected is None else target.corrected)
     time = split.time or time_name(found)
     return SplitSummary(
         training_rows=len(selection.training),
@@ -125,12 +136,13 @@ def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
         folds=len(folds),
         folds_run=selection.found.winner.folds,
         repeats=1 if time else split.repeats,
-        stratified=split.stratify and not time,
+        stratified=split.stratify and not time and target.chosen is None,
         validation_rows=len(folds[0].validation) if split.validation_share else None,
         outer_folds=split.outer_folds,
         group=split.group or group_name(found),
         time=time,
         audited=bool(found.groupings or found.timeline),
+        chosen_rows=0 if holdout.test_file else int(is_chosen.sum()),
         oversampled_rows=0 if found.made is None else int(found.made.sum()),
         test_file=holdout.test_file.table.source.name if holdout.test_file else None,
         pooled=selection.found.validation.pooled,

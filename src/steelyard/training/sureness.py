@@ -7,6 +7,7 @@ import numpy as np
 
 from steelyard.core.arrays import Bools, Floats, concatenated
 from steelyard.core.recipe import Goal
+from steelyard.core.tasks import Classification
 from steelyard.core.values import Estimate
 from steelyard.evaluation.goals import threshold_goals
 from steelyard.evaluation.promises import accepting_threshold
@@ -36,11 +37,7 @@ class RowOutcomes:
     def of(
         cls, model: Model, found: SearchResult, rows: Problem, test: Target, answers: Predictions
     ) -> "RowOutcomes":
-        output, ranges, places = (
-            ModelOutput(test.task, answers.answers, answers.proba),
-            model.ranges,
-            np.arange(len(answers)),
-        )
+        output, ranges = ModelOutput(test.task, answers.answers, answers.proba), model.ranges
         assert ranges is not None
         shape = (len(answers), len(COVERAGES))
         is_held, sizes, is_accepted = (
@@ -59,7 +56,8 @@ class RowOutcomes:
                 )
             else:
                 possible = ranges.possible(output, COVERAGES[at])
-                is_held[:, at], sizes[:, at] = possible[places, test.values], possible.sum(axis=1)
+                is_held[:, at] = (possible >= test.task.encode(test.values)).all(axis=1)
+                sizes[:, at] = possible.sum(axis=1)
         for at, least in enumerate(least_confidences(found)):
             is_accepted[:, at] = least is not None and _confidence(answers) >= least
         usual = answers.answers
@@ -80,7 +78,7 @@ def _confidence(rows: Predictions) -> Floats:
 
 def least_confidences(found: SearchResult) -> list[float | None]:
     rows = found.out_of_fold.take(found.distinct)
-    if rows.proba is None:
+    if not isinstance(rows.task, Classification):
         return []
     return [
         accepting_threshold(rows.truth == rows.answers, _confidence(rows), a) for a in ACCURACIES

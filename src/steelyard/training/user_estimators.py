@@ -17,12 +17,13 @@ from steelyard.core.errors import require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Steps
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Multilabel, Regression
 from steelyard.core.values import Estimate
 from steelyard.evaluation.comparison import compare_pairs
 from steelyard.evaluation.scores import estimate_all
 from steelyard.features.pipeline import FeatureSpec
 from steelyard.io.table import free_names
+from steelyard.learners.predictors import dense
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.output import ModelOutput
 from steelyard.schema.target import Target
@@ -86,6 +87,9 @@ class UserEstimator:
         if isinstance(task, Regression):
             predicted = np.ravel(self._fitted(seen, known.values, known).predict(unseen))
             return ModelOutput(task, predicted, None).against(tested, training.seed)
+        if isinstance(task, Multilabel):
+            tags = dense(self._fitted(seen, known.values * 1, known).predict(unseen)) > 0.5
+            return ModelOutput(task, tags, None).against(tested, training.seed)
         fitted = self._fitted(seen, np.array(task.classes)[known.values], known)
         number = {label: at for at, label in enumerate(task.classes)}
         predicted = np.array([number[label] for label in np.ravel(fitted.predict(unseen))])

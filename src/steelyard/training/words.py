@@ -62,10 +62,11 @@ def telling_words(problem: Problem, model: Model) -> list[WordGroup]:
         return [Word(join_words(terms[at][1]), terms[at][0], float(effect[at])) for at in best]
 
     effect = np.concatenate(effects)
-    if not isinstance(problem.task, Multiclass):
+    if problem.task.outputs == 1:
         towards, effect, most = model.classes or ("lower", "higher"), np.c_[-effect, effect], 12
     else:
-        towards, effect, most = model.classes, effect - effect.mean(axis=1, keepdims=True), 8
+        rivals = effect.mean(axis=1, keepdims=True) * isinstance(problem.task, Multiclass)
+        towards, effect, most = model.classes, effect - rivals, 8
     groups = [WordGroup(name, strongest(effect[:, at], most)) for at, name in enumerate(towards)]
     return [group for group in groups if group.words]
 

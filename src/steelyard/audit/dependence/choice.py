@@ -22,7 +22,7 @@ from steelyard.audit.near_copies import joined_by
 from steelyard.core.arrays import Bools, Ints
 from steelyard.core.parallel import Threads
 from steelyard.core.recipe import Column
-from steelyard.core.tasks import Classification, Regression
+from steelyard.core.tasks import Regression
 from steelyard.features.prepared import Texts
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.measured import Measured
@@ -210,7 +210,7 @@ class _Search:
                 c.name in each.columns and c.name not in self.clean().names for c in self.inputs
             ):
                 # It gives the target away. So does the date of a slow drift, between its rows.
-                in_order = self.target.values[np.argsort(each.times, kind="stable")]
+                in_order = self.target.codes[np.argsort(each.times, kind="stable")]
                 if each.likeness.correlation >= _NEARLY_ALL and not is_ordered(in_order):
                     return each
                 continue
@@ -230,7 +230,7 @@ class _Search:
         is_repeated = len(np.union1d(a, b)) > len(self.target.rows) / 2
         is_observed = is_repeated and np.mean(timeline.times[a] != timeline.times[b]) > 0.5
         if not is_observed and (timeline.is_coarse or timeline.is_scattered):
-            is_mild = isinstance(self.target.task, Classification) and not timeline.is_coarse
+            is_mild = bool(self.target.task.classes) and not timeline.is_coarse
             is_wide = gap.ratio >= (_DOUBTFUL_FOR_CLASSES if is_mild else _DOUBTFUL)
             return is_wide and self._is_material(gap, is_scattered=True)
         # Where neighbours are this alike the drift is certain, however few the later rows.

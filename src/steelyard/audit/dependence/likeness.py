@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Multilabel, Regression
 from steelyard.metrics.weighting import ratio
 from steelyard.schema.target import Target
 
@@ -56,7 +56,8 @@ class Outcomes:
     def __init__(self, target: Target, numbers: Sequence[Floats]) -> None:
         rng, task = np.random.default_rng(0), target.task
         if task.outputs > _MOST_OUTPUTS:
-            encoded = rng.normal(size=(task.outputs, _MOST_OUTPUTS))[target.values]
+            ways, values = rng.normal(size=(task.outputs, _MOST_OUTPUTS)), target.values
+            encoded = values @ ways if isinstance(task, Multilabel) else ways[values]
         else:
             encoded = task.encode(target.values)[:, -task.outputs :]
         self.raw = (

@@ -240,8 +240,9 @@ def _within(values: Floats, labels: Targets) -> float:
 def _is_sorted_by(columns: Sequence[Measured], target: Target) -> bool:
     """Return whether the file's order is only that of its target or of one of these columns."""
     # Rows of one class that were added at the end would be the whole test.
-    is_one_sided = not np.ptp(target.values[-len(target.values) // 10 :])
-    if is_one_sided or is_ordered(target.values) or _is_in_blocks(columns, target.values):
+    codes = target.codes
+    is_one_sided = not np.ptp(codes[-len(codes) // 10 :])
+    if is_one_sided or is_ordered(codes) or _is_in_blocks(columns, codes):
         return True
     return any(
         _is_in_runs(each.codes)

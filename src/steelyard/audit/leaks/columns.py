@@ -42,8 +42,7 @@ def skill_alone(problem: Problem, values: Floats, is_label: bool, folds: list[Fo
     truth = target.values[np.concatenate([fold.validation for fold in folds])]
 
     def of(values: Floats) -> float:
-        keys = np.where(np.isnan(values), np.nanmax(np.r_[np.abs(values), 0]) * 4 + 1, values)
-        guesses = np.concatenate([_usual(keys, outcomes, fold, is_label) for fold in folds])
+        guesses = usual_outcomes(values, outcomes, folds, is_label, evened=bool(task.classes))
         return skill(task, Predictions(task, truth, task.decide(guesses), seed=problem.seed))
 
     blanks = np.isnan(values)
@@ -58,7 +57,15 @@ def skill_alone(problem: Problem, values: Floats, is_label: bool, folds: list[Fo
     return max(of(values), float(ranks.item()) ** 2)
 
 
-def _usual(keys: Floats, outcomes: Floats, fold: Fold, is_label: bool) -> Floats:
+def usual_outcomes(
+    values: Floats, outcomes: Floats, folds: list[Fold], is_label: bool, *, evened: bool = False
+) -> Floats:
+    """Return for each validation row the mean outcomes of the training rows with its value."""
+    keys = np.where(np.isnan(values), np.nanmax(np.r_[np.abs(values), 0]) * 4 + 1, values)
+    return np.concatenate([_usual(keys, outcomes, fold, is_label, evened) for fold in folds])
+
+
+def _usual(keys: Floats, outcomes: Floats, fold: Fold, is_label: bool, evened: bool) -> Floats:
     seen, place = np.unique(keys[fold.training], return_inverse=True)
     sums = np.column_stack([np.bincount(place, each) for each in outcomes[fold.training].T])
     overall = outcomes[fold.training].mean(axis=0)
@@ -68,4 +75,4 @@ def _usual(keys: Floats, outcomes: Floats, fold: Fold, is_label: bool) -> Floats
     if is_label:
         usual[seen[nearest] != wanted] = overall
     # Classes count equally, so a value speaks for the class that it is most typical of.
-    return usual if outcomes.shape[1] == 1 else ratio(usual, overall, otherwise=0)
+    return ratio(usual, overall, otherwise=0) if evened else usual

@@ -12,6 +12,7 @@ import numpy as np
 from steelyard.audit.probe import probe, skill
 from steelyard.core.arrays import Ints
 from steelyard.core.parallel import Threads
+from steelyard.core.tasks import Multilabel
 from steelyard.features.prepared import Categories, Texts
 from steelyard.language.masking import LETTER, SEPARATOR, any_of, bare, mask
 from steelyard.language.tokens import normalize
@@ -21,6 +22,7 @@ _FEWEST_MENTIONS = 8  # fewer often share a place or a neighbour by luck
 _MOSTLY = 0.8  # of the mentions; a habit of writing is seldom so regular, and a template is
 _LEAST_STAMPED = 0.05  # of a class; fewer stamps move a score by less than its noise
 _LEAST_MENTIONED = 0.3  # of a class; reviews and headlines name their own class far less often
+_LEAST_LISTED = 0.5  # of all the rows' tags
 _NEARLY_ALL = 0.9  # of the rows; even a request for a refund often goes without the word
 _SOME_GAIN = 0.02  # in skill, from names that stand in a fixed place or in nearly every text
 _LARGE_GAIN = 0.15  # from other names; the words around a natural mention make up for most of it
@@ -59,17 +61,43 @@ class _Use(IntEnum):
 
 def written_labels(problem: Problem, threads: Threads) -> dict[str, Written]:
     """Return what to mask in each text or category that spells out the rows' own classes."""
-    found = {name: _written_in(problem, name, threads) for name in problem.names}
+    if isinstance(problem.task, Multilabel):
+        texts = (name for name, each in problem.prepared.items() if isinstance(each, Texts))
+        found = {name: _listed_in(problem, name) for name in texts}
+    else:
+        found = {name: _written_in(problem, name, threads) for name in problem.names}
     return {name: each for name, each in found.items() if each}
 
 
+def listing_columns(problem: Problem) -> list[str]:
+    """Return the categories that list most of the rows' own tags."""
+    names = (name for name, each in problem.prepared.items() if isinstance(each, Categories))
+    return [name for name in names if _listed_in(problem, name)]
+
+
+def _cells(problem: Problem, name: str) -> list[str] | None:
+    prepared, rows = problem.prepared[name], problem.target.rows
+    if isinstance(prepared, Categories):
+        return [prepared.distinct[code] for code in prepared.codes[rows]]
+    return [prepared.texts[row] for row in rows] if isinstance(prepared, Texts) else None
+
+
+def _listed_in(problem: Problem, name: str) -> Written | None:
+    """Tags are often the writers' own words, so only those count that stand apart, as in a list."""
+    tags, truth = problem.task.classes, problem.target.values
+    every, listed = _mentions(_cells(problem, name) or [], tags), np.zeros_like(truth)
+    for tag, own in every.items():
+        listed[[each.row for each in own if " " not in each.frame], tag] = True
+    hits = (listed & truth).sum()
+    if hits < max(_FEWEST_MENTIONS, _MOSTLY * listed.sum(), _LEAST_LISTED * truth.sum()):
+        return None
+    found = [tags[at] for at in np.flatnonzero((listed & truth).any(axis=0))]
+    return Written(tuple(found), tuple(sorted(set(bare(found)))))
+
+
 def _written_in(problem: Problem, name: str, threads: Threads) -> Written | None:
-    prepared, rows, truth = problem.prepared[name], problem.target.rows, problem.target.values
-    if isinstance(prepared, Texts):
-        texts = [prepared.texts[row] for row in rows]
-    elif isinstance(prepared, Categories):
-        texts = [prepared.distinct[code] for code in prepared.codes[rows]]
-    else:
+    prepared, truth = problem.prepared[name], problem.target.values
+    if (texts := _cells(problem, name)) is None:
         return None
     classes, sizes = problem.task.classes, np.bincount(truth)
     every = _mentions(texts, classes)

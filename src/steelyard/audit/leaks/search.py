@@ -8,14 +8,15 @@ import numpy as np
 
 from steelyard.audit.leaks.columns import is_recoding, skill_alone, values_of
 from steelyard.audit.leaks.formulas import computing_sets
-from steelyard.audit.leaks.labels import written_labels
+from steelyard.audit.leaks.labels import listing_columns, written_labels
 from steelyard.audit.leaks.pairs import Pair, telling_pairs
 from steelyard.audit.leaks.result import Leaks
 from steelyard.audit.leaks.separation import youden
+from steelyard.audit.leaks.tags import tags_nearly_given
 from steelyard.audit.probe import PROBE_ROWS, probe, skill
 from steelyard.core.parallel import Threads
 from steelyard.core.recipe import Split
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Multilabel, Regression
 from steelyard.features.prepared import Categories
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
@@ -50,11 +51,33 @@ def find_leaks(problem: Problem, kept: Collection[str], threads: Threads) -> Lea
     found = Leaks(len(problem), problem.names)
     if len(problem.columns) > 1:
         masks = {name: each.phrases for name, each in written.items()}
-        found = _leaking_columns(problem.masked(masks), kept, threads)
+        search = _leaking_tags if isinstance(problem.task, Multilabel) else _leaking_columns
+        found = search(problem.masked(masks), kept, threads)
     return replace(
         found,
         masked={n: each for n, each in written.items() if n not in {*kept, *found.left_out}},
         kept=[name for name in problem.names if name in kept and name in {*written, *found.kept}],
+    )
+
+
+def _leaking_tags(problem: Problem, kept: Collection[str], threads: Threads) -> Leaks:
+    """A column leaks if it gives any one tag away, or if it lists the tags."""
+    listing = listing_columns(problem)
+    rest = problem.without(listing)
+    each = [
+        _leaking_columns(own, kept, threads)
+        for own in (tags_nearly_given(rest) if len(rest.columns) > 1 else ())
+    ]
+    leaks = {*listing, *(name for own in each for name in (*own.left_out, *own.kept))}
+    suspects = {name for own in each for name in own.suspects}
+    if leaks >= {*problem.names}:  # nothing would be left to learn from
+        leaks, suspects = set(), leaks - {*kept}
+    return Leaks(
+        len(problem),
+        problem.names,
+        [name for name in problem.names if name in leaks and name not in kept],
+        [name for name in problem.names if name in suspects - leaks],
+        [name for name in problem.names if name in leaks and name in kept],
     )
 
 

@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from functools import cache
@@ -22,10 +22,13 @@ _SHEET_ROWS = 1_048_575  # under the header
 _SHEET_COLUMNS = 16_384
 _CELL_CHARACTERS = 32_767
 _NUMBER_DIGITS = 15
+Choices = Mapping[str, Sequence[str]]
+
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?")
 
 
-def workbook_bytes(frame: pl.DataFrame, untyped: Collection[str]) -> bytes:
+def workbook_bytes(frame: pl.DataFrame, untyped: Collection[str], choices: Choices) -> bytes:
+    """Return the workbook. Columns that have `choices` offer them in a drop-down."""
     import xlsxwriter
 
     buffer = io.BytesIO()
@@ -66,7 +69,23 @@ def workbook_bytes(frame: pl.DataFrame, untyped: Collection[str]) -> bytes:
             for row, cell in enumerate(cells.to_list(), start=1):
                 if cell is not None:
                     write(row, place, cell)
+        for name in filter(choices.get, choices):
+            _offer(book, sheet, frame.columns.index(name), frame.height, choices[name])
     return buffer.getvalue()
+
+
+def _offer(book: Any, sheet: Any, place: int, rows: int, choices: Sequence[str]) -> None:
+    """A list in the rule itself holds only 255 characters, so the choices get a hidden sheet."""
+    hidden = book.add_worksheet()
+    hidden.hide()
+    for row, choice in enumerate(choices):
+        hidden.write_string(row, 0, choice)
+    source = f"={hidden.name}!$A$1:$A${len(choices)}"
+    # Anything else may be typed too: a new class, or several tags.
+    rule = {"validate": "list", "source": source, "show_error": False}
+    sheet.data_validation(1, place, rows, place, rule)
+    width = min(max(len(each.encode()) for each in choices) + 4, 50)
+    sheet.set_column(place, place, max(width, 12), book.add_format({"num_format": "@"}))
 
 
 def _plain_number(text: str) -> re.Match[str] | None:

@@ -105,7 +105,7 @@ class Tuning:
         scores = self._network.scores([self._texts[at] for at in part], seed)
         plain = scores.detach().cpu().numpy()
         weights = self._rows.row_weights[part]
-        return scores, *loss_and_slopes(plain, self._wanted[part], self._rows.classifies, weights)
+        return scores, *loss_and_slopes(plain, self._wanted[part], self._rows.task, weights)
 
     def _gradients(self, task: tuple[Ints, int]) -> tuple[float, Sequence[torch.Tensor]]:
         seeds = np.random.SeedSequence([self._rows.seed, len(self._state.losses), task[1]])

@@ -68,9 +68,7 @@ def _train(
     _, mean, unit = (None, 0.0, 1.0) if rows.classifies else rows.standardized
 
     def encoded(targets: Targets) -> np.ndarray:
-        wanted = (
-            targets[:, None] == rows.scored if rows.classifies else (targets[:, None] - mean) / unit
-        )
+        wanted = rows.marks(targets) if rows.classifies else (targets[:, None] - mean) / unit
         return wanted.astype(np.float32)
 
     taught, targets = inputs.batch(rows.matrix), encoded(rows.targets)
@@ -89,9 +87,7 @@ def _train(
     )
 
     def loss_on(flat: np.ndarray, batch: MiniBatch, wanted: np.ndarray) -> float:
-        return loss_and_slopes(shape.forward(shape.parts(flat), batch)[0], wanted, rows.classifies)[
-            0
-        ]
+        return loss_and_slopes(shape.forward(shape.parts(flat), batch)[0], wanted, rows.task)[0]
 
     def finished(flat: np.ndarray) -> tuple[Derived, float]:
         if not np.isfinite(flat).all():
@@ -103,7 +99,7 @@ def _train(
 
     batches = -(-len(targets) // _batch_size(len(targets), batch_rows))
     trainer = Trainer(shape, _prior(rows), rng, **optimizing)
-    steps = trainer.steps(taught, targets, weights, rows.classifies, batches, epochs[-1])
+    steps = trainer.steps(taught, targets, weights, rows.task, batches, epochs[-1])
     curve, best, least, stale = list[float](), trainer.result, np.inf, 0
     for count in epochs:
         while len(curve) < count and not (patience and stale == patience):
@@ -124,6 +120,8 @@ def _prior(rows: TrainingSet) -> Floats:
     """Return the scores of guessing, from which the network starts."""
     if not rows.classifies:
         return np.zeros(1)
+    if rows.has_tags:
+        return rows.tag_logits
     logits = np.log(np.bincount(rows.targets, rows.weights)[rows.present])
     return np.diff(logits) if len(logits) == 2 else logits - logits.mean()
 

@@ -6,6 +6,7 @@ from math import cos, pi, sqrt
 import numpy as np
 
 from steelyard.core.arrays import Floats
+from steelyard.core.tasks import Multilabel, Task
 from steelyard.learners.neural.inputs import MiniBatch
 from steelyard.learners.neural.layers import Layers
 
@@ -19,16 +20,16 @@ FEWEST_ROWS_TO_WATCH = 200  # a tenth of fewer is too noisy to stop on
 
 
 def loss_and_slopes(
-    scores: np.ndarray, targets: np.ndarray, classifies: bool, weights: Floats | None = None
+    scores: np.ndarray, targets: np.ndarray, task: Task, weights: Floats | None = None
 ) -> tuple[float, np.ndarray]:
     """Return the mean log loss, or half the mean squared error, and its slope at each score."""
     each = 1 if weights is None else weights[:, None].astype(scores.dtype)
-    if not classifies:
+    if not task.classes:
         errors = scores - targets
         return float(np.vdot(each * errors, errors)) / (2 * len(scores)), each * errors / len(
             scores
         )
-    if scores.shape[1] == 1:
+    if scores.shape[1] == 1 or isinstance(task, Multilabel):
         totals = np.logaddexp(scores, 0)
     else:
         top = scores.max(axis=1, keepdims=True)
@@ -65,7 +66,7 @@ class Trainer:
         rows: MiniBatch,
         targets: np.ndarray,
         weights: Floats | None,
-        classifies: bool,
+        task: Task,
         batches: int,
         epochs: int,
     ) -> Iterator[float]:
@@ -87,7 +88,7 @@ class Trainer:
                     own, shuffled.take(slice(start, end)), masks
                 )
                 counts = None if weights is None else weights[order[start:end]]
-                loss, slopes = loss_and_slopes(scores, wanted[start:end], classifies, counts)
+                loss, slopes = loss_and_slopes(scores, wanted[start:end], task, counts)
                 backward(slopes, gradient)
                 self._update(batches * epochs)
                 yield loss

@@ -84,6 +84,8 @@ def plain_trees(booster: "Booster", rows: TrainingSet, codes: CategoryCodes) -> 
     features[~in_chain] = codes.plain[columns[~is_set]]
     otherwise = np.where(following < starts[split_of + 1], following, right)
     outputs, bias = rows.outputs(booster.num_model_per_iteration())
+    if rows.has_tags:  # whose trees start from guessing, and do not hold it
+        bias[outputs] += rows.tag_logits
     return Trees(
         width=rows.width,
         bias=bias,

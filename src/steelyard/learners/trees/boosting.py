@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
+from steelyard.core.tasks import Classification
 from steelyard.learners.bases import Pairs
 from steelyard.learners.learner import Learner, Setting, Share, Size, text_if_wanted, whole_number
 from steelyard.learners.predictors import Derived, Expansion, Trees
@@ -81,7 +83,7 @@ def train_booster(
     outputs = len(rows.scored) if rows.classifies else 1
     objective = "multiclass" if outputs > 1 else "binary" if rows.classifies else "regression"
     settings = {
-        "objective": objective,
+        "objective": "custom" if rows.has_tags else objective,
         "num_class": outputs,
         "num_leaves": leaves,
         "learning_rate": learning_rate,
@@ -107,7 +109,9 @@ def train_booster(
 
     def dataset(matrix: Any, targets: Any, like: Any = None) -> Any:
         weights = rows.weights if like is None else None
-        if rows.classifies:
+        if rows.has_tags:
+            targets = np.zeros(len(targets))
+        elif rows.classifies:
             known = np.isin(targets, rows.present)
             matrix, targets = matrix[known], np.searchsorted(rows.present, targets[known])
         matrix = codes.apply(matrix)
@@ -118,19 +122,40 @@ def train_booster(
 
     training = dataset(rows.matrix, rows.targets)
     booster, watched = lightgbm.Booster(settings, training), rows.watched
-    if watched and (not rows.classifies or np.isin(watched[1], rows.present).any()):
+    is_classes = isinstance(rows.task, Classification)
+    if watched and (not is_classes or np.isin(watched[1], rows.present).any()):
         booster.add_valid(dataset(*watched, training), "watched")
+    slopes, loss = _of_tags(rows) if rows.has_tags else (None, None)
     done, losses = 0, list[float]()
     for at, count in enumerate(rounds, start=1):
         for _ in range(count - done):
             if booster.current_iteration() and rows.deadline.stops():
                 return booster, [*rounds[: max(at - 1, 1)]]
-            booster.update()
+            booster.update(fobj=slopes)
         done = count
-        losses += [each[2] for each in booster.eval_valid()]
+        losses += [each[2] for each in booster.eval_valid(loss)]
         if rows.has_stopped_gaining(losses, is_early=count < _EARLY_ROUNDS / learning_rate):
             return booster, [*rounds[:at]]
     return booster, [*rounds]
+
+
+def _of_tags(rows: TrainingSet) -> tuple[Any, Any]:
+    """Return the objective and the watched loss of a tree for each tag, which LightGBM lacks."""
+    prior, marks = rows.tag_logits.astype(np.float32), np.asfortranarray(rows.one_vs_rest)
+    weights = rows.row_weights[:, None].astype(np.float32)
+
+    def slopes(scores: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
+        proba = expit(scores.reshape(marks.shape).astype(np.float32) + prior)
+        first, second = weights * (proba - marks), weights * proba * (1 - proba)
+        return first.reshape(scores.shape), second.reshape(scores.shape)
+
+    def loss(scores: np.ndarray, _: Any) -> tuple[str, float, bool]:
+        assert rows.watched is not None
+        truth = rows.marks(rows.watched[1])
+        logits = scores.reshape(truth.shape) + prior
+        return "log_loss", float((np.logaddexp(0, logits) - truth * logits).mean()), False
+
+    return slopes, loss
 
 
 def _work(size: Size, settings: Settings) -> float:

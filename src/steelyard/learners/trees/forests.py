@@ -10,6 +10,7 @@ from sklearn import ensemble
 from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
+from steelyard.core.tasks import Classification
 from steelyard.learners.learner import Learner, Setting, Share, Size, text_if_wanted, whole_number
 from steelyard.learners.predictors import Trees
 from steelyard.learners.training_set import TrainingSet
@@ -40,7 +41,10 @@ def train_forest(
 ) -> Any:
     name = {"extra": "ExtraTrees", "random": "RandomForest"}[form]
     leaves = max(megabytes * 2**20 // (trees * (_BYTES_A_NODE + 8 * rows.task.outputs)), 2)
-    forest = getattr(ensemble, name + ("Classifier" if rows.classifies else "Regressor"))(
+    # Tags are fitted together, as amounts of 0 and 1.
+    form = "Classifier" if isinstance(rows.task, Classification) else "Regressor"
+    targets = np.squeeze(rows.one_vs_rest * 1.0) if rows.has_tags else rows.targets
+    forest = getattr(ensemble, name + form)(
         max_features=feature_share,
         min_samples_leaf=leaf_rows,
         max_leaf_nodes=leaves if leaves * leaf_rows < len(rows.targets) else None,
@@ -52,7 +56,7 @@ def train_forest(
     matrix = np.asfortranarray(rows.matrix) if is_dense else rows.matrix.tocsc()
     # Under a budget the trees are grown one by one, which gives the same trees.
     for count in range(1 if isfinite(rows.deadline.at) else trees, trees + 1):
-        forest.set_params(n_estimators=count).fit(matrix, rows.targets, rows.weights)
+        forest.set_params(n_estimators=count).fit(matrix, targets, rows.weights)
         if count < trees and rows.deadline.stops():
             break
     return forest
@@ -69,7 +73,7 @@ def plain_forest(forest: Any, rows: TrainingSet) -> Trees:
     inner = joined("children_left") >= 0
     number = np.where(inner, np.cumsum(inner) - 1, -1 * np.cumsum(~inner))
     offset = np.repeat(firsts, sizes)[inner]
-    shares = joined("value")[~inner, 0] / len(trees)
+    shares = joined("value").reshape(len(inner), -1)[~inner] / len(trees)
     leaves, bias = rows.to_outputs(shares[:, -rows.task.outputs :], 0)
     return Trees(
         width=rows.width,
@@ -82,6 +86,7 @@ def plain_forest(forest: Any, rows: TrainingSet) -> Trees:
         above=number[joined("children_right")[inner] + offset],
         leaves=leaves,
         floor=_FLOOR if rows.classifies else None,
+        as_odds=rows.has_tags,
     )
 
 

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import scipy
 
-from steelyard.core.arrays import Floats, Ints
+from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.messages import Phrase
 from steelyard.core.values import Estimate, Undefined
 from steelyard.metrics import intervals
@@ -28,6 +29,7 @@ class Ratings:
     scale: Floats | None = None  # the number that each label stands for
     level: Level = "nominal"
     seed: int = 0
+    sets: Bools | None = None  # (labels, tags), if each label stands for a set of tags
 
     @cached_property
     def per_item(self) -> Ints:
@@ -44,6 +46,26 @@ class Ratings:
         cells = self.item * self.labels + self.label
         _, cell, alike = np.unique(cells, return_inverse=True, return_counts=True)
         return ratio(alike[cell].astype(np.float64) - 1, self.peers.astype(np.float64), otherwise=0)
+
+    @cached_property
+    def distances(self) -> Floats:
+        """The MASI distance between each two sets (Passonneau 2006)."""
+        assert self.sets is not None
+        sets = self.sets.astype(np.float64)
+        shared, sizes = sets @ sets.T, sets.sum(axis=1)
+        union = sizes[:, None] + sizes - shared
+        is_subset = shared == np.minimum(sizes[:, None], sizes)
+        return 1 - ratio(shared, union, 1) * (1 + is_subset + (shared == union)) / 3
+
+    @cached_property
+    def apart(self) -> Floats:
+        """For each rating, its mean distance from its peers; 0 if it has none."""
+        if self.sets is None:
+            return (1 - self.agreeing) * (self.peers > 0)
+        votes = scipy.sparse.csr_array((np.ones(len(self.item)), (self.item, self.label)))
+        others = votes[self.item].tocoo()
+        each = others.data * self.distances[self.label[others.row], others.col]
+        return np.bincount(others.row, each) / np.maximum(self.peers, 1)
 
     @property
     def values(self) -> Floats:
@@ -104,9 +126,10 @@ def krippendorff_alpha(ratings: Ratings, weighting: Weighting) -> Floats:
     paired = (ratings.peers > 0).astype(np.float64)
     count = ratings.total(paired, weighting)
     if ratings.level == "nominal":
-        observed = ratings.total(paired * (1 - ratings.agreeing), weighting)
+        observed = ratings.total(ratings.apart, weighting)
         used = weighting.sum_by(ratings.label, ratings.labels, paired)
-        expected = count**2 - (used**2).sum(axis=-1)
+        unlike = count[..., None] - used if ratings.sets is None else used @ ratings.distances
+        expected = (unlike * used).sum(axis=-1)
     else:
         values = ratings.values
         if ratings.level == "ordinal":

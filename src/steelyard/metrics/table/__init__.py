@@ -5,10 +5,11 @@ from steelyard.metrics.families import Measure, Metric
 from steelyard.metrics.table.classification import CLASSIFICATION, f_metrics
 from steelyard.metrics.table.raters import INTRACLASS, RATERS
 from steelyard.metrics.table.regression import REGRESSION
+from steelyard.metrics.table.tags import AVERAGES_OF_TAGS, OF_TAGS, TAGS
 
 __all__ = ["AGREEMENT", "MEASURES", "METRICS", "f_metrics", "metrics_for"]
 
-METRICS = {metric.name: metric for metric in (*CLASSIFICATION, *REGRESSION)}
+METRICS = {metric.name: metric for metric in (*CLASSIFICATION, *TAGS, *REGRESSION)}
 AGREEMENT = {metric.name: metric for metric in RATERS}
 MEASURES: dict[str, Measure] = {
     **METRICS,
@@ -19,6 +20,8 @@ MEASURES: dict[str, Measure] = {
 
 
 def metrics_for(scope: Scope, *, averages: bool = False) -> dict[str, Metric]:
+    if scope == "multilabel":
+        return {name: METRICS[name] for name in OF_TAGS + AVERAGES_OF_TAGS * averages}
     return {
         name: metric
         for name, metric in METRICS.items()

@@ -1,5 +1,6 @@
 """The metrics of classes."""
 
+from dataclasses import replace
 from functools import partial
 
 from steelyard.core.errors import InputError
@@ -74,6 +75,7 @@ _STANDARD: list[Metric] = [
             "衡量每个类别是否找得全、判得准，再对各类别等权平均；1 为满分。",
         ),
         formula=partial(labels.macro, labels.class_f),
+        pooled=partial(labels.micro, labels.class_f),
     ),
     LabelMetric(
         name="weighted_f1",
@@ -198,8 +200,7 @@ _AVERAGES = {
 
 
 def _averages(name: str, title: Phrase, by_class: labels.ByClass) -> list[Metric]:
-    """With one label a row, every micro-average is the accuracy."""
-    formulas = {"macro": labels.macro, "weighted": labels.weighted}
+    formulas = {"micro": labels.micro, "macro": labels.macro, "weighted": labels.weighted}
     return [
         LabelMetric(
             name=f"{kind}_{name}",
@@ -208,8 +209,8 @@ def _averages(name: str, title: Phrase, by_class: labels.ByClass) -> list[Metric
                 f"The classes' {title.en}, averaged {how.en}.", f"{title.zh}，{how.zh}。"
             ),
             is_average=True,
-            formula=partial(formulas[kind], by_class) if kind in formulas else labels.accuracy,
-            share_of=None if kind in formulas else labels.accuracy_rows,
+            formula=partial(formulas[kind], by_class),
+            share_of=labels.accuracy_rows if kind == "micro" else None,
         )
         for kind, (word, how) in _AVERAGES.items()
     ]
@@ -236,5 +237,12 @@ CLASSIFICATION = [
     *_STANDARD,
     *_averages("precision", Phrase("precision", "精确率"), labels.class_precision),
     *_averages("recall", Phrase("recall", "召回率"), labels.class_recall),
-    _averages("f1", Phrase("F1", " F1"), labels.class_f)[0],
+    replace(
+        _averages("f1", Phrase("F1", " F1"), labels.class_f)[0],
+        meaning=Phrase(
+            "How well the labels are found without false alarms, with all of them counted "
+            "together; 1 is perfect.",
+            "把所有标签合在一起，衡量是否找得全、判得准；1 为满分。",
+        ),
+    ),
 ]

@@ -40,6 +40,12 @@ _OF_LABELS = _OF_NUMBERS | {
     "positive": "Of two classes, the one to find. Default: one such as 1 or yes, else the rarer.",
     "labels": "All the classes, in their order. Default: those that occur, sorted.",
 }
+_OF_TAGS = _OF_NUMBERS | {
+    "truth": "A set of tags for each row, or a matrix of 0 and 1 with a column for each tag.",
+    "prediction": "The predicted tags, in the same form.",
+    "positive": "Not used with tags.",
+    "labels": "Not used with tags.",
+}
 _COLUMNS = "of the positive class, or a column for each class, matched by name or else in order."
 
 
@@ -68,6 +74,8 @@ def _inputs(measure: Measure) -> tuple[dict[str, str], str]:
     scored = "[1, 1, 0, 0], [0.9, 0.5, 0.5, 0.1]"
     if not isinstance(measure, Metric):
         return _OF_RATINGS, "[[1, 1], [2, 3], [3, 3], [1, 2]]"
+    if measure.scopes == {"multilabel"}:
+        return _OF_TAGS, '[{"a", "b"}, {"b"}], [{"a"}, {"b"}]'
     if isinstance(measure, LabelMetric):
         return _OF_LABELS, "[1, 1, 1, 0, 0], [1, 1, 0, 0, 0]"
     if isinstance(measure, RankingMetric):

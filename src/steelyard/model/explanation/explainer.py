@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Floats, Ints
+from steelyard.core.tasks import Classification
 from steelyard.features.prepared import Prepared
 from steelyard.model.core import ModelCore
 from steelyard.model.explanation.columns import ColumnExplainer
@@ -56,10 +57,10 @@ class Explainer:
         values: Mapping[str, pl.Series],
         readied: Mapping[str, Prepared],
         output: ModelOutput,
+        explained: Ints,
         jobs: int | None = 1,
     ) -> Explanation:
         model, rows = self._model, np.arange(len(output.predicted))
-        explained = output.task.explained(output.predicted)
         baseline, effects = self.columns.explain(readied, rows, explained)
         answer = output.predicted if output.proba is None else output.proba[rows, explained]
         if (floor := model.decision.floor) is not None:  # which the columns' effects may pass
@@ -85,9 +86,10 @@ def _slopes(output: ModelOutput, explained: Ints, baseline: Floats, answer: Floa
     """
     if output.proba is None:
         return np.ones((len(answer), 1))
-    is_own = output.task.encode(explained)
-    rivals = (output.proba + _SUREST) * (1 - is_own)
-    logits = is_own - rivals / rivals.sum(axis=1, keepdims=True)
+    logits = np.eye(output.proba.shape[1])[explained]
+    if isinstance(output.task, Classification):  # a tag has no rivals
+        rivals = (output.proba + _SUREST) * (1 - logits)
+        logits -= rivals / rivals.sum(axis=1, keepdims=True)
     start, end = np.clip([baseline, answer], _SUREST, 1 - _SUREST)
     way = np.log(end / (1 - end)) - np.log(start / (1 - start))
     is_short = np.abs(way) < 1e-6

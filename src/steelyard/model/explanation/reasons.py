@@ -1,5 +1,6 @@
 """An explanation in short plain sentences."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from math import floor, log10
 
@@ -17,7 +18,8 @@ NOT_A_CAUSE = Phrase(
 )
 _WIDEST_VALUE = 40
 _WORDS_IN_A_REASON = 3
-_NEGLIGIBLE = 1e-6  # of the strongest effect, and so only rounding
+_NEGLIGIBLE = 1e-3  # of the strongest effect
+_LONG_FRACTION = re.compile(r"-?\d+\.\d{7,}")  # as programs write them, and no person does
 
 
 def effect_text(effect: float, *, is_chance: bool) -> str:
@@ -35,6 +37,8 @@ def signed(effect: float, *, is_chance: bool) -> str:
 
 def stated(column: str, cell: str | None) -> Phrase:
     name, value = shortened(column, _WIDEST_VALUE), shortened((cell or "").strip(), _WIDEST_VALUE)
+    if _LONG_FRACTION.fullmatch(value):
+        value = f"{float(value):.6f}" if abs(float(value)) >= 1 else f"{float(value):.4g}"
     if value:
         return Phrase(f"{name} = {value}", f"{name} = {value}")
     return Phrase(f"{name} (blank)", f"{name}（空白）")

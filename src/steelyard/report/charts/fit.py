@@ -28,7 +28,7 @@ def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
         charts["columns"] = Chart(drawing.bars_spec(names, losses, title))
     for at, shape in enumerate(fit.shapes, start=1):
         charts[f"shape-{at}"] = Chart(shape_spec(shape, fit.target.name, lang))
-    if fit.words and fit.task != "multiclass":
+    if fit.words and fit.task in ("binary", "regression"):
         charts["words"] = Chart(_words(fit, lang))
     for at, grid in enumerate(fit.grids, start=1):
         charts[f"grid-{at}"] = Chart(_grid(grid, metric.sign))

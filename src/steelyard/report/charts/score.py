@@ -14,7 +14,10 @@ _MOST_SLICES_DRAWN = 40  # about a screen of bars; the table under the chart has
 
 def evaluation_charts(result: Evaluated, lang: Lang) -> dict[str, Chart]:
     if isinstance(result.detail, ClassDetail):
-        return class_charts(result.detail, result.positive, lang)
+        charts = class_charts(result.detail, result.positive, lang)
+        if result.task == "multilabel":  # nearly every row lacks a tag, so ROC curves all look good
+            return {name: charts[name] for name in charts if name not in ("confusion", "roc")}
+        return charts
     return regression_charts(result.detail, lang)
 
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from steelyard.io.cells import spread_sample
 
-_SEPARATORS = "┋|;、,"  # as they are in half width; the rarer in prose come first
+_SEPARATORS = "┋|#;、,"  # as they are in half width; the rarer in prose come first
 _IN_PROSE = "、,"
 _CELLS_TRIED = 500  # distinct ones; enough to meet each choice several times
 _MOST_CHOICES = 60  # a question offers fewer

@@ -1,0 +1,137 @@
+"""`steelyard.suggest`."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+import polars as pl
+from msgspec import structs
+
+from steelyard.core.atomic import claimed
+from steelyard.core.display import printable
+from steelyard.core.keywords import ReadOptions, public
+from steelyard.core.messages import Lang, Phrase, counted, option, quoted
+from steelyard.core.options import Kinds, Names, PathLike, require_between
+from steelyard.core.result import Result
+from steelyard.core.values import Progress, TaskName, no_progress
+from steelyard.io.output import and_wrote
+from steelyard.io.reader import Data, path_of
+from steelyard.io.writer import output_form, table_bytes
+from steelyard.labelling.corrections import Sheets, as_sheets
+from steelyard.labelling.sheet import REASONS
+from steelyard.schema.tags import NO_TAG
+from steelyard.training.config import default_encoder, resolve_recipe
+from steelyard.training.dataset import read_dataset
+from steelyard.training.result import SuggestSummary
+from steelyard.training.suggestion import MOST_SUGGESTED, suggest_rows
+
+
+@dataclass(frozen=True, repr=False)
+class SuggestResult(Result[SuggestSummary]):
+    table: pl.DataFrame
+
+    def to_dict(self) -> dict[str, object]:
+        own = [self.table.to_series(0), *self.table.get_columns()[-2:]]
+        named = pl.DataFrame(dict(zip(("row", "suggested", "why"), own, strict=True)))
+        return super().to_dict() | {"suggestions": named.to_dicts()}
+
+    def to_text(self) -> str:
+        found, name, flag = self.summary, quoted(self.summary.target), option("labels")
+        kinds = [(REASONS[why], rows) for why, rows in found.suggested.items() if rows]
+        count, labelled, rows = self.table.height, f"{found.labelled:,}", f"{found.rows:,}"
+        opening = Phrase(
+            f"{labelled} of {rows} rows have a label. Suggested {counted(count, 'more row')}:",
+            f"{rows} 行中有 {labelled} 行已有标签。建议再标注 {count:,} 行：",
+        )
+        lines = [opening, *(Phrase(f"{n:>6,}  {why.en}", f"{n:>6,}  {why.zh}") for why, n in kinds)]
+        how = Phrase(
+            f"Fill in the column {name}, and give the sheet to fit or suggest with {flag}.",
+            f"请填写 {name} 列，再用 {flag} 把这份表交给 fit 或 suggest。",
+        )
+        if mark := found.separator:
+            how += Phrase(
+                f"Put {mark!r} between tags, and write {NO_TAG} for a row that has none.",
+                f"多个标签之间用 {mark!r} 分隔；没有标签的行请写 {NO_TAG}。",
+            )
+        return "\n".join(
+            printable(each.say(self.lang)) for each in [*lines, and_wrote(how, found.out)]
+        )
+
+
+@public
+def suggest(
+    data: Data,
+    target: Names,
+    *,
+    count: int = 100,
+    out: PathLike | None = None,
+    labels: Sheets = None,
+    task: TaskName | None = None,
+    separator: str | None = None,
+    drop: Names = None,
+    keep: Names = None,
+    kind: Kinds = None,
+    encoder: str | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    force: bool = False,
+    lang: Lang = "en",
+    progress: Progress = no_progress,
+    **reading: Unpack[ReadOptions],
+) -> SuggestResult:
+    """Choose the rows that are most worth labelling next.
+
+    Parameters
+    ----------
+    data
+        A path, "sample:NAME", or a Polars, pandas or Arrow table.
+    target
+        The column of labels, which is blank where a row has none yet.
+    count
+        The number of rows to suggest.
+    out
+        A file to write the sheet to. An .xlsx has a drop-down of the classes.
+    labels, task, separator, drop, keep, kind, encoder
+        As in `fit`.
+    **reading
+        How to read the file: `encoding` and the like.
+
+    Returns
+    -------
+    SuggestResult
+        `.table` has `row`, the rows' cells with an empty target, `suggested` and `why`.
+
+    Examples
+    --------
+    >>> flowers = steelyard.read("sample:iris").drop("target")
+    >>> steelyard.suggest(flowers, "species", count=20).table.columns[-3:]
+    ['species', 'suggested', 'why']
+    """
+    require_between("count", count, 1, MOST_SUGGESTED)
+    path, sheets = None if out is None else Path(out).expanduser(), as_sheets(labels)
+    options: dict[str, Any] = {
+        "target": target,
+        "task": task,
+        "separator": separator,
+        "encoder": encoder,
+        "seed": seed,
+    }
+    recipe = resolve_recipe(None, usual_encoder=default_encoder(), **options)
+    with ExitStack() as stack:
+        if path is not None:
+            output_form(path)
+            inputs = [path_of(each) for each in (data, *sheets)]
+            outputs = stack.enter_context(
+                claimed(path.parent, [path.name], force=force, inputs=inputs)
+            )
+        progress(Phrase("Reading", "读取"), 0, 0)
+        dataset = read_dataset(data, recipe, reading, drop, keep, kind, sheets, is_begun=True)
+        sheet, summary = suggest_rows(dataset, int(count), jobs, lang, progress)
+        if path is not None:
+            choices = [*(summary.classes or ()), *[NO_TAG] * bool(summary.separator)]
+            content = table_bytes(sheet, path, dataset.table.untyped, {summary.target: choices})
+            outputs.write({path.name: content})
+    return SuggestResult(
+        structs.replace(summary, out=None if out is None else str(out)), lang, sheet
+    )

@@ -1,0 +1,1 @@
+"""What to label next, and laying new labels over a table."""

@@ -1,0 +1,88 @@
+"""Tags as a caller passes them: a matrix of 0 and 1, or a collection of tags for each row."""
+
+from typing import Any
+
+import numpy as np
+
+from steelyard.core.arrays import Bools
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
+from steelyard.core.tasks import Multilabel
+from steelyard.metrics.checks import Place
+from steelyard.metrics.predictions import Predictions
+
+
+def _plain(given: Any) -> Any:
+    return given.toarray() if hasattr(given, "toarray") else given
+
+
+def _is_matrix(given: Any) -> bool:
+    is_flat = isinstance(given, list) and all(map(np.isscalar, given[:1]))
+    if is_flat or len(getattr(given, "shape", ())) == 1:
+        return False
+    try:
+        matrix = np.asarray(_plain(given), dtype=np.float64)
+    except (ValueError, TypeError):
+        return False
+    shape = matrix.shape
+    return len(shape) == 2 and shape[1] > 1 and bool(np.isin(matrix, (0, 1)).all())
+
+
+def _is_collections(given: Any) -> bool:
+    if len(getattr(given, "shape", ())) > 1 or not hasattr(given, "__len__") or not len(given):
+        return False
+    first = next(iter(given))
+    if isinstance(first, str) or not hasattr(first, "__len__"):
+        return False
+    return isinstance(first, set | frozenset) or any(len(each) != 1 for each in given)
+
+
+def holds_tags(given: Any) -> bool:
+    return _is_matrix(given) or _is_collections(given)
+
+
+def tag_matrices(*given: Any) -> tuple[list[Any], list[Bools]]:
+    """Return the tags, which for a matrix are its columns, and each argument's matrix."""
+    if all(map(_is_matrix, given)):
+        matrices = [np.asarray(_plain(each), dtype=np.float64) > 0 for each in given]
+        return list(getattr(given[0], "columns", range(matrices[0].shape[1]))), matrices
+    try:
+        sets = [[{row} if isinstance(row, str) else set(row) for row in each] for each in given]
+        tags = sorted({tag for own in sets for row in own for tag in row})
+    except TypeError as error:
+        raise _unlike() from error
+    places, matrices = {tag: at for at, tag in enumerate(tags)}, []
+    for own in sets:
+        matrices.append(np.zeros((len(own), len(tags)), dtype=bool))
+        rows = np.repeat(np.arange(len(own)), [*map(len, own)])
+        matrices[-1][rows, [places[tag] for row in own for tag in row]] = True
+    return tags, matrices
+
+
+def of_tags(truth: Any, prediction: Any, *, ranked: bool, probabilities: bool) -> Predictions:
+    """`ranked` predictions are a matrix of scores, with a column for each tag in sorted order."""
+    tags, matrices = tag_matrices(truth) if ranked else tag_matrices(truth, prediction)
+    answers = np.asarray(_plain(prediction), dtype=np.float64) if ranked else matrices[1]
+    if answers.shape != matrices[0].shape or not answers.size:
+        raise _unlike()
+    task = Multilabel(tuple(map(str, tags)))
+    if not ranked:
+        return Predictions(task, matrices[0], answers)
+    scores = Place("prediction").finite(answers.astype(np.float64))
+    if not probabilities:
+        return Predictions(task, matrices[0], None, scores=scores)
+    proba = np.column_stack([*map(Place("prediction").probabilities, scores.T)])
+    return Predictions(task, matrices[0], None, proba)
+
+
+def _unlike() -> InputError:
+    return InputError(
+        Phrase(
+            "The truth and the prediction must have the same rows and tags.",
+            "真实值和预测的行数、标签必须一致。",
+        ),
+        hint=Phrase(
+            "Give two matrices of one shape, or a set of tags for each row of both.",
+            "请给出两个形状相同的矩阵，或者为两者的每一行各给出一组标签。",
+        ),
+    )

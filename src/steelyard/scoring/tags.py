@@ -1,0 +1,131 @@
+"""Reading a truth that lists tags, and the answers to it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from steelyard.core.arrays import Floats
+from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
+from steelyard.core.messages import Phrase, listed, option, quoted
+from steelyard.core.options import require_share
+from steelyard.core.tasks import Binary, Multilabel
+from steelyard.core.values import Estimate
+from steelyard.metrics.predictions import Predictions
+from steelyard.metrics.table import METRICS
+from steelyard.schema.blank_tags import ALIKE_AUC, meaning_of_blanks, tagged_rows
+from steelyard.schema.labels import match_labels
+from steelyard.schema.tags import TagLists, read_tags
+from steelyard.schema.target import Target, refuse_positive
+from steelyard.scoring.columns import ModelColumns, PredictionTable, column_labels, named_classes
+from steelyard.scoring.config import TruthConfig
+
+
+def read_tag_truth(
+    table: PredictionTable,
+    config: TruthConfig,
+    separator: str,
+    models: Sequence[ModelColumns],
+    known: Sequence[str],
+) -> Target:
+    """Read the truth. Its tags include any that only the answers, or the `known` ones, show."""
+    refuse_positive(config.positive)
+    if config.order:
+        flag = option("order")
+        raise InputError(Phrase(f"Tags have no {flag}.", f"{flag} 不适用于多标签。"))
+    reader, name = table.truth, table.truth.table.find(config.column)
+    lists = read_tags(reader.cells(name), separator, known)
+    tags, others = lists.task.classes, list(known)
+    for model in models:
+        others += [*column_labels(model.proba, tags), *column_labels(model.score, tags)]
+    given = [_given(table, each.pred, lists.task) for each in models if each.pred]
+    for model, own in zip((each for each in models if each.pred), given, strict=True):
+        if new := _new(own.task.classes, [*tags, *others]):
+            reader.findings.append(_never_true(model.pred or "", new))
+        others += new
+    for tag in others:
+        tags += tuple(_new([tag], tags))
+    lists = lists.among(sorted(tags))
+
+    def are_unlike() -> bool:
+        """Unless most are blank, blanks are the lists that a program writes for no tag."""
+        if 2 * lists.is_blank.sum() <= len(lists.is_blank) or not models:
+            return True
+        every = Target(name, lists.task, np.flatnonzero(table.matched >= 0), lists.tags)
+        every = replace(every, values=lists.tags[every.rows])
+        rows = read_tag_answers(table, every, models[0], None)
+        fewer = -(rows.class_scores.max(axis=1) if rows.is_ranked else rows.answers.sum(axis=1))
+        is_blank = lists.is_blank[every.rows] * 1
+        told = Predictions(Binary(("0", "1"), 1), is_blank, None, None, np.c_[-fewer, fewer] * 1.0)
+        area = METRICS["roc_auc"].estimate(told)
+        return isinstance(area, Estimate) and area.low > ALIKE_AUC
+
+    return tagged_rows(reader, name, lists, config.blank or meaning_of_blanks(lists, are_unlike))
+
+
+def _new(tags: Sequence[str], known: Sequence[str]) -> list[str]:
+    return [tag for tag, at in zip(tags, match_labels(tags, known), strict=True) if at < 0]
+
+
+def _given(table: PredictionTable, name: str, task: Multilabel) -> TagLists:
+    cells = table.answers.table.column(table.answers.table.find(name))
+    return read_tags(cells, task.separator, task.classes)
+
+
+def _never_true(name: str, tags: list[str]) -> Finding:
+    message = Phrase(
+        f"{quoted(name)} gives tags that the truth never has, counted as wrong: {listed(tags)}.",
+        f"{quoted(name)} 给出了真实值中从未出现的标签，已算作错误：{listed(tags)}。",
+    )
+    return Finding("unknown-answers", message, (name,), "warning")
+
+
+def read_tag_answers(
+    table: PredictionTable, target: Target, model: ModelColumns, threshold: float | None
+) -> Predictions:
+    """With no predicted tags, a tag is given from a probability of a half up."""
+    task = target.task
+    assert isinstance(task, Multilabel)
+    scores = _by_tag(table, target, model.score, probabilities=False)
+    proba = _by_tag(table, target, model.proba, probabilities=True)
+    ranked, predicted = proba if scores is None else scores, None
+    if threshold is not None and (model.pred or ranked is None):
+        flag, pred = option("threshold"), option("pred")
+        raise InputError(
+            Phrase(f"{flag} cannot be used with {pred}.", f"{flag} 不能与 {pred} 同用。")
+        )
+    if model.pred:
+        predicted = _given(table, model.pred, task).among(task.classes).tags
+        predicted = predicted[table.matched[target.rows], : task.outputs]
+    elif threshold is not None and ranked is not None:
+        require_share("threshold", threshold if scores is None else None, ends="[]")
+        predicted = task.decide(ranked, threshold)
+    elif proba is not None:
+        predicted = task.decide(proba)
+    return Predictions(task, target.values, predicted, proba, scores)
+
+
+def _by_tag(
+    table: PredictionTable, target: Target, names: Sequence[str], *, probabilities: bool
+) -> Floats | None:
+    """A tag that has no column of probabilities is one that the model never gives."""
+    if not names:
+        return None
+    tags, owners = target.task.classes, named_classes(names, target.task.classes)
+    if min(owners) < 0 or len(set(owners)) < (len(names) if probabilities else len(tags)):
+        raise InputError(
+            Phrase(
+                f"The columns {listed(names)} do not match the tags {listed(tags)}.",
+                f"{listed(names)} 这些列与标签 {listed(tags)} 不匹配。",
+            ),
+            hint=Phrase(
+                "Give one column a tag, named alike, such as <tag> or proba_<tag>.",
+                "请为每个标签给出一列，列名格式一致，如 <标签> 或 proba_<标签>。",
+            ),
+        )
+    values = np.zeros(target.values.shape)
+    for name, owner in zip(names, owners, strict=True):
+        own = table.numbers(name, target)
+        values[:, owner] = table.place(name, target).probabilities(own) if probabilities else own
+    return values

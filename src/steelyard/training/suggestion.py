@@ -1,0 +1,88 @@
+"""`suggest`: the rows of a partly labelled table that are most worth labelling next."""
+
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Lang, Phrase, quoted
+from steelyard.core.parallel import thread_count, training_threads
+from steelyard.core.tasks import Multilabel, Unsupervised
+from steelyard.core.values import Progress
+from steelyard.features.prepared import on_threads, prepare
+from steelyard.labelling.choice import choose_batch
+from steelyard.labelling.opinion import opinion_of
+from steelyard.labelling.points import as_points
+from steelyard.labelling.sheet import REASONS, sheet_of
+from steelyard.schema.tags import NO_TAG
+from steelyard.splits.fair import is_fair, kept_for_the_test, standing
+from steelyard.training.dataset import Dataset, require_features
+from steelyard.training.result import SuggestSummary
+
+MOST_SUGGESTED = 2000
+_MOST_ROWS = 20_000  # that are looked at; the same in every round, so that they are encoded once
+_MOST_LABELLED = 5000  # that the quick model learns from
+
+
+def suggest_rows(
+    dataset: Dataset, count: int, jobs: int | None, lang: Lang, progress: Progress
+) -> tuple[pl.DataFrame, SuggestSummary]:
+    """Return the sheet, and its summary."""
+    require_features(dataset)
+    table, whole, seed = dataset.table, dataset.target, dataset.recipe.seed or 0
+    name = whole.name
+    if not len(blank := np.setdiff1d(np.arange(len(table)), whole.rows)):
+        raise InputError(
+            Phrase(
+                f"Every row has a label in {quoted(name)}.",
+                f"{quoted(name)} 列的每一行都已有标签。",
+            ),
+            hint=Phrase(
+                "Add the rows to be labelled, with that cell empty.",
+                "请加入待标注的行，并把该列留空。",
+            ),
+        )
+    pool = np.sort(blank[np.argsort(standing(blank))[:_MOST_ROWS]])
+    target = whole.take(np.flatnonzero(~kept_for_the_test(whole)))
+    target = target.take(np.sort(np.argsort(standing(target.rows))[:_MOST_LABELLED]))
+    rows, columns = np.union1d(target.rows, pool), dataset.inputs.columns
+    progress(Phrase("Preparing the columns", "准备各列"), 0, 0)
+    values = {key: each.gather(rows) for key, each in dataset.inputs.values.items()}
+    with training_threads(jobs) as threads:
+        prepared = prepare(columns, values, on_threads(thread_count(jobs)))
+        points, findings = as_points(
+            columns,
+            prepared,
+            np.arange(len(rows)),
+            dataset.recipe.steps.encoder,
+            threads.width,
+            progress,
+        )
+        progress(Phrase("Choosing the rows", "挑选行"), 0, 0)
+        labelled, others = (points[rows.searchsorted(own)] for own in (target.rows, pool))
+        is_text = all(each.kind == "text" for each in columns)
+        opinion = opinion_of(target, labelled, others, is_text=is_text, seed=seed, threads=threads)
+        doubt, fair = opinion.doubt if opinion else None, int(is_fair(whole).sum())
+        places, reasons = choose_batch(pool, others, labelled, doubt, count, fair, seed)
+    task, guesses = whole.task, pl.Series([None] * len(places), dtype=pl.String)
+    if opinion:
+        guesses = task.labels(opinion.answers[places])
+    if isinstance(task, Multilabel):
+        guesses = guesses.replace("", NO_TAG)
+    elif guesses.dtype.is_float():
+        guesses = guesses.round_sig_figs(4)
+    counts = Counter(reasons)
+    summary = SuggestSummary(
+        task=None if isinstance(task, Unsupervised) else task.name,
+        target=name,
+        classes=list(task.classes) or None,
+        separator=dataset.recipe.separator,
+        rows=len(table),
+        labelled=len(whole.rows),
+        suggested={why: counts[why] for why in REASONS},
+        source=table.source,
+        out=None,
+        findings=findings + [each for each in dataset.findings if each.code != "missing-target"],
+    )
+    return sheet_of(table, name, pool[places], guesses, reasons, lang), summary

@@ -1,0 +1,130 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import steelyard
+from steelyard.schema.tags import read_tags, tag_separator
+
+SETS = [["物流"], ["价格"], ["物流", "价格"], ["服务", "物流"], ["价格", "服务"], ["服务"]] * 5
+
+
+def sets_of(lists):
+    return [
+        {t for t, has in zip(lists.task.classes, row, strict=True) if has} for row in lists.tags
+    ]
+
+
+@pytest.mark.parametrize(
+    ("write", "separator"),
+    [
+        *((mark.join, mark.strip()) for mark in (",", ", ", ";", "；", "|", "#", "、", "，", "┋")),
+        (lambda tags: " ".join(f"#{each}" for each in tags), "#"),
+        (json.dumps, ","),
+        (repr, ","),
+        (lambda tags: ",".join(tags) + ",", ","),
+    ],
+)
+def test_every_way_to_write_a_list_gives_the_same_sets(write, separator):
+    cells = pl.Series([*map(write, SETS)])
+    assert tag_separator(cells, None, None) == separator
+    assert sets_of(read_tags(cells, separator)) == [*map(set, SETS)]
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ["Sport|Tennis", "Sport|Golf", "Money|Shares", "Sport", "Money|Banks"],
+        ["Yes, fully", "Yes, in part", "No", "Yes"],
+        ["C#", "F#", "Python"],
+        ["Paris, France", "Lyon, France", "Austin, Texas"],
+        ["农、林、牧、渔业", "电力、热力", "制造业"],
+        ['["good"]', '["bad"]'],
+    ],
+)
+def test_names_that_only_contain_a_mark_stay_whole(classes):
+    table = pl.DataFrame({"x": range(20 * len(classes)), "y": classes * 20})
+    found = steelyard.inspect(table, "y")
+    assert found.task != "multilabel"
+    assert len(found.classes) == len(classes)
+
+
+def test_a_hesitation_or_a_decimal_comma_makes_no_tags():
+    for cells in (["a", "b"] * 50 + ["a,b"], [f"{at % 7},{at % 9 + 1}5" for at in range(101)]):
+        assert (
+            steelyard.inspect(pl.DataFrame({"x": range(101), "y": cells}), "y").task != "multilabel"
+        )
+
+
+def test_stray_marks_spellings_and_words_for_none():
+    cells = pl.Series(
+        ["price,b"] * 30
+        + ["b", "b、price", "Price ， b", "price,price", "(none)", "[]", "", None, "NA"]
+    )
+    lists = read_tags(cells, ",")
+    assert sets_of(lists)[30:] == [{"b"}, {"price", "b"}, {"price", "b"}, {"price"}, *[set()] * 5]
+    assert lists.is_blank[-5:].tolist() == [False, False, True, True, True]
+
+
+def test_a_tag_may_hold_another_mark():
+    cells = pl.Series(["Food, drink|Toys", "Toys|Books", "Books|Food, drink", "Toys"] * 5)
+    assert read_tags(cells, tag_separator(cells, None, None)).task.classes == (
+        "Books",
+        "Food, drink",
+        "Toys",
+    )
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.lists(st.sets(st.sampled_from(["x y", "价格", "7", "é", "a-b"])), min_size=1, max_size=20),
+    st.sampled_from([*",;|#、，┋/", " + "]),
+)
+def test_sets_survive_being_written_and_read(sets, separator):
+    lists = read_tags(pl.Series([separator.join(each) for each in sets]), separator)
+    assert sets_of(lists) == sets
+    if lists.task.classes:
+        assert sets_of(read_tags(lists.task.labels(lists.tags), separator)) == sets
+
+
+def tagged(rows=400):
+    x = np.random.default_rng(0).normal(size=(rows, 3))
+    cells = [";".join(t for t, v in zip("abc", row, strict=True) if v > 0) or None for row in x]
+    return pl.DataFrame(x).with_columns(y=pl.Series(cells))
+
+
+def test_blanks_are_no_tag_if_such_rows_differ_and_unlabelled_if_they_do_not():
+    table = tagged()
+    assert steelyard.inspect(table, "y").target.missing == 0
+    assert (
+        steelyard.inspect(table, "y", blank="unlabelled").target.missing == table["y"].null_count()
+    )
+    for is_labelled in (pl.int_range(pl.len()) % 4 > 0, pl.int_range(pl.len()) < 100):
+        some = table.drop_nulls().with_columns(y=pl.when(is_labelled).then("y"))
+        found = steelyard.inspect(some, "y")
+        assert found.target.missing == some["y"].null_count()
+        assert "not labelled yet" in next(
+            f.message.en for f in found.findings if f.code == "blank-tags"
+        )
+        assert steelyard.inspect(some, "y", blank="no-tag").target.missing == 0
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"), [(1, 0), (True, False), ("是", "否"), ("√", "×"), ("x", None)]
+)
+def test_a_yes_no_column_for_each_tag(yes, no):
+    table = tagged()
+    marks = {t: [yes if t in (cell or "") else no for cell in table["y"]] for t in "abc"}
+    wide = table.drop("y").hstack(pl.DataFrame(marks))
+    found = steelyard.inspect(wide, ["a", "b", "c"], task="multilabel")
+    assert found.target.class_rows == steelyard.inspect(table, "y").target.class_rows
+    assert (found.target.missing, len(found.columns)) == (0, 3)
+
+
+def test_a_column_that_is_not_yes_or_no_is_refused():
+    table = pl.DataFrame({"x": [1, 2], "a": [1, 0], "b": [0, 2]})
+    with pytest.raises(steelyard.InputError, match="neither yes nor no"):
+        steelyard.inspect(table, ["a", "b"], task="multilabel")
