@@ -189,7 +189,19 @@ def test_a_sheet_that_does_not_fit_is_refused(whole, spoil, problem):
         ("12%", "0.12", True),
         ("好吃😀", "好吃??", True),
         ("=1+1", "'=1+1", True),
+        *(
+            (ours, theirs, True)
+            for ours, theirs in [
+                ("3-5", "5-Mar"),
+                ("2024-03", "Mar-24"),
+                ("1999-03-05", "3/5/99"),
+                ("12.345%", "12.35%"),
+                ("2024-03-05 14:30:00", "3/5/2024 2:30:00 PM"),
+                ("-good stuff", "#NAME?"),
+            ]
+        ),
         ("1.5", "1.6", False),
+        ("1234567", "1234568", False),
         ("2024-01-05", "2024/1/6", False),
         ("好吃", "难吃", False),
         ("好吃", "", False),
@@ -205,7 +217,7 @@ def test_cells_match_whatever_a_spreadsheet_does_to_them(whole, ours, theirs, is
             steelyard.suggest(data, "y", labels=sheet)
 
 
-def test_corrected_suspects_go_back_in_and_are_not_tested(whole, quick_recipe, tmp_path):
+def test_corrected_suspects_go_back_in_and_flatter_no_test(whole, quick_recipe, tmp_path):
     wrong = whole.with_columns(
         y=pl.when(pl.int_range(1500) % 25 == 0).then(pl.lit("up")).otherwise("y")
     )
@@ -215,10 +227,22 @@ def test_corrected_suspects_go_back_in_and_are_not_tested(whole, quick_recipe, t
     filled(sheet, whole).reverse().write_csv(tmp_path / "mended.csv")
     fit = steelyard.fit(wrong, recipe=quick_recipe(), labels=tmp_path / "mended.csv")
     assert fit.target.class_rows["up"] == (wrong["y"] == "up").sum() - len(changed)
-    assert fit.split.chosen_rows == len(changed) > 10
-    assert not {*changed} & {*fit.test_predictions["row"]}
-    before = {*pl.read_csv(tmp_path / "test-predictions.csv")["row"]}
-    assert len(before & {*fit.test_predictions["row"]}) > 0.95 * len(before)
+    assert len(changed) > 10
+    assert fit.test_predictions["row"].equals(pl.read_csv(tmp_path / "test-predictions.csv")["row"])
+    # Under another seed some corrected rows are tested, and their old labels count.
+    tested = steelyard.fit(
+        wrong, recipe=quick_recipe(), labels=tmp_path / "mended.csv", seed=1
+    ).test_predictions
+    assert {*changed} & {*tested["row"]}
+    assert tested["y"].equals(filled(tested, wrong)["y"])
+
+
+def test_a_skipped_row_is_not_suggested_again(whole):
+    sheet = steelyard.suggest(begun(whole), "y").table
+    again = steelyard.suggest(
+        begun(whole), "y", labels=pl.concat([filled(sheet, whole)[:5], sheet[5:]])
+    )
+    assert not {*again.table["row"]} & {*sheet["row"]}
 
 
 def test_the_forecast_rises_with_the_labels_and_is_silent_on_a_flat_curve():

@@ -129,3 +129,20 @@ def test_macro_f1s_interval_allows_for_classes_of_a_row_or_two():
     whole = oracle.f1_score(truth, answers, average="macro")
     parts = (metrics.estimate("macro_f1", truth[at::600], answers[at::600]) for at in range(50))
     assert sum(each.low <= whole <= each.high for each in parts) >= 45
+
+
+def test_a_row_of_empty_cells_has_no_tag(csv_file):
+    file = csv_file("t,p\n" + "a;b,a;b\nb;a,a\n,\n" * 10 + ",a\n,\n\n")
+    result = steelyard.score(file, "t", pred="p")
+    assert (result.scored_rows, result.metrics["exact_match"].value) == (32, 21 / 32)
+    assert steelyard.agree(file, blank="no-tag").items == 32
+
+
+def test_matrices_sets_and_frames_are_matched_or_refused():
+    truth, _, proba, _ = drawn(0)
+    frame = pl.DataFrame(truth * 1, schema=TAGS.tolist())
+    numbered, named = ([set(tags[row].tolist()) for row in truth] for tags in (np.arange(5), TAGS))
+    for pair in ((truth, numbered), (named, truth), (frame, named), (frame, frame[:, ::-1])):
+        assert metrics.micro_f1(*pair) == 1
+    with pytest.raises(steelyard.InputError, match="same rows and tags"):
+        metrics.micro_f1(truth, proba)

@@ -25,6 +25,9 @@ def sets_of(lists):
         (lambda tags: " ".join(f"#{each}" for each in tags), "#"),
         (json.dumps, ","),
         (repr, ","),
+        (lambda tags: str(np.array(tags)), ","),
+        (lambda tags: str(tuple(tags)), ","),
+        (lambda tags: str(set(tags)), ","),
         (lambda tags: ",".join(tags) + ",", ","),
     ],
 )
@@ -67,6 +70,27 @@ def test_stray_marks_spellings_and_words_for_none():
     lists = read_tags(cells, ",")
     assert sets_of(lists)[30:] == [{"b"}, {"price", "b"}, {"price", "b"}, {"price"}, *[set()] * 5]
     assert lists.is_blank[-5:].tolist() == [False, False, True, True, True]
+
+
+@pytest.mark.parametrize(
+    ("cells", "task", "tags"),
+    [
+        (["C#", "F#", "java"] * 5, "multilabel", ("C#", "F#", "java")),
+        (
+            ['["C#", "go"]', '["java"]', '["go", "java"]'] * 9 + ["java,C#"] * 3,
+            None,
+            ("C#", "go", "java"),
+        ),
+        (
+            ["a,b", "b,a", "b"] * 9 + ["b、a", "a、b", "a、b", "a,", "a,无", "（none）"],
+            None,
+            ("a", "b"),
+        ),
+    ],
+)
+def test_a_stray_mark_makes_no_new_tag(cells, task, tags):
+    cells = pl.Series(cells)
+    assert read_tags(cells, tag_separator(cells, task, None)).task.classes == tags
 
 
 def test_a_tag_may_hold_another_mark():

@@ -125,7 +125,7 @@ def by_category(ratings: Ratings, labels: Sequence[str]) -> list[CategoryAgreeme
 
 
 def _or_none(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+    return (0.0 if abs(value) < 1e-13 else float(value)) if np.isfinite(value) else None
 
 
 def _above_peers(ratings: Ratings, values: Floats) -> Floats:

@@ -23,6 +23,7 @@ from steelyard.io.writer import table_bytes
 from steelyard.metrics.raters.agreement import Level
 from steelyard.report.agreement import agree_charts, agree_page, agree_text
 from steelyard.report.charts.drawing import Chart
+from steelyard.schema.blank_tags import with_empty_rows
 from steelyard.schema.columns import ColumnReader
 
 
@@ -114,6 +115,7 @@ def agree(
         require_one_of("level", level, get_args(Level))
     require_one_of("task", task or "multiclass", ("multiclass", "multilabel"))
     reader = ColumnReader.open(data, reading)
+    reader = with_empty_rows(reader, reading) if blank == "no-tag" else reader
     table = read_ratings(
         reader,
         item=item,

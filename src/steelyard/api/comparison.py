@@ -21,6 +21,7 @@ from steelyard.scoring.compare import compare_models, model_columns
 from steelyard.scoring.config import TruthConfig
 from steelyard.scoring.result import CompareSummary
 from steelyard.scoring.saved_models import Models, compare_saved, named_models
+from steelyard.scoring.tags import with_untagged_rows
 
 
 @dataclass(frozen=True, repr=False)
@@ -148,7 +149,10 @@ def compare(
                     f"Name the right answers with {flag}.", f"请用 {flag} 指定正确答案所在的列。"
                 )
             )
-        table, paths = PredictionTable.open(data, pred_file, id, reading), []
+        table, paths = (
+            with_untagged_rows(PredictionTable.open(data, pred_file, id, reading), config, reading),
+            [],
+        )
         own = model_columns(table.answers.table, *columns, allow_unknown)
         summary = compare_models(table, config, own, names(metric))
     result = CompareResult(summary, lang, [*table.paths, *paths])

@@ -17,6 +17,7 @@ from steelyard.core.recipe import Column, EffortName
 from steelyard.core.tasks import Binary, Multilabel, Regression, Task, task_of
 from steelyard.core.values import Kind
 from steelyard.io.reader import read_table
+from steelyard.metrics import exact_match
 from steelyard.metrics.checks import default_positive
 from steelyard.metrics.tag_arrays import holds_tags, tag_matrices
 from steelyard.model.output import ModelOutput
@@ -180,6 +181,13 @@ class SteelyardClassifier(ClassifierMixin, _Searching):  # type: ignore[misc]
         self.threshold_ = decision.threshold
         self.positive_ = None if decision.positive is None else self.classes_[decision.positive]
         return self
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of the rows of X that get just their class, or just their tags."""
+        if not holds_tags(y):
+            return float(super().score(X, y, sample_weight))
+        answers = [set(self.classes_[own > 0].tolist()) for own in self.predict(X)]
+        return exact_match(y, answers, weights=sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

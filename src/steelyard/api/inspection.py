@@ -7,10 +7,11 @@ import polars as pl
 from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
 from steelyard.core.options import Kinds, Names
-from steelyard.core.recipe import BlankMeaning
+from steelyard.core.recipe import BlankMeaning, SplitScheme
 from steelyard.core.result import Result
 from steelyard.core.values import TaskName
 from steelyard.io.reader import Data
+from steelyard.labelling.corrections import Sheets, as_sheets
 from steelyard.report.terminal import inspect_text
 from steelyard.schema.columns import ColumnReader
 from steelyard.training.config import resolve_recipe
@@ -33,7 +34,14 @@ def inspect(
     separator: str | None = None,
     blank: BlankMeaning | None = None,
     positive: str | None = None,
+    labels: Sheets = None,
+    weight: str | None = None,
+    drop: Names = None,
+    keep: Names = None,
     kind: Kinds = None,
+    split: SplitScheme | None = None,
+    group: str | None = None,
+    time: str | None = None,
     lang: Lang = "en",
     **reading: Unpack[ReadOptions],
 ) -> InspectResult:
@@ -45,7 +53,7 @@ def inspect(
         A path, "sample:NAME", or a Polars, pandas or Arrow table.
     target
         The column to predict.
-    task, separator, blank, positive, kind
+    task, separator, blank, positive, labels, weight, drop, keep, kind, split, group, time
         As in `fit`.
     **reading
         How to read the file: `encoding` and the like.
@@ -69,8 +77,13 @@ def inspect(
         separator=separator,
         blank=blank,
         positive=positive,
+        weight=weight,
+        scheme=split,
+        group=group,
+        time=time,
     )
-    return InspectResult(inspect_dataset(read_dataset(data, recipe, reading, kind=kind)), lang)
+    dataset = read_dataset(data, recipe, reading, drop, keep, kind, as_sheets(labels))
+    return InspectResult(inspect_dataset(dataset), lang)
 
 
 @public

@@ -103,9 +103,9 @@ def seen_in_training(rows: int, metric: Metric, score: float | None) -> Finding:
 
 def suspect_labels(count: int) -> list[Finding]:
     message = Phrase(
-        f"The model disputes the label of {counted(count, 'training row')}. suspect-labels.csv "
-        "ranks them, the likeliest mistakes first.",
-        f"模型对 {count:,} 个训练行的标签存疑。suspect-labels.csv 按可疑程度列出了它们。",
+        f"The model disputes the label of {counted(count, 'training row')}. The list of "
+        "suspect labels ranks them, the likeliest mistakes first.",
+        f"模型对 {count:,} 个训练行的标签存疑。可疑标签表按可疑程度列出了它们。",
     )
     return [Finding("suspect-labels", message)] if count else []
 

@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Literal, NamedTuple
 
+from steelyard.core.page_words import on_the_page
+
 Lang = Literal["en", "zh"]
-Interface = Literal["command line", "python"]
+Interface = Literal["command line", "python", "page"]
 
 # Unicode sets U+FDD0 onwards aside for a program's own use, so no user's text holds them.
 _OPTION = re.compile("[\ufdd0\ufdd3]([a-z_]+)\ufdd1([^\ufdd2]*)\ufdd2")
@@ -43,8 +46,16 @@ def spelled_for(interface: Interface) -> Iterator[None]:
         _INTERFACE.reset(token)
 
 
-def _spelled(found: re.Match[str]) -> str:
+def interface() -> Interface:
+    return _INTERFACE.get()
+
+
+def _spelled(lang: Lang, found: re.Match[str]) -> str:
     name, value = found.groups()
+    if _INTERFACE.get() == "page":
+        return on_the_page(name, value, lang)
+    if name == "command":
+        return f"steelyard {value}"
     if _INTERFACE.get() == "command line":
         return f"--{name.replace('_', '-')} {value}".strip()
     if not value:
@@ -65,7 +76,7 @@ class Phrase:
         self._en, self._zh, self._advice = en, zh, advice
 
     def say(self, lang: Lang) -> str:
-        return _OPTION.sub(_spelled, format(self, lang))
+        return _OPTION.sub(partial(_spelled, lang), format(self, lang))
 
     @property
     def en(self) -> str:

@@ -28,7 +28,7 @@ def compare_pairs(metric: Metric, models: Mapping[str, Predictions]) -> list[Com
                 a=a,
                 b=b,
                 metric=metric.name,
-                difference=each.value,
+                difference=interval.value,
                 low=interval.low,
                 high=interval.high,
                 p=each.p,

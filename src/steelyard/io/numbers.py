@@ -106,6 +106,12 @@ def common_unit(valued: pl.Series) -> str | None:
     return unit if count >= _SAME_UNIT_SHARE * len(units) else None
 
 
+def common_multiple(valued: pl.Series) -> str | None:
+    """Return the sign, such as % or 万, that scales most of the numbers."""
+    signs = valued.str.extract(r"\d ?([%‰万亿])").drop_nulls()
+    return signs.mode().sort()[0] if len(signs) > len(valued) / 2 else None
+
+
 def decimal_evidence(valued: pl.Series, unit: str | None) -> DecimalMark | None:
     """Return the mark under which more cells are numbers. 1,200 alone could be either."""
     if valued.is_empty() or (marked := valued.filter(valued.str.contains("[.,]"))).is_empty():

@@ -42,13 +42,19 @@ class _ReadRequest:
     expected: list[str]
     whole: bool
     only: ColumnChooser | None = None
+    every_row: bool = False
 
 
 def read_table(
-    data: Data, options: FileOptions | None = None, *, expected: Sequence[str] = ()
+    data: Data,
+    options: FileOptions | None = None,
+    *,
+    expected: Sequence[str] = (),
+    every_row: bool = False,
 ) -> Table:
     """Read a whole table. Column names that are `expected` help to tell header from title."""
-    first, *others = _tables(data, _ReadRequest(options or {}, [*map(str, expected)], whole=True))
+    request = _ReadRequest(options or {}, [*map(str, expected)], whole=True, every_row=every_row)
+    first, *others = _tables(data, request)
     return joined_parts([first, *others]) if others else first
 
 
@@ -103,7 +109,7 @@ def _parse(stream: IO[bytes], name: str, request: _ReadRequest) -> Iterator[Tabl
     """Parse a file in the format that its first bytes show, since extensions often lie."""
     magic, header = first_bytes(stream), request.options.get("header")
     require_between("header", header, 0, _LAST_HEADER_ROW)
-    hints = HeaderHints(request.expected, header)
+    hints = HeaderHints(request.expected, header, request.every_row)
     if magic.startswith(b"PAR1"):
         file = stream if isinstance(stream, io.BufferedReader) else _whole_content(stream, name)
         done = 0

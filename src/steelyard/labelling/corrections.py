@@ -17,7 +17,7 @@ from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table, loosely
 from steelyard.labelling.matching import matched_rows
 from steelyard.labelling.sheet import REASONS, own_columns
-from steelyard.schema.labels import as_labels
+from steelyard.schema.labels import as_labels, places_in
 
 _A_SLIP = 0.8  # how alike a name must be to a column's to be taken for a typing mistake
 
@@ -35,14 +35,19 @@ def as_sheets(given: Sheets) -> list[Data]:
 class Merged:
     table: Table
     chosen: Bools  # the rows whose labels are there because a model found them hard
-    corrected: Bools  # those whose labels were changed in a list of suspects
+    uncorrected: pl.Series  # the labels, but for the changes in lists of suspects
+    skipped: frozenset[int] = frozenset()  # rows that were suggested, and left empty
     has_suggestions: bool = False
+
+    def labels(self, target: str) -> pl.Series:
+        return as_text(self.table.column(target))
 
 
 def with_label_column(table: Table, name: str, *, may_add: bool) -> tuple[Table, str]:
     """Find the target. A table that nobody has labelled yet need not have its column."""
     present = [*map(loosely, table.cells.columns)]
-    if not may_add or difflib.get_close_matches(loosely(name), present, cutoff=_A_SLIP):
+    alike = difflib.get_close_matches(loosely(name), present, cutoff=_A_SLIP)
+    if not may_add or any(abs(len(each) - len(loosely(name))) < 2 for each in alike):
         return table, table.find(name)
     message = Phrase(
         f"{table.source.name} has no column {quoted(name)}, so it was taken to have no labels yet.",
@@ -55,7 +60,7 @@ def with_label_column(table: Table, name: str, *, may_add: bool) -> tuple[Table,
 
 def merge_labels(table: Table, target: str, sheets: Sequence[Data]) -> Merged:
     """Apply the sheets in order, so that a later one wins. An empty cell changes nothing."""
-    merged = Merged(table, np.zeros(len(table), dtype=bool), np.zeros(len(table), dtype=bool))
+    merged = Merged(table, np.zeros(len(table), dtype=bool), as_text(table.column(target)))
     for data in sheets:
         merged = _apply(
             merged, target, read_table(data, {}, expected=[own_columns(table)[0], target])
@@ -74,9 +79,9 @@ def _apply(merged: Merged, target: str, whole: Table) -> Merged:
         raise _nothing_filled_in(sheet, target)
     rows, given = matched_rows(table, sheet, target), as_text(sheet.column(sheet.find(target)))
     _require_one_label(sheet, target, rows, given)
-    labels = as_text(table.column(target))
+    labels = merged.labels(target)
     before = as_labels(labels.gather(rows))
-    chosen, corrected = merged.chosen.copy(), merged.corrected.copy()
+    chosen, uncorrected, skipped = merged.chosen.copy(), merged.uncorrected, merged.skipped
     is_changed = before.ne_missing(as_labels(given)).to_numpy()
     if is_suggested:
         marks = REASONS["random"]
@@ -86,14 +91,15 @@ def _apply(merged: Merged, target: str, whole: Table) -> Merged:
             .fill_null(False)
             .to_numpy()
         )
-    else:
-        corrected[rows] |= is_changed
+        uncorrected = uncorrected.clone().scatter(rows[is_changed], given.filter(is_changed))
+        numbers = as_labels(whole.column(own_columns(table)[0]).filter(~is_filled))
+        skipped |= {*places_in(pl.Series(table.row_numbers).cast(pl.String), numbers).tolist()}
     labels = labels.clone().scatter(rows[is_changed], given.filter(is_changed)).alias(target)
     added = int(before.is_null().sum())
     finding = _applied(sheet, added, int(is_changed.sum()) - added, len(whole) - len(sheet))
     cells = pl.DataFrame([labels if each.name == target else each for each in table.cells])
     table = replace(table, cells=cells, findings=(*table.findings, finding))
-    return Merged(table, chosen, corrected, merged.has_suggestions or is_suggested)
+    return Merged(table, chosen, uncorrected, skipped, merged.has_suggestions or is_suggested)
 
 
 def _require_one_label(sheet: Table, target: str, rows: Ints, labels: pl.Series) -> None:

@@ -13,8 +13,8 @@ from steelyard.io.table import Table, loosely
 from steelyard.labelling.sheet import own_columns
 from steelyard.schema.labels import as_labels, places_in
 
-_EXCELS_DIGITS = 1e-9  # in a CSV file, a number of the general format keeps about ten
-_LONG_NUMBER = 1e-5  # and a long one is written as 1.23457E+17
+_FEWEST_DIGITS = 4  # that a rounded number is taken to have kept
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WHAT_TO_DO = Phrase(
     "Rows of the data must not be added above others, sorted, deleted or edited between rounds, "
     "and the sheet must be sorted as a whole. Use the data file that the sheet was made from.",
@@ -64,17 +64,28 @@ def _is_rewritten(ours: str, theirs: str) -> bool:
     # GBK has no emoji, and Excel saves a question mark for each half of one.
     if _letters(ours) == _letters(theirs) and ("?" in theirs or ours == theirs):
         return True
+    if not theirs:  # the error that Excel made of a text which looked like a formula
+        return ours.startswith(("-", "+", "=", "@")) and _number(ours) is None
     if (a := _number(ours)) is not None and (b := _number(theirs)) is not None:
+        # A CSV file gets the digits that were shown: 12.35%, or 1.23457E+17.
+        digits = re.sub(r"\D", "", theirs.partition("e")[0]).lstrip("0")
         return isclose(
-            a, b, rel_tol=_LONG_NUMBER if "e" in theirs else _EXCELS_DIGITS, abs_tol=1e-9
+            a, b, rel_tol=5.0001 * 10.0 ** -max(len(digits), _FEWEST_DIGITS), abs_tol=1e-9
         )
-    if not all(re.fullmatch(r"[\d\s:/.\-t年月日]+", each) for each in (ours, theirs)):
+    if (first := _date_parts(ours)) is None or (second := _date_parts(theirs)) is None:
         return False
-    # A date in another order, perhaps without its seconds or its century.
-    first, second = (
-        {int(n) % 2000 for n in re.findall(r"\d+", each)} - {0} for each in (ours, theirs)
-    )
-    return len(second) > 0 and second <= first and len(first - second) <= (ours.count(":") > 1)
+    # It may have lost its seconds, or been given a year or a first day.
+    return len(first - second) <= (ours.count(":") > 1) and len(second - first) <= (len(first) < 3)
+
+
+def _date_parts(cell: str) -> set[int] | None:
+    """Return a date's or a time's numbers, in any order, with no century, on a 12-hour clock."""
+    for number, month in enumerate(_MONTHS, start=1):
+        cell = re.sub(rf"\b{month}[a-z]*", str(number), cell)
+    cell = re.sub(r"(?<![:\d])(\d+):", lambda hour: f"{int(hour[1]) % 12} ", cell)
+    if not re.fullmatch(r"\d+(?:[\s:/.,\-t年月日]+\d+)+[\s日月]*(?:[ap]m)?", cell):
+        return None
+    return {int(each) % 100 for each in re.findall(r"\d+", cell)} - {0}
 
 
 def _letters(cell: str) -> bytes:

@@ -9,6 +9,8 @@ from steelyard.core.arrays import Floats
 from steelyard.core.values import Estimate
 from steelyard.metrics.weighting import Resamples, Z, ratio
 
+_ROUNDING = 1e-13
+
 
 class Interval(NamedTuple):
     low: float
@@ -18,7 +20,11 @@ class Interval(NamedTuple):
     def around(self, value: float, bounds: tuple[float, float]) -> Estimate:
         """Return the estimate. Its ends stay within the bounds, and on each side of the value."""
         low, high = max(self.low, bounds[0]), min(self.high, bounds[1])
-        return Estimate(float(value), float(min(low, value)), float(max(high, value)), self.method)
+        ends = np.array([value, min(low, value), max(high, value)], dtype=np.float64)
+        if np.isfinite(bounds[1]):  # a share or a correlation, of which so little is only rounding
+            ends[np.abs(ends) < _ROUNDING] = 0
+        value, low, high = ends.tolist()
+        return Estimate(value, low, high, self.method)
 
 
 def wilson(share: float, rows: float) -> Interval:

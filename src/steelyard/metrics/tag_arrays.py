@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.core.arrays import Bools
+from steelyard.core.arrays import Bools, Floats
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.tasks import Multilabel
@@ -43,26 +43,53 @@ def holds_tags(given: Any) -> bool:
 
 def tag_matrices(*given: Any) -> tuple[list[Any], list[Bools]]:
     """Return the tags, which for a matrix are its columns, and each argument's matrix."""
-    if all(map(_is_matrix, given)):
-        matrices = [np.asarray(_plain(each), dtype=np.float64) > 0 for each in given]
-        return list(getattr(given[0], "columns", range(matrices[0].shape[1]))), matrices
+    are_matrices = [*map(_is_matrix, given)]
+    collections = [
+        each for each, is_matrix in zip(given, are_matrices, strict=True) if not is_matrix
+    ]
+    if any(len(getattr(each, "shape", ())) > 1 for each in collections):
+        raise _unlike()
     try:
-        sets = [[{row} if isinstance(row, str) else set(row) for row in each] for each in given]
+        sets = [[{r} if isinstance(r, str) else set(r) for r in each] for each in collections]
         tags = sorted({tag for own in sets for row in own for tag in row})
     except TypeError as error:
         raise _unlike() from error
+    if any(are_matrices):
+        matrix = given[are_matrices.index(True)]
+        columns = list(getattr(matrix, "columns", range(np.shape(matrix)[1])))
+        # A bare matrix has the tags that it is set against in their sorted order, or numbers them.
+        if not {*tags} <= {*columns} and (hasattr(matrix, "columns") or len(tags) != len(columns)):
+            raise _unlike()
+        tags = columns if {*tags} <= {*columns} else tags
+    own = iter(_marked(sets, tags))
+    pairs = zip(given, are_matrices, strict=True)
+    return tags, [
+        _in_order(each, tags) > 0 if is_matrix else next(own) for each, is_matrix in pairs
+    ]
+
+
+def _in_order(matrix: Any, tags: list[Any]) -> Floats:
+    """Return a matrix's numbers. Columns that are named after the tags are matched by name."""
+    values, names = (
+        np.asarray(_plain(matrix), dtype=np.float64),
+        list(getattr(matrix, "columns", ())),
+    )
+    return values[:, [*map(names.index, tags)]] if {*names} == {*tags} else values
+
+
+def _marked(sets: list[list[set[Any]]], tags: list[Any]) -> list[Bools]:
     places, matrices = {tag: at for at, tag in enumerate(tags)}, []
     for own in sets:
         matrices.append(np.zeros((len(own), len(tags)), dtype=bool))
         rows = np.repeat(np.arange(len(own)), [*map(len, own)])
         matrices[-1][rows, [places[tag] for row in own for tag in row]] = True
-    return tags, matrices
+    return matrices
 
 
 def of_tags(truth: Any, prediction: Any, *, ranked: bool, probabilities: bool) -> Predictions:
     """`ranked` predictions are a matrix of scores, with a column for each tag in sorted order."""
     tags, matrices = tag_matrices(truth) if ranked else tag_matrices(truth, prediction)
-    answers = np.asarray(_plain(prediction), dtype=np.float64) if ranked else matrices[1]
+    answers = _in_order(prediction, tags) if ranked else matrices[1]
     if answers.shape != matrices[0].shape or not answers.size:
         raise _unlike()
     task = Multilabel(tuple(map(str, tags)))

@@ -99,8 +99,9 @@ def why_overruled(model: ModelCore, threshold: float | None) -> Phrase | None:
                 f"按要求，标签的概率达到 {at} 就给出。",
             )
         text = Phrase(
-            "A tag is given from the probability that scored best on the training folds.",
-            "标签的概率达到在训练折上得分最高的阈值就给出。",
+            "A tag is given although its probability is under a half, or withheld although it is "
+            "over, since that threshold scored best on the training folds.",
+            "有标签的概率不到一半却被给出，或超过一半却未给出，因为这样的阈值在训练折上得分最高。",
         )
         one = Phrase(
             "Every row gets a tag, as every training row had one.",

@@ -113,8 +113,8 @@ def load(path: str | os.PathLike[str]) -> Model:
                 f"{path.name} 已损坏，或不是 Steelyard 模型：{cause}。",
             ),
             hint=Phrase(
-                "Use the model.steelyard that fit wrote, or copy it again.",
-                "请使用 fit 写出的 model.steelyard，或重新复制一份。",
+                "Use the model file that training wrote, or copy it again.",
+                "请使用训练得到的模型文件，或重新复制一份。",
             ),
         ) from error
 

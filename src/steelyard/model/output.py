@@ -43,7 +43,7 @@ class ModelOutput:
             ~np.isfinite(self.predicted if self.proba is None else self.proba.sum(axis=1)),
             Phrase("overflows the model's arithmetic", "使模型的计算溢出"),
             Phrase(
-                "Check its numbers, and that the model file is as fit wrote it.",
+                "Check its numbers, and that the model file is as training wrote it.",
                 "请检查该行的数字，并确认模型文件未被改动。",
             ),
         )

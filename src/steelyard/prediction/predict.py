@@ -11,8 +11,10 @@ from steelyard.core.arrays import Ints
 from steelyard.core.keywords import CellOptions, PredictOptions, ReadOptions
 from steelyard.core.messages import Lang
 from steelyard.core.parallel import THIS_THREAD, Workers
+from steelyard.core.recipe import Column
 from steelyard.core.values import to_json_form
 from steelyard.io.frames import of_records
+from steelyard.io.numbers import parse_numbers
 from steelyard.io.reader import Data, read_batches
 from steelyard.io.table import Source, Table
 from steelyard.model.answers import Answered, Rows, why_overruled
@@ -91,16 +93,29 @@ def records_of(columns: Sequence[pl.Series], numbers: Ints | None) -> list[dict[
 
 def describe_model(model: Model) -> dict[str, Any]:
     """Return what a form for one row needs to know."""
-    known = model.known_labels
-    columns = [
-        {
-            "name": each.name,
-            "kind": each.kind,
-            "labels": [*filter(None, known.get(each.name, ()))][:_LABELS_OFFERED],
-        }
-        for each in model.columns
-    ]
+    columns = [_described(model, each) for each in model.columns]
     classes = list(model.classes) or None
     described = {"target": model.target, "task": model.task, "classes": classes, "columns": columns}
-    described["separator"] = model.decision.separator
+    described |= {
+        "separator": model.decision.separator,
+        "positive": model.decision.task.positive_label,
+    }
     return described | {"threshold": model.decision.threshold, "ranges": model.ranges is not None}
+
+
+def _described(model: Model, column: Column) -> dict[str, Any]:
+    """A number that is typed in its `unit` is to be multiplied by `scale`."""
+    limits = next((each.limits for each in model.profiles if each.column == column.name), None)
+    sign = (
+        "" if column.multiple is None or column.multiple in (column.unit or "") else column.multiple
+    )
+    return {
+        "name": column.name,
+        "kind": column.kind,
+        "labels": [*filter(None, model.known_labels.get(column.name, ()))][:_LABELS_OFFERED],
+        "unit": sign + (column.unit or "") or None,
+        "scale": parse_numbers(pl.Series([f"1{sign}"]), "point")[0],
+        "clock": column.clock,
+        "low": limits and limits.low,
+        "high": limits and limits.high,
+    }

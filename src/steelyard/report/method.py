@@ -18,9 +18,9 @@ def split_steps(split: SplitSummary) -> list[Phrase]:
 def fair_test(split: SplitSummary) -> Phrase | None:
     rows = split.chosen_rows
     message = Phrase(
-        f"The test has none of the {counted(rows, 'row')} that were labelled or corrected because "
+        f"The test has none of the {counted(rows, 'row')} that were labelled because "
         "a model found them hard: only original rows, and those drawn at random.",
-        f"有 {rows:,} 行是因为模型难以判断才被标注或更正的，它们不用于测试；"
+        f"有 {rows:,} 行是因为模型难以判断才被标注的，它们不用于测试；"
         "测试行只取自原有的行和随机抽取的行。",
     )
     return message if rows else None

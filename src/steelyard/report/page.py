@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from steelyard.core import display
-from steelyard.core.messages import Lang, Phrase, option
+from steelyard.core.messages import Lang, Phrase, interface, option
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Evaluated
 from steelyard.metrics.table import MEASURES
@@ -55,6 +55,7 @@ def _environment(lang: Lang) -> "jinja2.Environment":
     environment.globals |= {
         "t": lambda en, zh: Phrase(en, zh).say(lang),
         "option": option,
+        "on_page": lambda: interface() == "page",
         "lang": lang,
         "version": version("steelyard"),
         "METRICS": MEASURES,

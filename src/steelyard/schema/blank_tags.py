@@ -7,8 +7,11 @@ import numpy as np
 
 from steelyard.core.errors import require_one_of
 from steelyard.core.findings import Finding
+from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase, counted, option, quoted, remedy
 from steelyard.core.recipe import BlankMeaning
+from steelyard.io.cells import as_text, nameless, tidy
+from steelyard.io.reader import read_table
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.tags import NO_TAG, TagLists, tag_separator
 from steelyard.schema.target import Target, is_numeric
@@ -27,6 +30,22 @@ def separator_of(
     if not (task or given) and is_numeric(cells, None) and not reader.lists_choices(name):
         return None
     return tag_separator(cells, task, given)
+
+
+def with_empty_rows(reader: ColumnReader, reading: ReadOptions) -> ColumnReader:
+    """Read a file of nothing but tags again, since a row of empty cells is one with no tag."""
+    table = reader.table
+    if table.path is None or table.path.is_fifo():
+        return reader
+    # With an id or a text in every row, an empty row is only a gap.
+    columns = [as_text(tidy(nameless(each))) for each in table.cells]
+    words = [set(each.str.extract_all(r"\w+").explode().drop_nulls()) for each in columns]
+    for at, own in enumerate(words):
+        shared = own & set().union(*words[:at], *words[at + 1 :])
+        if not columns[at].has_nulls() and 2 * len(shared) < len(own):
+            return reader
+    again = read_table(table.path, reading, expected=table.cells.columns, every_row=True)
+    return ColumnReader(again, reader.options)
 
 
 def meaning_of_blanks(lists: TagLists, are_unlike: Callable[[], bool]) -> BlankMeaning | None:

@@ -110,7 +110,9 @@ class ColumnReader:
                 return settled
         valued = unguarded(self._notation.sample(name))
         unit = numbers.common_unit(valued) if kind == "number" else None
-        return with_habits(self._notation.settle(replace(column, unit=unit)), valued)
+        multiple = numbers.common_multiple(valued) if kind == "number" else None
+        column = replace(column, unit=unit, multiple=multiple)
+        return with_habits(self._notation.settle(column), valued)
 
     def kind_of(self, name: str) -> Kind:
         kind = infer_kind(name, self.cells(name))

@@ -17,6 +17,7 @@ from steelyard.core.messages import Phrase, option
 from steelyard.core.spellings import SHEET_ERRORS
 from steelyard.core.tasks import Multilabel
 from steelyard.io.cells import as_text
+from steelyard.io.table import loosely
 from steelyard.schema.labels import joined_spellings, match_labels, numbered, places_in
 
 MOST_TAGS = 1000
@@ -25,7 +26,8 @@ NO_TAG = "(none)"  # what a person writes for a row that has none
 # Each mark in its widths. Those that are rarer in a name come first.
 _MARKS = ("┋", "|｜", "#＃", ";；", "、", ",，")
 _ANY_MARK = re.compile(f"[{''.join(_MARKS)}]")
-_SAYS_NO_TAG = {NO_TAG, "(无)", "（无）", "none", "无", "-", "—"}
+_MAY_LIST = f"{_ANY_MARK.pattern}|' '"
+_SAYS_NO_TAG = {NO_TAG, "(无)", "set()", "{}", "()", "none", "无", "-", "—"}
 _SAYS_NOTHING = {"", "na", "n/a", "nan", "null", "<na>", *(each.lower() for each in SHEET_ERRORS)}
 # Fewer lists are a labeller's hesitations among classes.
 _FEWEST_LISTS, _LEAST_SHARE = 3, 0.005
@@ -65,14 +67,22 @@ def tag_separator(cells: pl.Series, task: str | None, given: str | None) -> str 
     if given or task not in (None, "multilabel"):
         return given
     counts = _marked_counts(cells)
-    marks = [max(own, key=lambda m: sum(n for c, n in counts.items() if m in c)) for own in _MARKS]
-    marks = [mark for mark in marks if any(mark in cell for cell in counts)]
-    if counts and all(_bracketed(cell) is not None for cell in counts if _ANY_MARK.search(cell)):
-        tags = {tag for cell in counts for tag in _bracketed(cell) or ()}
-        several = sum(rows for cell, rows in counts.items() if len(_bracketed(cell) or ()) > 1)
-        return free_separator(tags) if task or _are_enough(several, counts) else None
-    found = [mark for mark in marks if _are_lists(counts, mark)] or (marks if task else [])
-    return found[0] if found else "," if task else None
+    lists = {cell: items for cell in counts if (items := _bracketed(cell)) is not None}
+    typed = {cell: rows for cell, rows in counts.items() if cell not in lists}
+
+    def rows_split_by(mark: str) -> int:
+        return sum(rows for cell, rows in typed.items() if mark in cell and _split(cell, mark)[1:])
+
+    marks = sorted((max(own, key=rows_split_by) for own in _MARKS), key=lambda m: -rows_split_by(m))
+    marks = [*filter(rows_split_by, marks)]
+    if found := [mark for mark in marks if _are_lists(counts, mark)]:
+        # A mark inside the tags, as in "Food, drink|Toys", leaves the other in what it splits.
+        return min(found, key=lambda mark: len({p for cell in typed for p in _parts(cell, mark)}))
+    several = sum(counts[cell] for cell, items in lists.items() if len(items) > 1)
+    if task and marks and not several:
+        return marks[0]
+    tags = {tag for items in lists.values() for tag in items}
+    return free_separator(tags) if task or _are_enough(several, counts) else None
 
 
 def free_separator(tags: Sequence[str] | set[str]) -> str:
@@ -82,10 +92,7 @@ def free_separator(tags: Sequence[str] | set[str]) -> str:
 
 def _marked_counts(cells: pl.Series) -> dict[str, int]:
     """Count the distinct cells, if any has a mark."""
-    if (
-        cells.dtype.is_numeric()
-        or not (text := as_text(cells)).str.contains(_ANY_MARK.pattern).any()
-    ):
+    if cells.dtype.is_numeric() or not (text := as_text(cells)).str.contains(_MAY_LIST).any():
         return {}
     counts = text.drop_nulls().rename("cell").value_counts().sort("count", "cell", descending=True)
     return dict(counts.head(_CELLS_TRIED).iter_rows())
@@ -111,15 +118,16 @@ def _are_lists(counts: dict[str, int], mark: str) -> bool:
 
 
 def _bracketed(cell: str) -> list[str] | None:
-    """Return the items of a list as JSON or Python writes it."""
-    if not ((cell := cell.strip()).startswith("[") and cell.endswith("]")):
+    """Return the items of a list as JSON, Python or NumPy writes it."""
+    if not re.fullmatch(r"""(?s)\[.*\]|[({]['"].*[)}]""", cell := cell.strip()):
         return None
+    cell = re.sub(r"'\s+'", "', '", cell)  # as NumPy writes it
     for parse in (json.loads, ast.literal_eval):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            if isinstance(items := parse(cell), list):
+            if isinstance(items := parse(cell), list | tuple | set):
                 plain = (str(each) for each in items if each is not None)
                 return [each.encode(errors="replace").decode() for each in plain]
-    return None if "]" in cell[:-1] else _split(cell[1:-1], ",")
+    return None if cell[0] != "[" or "]" in cell[:-1] else _split(cell[1:-1], ",")
 
 
 def _split(cell: str, separator: str) -> list[str]:
@@ -128,9 +136,11 @@ def _split(cell: str, separator: str) -> list[str]:
 
 
 def _parts(cell: str, separator: str) -> list[str]:
-    if cell.strip().lower() in _SAYS_NO_TAG | _SAYS_NOTHING:
+    if cell.strip().lower() in _SAYS_NOTHING:
         return []
-    return _split(cell, separator) if (items := _bracketed(cell)) is None else items
+    if (items := _bracketed(cell)) is not None:
+        return items
+    return [each for each in _split(cell, separator) if loosely(each) not in _SAYS_NO_TAG]
 
 
 def read_tags(cells: pl.Series, separator: str, known: Sequence[str] = ()) -> TagLists:
@@ -143,7 +153,11 @@ def read_tags(cells: pl.Series, separator: str, known: Sequence[str] = ()) -> Ta
     def pieces(part: str) -> list[str]:
         """Nobody keeps to one mark: 物流、价格 among commas is two tags, if both are tags."""
         own = [*filter(None, map(str.strip, _ANY_MARK.split(part)))]
-        return own if len(own) > 1 and part not in known and plain >= {*own} else [part]
+        return (
+            own
+            if own and part not in known and (own[1:] or "#" not in part) and plain >= {*own}
+            else [part]
+        )
 
     lists = [[piece for part in own for piece in pieces(part)] for own in lists]
     owners = np.repeat(np.arange(len(lists)), [*map(len, lists)])

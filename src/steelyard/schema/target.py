@@ -25,7 +25,7 @@ from steelyard.schema.whole_numbers import MOST_WHOLE_NUMBER_CLASSES as MOST_WHO
 from steelyard.schema.whole_numbers import is_amount
 
 MOST_CLASSES = 1000  # more suggests a wrong column, and a confusion matrix grows by the square
-BY_ROW = ("rows", "values", "groups", "times", "copies", "keys", "weights", "chosen", "corrected")
+BY_ROW = ("rows", "values", "groups", "times", "copies", "keys", "weights", "chosen", "original")
 _CLASS_REPEATS = 3  # a slip is seldom typed the same way three times
 
 
@@ -48,7 +48,9 @@ class Target:
     keys: Keys | None = None  # a hash of each row's cells, which decides whether it is tested
     weights: Floats | None = None  # how much each row matters; all are above zero
     chosen: Bools | None = None  # rows that were labelled for being hard, and so are no fair test
-    corrected: Bools | None = None  # and those whose labels were changed where a model doubted them
+    # The values before any were corrected where a model disputed them. Tests go by these, since
+    # such corrections only ever move a label towards a model's answer.
+    original: Targets | None = None
 
     def take(self, part: Ints) -> "Target":
         by_row: dict[str, Any] = {name: getattr(self, name) for name in BY_ROW}
@@ -58,6 +60,10 @@ class Target:
     def relative_weights(self) -> Floats | None:
         """The weights with a mean of 1, so that they leave a penalty's strength as it is."""
         return None if self.weights is None else self.weights / self.weights.mean()
+
+    @property
+    def as_tested(self) -> "Target":
+        return self if self.original is None else replace(self, values=self.original)
 
     @property
     def codes(self) -> Targets:

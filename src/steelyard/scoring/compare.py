@@ -28,8 +28,8 @@ def model_columns(
     if sum(map(bool, (pred, score, proba))) != 1 or not 2 <= len(set(given)) <= MOST_MODELS:
         raise InputError(
             Phrase(
-                f"compare takes 2 to {MOST_MODELS} different columns of one kind.",
-                f"compare 需要 2 到 {MOST_MODELS} 个同一种类的不同列。",
+                f"A comparison takes 2 to {MOST_MODELS} different columns of one kind.",
+                f"比较需要 2 到 {MOST_MODELS} 个同一种类的不同列。",
             ),
             hint=Phrase(
                 f"Repeat one of {option('pred')}, {option('score')} and "

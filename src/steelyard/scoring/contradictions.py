@@ -91,8 +91,8 @@ def _two_models(first: str, second: str, *, backwards: bool) -> InputError:
         f"{first} 与 {second} 相互矛盾，不是同一个模型的预测。",
     )
     hint = Phrase(
-        "Score one at a time, or set two models side by side with steelyard compare.",
-        "请分别评估，或用 steelyard compare 比较两个模型。",
+        f"Score one at a time, or set two models side by side with {option('command', 'compare')}.",
+        f"请分别评估，或用 {option('command', 'compare')} 比较两个模型。",
     )
     if backwards:
         hint += Phrase(

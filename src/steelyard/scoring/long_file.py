@@ -19,7 +19,6 @@ from steelyard.io.folders import joined_parts
 from steelyard.io.reader import Data, path_of, read_batches
 from steelyard.io.table import Table
 from steelyard.metrics.blocks import BLOCKS
-from steelyard.schema.blank_tags import separator_of
 from steelyard.schema.codes import ValueCounts
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import as_labels, places_in
@@ -28,6 +27,7 @@ from steelyard.schema.target import MOST_CLASSES, Target, missing_target, too_ma
 from steelyard.scoring.batches import Batches, one_group
 from steelyard.scoring.columns import ModelColumns, PredictionTable
 from steelyard.scoring.config import ScoreConfig, TruthConfig
+from steelyard.scoring.tags import has_tags, with_untagged_rows
 from steelyard.scoring.truth import read_truth
 
 # Held rows get the closed-form and paired intervals, but their memory grows with the file.
@@ -63,19 +63,16 @@ def open_batches(
         must_hold = bool(config.by) or not (path.is_file() or path.is_dir())
         shown = partial(config.needed_columns, others=CELLS_SHOWN)
         first = next(batches := read(only=shown))
-        must_hold = must_hold or _has_tags(ColumnReader(first, reading), config.truth)
+        # Sets of tags are not summed block by block.
+        must_hold = must_hold or has_tags(ColumnReader(first, reading), config.truth)
         held = _whole_or_header(chain([first], batches), must_hold=must_hold)
         table = PredictionTable.of(ColumnReader(held, reading))
         if held.is_batch:
             needed = partial(read, only=config.needed_columns)
             return LongBatches(table, needed, config.truth, config.model.found_in(held), progress)
+    table = with_untagged_rows(table, config.truth, reading)
     model = config.model.found_in(table.answers.table)
     return Batches(table, read_truth(table, config.truth, [model]), config.truth)
-
-
-def _has_tags(reader: ColumnReader, truth: TruthConfig) -> bool:
-    """Sets of tags are not summed block by block."""
-    return bool(separator_of(reader, reader.table.find(truth.column), truth.task, truth.separator))
 
 
 def _whole_or_header(batches: Iterator[Table], *, must_hold: bool) -> Table:

@@ -48,8 +48,8 @@ def named_models(given: Models) -> tuple[dict[str, Model], list[Path | None]]:
         flag = option("model")
         raise InputError(
             Phrase(
-                f"compare takes 2 to {MOST_MODELS} models.",
-                f"compare 需要 2 到 {MOST_MODELS} 个模型。",
+                f"A comparison takes 2 to {MOST_MODELS} models.",
+                f"比较需要 2 到 {MOST_MODELS} 个模型。",
             ),
             hint=Phrase(f"Give {flag} once for each.", f"请为每个模型各给出一次 {flag}。"),
         )

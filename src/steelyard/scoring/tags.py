@@ -8,18 +8,38 @@ import numpy as np
 from steelyard.core.arrays import Floats
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
+from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase, listed, option, quoted
 from steelyard.core.options import require_share
 from steelyard.core.tasks import Binary, Multilabel
 from steelyard.core.values import Estimate
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
-from steelyard.schema.blank_tags import ALIKE_AUC, meaning_of_blanks, tagged_rows
+from steelyard.schema.blank_tags import (
+    ALIKE_AUC,
+    meaning_of_blanks,
+    separator_of,
+    tagged_rows,
+    with_empty_rows,
+)
+from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels
 from steelyard.schema.tags import TagLists, read_tags
 from steelyard.schema.target import Target, refuse_positive
 from steelyard.scoring.columns import ModelColumns, PredictionTable, column_labels, named_classes
 from steelyard.scoring.config import TruthConfig
+
+
+def has_tags(reader: ColumnReader, truth: TruthConfig) -> bool:
+    return bool(separator_of(reader, reader.table.find(truth.column), truth.task, truth.separator))
+
+
+def with_untagged_rows(
+    table: PredictionTable, truth: TruthConfig, reading: ReadOptions
+) -> PredictionTable:
+    if table.truth is not table.answers or not has_tags(table.truth, truth):
+        return table
+    return PredictionTable.of(with_empty_rows(table.truth, reading))
 
 
 def read_tag_truth(

@@ -42,8 +42,8 @@ _NAME_THE_COLUMNS = Phrase(
     "Each class needs a column, all named alike, such as <class> or proba_<class>.",
     "每个类别都需要一列，列名格式一致，如 <类别> 或 proba_<类别>。",
 ) + Phrase(
-    "For a column of each model, use steelyard compare.",
-    "如果每列是一个模型，请使用 steelyard compare。",
+    f"For a column of each model, use {option('command', 'compare')}.",
+    f"如果每列是一个模型，请使用 {option('command', 'compare')}。",
 )
 
 

@@ -39,18 +39,13 @@ def for_few_groups(target: Target, split: Split) -> Split:
 
 def held_out(target: Target, split: Split, seed: int) -> list[Fold]:
     """Return one pair of training and test rows or, in nested cross-validation, several."""
+    target = target.as_tested
     if not is_fair(target).all():
         folds = _of_fair_rows(target, split, seed)
     elif split.outer_folds:
         folds = _cross(target, split, split.outer_folds, seed + 1)
     else:
         folds = [_single(target, split, split.test_share, seed)]
-    if (
-        corrected := target.corrected
-    ) is not None:  # where a model disputed them, which flatters it
-        folds = [
-            testing_only(target, f.validation[~corrected[f.validation]], f.training) for f in folds
-        ]
     return _usable(folds, split)
 
 

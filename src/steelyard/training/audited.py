@@ -98,7 +98,7 @@ def forecast(dataset: Dataset, copies: Ints | None) -> tuple[Audited, Leaks]:
         )
         whole = audited.whole
         training = whole.take(held_out(whole.target, audited.split, whole.seed)[0].training)
-        return audited, find_leaks(training.unweighted, (), threads)
+        return audited, find_leaks(training.unweighted, dataset.recipe.keep, threads)
 
 
 def problem_of(

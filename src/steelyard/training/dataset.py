@@ -2,7 +2,7 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -23,6 +23,7 @@ from steelyard.io.cells import as_text, nameless, tidy
 from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table
 from steelyard.labelling.corrections import merge_labels, with_label_column
+from steelyard.labelling.origins import with_origins
 from steelyard.metrics.table import metrics_for
 from steelyard.schema.blank_tags import separator_of
 from steelyard.schema.codes import codes_among
@@ -58,6 +59,7 @@ class Dataset:
     recipe: Recipe
     target: Target
     inputs: Inputs
+    skipped: Collection[int] = ()  # rows that a labeller was offered, and left empty
 
     @property
     def table(self) -> Table:
@@ -117,13 +119,11 @@ def read_dataset(
         recipe = replace(recipe, blank=recipe.blank or "unlabelled")
     recipe, target = _with_target(reader, recipe, name, inputs, is_begun=is_begun)
     recipe = replace(recipe, target_missing=reader.codes.get(name) or stated)
-    if merged.chosen.any():
-        target = dataclasses.replace(target, chosen=merged.chosen[target.rows])
-    if merged.corrected.any():
-        target = dataclasses.replace(target, corrected=merged.corrected[target.rows])
+    target = with_origins(target, merged, reader, recipe.blank)
     if recipe.weight:
         target = with_weights(reader, target, recipe.weight)
-    return Dataset(reader, recipe, with_groups_or_times(reader, target, recipe.split), inputs)
+    target = with_groups_or_times(reader, target, recipe.split)
+    return Dataset(reader, recipe, target, inputs, merged.skipped)
 
 
 def _with_target(
@@ -241,13 +241,13 @@ def require_features(dataset: Dataset) -> None:
     for column in recipe.columns or ():
         for key in column.steps:
             require_one_of(f"a step of column {quoted(column.name)}", key, own_steps)
-    keep, encoder = option("keep"), option("encoder")
+    keep, encoder, inspect = option("keep"), option("encoder"), option("command", "inspect")
     if not columns:
         raise InputError(
             Phrase(f"{where} has no column to learn from.", f"{where} 中没有可供学习的列。"),
             hint=Phrase(
-                f"steelyard inspect shows why each is not used; {keep} restores an id.",
-                f"steelyard inspect 会说明各列未被使用的原因；{keep} 可以保留标识列。",
+                f"{inspect} shows why each is not used; {keep} restores an id.",
+                f"{inspect} 会说明各列未被使用的原因；{keep} 可以保留标识列。",
             ),
         )
     is_named = recipe.steps.encoder not in ("none", "auto", default_encoder())

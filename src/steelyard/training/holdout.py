@@ -92,7 +92,7 @@ def hold_out(
     whole = audited.whole
     if test_file is None:
         folds = held_out(whole.target, audited.split, whole.seed)
-        pairs = [(whole.take(f.training), whole.target.take(f.validation)) for f in folds]
+        pairs = [(whole.take(f.training), whole.target.as_tested.take(f.validation)) for f in folds]
         return Holdout(values, audited, pairs)
 
     test = _test_target(dataset, test_file)

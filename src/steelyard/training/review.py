@@ -11,12 +11,14 @@ from steelyard.audit.dominance import check_dominance
 from steelyard.audit.learning_curve import learning_curve
 from steelyard.core.findings import Finding
 from steelyard.core.parallel import Threads
+from steelyard.core.tasks import Multilabel
 from steelyard.features.prepared import with_masks
 from steelyard.io.table import Table, free_names
 from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.drift import DriftReport
 from steelyard.model.model import Model
+from steelyard.schema.tags import NO_TAG
 from steelyard.search.effort import EFFORTS
 from steelyard.search.grids import describe_grids
 from steelyard.search.results import CurvePoint, GridScores
@@ -151,6 +153,8 @@ def _suspect_rows(table: Table, found: SearchResult) -> pl.DataFrame:
     places, answers, doubt = weaknesses.suspect_labels(found)
     rows = found.problem.target.rows[found.validated[places]]
     suggested = found.problem.task.labels(answers)
+    if isinstance(found.problem.task, Multilabel):  # an empty cell would change nothing
+        suggested = suggested.replace("", NO_TAG)
     ours = [pl.Series(table.row_numbers[rows]), suggested, pl.Series(doubt)]
     titles = free_names(["row", "suggested", "doubt"], table.cells.columns)
     return pl.DataFrame(dict(zip(titles, ours, strict=True))).hstack(table.cells[rows])

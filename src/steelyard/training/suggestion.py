@@ -43,6 +43,8 @@ def suggest_rows(
                 "请加入待标注的行，并把该列留空。",
             ),
         )
+    if len(unseen := np.setdiff1d(blank, [*dataset.skipped])):
+        blank = unseen
     pool = np.sort(blank[np.argsort(standing(blank))[:_MOST_ROWS]])
     target = whole.take(np.flatnonzero(~kept_for_the_test(whole)))
     target = target.take(np.sort(np.argsort(standing(target.rows))[:_MOST_LABELLED]))
@@ -83,6 +85,7 @@ def suggest_rows(
         suggested={why: counts[why] for why in REASONS},
         source=table.source,
         out=None,
-        findings=findings + [each for each in dataset.findings if each.code != "missing-target"],
+        findings=findings
+        + [each for each in dataset.findings if each.code not in ("missing-target", "blank-tags")],
     )
     return sheet_of(table, name, pool[places], guesses, reasons, lang), summary

@@ -128,7 +128,6 @@ def _describe_encoders(model: Model) -> list[EncoderSummary]:
 def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
     split, folds = holdout.audited.split, selection.found.folds
     found, target = holdout.audited.found, holdout.whole.target
-    is_chosen = ~is_fair(target) | (False if target.corrected is None else target.corrected)
     time = split.time or time_name(found)
     return SplitSummary(
         training_rows=len(selection.training),
@@ -142,7 +141,7 @@ def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
         group=split.group or group_name(found),
         time=time,
         audited=bool(found.groupings or found.timeline),
-        chosen_rows=0 if holdout.test_file else int(is_chosen.sum()),
+        chosen_rows=0 if holdout.test_file else int((~is_fair(target)).sum()),
         oversampled_rows=0 if found.made is None else int(found.made.sum()),
         test_file=holdout.test_file.table.source.name if holdout.test_file else None,
         pooled=selection.found.validation.pooled,

@@ -78,9 +78,9 @@ class Leaks:
         for name, written in self.masked.items():
             labels = listed(written.labels)
             message = Phrase(
-                f"Column {quoted(name)} spells out the answer. Masked {labels} in it, as predict "
-                f"will too, and kept the other words: {scores:en}",
-                f"{quoted(name)} 列的文字里写出了答案。已遮去其中的 {labels}（predict 也会如此），"
+                f"Column {quoted(name)} spells out the answer. Masked {labels} in it, as "
+                f"predictions will too, and kept the other words: {scores:en}",
+                f"{quoted(name)} 列的文字里写出了答案。已遮去其中的 {labels}（预测时也会如此），"
                 f"其余文字保留：{scores:zh}",
                 Advice("keep", (name,)),
             )
@@ -96,16 +96,16 @@ class Leaks:
         """Say what a fit would do about them."""
         names, together = listed(self.left_out, 8), self._together()
         message = Phrase(
-            f"fit would leave out {names} for giving the target away.{together:en}",
-            f"{names} 泄露了答案，fit 会将其去除。{together:zh}",
+            f"Training would leave out {names} for giving the target away.{together:en}",
+            f"{names} 泄露了答案，训练时会将其去除。{together:zh}",
             Advice("keep", tuple(self.left_out)),
         )
         findings = [*self.check_suspects().findings, *_warn("leak", message, self.left_out)]
         for name, written in self.masked.items():
             labels = listed(written.labels)
             message = Phrase(
-                f"Column {quoted(name)} spells out the answer. fit would mask {labels} in it.",
-                f"{quoted(name)} 列的文字里写出了答案，fit 会遮去其中的 {labels}。",
+                f"Column {quoted(name)} spells out the answer. Training would mask {labels} in it.",
+                f"{quoted(name)} 列的文字里写出了答案，训练时会遮去其中的 {labels}。",
                 Advice("keep", (name,)),
             )
             findings += _warn("leak", message, [name])

@@ -64,6 +64,7 @@ def find_layout(
         )
         upper = grid.row(int(above[-1])) if top.is_two_row_header(found - 1) else ()
     below = occupied[len(above) + (header is not None) + len(subheadings) :]
+    ends = ends and not hints.every_row  # a footer is told by its empty cells
     rows, left_out = _body(grid, titles, below, widths, ends=ends, seen_whole=True)
     if not len(rows):
         raise no_rows(name)
@@ -74,6 +75,10 @@ def find_layout(
     # With one column, a blank line is a row whose only cell is empty.
     start = header + 1 if len(places) == 1 and header is not None else rows[0]
     rows, blanks = _with_blanks(rows, occupied, start, rows[-1] if ends else len(grid), places)
+    if hints.every_row and header is not None:
+        blanks = np.setdiff1d(np.arange(header + 1, len(grid)), np.r_[occupied, rows])
+        rows = np.union1d(rows, blanks if widths is None else blanks[widths[blanks] > 1])
+        blanks = blanks[:0]
     wanted = _unpadded([given.get(at, f"column_{at + 1}") for at in places])
     names = free_names(wanted, [])
     renamed = [new for new, old in zip(names, wanted, strict=True) if new != old]

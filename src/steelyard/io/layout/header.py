@@ -21,6 +21,7 @@ class HeaderHints(NamedTuple):
 
     names: Sequence[str] = ()  # some that it should have
     row: int | None = None  # as a spreadsheet numbers it; 0 if there is no header
+    every_row: bool = False  # whether a row of empty cells is data too
 
 
 def column_names(

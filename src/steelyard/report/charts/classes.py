@@ -1,7 +1,8 @@
 """A classifier's charts: confusion, precision-recall, ROC, KS and calibration."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 
 from steelyard.core.display import count_text, figure
@@ -16,12 +17,13 @@ _IN_ORDER = {"field": "order", "type": "quantitative"}
 
 
 def class_charts(detail: ClassDetail, positive: str | None, lang: Lang) -> dict[str, Chart]:
-    charts = {}
+    charts, labels = {}, [each.label for each in detail.per_class]
+    colours = partial(drawing.class_colours, classes=labels, positive=positive)
     if detail.confusion:
         charts["confusion"] = _confusion(detail, lang)
     if detail.roc:
-        charts["precision-recall"] = _curves(detail.precision_recall, lang, roc=False)
-        charts["roc"] = _curves(detail.roc, lang, roc=True)
+        charts["precision-recall"] = _curves(detail.precision_recall, colours, lang, roc=False)
+        charts["roc"] = _curves(detail.roc, colours, lang, roc=True)
     if detail.calibration:
         charts["calibration"] = _calibration(detail.calibration, lang)
     if detail.separation and positive is not None:
@@ -56,7 +58,13 @@ def _lines(curves: Sequence[Curve], names: Sequence[str]) -> Spec:
     return {"values": points}
 
 
-def _curves(curves: Sequence[Curve], lang: Lang, *, roc: bool) -> Spec:
+def _curves(
+    curves: Sequence[Curve],
+    colours_of: Callable[[list[str | None]], list[str]],
+    lang: Lang,
+    *,
+    roc: bool,
+) -> Spec:
     """Draw a curve for each class. With more classes than colours, only the weakest are named."""
     classes = [curve for curve in curves if curve.label is not None]
     micro = [curve for curve in curves if curve.label is None]
@@ -68,7 +76,7 @@ def _curves(curves: Sequence[Curve], lang: Lang, *, roc: bool) -> Spec:
     labels = axis_labels([curve.label or pooled for curve in shown], 40)
     names = [f"{label}: {curve.area:.3f}" for label, curve in zip(labels, shown, strict=True)]
     line = {"type": "line", "interpolate": "linear" if roc else "step-before"}
-    colours = colour_scale("name", names, [*drawing.PALETTE[: len(classes)], drawing.INK])
+    colours = colour_scale("name", names, [*colours_of([c.label for c in classes]), drawing.INK])
     layers = [
         {
             "data": _lines(others, [str(at) for at in range(len(others))]),

@@ -122,6 +122,21 @@ def category_axis(field: str, labels: Sequence[str], title: str | None = None, *
     }
 
 
+def class_colours(
+    shown: Sequence[str | None], classes: Sequence[str], positive: str | None = None
+) -> list[str]:
+    """Give each class the same colour in every chart. The positive one is always orange."""
+    order = sorted(classes, key=lambda label: label == positive)
+    if len(order) <= len(PALETTE):
+        return [BLUE if each is None else PALETTE[order.index(each)] for each in shown]
+    # Too many to have one each: a class keeps its own unless this chart has used it.
+    colours: list[str] = []
+    for at in (order.index(each or "") for each in shown):
+        own = (PALETTE[(at + step) % len(PALETTE)] for step in range(len(PALETTE)))
+        colours.append(next(each for each in own if each not in colours))
+    return colours
+
+
 def colour_scale(field: str, labels: Sequence[str], colours: Sequence[str]) -> Spec:
     scale = {"domain": list(labels), "range": list(colours)}
     return {"field": field, "type": "nominal", "scale": scale}

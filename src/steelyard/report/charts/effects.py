@@ -1,5 +1,6 @@
 """What moves an answer: one row's waterfall, the mean effects, and a column's shape."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 
 from steelyard.core.display import figure, percent
@@ -64,7 +65,7 @@ def _waterfall(row: RowExplanation, lang: Lang) -> Spec:
     }
 
 
-def shape_spec(shape: ColumnShape, target: str, lang: Lang) -> Spec:
+def shape_spec(shape: ColumnShape, target: str, colours: Sequence[str], lang: Lang) -> Spec:
     """Draw a line for a number or a date, and a dot for each label of a category."""
     is_chance = shape.lines[0].label is not None
     names = axis_labels([each.label or target for each in shape.lines], 30)
@@ -86,11 +87,11 @@ def shape_spec(shape: ColumnShape, target: str, lang: Lang) -> Spec:
         for value, answer in zip(values, line.answers, strict=True)
     ]
     answers = drawing.numeric_axis("answer", title) | {"axis": {"format": "%"} if is_chance else {}}
-    colour = drawing.colour_scale("name", names, drawing.PALETTE)
+    colour = drawing.colour_scale("name", names, colours)
     colour = (
         colour | {"legend": {"direction": "horizontal", "columns": 2}}
         if names[1:]
-        else {"value": BLUE}
+        else {"value": colours[0]}
     )
     if shape.kind == "category":
         labels = [*map(str, values)]

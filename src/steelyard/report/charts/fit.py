@@ -27,7 +27,9 @@ def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
         names, losses = [each.name for each in columns], [each.loss for each in columns]
         charts["columns"] = Chart(drawing.bars_spec(names, losses, title))
     for at, shape in enumerate(fit.shapes, start=1):
-        charts[f"shape-{at}"] = Chart(shape_spec(shape, fit.target.name, lang))
+        labels = [each.label for each in shape.lines]
+        colours = drawing.class_colours(labels, fit.classes or (), fit.positive)
+        charts[f"shape-{at}"] = Chart(shape_spec(shape, fit.target.name, colours, lang))
     if fit.words and fit.task in ("binary", "regression"):
         charts["words"] = Chart(_words(fit, lang))
     for at, grid in enumerate(fit.grids, start=1):
