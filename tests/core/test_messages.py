@@ -41,3 +41,15 @@ def test_an_option_that_is_only_mentioned_is_no_advice():
     with pytest.raises(InputError, match="`ngrams` needs mode='precise'") as caught:
         steelyard.text.cut("很好吃", mode="full", ngrams=2)
     assert caught.value.advice == (Advice("mode", "precise"),)
+
+
+def test_the_page_is_told_only_of_fields_that_it_has():
+    drop, group, encoder = option("drop"), option("group", "ward"), option("encoder")
+    phrase = Phrase(
+        f"It is 0.5. Leave it out ({drop}). Or name one with {encoder}. Or use {group}.",
+        f"它是 0.5。请去除（{drop}）。也可用 {encoder} 指定。或用 {group}。",
+    )
+    assert phrase.en.startswith("It is 0.5. Leave it out (--drop). Or name one with --encoder.")
+    with spelled_for("page"):
+        assert phrase.en == "It is 0.5. Leave it out. Or use “Group column: ward”."
+        assert phrase.zh == "它是 0.5。请去除。或用 “分组列：ward”。"

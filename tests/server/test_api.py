@@ -197,10 +197,10 @@ def test_a_crash_in_mid_work_is_explained():
 
     with closing(WorkerProcess()) as worker:
         with pytest.raises(steelyard.InputError, match="stopped unexpectedly"):
-            worker.run("inspect", [Fatal()], {})
-        assert worker.run("inspect", [pl.DataFrame(ROWS)], {})["rows"] == 60
+            worker.run(len, Fatal())
+        assert worker.run(len, ROWS) == 60
     with pytest.raises(RefusalError, match="is stopping"):
-        worker.run("inspect", [pl.DataFrame(ROWS)], {})
+        worker.run(len, ROWS)
 
 
 @pytest.mark.usefixtures("nlp_models")

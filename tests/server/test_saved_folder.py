@@ -5,6 +5,7 @@ answers.json is what it answered before that fit. Never edit them.
 """
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -55,3 +56,10 @@ def test_a_stored_error_names_its_option_in_plain_text(reopened):
     assert "--dates day-first" in english
     assert "--dates day-first" in chinese
     assert not set(english + chinese) & set("\ufdd0\ufdd1\ufdd2")
+
+
+def test_its_report_is_shown_without_options(reopened):
+    report = reopened.get(f"/v1/fits/{DONE}/report")
+    assert report.status_code == 200
+    assert not re.search(r"(?<![\w(-])--[a-z]", report.text.partition("</style>")[2])
+    assert reopened.get(f"/v1/fits/{DONE}/findings").status_code == 200

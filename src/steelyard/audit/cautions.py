@@ -83,8 +83,8 @@ def check_near_perfect(scores: Scores, rows: int, inputs: Sequence[str]) -> Chec
         return skipped("near-perfect")
     message = Phrase(
         "The score is almost perfect. Check that the columns that matter most are known before "
-        f"the answer is, and {drop} any that are not.",
-        f"得分近乎完美。请确认最重要的几列在答案揭晓之前就已知；否则请用 {drop} 去除。",
+        f"the answer is, and leave out any that are not ({drop}).",
+        f"得分近乎完美。请确认最重要的几列在答案揭晓之前就已知；否则请将其去除（{drop}）。",
     )
     finding = Finding("near-perfect", message, severity="warning")
     return ran("near-perfect", [finding] * (score.value >= _NEAR_PERFECT), rows, inputs)

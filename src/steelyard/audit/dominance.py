@@ -56,9 +56,9 @@ def check_dominance(
     high, low = brief(before), brief(after)
     message = Phrase(
         f"{name} carries most of the model: {title.en} is {high} with it and about {low} "
-        f"without. Is it known before the answer is? If not, {drop} it.",
+        f"without. Is it known before the answer is? If not, leave it out ({drop}).",
         f"模型主要依靠 {name}：有它时{title.zh} 为 {high}，没有它时约为 {low}。"
-        f"它在答案揭晓之前就已知吗？如果不是，请用 {drop} 去除。",
+        f"它在答案揭晓之前就已知吗？如果不是，请将其去除（{drop}）。",
         Advice("drop", (top,)),
     )
     return ran(DOMINANT_COLUMN, [Finding(DOMINANT_COLUMN, message, (top,))], len(tested), losses)

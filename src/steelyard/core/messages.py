@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Literal, NamedTuple
 
-from steelyard.core.page_words import on_the_page
+from steelyard.core.page_words import ON_THE_PAGE, on_the_page
 
 Lang = Literal["en", "zh"]
 Interface = Literal["command line", "python", "page"]
@@ -15,6 +15,8 @@ Interface = Literal["command line", "python", "page"]
 # Unicode sets U+FDD0 onwards aside for a program's own use, so no user's text holds them.
 _OPTION = re.compile("[\ufdd0\ufdd3]([a-z_]+)\ufdd1([^\ufdd2]*)\ufdd2")
 _REMEDY = re.compile("\ufdd3([a-z_]+)\ufdd1([^\ufdd2]*)\ufdd2")
+_ASIDE = re.compile(f" ?[(（]{_OPTION.pattern}[)）]")
+_SENTENCE_END = re.compile(r"(?<=\.)(?= [A-Z])|(?<=。)")
 _QUOTES = "'\""
 _INTERFACE = ContextVar[Interface]("interface", default="command line")
 
@@ -63,6 +65,13 @@ def _spelled(lang: Lang, found: re.Match[str]) -> str:
     return f"{name}={value if value[0] in _QUOTES else repr(value)}"
 
 
+def _for_the_page(message: str) -> str:
+    """Leave out an option in brackets, and any sentence that advises one which the page lacks."""
+    sentences = _SENTENCE_END.split(_ASIDE.sub("", message))
+    kept = [s for s in sentences if all(name in ON_THE_PAGE for name, _ in _OPTION.findall(s))]
+    return "".join(kept or sentences).strip()
+
+
 class Phrase:
     """One message in English and in Chinese, with any advice that it gives.
 
@@ -76,7 +85,10 @@ class Phrase:
         self._en, self._zh, self._advice = en, zh, advice
 
     def say(self, lang: Lang) -> str:
-        return _OPTION.sub(partial(_spelled, lang), format(self, lang))
+        message = format(self, lang)
+        if _INTERFACE.get() == "page" and _OPTION.search(message):
+            message = _for_the_page(message)
+        return _OPTION.sub(partial(_spelled, lang), message)
 
     @property
     def en(self) -> str:

@@ -42,10 +42,10 @@ FIELDS = {
     "top_class": ("Rank by", "排序依据"),
     "truth": ("Right answers", "真实值"),
     "weight": ("Weight column", "权重列"),
-    # The page has no such field: it is set when the server starts.
-    "encoder": ("the server's encoder", "服务所用的编码器"),
 }
+ON_THE_PAGE = {*FIELDS, "command"}
 _VALUES = {
+    "COL=text": ("text", "文本"),
     "auto": ("Automatic", "自动"),
     "binary": ("Classes", "分类"),
     "comma": ("1.234,5", "1.234,5"),
@@ -69,6 +69,6 @@ def on_the_page(name: str, value: str, lang: str) -> str:
     """Return a field's title in quotes, with any value of it. A `command` is one of the tabs."""
     at = int(lang == "zh")
     title, value = FIELDS.get(name, (name, name))[at], _VALUES.get(value, (value, value))[at]
-    if name in ("command", "encoder"):
-        return f"“{value}”" if name == "command" else title
+    if name == "command":
+        return f"“{value}”"
     return f"“{title}{(': ', '：')[at]}{value}”" if value else f"“{title}”"

@@ -86,7 +86,7 @@ class Column(Part, frozen=True, omit_defaults=True):
     kind: Kind
     decimal: DecimalMark | None = None
     unit: str | None = None
-    multiple: str | None = None  # such as %, in which most cells were written; only for forms
+    multiple: str | None = None  # such as %, in which most cells were written; only for showing
     dates: DateOrder | None = None
     clock: Clock | None = None  # how its times were written, if not as h:mm
     offset: Annotated[int, Meta(gt=-1440, lt=1440)] | None = None  # minutes ahead of UTC

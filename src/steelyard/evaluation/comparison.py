@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping
 from itertools import combinations
-from math import floor, isfinite, log10
+from math import erfc, floor, isfinite, log10, sqrt
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted
+from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Comparison
 from steelyard.metrics.families import Metric
+from steelyard.metrics.intervals import Interval, of_difference
 from steelyard.metrics.paired import SIGNIFICANCE, difference, holm
 from steelyard.metrics.predictions import Predictions
+from steelyard.metrics.weighting import Z
 
 
 def compare_pairs(metric: Metric, models: Mapping[str, Predictions]) -> list[Comparison]:
@@ -40,6 +43,30 @@ def compare_pairs(metric: Metric, models: Mapping[str, Predictions]) -> list[Com
             )
         )
     return comparisons
+
+
+def compare_estimates(metric: Metric, scores: Mapping[str, Estimate]) -> list[Comparison]:
+    """Compare models that were tested on different rows, which takes a wider gap to tell."""
+    pairs = list(combinations(scores, 2))
+    gaps = [scores[a].value - scores[b].value for a, b in pairs]
+    ends = [of_difference(scores[a], scores[b]) for a, b in pairs]
+    chances = [*map(_chance_of_gap, gaps, ends)]
+    comparisons = []
+    for (a, b), gap, (low, high, method), p, adjusted in zip(
+        pairs, gaps, ends, chances, map(float, holm(chances)), strict=True
+    ):
+        better = (a if metric.sign * gap > 0 else b) if adjusted < SIGNIFICANCE else None
+        said = _sentence(metric, a, b, better, None, gap)
+        comparisons.append(
+            Comparison(a, b, metric.name, gap, low, high, p, adjusted, method, better, None, said)
+        )
+    return comparisons
+
+
+def _chance_of_gap(gap: float, interval: Interval) -> float:
+    """Return the p-value that is 0.05 when the interval just reaches zero."""
+    reach = gap - interval.low if gap > 0 else interval.high - gap
+    return erfc(Z * abs(gap) / reach / sqrt(2)) if reach else float(not gap)
 
 
 def _require_defined(metric: Metric, models: Mapping[str, Predictions]) -> None:

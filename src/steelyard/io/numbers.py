@@ -112,6 +112,10 @@ def common_multiple(valued: pl.Series) -> str | None:
     return signs.mode().sort()[0] if len(signs) > len(valued) / 2 else None
 
 
+def scale_of(multiple: str) -> float:
+    return float(parse_numbers(pl.Series([f"1{multiple}"]), "point")[0])
+
+
 def decimal_evidence(valued: pl.Series, unit: str | None) -> DecimalMark | None:
     """Return the mark under which more cells are numbers. 1,200 alone could be either."""
     if valued.is_empty() or (marked := valued.filter(valued.str.contains("[.,]"))).is_empty():

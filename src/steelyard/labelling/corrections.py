@@ -122,10 +122,11 @@ def _nothing_filled_in(sheet: Table, target: str) -> InputError:
 
 
 def _applied(sheet: Table, added: int, changed: int, empty: int) -> Finding:
-    where = sheet.source.name
+    name = sheet.source.name
+    where = Phrase(name, name + " ") if sheet.path else Phrase("Labelling", "后来的标注")
     message = Phrase(
-        f"{where} added {counted(added, 'label')} and changed {changed:,}.",
-        f"{where} 新增了 {added:,} 个标签，修改了 {changed:,} 个。",
+        f"{where:en} added {counted(added, 'label')} and changed {changed:,}.",
+        f"{where:zh}新增了 {added:,} 个标签，修改了 {changed:,} 个。",
     )
     if empty:
         message += Phrase(

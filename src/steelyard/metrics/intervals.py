@@ -41,6 +41,14 @@ def normal(value: float, error: float, method: str) -> Interval:
     return Interval(value - Z * error, value + Z * error, method)
 
 
+def of_difference(a: Estimate, b: Estimate) -> Interval:
+    """Return the interval of a - b, for estimates from different rows (Zou and Donner 2008)."""
+    gap = a.value - b.value
+    below = np.hypot(a.value - a.low, b.high - b.value)
+    above = np.hypot(a.high - a.value, b.value - b.low)
+    return Interval(float(gap - below), float(gap + above), "mover")
+
+
 def on_logit_scale(value: float, error: float, method: str) -> Interval:
     """Return a normal interval that leans away from 0 and 1, as the estimates do."""
     half = Z * error / (value * (1 - value))

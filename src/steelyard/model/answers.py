@@ -1,6 +1,6 @@
 """The columns that a model adds to a batch of rows: answers, ranges, effects and reasons."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
@@ -9,10 +9,12 @@ import polars as pl
 
 from steelyard.core.display import figure, printable
 from steelyard.core.messages import Lang, Phrase, quoted
+from steelyard.core.recipe import Column
 from steelyard.core.tasks import Multilabel
 from steelyard.evaluation.goals import threshold_goals
 from steelyard.features.prepared import Prepared, prepare
 from steelyard.io.cells import as_text
+from steelyard.io.numbers import scale_of
 from steelyard.io.table import Table
 from steelyard.model.core import ModelCore
 from steelyard.model.drift import DriftReport
@@ -37,9 +39,17 @@ class Rows:
         )
         return Rows(table, {name: each.gather(places) for name, each in self.values.items()})
 
-    def written(self) -> dict[str, list[str | None]]:
-        """Return the inputs as the user wrote them."""
-        return {n: as_text(self.table.column(self.table.locate(n))).to_list() for n in self.values}
+    def written(self, columns: Sequence[Column]) -> dict[str, list[str | None]]:
+        """Return the inputs as the user wrote them, but 0.3 as 30% in a column of percentages."""
+        found = {n: as_text(self.table.column(self.table.locate(n))) for n in self.values}
+        for column in columns:
+            if column.multiple and column.name in found:
+                cells, values = found[column.name], self.values[column.name]
+                scaled = (values / scale_of(column.multiple)).round_sig_figs(10)
+                signed = scaled.cast(pl.String).str.strip_suffix(".0") + column.multiple
+                is_bare = cells.cast(pl.Float64, strict=False).is_finite() & values.is_finite()
+                found[column.name] = signed.zip_with(is_bare.fill_null(False), cells)
+        return {name: cells.to_list() for name, cells in found.items()}
 
 
 @dataclass(frozen=True)
@@ -76,7 +86,7 @@ def answer(
     if found and request.effects:
         extras += _effects(model, found)
     if explainer and found and request.reasons:
-        said = list(reasons_for(model, found, rows.written(), request.reasons))
+        said = list(reasons_for(model, found, rows.written(model.columns), request.reasons))
         if model.decision.separator and request.top_class is None:
             said = _for_each_tag(model, explainer, rows, output, said, request.reasons, jobs)
         extras += _reasons(said, request.reasons, request.lang)
@@ -187,7 +197,9 @@ def _for_each_tag(
         own = ModelOutput(output.task, output.predicted[places], output.proba[places])
         readied = model.readied(prepare(model.columns, some.values), jobs)
         found = explainer.explain(some.values, readied, own, order[places, nth], jobs)
-        for at, said in zip(places, reasons_for(model, found, some.written(), most), strict=True):
+        for at, said in zip(
+            places, reasons_for(model, found, some.written(model.columns), most), strict=True
+        ):
             by_tag[at].append(said)
     return [[*filter(None, chain(*zip_longest(*own)))][:most] for own in by_tag]
 

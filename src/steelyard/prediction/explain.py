@@ -77,7 +77,10 @@ def only_row(tables: Iterator[Table], row: int) -> Iterator[Table]:
 
 
 def _in_full(model: Model, rows: Rows, found: Answered, own: Explanation) -> RowExplanation:
-    cells, predicted = rows.written(), found.output.task.labels(found.output.predicted)[0]
+    cells, predicted = (
+        rows.written(model.columns),
+        found.output.task.labels(found.output.predicted)[0],
+    )
     effects = map(Effect, cells, (each[0] for each in cells.values()), own.effects[0].tolist())
     return RowExplanation(
         row=int(rows.table.row_numbers[0]),

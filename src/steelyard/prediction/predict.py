@@ -14,7 +14,7 @@ from steelyard.core.parallel import THIS_THREAD, Workers
 from steelyard.core.recipe import Column
 from steelyard.core.values import to_json_form
 from steelyard.io.frames import of_records
-from steelyard.io.numbers import parse_numbers
+from steelyard.io.numbers import scale_of
 from steelyard.io.reader import Data, read_batches
 from steelyard.io.table import Source, Table
 from steelyard.model.answers import Answered, Rows, why_overruled
@@ -114,7 +114,7 @@ def _described(model: Model, column: Column) -> dict[str, Any]:
         "kind": column.kind,
         "labels": [*filter(None, model.known_labels.get(column.name, ()))][:_LABELS_OFFERED],
         "unit": sign + (column.unit or "") or None,
-        "scale": parse_numbers(pl.Series([f"1{sign}"]), "point")[0],
+        "scale": scale_of(sign),
         "clock": column.clock,
         "low": limits and limits.low,
         "high": limits and limits.high,

@@ -53,8 +53,8 @@ class Inference:
 def _ids(names: list[str]) -> Finding:
     ids, keep = listed(names), option("keep")
     message = Phrase(
-        f"Left out as row numbers or ids: {ids}. If one measures something, add {keep}.",
-        f"这些列被当作行号或标识，没有使用：{ids}。如果其中有实际的测量值，请加上 {keep}。",
+        f"Left out as row numbers or ids: {ids}. If one measures something, put it back ({keep}).",
+        f"这些列被当作行号或标识，没有使用：{ids}。如果其中有实际的测量值，请恢复使用（{keep}）。",
     )
     return Finding("ids-left-out", message, tuple(names))
 
@@ -63,8 +63,9 @@ def _counters(names: list[str]) -> Finding:
     counters, drop = listed(names), option("drop")
     message = Phrase(
         f"Used as numbers, though they count up as ids do: {counters}. If one only numbers the "
-        f"rows, add {drop}.",
-        f"这些列虽像编号一样逐一递增，仍被当作数值使用：{counters}。如果只是行号，请加上 {drop}。",
+        f"rows, leave it out ({drop}).",
+        f"这些列虽像编号一样逐一递增，仍被当作数值使用：{counters}。"
+        f"如果只是行号，请将其去除（{drop}）。",
     )
     return Finding("counter-used", message, tuple(names))
 

@@ -18,7 +18,8 @@ from fastapi_offline import FastAPIOffline
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, remedy
-from steelyard.server import classic_routes, model_routes, table_routes, text_routes
+from steelyard.server import classic_routes, dataset_routes, model_routes, table_routes, text_routes
+from steelyard.server.examples import with_examples
 from steelyard.server.guard import Guard
 from steelyard.server.responses import EXPECTED_ERRORS, ErrorBody, error_response
 from steelyard.server.settings import MOST_CONNECTIONS, MOST_JSON_BYTES, ServerSettings
@@ -54,7 +55,8 @@ def create_app(settings: ServerSettings) -> FastAPI:
     )
     app.state.shared = state
     v1 = APIRouter(prefix="/v1", responses=_REFUSALS, max_body_size=MOST_JSON_BYTES)
-    for router in (model_routes.models, model_routes.fits, table_routes.router, text_routes.router):
+    tables = dataset_routes.router, table_routes.router
+    for router in (model_routes.models, model_routes.fits, *tables, text_routes.router):
         v1.include_router(router)
     app.include_router(v1)
     app.include_router(classic_routes.router)
@@ -68,6 +70,8 @@ def create_app(settings: ServerSettings) -> FastAPI:
     async def page() -> FileResponse:
         return FileResponse(_PAGE / "index.html")
 
+    describe = app.openapi
+    app.openapi = lambda: with_examples(describe(), state.given)  # type: ignore[method-assign]
     for kind in (*EXPECTED_ERRORS, Exception):
         app.add_exception_handler(kind, error_response)
     app.add_middleware(Guard, settings=settings)

@@ -8,6 +8,7 @@ from steelyard.core.keywords import AnswerOptions, CellOptions, ReadOptions, dec
 from steelyard.core.options import MissingValues
 from steelyard.core.recipe import BlankMeaning, EffortName, SplitScheme, TermWeighting
 from steelyard.core.values import TaskName
+from steelyard.labelling.given import Origin
 from steelyard.metrics.raters.agreement import Level
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
 from steelyard.server.uploads import ID
@@ -24,6 +25,9 @@ JsonRow = dict[
 _Code = ShortString | Annotated[FiniteFloat, Field(strict=True)]
 _Codes = _Code | Annotated[list[_Code], Field(max_length=100)]
 UploadId = Annotated[str, Field(pattern=ID, description="From POST /v1/uploads.")]
+DatasetId = Annotated[str, Field(pattern=ID, description="From POST /v1/datasets.")]
+TableFormat = Literal["csv", "xlsx", "parquet", "jsonl"]
+Kinds = dict[ShortString, Literal["number", "category", "text", "date", "id"]]
 
 
 class Body(BaseModel):
@@ -31,7 +35,9 @@ class Body(BaseModel):
 
     def options(self, *others: str) -> dict[str, Any]:
         """Return the fields that were given, except `others`, as a public function's keywords."""
-        return self.model_dump(exclude_none=True, exclude={"upload", "rows", "report", *others})
+        return self.model_dump(
+            exclude_none=True, exclude={"upload", "dataset", "rows", "report", *others}
+        )
 
 
 def _body_of(options: Any) -> Any:
@@ -48,10 +54,14 @@ class _Reading(_body_of(ReadOptions), Body):  # type: ignore[misc]
     """For a request that reads a file."""
 
 
-class OnTable(_Reading):
-    """Takes either an upload or rows."""
-
+class _OnFile(_Reading):
     upload: UploadId | None = None
+    dataset: DatasetId | None = None
+
+
+class OnTable(_OnFile):
+    """Takes an upload, a data set or rows."""
+
     rows: list[JsonRow] | None = None
 
 
@@ -63,7 +73,13 @@ class _Tags(Body):
 class _TargetOptions(_Tags):
     task: TaskName | None = None
     positive: ShortString | None = None
-    kind: dict[ShortString, Literal["number", "category", "text", "date", "id"]] | None = None
+    kind: Kinds | None = None
+    drop: ShortStrings | None = None
+    keep: ShortStrings | None = None
+    weight: ShortString | None = None
+    split: SplitScheme | None = None
+    group: ShortString | None = None
+    time: ShortString | None = None
 
 
 class Inspect(OnTable, _TargetOptions):
@@ -76,16 +92,9 @@ class _Goals(Body):
     min_recall: FiniteFloat | None = None
 
 
-class Fit(_Reading, _TargetOptions, _Goals):
-    upload: UploadId
+class Fit(_OnFile, _TargetOptions, _Goals):
     target: ShortString | ShortStrings
     metric: ShortString | None = None
-    weight: ShortString | None = None
-    drop: ShortStrings | None = None
-    keep: ShortStrings | None = None
-    split: SplitScheme | None = None
-    group: ShortString | None = None
-    time: ShortString | None = None
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
     effort: EffortName | None = None
     budget: Annotated[FiniteFloat, Field(gt=0)] | None = None
@@ -143,9 +152,8 @@ class PredictRows(_body_of(CellOptions), _Answers):  # type: ignore[misc]
     rows: Annotated[list[JsonRow], Field(min_length=1, max_length=MOST_ROWS_PREDICTED)]
 
 
-class PredictFile(_Reading, _Answers):
-    upload: UploadId
-    format: Literal["csv", "xlsx", "parquet", "jsonl"] = "csv"
+class PredictFile(_OnFile, _Answers):
+    format: TableFormat = "csv"
 
 
 class ExplainRows(PredictRows):
@@ -187,3 +195,65 @@ class Similar(_OnTexts):
     measure: text.SimilarityMeasure | None = None
     terms: text.TermUnit | None = None
     weighting: TermWeighting | None = None
+
+
+class AnalyseFile(_OnFile):
+    """Each command takes the options that it has on the command line."""
+
+    column: ShortString
+    format: TableFormat = "csv"
+    language: ShortString | None = None
+    mode: text.CutMode | None = None
+    stemmer: text.Stemmer | None = None
+    method: text.KeywordMethod | None = None
+    top: int | None = None
+    groups: FiniteFloat | None = None
+    model: ShortString | None = Field(None, description="The name of a model that this server has.")
+    positive: ShortString | None = None
+
+
+class KeptUpload(Body):
+    upload: UploadId
+
+
+class ModelFile(KeptUpload):
+    """The upload is a model.steelyard."""
+
+
+class DatasetChange(Body):
+    name: ShortString | None = None
+    reading: _Reading | None = None
+
+
+class FitChange(Body):
+    title: Annotated[str, Field(max_length=200)]
+
+
+class CompareFits(Body):
+    fits: Annotated[list[ShortString], Field(min_length=2, max_length=30)]
+
+
+class Suggest(Body):
+    target: ShortString
+    count: int | None = None
+    task: TaskName | None = None
+    separator: ShortString | None = None
+    kind: Kinds | None = None
+    drop: ShortStrings | None = None
+    keep: ShortStrings | None = None
+    seed: RandomSeed | None = None
+
+
+class Label(Body):
+    target: ShortString
+    row: int = Field(description="As a spreadsheet numbers it.")
+    label: Annotated[str, Field(max_length=10_000)] | None
+    why: Origin = Field(description="Why the row came up. Only random ones are tested on.")
+    version: int = Field(
+        0, ge=0, description="Of the label that this replaces; 0 if there is none."
+    )
+
+
+class Export(Body):
+    target: ShortString
+    format: TableFormat = "csv"

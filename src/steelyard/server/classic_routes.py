@@ -8,12 +8,13 @@ from fastapi import APIRouter, Depends, Request
 from steelyard import text
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase
+from steelyard.server.examples import form_of
 from steelyard.server.settings import most_bytes
 from steelyard.server.text_routes import require_short
 from steelyard.text.annotators.wordnet import noun_or_lemma
 from steelyard.text.formats.chunks import CHUNK_FORMS, phrases_by_type
 
-router = APIRouter(prefix="/api", include_in_schema=False, max_body_size=most_bytes("/api/"))
+router = APIRouter(prefix="/api", tags=["text-processing.com"], max_body_size=most_bytes("/api/"))
 
 _BOTH = ("english", "chinese")
 
@@ -42,7 +43,10 @@ def _language(form: dict[str, str]) -> str | None:
     return form.get("language")
 
 
-@router.post("/stem/")
+@router.post(
+    "/stem/",
+    openapi_extra=form_of("Running dogs", stemmer=["porter", "lancaster", "snowball", "wordnet"]),
+)
 def stem(form: Form) -> dict[str, str]:
     stemmer: Any = form.get("stemmer")
     if stemmer != "wordnet":
@@ -52,7 +56,12 @@ def stem(form: Form) -> dict[str, str]:
     return {"text": " ".join(map(noun_or_lemma, text.word_lists(form["text"])[0]))}
 
 
-@router.post("/tag/")
+@router.post(
+    "/tag/",
+    openapi_extra=form_of(
+        "California is nice.", language=[*_BOTH], output=["sexpr", "tagged", "iob"]
+    ),
+)
 def tag(form: Form) -> dict[str, str]:
     output = form.get("output", "sexpr")
     require_one_of("output", output, list(CHUNK_FORMS))
@@ -60,13 +69,13 @@ def tag(form: Form) -> dict[str, str]:
     return {"text": CHUNK_FORMS[output](document)}
 
 
-@router.post("/phrases/")
+@router.post("/phrases/", openapi_extra=form_of("California is nice.", language=[*_BOTH]))
 def phrases(form: Form) -> dict[str, list[str]]:
     found = (each(form["text"], language=_language(form)) for each in (text.phrases, text.entities))
     return phrases_by_type([result.documents[0] for result in found])
 
 
-@router.post("/sentiment/")
+@router.post("/sentiment/", openapi_extra=form_of("A great film.", language=[*_BOTH]))
 def sentiment(form: Form) -> dict[str, Any]:
     found = text.sentiment(form["text"], language=_language(form)).documents[0].sentiment
     if found.label is None:

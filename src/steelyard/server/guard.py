@@ -10,7 +10,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from steelyard.core.messages import Phrase, option
+from steelyard.core.messages import Phrase, option, spelled_for
 from steelyard.server.errors import TOO_LARGE, RefusalError
 from steelyard.server.responses import error_response
 from steelyard.server.settings import ServerSettings, address_of, is_loopback, most_bytes
@@ -47,7 +47,9 @@ class Guard:
             self._check(request)
         except RefusalError as error:
             answer = await error_response(request, error)
-        await answer(scope, receive, send_with_headers)
+        is_page = request.query_params.get("words") == "page"
+        with spelled_for("page" if is_page else "command line"):
+            await answer(scope, receive, send_with_headers)
 
     def _check(self, request: HTTPConnection) -> None:
         headers, path, method = request.headers, request.scope["path"], request.scope["method"]

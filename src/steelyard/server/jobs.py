@@ -14,8 +14,10 @@ import msgspec
 
 from steelyard.core.atomic import write_files
 from steelyard.core.errors import SteelyardError
-from steelyard.core.messages import Lang, Phrase
+from steelyard.core.messages import Lang, Phrase, interface, spelled_for
+from steelyard.core.options import names
 from steelyard.server.errors import RefusalError, queue_full
+from steelyard.server.run_files import without_options
 from steelyard.server.settings import MOST_WAITING
 from steelyard.server.uploads import new_id
 from steelyard.server.worker import CRASHED, SPAWN, start_fit
@@ -35,14 +37,28 @@ class Job(msgspec.Struct):
     done: int = 0
     total: int = 0
     score: dict[str, Any] | None = None
+    dataset: str | None = None
+    number: int | None = None  # among the data set's fits; it stays when another is deleted
+    title: str | None = None  # that the user gave it
+    options: dict[str, Any] | None = None  # None for a model that was loaded, or a fit of 0.1.0
+    page_message: tuple[str, str] | None = None  # the error, as the page says it
 
     @property
     def is_active(self) -> bool:
         return self.state in ("queued", "running")
 
     def to_dict(self, lang: Lang) -> dict[str, Any]:
-        message = self.message and Phrase(*self.message).say(lang)
-        return msgspec.structs.asdict(self) | {"message": message}
+        form, is_page = msgspec.structs.asdict(self), interface() == "page"
+        said = form.pop("page_message") if is_page else None
+        message = self.message and Phrase(*(said or self.message)).say(lang)
+        form.pop("page_message", None)
+        return form | {
+            "message": without_options(message, lang) if message and is_page else message
+        }
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat()
 
 
 class FitQueue:
@@ -50,7 +66,8 @@ class FitQueue:
         folder.mkdir(exist_ok=True)
         self._folder, self._lock = folder, threading.RLock()
         self._jobs: dict[str, Job] = {}
-        self._waiting: dict[str, dict[str, Any]] = {}  # the options of each queued fit
+        # The arguments of `start_fit`, by each job's id.
+        self._waiting: dict[str, tuple[Path, dict[str, Any], Path]] = {}
         self._queue = SimpleQueue[Job]()
         self._fit, self._exited = Future[dict[str, Any]](), threading.Event()
         for path in folder.glob("*/job.json"):
@@ -71,27 +88,58 @@ class FitQueue:
             raise RefusalError(404, Phrase("There is no such fit.", "没有这次训练。"))
         return job
 
+    def folder(self, id: str) -> Path:
+        return self._folder / self.get(id).id
+
     def file(self, id: str, name: str) -> Path:
-        path = self._folder / self.get(id).id / name
+        path = self.folder(id) / name
         if self.get(id).state != "done" or not path.is_file():
             raise RefusalError(404, Phrase("This fit has no such file.", "这次训练没有这个文件。"))
         return path
 
-    def create(self, upload: Path, options: dict[str, Any]) -> Job:
-        job = Job(new_id(), upload.name, options["target"], datetime.now(UTC).isoformat())
+    def create(
+        self, table: Path, options: dict[str, Any], dataset: str | None, cache: Path | None
+    ) -> Job:
+        """Queue a fit of a data set, which has a `cache` for its embeddings, or of an upload."""
+        job = Job(
+            new_id(), table.name, ", ".join(names(options["target"])), _now(), dataset=dataset
+        )
+        job.options = {key: options[key] for key in options if key not in ("given", "lang")}
         with self._lock:
             if len(self._waiting) >= MOST_WAITING:
                 raise queue_full()
+            if dataset:
+                earlier = (each.number or 0 for each in self.all() if each.dataset == dataset)
+                job.number = max(earlier, default=0) + 1
             self._store(job)
             self._jobs[job.id] = job
-            try:  # the upload may be cleared away before the fit's turn
-                self._input(job).parent.mkdir()
-                shutil.copyfile(upload, self._input(job))
-            except OSError as error:
-                self._end(job, "failed", Phrase(f"{error.strerror}.", f"{error.strerror}。"))
-                return job
-            self._waiting[job.id] = options | {"out": self._folder / job.id}
+            if cache is None:  # the upload may be cleared away before the fit's turn
+                try:
+                    self._input(job).parent.mkdir()
+                    table = Path(shutil.copyfile(table, self._input(job)))
+                except OSError as error:
+                    self._end(job, "failed", Phrase(f"{error.strerror}.", f"{error.strerror}。"))
+                    return job
+            # Embeddings would give the texts away, so they are deleted along with the table.
+            cache = cache or table.parent / ".embeddings"
+            self._waiting[job.id] = table, options | {"out": self._folder / job.id}, cache
             self._queue.put(job)
+        return job
+
+    def add_model(self, file: Path, target: str) -> Job:
+        """Keep a model file as a finished fit that has no report."""
+        job = Job(new_id(), file.name, target, _now(), "done")
+        write_files(self._folder / job.id, {"model.steelyard": file.read_bytes()}, force=True)
+        with self._lock:
+            self._store(job)
+            self._jobs[job.id] = job
+        return job
+
+    def rename(self, id: str, title: str | None) -> Job:
+        with self._lock:
+            job = self.get(id)
+            job.title = title
+            self._store(job)
         return job
 
     def cancel(self, id: str, state: JobState = "cancelled") -> Job:
@@ -134,7 +182,7 @@ class FitQueue:
         with self._lock, sender:
             if not job.is_active:
                 raise CancelledError
-            self._fit = start_fit(self._input(job), self._waiting.pop(job.id), sender)
+            self._fit = start_fit(*self._waiting.pop(job.id), sender)
             self._exited.clear()
             job.state = "running"
         with progress, suppress(EOFError, OSError):
@@ -154,6 +202,8 @@ class FitQueue:
                 return
             # `en` and `zh` spell the options out, so that no marker is stored.
             job.message = (error.en, error.zh) if error else None
+            with spelled_for("page"):
+                job.page_message = (error.en, error.zh) if error else None
             job.score, job.state = score, state
             for leftover in ("input", ".steelyard-unfinished"):
                 shutil.rmtree(self._folder / job.id / leftover, ignore_errors=True)

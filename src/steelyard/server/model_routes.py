@@ -4,13 +4,19 @@ from pathlib import PurePath
 from typing import Any
 
 from fastapi import APIRouter, Response
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 
 import steelyard
-from steelyard.core.messages import Lang
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Lang, Phrase, interface
+from steelyard.io.table import free_names
+from steelyard.labelling.given import GivenLabel
+from steelyard.model.file import load
 from steelyard.prediction.predict import describe_model, predict_rows
-from steelyard.server import bodies
-from steelyard.server.responses import A_FILE, file_response
+from steelyard.server import bodies, errands
+from steelyard.server.responses import A_FILE, file_response, report_response
+from steelyard.server.run_comparison import OWN_COLUMNS, compare_runs
+from steelyard.server.run_files import findings_for_the_page, report_for_the_page
 from steelyard.server.state import ServerState, SharedState
 from steelyard.training.result import RunFile
 
@@ -20,8 +26,24 @@ fits, models = APIRouter(tags=["fits"]), APIRouter(tags=["models"])
 @fits.post("/fits", status_code=202)
 def create_fit(body: bodies.Fit, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
     """Queue a fit, whose report will be in `lang`."""
-    options = body.options() | {"lang": lang}
-    return state.jobs.create(state.uploads.path(body.upload), options).to_dict(lang)
+    path, options, cache = state.table(body.upload, body.dataset, body.options() | {"lang": lang})
+    return state.jobs.create(path, options, body.dataset, cache).to_dict(lang)
+
+
+@fits.post("/fits/compare")
+def compare_fits(body: bodies.CompareFits, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
+    """Say of each pair of a data set's fits whether one is really `better`.
+
+    `flattered` names those whose score is likely too good. Such a fit is never the better one.
+    """
+    jobs = [state.jobs.get(each) for each in dict.fromkeys(body.fits)]
+    if len(jobs) < 2 or not all(each.dataset and each.dataset == jobs[0].dataset for each in jobs):
+        raise InputError(Phrase("Choose runs of one data set.", "请选择同一个数据集的训练。"))
+    titles = free_names([each.title or f"#{each.number}" for each in jobs], OWN_COLUMNS)
+    named = dict(zip(titles, jobs, strict=True))
+    folders = {title: state.jobs.file(job.id, "report.json").parent for title, job in named.items()}
+    flattered = [title for title, job in named.items() if (job.score or {}).get("flattered")]
+    return state.worker.run(compare_runs, folders, flattered, lang)
 
 
 @fits.get("/fits")
@@ -42,6 +64,43 @@ def cancel_fit(id: str, state: SharedState, lang: Lang = "en") -> dict[str, Any]
     return state.jobs.cancel(id).to_dict(lang)
 
 
+@fits.patch("/fits/{id}")
+def rename_fit(
+    id: str, body: bodies.FitChange, state: SharedState, lang: Lang = "en"
+) -> dict[str, Any]:
+    """Give a fit a title."""
+    return state.jobs.rename(id, body.title.strip() or None).to_dict(lang)
+
+
+@fits.get("/fits/{id}/report", response_class=HTMLResponse)
+def fit_report(id: str, state: SharedState, lang: Lang = "en") -> Response:
+    """The report as the page shows it: in either language, and naming no option."""
+    return report_response(report_for_the_page(state.jobs.file(id, "report.html").parent, lang))
+
+
+@fits.get("/fits/{id}/findings")
+def fit_findings(id: str, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
+    """A fit's warnings and notes. Each has the `advice` of options to fit again with."""
+    return {"findings": findings_for_the_page(state.jobs.folder(id), lang)}
+
+
+@fits.get("/fits/{id}/suspects")
+def fit_suspects(id: str, state: SharedState) -> dict[str, Any]:
+    """The first 500 suspect labels, less those that have been reviewed, as rows to label."""
+    job, path = state.jobs.get(id), state.jobs.file(id, "suspect-labels.csv")
+    given = {each.row: each for each in state.library.labels(job.dataset or "", job.target)}
+    rows = state.worker.run(errands.suspects, path, job.target)
+    return {
+        "suspects": [
+            each
+            | {"version": own.version, "label": own.label or each["label"], "before": own.label}
+            for each in rows
+            if (own := given.get(each["row"], GivenLabel(0, None, "random"))).why != "suspect"
+            or not own.label
+        ]
+    }
+
+
 @fits.delete("/fits/{id}", status_code=204)
 def delete_fit(id: str, state: SharedState) -> None:
     """Delete a fit and its files, cancelling it if need be."""
@@ -59,6 +118,13 @@ def list_models(state: SharedState) -> dict[str, Any]:
     return {"models": [{"name": name, **describe_model(state.model(name))} for name in state.given]}
 
 
+@models.post("/models", status_code=201)
+def add_model(body: bodies.ModelFile, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
+    """Keep an uploaded model file. It is listed among the fits, and named by its `id`."""
+    path = state.uploads.path(body.upload)
+    return state.jobs.add_model(path, load(path).target).to_dict(lang)
+
+
 @models.get("/models/{name}")
 def model(name: str, state: SharedState) -> dict[str, Any]:
     """Describe a model's task, classes and input columns."""
@@ -71,7 +137,7 @@ def predict(name: str, body: bodies.PredictRows, state: SharedState, lang: Lang 
     model = state.model(name)
     if body.reasons and len(body.rows) > 1:  # which may take minutes, so it waits its turn
         options = body.options() | {"lang": lang}
-        return JSONResponse(state.worker.run("predict", [model, body.rows], options))
+        return JSONResponse(state.run("predict", [model, body.rows], options))
     return JSONResponse(predict_rows(model, body.rows, **body.options(), lang=lang))
 
 
@@ -105,8 +171,10 @@ def explain_file(
 def _on_a_file(
     command: str, ending: str, name: str, body: bodies.PredictFile, state: ServerState, lang: Lang
 ) -> Response:
-    model, data = state.model(name), state.uploads.path(body.upload)
+    model = state.model(name)
+    data, options, _ = state.table(body.upload, body.dataset, body.options("format"))
     with state.outputs.new(f"{PurePath(data).stem[:30]}-{ending}") as path:
-        options = body.options("format") | {"out": path, "lang": lang}
-        result = state.worker.run(command, [model, data], options)
-    return JSONResponse(result | {"out": f"/v1/outputs/{path.parent.name}"})
+        result = state.run(command, [model, data], options | {"out": path, "lang": lang})
+        if command == "predict" and interface() == "page":
+            result["preview"] = state.worker.run(errands.first_rows, path, result["added_columns"])
+    return JSONResponse(result | {"out": state.address_of(path)})

@@ -6,13 +6,13 @@ from typing import Any
 
 from fastapi import Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, HTMLResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, HTTPConnection
 
 from steelyard.core.errors import InputError, OutputError, SteelyardError
-from steelyard.core.messages import Lang, Phrase, quoted
+from steelyard.core.messages import Lang, Phrase, interface, quoted
 from steelyard.server.errors import TOO_LARGE, RefusalError
 
 # For the OpenAPI description.
@@ -35,9 +35,16 @@ class ErrorBody(BaseModel):
 
 
 def file_response(path: Path) -> FileResponse:
-    if path.name == "report.html":
-        return FileResponse(path, headers={"Content-Security-Policy": _REPORT_POLICY})
+    if path.name.endswith("report.html"):
+        headers = {"Content-Security-Policy": _REPORT_POLICY}
+        return FileResponse(
+            path, headers=headers, filename=path.name, content_disposition_type="inline"
+        )
     return FileResponse(path, media_type="application/octet-stream", filename=path.name)
+
+
+def report_response(page: bytes) -> Response:
+    return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
 async def error_response(request: HTTPConnection, error: Exception) -> Response:
@@ -45,7 +52,10 @@ async def error_response(request: HTTPConnection, error: Exception) -> Response:
     lang: Lang = "zh" if request.query_params.get("lang") == "zh" else "en"
     headers = error.headers if isinstance(error, HTTPException) else _HEADERS.get(status)
     # Escaped to ASCII, since a message may quote half of a surrogate pair.
-    return Response(json.dumps({"error": message.say(lang)}), status, headers, "application/json")
+    content: dict[str, Any] = {"error": message.say(lang)}
+    if interface() == "page":
+        content["advice"] = [each._asdict() for each in message.advice]
+    return Response(json.dumps(content), status, headers, "application/json")
 
 
 def _explain(error: Exception) -> tuple[int, Phrase]:

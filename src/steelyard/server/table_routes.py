@@ -46,10 +46,16 @@ def _add_route(command: str, kind: Any, about: str) -> None:
 
 
 def _run(command: str, body: bodies.OnTable, state: ServerState, lang: Lang) -> dict[str, Any]:
-    if (body.upload is None) == (body.rows is None):
-        raise InputError(Phrase("Give either upload or rows.", "请给出 upload 或 rows 之一。"))
-    data = state.uploads.path(body.upload) if body.upload else of_records(body.rows or [], "rows")
+    if [body.upload, body.dataset, body.rows].count(None) != 2:
+        raise InputError(
+            Phrase(
+                "Give either upload or rows, or a dataset.", "请给出 upload、rows 或 dataset 之一。"
+            )
+        )
+    data: Any = None if body.rows is None else of_records(body.rows, "rows")
     options = body.options() | {"lang": lang}
+    if data is None:
+        data, options, _ = state.table(body.upload, body.dataset, options)
     if "model" in options:
         options["model"] = {name: state.model(name) for name in options["model"]}
     report = isinstance(body, bodies.WithReport) and body.report

@@ -1,7 +1,7 @@
 """Text analysis, for batches of texts."""
 
 from inspect import signature
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 from fastapi import APIRouter, Response
@@ -9,8 +9,9 @@ from fastapi.responses import JSONResponse
 
 from steelyard import text
 from steelyard.core.errors import InputError
+from steelyard.core.keywords import FileOptions, ReadOptions, declared
 from steelyard.core.messages import Lang, Phrase
-from steelyard.server import bodies
+from steelyard.server import bodies, errands
 from steelyard.server.errors import RefusalError
 from steelyard.server.settings import MOST_CHARACTERS
 from steelyard.server.state import SharedState
@@ -31,6 +32,32 @@ def require_short(texts: list[str]) -> None:
         raise RefusalError(413, problem)
 
 
+def _require_known(command: str, options: dict[str, Any]) -> None:
+    for name in options.keys() - signature(getattr(text, command)).parameters.keys():
+        raise InputError(Phrase(f"{command} takes no {name}.", f"{command} 不接受 {name}。"))
+
+
+@router.post("/text/{command}/file")
+def analyse_file(
+    command: TextCommand | Literal["similar"],
+    body: bodies.AnalyseFile,
+    state: SharedState,
+    lang: Lang = "en",
+) -> dict[str, Any]:
+    """Run a text command on a table's `column`. `out` is the address of the results."""
+    _require_known(command, asked := body.options("format", *declared(ReadOptions)))
+    path, given, cache = state.table(body.upload, body.dataset, body.options("format"))
+    options = asked | {key: given[key] for key in declared(FileOptions) if key in given}
+    if body.model is not None:
+        options["model"] = state.model(body.model)
+    with state.outputs.new(f"{path.stem[:30]}-{command}.{body.format}") as out:
+        options |= {"file": path, "out": out, "lang": lang}
+        found = state.worker.run(
+            errands.analyse_column, command, options, cache=cache or path.parent / ".embeddings"
+        )
+    return found | {"out": state.address_of(out)}
+
+
 @router.post("/text/similar")
 def similar(body: bodies.Similar, lang: Lang = "en") -> Response:
     """The JSON of `steelyard text similar`. Rows are the texts' places, from 1."""
@@ -48,8 +75,7 @@ def analyse(
     """The JSON of that `steelyard text` command. With a `format`, `written` holds that form."""
     require_short(body.texts)
     function, options = getattr(text, command), body.options("texts")
-    for name in options.keys() - signature(function).parameters.keys():
-        raise InputError(Phrase(f"{command} takes no {name}.", f"{command} 不接受 {name}。"))
+    _require_known(command, options)
     if body.model is not None:
         options["model"] = state.model(body.model)
     result = function(body.texts, jobs=1, lang=lang, **options)

@@ -5,19 +5,22 @@ import os
 import signal
 import threading
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import psutil
 from pebble import concurrent
 
 import steelyard
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.core.messages import Phrase
+from steelyard.core.messages import Phrase, interface, spelled_for
+from steelyard.server.errands import with_sheets
 from steelyard.server.errors import RefusalError, queue_full
+from steelyard.server.run_files import write_for_the_page
 from steelyard.server.settings import MOST_WAITING
 
 # Windows has no other way to start a process, and forking one that has threads is unsafe.
@@ -26,6 +29,8 @@ CRASHED = Phrase(
     "The work stopped unexpectedly, perhaps for lack of memory. Try fewer rows or columns.",
     "处理意外中止，可能是内存不足。请试试减少行或列。",
 )
+T = TypeVar("T")
+
 _NICENESS = 10  # the default of `nice`: requests come first, yet the work is not starved
 
 
@@ -49,27 +54,27 @@ def _prepare_process() -> None:
 
 # pebble's annotations call `context` mp_context, a keyword that it silently ignores.
 @concurrent.process(daemon=False, context=SPAWN)  # type: ignore[call-overload, untyped-decorator]
-def start_fit(data: Path, options: dict[str, Any], progress: Connection) -> dict[str, Any]:
+def start_fit(
+    data: Path, options: dict[str, Any], cache: Path, progress: Connection
+) -> dict[str, Any]:
     """Fit in a new process, and return the future of its score. Cancelling that kills it."""
     _prepare_process()
-    # Embeddings would give the texts away, so they are deleted along with the table.
-    os.environ["STEELYARD_CACHE"] = str(data.parent / ".embeddings")
-    result = steelyard.fit(data, **options, progress=lambda *step: progress.send(step)).to_dict()
-    metric, random = result["metric"], result["random_split"]
-    beside = {"random_split": random["metrics"][metric]["value"]} if random else {}
-    return {"metric": metric, **result["metrics"][metric], **beside}
+    os.environ["STEELYARD_CACHE"] = str(cache)
+    options = with_sheets(data, options)
+    result = steelyard.fit(data, **options, progress=lambda *step: progress.send(step))
+    return write_for_the_page(result, options["out"])
 
 
-def _serve_commands(connection: Connection) -> None:
+def _serve_errands(connection: Connection) -> None:
     _prepare_process()
     with suppress(EOFError):
         while True:
-            command, arguments, options, report = connection.recv()
+            errand, arguments, spelling, cache = connection.recv()
+            if cache:  # which only the errands that encode texts have
+                os.environ["STEELYARD_CACHE"] = str(cache)
             try:
-                result = getattr(steelyard, command)(*arguments, **options)
-                if report:
-                    report.write_bytes(result.to_html().encode())
-                connection.send(result.to_dict())
+                with spelled_for(spelling):
+                    connection.send(errand(*arguments))
             except SteelyardError as error:
                 connection.send(error)
             except MemoryError:
@@ -79,7 +84,7 @@ def _serve_commands(connection: Connection) -> None:
 
 
 class WorkerProcess:
-    """A process that stays warm, and runs one command at a time from a bounded queue.
+    """A process that stays warm, and runs one errand at a time from a bounded queue.
 
     It is no pebble.ProcessPool, which breaks for good if its worker is killed while idle, hangs
     after one is killed in mid-answer, and takes three times as long to pass a call on.
@@ -90,19 +95,13 @@ class WorkerProcess:
         self._process: BaseProcess | None = None
         self._is_closed = False
 
-    def run(
-        self,
-        command: str,
-        arguments: list[Any],
-        options: dict[str, Any],
-        report: Path | None = None,
-    ) -> dict[str, Any]:
-        """Return the JSON form of a public function's result, and write its report if asked."""
+    def run(self, errand: Callable[..., T], *arguments: Any, cache: Path | None = None) -> T:
+        """Return what a function returns. Any embeddings that it makes are kept in `cache`."""
         if not self._places.acquire(blocking=False):
             raise queue_full()
         try:
             with self._turn:
-                answer = self._exchange((command, arguments, options, report))
+                answer = self._exchange((errand, arguments, interface(), cache))
         finally:
             self._places.release()
         if isinstance(answer, Exception):
@@ -114,7 +113,7 @@ class WorkerProcess:
         if not self._is_closed:
             if not (self._process and self._process.is_alive()):
                 self._connection, theirs = SPAWN.Pipe()
-                self._process = SPAWN.Process(target=_serve_commands, args=(theirs,), daemon=True)
+                self._process = SPAWN.Process(target=_serve_errands, args=(theirs,), daemon=True)
                 with theirs:
                     self._process.start()
             with suppress(EOFError, OSError):

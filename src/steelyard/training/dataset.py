@@ -246,8 +246,8 @@ def require_features(dataset: Dataset) -> None:
         raise InputError(
             Phrase(f"{where} has no column to learn from.", f"{where} 中没有可供学习的列。"),
             hint=Phrase(
-                f"{inspect} shows why each is not used; {keep} restores an id.",
-                f"{inspect} 会说明各列未被使用的原因；{keep} 可以保留标识列。",
+                f"{inspect} shows why each is not used; an id can be put back ({keep}).",
+                f"{inspect} 会说明各列未被使用的原因；标识列可以恢复使用（{keep}）。",
             ),
         )
     is_named = recipe.steps.encoder not in ("none", "auto", default_encoder())

@@ -89,9 +89,9 @@ def require_memory(dataset: Dataset) -> None:
                 f"用 {rows:,} 行训练约需 {need} 内存，而可用的只有 {have}。",
             ),
             hint=Phrase(
-                f"Keep about {fewer:,} rows, {drop} long texts or other columns, or use a "
-                "larger machine.",
-                f"请只保留约 {fewer:,} 行、用 {drop} 去除长文本或其他列，或换一台内存更大的机器。",
+                f"Keep about {fewer:,} rows, leave out long texts or other columns ({drop}), or "
+                "use a larger machine.",
+                f"请只保留约 {fewer:,} 行、去除长文本或其他列（{drop}），或换一台内存更大的机器。",
             ),
         )
 

@@ -39,8 +39,8 @@ class Leaks:
         names, drop = listed(self.suspects), option("drop")
         message = Phrase(
             f"The answer is nearly given by {names} alone. If that is known only once the "
-            f"answer is, {drop} it.",
-            f"仅凭 {names} 就几乎能得出答案。如果它要等答案揭晓后才能得知，请用 {drop} 去除。",
+            f"answer is, leave it out ({drop}).",
+            f"仅凭 {names} 就几乎能得出答案。如果它要等答案揭晓后才能得知，请将其去除（{drop}）。",
             Advice("drop", tuple(self.suspects)),
         )
         findings = _warn("possible-leak", message, self.suspects)
@@ -48,9 +48,9 @@ class Leaks:
             first, second = map(quoted, pair)
             message = Phrase(
                 f"Comparing {first} with {second} nearly gives a class away. If either is known "
-                f"only once the answer is, {drop} it.",
+                f"only once the answer is, leave it out ({drop}).",
                 f"比较 {first} 和 {second} 就几乎能认出某个类别。如果其中一列要等答案揭晓后才能"
-                f"得知，请用 {drop} 去除。",
+                f"得知，请将其去除（{drop}）。",
                 *(Advice("drop", (name,)) for name in pair),
             )
             findings += _warn("possible-leak", message, pair)
@@ -64,9 +64,9 @@ class Leaks:
         high, true = ("–" if each is None else brief(each) for each in (using, without))
         scores = Phrase(
             f"{title.en} is {high} with and {true} without. If that is truly known in advance, "
-            f"{keep} restores it.",
+            f"put it back ({keep}).",
             f"使用时{title.zh} 为 {high}，不使用时为 {true}。如果它确实是事先已知的，"
-            f"可用 {keep} 恢复。",
+            f"可以恢复使用（{keep}）。",
         )
         together = self._together()
         left_out = Phrase(

@@ -155,8 +155,8 @@ def _with_hidden_named(table: Table, markup: Markup, names: dict[int, str]) -> T
     if columns := tuple(names[at] for at in markup.hidden_columns if at in names):
         message = Phrase(
             f"Read hidden columns too: {listed(columns)}. "
-            f"In a fit, {option('drop')} leaves one out.",
-            f"隐藏的列也已读入：{listed(columns)}。训练时可用 {option('drop')} 去除。",
+            f"Training can leave one out ({option('drop')}).",
+            f"隐藏的列也已读入：{listed(columns)}。训练时可以去除（{option('drop')}）。",
         )
         findings.append(Finding("hidden-cells", message, columns))
     return replace(table, findings=tuple(findings))

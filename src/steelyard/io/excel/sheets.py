@@ -7,7 +7,7 @@ import fastexcel
 
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, listed, quoted, remedy
+from steelyard.core.messages import Advice, Phrase, listed, quoted, remedy
 from steelyard.io.limits import empty_file
 from steelyard.io.table import loosely, suggest
 
@@ -71,11 +71,13 @@ def _visible_sheets(book: fastexcel.ExcelReader, expected: Sequence[str]) -> Ite
 
 
 def other_sheets(chosen: str, sheets: list[str]) -> Finding:
-    others = listed([title for title in sheets if title != chosen])
+    rest = tuple(title for title in sheets if title != chosen)
+    others = listed(rest)
     return Finding(
         "other-sheets",
         Phrase(
             f"Read the sheet {quoted(chosen)}. Use {remedy('sheet')} for {others}.",
             f"读取的是工作表 {quoted(chosen)}。要读取 {others}，请使用 {remedy('sheet')}。",
+            Advice("sheet", rest),
         ),
     )

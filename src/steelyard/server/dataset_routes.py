@@ -1,0 +1,103 @@
+"""Data sets, and labelling their rows."""
+
+from pathlib import PurePath
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from msgspec import structs
+
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Lang, Phrase
+from steelyard.labelling.given import GivenLabel
+from steelyard.server import bodies, errands
+from steelyard.server.library import KeptTable, bytes_in
+from steelyard.server.state import ServerState, SharedState
+
+router = APIRouter(tags=["data sets"], prefix="/datasets")
+
+
+def _described(kept: KeptTable, state: ServerState) -> dict[str, Any]:
+    runs = [each for each in state.jobs.all() if each.dataset == kept.id]
+    folders = [state.library.path(kept).parent, *(state.jobs.folder(each.id) for each in runs)]
+    counts = {"labels": state.library.counts(kept.id), "runs": len(runs)}
+    return structs.asdict(kept) | counts | {"bytes": sum(map(bytes_in, folders))}
+
+
+@router.post("", status_code=201)
+def keep_upload(body: bodies.KeptUpload, state: SharedState) -> dict[str, Any]:
+    """Keep an upload until it is deleted. Other calls then take its id as `dataset`."""
+    path = state.uploads.path(body.upload)
+    return _described(state.library.add(path, state.worker.run(errands.sheets_in, path)), state)
+
+
+@router.get("")
+def list_datasets(state: SharedState) -> dict[str, Any]:
+    """List the data sets, newest first. `bytes` is the space that the whole data folder takes."""
+    described = [_described(each, state) for each in state.library.all()]
+    return {"datasets": described, "bytes": bytes_in(state.folder), "folder": str(state.folder)}
+
+
+@router.get("/{id}")
+def dataset(id: str, state: SharedState) -> dict[str, Any]:
+    return _described(state.library.get(id), state)
+
+
+@router.patch("/{id}")
+def change_dataset(id: str, body: bodies.DatasetChange, state: SharedState) -> dict[str, Any]:
+    """Rename it, or say how every later call is to read it."""
+    reading = body.reading and body.reading.options()
+    return _described(state.library.change(id, body.name, reading), state)
+
+
+@router.delete("/{id}", status_code=204)
+def delete_dataset(id: str, state: SharedState) -> None:
+    """Delete a data set, with its labels and its fits."""
+    for job in state.jobs.all():
+        if job.dataset == id:
+            state.jobs.delete(job.id)
+    state.library.delete(id)
+
+
+@router.post("/{id}/suggest")
+def suggest(id: str, body: bodies.Suggest, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
+    """The JSON of `steelyard suggest`. Each row has its `cells`, and the `version` of its label."""
+    path, options, cache = state.table(None, id, body.options() | {"lang": lang})
+    versions = {each.row: each.version for each in options.get("given", ())}
+    found = state.worker.run(errands.suggest, path, options, cache=cache)
+    rows = [each | {"version": versions.get(each["row"], 0)} for each in found["suggestions"]]
+    return found | {"suggestions": rows}
+
+
+@router.get("/{id}/labels")
+def labels(
+    id: str, target: Annotated[str, Query(max_length=1000)], state: SharedState
+) -> dict[str, Any]:
+    """List the labels that have been given to a column."""
+    return {
+        "labels": [
+            each._asdict() for each in state.library.labels(state.library.get(id).id, target)
+        ]
+    }
+
+
+@router.put("/{id}/labels")
+def set_label(id: str, body: bodies.Label, state: SharedState) -> dict[str, Any]:
+    """Label a row, or with null take its label back. It is on the disk before this answers.
+
+    If the row's `version` is no longer the one given, nothing is changed and the status is 409.
+    """
+    if body.row not in state.row_numbers(state.library.get(id)):
+        raise InputError(
+            Phrase(f"The table has no row {body.row}.", f"表格中没有第 {body.row} 行。")
+        )
+    given = GivenLabel(body.row, (body.label or "").strip() or None, body.why, body.version)
+    return state.library.label(id, body.target, given)._asdict()
+
+
+@router.post("/{id}/export")
+def export(id: str, body: bodies.Export, state: SharedState) -> dict[str, Any]:
+    """`out` is the address of the table with its new labels."""
+    path, options, _ = state.table(None, id, {"target": body.target})
+    with state.outputs.new(f"{PurePath(path).stem[:30]}-labelled.{body.format}") as out:
+        state.worker.run(errands.export, path, options, options.get("given", []), out)
+    return {"out": state.address_of(out)}

@@ -1,0 +1,129 @@
+"""What the worker's process is asked to do. Each errand calls what the command line would."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, cast
+
+import polars as pl
+
+import steelyard
+from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
+from steelyard.core.keywords import FileOptions, ReadOptions, declared
+from steelyard.core.messages import Lang
+from steelyard.io.cells import as_text
+from steelyard.io.reader import read_batches, read_table
+from steelyard.io.table import Table
+from steelyard.io.writer import table_bytes
+from steelyard.labelling.corrections import merge_labels, with_label_column
+from steelyard.labelling.given import GivenLabel, sheets_of
+from steelyard.labelling.sheet import REASONS
+
+_ROWS_PREVIEWED = 20
+_MOST_SUSPECTS = 500  # more than anyone reviews at a sitting
+
+
+def with_sheets(data: Path, options: dict[str, Any]) -> dict[str, Any]:
+    """Put the sheets that `labels` takes in place of the labels that a data set was `given`."""
+    options = dict(options)
+    if given := options.pop("given", None):
+        options["labels"] = sheets_of(_table(data, options), options["target"], given)
+    return options
+
+
+def _table(data: Path, options: dict[str, Any]) -> Table:
+    reading = {key: options[key] for key in declared(ReadOptions) if key in options}
+    target = options.get("target")
+    return read_table(data, cast("ReadOptions", reading), expected=[target] if target else [])
+
+
+def finding_form(finding: Finding, lang: Lang) -> dict[str, Any]:
+    """Return a finding's JSON, with the options that it advises."""
+    advice = [each._asdict() for each in finding.advice]
+    said = {"code": finding.code, "message": finding.message.say(lang)}
+    return said | {"columns": [*finding.columns], "severity": finding.severity, "advice": advice}
+
+
+def command(
+    name: str, arguments: list[Any], options: dict[str, Any], report: bool = False
+) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """Return the JSON form of a public function's result, and the files that it makes."""
+    result = attrgetter(name)(steelyard)(*arguments, **with_sheets(arguments[0], options))
+    form, files = result.to_dict(), {"report.html": result.to_html().encode()} if report else {}
+    if name == "inspect":
+        form["findings"] = [finding_form(each, result.lang) for each in result.findings]
+    for method, table in result.consensus.items() if name == "agree" else ():
+        files[f"consensus-{method}.csv"] = table_bytes(table, Path("consensus.csv"))
+    return form, files
+
+
+def analyse_column(name: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Run a text command on a table, and return its JSON with the first rows that it wrote."""
+    form, _ = command(f"text.{name}", [None], options)
+    shown = [options["column"], *form["added_columns"]]
+    return form | {"preview": first_rows(options["out"], shown, only=True)}
+
+
+def first_rows(out: Path, first: list[str], only: bool = False) -> list[list[list[str | None]]]:
+    """Return the top of a table that a command wrote, with these columns first."""
+    reading: FileOptions = {} if out.suffix == ".parquet" else {"header": 1}
+    cells = next(read_batches(out, reading, rows=_ROWS_PREVIEWED)).cells
+    others = [] if only else [each for each in cells.columns if each not in first]
+    return _cells(cells, [each for each in first if each in cells.columns] + others)
+
+
+def sheets_in(data: Path) -> list[str]:
+    """Return a workbook's sheets, with the one that looks like the data first."""
+    try:
+        table = next(read_batches(data))
+    except InputError:  # it is said when the table is first used, and can then be mended
+        return []
+    others = (a.value or () for each in table.findings for a in each.advice if a.option == "sheet")
+    return [table.source.sheet, *next(others, ())] if table.source.sheet else []
+
+
+def row_numbers(data: Path, options: dict[str, Any]) -> frozenset[int]:
+    return frozenset(_table(data, options).row_numbers.tolist())
+
+
+def _cells(frame: pl.DataFrame, names: Sequence[str]) -> list[list[list[str | None]]]:
+    """Return each row as pairs of a name and a cell, since a JSON object has no order."""
+    columns = [as_text(frame.get_column(name).alias("")).to_list() for name in names]
+    return [
+        [[*pair] for pair in zip(names, row, strict=True)] for row in zip(*columns, strict=True)
+    ]
+
+
+def suggest(data: Path, options: dict[str, Any]) -> dict[str, Any]:
+    """Return the JSON of `suggest`, with each row's cells and its reason as a key."""
+    result = steelyard.suggest(data, **with_sheets(data, options))
+    form, keys = result.to_dict(), {each.say(result.lang): why for why, each in REASONS.items()}
+    rows = zip(
+        cast("list[Any]", form["suggestions"]),
+        _cells(result.table, result.table.columns[1:-3]),
+        strict=True,
+    )
+    return form | {"suggestions": [s | {"why": keys[s["why"]], "cells": c} for s, c in rows]}
+
+
+def suspects(path: Path, target: str) -> list[dict[str, Any]]:
+    """Read a fit's suspect labels, whose own three columns come first."""
+    if path.read_bytes().count(b"\n") < 2:
+        return []
+    frame = read_table(path, {"header": 1}).cells.head(_MOST_SUSPECTS)
+    own = frame.columns[:3]
+    others = [each for each in frame.columns[3:] if each != target]
+    return [
+        {"row": int(row), "suggested": guess, "label": label, "why": "suspect", "cells": cells}
+        for (row, guess, label), cells in zip(
+            frame[[*own[:2], target]].iter_rows(), _cells(frame, others), strict=True
+        )
+    ]
+
+
+def export(data: Path, options: dict[str, Any], given: list[GivenLabel], out: Path) -> None:
+    """Write the table with the labels that it was given."""
+    table, target = with_label_column(_table(data, options), options["target"], may_add=True)
+    merged = merge_labels(table, target, sheets_of(table, target, given)).table
+    out.write_bytes(table_bytes(merged.cells, out, merged.untyped))

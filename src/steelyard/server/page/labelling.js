@@ -1,0 +1,94 @@
+// Labelling a data set: getting rows to label, training again, and watching the score grow.
+import { Card } from "./card.js";
+import { count, counted, scoreFigure, t } from "./language.js";
+import { Progress } from "./model.js";
+import { Busy, Download, Input, Problem, Select, TaskField } from "./parts.js";
+import { Findings } from "./remedies.js";
+import { Score, isActive, metricTitle, states, useRuns } from "./runs.js";
+import { call, filledIn, formatLike, stem } from "./server.js";
+import { html, useAnswer, useFields, useState, useWork } from "./state.js";
+import { fitOptions, inputOptions, trainingKey } from "./training.js";
+
+const BATCH = 50;
+const NEW = "\0";  // no column can have this name
+
+function Growth({ runs }) {
+  const points = runs.map((each) => each.score), { metric } = points.at(-1);
+  const span = (values) => [Math.min(...values), Math.max(...values)];
+  const [few, many] = span(points.map((each) => each.labelled)), [low, high] = span(points.flatMap((each) => [each.low, each.high]));
+  const x = (rows) => (many > few ? 80 + (230 * (rows - few)) / (many - few) : 195), y = (value) => 130 - (115 * (value - low)) / (high - low || 1);
+  const told = points.map((each) => `${each.labelled}: ${scoreFigure(each.value)}`).join("; ");
+  return html`<svg id="growth" viewBox="0 0 340 180" role="img" aria-label=${`${metricTitle(metric)}. ${told}`}>
+    <path class="axis" d="M52 8V138H332" />
+    ${[low, high].map((value) => html`<text x="47" y=${y(value) + 4} text-anchor="end">${scoreFigure(value)}</text>`)}
+    ${[...new Set([few, many])].map((rows) => html`<text x=${x(rows)} y="154" text-anchor="middle">${count(rows)}</text>`)}
+    <text x="192" y="174" text-anchor="middle">${t(`${metricTitle(metric)} by labelled rows, with 95% intervals`, `${metricTitle(metric)} 随标注行数的变化（含 95% 区间）`)}</text>
+    <polyline points=${points.map((each) => `${x(each.labelled)},${y(each.value)}`).join(" ")} />
+    ${points.map((each) => html`<path class="interval" d=${`M${x(each.labelled)} ${y(each.low)}V${y(each.high)}`} /><circle cx=${x(each.labelled)} cy=${y(each.value)} r="4" />`)}
+  </svg>`;
+}
+
+function Session({ dataset, target, task }) {
+  const path = `v1/datasets/${dataset.id}`, [training] = useFields(trainingKey(dataset)), fetching = useWork(), fitting = useWork();
+  const [batch, change] = useFields(`batch/${dataset.key}/${target}/${task}`, { rows: [], at: 0, history: [] }), [notes, setNotes] = useState([]);
+  const given = useAnswer(target, () => call(`${path}/labels?target=${encodeURIComponent(target)}`), { every: () => 5000 });
+  const { runs: all, reload } = useRuns(), runs = all?.filter((each) => each.dataset === dataset.id && each.target === target) ?? [];
+  const [latest] = runs, done = runs.filter((each) => each.state === "done"), added = given.data?.labels.filter((each) => each.label !== null) ?? [];
+  const curve = done.filter(({ score }) => score.value != null && !score.flattered && score.metric === done[0].score.metric).reverse();
+  const shared = filledIn({ target, task, ...inputOptions(training, [target]) });
+  const begin = (rows, about) => change({ ...about, rows, at: 0, history: [], isBegun: true });
+
+  const suggest = () => fetching.run(async () => {
+    const found = await call(`${path}/suggest`, { ...shared, count: BATCH });
+    setNotes(found.findings.filter((each) => each.code.startsWith("encoder")));
+    begin(found.suggestions, { classes: found.classes ?? [], task: found.task ?? task, separator: found.separator, areSuspects: false });
+  });
+  const review = () => fetching.run(async () => {
+    const [{ suspects }, model] = await Promise.all([call(`v1/fits/${done[0].id}/suspects`), call(`v1/models/${done[0].id}`)]);
+    begin(suspects, { classes: model.classes ?? [], task: model.task, separator: model.separator, areSuspects: true });
+  });
+  const train = () => fitting.run(async () => {
+    const options = training.target === target ? fitOptions(filledIn(training)) : {};
+    await call("v1/fits", { dataset: dataset.id, ...options, ...shared });
+    reload();
+  });
+  const exported = async () => (await call(`${path}/export`, { target, format: formatLike(dataset.file) })).out;
+  const hasRow = batch.at < batch.rows.length;
+  return html`<div class="using">
+    <div>
+      ${batch.isBegun && html`<${Card} batch=${batch} change=${change} save=${async (label) => {
+        const stored = await call(`${path}/labels`, { target, ...label }, "PUT");
+        given.reload();
+        return stored;
+      }} />`}
+      <p>
+        <button type="button" class=${hasRow && "plain"} aria-busy=${fetching.busy} onClick=${suggest}>${t(`Suggest ${BATCH} rows`, `推荐 ${BATCH} 行`)}</button>
+        ${done.length > 0 && html`<button type="button" class="plain" onClick=${review}>${t("Review suspect labels", "核对可疑标签")}</button>`}
+      </p>
+      <${Busy} when=${fetching.busy}>${t("Choosing the rows. The first time, texts may take a minute or two…", "正在挑选。第一次处理文本可能需要一两分钟…")}<//>
+      <${Problem} error=${fetching.error} /><${Findings} findings=${notes} />
+    </div>
+    <div>
+      <p id="given" role="status">${t(`${counted(added.length, "label")} saved here.`, `已在这里保存 ${count(added.length)} 个标签。`)}</p>
+      ${isActive(latest) ? html`<${Progress} job=${latest} />` : html`<button type="button" aria-busy=${fitting.busy} onClick=${train}>${t("Train on the labels so far", "用现有的标签训练")}</button>`}
+      <${Download} plain path=${exported} name=${`${stem(dataset.name)}-${t("labelled", "已标注")}.${formatLike(dataset.file)}`}>${t("Export the labelled table", "导出已标注的表格")}<//>
+      <${Problem} error=${fitting.error ?? (latest && !isActive(latest) && latest.state !== "done" && { message: latest.message ?? states()[latest.state] })} />
+      ${done.length > 0 && html`<p><${Score} score=${done[0].score} /> <a href=${`#model/${done[0].id}`}>${t("Its report", "查看报告")}</a></p>`}
+      ${curve.length > 0 && html`<${Growth} runs=${curve} />`}
+    </div>
+  </div>`;
+}
+
+export function Labelling({ dataset }) {
+  const [training] = useFields(trainingKey(dataset)), names = [...new Set([...dataset.columns.map((each) => each.name), ...Object.keys(dataset.labels)])];
+  const usual = Object.keys(dataset.labels)[0] ?? (names.includes(training.target) ? training.target : "");
+  const form = useFields(`label/${dataset.key}`, { column: usual }), { column, named, task } = form[0], target = column === NEW ? named?.trim() : column;
+  return html`
+    <div class="fields">
+      <${Select} form=${form} name="column" title=${t("Column of labels", "标签所在的列")} blank="" also=${{ task: "" }} choices=${[...names, [NEW, t("A new column…", "新建一列…")]]} />
+      ${column === NEW && html`<${Input} form=${form} name="named" title=${t("Its name", "列名")} />`}
+      <${TaskField} form=${form} />
+    </div>
+    ${target ? html`<${Session} key=${`${target}/${task}`} dataset=${dataset} target=${target} task=${task} />`
+      : html`<p class="soft">${t("Choose the column that is blank where a row has no label yet.", "请选择标签所在的列：尚未标注的行在该列中为空白。")}</p>`}`;
+}

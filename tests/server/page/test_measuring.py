@@ -1,0 +1,89 @@
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.slow
+
+ANSWERS = b"truth,prediction,old\n" + b"low,low,mid\nmid,mid,low\nhigh,high,low\nlow,mid,low\n" * 15
+
+
+def test_scoring_with_an_order_and_unknown_answers(screen):
+    screen.add(ANSWERS + b"low,no idea,low\n" * 15)
+    screen.tab("score")
+    screen.press("Score|评估")
+    screen.sees(".error", "“Count unknown answers as wrong”|“把未知的回答算作错误”")
+    screen.settle()
+    screen("[name=allow_unknown]").check()
+    screen.press("Score|评估")
+    expect(screen.report).to_contain_text("0.600")
+    screen.settle()
+
+    screen.pick(pred="old")
+    expect(screen("iframe")).to_have_count(0)
+    screen("[name=allow_unknown]").uncheck()
+    for each in ("low", "mid", "high"):
+        screen("[name=order]").get_by_label(each).check()
+    screen.sees("[name=order]", "3. high")
+    screen.press("Score|评估")
+    expect(screen.report).to_contain_text(screen.word("Quadratic kappa|二次"))
+
+
+def test_two_models_predictions_are_compared(screen):
+    screen.add(ANSWERS)
+    screen.tab("compare")
+    for each in ("prediction", "old"):
+        expect(screen.button("Compare|比较")).to_be_disabled()
+        screen("[name=models]").get_by_label(each).check()
+    screen.press("Compare|比较")
+    expect(screen.report).to_contain_text(screen.word("'prediction' is better|'prediction' 优于"))
+
+
+def test_consensus_labels_are_downloaded(screen):
+    screen.add(b"ann,bo,cy\n" + b"cat,cat,dog\ndog,dog,dog\ndog,cat,cat\ncat,dog,dog\n" * 10)
+    screen.tab("agree")
+    screen.press("Measure agreement|计算一致性")
+    expect(screen.report).to_contain_text("50.0%")
+    _, path = screen.download("Consensus labels, by majority|共识标签（多数票）")
+    assert pl.read_csv(path)["label"].to_list() == ["cat", "dog"] * 20
+
+
+@pytest.mark.usefixtures("nlp_models")
+def test_every_text_command_runs_on_a_column(screen):
+    texts = ["The dogs in London were wonderful.", "The dogs in Paris were terrible.", "送得很快"]
+    screen.add(pl.DataFrame({"note": texts * 4}))
+    screen.tab("text")
+    shown = {"stem": "wonder", "lemma": "dog in London be", "tag": "PROPN", "entities": "GPE"}
+    shown |= {"phrases": "The dogs", "parse": "nsubj", "sentiment": "neg", "similar": "nearest_1"}
+    shown |= {"define": "dog", "keywords": "London", "cut": "很快"}
+    assert screen("[name=command] option").count() == len(shown)
+    for command, expected in shown.items():
+        screen.pick(command=command)
+        expect(screen(".preview")).to_have_count(0)
+        screen.press("Analyse|分析")
+        screen.sees(".preview", expected)
+        screen.settle()
+    name, path = screen.download("Download the results|下载结果")
+    assert (name, pl.read_csv(path).height) == (screen.word("表格-Words.csv|表格-词语.csv"), 12)
+
+
+@pytest.mark.usefixtures("nlp_models")
+def test_a_pasted_text_is_analysed_whole_with_legends(screen):
+    screen.open("text")
+    screen("textarea").fill("California is great. <img src=x onerror=throw(1)>")
+    screen.press("Analyse|分析")
+    shown = {"cut": "onerror", "tag": "adjective|形容词", "entities": "city|城市"}
+    for command, words in (shown | {"parse": "subject|主语", "sentiment": "Positive|正面"}).items():
+        screen.sees(f"[data-command={command}]", words)
+    screen("textarea").fill("It is good. " * 430 + "It is awful, horrible and disgusting. " * 500)
+    screen.press("Analyse|分析")
+    screen.sees("[data-command=sentiment] b", "Negative|负面")
+    screen.settle()
+    screen("textarea").fill("x" * 100_001)
+    screen.sees("form .error", "100,000")
+
+
+def test_the_api_is_described_offline(screen):
+    screen.page.goto(f"{screen.server.url}/v1/docs")
+    for path in ("/v1/fits", "/api/stem/"):
+        expect(screen.page.get_by_text(path, exact=True).first).to_be_visible()
+    screen.open()

@@ -1,0 +1,139 @@
+"""Data sets, their labels and their runs, over HTTP."""
+
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+import steelyard
+
+pytestmark = pytest.mark.slow
+
+
+def label(server, id, row, value, why="random", version=0):
+    body = {"target": "late", "row": row, "label": value, "why": why, "version": version}
+    return server.put(f"/v1/datasets/{id}/labels", json=body)
+
+
+def test_a_data_set_outlives_the_server_and_takes_its_runs_with_it(start, few_labels):
+    with start() as server:
+        id = server.keep(few_labels)
+        label(server, id, 100, "paid")
+        job = server.fit(id, "late")
+        server.patch(f"/v1/fits/{job['id']}", json={"title": "first"})
+        server.patch(f"/v1/datasets/{id}", json={"name": "May"})
+    with start() as server:
+        [kept] = server.get("/v1/datasets").json()["datasets"]
+        assert (kept["name"], kept["labels"], kept["runs"]) == ("May", {"late": 1}, 1)
+        job = server.get(f"/v1/fits/{job['id']}").json()
+        assert (job["title"], job["score"]["labelled"]) == ("first", 61)
+        assert server.delete(f"/v1/datasets/{id}").status_code == 204
+        assert server.get("/v1/fits").json()["fits"] == []
+        assert label(server, id, 100, "paid").status_code == 404
+        left = [p for p in server.folder.rglob("*") if p.is_file() and p.name != ".lock"]
+        assert [each.name for each in left] == ["library.sqlite"]
+        assert b"paid" not in left[0].read_bytes()
+
+
+def test_of_labels_sent_at_once_only_one_is_kept(server, few_labels):
+    id = server.keep(few_labels)
+    with ThreadPoolExecutor(6) as pool:
+        replies = [*pool.map(lambda n: label(server, id, 100, f"class {n}"), range(6))]
+    assert sorted(each.status_code for each in replies) == [200] + [409] * 5
+    [stored] = server.get(f"/v1/datasets/{id}/labels?target=late").json()["labels"]
+    assert stored == next(each.json() for each in replies if each.is_success)
+    assert label(server, id, 100, None, version=1).json()["version"] == 2
+    assert label(server, id, 402, "paid").status_code == 400
+
+
+def test_suggestions_are_the_commands_own_and_hard_rows_are_never_tested(server, loans, few_labels):
+    id = server.keep(few_labels)
+    body = {"target": "late", "count": 40}
+    rows = server.post(f"/v1/datasets/{id}/suggest", json=body).json()["suggestions"]
+    path = next(server.folder.rglob(f"{id}/table.csv"))
+    assert [r["row"] for r in rows] == steelyard.suggest(path, **body).table["row"].to_list()
+    for each in rows:
+        label(server, id, each["row"], loans["late"][each["row"] - 2], each["why"])
+    tested = server.get(f"/v1/fits/{server.fit(id, 'late')['id']}/files/test-predictions.csv")
+    hard = {each["row"] for each in rows if each["why"] != "random"}
+    assert hard
+    assert not hard & set(pl.read_csv(tested.content)["row"])
+
+
+def test_every_call_reads_the_same_sheet(server, loans):
+    book = io.BytesIO()
+    with xlsxwriter.Workbook(book) as workbook:
+        loans.drop("late").write_excel(workbook, "all")
+        loans[:200].write_excel(workbook, "some")
+    id = server.keep(book.getvalue(), "book.xlsx")
+    inspect = {"dataset": id, "target": "late"}
+    assert server.get(f"/v1/datasets/{id}").json()["sheets"] == ["all", "some"]
+    assert server.post("/v1/inspect", json=inspect).status_code == 400
+    server.patch(f"/v1/datasets/{id}", json={"reading": {"sheet": "some"}})
+    server.patch(f"/v1/datasets/{id}", json={"reading": {"decimal": "point"}})
+    assert server.post("/v1/inspect", json=inspect).json()["rows"] == 200
+    label(server, id, 5, "paid")
+    assert server.patch(f"/v1/datasets/{id}", json={"reading": {"sheet": "all"}}).status_code == 409
+
+
+def test_runs_are_compared_only_where_that_is_fair(server, loans):
+    id = server.keep(
+        loans.with_columns(branch=pl.int_range(400) % 40, noise=pl.int_range(400).sin())
+    )
+    blind = {"drop": ["chased", "income", "debt"]}
+    honest, leaky, weak, reshuffled, grouped = (
+        server.fit(id, "late", **options)["id"]
+        for options in (
+            {"drop": ["chased"]},
+            {},
+            blind,
+            blind | {"seed": 1},
+            {"group": "branch"} | blind,
+        )
+    )
+
+    def outcome(other):
+        found = server.post("/v1/fits/compare", json={"fits": [honest, other]}).json()
+        [pair] = found["comparisons"]
+        return pair["better"], found["shared_rows"], "fairly" in pair["sentence"]
+
+    assert outcome(leaky) == (None, 80, True)
+    assert outcome(weak) == ("#1", 80, False)
+    assert outcome(reshuffled) == ("#1", None, False)
+    assert outcome(grouped) == (None, None, True)
+    assert server.post("/v1/fits/compare", json={"fits": [honest] * 2}).status_code == 400
+
+
+def test_a_report_is_served_in_either_language_with_its_advice(server, loans):
+    path = f"/v1/fits/{server.fit(server.keep(loans), 'late')['id']}"
+    for lang, code in (("en", "en"), ("zh", "zh-CN")):
+        report = server.get(f"{path}/report?lang={lang}")
+        assert f'<html lang="{code}"' in report.text
+        assert "--drop" not in report.text
+        assert "sandbox" in report.headers["Content-Security-Policy"]
+    assert "--drop" in server.get(f"{path}/files/report.html").text
+    findings = {each["code"]: each for each in server.get(f"{path}/findings").json()["findings"]}
+    assert findings["possible-leak"]["advice"] == [{"option": "drop", "value": ["chased"]}]
+
+
+@pytest.mark.usefixtures("nlp_models")
+def test_no_example_in_the_description_is_a_bad_request(server):
+    described, tried = server.get("/v1/openapi.json").json(), 0
+    for path, calls in described["paths"].items():
+        for method, call in calls.items():
+            content = call.get("requestBody", {}).get("content", {})
+            if form := content.get("application/x-www-form-urlencoded"):
+                fields = form["schema"]["properties"].items()
+                body = {"data": {n: f.get("example", f.get("default")) for n, f in fields}}
+            elif json := content.get("application/json"):
+                schema = described["components"]["schemas"][json["schema"]["$ref"].split("/")[-1]]
+                body = {"json": schema["examples"][0]}
+            else:
+                continue
+            known = {p["name"]: p["example"] for p in call.get("parameters", ()) if "example" in p}
+            reply = server.request(method, path.format(id="0" * 24, command="cut", **known), **body)
+            assert reply.status_code in (200, 404), (path, reply.text)
+            tried += reply.is_success
+    assert tried >= 12
