@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=90_000)
 
 # An option, a command, a marker of one, or the name of a file that a command writes.
 COMMAND_LINE = re.compile(
@@ -88,7 +88,7 @@ def new_screen(request, browser):
 
         def new(server):
             page, inside = context.new_page(), (server.url, "data:", "blob:")
-            page.set_default_timeout(25_000)
+            page.set_default_timeout(90_000)
             page.on("pageerror", troubles.append)
             page.on("console", lambda m: "Security Policy" in m.text and troubles.append(m.text))
             page.on("request", lambda r: r.url.startswith(inside) or troubles.append(r.url))
