@@ -44,6 +44,7 @@ def _environment(lang: Lang) -> "jinja2.Environment":
     environment.filters |= {
         "figure": display.figure,
         "figure_beside": display.figure_beside,
+        "tag_by_tag": lambda label: re.split("(?<=[,;|#┋_])", str(label)),  # where a line may end
         "percent": display.percent,
         "p_value": display.p_value,
         "threshold": display.threshold_text,
