@@ -131,8 +131,9 @@ def test_macro_f1s_interval_allows_for_classes_of_a_row_or_two():
     assert sum(each.low <= whole <= each.high for each in parts) >= 45
 
 
-def test_a_row_of_empty_cells_has_no_tag(csv_file):
-    file = csv_file("t,p\n" + "a;b,a;b\nb;a,a\n,\n" * 10 + ",a\n,\n\n")
+@pytest.mark.parametrize("around", ["{}\n", "```csv\n{}```\n", "{}(32 rows)\n"])
+def test_a_row_of_empty_cells_has_no_tag(csv_file, around):
+    file = csv_file(around.format("t,p\n" + "a;b,a;b\nb;a,a\n,\n" * 10 + ",a\n,\n"))
     result = steelyard.score(file, "t", pred="p")
     assert (result.scored_rows, result.metrics["exact_match"].value) == (32, 21 / 32)
     assert steelyard.agree(file, blank="no-tag").items == 32

@@ -11,7 +11,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option
 from steelyard.io.cells import filled_in
-from steelyard.io.layout.footer import footer_rows
+from steelyard.io.layout.footer import footer_rows, programs_last_line
 from steelyard.io.layout.header import HeaderHints, TopRows, column_names
 from steelyard.io.layout.sample import rows_to_sample
 from steelyard.io.layout.subtotals import subtotal_rows
@@ -66,6 +66,9 @@ def find_layout(
     below = occupied[len(above) + (header is not None) + len(subheadings) :]
     ends = ends and not hints.every_row  # a footer is told by its empty cells
     rows, left_out = _body(grid, titles, below, widths, ends=ends, seen_whole=True)
+    if hints.every_row:
+        left_out["footer"] = programs_last_line(grid, rows)
+        rows = np.setdiff1d(rows, left_out["footer"])
     if not len(rows):
         raise no_rows(name)
 

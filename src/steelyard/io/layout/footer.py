@@ -33,6 +33,12 @@ def footer_rows(grid: pl.DataFrame, rows: Ints, widths: Ints | None, seen_whole:
     return last.rows[last.end_of_table() :]
 
 
+def programs_last_line(grid: pl.DataFrame, rows: Ints) -> Ints:
+    """Return the last of the rows if it is only what a program prints under a table."""
+    cells = [each for row in rows[-1:].tolist() for each in grid.row(row) if each]
+    return rows[-1:] if _PROGRAMS_LAST_LINE.fullmatch("\n".join(cells)) else rows[:0]
+
+
 class _LastRows(RowSample):
     def __init__(
         self, grid: pl.DataFrame, rows: Ints, widths: Ints | None, seen_whole: bool
