@@ -44,7 +44,7 @@ _CONFIG = {
         "tickColor": GREY,
         "labelLimit": 0,
     },
-    "axisQuantitative": {"tickCount": 5},
+    "axisQuantitative": {"tickCount": 5, "labelSeparation": 5},
     "legend": {
         "orient": "bottom",
         "direction": "vertical",
