@@ -97,7 +97,9 @@ class Sampler:
 
         deviations, roots = np.array([*map(deviation, members)]), np.sqrt([m.work for m in members])
         total = deviations @ roots
-        factor = min(total / (_TOLERANCE**2 * size), _MOST_WORK / total) if total and size else 0
+        # A class's chance takes on the errors of every class's score.
+        variance = _TOLERANCE**2 * size / self._shape[1]
+        factor = min(total / variance, _MOST_WORK / total) if total and size else 0
         counts = np.round(factor * deviations / roots).clip(1, count)
         return dict(zip(members, map(int, counts), strict=True))
 
