@@ -44,8 +44,9 @@ def product(matrix: Matrix, weights: np.ndarray) -> Floats:
     if count % ROWS_A_BLOCK:
         matrix = np.concatenate([matrix, np.zeros((-count % ROWS_A_BLOCK, width), weights.dtype)])
     rows = np.ascontiguousarray(matrix, weights.dtype).reshape(blocks, ROWS_A_BLOCK, width)
-    sums = rows @ np.ascontiguousarray(weights)
-    return sums.reshape(blocks * ROWS_A_BLOCK, weights.shape[1])[:count]
+    # Transposed, a block's rows share one set of vector lanes, and so are all summed alike.
+    sums = np.ascontiguousarray(weights).T @ rows.swapaxes(1, 2)
+    return sums.swapaxes(1, 2).reshape(blocks * ROWS_A_BLOCK, weights.shape[1])[:count]
 
 
 def as_sparse(matrix: Matrix) -> Matrix:
