@@ -67,7 +67,7 @@ def test_advice_can_be_followed_as_it_is(quick_recipe):
     table = separable(300, 3).with_columns(outcome=pl.col("y").cast(pl.String) + "!")
     first = steelyard.fit(table, recipe=quick_recipe())
     [advice] = next(each for each in first.findings if each.code == "leak").advice
-    assert "`keep` restores it" in repr(first)
+    assert "put it back (`keep`)" in repr(first)
     assert "put it back (--keep)" in first.to_text()
     again = steelyard.fit(table, recipe=quick_recipe(), **{advice.option: advice.value})
     assert set(again.model.inputs) - set(first.model.inputs) == {"outcome"}

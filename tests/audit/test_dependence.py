@@ -257,3 +257,20 @@ def test_a_few_blanks_do_not_hide_oversampling():
     real = real.with_columns(real["a"].scatter(3, None), real["b"].scatter(9, None))
     table = pl.concat([real, made.with_columns(y=True)])[rng.permutation(900)]
     assert audit(table)[0]["split"].null_count() >= 290
+
+
+def warned(table, **options):
+    found = audit(table, **options)[1].values()
+    return {each.code: each.advice for each in found if each.severity == "warning"}
+
+
+def test_a_split_of_the_users_own_is_doubted_only_where_it_flatters():
+    rng = np.random.default_rng(0)
+    table = pupils(rng).with_columns(school=pl.col("k") % 40, turn=rng.permutation(600))
+    assert warned(table, group="k") == warned(table, group="school") == {}
+    doubt = {"repeated-subject": (Advice("group", "k"),)}
+    assert warned(table, group="turn") == warned(table, time="turn") == doubt
+
+    days = river(rng).with_columns(day=DAYS, gauge=rng.integers(40, size=500))
+    assert warned(days, time="day") == warned(days, time="day", group="gauge") == {}
+    assert warned(days, group="gauge") == {"timeline": (Advice("time", "day"),)}

@@ -11,6 +11,7 @@ from steelyard.audit.checks import CheckResult
 from steelyard.audit.copies import with_copies
 from steelyard.audit.dependence.choice import Dependence, find_dependence
 from steelyard.audit.dependence.findings import check_dependence, recurring_categories
+from steelyard.audit.dependence.overruled import unheeded
 from steelyard.audit.leaks.result import Leaks
 from steelyard.audit.leaks.search import find_leaks
 from steelyard.core.arrays import Ints
@@ -73,8 +74,14 @@ def audited_problem(
     kept, follows = dataset.recipe.keep, is_split and split.scheme == "auto"
     problem = replace(problem, target=with_keys(dataset, problem.target))
     found = find_dependence(problem.unweighted, dataset.measured, kept, threads)
+    told = found
+    if split.group or split.time:
+        found = Dependence(found.rows, found.columns, found.made, random=found.random)
+        if told.groupings or told.timeline:
+            real = _following(found, problem, kept).target
+            told = unheeded(told, held_out(real, for_few_groups(real, split), problem.seed)[0])
     classifies = isinstance(problem.task, Classification)
-    checks = check_dependence(found, split, has_test_file=not is_split, classifies=classifies)
+    checks = check_dependence(told, split, has_test_file=not is_split, classifies=classifies)
     whole = _following(found, problem, kept) if follows else problem
     if is_split:
         split = for_few_groups(whole.target, split)

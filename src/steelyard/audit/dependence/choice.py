@@ -73,9 +73,11 @@ class Dependence:
 def find_dependence(
     problem: Problem, columns: Sequence[Measured], kept: Collection[str], threads: Threads
 ) -> Dependence:
-    """Look for oversampled rows and, unless the target has groups or times already, for those."""
+    """Look for oversampled rows, subjects and a timeline, whatever the user has split by."""
     if len(problem) < FEWEST_ROWS or not columns:
         return Dependence()
+    is_open = problem.target.groups is None and problem.target.times is None
+    problem = replace(problem, target=replace(problem.target, groups=None, times=None))
     found, made = (
         Dependence(len(problem), [each.name for each in columns]),
         oversampled(columns, problem.target),
@@ -84,16 +86,15 @@ def find_dependence(
     if made.any():
         problem, columns = problem.take(real), [each.take(real) for each in columns]
         found = replace(found, made=made)
-    is_open = problem.target.groups is None and problem.target.times is None
 
     @cache
     def without_leaks() -> Problem:
         """With a leak among its inputs, the quick model would be perfect under any split."""
         return find_leaks(problem, kept, threads).removed_from(problem)
 
-    if is_open and len(problem) >= FEWEST_ROWS:
+    if len(problem) >= FEWEST_ROWS:
         found = _Search(problem, columns, without_leaks, threads).run(found)
-    if made.any() or found.groups is not None or found.timeline:
+    if made.any() or (is_open and (found.groups is not None or found.timeline)):
         flattered = replace(without_leaks(), target=whole.target)
         is_small = not made.any() and all(each.is_small for each in found.groupings)
         random = Trials(flattered, threads).at_random(found.groups if is_small else None)

@@ -6,7 +6,7 @@ from steelyard.audit.checks import CheckResult, ran, skipped
 from steelyard.audit.dependence.choice import Dependence
 from steelyard.audit.dependence.groups import Grouping
 from steelyard.audit.dependence.timelines import Timeline
-from steelyard.core.findings import Finding, Severity
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Advice, Phrase, brief, listed, option, quoted, remedy
 from steelyard.core.recipe import Split
 from steelyard.metrics.families import Metric
@@ -67,8 +67,7 @@ def check_dependence(
     found: Dependence, split: Split, *, has_test_file: bool, classifies: bool
 ) -> list[CheckResult]:
     """Say what was found: as notes if the split follows it, and else as warnings."""
-    applied = split.scheme == "auto" and not has_test_file
-    severity: Severity = "note" if applied else "warning"
+    is_auto, is_open = split.scheme == "auto" and not has_test_file, not (split.group or split.time)
     random, auto = remedy("split", "random"), remedy("split", "auto")
     overruled = Phrase(
         "The split does not allow for that, so the score may be too good.",
@@ -83,7 +82,14 @@ def check_dependence(
         overruled += Phrase(f"Use {auto} to allow for it.", f"使用 {auto} 即可避免。")
 
     def finding(code: str, columns: Sequence[str], fact: Phrase, done: Phrase) -> Finding:
-        return Finding(code, fact + (done if applied else overruled), tuple(columns), severity)
+        if is_auto and (is_open or code == "oversampled"):
+            return Finding(code, fact + done, tuple(columns))
+        message = fact + overruled
+        if is_auto and len(columns) == 1:
+            name = "time" if code == "timeline" else "group"
+            own, advice = option(name, quoted(columns[0])), Advice(name, columns[0])
+            message += Phrase(f"Use {own} to allow for it.", f"使用 {own} 即可避免。", advice)
+        return Finding(code, message, tuple(columns), "warning")
 
     subjects, timelines, made = [], [], []
     for each in found.groupings:
@@ -127,17 +133,16 @@ def check_dependence(
         )
         made.append(finding("oversampled", (), fact, done))
 
-    def result(code: str, findings: list[Finding], could_run: bool) -> CheckResult:
+    def result(code: str, findings: list[Finding], could_run: bool = True) -> CheckResult:
         return (
             ran(code, findings, found.rows, found.columns)
             if found.rows and could_run
             else skipped(code)
         )
 
-    is_open = not split.group and not split.time
     return [
-        result("repeated-subject", subjects, is_open),
-        result("timeline", timelines, is_open),
+        result("repeated-subject", subjects),
+        result("timeline", timelines),
         result("oversampled", made, classifies),
     ]
 
