@@ -193,7 +193,7 @@ def test_every_route_is_documented(tmp_path):
     server.state.shared.close()
     for path in server.openapi()["paths"]:
         assert path.split("/")[-1].strip("{}") in PAGES["server"].lower(), path
-        assert f"/v1/{path.split('/')[2]}" in PAGES["server"], path
+        assert "/".join(path.split("/")[:3]) in PAGES["server"], path
 
 
 def test_every_metric_learner_and_finding_is_documented():

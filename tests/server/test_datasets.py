@@ -71,11 +71,80 @@ def test_every_call_reads_the_same_sheet(server, loans):
     inspect = {"dataset": id, "target": "late"}
     assert server.get(f"/v1/datasets/{id}").json()["sheets"] == ["all", "some"]
     assert server.post("/v1/inspect", json=inspect).status_code == 400
-    server.patch(f"/v1/datasets/{id}", json={"reading": {"sheet": "some"}})
-    server.patch(f"/v1/datasets/{id}", json={"reading": {"decimal": "point"}})
+
+    def turn(id, sheet):
+        return server.post(f"/v1/datasets/{id}/sheet", json={"sheet": sheet}).json()["id"]
+
+    some = inspect["dataset"] = turn(id, "some")
+    assert label(server, id, 5, "paid").status_code == 404  # as from a tab that shows the first
+    server.patch(f"/v1/datasets/{some}", json={"reading": {"decimal": "point"}})
     assert server.post("/v1/inspect", json=inspect).json()["rows"] == 200
-    label(server, id, 5, "paid")
-    assert server.patch(f"/v1/datasets/{id}", json={"reading": {"sheet": "all"}}).status_code == 409
+    other = {"sheet": "all"}
+    assert server.patch(f"/v1/datasets/{some}", json={"reading": other}).status_code == 409
+    assert server.post("/v1/inspect", json=inspect | other).status_code == 409
+    label(server, some, 5, "paid")
+    again = turn(some, "all")
+    assert server.get(f"/v1/datasets/{again}").json()["labels"] == {}
+    assert turn(again, "some") == some
+    assert server.get(f"/v1/datasets/{some}").json()["labels"] == {"late": 1}
+
+
+def test_only_a_file_that_can_be_read_is_kept(server):
+    def status(content):
+        return server.post("/v1/datasets", json={"upload": server.upload(content)}).status_code
+
+    assert (status(b""), status(b"\x89PNG\r\n\x1a\n" + bytes(99))) == (400, 400)
+    # Naming its encoding would mend this one.
+    assert status("名,值\n好,1\n".encode() * 50 + b"\xff\xfe,2\n") == 201
+
+
+def test_a_skip_blocks_no_label_and_an_undo_is_no_skip(server, few_labels):
+    id = server.keep(few_labels[:64])
+    label(server, id, 62, "")
+    assert label(server, id, 62, "paid").status_code == 200
+    label(server, id, 63, "")
+    label(server, id, 64, None, version=label(server, id, 64, "paid").json()["version"])
+    found = server.post(f"/v1/datasets/{id}/suggest", json={"target": "late"}).json()
+    assert {each["row"] for each in found["suggestions"]} == {64, 65}
+
+
+def test_reviewing_labels_that_were_given_here_changes_no_test_row(server, loans):
+    id = server.keep(loans[:200].drop("late", "chased"))
+    for row, own in enumerate(loans["late"][:200], 2):
+        label(server, id, row, own)
+
+    def fitted():
+        job = server.fit(id, "late")
+        tested = server.get(f"/v1/fits/{job['id']}/files/test-predictions.csv")
+        return job, dict(pl.read_csv(tested.content)["row", "late"].rows())
+
+    _, before = fitted()
+    turned = {"paid": "late", "late": "paid"}
+    for row in [*before][:10]:
+        assert label(server, id, row, turned[before[row]], "suspect").status_code == 200
+    job, after = fitted()
+    assert (after, job["reviewed"]) == (before, 10)
+    latest = server.get(f"/v1/datasets/{id}/labelled?target=late").json()["rows"]
+    assert (len(latest), latest[0]["row"], latest[0]["label"]) == (200, row, turned[before[row]])
+    # A new label replaces the review of the old one too.
+    label(server, id, row, "lost", version=1)
+    out = server.post(f"/v1/datasets/{id}/export", json={"target": "late"}).json()["out"]
+    assert pl.read_csv(server.get(out).content)["late"][row - 2] == "lost"
+
+
+def test_saved_models_go_by_their_titles_and_a_leak_is_not_let_win(server, loans):
+    id, fresh = server.keep(loans[:300], "may.csv"), server.keep(loans[300:])
+    drops = [], ["chased"], ["chased", "debt"]
+    leaky, *honest = (server.fit(id, "late", drop=each)["id"] for each in drops)
+
+    def compare(*models):
+        return server.post("/v1/compare?words=page", json={"dataset": fresh, "model": models})
+
+    assert [each["name"] for each in compare(*honest).json()["models"]] == [
+        "may.csv → late #2",
+        "may.csv → late #3",
+    ]
+    assert "#1' uses a column that may give" in compare(leaky, honest[0]).json()["error"]
 
 
 def test_runs_are_compared_only_where_that_is_fair(server, loans):

@@ -16,6 +16,7 @@ Interface = Literal["command line", "python", "page"]
 _OPTION = re.compile("[\ufdd0\ufdd3]([a-z_]+)\ufdd1([^\ufdd2]*)\ufdd2")
 _REMEDY = re.compile("\ufdd3([a-z_]+)\ufdd1([^\ufdd2]*)\ufdd2")
 _ASIDE = re.compile(f" ?[(（]{_OPTION.pattern}[)）]")
+_TYPED = re.compile("(?:\\b([Aa]dd|[Gg]ive) |(?:加上|给出) )(?=[\ufdd0\ufdd3])")  # as options are
 _SENTENCE_END = re.compile(r"(?<=\.)(?= [A-Z])|(?<=。)")
 _QUOTES = "'\""
 _INTERFACE = ContextVar[Interface]("interface", default="command line")
@@ -65,9 +66,13 @@ def _spelled(lang: Lang, found: re.Match[str]) -> str:
     return f"{name}={value if value[0] in _QUOTES else repr(value)}"
 
 
+def _as_a_field(verb: re.Match[str]) -> str:
+    return "设置" if not verb[1] else "Set " if verb[1].istitle() else "set "
+
+
 def _for_the_page(message: str) -> str:
     """Leave out an option in brackets, and any sentence that advises one which the page lacks."""
-    sentences = _SENTENCE_END.split(_ASIDE.sub("", message))
+    sentences = _SENTENCE_END.split(_TYPED.sub(_as_a_field, _ASIDE.sub("", message)))
     kept = [s for s in sentences if all(name in ON_THE_PAGE for name, _ in _OPTION.findall(s))]
     return "".join(kept or sentences).strip()
 

@@ -60,6 +60,7 @@ def folder_batches(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Tab
                 table.untyped,
                 path,
                 unsaved=table.unsaved,
+                percentages=table.percentages,
                 parts=tuple((before, name) for name, before in starts.items()),
             )
             done += len(table)

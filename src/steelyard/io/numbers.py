@@ -1,5 +1,7 @@
 """Numbers as people write them: ¥8,110, 12%, 1.234,5, 35岁."""
 
+from functools import cache
+
 import polars as pl
 
 from steelyard.core.recipe import DecimalMark
@@ -108,12 +110,19 @@ def common_unit(valued: pl.Series) -> str | None:
 
 def common_multiple(valued: pl.Series) -> str | None:
     """Return the sign, such as % or 万, that scales most of the numbers."""
-    signs = valued.str.extract(r"\d ?([%‰万亿])").drop_nulls()
+    signs = valued.str.extract(r"\d ?([%万亿])").drop_nulls()
     return signs.mode().sort()[0] if len(signs) > len(valued) / 2 else None
 
 
+@cache
 def scale_of(multiple: str) -> float:
     return float(parse_numbers(pl.Series([f"1{multiple}"]), "point")[0])
+
+
+def in_multiples(values: pl.Series, multiple: str) -> pl.Series:
+    """Write 0.3 as 30%, or 35000 as 3.5万."""
+    scaled = (values / scale_of(multiple)).round_sig_figs(10)
+    return scaled.cast(pl.String).str.strip_suffix(".0") + multiple
 
 
 def decimal_evidence(valued: pl.Series, unit: str | None) -> DecimalMark | None:

@@ -45,6 +45,7 @@ class Table:
     is_batch: bool = False
     parts: tuple[tuple[int, str], ...] = ()  # of a folder: the rows before each, and its name
     unsaved: frozenset[str] = frozenset()  # columns of formulas that were saved without values
+    percentages: frozenset[str] = frozenset()  # a workbook's columns that show 0.3 as 30%
 
     def __len__(self) -> int:
         return self.cells.height

@@ -98,7 +98,8 @@ def _apply(merged: Merged, target: str, whole: Table) -> Merged:
     added = int(before.is_null().sum())
     finding = _applied(sheet, added, int(is_changed.sum()) - added, len(whole) - len(sheet))
     cells = pl.DataFrame([labels if each.name == target else each for each in table.cells])
-    table = replace(table, cells=cells, findings=(*table.findings, finding))
+    untyped = table.untyped | {target} if table.column(target).dtype.is_numeric() else table.untyped
+    table = replace(table, cells=cells, findings=(*table.findings, finding), untyped=untyped)
     return Merged(table, chosen, uncorrected, skipped, merged.has_suggestions or is_suggested)
 
 

@@ -15,9 +15,14 @@ Origin = Why | Literal["suspect"]
 
 class GivenLabel(NamedTuple):
     row: int  # as a spreadsheet numbers it
-    label: str | None
+    label: str | None  # empty if the row was skipped, and None if the label was taken back
     why: Origin
     version: int = 0  # how often the row's label has been set
+
+
+def reviews_among(given: Sequence[GivenLabel]) -> set[int]:
+    """Return the rows whose suspect labels have been confirmed or corrected."""
+    return {each.row for each in given if each.why == "suspect" and each.label}
 
 
 def sheets_of(table: Table, target: str, given: Sequence[GivenLabel]) -> list[pl.DataFrame]:
@@ -28,13 +33,13 @@ def sheets_of(table: Table, target: str, given: Sequence[GivenLabel]) -> list[pl
         own = [
             g
             for g in given
-            if (g.label or not are_suspects)
+            if (g.label or (g.label == "" and not are_suspects))
             and g.row in places
             and (g.why == "suspect") == are_suspects
         ]
         rows, labels = (
             np.array([places[g.row] for g in own], int),
-            pl.Series(target, [g.label for g in own], pl.String),
+            pl.Series(target, [g.label or None for g in own], pl.String),
         )
         reasons = ["uncertain" if g.why == "suspect" else g.why for g in own]
         sheet = sheet_of(table, target, rows, labels, reasons, "en")

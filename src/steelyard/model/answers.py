@@ -14,7 +14,7 @@ from steelyard.core.tasks import Multilabel
 from steelyard.evaluation.goals import threshold_goals
 from steelyard.features.prepared import Prepared, prepare
 from steelyard.io.cells import as_text
-from steelyard.io.numbers import scale_of
+from steelyard.io.numbers import in_multiples
 from steelyard.io.table import Table
 from steelyard.model.core import ModelCore
 from steelyard.model.drift import DriftReport
@@ -45,8 +45,7 @@ class Rows:
         for column in columns:
             if column.multiple and column.name in found:
                 cells, values = found[column.name], self.values[column.name]
-                scaled = (values / scale_of(column.multiple)).round_sig_figs(10)
-                signed = scaled.cast(pl.String).str.strip_suffix(".0") + column.multiple
+                signed = in_multiples(values, column.multiple)
                 is_bare = cells.cast(pl.Float64, strict=False).is_finite() & values.is_finite()
                 found[column.name] = signed.zip_with(is_bare.fill_null(False), cells)
         return {name: cells.to_list() for name, cells in found.items()}

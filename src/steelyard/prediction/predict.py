@@ -95,12 +95,18 @@ def describe_model(model: Model) -> dict[str, Any]:
     """Return what a form for one row needs to know."""
     columns = [_described(model, each) for each in model.columns]
     classes = list(model.classes) or None
-    described = {"target": model.target, "task": model.task, "classes": classes, "columns": columns}
-    described |= {
+    return {
+        "target": model.target,
+        "task": model.task,
+        "classes": classes,
+        "columns": columns,
         "separator": model.decision.separator,
+        "multiple": model.multiple,
+        "scale": scale_of(model.multiple or ""),
         "positive": model.decision.task.positive_label,
+        "threshold": model.decision.threshold,
+        "ranges": model.ranges is not None,
     }
-    return described | {"threshold": model.decision.threshold, "ranges": model.ranges is not None}
 
 
 def _described(model: Model, column: Column) -> dict[str, Any]:

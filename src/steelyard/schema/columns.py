@@ -104,15 +104,21 @@ class ColumnReader:
                 return replace(column, steps={"separator": separator})
         if kind not in ("number", "date"):
             return column
+        column = replace(column, multiple=self.multiple_of(name) if kind == "number" else None)
         if kind == "number" and self._notation.looks_plain(name):
             settled = self._notation.settle(column)
             if settled.decimal != "comma":  # or else 1.5 would be a stray, to be looked into
                 return settled
         valued = unguarded(self._notation.sample(name))
         unit = numbers.common_unit(valued) if kind == "number" else None
-        multiple = numbers.common_multiple(valued) if kind == "number" else None
-        column = replace(column, unit=unit, multiple=multiple)
-        return with_habits(self._notation.settle(column), valued)
+        return with_habits(self._notation.settle(replace(column, unit=unit)), valued)
+
+    def multiple_of(self, name: str) -> str | None:
+        """Return the sign, such as % or 万, with which a column of numbers is shown."""
+        if name in self.table.percentages:
+            return "%"
+        is_plain = self._notation.looks_plain(name)
+        return None if is_plain else numbers.common_multiple(unguarded(self._notation.sample(name)))
 
     def kind_of(self, name: str) -> Kind:
         kind = infer_kind(name, self.cells(name))

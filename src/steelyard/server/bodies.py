@@ -225,6 +225,10 @@ class DatasetChange(Body):
     reading: _Reading | None = None
 
 
+class SheetChoice(Body):
+    sheet: ShortString
+
+
 class FitChange(Body):
     title: Annotated[str, Field(max_length=200)]
 
@@ -247,7 +251,9 @@ class Suggest(Body):
 class Label(Body):
     target: ShortString
     row: int = Field(description="As a spreadsheet numbers it.")
-    label: Annotated[str, Field(max_length=10_000)] | None
+    label: Annotated[str, Field(max_length=10_000)] | None = Field(
+        description="An empty one skips the row, and null takes a label or a skip back."
+    )
     why: Origin = Field(description="Why the row came up. Only random ones are tested on.")
     version: int = Field(
         0, ge=0, description="Of the label that this replaces; 0 if there is none."

@@ -49,6 +49,13 @@ def change_dataset(id: str, body: bodies.DatasetChange, state: SharedState) -> d
     return _described(state.library.change(id, body.name, reading), state)
 
 
+@router.post("/{id}/sheet")
+def choose_sheet(id: str, body: bodies.SheetChoice, state: SharedState) -> dict[str, Any]:
+    """Give the data set of another sheet. This one is deleted, unless it has labels or fits."""
+    has_runs = any(each.dataset == id for each in state.jobs.all())
+    return _described(state.library.for_sheet(id, body.sheet, has_runs=has_runs), state)
+
+
 @router.delete("/{id}", status_code=204)
 def delete_dataset(id: str, state: SharedState) -> None:
     """Delete a data set, with its labels and its fits."""
@@ -62,7 +69,9 @@ def delete_dataset(id: str, state: SharedState) -> None:
 def suggest(id: str, body: bodies.Suggest, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
     """The JSON of `steelyard suggest`. Each row has its `cells`, and the `version` of its label."""
     path, options, cache = state.table(None, id, body.options() | {"lang": lang})
-    versions = {each.row: each.version for each in options.get("given", ())}
+    versions = {
+        each.row: each.version for each in options.get("given", ()) if each.why != "suspect"
+    }
     found = state.worker.run(errands.suggest, path, options, cache=cache)
     rows = [each | {"version": versions.get(each["row"], 0)} for each in found["suggestions"]]
     return found | {"suggestions": rows}
@@ -72,7 +81,7 @@ def suggest(id: str, body: bodies.Suggest, state: SharedState, lang: Lang = "en"
 def labels(
     id: str, target: Annotated[str, Query(max_length=1000)], state: SharedState
 ) -> dict[str, Any]:
-    """List the labels that have been given to a column."""
+    """List the labels given to a column, in order. A review follows the label that it is of."""
     return {
         "labels": [
             each._asdict() for each in state.library.labels(state.library.get(id).id, target)
@@ -80,17 +89,26 @@ def labels(
     }
 
 
+@router.get("/{id}/labelled")
+def labelled_rows(
+    id: str, target: Annotated[str, Query(max_length=1000)], state: SharedState
+) -> dict[str, Any]:
+    """The last 500 rows to be labelled, the latest first, each with its `cells`."""
+    path, options, _ = state.table(None, id, {"target": target})
+    return {"rows": state.worker.run(errands.labelled_rows, path, options)}
+
+
 @router.put("/{id}/labels")
 def set_label(id: str, body: bodies.Label, state: SharedState) -> dict[str, Any]:
-    """Label a row, or with null take its label back. It is on the disk before this answers.
+    """Label a row. It is on the disk before this answers.
 
-    If the row's `version` is no longer the one given, nothing is changed and the status is 409.
+    If the row has a label of another `version`, nothing is changed and the status is 409.
     """
     if body.row not in state.row_numbers(state.library.get(id)):
         raise InputError(
             Phrase(f"The table has no row {body.row}.", f"表格中没有第 {body.row} 行。")
         )
-    given = GivenLabel(body.row, (body.label or "").strip() or None, body.why, body.version)
+    given = GivenLabel(body.row, body.label and body.label.strip(), body.why, body.version)
     return state.library.label(id, body.target, given)._asdict()
 
 

@@ -21,7 +21,7 @@ from steelyard.labelling.given import GivenLabel, sheets_of
 from steelyard.labelling.sheet import REASONS
 
 _ROWS_PREVIEWED = 20
-_MOST_SUSPECTS = 500  # more than anyone reviews at a sitting
+_MOST_REVIEWED = 500  # more than anyone reviews at a sitting
 
 
 def with_sheets(data: Path, options: dict[str, Any]) -> dict[str, Any]:
@@ -77,8 +77,10 @@ def sheets_in(data: Path) -> list[str]:
     """Return a workbook's sheets, with the one that looks like the data first."""
     try:
         table = next(read_batches(data))
-    except InputError:  # it is said when the table is first used, and can then be mended
-        return []
+    except InputError as error:
+        if not error.advice:
+            raise
+        return []  # it is said when the table is first used, and can then be mended
     others = (a.value or () for each in table.findings for a in each.advice if a.option == "sheet")
     return [table.source.sheet, *next(others, ())] if table.source.sheet else []
 
@@ -111,7 +113,7 @@ def suspects(path: Path, target: str) -> list[dict[str, Any]]:
     """Read a fit's suspect labels, whose own three columns come first."""
     if path.read_bytes().count(b"\n") < 2:
         return []
-    frame = read_table(path, {"header": 1}).cells.head(_MOST_SUSPECTS)
+    frame = read_table(path, {"header": 1}).cells.head(_MOST_REVIEWED)
     own = frame.columns[:3]
     others = [each for each in frame.columns[3:] if each != target]
     return [
@@ -120,6 +122,18 @@ def suspects(path: Path, target: str) -> list[dict[str, Any]]:
             frame[[*own[:2], target]].iter_rows(), _cells(frame, others), strict=True
         )
     ]
+
+
+def labelled_rows(data: Path, options: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the rows that were last `given` a label, each with the label that stands."""
+    table, target = with_label_column(_table(data, options), options["target"], may_add=True)
+    places = {number: at for at, number in enumerate(table.row_numbers.tolist())}
+    given = [each for each in options["given"] if each.label and each.row in places]
+    standing = {each.row: each for each in given}
+    latest = [each for each in given if standing[each.row] is each][::-1][:_MOST_REVIEWED]
+    rows = table.cells[[places[each.row] for each in latest]]
+    cells = _cells(rows, [each for each in table.cells.columns if each != target])
+    return [each._asdict() | {"cells": own} for each, own in zip(latest, cells, strict=True)]
 
 
 def export(data: Path, options: dict[str, Any], given: list[GivenLabel], out: Path) -> None:

@@ -25,6 +25,7 @@ _BY_BODY: dict[str, dict[str, Any]] = {
     "ExplainFile": {"upload": _ID},
     "AnalyseFile": {"upload": _ID, "column": "review"},
     "DatasetChange": {"name": "Reviews of May"},
+    "SheetChoice": {"sheet": "May"},
     "FitChange": {"title": "Without the dates"},
     "CompareFits": {"fits": [_ID, "1" * 24]},
     "Suggest": {"target": "label", "count": 20},

@@ -5,7 +5,6 @@ import shutil
 import threading
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Literal
@@ -16,10 +15,11 @@ from steelyard.core.atomic import write_files
 from steelyard.core.errors import SteelyardError
 from steelyard.core.messages import Lang, Phrase, interface, spelled_for
 from steelyard.core.options import names
+from steelyard.labelling.given import reviews_among
 from steelyard.server.errors import RefusalError, queue_full
 from steelyard.server.run_files import without_options
 from steelyard.server.settings import MOST_WAITING
-from steelyard.server.uploads import new_id
+from steelyard.server.uploads import new_id, now
 from steelyard.server.worker import CRASHED, SPAWN, start_fit
 
 JobState = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
@@ -41,24 +41,24 @@ class Job(msgspec.Struct):
     number: int | None = None  # among the data set's fits; it stays when another is deleted
     title: str | None = None  # that the user gave it
     options: dict[str, Any] | None = None  # None for a model that was loaded, or a fit of 0.1.0
+    reviewed: int = 0  # the suspect labels that had been reviewed
     page_message: tuple[str, str] | None = None  # the error, as the page says it
 
     @property
     def is_active(self) -> bool:
         return self.state in ("queued", "running")
 
+    @property
+    def shown_as(self) -> str:
+        return self.title or f"{self.name} → {self.target}" + f" #{self.number}" * bool(self.number)
+
     def to_dict(self, lang: Lang) -> dict[str, Any]:
         form, is_page = msgspec.structs.asdict(self), interface() == "page"
-        said = form.pop("page_message") if is_page else None
-        message = self.message and Phrase(*(said or self.message)).say(lang)
-        form.pop("page_message", None)
+        own = form.pop("page_message")
+        message = self.message and Phrase(*(own if is_page and own else self.message)).say(lang)
         return form | {
             "message": without_options(message, lang) if message and is_page else message
         }
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat()
 
 
 class FitQueue:
@@ -101,10 +101,9 @@ class FitQueue:
         self, table: Path, options: dict[str, Any], dataset: str | None, cache: Path | None
     ) -> Job:
         """Queue a fit of a data set, which has a `cache` for its embeddings, or of an upload."""
-        job = Job(
-            new_id(), table.name, ", ".join(names(options["target"])), _now(), dataset=dataset
-        )
+        job = Job(new_id(), table.name, ", ".join(names(options["target"])), now(), dataset=dataset)
         job.options = {key: options[key] for key in options if key not in ("given", "lang")}
+        job.reviewed = len(reviews_among(options.get("given", ())))
         with self._lock:
             if len(self._waiting) >= MOST_WAITING:
                 raise queue_full()
@@ -128,7 +127,7 @@ class FitQueue:
 
     def add_model(self, file: Path, target: str) -> Job:
         """Keep a model file as a finished fit that has no report."""
-        job = Job(new_id(), file.name, target, _now(), "done")
+        job = Job(new_id(), file.name, target, now(), "done")
         write_files(self._folder / job.id, {"model.steelyard": file.read_bytes()}, force=True)
         with self._lock:
             self._store(job)

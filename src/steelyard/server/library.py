@@ -5,40 +5,51 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from msgspec import Struct, structs
 
 from steelyard.core.atomic import write_files
 from steelyard.core.errors import InputError, OutputError
-from steelyard.core.messages import Phrase
+from steelyard.core.messages import Phrase, quoted
 from steelyard.labelling.given import GivenLabel
 from steelyard.server.errors import RefusalError
-from steelyard.server.uploads import new_id
+from steelyard.server.uploads import new_id, now
 
 _VERSION = 1
 _TABLES = f"""
 CREATE TABLE datasets (
-    id TEXT PRIMARY KEY, file TEXT, name TEXT, created TEXT, reading TEXT, sheets TEXT
+    id TEXT PRIMARY KEY, origin TEXT, file TEXT, name TEXT, created TEXT, reading TEXT, sheets TEXT
 );
--- A label that was taken back stays as a null, so that its version goes on counting.
+-- A label that was taken back stays as a null, so that its version goes on counting. The review of
+-- a suspect label stands beside the label, which is still what a test row is scored against.
 CREATE TABLE labels (
-    dataset TEXT REFERENCES datasets ON DELETE CASCADE, target TEXT, row INTEGER,
-    label TEXT, why TEXT, version INTEGER, PRIMARY KEY (dataset, target, row)
+    dataset TEXT REFERENCES datasets ON DELETE CASCADE, target TEXT, row INTEGER, is_review INTEGER,
+    label TEXT, why TEXT, version INTEGER, PRIMARY KEY (dataset, target, row, is_review)
 );
 PRAGMA user_version = {_VERSION};
 """
 
 
-class KeptTable(msgspec.Struct, frozen=True):
+class KeptTable(Struct, frozen=True):
     id: str
+    origin: str  # the same for the sheets of one upload
     file: str
     name: str
     created: str
     reading: dict[str, Any]  # how it is read, by every call that names it
     sheets: list[str]
+
+    @property
+    def sheet(self) -> str | None:
+        return self.reading.get("sheet")
+
+    def on_its_sheet(self, options: dict[str, Any]) -> dict[str, Any]:
+        if options.get("sheet", self.sheet) != self.sheet:
+            problem = Phrase("Each sheet is a data set of its own.", "每个工作表各自是一个数据集。")
+            raise RefusalError(409, problem)
+        return options | ({"sheet": self.sheet} if self.sheet else {})
 
 
 class Library:
@@ -73,14 +84,37 @@ class Library:
 
     def add(self, upload: Path, sheets: list[str]) -> KeptTable:
         # The sheet is named from the start, or a call that looks for a column might pick another.
-        now, reading = datetime.now(UTC).isoformat(), {"sheet": sheets[0]} if sheets else {}
-        kept = KeptTable(new_id(), upload.name, upload.name, now, reading, sheets)
+        id, reading = new_id(), {"sheet": sheets[0]} if sheets else {}
+        return self._insert(
+            KeptTable(id, id, upload.name, upload.name, now(), reading, sheets), upload
+        )
+
+    def for_sheet(self, id: str, sheet: str, *, has_runs: bool) -> KeptTable:
+        """Return the data set of another sheet, and delete this one unless it has been used.
+
+        An id never changes its sheet, so no label can land on another sheet's row.
+        """
+        kept = self.get(id)
+        if kept.sheets and sheet not in kept.sheets:
+            problem = Phrase(f"No sheet {quoted(sheet)}.", f"没有工作表 {quoted(sheet)}。")
+            raise InputError(problem)
+        alike = (e for e in self.all() if (e.origin, e.sheet) == (kept.origin, sheet))
+        other = next(alike, None) or self._insert(
+            structs.replace(kept, id=new_id(), created=now(), reading={"sheet": sheet}),
+            self.path(kept),
+        )
+        if other.id != id and not has_runs:
+            self.delete(id, unless_labelled=True)
+        return other
+
+    def _insert(self, kept: KeptTable, file: Path) -> KeptTable:
         try:
             with self._transaction() as database:
                 self.path(kept).parent.mkdir()
-                write_files(self.path(kept).parent, {kept.file: upload.read_bytes()}, force=True)
-                fields = kept.id, kept.file, kept.name, now, json.dumps(reading), json.dumps(sheets)
-                database.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?)", fields)
+                write_files(self.path(kept).parent, {kept.file: file.read_bytes()}, force=True)
+                *plain, reading, sheets = structs.astuple(kept)
+                fields = *plain, json.dumps(reading), json.dumps(sheets)
+                database.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?)", fields)
         except OutputError:
             shutil.rmtree(self.path(kept).parent, ignore_errors=True)
             raise
@@ -89,7 +123,7 @@ class Library:
     def all(self) -> list[KeptTable]:
         with self._transaction() as database:
             found = database.execute("SELECT * FROM datasets ORDER BY created DESC").fetchall()
-        return [KeptTable(*[*each[:4], *map(json.loads, each[4:])]) for each in found]
+        return [KeptTable(*[*each[:-2], *map(json.loads, each[-2:])]) for each in found]
 
     def get(self, id: str) -> KeptTable:
         if kept := next((each for each in self.all() if each.id == id), None):
@@ -105,71 +139,64 @@ class Library:
 
     def change(self, id: str, name: str | None, reading: dict[str, Any] | None) -> KeptTable:
         kept = self.get(id)
-        sheet = {"sheet": kept.reading["sheet"]} if "sheet" in kept.reading else {}
-        reading = kept.reading if reading is None else sheet | reading
-        if reading.get("sheet") != kept.reading.get("sheet") and self.counts(id):
-            raise RefusalError(
-                409,
-                Phrase("This sheet's rows have been labelled.", "这个工作表中已有标注过的行。"),
-                Phrase(
-                    "Add the file again, for another sheet.",
-                    "如需使用别的工作表，请再添加一次这个文件。",
-                ),
-            )
+        reading = kept.reading if reading is None else kept.on_its_sheet(reading)
         with self._transaction() as database:
-            fields = name or kept.name, json.dumps(reading), id
+            fields = (name or "").strip() or kept.name, json.dumps(reading), id
             database.execute("UPDATE datasets SET name = ?, reading = ? WHERE id = ?", fields)
         return self.get(id)
 
-    def delete(self, id: str) -> None:
+    def delete(self, id: str, *, unless_labelled: bool = False) -> None:
         folder = self.path(self.get(id)).parent
+        query = """DELETE FROM datasets WHERE id = ?
+            AND NOT (? AND id IN (SELECT dataset FROM labels WHERE label > ''))"""
         with self._transaction() as database:
-            database.execute("DELETE FROM datasets WHERE id = ?", (id,))
-        shutil.rmtree(folder, ignore_errors=True)
+            is_deleted = database.execute(query, (id, unless_labelled)).rowcount
+        if is_deleted:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def counts(self, id: str) -> dict[str, int]:
-        """Return the number of labels that each column has been given."""
-        query = (
-            "SELECT target, count(*) FROM labels WHERE dataset = ? AND label NOT NULL GROUP BY 1"
-        )
+        """Return the number of rows that have been given a label, in each column."""
+        query = """SELECT target, count(DISTINCT row) FROM labels
+            WHERE dataset = ? AND label > '' GROUP BY target"""
         with self._transaction() as database:
             return dict(database.execute(query, (id,)))
 
     def labels(self, id: str, target: str) -> list[GivenLabel]:
-        query = "SELECT row, label, why, version FROM labels WHERE dataset = ? AND target = ?"
+        """Return a column's labels and reviews, in the order in which they were given."""
+        query = """SELECT row, label, why, version FROM labels
+            WHERE dataset = ? AND target = ? ORDER BY rowid"""
         with self._transaction() as database:
             return [GivenLabel(*each) for each in database.execute(query, (id, target))]
 
     def label(self, id: str, target: str, given: GivenLabel) -> GivenLabel:
         """Store a label, unless the row has had another since the version that the caller saw."""
-        key = id, target, given.row
+        key, is_review = (id, target, given.row), given.why == "suspect"
+        where = "WHERE (dataset, target, row, is_review) = (?, ?, ?, ?)"
         with self._transaction() as database:
             database.execute("BEGIN IMMEDIATE")
-            query = (
-                "SELECT label, why, version FROM labels WHERE (dataset, target, row) = (?, ?, ?)"
+            found = database.execute(
+                f"SELECT label, why, version FROM labels {where}", (*key, is_review)
             )
-            label, why, version = database.execute(query, key).fetchone() or (None, None, 0)
-            if version != given.version:
+            label, why, version = found.fetchone() or (None, given.why, 0)
+            if label and version != given.version:
                 raise _overtaken(given.row, label)
-            # A row that was chosen for being hard stays so when its label is corrected.
-            why = why if why in ("uncertain", "uncovered") and label else given.why
-            stored = GivenLabel(given.row, given.label, why, version + 1)
-            fields = *key, stored.label, stored.why, stored.version
-            database.execute("REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?)", fields)
+            # A row that was chosen for being hard stays so when its label is changed.
+            stored = GivenLabel(given.row, given.label, why if label else given.why, version + 1)
+            if not is_review:  # which was of the label that this replaces
+                database.execute(
+                    f"UPDATE labels SET label = NULL, version = version + 1 {where}", (*key, True)
+                )
+            fields = *key, is_review, *stored[1:]
+            database.execute("REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?)", fields)
         return stored
 
 
-def _overtaken(row: int, label: str | None) -> RefusalError:
-    now = (
-        Phrase("has no label", "没有标签")
-        if label is None
-        else Phrase(f"is {label!r}", f"是 {label!r}")
-    )
+def _overtaken(row: int, label: str) -> RefusalError:
     return RefusalError(
         409,
         Phrase(
-            f"Row {row} was changed elsewhere, and now {now:en}. Your label was not saved.",
-            f"第 {row} 行已在别处被修改，现在{now:zh}。你的标签没有保存。",
+            f"Row {row} was labelled {quoted(label)} elsewhere. Your label was not saved.",
+            f"第 {row} 行已在别处被标为 {quoted(label)}。你的标签没有保存。",
         ),
     )
 

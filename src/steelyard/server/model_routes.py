@@ -10,7 +10,7 @@ import steelyard
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Lang, Phrase, interface
 from steelyard.io.table import free_names
-from steelyard.labelling.given import GivenLabel
+from steelyard.labelling.given import reviews_among
 from steelyard.model.file import load
 from steelyard.prediction.predict import describe_model, predict_rows
 from steelyard.server import bodies, errands
@@ -88,15 +88,13 @@ def fit_findings(id: str, state: SharedState, lang: Lang = "en") -> dict[str, An
 def fit_suspects(id: str, state: SharedState) -> dict[str, Any]:
     """The first 500 suspect labels, less those that have been reviewed, as rows to label."""
     job, path = state.jobs.get(id), state.jobs.file(id, "suspect-labels.csv")
-    given = {each.row: each for each in state.library.labels(job.dataset or "", job.target)}
-    rows = state.worker.run(errands.suspects, path, job.target)
+    given = state.library.labels(job.dataset or "", job.target)
+    reviewed, labels = reviews_among(given), {each.row: each.label for each in given if each.label}
     return {
         "suspects": [
-            each
-            | {"version": own.version, "label": own.label or each["label"], "before": own.label}
-            for each in rows
-            if (own := given.get(each["row"], GivenLabel(0, None, "random"))).why != "suspect"
-            or not own.label
+            each | {"version": 0, "label": labels.get(each["row"], each["label"])}
+            for each in state.worker.run(errands.suspects, path, job.target)
+            if each["row"] not in reviewed
         ]
     }
 

@@ -30,7 +30,7 @@ def compare_runs(
         title: msgspec.json.decode((folder / "report.json").read_bytes())
         for title, folder in folders.items()
     }
-    subjects = {(r["source"]["sheet"], r["target"]["name"], r["task"]) for r in reports.values()}
+    subjects = {(r["target"]["name"], r["task"]) for r in reports.values()}
     if len(subjects) > 1:
         raise InputError(
             Phrase("These runs predict different things.", "这些训练预测的不是同一件事。")

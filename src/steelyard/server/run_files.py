@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _FOLDER = "page"
 # As warnings, these say that the score is likely too good for new rows.
-_FLATTERING = ("possible-leak", "near-perfect", "repeated-subject", "timeline", "oversampled")
+_FLATTERING = ("near-perfect", "repeated-subject", "timeline", "oversampled")
 _OLD_OPTION = re.compile(r"(?<![\w-])--([a-z]+(?:-[a-z]+)*)")
 
 
@@ -38,8 +38,8 @@ def write_for_the_page(result: "FitResult", folder: Path) -> dict[str, Any]:
     beside = {"random_split": random["metrics"][metric]["value"]} if random else {}
     warnings = [each for each in summary.findings if each.severity == "warning"]
     # A leak that was left out comes with the advice to keep it.
-    is_flattered = any(
-        w.code in _FLATTERING or (w.code == "leak" and not w.advice) for w in warnings
+    is_leaky = any(
+        w.code == "possible-leak" or (w.code == "leak" and not w.advice) for w in warnings
     )
     return {
         "metric": metric,
@@ -48,7 +48,8 @@ def write_for_the_page(result: "FitResult", folder: Path) -> dict[str, Any]:
         "task": summary.task,
         "labelled": summary.rows - summary.target.missing,
         "warnings": len(warnings),
-        "flattered": is_flattered,
+        "leaky": is_leaky,
+        "flattered": is_leaky or any(each.code in _FLATTERING for each in warnings),
     }
 
 

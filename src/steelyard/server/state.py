@@ -63,7 +63,8 @@ class ServerState:
         kept = self.library.get(dataset or "")
         if isinstance(target := options.get("target"), str):
             options = options | {"given": self.library.labels(kept.id, target)}
-        return self.library.path(kept), kept.reading | options, self.library.cache(kept)
+        options = kept.reading | kept.on_its_sheet(options)
+        return self.library.path(kept), options, self.library.cache(kept)
 
     def row_numbers(self, kept: KeptTable) -> frozenset[int]:
         return self._row_numbers(self.library.path(kept), msgspec.json.encode(kept.reading))

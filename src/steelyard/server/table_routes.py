@@ -7,8 +7,10 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Lang, Phrase
+from steelyard.core.messages import Lang, Phrase, interface, quoted
 from steelyard.io.frames import of_records
+from steelyard.io.table import free_names
+from steelyard.model.model import Model
 from steelyard.server import bodies
 from steelyard.server.responses import A_FILE, BINARY_BODY, file_response
 from steelyard.server.settings import MOST_UPLOAD_BYTES
@@ -53,13 +55,35 @@ def _run(command: str, body: bodies.OnTable, state: ServerState, lang: Lang) -> 
             )
         )
     data: Any = None if body.rows is None else of_records(body.rows, "rows")
-    options = body.options() | {"lang": lang}
+    options: dict[str, Any] = body.options() | {"lang": lang}
     if data is None:
         data, options, _ = state.table(body.upload, body.dataset, options)
     if "model" in options:
-        options["model"] = {name: state.model(name) for name in options["model"]}
+        options["model"] = _rivals(options["model"], state)
     report = isinstance(body, bodies.WithReport) and body.report
     return state.run(command, [data], options, report=report)
+
+
+def _rivals(names: list[str], state: ServerState) -> dict[str, Model]:
+    """Return the models by their names or, for the page, by the titles of their runs."""
+    jobs, names = {each.id: each for each in state.jobs.all()}, [*dict.fromkeys(names)]
+    for job in filter(None, map(jobs.get, names)):
+        if (job.score or {}).get("leaky"):
+            title = quoted(job.shown_as)
+            raise InputError(
+                Phrase(
+                    f"{title} uses a column that may give the answer away, so it would win "
+                    "unfairly on these rows too.",
+                    f"{title} 用到了可能泄露答案的列，在这些行上它同样会不公平地胜出。",
+                ),
+                Phrase(
+                    "Train it again without that column, or vouch that it is known in advance.",
+                    "请不使用该列重新训练，或确认该列是事先已知的。",
+                ),
+            )
+    is_page = interface() == "page"
+    titles = [jobs[name].shown_as if is_page and name in jobs else name for name in names]
+    return dict(zip(free_names(titles, []), map(state.model, names), strict=True))
 
 
 _add_route("inspect", bodies.Inspect, "How a table is read")

@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from steelyard.core.errors import OutputError
@@ -19,6 +20,10 @@ _KEPT_SECONDS = 24 * 3600  # long enough for a day's work, without hoarding user
 _MOST_BYTES = 2 * 2**30  # room for ten of the largest uploads
 _MOST_FILES = 1000  # each new file lists them all, which must stay quick
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"|?*\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat()
 
 
 def new_id() -> str:

@@ -17,7 +17,7 @@ from steelyard.core.keywords import CellOptions, ReadOptions, declared, for_anot
 from steelyard.core.messages import Phrase, counted, option, quoted, remedy
 from steelyard.core.options import Kinds, Names, kinds_of, missing_codes, names
 from steelyard.core.recipe import WHOLE_MATRIX_KEYS, Recipe, Split, Steps
-from steelyard.core.tasks import Classification, Multilabel
+from steelyard.core.tasks import Classification, Multilabel, Regression
 from steelyard.evaluation.goals import require_one_threshold
 from steelyard.io.cells import as_text, nameless, tidy
 from steelyard.io.reader import Data, read_table
@@ -69,6 +69,12 @@ class Dataset:
     def measured(self) -> list[Measured]:
         """The labelled rows of every column, used or not."""
         return measure_columns(self.reader, self.inputs, self.target.rows)
+
+    @property
+    def multiple(self) -> str | None:
+        """The sign, such as %, with which an amount is shown."""
+        name, is_amount = self.target.name, isinstance(self.target.task, Regression)
+        return self.reader.multiple_of(name) if is_amount and name in self.table.cells else None
 
     @property
     def findings(self) -> list[Finding]:

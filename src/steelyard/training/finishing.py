@@ -34,6 +34,7 @@ def finished_model(
         profiles=profiles_of(trained_on.columns, trained_on.prepared, trained_on.target.rows),
         background=_background(model, found),
         ranges=ranges,
+        multiple=dataset.multiple,
         seen=_seen(model, dataset, trained_on),
     )
 

@@ -207,6 +207,7 @@ class SuggestSummary(Value, frozen=True):
     target: str
     classes: list[str] | None
     separator: str | None
+    multiple: str | None
     rows: int
     labelled: int
     suggested: dict[Why, int]

@@ -11,6 +11,7 @@ from steelyard.core.parallel import thread_count, training_threads
 from steelyard.core.tasks import Multilabel, Unsupervised
 from steelyard.core.values import Progress
 from steelyard.features.prepared import on_threads, prepare
+from steelyard.io.numbers import in_multiples
 from steelyard.labelling.choice import choose_batch
 from steelyard.labelling.opinion import opinion_of
 from steelyard.labelling.points import as_points
@@ -74,12 +75,14 @@ def suggest_rows(
         guesses = guesses.replace("", NO_TAG)
     elif guesses.dtype.is_float():
         guesses = guesses.round_sig_figs(4)
+        guesses = in_multiples(guesses, dataset.multiple) if dataset.multiple else guesses
     counts = Counter(reasons)
     summary = SuggestSummary(
         task=None if isinstance(task, Unsupervised) else task.name,
         target=name,
         classes=list(task.classes) or None,
         separator=dataset.recipe.separator,
+        multiple=dataset.multiple,
         rows=len(table),
         labelled=len(whole.rows),
         suggested={why: counts[why] for why in REASONS},

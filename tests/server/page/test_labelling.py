@@ -116,3 +116,44 @@ def test_a_killed_server_loses_no_confirmed_label(new_screen, start, few_labels)
         screen.open(f"data/{id}/label")
         screen.sees("#given", "5")
         assert saved(server, id) == given
+
+
+def test_keys_keep_their_meaning_and_an_old_label_can_be_changed(screen, server, loans):
+    id = server.keep(loans.drop("late", "chased").with_columns(mood=pl.lit(None)))
+    screen.open(f"data/{id}/label")
+    screen.pick(column="mood")
+    screen.press(SUGGEST)
+    first = at(screen, 1)
+    for place, typed in enumerate(["pos", "neg", "ngg"], 2):
+        screen(".card input").fill(typed)
+        screen(".card input").press("Enter")
+        at(screen, place)
+    screen.page.keyboard.press("Control+z")
+    at(screen, 3)
+    screen.press(SUGGEST)
+    at(screen, 1)
+    expect(screen(".classes button")).to_have_text(["1 pos", "2 neg"])
+
+    screen.press("Go over the saved labels|复查已保存的标签")
+    screen.sees(".card", "Labelled now: neg|现有标签：neg")
+    screen.page.keyboard.press("s")
+    assert at(screen, 2) == first
+    screen.page.keyboard.press("2")
+    screen.sees("#place", "the last|看完了")
+    assert saved(server, id, "mood")[first] == "neg"
+    screen.page.keyboard.press("u")
+    at(screen, 2)
+    assert saved(server, id, "mood")[first] == "pos"
+
+
+def test_an_amount_is_typed_in_its_own_unit(screen, server, few_labels):
+    share = pl.when(pl.col("late").is_not_null()).then(pl.format("{}%", "debt"))
+    id = server.keep(few_labels.select("income", share=share))
+    screen.open(f"data/{id}/label")
+    screen.pick(column="share")
+    screen.press(SUGGEST)
+    row = at(screen, 1)
+    screen.sees(".card form", "%")
+    screen.page.keyboard.type("30\n")
+    at(screen, 2)
+    assert saved(server, id, "share") == {row: "30%"}

@@ -170,3 +170,39 @@ def test_a_model_file_is_loaded_and_the_list_keeps_up(screen, server, loans):
     screen.choose(path.read_bytes(), "mine.steelyard")
     screen.sees("h1", "mine.steelyard")
     expect(screen("form.one label > span")).to_have_text(["income", "debt", "chased"])
+
+
+def test_a_choice_is_neither_forgotten_nor_carried_to_another_target(screen, server, loans):
+    id = screen.add(loans)
+    screen.pick(target="late", effort="quick")
+    screen.press("It is known in advance|它是事先已知的")
+    screen.sees(".columns", "Vouched for|已由你确认")
+    screen.pick(target="income")
+    screen.pick(target="late")
+    screen.press(TRAIN)
+    screen.sees(".score", DOUBT)
+    screen.press("Leave chased out|不使用 chased")
+    screen.sees("h1", "#2")
+    expect(screen(".score b")).to_be_visible()
+
+    # The list of runs is asked for every three seconds, and that must not load the report again.
+    screen.report.evaluate("each => (each.id = 'marked')")
+    for _ in range(2):
+        screen.page.wait_for_event("requestfinished", lambda each: "/v1/fits?" in each.url)
+    expect(screen.report).to_have_id("marked")
+
+    screen.open(f"data/{id}/train")
+    screen.sees(".columns", "Left out by you|已由你去除")
+    screen.tab("label")
+    screen.sees("#chosen", "Left out: chased|不使用：chased")
+
+
+def test_a_choice_that_no_longer_suits_can_be_put_back(screen, server, few_labels):
+    id = screen.add(few_labels)
+    screen.pick(target="late", positive="paid")
+    screen.settle()
+    body = {"target": "late", "row": 100, "label": "lost", "why": "random"}
+    server.put(f"/v1/datasets/{id}/labels", json=body)
+    screen.page.reload()
+    screen.press("Put every choice back to automatic|把所有选项恢复为自动")
+    screen.sees(".task", "3 classes|3 个类别")

@@ -37,10 +37,14 @@ class Leaks:
         if len(self.columns) < 2:
             return skipped("possible-leak")
         names, drop = listed(self.suspects), option("drop")
+        each, it = Phrase("", ""), Phrase("that", "它")
+        if len(self.suspects) > 1:
+            each, it = Phrase("each of ", "中的任何一列"), Phrase("one", "某一列")
         message = Phrase(
-            f"The answer is nearly given by {names} alone. If that is known only once the "
-            f"answer is, leave it out ({drop}).",
-            f"仅凭 {names} 就几乎能得出答案。如果它要等答案揭晓后才能得知，请将其去除（{drop}）。",
+            f"The answer is nearly given by {each.en}{names} alone. If {it.en} is known only once "
+            f"the answer is, leave it out ({drop}).",
+            f"仅凭 {names} {each.zh}就几乎能得出答案。如果{it.zh}要等答案揭晓后才能得知，"
+            f"请将其去除（{drop}）。",
             Advice("drop", tuple(self.suspects)),
         )
         findings = _warn("possible-leak", message, self.suspects)

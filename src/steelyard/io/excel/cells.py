@@ -19,6 +19,8 @@ from steelyard.io.cells import as_text, nameless, pad_three_decimals
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 _LONG_DURATION = r"^1900-0[12]-\d\d \d\d:\d\d:\d\d"  # how 30:00 is shown as text
 _PADDING = rf"^1899-12-31 (\d\d:\d\d:\d\d)$|{_MIDNIGHT}"
+# Formats 9 and 10 are the built-in percentages. Only a style that cells use has an xfId.
+_TELLING_FORMAT = re.compile(rb'formatCode="(?:00+|[^"]*0%)"|numFmtId="(?:9|10)"[^>]* xfId=')
 _FORMAT_ROWS = 50  # enough to see a column's usual format; openpyxl is slow
 
 
@@ -80,15 +82,19 @@ class SheetCells:
         return columns
 
     @cached_property
-    def _padded_widths(self) -> dict[int, int]:
-        return _zero_padded_widths(self.content, self.sheet, int(self.rows[0]))
+    def _formats(self) -> dict[int, str]:
+        return _usual_formats(self.content, self.sheet, int(self.rows[0]))
+
+    def shows_percentages(self, place: int) -> bool:
+        return self._formats.get(self.offsets[place], "").endswith("0%")
 
     def _padded(self, cells: pl.Series, place: int) -> pl.Series:
-        if (digits := self._padded_widths.get(self.offsets[place])) is None:
+        """Add the leading zeros that a format such as 000000 shows."""
+        if not re.fullmatch("00+", shown := self._formats.get(self.offsets[place], "")):
             return cells
         written = as_text(cells)
         is_whole = written.str.contains(r"^\d+$").fill_null(False)
-        return written.str.zfill(digits).zip_with(is_whole, written)
+        return written.str.zfill(len(shown)).zip_with(is_whole, written)
 
 
 def _as_times_of_day(values: pl.Series) -> pl.Series:
@@ -97,11 +103,11 @@ def _as_times_of_day(values: pl.Series) -> pl.Series:
     return values.dt.time() if is_time else values
 
 
-def _zero_padded_widths(content: bytes, sheet: str, row: int) -> dict[int, int]:
-    """Return the width of each column whose format, such as 000000, shows leading zeros."""
+def _usual_formats(content: bytes, sheet: str, row: int) -> dict[int, str]:
+    """Return the format of each column's numbers, if the workbook has any that matters."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if not re.search(rb'formatCode="00+"', archive.read("xl/styles.xml")):
+            if not _TELLING_FORMAT.search(archive.read("xl/styles.xml")):
                 return {}
     except (zipfile.BadZipFile, KeyError):
         return {}
@@ -116,8 +122,7 @@ def _zero_padded_widths(content: bytes, sheet: str, row: int) -> dict[int, int]:
             for place, cell in enumerate(cells)
             if isinstance(cell.value, int | float)
         )
-    usual = dict(sorted(formats, key=formats.__getitem__))
-    return {place: len(shown) for place, shown in usual.items() if re.fullmatch("00+", shown)}
+    return dict(sorted(formats, key=formats.__getitem__))
 
 
 def _with_every_digit(text: pl.Series, floats: pl.Series) -> pl.Series:

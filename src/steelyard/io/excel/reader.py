@@ -55,6 +55,8 @@ def read_workbook(content: bytes, name: str, sheet: str | None, hints: HeaderHin
         findings += (other_sheets(chosen, book.sheet_names),)
     source = Source(name, "workbook", sheet=chosen)
     table = Table(pl.DataFrame(columns), source, layout.rows + 1, findings, frozenset(mixed))
+    shares = (title for title, place in layout.columns.items() if cells.shows_percentages(place))
+    table = replace(table, percentages=frozenset(shares))
     for step in (_without_unsaved, _with_merged_filled, _with_errors_named, _with_hidden_named):
         table = step(table, markup, names)
     return table

@@ -24,7 +24,7 @@ _CELL_CHARACTERS = 32_767
 _NUMBER_DIGITS = 15
 Choices = Mapping[str, Sequence[str]]
 
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?")
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?(%?)")
 
 
 def workbook_bytes(frame: pl.DataFrame, untyped: Collection[str], choices: Choices) -> bytes:
@@ -55,8 +55,9 @@ def workbook_bytes(frame: pl.DataFrame, untyped: Collection[str], choices: Choic
                 sheet.write_number(row, place, cell)
             elif (isinstance(cell, int) or loose[place]) and (number := _plain_number(str(cell))):
                 # 1.50 must still show as 1.50, and a long number must not show as 1.2E+11.
-                pattern = "0." + "0" * len(number[1]) if number[1] else "0"
-                sheet.write_number(row, place, float(cell), shown_as(pattern))
+                pattern = ("0." + "0" * len(number[1]) if number[1] else "0") + number[2]
+                value = float(number[0].replace("%", "e-2"))
+                sheet.write_number(row, place, value, shown_as(pattern))
             else:
                 sheet.write_string(row, place, str(cell))
 

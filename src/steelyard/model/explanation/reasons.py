@@ -8,6 +8,7 @@ import numpy as np
 
 from steelyard.core.display import shortened
 from steelyard.core.messages import Phrase, quoted
+from steelyard.io.numbers import scale_of
 from steelyard.model.core import ModelCore
 from steelyard.model.explanation.explainer import Explanation
 
@@ -69,7 +70,9 @@ def reasons_for(
                     (_in_text(name, words) if words else stated(name, cells[name][row]), effect)
                 )
         label = model.classes[found.explained[row]] if model.classes else None
-        yield [_sentence(subject, effect, label) for subject, effect in causes]
+        yield [
+            _sentence(subject, effect, label, model.multiple or "") for subject, effect in causes
+        ]
 
 
 def _in_text(column: str, words: Sequence[str]) -> Phrase:
@@ -80,9 +83,9 @@ def _in_text(column: str, words: Sequence[str]) -> Phrase:
     return Phrase(f"{name} with {english}", f"{name} 中的{chinese}")
 
 
-def _sentence(subject: Phrase, effect: float, label: str | None) -> Phrase:
+def _sentence(subject: Phrase, effect: float, label: str | None, multiple: str) -> Phrase:
     way = Phrase("raises", "升高") if effect > 0 else Phrase("lowers", "降低")
-    size = effect_text(effect, is_chance=label is not None)
+    size = effect_text(effect / scale_of(multiple), is_chance=label is not None) + multiple
     if label is None:
         return Phrase(
             f"{subject:en} {way:en} it by {size}", f"{subject:zh} 使预测值{way:zh} {size}"

@@ -1,11 +1,12 @@
 // One row to label, by keyboard or by touch. The next row is shown only once the label is on disk.
-import { count, t } from "./language.js";
+import { count, lang, t } from "./language.js";
 import { Problem, toggled } from "./parts.js";
 import { html, useEffect, useRef, useState, useWork } from "./state.js";
 
 const NO_TAG = "(none)";
 const KEYS = "1234567890";
 const MOST_BUTTONS = 30;
+const SKIPPED = "";
 
 const reasons = () => ({
   uncertain: t("The model is unsure of this one.", "模型对这一行拿不准。"),
@@ -15,16 +16,17 @@ const reasons = () => ({
 });
 
 export function Card({ batch, change, save }) {
-  const { rows, at, history, classes, task, areSuspects } = batch, row = rows[at], separator = batch.separator ?? ",";
+  const { rows, at, history, classes, task, multiple, isReview } = batch, row = rows[at], separator = batch.separator ?? ",";
   const isTags = task === "multilabel", isAmount = task === "regression", work = useWork(), card = useRef();
   const [typed, setTyped] = useState(""), [ticked, setTicked] = useState([]);
   const tagsIn = (label) => (label == null || label === NO_TAG ? [] : String(label).split(separator).map((each) => each.trim()).filter(Boolean));
+  const typedTags = tagsIn(typed).flatMap((each) => (classes.includes(each) ? each : each.split(/[,，;；、|]/))).map((each) => each.trim()).filter(Boolean);
   const guess = row && row.why !== "random" && row.suggested != null ? String(row.suggested) : null;
   useEffect(() => {
     setTyped("");
     setTicked(isTags ? tagsIn(row?.label) : []);
     (card.current.querySelector(isAmount || !classes.length || classes.length > MOST_BUTTONS ? "input" : "x") ?? card.current).focus({ preventScroll: true });
-  }, [row?.row, areSuspects]);
+  }, [row?.row, isReview, lang]);
 
   const withVersion = (place, version) => rows.with(place, { ...rows[place], version });
   const give = (label) => row && work.run(async () => {
@@ -32,24 +34,24 @@ export function Card({ batch, change, save }) {
       if (error.status === 409) change({ at: at + 1 });  // someone else has seen to it
       throw error;
     });
-    const met = label === null || isAmount ? [] : isTags ? tagsIn(label) : [label];
-    change({ rows: withVersion(at, stored.version), at: at + 1, history: [...history, at], classes: [...new Set([...classes, ...met])] });
+    const met = label === SKIPPED || isAmount ? [] : isTags ? tagsIn(label) : [label];
+    change({ rows: withVersion(at, stored.version), at: at + 1, history: [...history, { place: at, classes }], classes: [...new Set([...classes, ...met])] });
   });
   const undo = () => history.length && work.run(async () => {
-    const place = history.at(-1), { row: number, why, version, before = null } = rows[place];
+    const { place, classes: earlier } = history.at(-1), { row: number, why, version, before = null } = rows[place];
     change({ history: history.slice(0, -1) });
     const stored = await save({ row: number, label: before, why, version }).catch((error) => {
       if (error.status !== 409) change({ history });
       throw error;
     });
-    change({ rows: withVersion(place, stored.version), at: place });
+    change({ rows: withVersion(place, stored.version), at: place, classes: earlier });
   });
-  const skip = () => (areSuspects ? row && change({ at: at + 1 }) : give(null));
+  const skip = () => (isReview ? row && change({ at: at + 1 }) : give(SKIPPED));
   const choose = (label) => (isTags ? setTicked(toggled(ticked, label)) : give(label));
   function enter(event) {
     event?.preventDefault();
-    if (isTags) return give([...new Set([...ticked, ...tagsIn(typed)])].join(separator) || NO_TAG);
-    if (typed.trim()) give(typed.trim());
+    if (isTags) return give([...new Set([...ticked, ...typedTags])].join(separator) || NO_TAG);
+    if (typed.trim()) give(typed.trim() + (isAmount && multiple || ""));
   }
   function onKey(event) {
     const isTyping = event.target.matches("input"), key = event.key.toLowerCase(), place = KEYS.indexOf(key);
@@ -63,15 +65,16 @@ export function Card({ batch, change, save }) {
 
   return html`<div class="card" ref=${card} tabindex="0" onKeyDown=${onKey} aria-busy=${work.busy} aria-label=${t("The row to label", "待标注的行")} role="group">
     ${row ? html`
-      <p class="soft" id="place">${t(`${at + 1} of ${rows.length} · row ${count(row.row)}`, `第 ${at + 1} / ${rows.length} 个 · 第 ${count(row.row)} 行`)} · ${reasons()[row.why]}</p>
-      <dl aria-live="polite">${row.cells.map(([name, cell]) => html`<div><dt>${name}</dt><dd>${cell ?? "–"}</dd></div>`)}</dl>
-      ${areSuspects && html`<p>${t("Labelled now: ", "现有标签：")}<b>${row.label ?? NO_TAG}</b></p>`}
+      <p class="soft" id="place">${t(`${at + 1} of ${rows.length} · row ${count(row.row)}`, `第 ${at + 1} / ${rows.length} 个 · 第 ${count(row.row)} 行`)}${!row.before && ` · ${reasons()[row.why]}`}</p>
+      <div aria-live="polite"><dl key=${row.row}>${row.cells.map(([name, cell]) => html`<div><dt>${name}</dt><dd>${cell ?? "–"}</dd></div>`)}</dl></div>
+      ${isReview && html`<p>${t("Labelled now: ", "现有标签：")}<b>${row.label ?? NO_TAG}</b></p>`}
       <div class="classes">${classes.slice(0, MOST_BUTTONS).map((label, place) => html`
         <button type="button" class=${ticked.includes(label) ? "" : "plain"} aria-pressed=${isTags ? ticked.includes(label) : undefined} onClick=${() => (choose(label), card.current.focus())}>
           ${place < KEYS.length && html`<kbd>${KEYS[place]}</kbd>`} ${label}</button>`)}</div>
       <form onSubmit=${enter}>
         <input type=${isAmount ? "number" : "text"} step="any" list="classes" value=${typed} onInput=${(event) => setTyped(event.target.value)}
-          aria-label=${t("Label", "标签")} placeholder=${isAmount ? t("The amount", "数值") : t("Or type a label", "也可以输入标签")} />
+          aria-label=${t("Label", "标签")} placeholder=${isAmount ? t("The amount", "数值") : isTags ? t("Or type tags, with commas", "也可以输入标签，用逗号分隔") : t("Or type a label", "也可以输入标签")} />
+        ${isAmount && multiple && html`<span>${multiple}</span>`}
         <datalist id="classes">${classes.map((each) => html`<option value=${each} />`)}</datalist>
         <button><kbd>↵</kbd> ${isTags && !ticked.length && !typed ? t("It has no tag", "没有标签") : t("Save", "保存")}</button>
       </form>

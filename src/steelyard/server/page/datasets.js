@@ -5,7 +5,7 @@ import { Agreement, Comparison, Scoring } from "./measure.js";
 import { Busy, Drop, Problem, ReadingFields, Select, SheetName } from "./parts.js";
 import { Findings } from "./remedies.js";
 import { Runs } from "./runs.js";
-import { call, filledIn, upload } from "./server.js";
+import { call, filledIn, keyOf, upload, withSheet } from "./server.js";
 import { html, useAnswer, useWork } from "./state.js";
 import { ColumnText } from "./text.js";
 import { Training } from "./training.js";
@@ -32,7 +32,7 @@ export function Datasets() {
     <${Problem} error=${error ?? work.error} />
     <ul class="entries">${data?.datasets.map((each) => html`
       <li key=${each.id}>
-        <div><a href=${`#data/${each.id}`}>${each.name}</a><small>${facts(each).filter(Boolean).join(" · ")}</small></div>
+        <div><a href=${`#data/${each.id}`}>${withSheet(each)}</a><small>${facts(each).filter(Boolean).join(" · ")}</small></div>
         <button type="button" class="plain small" aria-label=${t(`Delete ${each.name}`, `删除 ${each.name}`)} onClick=${() => remove(each)}>${t("Delete", "删除")}</button>
       </li>`)}
     </ul>
@@ -51,10 +51,12 @@ export function Dataset({ id, tab }) {
   const kept = useAnswer(id, () => call(`v1/datasets/${id}`)), work = useWork(), { name, reading, sheets } = kept.data ?? {};
   // Every call names the data set, and the server reads it in the one way that is kept with it.
   const table = useAnswer(reading && [id, reading], () => call("v1/inspect", { dataset: id }));
-  const read = (changes) => work.run(async () => {
-    await call(`v1/datasets/${id}`, { reading: filledIn({ ...reading, ...changes }) }, "PATCH");
-    kept.reload();
-  });
+  const patch = (changes) => work.run(async () => (await call(`v1/datasets/${id}`, changes, "PATCH"), kept.reload()));
+  const read = (changes) => patch({ reading: filledIn({ ...reading, ...changes }) });
+  const sheetForm = [reading, ({ sheet }) => work.run(async () => {
+    location.replace(`#data/${(await call(`v1/datasets/${id}/sheet`, { sheet })).id}/${tab ?? "train"}`);
+  })];
+  const rename = () => patch({ name: prompt(t("A name for this data set", "给这个数据集起个名字"), name) });
   if (!kept.data) return html`<${Problem} error=${kept.error} />`;
   const shown = Object.hasOwn(tabs(), tab) ? tab : "train", [, Tab] = tabs()[shown], { rows, columns, source, findings } = table.data ?? {};
   const facts = table.data && [
@@ -63,20 +65,21 @@ export function Dataset({ id, tab }) {
   ];
   // What is said of copies and ids belongs with training.
   const notes = findings?.filter((each) => !["duplicate-rows", "ids-left-out", "counter-used"].includes(each.code)) ?? [];
+  const targets = [...new Set([...(columns ?? []).map((each) => each.name), ...Object.keys(kept.data.labels)])];
   return html`
-    <h1 tabindex="-1">${name}</h1>
-    ${sheets.length > 1 && html`<${Select} form=${[reading, read]} name="sheet" title=${t("Sheet", "工作表")} choices=${sheets} />`}
+    <div class="titled"><h1 tabindex="-1">${name}</h1><button type="button" class="plain small" onClick=${rename}>${t("Rename", "重命名")}</button></div>
+    ${sheets.length > 1 && html`<${Select} form=${sheetForm} name="sheet" title=${t("Sheet", "工作表")} choices=${sheets} />`}
     <${Busy} when=${table.busy && !table.data}>${t("Reading…", "正在读取…")}<//>
     <${Problem} error=${work.error ?? table.error} />
     ${facts && html`<p class="soft" id="facts">${listed(facts.filter(Boolean))}</p>`}
     <details id="reading" open=${!!table.error || notes.some((each) => each.severity === "warning") || undefined}>
       <summary>${t("How it is read", "读取方式")}${notes.length > 0 && t(` (${counted(notes.length, "note")})`, `（${notes.length} 条说明）`)}</summary>
-      <${Findings} findings=${notes} /><${ReadingFields} form=${[reading, read]}>${table.error && !sheets.length && html`<${SheetName} form=${[reading, read]} />`}<//>
+      <${Findings} findings=${notes} /><${ReadingFields} form=${[reading, read]}>${table.error && !sheets.length && html`<${SheetName} form=${sheetForm} />`}<//>
     </details>
     ${table.data && html`
       <nav class="tabs">${Object.entries(tabs()).map(([key, [title]]) => html`
         <a href=${`#data/${id}/${key}`} aria-current=${key === shown ? "page" : null}>${title}</a>`)}</nav>
       <section id=${shown} key=${JSON.stringify([shown, reading])}>
-        <${Tab} dataset=${{ id, name, file: kept.data.file, labels: kept.data.labels, columns, notes, key: `${id}/${reading.sheet ?? ""}/${reading.header ?? ""}`, read }} />
+        <${Tab} dataset=${{ id, name, file: kept.data.file, labels: kept.data.labels, columns, targets, notes, key: keyOf(id, reading), read, reload: kept.reload }} />
       </section>`}`;
 }

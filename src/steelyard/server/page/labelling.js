@@ -2,15 +2,14 @@
 import { Card } from "./card.js";
 import { count, counted, scoreFigure, t } from "./language.js";
 import { Progress } from "./model.js";
-import { Busy, Download, Input, Problem, Select, TaskField } from "./parts.js";
-import { Findings } from "./remedies.js";
-import { Score, isActive, metricTitle, states, useRuns } from "./runs.js";
+import { Busy, Download, Input, OTHER, Problem, Select, TaskField } from "./parts.js";
+import { Findings, NO_GOAL } from "./remedies.js";
+import { Score, choices, isActive, metricTitle, states, useRuns } from "./runs.js";
 import { call, filledIn, formatLike, stem } from "./server.js";
 import { html, useAnswer, useFields, useState, useWork } from "./state.js";
-import { fitOptions, inputOptions, trainingKey } from "./training.js";
+import { fitOptions, trainingKey } from "./training.js";
 
 const BATCH = 50;
-const NEW = "\0";  // no column can have this name
 
 function Growth({ runs }) {
   const points = runs.map((each) => each.score), { metric } = points.at(-1);
@@ -28,50 +27,70 @@ function Growth({ runs }) {
   </svg>`;
 }
 
+// The choices of the column's last run or, before any, those under Train. The reading is the data set's.
+function optionsFor(target, task, last, training, classes) {
+  const { sheet, header, encoding, decimal, dates, missing, ...options } = last?.options ?? (training.target === target ? fitOptions(training) : {});
+  const isOtherTask = (task && task !== (options.task ?? "multiclass")) || classes.length > 2;
+  return filledIn({ ...options, ...(isOtherTask && NO_GOAL), ...filledIn({ target, task }) });
+}
+
 function Session({ dataset, target, task }) {
-  const path = `v1/datasets/${dataset.id}`, [training] = useFields(trainingKey(dataset)), fetching = useWork(), fitting = useWork();
-  const [batch, change] = useFields(`batch/${dataset.key}/${target}/${task}`, { rows: [], at: 0, history: [] }), [notes, setNotes] = useState([]);
-  const given = useAnswer(target, () => call(`${path}/labels?target=${encodeURIComponent(target)}`), { every: () => 5000 });
+  const path = `v1/datasets/${dataset.id}`, [training] = useFields(trainingKey(dataset.key)), fetching = useWork(), fitting = useWork();
+  const [batch, change] = useFields(`batch/${dataset.key}/${target}/${task}`, { rows: [], at: 0, history: [], classes: [] }), [notes, setNotes] = useState([]);
+  const query = `target=${encodeURIComponent(target)}`, given = useAnswer(target, () => call(`${path}/labels?${query}`), { every: () => 5000 });
   const { runs: all, reload } = useRuns(), runs = all?.filter((each) => each.dataset === dataset.id && each.target === target) ?? [];
-  const [latest] = runs, done = runs.filter((each) => each.state === "done"), added = given.data?.labels.filter((each) => each.label !== null) ?? [];
-  const curve = done.filter(({ score }) => score.value != null && !score.flattered && score.metric === done[0].score.metric).reverse();
-  const shared = filledIn({ target, task, ...inputOptions(training, [target]) });
-  const begin = (rows, about) => change({ ...about, rows, at: 0, history: [], isBegun: true });
+  const [latest] = runs, done = runs.filter((each) => each.state === "done");
+  const added = new Set(given.data?.labels.filter((each) => each.label).map((each) => each.row)).size;
+  const fair = done.filter(({ score }) => score.value != null && !score.flattered && score.metric === done[0].score.metric);
+  const curve = fair.filter((each) => each === fair.find(({ score }) => score.labelled === each.score.labelled)).reverse();
+  const options = optionsFor(target, task, done[0], training, batch.classes);
+  const chosen = Object.entries(choices({ options })).filter(([, value]) => value).map((each) => each.join(t(": ", "：")));
+  // A class keeps its key from batch to batch.
+  const begin = (rows, { classes, task: found, separator, multiple }, isReview) => change({
+    rows, at: 0, history: [], isBegun: true, isReview, task: found ?? task, separator, multiple, classes: [...new Set([...batch.classes, ...classes ?? []])],
+  });
+  const suggested = (count) => {
+    const { kind, drop, keep, separator } = options;
+    return call(`${path}/suggest`, filledIn({ target, task: options.task, kind, drop, keep, separator, count }));
+  };
 
   const suggest = () => fetching.run(async () => {
-    const found = await call(`${path}/suggest`, { ...shared, count: BATCH });
+    const found = await suggested(BATCH);
     setNotes(found.findings.filter((each) => each.code.startsWith("encoder")));
-    begin(found.suggestions, { classes: found.classes ?? [], task: found.task ?? task, separator: found.separator, areSuspects: false });
+    begin(found.suggestions, found, false);
   });
   const review = () => fetching.run(async () => {
     const [{ suspects }, model] = await Promise.all([call(`v1/fits/${done[0].id}/suspects`), call(`v1/models/${done[0].id}`)]);
-    begin(suspects, { classes: model.classes ?? [], task: model.task, separator: model.separator, areSuspects: true });
+    begin(suspects, model, true);
   });
-  const train = () => fitting.run(async () => {
-    const options = training.target === target ? fitOptions(filledIn(training)) : {};
-    await call("v1/fits", { dataset: dataset.id, ...options, ...shared });
-    reload();
+  const revisit = () => fetching.run(async () => {
+    const about = batch.isBegun ? batch : await (done.length ? call(`v1/models/${done[0].id}`) : suggested(1));
+    begin((await call(`${path}/labelled?${query}`)).rows.map((each) => ({ ...each, before: each.label })), about, true);
   });
+  const train = () => fitting.run(async () => (await call("v1/fits", { dataset: dataset.id, ...options }), reload()));
   const exported = async () => (await call(`${path}/export`, { target, format: formatLike(dataset.file) })).out;
   const hasRow = batch.at < batch.rows.length;
   return html`<div class="using">
     <div>
-      ${batch.isBegun && html`<${Card} batch=${batch} change=${change} save=${async (label) => {
+      ${batch.isBegun && !fetching.busy && html`<${Card} batch=${batch} change=${change} save=${async (label) => {
         const stored = await call(`${path}/labels`, { target, ...label }, "PUT");
         given.reload();
+        if (!dataset.labels[target]) dataset.reload();
         return stored;
       }} />`}
       <p>
         <button type="button" class=${hasRow && "plain"} aria-busy=${fetching.busy} onClick=${suggest}>${t(`Suggest ${BATCH} rows`, `推荐 ${BATCH} 行`)}</button>
         ${done.length > 0 && html`<button type="button" class="plain" onClick=${review}>${t("Review suspect labels", "核对可疑标签")}</button>`}
+        ${added > 0 && html`<button type="button" class="plain" onClick=${revisit}>${t("Go over the saved labels", "复查已保存的标签")}</button>`}
       </p>
       <${Busy} when=${fetching.busy}>${t("Choosing the rows. The first time, texts may take a minute or two…", "正在挑选。第一次处理文本可能需要一两分钟…")}<//>
       <${Problem} error=${fetching.error} /><${Findings} findings=${notes} />
     </div>
     <div>
-      <p id="given" role="status">${t(`${counted(added.length, "label")} saved here.`, `已在这里保存 ${count(added.length)} 个标签。`)}</p>
+      <p id="given" role="status">${t(`${counted(added, "label")} saved here.`, `已在这里保存 ${count(added)} 个标签。`)}</p>
       ${isActive(latest) ? html`<${Progress} job=${latest} />` : html`<button type="button" aria-busy=${fitting.busy} onClick=${train}>${t("Train on the labels so far", "用现有的标签训练")}</button>`}
       <${Download} plain path=${exported} name=${`${stem(dataset.name)}-${t("labelled", "已标注")}.${formatLike(dataset.file)}`}>${t("Export the labelled table", "导出已标注的表格")}<//>
+      <p class="soft" id="chosen">${chosen.join(" · ")}</p>
       <${Problem} error=${fitting.error ?? (latest && !isActive(latest) && latest.state !== "done" && { message: latest.message ?? states()[latest.state] })} />
       ${done.length > 0 && html`<p><${Score} score=${done[0].score} /> <a href=${`#model/${done[0].id}`}>${t("Its report", "查看报告")}</a></p>`}
       ${curve.length > 0 && html`<${Growth} runs=${curve} />`}
@@ -80,13 +99,13 @@ function Session({ dataset, target, task }) {
 }
 
 export function Labelling({ dataset }) {
-  const [training] = useFields(trainingKey(dataset)), names = [...new Set([...dataset.columns.map((each) => each.name), ...Object.keys(dataset.labels)])];
+  const [training] = useFields(trainingKey(dataset.key)), names = dataset.targets;
   const usual = Object.keys(dataset.labels)[0] ?? (names.includes(training.target) ? training.target : "");
-  const form = useFields(`label/${dataset.key}`, { column: usual }), { column, named, task } = form[0], target = column === NEW ? named?.trim() : column;
+  const form = useFields(`label/${dataset.key}`, { column: usual }), { column, named, task } = form[0], target = column === OTHER ? named?.trim() : column;
   return html`
     <div class="fields">
-      <${Select} form=${form} name="column" title=${t("Column of labels", "标签所在的列")} blank="" also=${{ task: "" }} choices=${[...names, [NEW, t("A new column…", "新建一列…")]]} />
-      ${column === NEW && html`<${Input} form=${form} name="named" title=${t("Its name", "列名")} />`}
+      <${Select} form=${form} name="column" title=${t("Column of labels", "标签所在的列")} blank="" also=${{ task: "" }} choices=${[...names, [OTHER, t("A new column…", "新建一列…")]]} />
+      ${column === OTHER && html`<${Input} form=${form} name="named" title=${t("Its name", "列名")} />`}
       <${TaskField} form=${form} />
     </div>
     ${target ? html`<${Session} key=${`${target}/${task}`} dataset=${dataset} target=${target} task=${task} />`

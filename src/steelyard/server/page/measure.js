@@ -30,6 +30,8 @@ function useTruth(dataset, form) {
   const isTags = found?.task === "multilabel" || task === "multilabel";
   const first = html`<${Select} form=${form} name="truth" title=${t("Right answers", "真实值")} blank="" choices=${names} also=${{ ...OF_THE_TASK, task: "" }} />`;
   const rest = html`
+    ${dataset.labels[truth] > 0 && html`<p class="soft">${t("This goes by the file's own labels. Those given under “Label” were mostly chosen for being hard, so they are no fair test.",
+      "这里依据的是文件本身的标签。在“标注”中给出的标签大多是因为难判断而选出的，不能用作公正的测试。")}</p>`}
     <div class="fields">
       <${TaskField} form=${form} also=${OF_THE_TASK} />
       ${found?.task === "binary" && html`<${Select} form=${form} name="positive" title=${t("Positive class", "正类")} blank=${t("Automatic", "自动")} choices=${found.classes} />`}
@@ -66,13 +68,14 @@ export function Scoring({ dataset }) {
 export function Comparison({ dataset }) {
   const form = useFields(`compare/${dataset.key}`, { truth: ifPresent(dataset, "truth"), holding: "pred" }), { truth, holding, models = [] } = form[0];
   const { first, rest, task, options } = useTruth(dataset, form), saved = useAnswer("saved", () => Promise.all([call("v1/fits"), call("v1/models")])).data;
-  const kept = saved ? [...saved[1].models.map((each) => each.name), ...saved[0].fits.filter((each) => each.state === "done")
-    .map((each) => [each.id, titleOf(each)])] : [];
-  const choices = holding === "model" ? kept : namesOf(dataset, holding === "pred" ? undefined : "number").filter((each) => each !== truth);
+  const kept = saved ? [...saved[1].models, ...saved[0].fits.filter((each) => each.state === "done")] : [];
+  const suited = kept.filter((each) => each.target === truth), offered = suited.length > 1 ? suited : kept;
+  const choices = holding === "model" ? offered.map((each) => (each.id ? [each.id, titleOf(each)] : each.name)) : namesOf(dataset, holding === "pred" ? undefined : "number").filter((each) => each !== truth);
+  const ticked = models.filter((name) => choices.some((each) => [each].flat()[0] === name));
   const ranked = task === "binary" || ["score", "proba"].includes(holding) ? [["proba", t("Probabilities", "概率")], ["score", t("Raw scores", "原始得分")]] : [];
   return html`
     <p class="soft">${t("Is one model really better than another? Give a column of answers for each, or choose models to run on this table.", "一个模型真的比另一个好吗？请为每个模型指定一列回答，或选择要在这张表上运行的模型。")}</p>
-    <${Measured} dataset=${dataset} command="compare" form=${form} title=${t("Compare", "比较")} isReady=${truth && models.length > 1} options=${{ ...options, [holding]: models }}>
+    <${Measured} dataset=${dataset} command="compare" form=${form} title=${t("Compare", "比较")} isReady=${truth && ticked.length > 1} options=${{ ...options, [holding]: ticked }}>
       <div class="fields">${first}
         <${Select} form=${form} name="holding" title=${t("Compare their", "比较的内容")} also=${{ models: [] }}
           choices=${[["pred", t("Predictions", "预测值")], ...ranked, ["model", t("Saved models", "已保存的模型")]]} />

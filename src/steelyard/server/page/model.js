@@ -4,8 +4,9 @@ import { Download, Problem, Report } from "./parts.js";
 import { OneRow, WholeFile } from "./predicting.js";
 import { Findings, hasRemedy } from "./remedies.js";
 import { Score, isActive, states, titleOf, useRuns } from "./runs.js";
-import { call, filledIn, stem } from "./server.js";
-import { html, useAnswer, useWork } from "./state.js";
+import { call, filledIn, keyOf, stem } from "./server.js";
+import { html, useAnswer, useFields, useWork } from "./state.js";
+import { trainingKey } from "./training.js";
 
 export function Progress({ job }) {
   const work = useWork();
@@ -36,8 +37,11 @@ export function Model({ name }) {
   const { runs, error, reload } = useRuns(), job = runs?.find((each) => each.id === name), work = useWork();
   const path = `v1/models/${encodeURIComponent(name)}`;
   const model = useAnswer(runs && (!job || job.state === "done") ? name : null, () => call(path));
+  const [training, change] = useFields(trainingKey(keyOf(job?.dataset, job?.options ?? {})));
   const again = job?.dataset && ((changes) => work.run(async () => {
-    location.hash = `model/${(await call("v1/fits", { dataset: job.dataset, ...filledIn({ ...job.options, ...changes }) })).id}`;
+    const { id } = await call("v1/fits", { dataset: job.dataset, ...filledIn({ ...job.options, ...changes }) });
+    if (training.target === job.target) change(changes);  // or the next run would bring the leak back
+    location.hash = `model/${id}`;
   }));
   function rename() {
     const title = prompt(t("A name for this run", "给这次训练起个名字"), job.title ?? "");

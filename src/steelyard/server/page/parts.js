@@ -25,6 +25,9 @@ export const Tick = ({ form: [fields, change], name, title }) => html`
   <label class="tick"><input type="checkbox" name=${name} checked=${!!fields[name]}
     onChange=${(event) => change({ [name]: event.target.checked })} /> ${title}</label>`;
 
+// The choice that is no column, since no column can have this name.
+export const OTHER = "\0";
+
 export const toggled = (items = [], item) => (items.includes(item) ? items.filter((each) => each !== item) : [...items, item]);
 
 export const Ticks = ({ form: [fields, change], name, title, choices, also = {} }) => html`
@@ -52,8 +55,8 @@ export function Download({ path, name, plain, children }) {
 }
 
 export const Report = ({ path, name }) => html`
-  <iframe title=${t("Report", "报告")} src=${address(path)} key=${address(path).href}></iframe>
-  <p><a href=${address(path)} target="_blank">${t("Open the report in full", "在新页面中打开报告")}</a>${" "}
+  <iframe title=${t("Report", "报告")} src=${address(path).href} key=${address(path).href}></iframe>
+  <p><a href=${address(path).href} target="_blank">${t("Open the report in full", "在新页面中打开报告")}</a>${" "}
     <${Download} plain path=${path} name=${`${name}.html`}>${t("Download the report", "下载报告")}<//></p>`;
 
 export function Drop({ use, accept, children }) {
@@ -68,6 +71,12 @@ export function Drop({ use, accept, children }) {
     <${Busy} when=${work.busy} /><${Problem} error=${work.error} />`;
 }
 
+// One field for a list, which is typed with commas.
+const asList = ([fields, change], name) => [
+  { [name]: [fields[name] ?? []].flat().join(", ") },
+  (typed) => change({ [name]: typed[name].split(/[,，;；、]/).map((each) => each.trim()).filter(Boolean) }),
+];
+
 export const SheetName = ({ form }) => html`<${Input} form=${form} name="sheet" title=${t("Sheet", "工作表")} />`;
 
 export const ReadingFields = ({ form, children }) => html`
@@ -79,7 +88,7 @@ export const ReadingFields = ({ form, children }) => html`
     <${Select} form=${form} name="decimal" title=${t("Decimal mark", "小数点")} blank=${t("Automatic", "自动")} choices=${[["point", "1,234.5"], ["comma", "1.234,5"]]} />
     <${Select} form=${form} name="dates" title=${t("Order of dates", "日期顺序")} blank=${t("Automatic", "自动")}
       choices=${[["day-first", t("Day first", "日/月/年")], ["month-first", t("Month first", "月/日/年")], ["year-first", t("Year first", "年/月/日")]]} />
-    <${Input} form=${form} name="missing" title=${t("Codes for missing", "缺失值代码")} placeholder="-999" />
+    <${Input} form=${asList(form, "missing")} name="missing" title=${t("Codes for missing", "缺失值代码")} placeholder="-999, -888" />
   </div>`;
 
 export const TaskField = ({ form, also }) => html`

@@ -2,7 +2,7 @@
 import { count, counted, figure, percent, t } from "./language.js";
 import { Busy, Download, Drop, Input, Preview, Problem, ReadingFields, Select, SheetName } from "./parts.js";
 import { Findings } from "./remedies.js";
-import { call, filledIn, formatLike, stem, upload } from "./server.js";
+import { call, filledIn, formatLike, stem, upload, withSheet } from "./server.js";
 import { html, useAnswer, useFields, useState } from "./state.js";
 
 const COVERAGE = 0.9, REASONS = 3, CLASSES_SHOWN = 5, ROWS_SHOWN = 10;
@@ -27,13 +27,13 @@ function cellOf({ kind, scale, clock }, at, cells) {
   return kind === "number" && !clock ? Number((cells[at] * scale).toPrecision(15)) : cells[at];
 }
 
-function Answer({ model: { classes, task }, found: { predictions: [row], added_columns: added, findings, note } }) {
+function Answer({ model: { classes, task, multiple, scale }, found: { predictions: [row], added_columns: added, findings, note } }) {
   const shares = (classes ?? []).map((label, at) => [label, row[added[at + 1]]]).sort((a, b) => b[1] - a[1]).slice(0, CLASSES_SHOWN);
   const extra = (name) => added.slice(1 + (classes?.length ?? 0)).filter((each) => each.startsWith(name)).map((each) => row[each]).filter((each) => each != null);
-  const [low] = extra("low"), [high] = extra("high"), [possible] = extra("possible");
+  const [low] = extra("low"), [high] = extra("high"), [possible] = extra("possible"), amount = (value) => figure(value / scale) + (multiple ?? "");
   return html`
-    <b>${classes ? String(row[added[0]]) || t("No tag", "没有标签") : figure(row[added[0]])}</b>
-    ${low != null && html`<p>${t(`Nine times in ten, the truth is in a range like ${figure(low)} to ${figure(high)}.`, `十次里有九次，真实值会落在这样的范围内：${figure(low)} 到 ${figure(high)}。`)}</p>`}
+    <b>${classes ? String(row[added[0]]) || t("No tag", "没有标签") : amount(row[added[0]])}</b>
+    ${low != null && html`<p>${t(`Nine times in ten, the truth is in a range like ${amount(low)} to ${amount(high)}.`, `十次里有九次，真实值会落在这样的范围内：${amount(low)} 到 ${amount(high)}。`)}</p>`}
     ${classes && html`<p class="soft">${shares.map(([label, share]) => `${label}${t(": ", "：")}${percent(share)}`).join(" · ")}</p>`}
     ${possible && possible !== String(row[added[0]]) && html`<p>${t(`To be right nine times in ten, allow for: ${possible}`, `若要十次里对九次，应考虑：${possible}`)}</p>`}
     ${note && task !== "multilabel" && html`<p>${note}</p>`}
@@ -73,7 +73,7 @@ export function WholeFile({ path, model }) {
   return html`<form class="file" onSubmit=${(event) => (event.preventDefault(), isCurrent ? reload() : setAsked(JSON.stringify(body)))}>
     <${Drop} use=${use}>${file?.name ?? t("Drop a spreadsheet here", "把表格拖到这里")}<//>
     <div class="fields">
-      <${Select} form=${[fields, (changes) => (setFile(null), change(changes))]} name="dataset" title=${t("Or a data set", "或选一个数据集")} blank="" choices=${sets.map((each) => [each.id, each.name])} />
+      <${Select} form=${[fields, (changes) => (setFile(null), change(changes))]} name="dataset" title=${t("Or a data set", "或选一个数据集")} blank="" choices=${sets.map((each) => [each.id, withSheet(each)])} />
       <${Select} form=${form} name="reasons" title=${t("Reasons for each row", "每行的理由")} blank=${none} choices=${["1", "3", "5"]} />
       ${model.ranges && html`<${Select} form=${form} name="coverage" title=${t("Range", "范围")} blank=${none} choices=${[["0.8", "80%"], ["0.9", "90%"], ["0.95", "95%"]]} />`}
       <${Input} form=${form} live name="top" type="number" min="1" max="1000000" title=${t("Keep the top", "只保留前若干行")} placeholder=${t("All rows", "全部")} />

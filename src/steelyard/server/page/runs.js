@@ -31,11 +31,12 @@ export function Score({ score }) {
 }
 
 // Each of a run's choices in words, under its title.
-function choices({ options = {}, target, score }) {
+export function choices({ options = {}, target, score, reviewed }) {
   const { effort = "standard", kind = {}, cost, min_precision: precision, min_recall: recall, split, task, blank } = options ?? {};
   return {
     [t("Predicts", "预测")]: target,
     [t("Labelled rows", "有标签的行")]: score?.labelled && count(score.labelled),
+    [t("Labels reviewed", "已核对的标签")]: reviewed > 0 && count(reviewed),
     [t("Effort", "投入程度")]: efforts()[effort].replace(/ ?[(（].*/, ""),
     [t("Task", "任务")]: task && { regression: t("Amounts", "数量"), multilabel: t("Tags", "多标签") }[task] || task && t("Classes", "分类"),
     [t("Left out", "不使用")]: listed(options?.drop ?? []),
@@ -48,7 +49,7 @@ function choices({ options = {}, target, score }) {
     [t("Weights", "权重")]: options?.weight,
     [t("Blank cells", "空白单元格")]: blank && (blank === "no-tag" ? t("No tag", "没有标签") : t("Not labelled yet", "尚未标注")),
     [t("Time limit", "时间上限")]: options?.budget,
-    [t("Reading", "读取方式")]: listed(["sheet", "header", "encoding", "missing"].map((name) => options?.[name]).filter((each) => each != null)),
+    [t("Reading", "读取方式")]: listed(["header", "encoding", "missing"].flatMap((name) => options?.[name]).filter((each) => each != null)),
   };
 }
 
@@ -72,8 +73,8 @@ export function Runs({ dataset }) {
   const { runs: all, error, reload } = useRuns(), [{ ticked }, change] = useFields(`runs/${dataset.id}`);
   const runs = all?.filter((each) => each.dataset === dataset.id) ?? [], said = runs.map(choices);
   const differing = Object.keys(said[0] ?? {}).filter((title) => new Set(said.map((each) => each[title] || "")).size > 1);
-  const done = runs.filter((each) => each.state === "done").map((each) => each.id);
-  const compared = (ticked ?? done.slice(0, 2)).filter((id) => done.includes(id));
+  const done = runs.filter((each) => each.state === "done"), alike = done.filter((each) => each.target === done[0].target && each.score.task === done[0].score.task);
+  const compared = (ticked ?? alike.slice(0, 2).map((each) => each.id)).filter((id) => done.some((each) => each.id === id));
   if (all && !runs.length) return html`<p class="soft">${t("No runs yet. Train one first.", "还没有训练过，请先训练一次。")}</p>`;
   return html`<${Problem} error=${error} />
     <ul class="entries">${runs.map((job, at) => html`<li key=${job.id}>

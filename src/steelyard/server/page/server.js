@@ -47,3 +47,6 @@ export const filledIn = (options) => Object.fromEntries(Object.entries(options)
 
 export const stem = (name) => name.replace(/(\.[a-z]{2,9})+$/i, "");
 export const formatLike = (name) => (/\.(xls[xmb]?|ods)$/i.test(name) ? "xlsx" : "csv");
+export const withSheet = ({ name, reading, sheets }) => (sheets.length > 1 ? `${name} · ${reading.sheet}` : name);
+// What a data set's forms are kept under. Another header gives it other columns.
+export const keyOf = (id, { header }) => `${id}/${header ?? ""}`;

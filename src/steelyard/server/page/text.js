@@ -46,8 +46,11 @@ function Analysis({ command, text }) {
     <${Busy} when=${busy && !data} /><${Problem} error=${error} />${data && VIEWS[command](data.documents[0], data.written)}</div>`;
 }
 
+let pasted = "";  // it outlasts a visit to another screen, and may be too long for the browser's storage
+
 export function PastedText() {
-  const [text, setText] = useState(""), [asked, setAsked] = useState(null), length = [...text].length;
+  const [text, setText] = useState(pasted), [asked, setAsked] = useState(null), length = [...text].length;
+  pasted = text;
   const tooLong = length > MOST_CHARACTERS && { message: t(
     `This has ${count(length)} characters, and the most is ${count(MOST_CHARACTERS)}. Put longer texts in a table, and add that as a data set.`,
     `这段文本有 ${count(length)} 个字符，上限是 ${count(MOST_CHARACTERS)} 个。更长的文本请放进表格，再添加为数据集。`) };

@@ -1,18 +1,19 @@
 // Choosing what to predict. The table is inspected with the very options that the fit will have.
 import { count, t } from "./language.js";
-import { Busy, Input, Problem, Select, TagFields, TaskField, Ticks, taskInWords } from "./parts.js";
+import { Busy, Input, OTHER, Problem, Select, TagFields, TaskField, Ticks, taskInWords } from "./parts.js";
 import { Findings, Remedies, leaveOut, vouchFor } from "./remedies.js";
 import { call, filledIn } from "./server.js";
-import { html, useAnswer, useFields, useWork } from "./state.js";
+import { html, useAnswer, useFields, useRef, useWork } from "./state.js";
 
 export const kinds = () => ({ number: t("number", "数值"), category: t("category", "类别"), text: t("text", "文本"), date: t("date", "日期"), id: t("id", "标识") });
 export const efforts = () => ({ quick: t("Quick", "快速"), standard: t("Standard", "标准"), best: t("Best (about ten times as long)", "最佳（约十倍时间）") });
-export const trainingKey = (dataset) => `train/${dataset.key}`;
+export const trainingKey = (key) => `train/${key}`;
 
 // What was chosen for one target says nothing of the next.
 const OF_THE_TASK = { positive: "", goal: "", separator: "", blank: "" };
+const OF_THE_TARGET = { ...OF_THE_TASK, task: "", keep: [] };
 
-export function inputOptions(fields, targets) {
+function inputOptions(fields, targets) {
   const others = (names = []) => names.filter((each) => !targets.includes(each));
   const kind = Object.fromEntries(Object.entries(fields.kind ?? {}).filter(([name]) => !targets.includes(name)));
   return { kind, drop: others(fields.drop), keep: others(fields.keep) };
@@ -20,17 +21,14 @@ export function inputOptions(fields, targets) {
 
 function inspected(fields) {
   const { task, positive, separator, blank, weight, group, time, split } = fields;
-  const target = fields.target === SEVERAL ? fields.tags ?? [] : fields.target;
+  const target = fields.target === OTHER ? fields.tags ?? [] : fields.target;
   if (!target || (Array.isArray(target) && target.length < 2)) return filledIn(inputOptions(fields, []));
   const asked = { target, task: Array.isArray(target) ? "multilabel" : task, positive, separator, blank, weight, group, time };
   return filledIn({ ...asked, split: !group && !time && split, ...inputOptions(fields, [target].flat()) });
 }
 
-// No column can have this name.
-const SEVERAL = "\0";
-
 export function fitOptions(fields) {
-  const { goal, fp = 1, fn = 1, least = 90, effort, budget } = fields;
+  const { goal, fp = 1, fn = 1, least = 90, effort, budget } = filledIn(fields);
   const goals = { cost: { cost: { fp, fn } }, precision: { min_precision: least / 100 }, recall: { min_recall: least / 100 } };
   return filledIn({ ...inspected(fields), ...goals[goal], effort, budget });
 }
@@ -48,7 +46,8 @@ function Columns({ columns, found, form: [fields, change], hidden }) {
         onChange=${(event) => change({ kind: { ...fields.kind, [name]: event.target.value } })}>
         ${Object.entries(kinds()).map(([value, title]) => html`<option value=${value}>${title}</option>`)}</select></td>
       <td class="n">${count(missing)}</td>
-      <td class="soft">${isDropped ? t("Left out by you", "已由你去除") : reason ? t(`Not used: ${reason}`, `不使用：${reason}`) : summary}</td>
+      <td class="soft">${isDropped ? t("Left out by you", "已由你去除") : reason ? t(`Not used: ${reason}`, `不使用：${reason}`)
+        : (fields.keep?.includes(name) ? t("Vouched for by you. ", "已由你确认使用。") : "") + summary}</td>
     </tr>`;
   };
   return html`<div class="scroll"><table class="columns">
@@ -68,38 +67,47 @@ const Goal = ({ form, found }) => html`
   : form[0].goal && html`<${Input} form=${form} live name="least" type="number" min="1" max="100" step="any" placeholder="90" title=${t("At least (%)", "至少（%）")} />`}`;
 
 export function Training({ dataset }) {
-  const form = useFields(trainingKey(dataset)), [fields, change] = form, work = useWork(), asked = inspected(fields);
+  const form = useFields(trainingKey(dataset.key)), [fields, change] = form, work = useWork(), asked = inspected(fields);
   const look = useAnswer(asked, () => call("v1/inspect", { dataset: dataset.id, ...asked })), found = look.data;
   const own = dataset.columns.map((each) => each.name), targets = [asked.target ?? []].flat();
-  const names = [...new Set([...own, ...Object.keys(dataset.labels)])], others = own.filter((each) => !targets.includes(each));
+  const others = own.filter((each) => !targets.includes(each)), said = useRef(), last = useRef({}), isUnfolded = useRef();
+  // The fields stay while the table is checked again, so that the keyboard's focus does.
+  if (!look.busy || last.current.target !== fields.target) last.current = { target: fields.target, found };
+  const known = last.current.found, chosen = Object.keys(filledIn(fields)).filter((name) => !["target", "tags"].includes(name));
+  isUnfolded.current ||= ["group", "time", "split", "weight", "budget"].some((name) => fields[name]);
   const told = new Set(dataset.notes.map((each) => each.message)), none = t("None", "无");
-  const apply = ({ missing, ...changes }) => (missing ? dataset.read({ missing }) : change({ ...(changes.task && OF_THE_TASK), ...changes }));
-  const isTags = found?.task === "multilabel" || asked.task === "multilabel" || fields.separator || fields.blank;
+  function apply({ missing, ...changes }) {
+    said.current.focus();
+    missing ? dataset.read({ missing }) : change({ ...(changes.task && OF_THE_TASK), ...changes });
+  }
+  const isTags = known?.task === "multilabel" || asked.task === "multilabel" || fields.separator || fields.blank;
   function train(event) {
     event.preventDefault();
-    const from = location.hash, options = fitOptions({ ...filledIn(fields), goal: found.task === "binary" && fields.goal });
+    const from = location.hash, options = fitOptions({ ...fields, goal: found.task === "binary" && fields.goal });
     work.run(async () => {
       const { id } = await call("v1/fits", { dataset: dataset.id, ...options });
       if (location.hash === from) location.hash = `model/${id}`;
     });
   }
   return html`<form onSubmit=${train}>
-    <${Select} form=${form} name="target" title=${t("Column to predict", "要预测的列")} blank="" also=${{ ...OF_THE_TASK, task: "" }}
-      choices=${[...names, [SEVERAL, t("Several yes/no columns, as tags…", "多个“是/否”列，作为多标签…")]]} />
-    ${fields.target === SEVERAL && html`<${Ticks} form=${form} name="tags" title=${t("A column for each tag", "每个标签一列")} choices=${own} />`}
-    <div class="task" aria-live="polite">
+    <${Select} form=${form} name="target" title=${t("Column to predict", "要预测的列")} blank="" also=${OF_THE_TARGET}
+      choices=${[...dataset.targets, [OTHER, t("Several yes/no columns, as tags…", "多个“是/否”列，作为多标签…")]]} />
+    ${fields.target === OTHER && html`<${Ticks} form=${form} name="tags" title=${t("A column for each tag", "每个标签一列")} choices=${own} also=${{ keep: [] }} />`}
+    <div class="task" ref=${said} tabindex="-1" aria-live="polite">
       <${Busy} when=${look.busy}>${t("Checking the table…", "正在检查表格…")}<//>
-      <${Problem} error=${look.error}><${Remedies} finding=${look.error} options=${fields} apply=${apply} /><//>
+      <${Problem} error=${look.error}><${Remedies} finding=${look.error} options=${fields} apply=${apply} />
+        ${chosen.length > 0 && html`<button type="button" class="plain small" onClick=${() => apply(Object.fromEntries(chosen.map((name) => [name, undefined])))}>
+          ${t("Put every choice back to automatic", "把所有选项恢复为自动")}</button>`}<//>
       ${found?.task && html`<p>${taskInWords(found)}</p>`}
       ${found && html`<${Findings} findings=${found.findings.filter((each) => !told.has(each.message))} options=${fields} apply=${apply} />`}
     </div>
     <div class="fields">
       <${Select} form=${[{ effort: "standard", ...fields }, change]} name="effort" title=${t("Effort", "投入程度")} choices=${Object.entries(efforts())} />
-      ${fields.target !== SEVERAL && html`<${TaskField} form=${form} also=${OF_THE_TASK} />`}
-      ${found?.task === "binary" && html`<${Goal} form=${form} found=${found} />`}
+      ${fields.target !== OTHER && html`<${TaskField} form=${form} also=${OF_THE_TASK} />`}
+      ${known?.task === "binary" && html`<${Goal} form=${form} found=${known} />`}
       ${isTags && html`<${TagFields} form=${form} />`}
     </div>
-    <details open=${["group", "time", "split", "weight", "budget"].some((name) => fields[name]) || undefined}>
+    <details open=${isUnfolded.current || undefined}>
       <summary>${t("More options", "更多选项")}</summary>
       <div class="fields">
         <${Select} form=${form} name="group" title=${t("Group column", "分组列")} blank=${none} choices=${others} also=${{ split: "" }} />
