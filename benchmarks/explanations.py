@@ -73,8 +73,8 @@ def beside_shap(name):
     def explained(effects):
         return effects.reshape(ROWS_CHECKED, columns, -1)[np.arange(ROWS_CHECKED), :, classes]
 
-    count = min(len(training), REFERENCES * 13 // columns)
-    references = rng.permutation(len(training))[:count]
+    count = REFERENCES * 13 // columns  # a short table's rows are each walked in several orders
+    references = np.tile(rng.permutation(len(training))[:count], max(count // len(training), 1))
     truth = explained(np.array([truth_of(function, row, references, columns, rng) for row in rows]))
 
     def error(effects):
@@ -117,6 +117,7 @@ for name in sys.argv[1:] or [
     "credit_status",
     "german_credit",
     "hpc_jobs",
+    "penguins",
     "wine_quality_white",
     "ames_housing",
 ]:

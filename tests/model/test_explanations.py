@@ -285,3 +285,16 @@ def test_an_amount_that_is_held_at_zero_still_adds_up(csv_file):
     effects, found = effects_of(model, {"x0": -9, "x1": 0, "x2": 0})
     assert found["prediction"][0] == 0
     assert found["baseline"][0] + effects.sum() == pytest.approx(0)
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+def test_a_steep_link_is_sampled_nearly_as_if_every_order_were_tried(task, csv_file, monkeypatch):
+    table = tangled(400, 7)
+    total = table.drop("y").sum_horizontal()
+    table = table.with_columns(y=total > 0 if task == "binary" else total.clip(-1, 1).cast(int))
+    recipe, found = recipe_of(csv_file, "logistic", more="grid = { C = 100 }"), []
+    model = steelyard.fit(table, "y", recipe=recipe).model
+    for work in (0, np.inf):
+        monkeypatch.setattr(columns, "_MOST_EXACT_WORK", work)
+        found.append(effects_of(replace(model), table[:20])[0])
+    assert np.linalg.norm(found[0] - found[1]) < 0.07 * np.linalg.norm(found[1])

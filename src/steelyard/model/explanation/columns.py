@@ -1,7 +1,7 @@
 """Each column's effect on a row's answer: its Shapley value against the background rows."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from steelyard.model.core import ModelCore
 from steelyard.model.explanation import shapley
 from steelyard.model.explanation.hybrids import Hybrids, columns_of, finished, unfinished
 from steelyard.model.explanation.members import MemberEffects
-from steelyard.model.explanation.sampling import Sampler
+from steelyard.model.explanation.sampling import Link, Sampler
 from steelyard.model.pipeline import Pipeline
 
 _MOST_EXACT_WORK = 8e6  # nanoseconds a row
@@ -126,13 +126,14 @@ class ColumnExplainer:
     def _sampled(self, matrices: Mapping[Features, Matrix], answers: Ints) -> Floats:
         if isinstance(self._decision.task, Regression):
             return self._sampler.on_scores(matrices)
-        return self._sampler.through(partial(self._link, answers), self._starts, matrices)
+        return self._sampler.on_chances(matrices, answers)
 
     @cached_property
     def _sampler(self) -> Sampler:
         texts = np.zeros((len(self._starts), len(self._players), self._starts.shape[1]))
         for name, own in self._texts.items():
             texts[:, self._players.index(name)] = own
+        link = Link(self._link, self._starts, self._decision.task.link(self._starts).argmax(axis=1))
         return Sampler(
-            self._members, texts, has_link=not isinstance(self._decision.task, Regression)
+            self._members, texts, None if isinstance(self._decision.task, Regression) else link
         )

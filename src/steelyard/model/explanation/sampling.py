@@ -2,11 +2,13 @@
 
 Each member is walked from as many background rows as its interactions call for. Against the other
 background rows its columns are taken to add up, which costs nothing more. For classes, the walks
-also show by how much that is off after the link, and it is put right by so much.
+also show by how much that is off after the link, and it is put right by so much. A steep link makes
+columns interact by itself, so it alone is walked in as many further orders as that calls for.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,18 +19,27 @@ from steelyard.model.explanation.members import MemberEffects
 
 _TOLERANCE = 0.037  # of the effects' size; the background rows are themselves about so true
 _MOST_WORK = 30e6  # nanoseconds a row
+_WORK_A_LINK = 25  # nanoseconds a score
 _TRIAL_ROWS, _TRIAL_REFERENCES = 8, 4
 
 Matrices: TypeAlias = Mapping[Features, Matrix]
 
 
+class Link(NamedTuple):
+    """The chance of an answer given some scores, and the background rows' scores and answers."""
+
+    chance: Callable[[Ints, Floats], Floats]
+    starts: Floats
+    answers: Ints
+
+
 class Sampler:
     """`texts` is what the background rows' texts add to their scores, by player."""
 
-    def __init__(self, members: Sequence[MemberEffects], texts: Floats, *, has_link: bool) -> None:
+    def __init__(self, members: Sequence[MemberEffects], texts: Floats, link: Link | None) -> None:
         count, self._shape = len(texts), texts.shape[1:]
         self._orders, self._texts = shapley.orders_for(count, self._shape[0]), texts
-        self._exact = [each for each in members if each.is_sum_of_trees and not has_link]
+        self._exact = [each for each in members if each.is_sum_of_trees and not link]
         rough = texts + sum(self._effects(m, m.background, np.array([count // 2])) for m in members)
         self._references = shapley.herded(rough)
         walked = [each for each in members if each not in self._exact]
@@ -37,12 +48,21 @@ class Sampler:
             m: self._effects(m, m.background, self._references[:n]) for m, n in self._counts.items()
         }
         self._offsets = {member: each[self._references] for member, each in own.items()}
+        self._link, self._link_orders = link, [self._orders]
+        if link:
+            draws = self._draws_for(link, texts + sum(own.values()))
+            self._link_orders += [shapley.orders_for(count, self._shape[0], at) for at in draws]
 
     @property
     def work(self) -> float:
         """About the nanoseconds that a row takes."""
         walks = sum(member.work * count for member, count in self._counts.items())
+        walks += len(self._link_orders) * self._work_a_draw if self._link else 0
         return walks + sum(100 * each.predictor.work for each in self._exact)
+
+    @property
+    def _work_a_draw(self) -> float:
+        return 2 * self._texts.size * _WORK_A_LINK
 
     def on_scores(self, matrices: Matrices) -> Floats:
         """Return (rows, players), for a task that has one score and no link."""
@@ -55,10 +75,10 @@ class Sampler:
             effects -= self._offsets[each].mean(axis=0)
         return effects[:, :, 0]
 
-    def through(
-        self, link: Callable[[Floats], Floats], starts: Floats, matrices: Matrices
-    ) -> Floats:
-        """Return (rows, players) after a link. `starts` are the background rows' scores."""
+    def on_chances(self, matrices: Matrices, answers: Ints) -> Floats:
+        """Return (rows, players), for a task with a link."""
+        assert self._link
+        link = partial(self._link.chance, answers)
         rows, most = next(iter(matrices.values())).shape[0], max(self._counts.values())
         added = np.repeat(-self._texts[self._references][None], rows, axis=0)
         surprises = np.zeros((rows, most, 2, *self._shape))
@@ -67,11 +87,28 @@ class Sampler:
             own = _mean(gains)[:, None] - self._offsets[each]
             added += own
             surprises[:, :count] += gains - own[:, :count, None]
-        starts, added = starts[self._references], added[:, :, None]
+        starts, added = self._link.starts[self._references], added[:, :, None]
         rough = shapley.through_link(link, starts, added, self._orders)
         true = added[:, :most] + surprises
         walked = shapley.through_link(link, starts[:most], true, self._orders[:most])
-        return shapley.mean_in_turn(rough) + shapley.mean_in_turn(walked - rough[:, :most])
+        total = rough + sum(
+            shapley.through_link(link, starts, added, each) for each in self._link_orders[1:]
+        )
+        mean = shapley.mean_in_turn(total) / len(self._link_orders)
+        return mean + shapley.mean_in_turn(walked - rough[:, :most])
+
+    def _draws_for(self, link: Link, effects: Floats) -> range:
+        """Number the further draws of orders, by how far two of them disagree on some rows."""
+        count, players = effects.shape[:2]
+        rows = np.linspace(0, count, min(_TRIAL_ROWS, count), endpoint=False).astype(int)
+        chance, added = partial(link.chance, link.answers[rows]), effects[rows, None] - effects
+        first, second = (
+            shapley.through_link(chance, link.starts, added[:, :, None], orders).mean(axis=1)
+            for orders in (self._orders, shapley.orders_for(count, players, 1))
+        )
+        allowed = _TOLERANCE**2 * max(float((first * second).sum()), 1e-300)
+        wanted = float(((first - second) ** 2).sum()) / 2 / allowed
+        return range(1, round(min(wanted, _MOST_WORK / 4 / self._work_a_draw)))
 
     def _gains(self, member: MemberEffects, matrix: Matrix, references: Ints) -> Floats:
         own = member.gains(matrix, references, self._orders[: len(references)])

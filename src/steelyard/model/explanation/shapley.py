@@ -13,9 +13,9 @@ import numpy as np
 from steelyard.core.arrays import Bools, Floats, Ints
 
 
-def orders_for(references: int, players: int) -> Ints:
+def orders_for(references: int, players: int, draw: int = 0) -> Ints:
     """Return (references, 2, players): an order and its reverse. They are the same for any row."""
-    rng = np.random.default_rng(players)
+    rng = np.random.default_rng([players, draw])
     orders = np.array([rng.permutation(players) for _ in range(references)], dtype=np.int64)
     return np.stack([orders, orders[:, ::-1]], axis=1)
 
