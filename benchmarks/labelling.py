@@ -7,7 +7,8 @@ python benchmarks/labelling.py speed
 rounds: 100 random labels and three suggested rounds of 100, against 550 random labels. Both are
 fitted by default and scored on the same 2,000 rows, which are kept out of the table.
 forecast: fit 400 random labels, add as many as the report says, and see what score that reaches.
-speed: two rounds from the command line on 10,000 texts, starting with an empty cache.
+speed: two rounds from the command line on 10,000 texts, starting with an empty cache. Then the
+second again, in a process that is already running, as the server's is.
 """
 
 import argparse
@@ -15,6 +16,8 @@ import os
 import subprocess
 import sys
 import tempfile
+import timeit
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
@@ -105,6 +108,7 @@ def speed(_):
     for name in TABLES:
         with tempfile.TemporaryDirectory() as scratch:
             (pool, _), folder, seconds = drawn(name, 0), Path(scratch), []
+            os.environ["STEELYARD_CACHE"] = scratch
             begun(pool, 100).write_csv(folder / "rows.csv")
             command = [
                 sys.executable,
@@ -116,17 +120,20 @@ def speed(_):
                 "label",
             ]
             for more in (["--out", "1.csv"], ["--out", "2.csv", "--labels", "1.csv"]):
-                started, env = perf_counter(), os.environ | {"STEELYARD_CACHE": scratch}
-                subprocess.run(
-                    [*command, *more], cwd=folder, env=env, check=True, capture_output=True
-                )
+                started = perf_counter()
+                subprocess.run([*command, *more], cwd=folder, check=True, capture_output=True)
                 seconds.append(perf_counter() - started)
                 sheet = pl.read_csv(folder / more[1])
                 sheet.with_columns(label=pool["label"].gather(sheet["row"] - 2)).write_csv(
                     folder / more[1]
                 )
+            again = partial(
+                steelyard.suggest, folder / "rows.csv", "label", labels=folder / "1.csv"
+            )
+            first, later, running = *seconds, timeit.repeat(again, number=1, repeat=2)[1]
             print(
-                f"{name:20} first {seconds[0]:.1f} s, later {seconds[1] / seconds[0]:.3f} of that",
+                f"{name:20} first {first:.1f} s, later {later / first:.3f} of that, "
+                f"and {running / first:.3f} in a running process",
                 flush=True,
             )
 
