@@ -19,6 +19,13 @@ pytestmark = pytest.mark.slow
 ROWS = [{"y": n % 2, "a": n % 2 + n % 5 / 3, "b": n % 7 / 7, "c": n % 3 // 2} for n in range(60)]
 
 
+def answer(server, command, body):
+    """Without the addresses of files, which are new each time."""
+    found = server.post(f"/v1/{command}?lang=zh", json=body).json()
+    found.pop("consensus", None)
+    return found
+
+
 @pytest.mark.parametrize(
     ("command", "options", "figures"),
     [
@@ -32,8 +39,8 @@ def test_answers_are_the_commands_own(server, csv_file, command, options, figure
     path = csv_file(pl.DataFrame(ROWS).write_csv())
     expected = getattr(steelyard, command)(path, **options, lang="zh").to_dict()
     body = {"upload": server.upload(path.read_bytes()), **options}
-    assert server.post(f"/v1/{command}?lang=zh", json=body).json() == expected
-    inline = server.post(f"/v1/{command}?lang=zh", json={"rows": ROWS, **options}).json()
+    assert answer(server, command, body) == expected
+    inline = answer(server, command, {"rows": ROWS, **options})
     assert (inline["rows"], inline.pop("source")["name"]) == (60, "data")
     assert inline[figures]
     for each in inline.get("disputed", []):
@@ -72,6 +79,8 @@ def test_predictions_are_the_models_own(server, fitted, table_for):
         "name": "city",
         "kind": "category",
         "labels": ["上海", "北京", "成都"],
+        "scale": 1,
+        **dict.fromkeys(["unit", "clock", "low", "high"]),
     }
 
 
@@ -158,7 +167,7 @@ def test_a_fit_uses_the_default_encoder_and_leaves_no_embeddings(
         job = server.post("/v1/fits", json={"upload": upload, "target": "y", "folds": 2}).json()
         assert server.wait(job)["score"]["value"] > 0.5
     assert "cosine_kernel" in next(tmp_path.rglob("report.json")).read_text("utf-8")
-    assert not list(tmp_path.rglob("*.sqlite"))
+    assert [each.name for each in tmp_path.rglob("*.sqlite")] == ["library.sqlite"]
 
 
 def test_cancelling_a_running_fit_kills_it(start, table_for):
@@ -180,14 +189,14 @@ def test_cancelling_a_running_fit_kills_it(start, table_for):
 
 def test_table_work_outlives_a_crash(server):
     body = {"rows": ROWS, "column": ["y", "c"]}
-    expected = server.post("/v1/agree", json=body).json()
+    expected = answer(server, "agree", body)
     assert expected["items"] == 60
     idle = processes_under(server)
     assert idle
     for each in idle:
         each.kill()
         psutil.wait_procs([each], timeout=1)  # it stays a zombie until the server looks
-    assert server.post("/v1/agree", json=body).json() == expected
+    assert answer(server, "agree", body) == expected
 
 
 def test_a_crash_in_mid_work_is_explained():

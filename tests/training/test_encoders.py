@@ -9,6 +9,7 @@ import pytest
 
 import steelyard
 from steelyard.core.messages import Phrase
+from steelyard.core.parallel import one_blas_thread
 from steelyard.language.encoders import hub, loading
 from steelyard.language.encoders.bert import Bert, work_a_token
 from steelyard.language.encoders.catalog import CHINESE, ENGLISH, MULTILINGUAL
@@ -128,8 +129,9 @@ def test_the_model_file_is_whole(grid, task, table_for, tiny_bert, csv_file, tmp
     shutil.rmtree(folder)
     monkeypatch.setenv("STEELYARD_CACHE", str(tmp_path / "cache"))
     model = steelyard.load(csv_file(result.model_file, "model.steelyard"))
-    together = model.predict(table)
-    assert together[7:8].equals(model.predict(table[7:8]))
+    with one_blas_thread():  # as in a fit; more threads may round the last digit otherwise
+        together = model.predict(table)
+        assert together[7:8].equals(model.predict(table[7:8]))
     tested = result.test_predictions
     answers = [name for name in tested.columns if name.startswith(("prediction", "proba_"))]
     assert together[tested["row"].to_numpy() - 1][answers].equals(tested[answers])

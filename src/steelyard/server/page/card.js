@@ -1,7 +1,7 @@
 // One row to label, by keyboard or by touch. The next row is shown only once the label is on disk.
 import { count, lang, t } from "./language.js";
 import { Problem, toggled } from "./parts.js";
-import { html, useEffect, useRef, useState, useWork } from "./state.js";
+import { html, useLayoutEffect, useRef, useState, useWork } from "./state.js";
 
 const NO_TAG = "(none)";
 const KEYS = "1234567890";
@@ -22,7 +22,8 @@ export function Card({ batch, change, save }) {
   const tagsIn = (label) => (label == null || label === NO_TAG ? [] : String(label).split(separator).map((each) => each.trim()).filter(Boolean));
   const typedTags = tagsIn(typed).flatMap((each) => (classes.includes(each) ? each : each.split(/[,，;；、|]/))).map((each) => each.trim()).filter(Boolean);
   const guess = row && row.why !== "random" && row.suggested != null ? String(row.suggested) : null;
-  useEffect(() => {
+  // Before the row is painted, so that no key pressed at the sight of it is lost.
+  useLayoutEffect(() => {
     setTyped("");
     setTicked(isTags ? tagsIn(row?.label) : []);
     (card.current.querySelector(isAmount || !classes.length || classes.length > MOST_BUTTONS ? "input" : "x") ?? card.current).focus({ preventScroll: true });

@@ -1,11 +1,11 @@
 // Drawing, and the state that screens keep. Users' text only ever becomes text nodes.
 import { h } from "./vendor/preact.js";
-import { useEffect, useRef, useState } from "./vendor/hooks.js";
+import { useEffect, useLayoutEffect, useRef, useState } from "./vendor/hooks.js";
 import htm from "./vendor/htm.js";
 import { lang } from "./language.js";
 
 export const html = htm.bind(h);
-export { useEffect, useRef, useState };
+export { useLayoutEffect, useRef, useState };
 
 // A form's fields, kept under the name of what they belong to: so they outlast a reload, and never
 // carry over to another file. `change` takes the fields that differ.
