@@ -3,6 +3,7 @@
 import io
 from concurrent.futures import ThreadPoolExecutor
 
+import openpyxl
 import polars as pl
 import pytest
 import xlsxwriter
@@ -28,7 +29,7 @@ def test_a_data_set_outlives_the_server_and_takes_its_runs_with_it(start, few_la
         [kept] = server.get("/v1/datasets").json()["datasets"]
         assert (kept["name"], kept["labels"], kept["runs"]) == ("May", {"late": 1}, 1)
         job = server.get(f"/v1/fits/{job['id']}").json()
-        assert (job["title"], job["score"]["labelled"]) == ("first", 61)
+        assert (job["name"], job["title"], job["score"]["labelled"]) == ("May", "first", 61)
         assert server.delete(f"/v1/datasets/{id}").status_code == 204
         assert server.get("/v1/fits").json()["fits"] == []
         assert label(server, id, 100, "paid").status_code == 404
@@ -82,6 +83,7 @@ def test_every_call_reads_the_same_sheet(server, loans):
     other = {"sheet": "all"}
     assert server.patch(f"/v1/datasets/{some}", json={"reading": other}).status_code == 409
     assert server.post("/v1/inspect", json=inspect | other).status_code == 409
+    assert turn(turn(some, "all"), "some") == some  # whose reading would otherwise be lost
     label(server, some, 5, "paid")
     again = turn(some, "all")
     assert server.get(f"/v1/datasets/{again}").json()["labels"] == {}
@@ -121,13 +123,14 @@ def test_reviewing_labels_that_were_given_here_changes_no_test_row(server, loans
     _, before = fitted()
     turned = {"paid": "late", "late": "paid"}
     for row in [*before][:10]:
-        assert label(server, id, row, turned[before[row]], "suspect").status_code == 200
+        assert label(server, id, row, turned[before[row]], "suspect", 1).status_code == 200
     job, after = fitted()
     assert (after, job["reviewed"]) == (before, 10)
     latest = server.get(f"/v1/datasets/{id}/labelled?target=late").json()["rows"]
     assert (len(latest), latest[0]["row"], latest[0]["label"]) == (200, row, turned[before[row]])
-    # A new label replaces the review of the old one too.
-    label(server, id, row, "lost", version=1)
+    # A new label replaces the review of the old one too, if that has been seen.
+    assert label(server, id, row, "lost", version=1).status_code == 409
+    label(server, id, row, "lost", version=latest[0]["version"])
     out = server.post(f"/v1/datasets/{id}/export", json={"target": "late"}).json()["out"]
     assert pl.read_csv(server.get(out).content)["late"][row - 2] == "lost"
 
@@ -206,3 +209,21 @@ def test_no_example_in_the_description_is_a_bad_request(server):
             assert reply.status_code in (200, 404), (path, reply.text)
             tried += reply.is_success
     assert tried >= 12
+
+
+def test_percentages_are_reviewed_and_exported_as_such(server, loans):
+    book, share = io.BytesIO(), (pl.col("debt") / 100 + (pl.int_range(400) % 80 == 1) / 2).round(3)
+    table = loans.select("income", near=pl.col("debt") + pl.col("income") % 5, late=share)
+    table.write_excel(book, column_formats={"late": "0.0%"})
+    id = server.keep(book.getvalue(), "book.xlsx")
+    job = server.fit(id, "late", split="random", keep=["near"])
+    first = server.get(f"/v1/fits/{job['id']}/suspects").json()["suspects"][0]
+    true = table["late"][first["row"] - 2]
+    assert first["label"] == f"{100 * true:g}%"
+    assert float(first["suggested"].removesuffix("%")) == pytest.approx(100 * true - 50, abs=6)
+    label(server, id, first["row"], "21%", "suspect")
+    body = {"target": "late", "format": "xlsx"}
+    out = server.get(server.post(f"/v1/datasets/{id}/export", json=body).json()["out"])
+    cells = openpyxl.load_workbook(io.BytesIO(out.content)).active["C"][1:]
+    assert [each.value for each in cells] == table["late"].scatter(first["row"] - 2, 0.21).to_list()
+    assert {each.number_format for each in cells} == {"0.00%"}

@@ -130,7 +130,13 @@ def suggest(
         sheet, summary = suggest_rows(dataset, int(count), jobs, lang, progress)
         if path is not None:
             choices = [*(summary.classes or ()), *[NO_TAG] * bool(summary.separator)]
-            content = table_bytes(sheet, path, dataset.table.untyped, {summary.target: choices})
+            content = table_bytes(
+                sheet,
+                path,
+                dataset.table.untyped,
+                {summary.target: choices},
+                dataset.table.percentages,
+            )
             outputs.write({path.name: content})
     return SuggestResult(
         structs.replace(summary, out=None if out is None else str(out)), lang, sheet

@@ -46,7 +46,9 @@ class TableWriter:
         path: Path,
         scratch: Path | None = None,
         choices: Choices | None = None,
+        percentages: Collection[str] = (),
     ) -> None:
+        self._percentages = percentages
         self._form, self._scratch, self._choices = output_form(path), scratch, choices or {}
         self._file, self._packs = file, path.suffix.lower() == ".gz"
         if self._packs:
@@ -83,16 +85,22 @@ class TableWriter:
         elif failure is None and self._form == ".parquet":
             self._file.write(parquet_bytes(stacked(self._held)))
         elif failure is None and self._form == ".xlsx":
-            self._file.write(workbook_bytes(stacked(self._held), self._untyped, self._choices))
+            self._file.write(
+                workbook_bytes(stacked(self._held), self._untyped, self._choices, self._percentages)
+            )
         if self._packs:
             self._file.close()
 
 
 def table_bytes(
-    frame: pl.DataFrame, path: Path, untyped: Collection[str] = (), choices: Choices | None = None
+    frame: pl.DataFrame,
+    path: Path,
+    untyped: Collection[str] = (),
+    choices: Choices | None = None,
+    percentages: Collection[str] = (),
 ) -> bytes:
     buffer = io.BytesIO()
-    with TableWriter(buffer, path, choices=choices) as writer:
+    with TableWriter(buffer, path, choices=choices, percentages=percentages) as writer:
         writer.add(frame, untyped)
     return buffer.getvalue()
 

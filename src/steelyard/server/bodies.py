@@ -258,6 +258,7 @@ class Label(Body):
     version: int = Field(
         0, ge=0, description="Of the label that this replaces; 0 if there is none."
     )
+    task: TaskName | None = Field(None, description="Kept with the column, for the next labeller.")
 
 
 class Export(Body):

@@ -19,8 +19,9 @@ router = APIRouter(tags=["data sets"], prefix="/datasets")
 def _described(kept: KeptTable, state: ServerState) -> dict[str, Any]:
     runs = [each for each in state.jobs.all() if each.dataset == kept.id]
     folders = [state.library.path(kept).parent, *(state.jobs.folder(each.id) for each in runs)]
-    counts = {"labels": state.library.counts(kept.id), "runs": len(runs)}
-    return structs.asdict(kept) | counts | {"bytes": sum(map(bytes_in, folders))}
+    about: dict[str, Any] = {"labels": state.library.counts(kept.id), "runs": len(runs)}
+    about |= {"title": kept.title, "tasks": state.library.tasks(kept.id)}
+    return structs.asdict(kept) | about | {"bytes": sum(map(bytes_in, folders))}
 
 
 @router.post("", status_code=201)
@@ -46,12 +47,14 @@ def dataset(id: str, state: SharedState) -> dict[str, Any]:
 def change_dataset(id: str, body: bodies.DatasetChange, state: SharedState) -> dict[str, Any]:
     """Rename it, or say how every later call is to read it."""
     reading = body.reading and body.reading.options()
-    return _described(state.library.change(id, body.name, reading), state)
+    kept = state.library.change(id, body.name, reading)
+    state.jobs.name_after(id, kept.title)
+    return _described(kept, state)
 
 
 @router.post("/{id}/sheet")
 def choose_sheet(id: str, body: bodies.SheetChoice, state: SharedState) -> dict[str, Any]:
-    """Give the data set of another sheet. This one is deleted, unless it has labels or fits."""
+    """Give the data set of another sheet. This one is deleted, unless it has been used."""
     has_runs = any(each.dataset == id for each in state.jobs.all())
     return _described(state.library.for_sheet(id, body.sheet, has_runs=has_runs), state)
 
@@ -69,9 +72,7 @@ def delete_dataset(id: str, state: SharedState) -> None:
 def suggest(id: str, body: bodies.Suggest, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
     """The JSON of `steelyard suggest`. Each row has its `cells`, and the `version` of its label."""
     path, options, cache = state.table(None, id, body.options() | {"lang": lang})
-    versions = {
-        each.row: each.version for each in options.get("given", ()) if each.why != "suspect"
-    }
+    versions = {each.row: each.version for each in options.get("given", ())}
     found = state.worker.run(errands.suggest, path, options, cache=cache)
     rows = [each | {"version": versions.get(each["row"], 0)} for each in found["suggestions"]]
     return found | {"suggestions": rows}
@@ -109,7 +110,7 @@ def set_label(id: str, body: bodies.Label, state: SharedState) -> dict[str, Any]
             Phrase(f"The table has no row {body.row}.", f"表格中没有第 {body.row} 行。")
         )
     given = GivenLabel(body.row, body.label and body.label.strip(), body.why, body.version)
-    return state.library.label(id, body.target, given)._asdict()
+    return state.library.label(id, body.target, given, body.task)._asdict()
 
 
 @router.post("/{id}/export")

@@ -13,6 +13,7 @@ from steelyard.core.findings import Finding
 from steelyard.core.keywords import FileOptions, ReadOptions, declared
 from steelyard.core.messages import Lang
 from steelyard.io.cells import as_text
+from steelyard.io.numbers import in_multiples
 from steelyard.io.reader import read_batches, read_table
 from steelyard.io.table import Table
 from steelyard.io.writer import table_bytes
@@ -109,13 +110,22 @@ def suggest(data: Path, options: dict[str, Any]) -> dict[str, Any]:
     return form | {"suggestions": [s | {"why": keys[s["why"]], "cells": c} for s, c in rows]}
 
 
-def suspects(path: Path, target: str) -> list[dict[str, Any]]:
-    """Read a fit's suspect labels, whose own three columns come first."""
+def suspects(path: Path, target: str, multiple: str | None) -> list[dict[str, Any]]:
+    """Read a fit's suspect labels, whose own three columns come first.
+
+    Amounts are written with their `multiple`, which may be empty, as they are to be typed.
+    """
     if path.read_bytes().count(b"\n") < 2:
         return []
     frame = read_table(path, {"header": 1}).cells.head(_MOST_REVIEWED)
     own = frame.columns[:3]
     others = [each for each in frame.columns[3:] if each != target]
+    if multiple is not None:
+        guesses, labels = (frame[each].cast(pl.Float64, strict=False) for each in (own[1], target))
+        frame = frame.with_columns(
+            in_multiples(guesses.round_sig_figs(4), multiple),
+            in_multiples(labels, multiple).fill_null(frame[target]),
+        )
     return [
         {"row": int(row), "suggested": guess, "label": label, "why": "suspect", "cells": cells}
         for (row, guess, label), cells in zip(
@@ -140,4 +150,4 @@ def export(data: Path, options: dict[str, Any], given: list[GivenLabel], out: Pa
     """Write the table with the labels that it was given."""
     table, target = with_label_column(_table(data, options), options["target"], may_add=True)
     merged = merge_labels(table, target, sheets_of(table, target, given)).table
-    out.write_bytes(table_bytes(merged.cells, out, merged.untyped))
+    out.write_bytes(table_bytes(merged.cells, out, merged.untyped, percentages=merged.percentages))

@@ -17,6 +17,7 @@ from steelyard.core.messages import Lang, Phrase, interface, spelled_for
 from steelyard.core.options import names
 from steelyard.labelling.given import reviews_among
 from steelyard.server.errors import RefusalError, queue_full
+from steelyard.server.library import KeptTable
 from steelyard.server.run_files import without_options
 from steelyard.server.settings import MOST_WAITING
 from steelyard.server.uploads import new_id, now
@@ -98,18 +99,19 @@ class FitQueue:
         return path
 
     def create(
-        self, table: Path, options: dict[str, Any], dataset: str | None, cache: Path | None
+        self, table: Path, options: dict[str, Any], dataset: KeptTable | None, cache: Path | None
     ) -> Job:
         """Queue a fit of a data set, which has a `cache` for its embeddings, or of an upload."""
-        job = Job(new_id(), table.name, ", ".join(names(options["target"])), now(), dataset=dataset)
+        job = Job(new_id(), table.name, ", ".join(names(options["target"])), now())
         job.options = {key: options[key] for key in options if key not in ("given", "lang")}
         job.reviewed = len(reviews_among(options.get("given", ())))
         with self._lock:
             if len(self._waiting) >= MOST_WAITING:
                 raise queue_full()
             if dataset:
-                earlier = (each.number or 0 for each in self.all() if each.dataset == dataset)
+                earlier = (each.number or 0 for each in self.all() if each.dataset == dataset.id)
                 job.number = max(earlier, default=0) + 1
+                job.dataset, job.name = dataset.id, dataset.title
             self._store(job)
             self._jobs[job.id] = job
             if cache is None:  # the upload may be cleared away before the fit's turn
@@ -140,6 +142,13 @@ class FitQueue:
             job.title = title
             self._store(job)
         return job
+
+    def name_after(self, dataset: str, name: str) -> None:
+        with self._lock:
+            for job in self.all():
+                if job.dataset == dataset and job.name != name:
+                    job.name = name
+                    self._store(job)
 
     def cancel(self, id: str, state: JobState = "cancelled") -> Job:
         with self._lock:

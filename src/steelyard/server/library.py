@@ -26,7 +26,8 @@ CREATE TABLE datasets (
 -- a suspect label stands beside the label, which is still what a test row is scored against.
 CREATE TABLE labels (
     dataset TEXT REFERENCES datasets ON DELETE CASCADE, target TEXT, row INTEGER, is_review INTEGER,
-    label TEXT, why TEXT, version INTEGER, PRIMARY KEY (dataset, target, row, is_review)
+    label TEXT, why TEXT, version INTEGER, task TEXT,
+    PRIMARY KEY (dataset, target, row, is_review)
 );
 PRAGMA user_version = {_VERSION};
 """
@@ -44,6 +45,10 @@ class KeptTable(Struct, frozen=True):
     @property
     def sheet(self) -> str | None:
         return self.reading.get("sheet")
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} · {self.sheet}" if len(self.sheets) > 1 else self.name
 
     def on_its_sheet(self, options: dict[str, Any]) -> dict[str, Any]:
         if options.get("sheet", self.sheet) != self.sheet:
@@ -100,10 +105,13 @@ class Library:
             raise InputError(problem)
         alike = (e for e in self.all() if (e.origin, e.sheet) == (kept.origin, sheet))
         other = next(alike, None) or self._insert(
-            structs.replace(kept, id=new_id(), created=now(), reading={"sheet": sheet}),
+            KeptTable(
+                new_id(), kept.origin, kept.file, kept.file, now(), {"sheet": sheet}, kept.sheets
+            ),
             self.path(kept),
         )
-        if other.id != id and not has_runs:
+        is_changed = kept.name != kept.file or kept.reading.keys() - {"sheet"}
+        if other.id != id and not has_runs and not is_changed:
             self.delete(id, unless_labelled=True)
         return other
 
@@ -148,7 +156,7 @@ class Library:
     def delete(self, id: str, *, unless_labelled: bool = False) -> None:
         folder = self.path(self.get(id)).parent
         query = """DELETE FROM datasets WHERE id = ?
-            AND NOT (? AND id IN (SELECT dataset FROM labels WHERE label > ''))"""
+            AND NOT (? AND id IN (SELECT dataset FROM labels))"""
         with self._transaction() as database:
             is_deleted = database.execute(query, (id, unless_labelled)).rowcount
         if is_deleted:
@@ -161,33 +169,39 @@ class Library:
         with self._transaction() as database:
             return dict(database.execute(query, (id,)))
 
+    def tasks(self, id: str) -> dict[str, str]:
+        """Return the task that each column was last labelled for, where one was named."""
+        query = "SELECT target, task FROM labels WHERE dataset = ? AND task NOT NULL ORDER BY rowid"
+        with self._transaction() as database:
+            return dict(database.execute(query, (id,)))
+
     def labels(self, id: str, target: str) -> list[GivenLabel]:
-        """Return a column's labels and reviews, in the order in which they were given."""
-        query = """SELECT row, label, why, version FROM labels
+        """Return a column's labels and reviews in the order given. A row has one version."""
+        query = """SELECT row, label, why, max(version) OVER (PARTITION BY row) FROM labels
             WHERE dataset = ? AND target = ? ORDER BY rowid"""
         with self._transaction() as database:
             return [GivenLabel(*each) for each in database.execute(query, (id, target))]
 
-    def label(self, id: str, target: str, given: GivenLabel) -> GivenLabel:
+    def label(self, id: str, target: str, given: GivenLabel, task: str | None) -> GivenLabel:
         """Store a label, unless the row has had another since the version that the caller saw."""
         key, is_review = (id, target, given.row), given.why == "suspect"
-        where = "WHERE (dataset, target, row, is_review) = (?, ?, ?, ?)"
+        where = "WHERE (dataset, target, row) = (?, ?, ?)"
         with self._transaction() as database:
             database.execute("BEGIN IMMEDIATE")
-            found = database.execute(
-                f"SELECT label, why, version FROM labels {where}", (*key, is_review)
-            )
-            label, why, version = found.fetchone() or (None, given.why, 0)
-            if label and version != given.version:
-                raise _overtaken(given.row, label)
-            # A row that was chosen for being hard stays so when its label is changed.
-            stored = GivenLabel(given.row, given.label, why if label else given.why, version + 1)
-            if not is_review:  # which was of the label that this replaces
-                database.execute(
-                    f"UPDATE labels SET label = NULL, version = version + 1 {where}", (*key, True)
-                )
-            fields = *key, is_review, *stored[1:]
-            database.execute("REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?)", fields)
+            query = f"SELECT row, label, why, version FROM labels {where} ORDER BY is_review"
+            earlier = [GivenLabel(*each) for each in database.execute(query, key)]
+            version = max((each.version for each in earlier), default=0)
+            standing = [each for each in earlier if each.label]
+            if standing and version != given.version:
+                raise _overtaken(given.row, standing[-1].label or "")
+            stored = given._replace(version=version + 1)
+            if not is_review:
+                # A row that was chosen for being hard stays so, and a review was of the old label.
+                whys = (each.why for each in standing if each.why != "suspect")
+                stored = stored._replace(why=next(whys, given.why))
+                database.execute(f"DELETE FROM labels {where}", key)
+            fields = *key, is_review, *stored[1:], task
+            database.execute("REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?)", fields)
         return stored
 
 

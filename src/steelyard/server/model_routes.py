@@ -27,7 +27,8 @@ fits, models = APIRouter(tags=["fits"]), APIRouter(tags=["models"])
 def create_fit(body: bodies.Fit, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
     """Queue a fit, whose report will be in `lang`."""
     path, options, cache = state.table(body.upload, body.dataset, body.options() | {"lang": lang})
-    return state.jobs.create(path, options, body.dataset, cache).to_dict(lang)
+    kept = state.library.get(body.dataset) if body.dataset else None
+    return state.jobs.create(path, options, kept, cache).to_dict(lang)
 
 
 @fits.post("/fits/compare")
@@ -90,11 +91,13 @@ def fit_suspects(id: str, state: SharedState) -> dict[str, Any]:
     job, path = state.jobs.get(id), state.jobs.file(id, "suspect-labels.csv")
     given = state.library.labels(job.dataset or "", job.target)
     reviewed, labels = reviews_among(given), {each.row: each.label for each in given if each.label}
+    versions, model = {each.row: each.version for each in given}, state.model(id)
+    multiple = None if model.classes else model.multiple or ""
     return {
         "suspects": [
-            each | {"version": 0, "label": labels.get(each["row"], each["label"])}
-            for each in state.worker.run(errands.suspects, path, job.target)
-            if each["row"] not in reviewed
+            each | {"version": versions.get(row, 0), "label": labels.get(row, each["label"])}
+            for each in state.worker.run(errands.suspects, path, job.target, multiple)
+            if (row := each["row"]) not in reviewed
         ]
     }
 

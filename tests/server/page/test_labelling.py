@@ -83,6 +83,9 @@ def test_tags_are_given_in_a_new_column(screen, server, loans):
     assert saved(server, id, "topics") == dict(
         zip(rows, ["物流,价格", "价格", "(none)"], strict=True)
     )
+    screen.page.evaluate("sessionStorage.clear()")
+    screen.page.reload()
+    expect(screen("[name=task]")).to_have_value("multilabel")
 
 
 def test_two_tabs_do_not_overwrite_each_other(new_screen, server, few_labels):
@@ -136,8 +139,10 @@ def test_keys_keep_their_meaning_and_an_old_label_can_be_changed(screen, server,
 
     screen.press("Go over the saved labels|复查已保存的标签")
     screen.sees(".card", "Labelled now: neg|现有标签：neg")
-    screen.page.keyboard.press("s")
-    assert at(screen, 2) == first
+    for key, place in (("s", 2), ("u", 1), ("s", 2)):
+        screen.page.keyboard.press(key)
+        row = at(screen, place)
+    assert row == first
     screen.page.keyboard.press("2")
     screen.sees("#place", "the last|看完了")
     assert saved(server, id, "mood")[first] == "neg"

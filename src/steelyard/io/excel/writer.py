@@ -27,7 +27,9 @@ Choices = Mapping[str, Sequence[str]]
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?(%?)")
 
 
-def workbook_bytes(frame: pl.DataFrame, untyped: Collection[str], choices: Choices) -> bytes:
+def workbook_bytes(
+    frame: pl.DataFrame, untyped: Collection[str], choices: Choices, percentages: Collection[str]
+) -> bytes:
     """Return the workbook. Columns that have `choices` offer them in a drop-down."""
     import xlsxwriter
 
@@ -35,6 +37,7 @@ def workbook_bytes(frame: pl.DataFrame, untyped: Collection[str], choices: Choic
     columns = {cells.name: _for_workbook(nameless(cells)) for cells in frame}
     _require_short_cells(columns)
     loose = [name in untyped and not holds_codes(columns[name].drop_nulls()) for name in columns]
+    forced = ["0.00%" if name in percentages else None for name in columns]
     with xlsxwriter.Workbook(buffer, {"in_memory": True, "remove_timezone": True}) as book:
         sheet = book.add_worksheet()
         shown_as = cache(lambda pattern: book.add_format({"num_format": pattern}))
@@ -52,12 +55,12 @@ def workbook_bytes(frame: pl.DataFrame, untyped: Collection[str], choices: Choic
                 pattern = "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"
                 sheet.write_datetime(row, place, cell, shown_as(pattern))
             elif isinstance(cell, float) and math.isfinite(cell):
-                sheet.write_number(row, place, cell)
+                sheet.write_number(row, place, cell, forced[place] and shown_as(forced[place]))
             elif (isinstance(cell, int) or loose[place]) and (number := _plain_number(str(cell))):
                 # 1.50 must still show as 1.50, and a long number must not show as 1.2E+11.
                 pattern = ("0." + "0" * len(number[1]) if number[1] else "0") + number[2]
                 value = float(number[0].replace("%", "e-2"))
-                sheet.write_number(row, place, value, shown_as(pattern))
+                sheet.write_number(row, place, value, shown_as(forced[place] or pattern))
             else:
                 sheet.write_string(row, place, str(cell))
 

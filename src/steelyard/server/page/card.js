@@ -39,15 +39,16 @@ export function Card({ batch, change, save }) {
     change({ rows: withVersion(at, stored.version), at: at + 1, history: [...history, { place: at, classes }], classes: [...new Set([...classes, ...met])] });
   });
   const undo = () => history.length && work.run(async () => {
-    const { place, classes: earlier } = history.at(-1), { row: number, why, version, before = null } = rows[place];
+    const { place, classes: earlier, isPassed } = history.at(-1), { row: number, why, version, before = null } = rows[place];
     change({ history: history.slice(0, -1) });
+    if (isPassed) return change({ at: place });
     const stored = await save({ row: number, label: before, why, version }).catch((error) => {
       if (error.status !== 409) change({ history });
       throw error;
     });
     change({ rows: withVersion(place, stored.version), at: place, classes: earlier });
   });
-  const skip = () => (isReview ? row && change({ at: at + 1 }) : give(SKIPPED));
+  const skip = () => (isReview ? row && change({ at: at + 1, history: [...history, { place: at, isPassed: true }] }) : give(SKIPPED));
   const choose = (label) => (isTags ? setTicked(toggled(ticked, label)) : give(label));
   function enter(event) {
     event?.preventDefault();

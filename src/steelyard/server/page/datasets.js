@@ -5,8 +5,8 @@ import { Agreement, Comparison, Scoring } from "./measure.js";
 import { Busy, Drop, Problem, ReadingFields, Select, SheetName } from "./parts.js";
 import { Findings } from "./remedies.js";
 import { Runs } from "./runs.js";
-import { call, filledIn, keyOf, upload, withSheet } from "./server.js";
-import { html, useAnswer, useWork } from "./state.js";
+import { call, filledIn, keyOf, upload } from "./server.js";
+import { html, useAnswer, useLayoutEffect, useWork } from "./state.js";
 import { ColumnText } from "./text.js";
 import { Training } from "./training.js";
 
@@ -16,7 +16,7 @@ export function Datasets() {
     const from = location.hash, { id } = await call("v1/datasets", { upload: await upload(file) });
     if (location.hash === from) location.hash = `data/${id}`;
   }
-  function remove({ id, name }) {
+  function remove({ id, title: name }) {
     if (!confirm(t(`Delete ${name}, with its labels and its runs?`, `要删除 ${name} 及其标注和训练吗？`))) return;
     work.run(async () => (await call(`v1/datasets/${id}`, undefined, "DELETE"), reload(), document.querySelector("h1").focus()));
   }
@@ -32,8 +32,8 @@ export function Datasets() {
     <${Problem} error=${error ?? work.error} />
     <ul class="entries">${data?.datasets.map((each) => html`
       <li key=${each.id}>
-        <div><a href=${`#data/${each.id}`}>${withSheet(each)}</a><small>${facts(each).filter(Boolean).join(" · ")}</small></div>
-        <button type="button" class="plain small" aria-label=${t(`Delete ${each.name}`, `删除 ${each.name}`)} onClick=${() => remove(each)}>${t("Delete", "删除")}</button>
+        <div><a href=${`#data/${each.id}`}>${each.title}</a><small>${facts(each).filter(Boolean).join(" · ")}</small></div>
+        <button type="button" class="plain small" aria-label=${t(`Delete ${each.title}`, `删除 ${each.title}`)} onClick=${() => remove(each)}>${t("Delete", "删除")}</button>
       </li>`)}
     </ul>
     ${data && html`<p class="soft" id="space">${t(
@@ -57,6 +57,7 @@ export function Dataset({ id, tab }) {
     location.replace(`#data/${(await call(`v1/datasets/${id}/sheet`, { sheet })).id}/${tab ?? "train"}`);
   })];
   const rename = () => patch({ name: prompt(t("A name for this data set", "给这个数据集起个名字"), name) });
+  useLayoutEffect(() => void (document.activeElement === document.body && document.querySelector("h1")?.focus({ preventScroll: true })), [!kept.data]);
   if (!kept.data) return html`<${Problem} error=${kept.error} />`;
   const shown = Object.hasOwn(tabs(), tab) ? tab : "train", [, Tab] = tabs()[shown], { rows, columns, source, findings } = table.data ?? {};
   const facts = table.data && [
@@ -80,6 +81,6 @@ export function Dataset({ id, tab }) {
       <nav class="tabs">${Object.entries(tabs()).map(([key, [title]]) => html`
         <a href=${`#data/${id}/${key}`} aria-current=${key === shown ? "page" : null}>${title}</a>`)}</nav>
       <section id=${shown} key=${JSON.stringify([shown, reading])}>
-        <${Tab} dataset=${{ id, name, file: kept.data.file, labels: kept.data.labels, columns, targets, notes, key: keyOf(id, reading), read, reload: kept.reload }} />
+        <${Tab} dataset=${{ id, name, file: kept.data.file, labels: kept.data.labels, tasks: kept.data.tasks, columns, targets, notes, key: keyOf(id, reading), read, reload: kept.reload }} />
       </section>`}`;
 }

@@ -73,7 +73,7 @@ function Session({ dataset, target, task }) {
   return html`<div class="using">
     <div>
       ${batch.isBegun && !fetching.busy && html`<${Card} batch=${batch} change=${change} save=${async (label) => {
-        const stored = await call(`${path}/labels`, { target, ...label }, "PUT");
+        const stored = await call(`${path}/labels`, { ...filledIn({ target, task }), ...label }, "PUT");
         given.reload();
         if (!dataset.labels[target]) dataset.reload();
         return stored;
@@ -101,12 +101,13 @@ function Session({ dataset, target, task }) {
 export function Labelling({ dataset }) {
   const [training] = useFields(trainingKey(dataset.key)), names = dataset.targets;
   const usual = Object.keys(dataset.labels)[0] ?? (names.includes(training.target) ? training.target : "");
-  const form = useFields(`label/${dataset.key}`, { column: usual }), { column, named, task } = form[0], target = column === OTHER ? named?.trim() : column;
+  const form = useFields(`label/${dataset.key}`, { column: usual }), { column, named } = form[0], target = column === OTHER ? named?.trim() : column;
+  const task = form[0].task || (Object.hasOwn(dataset.tasks, target) ? dataset.tasks[target] : "");
   return html`
     <div class="fields">
       <${Select} form=${form} name="column" title=${t("Column of labels", "标签所在的列")} blank="" also=${{ task: "" }} choices=${[...names, [OTHER, t("A new column…", "新建一列…")]]} />
       ${column === OTHER && html`<${Input} form=${form} name="named" title=${t("Its name", "列名")} />`}
-      <${TaskField} form=${form} />
+      <${TaskField} form=${[{ task }, form[1]]} />
     </div>
     ${target ? html`<${Session} key=${`${target}/${task}`} dataset=${dataset} target=${target} task=${task} />`
       : html`<p class="soft">${t("Choose the column that is blank where a row has no label yet.", "请选择标签所在的列：尚未标注的行在该列中为空白。")}</p>`}`;

@@ -1,7 +1,7 @@
 // Fields and other small parts that many screens use.
 import { figure, listed, t } from "./language.js";
 import { address, download } from "./server.js";
-import { html, useState, useWork } from "./state.js";
+import { html, useLayoutEffect, useRef, useState, useWork } from "./state.js";
 
 const asPair = (choice) => (Array.isArray(choice) ? choice : [choice, choice]);
 
@@ -16,9 +16,11 @@ export const Select = ({ form: [fields, change], name, title, choices, blank, al
 
 export const Input = ({ form: [fields, change], name, title, live, ...more }) => {
   const set = (event) => change({ [name]: more.type === "number" && event.target.value ? event.target.valueAsNumber : event.target.value });
-  // What is being typed must outlast a redraw, so the field is not told its value until it is left.
+  // What is being typed must outlast a redraw, so the field is told its value only when that changes.
+  const field = useRef(), value = fields[name] ?? "";
+  useLayoutEffect(() => void (!live && (field.current.value = value)), [value]);
   return html`<label><span>${title}</span>
-    <input name=${name} defaultValue=${fields[name] ?? ""} key=${live ? name : fields[name]} onChange=${set} onInput=${live && set} ...${more} /></label>`;
+    <input name=${name} ref=${field} defaultValue=${value} key=${name} onChange=${set} onInput=${live && set} ...${more} /></label>`;
 };
 
 export const Tick = ({ form: [fields, change], name, title }) => html`

@@ -2,7 +2,7 @@
 import { count, counted, figure, percent, t } from "./language.js";
 import { Busy, Download, Drop, Input, Preview, Problem, ReadingFields, Select, SheetName } from "./parts.js";
 import { Findings } from "./remedies.js";
-import { call, filledIn, formatLike, stem, upload, withSheet } from "./server.js";
+import { call, filledIn, formatLike, stem, upload } from "./server.js";
 import { html, useAnswer, useFields, useState } from "./state.js";
 
 const COVERAGE = 0.9, REASONS = 3, CLASSES_SHOWN = 5, ROWS_SHOWN = 10;
@@ -73,7 +73,7 @@ export function WholeFile({ path, model }) {
   return html`<form class="file" onSubmit=${(event) => (event.preventDefault(), isCurrent ? reload() : setAsked(JSON.stringify(body)))}>
     <${Drop} use=${use}>${file?.name ?? t("Drop a spreadsheet here", "把表格拖到这里")}<//>
     <div class="fields">
-      <${Select} form=${[fields, (changes) => (setFile(null), change(changes))]} name="dataset" title=${t("Or a data set", "或选一个数据集")} blank="" choices=${sets.map((each) => [each.id, withSheet(each)])} />
+      <${Select} form=${[fields, (changes) => (setFile(null), change(changes))]} name="dataset" title=${t("Or a data set", "或选一个数据集")} blank="" choices=${sets.map((each) => [each.id, each.title])} />
       <${Select} form=${form} name="reasons" title=${t("Reasons for each row", "每行的理由")} blank=${none} choices=${["1", "3", "5"]} />
       ${model.ranges && html`<${Select} form=${form} name="coverage" title=${t("Range", "范围")} blank=${none} choices=${[["0.8", "80%"], ["0.9", "90%"], ["0.95", "95%"]]} />`}
       <${Input} form=${form} live name="top" type="number" min="1" max="1000000" title=${t("Keep the top", "只保留前若干行")} placeholder=${t("All rows", "全部")} />

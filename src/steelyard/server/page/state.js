@@ -29,7 +29,7 @@ export function useAnswer(question, ask, { every, anyLanguage } = {}) {
     let isWanted = true, timer;
     const settle = (outcome) => {
       if (!isWanted) return;
-      setFound((before) => ({ key, said, data: outcome.error?.status || before.key !== key ? undefined : before.data, ...outcome }));
+      setFound((before) => ({ key, said, turn, data: outcome.error?.status || before.key !== key ? undefined : before.data, ...outcome }));
       if (every) timer = setTimeout(again, 500);
     };
     const run = () => ask().then((data) => settle({ data }), (error) => settle({ error }));
@@ -41,7 +41,7 @@ export function useAnswer(question, ask, { every, anyLanguage } = {}) {
     if (question != null) run();
     return () => ((isWanted = false), clearTimeout(timer));
   }, [key, said, turn]);
-  return { ...own, busy: question != null && !(found.key === key && found.said === said), reload: () => setTurn((n) => n + 1) };
+  return { ...own, busy: question != null && !(found.key === key && found.said === said && found.turn === turn), reload: () => setTurn((n) => n + 1) };
 }
 
 // Work that a button starts. It cannot be started twice, and its error stands beside it.

@@ -84,7 +84,7 @@ export function ColumnText({ dataset }) {
       <button aria-busy=${busy}>${t("Analyse", "分析")}</button>
     </form>
     <${Busy} when=${busy} /><${Problem} error=${error} />
-    ${data && html`
+    ${data && !busy && html`
       <p>${t(`Analysed ${counted(data.rows, "row")}. The first are below.`, `已分析 ${count(data.rows)} 行，下面是最前面的几行。`)}</p>
       <${Download} path=${data.out} name=${`${stem(dataset.name)}-${commands()[command]}.${body.format}`}>${t("Download the results", "下载结果")}<//>
       <${Findings} findings=${data.findings} /><${Preview} rows=${data.preview} />
