@@ -14,6 +14,7 @@ from steelyard.core.tasks import Multiclass, Regression
 from steelyard.core.values import Estimate, Undefined
 from steelyard.evaluation.results import Scores
 from steelyard.metrics import intervals
+from steelyard.metrics.intervals import ROUNDING
 from steelyard.metrics.paired import SIGNIFICANCE
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.raters import agreement
@@ -125,7 +126,7 @@ def by_category(ratings: Ratings, labels: Sequence[str]) -> list[CategoryAgreeme
 
 
 def _or_none(value: float) -> float | None:
-    return (0.0 if abs(value) < 1e-13 else float(value)) if np.isfinite(value) else None
+    return (0.0 if abs(value) < ROUNDING else float(value)) if np.isfinite(value) else None
 
 
 def _above_peers(ratings: Ratings, values: Floats) -> Floats:

@@ -183,6 +183,9 @@ class Binary(Classification):
         return np.where(expected[:, self.positive] >= threshold, self.positive, 1 - self.positive)
 
 
+YES_OR_NO = Binary(("0", "1"), 1)
+
+
 class Multiclass(Classification):
     """One of several classes, with a score for each."""
 

@@ -3,7 +3,7 @@
 import difflib
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -52,6 +52,9 @@ class Table:
 
     def column(self, name: str) -> pl.Series:
         return nameless(self.cells.get_column(name))
+
+    def take(self, places: Ints) -> "Table":
+        return replace(self, cells=self.cells[places], row_numbers=self.row_numbers[places])
 
     def place(self, name: str, rows: Ints) -> Place:
         """Return where some rows of a column are, for an error about them."""

@@ -45,9 +45,11 @@ class Merged:
 
 def with_label_column(table: Table, name: str, *, may_add: bool) -> tuple[Table, str]:
     """Find the target. A table that nobody has labelled yet need not have its column."""
+    if not may_add:
+        return table, table.find(name)
     present = [*map(loosely, table.cells.columns)]
     alike = difflib.get_close_matches(loosely(name), present, cutoff=_A_SLIP)
-    if not may_add or any(abs(len(each) - len(loosely(name))) < 2 for each in alike):
+    if any(abs(len(each) - len(loosely(name))) < 2 for each in alike):
         return table, table.find(name)
     message = Phrase(
         f"{table.source.name} has no column {quoted(name)}, so it was taken to have no labels yet.",
@@ -71,9 +73,7 @@ def merge_labels(table: Table, target: str, sheets: Sequence[Data]) -> Merged:
 def _apply(merged: Merged, target: str, whole: Table) -> Merged:
     table, why = merged.table, own_columns(merged.table)[2]
     is_filled = tidy(whole.column(whole.find(target))).is_not_null().to_numpy()
-    sheet = replace(
-        whole, cells=whole.cells.filter(is_filled), row_numbers=whole.row_numbers[is_filled]
-    )
+    sheet = whole.take(np.flatnonzero(is_filled))
     is_suggested = why in sheet.cells.columns
     if is_suggested and not len(sheet):
         raise _nothing_filled_in(sheet, target)

@@ -39,7 +39,7 @@ def opinion_of(
     if not np.ptp(target.codes):
         return None
     learner, task = COSINE_KERNEL if is_text else KERNEL_RIDGE, target.task
-    usual = {key: each.default for key, each in learner.settings.items()} | {"centres": _CENTRES}
+    usual = learner.defaults | {"centres": _CENTRES}
     variants = [usual | {"alpha": each} for each in _ALPHAS]
     rows = TrainingSet(labelled, target.values, task, np.zeros(labelled.shape[1], bool), seed)
     folds = validation_folds(target, Split(), seed)

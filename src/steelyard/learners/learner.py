@@ -125,6 +125,10 @@ class Learner:
         at = bisect(counts, work, key=lambda rows: self.cost(size._replace(rows=rows), settings))
         return counts[max(at - 1, 0)]
 
+    @property
+    def defaults(self) -> Settings:
+        return {key: each.default for key, each in self.settings.items()}
+
     def fit(self, rows: TrainingSet, variants: Sequence[Settings]) -> list[Predictor]:
         """Return a predictor for each of the variants, which differ only along the path."""
         if not self.stops and rows.width and isfinite(seconds := rows.deadline.seconds_left):

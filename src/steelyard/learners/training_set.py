@@ -10,7 +10,7 @@ import numpy as np
 
 from steelyard.core.arrays import Bools, Floats, Ints, Matrix, Targets, as_sparse
 from steelyard.core.deadline import Deadline
-from steelyard.core.tasks import Binary, Multilabel, Task
+from steelyard.core.tasks import YES_OR_NO, Multilabel, Task
 from steelyard.core.values import Progress, no_progress
 from steelyard.language.encoders.bert import Bert
 from steelyard.learners.predictors import ABSENT, Linear, dense
@@ -155,8 +155,7 @@ class TrainingSet:
 
     def tag_by_tag(self, fit: Callable[["TrainingSet"], list[Linear]]) -> list[Linear]:
         """Fit each tag as a yes or no, for a library that takes one label a row."""
-        task = Binary(("0", "1"), 1)
-        by_tag = [fit(replace(self, task=task, targets=own * 1)) for own in self.one_vs_rest.T]
+        by_tag = [fit(replace(self, task=YES_OR_NO, targets=own * 1)) for own in self.one_vs_rest.T]
         return [
             Linear(
                 *self.to_outputs(

@@ -9,7 +9,7 @@ from steelyard.core.arrays import Floats
 from steelyard.core.values import Estimate
 from steelyard.metrics.weighting import Resamples, Z, ratio
 
-_ROUNDING = 1e-13
+ROUNDING = 1e-13
 
 
 class Interval(NamedTuple):
@@ -22,7 +22,7 @@ class Interval(NamedTuple):
         low, high = max(self.low, bounds[0]), min(self.high, bounds[1])
         ends = np.array([value, min(low, value), max(high, value)], dtype=np.float64)
         if np.isfinite(bounds[1]):  # a share or a correlation, of which so little is only rounding
-            ends[np.abs(ends) < _ROUNDING] = 0
+            ends[np.abs(ends) < ROUNDING] = 0
         value, low, high = ends.tolist()
         return Estimate(value, low, high, self.method)
 

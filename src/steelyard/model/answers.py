@@ -34,10 +34,8 @@ class Rows:
     values: Mapping[str, pl.Series]
 
     def take(self, places: np.ndarray) -> "Rows":
-        table = replace(
-            self.table, cells=self.table.cells[places], row_numbers=self.table.row_numbers[places]
-        )
-        return Rows(table, {name: each.gather(places) for name, each in self.values.items()})
+        values = {name: each.gather(places) for name, each in self.values.items()}
+        return Rows(self.table.take(places), values)
 
     def written(self, columns: Sequence[Column]) -> dict[str, list[str | None]]:
         """Return the inputs as the user wrote them, but 0.3 as 30% in a column of percentages."""

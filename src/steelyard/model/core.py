@@ -42,9 +42,8 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
     background: Background | None = None
     ranges: Ranges | None = None
     seen: Seen | None = None
-    multiple: Annotated[str, Meta(pattern="^[%万亿]$")] | None = (
-        None  # of the target; only for showing
-    )
+    # Of the target, and only for showing.
+    multiple: Annotated[str, Meta(pattern="^[%万亿]$")] | None = None
 
     def __post_init__(self) -> None:
         kinds = {column.name: column.kind for column in self.columns}

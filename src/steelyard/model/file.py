@@ -47,9 +47,8 @@ class _Manifest(_Header):
 
 def model_bytes(model: Model) -> bytes:
     members: dict[str, bytes] = {}
-    dense: set[str] = (
-        set()
-    )  # hashes and weights in 8 bits, which would take seconds to shrink by a tenth
+    # Hashes and weights in 8 bits, which would take seconds to shrink by a tenth.
+    dense: set[str] = set()
     large: dict[str, str] = {}  # by their digests, since encoders may share their vocabulary
 
     def store(array: np.ndarray) -> str:

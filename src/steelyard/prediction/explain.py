@@ -1,7 +1,6 @@
 """`explain`: the effects on every row of a table, or one row in full."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
@@ -63,7 +62,7 @@ def only_row(tables: Iterator[Table], row: int) -> Iterator[Table]:
     numbers = []
     for table in tables:
         if len(places := np.flatnonzero(table.row_numbers == row)):
-            yield replace(table, cells=table.cells[places], row_numbers=table.row_numbers[places])
+            yield table.take(places)
             return
         numbers += table.row_numbers[[0, -1]].tolist()
     name, low, high = table.source.name, numbers[0], numbers[-1]

@@ -18,6 +18,7 @@ from steelyard.io.numbers import scale_of
 from steelyard.io.reader import Data, read_batches
 from steelyard.io.table import Source, Table
 from steelyard.model.answers import Answered, Rows, why_overruled
+from steelyard.model.limits import Limits
 from steelyard.model.model import Model
 from steelyard.model.request import Request
 from steelyard.prediction.result import PredictSummary
@@ -93,7 +94,8 @@ def records_of(columns: Sequence[pl.Series], numbers: Ints | None) -> list[dict[
 
 def describe_model(model: Model) -> dict[str, Any]:
     """Return what a form for one row needs to know."""
-    columns = [_described(model, each) for each in model.columns]
+    known, limits = model.known_labels, {each.column: each.limits for each in model.profiles}
+    columns = [_described(c, known.get(c.name, ()), limits.get(c.name)) for c in model.columns]
     classes = list(model.classes) or None
     return {
         "target": model.target,
@@ -109,16 +111,15 @@ def describe_model(model: Model) -> dict[str, Any]:
     }
 
 
-def _described(model: Model, column: Column) -> dict[str, Any]:
+def _described(column: Column, labels: Sequence[str], limits: Limits | None) -> dict[str, Any]:
     """A number that is typed in its `unit` is to be multiplied by `scale`."""
-    limits = next((each.limits for each in model.profiles if each.column == column.name), None)
     sign = (
         "" if column.multiple is None or column.multiple in (column.unit or "") else column.multiple
     )
     return {
         "name": column.name,
         "kind": column.kind,
-        "labels": [*filter(None, model.known_labels.get(column.name, ()))][:_LABELS_OFFERED],
+        "labels": [*filter(None, labels)][:_LABELS_OFFERED],
         "unit": sign + (column.unit or "") or None,
         "scale": scale_of(sign),
         "clock": column.clock,

@@ -68,12 +68,12 @@ def tagged_rows(
     """Return the rows that count as labelled, and say what was made of the blanks."""
     require_one_of("blank", blank or "unlabelled", get_args(BlankMeaning))
     if blanks := int(lists.is_blank.sum()):
-        reader.findings.append(_blanks_taken(name, blanks, len(lists.is_blank), blank))
+        reader.findings.append(_blanks_taken(name, blanks, blank))
     rows = np.flatnonzero(~lists.is_blank | (blank == "no-tag"))
     return Target(name, lists.task, rows, lists.tags[rows])
 
 
-def _blanks_taken(name: str, blanks: int, rows: int, blank: BlankMeaning | None) -> Finding:
+def _blanks_taken(name: str, blanks: int, blank: BlankMeaning | None) -> Finding:
     cells, column = counted(blanks, "blank cell"), quoted(name)
     if blank == "no-tag":
         other = remedy("blank", "unlabelled")

@@ -95,3 +95,8 @@ def match_labels(
     if not as_read:
         labels, known = _keys(labels), _keys(known)
     return match_spellings(labels, known)
+
+
+def new_labels(labels: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Return the labels that are none of the known ones, however they are spelled."""
+    return [each for each, at in zip(labels, match_labels(labels, known), strict=True) if at < 0]

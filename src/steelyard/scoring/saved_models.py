@@ -22,7 +22,7 @@ from steelyard.metrics.predictions import Predictions
 from steelyard.model.file import as_model, name_of
 from steelyard.model.model import Model
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.labels import match_labels
+from steelyard.schema.labels import match_labels, new_labels
 from steelyard.schema.tag_columns import with_one_column
 from steelyard.schema.target import Target
 from steelyard.scoring.batches import Batch, Batches
@@ -121,7 +121,7 @@ def _truth(table: PredictionTable, config: TruthConfig, models: Mapping[str, Mod
         )
     labels = list[str]()
     for own in (each.classes for each in models.values()):
-        labels += [name for name, at in zip(own, match_labels(own, labels), strict=True) if at < 0]
+        labels += new_labels(own, labels)
     positive = config.positive
     if positive is None and len(labels) == 2:
         positive = first.decision.task.positive_label

@@ -11,7 +11,7 @@ from steelyard.core.findings import Finding
 from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase, listed, option, quoted
 from steelyard.core.options import require_share
-from steelyard.core.tasks import Binary, Multilabel
+from steelyard.core.tasks import YES_OR_NO, Multilabel
 from steelyard.core.values import Estimate
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
@@ -23,7 +23,7 @@ from steelyard.schema.blank_tags import (
     with_empty_rows,
 )
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.labels import match_labels
+from steelyard.schema.labels import new_labels
 from steelyard.schema.tags import TagLists, read_tags
 from steelyard.schema.target import Target, refuse_positive
 from steelyard.scoring.columns import ModelColumns, PredictionTable, column_labels, named_classes
@@ -61,11 +61,11 @@ def read_tag_truth(
         others += [*column_labels(model.proba, tags), *column_labels(model.score, tags)]
     given = [_given(table, each.pred, lists.task) for each in models if each.pred]
     for model, own in zip((each for each in models if each.pred), given, strict=True):
-        if new := _new(own.task.classes, [*tags, *others]):
+        if new := new_labels(own.task.classes, [*tags, *others]):
             reader.findings.append(_never_true(model.pred or "", new))
         others += new
     for tag in others:
-        tags += tuple(_new([tag], tags))
+        tags += tuple(new_labels([tag], tags))
     lists = lists.among(sorted(tags))
 
     def are_unlike() -> bool:
@@ -77,15 +77,11 @@ def read_tag_truth(
         rows = read_tag_answers(table, every, models[0], None)
         fewer = -(rows.class_scores.max(axis=1) if rows.is_ranked else rows.answers.sum(axis=1))
         is_blank = lists.is_blank[every.rows] * 1
-        told = Predictions(Binary(("0", "1"), 1), is_blank, None, None, np.c_[-fewer, fewer] * 1.0)
+        told = Predictions(YES_OR_NO, is_blank, None, None, np.c_[-fewer, fewer] * 1.0)
         area = METRICS["roc_auc"].estimate(told)
         return isinstance(area, Estimate) and area.low > ALIKE_AUC
 
     return tagged_rows(reader, name, lists, config.blank or meaning_of_blanks(lists, are_unlike))
-
-
-def _new(tags: Sequence[str], known: Sequence[str]) -> list[str]:
-    return [tag for tag, at in zip(tags, match_labels(tags, known), strict=True) if at < 0]
 
 
 def _given(table: PredictionTable, name: str, task: Multilabel) -> TagLists:

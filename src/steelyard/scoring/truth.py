@@ -16,7 +16,7 @@ from steelyard.metrics.checks import Place, has_convention
 from steelyard.schema.blank_tags import separator_of
 from steelyard.schema.codes import codes_among
 from steelyard.schema.kinds import holds_numbers
-from steelyard.schema.labels import match_labels, numbered
+from steelyard.schema.labels import match_labels, new_labels, numbered
 from steelyard.schema.missing import counts_in, settle_labels
 from steelyard.schema.order import labels_in_order
 from steelyard.schema.target import (
@@ -82,7 +82,7 @@ def read_truth(
         target = _sorted(_renumbered(target, stated, place, _NAME_THE_COLUMNS))
     elif known:
         own = target.task.classes
-        new = [each for each, at in zip(known, match_labels(known, own), strict=True) if at < 0]
+        new = new_labels(known, own)
         target = _sorted(replace(target, task=Multiclass((*own, *new))))
     else:
         target = _with_predicted_classes(table, target, models, config.positive)
@@ -183,7 +183,7 @@ def _with_predicted_classes(
     classes = list(target.task.classes)
     for name in filter(None, (model.pred for model in models)):
         distinct, _ = table.labels(name, target)
-        new = [d for d, at in zip(distinct, match_labels(distinct, classes), strict=True) if at < 0]
+        new = new_labels(distinct, classes)
         # The second of two classes is no surprise, nor is a step on or just beyond a scale.
         if len(classes + new) == 2:
             classes += new

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from scipy.optimize import minimize
 
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.tasks import Binary, Multilabel, Regression
+from steelyard.core.tasks import YES_OR_NO, Binary, Multilabel, Regression
 from steelyard.learners.predictors import ABSENT
 from steelyard.model.decision import Decision
 from steelyard.schema.target import Target
@@ -41,7 +41,7 @@ def as_yes_or_no(target: Target, scores: Floats) -> tuple[Target, Floats]:
         return target, scores
     rows, marks = np.arange(len(target.rows)).repeat(target.task.outputs), target.values.ravel() * 1
     weights = None if target.weights is None else target.weights[rows]
-    pairs = Target(target.name, Binary(("0", "1"), 1), rows, marks, weights=weights)
+    pairs = Target(target.name, YES_OR_NO, rows, marks, weights=weights)
     return pairs, scores.reshape(*scores.shape[:-2], -1, 1)
 
 

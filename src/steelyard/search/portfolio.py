@@ -160,7 +160,7 @@ class _Members:
     def on_ngrams(self, grid: Grid) -> Grid:
         """Keep a member that reads text from the encoder."""
         learner = LEARNERS[grid.learner]
-        settings = {key: each.default for key, each in learner.settings.items()} | grid.grid
+        settings = learner.defaults | grid.grid
         if any(each.kind == "text" for each in learner.reads(self.problem.columns, settings)):
             return Grid(grid.learner, grid.grid | {"encoder": "none"})
         return grid

@@ -93,7 +93,7 @@ def _trees(rows: Problem, misses: Floats, threads: Threads) -> tuple[Pipeline, F
     sizes = np.minimum(misses, np.quantile(misses, 0.98))
     target = replace(rows.target, values=sizes / (sizes.mean() or 1), times=None)
     features, whole = replace(rows, target=target).training_set(spec)
-    defaults = {key: each.default for key, each in LIGHTGBM.settings.items()} | _TREES
+    defaults = LIGHTGBM.defaults | _TREES
     variants = [defaults | {"rounds": each} for each in _ROUNDS]
     folds, factors = (
         validation_folds(target, Split(), rows.seed),

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -144,10 +144,9 @@ class _Search:
         [rows] = self._nearest(vectors, last, top, measure)
         rows = rows[rows >= 0]
         cosine, distance = compare_rows(vectors, rows, last.repeat(len(rows)))
-        numbers = self.table.row_numbers[rows]
-        best = replace(self.table, cells=self.table.cells[rows], row_numbers=numbers)
-        columns = {"row": numbers, "cosine": cosine, "distance": distance}
-        return _Found(best, columns, {"matches": _matches(numbers, cosine, distance)})
+        best = self.table.take(rows)
+        columns = {"row": best.row_numbers, "cosine": cosine, "distance": distance}
+        return _Found(best, columns, {"matches": _matches(best.row_numbers, cosine, distance)})
 
     def neighbours(self, top: int, measure: SimilarityMeasure) -> _Found:
         """Find every row's nearest other rows."""

@@ -125,7 +125,8 @@ def read_dataset(
         recipe = replace(recipe, blank=recipe.blank or "unlabelled")
     recipe, target = _with_target(reader, recipe, name, inputs, is_begun=is_begun)
     recipe = replace(recipe, target_missing=reader.codes.get(name) or stated)
-    target = with_origins(target, merged, reader, recipe.blank)
+    if labels:
+        target = with_origins(target, merged, reader, recipe.blank)
     if recipe.weight:
         target = with_weights(reader, target, recipe.weight)
     target = with_groups_or_times(reader, target, recipe.split)

@@ -10,7 +10,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option, quoted
 from steelyard.core.parallel import training_threads
 from steelyard.core.recipe import Recipe
-from steelyard.core.tasks import Binary, Multilabel
+from steelyard.core.tasks import YES_OR_NO, Multilabel
 from steelyard.core.values import Estimate
 from steelyard.features.prepared import prepare
 from steelyard.metrics.table import METRICS
@@ -58,7 +58,7 @@ def _are_unlike(inputs: Inputs, is_blank: Bools) -> bool:
     sides = (rng.permutation(np.flatnonzero(own))[:_ROWS_A_SIDE] for own in (is_blank, ~is_blank))
     rows = np.sort(np.concatenate([*sides]))
     prepared = prepare(inputs.columns, {n: own.gather(rows) for n, own in inputs.values.items()})
-    target = Target("", Binary(("0", "1"), 1), np.arange(len(rows)), is_blank[rows] * 1)
+    target = Target("", YES_OR_NO, np.arange(len(rows)), is_blank[rows] * 1)
     with training_threads(None) as threads:
         found = probe(Problem(inputs.columns, prepared, target, metric, 0), threads)
     area = metric.estimate(found.out_of_fold)

@@ -7,7 +7,7 @@ import numpy as np
 
 from steelyard.audit.leaks.columns import usual_outcomes, values_of
 from steelyard.core.recipe import Split
-from steelyard.core.tasks import Binary
+from steelyard.core.tasks import YES_OR_NO
 from steelyard.features.prepared import Categories
 from steelyard.metrics import labels
 from steelyard.metrics.labels import Confusion
@@ -38,4 +38,4 @@ def tags_nearly_given(problem: Problem) -> Iterator[Problem]:
         chosen.update(at for at in np.argsort(-f1)[:_MOST_TAGS_A_COLUMN] if f1[at] >= _LEAST_F1)
     for at in sorted(chosen):
         own = target.values[:, at].astype(np.int64)
-        yield replace(problem, target=replace(target, task=Binary(("0", "1"), 1), values=own))
+        yield replace(problem, target=replace(target, task=YES_OR_NO, values=own))
