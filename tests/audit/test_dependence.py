@@ -1,4 +1,4 @@
-"""Dependent rows choose the split, by their values alone, and independent ones never do."""
+"""Dependent rows choose the split, and independent ones never do."""
 
 from datetime import date
 
@@ -112,10 +112,25 @@ def test_the_latest_rows_are_the_test_however_time_is_written(clock):
     assert order[tested].min() > order[~tested].max()
 
 
-def test_the_order_of_the_file_may_be_time():
-    split, found = audit(river(np.random.default_rng(1)))
-    assert found["timeline"].columns == ()
-    assert split["split"].to_list() == ["train"] * 400 + ["test"] * 100
+@pytest.mark.parametrize("versions", [1, 2])
+def test_mere_order_is_tested_in_blocks_and_never_called_time(versions):
+    table = river(np.random.default_rng(1)).with_columns(
+        version=pl.format("v{}", pl.int_range(500) * versions // 500)
+    )
+    split, found = audit(table)
+    assert list(found) == ["row-order"]
+    assert is_apart(split.with_columns(fold=0), np.arange(500) // 10)
+    assert split.equals(audit(table, split="blocks")[0])
+    # Blocks are only tested on: the folds, which choose the model, are dealt at random.
+    assert not is_apart(split, np.arange(500) // 10)
+
+
+def test_order_that_the_coordinates_explain_is_only_sorted():
+    rng = np.random.default_rng(0)
+    north, east = np.sort(rng.uniform(0, 9, 600)), rng.uniform(0, 9, 600)
+    price = 3 * np.sin(north) + east / 3 + rng.normal(0, 0.5, 600)
+    table = pl.DataFrame({"north": north.round(3), "east": east.round(3), "y": price})
+    assert audit(table)[0].equals(audit(table, split="random")[0])
 
 
 @pytest.mark.parametrize("numbered", [False, True])
@@ -126,15 +141,13 @@ def test_a_sorted_file_is_no_timeline_and_a_place_is_no_subject(by, numbered):
     price = area**1.5 / 100 + rng.normal(0, 3, 25)[place] + rng.normal(size=600)
     table = pl.DataFrame({"place": [f"区{n}" for n in place], "area": area, "y": price}).sort(by)
     found = audit(table.with_row_index("no", 1) if numbered else table)[1]
-    assert list(found) == ["ids-left-out"] * numbered
+    assert list(found) == ["recurring-category"] + ["ids-left-out"] * numbered
 
 
-@pytest.mark.parametrize("drifts", [False, True])
-def test_blocks_of_classes_are_time_only_if_the_readings_drift_within_them(drifts):
-    rng = np.random.default_rng(0)
-    state, noise = np.arange(1200) // 40 % 2, rng.normal(size=1200)
-    table = pl.DataFrame({"x": state + (noise.cumsum() / 5 if drifts else noise), "y": state})
-    assert ("timeline" in audit(table)[1]) == drifts
+def test_readings_that_drift_through_runs_of_classes_are_tested_in_blocks():
+    state, noise = np.arange(1200) // 40 % 2, np.random.default_rng(0).normal(size=1200)
+    table = pl.DataFrame({"x": state + noise.cumsum() / 5, "y": state})
+    assert list(audit(table)[1]) == ["row-order"]
 
 
 def test_a_name_that_is_drawn_again_and_again_stays_a_category():
@@ -152,7 +165,8 @@ def test_users_and_items_recur():
     table = pl.DataFrame(
         {"u": user, "i": item, "age": rng.integers(18, 70, 120)[user], "y": rating}
     )
-    assert not audit(table.with_columns(u=pl.format("u{}", "u"), i=pl.format("i{}", "i")))[1]
+    table = table.with_columns(u=pl.format("u{}", "u"), i=pl.format("i{}", "i"))
+    assert list(audit(table)[1]) == ["recurring-category"]
 
 
 @pytest.mark.parametrize("way", ["between", "repeated", "rounded and appended"])
@@ -223,9 +237,72 @@ def test_real_tables_with_their_names_taken_away(data, name, target, code, place
     assert audit(table.rename(names))[1][code].columns == (f"c{place}",)
 
 
-def test_time_goes_on_within_the_versions_of_a_log():
-    table = river(np.random.default_rng(1)).with_columns(version=np.repeat(["v1", "v2"], 250))
-    assert audit(table)[0]["split"].to_list() == ["train"] * 400 + ["test"] * 100
+def purchases(rng, name, label):
+    """Forty buyers with tastes of their own, in no order."""
+    who = rng.permutation(np.repeat(np.arange(40), 25))
+    price = rng.normal(size=1000).round(2)
+    y = rng.normal(0, 2, 40)[who] - price + rng.normal(size=1000)
+    return pl.DataFrame({name: [label(each) for each in who], "price": price, "y": y})
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "is_subject"),
+    [
+        ("household", int, True),
+        ("id", int, True),
+        ("客户编号", "K{:03}".format, True),
+        ("respondent", lambda n: "abcdefg"[n % 7] + "hijklm"[n // 7], True),
+        ("city", "C{:03}".format, False),
+        ("门店", lambda n: "东南西北中前后"[n % 7] + "街路巷桥门口"[n // 7], False),
+        ("v1", lambda n: "abcdefg"[n % 7] + "hijklm"[n // 7], False),
+    ],
+)
+def test_codes_are_subjects_and_words_recur_unless_the_name_says_otherwise(name, label, is_subject):
+    found = audit(purchases(np.random.default_rng(0), name, label))[1]
+    code = "repeated-subject" if is_subject else "recurring-category"
+    assert {each: found[each].columns for each in found} == {code: (name,)}
+
+
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
+def test_the_subject_is_its_code_and_not_a_trait_that_groups_alike(order):
+    rng, who = np.random.default_rng(0), np.repeat(np.arange(90), 6)
+    columns = {"reached": rng.choice(np.arange(6000, 8800), 90, replace=False)[who], "c1": who + 11}
+    table = pl.DataFrame(dict([*columns.items()][order])).with_columns(
+        age=rng.integers(20, 60, 540), y=rng.normal(size=90)[who] + rng.normal(0, 0.5, 540)
+    )
+    assert audit(table)[1]["repeated-subject"].columns == ("c1",)
+
+
+def test_a_short_table_is_split_by_a_column_that_is_named_for_people():
+    table = pupils(np.random.default_rng(0), 20).rename({"k": "pupil"})
+    assert is_apart(audit(table)[0].with_columns(fold=0), table["pupil"])
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize("clock", ["year and month", "quarter", "year"])
+def test_many_series_are_tested_on_their_latest_periods(clock, shuffled):
+    rng = np.random.default_rng(0)
+    city, period = np.repeat(np.arange(12), 40), np.tile(np.arange(40), 12)
+    columns = {
+        "year and month": {"year": 2015 + period // 12, "month": period % 12 + 1},
+        "quarter": {"when": [f"{2010 + n // 4} Q{n % 4 + 1}" for n in period]},
+        "year": {"年份": 1980 + period},
+    }[clock]
+    level = 50 * rng.random((12, 1)) + rng.normal(size=(12, 40)).cumsum(axis=1)
+    table = pl.DataFrame({"c": np.array(list("abcdefghijkl"))[city], **columns, "y": level.ravel()})
+    order = rng.permutation(480) if shuffled else np.arange(480)
+    split, found = audit(table[order])
+    assert found["timeline"].columns == tuple(columns)
+    assert "repeated-subject" not in found
+    assert ((split["split"] == "test").to_numpy() == (period[order] >= 32)).all()
+
+
+def test_a_majority_that_lies_along_a_curve_is_not_taken_for_made():
+    rng = np.random.default_rng(0)
+    is_rare, wage = rng.random(1500) < 0.2, rng.lognormal(6, 0.4, 1500).round(1)
+    weight = np.where(is_rare, rng.uniform(1, 9e4, 1500), rng.integers(1, 120, 1500) * 731.7)
+    table = pl.DataFrame({"wage": wage, "log": np.log(wage), "weight": weight, "y": is_rare})
+    assert audit(table)[0]["split"].null_count() == 0
 
 
 def test_a_quarter_can_be_named_as_the_time():

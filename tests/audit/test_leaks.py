@@ -94,10 +94,47 @@ def test_a_kept_leak_does_not_pass_the_check(quick_recipe):
     assert [check.passed for check in result.summary.checks if check.code == "leak"] == [False]
 
 
-def test_two_weaker_suspects_do_not_hide_each_other():
-    flips = np.random.default_rng(1).random((2, 600)) < 0.05
-    found = steelyard.inspect(TABLE.with_columns(s=Y ^ flips[0], t=Y ^ flips[1]), "y")
-    assert {name for each in alleged(found) for name in each.columns} == {"s", "t"}
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("form", ["flags", "a word and an amount", "amounts"])
+def test_two_records_that_each_slip_in_a_twentieth_are_left_out_together(form, seed):
+    rng = np.random.default_rng(seed)
+    slips, table = rng.random((2, 600)) < 0.05, TABLE
+    s, t = Y ^ slips
+    if form == "a word and an amount":
+        s, t = np.where(s, "left", "stayed"), t * rng.integers(10, 900, 600)
+    if form == "amounts":
+        y = (50 + 5 * X[:, 0] + rng.normal(0, 8, 600)).round(1)
+        s, t = np.where(slips, rng.permutation(y), y) * [[1], [2.54]]
+        table = TABLE.with_columns(y=y)
+    found = steelyard.inspect(table.with_columns(s=s, t=t), "y")
+    assert left_out(found) == ["s", "t"]
+    assert [each.code for each in found.findings if each.code != "leak"] == []
+    dropped = steelyard.inspect(table.with_columns(s=s, t=t), "y", drop=["s", "t"])
+    assert dropped.findings == []
+
+
+def test_a_suspect_and_its_recoding_are_named_but_stay():
+    hint = Y ^ (np.random.default_rng(1).random(600) < 0.05)
+    found = steelyard.inspect(TABLE.with_columns(s=hint, t=np.where(hint, "p", "q")), "y")
+    assert left_out(found) == []
+    assert [(each.code, each.columns) for each in alleged(found)] == [("possible-leak", ("s", "t"))]
+
+
+@pytest.mark.parametrize("form", ["bounds", "dummies"])
+def test_a_class_that_a_few_columns_spell_out_is_a_leak(form):
+    rng = np.random.default_rng(0)
+    answer, bid = np.digitize(X[:, 0] + 2 * rng.normal(size=600), [-1, 0, 1]), rng.choice(9, 600)
+    spelling = {f"is_{n}": 1 * (answer == n) for n in range(3)}
+    if form == "bounds":
+        answer = answer.clip(max=2)
+        spelling = {"lower": np.where(answer, 5 + bid, 0), "upper": np.where(answer < 2, bid, 999)}
+    table = TABLE.with_columns(**spelling, y=np.array(list("pqrs"))[answer])
+    assert left_out(steelyard.inspect(table, "y")) == list(spelling)
+
+
+def test_measures_that_together_part_the_classes_stay():
+    y = (X[:, 0] > 0) & (X[:, 1] > -0.5)
+    assert left_out(steelyard.inspect(TABLE.with_columns(y=y), "y")) == []
 
 
 def test_a_perfect_column_among_good_ones_is_named():

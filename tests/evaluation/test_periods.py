@@ -7,31 +7,13 @@ from pytest import approx  # noqa: PT013
 
 import steelyard
 from steelyard.core.tasks import Multiclass, Regression
-from steelyard.evaluation.baseline import LAST_KNOWN
-from steelyard.evaluation.periods import Period, last_known, score_ahead, time_blocks
+from steelyard.evaluation.baseline import FromThePast
+from steelyard.evaluation.periods import Period, score_ahead, time_blocks
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS, metrics_for
 from steelyard.schema.target import Target
 
 RMSE = METRICS["rmse"]
-
-
-@pytest.mark.parametrize("grouped", [False, True])
-@pytest.mark.parametrize("task", [Regression(), Multiclass(tuple("abc"))], ids=["amount", "class"])
-def test_the_last_known_value_matches_a_search_row_by_row(task, grouped):
-    rng = np.random.default_rng(0)
-    times, groups = 1.0 * rng.integers(40, size=200), rng.integers(60, size=200)
-    values = rng.integers(3, size=200)
-    history = Target("y", task, np.arange(200), values, groups if grouped else None, times)
-    tested = np.flatnonzero(times > 25)
-    usual, count = last_known(history, history.take(tested))
-    for place, row in enumerate(tested):
-        earlier = times < times[row]
-        if grouped and (own := earlier & (groups == groups[row])).any():
-            earlier = own
-        latest = earlier & (times == times[earlier].max())
-        assert usual[place] == approx(task.encode(values[latest]).mean(axis=0))
-        assert count[place] == latest.sum()
 
 
 def test_blocks_follow_time_and_keep_each_moment_whole():
@@ -52,7 +34,7 @@ def next_period(seed, step):
         Period(
             Predictions(task, truth[at], x[at] + level[at - 1].mean()),
             history.take(rows.reshape(8, size)[at]),
-            history,
+            history.take(rows[: at * size]),
         )
         for at in range(1, 7)
     ]
@@ -77,21 +59,53 @@ def test_independent_rows_are_not_widened_much():
     assert np.median(ratios) < 1.8
 
 
-@pytest.mark.parametrize("learner", ["ridge", "logistic"])
-def test_a_fit_by_time_is_set_against_the_last_known_value(quick_recipe, learner):
+def test_guessing_knows_only_what_was_known_when_the_test_began(quick_recipe):
     rng = np.random.default_rng(0)
-    walk = rng.normal(size=400).cumsum()
-    y = walk if learner == "ridge" else np.arange(400) // 15 % 2
-    table = pl.DataFrame({"t": np.arange(400), "x": y + rng.normal(0, 5, 400), "y": y})
-    result = steelyard.fit(table[rng.permutation(400)], recipe=quick_recipe(learner), time="t")
-    assert (result.guessing.strategy, result.guessing.beaten) == (LAST_KNOWN, False)
-    if learner == "ridge":
-        assert result.guessing.value == approx(np.sqrt(np.mean(np.diff(y)[-80:] ** 2)))
-    else:
-        assert result.guessing.scores["accuracy"] == approx(np.mean(np.diff(y)[-80:] == 0))
+    y = np.linspace(0, 80, 400) + rng.normal(0, 0.01, 400)
+    table = pl.DataFrame({"t": np.arange(400), "x": y + rng.normal(0, 1, 400), "y": y})
+    result = steelyard.fit(
+        table[rng.permutation(400)], recipe=quick_recipe("ridge"), time="t", keep="x"
+    )
+    assert result.guessing.value == approx(np.sqrt(np.mean((y[320:] - y[319]) ** 2)))
+    assert result.guessing.beaten
     assert result.metrics[result.metric].method == "next-period"
     assert "repeating the last known value" in result.to_text()
     assert "In the next period" in result.to_html()
+
+
+def quarterly_sales(rng, years=7, shops=15):
+    """Each shop has a size and a season of its own."""
+    usual = rng.lognormal(5, 1, (shops, 1)) * rng.uniform(0.5, 1.5, (shops, 4))
+    sales = np.tile(usual, years) * rng.lognormal(0, 0.03, (shops, 4 * years))
+    shop, period = np.indices(sales.shape).reshape(2, -1)
+    return sales, pl.DataFrame(
+        {
+            "quarter": [f"{2017 + n // 4}Q{n % 4 + 1}" for n in period],
+            "shop": [f"shop {n}" for n in shop],
+            "y": sales.ravel(),
+        }
+    )
+
+
+def test_guessing_repeats_each_series_own_season(quick_recipe):
+    sales, table = quarterly_sales(np.random.default_rng(0), years=5)
+    result = steelyard.fit(table, recipe=quick_recipe("ridge"))
+    assert isinstance(result.guessing.strategy, FromThePast)
+    assert result.guessing.strategy.en == "repeating the value of a year earlier for each 'shop'"
+    assert result.guessing.value == approx(np.sqrt(np.mean((sales[:, 16:] - sales[:, 12:16]) ** 2)))
+    assert not result.guessing.beaten
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_next_years_sales_are_not_clearly_worse_than_last_years(seed, tmp_path):
+    sales, table = quarterly_sales(np.random.default_rng(seed))
+    is_next = pl.col("quarter") >= "2023"
+    steelyard.fit(table.filter(~is_next), "y", out=tmp_path)
+    model = steelyard.load(tmp_path / "model.steelyard")
+    predicted = model.predict(table.filter(is_next))["prediction"].to_numpy().reshape(-1, 4)
+    ours, naive = (np.abs(each - sales[:, -4:]).mean() for each in (predicted, sales[:, -8:-4]))
+    assert ours < 1.1 * naive
 
 
 @pytest.mark.parametrize("moments", [3, 7])
@@ -117,7 +131,10 @@ def test_tiny_flawless_or_one_class_periods_give_ordered_finite_intervals(seed):
     proba = None if seed % 2 else task.encode(answers)
     whole, metrics = Predictions(task, truth, answers, proba), metrics_for(task.scope)
     history = Target("y", task, rows, truth, times=1.0 * rows)
-    periods = [Period(whole.take(p), history.take(p), history) for p in rows.reshape(-1, size)[1:]]
+    periods = [
+        Period(whole.take(own), history.take(own), history.take(rows[: own[0]]))
+        for own in rows.reshape(-1, size)[1:]
+    ]
     scores, guessing = score_ahead(periods, metrics[task.default_metric()], metrics)
     for each in [*scores.values(), *([guessing.lead] if guessing else [])]:
         assert each.value is None or -np.inf < each.low <= each.value <= each.high < np.inf

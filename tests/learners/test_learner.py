@@ -45,7 +45,7 @@ def test_a_pipeline_of_some_columns_is_trained_saved_and_explained(on_numbers, t
     found, expected = (each.predict(table)["prediction"] for each in (steelyard.load(path), alone))
     np.testing.assert_allclose(found, expected)
     with zipfile.ZipFile(path) as archive:
-        assert json.loads(archive.read("manifest.json"))["format"] == 2
+        assert json.loads(archive.read("manifest.json"))["format"] == 3
 
 
 def test_a_learner_with_nothing_to_read_is_refused(on_numbers, table_for):

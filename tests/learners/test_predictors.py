@@ -181,7 +181,7 @@ def test_a_forest_keeps_within_its_megabytes():
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in LEARNERS if name not in ("factors", "fine_tuned")]
+    "name", [name for name in LEARNERS if name not in ("factors", "fine_tuned", "history")]
 )
 def test_a_row_scores_the_same_alone_and_in_any_batch(name):
     learner = LEARNERS[name]
@@ -246,7 +246,8 @@ def test_guessing():
     [
         name
         for name in LEARNERS
-        if issubclass(Multiclass, LEARNERS[name].task) and name not in ("guess", "fine_tuned")
+        if issubclass(Multiclass, LEARNERS[name].task)
+        and name not in ("guess", "fine_tuned", "history")
     ],
 )
 def test_a_class_that_training_lacks_is_never_predicted(name, labels):

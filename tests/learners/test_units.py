@@ -37,7 +37,7 @@ def rmse(name, x, unit, origin):
     [
         n
         for n, each in LEARNERS.items()
-        if issubclass(Regression, each.task) and n not in ("factors", "fine_tuned")
+        if issubclass(Regression, each.task) and n not in ("factors", "fine_tuned", "history")
     ],
 )
 def test_every_learner_learns_as_much(name, unit, origin):

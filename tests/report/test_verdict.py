@@ -147,8 +147,7 @@ def test_only_checks_that_ran_are_said_to_raise_no_doubt(quick_recipe):
     ("group", "time", "english", "chinese"),
     [
         ("a + b", None, "the same 'a' and 'b' stay together", "'a'、'b' 都相同的行"),
-        ("a, (similar rows)", None, "nearly the same numbers stay", "数值几乎相同的行"),
-        (None, "(row order)", "the order of the file's rows", "按文件中各行的先后划分"),
+        ("(similar rows)", None, "nearly the same numbers stay", "数值几乎相同的行"),
         ("a", "t", "the same 'a' never predict each other", "按 't' 的先后划分"),
     ],
 )
@@ -167,7 +166,7 @@ def test_the_random_splits_figure_stands_beside_the_headline(quick_recipe):
     lines = result.to_text().splitlines()
     assert "guessing." in lines[lines.index(result.random_split.comparison.en) - 1]
     header = result.to_html().split("</header>")[0]
-    assert "as in a random split" in header
+    assert "that it has seen" in header
     assert "For new subjects" in header
     assert "Found, and allowed for" in result.to_html()
 

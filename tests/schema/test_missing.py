@@ -59,7 +59,7 @@ def test_one_row_is_read_as_the_training_rows_were(run):
 def test_a_rerun_keeps_codes_that_are_too_few_to_find(run):
     path, table = run[1] / "recipe.toml", readings(down=0.002)
     recipe = tomllib.loads(path.read_text("utf-8"))
-    assert (recipe["format"], recipe["target_missing"]) == (2, [-200])
+    assert (recipe["format"], recipe["target_missing"]) == (3, [-200])
     assert [each.get("missing") for each in recipe["columns"]] == [None, [-200]]
     assert not about_codes(steelyard.inspect(table, "y"))
     assert "in 2 cells" in about_codes(steelyard.fit(table, recipe=path))[0].message.en

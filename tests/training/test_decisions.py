@@ -122,7 +122,9 @@ def test_weights_count_in_learning_and_in_the_scores(quick_recipe):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", sorted(LEARNERS.keys() - {"fine_tuned", "cosine_kernel"}))
+@pytest.mark.parametrize(
+    "name", sorted(LEARNERS.keys() - {"fine_tuned", "cosine_kernel", "history"})
+)
 def test_every_learner_sides_with_the_heavier_rows(name, csv_file):
     """Every sort of row comes with both answers, so only the weights can decide."""
     rng, learner = np.random.default_rng(0), LEARNERS[name]

@@ -141,11 +141,13 @@ def fit(
         How to read some columns, as in {"zip": "category"}: number, category, text, date or id.
     split
         "auto", the default, keeps rows that depend on each other together, and predicts later rows
-        from earlier ones, where a random split would flatter the score. "random" never does.
+        from earlier ones, where a random split would flatter the score. "random" never does, and
+        "blocks" tests on blocks of neighbouring rows.
     group
         A column, such as a patient's id, whose rows must stay on one side of every split.
     time
-        A column of dates or numbers. Later rows are then always predicted from earlier ones.
+        A column of dates or numbers, or several, as in "year + month". Later rows are then always
+        predicted from earlier ones.
     test
         A second table to test on, in place of a fifth of `data`. It is never trained on.
     folds

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from steelyard.audit.checks import CheckResult, ran, skipped
+from steelyard.audit.evidence import FEWEST, FEWEST_ROWS
 from steelyard.core.arrays import Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, counted, listed, quoted, remedy
@@ -12,9 +13,6 @@ from steelyard.evaluation.results import Guessing, Scores
 from steelyard.metrics.families import Metric
 from steelyard.schema.target import Target
 
-_FEW_TEST_ROWS = 100  # on fewer, accuracy's interval can be over 20 points wide
-_FEW_CLASS_ROWS = 10  # on fewer, one row moves a class's recall by over a tenth
-_FEW_GROUPS = 10  # fewer give a bootstrap too little to draw from
 _NEAR_PERFECT = 0.999  # people's labels are wrong more often than this
 
 
@@ -37,20 +35,17 @@ def small_test(rows: int) -> list[Finding]:
         "figures.",
         f"测试只有 {rows} 行，请以区间为准，不要只看单个数字。",
     )
-    return [Finding("small-test", message, severity="warning")] if rows < _FEW_TEST_ROWS else []
+    return [Finding("small-test", message, severity="warning")] if rows < FEWEST_ROWS else []
 
 
 def rare_classes(test: Target, tested: Ints) -> list[Finding]:
     findings = []
-    if rare := [
-        c for c, rows in zip(test.task.classes, tested, strict=True) if rows < _FEW_CLASS_ROWS
-    ]:
+    if rare := [c for c, rows in zip(test.task.classes, tested, strict=True) if rows < FEWEST]:
         is_tags = isinstance(test.task, Multilabel)
         some = counted(len(rare), "tag") if is_tags else counted(len(rare), "class", "classes")
         message = Phrase(
-            f"Figures mean little for {some} with fewer than "
-            f"{_FEW_CLASS_ROWS} test rows: {listed(rare)}.",
-            f"有 {len(rare)} 个{'标签' if is_tags else '类别'}的测试行不足 {_FEW_CLASS_ROWS} 行，"
+            f"Figures mean little for {some} with fewer than {FEWEST} test rows: {listed(rare)}.",
+            f"有 {len(rare)} 个{'标签' if is_tags else '类别'}的测试行不足 {FEWEST} 行，"
             "其指标参考价值有限："
             f"{listed(rare)}。",
         )
@@ -79,7 +74,7 @@ def check_near_perfect(scores: Scores, rows: int, inputs: Sequence[str]) -> Chec
         scores.get("accuracy") or scores.get("exact_match") or scores["r2"],
         remedy("drop"),
     )
-    if len(inputs) < 2 or rows < _FEW_TEST_ROWS or not isinstance(score, Estimate):
+    if len(inputs) < 2 or rows < FEWEST_ROWS or not isinstance(score, Estimate):
         return skipped("near-perfect")
     message = Phrase(
         "The score is almost perfect. Check that the columns that matter most are known before "
@@ -158,7 +153,7 @@ def reversed_scores(auc: float | None, column: str, positive: str | None) -> lis
 
 
 def few_groups(groups: int | None) -> list[Finding]:
-    if groups is None or groups >= _FEW_GROUPS:
+    if groups is None or groups >= FEWEST:
         return []
     message = Phrase(
         f"With only {counted(groups, 'group')}, the intervals are rough.",

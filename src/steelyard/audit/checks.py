@@ -23,6 +23,7 @@ CHECKS = {
         "No repeated subject flatters the split.", "没有因同一对象多次出现而虚高。"
     ),
     "timeline": Phrase("No timeline flatters the split.", "没有因时间先后而虚高。"),
+    "row-order": Phrase("The order of the rows does not matter.", "各行的先后顺序没有影响。"),
     "oversampled": Phrase("No rows were made by oversampling.", "没有过采样合成的行。"),
     "conflicting-labels": Phrase(
         "No copies have conflicting labels.", "重复的行之间没有标签冲突。"
@@ -49,6 +50,7 @@ TOPICS = {
     "near-perfect": Phrase("a score too good to be true", "得分是否好得可疑"),
     "repeated-subject": Phrase("repeated subjects", "同一对象多次出现"),
     "timeline": Phrase("timelines", "时间先后"),
+    "row-order": Phrase("the order of the rows", "各行的顺序"),
     "oversampled": Phrase("oversampling", "过采样"),
     "conflicting-labels": Phrase("conflicting labels", "标签冲突"),
     "rare-class": Phrase("rare classes", "稀有类别"),

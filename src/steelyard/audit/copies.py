@@ -8,6 +8,7 @@ import polars as pl
 import scipy
 
 from steelyard.audit.checks import CheckResult, ran, skipped
+from steelyard.audit.evidence import ENOUGH, TIMES
 from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed
@@ -16,10 +17,8 @@ from steelyard.core.tasks import Regression
 from steelyard.schema.target import Target
 
 _UNLIKELY = 0.05  # the usual level of significance
-_TIMES_CHANCE = 3  # copies must outnumber the repeats of a shuffled table by this much
 # What a byte of text tells, in nats: two people write 好吃 by chance, but not a whole sentence.
 _NATS_A_BYTE = 0.7
-_FEWEST_ROWS_PASTED = 20  # fewer distinct rows may all occur an even number of times by luck
 _HIDDEN_SHARE = 0.1  # of the rows; any column hides a few repeats by chance
 _MOST_EXPORTS = 3  # more rows that share all but one column are a subject's visits
 
@@ -57,7 +56,7 @@ def _are_far_apart(columns: Sequence[pl.Series]) -> bool:
 
 def _times_pasted(sizes: Ints) -> int:
     """Return k if most rows occur a multiple of k times, as in a table that was pasted k times."""
-    if len(sizes) < _FEWEST_ROWS_PASTED:
+    if len(sizes) < ENOUGH:
         return 1
     # By chance at most half of the counts are; this is four standard errors more.
     enough = max(0.5 + 2 / np.sqrt(len(sizes)), 0.6)
@@ -136,7 +135,7 @@ def _as_likely_by_chance(table: Ints, ceilings: Floats, copied: Bools) -> bool:
         return False
     rng = np.random.default_rng(0)
     shuffled = _beyond_chance(rng.permuted(table, axis=0), ceilings)
-    if copied.sum() <= _TIMES_CHANCE * shuffled.sum():
+    if copied.sum() <= TIMES * shuffled.sum():
         return True
     # Columns that depend on each other repeat more than shuffled ones. But then there are also
     # many rows that differ in just one column, which copying does not make.
@@ -153,15 +152,20 @@ def with_copies(target: Target, copies: Ints | None) -> Target:
     if copies is None:
         return target
     families = copies[target.rows]
-    if target.groups is None:
-        return replace(target, copies=families)
+    groups = None if target.groups is None else joined_with_copies(target.groups, families)
+    return replace(target, copies=families, groups=groups)
+
+
+def joined_with_copies(groups: Ints, families: Ints | None) -> Ints:
+    if families is None:
+        return groups
     from steelyard.audit.near_copies import joined_by
 
-    groups = int(target.groups.max()) + 1
-    joined = joined_by(groups + len(copies), target.groups, groups + families)[target.groups]
+    first = int(groups.max()) + 1
+    joined = joined_by(first + int(families.max()) + 1, groups, first + families)[groups]
     # A text that everyone sends would chain all the groups into one.
-    chained = np.bincount(joined).max() > max(len(joined) / 2, np.bincount(target.groups).max())
-    return replace(target, copies=families, groups=target.groups if chained else joined)
+    is_chained = np.bincount(joined).max() > max(len(joined) / 2, np.bincount(groups).max())
+    return groups if is_chained else joined
 
 
 def check_copies(target: Target, columns: Iterable[str]) -> CheckResult:

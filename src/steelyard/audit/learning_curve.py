@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from steelyard.audit.evidence import ENOUGH, MOST_TRIED, NEGLIGIBLE
 from steelyard.core.arrays import concatenated
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
@@ -15,20 +16,16 @@ from steelyard.search.results import CurvePoint
 from steelyard.search.winner import SearchResult
 
 _SHARES = (0.125, 0.25, 0.5)  # doublings, which together cost less than one more fit
-_FEWEST_ROWS = 20
 _ROWS_SCORED = 600  # enough to tell the points apart
-_MOST_FOLDS = 3  # each costs a fit for every share
 # More labels are said to help when halving them costs this many standard errors, and this share
 # of the loss. Both are low, since it is advice and no warning.
 _BEYOND_LUCK = 1.5
-_MATERIAL = 0.02
-_NEARLY_AS_GOOD = 1.03  # times the best member's loss
 
 
 def _stand_in(found: SearchResult) -> Candidate:
     """Return the quickest of a blend's best members. The whole blend would cost another search."""
     losses = {each: member.validation.loss for each, member in found.members.items()}
-    good = [each for each in losses if losses[each] <= _NEARLY_AS_GOOD * min(losses.values())]
+    good = [each for each in losses if losses[each] <= (1 + NEGLIGIBLE) * min(losses.values())]
     return min(
         good, key=lambda each: each.learner.cost(found.problem.size(each.spec), each.settings)
     )
@@ -40,11 +37,11 @@ def learning_curve(found: SearchResult, threads: Threads) -> tuple[list[CurvePoi
     if stand_in.learner is FINE_TUNED:  # each point would take minutes
         return [], []
     problem, finished = found.problem, found.folds[: found.winner.folds]
-    folds = finished[-_ROWS_SCORED // len(finished[-1].validation) :][-_MOST_FOLDS:]
+    folds = finished[-_ROWS_SCORED // len(finished[-1].validation) :][-MOST_TRIED:]
     scored = sum(len(fold.validation) for fold in folds)
     full = found.out_of_fold.take(np.arange(len(found.validated))[-scored:])
     size = int(np.mean([len(fold.training) for fold in folds]))
-    shares = [share for share in _SHARES if share * size >= max(problem.task.outputs, _FEWEST_ROWS)]
+    shares = [share for share in _SHARES if share * size >= max(problem.task.outputs, ENOUGH)]
 
     def with_share(share: float) -> Predictions:
         parts = []
@@ -61,7 +58,7 @@ def learning_curve(found: SearchResult, threads: Threads) -> tuple[list[CurvePoi
     points = list(map(CurvePoint, [int(share * size) for share in [*shares, 1]], scores))
     loss = METRICS[problem.task.squared_loss]
     half, whole = loss.measure(answers[-2]), loss.measure(full)
-    if half - whole > max(_BEYOND_LUCK * paired_error(loss, answers[-2], full), _MATERIAL * whole):
+    if half - whole > max(_BEYOND_LUCK * paired_error(loss, answers[-2], full), NEGLIGIBLE * whole):
         message = Phrase(
             "More labels would probably help: the model is clearly worse with half of these.",
             "更多的标注多半会有帮助：只用现有的一半时，模型明显更差。",

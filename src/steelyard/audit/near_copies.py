@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
+from steelyard.audit.evidence import FEW, FEWEST
 from steelyard.core.arrays import Bools, Ints
 from steelyard.schema.labels import places_in
 
@@ -17,8 +18,6 @@ _CHARACTERS_AN_EDIT = 20  # a copy is about 95% the same; looser risks joining o
 _MOST_EDITS = 10  # bounds the work on a pair of long texts
 _CHARACTERS_A_REWORDING = 3  # unrelated texts differ in about three characters of four
 _START = 120  # characters, which show a rewording as well as the whole text
-_LARGE_FAMILY = 10  # a family up to this size is believed, however few the texts
-_TEMPLATE_SHARE = 0.05  # a family with more of the distinct texts is taken for a template
 _ORDERINGS = 8  # each is another chance for two copies to meet, and another pass over the texts
 _NEIGHBOURS = 2  # so that one unrelated text between two copies does not part them
 _CHARACTERS_AT_ONCE = 32_768  # their hashes stay in the cache for all the passes over them
@@ -43,7 +42,7 @@ def text_families(texts: pl.Series) -> tuple[Ints, Ints]:
     same_sense = negations[a] == negations[b]
     families = joined_by(len(distinct), a[same_sense], b[same_sense])
     # Texts made from a template chain into one family, edit by edit, whatever they mean.
-    chained = np.bincount(families)[families] > max(_LARGE_FAMILY, _TEMPLATE_SHARE * len(distinct))
+    chained = np.bincount(families)[families] > max(FEWEST, FEW * len(distinct))
     return np.where(chained, len(distinct) + np.arange(len(distinct)), families)[codes], sizes
 
 
@@ -53,7 +52,7 @@ def reworded(texts: Sequence[str]) -> Ints:
     long = np.flatnonzero(starts.str.len_bytes().to_numpy() >= _LONG_BYTES)
     a, b = _near_pairs(starts.gather(long).to_list(), _CHARACTERS_A_REWORDING, _START)
     families, own = joined_by(len(texts), long[a], long[b]), len(texts) + np.arange(len(texts))
-    return np.where(np.bincount(families)[families] > _LARGE_FAMILY, own, families)
+    return np.where(np.bincount(families)[families] > FEWEST, own, families)
 
 
 def joined_by(count: int, a: Ints, b: Ints) -> Ints:

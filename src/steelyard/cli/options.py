@@ -73,7 +73,7 @@ KindOption = Annotated[
 ]
 SplitOption = Annotated[
     SplitScheme | None,
-    Option(help="auto (default) splits by subject or time where the rows need it."),
+    Option(help="auto (default) splits by subject, time or blocks where the rows need it."),
 ]
 GroupOption = Annotated[
     str | None, Option(metavar="COL", help="Keep rows with the same value on one side of a split.")

@@ -48,6 +48,7 @@ _VALUES = {
     "COL=text": ("text", "文本"),
     "auto": ("Automatic", "自动"),
     "binary": ("Classes", "分类"),
+    "blocks": ("Blocks of rows", "相邻的行成段"),
     "comma": ("1.234,5", "1.234,5"),
     "compare": ("Compare", "比较"),
     "day-first": ("Day first", "日/月/年"),

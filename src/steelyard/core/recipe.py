@@ -10,8 +10,8 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.values import Kind, TaskName
 
-# Format 2 only adds keys, so every recipe of format 1 is one of 2.
-RECIPE_FORMAT = 2
+# Each format only adds keys and values, so every earlier recipe is also one of this format.
+RECIPE_FORMAT = 3
 
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
@@ -19,7 +19,7 @@ Codes = tuple[int | float | str, ...]  # the numbers or words that stand for a m
 Clock = Literal["m:ss", "h:mm:ss"]
 EffortName = Literal["quick", "standard", "best"]
 BlankMeaning = Literal["no-tag", "unlabelled"]
-SplitScheme = Literal["auto", "random"]
+SplitScheme = Literal["auto", "random", "blocks"]
 Norm = Literal["l1", "l2", "none"]
 TermWeighting = Literal["tf-idf", "counts", "binary"]
 IdfForm = Literal["smooth", "textbook", "plain"]
@@ -59,7 +59,7 @@ class Steps(Part, frozen=True):
     range: tuple[float, float] = (0.0, 1.0)
     above: float = 0.0
     # Categories
-    encode: Literal["one-of-k", "target", "both"] = "one-of-k"
+    encode: Literal["one-of-k", "target", "both", "hash"] = "one-of-k"
     smoothing: Annotated[float, Meta(gt=0)] = 10.0
     separator: Annotated[str, Meta(min_length=1)] = "none"  # between several choices in a cell
     # The whole matrix, in this order
@@ -92,6 +92,7 @@ class Column(Part, frozen=True, omit_defaults=True):
     offset: Annotated[int, Meta(gt=-1440, lt=1440)] | None = None  # minutes ahead of UTC
     blanks: tuple[str, ...] = ()  # its own words for "none", among numbers or dates
     legacy: bool = False  # read as 0.1.0 did, which knew fewer ways to write a value
+    optional: bool = False  # a table to predict may lack it
     missing: Codes | None = None  # if None, `fit` looks for codes, and a model reads none
     steps: dict[str, Any] = {}
     mask: tuple[str, ...] = ()  # phrases that are taken out of every cell

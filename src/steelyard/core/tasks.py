@@ -15,6 +15,7 @@ Scope = Literal["binary", "multiclass", "ordered", "multilabel", "regression"]
 
 _MOST_BANDS = 10  # deciles keep a long tail on both sides of a split
 _ROWS_IN_A_BAND = 10  # so that a test of a fifth takes two
+_LEAST_CHANCE = 1e-6  # whose logarithm is still a finite score
 # At most 15 digits, which is all that a spreadsheet keeps.
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
@@ -65,6 +66,10 @@ class Task:
 
     def link(self, scores: Floats) -> Floats:
         """Return what the scores predict, in the columns of `encode`."""
+        raise NotImplementedError
+
+    def unlink(self, expected: Floats) -> Floats:
+        """Return the scores that `link` turns into these."""
         raise NotImplementedError
 
     def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
@@ -120,6 +125,9 @@ class Regression(Task):
     def link(self, scores: Floats) -> Floats:
         return scores
 
+    def unlink(self, expected: Floats) -> Floats:
+        return expected
+
     def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
         return expected[:, 0]
 
@@ -151,6 +159,9 @@ class Classification(Task):
         logits = self.logits(scores)
         odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
         return odds / odds.sum(axis=-1, keepdims=True)
+
+    def unlink(self, expected: Floats) -> Floats:
+        return self.scores_of(np.log(expected.clip(min=_LEAST_CHANCE)))
 
     def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
         return expected.argmax(axis=1)
@@ -227,6 +238,9 @@ class Multilabel(Task):
 
     def link(self, scores: Floats) -> Floats:
         return np.exp(-np.logaddexp(0, -scores))
+
+    def unlink(self, expected: Floats) -> Floats:
+        return np.log(expected.clip(min=_LEAST_CHANCE) / (1 - expected).clip(min=_LEAST_CHANCE))
 
     def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
         return expected >= (0.5 if threshold is None else threshold)

@@ -26,24 +26,23 @@ Guesses = dict[Phrase, Sample]
 _AVERAGE = Phrase("always answering the average", "总是回答平均值")
 _MEDIAN = Phrase("always answering the median", "总是回答中位数")
 _SHUFFLED = Phrase("the model's own answers, shuffled", "把模型的回答随机打乱")
-LAST_KNOWN = Phrase("repeating the last known value", "沿用上一个已知值")
 
 
-def guesses_for(
-    rows: Sample, known: Target | None = None, last: Predictions | None = None
-) -> Guesses:
+class FromThePast(Phrase):
+    """The name of a guess that repeats earlier values, and so differs from row to row."""
+
+
+def guesses_for(rows: Sample, known: Target | None = None) -> Guesses:
     """Guess from the `known` training targets or, if there are none, from the truth."""
     task = rows.form.task
     training = (
         rows if known is None else Predictions(task, known.values, None, weights=known.weights)
     )
     if isinstance(task, Regression):
-        guesses = _constant_guesses(rows, training)
-    elif isinstance(task, Multilabel):
-        guesses = {**tag_guesses(rows.collapsed, training.collapsed)}
-    else:
-        guesses = _label_guesses(rows.collapsed, training.collapsed)
-    return guesses if last is None else guesses | {LAST_KNOWN: last}
+        return _constant_guesses(rows, training)
+    if isinstance(task, Multilabel):
+        return {**tag_guesses(rows.collapsed, training.collapsed)}
+    return _label_guesses(rows.collapsed, training.collapsed)
 
 
 def compare_with_guessing(
@@ -98,7 +97,7 @@ def _pooled(rows: Sample, guesses: Guesses) -> Guesses:
     weights, first = rows.class_rows[present].astype(np.float64), np.zeros_like(present)
     return {
         how: replace(each.take(first), truth=present, weights=weights)
-        if isinstance(each, Predictions) and how != LAST_KNOWN
+        if isinstance(each, Predictions) and not isinstance(how, FromThePast)
         else each
         for how, each in guesses.items()
     }
@@ -121,7 +120,7 @@ def best_guess(metric: Metric, guesses: Guesses) -> tuple[Phrase, float]:
         return _AVERAGE, 0.0
     if not isinstance(metric, LabelMetric):
         guesses = {how: each for how, each in guesses.items() if not isinstance(each, RandomLabels)}
-    last = {how: each for how, each in guesses.items() if how == LAST_KNOWN}
+    last: Guesses = {how: each for how, each in guesses.items() if isinstance(how, FromThePast)}
     if metric.name == "recall" and _SHUFFLED in guesses:
         # Flagging every row finds them all, so the fair guess flags as many as the model does.
         guesses = {_SHUFFLED: guesses[_SHUFFLED], **last}

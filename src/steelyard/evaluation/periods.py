@@ -12,7 +12,7 @@ import numpy as np
 import scipy
 
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.tasks import Regression, Task
+from steelyard.core.tasks import Task
 from steelyard.core.values import Estimate
 from steelyard.evaluation.baseline import (
     Guesses,
@@ -21,6 +21,7 @@ from steelyard.evaluation.baseline import (
     guesses_for,
     paired_lead,
 )
+from steelyard.evaluation.naive import naive_forecasts
 from steelyard.evaluation.results import Guessing, Scores
 from steelyard.evaluation.scores import estimate_all
 from steelyard.metrics.families import Metric
@@ -57,7 +58,7 @@ class Period:
 
     rows: Predictions
     tested: Target
-    history: Target  # every labelled row, with its time
+    known: Target  # the rows that the model learned from
 
     @cached_property
     def blocked(self) -> Predictions | None:
@@ -67,18 +68,9 @@ class Period:
 
     @cached_property
     def guesses(self) -> Guesses:
-        known = self.history.take(np.flatnonzero(_times(self.history) < _times(self.tested).min()))
-        return guesses_for(self.rows, known, self._last_known(known.values))
-
-    def _last_known(self, known: np.ndarray) -> Predictions:
-        task, (usual, count) = self.rows.task, last_known(self.history, self.tested)
-        proba = None
-        if not isinstance(task, Regression):
-            # One row's worth of the usual shares keeps a change of class from costing without end.
-            shares = task.class_rows(known) / len(known)
-            proba = (usual * count[:, None] + shares) / (count[:, None] + 1)
-        answers = task.decide(usual if proba is None else proba)
-        return replace(self.rows, predicted=answers, proba=proba, scores=None)
+        return guesses_for(self.rows, self.known) | naive_forecasts(
+            self.rows, self.tested, self.known
+        )
 
     def lead(self, metric: Metric) -> float:
         return metric.sign * (metric.measure(self.rows) - best_guess(metric, self.guesses)[1])
@@ -93,34 +85,6 @@ def time_blocks(times: Floats) -> Ints:
     """Number stretches of time that hold about equally many rows. No moment is divided."""
     earlier = np.searchsorted(np.sort(times), times)
     return np.unique(earlier * _BLOCKS // len(times), return_inverse=True)[1]
-
-
-def last_known(history: Target, tested: Target) -> tuple[Floats, Ints]:
-    """Return the mean encoded truth at the moment before each row's, and the rows behind it.
-
-    A row of a group goes by that group's latest earlier moment, where there is one.
-    """
-    everyone = np.zeros(len(history.rows), np.int64), np.zeros(len(tested.rows), np.int64)
-    usual, count = _latest(history, tested, *everyone)
-    if history.groups is not None and tested.groups is not None:
-        own, own_count = _latest(history, tested, history.groups, tested.groups)
-        has_own = own_count > 0
-        usual, count = np.where(has_own[:, None], own, usual), np.where(has_own, own_count, count)
-    return usual, count
-
-
-def _latest(history: Target, tested: Target, known: Ints, wanted: Ints) -> tuple[Floats, Ints]:
-    """Go by the rows of the same series, whose numbers are `known` and `wanted`."""
-    moments = np.unique(_times(history))
-    known, wanted = (series.astype(np.int64) * (len(moments) + 1) for series in (known, wanted))
-    cells, cell = np.unique(known + moments.searchsorted(_times(history)), return_inverse=True)
-    before = cells.searchsorted(wanted + moments.searchsorted(_times(tested))) - 1
-    exists = (before >= 0) & (cells[before] >= wanted)
-    used = np.isin(cell, before)
-    outcomes = history.task.encode(history.values[used])
-    sums = np.column_stack([np.bincount(cell[used], each)[before] for each in outcomes.T])
-    count = np.bincount(cell)[before]
-    return sums / count[:, None], count * exists
 
 
 def score_ahead(

@@ -1,4 +1,4 @@
-"""Categories as one-hot features, or as the target's mean."""
+"""Categories as one-hot features, as the target's mean, or as hashes."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -74,6 +74,22 @@ class OneHot(Step, frozen=True, eq=False, tag="one-of-k"):
         return sparse.csr_array(
             (np.ones(starts[-1]), places[known], starts), shape=(len(rows), self.width)
         )
+
+
+class Hashed(Step, frozen=True, eq=False, tag="label-hash"):
+    """One number for each label, to look it up by. No label is kept, and a blank is 0."""
+
+    reads: ClassVar[Kind] = "category"
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    def names(self, prepared: Categories) -> list[str]:
+        return [f"{self.column}: hash"]
+
+    def apply(self, prepared: Categories, rows: Ints) -> Floats:
+        return prepared.hashes[prepared.codes[rows], None]
 
 
 class MultiHot(Step, frozen=True, eq=False, tag="choices"):

@@ -1,15 +1,18 @@
-"""Numbers and dates: fill the blanks, then scale."""
+"""Numbers, dates and periods: fill the blanks, then scale."""
 
 from math import frexp
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 import scipy
+from msgspec import Meta
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.recipe import Steps
 from steelyard.core.values import Kind
+from steelyard.features.prepared import Categories
 from steelyard.features.step import Step
+from steelyard.schema.calendar import parts_a_year
 
 _PARTS = ("days", "month", "day", "weekday", "hour")
 _MONTHS = 12
@@ -114,3 +117,39 @@ class DateParts(Step, frozen=True, eq=False, tag="date-parts"):
         for values, count in ((month, _MONTHS), (weekday, _WEEKDAYS)):
             blocks.append(values[:, None] == np.arange(1, count + 1))
         return np.hstack(blocks)
+
+
+class PeriodParts(Step, frozen=True, eq=False, tag="period-parts"):
+    """Months, quarters or weeks as years with a fraction, and their part of the year one-hot.
+
+    As labels alone, the periods to come would all be unknown.
+    """
+
+    reads: ClassVar[Kind] = "category"
+    years: ScaledNumber
+    parts_a_year: Annotated[int, Meta(ge=1, le=53)]
+
+    @classmethod
+    def learn(cls, column: str, labels: Categories, rows: Ints, steps: Steps) -> "PeriodParts":
+        count = parts_a_year(labels.periods % 100)
+        years = _years(labels.periods, count)
+        return cls(
+            column, ScaledNumber.learn(f"{column}: year", years, labels.codes[rows], steps), count
+        )
+
+    @property
+    def width(self) -> int:
+        return self.years.width + self.parts_a_year
+
+    def names(self, prepared: Categories) -> list[str]:
+        parts = (f"{self.column}: part={n + 1}" for n in range(self.parts_a_year))
+        return [*self.years.names(prepared.periods), *parts]
+
+    def apply(self, prepared: Categories, rows: Ints) -> Floats:
+        periods, codes = prepared.periods, prepared.codes[rows]
+        years = self.years.apply(_years(periods, self.parts_a_year), codes)
+        return np.hstack([years, periods[codes, None] % 100 == np.arange(self.parts_a_year) + 1])
+
+
+def _years(periods: Floats, parts_a_year: int) -> Floats:
+    return periods // 100 + (periods % 100 - 1) / parts_a_year

@@ -12,10 +12,10 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.core.recipe import Column, Part, Steps, overridden
 from steelyard.core.tasks import Unsupervised
-from steelyard.features.categories import MultiHot, OneHot, TargetEncoding
+from steelyard.features.categories import Hashed, MultiHot, OneHot, TargetEncoding
 from steelyard.features.embeddings import Embedded, Encoded, Tokenized
 from steelyard.features.matrix_steps import MatrixStep, Normalized
-from steelyard.features.numbers import DateParts, ScaledNumber
+from steelyard.features.numbers import DateParts, PeriodParts, ScaledNumber
 from steelyard.features.prepared import Prepared
 from steelyard.features.text import Terms
 from steelyard.schema.target import Target
@@ -23,7 +23,9 @@ from steelyard.schema.target import Target
 ColumnStep: TypeAlias = (
     ScaledNumber
     | DateParts
+    | PeriodParts
     | OneHot
+    | Hashed
     | MultiHot
     | TargetEncoding
     | Terms
@@ -77,7 +79,7 @@ class Features(Part, frozen=True, eq=False):
         """
         supervised = spec.whole.select not in ("none", "variance") or spec.whole.reduce == "lda"
         encoded = any(
-            (kind == "category" and s.encode != "one-of-k")
+            (kind == "category" and s.encode in ("target", "both"))
             or (kind == "text" and s.embedding == "scores")
             for _, kind, s in spec.columns
         )
@@ -145,6 +147,11 @@ class Features(Part, frozen=True, eq=False):
         for step in self.steps:
             yield step, slice(start, start + step.width)
             start += step.width
+
+    @property
+    def firsts(self) -> dict[str, int]:
+        """Each column's first feature, before any step on the whole matrix."""
+        return {step.column: span.start for step, span in reversed([*self.spans()])}
 
     def _carried(self, facts: np.ndarray) -> np.ndarray:
         for step in self.after:
@@ -222,9 +229,13 @@ def _learn(
     elif kind == "category" and steps.separator != "none":
         yield MultiHot.learn(name, prepared, target.rows, steps.separator), None
     elif kind == "category":
-        if steps.encode != "target":
+        if prepared.are_periods:
+            yield PeriodParts.learn(name, prepared, target.rows, steps), None
+        if steps.encode == "hash":
+            yield Hashed(name), None
+        if steps.encode in ("one-of-k", "both"):
             yield OneHot.learn(name, prepared, target.rows), None
-        if steps.encode != "one-of-k":
+        if steps.encode in ("target", "both"):
             yield TargetEncoding.learn(name, prepared, target, steps.smoothing, seed)
     else:
         if steps.words != "none":

@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -12,12 +13,14 @@ import polars as pl
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.parallel import Workers, in_order
 from steelyard.core.recipe import Column, NgramRange
+from steelyard.core.spellings import folded
 from steelyard.language import tokens
 from steelyard.language.encoders.embedding import embed, no_embeddings
 from steelyard.language.encoders.loading import Encoder
 from steelyard.language.masking import mask
 from steelyard.language.tokenizer import Tokenizer
 from steelyard.schema.labels import places_in
+from steelyard.schema.written.periods import as_periods, periods_if_any
 
 if TYPE_CHECKING:
     from steelyard.features.ngrams import Counts
@@ -40,6 +43,22 @@ class Categories:
     codes: Ints
     distinct: list[str]
     mask: tuple[str, ...] = ()
+
+    @cached_property
+    def hashes(self) -> Floats:
+        """Of each distinct label, whatever its case and leading zeros. They are exact as floats."""
+        spellings = (folded(each).lstrip("0").encode() for each in self.distinct)
+        digests = [int.from_bytes(blake2b(each, digest_size=6).digest()) for each in spellings]
+        return np.array(digests, dtype=np.float64) * [bool(each) for each in self.distinct]
+
+    @cached_property
+    def are_periods(self) -> bool:
+        return as_periods(pl.Series(filter(None, self.distinct), dtype=pl.String)) is not None
+
+    @cached_property
+    def periods(self) -> Floats:
+        """Each distinct label as 100 times its year plus its month, quarter or week; else NaN."""
+        return periods_if_any(pl.Series(self.distinct, dtype=pl.String)).to_numpy()
 
     def masked(self, phrases: tuple[str, ...]) -> "Categories":
         labels = pl.Series(mask(self.distinct, phrases), dtype=pl.String)

@@ -4,6 +4,7 @@ from steelyard.learners import (
     additive,
     baseline,
     cosine_kernel,
+    history,
     kernel_ridge,
     kernels,
     linear,
@@ -31,5 +32,6 @@ LEARNERS = {
         network.NETWORK,
         FINE_TUNED,
         ratings.FACTORS,
+        history.HISTORY,
     )
 }

@@ -14,13 +14,15 @@ import numpy as np
 from msgspec import Meta, structs
 from scipy import sparse
 
-from steelyard.core.arrays import ROWS_A_BLOCK, Floats, Ints, Matrix, product
+from steelyard.core.arrays import ROWS_A_BLOCK, Floats, Ints, Keys, Matrix, product
 from steelyard.core.recipe import Part
 from steelyard.language.encoders.bert import Bert
 from steelyard.language.encoders.vocabulary import MOST_TOKENS, Tokens, Vocabulary
 from steelyard.language.encoders.weights import Int8s, Singles, unit_rows
 from steelyard.learners.bases import Basis
 from steelyard.learners.tree_walker import TreeWalker
+from steelyard.schema.calendar import Calendar
+from steelyard.schema.history import History, series_keys
 
 # The score of a class that the training rows did not contain.
 ABSENT = -1e6
@@ -316,6 +318,40 @@ class Factors(_Predictor, frozen=True, eq=False, tag="factors"):
         return self.biases.apply(matrix) + affinity.sum(axis=1, keepdims=True)
 
 
+class Lookup(_Predictor, frozen=True, eq=False, tag="lookup"):
+    """A table of scores. Some features name a row's series, and others may tell its time."""
+
+    width: int
+    names: Ints
+    clock: Ints
+    calendar: Calendar
+    scores: History
+
+    def __post_init__(self) -> None:
+        _require(self.names.ndim == self.clock.ndim == 1, "the features must be lists")
+        read = np.r_[self.names, self.clock]
+        _require(((read >= 0) & (read < self.width)).all(), "a feature does not exist")
+
+    @property
+    def bias(self) -> Floats:
+        return np.zeros(self.scores.values.shape[1])
+
+    @property
+    def work(self) -> float:
+        return 300
+
+    def apply(self, matrix: Matrix) -> Floats:
+        clock = dense(matrix[:, self.clock])
+        times = self.calendar.days(clock) if len(self.clock) else np.zeros(len(clock))
+        return self.scores.at(keys_in(matrix[:, self.names]), times)
+
+
+def keys_in(features: Matrix) -> Keys:
+    """Return one number for the rows that agree in all these features."""
+    columns = np.ascontiguousarray(dense(features).T, np.float64) + 0.0  # which turns -0.0 into 0.0
+    return series_keys(columns.view(np.uint64), features.shape[0])
+
+
 class Expansion(Part, frozen=True, eq=False):
     """Features that are passed on as they are, and then those of some bases."""
 
@@ -408,5 +444,5 @@ def tokens_in(matrix: Matrix, vocabulary: Vocabulary) -> list[Tokens]:
 
 
 Predictor: TypeAlias = (
-    Linear | Trees | Kernel | CosineKernel | Network | Factors | Derived | FineTuned
+    Linear | Trees | Kernel | CosineKernel | Network | Factors | Lookup | Derived | FineTuned
 )

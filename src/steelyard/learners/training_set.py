@@ -1,6 +1,6 @@
 """What a learner is given, and how a library's outputs map to the task's."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -52,6 +52,8 @@ class TrainingSet:
     encoder: Bert | None = None  # if the features are its tokens
     long_fit: LongFit = field(default_factory=LongFit)
     weights: Floats | None = None  # of the rows, with a mean of about 1
+    firsts: Mapping[str, int] = field(default_factory=dict)  # each column's first feature
+    dates: Collection[str] = ()  # the columns whose first feature is days
 
     @property
     def width(self) -> int:
@@ -113,6 +115,7 @@ class TrainingSet:
             matrix=self.matrix[:, kept],
             is_text=self.is_text[kept],
             categories=places,
+            firsts={},
             zeros=None if self.zeros is None else self.zeros[kept],
             watched=self.watched and (self.watched[0][:, kept], self.watched[1]),
         )

@@ -39,9 +39,14 @@ class Rows:
 
     def written(self, columns: Sequence[Column]) -> dict[str, list[str | None]]:
         """Return the inputs as the user wrote them, but 0.3 as 30% in a column of percentages."""
-        found = {n: as_text(self.table.column(self.table.locate(n))) for n in self.values}
+        found = {
+            column.name: self.values[column.name]
+            if column.optional
+            else as_text(self.table.column(self.table.locate(column.name)))
+            for column in columns
+        }
         for column in columns:
-            if column.multiple and column.name in found:
+            if column.multiple:
                 cells, values = found[column.name], self.values[column.name]
                 signed = in_multiples(values, column.multiple)
                 is_bare = cells.cast(pl.Float64, strict=False).is_finite() & values.is_finite()
@@ -166,7 +171,7 @@ def _effects(model: ModelCore, found: Explanation) -> list[pl.Series]:
     columns = [pl.Series("baseline", found.baseline)]
     if model.decision.separator:
         columns.insert(0, pl.Series("explained", model.classes).gather(found.explained))
-    columns += map(pl.Series, (f"effect_{name}" for name in model.inputs), found.effects.T)
+    columns += map(pl.Series, (f"effect_{name}" for name in model.names), found.effects.T)
     for name, pieces in found.pieces.items():
         for title, way in (("raising", 1), ("lowering", -1)):
             lists = (found.words(name, row, way) for row in range(len(pieces)))

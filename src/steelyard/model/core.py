@@ -47,6 +47,8 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
 
     def __post_init__(self) -> None:
         kinds = {column.name: column.kind for column in self.columns}
+        if any(column.optional and column.kind != "category" for column in self.columns):
+            raise ValueError("only a category can be optional")
         if any(kinds.get(each.column, "date") == "date" for each in self.profiles):
             raise ValueError("a profile suits none of the columns")
         spread = self.ranges and self.ranges.spread
@@ -72,8 +74,13 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
             raise ValueError("the background rows do not suit the columns")
 
     @property
-    def inputs(self) -> list[str]:
+    def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that a table to predict must have."""
+        return [column.name for column in self.columns if not column.optional]
 
     @property
     def read_columns(self) -> list[Column]:

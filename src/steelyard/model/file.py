@@ -21,9 +21,9 @@ from steelyard.io.files import read_bytes
 from steelyard.io.limits import MOST_BYTES
 from steelyard.model.model import Model
 
-# Format 2 only adds to format 1, so every file of format 1 is also one of 2. It is always the one
-# written: nearly every model has limits or codes, which a reader of format 1 would call damage.
-MODEL_FORMAT = 2
+# Each format only adds to the last, so every earlier file is also one of this format. It is always
+# the one written, since an earlier reader would call any of the additions damage.
+MODEL_FORMAT = 3
 
 _MANIFEST, _CHECKSUMS = "manifest.json", "checksums.json"
 _LARGE = 2**20  # bytes; such an array is stored once, however often it is used

@@ -36,7 +36,7 @@ def explain_tables(
     workers: Workers = THIS_THREAD,
 ) -> ExplainSummary:
     """Call `emit` as `predict_tables` does. Of a lone row, the summary holds the explanation."""
-    sums, count, first = np.zeros(len(model.inputs)), 0, list[RowExplanation]()
+    sums, count, first = np.zeros(len(model.names)), 0, list[RowExplanation]()
 
     def watch(rows: Rows, found: Answered) -> None:
         nonlocal sums, count
@@ -51,8 +51,8 @@ def explain_tables(
     return ExplainSummary(
         **structs.asdict(summary),
         exact=model.explainer.columns.is_exact,
-        effect_columns=dict(zip(model.inputs, effects, strict=True)),
-        mean_effects={model.inputs[at]: float(sums[at] / count) for at in order},
+        effect_columns=dict(zip(model.names, effects, strict=True)),
+        mean_effects={model.names[at]: float(sums[at] / count) for at in order},
         explanation=first[0] if count == 1 else None,
     )
 

@@ -13,7 +13,7 @@ from steelyard.evaluation.results import Evaluated
 from steelyard.training.result import FitSummary
 
 # As notes, these tell of something that the split has allowed for.
-_ALLOWED_FOR = ("duplicate-rows", "repeated-subject", "timeline", "oversampled")
+_ALLOWED_FOR = ("duplicate-rows", "repeated-subject", "timeline", "row-order", "oversampled")
 
 
 def raised(result: Evaluated) -> list[Finding]:

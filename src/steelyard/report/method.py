@@ -6,7 +6,7 @@ from typing import NamedTuple
 from steelyard.core.messages import Phrase, counted, quoted
 from steelyard.metrics.table import METRICS
 from steelyard.search.results import CandidateScore
-from steelyard.splits.schemes import FILE_ORDER, NEAR_ROWS
+from steelyard.splits.schemes import JOINT, NEAR_ROWS
 from steelyard.training.result import EncoderSummary, FitSummary, SavedModel, SplitSummary
 
 
@@ -48,16 +48,23 @@ def _test(split: SplitSummary) -> Phrase:
 
 def _manner(split: SplitSummary) -> Phrase:
     if split.time:
-        order = _order(split.time)
+        time = quoted(split.time)
         text = Phrase(
-            f"Splits follow {order.en}: later rows are always predicted from earlier ones.",
-            f"按{order.zh}划分：总是用较早的行预测较晚的行。",
+            f"Splits follow {time}: later rows are always predicted from earlier ones.",
+            f"按 {time} 的先后划分：总是用较早的行预测较晚的行。",
+        )
+    elif split.blocks:
+        text = Phrase(
+            "The test has blocks of neighbouring rows, from all through the file. The model was "
+            f"chosen on random folds (seed {split.seed}).",
+            "测试行是一整段一整段相邻的行，取自文件各处。"
+            f"挑选模型用的是随机划分的各折（种子 {split.seed}）。",
         )
     else:
         en, zh = (", stratified by the target", "，按目标分层") if split.stratified else ("", "")
         seed = split.seed
         text = Phrase(f"Splits are random (seed {seed}){en}.", f"随机划分（种子 {seed}）{zh}。")
-    for rows in _alike(split):
+    if rows := _shared(split):
         if split.time:
             text += Phrase(
                 f"Rows with {rows.en} never predict each other, so the tested ones' earlier rows "
@@ -68,32 +75,21 @@ def _manner(split: SplitSummary) -> Phrase:
             text += Phrase(f"Rows with {rows.en} stay together.", f"{rows.zh}的行不会被分开。")
     if split.audited:
         text += Phrase(
-            "The checks chose this, because a purely random split would flatter the score.",
-            "这是根据检查结果选定的，因为完全随机的划分会使得分虚高。",
+            "The checks chose this, because rows that a random split would part are alike.",
+            "这是根据检查结果选定的，因为完全随机的划分会把彼此相似的行分到两侧。",
         )
     return text
 
 
-def _order(time: str) -> Phrase:
-    if time == FILE_ORDER:
-        return Phrase("the order of the file's rows", "文件中各行的先后")
-    return Phrase(quoted(time), f" {quoted(time)} 的先后")
-
-
-def _alike(split: SplitSummary) -> list[Phrase]:
-    """Say what the rows of a group share. The audit may have found several sorts of group."""
+def _shared(split: SplitSummary) -> Phrase | None:
+    """Say what the rows of a group share."""
     if not split.group:
-        return []
-
-    def shared(name: str) -> Phrase:
-        if name == NEAR_ROWS:
-            return Phrase("nearly the same numbers", "数值几乎相同")
-        if not split.audited or " + " not in name:
-            return Phrase(f"the same {quoted(name)}", f"{quoted(name)} 相同")
-        names = [quoted(each) for each in name.split(" + ")]
-        return Phrase(f"the same {' and '.join(names)}", f"{'、'.join(names)} 都相同")
-
-    return [shared(each) for each in (split.group.split(", ") if split.audited else [split.group])]
+        return None
+    if split.group == NEAR_ROWS:
+        return Phrase("nearly the same numbers", "数值几乎相同")
+    names = [*map(quoted, split.group.split(JOINT) if split.audited else [split.group])]
+    every = "都" * (len(names) > 1)
+    return Phrase(f"the same {' and '.join(names)}", f"{'、'.join(names)} {every}相同")
 
 
 def _left_out(split: SplitSummary) -> list[Phrase]:
@@ -107,6 +103,8 @@ def _left_out(split: SplitSummary) -> list[Phrase]:
 
 def tested_on(split: SplitSummary | None) -> Phrase:
     """Name the new rows that a test stands for, to open a sentence."""
+    if split and split.blocks:
+        return Phrase("On new blocks of neighbouring rows", "在新的一段段相邻行上")
     if split is None or split.test_file or not (split.group or split.time):
         return Phrase("On new data of the same kind", "在同类新数据上")
     if not split.group:

@@ -7,7 +7,7 @@ from steelyard.core.display import columns_wide, figure, finding_line, printable
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Lang, Phrase, counted, listed, quoted
 from steelyard.core.values import Estimate, Undefined
-from steelyard.evaluation.baseline import LAST_KNOWN
+from steelyard.evaluation.baseline import FromThePast
 from steelyard.evaluation.results import BestThreshold, Evaluated
 from steelyard.io.table import Source
 from steelyard.metrics.table import MEASURES, metrics_for
@@ -103,9 +103,9 @@ def _evaluation(
             undefined.setdefault(score.reason, []).append(title.say(lang))
     headline, _ = verdict.headline(result)
     opening = Phrase(f"{headline.en}.", f"{headline.zh}。") + verdict.how_good(result)
-    said = [opening, verdict.beside(result)]
+    said = [opening, *verdict.beside(result)]
     # Which guess it was matters when it is not beaten, or is not the usual sort.
-    if (best := result.guessing) and (not best.beaten or best.strategy == LAST_KNOWN):
+    if (best := result.guessing) and (not best.beaten or isinstance(best.strategy, FromThePast)):
         said.append(verdict.against_guessing(result))
     lines = "\n".join(printable(each.say(lang)) for each in said if each)
     blocks = [aligned(facts, lang), lines, aligned(rows, lang)]

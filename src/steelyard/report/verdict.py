@@ -167,11 +167,10 @@ def how_sure(result: Evaluated) -> Phrase:
     )
 
 
-def beside(result: Evaluated) -> Phrase | None:
-    """Return what a random split would have reported, if the audit chose another."""
-    if isinstance(result, FitSummary) and result.random_split:
-        return result.random_split.comparison
-    return None
+def beside(result: Evaluated) -> list[Phrase]:
+    """Return the score under each other split that matters."""
+    others = result.other_splits if isinstance(result, FitSummary) else []
+    return [each.comparison for each in others]
 
 
 def against_guessing(result: Evaluated) -> Phrase:

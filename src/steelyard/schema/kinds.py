@@ -17,6 +17,7 @@ from steelyard.io.numbers import (
 from steelyard.language.tokens import HAN
 from steelyard.schema.written.choices import find_separator
 from steelyard.schema.written.dates import are_compact, dates_if_any, from_serials
+from steelyard.schema.written.periods import as_periods
 
 _SAMPLE_CELLS = 3000  # gives a share to within about two points
 _MANY_CELLS = 20_000  # a labelled table is seldom longer, and so is judged whole
@@ -59,7 +60,7 @@ def infer_kind(name: str, cells: pl.Series) -> Kind:
         return _kind_of_figures(name, with_digits(valued), cells)
     if _holds_dates(_sample(valued)):
         return "date"
-    if find_separator(valued):
+    if find_separator(valued) or as_periods(_sample(valued)) is not None:
         return "category"
     return _kind_of_words(name, tidied, cells if is_sampled else tidied)
 

@@ -2,7 +2,8 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -11,13 +12,17 @@ from steelyard.core.arrays import Floats, Ints, Keys, scrambled
 from steelyard.core.errors import InputError
 from steelyard.core.recipe import Column
 from steelyard.core.values import Kind
+from steelyard.schema.calendar import SECONDS_A_DAY, days_of_periods
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs
 from steelyard.schema.labels import places_in
 from steelyard.schema.written.periods import as_periods
 
+# One word with a digit in it, such as 17 or P017, but not a band such as 18-24 or 65+.
+_CODE, _BAND = r"^\S*[0-9]\S*$", r"^[<>(\[]|^[0-9.]+(?:\+|[-–~][0-9.]{1,3}\D*)$"
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Measured:
     """A column whose distinct values are numbered, in their order if they have one."""
 
@@ -26,14 +31,18 @@ class Measured:
     codes: Ints  # -1 for a blank
     numbers: Floats | None  # NaN for a blank; a date's rise with it
     hashes: Keys
+    is_code: bool = True  # whether its values are numbers or codes, and not words
+    days: Floats | None = None  # of a date or a period
 
-    @property
+    @cached_property
     def has_fractions(self) -> bool:
         return self.numbers is not None and bool(np.nan_to_num(self.numbers % 1).any())
 
     def take(self, rows: Ints) -> "Measured":
-        numbers = None if self.numbers is None else self.numbers[rows]
-        return Measured(self.name, self.kind, self.codes[rows], numbers, self.hashes[rows])
+        numbers, days = (None if each is None else each[rows] for each in (self.numbers, self.days))
+        return replace(
+            self, codes=self.codes[rows], numbers=numbers, hashes=self.hashes[rows], days=days
+        )
 
 
 def measure_columns(reader: ColumnReader, inputs: Inputs, rows: Ints) -> list[Measured]:
@@ -62,21 +71,23 @@ def _read_unused(reader: ColumnReader, name: str, kind: Kind) -> pl.Series:
 
 
 def _measured(name: str, kind: Kind, values: pl.Series) -> Measured:
+    days = None
     if values.dtype == pl.String and (periods := as_periods(values)) is not None:
-        kind, values = "date", periods
+        kind, values, days = "date", periods, days_of_periods(periods.to_numpy())
     if values.dtype.is_temporal():
         values = values.dt.epoch("ms") / 1000
+        days = values.to_numpy() / SECONDS_A_DAY
     if values.dtype.is_numeric():
         numbers = values.cast(pl.Float64).to_numpy() + 0.0  # which turns -0.0 into 0.0
         codes = values.rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1
-        return Measured(
-            name, kind, codes, numbers, np.nan_to_num(numbers, nan=np.inf).view(np.uint64)
-        )
+        hashes = np.nan_to_num(numbers, nan=np.inf).view(np.uint64)
+        return Measured(name, kind, codes, numbers, hashes, days=days)
     distinct = values.drop_nulls().unique().sort()
     codes = places_in(distinct, values)
     # Spreadsheets change the case of TRUE, and the ends of lines.
     sums = [zlib.crc32(" ".join(each.casefold().split()).encode()) for each in distinct]
-    return Measured(name, kind, codes, None, np.array([*sums, 0], dtype=np.uint64)[codes])
+    is_code = (distinct.str.contains(_CODE) & ~distinct.str.contains(_BAND)).sum() > len(sums) / 2
+    return Measured(name, kind, codes, None, np.array([*sums, 0], dtype=np.uint64)[codes], is_code)
 
 
 def row_hashes(columns: Sequence[Measured], rows: int) -> Keys:

@@ -18,6 +18,7 @@ from steelyard.io.table import Table, suggest
 from steelyard.metrics.checks import default_positive
 from steelyard.schema.blanking import without_words
 from steelyard.schema.columns import ColumnReader
+from steelyard.schema.history import Timeline
 from steelyard.schema.inputs import Inputs
 from steelyard.schema.kinds import holds_numbers
 from steelyard.schema.labels import as_labels, joined_spellings, match_labels, numbered, places_in
@@ -25,7 +26,10 @@ from steelyard.schema.whole_numbers import MOST_WHOLE_NUMBER_CLASSES as MOST_WHO
 from steelyard.schema.whole_numbers import is_amount
 
 MOST_CLASSES = 1000  # more suggests a wrong column, and a confusion matrix grows by the square
-BY_ROW = ("rows", "values", "groups", "times", "copies", "keys", "weights", "chosen", "original")
+BY_ROW = (
+    *("rows", "values", "groups", "times", "series", "copies"),
+    *("keys", "weights", "chosen", "original"),
+)
 _CLASS_REPEATS = 3  # a slip is seldom typed the same way three times
 
 
@@ -51,6 +55,8 @@ class Target:
     # The values before any were corrected where a model disputed them. Tests go by these, since
     # such corrections only ever move a label towards a model's answer.
     original: Targets | None = None
+    series: Keys | None = None  # with times: the same number for the rows of one series
+    timeline: Timeline | None = None  # likewise
 
     def take(self, part: Ints) -> "Target":
         by_row: dict[str, Any] = {name: getattr(self, name) for name in BY_ROW}
@@ -60,6 +66,11 @@ class Target:
     def relative_weights(self) -> Floats | None:
         """The weights with a mean of 1, so that they leave a penalty's strength as it is."""
         return None if self.weights is None else self.weights / self.weights.mean()
+
+    @property
+    def unmarked(self) -> "Target":
+        """The same without its groups and times."""
+        return replace(self, groups=None, times=None, series=None, timeline=None)
 
     @property
     def as_tested(self) -> "Target":

@@ -18,7 +18,8 @@ from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.learner import Learner
 
 MOST_CANDIDATES = 10_000  # at a second a fit, five folds of these take a night
-_LISTS = ("layers", "words", "characters", "range")
+# The keys whose one value is a list, with the type of its items.
+_LISTS = {"layers": int, "words": int, "characters": int, "range": int, "time": str, "series": str}
 _STEP_TYPES = {field.name: field.type for field in msgspec.structs.fields(Steps)}
 
 
@@ -121,7 +122,7 @@ def axes_of(grid: Grid) -> dict[str, list[Any]]:
                 whole=int in get_args(types[key]) and get_origin(types[key]) is not tuple,
             )
         values = given if isinstance(given, list | tuple) and given else [given]
-        if key in _LISTS and all(isinstance(each, int) for each in values):
+        if key in _LISTS and all(isinstance(each, _LISTS[key]) for each in values):
             values = [values]  # [64, 32] can only mean the one value [[64, 32]]
         axes[key] = list(dict.fromkeys(checked(value, types[key], where) for value in values))
     return axes

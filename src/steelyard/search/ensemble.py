@@ -1,5 +1,8 @@
 """Weights for a blend, learned from its members' scores on rows that they had not seen."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 from scipy.optimize import nnls
 
@@ -13,6 +16,7 @@ _LEAST_SHARE = 0.04  # a smaller one hardly moves the score, and costs a whole f
 # Shares are drawn towards being equal, about as strongly as by this many rows. Like members would
 # otherwise share the weight by luck.
 _PULL = 20
+_EASIEST = 1e-3  # of the usual loss, so that a period without error does not decide alone
 _LEAST_PROBABILITY = 1e-7  # so that a class which a fold lacked does not decide the loss
 
 
@@ -39,6 +43,34 @@ def blend_weights(rows: Problem, scores: Floats) -> Floats:
         if shares[kept].min() >= min(_LEAST_SHARE, shares.max()):
             return shares
         shares[shares < min(_LEAST_SHARE, shares.max())] = 0
+
+
+def blend_weights_ahead(
+    rows: Problem, scores: Floats, periods: Sequence[int], naive: Sequence[int]
+) -> Floats:
+    """Return shares for validation periods of these sizes, among whose members some are `naive`.
+
+    A period's rows share their luck, so each period counts alike however hard it was. For each
+    one in which the blend trails the best naive forecast, it yields half its weight to that.
+    """
+    target, period = rows.target, np.repeat(np.arange(len(periods)), periods)
+
+    def by_period(own: Floats) -> Floats:
+        return np.bincount(period, row_losses(target, own)) / periods
+
+    losses = np.array([by_period(each) for each in scores])
+    least = losses.min(axis=0).clip(min=_EASIEST * losses.mean(axis=1).min() or 1)
+    weights = (1 if target.weights is None else target.weights) / least[period]
+    evened = replace(target, weights=weights / weights.mean())
+    shares = blend_weights(replace(rows, target=evened), scores)
+    if not naive:
+        return shares
+    best = min(naive, key=lambda at: losses[at].mean())
+    kept = 0.5 ** np.sum(by_period(np.tensordot(shares, scores, 1)) > losses[best])
+    shares *= kept
+    shares[best] += 1 - kept
+    shares[shares < min(_LEAST_SHARE, shares.max())] = 0
+    return shares / shares.sum()
 
 
 def _shares(target: Target, scores: Floats) -> Floats:

@@ -15,6 +15,7 @@ from steelyard.core.tasks import Multilabel, Regression
 from steelyard.features.pipeline import FeatureSpec
 from steelyard.features.prepared import Categories
 from steelyard.learners.catalog import LEARNERS
+from steelyard.schema.history import WINDOWS
 from steelyard.search.problem import Problem
 
 _ROUNDS = [25, 50, 100, 150, 200, 300, 450, 700, 1000, 1500, 2200, 3000]
@@ -111,6 +112,7 @@ class _Members:
     def core(self, is_quick: bool) -> Iterator[Grid]:
         """The simplest come first, and so win ties."""
         yield Grid("guess", {"answer": ["mean", "median"]} if self.is_amount else {})
+        yield from self._naive_forecasts()
         yield from self._linear(is_quick)
         if not self.has_others:
             return
@@ -160,7 +162,7 @@ class _Members:
     def on_ngrams(self, grid: Grid) -> Grid:
         """Keep a member that reads text from the encoder."""
         learner = LEARNERS[grid.learner]
-        settings = learner.defaults | grid.grid
+        settings = learner.defaults | {key: own[0] for key, own in _listed(grid).grid.items()}
         if any(each.kind == "text" for each in learner.reads(self.problem.columns, settings)):
             return Grid(grid.learner, grid.grid | {"encoder": "none"})
         return grid
@@ -220,6 +222,16 @@ class _Members:
             "megabytes": _FOREST_MEGABYTES,
         }
         return Grid("forest", settings | more | self.plain)
+
+    def _naive_forecasts(self) -> Iterator[Grid]:
+        """Repeat each series' past, if the columns that tell the time are among the inputs."""
+        usable = {column.name for column in self.problem.columns if column.kind != "text"}
+        if (timeline := self.problem.target.timeline) and usable >= {*timeline.time}:
+            series = [name for name in timeline.series if name in usable]
+            columns = {"time": [[*timeline.time]], "series": [series]}
+            yield Grid("history", columns | {"window": [*WINDOWS]})
+            if timeline.cycles:
+                yield Grid("history", columns | {"cycle": [*timeline.cycles]})
 
     def _for_ratings(self) -> Iterator[Grid]:
         """Take the two columns with the most labels that each recur for users and items."""

@@ -150,6 +150,8 @@ class Problem:
             encoder=self._encoder_of_tokens(spec, features),
             long_fit=self.long_fit,
             weights=self.target.relative_weights,
+            firsts=features.firsts,
+            dates=[name for name, kind, _ in spec.columns if kind == "date"],
         )
 
     def encoder(self, column: str, key: str) -> Encoder:

@@ -13,12 +13,13 @@ from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Goal, Settings
 from steelyard.core.tasks import Regression
 from steelyard.learners.baseline import GUESS
+from steelyard.learners.history import HISTORY
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.decision import Decision
 from steelyard.search.calibration import calibrated
 from steelyard.search.candidates import Candidate
 from steelyard.search.decisions import tuned_for_goal, tuned_for_metric
-from steelyard.search.ensemble import blend_weights, row_losses
+from steelyard.search.ensemble import blend_weights, blend_weights_ahead, row_losses
 from steelyard.search.problem import Problem
 from steelyard.search.results import CandidateScore
 from steelyard.splits.stratified import Fold
@@ -52,6 +53,12 @@ class Validation:
     @property
     def loss(self) -> float:
         return float(np.nan_to_num(self.losses.mean(), nan=np.inf))
+
+    @property
+    def errors(self) -> Floats:
+        """The truth less what is expected, in the columns of `Task.encode`."""
+        task, scores = self.problem.task, self.calibration.calibrate(self.raw)
+        return task.encode(self.problem.target.values) - task.link(scores)
 
     @cached_property
     def decision(self) -> Decision:
@@ -169,7 +176,12 @@ class Validator:
         own = [validated[each].calibration for each in members]
         scales, shifts = np.array([(each.scale, each.shift) for each in own]).T
         scores = np.stack([validated[each].raw for each in members]) * scales[:, None, None]
-        shares = blend_weights(validated[members[0]].problem, scores + shifts[:, None, None])
+        first, shifted = validated[members[0]], scores + shifts[:, None, None]
+        if first.problem.target.times is None:
+            shares = blend_weights(first.problem, shifted)
+        else:
+            naive = [at for at, each in enumerate(members) if each.learner is HISTORY]
+            shares = blend_weights_ahead(first.problem, shifted, first.fold_sizes, naive)
         kept = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
         return Ensemble(
             {members[at]: float(shares[at]) for at in kept},

@@ -45,7 +45,7 @@ def compare_runs(
     else:
         scores = {t: msgspec.convert(r["metrics"][metric], Estimate) for t, r in reports.items()}
         found = compare_estimates(METRICS[metric], scores)
-    splits = {title: (r["split"]["group"], r["split"]["time"]) for title, r in reports.items()}
+    splits = {title: _scheme(report["split"]) for title, report in reports.items()}
     fair = [_made_fair(each, flattered, splits[each.a] == splits[each.b]) for each in found]
     return {
         "shared_rows": shared.height if is_paired else None,
@@ -85,6 +85,10 @@ def _paired(shared: pl.DataFrame, titles: list[str], task: Any, metric: str) -> 
         allow_unknown=True,
         group="group" if has_groups else None,
     ).comparisons
+
+
+def _scheme(split: Mapping[str, Any]) -> tuple[object, ...]:
+    return split["group"], split["time"], split.get("blocks", False)  # which older runs lack
 
 
 def _made_fair(found: Comparison, flattered: Collection[str], same_split: bool) -> Comparison:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _FOLDER = "page"
 # As warnings, these say that the score is likely too good for new rows.
-_FLATTERING = ("near-perfect", "repeated-subject", "timeline", "oversampled")
+_FLATTERING = ("near-perfect", "repeated-subject", "timeline", "row-order", "oversampled")
 _OLD_OPTION = re.compile(r"(?<![\w-])--([a-z]+(?:-[a-z]+)*)")
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from steelyard.core.arrays import Keys, scrambled
+from steelyard.core.arrays import Ints, Keys, scrambled
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Split
@@ -17,14 +17,27 @@ from steelyard.splits.iterative import dealt_by_tags
 from steelyard.splits.ordered import later_from_earlier, periods
 from steelyard.splits.stratified import Fold, k_fold, train_test_split
 
-# What a summary calls groups and times that no column holds.
-NEAR_ROWS = "(similar rows)"
-FILE_ORDER = "(row order)"
+JOINT = " + "  # between the names of columns that give a time or a group together
+NEAR_ROWS = "(similar rows)"  # what a summary calls groups that no column holds
 
 # A fifth of fewer groups is three or less, too few to show how the groups differ.
 _FEW_GROUPS = 20
 _FEWEST_FAIR_TESTS = 3
 _OUTER_FOLDS = 5  # each costs a search
+_BLOCKS = 50  # so that a test has ten, which are the fewest that give a fair interval
+
+
+def blocks_of(target: Target) -> Ints:
+    """Number blocks of neighbouring rows. A copy goes with the first of its family."""
+    rows = target.rows if target.copies is None else target.copies
+    places = np.unique(rows, return_inverse=True)[1]
+    return places * _BLOCKS // (places.max() + 1)
+
+
+def as_tested(target: Target, split: Split) -> Target:
+    """Return the target that a test goes by. Blocks are only tested on, and choose no model."""
+    target = target.as_tested
+    return replace(target, groups=blocks_of(target)) if split.scheme == "blocks" else target
 
 
 def for_few_groups(target: Target, split: Split) -> Split:
@@ -39,7 +52,7 @@ def for_few_groups(target: Target, split: Split) -> Split:
 
 def held_out(target: Target, split: Split, seed: int) -> list[Fold]:
     """Return one pair of training and test rows or, in nested cross-validation, several."""
-    target = target.as_tested
+    target = as_tested(target, split)
     if not is_fair(target).all():
         folds = _of_fair_rows(target, split, seed)
     elif split.outer_folds:

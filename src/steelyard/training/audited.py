@@ -1,6 +1,6 @@
 """Auditing: the labelled rows as they are to be split, with their copies, subjects and times."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,18 +9,25 @@ from msgspec import structs
 
 from steelyard.audit.checks import CheckResult
 from steelyard.audit.copies import with_copies
-from steelyard.audit.dependence.choice import Dependence, find_dependence
-from steelyard.audit.dependence.findings import check_dependence, recurring_categories
-from steelyard.audit.dependence.overruled import unheeded
+from steelyard.audit.dependence.choice import Dependence, Scheme, find_dependence
+from steelyard.audit.dependence.clocks import with_its_series
+from steelyard.audit.dependence.findings import (
+    Decider,
+    check_dependence,
+    group_name,
+    recurring_categories,
+    time_name,
+)
 from steelyard.audit.leaks.result import Leaks
 from steelyard.audit.leaks.search import find_leaks
-from steelyard.core.arrays import Ints
+from steelyard.core.arrays import Bools, Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.parallel import Threads, training_threads
 from steelyard.core.recipe import Split
 from steelyard.core.tasks import Classification
 from steelyard.features.prepared import Segmenter, on_threads, prepare
+from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
 from steelyard.schema.inputs import ColumnSummary
 from steelyard.search.effort import EFFORTS
@@ -28,14 +35,44 @@ from steelyard.search.lineup import may_fine_tune
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import for_few_groups, held_out
 from steelyard.training.dataset import Dataset, with_keys
+from steelyard.training.known_subjects import SubjectColumn
+from steelyard.training.result import SplitKind
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """A split that matters, but is not the test's."""
+
+    scheme: Scheme
+    problem: Problem
+    # The audit's own predictions. A winner that was chosen for not remembering rows may do less
+    # well under a random split than a search under it would.
+    quick_model: Callable[[], Predictions] | None = None
+
+    @property
+    def split(self) -> Split:
+        return Split(scheme="blocks" if self.scheme.blocks else "auto")
+
+    @property
+    def kind(self) -> SplitKind:
+        if self.scheme.time or self.scheme.groups:
+            return "time" if self.scheme.time else "group"
+        return "blocks" if self.scheme.blocks else "random"
+
+    @property
+    def by(self) -> str | None:
+        return time_name(self.scheme) or group_name(self.scheme)
 
 
 @dataclass(frozen=True)
 class Audited:
     whole: Problem  # all the labelled rows, but for any that were oversampled
-    at_random: Problem  # the same as they were read, for the figure that stands beside the result
     split: Split  # as it is to be carried out, which may be nested where the recipe's is not
-    found: Dependence  # only if the split follows it
+    scheme: Scheme  # what the split follows of the audit's findings
+    is_chosen: bool  # by the audit, and not by the user
+    oversampled_rows: int  # that were left out
+    subject: SubjectColumn | None  # an input that only names the subjects, and so was left out
+    alternatives: list[Alternative]
     checks: list[CheckResult]
     notes: list[Finding]
 
@@ -47,11 +84,12 @@ class Audited:
         self, columns: Sequence[ColumnSummary], leaks: Leaks
     ) -> list[ColumnSummary]:
         """Mark the columns that the audit left out, each with its reason."""
-        subject = Phrase(
-            "it only names subjects, and the test's are new", "只是对象的名称，而测试用的是新对象"
-        )
-        reasons = dict.fromkeys(set(self.at_random.names) - set(self.whole.names), subject)
-        reasons |= dict.fromkeys(leaks.left_out, Phrase("it gives the target away", "泄露了答案"))
+        reasons = dict.fromkeys(leaks.left_out, Phrase("it gives the target away", "泄露了答案"))
+        if self.subject:
+            reasons[self.subject.column.name] = Phrase(
+                "it names subjects, and serves only to recognize known ones",
+                "它是对象的名称，只用于认出见过的对象",
+            )
         return [
             structs.replace(each, used=False, reason=reasons[each.name])
             if each.name in reasons
@@ -70,30 +108,43 @@ def audited_problem(
     is_split: bool = True,
 ) -> Audited:
     """Look for dependence and, unless a test file or the user decides the split, follow it."""
-    problem, split = problem_of(dataset, values, copies, segment), dataset.recipe.split
-    kept, follows = dataset.recipe.keep, is_split and split.scheme == "auto"
-    problem = replace(problem, target=with_keys(dataset, problem.target))
-    found = find_dependence(problem.unweighted, dataset.measured, kept, threads)
-    told = found
-    if split.group or split.time:
-        found = Dependence(found.rows, found.columns, found.made, random=found.random)
-        if told.groupings or told.timeline:
-            real = _following(found, problem, kept).target
-            told = unheeded(told, held_out(real, for_few_groups(real, split), problem.seed)[0])
-    classifies = isinstance(problem.task, Classification)
-    checks = check_dependence(told, split, has_test_file=not is_split, classifies=classifies)
-    whole = _following(found, problem, kept) if follows else problem
+    problem, recipe = problem_of(dataset, values, copies, segment), dataset.recipe
+    inputs = [each for each in dataset.measured if each.name in problem.names]
+    problem = replace(problem, target=with_its_series(with_keys(dataset, problem.target), inputs))
+    found = find_dependence(problem.unweighted, dataset.measured, recipe.keep, threads)
+    decider, split, real = (
+        _decider(recipe.split, is_split),
+        recipe.split,
+        _real(problem, found.made),
+    )
+
+    whole, scheme, subject = problem, Scheme(), None
+    if decider == "audit":
+        scheme = found.chosen
+        whole, split = _marked(real, scheme), _with_blocks(split, scheme)
+        if (name := scheme.subject_column) in problem.names and name not in recipe.keep:
+            whole, subject = whole.without([name]), SubjectColumn.of(dataset, name)
+    elif decider == "option":
+        test = held_out(real.target, for_few_groups(real.target, split), real.seed)[0]
+        whole, scheme = real, found.chosen.heeded_by(test, is_in_blocks=split.scheme == "blocks")
     if is_split:
         split = for_few_groups(whole.target, split)
-    if is_split and not may_fine_tune(whole, dataset.recipe):  # which is too slow to nest
-        split = EFFORTS[dataset.recipe.effort].test_split(whole.target, split)
+    if is_split and not may_fine_tune(whole, recipe):  # which is too slow to nest
+        split = EFFORTS[recipe.effort].test_split(whole.target, split)
+
+    unheeded, classifies = found.chosen.without(scheme), isinstance(problem.task, Classification)
+    found = replace(found, others=[each for each in found.others if not _is_asked(each, split)])
+    left_out = len(problem) - len(whole)
     return Audited(
         whole,
-        problem,
         split,
-        found if follows else Dependence(),
-        checks,
-        recurring_categories(found),
+        scheme,
+        decider == "audit",
+        left_out,
+        subject,
+        _alternatives(problem, found, unheeded, bool(scheme or left_out)) if is_split else [],
+        check_dependence(found, unheeded, decider, classifies=classifies),
+        recurring_categories(found.others),
     )
 
 
@@ -118,12 +169,37 @@ def problem_of(
     return Problem(columns, prepare(columns, values, segment), target, metric, recipe.seed or 0)
 
 
-def _following(found: Dependence, problem: Problem, kept: Collection[str]) -> Problem:
-    """Leave out the made rows and the subjects' names, and mark the groups and the times."""
-    if found.made is not None:
-        problem = problem.take(np.flatnonzero(~found.made))
-    if found.groups is not None:
-        problem = replace(problem, target=replace(problem.target, groups=found.groups))
-    if found.timeline:
-        problem = replace(problem, target=replace(problem.target, times=found.timeline.times))
-    return problem.without(found.useless(problem.columns) - set(kept))
+def _decider(split: Split, is_split: bool) -> Decider:
+    if not is_split:
+        return "test file"
+    if split.scheme == "random":
+        return "random"
+    return "option" if split.group or split.time or split.scheme == "blocks" else "audit"
+
+
+def _is_asked(scheme: Scheme, split: Split) -> bool:
+    if scheme.blocks:
+        return split.scheme == "blocks"
+    return (group_name(scheme) or time_name(scheme)) in (split.group, split.time)
+
+
+def _alternatives(
+    problem: Problem, found: Dependence, unheeded: Scheme, is_strict: bool
+) -> list[Alternative]:
+    """Return the random split if the test's is stricter, and then the others that matter."""
+    problem = replace(problem, target=problem.target.unmarked)
+    real, stricter = _real(problem, found.made), [*unheeded.parts, *found.others]
+    random = [Alternative(Scheme(), problem, found.random)] if is_strict else []
+    return random + [Alternative(each, _marked(real, each)) for each in stricter]
+
+
+def _real(problem: Problem, made: Bools | None) -> Problem:
+    return problem if made is None else problem.take(np.flatnonzero(~made))
+
+
+def _marked(problem: Problem, scheme: Scheme) -> Problem:
+    return replace(problem, target=scheme.marked_on(problem.target))
+
+
+def _with_blocks(split: Split, scheme: Scheme) -> Split:
+    return structs.replace(split, scheme="blocks") if scheme.blocks else split

@@ -80,19 +80,21 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
         recipe = replace(recipe, **asdict(goal), metric=None if is_usual else recipe.metric)
     if "folds" in given:
         recipe = replace(recipe, split=replace(recipe.split, validation_share=None))
-    if given.get("scheme") == "random":
+    if (scheme := given.get("scheme", "auto")) != "auto":
         if "group" in given or "time" in given:
-            random, other = (
-                option("split", "random"),
+            asked, other = (
+                option("split", scheme),
                 option("group" if "group" in given else "time"),
             )
             raise InputError(
                 Phrase(
-                    f"{random} and {other} cannot be used together.",
-                    f"{random} 和 {other} 不能同时使用。",
+                    f"{asked} and {other} cannot be used together.",
+                    f"{asked} 和 {other} 不能同时使用。",
                 )
             )
         recipe = replace(recipe, split=replace(recipe.split, group=None, time=None))
+    elif recipe.split.scheme == "blocks" and given.keys() & {"group", "time"}:
+        given["scheme"] = "auto"
     split = replace(recipe.split, **{key: given.pop(key) for key in _SPLIT_OPTIONS if key in given})
     recipe = _with_encoder(recipe, given.pop("encoder", None), usual)
     return replace(recipe, format=RECIPE_FORMAT, split=split, **given)

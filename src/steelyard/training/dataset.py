@@ -11,6 +11,7 @@ from typing import cast
 import numpy as np
 from msgspec.structs import replace
 
+from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.keywords import CellOptions, ReadOptions, declared, for_another_file
@@ -26,8 +27,10 @@ from steelyard.labelling.corrections import merge_labels, with_label_column
 from steelyard.labelling.origins import with_origins
 from steelyard.metrics.table import metrics_for
 from steelyard.schema.blank_tags import separator_of
+from steelyard.schema.calendar import SECONDS_A_DAY, Calendar
 from steelyard.schema.codes import codes_among
 from steelyard.schema.columns import ColumnReader
+from steelyard.schema.history import Timeline
 from steelyard.schema.inputs import Inputs, choose_inputs
 from steelyard.schema.kinds import infer_kind
 from steelyard.schema.labels import as_labels
@@ -44,6 +47,7 @@ from steelyard.schema.target import (
     with_weights,
 )
 from steelyard.schema.written.periods import as_periods
+from steelyard.splits.schemes import JOINT
 from steelyard.training.config import default_encoder
 from steelyard.training.tags import read_tag_target, with_tags_of
 
@@ -195,18 +199,31 @@ def with_groups_or_times(reader: ColumnReader, target: Target, split: Split) -> 
         target = dataclasses.replace(target, groups=groups_in(reader, split.group, target.rows))
     if not split.time:
         return target
-    table, name = reader.table, reader.table.find(split.time)
-    if infer_kind(name, table.column(name)) == "date":
-        times = reader.read(reader.describe(name, "date")).dt.epoch("ms")
-    elif (periods := as_periods(as_labels(table.column(name)))) is not None:
-        times = periods
+    table = reader.table
+    is_one = split.time in table.cells.columns or JOINT not in split.time
+    columns = tuple(map(table.find, [split.time] if is_one else split.time.split(JOINT)))
+    numbers = np.column_stack([_time_in(reader, name, target.rows) for name in columns])
+    is_date = len(columns) == 1 and infer_kind(columns[0], table.column(columns[0])) == "date"
+    calendar = Calendar() if is_date else Calendar.of(numbers)
+    times = calendar.days(numbers)
+    timeline = Timeline.of(columns, calendar, times)
+    return dataclasses.replace(target, times=times, timeline=timeline)
+
+
+def _time_in(reader: ColumnReader, name: str, rows: Ints) -> Floats:
+    """Return a date's days, a period's digits, or else the numbers as they are."""
+    cells = reader.table.column(name)
+    if infer_kind(name, cells) == "date":
+        values = reader.read(reader.describe(name, "date")).dt.epoch("ms") / 1000 / SECONDS_A_DAY
+    elif (periods := as_periods(as_labels(cells))) is not None:
+        values = periods
     else:
-        times = reader.numbers(name)
-    moments = times.to_numpy().astype(np.float64)[target.rows]
-    table.place(name, target.rows).refuse(
-        ~np.isfinite(moments), Phrase("has no date or number", "没有日期或数字")
+        values = reader.numbers(name)
+    numbers = values.to_numpy().astype(np.float64)[rows]
+    reader.table.place(name, rows).refuse(
+        ~np.isfinite(numbers), Phrase("has no date or number", "没有日期或数字")
     )
-    return dataclasses.replace(target, times=moments)
+    return numbers
 
 
 def with_defaults(dataset: Dataset) -> Dataset:

@@ -30,7 +30,7 @@ from steelyard.schema.target import (
     with_weights,
 )
 from steelyard.search.problem import Problem
-from steelyard.splits.schemes import held_out
+from steelyard.splits.schemes import as_tested, held_out
 from steelyard.training.audited import Audited, audited_problem
 from steelyard.training.dataset import Dataset
 
@@ -92,7 +92,8 @@ def hold_out(
     whole = audited.whole
     if test_file is None:
         folds = held_out(whole.target, audited.split, whole.seed)
-        pairs = [(whole.take(f.training), whole.target.as_tested.take(f.validation)) for f in folds]
+        tested = as_tested(whole.target, audited.split)
+        pairs = [(whole.take(fold.training), tested.take(fold.validation)) for fold in folds]
         return Holdout(values, audited, pairs)
 
     test = _test_target(dataset, test_file)

@@ -23,6 +23,8 @@ from steelyard.search.results import (
     LossCurve,
 )
 
+SplitKind = Literal["random", "group", "time", "blocks"]
+
 
 class InspectSummary(Value, frozen=True):
     source: Source
@@ -46,7 +48,8 @@ class SplitSummary(Value, frozen=True):
     outer_folds: int | None
     group: str | None
     time: str | None
-    audited: bool  # whether the audit chose the group or the time
+    blocks: bool  # whether the test has blocks of neighbouring rows
+    audited: bool  # whether the audit chose the group, the time or the blocks
     chosen_rows: int  # that were labelled for being hard, and so were not tested on
     oversampled_rows: int  # that were left out
     test_file: str | None
@@ -74,6 +77,13 @@ class RandomSplit(SideScores, frozen=True):
     """What a model scores under the random split that the audit turned down."""
 
     comparison: Phrase
+
+
+class OtherSplit(RandomSplit, frozen=True):
+    """What the winner scores under a split that matters, but was not the test's."""
+
+    scheme: SplitKind
+    by: str | None
 
 
 class EncoderSummary(Value, frozen=True):
@@ -181,6 +191,7 @@ class FitSummary(Evaluated, frozen=True):
     grids: list[GridScores]
     loss_curve: LossCurve | None
     estimators: list[EstimatorScores]
+    other_splits: list[OtherSplit]
     random_split: RandomSplit | None
     with_leaks: SideScores | None
     seen_in_training: SideScores | None

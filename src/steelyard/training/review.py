@@ -121,9 +121,8 @@ def _check_dominance(
     losses = {each.name: each.loss for each in importance}
     leaks = selection.leaks
     settled = {*leaks.suspects, *dataset.recipe.keep}.union(*leaks.suspect_pairs)
-    # The time of a row is known in advance.
-    timeline, time = holdout.audited.found.timeline, dataset.recipe.split.time
-    settled.update(timeline.columns if timeline else [dataset.table.find(time)] if time else [])
+    if timeline := training.target.timeline:  # which is known in advance
+        settled.update(timeline.columns)
     tested, lead = evaluation.predictions, guessing.lead.value
     return check_dominance(training, losses, tested, lead, quick_without, settled)
 

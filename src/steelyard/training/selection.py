@@ -24,6 +24,7 @@ from steelyard.search.winner import SearchResult
 from steelyard.training.dataset import Dataset
 from steelyard.training.finishing import finished_model
 from steelyard.training.holdout import Holdout
+from steelyard.training.known_subjects import SubjectColumn, with_known_subjects
 from steelyard.training.sureness import RowOutcomes
 
 _MOST_SHARES = (
@@ -94,6 +95,7 @@ def train_winner(
     selection: Selection,
     refit_on: Problem | None,
     dataset: Dataset,
+    subject: SubjectColumn | None,
     resources: Resources,
     *,
     at_once: bool,
@@ -110,4 +112,6 @@ def train_winner(
         saved, tested = (first if refit_on is None else train(final)).result(), first.result()
     ranges = _ranges(selection.found, dataset.recipe, resources)
     saved = finished_model(saved, dataset, final, selection.found, ranges)
+    if subject:
+        saved = with_known_subjects(saved, final, subject, selection.found)
     return structs.replace(tested, profiles=saved.profiles, ranges=ranges), saved

@@ -5,6 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from steelyard.audit.checks import summarize_checks
+from steelyard.audit.dependence.choice import Scheme
 from steelyard.audit.dependence.findings import group_name, time_name
 from steelyard.audit.label_forecast import forecast_labels
 from steelyard.core.tasks import Regression
@@ -20,6 +21,7 @@ from steelyard.model.output import ModelOutput
 from steelyard.schema.target import Target
 from steelyard.search.results import CandidateScore
 from steelyard.splits.fair import is_fair
+from steelyard.training.audited import Audited
 from steelyard.training.dataset import Dataset
 from steelyard.training.evaluation import Evaluation
 from steelyard.training.holdout import Holdout
@@ -27,6 +29,8 @@ from steelyard.training.result import (
     EncoderSummary,
     EstimatorScores,
     FitSummary,
+    OtherSplit,
+    RandomSplit,
     SavedModel,
     SplitSummary,
     WordGroup,
@@ -84,7 +88,8 @@ def summarize(
         grids=checked.grids,
         loss_curve=found.loss_curve,
         estimators=estimators,
-        random_split=evaluation.random_split,
+        other_splits=evaluation.other_splits,
+        random_split=_random_split(holdout.audited, evaluation.other_splits),
         with_leaks=evaluation.with_leaks,
         seen_in_training=evaluation.seen_in_training,
         learning_curve=checked.curve,
@@ -99,6 +104,13 @@ def summarize(
         checks=summarize_checks(checked.checks, "passed", "failed"),
         skipped_checks=summarize_checks(checked.checks, "skipped"),
     )
+
+
+def _random_split(audited: Audited, others: list[OtherSplit]) -> RandomSplit | None:
+    if not (audited.is_chosen or audited.oversampled_rows):
+        return None
+    random = (each for each in others if each.scheme == "random")
+    return next((RandomSplit(each.rows, each.metrics, each.comparison) for each in random), None)
 
 
 def describe_saved(
@@ -127,8 +139,8 @@ def _describe_encoders(model: Model) -> list[EncoderSummary]:
 
 def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
     split, folds = holdout.audited.split, selection.found.folds
-    found, target = holdout.audited.found, holdout.whole.target
-    time = split.time or time_name(found)
+    chosen = holdout.audited.scheme if holdout.audited.is_chosen else Scheme()
+    time, target = split.time or time_name(chosen), holdout.whole.target
     return SplitSummary(
         training_rows=len(selection.training),
         test_rows=len(holdout.test.rows),
@@ -138,11 +150,12 @@ def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
         stratified=split.stratify and not time and target.chosen is None,
         validation_rows=len(folds[0].validation) if split.validation_share else None,
         outer_folds=split.outer_folds,
-        group=split.group or group_name(found),
+        group=split.group or group_name(chosen),
         time=time,
-        audited=bool(found.groupings or found.timeline),
+        blocks=split.scheme == "blocks" and not holdout.test_file,
+        audited=bool(chosen),
         chosen_rows=0 if holdout.test_file else int((~is_fair(target)).sum()),
-        oversampled_rows=0 if found.made is None else int(found.made.sum()),
+        oversampled_rows=holdout.audited.oversampled_rows,
         test_file=holdout.test_file.table.source.name if holdout.test_file else None,
         pooled=selection.found.validation.pooled,
         seed=selection.training.seed,

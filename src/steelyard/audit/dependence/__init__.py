@@ -1,5 +1,5 @@
 """Rows that depend on each other, and the split that they call for.
 
-Cheap statistics propose groups and timelines, from the values alone and never from a name. A quick
-model then decides: only a split under which it does materially worse is taken.
+Values and names propose subjects and clocks. A split matters if rows that it would keep together
+share a quick model's errors, since a model that has seen one of them then knows about the rest.
 """

@@ -1,246 +1,239 @@
-"""Choosing the split: by subject, by time, by both, or at random."""
+"""Choosing the split. The rules are tried in the order of `_Chooser.run`."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, reduce
+from functools import cache
 
 import numpy as np
 
-from steelyard.audit.dependence.groups import (
-    FEWEST_GROUPS,
-    Grouping,
-    groupings,
-    is_given_away,
-    within,
+from steelyard.audit.copies import joined_with_copies
+from steelyard.audit.dependence import names
+from steelyard.audit.dependence.clocks import TimeAxis, time_axes, with_series
+from steelyard.audit.dependence.likeness import (
+    Outcomes,
+    is_sorted,
+    neighbours,
+    runs_a_value,
+    units_of,
 )
-from steelyard.audit.dependence.likeness import Outcomes
 from steelyard.audit.dependence.oversampling import oversampled
-from steelyard.audit.dependence.timelines import Timeline, clocks_among, is_ordered, timelines
-from steelyard.audit.dependence.trial import Gap, Trials, units_of
+from steelyard.audit.dependence.subjects import Grouping, is_series, named_groups, unnamed_groups
+from steelyard.audit.dependence.trial import Trials
+from steelyard.audit.evidence import FEW, FEWEST_ROWS, HALF, MOST, MOST_TRIED, SOME, TIMES
 from steelyard.audit.leaks import find_leaks
-from steelyard.audit.near_copies import joined_by
-from steelyard.core.arrays import Bools, Ints
+from steelyard.core.arrays import Bools, Targets
 from steelyard.core.parallel import Threads
-from steelyard.core.recipe import Column
-from steelyard.core.tasks import Regression
 from steelyard.features.prepared import Texts
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.measured import Measured
+from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
+from steelyard.splits.schemes import blocks_of
+from steelyard.splits.stratified import Fold
 
-FEWEST_ROWS = 100  # on fewer, no gap between two splits stands out from luck
-_MOST_TRIED = 2  # of each sort of candidate, since each costs a dozen quick fits
-_SURE = 3  # standard errors, which allows for trying several candidates
-_SURE_OF_MUCH = 2  # for a loss that doubles, since a short table can show no more
-# The gaps in the squared loss that are worth a stricter split: its ratio for an amount, and its
-# rise as a share of guessing's for classes. The first is 10% of RMSE, or about 0.015 of accuracy.
-# The second, 18% or 0.035, is for groups that lie scattered in any numbers: new rows may well
-# have those too, as new books have known authors.
-_WORSE = (1.21, 1.4)
-_OF_GUESSING = (0.04, 0.1)
-_LEAST_RATIO = 1.15  # less is within what two random splits differ by
-# Larger groups may be places or products that new rows will have too. They are taken for subjects
-# only if most of the model's lead over guessing comes from recognizing them, and if they decide
-# most of the target; or much of it, if they look gathered one by one.
-_MOST_OF_THE_SKILL = 0.5
-_MOST_OF_THE_TARGET = 0.5
-_MUCH_OF_THE_TARGET = 0.4
-_NEARLY_ALL = 0.9  # as alike as neighbours must be for a date alone to pass for a leak
-_DOUBTFUL = 2  # a drift usually gives several times this ratio
-_DOUBTFUL_FOR_CLASSES = 1.5  # whose loss is bounded
+
+@dataclass(frozen=True)
+class Scheme:
+    """What a split keeps together or in order. With nothing, it is random."""
+
+    groups: Grouping | None = None
+    time: TimeAxis | None = None
+    blocks: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.groups or self.time or self.blocks)
+
+    @property
+    def parts(self) -> list["Scheme"]:
+        """A split for each thing that it follows."""
+        parts = Scheme(self.groups), Scheme(time=self.time), Scheme(blocks=self.blocks)
+        return [each for each in parts if each]
+
+    @property
+    def subject_column(self) -> str:
+        """The one column that names the groups, if there is one."""
+        return self.groups.columns[0] if self.groups and len(self.groups.columns) == 1 else ""
+
+    def marked_on(self, target: Target) -> Target:
+        target = replace(target, groups=self.groups.groups) if self.groups else target
+        return self.time.marked_on(target) if self.time else target
+
+    def heeded_by(self, test: Fold, *, is_in_blocks: bool) -> "Scheme":
+        """Return as much of it as a split of the user's own follows, but for a few rows."""
+        groups, time, training, tested = self.groups, self.time, test.training, test.validation
+        if groups and np.isin(groups.groups[tested], groups.groups[training]).mean() > SOME:
+            groups = None
+        if time and np.mean(time.times[tested] < np.quantile(time.times[training], MOST)) > SOME:
+            time = None
+        # Any other split that keeps neighbours together will do for blocks.
+        is_together = is_in_blocks or np.isin(tested + 1, training).mean() < HALF
+        return Scheme(groups, time, self.blocks and bool(is_together))
+
+    def without(self, other: "Scheme") -> "Scheme":
+        groups, time = None if other.groups else self.groups, None if other.time else self.time
+        return Scheme(groups, time, self.blocks and not other.blocks)
 
 
 @dataclass(frozen=True)
 class Dependence:
-    """What the audit found. With no `rows`, it did not run."""
+    """What the audit found. With no `rows`, the table was too short for all but the plainest."""
 
     rows: int = 0
     columns: Sequence[str] = ()
     made: Bools | None = None  # the oversampled rows; the rest is of the other rows
-    groupings: Sequence[Grouping] = ()
-    groups: Ints | None = None
-    timeline: Timeline | None = None
-    recurring: Sequence[Grouping] = ()  # they matter, but look like categories
-    random: Predictions | None = None  # the quick model's, under the random split
-
-    def useless(self, columns: Sequence[Column]) -> set[str]:
-        """Return the columns that only name subjects. A category that may recur stays."""
-        categories = {each.name for each in columns if each.kind == "category"}
-        labels = [each for each in self.groupings if each.is_label]
-        return {g.columns[0] for g in labels if not g.may_recur or g.columns[0] not in categories}
+    chosen: Scheme = Scheme()
+    others: Sequence[Scheme] = ()  # they matter, but new rows will probably not call for them
+    random: Callable[[], Predictions] | None = None  # the quick model's, under the random split
 
 
 def find_dependence(
     problem: Problem, columns: Sequence[Measured], kept: Collection[str], threads: Threads
 ) -> Dependence:
-    """Look for oversampled rows, subjects and a timeline, whatever the user has split by."""
-    if len(problem) < FEWEST_ROWS or not columns:
+    """Look for oversampled rows, subjects, time and order, whatever the user has split by."""
+    if not columns:
         return Dependence()
-    is_open = problem.target.groups is None and problem.target.times is None
-    problem = replace(problem, target=replace(problem.target, groups=None, times=None))
-    found, made = (
-        Dependence(len(problem), [each.name for each in columns]),
-        oversampled(columns, problem.target),
-    )
-    whole, real = problem, np.flatnonzero(~made)
-    if made.any():
-        problem, columns = problem.take(real), [each.take(real) for each in columns]
-        found = replace(found, made=made)
+    whole = problem.target.unmarked
+    problem, found = replace(problem, target=whole), Dependence()
+    if len(problem) >= FEWEST_ROWS:
+        found = Dependence(len(problem), [each.name for each in columns])
+        if (made := oversampled(columns, whole)).any():
+            real = np.flatnonzero(~made)
+            problem, columns = problem.take(real), [each.take(real) for each in columns]
+            found = replace(found, made=made)
 
     @cache
     def without_leaks() -> Problem:
         """With a leak among its inputs, the quick model would be perfect under any split."""
         return find_leaks(problem, kept, threads).removed_from(problem)
 
-    if len(problem) >= FEWEST_ROWS:
-        found = _Search(problem, columns, without_leaks, threads).run(found)
-    if made.any() or (is_open and (found.groups is not None or found.timeline)):
-        flattered = replace(without_leaks(), target=whole.target)
-        is_small = not made.any() and all(each.is_small for each in found.groupings)
-        random = Trials(flattered, threads).at_random(found.groups if is_small else None)
-        found = replace(found, random=random)
-    return found
+    chosen, others = _Chooser(problem, columns, without_leaks, threads).run()
+
+    def at_random() -> Predictions:
+        subjects = chosen.groups if found.made is None else None
+        groups = subjects.groups if subjects and subjects.is_small else None
+        return Trials(replace(without_leaks(), target=whole), threads).at_random(groups)
+
+    return replace(found, chosen=chosen, others=others, random=at_random)
 
 
-def _joined(a: Ints, b: Ints) -> Ints:
-    """Number the sets of rows that either grouping links."""
-    first = int(a.max()) + 1
-    return joined_by(first + int(b.max()) + 1, a, first + b)[a]
-
-
-class _Search:
+class _Chooser:
     def __init__(
         self,
         problem: Problem,
         columns: Sequence[Measured],
-        clean: Callable[[], Problem],
+        without_leaks: Callable[[], Problem],
         threads: Threads,
     ) -> None:
-        self.target, self.columns, self.clean, self.threads = (
-            problem.target,
-            columns,
-            clean,
-            threads,
-        )
+        self.problem, self.target, self.columns = problem, problem.target, columns
+        self.without_leaks, self.threads = without_leaks, threads
         self.inputs = [each for each in columns if each.name in problem.names]
         numbers = [c.numbers for c in self.inputs if c.kind == "number" and c.numbers is not None]
-        self.outcomes = Outcomes(self.target, numbers)
-        self.clocks = clocks_among(columns, self.outcomes)
-        self.texts = {
-            name: [each.texts[row] for row in self.target.rows.tolist()]
-            for name, each in problem.prepared.items()
-            if isinstance(each, Texts)
-        }
-        self.copies = units_of(self.target)
-        self.chosen: list[Grouping] = []
-        self.recurring: list[Grouping] = []
+        self.outcomes, self.copies = Outcomes(self.target, numbers), units_of(self.target)
+        self.others: list[Scheme] = []
 
-    def run(self, found: Dependence) -> Dependence:
-        # New subjects alone make later rows harder, so small groups are settled before time. A
-        # drift alone makes months or shops look like subjects, so large ones are settled after it.
-        candidates = groupings(self.columns, self.texts, self.outcomes, units_of(self.target))
-        large = [each for each in candidates if not each.is_small or self._is_panel(each)]
-        self._try([each for each in candidates if each not in large])
-        if not (timeline := self._timeline(large[0].groups if large else None)):
-            self._try(large)
-        return replace(
-            found,
-            groupings=self.chosen,
-            groups=self.target.groups,
-            timeline=timeline,
-            recurring=self.recurring,
-        )
+    def run(self) -> tuple[Scheme, list[Scheme]]:
+        axes = [with_series(each, self.inputs) for each in time_axes(self.columns)]
+        time = next(filter(self._is_series, axes), None)
+        labels = named_groups(self.columns, self.outcomes, self.copies)
+        subjects = [each for each in labels if not each.will_recur]
+        is_short = len(self.problem) < FEWEST_ROWS
+        if time or is_short:  # where a drift, or luck, makes any column look like a subject
+            subjects = [each for each in subjects if names.says(each.columns[0], names.PERSON)]
+        groups = self._first_that_matters(subjects, SOME)
+        if is_short:
+            return Scheme(groups, time), []
+        time = time or self._drifting(axes, groups)
+        if not groups and not time:
+            groups = self._first_that_matters(self._unnamed(), HALF)
+        if not groups:
+            recurring = [g for g in labels if g.will_recur and g.columns[0] in self.problem.names]
+            if category := self._first_that_matters(recurring, SOME):
+                self.others.append(Scheme(category))
+        return Scheme(groups, time) or Scheme(blocks=self._needs_blocks()), self.others
 
-    def _are_subjects(self, grouping: Grouping, gap: Gap) -> bool:
-        """Decide on groups that may recur. Those of a panel are known to."""
-        least = _MUCH_OF_THE_TARGET if grouping.is_collected else _MOST_OF_THE_TARGET
-        is_telling = grouping.likeness.correlation >= least and gap.of_skill >= _MOST_OF_THE_SKILL
-        return is_telling and len(grouping.sizes) >= FEWEST_GROUPS and not self._is_panel(grouping)
+    def _is_series(self, axis: TimeAxis) -> bool:
+        """Return whether the rows were gathered period by period, as one series or as many."""
+        if not axis.is_regular or (self.target.task.classes and self._sorts_the_target(axis)):
+            return False
+        moments = len(np.unique(axis.times))
+        if not all(is_series(each, moments, is_counter=axis.is_counter) for each in axis.series):
+            return False
+        pairs = axis.neighbours(self.copies)
+        return any(self.outcomes.between(each).reaches(0) for each in pairs)
 
-    def _is_panel(self, grouping: Grouping) -> bool:
-        return not grouping.is_closed and any(c.is_panel_of(grouping.groups) for c in self.clocks)
-
-    def _trials(self) -> Trials:
-        labels = [each.columns[0] for each in self.chosen if each.is_label]
-        return Trials(replace(self.clean().without(labels), target=self.target), self.threads)
-
-    def _try(self, candidates: Sequence[Grouping]) -> None:
-        tried: list[Grouping] = []
-        for each in candidates:
-            together = units_of(self.target)
-            if not self.outcomes.between(*within(each.groups, together)).may_flatter:
-                continue
-            if any(other.lies_within(each) and each.lies_within(other) for other in tried):
-                continue
-            is_used = each.is_label and any(c.name in each.columns for c in self.inputs)
-            told = is_used and each.is_closed
-            if not told and not is_given_away(each, self.inputs, together):
-                # Only its name tells a group, so the model is true to rows of the known ones.
-                is_decisive = each.likeness.correlation >= _MOST_OF_THE_TARGET
-                self.recurring += [each] * (is_used and is_decisive and each.has_few_rows)
-                continue
-            if len(tried) == _MOST_TRIED:
-                continue
-            chosen = [*(other for other in self.chosen if not other.lies_within(each)), each]
-            groups = reduce(_joined, (other.groups for other in chosen), self.copies)
-            trials, without = self._trials(), each.columns if each.is_label else ()
-            is_chained = np.bincount(groups).max() > max(len(groups) / 2, each.sizes.max())
-            if is_chained or not trials.problem.without(without).columns:
-                continue
-            tried.append(each)
-            gap = trials.by_groups(groups, small=each.is_small, without=without, told=told)
-            # A slower model may gain more than the quick one from misses that a group shares.
-            is_shared = each.is_closed and gap.shared >= _MOST_OF_THE_TARGET and gap.z > 1
-            if not is_shared and not self._is_material(gap, is_scattered=not each.is_collected):
-                continue
-            if not each.may_recur or self._are_subjects(each, gap):
-                self.chosen, self.target = chosen, replace(self.target, groups=groups)
-            elif each.is_label:
-                self.recurring.append(each)
-
-    def _timeline(self, panel: Ints | None) -> Timeline | None:
-        candidates = timelines(
-            self.clocks, self.columns, self.target, self.outcomes, units_of(self.target), panel
-        )
-        for each in candidates[:_MOST_TRIED]:
-            # No input tells a model where a row stands in the file, so it may gain little from a
-            # row's neighbours. Its score on later rows is still another one.
-            if not each.columns and each.likeness.correlation >= _MOST_OF_THE_TARGET:
-                return each
-            if any(
-                c.name in each.columns and c.name not in self.clean().names for c in self.inputs
-            ):
-                # It gives the target away. So does the date of a slow drift, between its rows.
-                in_order = self.target.codes[np.argsort(each.times, kind="stable")]
-                if each.likeness.correlation >= _NEARLY_ALL and not is_ordered(in_order):
-                    return each
-                continue
-            either = each.follows_the_file and not each.is_coarse
-            gap = self._trials().by_time(each.times, either=either)
-            if gap and self._is_drift(each, gap):
-                return each
+    def _drifting(self, axes: Sequence[TimeAxis], subjects: Grouping | None) -> TimeAxis | None:
+        """Return the time of rows that were gathered as they came, if the target drifts with it."""
+        together = subjects.groups if subjects else self.copies
+        axes = [replace(each, series=()) if subjects else each for each in axes]
+        tried = [
+            each
+            for each in axes
+            if not each.is_counter
+            and (is_sorted(each.times) or not each.is_bare_year)
+            and self.outcomes.between(neighbours(together, each.times)).reaches(FEW)
+            and not self._sorts_the_target(each)
+        ]
+        for axis in tried[:MOST_TRIED]:
+            shared = self._trials(subjects).along_time(axis.times)
+            is_doubtful = subjects or axis.is_bare_year or not is_sorted(axis.times)
+            if shared.reaches(HALF if is_doubtful else SOME):
+                return axis
+            is_leak = {*axis.columns} & {*self.problem.names} - {*self.without_leaks().names}
+            if shared.reaches(SOME) and not is_leak:
+                self.others.append(Scheme(time=axis))
+                break
         return None
 
-    def _is_drift(self, timeline: Timeline, gap: Gap) -> bool:
-        """Decide on a timeline. A year, or a date in no order, may be an amount like any other.
+    def _needs_blocks(self) -> bool:
+        """Return whether neighbouring rows are alike in a way that the inputs do not explain."""
+        in_order = neighbours(self.copies, self.target.rows)
+        if not self.outcomes.between(in_order).reaches(SOME) or _is_in_order(self.target.codes):
+            return False
+        if self._trials().along_the_file().reaches(HALF):
+            return True
+        # A file that is sorted by a category has that split beside its headline already.
+        if not self.others and self._trials().among_groups(blocks_of(self.target)).reaches(SOME):
+            self.others.append(Scheme(blocks=True))
+        return False
 
-        That costs something to extrapolate too. A date that differs among a subject's rows is none.
-        """
-        a, b = within(units_of(self.target), self.copies)
-        # A few rows that happen to be alike, in a table of single ones, are no course of visits.
-        is_repeated = len(np.union1d(a, b)) > len(self.target.rows) / 2
-        is_observed = is_repeated and np.mean(timeline.times[a] != timeline.times[b]) > 0.5
-        if not is_observed and (timeline.is_coarse or timeline.is_scattered):
-            is_mild = bool(self.target.task.classes) and not timeline.is_coarse
-            is_wide = gap.ratio >= (_DOUBTFUL_FOR_CLASSES if is_mild else _DOUBTFUL)
-            return is_wide and self._is_material(gap, is_scattered=True)
-        # Where neighbours are this alike the drift is certain, however few the later rows.
-        is_certain = timeline.likeness.correlation >= _MUCH_OF_THE_TARGET
-        return (is_certain and gap.ratio >= _LEAST_RATIO) or self._is_material(gap)
+    def _unnamed(self) -> list[Grouping]:
+        def among(problem: Problem) -> list[Grouping]:
+            inputs = [each for each in self.inputs if each.name in problem.names]
+            texts = {
+                name: [each.texts[row] for row in self.target.rows.tolist()]
+                for name, each in problem.prepared.items()
+                if isinstance(each, Texts)
+            }
+            return unnamed_groups(inputs, texts, self.outcomes, self.copies)
 
-    def _is_material(self, gap: Gap, *, is_scattered: bool = False) -> bool:
-        is_sure = gap.z >= (_SURE_OF_MUCH if gap.ratio >= 2 else _SURE)
-        if isinstance(self.target.task, Regression):
-            return is_sure and gap.ratio >= _WORSE[is_scattered]
-        is_wide = gap.ratio >= _LEAST_RATIO and gap.of_guessing >= _OF_GUESSING[is_scattered]
-        return is_sure and is_wide
+        found = among(self.problem)
+        # Rows that agree in a leak have like targets, and are nobody's for that.
+        has_leaks = found and self.without_leaks().names != self.problem.names
+        return among(self.without_leaks()) if has_leaks else found
+
+    def _first_that_matters(self, groupings: Sequence[Grouping], share: float) -> Grouping | None:
+        for each in groupings[:MOST_TRIED]:
+            trials, name = self._trials(), each.columns if len(each.columns) == 1 else ()
+            if trials.problem.without(name).columns:
+                groups = joined_with_copies(each.groups, self.target.copies)
+                shared = trials.among_groups(groups, without=name)
+                if shared.reaches(share):
+                    return replace(each, groups=groups)
+        return None
+
+    def _trials(self, subjects: Grouping | None = None) -> Trials:
+        problem = self.without_leaks()
+        if subjects:
+            problem = replace(problem, target=replace(problem.target, groups=subjects.groups))
+            problem = problem.without(subjects.columns)
+        return Trials(problem, self.threads)
+
+    def _sorts_the_target(self, axis: TimeAxis) -> bool:
+        """Return whether a date gives the answer away, so that the latest rows would be alike."""
+        return _is_in_order(self.target.codes[np.argsort(axis.times, kind="stable")])
+
+
+def _is_in_order(targets: Targets) -> bool:
+    """Return whether targets only rise, only fall, or come one class after another."""
+    is_in_runs = runs_a_value(targets) <= TIMES and len(np.unique(targets)) < FEW * len(targets)
+    return is_sorted(targets, SOME) or is_in_runs

@@ -1,164 +1,225 @@
-"""Telling the user which split was chosen, and what a random one would have shown."""
+"""Telling the user which split was chosen, and which others there are."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from steelyard.audit.checks import CheckResult, ran, skipped
-from steelyard.audit.dependence.choice import Dependence
-from steelyard.audit.dependence.groups import Grouping
-from steelyard.audit.dependence.timelines import Timeline
+from steelyard.audit.dependence.choice import Dependence, Scheme
+from steelyard.audit.dependence.subjects import Grouping
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Advice, Phrase, brief, listed, option, quoted, remedy
-from steelyard.core.recipe import Split
 from steelyard.metrics.families import Metric
-from steelyard.splits.schemes import FILE_ORDER, NEAR_ROWS
+from steelyard.splits.schemes import JOINT, NEAR_ROWS
+
+# Who decided the split: the audit, the user's option, or a test file.
+Decider = Literal["audit", "random", "option", "test file"]
 
 
-def group_name(found: Dependence) -> str | None:
-    """Name the groups for the JSON: by their columns, joined with a plus."""
-    return ", ".join(" + ".join(each.columns) or NEAR_ROWS for each in found.groupings) or None
+def group_name(scheme: Scheme) -> str | None:
+    return (JOINT.join(scheme.groups.columns) or NEAR_ROWS) if scheme.groups else None
 
 
-def time_name(found: Dependence) -> str | None:
-    return (" + ".join(found.timeline.columns) or FILE_ORDER) if found.timeline else None
+def time_name(scheme: Scheme) -> str | None:
+    return JOINT.join(scheme.time.columns) if scheme.time else None
 
 
-def _subjects(grouping: Grouping) -> Phrase:
-    if not grouping.columns:
-        return Phrase("rows with nearly the same values", "内容几乎相同的行")
-    names = listed(grouping.columns)
-    return Phrase(f"rows with the same {names}", f"{names} 相同的行")
+def advice_for(scheme: Scheme) -> Advice:
+    """Return the option that asks for a split by one thing, or for the random one."""
+    if scheme.time:
+        return Advice("time", time_name(scheme))
+    if scheme.groups:
+        is_named = len(scheme.groups.columns) == 1
+        return Advice("group", group_name(scheme)) if is_named else Advice("split", "auto")
+    return Advice("split", "blocks" if scheme.blocks else "random")
 
 
-def _order(timeline: Timeline) -> Phrase:
-    if not timeline.columns:
-        return Phrase("the order of the file's rows", "文件中各行的先后")
-    return Phrase(listed(timeline.columns), f" {listed(timeline.columns)} ")
+def _asking(advice: Advice) -> str:
+    value = str(advice.value)
+    return option(advice.option, value if advice.option == "split" else quoted(value))
 
 
-def side_by_side(
-    found: Dependence, metric: Metric, flattered: float, honest: float | None
+def _subject(groups: Grouping) -> Phrase:
+    if len(groups.columns) != 1:
+        return Phrase("subject", "对象")
+    name = quoted(groups.columns[0])
+    return Phrase(name, f" {name} ")
+
+
+def _tested_on(scheme: Scheme) -> Phrase:
+    """Name the new rows that a split stands for."""
+    if scheme.groups:
+        who = _subject(scheme.groups)
+        if scheme.time:
+            return Phrase(f"later rows of a new {who.en}", f"新的{who.zh}更晚的行")
+        return Phrase(f"a new {who.en}", f"新的{who.zh}")
+    if scheme.time:
+        return Phrase("later rows", "更晚的行")
+    if scheme.blocks:
+        return Phrase("a new block of neighbouring rows", "一整段没见过的相邻行")
+    return Phrase("real rows", "真实的行")
+
+
+def _seen(scheme: Scheme) -> Phrase:
+    """Name the rows that a random split tests, as against this split's."""
+    if scheme.time:
+        return Phrase("gaps within the periods that it has seen", "已有时段内的空缺")
+    if scheme.groups:
+        who = _subject(scheme.groups)
+        return Phrase(f"a {who.en} that it has seen", f"见过的{who.zh}")
+    if scheme.blocks:
+        return Phrase("rows between those that it has seen", "夹在已有各行之间的行")
+    return Phrase("the made-up rows too", "连同合成的行在内的所有行")
+
+
+def beside_the_headline(
+    other: Scheme, chosen: Scheme, metric: Metric, score: float | None, headline: float | None
 ) -> Phrase:
-    """Set the score under a random split beside the tested one."""
-    easy, title = brief(flattered), metric.title
-    hard = "–" if honest is None else brief(honest)
-    if found.timeline:
-        seen = Phrase("among days or periods that it has seen", "在见过的时段之内")
-        new = (
-            Phrase("later rows of new subjects", "新对象更晚的行")
-            if found.groupings
-            else Phrase("later rows", "更晚的行")
-        )
-    elif found.groupings:
-        subjects = _subjects(found.groupings[0])
-        seen = Phrase(f"when it has seen other {subjects.en}", f"在见过{subjects.zh}时")
-        new = Phrase("new ones", "全新的对象")
-    else:
-        seen, new = (
-            Phrase("with the made-up rows tested too", "把合成的行也算进测试时"),
-            Phrase("real rows", "真实的行"),
-        )
-    return Phrase(
-        f"{title.en} is about {easy} {seen.en}, as in a random split. For {new.en}: {hard}.",
-        f"{seen.zh}，{title.zh} 约为 {easy}，随机划分测的就是这种情形。对{new.zh}：{hard}。",
+    """State another split's score. The random split's has the headline's after it."""
+    rows, own = _tested_on(other) if other else _seen(chosen), _tested_on(chosen)
+    value, tested = ("–" if each is None else brief(each) for each in (score, headline))
+    title, asking = metric.title, _asking(advice_for(other))
+    said = Phrase(
+        f"For {rows.en} ({asking}), {title.en} is about {value}.",
+        f"对{rows.zh}（{asking}），{title.zh} 约为 {value}。",
     )
+    return said if other else said + Phrase(f"For {own.en}: {tested}.", f"对{own.zh}：{tested}。")
 
 
 def check_dependence(
-    found: Dependence, split: Split, *, has_test_file: bool, classifies: bool
+    found: Dependence, unheeded: Scheme, decider: Decider, *, classifies: bool
 ) -> list[CheckResult]:
     """Say what was found: as notes if the split follows it, and else as warnings."""
-    is_auto, is_open = split.scheme == "auto" and not has_test_file, not (split.group or split.time)
-    random, auto = remedy("split", "random"), remedy("split", "auto")
-    overruled = Phrase(
-        "The split does not allow for that, so the score may be too good.",
-        "这次划分没有考虑这一点，得分可能虚高。",
-    )
-    if has_test_file:
-        overruled = Phrase(
-            "The score holds only if the test file differs from these rows as new ones will.",
-            "只有当测试文件与这些行的差别和今后的新数据一样时，得分才成立。",
-        )
-    elif split.scheme == "random":
-        overruled += Phrase(f"Use {auto} to allow for it.", f"使用 {auto} 即可避免。")
+    is_followed = decider == "audit"
+    scheme, random = found.chosen if is_followed else unheeded, remedy("split", "random")
+    said: dict[str, list[Finding]] = {"repeated-subject": [], "timeline": [], "row-order": []}
 
-    def finding(code: str, columns: Sequence[str], fact: Phrase, done: Phrase) -> Finding:
-        if is_auto and (is_open or code == "oversampled"):
-            return Finding(code, fact + done, tuple(columns))
-        message = fact + overruled
-        if is_auto and len(columns) == 1:
-            name = "time" if code == "timeline" else "group"
-            own, advice = option(name, quoted(columns[0])), Advice(name, columns[0])
-            message += Phrase(f"Use {own} to allow for it.", f"使用 {own} 即可避免。", advice)
-        return Finding(code, message, tuple(columns), "warning")
-
-    subjects, timelines, made = [], [], []
-    for each in found.groupings:
-        rows = _subjects(each)
-        fact = Phrase(
-            f"The {rows.en} look like one subject's: a model that has seen some of them does much "
-            "better on the rest.",
-            f"{rows.zh}像是同一个对象的：见过其中一些，模型在其余的行上就好得多。",
+    def tell(code: str, part: Scheme, columns: Sequence[str], fact: Phrase, done: Phrase) -> None:
+        message = fact + (done if is_followed else _overruled(part, decider))
+        said[code].append(
+            Finding(code, message, tuple(columns), "note" if is_followed else "warning")
         )
+
+    if groups := scheme.groups:
         done = Phrase(
             "They stay on one side of every split, and the score is for new subjects. If the model "
             f"will only meet these again, use {random}.",
             "它们在每次划分中都留在同一侧，得分针对的是新对象。如果模型只会用于这些已有的对象，"
             f"请使用 {random}。",
         )
-        subjects.append(finding("repeated-subject", each.columns, fact, done))
-    if found.timeline:
-        order = _order(found.timeline)
-        fact = Phrase(
-            f"By {order.en}, later rows are much harder to predict from earlier ones than from "
-            "their neighbours.",
-            f"按{order.zh}来看，用较早的行预测较晚的行，比用前后相邻的行预测难得多。",
-        )
+        tell("repeated-subject", Scheme(groups), groups.columns, _of_subjects(groups), done)
+    if time := scheme.time:
         done = Phrase(
             "The latest rows are the test, and the score is for the future. If the model will only "
             f"fill in gaps, use {random}.",
             "因此用最晚的行做测试，得分针对的是未来。如果模型只用于填补已有时段内的空缺，请使用 "
             f"{random}。",
         )
-        timelines.append(finding("timeline", found.timeline.columns, fact, done))
-    if found.made is not None:
-        count = int(found.made.sum())
+        fact = _of_time(time.columns, [each.name for each in time.series if time.is_regular])
+        tell("timeline", Scheme(time=time), time.columns, fact, done)
+    if scheme.blocks:
         fact = Phrase(
-            f"{count:,} rows look made by oversampling: they repeat rows of their class, or lie "
-            "between two.",
-            f"有 {count:,} 行像是过采样合成的：它们是同类行的重复，或恰在两个同类行之间。",
+            "Neighbouring rows of the file are more alike than the columns explain.",
+            "文件中相邻的行彼此相似，而且各列解释不了这一点。",
         )
         done = Phrase(
-            f"They are neither trained nor tested on. If they are real, use {random}.",
-            f"这些行既不参与训练，也不参与测试。如果它们是真实的，请使用 {random}。",
+            "The test has whole blocks of neighbouring rows. If the order means nothing for new "
+            f"rows, use {random}.",
+            f"因此测试用的是一整段一整段相邻的行。如果行的先后对新数据没有意义，请使用 {random}。",
         )
-        made.append(finding("oversampled", (), fact, done))
+        tell("row-order", Scheme(blocks=True), (), fact, done)
+    for other in found.others:
+        if not other.groups and decider != "option":
+            said["timeline" if other.time else "row-order"].append(_other_split(other))
 
     def result(code: str, findings: list[Finding], could_run: bool = True) -> CheckResult:
-        return (
-            ran(code, findings, found.rows, found.columns)
-            if found.rows and could_run
-            else skipped(code)
-        )
+        has_run = findings or (found.rows and could_run)
+        return ran(code, findings, found.rows, found.columns) if has_run else skipped(code)
 
     return [
-        result("repeated-subject", subjects),
-        result("timeline", timelines),
-        result("oversampled", made, classifies),
+        *(result(code, findings) for code, findings in said.items()),
+        result("oversampled", _oversampled(found, decider), classifies),
     ]
 
 
-def recurring_categories(found: Dependence) -> list[Finding]:
-    findings = []
-    for each in found.recurring:
-        name = quoted(each.columns[0])
-        group = option("group", name)
-        message = Phrase(
-            f"The score is for values of {name} that the file already has; on new ones a model "
-            "does "
-            f"worse. If it will meet new ones, use {group}.",
-            f"得分针对的是文件中已有的 {name} 取值；遇到新的取值，模型会差一些。"
-            f"如果将用于新的取值，请使用 {group}。",
-            Advice("group", each.columns[0]),
+def _of_subjects(groups: Grouping) -> Phrase:
+    rows, names = Phrase("nearly the same values", "内容几乎相同"), listed(groups.columns)
+    rows = Phrase(f"the same {names}", f"{names} 相同") if groups.columns else rows
+    return Phrase(
+        f"The rows with {rows.en} look like one subject's: a model that has not seen them errs "
+        "alike on them.",
+        f"{rows.zh}的行像是同一个对象的：没见过它们的模型，在这些行上会错得相似。",
+    )
+
+
+def _of_time(columns: Sequence[str], series: Sequence[str]) -> Phrase:
+    time, names = listed(columns), listed(series)
+    each = Phrase(f", for each {names}", f"，每个 {names} 各成一个序列") if series else None
+    return Phrase(
+        f"The rows were recorded over time, by {time}{each.en if each else ''}.",
+        f"这些行是随时间（{time}）陆续记录的{each.zh if each else ''}。",
+    )
+
+
+def _overruled(part: Scheme, decider: Decider) -> Phrase:
+    if decider == "test file":
+        return Phrase(
+            "The score holds only if the test file differs from these rows as new ones will.",
+            "只有当测试文件与这些行的差别和今后的新数据一样时，得分才成立。",
         )
-        findings.append(Finding("recurring-category", message, each.columns))
+    message = Phrase(
+        "The split does not allow for that, so the score may be too good.",
+        "这次划分没有考虑这一点，得分可能虚高。",
+    )
+    advice = Advice("split", "auto") if decider == "random" else advice_for(part)
+    if decider != "random" and advice.option == "split":
+        return message  # which cannot be given together with the user's own option
+    asking = _asking(advice)
+    return message + Phrase(f"Use {asking} to allow for it.", f"使用 {asking} 即可避免。", advice)
+
+
+def _oversampled(found: Dependence, decider: Decider) -> list[Finding]:
+    if found.made is None:
+        return []
+    count, random = int(found.made.sum()), remedy("split", "random")
+    fact = Phrase(
+        f"{count:,} rows look made by oversampling: they repeat rows of their class, or lie "
+        "between two.",
+        f"有 {count:,} 行像是过采样合成的：它们是同类行的重复，或恰在两个同类行之间。",
+    )
+    if decider in ("random", "test file"):
+        return [Finding("oversampled", fact + _overruled(Scheme(), decider), (), "warning")]
+    done = Phrase(
+        f"They are neither trained nor tested on. If they are real, use {random}.",
+        f"这些行既不参与训练，也不参与测试。如果它们是真实的，请使用 {random}。",
+    )
+    return [Finding("oversampled", fact + done)]
+
+
+def _other_split(scheme: Scheme) -> Finding:
+    advice, rows = advice_for(scheme), _tested_on(scheme)
+    asking = _asking(advice)
+    fact = Phrase("Neighbouring rows are somewhat alike.", "相邻的行有些相似。")
+    if scheme.time:
+        names = listed(scheme.time.columns)
+        fact = Phrase(f"The target drifts with {names}.", f"目标随 {names} 而漂移。")
+    message = Phrase(
+        f"If the model is for {rows.en}, use {asking}.",
+        f"如果模型将用于{rows.zh}，请使用 {asking}。",
+        advice,
+    )
+    return Finding("other-split", fact + message, scheme.time.columns if scheme.time else ())
+
+
+def recurring_categories(others: Sequence[Scheme]) -> list[Finding]:
+    findings = []
+    for scheme in (each for each in others if each.groups and each.groups.will_recur):
+        advice = advice_for(scheme)
+        name, group = quoted(str(advice.value)), _asking(advice)
+        message = Phrase(
+            f"The score is for values of {name} that the file already has. If the model will meet "
+            f"new ones, use {group}.",
+            f"得分针对的是文件中已有的 {name} 取值。如果模型将用于新的取值，请使用 {group}。",
+            advice,
+        )
+        findings.append(Finding("recurring-category", message, (str(advice.value),)))
     return findings

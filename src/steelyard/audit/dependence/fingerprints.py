@@ -8,16 +8,15 @@ from math import prod, sqrt
 import numpy as np
 import polars as pl
 
+from steelyard.audit.evidence import ENOUGH, MOST_TRIED
 from steelyard.core.arrays import Ints, Keys, scrambled
 from steelyard.schema.measured import Measured
 
 _MOST_ROWS = 20_000  # to choose the columns on; of half a million, that still holds many pairs
 _MOST_COLUMNS = 14  # the most varied; every pair of them is tried
-_MOST_STARTS = 3  # since the best pair may be just a column and its recoding
-_FEWEST_PAIRS = 30  # beyond chance; fewer could not flatter a score
 _MOST_CHANCE = 0.6  # of two rows agreeing in a column; sex has about 0.5
-_KEPT = 0.7  # of those pairs must agree in a column for it to belong, allowing for typing slips
-_TIMES_CHANCE = 5  # related columns alone seldom agree more than twice as often as unrelated ones
+_KEPT = 0.7  # of the pairs must agree in a column for it to belong, allowing for typing slips
+_TIMES_CHANCE = 5  # a country and its continent, or a car and its engine, may agree three times
 
 
 def fingerprints(columns: Sequence[Measured]) -> Iterator[list[Measured]]:
@@ -39,10 +38,10 @@ def fingerprints(columns: Sequence[Measured]) -> Iterator[list[Measured]]:
         return found / (expected + 1), found - expected - 4 * sqrt(expected)
 
     starts = [frozenset(pair) for pair in combinations(varied, 2)]
-    starts = [pair for pair in starts if agreement(pair)[1] >= _FEWEST_PAIRS]
+    starts = [pair for pair in starts if agreement(pair)[1] >= ENOUGH]
     grown: list[frozenset[str]] = []
     for names in sorted(starts, key=agreement, reverse=True):
-        if len(grown) == _MOST_STARTS:
+        if len(grown) == MOST_TRIED:
             return
         if any(names <= each for each in grown):
             continue

@@ -1,48 +1,41 @@
 """Whether the targets of two rows are more alike than those of any two."""
 
 from collections.abc import Sequence
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from steelyard.core.arrays import Floats, Ints
+from steelyard.audit.evidence import FEW, FEWEST, SURE
+from steelyard.audit.probe import PROBE_ROWS
+from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.tasks import Multilabel, Regression
 from steelyard.metrics.weighting import ratio
 from steelyard.schema.target import Target
 
-_ROWS_TO_FIT = 5000  # a linear fit of a few dozen columns gains nothing from more
-_MOST_COLUMNS = 40
-_MOST_OUTPUTS = 8  # many classes are projected on this many random directions
-_CLIP = 3  # deviations, so that a few wild targets do not decide
-_BEYOND_LUCK = 4  # standard errors, since every column is tried
-# Of the variance. Neighbours that tell less could not lower a model's error by much.
-_LEAST_SHARED = 0.08
+MOST_DIMENSIONS = 10  # of outcomes or of points; more are projected on this many directions
+
+Pairs = tuple[Ints, Ints]
 
 
 class Likeness(NamedTuple):
     correlation: float = 0
     z: float = 0  # its distance from none, in standard errors
-    pairs: float = 0  # for each row of the table
+    paired: float = 0  # the share of the rows that are in a pair
 
-    @property
-    def is_real(self) -> bool:
-        return self.z >= _BEYOND_LUCK
-
-    @property
-    def may_flatter(self) -> bool:
-        """Whether enough rows are alike enough. A pair brings two rows."""
-        return self.is_real and self.correlation * min(2 * self.pairs, 1) >= _LEAST_SHARED
+    def reaches(self, share: float) -> bool:
+        """Return whether pairs surely have this share of all the rows' variance in common."""
+        return self.z >= SURE and self.correlation * self.paired >= share
 
 
 def standardized(values: Floats) -> Floats:
-    """Return each column in clipped deviations from its mean, with 0 for a blank."""
+    """Return each column in deviations from its mean, with 0 for a blank and no wild values."""
     known = ~np.isnan(values)
     values = values.clip(-1e150, 1e150)  # so that squares do not overflow
     count = known.sum(axis=0).clip(min=1)
     centred = np.where(known, values - np.nansum(values, axis=0) / count, 0)
     for _ in range(2):  # the second time without the pull of the wildest values
-        centred = ratio(centred, np.sqrt((centred**2).sum(axis=0) / count), 0).clip(-_CLIP, _CLIP)
+        centred = ratio(centred, np.sqrt((centred**2).sum(axis=0) / count), 0).clip(-SURE, SURE)
         centred = np.where(known, centred - centred.sum(axis=0) / count, 0)
     return centred
 
@@ -55,54 +48,66 @@ class Outcomes:
 
     def __init__(self, target: Target, numbers: Sequence[Floats]) -> None:
         rng, task = np.random.default_rng(0), target.task
-        if task.outputs > _MOST_OUTPUTS:
-            ways, values = rng.normal(size=(task.outputs, _MOST_OUTPUTS)), target.values
+        if task.outputs > MOST_DIMENSIONS:
+            ways, values = rng.normal(size=(task.outputs, MOST_DIMENSIONS)), target.values
             encoded = values @ ways if isinstance(task, Multilabel) else ways[values]
         else:
             encoded = task.encode(target.values)[:, -task.outputs :]
-        self.raw = (
-            standardized(encoded)
-            if isinstance(task, Regression)
-            else encoded - encoded.mean(axis=0)
-        )
-        self.residuals, rows = self.raw, rng.permutation(len(encoded))[:_ROWS_TO_FIT]
-        if 0 < len(numbers) <= min(_MOST_COLUMNS, len(rows) / 10):
+        if isinstance(task, Regression):  # by rank, so that a long tail hides nothing
+            encoded = pl.Series(target.values).rank().to_numpy()[:, None]
+        self.raw = encoded - encoded.mean(axis=0)
+        self.residuals, rows = self.raw, rng.permutation(len(encoded))[:PROBE_ROWS]
+        if 0 < len(numbers) <= len(rows) / FEWEST:
             inputs = standardized(np.column_stack(numbers))
             weights = np.linalg.lstsq(inputs[rows], self.raw[rows], rcond=1e-6)[0]
             self.residuals = self.raw - inputs @ weights
 
-    def within(self, groups: Ints) -> "Outcomes":
-        """Return what is left of the targets once each group's mean is taken away."""
-        places, sizes = np.unique(groups, return_inverse=True, return_counts=True)[1:]
-        centred = copy(self)
-        centred.raw, centred.residuals = (
-            each
-            - (np.column_stack([np.bincount(places, c) for c in each.T]) / sizes[:, None])[places]
-            for each in (self.raw, self.residuals)
-        )
-        return centred
-
-    def between(self, a: Ints, b: Ints) -> Likeness:
-        """Return the clearer of the two likenesses between each row of `a` and its row of `b`."""
-        found = (likeness(each, a, b) for each in (self.raw, self.residuals))
+    def between(self, pairs: Pairs) -> Likeness:
+        """Return the clearer of the two likenesses."""
+        found = (likeness(each, pairs) for each in (self.raw, self.residuals))
         return max(found, key=lambda each: each.z)
 
 
-def likeness(values: Floats, a: Ints, b: Ints) -> Likeness:
+def likeness(values: Floats, pairs: Pairs) -> Likeness:
+    a, b = pairs
     products = (values[a] * values[b]).sum(axis=1)
     if not products.any():
         return Likeness()
     variance = (values**2).sum() / len(values)
     z = products.sum() / np.sqrt((products**2).sum())
-    return Likeness(float(products.mean() / variance), float(z), len(a) / len(values))
+    paired = min(2 * len(a) / len(values), 1)
+    return Likeness(float(products.mean() / variance), float(z), paired)
 
 
-def neighbours(order_by: np.ndarray, together: Ints) -> tuple[Ints, Ints]:
-    """Pair each row with the next in this order, ties shuffled.
+def neighbours(together: Ints, order_by: np.ndarray, within: np.ndarray | None = None) -> Pairs:
+    """Pair each row with the next in this order, ties shuffled, and only `within` a group.
 
     Pairs that every split keeps `together` already are left out: they cannot flatter it.
     """
-    shuffled = np.random.default_rng(0).permutation(len(order_by))
-    order = shuffled[np.argsort(order_by[shuffled], kind="stable")]
-    is_open = together[order[:-1]] != together[order[1:]]
-    return order[:-1][is_open], order[1:][is_open]
+    order = np.random.default_rng(0).permutation(len(order_by))
+    for keys in (order_by,) if within is None or within is order_by else (order_by, within):
+        order = order[np.argsort(keys[order], kind="stable")]
+    a, b = order[:-1], order[1:]
+    is_open = (together[a] != together[b]) & (within is None or within[a] == within[b])
+    return a[is_open], b[is_open]
+
+
+def in_groups(together: Ints, groups: np.ndarray) -> Pairs:
+    return neighbours(together, groups, groups)
+
+
+def units_of(target: Target) -> Ints:
+    """Number the sets of rows that every split keeps together."""
+    return next(each for each in (target.groups, target.copies, target.rows) if each is not None)
+
+
+def is_sorted(values: Targets, share: float = FEW) -> bool:
+    """Return whether values rise or fall through the file, or through each of a few parts of it."""
+    steps = np.diff(values)
+    rises, falls = np.sum(steps > 0), np.sum(steps < 0)
+    return bool(min(rises, falls) <= share * (rises + falls))
+
+
+def runs_a_value(values: Targets) -> float:
+    """Return in how many runs of rows a value stands, on average."""
+    return (1 + np.count_nonzero(np.diff(values))) / len(np.unique(values))

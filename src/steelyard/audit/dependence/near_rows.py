@@ -5,21 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from steelyard.audit.dependence.likeness import standardized
+from steelyard.audit.dependence.likeness import MOST_DIMENSIONS, standardized
+from steelyard.audit.evidence import ENOUGH, FEW, MANY
 from steelyard.audit.near_copies import joined_by
 from steelyard.core.arrays import Floats, Ints
 from steelyard.schema.measured import Measured
 
-_FEWEST_VALUES = 30  # in a column of fewer, rows are close only because its values are few
 _MOST_COLUMNS = 200  # spread over the table; near rows are near in any of them
-_DIMENSIONS = 10  # a tree finds neighbours quickly in up to about this many
-_ROWS_TRIED = 300  # enough to tell a share of 5% from none
 _NEIGHBOURS = 48  # the inner half may be a row's own cluster; the outer half shows the density
 _UNLIKELY = 1e-3  # a row has two dozen gaps, so that one in forty shows such a one by luck
 _LIKELY = 1e-2  # will do once the table is known to hold clusters
 _LEAST_GAP = 1.4  # between the distances to a row's own cluster and to the next row
 _WIDE_GAP = 4  # one that no density of independent rows leaves, in two dimensions or more
-_LEAST_SHARE = 0.05  # of the rows; fewer could not flatter a score by much
 
 
 def near_rows(columns: Sequence[Measured]) -> Ints | None:
@@ -31,12 +28,12 @@ def near_rows(columns: Sequence[Measured]) -> Ints | None:
     numbers = [
         each.numbers
         for each in columns
-        if each.kind == "number" and each.numbers is not None and each.codes.max() >= _FEWEST_VALUES
+        if each.kind == "number" and each.numbers is not None and each.codes.max() >= ENOUGH
     ]
     if len(numbers) < 2:
         return None
     points = standardized(np.column_stack(numbers[:: -(-len(numbers) // _MOST_COLUMNS)]))
-    points = points @ np.linalg.eigh(points.T @ points)[1][:, -_DIMENSIONS:]
+    points = points @ np.linalg.eigh(points.T @ points)[1][:, -MOST_DIMENSIONS:]
     # Equal rows are left to the searches for copies and fingerprints, which know what chance gives.
     _, distinct, place = np.unique(
         points.round(9).sum(axis=1), return_index=True, return_inverse=True
@@ -45,13 +42,13 @@ def near_rows(columns: Sequence[Measured]) -> Ints | None:
     if len(points) <= 2 * _NEIGHBOURS:
         return None
     tree = KDTree(points, balanced_tree=False)
-    tried = np.random.default_rng(0).permutation(len(points))[:_ROWS_TRIED]
+    tried = np.random.default_rng(0).permutation(len(points))[:MANY]
     distances = tree.query(points[tried], _NEIGHBOURS + 1)[0][:, 1:].clip(min=1e-12)
     half = _NEIGHBOURS // 2
     spread = np.median(np.log(distances[:, -1] / distances[:, half - 1]))
     dimensions = min(np.log(2) / max(spread, 1e-9), points.shape[1])
     sizes = _cluster_sizes(distances[:, : half + 1], dimensions)
-    if np.mean(sizes > 0) < _LEAST_SHARE:
+    if np.mean(sizes > 0) < FEW:
         return None
     # The search is far quicker within a bound, and no wider gap than this one is needed.
     clustered = np.flatnonzero(sizes)

@@ -7,30 +7,23 @@ import numpy as np
 import polars as pl
 from scipy.spatial import KDTree
 
-from steelyard.audit.dependence.likeness import standardized
+from steelyard.audit.dependence.likeness import MOST_DIMENSIONS, standardized
+from steelyard.audit.evidence import ENOUGH, HALF, NEGLIGIBLE, SOME
 from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.tasks import Classification
 from steelyard.metrics.weighting import ratio
 from steelyard.schema.measured import Measured, row_hashes
 from steelyard.schema.target import Target
 
-_FEWEST_ROWS = 20  # of a class; fewer show no pattern
-_LEAST_SHARE = 0.15  # of a class's rows must be made
-_TIMES_THE_REST = 5  # and so much more of them than of the largest class
-_TIMES_CHANCE = 2  # and so many times what the class's own values give
-_NUDGE = 0.1  # of the way to another row: off any line, and still among as many rows
-_MOST_BLANK = 0.2  # of a column; a row with a blank is taken for real
+_TIMES_THE_REST = 5  # the share of made rows in the largest class; visits may repeat three times
+_TIMES_CHANCE = 2  # what the class's own values give
 _LEAST_REPEATED = 0.3  # of a class's distinct rows; doubling a class at random repeats 63%
 # Three columns at least, since in two almost any row lies between some others.
 _FEWEST_COLUMNS = 3
-_MOST_COLUMNS = 8  # a line shows in any of them
-_FINE = 0.02  # deviations: a column that is rounded more coarsely cannot show a line
 _ROWS_TRIED = 60  # of each class, before all of it is searched
 _MOST_CLASSES_TRIED = 50
 _NEIGHBOURS = (24, 96)  # the few nearest rows settle most, and more are tried for the rest
 _RARE = 0.35  # of the rows before the run; nobody oversamples a commoner class
-# Real rows lie as far from the earlier ones as those from each other. Made ones lie far closer.
-_CLOSER = 0.6
 _ROWS_AT_ONCE = 300  # 22 MB of angles
 
 
@@ -39,7 +32,7 @@ def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
     made = np.zeros(len(target.rows), dtype=bool)
     sizes = target.class_rows if isinstance(target.task, Classification) else np.zeros(0)
     largest = np.argsort(-sizes, kind="stable")[:_MOST_CLASSES_TRIED]
-    classes = [np.flatnonzero(target.values == c) for c in largest if sizes[c] >= _FEWEST_ROWS]
+    classes = [np.flatnonzero(target.values == c) for c in largest if sizes[c] >= ENOUGH]
     if len(classes) < 2:
         return made
     hashes = row_hashes(columns, len(made))
@@ -56,10 +49,10 @@ def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
         points, tolerance = fine
         classes = [own[np.unique(hashes[own], return_index=True)[1]] for own in classes]
         classes = [own[~np.isnan(points[own]).any(axis=1)] for own in classes]
-        classes = [own for own in classes if len(own) >= _FEWEST_ROWS]
+        classes = [own for own in classes if len(own) >= ENOUGH]
         between = [_share_between(points[own], tolerance, rng) for own in classes]
         real = [len(own) * (1 - share) for own, share in zip(classes, between, strict=True)]
-        for own in _stand_out(classes, between, real, _LEAST_SHARE):
+        for own in _stand_out(classes, between, real, SOME):
             made |= np.isin(hashes, hashes[own[_interpolated(points[own], tolerance)]])
     return made if made.any() else _appended(columns, target.values)
 
@@ -75,14 +68,15 @@ def _appended(columns: Sequence[Measured], labels: Ints) -> Bools:
         np.flatnonzero(labels[:start] == labels[-1]),
     )
     numbers = [c.numbers for c in columns if c.kind == "number" and c.numbers is not None]
-    is_rare = _FEWEST_ROWS / 2 <= len(earlier) < start * _RARE
-    if len(numbers) < 2 or not is_rare or is_added.sum() < max(_FEWEST_ROWS, len(earlier) / 2):
+    is_rare = ENOUGH / 2 <= len(earlier) < start * _RARE
+    if len(numbers) < 2 or not is_rare or is_added.sum() < max(ENOUGH, len(earlier) / 2):
         return np.zeros(len(labels), dtype=bool)
-    points = standardized(np.column_stack(numbers[:_MOST_COLUMNS]))
+    points = standardized(np.column_stack(numbers[:MOST_DIMENSIONS]))
     tree = KDTree(points[earlier], balanced_tree=False)
     apart = tree.query(points[earlier[:_ROWS_AT_ONCE]], 2)[0][:, 1]
     added = tree.query(points[start : start + _ROWS_AT_ONCE])[0]
-    return is_added & (np.median(added) < _CLOSER * np.median(apart))
+    # Real rows lie as far from the earlier ones as those from each other. Made ones lie far closer.
+    return is_added & (np.median(added) < HALF * np.median(apart))
 
 
 def _stand_out(
@@ -90,13 +84,17 @@ def _stand_out(
 ) -> list[Ints]:
     """Return the classes with a far higher share of made rows than the one with most real rows.
 
-    Oversampling leaves that one alone, so it shows what chance and the data themselves give.
+    Oversampling leaves that one alone, so it shows what chance and the data themselves give. Nor
+    does it make another class far larger.
     """
-    usual = made[int(np.argmax(real))] if classes else 0
+    if not classes:
+        return []
+    alone = int(np.argmax(real))
+    least = max(least, _TIMES_THE_REST * made[alone])
     return [
         own
         for own, share in zip(classes, made, strict=True)
-        if share >= max(least, _TIMES_THE_REST * usual)
+        if share >= least and HALF * len(own) <= len(classes[alone])
     ]
 
 
@@ -104,15 +102,11 @@ def _fine_numbers(columns: Sequence[Measured]) -> tuple[Floats, float] | None:
     """Return the finely rounded columns in deviations, and how far rounding may move a row."""
     found = []
     for each in columns:
-        if (
-            each.kind == "number"
-            and (x := each.numbers) is not None
-            and np.isnan(x).mean() < _MOST_BLANK
-        ):
+        if each.kind == "number" and (x := each.numbers) is not None and np.isnan(x).mean() < SOME:
             places = (n for n in range(7) if np.allclose(x, x.round(n), 0, 1e-9, equal_nan=True))
             step = 10.0 ** -next(places, 6) / (np.nanstd(x) or 1e-300)
-            found += [(step, x)] * bool(step < _FINE and each.codes.max() > len(x) / 20)
-    found = sorted(found, key=lambda each: each[0])[:_MOST_COLUMNS]
+            found += [(step, x)] * bool(step < NEGLIGIBLE and each.codes.max() > len(x) / 20)
+    found = sorted(found, key=lambda each: each[0])[:MOST_DIMENSIONS]
     if len(found) < _FEWEST_COLUMNS:
         return None
     points = np.column_stack([(x - np.nanmean(x)) / np.nanstd(x) for _, x in found])
@@ -128,9 +122,9 @@ def _share_between(points: Floats, tolerance: float, rng: np.random.Generator) -
     """
     some = points[rng.permutation(len(points))[:_ROWS_TRIED]]
     share = float(_lie_between(some, points, _NEIGHBOURS[-1], tolerance).mean())
-    if share < _LEAST_SHARE:
+    if share < SOME:
         return share
-    moved = some + _NUDGE * (points[rng.integers(len(points), size=len(some))] - some)
+    moved = some + SOME * (points[rng.integers(len(points), size=len(some))] - some)
     by_chance = _lie_between(moved, points, _NEIGHBOURS[-1], tolerance).mean()
     return share if share >= _TIMES_CHANCE * by_chance else 0
 

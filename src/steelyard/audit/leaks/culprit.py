@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from steelyard.audit.evidence import FEW, SURE
 from steelyard.audit.leaks.separation import best_range, dependence, rank_correlation, youden
 from steelyard.core.arrays import Bools, Floats
 
-_CLEARLY_MORE = 2.5  # standard errors of dependence, by which unrelated series seldom differ
-_OUT_OF_ORDER = 0.05  # of the rows; with more, as with a deadline, neither date is the later
 _DIGITS = 9  # of a contrast; beyond them, 0.3 - 0.1 and 0.2 would differ
 
 
@@ -47,14 +46,14 @@ def contaminated(
         for each in (a, b)
     )
     after, before = (a > b).sum(), (a < b).sum()
-    if _is_clear(of_a, of_b) or min(after, before) > _OUT_OF_ORDER * (after + before):
+    if _is_clear(of_a, of_b) or min(after, before) > FEW * (after + before):
         return first if of_a > of_b else second
     return first if after > before else second
 
 
 def _is_clear(first: float, second: float) -> bool:
     """Return whether one column is unrelated to the change between them, and the other is not."""
-    return min(first, second) < _CLEARLY_MORE < abs(first - second)
+    return min(first, second) < SURE < abs(first - second)
 
 
 def _tells(values: Floats, actual: Bools) -> float:

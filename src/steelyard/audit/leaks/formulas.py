@@ -6,24 +6,18 @@ from itertools import combinations
 
 import numpy as np
 
+from steelyard.audit.evidence import FEW, MOST, MOST_TRIED, NEGLIGIBLE, SOME, SURE
 from steelyard.audit.leaks.separation import dependence, rank_correlation
 from steelyard.core.arrays import Floats
 
 _MOST_COLUMNS = 60  # each is tried as the divisor of all the others
 _MOST_ROWS = 1500  # an exact formula shows on few rows: these are 25 for each column
-_MOST_BLANKS = 0.05  # of a column; each one costs the row
-_MOST_PARTIAL = 3  # columns with more blanks, each of which costs a search of its own
 _MOST_UNEXPLAINED = 0.005  # of the variance, however coarsely a column is rounded
-_PROMISING = 0.15  # the median miss, in standard deviations, at which strays may hide a formula
-_STRAYS = 0.02  # of the rows may have been mistyped
 _EXACT = 1e-5  # of a standard deviation: the misses of numbers kept in single precision
-_NEEDLESS = 1.1  # a term is no part of a formula if the misses grow by less without it
 # Rounding to a step leaves misses of 0.29 of it, spread evenly up to a half.
 _MOST_MISS = 0.4
 _LEAST_MISS = 0.24
 _WIDEST_MISS = 0.56
-_RELATED = 4  # standard errors, which unrelated series all but never pass
-_STILL_GIVES = 0.8  # of the variance, as for one suspect column
 
 
 @dataclass(frozen=True)
@@ -58,10 +52,10 @@ def computing_sets(
     rows = np.linspace(0, len(target) - 1, min(len(target), _MOST_ROWS)).astype(int)
     columns, y = {name: numbers[name][rows] for name in sorted(numbers)}, target[rows]
     blanks = {name: np.isnan(each).mean() for name, each in columns.items()}
-    full = {name: each for name, each in columns.items() if blanks[name] < _MOST_BLANKS}
-    partial = {name: each for name, each in columns.items() if _MOST_BLANKS <= blanks[name] < 0.9}
+    full = {name: each for name, each in columns.items() if blanks[name] < FEW}
+    partial = {name: each for name, each in columns.items() if FEW <= blanks[name] < 0.9}
     # A column with more blanks is tried beside the full ones, on the rows that have it.
-    for extra in [None, *_most_related(partial, y, _MOST_PARTIAL)]:
+    for extra in [None, *_most_related(partial, y, MOST_TRIED)]:
         known = np.ones(len(y), dtype=bool) if extra is None else ~np.isnan(partial[extra])
         most = min(_MOST_COLUMNS, int(known.sum()) // 5) - (extra is not None)
         names = sorted([*_most_related(full, y, most), *filter(None, [extra])])
@@ -129,11 +123,11 @@ def _fewest_to_go(formula: _Formula, members: dict[str, Floats], y: Floats) -> l
         return [max(members, key=seems_derived)]
     # The target is their total or their mean. Parts that vary together were counted along with it.
     order = sorted(members, key=lambda name: -telling[name])
-    if any(dependence(a, b) > _RELATED for a, b in combinations(members.values(), 2)):
+    if any(dependence(a, b) > SURE for a, b in combinations(members.values(), 2)):
         return order
     for count in range(1, len(order)):
         rest = _fit(_Form({name: members[name] for name in order[count:]}), y)
-        if rest is None or rest.miss**2 > (1 - _STILL_GIVES) * y.var():
+        if rest is None or rest.miss**2 > (1 - MOST) * y.var():
             return order[:count]
     return order[:-1] or order
 
@@ -157,7 +151,7 @@ def _close_formulas(columns: dict[str, Floats], y: Floats) -> Iterator[_Formula]
         formula = _fit(form, y)
         if formula is None or not formula.miss <= _MOST_UNEXPLAINED**0.5 * deviation:
             continue
-        allowed = max(_NEEDLESS * formula.miss, _EXACT * deviation)
+        allowed = max((1 + SOME) * formula.miss, _EXACT * deviation)
         for name in reversed(list(form.terms)):
             terms = {each: form.terms[each] for each in formula.weights if each != name}
             fewer = _fit(_Form(terms, form.logs, form.divisors), y)
@@ -226,9 +220,9 @@ def _fit(form: _Form, y: Floats) -> _Formula | None:
     for _ in range(3):
         weights = np.linalg.lstsq(table[rows], goal[rows])[0]
         misses = goal - table @ weights
-        if np.median(np.abs(misses)) > _PROMISING * y[usable].std():
+        if np.median(np.abs(misses)) > SOME * y[usable].std():
             break
-        rows = np.argsort(np.abs(misses), kind="stable")[: len(goal) - int(_STRAYS * len(goal))]
+        rows = np.argsort(np.abs(misses), kind="stable")[: len(goal) - int(NEGLIGIBLE * len(goal))]
     return _Formula(
         form, dict(zip(form.terms, (weights / scales).tolist(), strict=False)), misses[rows]
     )

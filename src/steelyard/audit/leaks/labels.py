@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steelyard.audit.evidence import FEW, FEWEST, HALF, MOST, NEARLY_ALL, NEGLIGIBLE, SOME
 from steelyard.audit.probe import probe, skill
 from steelyard.core.arrays import Ints
 from steelyard.core.parallel import Threads
@@ -18,14 +19,7 @@ from steelyard.language.masking import LETTER, SEPARATOR, any_of, bare, mask
 from steelyard.language.tokens import normalize
 from steelyard.search.problem import Problem
 
-_FEWEST_MENTIONS = 8  # fewer often share a place or a neighbour by luck
-_MOSTLY = 0.8  # of the mentions; a habit of writing is seldom so regular, and a template is
-_LEAST_STAMPED = 0.05  # of a class; fewer stamps move a score by less than its noise
 _LEAST_MENTIONED = 0.3  # of a class; reviews and headlines name their own class far less often
-_LEAST_LISTED = 0.5  # of all the rows' tags
-_NEARLY_ALL = 0.9  # of the rows; even a request for a refund often goes without the word
-_SOME_GAIN = 0.02  # in skill, from names that stand in a fixed place or in nearly every text
-_LARGE_GAIN = 0.15  # from other names; the words around a natural mention make up for most of it
 _LONGEST_TEMPLATE = 12  # words or Chinese characters on each side: a short clause
 _UNIT = re.compile(rf"{LETTER}+|\S")
 _SEPARATOR = re.compile(SEPARATOR)
@@ -89,7 +83,7 @@ def _listed_in(problem: Problem, name: str) -> Written | None:
     for tag, own in every.items():
         listed[[each.row for each in own if " " not in each.frame], tag] = True
     hits = (listed & truth).sum()
-    if hits < max(_FEWEST_MENTIONS, _MOSTLY * listed.sum(), _LEAST_LISTED * truth.sum()):
+    if hits < max(FEWEST, MOST * listed.sum(), HALF * truth.sum()):
         return None
     found = [tags[at] for at in np.flatnonzero((listed & truth).any(axis=0))]
     return Written(tuple(found), tuple(sorted(set(bare(found)))))
@@ -118,9 +112,9 @@ def _written_in(problem: Problem, name: str, threads: Threads) -> Written | None
     if _Use.STAMPED in uses.values():
         return written
     is_regular = (
-        np.median([uses[label] for label in labels]) >= _Use.PLACED or coverage >= _NEARLY_ALL
+        np.median([uses[label] for label in labels]) >= _Use.PLACED or coverage >= NEARLY_ALL
     )
-    least = _SOME_GAIN if is_regular else _LARGE_GAIN
+    least = NEGLIGIBLE if is_regular else SOME
     if sum(len(own[label]) / sizes[label] for label in labels) < least * (len(classes) - 1):
         return None  # even if every mention were needed, they would not gain that
     named = np.full(len(truth), -1)
@@ -140,7 +134,7 @@ def _gain(masked: Problem, named: Ints, threads: Threads) -> float:
 
 def _use(label: int, own: list[_Mention], every: list[_Mention], truth: Ints) -> _Use:
     texts = len({each.row for each in own})
-    if texts < _FEWEST_MENTIONS:
+    if texts < FEWEST:
         return _Use.NATURAL
     for use, sides in (
         (_Use.STAMPED, slice(0, 2)),
@@ -148,10 +142,10 @@ def _use(label: int, own: list[_Mention], every: list[_Mention], truth: Ints) ->
         (_Use.PLACED, slice(1, 2)),
     ):
         [(frame, count)] = Counter(each.frame[sides] for each in own).most_common(1)
-        if " " not in frame and count >= _MOSTLY * texts:
+        if " " not in frame and count >= MOST * texts:
             framed = [each for each in every if each.frame[sides] == frame]
-            if (share := _share_of(label, framed, truth)) >= _LEAST_STAMPED:
-                return _Use.STAMPED if share >= _NEARLY_ALL else use
+            if (share := _share_of(label, framed, truth)) >= FEW:
+                return _Use.STAMPED if share >= NEARLY_ALL else use
     return _Use.COMMON if _share_of(label, every, truth) >= _LEAST_MENTIONED else _Use.NATURAL
 
 
@@ -176,7 +170,7 @@ def _share_of(label: int, mentions: list[_Mention], truth: Ints) -> float:
     has[[each.row for each in mentions]] = True
     actual = truth == label
     share = has[actual].mean()
-    if actual.all() or has[~actual].mean() > (1 - _MOSTLY) * share or actual[has].mean() < 0.5:
+    if actual.all() or has[~actual].mean() > (1 - MOST) * share or actual[has].mean() < 0.5:
         return 0.0
     return float(share)
 
@@ -190,7 +184,7 @@ def _phrases(label: str, mentions: list[_Mention]) -> set[str]:
 
 
 def _shared_start(contexts: list[list[str]]) -> list[str]:
-    shared, least = list[str](), max(_MOSTLY * len(contexts), _FEWEST_MENTIONS)
+    shared, least = list[str](), max(MOST * len(contexts), FEWEST)
     for place in range(_LONGEST_TEMPLATE):
         following = Counter(each[place] for each in contexts if len(each) > place).most_common(1)
         if not following or following[0][1] < least:

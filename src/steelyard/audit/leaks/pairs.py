@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from steelyard.audit.evidence import ENOUGH, FEW, FEWEST, HALF, MOST, NEARLY_ALL, SOME
 from steelyard.audit.leaks.columns import values_of
 from steelyard.audit.leaks.culprit import contaminated, difference, log_ratio
 from steelyard.audit.leaks.separation import (
@@ -23,22 +24,11 @@ from steelyard.language.tokens import normalize
 from steelyard.search.problem import Problem
 
 _SCREENED_ROWS = 500  # give a pair's clustering to about 0.05, which is enough to rank it
-_FEWEST_OF_A_CLASS = 10  # fewer rows are often set apart by luck, among thousands of pairs
 _FEWEST_VALUES = 3  # two flags that are equal or not are an ordinary interaction
 _MOST_PAIRS = 5000  # all those of 100 columns; of more, the most correlated
 _BATCH = 500  # pairs that are sorted at once, in a few megabytes
-_LEAST_CLUSTERING = 0.1  # beyond its columns' own; a pair that gives half a class has about 0.3
-_MOST_MISSES = 30  # pairs that are examined in vain, at a few milliseconds each
-_WHOLE = 0.85  # Youden's index of a class that is given away with one row in 14 astray
-_NEAR_PERFECT = 0.94  # as for one column
-_HALF = 0.5  # of a class, or of the calls, must be right for the class to be given away
-_PURE = 0.9  # of the calls, where only a part of the class is given away
-_MOST_FALSE_ALARMS = 0.05  # for each hit, as shares of their classes, in that case
-_LEAST_GAIN = 0.05  # over either column alone; less is within the luck of a fitted range
-_WEAK = 0.7  # columns that tell more alone are clusters, which have margins of their own
 _ALIKE = 0.7  # the rank correlation from which two columns share half of their variance
 _MANY_A_SIDE = 150  # rows, among which noise of a thirtieth of the spread seldom goes unseen
-_COMMONEST_TIE = 0.9  # of the ties; with more they are shared zeros, and no comparison
 
 Contrast = Callable[[Floats, Floats], Floats]
 # A tie, a cut at 0 or a duration; a margin or a cliff; or what two honest measurements could show.
@@ -75,7 +65,7 @@ def telling_pairs(problem: Problem) -> list[Pair]:
                 partner = second if culprit == first else first
                 found.append(Pair(culprit, partner, label, skill, proof))
             misses += proof == "none"
-            if misses >= _MOST_MISSES:
+            if misses >= ENOUGH:
                 break
     return sorted(found, key=lambda pair: -pair.skill)
 
@@ -90,7 +80,7 @@ def _comparable(problem: Problem, kind: str) -> dict[str, Floats]:
             labels = normalize(prepared.distinct)
             codes = np.array([numbering.setdefault(each, len(numbering)) for each in labels])
             values = np.where(present, codes[prepared.codes[problem.target.rows]], np.nan)
-        if present.mean() >= _HALF and len(np.unique(values[present])) >= _FEWEST_VALUES:
+        if present.mean() >= HALF and len(np.unique(values[present])) >= _FEWEST_VALUES:
             columns[name] = values
     return columns
 
@@ -104,10 +94,10 @@ def _screened(
 ) -> Iterator[tuple[str, str, Contrast, int]]:
     """Yield the contrasts that cluster a class more than their columns do, the best first."""
     sizes = np.bincount(truth)
-    labels = np.flatnonzero(sizes >= _FEWEST_OF_A_CLASS)
+    labels = np.flatnonzero(sizes >= FEWEST)
     if len(columns) < 2 or len(labels) < 2:
         return
-    each = max(_SCREENED_ROWS // len(labels), 2 * _FEWEST_OF_A_CLASS)
+    each = max(_SCREENED_ROWS // len(labels), 2 * FEWEST)
     rows = np.sort(np.concatenate([np.flatnonzero(truth == label)[:each] for label in labels]))
     names, classes = list(columns), np.searchsorted(labels, truth[rows])
     table = np.array([values[rows] for values in columns.values()])
@@ -120,7 +110,7 @@ def _screened(
             gains -= np.maximum(alone[a], alone[b])
             ranked += [
                 (gains[at].max(), names[a[at]], names[b[at]], contrast, labels[gains[at].argmax()])
-                for at in np.flatnonzero(gains.max(axis=1) >= _LEAST_CLUSTERING)
+                for at in np.flatnonzero(gains.max(axis=1) >= SOME)
             ]
     for _, first, second, contrast, label in sorted(ranked, key=lambda each: -each[0]):
         yield first, second, contrast, int(label)
@@ -163,13 +153,13 @@ def _examine(
         values[present],
         actual[present],
     )
-    if present.mean() < _HALF or min(actual.sum(), (~actual).sum()) < _FEWEST_OF_A_CLASS:
+    if present.mean() < HALF or min(actual.sum(), (~actual).sum()) < FEWEST:
         return 0, "none"
     alone = max(youden(best_range(each, actual), actual) for each in (first, second))
 
     def tells(called: Bools) -> bool:
         gives = _gives_away(called, actual) or _gives_away(~called, ~actual)
-        return gives and youden(called, actual) > alone + _LEAST_GAIN
+        return gives and youden(called, actual) > alone + FEW
 
     distinct, counts = np.unique(values, return_counts=True)
     tied = values == distinct[counts.argmax()]
@@ -189,30 +179,30 @@ def _examine(
     skill = youden(called, actual)
     if not tells(called):
         return 0, "none"
-    if are_alike and alone < _WEAK and _stands_apart(values, called, actual):
+    if are_alike and alone < MOST and _stands_apart(values, called, actual):
         return skill, "shape"
     # The time between two events is as good as a column, and is judged as one would be.
-    return (skill, "exact" if kind == "date" else "none") if skill >= _NEAR_PERFECT else (0, "none")
+    return (skill, "exact" if kind == "date" else "none") if skill >= NEARLY_ALL else (0, "none")
 
 
 def _gives_away(called: Bools, actual: Bools) -> bool:
     """Return whether the calls find nearly all of a class, or half of it and hardly any other."""
     found, false_alarms = called[actual].mean(), called[~actual].mean()
-    if found < _HALF:
+    if found < HALF:
         return False
     right = actual[called].mean()
-    if found - false_alarms >= _WHOLE:
-        return bool(right >= _HALF and (~actual[~called]).mean() >= _HALF)
+    if found - false_alarms >= 1 - SOME:
+        return bool(right >= HALF and (~actual[~called]).mean() >= HALF)
     # Leaving out most of a rare class is no feat: nearly all other rows would go with it.
-    is_pure = right >= _PURE and false_alarms <= _MOST_FALSE_ALARMS * found
-    return bool(is_pure and (~actual[~called]).mean() >= _HALF)
+    is_pure = right >= NEARLY_ALL and false_alarms <= FEW * found
+    return bool(is_pure and (~actual[~called]).mean() >= HALF)
 
 
 def _is_exact_tie(tied: Floats, counts: Ints) -> bool:
     """Return whether varied values share one contrast, far more often than any next to it."""
     sizes, top = np.unique(tied, return_counts=True)[1], int(counts.argmax())
     beside = counts[max(top - 1, 0) : top + 2].sum() - counts[top]
-    is_varied = len(sizes) >= _FEWEST_VALUES and sizes.max() <= _COMMONEST_TIE * len(tied)
+    is_varied = len(sizes) >= _FEWEST_VALUES and sizes.max() <= NEARLY_ALL * len(tied)
     return bool(is_varied and (len(counts) == 2 or counts[top] > beside))
 
 
@@ -228,5 +218,5 @@ def _stands_apart(values: Floats, called: Bools, actual: Bools) -> bool:
         return is_cliff and has_steep_edges(values[low], values[high])
 
     ends = [(values < values[inside].min(), inside), (inside, values > values[inside].max())]
-    ends = [end for end in ends if min(end[0].sum(), end[1].sum()) >= _FEWEST_OF_A_CLASS]
+    ends = [end for end in ends if min(end[0].sum(), end[1].sum()) >= FEWEST]
     return bool(ends) and all(is_parted(*end) for end in ends)

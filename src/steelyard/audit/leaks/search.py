@@ -1,17 +1,31 @@
 """The search for leaks. Only training rows are looked at."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import cache
+from itertools import islice
 
 import numpy as np
 
+from steelyard.audit.evidence import (
+    ENOUGH,
+    FEWEST,
+    HALF,
+    MANY,
+    MOST,
+    MOST_TRIED,
+    NEARLY_ALL,
+    NEGLIGIBLE,
+    SOME,
+    TIMES,
+)
 from steelyard.audit.leaks.columns import is_recoding, skill_alone, values_of
 from steelyard.audit.leaks.formulas import computing_sets
 from steelyard.audit.leaks.labels import listing_columns, written_labels
 from steelyard.audit.leaks.pairs import Pair, telling_pairs
+from steelyard.audit.leaks.records import Record, as_record
 from steelyard.audit.leaks.result import Leaks
 from steelyard.audit.leaks.separation import youden
+from steelyard.audit.leaks.spelled_out import spelling_columns
 from steelyard.audit.leaks.tags import tags_nearly_given
 from steelyard.audit.probe import PROBE_ROWS, probe, skill
 from steelyard.core.parallel import Threads
@@ -23,27 +37,12 @@ from steelyard.metrics.table import METRICS
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import validation_folds
 
-# A column's skill alone (see `probe.skill`) from which it may be a leak. On few rows an honest
-# column, such as an iris's petal width, can come near the lower bar by luck.
-_NEAR_PERFECT = 0.98
-_NEAR_PERFECT_ON_MANY = 0.94
-_MANY_ROWS = 300
-_SUSPECT = 0.8  # enough to ask about, and too little to leave a column out
-# It is a leak only if the other columns fall this short of perfect: else the task is just easy.
-_FAR_SHORT = 0.1
-_FAR_SHORT_ON_MANY = 0.03
-_TIMES_THE_ERROR = 3  # and miss this many times as much as it does
-_HALF_SHORT = 0.45  # several suspects are named together only if the rest get about half way
-_WELL_SHORT = 0.25  # for a pair with a margin: a class that others show too is just well apart
-_MOST_SUSPECTS = 3  # each costs a probe
-_FEWEST_ROWS = 20  # four to validate in each fold
-
 
 def find_leaks(problem: Problem, kept: Collection[str], threads: Threads) -> Leaks:
     """Find the labels to mask and then, with those hidden, the columns to leave out."""
     is_amount = isinstance(problem.task, Regression)
     has_words = not is_amount and any(each.kind == "text" for each in problem.columns)
-    if len(problem) < _FEWEST_ROWS or (len(problem.columns) < 2 and not has_words):
+    if len(problem) < ENOUGH or (len(problem.columns) < 2 and not has_words):
         return Leaks()
     metric = METRICS["rmse" if is_amount else "balanced_accuracy"]
     problem = replace(problem, metric=metric).sample(PROBE_ROWS)
@@ -82,98 +81,149 @@ def _leaking_tags(problem: Problem, kept: Collection[str], threads: Threads) -> 
 
 
 def _leaking_columns(problem: Problem, kept: Collection[str], threads: Threads) -> Leaks:
-    """Find the columns that nearly give the target, while the others fall far short.
+    return _Search(problem, kept, threads).run()
+
+
+class _Search:
+    """Finds the columns that nearly give the target, while the others fall far short.
 
     They are taken away together, since two leaks would each vouch for the other.
     """
-    is_amount, truth = isinstance(problem.task, Regression), problem.target.values
-    folds = validation_folds(problem.target, Split(), problem.seed)
-    values = {name: values_of(problem, name) for name in problem.names}
-    is_label = {name: isinstance(problem.prepared[name], Categories) for name in values}
-    alone = {
-        name: skill_alone(problem, each, is_label[name], folds) for name, each in values.items()
-    }
-    if (times := problem.target.times) is not None:  # the time of a row is known in advance
-        order = np.argsort(times, kind="stable")
-        alone |= {name: 0 for name, each in values.items() if (np.diff(each[order]) >= 0).all()}
-    # Free text is what a text model is for; only its blanks may be a suspect.
-    movable = [each.name for each in problem.columns if each.kind != "text"]
-    has_many = len(problem) >= _MANY_ROWS
-    far = _FAR_SHORT_ON_MANY if has_many else _FAR_SHORT
 
-    @cache
-    def answers_without(names: frozenset[str]) -> Predictions | None:
-        rest = problem.without(names)
-        return probe(rest, threads).out_of_fold if rest.columns else None
+    def __init__(self, problem: Problem, kept: Collection[str], threads: Threads) -> None:
+        self.problem, self.kept, self.threads = problem, {*kept}, threads
+        self.is_amount = isinstance(problem.task, Regression)
+        self.values = {name: values_of(problem, name) for name in problem.names}
+        self.labels = {n for n in problem.names if isinstance(problem.prepared[n], Categories)}
+        folds, ahead = validation_folds(problem.target, Split(), problem.seed), self._known_ahead()
+        self.alone = {
+            name: 0 if name in ahead else skill_alone(problem, each, name in self.labels, folds)
+            for name, each in self.values.items()
+        }
+        # Free text is what a text model is for; only its blanks may be a suspect.
+        self.movable = [c.name for c in problem.columns if c.kind != "text" and c.name not in ahead]
+        self.records = self._records()
+        # On few rows an honest column, such as an iris's petal width, comes near by luck.
+        self.bar = NEARLY_ALL if len(problem) >= MANY and not self.is_amount else 1 - NEGLIGIBLE
+        # If the others fall less short of perfect than this, the task is just easy.
+        self.far = max(NEGLIGIBLE, FEWEST / len(problem))
+        self._answers: dict[frozenset[str], Predictions | None] = {}
 
-    def shortfall(names: Collection[str]) -> float:
-        rows = answers_without(frozenset(names))
-        return 1 if rows is None else 1 - skill(problem.task, rows)
+    def run(self) -> Leaks:
+        problem, truth = self.problem, self.problem.target.values
+        strong = [name for name in self.movable if self.alone[name] >= self.bar]
+        error = 1 - max((self.alone[name] for name in strong), default=1)
+        others, pairs, partners = problem.without(strong), list[Pair](), dict[str, list[str]]()
+        if self.is_amount:
+            numbers = {c.name: self.values[c.name] for c in others.columns if c.kind == "number"}
+            for members, derived in computing_sets(numbers, truth):
+                strong += derived
+                partners[derived[0]] = [name for name in members if name not in derived]
+        else:
+            pairs = telling_pairs(others)
+        proven = [pair for pair in pairs if pair.is_proven]
+        gone = [*strong, *(pair.culprit for pair in proven)]
+        together = self._independent_records(gone)
+        together += self._spelling([*strong, *together])
+        gone += together
 
-    def is_needed(pair: Pair, names: Collection[str], least: float) -> bool:
+        leaks = [name for name in strong if is_recoding(self.values[name], truth)]
+        if len(leaks) < len(strong) and self._shortfall(gone) > max(self.far, TIMES * error):
+            leaks = list(strong)
+        for pair in proven:
+            if self._is_needed(pair, gone, self.far if pair.proof == "exact" else SOME):
+                leaks.append(pair.culprit)
+                partners[pair.culprit] = [pair.partner]
+        leaks = [name for name in problem.names if name in {*leaks, *together}]
+
+        unwanted = [name for name in leaks if name not in self.kept]
+        if len(leaks) == len(problem.names):  # nothing would be left to learn from
+            return Leaks(len(problem), problem.names, suspects=unwanted)
+        staying = {n: [p for p in partners.get(n, ()) if p not in unwanted] for n in unwanted}
+        return Leaks(
+            len(problem),
+            problem.names,
+            unwanted,
+            self._suspects(strong, leaks),
+            [name for name in leaks if name in self.kept],
+            partners={name: own for name, own in staying.items() if own},
+            suspect_pairs=self._suspect_pairs(pairs, leaks),
+        )
+
+    def _known_ahead(self) -> set[str]:
+        """Return the columns that tell a row's time or its series."""
+        target = self.problem.target
+        if target.times is None:
+            return set()
+        order = np.argsort(target.times, kind="stable")
+        rising = {name for name, each in self.values.items() if (np.diff(each[order]) >= 0).all()}
+        return rising | {*(target.timeline.columns if target.timeline else ())}
+
+    def _records(self) -> dict[str, Record]:
+        # A label that is seldom met again would seem right in every row.
+        names = [n for n in self.movable if n not in self.labels or self.alone[n] >= HALF]
+        found = {n: as_record(self.values[n], self.problem.target, n in self.labels) for n in names}
+        return {name: each for name, each in found.items() if each.skill >= MOST}
+
+    def _independent_records(self, gone: Collection[str]) -> list[str]:
+        """Return the records of the answer that slip in different rows, and so mend each other."""
+        records = {name: each for name, each in self.records.items() if name not in gone}
+        if len(records) < 2:
+            return []
+        best = max(records.values(), key=lambda each: each.skill)
+        shared = np.all([each.slips for each in records.values()], axis=0)
+        if TIMES * shared.sum() > best.slips.sum():
+            return []
+        return [*records] if self._shortfall([*gone, *records]) > TIMES * (1 - best.skill) else []
+
+    def _spelling(self, gone: Collection[str]) -> list[str]:
+        if self.is_amount:
+            return []
+        rest = {name: self.values[name] for name in self.movable if name not in gone}
+        spelling = spelling_columns(self.problem, rest, self.labels)
+        return spelling if spelling and self._shortfall([*gone, *spelling]) > HALF else []
+
+    def _suspects(self, strong: Collection[str], leaks: Collection[str]) -> list[str]:
+        """Return the columns that stay in, though one or a few of them nearly give the answer."""
+        alone = self.alone
+        rest = sorted(alone.keys() - {*leaks, *self.kept}, key=lambda name: (-alone[name], name))
+        tried = [name for name in rest[:MOST_TRIED] if alone[name] >= MOST]
+
+        def matter(names: list[str], least: float) -> bool:
+            least = max(least, 2 * (1 - alone[names[0]]))
+            others_remain = len(leaks) + len(names) < len(alone)
+            return others_remain and self._shortfall([*leaks, *names]) > least
+
+        if suspects := [name for name in tried if name in strong or matter([name], SOME)]:
+            return suspects
+        records = [name for name in rest if name in self.records]
+        if 1 < len(records) < len(alone) - len(leaks):
+            error = 1 - max(self.records[name].skill for name in records)
+            if self._shortfall([*leaks, *records]) > max(self.far, error):
+                return records
+        return tried if len(tried) > 1 and matter(tried, HALF) else []
+
+    def _suspect_pairs(self, pairs: Sequence[Pair], leaks: Collection[str]) -> list[list[str]]:
+        unsettled = (p for p in pairs if not {p.culprit, p.partner} & {*leaks, *self.kept})
+        return [
+            sorted([pair.culprit, pair.partner])
+            for pair in islice(unsettled, 1)
+            if self._is_needed(pair, [*leaks, pair.culprit, pair.partner], HALF)
+        ]
+
+    def _answers_without(self, names: Collection[str]) -> Predictions | None:
+        if (key := frozenset(names)) not in self._answers:
+            rest = self.problem.without(key)
+            self._answers[key] = probe(rest, self.threads).out_of_fold if rest.columns else None
+        return self._answers[key]
+
+    def _shortfall(self, names: Collection[str]) -> float:
+        """Return how far from perfect a quick model is without these columns."""
+        rows = self._answers_without(names)
+        return 1 if rows is None else 1 - skill(self.problem.task, rows)
+
+    def _is_needed(self, pair: Pair, names: Collection[str], least: float) -> bool:
         """Return whether a model without these columns finds the pair's class far less well."""
-        rows = answers_without(frozenset(names))
+        rows = self._answers_without(names)
         own = 0 if rows is None else youden(rows.answers == pair.label, rows.truth == pair.label)
         return pair.skill - own > least
-
-    bar = _NEAR_PERFECT_ON_MANY if has_many and not is_amount else _NEAR_PERFECT
-    strong = [name for name in movable if alone[name] >= bar]
-    error = 1 - max((alone[name] for name in strong), default=1)
-    others, pairs, partners = problem.without(strong), list[Pair](), dict[str, list[str]]()
-    if is_amount:
-        numbers = {each.name: values[each.name] for each in others.columns if each.kind == "number"}
-        for members, derived in computing_sets(numbers, truth):
-            strong += derived
-            partners[derived[0]] = [name for name in members if name not in derived]
-    else:
-        pairs = telling_pairs(others)
-    proven = [pair for pair in pairs if pair.is_proven]
-    gone = [*strong, *(pair.culprit for pair in proven)]
-    leaks = [name for name in strong if is_recoding(values[name], truth)]
-    if len(leaks) < len(strong) and shortfall(gone) > max(far, _TIMES_THE_ERROR * error):
-        leaks = list(strong)
-    for pair in proven:
-        if is_needed(pair, gone, far if pair.proof == "exact" else _WELL_SHORT):
-            leaks.append(pair.culprit)
-            partners[pair.culprit] = [pair.partner]
-    unwanted = [name for name in values if name in leaks and name not in kept]
-    if len(leaks) == len(values):  # nothing would be left to learn from
-        return Leaks(len(problem), problem.names, suspects=unwanted)
-
-    doubtful = [p for p in pairs if not {p.culprit, p.partner} & {*leaks, *kept}][:1]
-    return Leaks(
-        len(problem),
-        problem.names,
-        unwanted,
-        _suspects(alone, strong, leaks, kept, shortfall),
-        [name for name in leaks if name in kept],
-        partners={
-            name: staying
-            for name in unwanted
-            if (staying := [each for each in partners.get(name, ()) if each not in unwanted])
-        },
-        suspect_pairs=[
-            sorted([pair.culprit, pair.partner])
-            for pair in doubtful
-            if is_needed(pair, [*leaks, pair.culprit, pair.partner], _HALF_SHORT)
-        ],
-    )
-
-
-def _suspects(
-    alone: Mapping[str, float],
-    strong: list[str],
-    leaks: list[str],
-    kept: Collection[str],
-    shortfall: Callable[[Collection[str]], float],
-) -> list[str]:
-    """Return the columns that stay in, though one or a few of them nearly give the answer."""
-    rest = sorted(set(alone) - {*leaks, *kept}, key=lambda name: (-alone[name], name))
-    tried = [name for name in rest[:_MOST_SUSPECTS] if alone[name] >= _SUSPECT]
-
-    def matter(names: list[str], least: float) -> bool:
-        others_remain = len(leaks) + len(names) < len(alone)
-        return others_remain and shortfall([*leaks, *names]) > max(least, 2 * (1 - alone[names[0]]))
-
-    suspects = [n for n in tried if n in strong or matter([n], _FAR_SHORT)]
-    return suspects or (tried if len(tried) > 1 and matter(tried, _HALF_SHORT) else [])

@@ -4,13 +4,9 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
+from steelyard.audit.evidence import ENOUGH, FEW, FEWEST, NEGLIGIBLE
 from steelyard.core.arrays import Bools, Floats
 
-_NEAREST = 20  # rows on each side of a cut; noise around a boundary shows among so many
-_FEWEST_BEYOND = 10  # rows further out, to compare those with
-_BY_LUCK = 0.02  # the chance that a sharp cut's stray errors gather at one side of it
-_STRAYS = 0.05  # of a side's rows, at each end, may lie anywhere without closing a margin
-_MOST_IN_A_MARGIN = 0.01  # of the rows, for it to count as empty
 _WIDE = 1.5  # times a side's own width: bell curves are then over eight deviations apart
 # A side's last quarter, over its middle half, is 0.46 long if it is flat and 1.02 if it is a bell.
 _STEEP = 0.7
@@ -42,22 +38,22 @@ def is_sharp(distance: Floats, called: Bools, actual: Bools) -> bool:
     """
     for side in (called, ~called):
         wrong, away = (called != actual)[side], distance[side]
-        near = away <= np.sort(away)[:_NEAREST].max(initial=0)
-        if (~near).sum() < _FEWEST_BEYOND:
+        near = away <= np.sort(away)[:ENOUGH].max(initial=0)
+        if (~near).sum() < FEWEST:
             return False
         errors = int(wrong[near].sum())
-        if errors and bdtrc(errors - 1, int(near.sum()), wrong[~near].mean()) < _BY_LUCK:
+        if errors and bdtrc(errors - 1, int(near.sum()), wrong[~near].mean()) < NEGLIGIBLE:
             return False
     return True
 
 
 def has_margin(low: Floats, high: Floats) -> bool:
     """Return whether two sides are parted by an empty gap far wider than the narrower of them."""
-    below, above = (np.quantile(each, [_STRAYS, 1 - _STRAYS]) for each in (low, high))
+    below, above = (np.quantile(each, [FEW, 1 - FEW]) for each in (low, high))
     gap = above[0] - below[1]
     middle = np.abs(np.r_[low, high] - (above[0] + below[1]) / 2) < gap / 4
     is_wide = gap > _WIDE * min(np.ptp(below), np.ptp(above)) > 0
-    return bool(is_wide and middle.mean() <= _MOST_IN_A_MARGIN)
+    return bool(is_wide and middle.mean() <= NEGLIGIBLE)
 
 
 def has_steep_edges(low: Floats, high: Floats) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from steelyard.audit.evidence import FEWEST, MOST, MOST_TRIED
 from steelyard.audit.leaks.columns import usual_outcomes, values_of
 from steelyard.core.recipe import Split
 from steelyard.core.tasks import YES_OR_NO
@@ -15,10 +16,7 @@ from steelyard.metrics.weighting import Weighting
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import validation_folds
 
-_FEWEST_ROWS = 10  # on each side of a tag
 # A topic holds all the rows of a rare tag, and many more. So the F1 of both sides must be high.
-_LEAST_F1 = 0.8
-_MOST_TAGS_A_COLUMN = 2  # each costs a probe, and one is enough to leave a column out
 
 
 def tags_nearly_given(problem: Problem) -> Iterator[Problem]:
@@ -26,7 +24,7 @@ def tags_nearly_given(problem: Problem) -> Iterator[Problem]:
     target, chosen = problem.target, set[int]()
     folds = validation_folds(target, Split(), problem.seed)
     truth = target.values[np.concatenate([fold.validation for fold in folds])]
-    is_common = np.minimum(truth.sum(axis=0), (~truth).sum(axis=0)) >= _FEWEST_ROWS
+    is_common = np.minimum(truth.sum(axis=0), (~truth).sum(axis=0)) >= FEWEST
     for name in problem.names:
         values, is_label = values_of(problem, name), isinstance(problem.prepared[name], Categories)
         given = usual_outcomes(values, target.task.encode(target.values), folds, is_label) > 0.5
@@ -35,7 +33,7 @@ def tags_nearly_given(problem: Problem) -> Iterator[Problem]:
             for pair in ((truth, given), (~truth, ~given))
         )
         f1 = np.nan_to_num(np.minimum(*sides)) * is_common
-        chosen.update(at for at in np.argsort(-f1)[:_MOST_TAGS_A_COLUMN] if f1[at] >= _LEAST_F1)
+        chosen.update(at for at in np.argsort(-f1)[:MOST_TRIED] if f1[at] >= MOST)
     for at in sorted(chosen):
         own = target.values[:, at].astype(np.int64)
         yield replace(problem, target=replace(target, task=YES_OR_NO, values=own))

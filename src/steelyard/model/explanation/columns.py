@@ -65,7 +65,7 @@ class ColumnExplainer:
         cells = max(each.cells_a_row for each in self._hybrids(self._background).values())
         step = _CELLS_AT_ONCE // (references * (cells if self.is_exact else players * outputs))
         step, effects = max(step, 1), np.zeros((len(rows), len(self._model.columns)))
-        places = [self._model.inputs.index(name) for name in self._players]
+        places = [self._model.names.index(name) for name in self._players]
         matrices = {each: unfinished(each, prepared, rows) for each in self._background}
         for some in (slice(at, at + step) for at in range(0, len(rows), step)):
             own = {features: matrix[some] for features, matrix in matrices.items()}

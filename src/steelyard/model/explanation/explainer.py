@@ -72,7 +72,7 @@ class Explainer:
         slopes = model.decision.scale * _slopes(output, explained, baseline, answer)
         pieces = {
             name: WordExplainer(model, name, readied, jobs).pieces(
-                texts[name], slopes, effects[:, model.inputs.index(name)]
+                texts[name], slopes, effects[:, model.names.index(name)]
             )
             for name in names
         }

@@ -49,7 +49,7 @@ def reasons_for(
     model: ModelCore, found: Explanation, cells: Mapping[str, Sequence[str | None]], most: int
 ) -> Iterator[list[Phrase]]:
     """Yield each row's strongest effects, as sentences. Of texts alone, they are its words'."""
-    inputs, by_words = model.inputs, len(found.pieces) == len(model.read_columns)
+    inputs, by_words = model.names, len(found.pieces) == len(model.read_columns)
     for row, effects in enumerate(found.effects):
         causes = [
             (_in_text(name, [word]), effect)

@@ -1,25 +1,43 @@
 """Months, quarters and weeks. They are read as categories, but they have an order."""
 
+import re
 from collections.abc import Iterator
 
 import polars as pl
 
 _YEAR, _PART = r"(?<year>(?:19|20)[0-9]{2})", r"(?<part>[0-9]{1,2})"
+_BETWEEN = "(?:[-/._ 年]{1,2}|[-/._ 年]?[QWMHqwmh第])"  # with another letter, it is a code
 _NUMBERED = (
-    rf"^{_YEAR}[^0-9]{{1,2}}{_PART}[^0-9]{{0,2}}$",  # 2024-07, 2024年7月, 2024Q3, 2024-W27
+    rf"^{_YEAR}{_BETWEEN}{_PART}[^0-9]{{0,2}}$",  # 2024-07, 2024年7月, 2024Q3, 2024-W27
     rf"^[QW]?{_PART}[^0-9]{_YEAR}$",  # 07/2024, Q3 2024
+    rf"^Q(?<part>[1-4]){_YEAR}$",
 )
-_NAMED = ("%b-%y", "%b %y", "%b-%Y", "%b %Y", "%B %Y")  # Excel shows a month as Jul-24
+# Excel shows a month as Jul-24, and R as 2024 Jul.
+_NAMED = ("%b-%y", "%b %y", "%b-%Y", "%b %Y", "%B %Y", "%Y %b", "%Y-%b", "%Y %B")
+_MAY_HAVE_A_YEAR = re.compile("(?:19|20)[0-9]{2}|[A-Za-z]{3}[- ][0-9]{2}$")
 _LABELS_TRIED = 20  # which rule out nearly every column at once
 
 
 def as_periods(labels: pl.Series) -> pl.Series | None:
     """Return each label as 100 times its year plus its part, or None if any is no period."""
-    for some in (labels.drop_nulls().head(_LABELS_TRIED), labels):
-        found = next((each for each in _readings(some) if each.count() == some.count()), None)
-        if found is None:
+    first = labels.drop_nulls().head(_LABELS_TRIED)
+    if first.is_empty() or not all(map(_MAY_HAVE_A_YEAR.search, first)):
+        return None
+    for some in (first, labels):
+        periods = periods_if_any(some)
+        if periods.count() < some.count():
             return None
-    return found
+    return periods
+
+
+def periods_if_any(labels: pl.Series) -> pl.Series:
+    """Return the same numbers, with a null for each label that is no period."""
+    periods = pl.repeat(None, len(labels), dtype=pl.Float64, eager=True)
+    for reading in _readings(labels):
+        periods = periods.fill_null(reading)
+        if periods.count() == labels.count():
+            break
+    return periods
 
 
 def _readings(labels: pl.Series) -> Iterator[pl.Series]:

@@ -15,6 +15,7 @@ const TITLES = {
   "task multiclass": () => t("Take them as classes", "当作类别"),
   "split auto": () => t("Split as the rows need", "按数据的需要划分"),
   "split random": () => t("Split at random", "随机划分"),
+  "split blocks": () => t("Test on blocks of rows", "用整段相邻的行测试"),
   "blank no-tag": () => t("They have no tag", "它们没有标签"),
   "blank unlabelled": () => t("They are not labelled yet", "它们尚未标注"),
   "metric mae": () => t("Go by the average miss", "改用平均绝对误差"),
@@ -37,11 +38,12 @@ function remedies({ code, columns = [], advice = [], severity }, options) {
     if (["group", "time"].includes(option) && value) return [[t(`Split by ${said}`, `按 ${said} 划分`), { [option]: value, split: "" }]];
     if (option === "effort" && options.effort !== "best") return [[t("Spend the most effort", "用最大的投入"), { effort: "best" }]];
     const title = TITLES[`${option} ${value}`];
-    return title ? [[title(), { ...(option === "task" && NO_GOAL), [option]: value }]] : [];
+    const undone = { task: NO_GOAL, split: { group: "", time: "" } }[option];
+    return title ? [[title(), { ...undone, [option]: value }]] : [];
   });
   if (["possible-leak", "dominant-column"].includes(code)) found.push([t("It is known in advance", "它是事先已知的"), vouchFor(options, columns)]);
   if (code === "leak" && !advice.length) found.push([t(`Leave ${listed(columns)} out`, `不使用 ${listed(columns)}`), leaveOut(options, columns)]);
-  if (["repeated-subject", "timeline"].includes(code) && (options.group || options.time)) found.push([TITLES["split auto"](), { group: "", time: "" }]);
+  if (["repeated-subject", "timeline", "row-order"].includes(code) && (options.group || options.time)) found.push([TITLES["split auto"](), { group: "", time: "" }]);
   if (code === "goal-not-met") found.push([t("Do without that promise", "不要这项保证"), NO_GOAL]);
   if (code === "budget-reached") found.push([t("Lift the time limit", "取消时间上限"), { budget: "" }]);
   if (severity === "warning" && !found.length && options.effort !== "best") {

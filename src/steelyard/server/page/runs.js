@@ -3,7 +3,7 @@ import { count, counted, listed, scoreFigure, t, when } from "./language.js";
 import { Busy, Drop, Problem, toggled } from "./parts.js";
 import { call, upload } from "./server.js";
 import { html, useAnswer, useFields, useWork } from "./state.js";
-import { efforts, kinds } from "./training.js";
+import { efforts, kinds, splits } from "./training.js";
 
 export const states = () => ({
   queued: t("Waiting for its turn", "排队中"), running: t("Training", "训练中"), done: t("Done", "已完成"),
@@ -42,7 +42,7 @@ export function choices({ options = {}, target, score, reviewed }) {
     [t("Left out", "不使用")]: listed(options?.drop ?? []),
     [t("Vouched for", "确认使用")]: listed(options?.keep ?? []),
     [t("Kinds", "类型")]: listed(Object.entries(kind).map(([name, each]) => `${name}: ${kinds()[each]}`)),
-    [t("Split", "划分方式")]: listed([options?.group, options?.time, split === "random" && t("Random", "随机")].filter(Boolean)),
+    [t("Split", "划分方式")]: listed([options?.group, options?.time, splits()[split]].filter(Boolean)),
     [t("Positive class", "正类")]: options?.positive,
     [t("Threshold", "阈值")]: cost ? t(`false alarm ${cost.fp}, miss ${cost.fn}`, `误报 ${cost.fp}，漏报 ${cost.fn}`)
       : precision ? t(`precision ${precision}`, `精确率 ${precision}`) : recall && t(`recall ${recall}`, `召回率 ${recall}`),

@@ -6,6 +6,7 @@ import { call, filledIn } from "./server.js";
 import { html, useAnswer, useFields, useRef, useWork } from "./state.js";
 
 export const kinds = () => ({ number: t("number", "数值"), category: t("category", "类别"), text: t("text", "文本"), date: t("date", "日期"), id: t("id", "标识") });
+export const splits = () => ({ random: t("Random", "随机"), blocks: t("Blocks of neighbouring rows", "整段相邻的行") });
 export const efforts = () => ({ quick: t("Quick", "快速"), standard: t("Standard", "标准"), best: t("Best (about ten times as long)", "最佳（约十倍时间）") });
 export const trainingKey = (key) => `train/${key}`;
 
@@ -111,8 +112,8 @@ export function Training({ dataset }) {
       <summary>${t("More options", "更多选项")}</summary>
       <div class="fields">
         <${Select} form=${form} name="group" title=${t("Group column", "分组列")} blank=${none} choices=${others} also=${{ split: "" }} />
-        <${Select} form=${form} name="time" title=${t("Time column", "时间列")} blank=${none} choices=${others} also=${{ split: "" }} />
-        <${Select} form=${form} name="split" title=${t("Split", "划分方式")} blank=${t("Automatic", "自动")} choices=${[["random", t("Random", "随机")]]} also=${{ group: "", time: "" }} />
+        <${Select} form=${form} name="time" title=${t("Time column", "时间列")} blank=${none} choices=${[...new Set([...others, fields.time].filter(Boolean))]} also=${{ split: "" }} />
+        <${Select} form=${form} name="split" title=${t("Split", "划分方式")} blank=${t("Automatic", "自动")} choices=${Object.entries(splits())} also=${{ group: "", time: "" }} />
         <${Select} form=${form} name="weight" title=${t("Weight column", "权重列")} blank=${none}
           choices=${dataset.columns.filter((each) => each.kind === "number" && others.includes(each.name)).map((each) => each.name)} />
         <${Input} form=${form} live name="budget" type="number" min="1" title=${t("Time limit (seconds)", "时间上限（秒）")} />

@@ -1,0 +1,183 @@
+"""Groups of rows that may be one subject's, and the values of columns that will recur."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from steelyard.audit.dependence import names
+from steelyard.audit.dependence.fingerprints import fingerprints, shared_by
+from steelyard.audit.dependence.likeness import (
+    Likeness,
+    Outcomes,
+    in_groups,
+    likeness,
+    runs_a_value,
+)
+from steelyard.audit.dependence.names import says
+from steelyard.audit.dependence.near_rows import near_rows
+from steelyard.audit.evidence import ENOUGH, FEW, HALF, MOST, SOME
+from steelyard.audit.near_copies import reworded
+from steelyard.core.arrays import Ints
+from steelyard.schema.measured import Measured
+
+_FEWEST_GROUPS = 5  # one for each fold; fewer values are an ordinary category
+_SMALL = 15  # rows; a value with more, scattered through the file, will come again
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """Rows with the same number belong together."""
+
+    columns: tuple[str, ...]  # none, if the rows were grouped by nearness
+    groups: Ints
+    likeness: Likeness
+    will_recur: bool = False  # as places and products do, unlike subjects
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.unique(self.groups, return_counts=True)[1]
+
+    @property
+    def is_small(self) -> bool:
+        """Whether most rows that share a group share a small one."""
+        shared = self.sizes[self.sizes > 1]
+        return bool(shared[shared <= _SMALL].sum() >= HALF * shared.sum())
+
+    @property
+    def is_in_runs(self) -> bool:
+        return MOST * runs_a_value(self.groups) <= 1
+
+    @property
+    def can_be_split(self) -> bool:
+        # One common value among distinct ones, such as a zero, makes no groups.
+        shared = self.sizes[self.sizes > 1].sum()
+        is_even = self.sizes.max() < HALF * shared and shared >= SOME * len(self.groups)
+        return bool(len(self.sizes) >= _FEWEST_GROUPS and is_even)
+
+
+Label = tuple[Measured, Grouping]
+
+
+def named_groups(columns: Sequence[Measured], outcomes: Outcomes, together: Ints) -> list[Grouping]:
+    """Return the columns whose values group like targets, the likeliest subjects first."""
+    found = []
+    for column in columns:
+        if column.kind == "date" or column.has_fractions:
+            continue
+        if not _FEWEST_GROUPS <= column.codes.max() + 1 < len(together):
+            continue
+        groups = shared_by([column])
+        grouping = Grouping((column.name,), groups, outcomes.between(in_groups(together, groups)))
+        if grouping.can_be_split and _is_label(column, grouping, outcomes, together):
+            found.append((column, grouping))
+
+    def plainness(column: Measured, grouping: Grouping) -> float:
+        """A subject's own code is to win over a trait, such as a height, that groups as it does."""
+        is_plain = says(column.name, names.PERSON, names.CODE) + grouping.is_in_runs
+        return grouping.likeness.correlation / MOST**is_plain
+
+    found.sort(key=lambda each: (-round(plainness(*each), 2), _span(each[0]), each[0].name))
+    found = [each for each in found if not _is_trait(each, found)]
+    labels = [grouping for _, grouping in found]
+    return [
+        Grouping(g.columns, g.groups, g.likeness, not _names_subjects(column, g, labels))
+        for column, g in found
+    ]
+
+
+def unnamed_groups(
+    inputs: Sequence[Measured], texts: Mapping[str, list[str]], outcomes: Outcomes, together: Ints
+) -> list[Grouping]:
+    """Return the small groups that the inputs give away, the most alike first."""
+
+    def proposals() -> Iterator[tuple[tuple[str, ...], Ints | None]]:
+        for columns in fingerprints(inputs):
+            yield tuple(each.name for each in columns), shared_by(columns)
+        for each in texts.values():
+            yield (), reworded(each)
+        yield (), near_rows(inputs)
+
+    found = (
+        Grouping(columns, groups, outcomes.between(in_groups(together, groups)))
+        for columns, groups in proposals()
+        if groups is not None
+    )
+    small = [each for each in found if each.can_be_split and each.is_small]
+    small = [each for each in small if each.likeness.reaches(HALF)]
+    return sorted(small, key=lambda each: -each.likeness.correlation * each.likeness.paired)
+
+
+def is_series(column: Measured, moments: int, *, is_counter: bool) -> bool:
+    """Return whether the units of a panel will be met again, as shops are and patients are not."""
+    if says(column.name, names.RECURRING, names.PERSON):
+        return says(column.name, names.RECURRING)
+    return not column.is_code or (not is_counter and moments > column.codes.max())
+
+
+def _names_subjects(column: Measured, grouping: Grouping, labels: Sequence[Grouping]) -> bool:
+    """Codes that repeat are subjects, and words recur, unless the name says otherwise."""
+    if says(column.name, names.RECURRING) or any(_cross(grouping, other) for other in labels):
+        return False
+    if says(column.name, names.PERSON):
+        return column.is_code or len(grouping.sizes) >= ENOUGH
+    do_repeat = grouping.sizes[grouping.sizes > 1].sum() >= HALF * len(grouping.groups)
+    is_id = says(column.name, names.ID) and len(grouping.sizes) >= ENOUGH
+    return column.is_code and do_repeat and (is_id or grouping.is_in_runs or grouping.is_small)
+
+
+def _is_trait(own: Label, ranked: Sequence[Label]) -> bool:
+    """Return whether a number only describes what a plainer column names, as a weight does."""
+    column, grouping = own
+    if column.numbers is None or says(column.name, names.PERSON, names.RECURRING, names.CODE):
+        return False
+    if not grouping.is_in_runs and any(says(other.name, names.PERSON) for other, _ in ranked):
+        return True
+    plainer = [g for at, (c, g) in enumerate(ranked) if c.numbers is None or at < ranked.index(own)]
+    return any(_pairs(grouping, other) == len(other.sizes) for other in plainer)
+
+
+def _is_label(column: Measured, grouping: Grouping, outcomes: Outcomes, together: Ints) -> bool:
+    """Return whether a column's values name things, and are no amounts or common categories."""
+    has_many = len(grouping.sizes) >= ENOUGH
+    if says(column.name, names.PERSON, names.RECURRING, names.CODE):
+        return column.numbers is None or has_many or grouping.is_in_runs
+    if column.numbers is None and column.is_code and grouping.is_in_runs:
+        return True
+    if not has_many or not grouping.likeness.reaches(FEW):
+        return False
+    if column.numbers is None:
+        return True
+    # A subject's age comes in runs, as its number does, but other subjects have it too.
+    is_scattered = np.mean(np.diff(grouping.groups) != 0) > HALF
+    has_default = grouping.sizes.max() > max(_SMALL, FEW * len(together))  # such as an amount of 0
+    is_plain = grouping.is_small and not has_default and grouping.likeness.reaches(HALF)
+    if not (grouping.is_in_runs or (is_scattered and is_plain)):
+        return False
+    # Rows with the same amount are alike, but so are those with the next amount.
+    known = column.codes >= 0
+    codes, sizes = np.unique(column.codes[known], return_inverse=True, return_counts=True)[1:]
+    means = np.column_stack([np.bincount(codes, each) / sizes for each in outcomes.raw[known].T])
+    products, weights = (means[1:] * means[:-1]).sum(axis=1), np.minimum(sizes[1:], sizes[:-1])
+    of_next = np.average(products, weights=weights) / (outcomes.raw**2).sum(axis=1).mean()
+    of_same = likeness(outcomes.raw, in_groups(together, grouping.groups)).correlation
+    return of_next < HALF * max(of_same, grouping.likeness.correlation)
+
+
+def _cross(users: Grouping, items: Grouping) -> bool:
+    """Return whether these are the users and the items of a rating table, which both recur."""
+    counts, rows = (len(users.sizes), len(items.sizes)), len(users.groups)
+    if min(counts) < ENOUGH or max(counts) * _FEWEST_GROUPS > rows or rows > HALF * np.prod(counts):
+        return False
+    return _pairs(users, items) >= MOST * rows
+
+
+def _pairs(first: Grouping, second: Grouping) -> int:
+    return pl.DataFrame({"first": first.groups, "second": second.groups}).n_unique()
+
+
+def _span(column: Measured) -> float:
+    """Of a shop's number and its area, which group alike, the smaller numbers are the name."""
+    return 0 if column.numbers is None else float(np.ptp(np.nan_to_num(column.numbers)))
