@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-quick test-deep lint
+.PHONY: demo test test-quick test-deep lint lint-js
 
 demo: .venv/installed
 	$(BIN)/steelyard fit sample:reviews --target label --out steelyard-demo --force
@@ -22,6 +22,14 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Apart from `lint`, so that work on the Python needs no Node.js.
+lint-js: node_modules/installed
+	node_modules/.bin/eslint --max-warnings 0 .
+
+node_modules/installed: package.json package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

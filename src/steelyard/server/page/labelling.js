@@ -29,6 +29,7 @@ function Growth({ runs }) {
 
 // The choices of the column's last run or, before any, those under Train. The reading is the data set's.
 function optionsFor(target, task, last, training, classes) {
+  // eslint-disable-next-line no-unused-vars -- the reading options are named to leave them out
   const { sheet, header, encoding, decimal, dates, missing, ...options } = last?.options ?? (training.target === target ? fitOptions(training) : {});
   const isOtherTask = (task && task !== (options.task ?? "multiclass")) || classes.length > 2;
   return filledIn({ ...options, ...(isOtherTask && NO_GOAL), ...filledIn({ target, task }) });
