@@ -16,6 +16,7 @@ _LEAST_SHARE = 0.04  # a smaller one hardly moves the score, and costs a whole f
 # Shares are drawn towards being equal, about as strongly as by this many rows. Like members would
 # otherwise share the weight by luck.
 _PULL = 20
+_YIELDING = 4  # so that a period with a tenth more RMSE costs a blend half its weight
 _EASIEST = 1e-3  # of the usual loss, so that a period without error does not decide alone
 _LEAST_PROBABILITY = 1e-7  # so that a class which a fold lacked does not decide the loss
 
@@ -51,7 +52,7 @@ def blend_weights_ahead(
     """Return shares for validation periods of these sizes, among whose members some are `naive`.
 
     A period's rows share their luck, so each period counts alike however hard it was. For each
-    one in which the blend trails the best naive forecast, it yields half its weight to that.
+    one in which the blend trails the best naive forecast, it yields weight to that.
     """
     target, period = rows.target, np.repeat(np.arange(len(periods)), periods)
 
@@ -66,7 +67,9 @@ def blend_weights_ahead(
     if not naive:
         return shares
     best = min(naive, key=lambda at: losses[at].mean())
-    kept = 0.5 ** np.sum(by_period(np.tensordot(shares, scores, 1)) > losses[best])
+    blended = by_period(np.tensordot(shares, scores, 1))
+    trails = blended > losses[best]
+    kept = np.prod(losses[best, trails] / blended[trails]) ** _YIELDING
     shares *= kept
     shares[best] += 1 - kept
     shares[shares < min(_LEAST_SHARE, shares.max())] = 0
