@@ -273,6 +273,13 @@ def test_the_subject_is_its_code_and_not_a_trait_that_groups_alike(order):
     assert audit(table)[1]["repeated-subject"].columns == ("c1",)
 
 
+def test_codes_with_a_counter_of_visits_are_subjects_in_any_order():
+    rng, (cow, week) = np.random.default_rng(0), np.indices((60, 19)).reshape(2, -1)
+    y = rng.normal(size=60)[cow] + rng.normal(size=len(cow)) + np.log(week + 1)
+    table = pl.DataFrame({"c1": [f"B{n:02}" for n in cow], "c2": week, "y": y})
+    assert audit(table[rng.permutation(len(y))])[1]["repeated-subject"].columns == ("c1",)
+
+
 def test_a_short_table_is_split_by_a_column_that_is_named_for_people():
     table = pupils(np.random.default_rng(0), 20).rename({"k": "pupil"})
     assert is_apart(audit(table)[0].with_columns(fold=0), table["pupil"])

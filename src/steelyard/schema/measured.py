@@ -35,6 +35,11 @@ class Measured:
     days: Floats | None = None  # of a date or a period
 
     @cached_property
+    def distinct(self) -> int:
+        """How many values it has, a blank not counted."""
+        return int(self.codes.max()) + 1
+
+    @cached_property
     def has_fractions(self) -> bool:
         return self.numbers is not None and bool(np.nan_to_num(self.numbers % 1).any())
 

@@ -133,7 +133,8 @@ class _Chooser:
 
     def run(self) -> tuple[Scheme, list[Scheme]]:
         axes = [with_series(each, self.inputs) for each in time_axes(self.columns)]
-        time = next(filter(self._is_series, axes), None)
+        periodic = list(filter(self._is_periodic, axes))
+        time = next(filter(_has_recurring_series, periodic), None)
         labels = named_groups(self.columns, self.outcomes, self.copies)
         subjects = [each for each in labels if not each.will_recur]
         is_short = len(self.problem) < FEWEST_ROWS
@@ -143,6 +144,12 @@ class _Chooser:
         if is_short:
             return Scheme(groups, time), []
         time = time or self._drifting(axes, groups)
+        # Subjects who were followed through the calendar may be met again in its next period.
+        if not time and (panel := next((each for each in periodic if not each.is_counter), None)):
+            if not groups:
+                time = panel
+            elif not self.others:
+                self.others.append(Scheme(time=panel))
         if not groups and not time:
             groups = self._first_that_matters(self._unnamed(), HALF)
         if not groups:
@@ -151,12 +158,9 @@ class _Chooser:
                 self.others.append(Scheme(category))
         return Scheme(groups, time) or Scheme(blocks=self._needs_blocks()), self.others
 
-    def _is_series(self, axis: TimeAxis) -> bool:
+    def _is_periodic(self, axis: TimeAxis) -> bool:
         """Return whether the rows were gathered period by period, as one series or as many."""
         if not axis.is_regular or (self.target.task.classes and self._sorts_the_target(axis)):
-            return False
-        moments = len(np.unique(axis.times))
-        if not all(is_series(each, moments, is_counter=axis.is_counter) for each in axis.series):
             return False
         pairs = axis.neighbours(self.copies)
         return any(self.outcomes.between(each).reaches(0) for each in pairs)
@@ -231,6 +235,11 @@ class _Chooser:
     def _sorts_the_target(self, axis: TimeAxis) -> bool:
         """Return whether a date gives the answer away, so that the latest rows would be alike."""
         return _is_in_order(self.target.codes[np.argsort(axis.times, kind="stable")])
+
+
+def _has_recurring_series(axis: TimeAxis) -> bool:
+    moments = len(np.unique(axis.times))
+    return all(is_series(each, moments, is_counter=axis.is_counter) for each in axis.series)
 
 
 def _is_in_order(targets: Targets) -> bool:

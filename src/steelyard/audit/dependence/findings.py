@@ -201,7 +201,9 @@ def _other_split(scheme: Scheme) -> Finding:
     fact = Phrase("Neighbouring rows are somewhat alike.", "相邻的行有些相似。")
     if scheme.time:
         names = listed(scheme.time.columns)
-        fact = Phrase(f"The target drifts with {names}.", f"目标随 {names} 而漂移。")
+        fact = Phrase(
+            f"The rows were recorded over time, by {names}.", f"各行是随 {names} 记录的。"
+        )
     message = Phrase(
         f"If the model is for {rows.en}, use {asking}.",
         f"如果模型将用于{rows.zh}，请使用 {asking}。",

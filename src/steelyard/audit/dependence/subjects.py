@@ -1,7 +1,7 @@
 """Groups of rows that may be one subject's, and the values of columns that will recur."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +18,7 @@ from steelyard.audit.dependence.likeness import (
 )
 from steelyard.audit.dependence.names import says
 from steelyard.audit.dependence.near_rows import near_rows
-from steelyard.audit.evidence import ENOUGH, FEW, HALF, MOST, SOME
+from steelyard.audit.evidence import ENOUGH, FEW, HALF, MANY, MOST, NEGLIGIBLE, SOME
 from steelyard.audit.near_copies import reworded
 from steelyard.core.arrays import Ints
 from steelyard.schema.measured import Measured
@@ -35,6 +35,7 @@ class Grouping:
     groups: Ints
     likeness: Likeness
     will_recur: bool = False  # as places and products do, unlike subjects
+    is_counted: bool = False  # whether another column numbers each group's rows, as visits are
 
     @cached_property
     def sizes(self) -> Ints:
@@ -47,8 +48,9 @@ class Grouping:
         return bool(shared[shared <= _SMALL].sum() >= HALF * shared.sum())
 
     @property
-    def is_in_runs(self) -> bool:
-        return MOST * runs_a_value(self.groups) <= 1
+    def is_followed(self) -> bool:
+        """Whether each group's rows follow each other, in the file or by a counter."""
+        return self.is_counted or MOST * runs_a_value(self.groups) <= 1
 
     @property
     def can_be_split(self) -> bool:
@@ -67,25 +69,23 @@ def named_groups(columns: Sequence[Measured], outcomes: Outcomes, together: Ints
     for column in columns:
         if column.kind == "date" or column.has_fractions:
             continue
-        if not _FEWEST_GROUPS <= column.codes.max() + 1 < len(together):
+        if not _FEWEST_GROUPS <= column.distinct < len(together):
             continue
         groups = shared_by([column])
-        grouping = Grouping((column.name,), groups, outcomes.between(in_groups(together, groups)))
+        alike = outcomes.between(in_groups(together, groups))
+        grouping = Grouping((column.name,), groups, alike, is_counted=_is_counted(column, columns))
         if grouping.can_be_split and _is_label(column, grouping, outcomes, together):
             found.append((column, grouping))
 
     def plainness(column: Measured, grouping: Grouping) -> float:
         """A subject's own code is to win over a trait, such as a height, that groups as it does."""
-        is_plain = says(column.name, names.PERSON, names.CODE) + grouping.is_in_runs
+        is_plain = says(column.name, names.PERSON, names.CODE) + grouping.is_followed
         return grouping.likeness.correlation / MOST**is_plain
 
     found.sort(key=lambda each: (-round(plainness(*each), 2), _span(each[0]), each[0].name))
     found = [each for each in found if not _is_trait(each, found)]
     labels = [grouping for _, grouping in found]
-    return [
-        Grouping(g.columns, g.groups, g.likeness, not _names_subjects(column, g, labels))
-        for column, g in found
-    ]
+    return [replace(g, will_recur=not _names_subjects(column, g, labels)) for column, g in found]
 
 
 def unnamed_groups(
@@ -114,7 +114,7 @@ def is_series(column: Measured, moments: int, *, is_counter: bool) -> bool:
     """Return whether the units of a panel will be met again, as shops are and patients are not."""
     if says(column.name, names.RECURRING, names.PERSON):
         return says(column.name, names.RECURRING)
-    return not column.is_code or (not is_counter and moments > column.codes.max())
+    return not column.is_code or (not is_counter and moments >= column.distinct)
 
 
 def _names_subjects(column: Measured, grouping: Grouping, labels: Sequence[Grouping]) -> bool:
@@ -125,7 +125,7 @@ def _names_subjects(column: Measured, grouping: Grouping, labels: Sequence[Group
         return column.is_code or len(grouping.sizes) >= ENOUGH
     do_repeat = grouping.sizes[grouping.sizes > 1].sum() >= HALF * len(grouping.groups)
     is_id = says(column.name, names.ID) and len(grouping.sizes) >= ENOUGH
-    return column.is_code and do_repeat and (is_id or grouping.is_in_runs or grouping.is_small)
+    return column.is_code and do_repeat and (is_id or grouping.is_followed or grouping.is_small)
 
 
 def _is_trait(own: Label, ranked: Sequence[Label]) -> bool:
@@ -133,7 +133,7 @@ def _is_trait(own: Label, ranked: Sequence[Label]) -> bool:
     column, grouping = own
     if column.numbers is None or says(column.name, names.PERSON, names.RECURRING, names.CODE):
         return False
-    if not grouping.is_in_runs and any(says(other.name, names.PERSON) for other, _ in ranked):
+    if not grouping.is_followed and any(says(other.name, names.PERSON) for other, _ in ranked):
         return True
     plainer = [g for at, (c, g) in enumerate(ranked) if c.numbers is None or at < ranked.index(own)]
     return any(_pairs(grouping, other) == len(other.sizes) for other in plainer)
@@ -143,8 +143,8 @@ def _is_label(column: Measured, grouping: Grouping, outcomes: Outcomes, together
     """Return whether a column's values name things, and are no amounts or common categories."""
     has_many = len(grouping.sizes) >= ENOUGH
     if says(column.name, names.PERSON, names.RECURRING, names.CODE):
-        return column.numbers is None or has_many or grouping.is_in_runs
-    if column.numbers is None and column.is_code and grouping.is_in_runs:
+        return column.numbers is None or has_many or grouping.is_followed
+    if column.numbers is None and column.is_code and grouping.is_followed:
         return True
     if not has_many or not grouping.likeness.reaches(FEW):
         return False
@@ -154,7 +154,7 @@ def _is_label(column: Measured, grouping: Grouping, outcomes: Outcomes, together
     is_scattered = np.mean(np.diff(grouping.groups) != 0) > HALF
     has_default = grouping.sizes.max() > max(_SMALL, FEW * len(together))  # such as an amount of 0
     is_plain = grouping.is_small and not has_default and grouping.likeness.reaches(HALF)
-    if not (grouping.is_in_runs or (is_scattered and is_plain)):
+    if not (grouping.is_followed or (is_scattered and is_plain)):
         return False
     # Rows with the same amount are alike, but so are those with the next amount.
     known = column.codes >= 0
@@ -164,6 +164,19 @@ def _is_label(column: Measured, grouping: Grouping, outcomes: Outcomes, together
     of_next = np.average(products, weights=weights) / (outcomes.raw**2).sum(axis=1).mean()
     of_same = likeness(outcomes.raw, in_groups(together, grouping.groups)).correlation
     return of_next < HALF * max(of_same, grouping.likeness.correlation)
+
+
+def _is_counted(column: Measured, columns: Sequence[Measured]) -> bool:
+    """Return whether each value has about one row for each of another column's few numbers."""
+    values, rows = column.distinct, len(column.codes)
+    some = np.argsort(column.codes, kind="stable")[-MANY:]
+    for counter in (each for each in columns if each.numbers is not None):
+        counts = counter.distinct
+        if counts < values and HALF * counts * values <= rows <= (counts + 1) * values:
+            cells = np.unique(column.codes[some] * (counts + 1) + counter.codes[some])
+            if len(cells) >= (1 - NEGLIGIBLE) * len(some):
+                return True
+    return False
 
 
 def _cross(users: Grouping, items: Grouping) -> bool:

@@ -151,13 +151,17 @@ class _Search:
         )
 
     def _known_ahead(self) -> set[str]:
-        """Return the columns that tell a row's time or its series."""
+        """Return the columns that tell a row's time or its series, or never change within that."""
         target = self.problem.target
         if target.times is None:
             return set()
         order = np.argsort(target.times, kind="stable")
         rising = {name for name, each in self.values.items() if (np.diff(each[order]) >= 0).all()}
-        return rising | {*(target.timeline.columns if target.timeline else ())}
+        if target.timeline is None or target.series is None:
+            return rising
+        _, firsts, series = np.unique(target.series, return_index=True, return_inverse=True)
+        fixed = {n for n, each in self.values.items() if (each == each[firsts[series]]).all()}
+        return rising | fixed | {*target.timeline.columns}
 
     def _records(self) -> dict[str, Record]:
         # A label that is seldom met again would seem right in every row.
