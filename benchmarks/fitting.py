@@ -47,6 +47,7 @@ def changes(result):
     split, said, undo = result.split, [], {}
     if split.audited:
         said += [f"{by} {on}" for by, on in (("group", split.group), ("time", split.time)) if on]
+        said += ["blocks"] * split.blocks
     if split.oversampled_rows:
         said.append(f"{split.oversampled_rows} oversampled rows")
     if split.audited or split.oversampled_rows:

@@ -23,7 +23,7 @@ class Run(NamedTuple):
     bad_end: float = np.nan
     fresh: float = np.nan
     holds: bool = False
-    by_time: bool = False
+    in_order: bool = False  # by time or, where no column tells it, in blocks
     regression: bool = False
 
 
@@ -42,7 +42,8 @@ def run(name_and_seed):
         bad_end = score.value
     holds = truth <= RMSE_SLACK * bad_end if regression else truth >= bad_end - F1_SLACK
     audit = "; ".join(changes(result)[0]) or "no change"
-    return Run(audit, score.value, bad_end, truth, holds, bool(result.split.time), regression)
+    is_in_order = bool(result.split.time or result.split.blocks)
+    return Run(audit, score.value, bad_end, truth, holds, is_in_order, regression)
 
 
 def share(title, passed):
@@ -63,7 +64,7 @@ def traps(pool, given):
         said = " | ".join(f"{count}x {audit}" for audit, count in audits.items())
         print(f"{name:25}{''.join(f'{each:9.4g}' for each in figures)}  {marks:5}  {said}")
     share("Without a timeline, the fresh score holds", [each.holds for each in others])
-    share("With a timeline, split by time", [each.by_time for each in timelines])
+    share("With a timeline, split by time or in blocks", [each.in_order for each in timelines])
     if ratios := [each.fresh / each.reported for each in timelines if each.regression]:
         print(
             f"With a timeline, median fresh RMSE over reported: {median(ratios):.2f} (target 1.5)"

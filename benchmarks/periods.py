@@ -54,7 +54,7 @@ def run(task, metric, make_level, seed, size):
     rows = np.arange((PERIODS - 1) * size)
     history = Target("y", task, rows, np.concatenate([p.truth for p in parts]), times=1.0 * rows)
     periods = [
-        Period(parts[at], history.take(rows[at * size : (at + 1) * size]), history)
+        Period(parts[at], history.take(rows[at * size :][:size]), history.take(rows[: at * size]))
         for at in range(1, PERIODS - 1)
     ]
     wide = score_ahead(periods, metric, {metric.name: metric})[0][metric.name]
