@@ -65,7 +65,7 @@ def _seen(scheme: Scheme) -> Phrase:
         return Phrase("gaps within the periods that it has seen", "已有时段内的空缺")
     if scheme.groups:
         who = _subject(scheme.groups)
-        return Phrase(f"a {who.en} that it has seen", f"见过的{who.zh}")
+        return Phrase(f"any {who.en} that it has seen", f"见过的{who.zh}")
     if scheme.blocks:
         return Phrase("rows between those that it has seen", "夹在已有各行之间的行")
     return Phrase("the made-up rows too", "连同合成的行在内的所有行")
@@ -75,14 +75,21 @@ def beside_the_headline(
     other: Scheme, chosen: Scheme, metric: Metric, score: float | None, headline: float | None
 ) -> Phrase:
     """State another split's score. The random split's has the headline's after it."""
-    rows, own = _tested_on(other) if other else _seen(chosen), _tested_on(chosen)
+    rows = _tested_on(other) if other else _seen(chosen)
+    # Its option takes the place of the headline's split, so it may well score better.
+    if other.groups and chosen.time:
+        rows = Phrase(f"{rows.en} in the periods that it has seen", f"已有时段内{rows.zh}")
+    elif other.time and chosen.groups:
+        seen = _seen(chosen)
+        rows = Phrase(f"{rows.en} of {seen.en}", f"{seen.zh}{rows.zh}")
+    own = _tested_on(chosen)
     value, tested = ("–" if each is None else brief(each) for each in (score, headline))
     title, asking = metric.title, _asking(advice_for(other))
     said = Phrase(
         f"For {rows.en} ({asking}), {title.en} is about {value}.",
-        f"对{rows.zh}（{asking}），{title.zh} 约为 {value}。",
+        f"对{rows.zh.rstrip()}（{asking}），{title.zh} 约为 {value}。",
     )
-    return said if other else said + Phrase(f"For {own.en}: {tested}.", f"对{own.zh}：{tested}。")
+    return said if other else said + Phrase(f"For {own.en}: {tested}.", f"对{own.zh.rstrip()}：{tested}。")
 
 
 def check_dependence(
