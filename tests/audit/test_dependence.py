@@ -358,3 +358,32 @@ def test_a_split_of_the_users_own_is_doubted_only_where_it_flatters():
     days = river(rng).with_columns(day=DAYS, gauge=rng.integers(40, size=500))
     assert warned(days, time="day") == warned(days, time="day", group="gauge") == {}
     assert warned(days, group="gauge") == {"timeline": (Advice("time", "day"),)}
+
+
+YEAR_AND_DAY = {"year": DAYS.dt.year(), "day_of_year": DAYS.dt.ordinal_day()}
+
+
+@pytest.mark.parametrize("time", [None, "year + day_of_year", "year+day_of_year"])
+def test_a_year_and_its_day_are_one_time(time):
+    table = river(np.random.default_rng(1)).with_columns(**YEAR_AND_DAY)
+    assert audit(table, time=time)[0]["split"].to_list() == ["train"] * 400 + ["test"] * 100
+
+
+@pytest.mark.parametrize("time", ["month + year", "date + month"])
+def test_columns_that_are_no_year_with_its_parts_are_refused_as_time(time):
+    table = river(np.random.default_rng(1)).with_columns(
+        year=DAYS.dt.year(), month=DAYS.dt.month(), date=DAYS
+    )
+    with pytest.raises(steelyard.InputError, match="is no year with its parts"):
+        audit(table, time=time)
+
+
+@pytest.mark.parametrize("rows_a_day", [1.2, 2, 5])
+def test_a_leak_is_not_taken_for_a_series(rows_a_day, quick_recipe):
+    table = plain(np.random.default_rng(0), 600).with_columns(
+        day=DAYS.gather((np.arange(600) // rows_a_day).astype(int)),
+        status=pl.when("y").then(pl.lit("back")).otherwise(pl.lit("kept")),
+    )
+    result = steelyard.fit(table, "y", time="day", recipe=quick_recipe())
+    assert codes(result)["leak"].columns == ("status",)
+    assert result.guessing.value < 0.7

@@ -166,3 +166,11 @@ def test_a_derived_column_is_found_with_blanks_and_among_many(blank, noise):
     assert [each.name for each in steelyard.inspect(table, "y").columns if not each.used] == [
         "rate"
     ]
+
+
+def test_an_amount_that_marks_a_class_by_being_zero_is_a_suspect():
+    rng = np.random.default_rng(0)
+    y = X[:, 0] + rng.normal(size=600) > 1.6
+    refund = (y ^ (rng.random(600) < 0.05)) * rng.uniform(10, 900, 600).round(2)
+    [finding] = alleged(steelyard.inspect(TABLE.with_columns(refund=refund, y=y), "y"))
+    assert finding.columns == ("refund",)

@@ -138,3 +138,40 @@ def test_tiny_flawless_or_one_class_periods_give_ordered_finite_intervals(seed):
     scores, guessing = score_ahead(periods, metrics[task.default_metric()], metrics)
     for each in [*scores.values(), *([guessing.lead] if guessing else [])]:
         assert each.value is None or -np.inf < each.low <= each.value <= each.high < np.inf
+
+
+HISTORY = """format = 3
+target = "y"
+[[candidates]]
+learner = "history"
+grid = { time = [["quarter"]], series = [["shop"]], cycle = 365.2425 }
+"""
+
+
+def test_a_test_file_is_set_against_the_same_guess_as_the_latest_rows(quick_recipe):
+    _, table = quarterly_sales(np.random.default_rng(0), years=5)
+    is_late, options = pl.col("quarter") >= "2021", {"recipe": quick_recipe("ridge")}
+    split = steelyard.fit(table, **options)
+    given = steelyard.fit(
+        table.filter(~is_late), time="quarter", test=table.filter(is_late), **options
+    )
+    assert given.guessing.strategy == split.guessing.strategy
+    assert given.guessing.value == approx(split.guessing.value)
+
+
+def test_a_period_may_come_as_a_date_and_an_unreadable_one_is_the_latest(csv_file):
+    sales, table = quarterly_sales(np.random.default_rng(0), years=5)
+    model = steelyard.fit(table, recipe=csv_file(HISTORY, "r.toml")).model
+    asked = pl.DataFrame({"quarter": ["2022Q2", "2022-04-01", None, "soon"], "shop": "shop 3"})
+    assert model.predict(asked)["prediction"].to_list() == approx(sales[3, [17, 17, 19, 19]])
+    assert steelyard.predict(model, asked[:1]).findings == []
+    assert "'soon'" in steelyard.predict(model, asked).findings[0].message.en
+
+
+def test_a_recipe_of_series_still_runs_without_their_column(csv_file):
+    sales, table = quarterly_sales(np.random.default_rng(0), years=5)
+    model = steelyard.fit(
+        table, recipe=csv_file(HISTORY, "r.toml"), drop="shop", time="quarter"
+    ).model
+    [predicted] = model.predict(pl.DataFrame({"quarter": ["2022Q1"]}))["prediction"]
+    assert predicted == approx(sales[:, 16].mean())

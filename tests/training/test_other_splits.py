@@ -68,3 +68,23 @@ def test_a_test_in_blocks_leaves_the_model_as_good_as_a_random_one_does():
     fresh = table.filter(~is_known)
     assert rmse(blocks.model, fresh) < 1.03 * rmse(random.model, fresh)
     assert "later" not in blocks.to_text()
+
+
+def test_the_score_for_seen_subjects_holds_where_the_user_names_the_group(quick_recipe):
+    known, later = purchases("household")
+    named, random = (
+        steelyard.fit(known, "y", recipe=quick_recipe("ridge"), **each)
+        for each in ({"group": "household"}, {"split": "random"})
+    )
+    [seen] = named.other_splits
+    assert seen.metrics["rmse"].value == pytest.approx(random.metrics["rmse"].value, rel=0.1)
+    assert rmse(named.model, later) == rmse(named.model, later, ["household"])
+
+
+def test_predict_counts_the_rows_of_known_subjects(quick_recipe):
+    known, later = purchases("household")
+    model = steelyard.fit(known, "y", recipe=quick_recipe("ridge")).model
+    new = later.with_columns(household=pl.col("household") + "x")
+    [note] = steelyard.predict(model, pl.concat([later[:7], new])).findings
+    assert (note.code, note.message.en[:10]) == ("known-subjects", "In 7 rows,")
+    assert steelyard.predict(model, new).findings == []

@@ -76,7 +76,8 @@ def compare_with_guessing(
     # An interval that is shown as ending on guessing's score includes it.
     if figure(value) in (figure(own.low), figure(own.high)):
         low, high = min(low, 0), max(high, 0)
-    lead, borderline = Estimate(metric.sign * (own.value - value), low, high, own.method), False
+    gap = 0.0 if np.isclose(own.value, value, 1e-9, 0) else metric.sign * (own.value - value)
+    lead, borderline = Estimate(gap, low, high, own.method), False
     # Random ranking always scores the same, so there is nothing to pair it with.
     if isinstance(rows, Predictions) and isinstance(guess := guesses.get(strategy), Predictions):
         paired = (pairing or partial(paired_lead, metric, rows))(guess, lead.value)

@@ -49,7 +49,7 @@ def _histories(known: Target, timeline: Timeline) -> Iterator[tuple[Phrase, Hist
         yield rule, totals.history(window)
     for cycle in timeline.cycles:
         length = Phrase(f"{cycle:g} periods", f" {cycle:g} 期")
-        length = _CYCLES[cycle] if timeline.is_in_days else length
+        length = length if timeline.calendar.form == "count" else _CYCLES[cycle]
         rule = Phrase(f"the value of {length.en} earlier", f"{length.zh}前的值")
         yield rule, totals.history(cycle=cycle)
 

@@ -13,6 +13,8 @@ from steelyard.core.values import Kind
 from steelyard.features.prepared import Categories
 from steelyard.features.step import Step
 from steelyard.schema.calendar import parts_a_year
+from steelyard.schema.history import BLANK_KEY
+from steelyard.schema.written.periods import periods_of_dates
 
 _PARTS = ("days", "month", "day", "weekday", "hour")
 _MONTHS = 12
@@ -41,6 +43,8 @@ class ScaledNumber(Step, frozen=True, eq=False, tag="scaled-number"):
         values = values[rows]
         blank = np.isnan(values)
         median = 0.0 if blank.all() else float(np.median(values[~blank]))
+        if steps.encode == "hash":  # the number is only a key, and a blank is not the median's
+            return cls(column, BLANK_KEY, False)
         filled, common = np.where(blank, median, values), (column, median, bool(blank.any()))
         # A constant column has no span to divide by, and is left at 0 or the low end of the range.
         span = float(np.ptp(filled))
@@ -127,7 +131,7 @@ class PeriodParts(Step, frozen=True, eq=False, tag="period-parts"):
 
     reads: ClassVar[Kind] = "category"
     years: ScaledNumber
-    parts_a_year: Annotated[int, Meta(ge=1, le=53)]
+    parts_a_year: Annotated[int, Meta(ge=1, le=366)]
 
     @classmethod
     def learn(cls, column: str, labels: Categories, rows: Ints, steps: Steps) -> "PeriodParts":
@@ -146,7 +150,8 @@ class PeriodParts(Step, frozen=True, eq=False, tag="period-parts"):
         return [*self.years.names(prepared.periods), *parts]
 
     def apply(self, prepared: Categories, rows: Ints) -> Floats:
-        periods, codes = prepared.periods, prepared.codes[rows]
+        periods = periods_of_dates(prepared.distinct, prepared.periods, self.parts_a_year)
+        codes = prepared.codes[rows]
         years = self.years.apply(_years(periods, self.parts_a_year), codes)
         return np.hstack([years, periods[codes, None] % 100 == np.arange(self.parts_a_year) + 1])
 

@@ -14,7 +14,7 @@ from steelyard.learners.predictors import Lookup, keys_in
 from steelyard.learners.training_set import TrainingSet
 from steelyard.learners.views import DENSE
 from steelyard.schema.calendar import Calendar
-from steelyard.schema.history import Totals
+from steelyard.schema.history import BLANK_KEY, Totals
 
 # The steps under which each column's first feature is its plain number, or its label's hash.
 AS_KEYS = {"scale": "none", "encode": "hash", "separator": "none"}
@@ -24,12 +24,17 @@ AS_KEYS |= dict.fromkeys(("select", "reduce", "normalize"), "none")
 def fit_history(
     rows: TrainingSet, *, time: Sequence[str], series: Sequence[str], window: int, cycle: float
 ) -> Lookup:
-    clock, names = (np.array([rows.firsts[n] for n in own], np.int64) for own in (time, series))
-    numbers, task = rows.matrix[:, clock], rows.task
-    calendar = Calendar() if time[0] in rows.dates else Calendar.of(numbers)
-    keys, outcomes = keys_in(rows.matrix[:, names]), task.encode(rows.targets)
+    clock = np.array([rows.firsts[name] for name in time])
+    names = np.array([rows.firsts[name] for name in series if name in rows.firsts], np.int64)
+    is_dated = (rows.matrix[:, clock] != BLANK_KEY).all(axis=1)
+    dated, task = rows.matrix[is_dated], rows.task
+    calendar = Calendar() if time[0] in rows.dates else Calendar.of(dated[:, clock])
     totals = Totals(
-        keys, calendar.days(numbers), outcomes, rows.weights, are_shares=rows.classifies
+        keys_in(dated[:, names]),
+        calendar.days(dated[:, clock]),
+        task.encode(rows.targets[is_dated]),
+        rows.row_weights[is_dated],
+        are_shares=rows.classifies,
     )
     history = totals.history(window, cycle).thinned()
     scores = structs.replace(history, values=task.unlink(history.values))
@@ -38,10 +43,11 @@ def fit_history(
 
 def _time_and_series(columns: Sequence[Column], settings: Settings) -> list[Column]:
     usable = [column.name for column in columns if column.kind != "text"]
-    for key, names in (("time", settings["time"]), ("series", settings["series"])):
-        for name in names:
-            require_one_of(f"history.grid.{key}", name, usable)
-    return [each for each in columns if each.name in (*settings["time"], *settings["series"])]
+    for name in settings["time"]:
+        require_one_of("history.grid.time", name, usable)
+    # A series' column may have been dropped since, or be the group of this run.
+    read = {*settings["time"], *settings["series"]} & {*usable}
+    return [each for each in columns if each.name in read]
 
 
 HISTORY = Learner(

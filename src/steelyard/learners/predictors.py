@@ -22,7 +22,7 @@ from steelyard.language.encoders.weights import Int8s, Singles, unit_rows
 from steelyard.learners.bases import Basis
 from steelyard.learners.tree_walker import TreeWalker
 from steelyard.schema.calendar import Calendar
-from steelyard.schema.history import History, series_keys
+from steelyard.schema.history import BLANK_KEY, History, series_keys
 
 # The score of a class that the training rows did not contain.
 ABSENT = -1e6
@@ -342,6 +342,7 @@ class Lookup(_Predictor, frozen=True, eq=False, tag="lookup"):
 
     def apply(self, matrix: Matrix) -> Floats:
         clock = dense(matrix[:, self.clock])
+        clock = np.where(clock == BLANK_KEY, np.nan, clock)
         times = self.calendar.days(clock) if len(self.clock) else np.zeros(len(clock))
         return self.scores.at(keys_in(matrix[:, self.names]), times)
 

@@ -75,7 +75,8 @@ def answer(
         np.arange(len(rows.table)),
     )
     with np.errstate(all="ignore"):  # an overflow is refused, by its row
-        drift = DriftReport.of(model.profiles, readied, places, model.known_labels)
+        drift = DriftReport.of(model.profiles, readied, places, model.known_labels, model.periods)
+        drift = replace(drift, recognized=model.recognized(readied, places))
         output = model.apply(readied, places).require_finite(rows.table)
         if request.threshold is not None and output.proba is not None:
             output = replace(output, predicted=output.task.decide(output.proba, request.threshold))

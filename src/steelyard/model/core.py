@@ -13,6 +13,7 @@ from steelyard.core.recipe import Column, Part
 from steelyard.core.values import TaskName
 from steelyard.features.categories import OneHot, TargetEncoding
 from steelyard.features.embeddings import Encoded
+from steelyard.features.numbers import PeriodParts
 from steelyard.features.prepared import Prepared, Texts, prepare, with_masks
 from steelyard.language.encoders.embedding import embed
 from steelyard.language.encoders.loading import Encoder
@@ -125,6 +126,21 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
         """The labels that training met, for each category column that a pipeline reads."""
         steps = (step for each in self.pipelines for step in each.features.steps)
         return {s.column: s.known for s in steps if isinstance(s, OneHot | TargetEncoding)}
+
+    @property
+    def periods(self) -> set[str]:
+        """The category columns that are read as months, quarters or weeks."""
+        steps = (step for each in self.pipelines for step in each.features.steps)
+        return {step.column for step in steps if isinstance(step, PeriodParts)}
+
+    def recognized(self, prepared: Mapping[str, Prepared], rows: Ints) -> dict[str, int]:
+        """Count the rows of known subjects, under the optional column that names them."""
+        optional = {column.name for column in self.columns if column.optional}
+        return {
+            name: int(each.scores(each.features.apply(prepared, rows)).any(axis=1).sum())
+            for each in self.pipelines
+            for name in optional & each.features.firsts.keys()
+        }
 
     def read(self, reader: ColumnReader) -> dict[str, pl.Series]:
         return read_by_schema(reader, self.columns, self.known_labels)

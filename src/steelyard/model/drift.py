@@ -1,10 +1,11 @@
 """How new rows differ from the training rows, counted a batch at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
 
 import numpy as np
+import polars as pl
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.findings import Finding
@@ -13,6 +14,7 @@ from steelyard.features.categories import unseen_labels
 from steelyard.features.prepared import Categories, Prepared
 from steelyard.model.limits import Limits
 from steelyard.model.profile import Profile
+from steelyard.schema.written.periods import periods_if_any
 
 _LABELS_NAMED = 5  # as in every list inside a message
 _FEWEST_ROWS = 30  # three for each bin of a profile
@@ -59,6 +61,7 @@ class DriftReport:
     unseen: Mapping[str, tuple[int, list[str]]] = field(default_factory=dict)
     bins: Mapping[Profile, Ints] = field(default_factory=dict)
     outliers: Mapping[str, Outliers] = field(default_factory=dict)
+    recognized: Mapping[str, int] = field(default_factory=dict)  # rows of known subjects
 
     @classmethod
     def of(
@@ -67,11 +70,15 @@ class DriftReport:
         prepared: Mapping[str, Prepared],
         rows: Ints,
         known: Mapping[str, Sequence[str]] | None = None,
+        periods: Collection[str] = (),
     ) -> "DriftReport":
         """Count these rows into the profiles' bins, and any labels that are not `known`."""
         unseen = {}
         for column, labels in (known or {}).items():
             new = unseen_labels(cast("Categories", prepared[column]), labels)
+            if column in periods:  # of which those to come are known by their year and season
+                read = periods_if_any(pl.Series(list(new), dtype=pl.String))
+                new = {n: new[n] for n, period in zip(new, read, strict=True) if period is None}
             unseen[column] = sum(new.values()), list(new)
         bins, outliers = {}, {}
         for each in profiles:
@@ -96,7 +103,8 @@ class DriftReport:
         for column in self.outliers.keys() & other.outliers.keys():
             rows = self.outliers[column].rows + other.outliers[column].rows
             outliers[column] = replace(self.outliers[column], rows=rows)
-        return DriftReport(unseen, bins, outliers)
+        recognized = {n: self.recognized.get(n, 0) + rows for n, rows in other.recognized.items()}
+        return DriftReport(unseen, bins, outliers, recognized)
 
     @property
     def compared(self) -> list[Profile]:
@@ -114,6 +122,15 @@ class DriftReport:
                 f"{name} 列有 {rows:,} 行的取值是模型没见过的：{values}。",
             )
             findings += [Finding("unseen-values", message, (column,))] * (rows > 0)
+        for column, rows in self.recognized.items():
+            name = quoted(column)
+            message = Phrase(
+                f"In {counted(rows, 'row')}, {name} names a subject that the model was trained on, "
+                "and the answer uses that. If the codes now stand for others, delete the column.",
+                f"按 {name}，有 {rows:,} 行属于训练时见过的对象，预测利用了这一点。"
+                "如果这些编号现在指的是别的对象，请删去该列。",
+            )
+            findings += [Finding("known-subjects", message, (column,))] * (rows > 0)
         shifted = [p.column for p in self.compared if p.has_shifted(self.bins[p], len(self.bins))]
         names = listed(shifted, 10)
         message = Phrase(

@@ -79,9 +79,12 @@ def _amounts(prepared: Floats | Texts, rows: Ints) -> Floats:
 def profiles_of(
     columns: Sequence[Column], prepared: Mapping[str, Prepared], rows: Ints
 ) -> tuple[Profile, ...]:
-    """Return a profile of each column but dates, in which new rows are expected to differ."""
+    """Return a profile of each column but dates and periods, in which new rows must differ."""
+    periods = {
+        n for n, each in prepared.items() if isinstance(each, Categories) and each.are_periods
+    }
     return tuple(
         Profile.learn(each.name, prepared[each.name], rows)
         for each in columns
-        if each.kind != "date"
+        if each.kind != "date" and each.name not in periods
     )

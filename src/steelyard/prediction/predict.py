@@ -119,6 +119,7 @@ def _described(column: Column, labels: Sequence[str], limits: Limits | None) -> 
     return {
         "name": column.name,
         "kind": column.kind,
+        "optional": column.optional,
         "labels": [*filter(None, labels)][:_LABELS_OFFERED],
         "unit": sign + (column.unit or "") or None,
         "scale": scale_of(sign),

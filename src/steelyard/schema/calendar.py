@@ -15,7 +15,7 @@ PARTS = ((1, 12), (1, 31), (0, 24), (0, 59), (0, 59))  # month, day, hour, minut
 # From 1990 to 2040, in seconds since 1970 and in a spreadsheet's days.
 _EPOCH = (6.3e8, 2.2e9)
 _SERIAL = (32_874, 51_136)
-_PARTS_A_YEAR = (4, 12, 53)  # quarters, months and weeks
+_PARTS_A_YEAR = (4, 12, 53, 366)  # quarters, months, weeks and days
 _COUNTED_CYCLES = (4.0, 7.0, 12.0, 24.0, 52.0)  # of periods that are only numbered
 
 
@@ -43,7 +43,7 @@ class Calendar(Part, frozen=True, omit_defaults=True):
             return cls()
         for pairs in range(1, 6):
             parts = _digits(numbers[np.isfinite(numbers)], pairs).T
-            ranges = (YEARS, (1, _PARTS_A_YEAR[-1])) if pairs == 1 else (YEARS, *PARTS)
+            ranges = (YEARS, (1, 53)) if pairs == 1 else (YEARS, *PARTS)
             if all(is_within(part, *ends) for part, ends in zip(parts, ranges, strict=False)):
                 return cls("digits", parts_a_year=parts_a_year(parts[1]), pairs=pairs)
         for unit in (1, 1e3, 1e6, 1e9):
@@ -61,7 +61,8 @@ class Calendar(Part, frozen=True, omit_defaults=True):
         months = (12 * (years - 1970) + smaller[0] - 1).clip(-1e6, 1e6)
         firsts = np.nan_to_num(months).astype("datetime64[M]").astype("datetime64[D]")
         shares = zip(smaller[1:], (1, 24, 24 * 60, SECONDS_A_DAY), strict=False)
-        return firsts.astype(np.float64) + 0 * months + sum(each / a_day for each, a_day in shares)
+        days = firsts.astype(np.float64) + sum(each / a_day for each, a_day in shares)
+        return np.where(np.isnan(months), np.nan, days)
 
     def cycles(self, days: Floats) -> tuple[float, ...]:
         """Return the lengths of the seasons that these days are frequent and long enough for."""
@@ -70,6 +71,14 @@ class Calendar(Part, frozen=True, omit_defaults=True):
         natural = (1.0, 7.0, 364.0 if step <= 7 else DAYS_A_YEAR)
         lengths = _COUNTED_CYCLES if self.form == "count" else natural
         return tuple(each for each in lengths if 1.5 * step < each <= np.ptp(days) + 1.5 * step)
+
+
+def are_year_and_parts(numbers: Floats) -> bool:
+    """Return whether columns are a year and one part of it, or a year, month, day and so on."""
+    ranges = ((0, YEARS[1]), *([(0, _PARTS_A_YEAR[-1])] if numbers.shape[1] == 2 else PARTS))
+    fits = (is_within(each, *ends) for each, ends in zip(numbers.T, ranges, strict=False))
+    is_year = numbers[:, 0].max() > PARTS[1][1] or numbers[:, 0].min() > PARTS[0][1]
+    return bool(is_year and numbers.shape[1] <= len(ranges) and all(fits))
 
 
 def days_of_periods(periods: Floats) -> Floats:

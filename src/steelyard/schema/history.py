@@ -4,7 +4,7 @@ Guessing over time and the learner `history` both answer from such a table.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated
 
@@ -17,6 +17,7 @@ from steelyard.metrics.weighting import ratio
 from steelyard.schema.calendar import Calendar, usual_step
 
 WINDOWS = (1, 4, 12, 52)  # periods, whose mean is a series' last value or its recent level
+BLANK_KEY = -1e18  # a blank among the features that a table is looked up by
 _MOST_OLD_VALUES = 20_000  # they only serve rows of the past
 
 
@@ -27,11 +28,11 @@ class Timeline:
     time: tuple[str, ...]
     series: tuple[str, ...] = ()
     cycles: tuple[float, ...] = ()
-    is_in_days: bool = True  # or else the periods are only numbered
+    calendar: Calendar = field(default_factory=Calendar)
 
     @classmethod
     def of(cls, time: tuple[str, ...], calendar: Calendar, times: Floats) -> "Timeline":
-        return cls(time, (), calendar.cycles(times), calendar.form != "count")
+        return cls(time, (), calendar.cycles(times), calendar)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -66,7 +67,7 @@ class History(Part, frozen=True, eq=False, dict=True):
         series = np.searchsorted(self.keys, keys)
         series[np.r_[self.keys, np.uint64(0)][series] != keys] = len(self.keys)
         first, last = self._ends[series], self._ends[series + 1] - 1
-        times = np.nan_to_num(times)
+        times = np.where(np.isnan(times), self.moments[last], times)
         if self.cycle:
             ahead = (times - self.moments[last] - self.step / 2).clip(min=0)
             earlier = times - self.cycle * np.ceil(ahead / self.cycle)

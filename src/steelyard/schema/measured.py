@@ -58,7 +58,7 @@ def measure_columns(reader: ColumnReader, inputs: Inputs, rows: Ints) -> list[Me
         if each.distinct + bool(each.missing) > 1:
             values = inputs.values.get(each.name)
             values = _read_unused(quiet, each.name, each.kind) if values is None else values
-            columns.append(_measured(each.name, each.kind, values.gather(rows)))
+            columns.append(measured(each.name, each.kind, values.gather(rows)))
     return columns
 
 
@@ -75,7 +75,7 @@ def _read_unused(reader: ColumnReader, name: str, kind: Kind) -> pl.Series:
         return reader.read(labels)
 
 
-def _measured(name: str, kind: Kind, values: pl.Series) -> Measured:
+def measured(name: str, kind: Kind, values: pl.Series) -> Measured:
     days = None
     if values.dtype == pl.String and (periods := as_periods(values)) is not None:
         kind, values, days = "date", periods, days_of_periods(periods.to_numpy())

@@ -71,7 +71,7 @@ class Audited:
     scheme: Scheme  # what the split follows of the audit's findings
     is_chosen: bool  # by the audit, and not by the user
     oversampled_rows: int  # that were left out
-    subject: SubjectColumn | None  # an input that only names the subjects, and so was left out
+    subject: SubjectColumn | None  # the column that names the subjects, and so is no input
     alternatives: list[Alternative]
     checks: list[CheckResult]
     notes: list[Finding]
@@ -80,13 +80,18 @@ class Audited:
     def findings(self) -> list[Finding]:
         return [*(finding for check in self.checks for finding in check.findings), *self.notes]
 
+    @property
+    def saved_subject(self) -> SubjectColumn | None:
+        """A user who names the group has said that new rows will have other subjects."""
+        return self.subject if self.is_chosen else None
+
     def describe_columns(
         self, columns: Sequence[ColumnSummary], leaks: Leaks
     ) -> list[ColumnSummary]:
         """Mark the columns that the audit left out, each with its reason."""
         reasons = dict.fromkeys(leaks.left_out, Phrase("it gives the target away", "泄露了答案"))
-        if self.subject:
-            reasons[self.subject.column.name] = Phrase(
+        if subject := self.saved_subject:
+            reasons[subject.column.name] = Phrase(
                 "it names subjects, and serves only to recognize known ones",
                 "它是对象的名称，只用于认出见过的对象",
             )
@@ -112,13 +117,10 @@ def audited_problem(
     inputs = [each for each in dataset.measured if each.name in problem.names]
     problem = replace(problem, target=with_its_series(with_keys(dataset, problem.target), inputs))
     found = find_dependence(problem.unweighted, dataset.measured, recipe.keep, threads)
-    decider, split, real = (
-        _decider(recipe.split, is_split),
-        recipe.split,
-        _real(problem, found.made),
-    )
+    decider = _decider(recipe.split, is_split)
+    real = _real(problem, found.is_synthetic)
 
-    whole, scheme, subject = problem, Scheme(), None
+    whole, split, scheme, subject = problem, recipe.split, Scheme(), None
     if decider == "audit":
         scheme = found.chosen
         whole, split = _marked(real, scheme), _with_blocks(split, scheme)
@@ -126,13 +128,16 @@ def audited_problem(
             whole, subject = whole.without([name]), SubjectColumn.of(dataset, name)
     elif decider == "option":
         test = held_out(real.target, for_few_groups(real.target, split), real.seed)[0]
-        whole, scheme = real, found.chosen.heeded_by(test, is_in_blocks=split.scheme == "blocks")
+        whole, scheme = real, found.chosen.followed_by(test, is_in_blocks=split.scheme == "blocks")
+        if split.group and scheme.groups:
+            subject = SubjectColumn.of(dataset, dataset.table.find(split.group))
     if is_split:
         split = for_few_groups(whole.target, split)
     if is_split and not may_fine_tune(whole, recipe):  # which is too slow to nest
         split = EFFORTS[recipe.effort].test_split(whole.target, split)
 
-    unheeded, classifies = found.chosen.without(scheme), isinstance(problem.task, Classification)
+    ignored = found.chosen.without(scheme)
+    classifies = isinstance(problem.task, Classification)
     found = replace(found, others=[each for each in found.others if not _is_asked(each, split)])
     left_out = len(problem) - len(whole)
     return Audited(
@@ -142,8 +147,8 @@ def audited_problem(
         decider == "audit",
         left_out,
         subject,
-        _alternatives(problem, found, unheeded, bool(scheme or left_out)) if is_split else [],
-        check_dependence(found, unheeded, decider, classifies=classifies),
+        _alternatives(problem, found, ignored, bool(scheme or left_out)) if is_split else [],
+        check_dependence(found, ignored, decider, classifies=classifies),
         recurring_categories(found.others),
     )
 
@@ -184,11 +189,11 @@ def _is_asked(scheme: Scheme, split: Split) -> bool:
 
 
 def _alternatives(
-    problem: Problem, found: Dependence, unheeded: Scheme, is_strict: bool
+    problem: Problem, found: Dependence, ignored: Scheme, is_strict: bool
 ) -> list[Alternative]:
     """Return the random split if the test's is stricter, and then the others that matter."""
     problem = replace(problem, target=problem.target.unmarked)
-    real, stricter = _real(problem, found.made), [*unheeded.parts, *found.others]
+    real, stricter = _real(problem, found.is_synthetic), [*ignored.parts, *found.others]
     random = [Alternative(Scheme(), problem, found.random)] if is_strict else []
     return random + [Alternative(each, _marked(real, each)) for each in stricter]
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,7 +28,7 @@ from steelyard.labelling.corrections import merge_labels, with_label_column
 from steelyard.labelling.origins import with_origins
 from steelyard.metrics.table import metrics_for
 from steelyard.schema.blank_tags import separator_of
-from steelyard.schema.calendar import SECONDS_A_DAY, Calendar
+from steelyard.schema.calendar import SECONDS_A_DAY, Calendar, are_year_and_parts
 from steelyard.schema.codes import codes_among
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.history import Timeline
@@ -47,9 +48,10 @@ from steelyard.schema.target import (
     with_weights,
 )
 from steelyard.schema.written.periods import as_periods
-from steelyard.splits.schemes import JOINT
 from steelyard.training.config import default_encoder
 from steelyard.training.tags import read_tag_target, with_tags_of
+
+_JOINT = re.compile(r" *\+ *")  # between the columns that give a time together
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
 _FEWEST_CLASS_ROWS = 3  # one to test, and two so that every fold has one to learn from
@@ -200,14 +202,29 @@ def with_groups_or_times(reader: ColumnReader, target: Target, split: Split) -> 
     if not split.time:
         return target
     table = reader.table
-    is_one = split.time in table.cells.columns or JOINT not in split.time
-    columns = tuple(map(table.find, [split.time] if is_one else split.time.split(JOINT)))
-    numbers = np.column_stack([_time_in(reader, name, target.rows) for name in columns])
-    is_date = len(columns) == 1 and infer_kind(columns[0], table.column(columns[0])) == "date"
+    is_one = split.time in table.cells.columns or "+" not in split.time
+    columns = tuple(table.find(n) for n in ([split.time] if is_one else _JOINT.split(split.time)))
+    numbers = time_numbers(reader, columns, target.rows)
+    if len(columns) > 1 and not are_year_and_parts(numbers):
+        raise InputError(
+            Phrase(
+                f"{quoted(split.time)} is no year with its parts.",
+                f"{quoted(split.time)} 不是年份及其各部分。",
+            ),
+            hint=Phrase(
+                "Give the year and then the quarter or week, or the year, month, day and hour. "
+                "Give a column of dates alone.",
+                "请依次给出年和季度（或周），或者年、月、日、时；日期列请单独给出。",
+            ),
+        )
+    is_date = infer_kind(columns[0], table.column(columns[0])) == "date"
     calendar = Calendar() if is_date else Calendar.of(numbers)
     times = calendar.days(numbers)
-    timeline = Timeline.of(columns, calendar, times)
-    return dataclasses.replace(target, times=times, timeline=timeline)
+    return dataclasses.replace(target, times=times, timeline=Timeline.of(columns, calendar, times))
+
+
+def time_numbers(reader: ColumnReader, columns: Sequence[str], rows: Ints) -> Floats:
+    return np.column_stack([_time_in(reader, name, rows) for name in columns])
 
 
 def _time_in(reader: ColumnReader, name: str, rows: Ints) -> Floats:

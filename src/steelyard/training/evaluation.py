@@ -8,6 +8,7 @@ import numpy as np
 from steelyard.audit.probe import PROBE_ROWS, probe
 from steelyard.core.parallel import Threads
 from steelyard.evaluation.baseline import compare_with_guessing, guesses_for
+from steelyard.evaluation.naive import naive_forecasts
 from steelyard.evaluation.periods import Period, score_ahead
 from steelyard.evaluation.results import Guessing, Scores
 from steelyard.evaluation.scores import estimate_all
@@ -59,8 +60,10 @@ def evaluate(
         return SideScores(len(predictions), estimate_all(predictions, scope))
 
     metric, metrics, resampled = training.metric, metrics_for(scope), rows
-    if holdout.test.times is None:
+    if holdout.test.times is None or holdout.test_file:
         scores, guesses = estimate_all(rows, scope), guesses_for(rows, training.target)
+        if holdout.test.times is not None:
+            guesses |= naive_forecasts(rows, holdout.test, training.target)
         guessing = compare_with_guessing(rows, guesses, metric, scores, metrics)
     else:
         latest = Period(rows, holdout.test, holdout.pairs[0][0].target)

@@ -125,7 +125,7 @@ def run_fit(
             selection,
             holdout.whole if refits else None,
             dataset,
-            holdout.audited.subject,
+            holdout.audited.saved_subject,
             resources,
             at_once=fits_twice(dataset),
             nested=bool(nested),

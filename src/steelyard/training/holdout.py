@@ -18,8 +18,10 @@ from steelyard.metrics.arraylike import refuse_unknown
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.blank_tags import tagged_rows
 from steelyard.schema.columns import ColumnReader
+from steelyard.schema.history import Timeline, series_keys
 from steelyard.schema.inputs import read_by_schema
 from steelyard.schema.labels import match_labels
+from steelyard.schema.measured import measured
 from steelyard.schema.tags import read_tags
 from steelyard.schema.target import (
     BY_ROW,
@@ -32,7 +34,7 @@ from steelyard.schema.target import (
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import as_tested, held_out
 from steelyard.training.audited import Audited, audited_problem
-from steelyard.training.dataset import Dataset
+from steelyard.training.dataset import Dataset, time_numbers
 
 # Below this design effect, copies are too few to be worth giving up the closed-form intervals.
 _NEGLIGIBLE_COPIES = 1.02
@@ -97,6 +99,7 @@ def hold_out(
         return Holdout(values, audited, pairs)
 
     test = _test_target(dataset, test_file)
+    test = _with_times(test, test_file, whole.target.timeline, values, len(dataset.table))
     test = replace(test, rows=test.rows + len(dataset.table))
     if copies is None:
         return Holdout(values, audited, [(whole, test)], test_file)
@@ -114,6 +117,22 @@ def hold_out(
     seen = test.take(np.flatnonzero(is_seen)) if is_seen.any() else None
     pairs = [(whole, test.take(np.flatnonzero(~is_seen)))]
     return Holdout(values, audited, pairs, test_file, seen)
+
+
+def _with_times(
+    test: Target,
+    reader: ColumnReader,
+    timeline: Timeline | None,
+    values: Mapping[str, pl.Series],
+    first_row: int,
+) -> Target:
+    """Mark a test file's times and series, so that guessing may repeat the training file's."""
+    if timeline is None or not {*timeline.time} <= {*reader.table.cells.columns}:
+        return test
+    times = timeline.calendar.days(time_numbers(reader, timeline.time, test.rows))
+    labels = (values[name].gather(test.rows + first_row) for name in timeline.series)
+    hashes = (measured("", "category", each).hashes for each in labels)
+    return replace(test, times=times, series=series_keys(hashes, len(times)))
 
 
 def _test_target(dataset: Dataset, reader: ColumnReader) -> Target:

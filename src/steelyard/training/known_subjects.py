@@ -83,7 +83,7 @@ def with_known_subjects(
         np.column_stack([np.bincount(own, each) / rows for each in values.T])
         for values in (task.encode(target.values[is_named]), expected)
     )
-    trust = (rows / (rows + _rows_of_doubt(found, subject)))[:, None]
+    trust = (rows / (rows + _variance_ratio(found, subject)))[:, None]
     shifts = task.unlink(predicted + trust * (truth - predicted)) - task.unlink(predicted)
 
     shifts = np.vstack([shifts / model.decision.scale, np.zeros(task.outputs)])
@@ -100,7 +100,7 @@ def with_known_subjects(
     )
 
 
-def _rows_of_doubt(found: SearchResult, subject: SubjectColumn) -> float:
+def _variance_ratio(found: SearchResult, subject: SubjectColumn) -> float:
     """Return the ratio of the out-of-fold errors' variance within subjects to that between them."""
     rows = found.validation.problem.target.rows
     pairs = in_groups(rows, subject.labels.codes[rows])

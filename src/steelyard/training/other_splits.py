@@ -19,12 +19,15 @@ from steelyard.training.selection import Selection
 def other_splits(
     audited: Audited, selection: Selection, tested: Scores, threads: Threads
 ) -> list[OtherSplit]:
-    metric, scope, found = selection.training.metric, selection.training.task.scope, []
+    metric, scope = selection.training.metric, selection.training.task.scope
+    # The headline is named only where the audit knows all that it follows.
+    headline = tested[metric.name].value if audited.is_chosen else None
+    found = []
     for other in audited.alternatives:
         rows = _predictions(other, audited, selection, threads)
         scores = estimate_all(rows, scope)
-        values = (each[metric.name].value for each in (scores, tested))
-        sentence = beside_the_headline(other.scheme, audited.scheme, metric, *values)
+        score = scores[metric.name].value
+        sentence = beside_the_headline(other.scheme, audited.scheme, metric, score, headline)
         found.append(OtherSplit(len(rows), scores, sentence, other.kind, other.by))
     return found
 
@@ -34,13 +37,13 @@ def _predictions(
 ) -> Predictions:
     """Train the winner again, and test it on the rows that the split's option would."""
     some = selection.leaks.removed_from(other.problem).sample(audited.split.search_rows)
-    [fold], metric = held_out(some.target, other.split, some.seed), some.metric
-    training, test = some.take(fold.training), as_tested(some.target, other.split)
+    [fold] = held_out(some.target, other.split, some.seed)
+    training = some.take(fold.training)
     model = replace(selection.found, late=None).train(training, threads)
     if subject := audited.subject:
         model = with_known_subjects(model, training, subject, selection.found)
         some = subject.added_to(some)
-    test = test.take(fold.validation)
+    test = as_tested(some.target, other.split).take(fold.validation)
     rows = some.predictions(model, test)
     if test.groups is not None and np.ptp(test.groups):
         return replace(rows, groups=test.groups)
@@ -48,6 +51,6 @@ def _predictions(
         return rows
 
     def merit(each: Predictions) -> float:
-        return float(np.nan_to_num(metric.sign * metric.measure(each), nan=-np.inf))
+        return float(np.nan_to_num(some.metric.sign * some.metric.measure(each), nan=-np.inf))
 
     return max(rows, other.quick_model(), key=merit)

@@ -58,7 +58,7 @@ class Scheme:
         target = replace(target, groups=self.groups.groups) if self.groups else target
         return self.time.marked_on(target) if self.time else target
 
-    def heeded_by(self, test: Fold, *, is_in_blocks: bool) -> "Scheme":
+    def followed_by(self, test: Fold, *, is_in_blocks: bool) -> "Scheme":
         """Return as much of it as a split of the user's own follows, but for a few rows."""
         groups, time, training, tested = self.groups, self.time, test.training, test.validation
         if groups and np.isin(groups.groups[tested], groups.groups[training]).mean() > SOME:
@@ -80,7 +80,7 @@ class Dependence:
 
     rows: int = 0
     columns: Sequence[str] = ()
-    made: Bools | None = None  # the oversampled rows; the rest is of the other rows
+    is_synthetic: Bools | None = None  # the oversampled rows; the rest is of the other rows
     chosen: Scheme = Scheme()
     others: Sequence[Scheme] = ()  # they matter, but new rows will probably not call for them
     random: Callable[[], Predictions] | None = None  # the quick model's, under the random split
@@ -99,7 +99,7 @@ def find_dependence(
         if (made := oversampled(columns, whole)).any():
             real = np.flatnonzero(~made)
             problem, columns = problem.take(real), [each.take(real) for each in columns]
-            found = replace(found, made=made)
+            found = replace(found, is_synthetic=made)
 
     @cache
     def without_leaks() -> Problem:
@@ -109,7 +109,7 @@ def find_dependence(
     chosen, others = _Chooser(problem, columns, without_leaks, threads).run()
 
     def at_random() -> Predictions:
-        subjects = chosen.groups if found.made is None else None
+        subjects = chosen.groups if found.is_synthetic is None else None
         groups = subjects.groups if subjects and subjects.is_small else None
         return Trials(replace(without_leaks(), target=whole), threads).at_random(groups)
 
@@ -132,7 +132,7 @@ class _Chooser:
         self.others: list[Scheme] = []
 
     def run(self) -> tuple[Scheme, list[Scheme]]:
-        axes = [with_series(each, self.inputs) for each in time_axes(self.columns)]
+        axes = [with_series(each, self.inputs, self.target) for each in time_axes(self.columns)]
         periodic = list(filter(self._is_periodic, axes))
         time = next(filter(_has_recurring_series, periodic), None)
         labels = named_groups(self.columns, self.outcomes, self.copies)

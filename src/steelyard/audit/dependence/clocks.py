@@ -9,8 +9,10 @@ import polars as pl
 from steelyard.audit.dependence import names
 from steelyard.audit.dependence.likeness import Pairs, is_sorted, neighbours
 from steelyard.audit.dependence.names import says
-from steelyard.audit.evidence import HALF, MOST
+from steelyard.audit.evidence import ENOUGH, HALF, MOST
+from steelyard.audit.leaks.records import as_record
 from steelyard.core.arrays import Floats, Ints, Keys
+from steelyard.core.tasks import Multilabel
 from steelyard.schema.calendar import PARTS, YEARS, Calendar, is_within, usual_step
 from steelyard.schema.history import Timeline, series_keys
 from steelyard.schema.measured import Measured
@@ -18,7 +20,7 @@ from steelyard.schema.target import Target
 
 _FEWEST_MOMENTS = 4  # three periods to predict, and one to start from
 _PART_NAMES = (names.MONTH, names.DAY, names.HOUR, names.MINUTE)
-_COUNTERS = (names.YEAR, names.QUARTER_OR_WEEK, names.MONTH, names.DAY, names.HOUR, names.PERIOD)
+_COUNTERS = (names.YEAR, names.PART_OF_A_YEAR, names.MONTH, names.DAY, names.HOUR, names.PERIOD)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +84,9 @@ def time_axes(columns: Sequence[Measured]) -> list[TimeAxis]:
     return sorted(found, key=rank)
 
 
-def with_series(axis: TimeAxis, inputs: Sequence[Measured]) -> TimeAxis:
+def with_series(axis: TimeAxis, inputs: Sequence[Measured], target: Target) -> TimeAxis:
     """Add the columns that part the rows of a moment, and whose values recur in the next."""
-    labels = [
-        each
-        for each in inputs
-        if each.name not in axis.columns and each.kind != "date" and not each.has_fractions
-    ]
+    labels = [c for c in inputs if c.name not in axis.columns and _may_name_series(c, target)]
     # A word is a plainer name for a series than its number.
     labels.sort(key=lambda each: (not says(each.name, names.RECURRING), each.is_code, each.name))
     moments = np.unique(axis.times, return_inverse=True)[1]
@@ -99,15 +97,27 @@ def with_series(axis: TimeAxis, inputs: Sequence[Measured]) -> TimeAxis:
         if MOST * max(counts, default=0) < cells:
             break
         axis, cells = wider[int(np.argmax(counts))], max(counts)
-    return axis
+    if axis.is_regular:
+        return axis
+    # Among rows that came as they happened, any flag parts those of a day.
+    return replace(axis, series=tuple(c for c in axis.series if says(c.name, names.RECURRING)))
+
+
+def _may_name_series(column: Measured, target: Target) -> bool:
+    if column.kind == "date" or column.has_fractions or says(column.name, names.YEAR):
+        return False
+    if column.distinct > ENOUGH or says(column.name, names.RECURRING):
+        return True
+    values = column.codes.astype(np.float64) if column.numbers is None else column.numbers
+    return isinstance(target.task, Multilabel) or as_record(values, target, True).skill < MOST
 
 
 def with_its_series(target: Target, inputs: Sequence[Measured]) -> Target:
     """Mark the series along a time that the user has named."""
     if target.times is None or target.timeline is None:
         return target
-    axis = TimeAxis(target.timeline.time, Calendar(), target.times)
-    return with_series(axis, inputs).marked_on(target)
+    axis = TimeAxis(target.timeline.time, target.timeline.calendar, target.times)
+    return with_series(axis, inputs, target).marked_on(target)
 
 
 def _cells(keys: Keys, times: np.ndarray) -> int:
@@ -150,16 +160,16 @@ def _read_as_time(columns: Sequence[Measured], at: int) -> TimeAxis | None:
 
 
 def _parts_beside(columns: Sequence[Measured], at: int) -> Iterator[Measured]:
-    """Yield a year's month, day, hour and minute as far as they go, or its quarter or week."""
+    """Yield a year's month, day, hour and minute as far as they go, or another part of it."""
     nearest = sorted(range(len(columns)), key=lambda n: (abs(n - at), n < at))[1:]
     left = [columns[n] for n in nearest if columns[n].kind == "number"]
     is_named = says(columns[at].name, names.YEAR)
-    weeks = [c for c in left if says(c.name, names.QUARTER_OR_WEEK) and _is_within(c, 1, 53)]
+    others = [c for c in left if says(c.name, names.PART_OF_A_YEAR) and _is_within(c, 1, 366)]
     for meaning, (first, last) in zip(_PART_NAMES, PARTS, strict=False):
         fitting = [c for c in left if _is_within(c, first, last)]
         named = [c for c in fitting if says(c.name, meaning)]
-        if meaning is names.MONTH and not named and weeks:
-            yield weeks[0]
+        if meaning is names.MONTH and not named and others:
+            yield others[0]
             return
         # Of "day" and "day of month", the first may be the day of the week.
         filling = [c for c in (named if is_named else fitting) if _fills(c, last - first)]

@@ -89,15 +89,17 @@ def beside_the_headline(
         f"For {rows.en} ({asking}), {title.en} is about {value}.",
         f"对{rows.zh.rstrip()}（{asking}），{title.zh} 约为 {value}。",
     )
-    return said if other else said + Phrase(f"For {own.en}: {tested}.", f"对{own.zh.rstrip()}：{tested}。")
+    if other or headline is None:
+        return said
+    return said + Phrase(f"For {own.en}: {tested}.", f"对{own.zh.rstrip()}：{tested}。")
 
 
 def check_dependence(
-    found: Dependence, unheeded: Scheme, decider: Decider, *, classifies: bool
+    found: Dependence, ignored: Scheme, decider: Decider, *, classifies: bool
 ) -> list[CheckResult]:
     """Say what was found: as notes if the split follows it, and else as warnings."""
     is_followed = decider == "audit"
-    scheme, random = found.chosen if is_followed else unheeded, remedy("split", "random")
+    scheme, random = found.chosen if is_followed else ignored, remedy("split", "random")
     said: dict[str, list[Finding]] = {"repeated-subject": [], "timeline": [], "row-order": []}
 
     def tell(code: str, part: Scheme, columns: Sequence[str], fact: Phrase, done: Phrase) -> None:
@@ -185,9 +187,9 @@ def _overruled(part: Scheme, decider: Decider) -> Phrase:
 
 
 def _oversampled(found: Dependence, decider: Decider) -> list[Finding]:
-    if found.made is None:
+    if found.is_synthetic is None:
         return []
-    count, random = int(found.made.sum()), remedy("split", "random")
+    count, random = int(found.is_synthetic.sum()), remedy("split", "random")
     fact = Phrase(
         f"{count:,} rows look made by oversampling: they repeat rows of their class, or lie "
         "between two.",

@@ -36,9 +36,9 @@ ORIGIN = re.compile(
     "birth|born|dob|built|baujahr|found|manufactur|model|releas|vintage|出生|生日|建成|建造|成立|上市"
 )
 
-YEAR = _one_of("year yr", "年 年份 年度")
-QUARTER_OR_WEEK = _one_of("quarter qtr week wk", "季度 周 周次")
-MONTH = _one_of("month mnth mon mo", "月 月份")
+YEAR = _one_of("(?<!of.)year yr", "年 年份 年度")
+PART_OF_A_YEAR = _one_of("quarter qtr week wk (?:week|day).?of.?year doy yday", "季度 周 周次")
+MONTH = _one_of("month mnth mon mo month.of.year", "月 月份")
 DAY = _one_of("day day.of.month dom mday", "日 天")
 HOUR = _one_of("hour hr", "时")
 MINUTE = _one_of("minute min", "分 分钟")

@@ -103,6 +103,9 @@ class _Search:
         # Free text is what a text model is for; only its blanks may be a suspect.
         self.movable = [c.name for c in problem.columns if c.kind != "text" and c.name not in ahead]
         self.records = self._records()
+        # The nearest value misleads in an amount that marks a class only by being 0 or not.
+        for name in self.records.keys() - self.labels:
+            self.alone[name] = max(self.alone[name], self.records[name].skill)
         # On few rows an honest column, such as an iris's petal width, comes near by luck.
         self.bar = NEARLY_ALL if len(problem) >= MANY and not self.is_amount else 1 - NEGLIGIBLE
         # If the others fall less short of perfect than this, the task is just easy.
@@ -151,17 +154,19 @@ class _Search:
         )
 
     def _known_ahead(self) -> set[str]:
-        """Return the columns that tell a row's time or its series, or never change within that."""
+        """Return the columns that tell a row's time, or that never change within a series."""
         target = self.problem.target
         if target.times is None:
             return set()
         order = np.argsort(target.times, kind="stable")
         rising = {name for name, each in self.values.items() if (np.diff(each[order]) >= 0).all()}
-        if target.timeline is None or target.series is None:
+        rising |= {*(target.timeline.time if target.timeline else ())}
+        # A series' size may well give an amount. A class that it gives is the outcome, written in.
+        if target.series is None or not self.is_amount:
             return rising
         _, firsts, series = np.unique(target.series, return_index=True, return_inverse=True)
         fixed = {n for n, each in self.values.items() if (each == each[firsts[series]]).all()}
-        return rising | fixed | {*target.timeline.columns}
+        return rising | fixed
 
     def _records(self) -> dict[str, Record]:
         # A label that is seldom met again would seem right in every row.

@@ -1,9 +1,13 @@
 """Months, quarters and weeks. They are read as categories, but they have an order."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+import numpy as np
 import polars as pl
+
+from steelyard.core.arrays import Floats
+from steelyard.schema.written.dates import dates_if_any
 
 _YEAR, _PART = r"(?<year>(?:19|20)[0-9]{2})", r"(?<part>[0-9]{1,2})"
 _BETWEEN = "(?:[-/._ 年]{1,2}|[-/._ 年]?[QWMHqwmh第])"  # with another letter, it is a code
@@ -38,6 +42,19 @@ def periods_if_any(labels: pl.Series) -> pl.Series:
         if periods.count() == labels.count():
             break
     return periods
+
+
+def periods_of_dates(labels: Sequence[str], periods: Floats, parts_a_year: int) -> Floats:
+    """Fill the gaps in the labels' `periods` where a spreadsheet has made 2024-07 a date."""
+    gaps = [at for at in np.flatnonzero(np.isnan(periods)).tolist() if labels[at][:4].isdigit()]
+    if not gaps:
+        return periods
+    days = dates_if_any(pl.Series([labels[at] for at in gaps])).dt
+    years = days.iso_year() if parts_a_year > 12 else days.year()
+    parts = {4: days.quarter, 12: days.month}.get(parts_a_year, days.week)()
+    filled = periods.copy()
+    filled[gaps] = (years.cast(pl.Float64) * 100 + parts).to_numpy()
+    return filled
 
 
 def _readings(labels: pl.Series) -> Iterator[pl.Series]:
