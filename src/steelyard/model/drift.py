@@ -74,7 +74,7 @@ class DriftReport:
     ) -> "DriftReport":
         """Count these rows into the profiles' bins, and any labels that are not `known`."""
         unseen = {}
-        for column, labels in (known or {}).items():
+        for column, labels in {**dict.fromkeys(sorted(periods), ()), **(known or {})}.items():
             new = unseen_labels(cast("Categories", prepared[column]), labels)
             if column in periods:  # of which those to come are known by their year and season
                 read = periods_if_any(pl.Series(list(new), dtype=pl.String))
