@@ -360,6 +360,22 @@ def test_a_split_of_the_users_own_is_doubted_only_where_it_flatters():
     assert warned(days, group="gauge") == {"timeline": (Advice("time", "day"),)}
 
 
+def test_a_series_with_a_season_and_no_trend_is_split_by_time():
+    sales = np.tile([5, 9, 9, 5], 15) + np.random.default_rng(0).normal(size=60)
+    quarters = [f"{2005 + n // 4}Q{n % 4 + 1}" for n in range(60)]
+    assert "timeline" in audit(pl.DataFrame({"quarter": quarters, "y": sales}))[1]
+
+
+def test_the_date_of_something_that_seldom_happens_is_no_time():
+    rng = np.random.default_rng(0)
+    has_claim = rng.random(500) < 0.4
+    table = plain(rng, 500).with_columns(
+        claimed=pl.when(pl.Series(has_claim)).then(DAYS),
+        y=pl.col("a") + has_claim * np.linspace(2, 9, 500) + rng.normal(size=500),
+    )
+    assert "timeline" not in audit(table)[1]
+
+
 YEAR_AND_DAY = {"year": DAYS.dt.year(), "day_of_year": DAYS.dt.ordinal_day()}
 
 

@@ -111,3 +111,12 @@ def test_the_dependence_of_unrelated_series_is_about_standard_normal():
     scores = [dependence(a, b) for a, b in draws]
     assert (np.mean(scores), np.std(scores)) == pytest.approx((0, 1), abs=0.2)
     assert dependence(draws[0, 0], np.abs(draws[0, 0]) * draws[0, 1]) > 4
+
+
+def test_a_wide_gap_between_two_bells_is_a_rule():
+    rng = np.random.default_rng(0)
+    defaulted, due = rng.random(600) < 0.3, rng.lognormal(7, 1, 600).round(2)
+    share = np.where(defaulted, rng.normal(0.6, 0.07, 600), rng.normal(1, 0.004, 600))
+    table = pl.DataFrame({"due": due, "paid": (due * share).round(2), "x": rng.random(600)})
+    found = steelyard.inspect(table.with_columns(y=defaulted), "y")
+    assert [each.name for each in found.columns if not each.used] == ["paid"]

@@ -173,7 +173,6 @@ class _Chooser:
             each
             for each in axes
             if not each.is_counter
-            and (is_sorted(each.times) or not each.is_bare_year)
             and self.outcomes.between(neighbours(together, each.times)).reaches(FEW)
             and not self._sorts_the_target(each)
         ]

@@ -77,12 +77,7 @@ def named_groups(columns: Sequence[Measured], outcomes: Outcomes, together: Ints
         if grouping.can_be_split and _is_label(column, grouping, outcomes, together):
             found.append((column, grouping))
 
-    def plainness(column: Measured, grouping: Grouping) -> float:
-        """A subject's own code is to win over a trait, such as a height, that groups as it does."""
-        is_plain = says(column.name, names.PERSON, names.CODE) + grouping.is_followed
-        return grouping.likeness.correlation / MOST**is_plain
-
-    found.sort(key=lambda each: (-round(plainness(*each), 2), _span(each[0]), each[0].name))
+    found.sort(key=_rank)
     found = [each for each in found if not _is_trait(each, found)]
     labels = [grouping for _, grouping in found]
     return [replace(g, will_recur=not _names_subjects(column, g, labels)) for column, g in found]
@@ -150,11 +145,9 @@ def _is_label(column: Measured, grouping: Grouping, outcomes: Outcomes, together
         return False
     if column.numbers is None:
         return True
-    # A subject's age comes in runs, as its number does, but other subjects have it too.
-    is_scattered = np.mean(np.diff(grouping.groups) != 0) > HALF
     has_default = grouping.sizes.max() > max(_SMALL, FEW * len(together))  # such as an amount of 0
     is_plain = grouping.is_small and not has_default and grouping.likeness.reaches(HALF)
-    if not (grouping.is_followed or (is_scattered and is_plain)):
+    if not (grouping.is_followed or is_plain):
         return False
     # Rows with the same amount are alike, but so are those with the next amount.
     known = column.codes >= 0
@@ -191,6 +184,8 @@ def _pairs(first: Grouping, second: Grouping) -> int:
     return pl.DataFrame({"first": first.groups, "second": second.groups}).n_unique()
 
 
-def _span(column: Measured) -> float:
+def _rank(label: Label) -> tuple[float, float, str]:
     """Of a shop's number and its area, which group alike, the smaller numbers are the name."""
-    return 0 if column.numbers is None else float(np.ptp(np.nan_to_num(column.numbers)))
+    column, grouping = label
+    span = 0 if column.numbers is None else float(np.ptp(np.nan_to_num(column.numbers)))
+    return -round(grouping.likeness.correlation, 2), span, column.name

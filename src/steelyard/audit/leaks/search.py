@@ -160,8 +160,8 @@ class _Search:
             return set()
         order = np.argsort(target.times, kind="stable")
         rising = {name for name, each in self.values.items() if (np.diff(each[order]) >= 0).all()}
-        rising |= {*(target.timeline.time if target.timeline else ())}
-        # A series' size may well give an amount. A class that it gives is the outcome, written in.
+        rising |= {*(target.timeline.columns if target.timeline else ())}
+        # A series' size may well give an amount. A trait that gives a class is the outcome.
         if target.series is None or not self.is_amount:
             return rising
         _, firsts, series = np.unique(target.series, return_index=True, return_inverse=True)
