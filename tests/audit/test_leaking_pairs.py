@@ -120,3 +120,19 @@ def test_a_wide_gap_between_two_bells_is_a_rule():
     table = pl.DataFrame({"due": due, "paid": (due * share).round(2), "x": rng.random(600)})
     found = steelyard.inspect(table.with_columns(y=defaulted), "y")
     assert [each.name for each in found.columns if not each.used] == ["paid"]
+
+
+def test_the_two_scores_of_a_match_give_its_winner_away():
+    rng = np.random.default_rng(0)
+    rating = rng.normal(size=ROWS).round(2)
+    home, away = rng.normal(100 + 3 * rating, 12).round(1), rng.normal(100, 12, ROWS).round(1)
+    table = pl.DataFrame({"rating": rating, "home": home, "away": away, "y": home > away})
+    assert left_out(steelyard.inspect(table, "y")) in (["home"], ["away"])
+
+
+def test_a_duration_is_judged_as_a_column_would_be_though_its_edge_is_blurred():
+    table, _ = orders(0)
+    rng = np.random.default_rng(1)
+    days = rng.normal(np.where(table["y"], 64, 20), 9).round().clip(min=0).astype(int)
+    closed = table["placed"].to_numpy() + days
+    assert left_out(steelyard.inspect(table.with_columns(closed=closed), "y")) == ["closed"]

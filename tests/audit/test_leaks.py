@@ -174,3 +174,8 @@ def test_an_amount_that_marks_a_class_by_being_zero_is_a_suspect():
     refund = (y ^ (rng.random(600) < 0.05)) * rng.uniform(10, 900, 600).round(2)
     [finding] = alleged(steelyard.inspect(TABLE.with_columns(refund=refund, y=y), "y"))
     assert finding.columns == ("refund",)
+
+
+def test_the_target_under_other_names_goes_however_easy_the_task():
+    table = pl.DataFrame(X + 9 * Y[:, None]).with_columns(outcome=LEAKS["renamed"], y=Y)
+    assert left_out(steelyard.inspect(table, "y")) == ["outcome"]

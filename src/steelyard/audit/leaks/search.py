@@ -131,7 +131,8 @@ class _Search:
         gone += together
 
         leaks = [name for name in strong if is_recoding(self.values[name], truth)]
-        if len(leaks) < len(strong) and self._shortfall(gone) > max(self.far, TIMES * error):
+        is_open = len(leaks) < len(strong) < len(problem.names)
+        if is_open and self._shortfall(gone) > max(self.far, TIMES * error):
             leaks = list(strong)
         for pair in proven:
             if self._is_needed(pair, gone, self.far if pair.proof == "exact" else SOME):
