@@ -1,5 +1,6 @@
 import io
 
+import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
@@ -206,3 +207,19 @@ def test_a_choice_that_no_longer_suits_can_be_put_back(screen, server, few_label
     screen.page.reload()
     screen.press("Put every choice back to automatic|把所有选项恢复为自动")
     screen.sees(".task", "3 classes|3 个类别")
+
+
+def test_another_split_is_one_button_away(screen, server):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=600).round(2)
+    y = x + np.repeat(rng.normal(0, 0.8, 25), 24) + rng.normal(size=600)
+    screen.add(pl.DataFrame({"x": x, "y": y.round(2)}))
+    screen.pick(target="y", effort="quick")
+    screen.press(TRAIN)
+    expect(screen.report).to_contain_text(screen.word("a new block|一整段没见过的相邻行"))
+    screen.settle()
+    screen.press("Test on blocks of rows|用整段相邻的行测试")
+    screen.sees("h1", "#2")
+    screen.sees(".score", "RMSE")
+    assert latest(server)["options"]["split"] == "blocks"
+    screen.settle()

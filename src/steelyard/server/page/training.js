@@ -6,7 +6,7 @@ import { call, filledIn } from "./server.js";
 import { html, useAnswer, useFields, useRef, useWork } from "./state.js";
 
 export const kinds = () => ({ number: t("number", "数值"), category: t("category", "类别"), text: t("text", "文本"), date: t("date", "日期"), id: t("id", "标识") });
-export const splits = () => ({ random: t("Random", "随机"), blocks: t("Blocks of neighbouring rows", "整段相邻的行") });
+export const splits = () => ({ random: t("Random", "随机"), blocks: t("Blocks of rows", "相邻的行成段") });
 export const efforts = () => ({ quick: t("Quick", "快速"), standard: t("Standard", "标准"), best: t("Best (about ten times as long)", "最佳（约十倍时间）") });
 export const trainingKey = (key) => `train/${key}`;
 
