@@ -65,14 +65,7 @@ def test_a_weak_slice_and_only_that(quick_recipe):
 
 
 @pytest.mark.slow
-def test_too_few_rows_for_many_columns(quick_recipe):
-    x = RNG.normal(size=(300, 150))
-    result = steelyard.fit(
-        pl.DataFrame(x).with_columns(y=x.sum(axis=1) + 8 * RNG.normal(size=300)),
-        recipe=quick_recipe("forest"),
-        folds=2,
-    )
-    assert found(result, "training-gap")
+def test_more_labels_help_a_small_set_of_texts():
     assert found(steelyard.fit("sample:reviews", "label"), "more-labels-help")
 
 

@@ -30,8 +30,9 @@ def assert_consistent(result):
     assert abs(guess.lead.value) == approx(abs(own.value - guess.value))
     assert words.en.startswith(("Better", "Far better")) == guess.beaten == (not warned)
     assert ("not a clear difference" in said.en) == (guess.lead.low <= 0 <= guess.lead.high)
-    if own.low <= guess.value <= own.high or figure(guess.value) == figure(own.low):
-        assert "not a clear difference" in said.en
+    if own.low <= guess.value <= own.high:
+        is_explained = result.scored_rows >= 20 and "on the same rows" in said.en
+        assert is_explained or "not a clear difference" in said.en
     if warned:
         assert words.en.lower() in warned[0].message.en
     if tone == "good":

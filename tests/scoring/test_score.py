@@ -249,3 +249,22 @@ def test_lower_error_wins_and_equal_models_tie():
     assert steelyard.compare(table, "y", pred=["far", "near"]).best == "near"
     [tie] = steelyard.compare(table, "y", pred=["far", "same"]).comparisons
     assert (tie.p, tie.rows_needed) == (1, None)
+
+
+def test_the_lead_over_guessing_is_paired_as_scipy_pairs_it():
+    from scipy.stats import bootstrap
+
+    rng = np.random.default_rng(0)
+    known = rng.normal(size=150)
+    truth = 0.8 * known + rng.standard_t(3, 150)
+    table = pl.DataFrame({"y": truth, "p": 0.8 * known})
+    result = steelyard.score(table, truth="y", pred="p", metric="rmse")
+
+    def lead(ours, guessed, axis):
+        return np.sqrt((guessed**2).mean(axis)) - np.sqrt((ours**2).mean(axis))
+
+    misses = truth - 0.8 * known, truth - truth.mean()
+    ends = bootstrap(misses, lead, paired=True, method="percentile", rng=0).confidence_interval
+    assert (result.guessing.lead.low, result.guessing.lead.high) == pytest.approx(ends, abs=0.03)
+    assert result.guessing.beaten
+    assert result.metrics["rmse"].high > result.guessing.value

@@ -31,7 +31,6 @@ CHECKS = {
     "rare-class": Phrase("Every class has enough test rows.", "每个类别都有足够的测试行。"),
     "small-test": Phrase("The test has enough rows.", "测试行数量充足。"),
     "no-better-than-guessing": Phrase("The model beats guessing.", "模型优于盲猜。"),
-    "training-gap": Phrase("Training and validation scores are close.", "训练得分与验证得分接近。"),
     "weak-slice": Phrase("No slice does much worse than the whole.", "没有哪个分组明显差于总体。"),
     "seen-in-training": Phrase(
         "No test row occurs in training.", "测试行都没有在训练数据中出现过。"
@@ -56,7 +55,6 @@ TOPICS = {
     "rare-class": Phrase("rare classes", "稀有类别"),
     "small-test": Phrase("the size of the test", "测试行数"),
     "no-better-than-guessing": Phrase("the lead over guessing", "是否优于盲猜"),
-    "training-gap": Phrase("memorizing", "死记训练行"),
     "weak-slice": Phrase("weak slices", "表现差的分组"),
     "seen-in-training": Phrase("test rows seen in training", "测试行是否在训练中出现过"),
     "drift": Phrase("drift in the test file", "测试文件的分布变化"),

@@ -1,4 +1,4 @@
-"""What the out-of-fold predictions show: wrong labels, weak slices and overfitting."""
+"""What the out-of-fold predictions show: wrong labels and weak slices."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from steelyard.audit.checks import CheckResult, ran, skipped
-from steelyard.audit.probe import skill
 from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.display import digits_to_tell
 from steelyard.core.findings import Finding
@@ -14,7 +13,6 @@ from steelyard.core.messages import Phrase, brief, quoted
 from steelyard.core.tasks import Multilabel, Regression
 from steelyard.features.prepared import Categories
 from steelyard.metrics.predictions import Predictions
-from steelyard.model.model import Model
 from steelyard.search.problem import Problem
 from steelyard.search.winner import SearchResult
 
@@ -24,8 +22,6 @@ _FEWEST_IN_A_SLICE = 30  # from here the mean of its errors is near enough to no
 _MOST_SLICES_NAMED = 3  # so that they do not crowd out the other findings
 _BANDS = 5  # a column of numbers is sliced into fifths
 _MUCH_WORSE = 2  # times the usual error; a large table makes far smaller gaps significant
-_WIDE_GAP = 0.25  # of skill; flexible models always show some gap, and that is no fault
-_ROWS_FOR_THE_GAP = 2000  # far more than a gap so wide needs
 
 
 def suspect_labels(found: SearchResult) -> tuple[Ints, Targets, Floats]:
@@ -133,18 +129,3 @@ def check_slices(found: SearchResult) -> CheckResult:
         )
         findings.append(Finding("weak-slice", message, (column,)))
     return ran("weak-slice", findings, len(rows), dict.fromkeys(each[1] for each in tried))
-
-
-def check_training_gap(training: Problem, found: SearchResult, model: Model) -> CheckResult:
-    """Compare the model on rows that it trained on with the out-of-fold predictions."""
-    some, title = training.sample(_ROWS_FOR_THE_GAP), training.metric.title
-    seen, unseen = some.predictions(model, some.target), found.out_of_fold
-    easy, hard = (brief(training.metric.measure(each)) for each in (seen, unseen))
-    message = Phrase(
-        f"{title.en} is {easy} on rows that the model trained on and {hard} on others: it has "
-        "partly memorized. Never judge it on its training rows.",
-        f"{title.zh} 在训练过的行上为 {easy}，在其他行上为 {hard}：模型有一部分靠的是死记。"
-        "切勿用训练行来评价它。",
-    )
-    is_wide = skill(some.task, seen) - skill(some.task, unseen) > _WIDE_GAP
-    return ran("training-gap", [Finding("training-gap", message)] * is_wide, len(some))

@@ -10,7 +10,6 @@ from functools import partial
 
 import numpy as np
 
-from steelyard.core.display import figure
 from steelyard.core.messages import Phrase
 from steelyard.core.tasks import Classification, Multilabel, Regression
 from steelyard.core.values import Estimate, Undefined
@@ -22,6 +21,9 @@ from steelyard.metrics.predictions import Predictions, RandomLabels, Sample
 from steelyard.schema.target import Target
 
 Guesses = dict[Phrase, Sample]
+
+_FEWEST_RESAMPLED = 20  # rows; resamples of fewer vary too little to go by alone
+_AT_90 = 1.645 / 1.96  # the reach of a 90% interval, beside that of a 95% one
 
 _AVERAGE = Phrase("always answering the average", "总是回答平均值")
 _MEDIAN = Phrase("always answering the median", "总是回答中位数")
@@ -53,11 +55,7 @@ def compare_with_guessing(
     metrics: Mapping[str, Metric],
     pairing: Callable[[Predictions, float], Estimate | None] | None = None,
 ) -> Guessing | None:
-    """Return the best guess and the model's lead. `pairing` may stand in for `paired_lead`.
-
-    The lead's interval spans both the paired one and the model's own, so a lead is never called
-    clear while the model's interval includes guessing's score.
-    """
+    """Return the best guess and the model's lead. `pairing` may stand in for `paired_lead`."""
     own = scores[metric.name]
     # Rows of one class cannot show a model to be better than always naming it.
     truths = (part.task.codes(part.truth) for part in rows.parts())
@@ -72,19 +70,15 @@ def compare_with_guessing(
     }
     strategy, value = best[metric.name]
 
-    low, high = sorted(metric.sign * (end - value) for end in (own.low, own.high))
-    # An interval that is shown as ending on guessing's score includes it.
-    if figure(value) in (figure(own.low), figure(own.high)):
-        low, high = min(low, 0), max(high, 0)
     gap = 0.0 if np.isclose(own.value, value, 1e-9, 0) else metric.sign * (own.value - value)
-    lead, borderline = Estimate(gap, low, high, own.method), False
     # Random ranking always scores the same, so there is nothing to pair it with.
+    low, high = sorted(metric.sign * (end - value) for end in (own.low, own.high))
+    lead = Estimate(gap, low, high, own.method)
     if isinstance(rows, Predictions) and isinstance(guess := guesses.get(strategy), Predictions):
-        paired = (pairing or partial(paired_lead, metric, rows))(guess, lead.value)
-        if paired:
-            borderline = (low > 0) != (paired.low > 0)
-            method = paired.method if paired.low < low else own.method
-            lead = Estimate(lead.value, min(low, paired.low), max(high, paired.high), method)
+        lead = (pairing or partial(paired_lead, metric, rows))(guess, gap) or lead
+        if len(rows) < _FEWEST_RESAMPLED:
+            lead = Estimate(gap, min(low, lead.low), max(high, lead.high), lead.method)
+    borderline = lead.low <= 0 < gap - _AT_90 * (gap - lead.low)
     guessed = {name: score for name, (_, score) in best.items()}
     return Guessing(strategy, value, lead, guessed, borderline)
 

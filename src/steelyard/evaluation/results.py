@@ -17,7 +17,7 @@ class Guessing(Value, frozen=True):
     value: float
     lead: Estimate
     scores: dict[str, float]
-    # Of the model's own interval and the comparison row by row, only one shows a lead.
+    # The lead is not clear, but would be with 90% confidence.
     borderline: bool = False
 
     @property

@@ -191,20 +191,16 @@ def against_guessing(result: Evaluated) -> Phrase:
         gap = Phrase(
             f"The model's lead is {size} ({low} to {high})", f"模型领先 {size}（{low} 到 {high}）"
         )
-    if not lead.low <= 0 <= lead.high:
-        return text + Phrase(f"{gap:en}.", f"{gap:zh}。")
-    text += Phrase(f"{gap:en}, which is not a clear difference.", f"{gap:zh}，差距并不确定。")
-    own = result.metrics[result.metric]
-    assert isinstance(own, Estimate)
-    if not (own.low <= guess.value <= own.high or value in (figure(own.low), figure(own.high))):
+    if lead.low <= 0 <= lead.high:
         return text + Phrase(
-            "That allows for the guess's score being uncertain too.",
-            "这里还考虑了猜法的得分同样有波动。",
+            f"{gap:en}, which is not a clear difference.", f"{gap:zh}，差距并不确定。"
         )
-    if guess.borderline:
+    text += Phrase(f"{gap:en}.", f"{gap:zh}。")
+    own = result.metrics[result.metric]
+    if isinstance(own, Estimate) and own.low <= guess.value <= own.high:
         return text + Phrase(
-            "Row for row the model does better, but its own interval reaches the guess's score.",
-            "逐行比较时模型更好，但它自己的区间仍包含猜法的得分。",
+            "Both scores depend on which rows came, but on the same rows the difference is clear.",
+            "两个得分都会随抽到的行而波动，但在同样的行上比较，差距是确定的。",
         )
     return text
 

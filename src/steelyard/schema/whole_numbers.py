@@ -13,6 +13,7 @@ from steelyard.schema.inputs import Inputs
 
 MOST_WHOLE_NUMBER_CLASSES = 20  # more values are an amount, unless the inputs show otherwise
 _LONGEST_SHORT_SCALE = 7  # points; so few values lose nothing as classes
+_FEWEST_COUNTS = 5  # values; grades of severity run from 0 to 4, and are mostly 0 too
 _TOP_OF_A_SCALE = 10
 _TAIL_SHARE = 0.01  # of rows; the highest count is rare, where the last class need not be
 _FEWEST_CLASS_ROWS = 5  # fewer give no mean worth comparing
@@ -26,7 +27,8 @@ _CLEAR_SHARE = 0.15  # of some feature's variance; with less, a lack of order ma
 def is_amount(values: Floats, rows: Ints, inputs: Inputs) -> bool:
     """Judge the whole numbers in these rows by their shape, and by the inputs that go with them."""
     distinct, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    if len(distinct) <= _LONGEST_SHORT_SCALE:
+    is_count = _is_mostly_zero(distinct, sizes) or _is_banded(distinct, sizes)
+    if len(distinct) <= _LONGEST_SHORT_SCALE and not is_count:
         return False
     is_many = len(distinct) > MOST_WHOLE_NUMBER_CLASSES
     is_numbering = distinct[0] >= 0 and np.ptp(distinct) < 1.5 * len(distinct)
@@ -39,7 +41,26 @@ def is_amount(values: Floats, rows: Ints, inputs: Inputs) -> bool:
     # Classes numbered from the commonest dwindle too, so a peak at the start proves no order.
     has_order = any(sizes[at] < (top := sizes[at:].max()) - np.sqrt(top) for at in (0, 1))
     tails_off = _tails_off(distinct[1:], sizes[1:])  # many counts have a heap of zeros besides
-    return bool(is_many or is_long_scale or (tails_off and (has_order or gap < _UNORDERED)))
+    return bool(
+        is_count or is_many or is_long_scale or (tails_off and (has_order or gap < _UNORDERED))
+    )
+
+
+def _is_mostly_zero(distinct: Floats, sizes: Ints) -> bool:
+    if len(distinct) <= _FEWEST_COUNTS or list(distinct[:3]) != [0, 1, 2]:
+        return False
+    return bool(sizes[0] > sizes.sum() / 2 and _tails_off(distinct[1:], sizes[1:]))
+
+
+def _is_banded(distinct: Floats, sizes: Ints) -> bool:
+    """Return whether values go up by one and then by wider steps, as round answers do.
+
+    Class numbers have no such gaps, and a code for "other", such as 99, lies far beyond them.
+    """
+    if len(distinct) <= _FEWEST_COUNTS or list(distinct[:3]) != [0, 1, 2] or sizes.argmax() > 2:
+        return False
+    is_wide = (np.diff(distinct) > 1) & (distinct[1:] <= 3 * distinct[:-1])
+    return bool(is_wide.sum() > 1)
 
 
 def _tails_off(distinct: Floats, sizes: Ints) -> bool:

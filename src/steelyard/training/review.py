@@ -76,7 +76,6 @@ def review(
         cautions.check_class_sizes(test),
         copies.check_copies(holdout.whole.target, holdout.whole.names),
         copies.check_conflicts(training.target, dataset.inputs.values, dataset.table.row_numbers),
-        weaknesses.check_training_gap(training, found, model),
         weaknesses.check_slices(found),
         _check_drift(dataset, holdout, model),
         *holdout.audited.notes,
