@@ -21,3 +21,10 @@ def test_counts_that_are_banded_or_mostly_zero_are_amounts(rows, task):
     y = rng.permutation(np.repeat(list(rows), list(rows.values())))
     table = pl.DataFrame({"x": rng.normal(size=len(y)), "y": y})
     assert steelyard.inspect(table, "y", missing="none").task == task
+
+
+def test_a_count_is_an_amount_though_its_zeros_stand_apart():
+    rng = np.random.default_rng(0)
+    trips = rng.geometric(0.35, 600) * (rng.random(600) < 0.4)
+    table = pl.DataFrame({"rating": rng.normal(4 * (trips > 0)), "y": trips})
+    assert steelyard.inspect(table, "y").task == "regression"

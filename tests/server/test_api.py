@@ -78,6 +78,7 @@ def test_predictions_are_the_models_own(server, fitted, table_for):
     assert model["columns"][1] == {
         "name": "city",
         "kind": "category",
+        "optional": False,
         "labels": ["上海", "北京", "成都"],
         "scale": 1,
         **dict.fromkeys(["unit", "clock", "low", "high"]),

@@ -34,7 +34,9 @@ def is_amount(values: Floats, rows: Ints, inputs: Inputs) -> bool:
     is_numbering = distinct[0] >= 0 and np.ptp(distinct) < 1.5 * len(distinct)
     if is_many and not (is_numbering and np.median(sizes) >= _FEWEST_CLASS_ROWS):
         return True
-    gap, strength = _neighbours_gap(codes, rows, inputs)
+    # Those who never do a thing may be unlike all who do, which says nothing against an order.
+    judged = codes > 0 if is_count else slice(None)
+    gap, strength = _neighbours_gap(codes[judged], rows[judged], inputs)
     if gap > _UNORDERED and strength > _CLEAR_SHARE:
         return False
     is_long_scale = gap < _ORDERED and distinct[-1] > _TOP_OF_A_SCALE
