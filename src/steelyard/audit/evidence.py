@@ -1,4 +1,4 @@
-"""The few bars by which every check weighs its evidence, so that none tunes bars of its own."""
+"""The bars that the checks share. A check has one of its own only where these will not do."""
 
 SURE = 3  # standard errors, which luck passes once in 700 tries
 TIMES = 3  # times what chance gives, or what the others show

@@ -17,8 +17,8 @@ from steelyard.search.winner import SearchResult
 
 _SHARES = (0.125, 0.25, 0.5)  # doublings, which together cost less than one more fit
 _ROWS_SCORED = 600  # enough to tell the points apart
-# More labels are said to help when halving them costs this many standard errors, and this share
-# of the loss. Both are low, since it is advice and no warning.
+# More labels are said to help when halving them costs this many standard errors. That is few,
+# since it is advice and no warning.
 _BEYOND_LUCK = 1.5
 
 

@@ -40,11 +40,11 @@ class ScaledNumber(Step, frozen=True, eq=False, tag="scaled-number"):
 
     @classmethod
     def learn(cls, column: str, values: Floats, rows: Ints, steps: Steps) -> "ScaledNumber":
+        if steps.encode == "hash":  # the number is only a key, and a blank is not the median's
+            return cls(column, BLANK_KEY, False)
         values = values[rows]
         blank = np.isnan(values)
         median = 0.0 if blank.all() else float(np.median(values[~blank]))
-        if steps.encode == "hash":  # the number is only a key, and a blank is not the median's
-            return cls(column, BLANK_KEY, False)
         filled, common = np.where(blank, median, values), (column, median, bool(blank.any()))
         # A constant column has no span to divide by, and is left at 0 or the low end of the range.
         span = float(np.ptp(filled))

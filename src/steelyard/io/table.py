@@ -72,6 +72,10 @@ class Table:
             raise InputError(problem, RECALCULATE)
         return name
 
+    def has(self, name: str) -> bool:
+        """Return whether any column goes by this name, but for case, width or space."""
+        return loosely(name) in self._loose_names
+
     def locate(self, name: str) -> str:
         """Return the column of this name, or else the one that differs in case, width or space."""
         name = str(name)

@@ -127,7 +127,7 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
         steps = (step for each in self.pipelines for step in each.features.steps)
         return {s.column: s.known for s in steps if isinstance(s, OneHot | TargetEncoding)}
 
-    @property
+    @cached_property
     def periods(self) -> set[str]:
         """The category columns that are read as months, quarters or weeks."""
         steps = (step for each in self.pipelines for step in each.features.steps)
@@ -135,11 +135,12 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
 
     def recognized(self, prepared: Mapping[str, Prepared], rows: Ints) -> dict[str, int]:
         """Count the rows of known subjects, under the optional column that names them."""
-        optional = {column.name for column in self.columns if column.optional}
+        optional = [column.name for column in self.columns if column.optional]
         return {
             name: int(each.scores(each.features.apply(prepared, rows)).any(axis=1).sum())
+            for name in optional
             for each in self.pipelines
-            for name in optional & each.features.firsts.keys()
+            if name in each.features.firsts
         }
 
     def read(self, reader: ColumnReader) -> dict[str, pl.Series]:

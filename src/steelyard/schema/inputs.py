@@ -13,7 +13,6 @@ from steelyard.core.recipe import Column
 from steelyard.core.values import Kind, Value
 from steelyard.io.cells import as_text, tidy, with_a_value
 from steelyard.io.numbers import holds_codes
-from steelyard.io.table import loosely
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inference import Inference
 from steelyard.schema.kinds import holds_numbers, infer_kind
@@ -105,13 +104,10 @@ def read_by_schema(
     reader: ColumnReader, columns: Sequence[Column], known: Mapping[str, Sequence[str]] = {}
 ) -> dict[str, pl.Series]:
     """Read another file's columns as the training file's were, whose labels may be `known`."""
-    present = (
-        {*map(loosely, reader.table.cells.columns)} if any(c.optional for c in columns) else ()
-    )
     blanks = {
         column.name: pl.repeat(None, len(reader.table), dtype=pl.String, eager=True)
         for column in columns
-        if column.optional and loosely(column.name) not in present
+        if column.optional and not reader.table.has(column.name)
     }
     columns = [column for column in columns if column.name not in blanks]
     found = [reader.table.find(column.name) for column in columns]

@@ -27,7 +27,7 @@ _CLEAR_SHARE = 0.15  # of some feature's variance; with less, a lack of order ma
 def is_amount(values: Floats, rows: Ints, inputs: Inputs) -> bool:
     """Judge the whole numbers in these rows by their shape, and by the inputs that go with them."""
     distinct, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    is_count = _is_mostly_zero(distinct, sizes) or _is_banded(distinct, sizes)
+    is_count = _is_plainly_a_count(distinct, sizes)
     if len(distinct) <= _LONGEST_SHORT_SCALE and not is_count:
         return False
     is_many = len(distinct) > MOST_WHOLE_NUMBER_CLASSES
@@ -48,21 +48,15 @@ def is_amount(values: Floats, rows: Ints, inputs: Inputs) -> bool:
     )
 
 
-def _is_mostly_zero(distinct: Floats, sizes: Ints) -> bool:
+def _is_plainly_a_count(distinct: Floats, sizes: Ints) -> bool:
+    """Return whether values start 0, 1, 2, and are mostly zero or go on in bands."""
     if len(distinct) <= _FEWEST_COUNTS or list(distinct[:3]) != [0, 1, 2]:
         return False
-    return bool(sizes[0] > sizes.sum() / 2 and _tails_off(distinct[1:], sizes[1:]))
-
-
-def _is_banded(distinct: Floats, sizes: Ints) -> bool:
-    """Return whether values go up by one and then by wider steps, as round answers do.
-
-    Class numbers have no such gaps, and a code for "other", such as 99, lies far beyond them.
-    """
-    if len(distinct) <= _FEWEST_COUNTS or list(distinct[:3]) != [0, 1, 2] or sizes.argmax() > 2:
-        return False
+    is_mostly_zero = sizes[0] > sizes.sum() / 2 and _tails_off(distinct[1:], sizes[1:])
+    # Class numbers have no such gaps, and a code for "other", such as 99, lies far beyond them.
     is_wide = (np.diff(distinct) > 1) & (distinct[1:] <= 3 * distinct[:-1])
-    return bool(is_wide.sum() > 1)
+    is_banded = sizes.argmax() <= 2 and is_wide.sum() > 1
+    return bool(is_mostly_zero or is_banded)
 
 
 def _tails_off(distinct: Floats, sizes: Ints) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.audit.dependence import names
-from steelyard.audit.dependence.likeness import Pairs, is_sorted, neighbours
+from steelyard.audit.dependence.likeness import Pairs, distinct_pairs, is_sorted, neighbours
 from steelyard.audit.dependence.names import says
 from steelyard.audit.evidence import ENOUGH, HALF, MOST
 from steelyard.audit.leaks.records import as_record
@@ -52,7 +52,7 @@ class TimeAxis:
         """Whether each series has one row in period after period."""
         steps = np.diff(np.unique(self.times))
         is_even = np.mean(np.round(steps / np.median(steps)) == 1) > HALF
-        cells = _cells(self.keys, self.times)
+        cells = distinct_pairs(self.keys, self.times)
         return bool(is_even and cells >= MOST * len(self.times))
 
     def neighbours(self, together: Ints) -> Iterator[Pairs]:
@@ -86,11 +86,13 @@ def time_axes(columns: Sequence[Measured]) -> list[TimeAxis]:
 
 def with_series(axis: TimeAxis, inputs: Sequence[Measured], target: Target) -> TimeAxis:
     """Add the columns that part the rows of a moment, and whose values recur in the next."""
+    moments = np.unique(axis.times, return_inverse=True)[1]
+    cells = moments.max() + 1
+    if cells >= MOST * len(moments):  # one series, so no column need be judged
+        return axis
     labels = [c for c in inputs if c.name not in axis.columns and _may_name_series(c, target)]
     # A word is a plainer name for a series than its number.
     labels.sort(key=lambda each: (not says(each.name, names.RECURRING), each.is_code, each.name))
-    moments = np.unique(axis.times, return_inverse=True)[1]
-    cells = moments.max() + 1
     while cells < MOST * len(moments):
         wider = [replace(axis, series=(*axis.series, each)) for each in labels]
         counts = [_cells_if_recurring(each.keys, moments) for each in wider]
@@ -118,10 +120,6 @@ def with_its_series(target: Target, inputs: Sequence[Measured]) -> Target:
         return target
     axis = TimeAxis(target.timeline.time, target.timeline.calendar, target.times)
     return with_series(axis, inputs, target).marked_on(target)
-
-
-def _cells(keys: Keys, times: np.ndarray) -> int:
-    return pl.DataFrame({"series": keys, "time": times}).n_unique()
 
 
 def _cells_if_recurring(keys: Keys, moments: Ints) -> int:

@@ -10,6 +10,7 @@ import polars as pl
 
 from steelyard.audit.evidence import ENOUGH, MOST_TRIED
 from steelyard.core.arrays import Ints, Keys, scrambled
+from steelyard.schema.history import series_keys
 from steelyard.schema.measured import Measured
 
 _MOST_ROWS = 20_000  # to choose the columns on; of half a million, that still holds many pairs
@@ -60,7 +61,7 @@ def fingerprints(columns: Sequence[Measured]) -> Iterator[list[Measured]]:
 
 def shared_by(columns: Sequence[Measured]) -> Ints:
     """Number the rows that agree in all of these columns. Blank rows agree with none."""
-    hashes = np.sum([scrambled(each.hashes, at) for at, each in enumerate(columns)], axis=0)
+    hashes = series_keys((each.hashes for each in columns), len(columns[0].codes))
     is_blank = np.all([each.codes < 0 for each in columns], axis=0)
     groups = np.unique(hashes, return_inverse=True)[1]
     return np.where(is_blank, len(groups) + np.arange(len(groups)), groups)

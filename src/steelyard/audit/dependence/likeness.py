@@ -108,6 +108,10 @@ def is_sorted(values: Targets, share: float = FEW) -> bool:
     return bool(min(rises, falls) <= share * (rises + falls))
 
 
+def distinct_pairs(first: np.ndarray, second: np.ndarray) -> int:
+    return pl.DataFrame({"first": first, "second": second}).n_unique()
+
+
 def runs_a_value(values: Targets) -> float:
     """Return in how many runs of rows a value stands, on average."""
     return (1 + np.count_nonzero(np.diff(values))) / len(np.unique(values))

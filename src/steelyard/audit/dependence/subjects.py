@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from steelyard.audit.dependence import names
 from steelyard.audit.dependence.fingerprints import fingerprints, shared_by
 from steelyard.audit.dependence.likeness import (
     Likeness,
     Outcomes,
+    distinct_pairs,
     in_groups,
     likeness,
     runs_a_value,
@@ -131,7 +131,9 @@ def _is_trait(own: Label, ranked: Sequence[Label]) -> bool:
     if not grouping.is_followed and any(says(other.name, names.PERSON) for other, _ in ranked):
         return True
     plainer = [g for at, (c, g) in enumerate(ranked) if c.numbers is None or at < ranked.index(own)]
-    return any(_pairs(grouping, other) == len(other.sizes) for other in plainer)
+    return any(
+        distinct_pairs(grouping.groups, other.groups) == len(other.sizes) for other in plainer
+    )
 
 
 def _is_label(column: Measured, grouping: Grouping, outcomes: Outcomes, together: Ints) -> bool:
@@ -177,11 +179,7 @@ def _cross(users: Grouping, items: Grouping) -> bool:
     counts, rows = (len(users.sizes), len(items.sizes)), len(users.groups)
     if min(counts) < ENOUGH or max(counts) * _FEWEST_GROUPS > rows or rows > HALF * np.prod(counts):
         return False
-    return _pairs(users, items) >= MOST * rows
-
-
-def _pairs(first: Grouping, second: Grouping) -> int:
-    return pl.DataFrame({"first": first.groups, "second": second.groups}).n_unique()
+    return distinct_pairs(users.groups, items.groups) >= MOST * rows
 
 
 def _rank(label: Label) -> tuple[float, float, str]:

@@ -16,8 +16,6 @@ from steelyard.metrics.weighting import Weighting
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import validation_folds
 
-# A topic holds all the rows of a rare tag, and many more. So the F1 of both sides must be high.
-
 
 def tags_nearly_given(problem: Problem) -> Iterator[Problem]:
     """Yield, as a problem of yes or no, each tag that some column alone nearly gives."""
@@ -28,6 +26,7 @@ def tags_nearly_given(problem: Problem) -> Iterator[Problem]:
     for name in problem.names:
         values, is_label = values_of(problem, name), isinstance(problem.prepared[name], Categories)
         given = usual_outcomes(values, target.task.encode(target.values), folds, is_label) > 0.5
+        # A topic holds all the rows of a rare tag, and many more. So both sides need a high F1.
         sides = (
             labels.class_f(Confusion.count(target.task, *pair, Weighting()))
             for pair in ((truth, given), (~truth, ~given))
