@@ -20,7 +20,7 @@ def statuses(result):
 
 
 @pytest.mark.parametrize(
-    ("rows", "noise", "status"), [(1000, 0, "failed"), (1000, 3, "passed"), (300, 0, "skipped")]
+    ("rows", "noise", "status"), [(1000, 0, "failed"), (1000, 3, "passed"), (80, 0, "skipped")]
 )
 def test_near_perfect(quick_recipe, rows, noise, status):
     result = steelyard.fit(separable(rows, noise), recipe=quick_recipe())

@@ -207,7 +207,7 @@ def test_the_headline_holds_on_new_subjects_and_the_flattered_one_stands_beside_
     rng = np.random.default_rng(0)
     recipe = csv_file('format = 1\n[[candidates]]\nlearner = "forest"\ngrid.trees = 30', "r.toml")
     table, fresh = pupils(rng), pupils(rng, 1000, 1)
-    result = steelyard.fit(table, "y", recipe=recipe)
+    result = steelyard.fit(table, "y", recipe=recipe, test_share=0.2)
     truth = float(np.sqrt(((result.model.predict(fresh)["prediction"] - fresh["y"]) ** 2).mean()))
     assert result.metrics["rmse"].low < truth < result.metrics["rmse"].high
     assert result.random_split.metrics["rmse"].value < 0.6 * truth

@@ -68,14 +68,16 @@ def test_the_clock_and_the_cores_change_nothing(monkeypatch):
 
 def test_the_tested_model_averages_fold_models_and_the_saved_one_is_refitted(fitted, table_for):
     tested = steelyard.fit(table_for("binary"), "y", refit=False)
-    assert tested.metrics == fitted("binary").metrics
+    assert tested.metrics == steelyard.fit(table_for("binary"), "y", test_share=0.2).metrics
     assert len(tested.model.pipelines) >= 5 > len(fitted("binary").model.pipelines)
 
 
-def test_best_tests_every_row_of_a_small_table(csv_file):
+@pytest.mark.parametrize("effort", ["standard", "best"])
+def test_every_row_of_a_small_table_is_tested(csv_file, effort):
     recipe = csv_file('format = 2\n[[candidates]]\nlearner = "logistic"\n', "recipe.toml")
     usual, best = (
-        steelyard.fit(clusters(500, 2), "y", recipe=recipe, effort=each) for each in (None, "best")
+        steelyard.fit(clusters(500, 2), "y", recipe=recipe, effort=each)
+        for each in ("quick", effort)
     )
     assert (usual.scored_rows, best.scored_rows, best.split.outer_folds) == (100, 500, 5)
     widths = [

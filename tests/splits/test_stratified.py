@@ -18,8 +18,8 @@ def test_hold_out_keeps_each_share_to_within_a_row(strata, seed):
     sizes = np.bincount(strata)
     tested = np.bincount(strata[test], minlength=len(sizes))
     assert (np.abs(tested - 0.2 * sizes) <= 1).all()
-    assert ((tested > 0) == (sizes >= 3)).all()
-    assert (sizes - tested >= np.minimum(sizes, 2)).all()
+    assert (tested[sizes >= 3] > 0).all()
+    assert ((sizes - tested)[sizes >= 3] >= 2).all()
 
 
 @given(STRATA, st.integers(2, 7), st.integers(0, 99))

@@ -41,7 +41,7 @@ def test_the_cost_is_reported_saved_and_repeated(quick_recipe, tmp_path):
         (usual, result.decision.usual_cost),
     ):
         _, alarms, misses = counts(each.test_predictions)
-        assert reported == pytest.approx((alarms + 5 * misses) / 300)
+        assert reported == pytest.approx((alarms + 5 * misses) / 1500)
     assert (
         result.decision.cost.value < result.decision.usual_cost < 5 * result.decision.blanket_cost
     )

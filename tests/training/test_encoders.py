@@ -77,7 +77,7 @@ def test_an_encoder_that_does_not_help_is_left_out(asked):
 
 
 def test_more_text_gets_a_lighter_encoder_and_then_none(asked, monkeypatch):
-    tokens = 0.8 * (REVIEWS["review"].str.len_chars() + 3).sum()
+    tokens = (REVIEWS["review"].str.len_chars() + 3).sum()
     for layers, width in ((12, 768), (6, 768), (12, 384), (2, 384)):
         allowed = replace(
             effort.EFFORTS["standard"], encoding=1.2 * tokens * work_a_token(width, layers)

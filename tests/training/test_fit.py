@@ -23,7 +23,9 @@ def by_scikit_learn(saved, report):
             "mse": sk.mean_squared_error(truth, predicted),
             "rmse": sk.root_mean_squared_error(truth, predicted),
             "r2": sk.r2_score(truth, predicted),
-            "mape": sk.mean_absolute_percentage_error(truth, predicted),
+            **(
+                {"mape": sk.mean_absolute_percentage_error(truth, predicted)} if truth.all() else {}
+            ),
             "pearson": stats.pearsonr(truth, predicted)[0],
             "spearman": stats.spearmanr(truth, predicted)[0],
         }
@@ -114,13 +116,13 @@ def test_the_seed_changes_the_split(fitted, table_for, quick_recipe):
     assert not other.test_predictions["row"].equals(fitted("binary").test_predictions["row"])
 
 
-def test_no_refit_saves_the_tested_model(fitted, table_for):
+def test_no_refit_saves_the_tested_model(table_for):
     table = table_for("regression")
     kept = steelyard.fit(table, "y", refit=False)
     rows, tested = table[kept.test_predictions["row"] - 1], kept.test_predictions["prediction"]
     assert kept.model.predict(rows)["prediction"].equals(tested)
     assert "is the tested one" in kept.to_html()
-    refitted = fitted("regression")
+    refitted = steelyard.fit(table, "y", test_share=0.2)
     assert refitted.metrics == kept.metrics
     assert not refitted.model.predict(rows)["prediction"].equals(tested)
     assert "refitted on all 240" in refitted.to_html()

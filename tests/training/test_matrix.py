@@ -53,8 +53,11 @@ def test_split_follows_keep_and_kind_as_fit_does(how, cli, csv_file):
     recipe = csv_file(f'format = 1\n{keep}\n[[candidates]]\nlearner = "logistic"', "r.toml")
     path, kind = csv_file(table.write_csv()), ["--kind", "code=category"] * (how == "kind")
     arguments = [path, "--target", "y", "--split", "random", "--recipe", recipe, *kind]
+    arguments += ["--test-share", "0.25"]
     assert cli("fit", *arguments, "--out", "run").returncode == 0
     ours = pl.read_csv(cli("split", *arguments).stdout.encode()).filter(split="test")["code"]
     assert set(ours) == set(pl.read_csv("run/test-predictions.csv")["code"])
-    plain = steelyard.split(path, "y", split="random").table.filter(split="test")["code"]
+    plain = steelyard.split(path, "y", split="random", test_share=0.25).table.filter(split="test")[
+        "code"
+    ]
     assert set(ours) != set(plain)

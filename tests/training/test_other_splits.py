@@ -49,7 +49,7 @@ def test_a_category_that_recurs_has_the_score_for_new_values_beside_the_headline
     assert (new.scheme, new.by) == ("group", "store")
     assert "--group 'store'" in result.to_text()
 
-    asked = steelyard.fit(known, "y", recipe=quick_recipe("ridge"), group="store")
+    asked = steelyard.fit(known, "y", recipe=quick_recipe("ridge"), group="store", test_share=0.2)
     assert new.metrics["rmse"].value == pytest.approx(asked.metrics["rmse"].value, rel=0.1)
     assert result.to_dict()["other_splits"][0].keys() >= {"scheme", "by", "metrics"}
 

@@ -68,6 +68,7 @@ def split(
     split: SplitScheme | None = None,
     group: str | None = None,
     time: str | None = None,
+    test_share: float | None = None,
     folds: int | None = None,
     recipe: PathLike | None = None,
     seed: int | None = None,
@@ -85,7 +86,7 @@ def split(
         A column whose classes, or whose range of values, every part should share alike.
     out
         A file to write the table to, such as a .csv or an .xlsx.
-    task, separator, blank, drop, keep, kind, split, group, time, folds, recipe
+    task, separator, blank, drop, keep, kind, split, group, time, test_share, folds, recipe
         As in `fit`.
     **reading
         How to read the file: `encoding` and the like.
@@ -103,8 +104,8 @@ def split(
     """
     require_closed(out)
     options = {"target": target, "task": task, "group": group, "time": time, "folds": folds}
-    options |= {"separator": separator, "blank": blank}
-    resolved = resolve_recipe(recipe, needs_target=False, seed=seed, scheme=split, **options)
+    options |= {"separator": separator, "blank": blank, "scheme": split, "seed": seed}
+    resolved = resolve_recipe(recipe, needs_target=False, test_share=test_share, **options)
     resolved = structs.replace(resolved, positive=None)
     dataset = read_dataset(data, resolved, reading, drop, keep, kind)
     table, summary = assign_rows(dataset, None if out is None else str(out))

@@ -85,6 +85,7 @@ def fit(
     group: str | None = None,
     time: str | None = None,
     test: Data = None,
+    test_share: float | None = None,
     folds: int | None = None,
     recipe: PathLike | None = None,
     effort: EffortName | None = None,
@@ -101,7 +102,7 @@ def fit(
     progress: Progress = no_progress,
     **reading: Unpack[ReadOptions],
 ) -> FitResult:
-    """Train a model, test it once on rows that it never saw, and report how good it is.
+    """Train a model, test it on rows that it never saw, and report how good it is.
 
     Parameters
     ----------
@@ -149,14 +150,17 @@ def fit(
         A column of dates or numbers, or several, as in "year + month". Later rows are then always
         predicted from earlier ones.
     test
-        A second table to test on, in place of a fifth of `data`. It is never trained on.
+        A second table to test on, in place of rows of `data`. It is never trained on.
+    test_share
+        The share of the rows to hold out for one test. Default: 0.2, but each row of a small
+        table is tested in turn.
     folds
         The number of cross-validation folds. Default: 5.
     recipe
         A recipe.toml to follow. The other options override it.
     effort
         How much work to spend: "quick" for trying things out, "standard", the default, or "best",
-        which spends about ten times more and tests every row of a small table.
+        which spends about ten times more.
     budget
         The seconds after which the search stops and keeps its best so far.
     encoder
@@ -181,7 +185,7 @@ def fit(
     --------
     >>> result = steelyard.fit("sample:iris", target="target")
     >>> result.task, result.scored_rows
-    ('multiclass', 30)
+    ('multiclass', 150)
     >>> result.metrics["accuracy"].value > 0.8
     True
     """
@@ -202,6 +206,7 @@ def fit(
         scheme=split,
         group=group,
         time=time,
+        test_share=test_share,
         folds=folds,
         effort=effort,
         budget=budget,

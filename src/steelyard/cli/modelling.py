@@ -39,6 +39,7 @@ def fit(
     test: Annotated[
         str | None, Option(metavar="FILE", help="Test on this file, which is never trained on.")
     ] = None,
+    test_share: shared.TestShareOption = None,
     folds: shared.FoldsOption = None,
     recipe: shared.RecipeOption = None,
     effort: Annotated[
@@ -60,7 +61,7 @@ def fit(
     json: shared.JsonOption = False,
     **reading: Unpack[ReadOptions],
 ) -> None:
-    """Train a model, test it once, and write a report."""
+    """Train a model, test it, and write a report."""
     options = console.keywords(locals())
     with console.progress_bar(lang) as progress:
         result = steelyard.fit(**options, progress=progress)
@@ -192,6 +193,7 @@ def split(
     split: shared.SplitOption = None,
     group: shared.GroupOption = None,
     time: shared.TimeOption = None,
+    test_share: shared.TestShareOption = None,
     folds: shared.FoldsOption = None,
     recipe: shared.RecipeOption = None,
     seed: shared.SeedOption = None,

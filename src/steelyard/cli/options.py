@@ -81,6 +81,10 @@ GroupOption = Annotated[
 TimeOption = Annotated[
     str | None, Option(metavar="COL", help="Always predict later rows from earlier.")
 ]
+TestShareOption = Annotated[
+    float | None,
+    Option(metavar="P", help="Hold out this share of the rows for one test, such as 0.2."),
+]
 FoldsOption = Annotated[int | None, Option(metavar="K", help="Cross-validation folds. Default: 5.")]
 RecipeOption = Annotated[
     Path | None, Option(metavar="FILE", help="Follow a recipe.toml; other options override it.")

@@ -107,7 +107,7 @@ _Share = Annotated[float, Meta(gt=0, le=0.5)]
 
 class Split(Part, frozen=True):
     scheme: SplitScheme = "auto"  # which lets the audit choose, unless a group or a time is given
-    test_share: _Share = 0.2
+    test_share: _Share | None = None  # a fifth, unless the effort tests every row
     folds: Annotated[int, Meta(ge=2, le=100)] = 5
     repeats: Annotated[int, Meta(ge=1, le=100)] = 1
     stratify: bool = True
@@ -217,6 +217,10 @@ def parse_recipe(content: bytes, name: str, encoder: str = "none") -> Recipe:
             hint=Phrase("Upgrade Steelyard.", "请升级 Steelyard。"),
         )
     recipe = checked(fields, Recipe, name)
+    if recipe.format < 3 and recipe.effort == "best" and recipe.split.test_share == 0.2:
+        # Those formats always wrote the share, and `best` took 0.2 for none.
+        split = msgspec.structs.replace(recipe.split, test_share=None)
+        recipe = msgspec.structs.replace(recipe, split=split)
     if "encoder" in fields.get("steps", ()):
         return recipe
     return msgspec.structs.replace(

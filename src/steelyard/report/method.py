@@ -35,9 +35,9 @@ def _test(split: SplitSummary) -> Phrase:
         )
     if folds := split.outer_folds:
         return Phrase(
-            f"In nested cross-validation, each of {folds} outer folds was predicted by a model "
-            f"chosen and trained without it. The metrics pool those {rows} predictions.",
-            f"采用嵌套交叉验证：{folds} 个外层折各由一个挑选和训练时都没见过它的模型来预测。"
+            f"The rows were tested in {folds} turns (nested cross-validation), each part by a "
+            f"model chosen and trained without it. The metrics pool those {rows} predictions.",
+            f"各行分 {folds} 轮测试（嵌套交叉验证）：每一部分都由挑选和训练时没见过它的模型来预测。"
             f"各指标由这 {rows} 个预测合并算出。",
         )
     return Phrase(
@@ -191,8 +191,8 @@ def saved_model(fit: FitSummary) -> Phrase:
     rows = f"{fit.model.rows:,}"
     if fit.split.outer_folds:
         return Phrase(
-            f"The saved model comes from one more search, on all {rows} labelled rows.",
-            f"保存的模型来自在全部 {rows} 个有标签的行上的又一次搜索。",
+            f"The saved model was chosen in the same way, and trained, on all {rows} labelled rows.",
+            f"保存的模型是用同样的方法，在全部 {rows} 个有标签的行上挑选和训练的。",
         )
     if fit.model.refit:
         return Phrase(

@@ -37,6 +37,8 @@ class Race:
         self.validator = Validator(scheduler.problem, scheduler.folds)
         self.too_costly: list[Run] = []
         self._validated: dict[Candidate, Validation] = {}
+        self._fixed: list[Run] = []
+        self._raced: list[Run] = []
 
     def run(self, runs: Sequence[Run], core: Collection[int]) -> None:
         """Search the user's grids in full, and race the portfolio's. `core` has places of grids."""
@@ -56,9 +58,20 @@ class Race:
             raced, count = self._admitted(raced, fewest if is_free else count)
         if raced and fewest < count:
             scheduler.run([*fixed, *raced], range(1, fewest))
-            scheduler.run([*fixed, *self._survivors(self._reached(raced))], range(fewest, count))
+            raced = self._survivors(self._reached(raced))
+            scheduler.run([*fixed, *raced], range(fewest, count))
         else:
             scheduler.run([*fixed, *raced], range(1, count))
+        self._fixed, self._raced = fixed, raced
+
+    def finalists(self, folds: int) -> list[Run]:
+        """Return the runs that ran so many folds, and that other rows might have let win."""
+        trials = self.scheduler.trials
+
+        def finished(runs: Sequence[Run]) -> list[Run]:
+            return self._reached([[c for c in run if trials[c].folds >= folds] for run in runs])
+
+        return finished(self._fixed) + self._survivors(finished(self._raced))
 
     def _typical_work(self, run: Run, rows: int | None) -> float:
         """Return the work of a run that stops halfway along its path, as most do."""

@@ -15,7 +15,7 @@ from steelyard.learners.trees.boosting import LIGHTGBM
 from steelyard.model.pipeline import Pipeline
 from steelyard.model.ranges import LEAST_FACTOR, Ranges, Spread
 from steelyard.search.problem import Problem
-from steelyard.search.winner import SearchResult
+from steelyard.search.validation import Validation
 from steelyard.splits.schemes import validation_folds
 
 _MOST_ROWS = 20_000  # they give a coverage to within half a point
@@ -34,10 +34,10 @@ _CLEAR_GAIN = 1.5  # standard errors
 _ROWS_ON_A_BOUND = 5, 0.01  # so many rows, and such a share, sit on the end of a scale
 
 
-def learn_ranges(found: SearchResult, threads: Threads | None) -> Ranges:
+def learn_ranges(validation: Validation, training: Problem, threads: Threads | None) -> Ranges:
     """With `threads`, also try whether the columns tell how large a miss will be."""
-    answers, rows = found.out_of_fold, found.validation.problem.unweighted
-    firsts = found.distinct
+    answers, rows = validation.predictions, validation.problem.unweighted
+    firsts = validation.distinct
     some = firsts[np.linspace(0, len(firsts) - 1, min(len(firsts), _MOST_ROWS)).astype(int)]
     answers, rows = answers.take(some), rows.take(some)
     if answers.proba is not None:
@@ -49,8 +49,9 @@ def learn_ranges(found: SearchResult, threads: Threads | None) -> Ranges:
     misses = misses / spread.along(answers.answers)
     if threads and worth >= _FEWEST_ROWS_FOR_TREES and (learned := _trees(rows, misses, threads)):
         spread, misses = structs.replace(spread, trees=learned[0]), misses / learned[1]
-    least, most = (_bound(found.problem.target.values, end) for end in (np.min, np.max))
-    return Ranges(np.sort(misses), spread, found.decision.floor if least is None else least, most)
+    least, most = (_bound(training.target.values, end) for end in (np.min, np.max))
+    floor = validation.decision.floor
+    return Ranges(np.sort(misses), spread, floor if least is None else least, most)
 
 
 def _bound(amounts: Floats, end: Callable[[Floats], float]) -> float | None:

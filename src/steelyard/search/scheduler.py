@@ -89,11 +89,13 @@ class Resources:
 class Scheduler:
     """Starts each run of candidates on each fold, in order of work and within the budget."""
 
-    def __init__(self, fold_runner: FoldRunner, submit: Submit, resources: Resources) -> None:
+    def __init__(
+        self, fold_runner: FoldRunner, submit: Submit, resources: Resources, stage: Phrase = _STAGE
+    ) -> None:
         self.problem, self.folds, self.resources = fold_runner.problem, fold_runner.folds, resources
         self.trials: dict[Candidate, Trial] = {}
         self.out_of_time = False
-        self._fold_runner, self._submit = fold_runner, submit
+        self._fold_runner, self._submit, self._stage = fold_runner, submit, stage
         self._pending: dict[Future[FoldResult], tuple[Run, FoldTask]] = {}
         self._done = self._total = 0
         self._size = cache(self.problem.size)
@@ -106,7 +108,7 @@ class Scheduler:
         runs = sorted(runs, key=lambda run: self.work(run[-1]), reverse=not timed)
         self.trials |= {each: Trial() for run in runs for each in run if each not in self.trials}
         self._total = self._done + len(runs) * (len(self.folds) - places.start)
-        self.resources.progress(_STAGE, self._done, self._total)
+        self.resources.progress(self._stage, self._done, self._total)
         for place, run in product(places, runs):
             if timed:  # whether a task is worth starting depends on the time when it can
                 self._collect(leaving=self.resources.workers.width - 1)
@@ -161,7 +163,7 @@ class Scheduler:
             trial.seconds, trial.failure = result.seconds, trial.failure or result.failure
             trial.losses = trial.losses if task.place else result.losses
         self._done += 1
-        self.resources.progress(_STAGE, self._done, self._total)
+        self.resources.progress(self._stage, self._done, self._total)
 
     def _time_to_stop(self) -> float:
         """Return a time that leaves enough to train the best of each grid so far, twice over."""

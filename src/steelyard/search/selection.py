@@ -16,6 +16,7 @@ from steelyard.search.encoders import Encoders
 from steelyard.search.folds import FoldRunner
 from steelyard.search.late_member import with_late_member
 from steelyard.search.lineup import encoders_for, lineup
+from steelyard.search.nesting import blind_choices
 from steelyard.search.problem import Problem
 from steelyard.search.race import Race
 from steelyard.search.results import CandidateScore, LossCurve
@@ -23,6 +24,7 @@ from steelyard.search.scheduler import Resources, Scheduler, Trial, prepare_text
 from steelyard.search.validation import Validation, blend_summary
 from steelyard.search.winner import Member, SearchResult
 from steelyard.splits.schemes import validation_folds
+from steelyard.splits.stratified import Fold
 
 BUDGET_REACHED = Finding(
     "budget-reached",
@@ -36,9 +38,16 @@ _WORK_AN_ENCODING = 0.25  # what the members may spend on embeddings that took s
 
 
 def search(
-    problem: Problem, recipe: Recipe, resources: Resources, share: float = 1
+    problem: Problem,
+    recipe: Recipe,
+    resources: Resources,
+    share: float = 1,
+    tests: list[Fold] | None = None,
 ) -> SearchResult:
-    """Choose among the recipe's candidates, with this share of the effort's work."""
+    """Choose among the recipe's candidates, with this share of the effort's work.
+
+    Folds that are also the `tests` each get a model that was chosen without them.
+    """
     effort, encoders = EFFORTS[recipe.effort], encoders_for(problem, recipe.effort, resources)
     problem = problem.sample(recipe.split.search_rows, every_class=True)
     problem = dataclasses.replace(problem, long_fit=resources.long_fit)
@@ -51,7 +60,8 @@ def search(
     runs, blends = group_into_runs(candidates), bool(recipe.blend)
     late = [run for run in runs if run[0].raced and run[0].learner is FINE_TUNED and blends]
     runs = [run for run in runs if run not in late] or [late.pop()]
-    fold_runner = FoldRunner(problem, validation_folds(problem.target, recipe.split, problem.seed))
+    folds = tests or validation_folds(problem.target, recipe.split, problem.seed)
+    fold_runner = FoldRunner(problem, folds)
     with resources.workers.holding(fold_runner) as submit:
         race = Race(Scheduler(fold_runner, submit, resources), effort, work, blend=blends)
         race.run(runs, core=[at for at, grid in enumerate(grids) if grid in portfolio.core])
@@ -69,7 +79,9 @@ def search(
         own = dataclasses.replace(found.validation, goal=goal)
         notes = notes + own.for_goal[1]
         found = dataclasses.replace(found, validation=own)
-    return dataclasses.replace(found, loss_curve=curve, findings=notes + _findings(race))
+    blind = blind_choices(found, race, blends=blends) if tests else ()
+    findings = notes + _findings(race)
+    return dataclasses.replace(found, loss_curve=curve, findings=findings, blind=blind)
 
 
 def _choose(
@@ -81,32 +93,20 @@ def _choose(
     *,
     blends: bool,
 ) -> SearchResult:
-    """Blend by the loss as a rule. Without blending, the metric picks one candidate."""
     scheduler = race.scheduler
     finished = race.furthest(_contenders(validated, out_of_time=scheduler.out_of_time))
-    best = max(finished, key=lambda each: finished[each].signed_score)
-    weights, winner = {best: 1.0}, finished[best]
-    blend = blends and race.validator.lean_blend(finished)
-    if blend and len(blend.shares) > 1:
-        weights, winner = blend.weights, race.validator.validate(blend.raw, winner.folds)
-    elif blend:
-        weights, winner = dict.fromkeys(blend.shares, 1.0), finished[next(iter(blend.shares))]
-    guesses = [each for each in finished if each.learner is GUESS]
-    if blend and any(finished[each].loss <= winner.loss for each in guesses):
-        best = max(guesses, key=lambda each: finished[each].signed_score)
-        weights, winner = {best: 1.0}, finished[best]
-
+    weights, shares, winner = race.validator.choose(finished, blends=blends)
     scores: dict[Candidate | None, CandidateScore] = {}
     for each, found in validated.items():
         summary = (finished[each] if each in weights else found).summary
         scores[each] = replace(
             summary(each.learner.name, each.learner.title, each.point),
             chosen=[each] == [*weights],
-            share=blend.shares.get(each) if blend and len(weights) > 1 else None,
+            share=shares.get(each),
             sample_rows=each.rows,
         )
-    if blend and len(weights) > 1:
-        scores[None] = blend_summary(winner, blend.shares)
+    if shares:
+        scores[None] = blend_summary(winner, shares)
     return SearchResult(
         problem=scheduler.problem,
         grids=grids,

@@ -1,13 +1,14 @@
 """Turning raw scores on validation rows into a candidate's score, alone or in a blend."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from steelyard.core.arrays import Floats
+from steelyard.core.arrays import Floats, Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Goal, Settings
@@ -55,6 +56,11 @@ class Validation:
         return float(np.nan_to_num(self.losses.mean(), nan=np.inf))
 
     @property
+    def distinct(self) -> Ints:
+        """The places of different rows. Repeated folds have each row again."""
+        return np.sort(np.unique(self.problem.target.rows, return_index=True)[1])
+
+    @property
     def errors(self) -> Floats:
         """The truth less what is expected, in the columns of `Task.encode`."""
         task, scores = self.problem.task, self.calibration.calibrate(self.raw)
@@ -67,8 +73,7 @@ class Validation:
     @cached_property
     def for_goal(self) -> tuple[Decision, list[Finding]]:
         assert self.goal is not None
-        # Repeated folds have each row again, which would promise too much.
-        once = np.unique(self.problem.target.rows, return_index=True)[1]
+        once = self.distinct
         return tuned_for_goal(self.calibration, self.problem.take(once), self.raw[once], self.goal)
 
     @cached_property
@@ -120,6 +125,12 @@ class Ensemble:
     raw: Floats
 
 
+class Choice(NamedTuple):
+    weights: dict[Candidate, float]
+    shares: dict[Candidate, float]  # of a blend; empty if one candidate won alone
+    validation: Validation
+
+
 def blend_summary(validation: Validation, shares: Mapping[Candidate, float]) -> CandidateScore:
     """Return the chosen blend's score, with each learner's share as its settings."""
     totals: dict[str, float] = {}
@@ -149,7 +160,25 @@ class Validator:
         losses = row_losses(rows.target, decision.calibrate(raw))
         return Validation(rows, [*map(len, parts)], self.pooled, raw, decision, losses, guesses)
 
-    def lean_blend(self, validated: Mapping[Candidate, Validation]) -> Ensemble | None:
+    def choose(self, validated: Mapping[Candidate, Validation], *, blends: bool) -> Choice:
+        """Blend by the loss as a rule. Without blending, the metric picks one candidate."""
+
+        def best_of(candidates: Iterable[Candidate]) -> Choice:
+            best = max(candidates, key=lambda each: validated[each].signed_score)
+            return Choice({best: 1.0}, {}, validated[best])
+
+        if not (blend := blends and self._lean_blend(validated)):
+            return best_of(validated)
+        if len(blend.shares) > 1:
+            folds = next(iter(validated.values())).folds
+            choice = Choice(blend.weights, blend.shares, self.validate(blend.raw, folds))
+        else:
+            choice = best_of(blend.shares)
+        guesses = [each for each in validated if each.learner is GUESS]
+        is_useless = any(validated[each].loss <= choice.validation.loss for each in guesses)
+        return best_of(guesses) if is_useless else choice
+
+    def _lean_blend(self, validated: Mapping[Candidate, Validation]) -> Ensemble | None:
         """Blend them, but without the weak or the encoders' readers unless those clearly help."""
         losses = {each: found.loss for each, found in validated.items()}
         guessing = min((losses[each] for each in losses if each.learner is GUESS), default=np.inf)

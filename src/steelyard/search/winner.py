@@ -1,6 +1,6 @@
 """What a search chose, and the models that are made of it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
@@ -48,6 +48,13 @@ class LateMember(NamedTuple):
     shift: float  # of the raw scores
 
 
+class Blind(NamedTuple):
+    """A model that was chosen and trained without some test rows."""
+
+    model: Model
+    validation: Validation
+
+
 class _Part(NamedTuple):
     weight: float
     features: Features
@@ -69,6 +76,7 @@ class SearchResult:
     work: float  # that the effort allowed
     encoders: Encoders
     late: LateMember | None = None
+    blind: Sequence[Blind] = ()  # for each fold, if the folds are also the test
     # Under a budget, that of each model that has been trained since.
     deadlines: list[Deadline] = field(default_factory=list)
     _fold_models: dict[int, Model] = field(default_factory=dict)
@@ -86,11 +94,6 @@ class SearchResult:
     def validated(self) -> Ints:
         """The position of each out-of-fold prediction's row."""
         return np.concatenate([fold.validation for fold in self.folds[: self.winner.folds]])
-
-    @property
-    def distinct(self) -> Ints:
-        """The out-of-fold predictions of different rows. Repeated folds have each row again."""
-        return np.sort(np.unique(self.validated, return_index=True)[1])
 
     @property
     def winner(self) -> CandidateScore:

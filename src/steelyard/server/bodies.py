@@ -95,6 +95,7 @@ class _Goals(Body):
 class Fit(_OnFile, _TargetOptions, _Goals):
     target: ShortString | ShortStrings
     metric: ShortString | None = None
+    test_share: FiniteFloat | None = None
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
     effort: EffortName | None = None
     budget: Annotated[FiniteFloat, Field(gt=0)] | None = None

@@ -22,6 +22,7 @@ NEAR_ROWS = "(similar rows)"  # what a summary calls groups that no column holds
 
 # A fifth of fewer groups is three or less, too few to show how the groups differ.
 _FEW_GROUPS = 20
+_TEST_SHARE = 0.2
 _FEWEST_FAIR_TESTS = 3
 _OUTER_FOLDS = 5  # each costs a search
 _BLOCKS = 50  # so that a test has ten, which are the fewest that give a fair interval
@@ -58,8 +59,17 @@ def held_out(target: Target, split: Split, seed: int) -> list[Fold]:
     elif split.outer_folds:
         folds = _cross(target, split, split.outer_folds, seed + 1)
     else:
-        folds = [_single(target, split, split.test_share, seed)]
+        folds = [_single(target, split, split.test_share or _TEST_SHARE, seed)]
     return _usable(folds, split)
+
+
+def every_row_in_turn(target: Target, split: Split, seed: int) -> list[Fold]:
+    """Return folds that test each row once. Of five, the first is the usual hold-out."""
+    target = as_tested(target, split)
+    first = _single(target, split, 1 / split.folds, seed)
+    others = _cross(target.take(first.training), split, split.folds - 1, seed)
+    parts = [first.validation, *(first.training[fold.validation] for fold in others)]
+    return [Fold.of(np.isin(np.arange(len(target.rows)), part)) for part in parts if len(part)]
 
 
 def _of_fair_rows(target: Target, split: Split, seed: int) -> list[Fold]:

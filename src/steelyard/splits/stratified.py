@@ -18,11 +18,12 @@ class Fold:
 
 
 def train_test_split(strata: Ints, share: float, draws: Keys) -> Fold:
-    """Test each stratum's rows with the lowest draws, if two of its rows are left to train on."""
+    """Test each stratum's rows with the lowest draws, and at least one if it has three."""
     sizes = np.bincount(strata)
     # Rounding the running total keeps both the whole and each stratum within one row.
     quotas = np.diff(np.floor(np.cumsum(sizes) * share + 0.5), prepend=0)
-    quotas = np.minimum(np.maximum(quotas, 1), np.maximum(sizes - 2, 0))
+    # The smallest strata keep their chance, since new rows will be of such classes too.
+    quotas = np.where(sizes > 2, quotas.clip(1, sizes - 2), quotas)
     place = np.arange(len(strata)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     tested = np.empty(len(strata), dtype=bool)
     tested[np.lexsort((draws, strata))] = place < np.repeat(quotas, sizes)

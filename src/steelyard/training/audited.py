@@ -30,8 +30,6 @@ from steelyard.features.prepared import Segmenter, on_threads, prepare
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
 from steelyard.schema.inputs import ColumnSummary
-from steelyard.search.effort import EFFORTS
-from steelyard.search.lineup import may_fine_tune
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import for_few_groups, held_out
 from steelyard.training.dataset import Dataset, with_keys
@@ -133,8 +131,6 @@ def audited_problem(
             subject = SubjectColumn.of(dataset, dataset.table.find(split.group))
     if is_split:
         split = for_few_groups(whole.target, split)
-    if is_split and not may_fine_tune(whole, recipe):  # which is too slow to nest
-        split = EFFORTS[recipe.effort].test_split(whole.target, split)
 
     ignored = found.chosen.without(scheme)
     classifies = isinstance(problem.task, Classification)

@@ -15,6 +15,7 @@ from steelyard.core.recipe import (
     EffortName,
     Goal,
     Recipe,
+    Split,
     SplitScheme,
     Steps,
     checked,
@@ -25,7 +26,7 @@ from steelyard.io.decoding import word_list
 from steelyard.io.files import read_bytes
 
 _UNSAID = ""
-_SPLIT_OPTIONS = ("scheme", "folds", "group", "time")
+_SPLIT_OPTIONS = ("scheme", "test_share", "folds", "group", "time")
 
 
 def default_encoder() -> str:
@@ -52,6 +53,9 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
         given["budget"] = checked(
             {"format": RECIPE_FORMAT, "budget": float(given["budget"])}, Recipe, option("budget")
         ).budget
+    if "test_share" in given:
+        share = {"test_share": float(given["test_share"])}
+        given["test_share"] = checked(share, Split, option("test_share")).test_share
     if path is not None:
         path = Path(path).expanduser()
         recipe = parse_recipe(read_bytes(path), path.name, _UNSAID)
@@ -80,6 +84,8 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
         recipe = replace(recipe, **asdict(goal), metric=None if is_usual else recipe.metric)
     if "folds" in given:
         recipe = replace(recipe, split=replace(recipe.split, validation_share=None))
+    if "test_share" in given:
+        recipe = replace(recipe, split=replace(recipe.split, outer_folds=None))
     if (scheme := given.get("scheme", "auto")) != "auto":
         if "group" in given or "time" in given:
             asked, other = (

@@ -46,7 +46,6 @@ from steelyard.training.memory import fits_twice, require_memory, require_memory
 from steelyard.training.result import RUN_FILES, EstimatorScores
 from steelyard.training.review import review
 from steelyard.training.selection import (
-    nested_predictions,
     select,
     tested_predictions,
     train_winner,
@@ -111,13 +110,7 @@ def run_fit(
 
         # Leave out the leaks, and search.
         resources = Resources(threads, progress, deadline, workers, checkpoints)
-        nested = (
-            nested_predictions(holdout, recipe, resources)
-            if holdout.audited.split.outer_folds
-            else None
-        )
-        searched = holdout.whole if nested else holdout.pairs[0][0]
-        selection = select(searched, recipe, resources, len(holdout.pairs) + bool(nested))
+        selection = select(holdout, recipe, resources)
 
         # Refit and test.
         refits = bool(recipe.refit) and len(selection.training) < len(holdout.whole)
@@ -128,11 +121,11 @@ def run_fit(
             holdout.audited.saved_subject,
             resources,
             at_once=fits_twice(dataset),
-            nested=bool(nested),
+            nested=holdout.is_nested,
         )
         progress(Phrase("Checking the result", "检查结果"), 0, 0)
+        predictions, outcomes = tested_predictions(holdout, selection, tested, recipe, resources)
         has_time = monotonic() < deadline
-        predictions, outcomes = nested or tested_predictions(holdout, selection, tested)
         evaluation = evaluate(holdout, selection, tested, predictions, outcomes, threads)
         compared = [
             each.compare(holdout, selection, evaluation, recipe.steps) for each in estimators
@@ -146,7 +139,7 @@ def run_fit(
         rows = len(holdout.whole if refits else selection.training)
         file = model_bytes(model)
         saved = describe_saved(
-            model, file, selection.found.winner, rows, refit=refits or bool(nested)
+            model, file, selection.found.winner, rows, refit=refits or holdout.is_nested
         )
         words = telling_words(selection.found.problem, tested)
         others = [each for each in compared if isinstance(each, EstimatorScores)]
@@ -160,8 +153,8 @@ def run_fit(
             recipe=structs.replace(
                 _as_followed(recipe, selection.found),
                 tested_on=test_file.table.source.name if test_file else None,
-                # Each outer fold chose its own defaults, which one list could not repeat.
-                candidates=recipe.candidates if nested else selection.found.grids,
+                # Each search chose its own defaults, which one list could not repeat.
+                candidates=recipe.candidates if holdout.searches > 1 else selection.found.grids,
             ),
             test_predictions=predictions_table(dataset, holdout, predictions),
             suspects=checked.suspects,
@@ -190,4 +183,5 @@ def train_without_test(dataset: Dataset, jobs: int | None) -> tuple[Model, Searc
     with training_threads(jobs) as threads:
         found = search(problem, dataset.recipe, Resources(threads, deadline=deadline))
         model = found.train(problem, threads, deadline - monotonic())
-        return finished_model(model, dataset, problem, found, learn_ranges(found, None)), found
+        ranges = learn_ranges(found.validation, problem, None)
+        return finished_model(model, dataset, problem, found, ranges), found

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from steelyard.core.arrays import concatenated
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option
 from steelyard.core.parallel import Threads
+from steelyard.core.recipe import Recipe, Split
 from steelyard.core.tasks import Classification, Multilabel
 from steelyard.features.prepared import Segmenter
 from steelyard.metrics.arraylike import refuse_unknown
@@ -31,13 +33,19 @@ from steelyard.schema.target import (
     require_values,
     with_weights,
 )
+from steelyard.search.effort import EFFORTS
+from steelyard.search.lineup import may_fine_tune
 from steelyard.search.problem import Problem
-from steelyard.splits.schemes import as_tested, held_out
+from steelyard.splits.fair import is_fair
+from steelyard.splits.schemes import as_tested, every_row_in_turn, held_out
+from steelyard.splits.stratified import Fold
 from steelyard.training.audited import Audited, audited_problem
 from steelyard.training.dataset import Dataset, time_numbers
 
 # Below this design effect, copies are too few to be worth giving up the closed-form intervals.
 _NEGLIGIBLE_COPIES = 1.02
+_FOLDS = range(3, 11)  # each pair of them costs a fit
+SEARCHES_TO_TEST_ALL = 2.5  # the time that it takes, the search included
 
 
 @dataclass(frozen=True)
@@ -49,10 +57,24 @@ class Holdout:
     pairs: list[tuple[Problem, Target]]  # training and test rows; several if nested
     test_file: ColumnReader | None = None
     seen: Target | None = None  # the test file's copies of training rows, which are scored apart
+    shared_folds: list[Fold] | None = None  # if the search's own folds are the test
 
     @property
     def whole(self) -> Problem:
         return self.audited.whole
+
+    @property
+    def is_nested(self) -> bool:
+        return len(self.pairs) > 1 or bool(self.shared_folds or self.audited.split.outer_folds)
+
+    @property
+    def searches(self) -> int:
+        return 1 + len(self.pairs) if self.is_nested and not self.shared_folds else 1
+
+    @property
+    def searched(self) -> Problem:
+        """The rows on which the model to be saved is chosen."""
+        return self.whole if self.is_nested else self.pairs[0][0]
 
     @cached_property
     def test(self) -> Target:
@@ -93,10 +115,7 @@ def hold_out(
     audited = audited_problem(dataset, values, copies, segment, threads, is_split=test_file is None)
     whole = audited.whole
     if test_file is None:
-        folds = held_out(whole.target, audited.split, whole.seed)
-        tested = as_tested(whole.target, audited.split)
-        pairs = [(whole.take(fold.training), tested.take(fold.validation)) for fold in folds]
-        return Holdout(values, audited, pairs)
+        return _from_one_table(values, audited, dataset.recipe)
 
     test = _test_target(dataset, test_file)
     test = _with_times(test, test_file, whole.target.timeline, values, len(dataset.table))
@@ -117,6 +136,33 @@ def hold_out(
     seen = test.take(np.flatnonzero(is_seen)) if is_seen.any() else None
     pairs = [(whole, test.take(np.flatnonzero(~is_seen)))]
     return Holdout(values, audited, pairs, test_file, seen)
+
+
+def _from_one_table(values: Mapping[str, pl.Series], audited: Audited, recipe: Recipe) -> Holdout:
+    whole, split = audited.whole, audited.split
+    folds, shared = held_out(whole.target, split, whole.seed), None
+    if _tests_every_row(whole, split, recipe):
+        every = every_row_in_turn(whole.target, split, whole.seed)
+        if len(every) >= _FOLDS[0]:
+            # Blocks choose no model, so each of their folds needs a search of its own.
+            folds, shared = every, None if split.scheme == "blocks" else every
+    tested, fair = as_tested(whole.target, split), is_fair(whole.target)
+    pairs = [
+        (whole.take(fold.training), tested.take(rows))
+        for fold in folds
+        if len(rows := fold.validation[fair[fold.validation]])
+    ]
+    return Holdout(values, audited, pairs, shared_folds=shared)
+
+
+def _tests_every_row(whole: Problem, split: Split, recipe: Recipe) -> bool:
+    effort = EFFORTS[recipe.effort]
+    is_small = len(whole) <= min(effort.tests_all, split.search_rows)
+    has_plain_folds = split.folds in _FOLDS and split.repeats == 1 and whole.target.times is None
+    is_settled = split.test_share or split.validation_share or split.outer_folds
+    has_time = (recipe.budget or inf) >= SEARCHES_TO_TEST_ALL * effort.work / 1e9
+    is_open = recipe.refit and has_time and not is_settled
+    return bool(is_small and has_plain_folds and is_open and not may_fine_tune(whole, recipe))
 
 
 def _with_times(

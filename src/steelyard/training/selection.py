@@ -1,8 +1,9 @@
 """Choosing a model on training rows alone, and training it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
+from itertools import compress
 from time import monotonic
 
 from msgspec import structs
@@ -13,23 +14,21 @@ from steelyard.core.parallel import THIS_THREAD, local_threads
 from steelyard.core.recipe import Recipe
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
-from steelyard.model.ranges import Ranges
 from steelyard.schema.target import Target
 from steelyard.search.effort import EFFORTS
 from steelyard.search.problem import Problem
 from steelyard.search.ranges import learn_ranges
 from steelyard.search.scheduler import Resources
 from steelyard.search.selection import search
-from steelyard.search.winner import SearchResult
+from steelyard.search.winner import Blind, SearchResult
+from steelyard.splits.fair import is_fair
 from steelyard.training.dataset import Dataset
 from steelyard.training.finishing import finished_model
-from steelyard.training.holdout import Holdout
+from steelyard.training.holdout import SEARCHES_TO_TEST_ALL, Holdout
 from steelyard.training.known_subjects import SubjectColumn, with_known_subjects
 from steelyard.training.sureness import RowOutcomes
 
-_MOST_SHARES = (
-    4  # of the best effort's work, so that each search still has more than a standard one
-)
+_MOST_SHARES = 4  # of the best effort's work, so that each search has more than a standard one
 
 
 @dataclass(frozen=True)
@@ -41,54 +40,61 @@ class Selection:
     found: SearchResult
 
 
-def select(
-    problem: Problem, recipe: Recipe, resources: Resources, searches: int = 1, shares: int = 1
-) -> Selection:
-    """Leave out the leaks and search, as one of so many `searches` that share the effort.
+def select(holdout: Holdout, recipe: Recipe, resources: Resources) -> Selection:
+    """Choose the model to be saved, and leave the test its share of the time."""
+    shares = SEARCHES_TO_TEST_ALL if holdout.shared_folds else holdout.searches
+    return _select(holdout, holdout.searched, recipe, resources, shares)
 
-    It takes one of so many equal `shares` of the time that is left.
-    """
+
+def _select(
+    holdout: Holdout, problem: Problem, recipe: Recipe, resources: Resources, shares: float
+) -> Selection:
+    """Leave out the leaks and search, in one of so many `shares` of the time that is left."""
     now = monotonic()
     resources = replace(resources, deadline=now + (resources.deadline - now) / shares)
     resources.progress(Phrase("Looking for leaks", "查找泄露"), 0, 0)
     leaks = find_leaks(problem.unweighted, recipe.keep, resources.threads)
     training = leaks.removed_from(problem)
-    share = 1 / min(searches, _MOST_SHARES) if EFFORTS[recipe.effort].nests else 1
-    return Selection(leaks, training, search(training, recipe, resources, share))
+    work = 1 / min(holdout.searches, _MOST_SHARES) if recipe.effort == "best" else 1
+    found = search(training, recipe, resources, work, holdout.shared_folds)
+    return Selection(leaks, training, found)
 
 
-def nested_predictions(
-    holdout: Holdout, recipe: Recipe, resources: Resources
+def tested_predictions(
+    holdout: Holdout, selection: Selection, winner: Model, recipe: Recipe, resources: Resources
 ) -> tuple[Predictions, RowOutcomes]:
-    """Predict each outer fold by a search of its own, leaving time for a last one on all rows."""
-    searches_left, outcomes = count(len(holdout.pairs) + 1, -1), []
+    """Predict each test row by a model that was chosen and trained without it."""
+    models, outcomes = _blind_models(holdout, selection, winner, recipe, resources), []
+    # Trees for the ranges are slow to try, and matter only if the saved model has them.
+    has_trees = winner.ranges and winner.ranges.spread and winner.ranges.spread.trees
 
-    def predict(problem: Problem, test: Target) -> Predictions:
-        selection = select(
-            problem, recipe, resources, len(holdout.pairs) + 1, shares := next(searches_left)
-        )
-        seconds = (resources.deadline - monotonic()) / shares
-        model = selection.found.train(
-            selection.training, resources.threads, seconds, averaging=True
-        )
-        model = structs.replace(model, ranges=_ranges(selection.found, recipe, resources))
-        answers = problem.predictions(model, test)
-        outcomes.append(RowOutcomes.of(model, selection.found, problem, test, answers))
+    def predict(training: Problem, test: Target) -> Predictions:
+        model, validation = next(models)
+        if model.ranges is None:
+            ranges = learn_ranges(validation, training, resources.threads if has_trees else None)
+            model = structs.replace(model, ranges=ranges)
+        answers = training.predictions(model, test)
+        outcomes.append(RowOutcomes.of(model, validation, training, test, answers))
         return answers
 
     return holdout.predictions(predict), RowOutcomes.joined(outcomes)
 
 
-def tested_predictions(
-    holdout: Holdout, selection: Selection, model: Model
-) -> tuple[Predictions, RowOutcomes]:
-    answers = holdout.predictions(lambda problem, test: problem.predictions(model, test))
-    return answers, RowOutcomes.of(model, selection.found, holdout.whole, holdout.test, answers)
-
-
-def _ranges(found: SearchResult, recipe: Recipe, resources: Resources) -> Ranges:
-    is_thorough = EFFORTS[recipe.effort].runs_every_fold and monotonic() < resources.deadline
-    return learn_ranges(found, resources.threads if is_thorough else None)
+def _blind_models(
+    holdout: Holdout, selection: Selection, winner: Model, recipe: Recipe, resources: Resources
+) -> Iterator[Blind]:
+    """Yield the model for each of the holdout's pairs."""
+    if folds := holdout.shared_folds:
+        fair = is_fair(holdout.whole.target)
+        yield from compress(selection.found.blind, [fair[f.validation].any() for f in folds])
+    elif holdout.is_nested:
+        for done, (problem, _) in enumerate(holdout.pairs):
+            own = _select(holdout, problem, recipe, resources, left := len(holdout.pairs) - done)
+            seconds = (resources.deadline - monotonic()) / left
+            model = own.found.train(own.training, resources.threads, seconds, averaging=True)
+            yield Blind(model, own.found.validation)
+    else:
+        yield Blind(winner, selection.found.validation)
 
 
 def train_winner(
@@ -110,7 +116,9 @@ def train_winner(
         train = partial(models.submit, selection.found.train, threads=members, seconds=seconds)
         first = train(selection.training, averaging=not nested)
         saved, tested = (first if refit_on is None else train(final)).result(), first.result()
-    ranges = _ranges(selection.found, dataset.recipe, resources)
+    is_thorough = EFFORTS[dataset.recipe.effort].runs_every_fold
+    threads = resources.threads if is_thorough and monotonic() < resources.deadline else None
+    ranges = learn_ranges(selection.found.validation, final, threads)
     saved = finished_model(saved, dataset, final, selection.found, ranges)
     if subject:
         saved = with_known_subjects(saved, final, subject, selection.found)

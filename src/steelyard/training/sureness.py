@@ -17,6 +17,7 @@ from steelyard.model.model import Model
 from steelyard.model.output import ModelOutput
 from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
+from steelyard.search.validation import Validation
 from steelyard.search.winner import SearchResult
 from steelyard.training.result import Acceptance, RangeCoverage, ThresholdOutcome
 
@@ -35,7 +36,7 @@ class RowOutcomes:
 
     @classmethod
     def of(
-        cls, model: Model, found: SearchResult, rows: Problem, test: Target, answers: Predictions
+        cls, model: Model, validation: Validation, rows: Problem, test: Target, answers: Predictions
     ) -> "RowOutcomes":
         output, ranges = ModelOutput(test.task, answers.answers, answers.proba), model.ranges
         assert ranges is not None
@@ -58,13 +59,11 @@ class RowOutcomes:
                 possible = ranges.possible(output, COVERAGES[at])
                 is_held[:, at] = (possible >= test.task.encode(test.values)).all(axis=1)
                 sizes[:, at] = possible.sum(axis=1)
-        for at, least in enumerate(least_confidences(found)):
+        for at, least in enumerate(_least_confidences(validation)):
             is_accepted[:, at] = least is not None and _confidence(answers) >= least
         usual = answers.answers
         if model.decision.goal:
-            usual = test.task.decide(
-                answers.probabilities, found.validation.usual_decision.threshold
-            )
+            usual = test.task.decide(answers.probabilities, validation.usual_decision.threshold)
         return cls(is_held, sizes, is_accepted, usual)
 
     @classmethod
@@ -76,8 +75,8 @@ def _confidence(rows: Predictions) -> Floats:
     return rows.probabilities[np.arange(len(rows)), rows.answers]
 
 
-def least_confidences(found: SearchResult) -> list[float | None]:
-    rows = found.out_of_fold.take(found.distinct)
+def _least_confidences(validation: Validation) -> list[float | None]:
+    rows = validation.predictions.take(validation.distinct)
     if not isinstance(rows.task, Classification):
         return []
     return [
@@ -122,7 +121,7 @@ def acceptances(outcomes: RowOutcomes, rows: Predictions, found: SearchResult) -
             _share(is_right[own], rows.take(np.flatnonzero(own))) if own.any() else None,
         )
         for wanted, least, own in zip(
-            ACCURACIES, least_confidences(found), outcomes.is_accepted.T, strict=False
+            ACCURACIES, _least_confidences(found.validation), outcomes.is_accepted.T, strict=False
         )
     ]
 

@@ -1,0 +1,99 @@
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import steelyard
+from steelyard.training import holdout
+
+ALPHAS = [1.0, 30.0, 100.0, 300.0, 1000.0]
+RIDGES = f'format = 3\n[[candidates]]\nlearner = "ridge"\ngrid.alpha = {ALPHAS}\n'
+
+
+def weak_signal(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows, 30))
+    return pl.DataFrame(x).with_columns(y=0.5 * x[:, 0] + rng.normal(size=rows))
+
+
+@pytest.fixture
+def dealt(monkeypatch):
+    """The folds of the latest fit."""
+    folds, deal = [], holdout.every_row_in_turn
+
+    def spy(*arguments):
+        folds[:] = deal(*arguments)
+        return folds
+
+    monkeypatch.setattr(holdout, "every_row_in_turn", spy)
+    return folds
+
+
+def test_the_predictions_are_those_of_full_nesting_by_scikit_learn(csv_file, dealt):
+    table = weak_signal(100)
+    result = steelyard.fit(table, "y", recipe=csv_file(RIDGES, "r.toml"))
+    x, y, fold_of = table.drop("y").to_numpy(), table["y"].to_numpy(), np.empty(100)
+    for at, fold in enumerate(dealt):
+        fold_of[fold.validation] = at
+    expected, chosen = [], set()
+    for fold in dealt:
+        search = GridSearchCV(
+            make_pipeline(StandardScaler(), Ridge()),
+            {"ridge__alpha": ALPHAS},
+            cv=PredefinedSplit(fold_of[fold.training]),
+            scoring="neg_root_mean_squared_error",
+        ).fit(x[fold.training], y[fold.training])
+        expected += [*search.predict(x[fold.validation])]
+        chosen.add(search.best_params_["ridge__alpha"])
+    assert len(chosen) > 1
+    assert result.test_predictions["prediction"].to_list() == pytest.approx(expected, abs=1e-3)
+    assert (result.scored_rows, result.split.outer_folds, result.model.task) == (
+        100,
+        5,
+        "regression",
+    )
+
+
+def test_the_first_turn_is_the_hold_out_that_split_writes(csv_file):
+    table, recipe = weak_signal(200), csv_file(RIDGES, "r.toml")
+    every = steelyard.fit(table, "y", recipe=recipe).test_predictions["row"]
+    held = steelyard.fit(table, "y", recipe=recipe, test_share=0.2).test_predictions["row"]
+    written = steelyard.split(table, "y").table.with_row_index(offset=1).filter(split="test")
+    assert sorted(every) == list(range(1, 201))
+    assert every[:40].to_list() == held.to_list() == written["index"].to_list()
+
+
+@pytest.mark.parametrize(
+    ("options", "rows"),
+    [
+        ({}, 200),
+        ({"folds": 10}, 200),
+        ({"budget": 600}, 200),
+        ({"split": "blocks"}, 200),
+        ({"test_share": 0.3}, 60),
+        ({"effort": "quick"}, 40),
+        ({"refit": False}, 40),
+        ({"budget": 10}, 40),
+        ({"folds": 2}, 40),
+    ],
+)
+def test_which_options_keep_the_hold_out(csv_file, tmp_path, options, rows):
+    table, recipe = weak_signal(200), csv_file(RIDGES, "r.toml")
+    result = steelyard.fit(table, "y", recipe=recipe, out=tmp_path / "run", **options)
+    assert result.scored_rows == rows
+    assert steelyard.fit(table, recipe=tmp_path / "run" / "recipe.toml").metrics == result.metrics
+
+
+@pytest.mark.parametrize(("effort", "rows"), [("standard", 20), ("best", 100)])
+def test_a_recipe_of_format_2_tests_as_many_rows_as_it_did(csv_file, effort, rows):
+    text = RIDGES.replace("format = 3", f'format = 2\neffort = "{effort}"\nsplit.test_share = 0.2')
+    assert steelyard.fit(weak_signal(100), "y", recipe=csv_file(text, "r.toml")).scored_rows == rows
+
+
+@pytest.mark.parametrize("share", [0, 1, 20, float("nan")])
+def test_a_share_must_be_one(share):
+    with pytest.raises(steelyard.InputError, match="test_share"):
+        steelyard.fit(weak_signal(100), "y", test_share=share)
