@@ -20,10 +20,10 @@ def statuses(result):
 
 
 @pytest.mark.parametrize(
-    ("rows", "noise", "status"), [(1000, 0, "failed"), (1000, 3, "passed"), (80, 0, "skipped")]
+    ("rows", "noise", "status"), [(1000, 0, "failed"), (1000, 3, "passed"), (300, 0, "skipped")]
 )
 def test_near_perfect(quick_recipe, rows, noise, status):
-    result = steelyard.fit(separable(rows, noise), recipe=quick_recipe())
+    result = steelyard.fit(separable(rows, noise), recipe=quick_recipe(), test_share=0.2)
     assert (result.metrics["accuracy"].value == 1) == (not noise)
     assert statuses(result)["near-perfect"] == status
     assert ("near-perfect" in [each.code for each in result.findings]) == (status == "failed")

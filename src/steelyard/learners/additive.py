@@ -10,6 +10,7 @@ from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
 from steelyard.learners.bases import Ramps
 from steelyard.learners.learner import (
+    LINK,
     Learner,
     Setting,
     Size,
@@ -56,7 +57,7 @@ ADDITIVE = Learner(
     name="additive",
     title=Phrase("Additive splines", "加性样条模型"),
     function=fit_additive,
-    settings={"C": Setting(Strength, 0.3), "pieces": whole_number(1, 100, 8)},
+    settings={"C": Setting(Strength, 0.3), "pieces": whole_number(1, 100, 8), **LINK},
     work=_work,
     reads=text_if_wanted,
     view=FASTER,

@@ -4,13 +4,14 @@ from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isfinite
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta
 
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Column, Settings
 from steelyard.core.tasks import Task
+from steelyard.learners.links import with_log_link
 from steelyard.learners.predictors import Predictor
 from steelyard.learners.training_set import TrainingSet
 from steelyard.learners.views import SPARSE, View
@@ -31,6 +32,9 @@ class Setting(NamedTuple):
 
     type: Any
     default: Any
+
+
+LINK = {"link": Setting(Literal["identity", "log"], "identity")}
 
 
 def whole_number(least: int, most: int, default: int) -> Setting:
@@ -139,9 +143,12 @@ class Learner:
         # As when no label of the only column occurs twice, or a fold has one class.
         if not rows.width or (rows.classifies and not len(rows.scored)):
             return [rows.constant()] * len(variants)
+        if variants[0].get("link") == "log":
+            plain = [each | {"link": "identity"} for each in variants]
+            return with_log_link(rows, lambda logs: self.fit(logs, plain))
         shown, features = self.view.of(rows)
-        # Those settings have done their work by choosing the columns.
-        variants = [{k: v[k] for k in v if k not in ("text", "others")} for v in variants]
+        # Those settings have done their work by now.
+        variants = [{k: v[k] for k in v if k not in ("text", "others", "link")} for v in variants]
         if self.path is None:
             predictors = [self.function(shown, **settings) for settings in variants]
         else:

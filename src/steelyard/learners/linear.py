@@ -14,7 +14,7 @@ from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
 from steelyard.core.tasks import Classification, Multilabel, Regression
-from steelyard.learners.learner import Learner, Setting, Size, Strength, others_if_wanted
+from steelyard.learners.learner import LINK, Learner, Setting, Size, Strength, others_if_wanted
 from steelyard.learners.predictors import Linear
 from steelyard.learners.training_set import TrainingSet
 from steelyard.learners.units import with_plain_targets
@@ -181,7 +181,7 @@ RIDGE = Learner(
     name="ridge",
     title=Phrase("Ridge regression", "岭回归"),
     function=fit_ridge,
-    settings=_ALPHA | _OTHERS,
+    settings=_ALPHA | _OTHERS | LINK,
     reads=others_if_wanted,
     work=_passes(100),
     task=Regression,

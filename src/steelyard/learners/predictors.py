@@ -408,6 +408,29 @@ class Derived(_Predictor, frozen=True, eq=False, tag="derived"):
         return Derived(width, Expansion(places[passed], places[numbers], bases), self.inner)
 
 
+class Exponential(_Predictor, frozen=True, eq=False, tag="exponential"):
+    """An amount from a predictor of its logarithm, which one wild input must not blow up."""
+
+    inner: Linear | Derived
+    factor: Annotated[float, Meta(gt=0)]
+    ceiling: float  # of the logarithm
+
+    @property
+    def width(self) -> int:
+        return self.inner.width
+
+    @property
+    def bias(self) -> Floats:
+        return self.inner.bias
+
+    @property
+    def work(self) -> float:
+        return self.inner.work + 10
+
+    def apply(self, matrix: Matrix) -> Floats:
+        return self.factor * np.exp(np.minimum(self.inner.apply(matrix), self.ceiling))
+
+
 class FineTuned(_Predictor, frozen=True, eq=False, tag="fine-tuned"):
     """An encoder of its own, which reads each text column's tokens, and a linear layer on top."""
 
@@ -445,5 +468,14 @@ def tokens_in(matrix: Matrix, vocabulary: Vocabulary) -> list[Tokens]:
 
 
 Predictor: TypeAlias = (
-    Linear | Trees | Kernel | CosineKernel | Network | Factors | Lookup | Derived | FineTuned
+    Linear
+    | Trees
+    | Kernel
+    | CosineKernel
+    | Network
+    | Factors
+    | Lookup
+    | Derived
+    | Exponential
+    | FineTuned
 )

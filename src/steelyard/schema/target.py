@@ -30,6 +30,7 @@ BY_ROW = (
     *("rows", "values", "groups", "times", "series", "copies"),
     *("keys", "weights", "chosen", "original"),
 )
+_SKEWED = 0.5  # the skewness from which, by custom, a distribution is no longer symmetric
 _CLASS_REPEATS = 3  # a slip is seldom typed the same way three times
 
 
@@ -79,6 +80,14 @@ class Target:
     @property
     def codes(self) -> Targets:
         return self.task.codes(self.values)
+
+    @property
+    def is_skewed_amount(self) -> bool:
+        """Whether it is like a price: above zero, and with a long tail of high values."""
+        if not isinstance(self.task, Regression) or self.values.min() <= 0:
+            return False
+        deviations = self.values / self.values.mean() - 1
+        return bool((deviations**3).mean() > _SKEWED * deviations.std() ** 3)
 
     @property
     def class_rows(self) -> Ints:

@@ -113,12 +113,13 @@ class _Members:
         """The simplest come first, and so win ties."""
         yield Grid("guess", {"answer": ["mean", "median"]} if self.is_amount else {})
         yield from self._naive_forecasts()
-        yield from self._linear(is_quick)
+        simplest, *others = self._linear(is_quick)
+        yield from (*self._with_links(simplest), *others)
         if not self.has_others:
             return
         if self.has_numbers:
             strengths = [0.1, 1.0] if is_quick else [0.01, 0.03, 0.1, 0.3, 1.0, 10.0]
-            yield Grid("additive", {"C": strengths})
+            yield from self._with_links(Grid("additive", {"C": strengths}))
         rounds, rate = (450, 0.12) if is_quick else (1500, 0.05)
         share = self.share if self.has_text else max(self.share, 0.8)
         yield self._trees(rounds, self.leaves, rate, feature_share=share)
@@ -181,6 +182,10 @@ class _Members:
     def fine_tuned(self) -> Grid:
         epochs = int(np.clip(round(_ROWS_TUNED_ON / len(self.problem)), 2, 10))
         return Grid("fine_tuned", {"epochs": epochs, "patience": 0})
+
+    def _with_links(self, grid: Grid) -> list[Grid]:
+        on_logs = Grid(grid.learner, grid.grid | {"link": "log"})
+        return [grid, on_logs] if self.problem.target.is_skewed_amount else [grid]
 
     def _dense_linear(self) -> Grid:
         if self.is_amount:

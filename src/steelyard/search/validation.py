@@ -151,12 +151,21 @@ class Validator:
             for each in truths
         )
 
+    @cached_property
+    def _floor(self) -> float | None:
+        """A price stays among those that were seen, unless time may take it further."""
+        target = self.problem.target
+        if not isinstance(target.task, Regression) or target.values.min() < 0:
+            return None
+        return (
+            float(target.values.min()) if target.is_skewed_amount and target.times is None else 0.0
+        )
+
     def validate(self, raw: Floats, folds: int, *, guesses: bool = False) -> Validation:
         parts = [fold.validation for fold in self.folds[:folds]]
         rows, task = self.problem.take(np.concatenate(parts)), self.problem.task
         decision = Decision.plain(task) if guesses else calibrated(rows, raw)
-        if isinstance(task, Regression) and self.problem.target.values.min() >= 0:
-            decision = replace(decision, floor=0.0)
+        decision = replace(decision, floor=self._floor)
         losses = row_losses(rows.target, decision.calibrate(raw))
         return Validation(rows, [*map(len, parts)], self.pooled, raw, decision, losses, guesses)
 
