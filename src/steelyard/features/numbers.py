@@ -33,6 +33,7 @@ class ScaledNumber(Step, frozen=True, eq=False, tag="scaled-number"):
     unit: float = 1.0
     above: float | None = None
     knots: tuple[tuple[float, float], ...] = ()
+    ends: tuple[float, float] | None = None  # past which it stays as it is there
 
     def __post_init__(self) -> None:
         if not self.unit > 0:
@@ -68,7 +69,7 @@ class ScaledNumber(Step, frozen=True, eq=False, tag="scaled-number"):
         return [self.column, f"{self.column} is blank"][: self.width]
 
     def apply(self, prepared: Floats, rows: Ints) -> Floats:
-        values = prepared[rows]
+        values = prepared[rows] if self.ends is None else prepared[rows].clip(*self.ends)
         blank = np.isnan(values)
         values = (np.where(blank, self.median, values) - self.origin) / self.unit
         if self.above is not None:
@@ -85,6 +86,31 @@ def _normal_scores(values: Floats) -> tuple[tuple[float, float], ...]:
     ranks = ordered.searchsorted(knots) + ordered.searchsorted(knots, "right")
     scores = scipy.special.ndtri(ranks / (2 * len(ordered)))
     return tuple(zip(knots.tolist(), scores.tolist(), strict=True))
+
+
+class Excess(Step, frozen=True, eq=False, tag="excess"):
+    """How far a number is below a range, and how far above it, in lengths of that range."""
+
+    reads: ClassVar[Kind] = "number"
+    work: ClassVar[float] = 20
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        if not self.low < self.high:
+            raise ValueError("the range must have a length")
+
+    @property
+    def width(self) -> int:
+        return 2
+
+    def names(self, prepared: Floats) -> list[str]:
+        return [f"{self.column} below its range", f"{self.column} above its range"]
+
+    def apply(self, prepared: Floats, rows: Ints) -> Floats:
+        values = prepared[rows]
+        past = np.column_stack([self.low - values, values - self.high])
+        return np.fmax(past, 0) / (self.high - self.low)
 
 
 class DateParts(Step, frozen=True, eq=False, tag="date-parts"):

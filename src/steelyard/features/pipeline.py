@@ -15,13 +15,14 @@ from steelyard.core.tasks import Unsupervised
 from steelyard.features.categories import Hashed, MultiHot, OneHot, TargetEncoding
 from steelyard.features.embeddings import Embedded, Encoded, Tokenized
 from steelyard.features.matrix_steps import MatrixStep, Normalized
-from steelyard.features.numbers import DateParts, PeriodParts, ScaledNumber
+from steelyard.features.numbers import DateParts, Excess, PeriodParts, ScaledNumber
 from steelyard.features.prepared import Prepared
 from steelyard.features.text import Terms
 from steelyard.schema.target import Target
 
 ColumnStep: TypeAlias = (
     ScaledNumber
+    | Excess
     | DateParts
     | PeriodParts
     | OneHot

@@ -55,10 +55,10 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
         spread = self.ranges and self.ranges.spread
         if self.ranges and bool(spread) == bool(self.classes):
             raise ValueError("the ranges do not suit the task")
-        trees = [spread.trees] if spread and spread.trees else []
-        if any(step.reads == "text" for each in trees for step in each.features.steps):
+        of_ranges = [*filter(None, (spread.trees, spread.beyond))] if spread else []
+        if any(step.reads == "text" for each in of_ranges for step in each.features.steps):
             raise ValueError("the ranges cannot read a text")
-        for pipeline in (*self.pipelines, *trees):
+        for pipeline in (*self.pipelines, *of_ranges):
             if any(kinds.get(step.column) != step.reads for step in pipeline.features.steps):
                 raise ValueError("the steps do not suit the schema's columns")
             if any(len(p.bias) != self.decision.task.outputs for _, p in pipeline.predictors):

@@ -1,5 +1,6 @@
 """How new rows differ from the training rows, counted a batch at a time."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
@@ -62,6 +63,7 @@ class DriftReport:
     bins: Mapping[Profile, Ints] = field(default_factory=dict)
     outliers: Mapping[str, Outliers] = field(default_factory=dict)
     recognized: Mapping[str, int] = field(default_factory=dict)  # rows of known subjects
+    beyond: Counter[str] = field(default_factory=Counter)  # rows well past a column's range
 
     @classmethod
     def of(
@@ -80,13 +82,15 @@ class DriftReport:
                 read = periods_if_any(pl.Series(list(new), dtype=pl.String))
                 new = {n: new[n] for n, period in zip(new, read, strict=True) if period is None}
             unseen[column] = sum(new.values()), list(new)
-        bins, outliers = {}, {}
+        bins, outliers, beyond = {}, {}, Counter[str]()
         for each in profiles:
             values = prepared[each.column]
             bins[each] = each.count(values, rows)
             if isinstance(values, np.ndarray) and (far := Outliers.of(each, values[rows])):
                 outliers[each.column] = far
-        return cls(unseen, bins, outliers)
+            if isinstance(values, np.ndarray) and each.limits:
+                beyond[each.column] = int(each.limits.are_passed(values[rows]).sum())
+        return cls(unseen, bins, outliers, beyond=+beyond)
 
     def numbered(self, row_numbers: Ints) -> "DriftReport":
         """Give the examples their rows' numbers in the file, for their places among the rows."""
@@ -104,7 +108,7 @@ class DriftReport:
             rows = self.outliers[column].rows + other.outliers[column].rows
             outliers[column] = replace(self.outliers[column], rows=rows)
         recognized = {n: self.recognized.get(n, 0) + rows for n, rows in other.recognized.items()}
-        return DriftReport(unseen, bins, outliers, recognized)
+        return DriftReport(unseen, bins, outliers, recognized, self.beyond + other.beyond)
 
     @property
     def compared(self) -> list[Profile]:
@@ -114,6 +118,15 @@ class DriftReport:
     def findings(self) -> list[Finding]:
         names_in_order = (each.column for each in self.bins if each.column in self.outliers)
         findings = [self.outliers[each].finding(each) for each in names_in_order]
+        if passed := [each.column for each in self.bins if each.column in self.beyond]:
+            some, names = self.beyond.total(), listed(passed, _LABELS_NAMED)
+            message = Phrase(
+                f"In {names}, {counted(some, 'value lies', 'values lie')} well past those of "
+                "the training rows. The test says little of answers there, so check them.",
+                f"{names} 有 {some:,} 个值明显超出了训练行的范围。"
+                "测试结果难以说明这些行的预测是否可靠，请核对。",
+            )
+            findings.append(Finding("extrapolated", message, tuple(passed)))
         for column, (rows, labels) in self.unseen.items():
             name, values = quoted(column), listed(labels, _LABELS_NAMED)
             message = Phrase(

@@ -14,6 +14,7 @@ _SHRINKAGE = 4  # the least by which a positive amount must be too small
 _NEAR_ZERO = 20  # a column with a value this far below its median may come as near as it likes
 _SLIP = 30  # below the median; two slipped places give about 100, and real small values less
 _STEPS = 3  # a count that was never below 1 may yet be 0
+_ROOM = 0.25  # of the range; fresh rows often pass an end by less
 _DECILES = 9
 _DECILE_STEPS = 6  # as long as from the median to the ninth decile, in logarithms
 _DECILE_FACTOR = 25  # deciles hide the tails, and a real lot can be 15 times the ninth
@@ -58,6 +59,12 @@ class Limits(Part, frozen=True):
         ceiling = edges[-1] * max(_DECILE_FACTOR, spread**_DECILE_STEPS)
         # Deciles do not tell how near to zero a column comes, so nothing is too small.
         return cls(edges[0], edges[-1], -ceiling, ceiling, 0.0)
+
+    def are_passed(self, values: Floats) -> Bools:
+        """Mark the values that are well past the range, though not so far as to be mistakes."""
+        room = _ROOM * (self.high - self.low)
+        is_past = (values > self.high + room) | (values < self.low - room)
+        return is_past & ~self.exclude(values)
 
     def exclude(self, values: Floats) -> Bools:
         is_tiny = (values > 0) & (values < self.smallest)

@@ -10,6 +10,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option, remedy
 from steelyard.core.recipe import Part
 from steelyard.features.prepared import Prepared
+from steelyard.learners.predictors import dense
 from steelyard.model.output import ModelOutput
 from steelyard.model.pipeline import Pipeline
 
@@ -22,6 +23,7 @@ class Spread(Part, frozen=True, eq=False):
     knots: Floats
     sizes: Floats
     trees: Pipeline | None = None
+    beyond: Pipeline | None = None  # what is added to it past the ends of the training numbers
 
     def __post_init__(self) -> None:
         fits = self.knots.ndim == 1 and self.knots.size and self.sizes.shape == self.knots.shape
@@ -37,10 +39,13 @@ class Spread(Part, frozen=True, eq=False):
         return sizes
 
     def of(self, predicted: Floats, prepared: Mapping[str, Prepared], rows: Ints) -> Floats:
-        if self.trees is None:
-            return self.along(predicted)
-        factors = self.trees.scores(self.trees.features.apply(prepared, rows))[:, 0]
-        return self.along(predicted) * factors.clip(LEAST_FACTOR)
+        sizes = self.along(predicted)
+        if trees := self.trees:
+            sizes *= trees.scores(trees.features.apply(prepared, rows))[:, 0].clip(LEAST_FACTOR)
+        if beyond := self.beyond:
+            distances = dense(beyond.features.apply(prepared, rows))
+            sizes += sizes * distances.max(axis=1) + beyond.scores(distances)[:, 0]
+        return sizes
 
 
 class Ranges(Part, frozen=True, eq=False):

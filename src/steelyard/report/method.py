@@ -191,7 +191,7 @@ def saved_model(fit: FitSummary) -> Phrase:
     rows = f"{fit.model.rows:,}"
     if fit.split.outer_folds:
         return Phrase(
-            f"The saved model was chosen in the same way, and trained, on all {rows} labelled rows.",
+            f"The saved model was chosen and trained in the same way on all {rows} labelled rows.",
             f"保存的模型是用同样的方法，在全部 {rows} 个有标签的行上挑选和训练的。",
         )
     if fit.model.refit:

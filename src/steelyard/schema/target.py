@@ -82,12 +82,16 @@ class Target:
         return self.task.codes(self.values)
 
     @property
-    def is_skewed_amount(self) -> bool:
-        """Whether it is like a price: above zero, and with a long tail of high values."""
-        if not isinstance(self.task, Regression) or self.values.min() <= 0:
+    def is_skewed(self) -> bool:
+        """Whether it is an amount that is never negative, with a long tail of high values."""
+        if not isinstance(self.task, Regression) or self.values.min() < 0 or not self.values.any():
             return False
         deviations = self.values / self.values.mean() - 1
         return bool((deviations**3).mean() > _SKEWED * deviations.std() ** 3)
+
+    @property
+    def is_like_a_price(self) -> bool:
+        return self.is_skewed and bool(self.values.all())
 
     @property
     def class_rows(self) -> Ints:

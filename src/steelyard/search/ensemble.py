@@ -83,6 +83,8 @@ def _shares(target: Target, scores: Floats) -> Floats:
         errors = scores[:, :, 0].T - truth[:, None]
         if target.weights is not None:
             errors *= np.sqrt(target.weights)[:, None]
+        if target.is_like_a_price:  # or else the few dearest rows would price all the cheap ones
+            errors /= scores[:, :, 0].clip(truth.min()).mean(axis=0)[:, None]
         lengths = np.linalg.norm(errors, axis=0)
         errors /= lengths.min() or 1
         # Where a few rows make most of the error, it is as if there were only those few.

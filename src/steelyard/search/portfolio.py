@@ -185,7 +185,7 @@ class _Members:
 
     def _with_links(self, grid: Grid) -> list[Grid]:
         on_logs = Grid(grid.learner, grid.grid | {"link": "log"})
-        return [grid, on_logs] if self.problem.target.is_skewed_amount else [grid]
+        return [grid, on_logs] if self.problem.target.is_like_a_price else [grid]
 
     def _dense_linear(self) -> Grid:
         if self.is_amount:

@@ -158,7 +158,7 @@ class Validator:
         if not isinstance(target.task, Regression) or target.values.min() < 0:
             return None
         return (
-            float(target.values.min()) if target.is_skewed_amount and target.times is None else 0.0
+            float(target.values.min()) if target.is_like_a_price and target.times is None else 0.0
         )
 
     def validate(self, raw: Floats, folds: int, *, guesses: bool = False) -> Validation:

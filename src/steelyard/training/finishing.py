@@ -14,7 +14,6 @@ from steelyard.model.background import Background, draw_background
 from steelyard.model.explanation.hybrids import finished, unfinished
 from steelyard.model.model import Model
 from steelyard.model.profile import profiles_of
-from steelyard.model.ranges import Ranges
 from steelyard.model.seen import Seen
 from steelyard.schema.columns import ColumnReader
 from steelyard.search.problem import Problem
@@ -27,13 +26,12 @@ _MOST_ROWS = 20_000  # for the quantiles
 
 
 def finished_model(
-    model: Model, dataset: Dataset, trained_on: Problem, found: SearchResult, ranges: Ranges
+    model: Model, dataset: Dataset, trained_on: Problem, found: SearchResult
 ) -> Model:
     return replace(
         model,
         profiles=profiles_of(trained_on.columns, trained_on.prepared, trained_on.target.rows),
         background=_background(model, found),
-        ranges=ranges,
         multiple=dataset.multiple,
         seen=_seen(model, dataset, trained_on),
     )

@@ -28,6 +28,7 @@ from steelyard.search.encoders import AUTO, UNAVAILABLE
 from steelyard.search.ranges import learn_ranges
 from steelyard.search.scheduler import Resources, deadline_after
 from steelyard.search.selection import search
+from steelyard.search.trends import with_trends
 from steelyard.search.winner import SearchResult
 from steelyard.training.audited import problem_of
 from steelyard.training.config import without_encoders
@@ -184,4 +185,5 @@ def train_without_test(dataset: Dataset, jobs: int | None) -> tuple[Model, Searc
         found = search(problem, dataset.recipe, Resources(threads, deadline=deadline))
         model = found.train(problem, threads, deadline - monotonic())
         ranges = learn_ranges(found.validation, problem, None)
-        return finished_model(model, dataset, problem, found, ranges), found
+        model = with_trends(model, ranges, problem, is_blend=bool(dataset.recipe.blend))
+        return finished_model(model, dataset, problem, found), found

@@ -20,6 +20,7 @@ from steelyard.search.problem import Problem
 from steelyard.search.ranges import learn_ranges
 from steelyard.search.scheduler import Resources
 from steelyard.search.selection import search
+from steelyard.search.trends import with_trends
 from steelyard.search.winner import Blind, SearchResult
 from steelyard.splits.fair import is_fair
 from steelyard.training.dataset import Dataset
@@ -72,7 +73,7 @@ def tested_predictions(
         model, validation = next(models)
         if model.ranges is None:
             ranges = learn_ranges(validation, training, resources.threads if has_trees else None)
-            model = structs.replace(model, ranges=ranges)
+            model = with_trends(model, ranges, training, is_blend=bool(recipe.blend))
         answers = training.predictions(model, test)
         outcomes.append(RowOutcomes.of(model, validation, training, test, answers))
         return answers
@@ -119,7 +120,10 @@ def train_winner(
     is_thorough = EFFORTS[dataset.recipe.effort].runs_every_fold
     threads = resources.threads if is_thorough and monotonic() < resources.deadline else None
     ranges = learn_ranges(selection.found.validation, final, threads)
-    saved = finished_model(saved, dataset, final, selection.found, ranges)
+    extended = partial(with_trends, ranges=ranges, is_blend=bool(dataset.recipe.blend))
+    tested = extended(tested, training=selection.training)
+    saved = tested if refit_on is None else extended(saved, training=final)
+    saved = finished_model(saved, dataset, final, selection.found)
     if subject:
         saved = with_known_subjects(saved, final, subject, selection.found)
-    return structs.replace(tested, profiles=saved.profiles, ranges=ranges), saved
+    return structs.replace(tested, profiles=saved.profiles), saved

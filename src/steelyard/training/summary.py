@@ -12,6 +12,7 @@ from steelyard.core.tasks import Regression
 from steelyard.evaluation.classes import describe_classes
 from steelyard.evaluation.mistakes import worst_mistakes
 from steelyard.evaluation.residuals import describe_residuals
+from steelyard.features.numbers import Excess
 from steelyard.io.table import Table, free_names
 from steelyard.language.encoders.bert import Bert
 from steelyard.learners.predictors import FineTuned
@@ -122,7 +123,11 @@ def describe_saved(
         winner.settings,
         refit,
         rows,
-        features=max(each.features.width for each in model.pipelines),
+        features=max(
+            each.features.width
+            for each in model.pipelines
+            if not isinstance(each.features.steps[0], Excess)
+        ),
         bytes=len(file),
         rows_a_second=max(int(float(f"{1e9 / model.work:.1g}")), 1),
         class_weights=list(model.decision.weights) or None,
