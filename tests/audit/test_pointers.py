@@ -87,3 +87,27 @@ def test_a_subject_with_one_label_is_named_though_its_column_is_left_out(quick_r
     result = steelyard.fit(table, recipe=quick_recipe())
     assert "patient" not in result.model.inputs
     assert found(result, "repeated-subject")[0].columns == ("patient",)
+
+
+def test_outcomes_that_are_partly_luck_are_no_suspects(quick_recipe):
+    counts = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(500, 3))
+        table = pl.DataFrame(x).with_columns(
+            y=(1 + seed % 3) * x[:, 0] + rng.logistic(size=500) > 0
+        )
+        result = steelyard.fit(table, recipe=quick_recipe(), effort="quick")
+        assert bool(found(result, "suspect-labels")) == bool(result.suspect_labels)
+        counts.append(result.suspect_labels)
+    assert np.count_nonzero(counts) <= 1
+
+
+def test_of_skewed_sales_only_a_slipped_decimal_point_is_a_suspect(quick_recipe):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 10, 600)
+    sales = 100 * (x + 3) * rng.lognormal(0, 0.4, 600)
+    table = pl.DataFrame({"x": x, "y": sales})
+    assert steelyard.fit(table, recipe=quick_recipe("ridge")).suspects.is_empty()
+    slipped = table.with_columns(y=sales * np.where(np.arange(600) == 41, 30, 1))
+    assert steelyard.fit(slipped, recipe=quick_recipe("ridge")).suspects["row"].to_list() == [42]

@@ -162,7 +162,8 @@ def test_noise_is_no_better_than_guessing(share):
 def test_rare_classes_pool_the_folds():
     labels = ["a"] * 18 + ["b"] * 3 + ["c"]
     result = steelyard.fit(pl.DataFrame({"x": np.linspace(0, 1, 22), "y": labels}), "y")
-    assert {"pooled-folds", "rare-class", "small-test"} <= codes(result)
+    assert {"rare-class", "small-test"} <= codes(result)
+    assert result.split.pooled
     assert all(0 < each.score <= 1 for each in result.candidates)
     assert result.model.classes == ("a", "b", "c")
 

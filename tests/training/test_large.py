@@ -18,10 +18,13 @@ def test_a_sample_chooses_and_all_rows_train(csv_file):
         'format = 1\ntarget = "y"\n[split]\nsearch_rows = 300\n[[candidates]]\nlearner = "logistic"'
     )
     screened = steelyard.fit(table, recipe=csv_file(recipe, "r.toml"))
-    everything = steelyard.fit(table, recipe=csv_file(recipe.replace("300", "9000"), "r.toml"))
-    assert "screened" in {each.code for each in screened.findings} - {
-        each.code for each in everything.findings
-    }
+    everything = steelyard.fit(
+        table, recipe=csv_file(recipe.replace("300", "9000"), "r.toml"), test_share=0.2
+    )
+    assert (screened.split.sampled_rows, everything.split.sampled_rows) == (
+        pytest.approx(300, abs=30),
+        None,
+    )
     [(_, ours)], [(_, theirs)] = (
         each.model.pipelines[0].predictors for each in (screened, everything)
     )

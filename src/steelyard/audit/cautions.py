@@ -98,9 +98,10 @@ def seen_in_training(rows: int, metric: Metric, score: float | None) -> Finding:
 
 def suspect_labels(count: int) -> list[Finding]:
     message = Phrase(
-        f"The model disputes the label of {counted(count, 'training row')}. The list of "
-        "suspect labels ranks them, the likeliest mistakes first.",
-        f"模型对 {count:,} 个训练行的标签存疑。可疑标签表按可疑程度列出了它们。",
+        f"In {counted(count, 'row')}, the label is further from what the model expects than luck "
+        "explains. The list of suspect labels ranks them, the likeliest mistakes first.",
+        f"有 {count:,} 行的标签与模型的预期相差太远，难以用偶然解释。"
+        "可疑标签表按可疑程度列出了它们。",
     )
     return [Finding("suspect-labels", message)] if count else []
 
@@ -115,25 +116,6 @@ def ordered_classes(target: Target) -> list[Finding]:
         f"目标列的 {count} 个整数被当作类别。如果它们表示数量，可试试 {regression}。",
     )
     return [Finding("ordered-classes", message, (target.name,))]
-
-
-def pooled_folds(pooled: bool) -> list[Finding]:
-    message = Phrase(
-        "Some folds were too small or lacked a class, so candidates were scored on all folds' "
-        "predictions together.",
-        "有的折行数太少或缺少某个类别，因此把各折的预测合在一起为候选模型打分。",
-    )
-    return [Finding("pooled-folds", message)] if pooled else []
-
-
-def screened(sampled: int, rows: int) -> list[Finding]:
-    message = Phrase(
-        f"The candidates were compared, and the checks made, on {sampled:,} of the {rows:,} "
-        "training rows. The winner was trained on all of them.",
-        f"候选模型的比较和各项检查用的是 {rows:,} 个训练行中的 {sampled:,} 行；"
-        "胜出者用全部训练行训练。",
-    )
-    return [Finding("screened", message)] if sampled < rows else []
 
 
 def reversed_scores(auc: float | None, column: str, positive: str | None) -> list[Finding]:

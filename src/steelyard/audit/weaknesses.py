@@ -6,18 +6,19 @@ import numpy as np
 from scipy.special import ndtri
 
 from steelyard.audit.checks import CheckResult, ran, skipped
-from steelyard.core.arrays import Floats, Ints, Targets
+from steelyard.audit.noise import likely_slips, times_the_limit
+from steelyard.core.arrays import Bools, Floats, Ints, Targets
 from steelyard.core.display import digits_to_tell
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, quoted
 from steelyard.core.tasks import Multilabel, Regression
 from steelyard.features.prepared import Categories
 from steelyard.metrics.predictions import Predictions
+from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
 from steelyard.search.winner import SearchResult
 
 _MOST_SUSPECTS = 5000  # more than anyone will review
-_OUTLYING = 4  # robust deviations, which normal residuals pass once in 16,000 rows
 _FEWEST_IN_A_SLICE = 30  # from here the mean of its errors is near enough to normal
 _MOST_SLICES_NAMED = 3  # so that they do not crowd out the other findings
 _BANDS = 5  # a column of numbers is sliced into fifths
@@ -29,28 +30,44 @@ def suspect_labels(found: SearchResult) -> tuple[Ints, Targets, Floats]:
 
     With them come the answers that the model suggests, and its doubt.
     """
-    rows, task = found.out_of_fold, found.problem.task
+    once = found.validation.distinct
+    rows, task = found.out_of_fold.take(once), found.problem.task
+    # A label that any member of a blend finds plausible is more likely hard than wrong.
+    members = (each.validation.predictions.take(once) for each in found.members.values())
     if isinstance(task, Regression):
-        suggested, misses = rows.answers, task.errors(rows.truth, rows.answers)
-        doubt = misses / (1.4826 * np.median(misses) or misses.mean() or 1)
-        doubtful = doubt > _OUTLYING
+        suggested = rows.answers
+        doubt = times_the_limit(_misses(rows, found.problem.target))
+        doubtful = doubt > 1
     elif isinstance(task, Multilabel):
-        is_disputed = (rows.truth != rows.answers) & (_tag_plausibility(rows) < 0.5)
+        is_disputed = (rows.truth != rows.answers) & _slipped_tags(rows)
         suggested, doubtful = rows.truth ^ is_disputed, is_disputed.any(axis=1)
-        members = (each.validation.predictions for each in found.members.values())
         doubt = ((1 - np.max([*map(_tag_plausibility, members)], axis=0)) * is_disputed).max(axis=1)
     else:
-        evened = _evened(rows)
-        suggested = evened.argmax(axis=1)
-        doubtful = (rows.truth != suggested) & (evened[np.arange(len(rows)), rows.truth] < 0.5)
-        # A label that any member of a blend finds plausible is more likely hard than wrong.
-        members = (each.validation.predictions for each in found.members.values())
+        shares = np.broadcast_to(rows.class_rows / len(rows), rows.probabilities.shape)
+        suggested = _evened(rows).argmax(axis=1)
+        # A class of one row cannot be predicted, and is no slip for that.
+        doubtful = (rows.truth != suggested) & (rows.class_rows[rows.truth] > 1)
+        doubtful &= likely_slips(rows.truth, rows.probabilities, shares)
         doubt = 1 - np.max([*map(_plausibility, members)], axis=0)
-    # With repeated folds a row is predicted several times.
-    once = np.unique(found.validated, return_index=True)[1]
-    once = once[doubtful[once]]
-    ranked = once[np.argsort(-doubt[once], kind="stable")[:_MOST_SUSPECTS]]
-    return ranked, suggested[ranked], doubt[ranked]
+    ranked = np.flatnonzero(doubtful)[np.argsort(-doubt[doubtful], kind="stable")][:_MOST_SUSPECTS]
+    return once[ranked], suggested[ranked], doubt[ranked]
+
+
+def _misses(rows: Predictions, target: Target) -> Floats:
+    """A skewed amount's misses grow with it, so they are taken as ratios."""
+    if not target.is_skewed:
+        return rows.truth - rows.answers
+    least = target.values[target.values > 0].min()
+    return np.log((rows.truth + least) / (rows.answers + least))
+
+
+def _slipped_tags(rows: Predictions) -> Bools:
+    """Take each tag of each row for a label of two classes."""
+    shares = np.broadcast_to(rows.class_rows / len(rows), rows.truth.shape)
+    proba, shares = (
+        np.column_stack([1 - p.ravel(), p.ravel()]) for p in (rows.probabilities, shares)
+    )
+    return likely_slips(rows.truth.ravel() * 1, proba, shares).reshape(rows.truth.shape)
 
 
 def _evened(rows: Predictions) -> Floats:
@@ -100,7 +117,7 @@ def _slices(problem: Problem, rows: Ints) -> Iterator[tuple[str, list[str], Ints
 
 def check_slices(found: SearchResult) -> CheckResult:
     """Look for values of a column with twice the usual error, beyond luck among all tried."""
-    problem, once = found.problem, np.unique(found.validated, return_index=True)[1]
+    problem, once = found.problem, found.validation.distinct
     rows = found.out_of_fold.take(once)
     errors = problem.task.errors(rows.truth, rows.answers)
     usual, tried = float(errors.mean()), []

@@ -103,7 +103,7 @@ def paired_lead(
 ) -> Estimate | None:
     """Return a lead of this value with its interval, from the same resamples of both."""
     leads = metric.sign * (metric.replicates(rows) - metric.replicates(guess))
-    found = intervals.percentile(leads, rows.resamples.stretch, "paired-bootstrap")
+    found = intervals.percentile(leads, rows.resamples.stretch * rows.widening, "paired-bootstrap")
     return found.around(value, (-np.inf, np.inf)) if np.isfinite(found.low) else None
 
 

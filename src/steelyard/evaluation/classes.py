@@ -136,7 +136,7 @@ def _shares(rows: Sample, tally: Statistic, totals: Floats) -> _Column:
         errors = np.array([intervals.spread(each) for each in replicates])
         effective = ratio(shares * (1 - shares), (rows.resamples.stretch * errors) ** 2, 0)
         counts = np.minimum(counts, np.where(errors > 1e-9, effective, rows.resamples.units))
-    return [_around(s, intervals.wilson(s, n)) for s, n in zip(shares, counts, strict=True)]
+    return [_around(rows, s, intervals.wilson(s, n)) for s, n in zip(shares, counts, strict=True)]
 
 
 def _f_scores(rows: Sample, beta: float) -> _Column:
@@ -152,7 +152,7 @@ def _f_scores(rows: Sample, beta: float) -> _Column:
         found = intervals.percentile(replicates, stretch)
         # With many classes the prior is spread thin, and a class with no miss would get no width.
         low = min(found.low, value * intervals.wilson(1, 2 * size).low)
-        column.append(_around(value, found._replace(low=low)))
+        column.append(_around(rows, value, found._replace(low=low)))
     return column
 
 
@@ -164,7 +164,7 @@ def _areas(rows: Sample, name: str) -> _Column:
         value = float(rows.ranking(at).area(metric.formula))
         if isinstance(rows, Predictions):
             interval = metric.interval(rows.with_positive(at), value)
-            column[at] = _around(value, interval)
+            column[at] = _around(rows, value, interval)
         else:
             replicates = rows.ranking(at).replicates(metric.formula, rows.resamples)
             column[at] = _of_blocks(rows, value, replicates, rows.class_rows[at])
@@ -175,12 +175,12 @@ def _of_blocks(rows: Sample, value: float, replicates: Floats, size: int) -> Est
     """Return the blocks' interval or, where all resamples agree, Wilson's on `size` rows."""
     found = intervals.of_blocks(replicates, rows.resamples)
     return _around(
-        value, found if found.high > found.low else intervals.wilson(value, max(size, 1))
+        rows, value, found if found.high > found.low else intervals.wilson(value, max(size, 1))
     )
 
 
-def _around(value: float, interval: intervals.Interval) -> Estimate | None:
-    return None if np.isnan(value) else interval.around(value, (0, 1))
+def _around(rows: Sample, value: float, interval: intervals.Interval) -> Estimate | None:
+    return None if np.isnan(value) else interval.inside(value, (0, 1), rows.form.widening)
 
 
 def _calibration(rows: Sample) -> list[CalibrationBin]:

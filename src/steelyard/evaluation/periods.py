@@ -162,4 +162,4 @@ def _widened(
         limit = scale.back(scale.of(best) * _OF_THE_BEST)
         low, high = (max(low, limit), high) if own.value > scale.edge else (low, min(high, limit))
     found = Interval(min(low, own.low), max(high, own.high), "next-period")
-    return found.around(own.value, scale.bounds)
+    return found.inside(own.value, scale.bounds)

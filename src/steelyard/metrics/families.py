@@ -81,7 +81,7 @@ class Metric(Measure, ABC):
         value = self.measure(rows)
         if not np.isfinite(value):
             return Undefined(self.undefined_when)
-        return self.interval(rows, value).around(value, self.bounds)
+        return self.interval(rows, value).inside(value, self.bounds, rows.form.widening)
 
     def interval(self, rows: Sample, value: float) -> Interval:
         """Return the interval that suits the metric or, where rows are not held, the blocks'."""
@@ -98,7 +98,9 @@ class Metric(Measure, ABC):
     def _interval_of_rows(self, rows: Predictions, value: float) -> Interval:
         if value > 1 - 1e-12:
             return _flawless(rows)
-        return intervals.percentile(self.replicates(rows), rows.resamples.stretch)
+        return intervals.percentile(
+            self.replicates(rows), rows.resamples.stretch, bounds=self.bounds
+        )
 
 
 def _flawless(rows: Sample) -> Interval:
@@ -236,6 +238,9 @@ class LossMetric(Metric):
             return Interval(0, 1 - _flawless(rows).low, "wilson")
         losses, centre = rows.unit_means(self.loss), value ** (1 / self.power)
         low, high, method = intervals.bootstrap_t(losses, centre, rows.resamples)
+        # One huge loss can throw that low end past zero, far below any resample's mean.
+        means, stretch = rows.resamples.mean(losses), rows.resamples.stretch
+        low = max(low, intervals.percentile(means, stretch, bounds=self.bounds).low)
         return Interval(max(low, 0) ** self.power, max(high, 0) ** self.power, method)
 
 

@@ -10,6 +10,8 @@ from steelyard.core.values import Estimate
 from steelyard.metrics.weighting import Resamples, Z, ratio
 
 ROUNDING = 1e-13
+UNBOUNDED = (-np.inf, np.inf)
+_LEAST = 0.025  # of the misses that were seen: the lower end for a count of one (Poisson)
 
 
 class Interval(NamedTuple):
@@ -25,6 +27,24 @@ class Interval(NamedTuple):
             ends[np.abs(ends) < ROUNDING] = 0
         value, low, high = ends.tolist()
         return Estimate(value, low, high, self.method)
+
+    def inside(self, value: float, bounds: tuple[float, float], widening: float = 1) -> Estimate:
+        """Return the estimate of a score. Rows with one miss rule out a true score without any."""
+        low, high = (each if np.isinf(each) else each + _LEAST * (value - each) for each in bounds)
+        return self.stretched(value, widening, bounds).around(value, (low, high))
+
+    def stretched(self, centre: float, times: float, bounds: tuple[float, float]) -> "Interval":
+        """Reach so many times as far: towards a bound by ratios, so as never to come to it."""
+
+        if times == 1:
+            return self
+
+        def moved(end: float, bound: float) -> float:
+            if np.isinf(bound) or centre == bound:
+                return centre + times * (end - centre)
+            return bound + (centre - bound) * max((end - bound) / (centre - bound), 0) ** times
+
+        return Interval(moved(self.low, bounds[0]), moved(self.high, bounds[1]), self.method)
 
 
 def wilson(share: float, rows: float) -> Interval:
@@ -79,11 +99,16 @@ def spread(replicates: Floats) -> float:
     return float(replicates.std()) if len(replicates) else 0.0
 
 
-def percentile(replicates: Floats, stretch: float = 1, method: str = "bootstrap") -> Interval:
+def percentile(
+    replicates: Floats,
+    stretch: float = 1,
+    method: str = "bootstrap",
+    bounds: tuple[float, float] = UNBOUNDED,
+) -> Interval:
     if not len(replicates := defined(replicates)):
         return Interval(-np.inf, np.inf, method)
     low, middle, high = np.quantile(replicates, [0.025, 0.5, 0.975])
-    return Interval(middle - stretch * (middle - low), middle + stretch * (high - middle), method)
+    return Interval(low, high, method).stretched(middle, stretch, bounds)
 
 
 def of_blocks(replicates: Floats, resamples: Resamples) -> Interval:

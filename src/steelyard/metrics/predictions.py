@@ -126,6 +126,7 @@ class Predictions(Sample):
     weights: Floats | None = None
     groups: Ints | None = None  # rows that are resampled together
     seed: int = 0
+    widening: float = 1  # of the intervals, for luck that resampling the rows cannot see
     _rankings: dict[int, Ranking] = field(default_factory=dict, init=False, repr=False)
 
     @property

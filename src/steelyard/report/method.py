@@ -124,7 +124,7 @@ def _intervals(split: SplitSummary) -> list[Phrase]:
 
 
 def _validation(split: SplitSummary) -> Phrase:
-    rows, folds = f"{split.training_rows:,}", split.folds // split.repeats
+    rows, folds = f"{split.sampled_rows or split.training_rows:,}", split.folds // split.repeats
     if size := split.validation_rows:
         how = Phrase(f"on a validation set of {size:,}", f"{size:,} 行的验证集")
     else:

@@ -18,6 +18,7 @@ from steelyard.training.result import FitSummary
 
 _FAR_BETTER = 0.5  # strong words need a lead that surely covers half the way from guess to perfect
 _IMBALANCED = 2  # times the other classes' mean size; of two classes, that is two rows in three
+_FEW_NEW = 0.005  # of the rows; less would read as 0%
 _NAMES_SHOWN = 10  # a column for each digit; the JSON has all
 
 
@@ -164,6 +165,17 @@ def how_sure(result: Evaluated) -> Phrase:
     return Phrase(
         f"{title.en} is {value}. {where:en}, it lies between {low} and {high} with 95% confidence.",
         f"{title.zh} 为 {value}。{where:zh}，有 95% 的把握落在 {low} 到 {high} 之间。",
+    )
+
+
+def new_classes(result: Evaluated) -> Phrase | None:
+    share = result.new_classes if isinstance(result, FitSummary) else None
+    if not share or share < _FEW_NEW:
+        return None
+    return Phrase(
+        f"About {share:.0%} of new rows will be of a class that the model has never seen, and "
+        "it will miss them all. The score allows for that.",
+        f"约有 {share:.0%} 的新行会属于模型从未见过的类别，这些行它都会判错。得分已计入这一点。",
     )
 
 

@@ -44,6 +44,9 @@ from steelyard.training.dataset import Dataset, time_numbers
 
 # Below this design effect, copies are too few to be worth giving up the closed-form intervals.
 _NEGLIGIBLE_COPIES = 1.02
+# Each tested row also trains the others' models, so the folds share their luck. Their pooled score
+# varies so many times as much as that of independent rows: see benchmarks/verdicts.py.
+_SHARED_TRAINING = 1.2
 _FOLDS = range(3, 11)  # each pair of them costs a fit
 SEARCHES_TO_TEST_ALL = 2.5  # the time that it takes, the search included
 
@@ -91,7 +94,9 @@ class Holdout:
             groups = copies if (sizes**2).sum() > _NEGLIGIBLE_COPIES * sizes.sum() else None
         parts = [predict(*pair) for pair in self.pairs]
         rows = concatenated(parts, ("truth", "predicted", "proba", "scores", "weights"))
-        return replace(rows, groups=groups if groups is not None and np.ptp(groups) else None)
+        groups = groups if groups is not None and np.ptp(groups) else None
+        is_crossed = len(parts) > 1 and self.test.times is None
+        return replace(rows, groups=groups, widening=_SHARED_TRAINING if is_crossed else 1)
 
 
 def hold_out(

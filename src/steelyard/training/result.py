@@ -53,6 +53,7 @@ class SplitSummary(Value, frozen=True):
     chosen_rows: int  # that were labelled for being hard, and so were not tested on
     oversampled_rows: int  # that were left out
     test_file: str | None
+    sampled_rows: int | None  # on which the candidates were compared, if not on all
     pooled: bool
     seed: int
 
@@ -197,6 +198,7 @@ class FitSummary(Evaluated, frozen=True):
     seen_in_training: SideScores | None
     learning_curve: list[CurvePoint]
     label_forecast: list[LabelForecast]
+    new_classes: float | None  # the share of new rows whose class the model will not know
     suspect_labels: int
     checks: list[CheckSummary]  # those that ran, so that `passed` is always true or false
     skipped_checks: list[CheckSummary]

@@ -85,8 +85,6 @@ def review(
         *cautions.few_groups(evaluation.predictions.group_count),
         *found.findings,
         *[BUDGET_REACHED] * (was_cut and BUDGET_REACHED not in found.findings),
-        *cautions.screened(len(found.problem), len(training)),
-        *cautions.pooled_folds(found.validation.pooled),
         *cautions.ordered_classes(test),
         *dataset.findings,
         *((*test_file.table.findings, *test_file.all_findings) if test_file else ()),

@@ -8,7 +8,7 @@ from steelyard.audit.checks import summarize_checks
 from steelyard.audit.dependence.choice import Scheme
 from steelyard.audit.dependence.findings import group_name, time_name
 from steelyard.audit.label_forecast import forecast_labels
-from steelyard.core.tasks import Regression
+from steelyard.core.tasks import Classification, Regression
 from steelyard.evaluation.classes import describe_classes
 from steelyard.evaluation.mistakes import worst_mistakes
 from steelyard.evaluation.residuals import describe_residuals
@@ -101,10 +101,18 @@ def summarize(
             len(holdout.pairs[-1][0]),
             len(holdout.whole),
         ),
+        new_classes=_share_of_new_classes(holdout.whole.target),
         suspect_labels=checked.suspects.height,
         checks=summarize_checks(checked.checks, "passed", "failed"),
         skipped_checks=summarize_checks(checked.checks, "skipped"),
     )
+
+
+def _share_of_new_classes(target: Target) -> float | None:
+    """A new row is of a new class about as often as a known row is alone in its own (Good 1953)."""
+    if not isinstance(target.task, Classification):
+        return None
+    return float((target.class_rows == 1).sum() / len(target.rows))
 
 
 def _random_split(audited: Audited, others: list[OtherSplit]) -> RandomSplit | None:
@@ -162,6 +170,9 @@ def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
         chosen_rows=0 if holdout.test_file else int((~is_fair(target)).sum()),
         oversampled_rows=holdout.audited.oversampled_rows,
         test_file=holdout.test_file.table.source.name if holdout.test_file else None,
+        sampled_rows=len(sample)
+        if len(sample := selection.found.problem) < len(selection.training)
+        else None,
         pooled=selection.found.validation.pooled,
         seed=selection.training.seed,
     )

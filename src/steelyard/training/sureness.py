@@ -92,7 +92,7 @@ def _share(is_so: Bools, rows: Predictions) -> Estimate:
         drawn = replace(rows, weights=None).resamples
         other = percentile(drawn.mean(is_so.astype(np.float64)), drawn.stretch)
         interval = max(interval, other, key=lambda each: each.high - each.low)
-    return interval.around(share, (0, 1))
+    return interval.inside(share, (0, 1), rows.widening)
 
 
 def range_coverages(outcomes: RowOutcomes, rows: Predictions) -> list[RangeCoverage]:
@@ -142,7 +142,7 @@ def threshold_outcome(
             return table[(rows.truth == positive) * 1, is_flagged * 1]
 
         own, mean = row_costs(rows.answers == positive), rows.weighting.mean
-        interval = percentile(rows.resamples.mean(own), rows.resamples.stretch)
+        interval = percentile(rows.resamples.mean(own), rows.resamples.stretch * rows.widening)
         cost = interval.around(float(mean(own)), (table.min(), table.max()))
         usual = float(mean(row_costs(outcomes.usual == positive)))
         blanket = min(float(mean(row_costs(each))) for each in (False, True))
