@@ -71,7 +71,7 @@ def kill(moment, *options):
 
 @pytest.mark.parametrize(
     ("moment", "reused"),
-    [("SIGKILL open .npz 4", "3 finished"), ("SIGKILL os.rename ready 3", "10 finished")],
+    [("SIGKILL open .npz 4", "3 finished"), ("SIGKILL os.rename ready 3", "30 finished")],
 )
 def test_the_same_command_resumes_with_no_force(folder, cli, moment, reused):
     kill(moment)

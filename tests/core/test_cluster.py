@@ -46,7 +46,7 @@ def test_the_same_result_also_when_a_worker_is_killed(client, fitted, table_for)
 
     def kill_one(stage, done, total):
         steps.append(done)
-        if done == 8:
+        if done == 8 and steps.count(8) == 1:
             os.kill(pids[0], signal.SIGKILL)
 
     found = steelyard.fit(table_for("binary"), "y", cluster=client, progress=kill_one)

@@ -98,8 +98,15 @@ def test_only_original_and_random_rows_are_tested(whole, quick_recipe):
         sheets.append(
             filled(steelyard.suggest(begun(whole), "y", labels=sheets, lang="zh").table, whole)
         )
-    fit = steelyard.fit(begun(whole), recipe=quick_recipe(), labels=sheets)
+    every, fit = (
+        steelyard.fit(begun(whole), recipe=quick_recipe(), labels=sheets, test_share=each)
+        for each in (None, 0.2)
+    )
     fair = {*range(1, 61), *of_kind(pl.concat(sheets), "随机")["row"]}
+    assert {*every.test_predictions["row"]} == fair
+    # The good end is that of the rows that no round has seen.
+    unseen = every.test_predictions.filter(pl.col("row").is_in([*fit.test_predictions["row"]]))
+    assert every.metrics["accuracy"].high >= steelyard.score(unseen, "y").metrics["accuracy"].high
     assert {*fit.test_predictions["row"]} <= fair
     assert (fit.split.chosen_rows, fit.summary.model.rows) == (240, 360)
     assert 35 < fit.scored_rows < 60

@@ -155,7 +155,11 @@ def test_the_widest_gaps_and_the_fewest_rows():
 
 def test_fits_own_predictions_score_the_same(fitted, task):
     again = steelyard.score(fitted(task).test_predictions, "y", positive=fitted(task).positive)
-    assert {name: again.metrics[name] for name in fitted(task).metrics} == fitted(task).metrics
+    for name, own in fitted(task).metrics.items():
+        assert own.value == (other := again.metrics[name]).value
+        # Only the fit knows that its folds shared their training rows.
+        if own.value is not None:
+            assert 1.1 < (own.high - own.low) / (other.high - other.low) < 1.3
 
 
 def test_two_files_are_joined_by_id():

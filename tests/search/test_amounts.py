@@ -65,10 +65,11 @@ def test_a_plain_trend_is_followed_and_the_ranges_widen(slope, low, high):
     assert far["y"].is_between(far["low"], far["high"]).mean() > 0.8
     assert np.corrcoef((far["x"] - 5).abs(), far["high"] - far["low"])[0, 1] > 0.8
     assert 0.83 < near["y"].is_between(near["low"], near["high"]).mean() < 0.97
-    assert [each.columns for each in result.findings if each.code == "extrapolated"] == [("x",)]
+    said = {each.code: each.columns for each in result.findings}
+    assert said["extrapolated" if low > 0 else "out-of-range"] == ("x",)
     assert not steelyard.predict(model, line(20, 0, 10, slope, 3).with_columns(wave=0.0)).findings
 
-    explained = steelyard.explain(model, fresh.head(3)).table
+    explained = steelyard.explain(model, fresh.head(3)).predictions
     assert np.sign(explained["effect_x"]).to_list() == [np.sign(slope * low)] * 3
 
 

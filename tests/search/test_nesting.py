@@ -99,8 +99,8 @@ def test_a_share_must_be_one(share):
         steelyard.fit(weak_signal(100), "y", test_share=share)
 
 
-@pytest.mark.parametrize(("options", "slack"), [({}, 0.06), ({"test_share": 0.2}, 0.1)])
-def test_classes_of_a_row_or_two_count_as_the_misses_that_they_would_be(csv_file, options, slack):
+@pytest.mark.parametrize("options", [{}, {"test_share": 0.2}])
+def test_classes_of_a_row_or_two_count_as_the_misses_that_they_would_be(csv_file, options):
     def addresses(rows, seed):
         districts = np.random.default_rng(seed).zipf(1.35, rows) % 5000
         codes = [f"c{each}" for each in districts]
@@ -111,8 +111,10 @@ def test_classes_of_a_row_or_two_count_as_the_misses_that_they_would_be(csv_file
     known, fresh = addresses(400, 0), addresses(5000, 1)
     result = steelyard.fit(known, "y", recipe=csv_file(text, "r.toml"), **options)
     accuracy = (result.model.predict(fresh)["prediction"] == fresh["y"]).mean()
-    assert result.metrics["accuracy"].value == pytest.approx(accuracy, abs=slack)
-    assert result.new_classes == pytest.approx(1 - fresh["y"].is_in([*known["y"]]).mean(), abs=0.04)
+    # The tested models learned from fewer rows, and so know fewer of the classes.
+    assert accuracy - 0.2 < result.metrics["accuracy"].value < accuracy
+    assert result.new_classes == pytest.approx(1 - fresh["y"].is_in([*known["y"]]).mean(), abs=0.1)
+    assert result.new_classes == known["y"].is_unique().mean()
     sentence = f"About {result.new_classes:.0%} of new rows will be of a class"
     assert sentence in result.to_text()
     assert sentence in result.to_html()

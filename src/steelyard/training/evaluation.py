@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from msgspec import structs
 
 from steelyard.audit.probe import PROBE_ROWS, probe
 from steelyard.core.parallel import Threads
+from steelyard.core.values import Estimate
 from steelyard.evaluation.baseline import compare_with_guessing, guesses_for
 from steelyard.evaluation.naive import naive_forecasts
 from steelyard.evaluation.periods import Period, score_ahead
@@ -18,6 +20,7 @@ from steelyard.model.model import Model
 from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
 from steelyard.search.winner import SearchResult
+from steelyard.splits.fair import is_fair, kept_for_the_test
 from steelyard.training.holdout import Holdout
 from steelyard.training.other_splits import other_splits
 from steelyard.training.result import (
@@ -61,7 +64,8 @@ def evaluate(
 
     metric, metrics, resampled = training.metric, metrics_for(scope), rows
     if holdout.test.times is None or holdout.test_file:
-        scores, guesses = estimate_all(rows, scope), guesses_for(rows, training.target)
+        scores = _allowing_for_suggestions(estimate_all(rows, scope), holdout, rows)
+        guesses = guesses_for(rows, training.target)
         if holdout.test.times is not None:
             guesses |= naive_forecasts(rows, holdout.test, training.target)
         guessing = compare_with_guessing(rows, guesses, metric, scores, metrics)
@@ -83,6 +87,23 @@ def evaluate(
         acceptances(outcomes, resampled, selection.found),
         threshold_outcome(goal, outcomes, resampled, selection.found) if goal else None,
     )
+
+
+def _allowing_for_suggestions(scores: Scores, holdout: Holdout, rows: Predictions) -> Scores:
+    """Let each interval's good end reach as far as on the rows that `suggest` never looked at.
+
+    It asked for no label near the others, which makes them harder than new rows will be.
+    """
+    whole, scope = holdout.whole.target, rows.task.scope
+    if not holdout.is_nested or is_fair(whole).all():
+        return scores
+    is_kept = np.isin(holdout.test.rows, whole.rows[kept_for_the_test(whole)])
+    kept, scores = estimate_all(rows.take(np.flatnonzero(is_kept)), scope), dict(scores)
+    for name, metric in metrics_for(scope).items():
+        if isinstance(own := scores[name], Estimate) and isinstance(other := kept[name], Estimate):
+            high, low = {"high": max(own.high, other.high)}, {"low": min(own.low, other.low)}
+            scores[name] = structs.replace(own, **(high if metric.higher_is_better else low))
+    return scores
 
 
 def quick_model(problem: Problem, test: Target, threads: Threads) -> Predictions:

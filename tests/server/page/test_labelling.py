@@ -45,11 +45,6 @@ def test_a_round_by_keyboard(screen, server, loans, few_labels):
     assert saved(server, id) == given
     screen.sees("#given", "20")
 
-    screen.press("Review suspect labels|核对可疑标签")
-    given[at(screen, 1)] = "paid"
-    assert 4 in given
-    screen.page.keyboard.press("g")
-    screen.sees("#given", "21")
     screen.press(TRAIN)
     expect(screen("#growth circle")).to_have_count(2)
     screen.sees("#growth", "80")
@@ -61,6 +56,22 @@ def test_a_round_by_keyboard(screen, server, loans, few_labels):
     assert pl.read_csv(path).equals(few_labels.with_columns(late=pl.Series(labels)))
     screen.tab("runs")
     screen.sees("#verdict", "'#2'")
+
+
+def test_a_suspect_label_is_corrected_by_keyboard(screen, server, loans):
+    is_slip = pl.int_range(pl.len()) % 50 == 2
+    is_high = (pl.col("income") > 50) ^ is_slip
+    table = loans.select(
+        "income", "debt", late=pl.when(is_high).then(pl.lit("paid")).otherwise(pl.lit("late"))
+    )
+    server.fit(id := server.keep(table, "loans.csv"), "late", keep=["income"])
+    screen.open(f"data/{id}/label")
+    screen.pick(column="late")
+    screen.press("Review suspect labels|核对可疑标签")
+    assert (row := at(screen, 1)) % 50 == 4
+    screen.page.keyboard.press("g")
+    screen.sees("#given", "1")
+    assert saved(server, id) == {row: "paid" if table["income"][row - 2] > 50 else "late"}
 
 
 def test_tags_are_given_in_a_new_column(screen, server, loans):
