@@ -87,3 +87,9 @@ def test_a_recipe_s_own_forest_stays_a_forest(csv_file):
     answers = model.predict({"x": [11.0, 30.0], "wave": [0.0, 0.0]}, coverage=0.9)
     assert answers["prediction"][0] == answers["prediction"][1]
     assert answers["high"][1] - answers["low"][1] > 3 * (answers["high"][0] - answers["low"][0])
+
+
+def test_dear_homes_are_no_weak_slice_for_being_dear(csv_file):
+    table = homes(1000).with_columns(pl.col("area").log())
+    result = steelyard.fit(table, "y", recipe=on_logs(csv_file))
+    assert {each.code: each.passed for each in result.checks}["weak-slice"]

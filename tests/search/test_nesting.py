@@ -115,6 +115,16 @@ def test_classes_of_a_row_or_two_count_as_the_misses_that_they_would_be(csv_file
     assert accuracy - 0.2 < result.metrics["accuracy"].value < accuracy
     assert result.new_classes == pytest.approx(1 - fresh["y"].is_in([*known["y"]]).mean(), abs=0.1)
     assert result.new_classes == known["y"].is_unique().mean()
+    assert result.suspects.is_empty()
     sentence = f"About {result.new_classes:.0%} of new rows will be of a class"
     assert sentence in result.to_text()
     assert sentence in result.to_html()
+
+
+def test_in_turns_of_time_guessing_knows_what_each_turn_s_model_knows(csv_file):
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame({"t": np.arange(600), "x": rng.normal(size=600), "y": np.arange(600.0)})
+    recipe = csv_file(RIDGES.replace("\n", "\nsplit.outer_folds = 5\n", 1), "r.toml")
+    result = steelyard.fit(table, "y", recipe=recipe, time="t", keep="t")
+    # Each of five periods of 100 rows is guessed by the last value before it.
+    assert result.guessing.scores["mae"] == pytest.approx(50.5, abs=0.5)

@@ -1,11 +1,12 @@
 """What the out-of-fold predictions show: wrong labels and weak slices."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.special import ndtri
 
 from steelyard.audit.checks import CheckResult, ran, skipped
+from steelyard.audit.evidence import FEWEST
 from steelyard.audit.noise import likely_slips, times_the_limit
 from steelyard.core.arrays import Bools, Floats, Ints, Targets
 from steelyard.core.display import digits_to_tell
@@ -43,11 +44,8 @@ def suspect_labels(found: SearchResult) -> tuple[Ints, Targets, Floats]:
         suggested, doubtful = rows.truth ^ is_disputed, is_disputed.any(axis=1)
         doubt = ((1 - np.max([*map(_tag_plausibility, members)], axis=0)) * is_disputed).max(axis=1)
     else:
-        shares = np.broadcast_to(rows.class_rows / len(rows), rows.probabilities.shape)
         suggested = _evened(rows).argmax(axis=1)
-        # A class of one row cannot be predicted, and is no slip for that.
-        doubtful = (rows.truth != suggested) & (rows.class_rows[rows.truth] > 1)
-        doubtful &= likely_slips(rows.truth, rows.probabilities, shares)
+        doubtful = (rows.truth != suggested) & _slipped_labels(rows)
         doubt = 1 - np.max([*map(_plausibility, members)], axis=0)
     ranked = np.flatnonzero(doubtful)[np.argsort(-doubt[doubtful], kind="stable")][:_MOST_SUSPECTS]
     return once[ranked], suggested[ranked], doubt[ranked]
@@ -59,6 +57,15 @@ def _misses(rows: Predictions, target: Target) -> Floats:
         return rows.truth - rows.answers
     least = target.values[target.values > 0].min()
     return np.log((rows.truth + least) / (rows.answers + least))
+
+
+def _slipped_labels(rows: Predictions) -> Bools:
+    """A class of a few rows is hard to learn, and its rows are no slips for being missed."""
+    is_slip = rows.class_rows[rows.truth] >= FEWEST
+    if len(proba := rows.probabilities[is_slip]):
+        shares = np.broadcast_to(rows.class_rows / len(rows), proba.shape)
+        is_slip[is_slip] = likely_slips(rows.truth[is_slip], proba, shares)
+    return is_slip
 
 
 def _slipped_tags(rows: Predictions) -> Bools:
@@ -120,6 +127,15 @@ def check_slices(found: SearchResult) -> CheckResult:
     problem, once = found.problem, found.validation.distinct
     rows = found.out_of_fold.take(once)
     errors = problem.task.errors(rows.truth, rows.answers)
+    what = Phrase("share of mistakes", "错误率")
+    shown: Callable[[float], str] = "{:.0%}".format
+    if problem.target.is_like_a_price:  # of which the dearer ones are always missed by more
+        what, errors = (
+            Phrase("average relative miss", "平均相对误差"),
+            errors / rows.answers.clip(rows.truth.min()),
+        )
+    elif isinstance(problem.task, Regression):
+        what, shown = Phrase("average miss", "平均误差"), brief
     usual, tried = float(errors.mean()), []
     for column, names, codes in _slices(problem, problem.target.rows[found.validated[once]]):
         sizes = np.bincount(codes)
@@ -131,11 +147,6 @@ def check_slices(found: SearchResult) -> CheckResult:
         return skipped("weak-slice")
     bar = ndtri(1 - 0.05 / len(tried))
     weak = [each for each in tried if each[0] > bar and each[4] >= _MUCH_WORSE * usual]
-    is_amount = isinstance(problem.task, Regression)
-    shown = brief if is_amount else "{:.0%}".format
-    what = (
-        Phrase("average miss", "平均误差") if is_amount else Phrase("share of mistakes", "错误率")
-    )
     findings = []
     for _, column, value, size, error in sorted(weak, reverse=True)[:_MOST_SLICES_NAMED]:
         message = Phrase(

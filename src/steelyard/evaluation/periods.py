@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from steelyard.core.arrays import Floats, Ints
+from steelyard.core.arrays import Floats, Ints, concatenated
 from steelyard.core.tasks import Task
 from steelyard.core.values import Estimate
 from steelyard.evaluation.baseline import (
@@ -59,6 +59,8 @@ class Period:
     rows: Predictions
     tested: Target
     known: Target  # the rows that the model learned from
+    # If it is several periods together: each one's tested and known rows.
+    turns: Sequence[tuple[Target, Target]] = ()
 
     @cached_property
     def blocked(self) -> Predictions | None:
@@ -68,9 +70,13 @@ class Period:
 
     @cached_property
     def guesses(self) -> Guesses:
-        return guesses_for(self.rows, self.known) | naive_forecasts(
-            self.rows, self.tested, self.known
-        )
+        turns = self.turns or [(self.tested, self.known)]
+        by_turn = [naive_forecasts(self.rows, *each) for each in turns]
+        return guesses_for(self.rows, self.known) | {
+            rule: concatenated([each[rule] for each in by_turn], ("predicted", "proba"))
+            for rule in by_turn[0]
+            if all(rule in each for each in by_turn)
+        }
 
     def lead(self, metric: Metric) -> float:
         return metric.sign * (metric.measure(self.rows) - best_guess(metric, self.guesses)[1])

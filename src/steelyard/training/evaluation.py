@@ -70,7 +70,8 @@ def evaluate(
             guesses |= naive_forecasts(rows, holdout.test, training.target)
         guessing = compare_with_guessing(rows, guesses, metric, scores, metrics)
     else:
-        latest = Period(rows, holdout.test, holdout.pairs[0][0].target)
+        turns = [(test, known.target) for known, test in holdout.pairs]
+        latest = Period(rows, holdout.test, turns[0][1], turns)
         periods = [*_earlier_periods(selection.found), latest]
         scores, guessing = score_ahead(periods, metric, metrics)
         resampled = latest.blocked or rows
