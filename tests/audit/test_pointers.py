@@ -110,3 +110,10 @@ def test_of_skewed_sales_only_a_slipped_decimal_point_is_a_suspect(quick_recipe)
     assert steelyard.fit(table, recipe=quick_recipe("ridge")).suspects.is_empty()
     slipped = table.with_columns(y=sales * np.where(np.arange(600) == 41, 30, 1))
     assert steelyard.fit(slipped, recipe=quick_recipe("ridge")).suspects["row"].to_list() == [42]
+
+
+def test_the_few_claims_among_zeros_are_no_suspects(quick_recipe):
+    rng = np.random.default_rng(0)
+    claims = (rng.random(1000) < 0.04) * rng.lognormal(6, 0.5, 1000)
+    table = pl.DataFrame({"x": rng.normal(size=1000), "y": claims})
+    assert steelyard.fit(table, recipe=quick_recipe("ridge")).suspects.is_empty()

@@ -128,3 +128,20 @@ def test_in_turns_of_time_guessing_knows_what_each_turn_s_model_knows(csv_file):
     result = steelyard.fit(table, "y", recipe=recipe, time="t", keep="t")
     # Each of five periods of 100 rows is guessed by the last value before it.
     assert result.guessing.scores["mae"] == pytest.approx(50.5, abs=0.5)
+
+
+def test_classes_of_one_row_leave_the_ranking_scores_alone(csv_file, recwarn):
+    rng = np.random.default_rng(0)
+    y = np.r_[np.arange(60) % 12, 12 + np.arange(25)]
+    table = pl.DataFrame(rng.normal(0, 0.1, (85, 12)) + np.eye(37, 12)[y])
+    table = table.with_columns(y=pl.Series([f"c{each}" for each in y]))
+    recipe = csv_file('format = 3\n[[candidates]]\nlearner = "logistic"', "r.toml")
+    result = steelyard.fit(table, "y", recipe=recipe, task="multiclass")
+    assert result.metrics["accuracy"].value <= 60 / 85
+    assert result.metrics["roc_auc"].value > 0.95
+    assert not recwarn.list
+
+
+def test_a_share_cannot_go_with_a_test_file():
+    with pytest.raises(steelyard.InputError, match="cannot be used together"):
+        steelyard.fit(weak_signal(100), "y", test=weak_signal(50, 1), test_share=0.3)

@@ -9,8 +9,9 @@ import polars as pl
 
 from steelyard.api.reported import Reported
 from steelyard.audit.checks import CheckResult
+from steelyard.core.errors import InputError
 from steelyard.core.keywords import ReadOptions, public
-from steelyard.core.messages import Lang
+from steelyard.core.messages import Lang, Phrase, option
 from steelyard.core.options import Kinds, Names, PathLike
 from steelyard.core.recipe import BlankMeaning, EffortName, Recipe, SplitScheme
 from steelyard.core.values import Progress, TaskName, no_progress
@@ -189,6 +190,13 @@ def fit(
     >>> result.metrics["accuracy"].value > 0.8
     True
     """
+    if test is not None and test_share is not None:
+        one, other = option("test"), option("test_share")
+        raise InputError(
+            Phrase(
+                f"{one} and {other} cannot be used together.", f"{one} 和 {other} 不能同时使用。"
+            )
+        )
     estimators = user_estimators(estimator, estimator_input)
     resolved = resolve_recipe(
         recipe,

@@ -37,7 +37,7 @@ def suspect_labels(found: SearchResult) -> tuple[Ints, Targets, Floats]:
     members = (each.validation.predictions.take(once) for each in found.members.values())
     if isinstance(task, Regression):
         suggested = rows.answers
-        doubt = times_the_limit(_misses(rows, found.problem.target))
+        doubt = _doubt_of_amounts(rows, found.problem.target)
         doubtful = doubt > 1
     elif isinstance(task, Multilabel):
         is_disputed = (rows.truth != rows.answers) & _slipped_tags(rows)
@@ -51,12 +51,14 @@ def suspect_labels(found: SearchResult) -> tuple[Ints, Targets, Floats]:
     return once[ranked], suggested[ranked], doubt[ranked]
 
 
-def _misses(rows: Predictions, target: Target) -> Floats:
-    """A skewed amount's misses grow with it, so they are taken as ratios."""
+def _doubt_of_amounts(rows: Predictions, target: Target) -> Floats:
+    """A skewed amount's misses grow with it, so they are ratios. Its zeros have none."""
     if not target.is_skewed:
-        return rows.truth - rows.answers
-    least = target.values[target.values > 0].min()
-    return np.log((rows.truth + least) / (rows.answers + least))
+        return times_the_limit(rows.truth - rows.answers)
+    doubt, least = np.zeros(len(rows)), target.values[target.values > 0].min()
+    if (own := rows.truth > 0).sum() >= _FEWEST_IN_A_SLICE:
+        doubt[own] = times_the_limit(np.log((rows.truth + least) / (rows.answers + least))[own])
+    return doubt
 
 
 def _slipped_labels(rows: Predictions) -> Bools:

@@ -86,6 +86,7 @@ def single_threaded_arithmetic() -> Iterator[None]:
     with one_blas_thread(), warnings.catch_warnings():
         # A fit that stopped short is judged by its folds like any other.
         warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "The number of unique classes")  # the task is settled
         yield
 
 

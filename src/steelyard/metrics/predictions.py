@@ -110,8 +110,10 @@ class Sample(ABC):
     @property
     def scored_classes(self) -> Sequence[int]:
         """The classes that a ranking metric is averaged over."""
-        positive = self.form.task.positive
-        return range(self.form.classes) if positive is None else [positive]
+        form = self.form
+        if form.task.positive is not None:
+            return [form.task.positive]
+        return [label for label in range(form.classes) if label not in form.unlearned]
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +128,8 @@ class Predictions(Sample):
     weights: Floats | None = None
     groups: Ints | None = None  # rows that are resampled together
     seed: int = 0
+    # Classes whose one row was tested by a model without it, and so ranks last whatever the model.
+    unlearned: frozenset[int] = frozenset()
     widening: float = 1  # of the intervals, for luck that resampling the rows cannot see
     _rankings: dict[int, Ranking] = field(default_factory=dict, init=False, repr=False)
 

@@ -15,7 +15,7 @@ class Effort:
     runs_every_fold: bool
     encoding: float = 0  # the work of encoding the training rows' texts, which comes on top
     fine_tuning: float = 0  # likewise, for one fold
-    tests_all: int = 0  # up to so many rows, every one is tested
+    rows_all_tested: int = 0  # up to so many rows, every one is tested
 
     def work_on(self, problem: Problem) -> float:
         cells = len(problem) * len(problem.columns) * problem.task.outputs**0.5
@@ -25,9 +25,9 @@ class Effort:
 EFFORTS: dict[EffortName | None, Effort] = {
     "quick": Effort(3e9, 500, runs_every_fold=False),
     # On 900 rows, accuracy's standard error is about a point.
-    "standard": Effort(24e9, 900, runs_every_fold=True, encoding=300e9, tests_all=3000),
+    "standard": Effort(24e9, 900, runs_every_fold=True, encoding=300e9, rows_all_tested=3000),
     "best": Effort(
-        240e9, 1800, runs_every_fold=True, encoding=3000e9, fine_tuning=3000e9, tests_all=5000
+        240e9, 1800, runs_every_fold=True, encoding=3000e9, fine_tuning=3000e9, rows_all_tested=5000
     ),
 }
 EFFORTS[None] = EFFORTS["standard"]

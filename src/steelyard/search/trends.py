@@ -27,8 +27,8 @@ _MOST_ROWS_TRIED = 3000
 _DOUBT = 0.25  # the share of a line's rise by which it may well be off
 
 
-def with_trends(model: Model, ranges: Ranges, training: Problem, *, is_blend: bool) -> Model:
-    """Give a model its ranges and, if it `is_blend` and of an amount, its lines."""
+def with_trends(model: Model, ranges: Ranges, training: Problem, *, blends: bool) -> Model:
+    """Give a model its ranges and, for an amount under a recipe that `blends`, its lines."""
     steps = _excesses(model, training) if ranges.spread else []
     if ranges.spread is None or not 0 < len(steps) <= _MOST_COLUMNS:
         return replace(model, ranges=ranges)
@@ -41,7 +41,7 @@ def with_trends(model: Model, ranges: Ranges, training: Problem, *, is_blend: bo
     model = replace(model, ranges=replace(ranges, spread=spread))
     is_straight = all(isinstance(p, Linear) for each in model.pipelines for _, p in each.predictors)
     # A timeline's members were chosen for how they do further on.
-    if not is_blend or is_straight or training.target.times is not None:
+    if not blends or is_straight or training.target.times is not None:
         return model
     ends = {step.column: (step.low, step.high) for step in steps}
     held = (_held_within(ends, each) for each in model.pipelines)

@@ -8,14 +8,13 @@ from msgspec.structs import asdict, replace
 
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase, option, remedy
-from steelyard.core.options import PathLike, names, require_between, require_seed
+from steelyard.core.options import PathLike, names, require_between, require_seed, require_share
 from steelyard.core.recipe import (
     RECIPE_FORMAT,
     BlankMeaning,
     EffortName,
     Goal,
     Recipe,
-    Split,
     SplitScheme,
     Steps,
     checked,
@@ -54,8 +53,7 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
             {"format": RECIPE_FORMAT, "budget": float(given["budget"])}, Recipe, option("budget")
         ).budget
     if "test_share" in given:
-        share = {"test_share": float(given["test_share"])}
-        given["test_share"] = checked(share, Split, option("test_share")).test_share
+        given["test_share"] = require_share("test_share", given["test_share"], ends="()")
     if path is not None:
         path = Path(path).expanduser()
         recipe = parse_recipe(read_bytes(path), path.name, _UNSAID)

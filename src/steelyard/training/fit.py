@@ -185,5 +185,5 @@ def train_without_test(dataset: Dataset, jobs: int | None) -> tuple[Model, Searc
         found = search(problem, dataset.recipe, Resources(threads, deadline=deadline))
         model = found.train(problem, threads, deadline - monotonic())
         ranges = learn_ranges(found.validation, problem, None)
-        model = with_trends(model, ranges, problem, is_blend=bool(dataset.recipe.blend))
+        model = with_trends(model, ranges, problem, blends=bool(dataset.recipe.blend))
         return finished_model(model, dataset, problem, found), found

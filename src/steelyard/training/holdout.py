@@ -45,7 +45,7 @@ from steelyard.training.dataset import Dataset, time_numbers
 # Below this design effect, copies are too few to be worth giving up the closed-form intervals.
 _NEGLIGIBLE_COPIES = 1.02
 # Each tested row also trains the others' models, so the folds share their luck. Their pooled score
-# varies so many times as much as that of independent rows: see benchmarks/verdicts.py.
+# needs intervals so many times as wide as those of independent rows: see benchmarks/verdicts.py.
 _SHARED_TRAINING = 1.2
 _FOLDS = range(3, 11)  # each pair of them costs a fit
 SEARCHES_TO_TEST_ALL = 2.5  # the time that it takes, the search included
@@ -96,7 +96,9 @@ class Holdout:
         rows = concatenated(parts, ("truth", "predicted", "proba", "scores", "weights"))
         groups = groups if groups is not None and np.ptp(groups) else None
         is_crossed = len(parts) > 1 and self.test.times is None
-        return replace(rows, groups=groups, widening=_SHARED_TRAINING if is_crossed else 1)
+        widening, alone = _SHARED_TRAINING if is_crossed else 1, self.whole.target.class_rows == 1
+        unlearned = frozenset(() if self.test_file else np.flatnonzero(alone).tolist())
+        return replace(rows, groups=groups, unlearned=unlearned, widening=widening)
 
 
 def hold_out(
@@ -162,7 +164,7 @@ def _from_one_table(values: Mapping[str, pl.Series], audited: Audited, recipe: R
 
 def _tests_every_row(whole: Problem, split: Split, recipe: Recipe) -> bool:
     effort = EFFORTS[recipe.effort]
-    is_small = len(whole) <= min(effort.tests_all, split.search_rows)
+    is_small = len(whole) <= min(effort.rows_all_tested, split.search_rows)
     has_plain_folds = split.folds in _FOLDS and split.repeats == 1 and whole.target.times is None
     is_settled = split.test_share or split.validation_share or split.outer_folds
     has_time = (recipe.budget or inf) >= SEARCHES_TO_TEST_ALL * effort.work / 1e9

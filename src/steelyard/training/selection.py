@@ -73,7 +73,7 @@ def tested_predictions(
         model, validation = next(models)
         if model.ranges is None:
             ranges = learn_ranges(validation, training, resources.threads if has_trees else None)
-            model = with_trends(model, ranges, training, is_blend=bool(recipe.blend))
+            model = with_trends(model, ranges, training, blends=bool(recipe.blend))
         answers = training.predictions(model, test)
         outcomes.append(RowOutcomes.of(model, validation, training, test, answers))
         return answers
@@ -120,7 +120,7 @@ def train_winner(
     is_thorough = EFFORTS[dataset.recipe.effort].runs_every_fold
     threads = resources.threads if is_thorough and monotonic() < resources.deadline else None
     ranges = learn_ranges(selection.found.validation, final, threads)
-    extended = partial(with_trends, ranges=ranges, is_blend=bool(dataset.recipe.blend))
+    extended = partial(with_trends, ranges=ranges, blends=bool(dataset.recipe.blend))
     tested = extended(tested, training=selection.training)
     saved = tested if refit_on is None else extended(saved, training=final)
     saved = finished_model(saved, dataset, final, selection.found)
