@@ -93,3 +93,16 @@ def test_dear_homes_are_no_weak_slice_for_being_dear(csv_file):
     table = homes(1000).with_columns(pl.col("area").log())
     result = steelyard.fit(table, "y", recipe=on_logs(csv_file))
     assert {each.code: each.passed for each in result.checks}["weak-slice"]
+
+
+def test_held_out_rows_set_no_bound_of_the_ranges(csv_file):
+    """Ten rows on the top of a scale make it a bound, but not if they are test rows."""
+    table = line(200, 0, 10).with_row_index()
+    text = 'format = 3\nsplit.stratify = false\n[[candidates]]\nlearner = "ridge"'
+    recipe = csv_file(text, "r.toml")
+    parts = steelyard.split(table.drop("index"), "y", recipe=recipe).table["split"]
+    is_top = pl.col("index").is_in((parts == "test").arg_true()[:10].to_list())
+    table = table.with_columns(y=pl.when(is_top).then(21.5).otherwise("y")).drop("index")
+    result = steelyard.fit(table, "y", recipe=recipe, test_share=0.2)
+    assert (result.test_predictions["y"] == 21.5).sum() == 10
+    assert result.model.ranges.most is None

@@ -119,7 +119,7 @@ def train_winner(
         saved, tested = (first if refit_on is None else train(final)).result(), first.result()
     is_thorough = EFFORTS[dataset.recipe.effort].runs_every_fold
     threads = resources.threads if is_thorough and monotonic() < resources.deadline else None
-    ranges = learn_ranges(selection.found.validation, final, threads)
+    ranges = learn_ranges(selection.found.validation, selection.found.problem, threads)
     extended = partial(with_trends, ranges=ranges, blends=bool(dataset.recipe.blend))
     tested = extended(tested, training=selection.training)
     saved = tested if refit_on is None else extended(saved, training=final)
