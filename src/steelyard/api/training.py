@@ -9,9 +9,9 @@ import polars as pl
 
 from steelyard.api.reported import Reported
 from steelyard.audit.checks import CheckResult
-from steelyard.core.errors import InputError
+from steelyard.core.errors import InputError, not_together
 from steelyard.core.keywords import ReadOptions, public
-from steelyard.core.messages import Lang, Phrase, option
+from steelyard.core.messages import Lang, option
 from steelyard.core.options import Kinds, Names, PathLike
 from steelyard.core.recipe import BlankMeaning, EffortName, Recipe, SplitScheme
 from steelyard.core.values import Progress, TaskName, no_progress
@@ -191,12 +191,7 @@ def fit(
     True
     """
     if test is not None and test_share is not None:
-        one, other = option("test"), option("test_share")
-        raise InputError(
-            Phrase(
-                f"{one} and {other} cannot be used together.", f"{one} 和 {other} 不能同时使用。"
-            )
-        )
+        raise InputError(not_together(option("test"), option("test_share")))
     estimators = user_estimators(estimator, estimator_input)
     resolved = resolve_recipe(
         recipe,

@@ -5,7 +5,7 @@ from typing import Any
 
 from typer.core import TyperCommand, TyperOption
 
-from steelyard.core.errors import InputError
+from steelyard.core.errors import InputError, not_together
 from steelyard.core.messages import Phrase, listed
 
 
@@ -37,10 +37,7 @@ class StrictCommand(TyperCommand):
 def _repeated(option: TyperOption, values: list[str]) -> InputError:
     name = option.opts[0]
     if option.secondary_opts:
-        other = option.secondary_opts[0]
-        problem = Phrase(
-            f"{name} and {other} cannot be used together.", f"{name} 和 {other} 不能同时使用。"
-        )
+        problem = not_together(name, option.secondary_opts[0])
     else:
         problem = Phrase(
             f"{name} takes one value, and was given {listed(values)}.",

@@ -61,6 +61,10 @@ def require_one_of(what: str, value: object, allowed: Sequence[str]) -> None:
         )
 
 
+def not_together(one: str, other: str) -> Phrase:
+    return Phrase(f"{one} and {other} cannot be used together.", f"{one} 和 {other} 不能同时使用。")
+
+
 def missing_extra(extra: str, what: Phrase | None = None) -> MissingPartError:
     what = what or Phrase("This", "此功能")
     command = f'pip install ".[{extra}]"'  # cmd.exe does not remove single quotes

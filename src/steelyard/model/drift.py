@@ -86,11 +86,13 @@ class DriftReport:
         for each in profiles:
             values = prepared[each.column]
             bins[each] = each.count(values, rows)
-            if isinstance(values, np.ndarray) and (far := Outliers.of(each, values[rows])):
+            if not isinstance(values, np.ndarray):
+                continue
+            if far := Outliers.of(each, own := values[rows]):
                 outliers[each.column] = far
-            if isinstance(values, np.ndarray) and each.limits:
-                beyond[each.column] = int(each.limits.are_passed(values[rows]).sum())
-        return cls(unseen, bins, outliers, beyond=+beyond)
+            if each.limits and (passed := each.limits.count_passed(own)):
+                beyond[each.column] = passed
+        return cls(unseen, bins, outliers, beyond=beyond)
 
     def numbered(self, row_numbers: Ints) -> "DriftReport":
         """Give the examples their rows' numbers in the file, for their places among the rows."""

@@ -60,11 +60,11 @@ class Limits(Part, frozen=True):
         # Deciles do not tell how near to zero a column comes, so nothing is too small.
         return cls(edges[0], edges[-1], -ceiling, ceiling, 0.0)
 
-    def are_passed(self, values: Floats) -> Bools:
-        """Mark the values that are well past the range, though not so far as to be mistakes."""
+    def count_passed(self, values: Floats) -> int:
+        """Count the values that are well past the range, though not so far as to be mistakes."""
         room = _ROOM * (self.high - self.low)
-        is_past = (values > self.high + room) | (values < self.low - room)
-        return is_past & ~self.exclude(values)
+        past = values[(values > self.high + room) | (values < self.low - room)]
+        return int((~self.exclude(past)).sum())
 
     def exclude(self, values: Floats) -> Bools:
         is_tiny = (values > 0) & (values < self.smallest)

@@ -14,6 +14,7 @@ from steelyard.core.messages import Phrase, remedy
 from steelyard.core.recipe import Column, Grid, Range, Settings, Steps, checked
 from steelyard.core.tasks import Task
 from steelyard.features.pipeline import FeatureSpec
+from steelyard.learners.baseline import GUESS
 from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.learner import Learner
 
@@ -35,6 +36,11 @@ class Candidate:
     point: Settings  # its values of that grid's keys
     raced: bool  # whether it is the portfolio's, and so may be stopped early
     rows: int | None = None  # of the sample that it is tried on, if not on a whole fold
+
+    @property
+    def can_be_dropped(self) -> bool:
+        """Guessing runs to the end, as the user's own candidates do."""
+        return self.raced and self.learner is not GUESS
 
 
 Run: TypeAlias = Sequence[Candidate]  # that one call of the learner fits, in order along its path

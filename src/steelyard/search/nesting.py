@@ -89,5 +89,5 @@ def _best_of_each(
     kept: list[Candidate] = []
     for run in runs:
         own = sorted((each for each in run if each in validated), key=lambda c: validated[c].loss)
-        kept += own[:1] if run[0].raced and run[0].learner is not GUESS else own
+        kept += own[:1] if run[0].can_be_dropped else own
     return {each: validated[each] for each in sorted(kept, key=lambda each: each.number)}

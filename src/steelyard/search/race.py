@@ -43,8 +43,8 @@ class Race:
     def run(self, runs: Sequence[Run], core: Collection[int]) -> None:
         """Search the user's grids in full, and race the portfolio's. `core` has places of grids."""
         scheduler, folds = self.scheduler, self.scheduler.folds
-        raced = [run for run in runs if run[0].raced and run[0].learner is not GUESS]
-        fixed = [run for run in runs if not run[0].raced or run[0].learner is GUESS]
+        raced = [run for run in runs if run[0].can_be_dropped]
+        fixed = [run for run in runs if not run[0].can_be_dropped]
         raced = [self._shortened(run) for run in self._sampled(self._entered(raced, core))]
         scheduler.run([*fixed, *raced], range(1))
         # Rounds and epochs that were never reached are no candidates.
@@ -198,13 +198,13 @@ class Race:
         """Return each of the user's candidates, and the best of each of the portfolio's runs."""
         trials = self.scheduler.trials
         tried: dict[int, dict[int | None, list[Candidate]]] = {}
-        for each in (each for each in trials if each.raced and each.learner is not GUESS):
+        for each in (each for each in trials if each.can_be_dropped):
             tried.setdefault(each.grid, {}).setdefault(each.rows, []).append(each)
         # Of a run's samples, the last is the largest.
         found = self.best_of(
             [r for own in tried.values() for r in self._reached([*own.values()])[-1:]]
         )
-        fixed = self._reached([r for r in runs if not r[0].raced or r[0].learner is GUESS])
+        fixed = self._reached([r for r in runs if not r[0].can_be_dropped])
         found |= self.validate([each for run in fixed for each in run])
         if not found:
             cause = quoted(next(filter(None, (each.failure for each in trials.values()))), 200)

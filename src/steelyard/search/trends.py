@@ -15,7 +15,7 @@ from steelyard.features.numbers import Excess, ScaledNumber
 from steelyard.features.pipeline import Features
 from steelyard.learners.predictors import Linear
 from steelyard.metrics.weighting import ratio
-from steelyard.model.explanation.hybrids import finished, unfinished
+from steelyard.model.explanation.hybrids import mixed_scores
 from steelyard.model.model import Model
 from steelyard.model.pipeline import Pipeline
 from steelyard.model.ranges import Ranges
@@ -78,7 +78,7 @@ def _mean_scores(model: Model, steps: Sequence[Excess], training: Problem) -> Fl
         prepared[step.column] = values.ravel()
     own = dict.fromkeys((step.column for step in steps), np.arange(len(rows)))
     scores = [
-        each.scores(finished(each.features, unfinished(each.features, prepared, rows, own)))
+        mixed_scores(each, prepared, rows, own)
         for each in model.pipelines
         if each.features.columns & own.keys()
     ]

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from msgspec.structs import asdict, replace
 
-from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.errors import InputError, not_together, require_one_of
 from steelyard.core.messages import Phrase, option, remedy
 from steelyard.core.options import PathLike, names, require_between, require_seed, require_share
 from steelyard.core.recipe import (
@@ -86,16 +86,8 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
         recipe = replace(recipe, split=replace(recipe.split, outer_folds=None))
     if (scheme := given.get("scheme", "auto")) != "auto":
         if "group" in given or "time" in given:
-            asked, other = (
-                option("split", scheme),
-                option("group" if "group" in given else "time"),
-            )
-            raise InputError(
-                Phrase(
-                    f"{asked} and {other} cannot be used together.",
-                    f"{asked} 和 {other} 不能同时使用。",
-                )
-            )
+            other = option("group" if "group" in given else "time")
+            raise InputError(not_together(option("split", scheme), other))
         recipe = replace(recipe, split=replace(recipe.split, group=None, time=None))
     elif recipe.split.scheme == "blocks" and given.keys() & {"group", "time"}:
         given["scheme"] = "auto"

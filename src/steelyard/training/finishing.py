@@ -11,7 +11,7 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.core.recipe import Column
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.background import Background, draw_background
-from steelyard.model.explanation.hybrids import finished, unfinished
+from steelyard.model.explanation.hybrids import mixed_scores
 from steelyard.model.model import Model
 from steelyard.model.profile import profiles_of
 from steelyard.model.seen import Seen
@@ -70,10 +70,8 @@ def _with_texts(
     others, rows = background.prepared(model.read_columns), np.arange(background.rows)
 
     def scores(texts: Mapping[str, Any]) -> Floats:
-        own = dict.fromkeys(texts, pattern)
-        matrices = (unfinished(p.features, {**others, **texts}, rows, own) for p in model.pipelines)
-        parts = zip(model.pipelines, matrices, strict=True)
-        return np.sum([p.scores(finished(p.features, matrix)) for p, matrix in parts], axis=0)
+        every, own = {**others, **texts}, dict.fromkeys(texts, pattern)
+        return np.sum([mixed_scores(each, every, rows, own) for each in model.pipelines], axis=0)
 
     names, bare = [each.name for each in model.read_columns if each.kind == "text"], scores({})
     texts = {name: scores({name: prepared[name]}) - bare for name in names}

@@ -154,6 +154,7 @@ def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
     split, folds = holdout.audited.split, selection.found.folds
     chosen = holdout.audited.scheme if holdout.audited.is_chosen else Scheme()
     time, target = split.time or time_name(chosen), holdout.whole.target
+    searched = len(selection.found.problem)
     return SplitSummary(
         training_rows=len(selection.training),
         test_rows=len(holdout.test.rows),
@@ -170,9 +171,7 @@ def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
         chosen_rows=0 if holdout.test_file else int((~is_fair(target)).sum()),
         oversampled_rows=holdout.audited.oversampled_rows,
         test_file=holdout.test_file.table.source.name if holdout.test_file else None,
-        sampled_rows=len(sample)
-        if len(sample := selection.found.problem) < len(selection.training)
-        else None,
+        sampled_rows=searched if searched < len(selection.training) else None,
         pooled=selection.found.validation.pooled,
         seed=selection.training.seed,
     )

@@ -13,7 +13,13 @@ from steelyard.features.prepared import Prepared, prepare
 from steelyard.model.background import Cell, as_values
 from steelyard.model.core import ModelCore
 from steelyard.model.explanation import shapley
-from steelyard.model.explanation.hybrids import Hybrids, columns_of, finished, unfinished
+from steelyard.model.explanation.hybrids import (
+    Hybrids,
+    columns_of,
+    finished,
+    mixed_scores,
+    unfinished,
+)
 from steelyard.model.explanation.members import MemberEffects
 from steelyard.model.explanation.sampling import Link, Sampler
 from steelyard.model.pipeline import Pipeline
@@ -79,14 +85,7 @@ class ColumnExplainer:
         own, rows = np.divmod(np.arange(len(cells) * count), count)
         prepared = typical.prepared(self._model.read_columns)
         prepared |= prepare([column], {column.name: as_values(column, cells)})
-        raw = [
-            each.scores(
-                finished(
-                    each.features, unfinished(each.features, prepared, rows, {column.name: own})
-                )
-            )
-            for each in self._model.pipelines
-        ]
+        raw = [mixed_scores(p, prepared, rows, {column.name: own}) for p in self._model.pipelines]
         scores = np.sum(raw, axis=0).reshape(len(cells), count, -1)
         scores = self._decision.calibrate(scores) + sum(self._texts.values())
         return self._decision.expected(scores).mean(axis=1)

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from steelyard.core.arrays import Bools, Ints, Matrix, as_sparse
+from steelyard.core.arrays import Bools, Floats, Ints, Matrix, as_sparse
 from steelyard.features.pipeline import Features, hstack
 from steelyard.learners.predictors import dense
+from steelyard.model.pipeline import Pipeline
 
 _WIDEST_DENSE = 600  # features; more are mostly terms and labels, and nearly all zero
 
@@ -47,6 +48,14 @@ def unfinished(
 
 def finished(features: Features, matrix: Matrix) -> Matrix:
     return features.finish(as_sparse(matrix)) if features.after else matrix
+
+
+def mixed_scores(
+    pipeline: Pipeline, prepared: Mapping[str, Any], rows: Ints, own_rows: Mapping[str, Ints]
+) -> Floats:
+    """Return the scores of rows in which some columns have `own_rows`."""
+    matrix = unfinished(pipeline.features, prepared, rows, own_rows)
+    return pipeline.scores(finished(pipeline.features, matrix))
 
 
 @dataclass(frozen=True)
