@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import f1_score
 
 import steelyard
 from steelyard.schema.tags import read_tags, tag_separator
@@ -152,3 +153,112 @@ def test_a_column_that_is_not_yes_or_no_is_refused():
     table = pl.DataFrame({"x": [1, 2], "a": [1, 0], "b": [0, 2]})
     with pytest.raises(steelyard.InputError, match="neither yes nor no"):
         steelyard.inspect(table, ["a", "b"], task="multilabel")
+
+
+NAMES = ["Delivery (speed, packaging)", "Fast, friendly staff", "Price", "Support (chat, phone)"]
+TRUTH, GUESS = np.random.default_rng(1).random((2, 60, 4)) < 0.45
+TRUTH[~TRUTH.any(axis=1), 2] = GUESS[~GUESS.any(axis=1), 0] = True
+
+
+def named(names, write):
+    return lambda row: write([name for name, has in zip(names, row, strict=True) if has])
+
+
+def in_quotes(tags):
+    return ", ".join(f'"{tag}"' for tag in tags)
+
+
+WRITERS = {
+    "multi-hot": lambda row: str((row * 1).tolist()),
+    "multi-hot, NumPy": lambda row: str(row * 1.0),
+    "multi-hot, NumPy's booleans": str,
+    "multi-hot, repr": lambda row: repr(row.astype(np.int8)),
+    "multi-hot, PyTorch": lambda row: f"tensor({(row * 1.0).tolist()})",
+    "multi-hot, tuple": lambda row: str(tuple((row * 1).tolist())),
+    "multi-hot, bare": lambda row: ",".join(map(str, row * 1)),
+    "multi-hot, stored": lambda row: (row * 1).tolist(),
+    "places": lambda row: str(np.flatnonzero(row)),
+    "spaCy": lambda row: json.dumps(dict(zip("abcd", (row * 1.0).tolist(), strict=True))),
+    "Label Studio": named("甲乙丙丁", lambda t: json.dumps({"choices": t}) if t[1:] else t[0]),
+    "records": named("abcd", lambda tags: json.dumps([{"name": tag} for tag in tags])),
+    "NumPy's repr": named(NAMES, lambda tags: repr(np.array(tags))),
+    "NumPy's scalars": named(NAMES, lambda tags: str([*np.array(tags)])),
+    "frozenset": named("abcd", lambda tags: str(frozenset(tags))),
+    "R": named(NAMES, lambda tags: f"c({in_quotes(tags)})" if tags[1:] else tags[0]),
+    "PostgreSQL": named(["a", '"b c"', "d", "e"], lambda tags: "{" + ",".join(tags) + "}"),
+    "Spark": named("abcd", lambda tags: f"WrappedArray({', '.join(tags)})"),
+    "a form": named(NAMES, ", ".join),
+    "a Chinese form": named(["物流（速度、包装）", "价格", "服务", "质量"], "、".join),
+    "quoted options": named(["a, b", "c, d", "e", "f"], in_quotes),
+    "dotted codes": named(["250.0", "250.00", "038.9", "38.9"], "|".join),
+    "dotted codes, JSON": named(["250.0", "250.00", "1.1", "1.10"], lambda t: f"[{','.join(t)}]"),
+}
+
+
+@pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+def test_however_tags_are_written_they_score_as_scikit_learn_has_it(write):
+    table = {"truth": [*map(write, TRUTH)], "pred": [*map(write, GUESS)]}
+    result = steelyard.score(table, "truth", pred="pred")
+    assert len(result.classes) == 4
+    for average in ("micro", "macro"):
+        expected = f1_score(TRUTH, GUESS, average=average)
+        assert result.metrics[f"{average}_f1"].value == pytest.approx(expected)
+
+
+def test_multi_hot_answers_match_a_truth_of_places():
+    table = {"y": [*map(WRITERS["places"], TRUTH)], "p": [*map(WRITERS["multi-hot"], TRUTH)]}
+    assert steelyard.score(table, "y", pred="p").metrics["exact_match"].value == 1
+
+
+@pytest.mark.parametrize("task", [None, "multilabel"])
+def test_one_hot_answers_that_are_all_wrong_score_nothing(task):
+    rows = np.eye(5, dtype=int)[np.arange(41) % 5].tolist()
+    result = steelyard.score({"y": rows[1:], "p": rows[:-1]}, "y", pred="p", task=task)
+    assert (result.task, result.metrics["macro_f1"].value) == (task or "multiclass", 0)
+
+
+@pytest.mark.parametrize("form", ["multi-hot", "dotted codes", "a form"])
+def test_a_model_of_such_tags_scores_its_own_predictions(form):
+    table = pl.DataFrame(TRUTH * 1.5, schema=[*"abcd"]).with_columns(
+        y=pl.Series(map(WRITERS[form], TRUTH))
+    )
+    model = steelyard.fit(table, "y", effort="quick", keep=[*"abcd"]).model
+    assert len(model.classes) == 4
+    assert steelyard.score(model.predict(table), "y").metrics["exact_match"].value == 1
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda at: f"[0.{at}, 0.5, 0.25]",
+        lambda at: json.dumps(["O"] * (2 + at % 5) + ["B-PER", "O"]),
+        lambda at: json.dumps([[0, at, "PER"], [40, 44, "LOC"]]),
+        lambda at: json.dumps([{"label": "ab"[at % 2], "score": 0.9}]),
+        lambda at: '["a", "b"' if at == 7 else json.dumps(["ab"[at % 2], "c"]),
+    ],
+    ids=["probabilities", "a label a word", "spans", "records of scores", "cut short"],
+)
+def test_a_list_that_is_no_set_of_tags_is_refused(write):
+    cells = [*map(write, range(1, 30))]
+    with pytest.raises(steelyard.InputError, match="neither a label nor a list of tags"):
+        steelyard.score({"y": cells, "p": cells[::-1]}, "y", pred="p")
+
+
+def test_answers_that_share_no_tag_with_the_truth_are_refused():
+    table = {"y": [*map(WRITERS["a form"], TRUTH)], "p": [*map(WRITERS["multi-hot"], TRUTH)]}
+    with pytest.raises(steelyard.InputError, match="none of the truth's tags"):
+        steelyard.score(table, "y", pred="p")
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ["[0, 10]", "(10, 20]", "(20, 30]"],
+        ["[deleted]", "kept", "[Bug] crash"],
+        ["250.0", "250.00", "V45.81"],
+    ],
+)
+def test_brackets_and_zeros_in_the_names_of_classes_are_kept(classes):
+    result = steelyard.score({"y": classes * 10, "p": classes[::-1] * 10}, "y", pred="p")
+    assert (result.task, sorted(result.classes)) == ("multiclass", sorted(classes))
+    assert result.metrics["accuracy"].value == pytest.approx(1 / 3)

@@ -10,9 +10,10 @@ from steelyard.core.arrays import Ints
 from steelyard.core.spellings import SHEET_ERRORS, WHOLE_NUMBER, match_spellings
 from steelyard.core.spellings import merge_spellings as merge_spellings
 from steelyard.io.cells import as_text, tidy
-from steelyard.schema.written.choices import unbracketed
+from steelyard.schema.written.lists import unbracketed
 
 _FEW_CELLS = 1000  # Python looks these up before Polars has made its plan
+_DOTTED = r"\d\.\d*[1-9]$"
 _MANY_CELLS = 10_000  # in a long column, it pays to tidy only the distinct cells
 
 
@@ -47,13 +48,14 @@ def numbered(cells: pl.Series) -> tuple[list[str], Ints]:
     cells = cells if cells.dtype.is_integer() else as_text(cells)
     written, rows = cells.drop_nulls().rename("written").value_counts(name="rows")
     shown = unbracketed(as_text(written))
-    spellings = pl.DataFrame({"label": as_labels(shown), "as": shown, "rows": rows})
+    spellings = pl.DataFrame({"label": _as_keys(shown), "as": shown, "rows": rows})
     usual = (
         spellings.drop_nulls()
         .sort("label", "rows", "as", descending=[False, True, False])
         .unique("label", keep="first", maintain_order=True)
     )
-    is_number = usual["label"].str.contains(r"^-?\d+$")
+    # Among codes such as 38.9, the zeros of 250.00 are part of its name.
+    is_number = usual["label"].str.contains(r"^-?\d+$") & (not shown.str.contains(_DOTTED).any())
     names = usual["label"].zip_with(is_number, usual["as"].str.strip_chars())
     places = np.r_[places_in(usual["label"], spellings["label"]), -1]
     return names.to_list(), places[places_in(written, cells)]
@@ -70,7 +72,18 @@ def joined_spellings(labels: list[str], codes: Ints) -> tuple[list[str], Ints]:
 
 
 def _keys(labels: Sequence[str]) -> list[str]:
-    return as_labels(unbracketed(pl.Series(labels, dtype=pl.String))).fill_null("").to_list()
+    return _as_keys(unbracketed(pl.Series(labels, dtype=pl.String))).fill_null("").to_list()
+
+
+def _as_keys(distinct: pl.Series) -> pl.Series:
+    """Return `as_labels`, but for 250.0 beside 250.00: no program writes one number both ways."""
+    keys = as_labels(distinct)
+    if not distinct.str.contains(".00", literal=True).any():
+        return keys
+    both = pl.DataFrame({"key": keys, "written": tidy(distinct)})
+    key, written = pl.col("key"), pl.col("written")
+    are_codes = written.filter(written.str.contains(r"\.0+$")).n_unique().over(key) > 1
+    return both.select(pl.when(are_codes).then(written).otherwise(key)).to_series()
 
 
 def with_zeros_restored(labels: pl.Series, known: Sequence[str]) -> pl.Series:
@@ -92,9 +105,11 @@ def match_labels(
 
     Labels that are `as_read` by `as_labels` need no tidying again.
     """
-    if not as_read:
-        labels, known = _keys(labels), _keys(known)
-    return match_spellings(labels, known)
+    if as_read:
+        return match_spellings(labels, known)
+    exact = {label: at for at, label in enumerate(known)}
+    places = match_spellings(_keys(labels), _keys(known))
+    return [exact.get(label, at) for label, at in zip(labels, places, strict=True)]
 
 
 def new_labels(labels: Sequence[str], known: Sequence[str]) -> list[str]:

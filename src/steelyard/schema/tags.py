@@ -1,24 +1,23 @@
 """Cells that list a row's tags: telling them from names of classes, and reading them."""
 
-import ast
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Bools
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase, option
+from steelyard.core.messages import Phrase, option, quoted, remedy
 from steelyard.core.spellings import SHEET_ERRORS
 from steelyard.core.tasks import Multilabel
 from steelyard.io.cells import as_text
 from steelyard.io.table import loosely
 from steelyard.schema.labels import joined_spellings, match_labels, numbered, places_in
+from steelyard.schema.written.lists import BRACKETED, are_multi_hot, decoded, items_of, split
 
 MOST_TAGS = 1000
 NO_TAG = "(none)"  # what a person writes for a row that has none
@@ -26,8 +25,10 @@ NO_TAG = "(none)"  # what a person writes for a row that has none
 # Each mark in its widths. Those that are rarer in a name come first.
 _MARKS = ("┋", "|｜", "#＃", ";；", "、", ",，")
 _ANY_MARK = re.compile(f"[{''.join(_MARKS)}]")
-_MAY_LIST = f"{_ANY_MARK.pattern}|' '"
-_SAYS_NO_TAG = {NO_TAG, "(无)", "set()", "{}", "()", "none", "无", "-", "—"}
+_MAY_LIST = rf"{_ANY_MARK.pattern}|[\[{{]"
+_HALF_OPEN = re.compile(r"\([^,]+,[^,]+\]|\[[^,]+,[^,]+\)")
+_NESTED = re.compile(r"""^[\w.]*\(?[\[{] *[\[{("']""")
+_SAYS_NO_TAG = {NO_TAG, "(无)", "none", "无", "-", "—"}
 _SAYS_NOTHING = {"", "na", "n/a", "nan", "null", "<na>", *(each.lower() for each in SHEET_ERRORS)}
 # Fewer lists are a labeller's hesitations among classes.
 _FEWEST_LISTS, _LEAST_SHARE = 3, 0.005
@@ -67,8 +68,15 @@ def tag_separator(cells: pl.Series, task: str | None, given: str | None) -> str 
     if given or task not in (None, "multilabel"):
         return given
     counts = _marked_counts(cells)
-    lists = {cell: items for cell in counts if (items := _bracketed(cell)) is not None}
+    if not task and any(map(_HALF_OPEN.fullmatch, counts)):
+        return None  # bands, as pandas and R name them: [0, 10], (10, 20]
+    lists = {cell: items for cell in counts if (items := items_of(cell)) is not None}
     typed = {cell: rows for cell, rows in counts.items() if cell not in lists}
+    if 2 * sum(counts[cell] for cell in filter(_NESTED.match, typed)) > sum(counts.values()):
+        raise _no_tags(next(filter(_NESTED.match, typed)))
+    if are_multi_hot([*lists.values()]):
+        is_one_hot = all(len(tags) == 1 for tags in decoded([*lists.values()]))
+        return None if is_one_hot and not task else ","
 
     def rows_split_by(mark: str) -> int:
         return sum(rows for cell, rows in typed.items() if mark in cell and _split(cell, mark)[1:])
@@ -117,49 +125,96 @@ def _are_lists(counts: dict[str, int], mark: str) -> bool:
     return _are_enough(several, counts) and moves and recurs
 
 
-def _bracketed(cell: str) -> list[str] | None:
-    """Return the items of a list as JSON, Python or NumPy writes it."""
-    if not re.fullmatch(r"""(?s)\[.*\]|[({]['"].*[)}]""", cell := cell.strip()):
-        return None
-    cell = re.sub(r"'\s+'", "', '", cell)  # as NumPy writes it
-    for parse in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            if isinstance(items := parse(cell), list | tuple | set):
-                plain = (str(each) for each in items if each is not None)
-                return [each.encode(errors="replace").decode() for each in plain]
-    return None if cell[0] != "[" or "]" in cell[:-1] else _split(cell[1:-1], ",")
-
-
 def _split(cell: str, separator: str) -> list[str]:
-    widths = next((own for own in _MARKS if separator in list(own)), [separator])
-    return [*filter(None, map(str.strip, re.split("|".join(map(re.escape, widths)), cell)))]
+    return split(cell, next((own for own in _MARKS if separator in list(own)), [separator]))
 
 
 def _parts(cell: str, separator: str) -> list[str]:
     if cell.strip().lower() in _SAYS_NOTHING:
         return []
-    if (items := _bracketed(cell)) is not None:
+    if (items := items_of(cell)) is not None:
         return items
     return [each for each in _split(cell, separator) if loosely(each) not in _SAYS_NO_TAG]
 
 
-def read_tags(cells: pl.Series, separator: str, known: Sequence[str] = ()) -> TagLists:
-    """Read each cell as a set. `known` tags only help to split a cell that has another mark."""
-    text = as_text(cells).fill_null("")
-    distinct = text.unique().sort()
-    places, lists = places_in(distinct, text), [_parts(each, separator) for each in distinct]
-    plain = {*known, *(part for own in lists for part in own)}
+def _with_whole_options(
+    cells: Sequence[str], lists: list[list[str]], known: Sequence[str]
+) -> list[list[str]]:
+    """Rejoin an option such as "Fast, friendly staff", whose halves never occur apart."""
+    uses = Counter(part for parts in lists for part in parts)
+    typed = zip(cells, map(pairwise, lists), strict=True)
+    pairs = Counter(pair for cell, own in typed for pair in own if ", ".join(pair) in cell)
+    halves = {pair for tag in (*known, *uses) for pair in pairwise(tag.split(", "))}
+    has_capitals = not any(parts[0][:1].islower() for parts in lists if parts)
+    for (first, second), count in pairs.items():
+        goes_on = has_capitals and second[:1].islower() and second not in known
+        if goes_on and 1 < count == uses[first] == uses[second]:
+            halves.add((first, second))
+    joined = []
+    for parts in lists:
+        tags = parts[:1]
+        for pair in pairwise(parts):
+            tags += [f"{tags.pop()}, {pair[1]}" if pair in halves else pair[1]]
+        joined.append(tags)
+    return joined
+
+
+def _with_other_marks_split(lists: list[list[str]], known: Sequence[str]) -> list[list[str]]:
+    """Nobody keeps to one mark: 物流、价格 among commas is two tags, if both are tags."""
+    plain = {*known, *(part for parts in lists for part in parts)}
 
     def pieces(part: str) -> list[str]:
-        """Nobody keeps to one mark: 物流、价格 among commas is two tags, if both are tags."""
-        own = [*filter(None, map(str.strip, _ANY_MARK.split(part)))]
-        return (
-            own
-            if own and part not in known and (own[1:] or "#" not in part) and plain >= {*own}
-            else [part]
-        )
+        own = split(part, "".join(_MARKS))
+        is_list = own and part not in known and (own[1:] or "#" not in part) and plain >= {*own}
+        return own if is_list else [part]
 
-    lists = [[piece for part in own for piece in pieces(part)] for own in lists]
+    tags = {part: pieces(part) for part in plain}
+    return [[tag for part in parts for tag in tags[part]] for parts in lists]
+
+
+def _require_tags(cells: Sequence[str], lists: list[list[str]]) -> None:
+    """Refuse what would be scored as nonsense: a list that was not parsed, or is no set."""
+    for cell, tags in zip(cells, lists, strict=True):
+        if any(_NESTED.match(tag) or {*"[]{}"} & {*BRACKETED.sub("", tag)} for tag in tags):
+            raise _no_tags(cell)
+    several = {cell: tags for cell, tags in zip(cells, lists, strict=True) if tags[1:]}
+    repeating = [cell for cell, tags in several.items() if len(set(tags)) < len(tags)]
+    if len(repeating) >= max(_FEWEST_LISTS, len(several) / 2):  # a label for each word, say
+        raise _no_tags(repeating[0])
+    numbers = pl.Series([tag for tags in lists for tag in tags], dtype=pl.String).cast(
+        pl.Float64, strict=False
+    )
+    is_vector = several and len({len(tags) for tags in lists if tags}) == 1
+    if is_vector and not numbers.has_nulls() and (numbers % 1 != 0).any():  # probabilities, say
+        raise _no_tags(next(iter(several)))
+
+
+def _no_tags(cell: str) -> InputError:
+    proba = remedy("proba")
+    return InputError(
+        Phrase(
+            f"{quoted(cell)} is neither a label nor a list of tags.",
+            f"{quoted(cell)} 既不是类别，也不是标签列表。",
+        ),
+        hint=Phrase(
+            'Write tags as a,b or ["a", "b"], or with a 0 or a 1 for every tag, as [0, 1, 1]. '
+            f"Probabilities need a column each ({proba}).",
+            '标签请写成 a,b 或 ["a", "b"]，或为每个标签写一个 0 或 1，如 [0, 1, 1]。'
+            f"概率需要各占一列（{proba}）。",
+        ),
+    )
+
+
+def read_tags(cells: pl.Series, separator: str, known: Sequence[str] = ()) -> TagLists:
+    """Read each cell as a set. `known` tags only help to tell where a tag ends."""
+    text = as_text(cells).fill_null("")
+    distinct = text.unique().sort()
+    places = places_in(distinct, text)
+    spellings = distinct.to_list()
+    lists = decoded([_parts(cell, separator) for cell in spellings])
+    _require_tags(spellings, lists)
+    lists = _with_whole_options(spellings, lists, known) if separator == "," else lists
+    lists = _with_other_marks_split(lists, known)
     owners = np.repeat(np.arange(len(lists)), [*map(len, lists)])
     written = pl.Series([part for own in lists for part in own], dtype=pl.String)
     # A stray spelling is told by how rare it is, so each is counted as often as its cell occurs.

@@ -23,7 +23,7 @@ from steelyard.schema.blank_tags import (
     with_empty_rows,
 )
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.labels import new_labels
+from steelyard.schema.labels import match_labels, new_labels
 from steelyard.schema.tags import TagLists, read_tags
 from steelyard.schema.target import Target, refuse_positive
 from steelyard.scoring.columns import ModelColumns, PredictionTable, column_labels, named_classes
@@ -61,6 +61,8 @@ def read_tag_truth(
         others += [*column_labels(model.proba, tags), *column_labels(model.score, tags)]
     given = [_given(table, each.pred, lists.task) for each in models if each.pred]
     for model, own in zip((each for each in models if each.pred), given, strict=True):
+        if tags and own.task.classes and max(match_labels(own.task.classes, tags)) < 0:
+            raise _nothing_in_common(model.pred or "", own.task.classes, tags)
         if new := new_labels(own.task.classes, [*tags, *others]):
             reader.findings.append(_never_true(model.pred or "", new))
         others += new
@@ -87,6 +89,18 @@ def read_tag_truth(
 def _given(table: PredictionTable, name: str, task: Multilabel) -> TagLists:
     cells = table.answers.table.column(table.answers.table.find(name))
     return read_tags(cells, task.separator, task.classes)
+
+
+def _nothing_in_common(name: str, given: Sequence[str], tags: Sequence[str]) -> InputError:
+    return InputError(
+        Phrase(
+            f"{quoted(name)} has none of the truth's tags: it gives {listed(given)}, and the truth "
+            f"has {listed(tags)}.",
+            f"{quoted(name)} 与真实值没有任何共同的标签：它给出的是 {listed(given)}，"
+            f"而真实值是 {listed(tags)}。",
+        ),
+        hint=Phrase("Name the tags alike in both columns.", "两列中的标签应使用相同的名称。"),
+    )
 
 
 def _never_true(name: str, tags: list[str]) -> Finding:

@@ -1,8 +1,6 @@
 """Cells that list several choices, as the answers to a multiple-choice question do."""
 
-import json
 from collections import Counter
-from contextlib import suppress
 from itertools import combinations
 from typing import Literal
 
@@ -81,18 +79,3 @@ def reading_of_commas(valued: pl.Series) -> Literal["choices", "rising", "either
     if all(a < b for a, b in several):
         return "choices" if len(several) >= _FEWEST_PAIRS else "rising"
     return "either" if len(valued) >= _FEWEST_TO_ASK else "decimals"
-
-
-def unbracketed(labels: pl.Series) -> pl.Series:
-    """Turn the ["好评"] of labelling tools into 好评, and [] into null."""
-    if not labels.str.starts_with("[").any():
-        return labels
-    is_list = labels.str.contains(_LIST).fill_null(False)
-    plain = [", ".join(sorted(_items(each))) or None for each in labels.filter(is_list)]
-    return labels.clone().scatter(is_list.arg_true(), pl.Series(plain, dtype=pl.String))
-
-
-def _items(written: str) -> list[str]:
-    with suppress(ValueError):  # JSON may spell a character as an escape
-        return [str(each).encode(errors="replace").decode() for each in json.loads(written)]
-    return choices_in(written, ",")
