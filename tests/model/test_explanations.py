@@ -298,3 +298,15 @@ def test_a_steep_link_is_sampled_nearly_as_if_every_order_were_tried(task, csv_f
         monkeypatch.setattr(columns, "_MOST_EXACT_WORK", work)
         found.append(effects_of(replace(model), table[:20])[0])
     assert np.linalg.norm(found[0] - found[1]) < 0.07 * np.linalg.norm(found[1])
+
+
+def test_no_word_moves_a_chance_by_more_than_all_of_it(csv_file):
+    table = pl.DataFrame({"text": ["brand new", "well worn"] * 40, "y": ["new", "used"] * 40})
+    table = table.with_columns(pl.col("text") + " item " + pl.int_range(80).cast(str))
+    recipe = recipe_of(csv_file, "linear_svm")
+    model = steelyard.fit(table, "y", recipe=recipe, kind={"text": "text"}, keep="text").model
+    for row in ("brand new, well worn", "new new new worn worn worn", "brand well"):
+        [text] = steelyard.explain(model, [row], row=1).explanation.texts
+        effects = np.array([each.effect or 0 for each in text.segments])
+        assert 0 < effects.clip(min=0).sum() < 1
+        assert -1 < effects.clip(max=0).sum() < 0

@@ -50,7 +50,7 @@ def test_a_column_named_after_a_class_is_that_classs():
 def test_a_backwards_score_is_pointed_out_and_not_flipped():
     result = score({"y": [1, 1, 0, 0], "s": [0.1, 0.2, 0.8, 0.9]}, score="s")
     assert result.metrics["roc_auc"].value == 0
-    assert "scores-reversed" in codes(result)
+    assert "scores-reversed" in codes(result)  # four rows may be backwards by luck
 
 
 def test_hard_labels_have_no_auc():

@@ -63,8 +63,11 @@ def measure_agreement(
 
 
 def _consensus(table: RatingTable) -> dict[str, pl.Series]:
+    means = {}
+    if table.first.level == "interval" or not table.categorical:
+        means["mean"] = pl.Series(table.first.item_mean(table.first.values))
     if not table.categorical:
-        return {"mean": pl.Series(table.first.item_mean(table.first.values))}
+        return means
     if table.tags:
         return {
             "majority": agreed_tags(table.first, table.tags, consensus.votes),
@@ -75,7 +78,7 @@ def _consensus(table: RatingTable) -> dict[str, pl.Series]:
         "majority": consensus.votes(table.first),
         "dawid-skene": consensus.dawid_skene(table.every),
     }
-    return {method: labels.gather(consensus.leaders(each)) for method, each in support.items()}
+    return {how: labels.gather(consensus.leaders(each)) for how, each in support.items()} | means
 
 
 def _disputed(table: RatingTable) -> list[DisputedItem]:

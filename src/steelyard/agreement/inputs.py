@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.agreement.layout import find_layout
+from steelyard.agreement.misreadings import require_raters
 from steelyard.agreement.result import RatingColumns
 from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.errors import InputError
@@ -129,6 +130,7 @@ def read_ratings(
         reader.findings.append(_repeated(repeats))
     context = _context(table, stacked.rating_columns, row, item_codes)
     names = [stacked.raters[at] for at in active]
+    require_raters(first, names, labels, table.source.name)
     return RatingTable(every, first, items, names, labels, categorical, context, layout, tags)
 
 

@@ -24,8 +24,8 @@ _SUMMARY_NAME = re.compile(
 )
 # A rater may make a few slips far off the scale. A column with more is something else.
 _MOST_OUTSIDE = 0.3
-_RELATED = 0.3  # a rank correlation; even poor raters reach it, and a duration and an id do not
-_HINT = Phrase(
+RELATED = 0.3  # a rank correlation; even poor raters reach it, and a duration and an id do not
+NAME_THE_RATERS = Phrase(
     f"Name the raters with {remedy('column')}; for a long table, "
     f"give {remedy('item')}, {remedy('rater')} and {remedy('label')}.",
     f"请用 {remedy('column')} 指定评分者；如果是长表，"
@@ -51,7 +51,7 @@ def _numbers(table: Table, names: Sequence[str]) -> dict[str, Floats]:
     return {name: numbers_if_any(valued[name]).drop_nulls().to_numpy() for name in numeric}
 
 
-def _off_the_scale(own: Floats, others: Sequence[Floats]) -> bool:
+def off_the_scale(own: Floats, others: Sequence[Floats]) -> bool:
     """Return whether much of a column lies far outside the rest, or it has far more values."""
     low, high = min(each.min() for each in others), max(each.max() for each in others)
     slack = max(high - low, 1) / 2
@@ -64,7 +64,7 @@ def _rise_together(table: Table, names: Sequence[str]) -> bool:
         [numbers_if_any(tidy(table.column(n))).alias(str(at)) for at, n in enumerate(names)]
     )
     ranked = both.drop_nulls().select(pl.corr("0", "1", method="spearman").fill_nan(0))
-    return bool((ranked.item() or 0) >= _RELATED)
+    return bool((ranked.item() or 0) >= RELATED)
 
 
 def _unlike_named_raters(table: Table, names: Sequence[str]) -> list[str]:
@@ -87,11 +87,11 @@ def _item_column(table: Table, names: Sequence[str], *, has_raters: bool) -> str
                 f"{listed([name])} repeats, as in a long table.",
                 f"{listed([name])} 有重复，像是一张长表。",
             )
-            raise InputError(problem, _HINT)
+            raise InputError(problem, NAME_THE_RATERS)
     numbers = _numbers(table, table.cells.columns)
     first, rest = numbers.pop(names[0], np.empty(0)), list(numbers.values())
     distinct = len(np.unique(first)) == len(table) and not (first % 1).any()
-    return names[0] if distinct and (not rest or _off_the_scale(first, rest)) else None
+    return names[0] if distinct and (not rest or off_the_scale(first, rest)) else None
 
 
 def _raters_among(table: Table, names: Sequence[str]) -> list[str]:
@@ -113,7 +113,7 @@ def _raters_among(table: Table, names: Sequence[str]) -> list[str]:
     odd = sharing or [
         name
         for name, own in numbers.items()
-        if not may_differ and _off_the_scale(own, [v for n, v in numbers.items() if n != name])
+        if not may_differ and off_the_scale(own, [v for n, v in numbers.items() if n != name])
     ]
     if odd := odd or _unlike_named_raters(table, [*numbers]):
         problem = Phrase(
@@ -121,5 +121,5 @@ def _raters_among(table: Table, names: Sequence[str]) -> list[str]:
             "hold different things.",
             f"无法判断哪些列是评分者：{listed(odd)} 与其他列的内容不是一类。",
         )
-        raise InputError(problem, _HINT)
+        raise InputError(problem, NAME_THE_RATERS)
     return list(numbers)

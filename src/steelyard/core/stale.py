@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _CHART_NAME = re.compile(rb'data-chart="([a-z0-9-]+)"')
-# `agree` writes the first for amounts and the others for labels.
+# `agree` writes the first for amounts, the others for labels, and all for steps on a scale.
 CONSENSUS_FILES = ("consensus-mean.csv", "consensus-majority.csv", "consensus-dawid-skene.csv")
 
 

@@ -13,6 +13,10 @@ _ENGLISH = (
 _WORD = f"(?:(?<![a-z])(?:{_ENGLISH})(?![a-z])|预测|概率|得分|分数|置信度)"
 _BEFORE = re.compile(rf"(?i)^(?:{_WORD}(?:[_ .:：=(（\[]+|-)?)+")
 _AFTER = re.compile(rf"(?i)(?:[_ .:的-]*{_WORD})+$")
+_SCORE_WORD = re.compile(rf"(?i)[_ .:的-]*{_WORD}[_ .:：=(（\[-]*")
+_GAP = re.compile(r"[\W_]+")
+_CAMEL = re.compile("(?<=[a-z])(?=[A-Z])")
+_NEGATION = re.compile("(?i)(?<![a-z])no[nt]?[_ -]")
 
 
 def labels_of_columns(names: Sequence[str], classes: Sequence[str]) -> list[str]:
@@ -21,13 +25,27 @@ def labels_of_columns(names: Sequence[str], classes: Sequence[str]) -> list[str]
     Several columns show their prefix and suffix by sharing them, so any will do.
     """
     plain = [name.removeprefix("proba_") or name for name in names]
-    readings = _without_shared_ends(names) if len(names) > 1 else [[*map(_bare, names)]]
+    readings = _without_shared_ends(names) if len(names) > 1 else _named_beside_score(names)
     every = min(len(names), len(classes))
     for labels in (plain, *readings):
         places = match_spellings([as_label(each) or "" for each in labels], classes)
         if all(map(as_label, labels)) and len(set(places) - {-1}) == every:
             return labels
     return plain
+
+
+def _named_beside_score(names: Sequence[str]) -> list[list[str]]:
+    """Read a lone name: prob_A, A_score, or with more to it, new_proba_A and pass_score_v2."""
+    readings = [*map(_bare, names)]
+    for name in (_CAMEL.sub("_", name) for name in names):
+        for word in _SCORE_WORD.finditer(name):
+            after, before = name[word.end() :], name[: word.start()]
+            readings += [after[: gap.start()] for gap in _GAP.finditer(f"{after}_")][::-1]
+            # Before the word, a digit or a letter more likely names the model: run_0_score.
+            ends = [before[gap.end() - 1 :] for gap in _GAP.finditer(f"_{before}")]
+            if not _NEGATION.search(before):
+                readings += [end for end in ends if not re.fullmatch(r"(?a)\d+|\w", end)]
+    return [[label] for label in readings]
 
 
 def _without_shared_ends(names: Sequence[str]) -> list[list[str]]:

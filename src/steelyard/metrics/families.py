@@ -192,7 +192,7 @@ class AreaUnderRoc(RankingMetric):
         if not (0 < value < 1 and error > 0):
             return intervals.newcombe(value, counts.hits[-1], counts.false_alarms[-1])
         if self.on_logit_scale:
-            return intervals.on_logit_scale(value, error, "delong")
+            return intervals.on_logit_scale(value, error, "delong-logit")
         return intervals.normal(value, error, "delong-plain")
 
 

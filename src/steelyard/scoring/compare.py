@@ -1,6 +1,7 @@
 """`compare`: read each model's column, and test the models in pairs."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from steelyard.audit import cautions
 from steelyard.core.errors import InputError, require_one_of
@@ -9,9 +10,10 @@ from steelyard.core.tasks import Binary
 from steelyard.evaluation.comparison import compare_pairs
 from steelyard.io.table import Table
 from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.table import metrics_for
+from steelyard.metrics.table import METRICS, metrics_for
+from steelyard.scoring.backwards import is_backwards, which_way
 from steelyard.scoring.batches import Batches
-from steelyard.scoring.columns import ModelColumns, PredictionTable
+from steelyard.scoring.columns import ModelColumns, PredictionTable, named_classes
 from steelyard.scoring.config import TruthConfig
 from steelyard.scoring.result import CompareSummary, ModelScores, ScoredColumns
 from steelyard.scoring.truth import read_truth
@@ -41,8 +43,7 @@ def model_columns(
     if pred:
         return {name: ModelColumns(pred=name, allow_unknown=allow_unknown) for name in given}
     return {
-        name: ModelColumns(score=[name]) if score else ModelColumns(proba=[name], by_name=False)
-        for name in given
+        name: ModelColumns(score=[name]) if score else ModelColumns(proba=[name]) for name in given
     }
 
 
@@ -51,8 +52,23 @@ def compare_models(
 ) -> CompareSummary:
     """The first of the `wanted` metrics decides which model is best."""
     [batch] = Batches(table, read_truth(table, truth, list(columns.values())), truth)
-    models = {name: batch.predictions(each) for name, each in columns.items()}
-    return compared(table, models, wanted, ScoredColumns.of(batch.target.name, columns.values()))
+    # If nothing else tells proba_0 from proba_1, the digits number the models.
+    by_name = len({*named_classes([*columns], batch.target.task.classes)} - {-1}) < 2
+    models = {n: batch.predictions(replace(each, by_name=by_name)) for n, each in columns.items()}
+    summary = compared(table, models, wanted, ScoredColumns.of(batch.target.name, columns.values()))
+    _require_forwards(models, summary, is_told=truth.positive is not None)
+    return summary
+
+
+def _require_forwards(
+    models: Mapping[str, Predictions], summary: CompareSummary, *, is_told: bool
+) -> None:
+    """Of scores that all rank backwards, the worst model would win."""
+    names = [each.columns[0] for each in summary.findings if each.code == "scores-reversed"]
+    is_clear = any(is_backwards(METRICS["roc_auc"].estimate(models[name])) for name in names)
+    has_winner = any(each.better for each in summary.comparisons)
+    if (is_clear and not is_told) or (len(names) == len(models) and (is_clear or has_winner)):
+        raise which_way(names, models[names[0]].task)
 
 
 def compared(

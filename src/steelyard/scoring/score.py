@@ -20,6 +20,7 @@ from steelyard.metrics.predictions import Predictions, Sample
 from steelyard.metrics.ranking import Ranking
 from steelyard.scoring.accumulator import Accumulator, scratch_file
 from steelyard.scoring.answers import names_a_class
+from steelyard.scoring.backwards import is_backwards, which_way
 from steelyard.scoring.batches import Batches
 from steelyard.scoring.config import ScoreConfig
 from steelyard.scoring.contradictions import OneModelCheck
@@ -66,7 +67,9 @@ def _summarize(
     scores = estimate_all(rows, task.scope, metrics)
     guessing = compare_with_guessing(rows, guesses_for(rows), headline, scores, metrics)
     auc = scores["roc_auc"].value if rows.form.is_ranked else None
-    ranked_by = [*model.score, *model.proba, ""][0]
+    ranked_by = model.score or model.proba or [""]
+    if rows.form.is_ranked and is_backwards(scores["roc_auc"]) and config.truth.positive is None:
+        raise which_way(ranked_by, task)
     at_a_half = isinstance(task, Binary | Multilabel) and model.proba and not model.pred
     return ScoreSummary(
         task=task.name,
@@ -81,7 +84,7 @@ def _summarize(
         guessing=guessing,
         findings=[
             *cautions.against_guessing(headline, guessing),
-            *cautions.reversed_scores(auc, ranked_by, task.positive_label),
+            *cautions.reversed_scores(auc, ranked_by[0], task.positive_label),
             *cautions.small_test(len(rows)),
             *cautions.rare_classes(target, rows.class_rows),
             *cautions.few_groups(rows.group_count),

@@ -53,13 +53,14 @@ class WordExplainer:
             own = [
                 each for each, count in zip(self._pipelines, counts, strict=True) if count == most
             ]
-            for rows in _batches(texts, spans, most):
-                bounds = {row: _bounds(len(spans[row]), most) for row in rows}
+            for batch in _batches(texts, spans, most):
+                bounds = {row: _bounds(len(spans[row]), most) for row in batch}
                 for row, changes in zip(
-                    rows, self._changes(own, texts, spans, bounds), strict=True
+                    batch, self._changes(own, texts, spans, bounds), strict=True
                 ):
                     pulls[row] += _spread(changes @ slopes[row], spans[row], bounds[row])
-        return [_pieces(*each, max(counts)) for each in zip(spans, pulls, effects, strict=True)]
+        rows = zip(spans, pulls, effects, strict=True)
+        return [_pieces(*row, max(counts), is_chance=bool(self._model.classes)) for row in rows]
 
     def _changes(
         self,
@@ -121,12 +122,28 @@ def _spread(pulls: Floats, spans: Ints, bounds: Ints) -> Floats:
     return (pulls / np.add.reduceat(lengths, bounds[:-1])).repeat(np.diff(bounds)) * lengths
 
 
-def _pieces(spans: Ints, pulls: Floats, effect: float, most: int) -> list[Piece]:
+def _within_a_chance(shares: Floats) -> Floats:
+    """Shrink what the words for and against cancel out, so that neither side's total passes 1.
+
+    The pulls follow a straight line, where a probability levels off. Their sum is kept.
+    """
+    up, down = shares.clip(min=0), shares.clip(max=0)
+    cancelled, room = min(up.sum(), -down.sum()), 1 - abs(shares.sum())
+    if cancelled <= 0 or room <= 0:
+        return shares
+    excess = cancelled - room * cancelled / (room + cancelled)
+    return shares - excess * (up / up.sum() - down / down.sum())
+
+
+def _pieces(
+    spans: Ints, pulls: Floats, effect: float, most: int, *, is_chance: bool
+) -> list[Piece]:
     """Share out the rest of the effect too. Taking a word out gives its weight to the others."""
     if not len(spans):
         return []
     bounds = _bounds(len(spans), most)
     shares = pulls + _spread(effect - pulls.sum(keepdims=True), spans, bounds[[0, -1]])
     pulls, shares = (np.add.reduceat(each, bounds[:-1]) for each in (pulls, shares))
+    shares = _within_a_chance(shares) if is_chance else shares
     ends = spans[bounds[:-1], 0], spans[bounds[1:] - 1, 1]
     return [*map(Piece, *(each.tolist() for each in (*ends, shares, pulls * shares > 0)))]
