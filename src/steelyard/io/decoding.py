@@ -2,8 +2,10 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -17,15 +19,17 @@ from steelyard.io.limits import not_a_table
 _BYTES_TO_DETECT = 8 * 2**20  # the first Chinese may lie far down, but detection takes time
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _SAVED_BY_USERS = (*_UNICODE, "gb18030", "big5hkscs", "cp932", "cp949", "cp1252")
-# Damaged Chinese looks most like these. Without them to choose, it would pass for Windows-1252.
-_SIGNS_OF_DAMAGE = ("koi8-u", "cp737")
-# A short header fits Big5 or Korean about as well as GBK, which far more of our users save.
-_PRIOR_ODDS: dict[str | None, int] = {"gb18030": 2}
+# Offered so that other alphabets, and damaged Chinese, do not pass for Windows-1252.
+_OTHERS = ("cp1250", "cp1251", "cp1253", "cp1254")
+# A short header may fit several, but far more of our users save GBK than Korean.
+_PRIOR_ODDS: dict[str | None, float] = {"gb18030": 2, "cp1252": 1.5, "cp949": 0.5}
+_CLEAR_LEAD = 1.5  # over the next guess; with less, about one guess in three is wrong
+_LINES_TO_DETECT = 1000
 _HINT = Phrase(
     f'Save it again as "CSV UTF-8" or .xlsx, or name its encoding with {remedy("encoding")}. '
-    "Excel on a Chinese Windows saves gbk.",
+    "Excel saves gbk on a Chinese Windows, and cp1252 on a Western one.",
     f"请另存为“CSV UTF-8”或 .xlsx，或用 {remedy('encoding')} 指定编码。"
-    "中文 Windows 上的 Excel 保存的是 gbk。",
+    "中文 Windows 上的 Excel 保存的是 gbk，西文 Windows 上则是 cp1252。",
 )
 
 
@@ -48,7 +52,7 @@ def decoding(
     stream: IO[bytes], name: str, encoding: str | None
 ) -> Iterator[tuple[Iterator[bytes], str]]:
     """Give the text as blocks of UTF-8, and its encoding. The parser validates each block."""
-    encoding = encoding or _detect(first_bytes(stream, _BYTES_TO_DETECT + 4), name)
+    encoding = encoding or _detect(first_bytes(stream, _BYTES_TO_DETECT), name)
     try:
         yield _as_utf8(stream, encoding), encoding
     except UnicodeError as error:
@@ -67,24 +71,34 @@ def decoding(
 
 def _detect(opening: bytes, name: str) -> str:
     guesses = chardet.detect_all(
-        opening,
+        _telling_cells(opening),
         ignore_threshold=True,
-        max_bytes=_BYTES_TO_DETECT,
-        include_encodings=_SAVED_BY_USERS + _SIGNS_OF_DAMAGE,
+        include_encodings=_SAVED_BY_USERS + _OTHERS,
         compat_names=False,
     )
-    best = max(guesses, key=lambda each: each["confidence"] * _PRIOR_ODDS.get(each["encoding"], 1))
-    if best["encoding"] is None and best["mime_type"] != "application/octet-stream":
+    odds = {g["encoding"]: g["confidence"] * _PRIOR_ODDS.get(g["encoding"], 1) for g in guesses}
+    best = max(odds, key=odds.__getitem__)
+    if best is None and guesses[0]["mime_type"] != "application/octet-stream":
         raise not_a_table(name)
-    if best["encoding"] in _SIGNS_OF_DAMAGE:
+    rival = max(odds.get(each, 0) for each in _SAVED_BY_USERS if each != best)
+    if best in _OTHERS or odds[best] < _CLEAR_LEAD * rival:
         problem = Phrase(
-            f"{name} cannot be read as text: it has a damaged byte, or mixes two encodings, or has "
-            "too few different characters beyond ASCII to tell its encoding by.",
-            f"{name} 无法读成文本：其中有损坏的字节，或混用了两种编码，或不同的汉字太少，"
-            "无法判断编码。",
+            f"{name} cannot be read as text: it has too few different characters beyond ASCII to "
+            "tell its encoding by, or a damaged byte, or an unusual encoding, or two.",
+            f"{name} 无法读成文本：不同的非 ASCII 字符太少，无法判断编码；"
+            "或有损坏的字节，或编码少见，或混用了两种编码。",
         )
         raise InputError(problem, _HINT)
-    return best["encoding"] or "utf-8"
+    return best or "utf-8"
+
+
+def _telling_cells(opening: bytes) -> bytes:
+    """Leave out plain and repeated cells, among which chardet would find no evidence."""
+    if opening.isascii() or b"\0" in opening:  # as UTF-16 and pictures have
+        return opening
+    lines = islice((line for line in io.BytesIO(opening) if not line.isascii()), _LINES_TO_DETECT)
+    cells = dict.fromkeys(re.split(rb"[\r\n\t,;]", b"".join(lines)))
+    return b" ".join(cell for cell in cells if not cell.isascii())
 
 
 def _as_utf8(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
