@@ -47,6 +47,8 @@ def as_excel_saves(text):
         ("", ";;;,,,\n;;;,,,\n"),
         ("", "\nData from the bank, March 2025\n"),
         ("", "\n类型,笔数,金额\n收入,6,100\n支出,18,900\n"),
+        ("", "数据仅供内部参考\n制表,张三\n审核,李四\n王五\n2025-04-01 09:30\n"),
+        ("", "Amounts are in yuan.\nChecked by:,A. Jones\n\nExported,2025-04-01 09:30\n"),
         ("", "本页小计,,2250,\n"),
         ("", ",,2250,\n"),
     ],
@@ -77,10 +79,32 @@ def test_odd_rows_of_the_table_itself_are_kept(csv_file, last):
     assert len(read_table(csv_file(TABLE + last))) == 24 + last.strip().count("\n") + 1
 
 
-def test_rows_that_await_a_label_are_kept(csv_file):
+@pytest.mark.parametrize("waiting", [1, 2, 6])
+def test_rows_that_await_a_label_are_kept(csv_file, waiting):
     done = "".join(f"this is review {n},{n % 2}\n" for n in range(20))
-    rest = "".join(f"this is review {n},\n" for n in range(20, 26))
-    assert len(read_table(csv_file(f"text,label\n{done}\n{rest}"))) == 26
+    rest = "".join(f"this is review {n},\n" for n in range(20, 20 + waiting))
+    assert len(read_table(csv_file(f"text,label\n{done}\n{rest}"))) == 20 + waiting
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_named_rows_that_describe_the_columns(csv_file, workbooks, form):
+    about = {"Unit": "000 Hours", "Type": "Trend", "Frequency": "Quarter", "Month": 3}
+    about |= {"Start": datetime(1990, 3, 1), "No. Obs": 30, "Series ID": "A8442K"}
+    rows = [[None, "men", "women"], *([name, cell, cell] for name, cell in about.items())]
+    rows += [[datetime(1990 + n, 3, 1), 100.5 + n, 90.25 - n] for n in range(30)]
+    text = "\n".join(",".join(str(cell or "") for cell in row) for row in rows)
+    found = steelyard.inspect(csv_file(text if form == "csv" else workbooks[form](rows)))
+    assert (found.rows, [each.kind for each in found.columns]) == (30, ["date", "number", "number"])
+
+
+@pytest.mark.parametrize("ending", ["", ";;"])
+def test_semicolons_that_a_spreadsheet_of_commas_saved_again(csv_file, ending):
+    rows = [f"{n};{n},5;{n % 7}{',25' * (n % 2)};ok" for n in range(200)]
+    lines = ["n;a;b;state", *rows, *[";;;"] * 114]
+    text = "".join(f"{line}{ending}\n" for line in lines)
+    clean, resaved = (read_table(csv_file(each)) for each in (text, as_excel_saves(text)))
+    assert resaved.cells.equals(clean.cells)
+    assert clean.cells.shape == (200, 4)
 
 
 @pytest.mark.parametrize("target", ["Q2", "Again?"])
@@ -149,11 +173,33 @@ def test_damaged_text_is_refused(csv_file, content):
         read_table(csv_file(content))
 
 
-def test_two_chinese_characters_cannot_tell_the_encoding(csv_file):
-    path = csv_file("n,sex\n" + "1,男\n2,女\n" * 20, encoding="gbk")
-    with pytest.raises(InputError, match=r"too few different characters.*gbk"):
+@pytest.mark.parametrize(
+    ("encoding", "header", "cells"),
+    [
+        ("cp1252", "Größe;Fläche", "12"),
+        ("cp1252", "Durée;Coût", "12"),
+        ("cp1252", "Preço;Região", "12"),
+        ("cp1252", "año;£ spent", "12"),
+        ("cp1252", "n;city", ["São Paulo", "Köln"]),
+        ("gbk", "面积;价格", "12"),
+        ("gbk", "n;sex", "男女"),
+        ("big5", "面積;價格", "12"),
+        ("cp949", "이름;나이", "12"),
+    ],
+)
+def test_a_few_letters_among_many_numbers(csv_file, encoding, header, cells):
+    text = header + "\n" + "".join(f"{n};{cells[n % 2]}\n" for n in range(400))
+    assert read_table(csv_file(text, encoding=encoding)).cells.write_csv(separator=";") == text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "header"), [("cp1251", "Площадь;Цена"), ("cp1250", "Ilość;Łódź")]
+)
+def test_an_encoding_that_cannot_be_told_is_asked_for(csv_file, encoding, header):
+    path = csv_file(header + "\n1;2" * 40, encoding=encoding)
+    with pytest.raises(InputError, match=r"too few different characters.*`encoding`"):
         read_table(path)
-    assert steelyard.read(path, encoding="gbk")["sex"].to_list()[:2] == ["男", "女"]
+    assert steelyard.read(path, encoding=encoding).columns == header.split(";")
 
 
 def zipped(members):

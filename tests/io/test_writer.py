@@ -53,6 +53,20 @@ def test_workbook_cells_keep_their_types():
     assert (sheet["B3"].value, sheet["B3"].number_format) == (1.5, "0.00")
 
 
+def test_excels_limit_counts_an_emoji_twice(csv_file):
+    longest = pl.DataFrame({"a": ["😍" * 16_383]})
+    assert read_table(csv_file(table_bytes(longest, Path("a.xlsx")))).cells.equals(longest)
+    for frame in (pl.DataFrame({"a": ["😍" * 16_384]}), pl.DataFrame({"😍" * 16_384: [1]})):
+        with pytest.raises(InputError, match="too long for a workbook"):
+            table_bytes(frame, Path("a.xlsx"))
+
+
+def test_the_hidden_sheet_of_a_drop_down_gets_no_note(csv_file):
+    frame = pl.DataFrame({"text": ["a", "b"], "label": ["x", "y"]})
+    content = table_bytes(frame, Path("a.xlsx"), choices={"label": ["x", "y"]})
+    assert not read_table(csv_file(content)).findings
+
+
 def test_a_cell_too_long_for_a_workbook_is_refused_and_not_cut():
     with pytest.raises(InputError, match="too long"):
         table_bytes(pl.DataFrame({"a": ["x" * 40_000]}), Path("a.xlsx"))

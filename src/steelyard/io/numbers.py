@@ -5,6 +5,7 @@ from functools import cache
 import polars as pl
 
 from steelyard.core.recipe import DecimalMark
+from steelyard.io.units import converted, leading_units
 
 _CURRENCY = r"(?:US\$|HK\$|R\$|[¥$€£₹₩]|RMB|CNY|USD|EUR)"
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
@@ -23,6 +24,8 @@ _LIMIT_SIGN = (
 _PLAIN = r"^-?[0-9]{1,40}(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?$"  # and so finite
 _CODE = r"^(?:0\d+|\d{16,})$"  # a leading zero, or more digits than a number can keep
 _SAME_UNIT_SHARE = 0.98  # forgives a slip, but kg mixed with g must not be read as one scale
+_MOST_NAMES = 10  # distinct values
+_FEWEST_WITH_A_UNIT = 3  # cells; fewer may be slips
 _CODE_SHARE = 0.01  # only some codes begin with a zero, but one slip in many is no evidence
 _DIGITS_SHARE = 0.9  # a column of codes may hold a few notes as well
 
@@ -63,6 +66,8 @@ def _parse_spelled(tidied: pl.Series, decimal: DecimalMark, unit: str | None) ->
     power = suffix.replace({mark: f"e{n}" for mark, n in _POWERS_OF_TEN.items()}).fill_null("")
     numbers = (digits.str.replace(",", ".", literal=True) + power).cast(pl.Float64, strict=False)
     numbers = numbers.set(~figures.str.contains(_SPELLED[decimal]), None)
+    if unit and (numbers.has_nulls() or suffix.count()):  # beside 3d, 2w is two weeks
+        numbers = converted(tidied, unit).fill_null(numbers)
     if tidied.str.contains(":", literal=True).any():
         hours, minutes, seconds = clock_parts(tidied)
         numbers = numbers.fill_null(60 * hours + minutes + seconds.fill_null(0) / 60)
@@ -79,13 +84,13 @@ def without_limit_signs(tidied: pl.Series) -> pl.Series:
     return tidied.str.replace(_LIMIT_SIGN, "${before}${after}")
 
 
-def numbers_if_any(tidied: pl.Series) -> pl.Series:
+def numbers_if_any(tidied: pl.Series, unit: str | None = None) -> pl.Series:
     """Parse each cell with whichever decimal mark works, to tell numbers from words."""
-    numbers = parse_numbers(tidied, "point")
+    numbers = parse_numbers(tidied, "point", unit)
     if numbers.null_count() == tidied.null_count():
         return numbers
     places = (numbers.is_null() & tidied.str.contains(r"[0-9][,.][0-9]")).arg_true()
-    found = parse_numbers(tidied.gather(places), "comma") if len(places) else None
+    found = parse_numbers(tidied.gather(places), "comma", unit) if len(places) else None
     return numbers if found is None else numbers.scatter(places, found)
 
 
@@ -94,18 +99,38 @@ def with_digits(valued: pl.Series) -> pl.Series:
 
 
 def common_unit(valued: pl.Series) -> str | None:
-    """Return a suffix such as 岁 or kg, if most cells have it and hardly any has another."""
+    """Return a suffix such as 岁 or kg, if the cells have that one, or those that convert to it."""
     if not valued.str.contains(r"^[+-]?[0-9].*[^0-9.]").any():
         return None
     valued = with_digits(valued)
     units = valued.str.extract(_NUMBER_THEN_UNIT).drop_nulls()
-    if len(units) <= len(valued) / 2:
+    # Among a few values, 3a beside 3 and 6个月 beside 1年 are names.
+    are_many = valued.n_unique() > _MOST_NAMES
+    if are_many and (unit := _leading_unit(valued)):
+        return unit
+    if units.is_empty():
         return None
     unit, count = units.rename("unit").value_counts(sort=True).row(0)
     if unit in _POWERS_OF_TEN:
         # K is kelvin, and W watts, only where no cell goes without it.
         return unit if unit.isascii() and count == len(valued) else None
-    return unit if count >= _SAME_UNIT_SHARE * len(units) else None
+    amounts = valued.filter(valued.str.ends_with(unit)).n_unique()  # 60以上 is only one
+    is_a_word = len(unit.encode()) > 1 and amounts >= _FEWEST_WITH_A_UNIT
+    is_usual = len(units) > len(valued) / 2 or (are_many and is_a_word)
+    return unit if is_usual and count >= _SAME_UNIT_SHARE * len(units) else None
+
+
+def _leading_unit(valued: pl.Series) -> str | None:
+    """Return the known unit that most cells open with, unless a bare number could be in another."""
+    units = leading_units(valued)
+    is_multiple = valued.str.contains(rf"^[\d.]+ ?{_POWER}")  # alone, 3w is 30,000
+    if len(units) - is_multiple.sum() < _FEWEST_WITH_A_UNIT:
+        return None
+    unit, count = units.rename("unit").value_counts().sort("count", "unit").row(-1)
+    others = valued.filter(converted(valued, unit).is_null())
+    if count >= _SAME_UNIT_SHARE * len(units):
+        others = others.filter(numbers_if_any(others, unit).is_null() | others.str.contains(_POWER))
+    return unit if len(others) <= (1 - _SAME_UNIT_SHARE) * len(valued) + 1 else None
 
 
 def common_multiple(valued: pl.Series) -> str | None:

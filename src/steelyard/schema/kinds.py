@@ -35,10 +35,14 @@ _PHRASE_WORDS = 1.5  # halfway between values of one word and of two
 _SERIAL_SHARE = 0.8  # values with a digit; a random code may happen to have none
 _MOST_PHRASE_CATEGORIES = 50  # more phrases are better learned by the words that they share
 _VARIED_SHARE = 0.2  # distinct values; below it, each has five rows on average to learn from
-_MAY_BE_DATE = r"[0-9] ?[-/.年] ?[0-9]|(?i-u:[a-z]{3})[-/., ]+[0-9]|^[0-9]{5}(?:$|[.,]|[0-9]{3})"
+_MAY_BE_DATE = (
+    r"[0-9] ?[-/.年] ?[0-9]|(?i-u:[a-z]{3}[-/., ]+[0-9]|[0-9][-/ ][a-z]{3})"
+    r"|^[0-9]{5}(?:$|[.,]|[0-9]{3})"
+)
 _ID_NAME = re.compile(
-    r"(?i:(?:^|[^a-z])(?:id|uuid|guid|isbn\d*)|^(?:index|idx|item|user|key|no\.?|unnamed: 0))$"
-    r"|[a-z](?:Id|ID)$|(?:序号|编号|单号|学号|工号|账号|卡号|证号|手机号|编码)$"
+    r"(?i:(?:^|[^a-z])(?:id|uuid|guid|hash|md5|sha\d+|crc\d+|checksum|isbn\d*)"
+    r"|^(?:index|idx|item|user|key|no\.?|unnamed: 0))$"
+    r"|[a-z](?:Id|ID|Hash)$|(?:序号|编号|单号|学号|工号|账号|卡号|证号|手机号|编码)$"
 )
 
 
@@ -98,14 +102,10 @@ def holds_numbers(valued: pl.Series) -> bool:
     if not _may_be_values(sample, "^.{0,5}[0-9]|-$"):
         return False
     unit = common_unit(sample)
-
-    def parsed(cells: pl.Series) -> pl.Series:
-        return numbers_if_any(cells.str.strip_suffix(unit).str.strip_chars() if unit else cells)
-
-    numbers = parsed(sample)
+    numbers = numbers_if_any(sample, unit)
     # Among few numbers, <18 and >60 are the names of bands.
     if numbers.has_nulls() and numbers.n_unique() > _FEWEST_AMOUNTS:
-        numbers = parsed(without_limit_signs(sample))
+        numbers = numbers_if_any(without_limit_signs(sample), unit)
     return _are_values(sample, numbers)
 
 

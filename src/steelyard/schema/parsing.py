@@ -74,6 +74,7 @@ def _dates(tidied: pl.Series, column: Column) -> Parsed:
     if values.has_nulls():
         tidied = dates.in_known_forms(tidied)
         values, serials = dates.parse_dates(tidied, order), dates.from_serials(tidied)
+        values = values.fill_null(dates.from_epochs(tidied))
         remarks["date-serials"] = values.is_null() & serials.is_not_null()
         values = values.fill_null(serials.cast(values.dtype))
     if column.offset is not None:

@@ -52,7 +52,7 @@ def read_workbook(content: bytes, name: str, sheet: str | None, hints: HeaderHin
     left_out = {why: Tally().plus(rows + 1) for why, rows in layout.left_out.items()}
     findings = (*skipped_rows(left_out), *layout.naming)
     if sheet is None and len(book.sheet_names) > 1:
-        findings += (other_sheets(chosen, book.sheet_names),)
+        findings += tuple(other_sheets(content, chosen))
     source = Source(name, "workbook", sheet=chosen)
     table = Table(pl.DataFrame(columns), source, layout.rows + 1, findings, frozenset(mixed))
     shares = (title for title, place in layout.columns.items() if cells.shows_percentages(place))

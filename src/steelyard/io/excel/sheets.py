@@ -1,5 +1,6 @@
 """Which sheet of a workbook holds the data."""
 
+import io
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -70,14 +71,16 @@ def _visible_sheets(book: fastexcel.ExcelReader, expected: Sequence[str]) -> Ite
             yield _Sheet(title, sheet.total_height, sheet.width, fullest, cells, has_names)
 
 
-def other_sheets(chosen: str, sheets: list[str]) -> Finding:
-    rest = tuple(title for title in sheets if title != chosen)
-    others = listed(rest)
-    return Finding(
-        "other-sheets",
-        Phrase(
-            f"Read the sheet {quoted(chosen)}. Use {remedy('sheet')} for {others}.",
-            f"读取的是工作表 {quoted(chosen)}。要读取 {others}，请使用 {remedy('sheet')}。",
-            Advice("sheet", rest),
-        ),
+def other_sheets(content: bytes, chosen: str) -> list[Finding]:
+    """Name the other sheets that the user can see. A hidden one holds a drop-down's choices."""
+    import python_calamine as calamine
+
+    sheets = calamine.load_workbook(io.BytesIO(content)).sheets_metadata
+    shown = [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
+    rest = tuple(title for title in shown if title != chosen)
+    message = Phrase(
+        f"Read the sheet {quoted(chosen)}. Use {remedy('sheet')} for {listed(rest)}.",
+        f"读取的是工作表 {quoted(chosen)}。要读取 {listed(rest)}，请使用 {remedy('sheet')}。",
+        Advice("sheet", rest),
     )
+    return [Finding("other-sheets", message)] if rest else []

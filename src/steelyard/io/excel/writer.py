@@ -126,7 +126,10 @@ def require_sheet_shape(rows: int, columns: int) -> None:
 
 def _require_short_cells(columns: dict[str, pl.Series]) -> None:
     for name, cells in columns.items():
-        if cells.dtype == pl.String and (cells.str.len_chars() > _CELL_CHARACTERS).any():
+        text = pl.Series([name]).append(as_text(cells if cells.dtype == pl.String else cells[:0]))
+        # Excel counts UTF-16 units, of which an emoji takes two.
+        lengths = text.str.len_chars() + text.str.count_matches(r"[^\x00-\uffff]")
+        if (lengths > _CELL_CHARACTERS).any():
             problem = Phrase(
                 f"Column {quoted(name)} has a cell too long for a workbook.",
                 f"{quoted(name)} 列有单元格超出了工作簿的长度上限。",

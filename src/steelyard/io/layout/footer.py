@@ -11,14 +11,17 @@ from steelyard.io.layout.sample import RowSample, rows_to_sample
 from steelyard.io.numbers import numbers_if_any
 
 _MOST_NOTES = 50  # a longer run of rows that look like notes is more likely data
-_MOST_AMONG_TEXTS = 3  # more lone texts under a column of texts are rows that await a label
 _MOST_BELOW_TOTAL = 8  # room for a few statistics and a signature
 _GAP_SHARE = 0.2  # where more rows follow a gap, a gap sets nothing apart
-_SHORT_CELL_BYTES = 12  # four Chinese characters: a label, among which a note stands out
+_LONG_CELL_BYTES = 12  # four Chinese characters; a shorter cell stands out nowhere
+_STRAY_SHARE = 0.05  # of a column's cells
+_NEW_LABELS = 0.2  # of a column's cells; where more are met only once, a new one is no surprise
 TOTAL_TOLERANCE = 1e-3  # a total and its parts are often rounded apart
 _FEWEST_PARTS = 5  # fewer numbers may add up to the next by chance
 _TOTAL = re.compile(r"(?i)(?:grand total|totals?|sum|合 ?计|总 ?计|汇总|總計|合計):?")
-_FOOTNOTE = re.compile(r"(?i)(?:notes?|sources?|注|备注|说明|数据来源|来源|制表人?) ?\d?:|[#*] ")
+_FOOTNOTE = re.compile(
+    r"(?i)(?:notes?|sources?|注|备注|说明|数据来源|来源|制表人?) ?\d?:|[#*] |[^:]{1,24}:"
+)
 _STATISTIC = re.compile(
     r"(?i)(?:average|mean|median|min|max|count|平均(?:值|数)?|均值|中位数|最[大小]值):?"
 )
@@ -55,18 +58,18 @@ class _LastRows(RowSample):
         end = len(self)
         while end > 1:
             start = int(gaps[gaps < end].max(initial=0))
-            if start and self._is_block_apart(start, end):
+            if start and self._is_table_apart(start, end):
                 end = start
-            elif len(self) - end < _MOST_NOTES and self._is_last_line(end - 1, start or end - 1):
+            elif self.is_rule[end - 1] or self._is_total(end - 1):
                 end -= 1
-            elif (top := self._total_above(end) or self._summary_above(end)) is not None:
+            elif top := self._total_above(end) or self._summary_above(end) or self._notes(end):
                 end = top
             else:
                 break
         return end
 
-    def _is_block_apart(self, start: int, end: int) -> bool:
-        """Return whether the rows after a gap are notes, or a smaller table of their own."""
+    def _is_table_apart(self, start: int, end: int) -> bool:
+        """Return whether the rows after a gap are a smaller table of their own."""
         above, size = slice(0, start), end - start
         words = self.word[start] & ~self.occurs(start, above)
         signs = (words & self.figure_columns(above)).sum()
@@ -75,53 +78,47 @@ class _LastRows(RowSample):
         only_words = self.word[above].any(axis=0) & ~self.figure[above].any(axis=0)
         signs += (self.figure[start + 1 : end] & only_words & words).any()
         is_header = 1 < words.sum() == self.counts[start] and signs >= 2
-        if is_header and size < len(self._all_rows) - (len(self) - start):
-            return True
-        unlike = [self._is_unlike(row, above) for row in range(start, end)[:_MOST_NOTES]]
-        if size <= _MOST_NOTES and unlike[0] and np.mean(unlike) >= 0.5:
-            return True
-        is_sparse = self.counts[start:end] <= self.counts[above].max() / 2
-        is_new = [
-            not (self.filled[above] == each).all(axis=1).any() for each in self.filled[start:end]
-        ]
-        # A ruled line ends a table more surely than a blank one.
-        if self.is_rule[start - 1] and size <= _MOST_NOTES and (self.counts[start:end] == 1).all():
-            return True
-        return size <= _MOST_AMONG_TEXTS and bool(is_sparse.all()) and all(is_new)
+        return bool(is_header and size < len(self._all_rows) - (len(self) - start))
 
-    def _is_unlike(self, row: int, above: slice) -> bool:
-        """Return whether a row lacks cells that the table's rows have, and has what they do not."""
-        if self.counts[row] >= np.median(self.counts[above]):
-            return False
-        first = int(self.filled[row].argmax())
-        is_stranger = self.word[row, first] and not self.occurs(row, above)[first]
-        longest = self.lengths[above, first].max()
-        under_labels = longest <= _SHORT_CELL_BYTES and self.full_count > 2
-        return bool(
-            is_stranger
-            and (
-                self.figure_columns(above)[first]
-                or self._widths[row] * 2 < np.median(self._widths[above])
-                or (under_labels and self.lengths[row, first] > 2 * longest)
-            )
-        )
+    def _notes(self, end: int) -> int | None:
+        """Return the first of the last few lines, if they are short and unlike the table's rows.
 
-    def _is_last_line(self, row: int, body_end: int) -> bool:
-        """Return whether a row is a note or a total, though no gap may set it apart."""
-        if self.is_rule[row] or self._is_total(row):
-            return True
-        # Other notes may stand above it, and must not be taken for the table's own rows.
-        full = np.flatnonzero(self.counts[:body_end] > self.full_count / 2)
-        above, first = slice(0, full.max(initial=0) + 1), int(self.filled[row].argmax())
-        if self.counts[row] <= self.full_count / 2 and self._is_unlike(row, above):
-            return True
-        if self.counts[row] > 1:
-            return False
-        # Under a column of texts, "备注：..." is one more text, unless a gap sets it apart.
-        is_apart = self.rows[row] > self.rows[row - 1] + 1
-        under_labels = self.lengths[above, first].mean() < _SHORT_CELL_BYTES and self.full_count > 2
-        is_note = _FOOTNOTE.match(self._opening(row)) and (is_apart or under_labels)
-        return bool(is_note or _PROGRAMS_LAST_LINE.fullmatch(self._opening(row)))
+        A row that awaits its label is short too, but its cells fit their columns.
+        """
+        is_full = self.counts[:end] > max(self.full_count / 2, min(self.full_count - 1, 2))
+        if not is_full.any():
+            return None
+        signs = self._signs_of_notes(np.flatnonzero(is_full))[:end]
+        is_short = (self.filled[:end][is_full].mean(axis=0) > 0.5) > self.filled[:end]
+        is_short = is_short.any(axis=1) & ~is_full
+        # Under a table of two columns, "Prepared by" and a name fill a row.
+        may_be_note = is_short | ((self.counts[:end] <= 2) & (signs > 0))
+        is_apart = np.r_[False, (np.diff(self.rows) > 1) | self.is_rule[:-1]]
+        first = np.flatnonzero(~may_be_note).max(initial=0) + 1
+        for start in range(max(first, end - _MOST_NOTES), end):
+            own = signs[start:]
+            opens = is_apart[start] or (is_short[start] and own[0])
+            if opens and own.max() + is_apart[start] >= 2 and 2 * np.count_nonzero(own) >= len(own):
+                return start
+        return None
+
+    def _signs_of_notes(self, body: Ints) -> Ints:
+        """Give each row 2 if it is surely no row of this table, and 1 if it is only odd."""
+        is_new = np.column_stack([pl.Series(each.tolist()).is_unique() for each in self.cells.T])
+        is_new &= self.valued
+        is_date = self.figure & ~self.numeric
+        misplaced = self.word & self.figure_columns(body)
+        misplaced |= is_date & (is_date[body].mean(axis=0) <= _STRAY_SHARE)
+        is_long = self.lengths > np.maximum(2 * self.lengths[body].max(axis=0), _LONG_CELL_BYTES)
+        is_long &= self.full_count > 2  # or it is a text that awaits its label
+        among_labels = self.word & (is_new[body].mean(axis=0) < _NEW_LABELS)
+        is_cut_short = self._widths * 2 < np.median(self._widths[body])
+        openings = [*map(self._opening, range(len(self)))]
+        is_marked = np.array([bool(_FOOTNOTE.match(each)) for each in openings])
+        is_last_line = np.array([bool(_PROGRAMS_LAST_LINE.fullmatch(each)) for each in openings])
+        signs = (is_new * (2 * misplaced + is_long + among_labels)).sum(axis=1)
+        signs += is_marked + 2 * is_last_line
+        return (signs + is_cut_short * (is_new & self.word).any(axis=1)).clip(max=2)
 
     def _total_above(self, end: int) -> int | None:
         """Return a total below which there are only lines of text and further statistics."""

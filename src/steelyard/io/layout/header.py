@@ -146,7 +146,19 @@ class TopRows(RowSample):
     def count_subheadings(self, header: int) -> int:
         """Count the rows under the header that describe the columns: units, questions, a rule."""
         rows = range(header + 1, min(header + 1 + _MOST_SUBHEADINGS, len(self) - 1))
-        return next((at for at, row in enumerate(rows) if not self._is_subheading(row)), len(rows))
+        plain = next((at for at, row in enumerate(rows) if not self._is_subheading(row)), len(rows))
+        return max(plain, self._count_named_rows(header))
+
+    def _count_named_rows(self, header: int) -> int:
+        """Count rows such as "Unit" and "Series Start", whose names stand over dates or numbers."""
+        top = header + 1
+        count = int(self.word[top:, 0].argmin()) if top < len(self) else 0
+        named, data = slice(top, top + count), slice(top + count, None)
+        if count < 2 or self.word[data, 0].any() or len(set(self.cells[named, 0])) < count:
+            return 0
+        # The rows of totals that some tables open with have figures in their other columns.
+        figures = self.figure_columns(data)[1:]
+        return count if figures.any() and self.word[named, 1:][:, figures].all(axis=1).any() else 0
 
     def _is_subheading(self, row: int) -> bool:
         if self.is_rule[row]:

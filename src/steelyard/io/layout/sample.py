@@ -53,7 +53,7 @@ class RowSample:
             np.quantile(self.counts, _WIDTH_QUANTILE, weights=weights, method="inverted_cdf")
         )
 
-    def figure_columns(self, rows: slice) -> Bools:
+    def figure_columns(self, rows: slice | Ints) -> Bools:
         """Return whether each column holds numbers or dates in these rows."""
         figures, valued = self.figure[rows].sum(axis=0), self.valued[rows].sum(axis=0)
         found = (figures > 0) & (figures >= _FIGURE_SHARE * valued)

@@ -36,13 +36,18 @@ _REWRITES = (
     (r" ?GMT$", " UTC"),
     (r"^([a-zA-Z]{3} \d{1,2}) (\d\d:\S+(?: \S+)?) (\d{4})$", "${1} ${3} ${2}"),
     (r"^([a-zA-Z]{3,9})\.?(?:[-/]|,? )(\d{4})$|^([a-zA-Z]{3})-(\d\d)$", "1 ${1}${3} ${2}${4}"),
+    (r"^(\d{4})[-/ ]([a-zA-Z]{3,9})\.?$", "1 ${2} ${1}"),
+    (r"^(\d{4})[-/ ]([a-zA-Z]{3,9})\.?[-/ ](\d{1,2})($| )", "${3} ${2} ${1}${4}"),
     (r"^(\d{1,2})[-/](\d{4})$", "${2}-${1}"),
     (rf"{_COMPACT}[T ]?([0-2]\d)([0-5]\d)([0-5]\d)(Z?)$", "${1}-${2}-${3} ${4}:${5}:${6}${7}"),
+    (rf"{_COMPACT}([01]\d|2[0-3])([0-5]\d)$", "${1}-${2}-${3} ${4}:${5}"),
+    (rf"{_COMPACT}([01]\d|2[0-3])$", "${1}-${2}-${3} ${4}:00"),
     (rf"{_COMPACT}($| )", "${1}-${2}-${3}${4}"),
 )
 _OFFSET = r":\d\d(?:[.,]\d+)? ?(?:[AaPp][Mm])? ?(?:(?<utc>Z|UTC)|(?<h>[+-]\d\d):?(?<m>\d\d)?)$"
 _SERIAL_ORIGIN = datetime(1899, 12, 30)
 _SERIALS = (10_000, 73_050)  # 1927 to 2099; a smaller number may be a year, or a count
+_EPOCH_SECONDS = (1e8, 4.1e9)  # 1973 to 2099
 
 
 def _year_last(first: str, second: str) -> tuple[str, ...]:
@@ -113,6 +118,17 @@ def from_serials(tidied: pl.Series) -> pl.Series:
     days = tidied.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     seconds = (days.set(~days.is_between(*_SERIALS).fill_null(False), None) * 86_400).round()
     return (seconds.cast(pl.Int64) * 1000).cast(pl.Duration("ms")) + _SERIAL_ORIGIN
+
+
+def from_epochs(tidied: pl.Series) -> pl.Series:
+    """Parse Unix time as UTC. Its size tells seconds from milli-, micro- and nanoseconds."""
+    ticks, (low, high) = pl.first().cast(pl.Float64, strict=False), _EPOCH_SECONDS
+    readings = (
+        pl.when((ticks / unit).is_between(low, high)).then(ticks / unit * 1000)
+        for unit in (1, 1e3, 1e6, 1e9)
+    )
+    moments = pl.coalesce(readings).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+    return tidied.to_frame().select(moments).to_series()
 
 
 def parse_dates(tidied: pl.Series, order: DateOrder) -> pl.Series:
