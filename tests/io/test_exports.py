@@ -134,6 +134,20 @@ def test_a_tab_after_a_closing_quote(csv_file):
     assert steelyard.read(path).rows() == [(1, "tea, hot", "/"), (2, 'say "hi" , ok', "/")]
 
 
+def test_a_table_of_over_a_thousand_columns(csv_file):
+    lines = [",".join(f"{word}{at}" for at in range(1500)) for word in ("c", "1", '2"')]
+    assert steelyard.read(csv_file("\n".join(lines))).shape == (2, 1500)
+
+
+def test_two_years_name_columns_of_other_numbers(csv_file):
+    text = "country,1999,2000\nPeru,19987071,20595360\nBrazil,172006362,174504898\n"
+    assert read_table(csv_file(text)).cells.write_csv() == text
+
+
+def test_an_end_of_file_mark_says_nothing_of_the_encoding(csv_file):
+    assert len(read_table(csv_file("a,b\n" + "1,2\n" * 50 + "\x1a"))) == 50
+
+
 def test_names_padded_with_spaces(csv_file):
     assert read_table(csv_file("a    ,b\t\n1  ,x\n")).cells.columns == ["a", "b"]
 

@@ -94,8 +94,10 @@ def _detect(opening: bytes, name: str) -> str:
 
 def _telling_cells(opening: bytes) -> bytes:
     """Leave out plain and repeated cells, among which chardet would find no evidence."""
-    if opening.isascii() or b"\0" in opening:  # as UTF-16 and pictures have
+    if b"\0" in opening:  # as UTF-16 and pictures have
         return opening
+    if opening.isascii():
+        return opening[:8]  # which may be a signature, such as %PDF-1.4
     lines = islice((line for line in io.BytesIO(opening) if not line.isascii()), _LINES_TO_DETECT)
     cells = dict.fromkeys(re.split(rb"[\r\n\t,;]", b"".join(lines)))
     return b" ".join(cell for cell in cells if not cell.isascii())

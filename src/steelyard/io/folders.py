@@ -53,7 +53,7 @@ def folder_batches(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Tab
             findings = (*earlier, *own)
             starts.setdefault(table.source.name, done)
             yield Table(
-                pl.DataFrame(table.cells.get_column(column) for column in first.cells.columns),
+                pl.DataFrame([*map(table.cells.get_column, first.cells.columns)]),
                 structs.replace(table.source, name=path.absolute().name),
                 np.arange(done + 1, done + len(table) + 1),
                 (*findings, *empty),

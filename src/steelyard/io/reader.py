@@ -72,7 +72,7 @@ def read_batches(
     """
     for table in _tables(data, _ReadRequest(options or {}, [*map(str, expected)], False, only)):
         if only:
-            kept = map(table.cells.get_column, only(table.cells.columns))
+            kept = [*map(table.cells.get_column, only(table.cells.columns))]
             table = replace(table, cells=pl.DataFrame(kept))
         for start in range(0, len(table), rows):
             numbers = table.row_numbers[start : start + rows]

@@ -51,4 +51,4 @@ def typed_table(reader: ColumnReader) -> pl.DataFrame:
 
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         columns = without_codes(reader, dict(pool.map(typed, reader.table.cells.columns)))
-    return pl.DataFrame(values.alias(name) for name, (_, values) in columns.items())
+    return pl.DataFrame([values.alias(name) for name, (_, values) in columns.items()])

@@ -144,7 +144,7 @@ class DelimitedParser:
             raise too_wide(self._name, int(row), widest, self._width, self._delimiter)
         columns = list(zip_longest(*rows)) or [(None,) * len(rows)]
         cells = pl.DataFrame(
-            pl.Series(str(place), column, dtype=pl.String) for place, column in enumerate(columns)
+            [pl.Series(str(at), column, dtype=pl.String) for at, column in enumerate(columns)]
         )
         return CellGrid(clean_cells(cells), widths)
 

@@ -139,6 +139,8 @@ class TopRows(RowSample):
             return False
         if len(own) > 2 and len(set(np.diff(own))) == 1 and own[1] > own[0]:
             return False  # 0, 1, 2 or 2021, 2022, 2023 are names
+        if self.could_name_columns(row) and not ((rest > 1800) & (rest < 2200)).any():
+            return False  # years, over numbers that are none
         low, high = np.nanmin(rest, axis=0), np.nanmax(rest, axis=0)
         slack = np.maximum(high - low, 1)
         return bool(np.mean((own >= low - slack) & (own <= high + slack)) > 0.5)
