@@ -1,8 +1,12 @@
+import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -127,6 +131,88 @@ def tiny_bert(tmp_path_factory):
     sizes |= {"num_hidden_layers": 4, "num_attention_heads": 2, "vocab_size": len(words)}
     (folder / "config.json").write_text(json.dumps({"model_type": "bert", **sizes}))
     return folder
+
+
+class StandInHub(ThreadingHTTPServer):
+    """A mirror on the loopback. It offers one folder under any name, with Xet's headers.
+
+    `faults` lists, for a method and a file, what goes wrong with each of the next requests.
+    """
+
+    def __init__(self, folder):
+        super().__init__(("127.0.0.1", 0), StandInHandler)
+        self.folder, self.faults, self.requests = folder, {}, []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.stalled, self.closing = threading.Event(), threading.Event()
+
+    def environment(self, home):
+        """That of a user who has saved a token."""
+        home.mkdir(exist_ok=True)
+        (home / "token").write_text("hf_secret")
+        own = {k: v for k, v in os.environ.items() if not re.search("(?i)^hf_|_proxy$|ENCODER", k)}
+        return own | {"HF_HOME": str(home), "HF_ENDPOINT": self.url, "STEELYARD_CACHE": str(home)}
+
+    def handle_error(self, *_):
+        """A client may hang up."""
+
+
+class StandInHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        hub, name = self.server, re.sub(r".*/resolve/\w+/", "", self.path)
+        hub.requests.append((self.command, name, self.headers))
+        fault = next(hub.faults.get((self.command, name), iter(())), None)
+        if isinstance(fault, int) or name == self.path or not (hub.folder / name).is_file():
+            return self.send_error(fault or 404)
+        content = (hub.folder / name).read_bytes()
+        start, half = int(re.sub(r"\D", "", self.headers.get("Range", "0"))), len(content) // 2
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", len(content) - start)
+        self.send_header("ETag", f'"{hashlib.sha256(content).hexdigest()}"')
+        self.send_header("X-Repo-Commit", "c" * 40)
+        self.send_header("X-Xet-Hash", "e" * 64)
+        self.send_header("X-Xet-Refresh-Route", f"{hub.url}/xet")
+        self.end_headers()
+        if self.command == "GET":
+            content = content[:half].ljust(len(content), b"\0") if fault == "zeros" else content
+            self.wfile.write(content[start : half if fault in ("cut", "stall") else None])
+        if fault == "stall":
+            hub.stalled.set()
+            hub.closing.wait()
+
+    do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def stand_in_hub(tiny_bert, tmp_path):
+    with StandInHub(shutil.copytree(tiny_bert, tmp_path / "offered")) as hub:
+        threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
+        yield hub
+        hub.closing.set()
+        hub.shutdown()
+
+
+@pytest.fixture(scope="session")
+def english_encoder():
+    """The folder of the default English encoder's own files, for a stand-in to offer."""
+    from steelyard.language.encoders import catalog, download, loading
+
+    try:
+        download.fetch(files := loading.files_of(catalog.ENGLISH))
+    except steelyard.InputError as error:
+        unavailable(str(error))
+    return files[0].path.parent
+
+
+@pytest.fixture(scope="session")
+def parcels():
+    """English texts, few enough to encode in a moment."""
+    rng, said = np.random.default_rng(0), {"good": ["early", "intact"], "bad": ["late", "broken"]}
+    labels = rng.choice([*said], 60)
+    texts = [f"My parcel number {n} came {rng.choice(said[y])} today" for n, y in enumerate(labels)]
+    return pl.DataFrame({"text": texts, "y": labels})
 
 
 @pytest.fixture

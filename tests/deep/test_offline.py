@@ -98,7 +98,7 @@ def test_the_demo_works_with_no_hub(offline, port):
 def test_a_closed_port_gives_advice(offline):
     done = offline(*SIMILAR, NAME, "--lang", "zh")
     assert done.returncode == 2
-    assert "HF_ENDPOINT 设为镜像站" in done.stderr
+    assert "HF_ENDPOINT 设为另一个镜像站" in done.stderr
     assert "Retrying" not in done.stderr
 
 

@@ -3,8 +3,10 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +15,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from safetensors.numpy import load_file
+from scipy.spatial.distance import cosine
 from scipy.special import erf, softmax
 
 from steelyard import InputError
 from steelyard.language.detection import language_of_all
-from steelyard.language.encoders import embedding, graph
+from steelyard.language.encoders import embedding, embedding_cache, graph
 from steelyard.language.encoders.bert import Bert
+from steelyard.language.encoders.catalog import CHINESE
 from steelyard.language.encoders.embedding import embed
 from steelyard.language.encoders.loading import load_encoder
 from steelyard.language.encoders.vocabulary import MOST_TOKENS
@@ -112,11 +116,62 @@ def test_kept_embeddings_are_made_once_and_for_their_own_encoder(bert, tmp_path,
 
 @pytest.mark.parametrize("cache", ["no home", "read-only", "damaged"])
 def test_texts_are_embedded_without_a_cache(bert, cache, tmp_path, monkeypatch):
-    monkeypatch.setattr(embedding, "user_cache", lambda: None)
+    monkeypatch.setattr(embedding_cache, "user_cache", lambda: None)
     (tmp_path / "embeddings.sqlite").write_text("This is no database. " * 99)
     folders = {"no home": "", "read-only": Path(os.devnull, "cache"), "damaged": tmp_path}
     monkeypatch.setenv("STEELYARD_CACHE", str(folders[cache]))
     np.testing.assert_array_equal(embed(bert, TEXTS, keep=True), bert.encode(TEXTS))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_damaged_cache_changes_no_embedding_and_is_mended(bert, tmp_path, monkeypatch, seed):
+    monkeypatch.setenv("STEELYARD_CACHE", str(tmp_path))
+    texts = ["好" * (1 + n % 20) + "差" * (n // 20) for n in range(200)]
+    expected, path = embed(bert, texts, keep=True), tmp_path / "embeddings.sqlite"
+    content, rng = np.fromfile(path, np.uint8), np.random.default_rng(seed)
+    places = rng.integers(len(content) if seed else 16, size=10 * seed + 5)
+    content[places] = rng.integers(256, size=len(places))
+    content.tofile(path)
+    for _ in range(2):
+        np.testing.assert_array_equal(embed(bert, texts, keep=True), expected)
+    monkeypatch.setattr(Bert, "encode", pytest.fail)
+    np.testing.assert_array_equal(embed(bert, texts, keep=True), expected)
+
+
+def test_a_locked_cache_is_waited_for_once_and_kept(bert, tmp_path, monkeypatch):
+    monkeypatch.setenv("STEELYARD_CACHE", str(tmp_path))
+    expected = embed(bert, TEXTS, keep=True)
+    with closing(sqlite3.connect(path := tmp_path / "embeddings.sqlite")) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        cache = embedding_cache.EmbeddingCache("any")
+        assert (cache.get("好"), cache._connection, path.exists()) == (b"", None, True)
+        np.testing.assert_array_equal(embed(bert, TEXTS, keep=True), expected)
+
+
+def test_one_runtimes_embeddings_are_not_kept_for_another(bert, tmp_path, monkeypatch):
+    monkeypatch.setenv("STEELYARD_CACHE", str(tmp_path))
+    embed(bert, TEXTS, keep=True)
+    monkeypatch.setattr(embedding, "runtime_version", lambda: "0.1")
+    monkeypatch.setattr(
+        Bert, "encode", lambda bert, texts: embedding.no_embeddings(bert, len(texts))
+    )
+    assert not embed(bert, TEXTS, keep=True).any()
+
+
+def test_the_norm_step_by_step_is_the_fused_one(bert):
+    fused = replace(bert, weights=replace(bert.weights, fused_norm=True))
+    np.testing.assert_allclose(bert.encode(TEXTS), fused.encode(TEXTS), atol=0.03)
+
+
+@pytest.mark.usefixtures("pretrained")
+def test_emoji_differ_and_widths_do_not():
+    texts = ["东西到了😍", "东西到了🤮", "ＶＩＰ２", "vip2", "👍🏽", "👍"]
+    glad, sick, wide, narrow, toned, plain = (
+        load_encoder(CHINESE.name).encode(texts)[:, -1].astype(float)
+    )
+    assert cosine(glad, sick) > 0.1
+    assert (wide == narrow).all()
+    assert (toned == plain).all()
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json", "config.json"])

@@ -1,6 +1,8 @@
 """Which encoder a fit takes, when it keeps it, and what the model then holds."""
 
+import io
 import shutil
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +16,7 @@ from steelyard.language.encoders import hub, loading
 from steelyard.language.encoders.bert import Bert, work_a_token
 from steelyard.language.encoders.catalog import CHINESE, ENGLISH, MULTILINGUAL
 from steelyard.search import effort, encoders
+from steelyard.training import dataset
 
 pytestmark = pytest.mark.slow
 
@@ -91,7 +94,7 @@ def test_more_text_gets_a_lighter_encoder_and_then_none(asked, monkeypatch):
 
 def test_with_no_connection_the_fit_goes_on_and_its_recipe_repeats_it(asked, monkeypatch, tmp_path):
     def load(name, progress):
-        raise hub.unavailable(name, Phrase("no answer", "没有响应"), hub.CONNECTION_HINT)
+        raise hub.unavailable(name, Phrase("no answer", "没有响应"), hub.connection_hint())
 
     with monkeypatch.context() as offline:
         offline.setattr(encoders, "load_encoder", load)
@@ -137,6 +140,31 @@ def test_the_model_file_is_whole(grid, task, table_for, tiny_bert, csv_file, tmp
     assert together[tested["row"].to_numpy() - 1][answers].equals(tested[answers])
     assert len(model.encoders) == 1
     assert not (tmp_path / "cache").exists()
+
+
+def test_the_model_file_carries_the_encoders_licence(
+    tiny_bert, english_encoder, csv_file, tmp_path
+):
+    folder = shutil.copytree(tiny_bert, tmp_path / "tiny")
+    (folder / "README.md").write_text("---\nlicense: apache-2.0\n---\n")
+    for encoder, terms in ((folder, "Version 2.0, January 2004"), (english_encoder, "Microsoft")):
+        options = {"recipe": csv_file(KERNEL, "recipe.toml"), "encoder": str(encoder)}
+        content = steelyard.fit(REVIEWS[::3], "y", **options).model_file
+        notice = zipfile.Path(io.BytesIO(content), "NOTICE.txt").read_text("utf-8")
+        assert all(words in notice for words in (terms, "has changed the weights", "WARRANT"))
+
+
+def test_a_fit_is_not_resumed_under_another_runtime(monkeypatch, tmp_path):
+    def interrupt(stage, done, total):
+        if done > 1:
+            raise KeyboardInterrupt
+
+    for version, is_resumed in ((dataset.runtime_version(), True), ("0.1", False)):
+        options = {"effort": "quick", "out": tmp_path / version, "jobs": 1}
+        with pytest.raises(KeyboardInterrupt):
+            steelyard.fit("sample:iris", "target", **options, progress=interrupt)
+        monkeypatch.setattr(dataset, "runtime_version", lambda version=version: version)
+        assert bool(steelyard.fit("sample:iris", "target", **options).resumed) == is_resumed
 
 
 def test_only_the_learners_that_need_an_encoder_get_one_unasked(asked, csv_file):

@@ -15,8 +15,10 @@ from steelyard.features.categories import OneHot, TargetEncoding
 from steelyard.features.embeddings import Encoded
 from steelyard.features.numbers import PeriodParts
 from steelyard.features.prepared import Prepared, Texts, prepare, with_masks
+from steelyard.language.encoders.bert import Bert
 from steelyard.language.encoders.embedding import embed
 from steelyard.language.encoders.loading import Encoder
+from steelyard.learners.predictors import FineTuned
 from steelyard.model.background import Background, background_from_sketches
 from steelyard.model.decision import Decision
 from steelyard.model.output import ModelOutput
@@ -103,6 +105,13 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
     @property
     def classes(self) -> tuple[str, ...]:
         return self.decision.classes
+
+    @property
+    def pretrained(self) -> list[Bert]:
+        """The encoders whose weights it holds."""
+        predictors = (predictor for each in self.pipelines for _, predictor in each.predictors)
+        tuned = [each.encoder for each in predictors if isinstance(each, FineTuned)]
+        return [each for each in (*self.encoders.values(), *tuned) if isinstance(each, Bert)]
 
     @property
     def work(self) -> float:

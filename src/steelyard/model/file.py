@@ -19,13 +19,14 @@ from steelyard.core.errors import ModelFileError
 from steelyard.core.messages import Phrase, quoted
 from steelyard.io.files import read_bytes
 from steelyard.io.limits import MOST_BYTES
+from steelyard.language.encoders.notice import notice_of
 from steelyard.model.model import Model
 
 # Each format only adds to the last, so every earlier file is also one of this format. It is always
 # the one written, since an earlier reader would call any of the additions damage.
 MODEL_FORMAT = 3
 
-_MANIFEST, _CHECKSUMS = "manifest.json", "checksums.json"
+_MANIFEST, _CHECKSUMS, _NOTICE = "manifest.json", "checksums.json", "NOTICE.txt"
 _LARGE = 2**20  # bytes; such an array is stored once, however often it is used
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, msgspec.MsgspecError),
@@ -64,6 +65,8 @@ def model_bytes(model: Model) -> bytes:
 
     manifest = _Manifest(MODEL_FORMAT, version("steelyard"), model)
     members[_MANIFEST] = msgspec.json.encode(manifest, enc_hook=store)
+    if notice := notice_of(model.pretrained):
+        members[_NOTICE] = notice.encode()
     members[_CHECKSUMS] = msgspec.json.encode({name: _digest(members[name]) for name in members})
 
     buffer = io.BytesIO()

@@ -103,7 +103,8 @@ def _evaluation(
             undefined.setdefault(score.reason, []).append(title.say(lang))
     headline, _ = verdict.headline(result)
     opening = Phrase(f"{headline.en}.", f"{headline.zh}。") + verdict.how_good(result)
-    said = [opening, verdict.new_classes(result), *verdict.beside(result)]
+    said = [opening, verdict.without_encoder(result), verdict.new_classes(result)]
+    said += verdict.beside(result)
     # Which guess it was matters when it is not beaten, or is not the usual sort.
     if (best := result.guessing) and (not best.beaten or isinstance(best.strategy, FromThePast)):
         said.append(verdict.against_guessing(result))

@@ -14,6 +14,7 @@ from steelyard.metrics.table import MEASURES
 from steelyard.report.method import tested_on
 from steelyard.report.names import TASKS
 from steelyard.scoring.result import ScoredColumns
+from steelyard.search.encoders import UNAVAILABLE
 from steelyard.training.result import FitSummary
 
 _FAR_BETTER = 0.5  # strong words need a lead that surely covers half the way from guess to perfect
@@ -176,6 +177,16 @@ def new_classes(result: Evaluated) -> Phrase | None:
         f"About {share:.0%} of new rows will be of a class that the model has never seen, and "
         "it will miss them all. The score allows for that.",
         f"约有 {share:.0%} 的新行会属于模型从未见过的类别，这些行它都会判错。得分已计入这一点。",
+    )
+
+
+def without_encoder(result: Evaluated) -> Phrase | None:
+    if all(finding.code != UNAVAILABLE for finding in result.findings):
+        return None
+    return Phrase(
+        "This score is without the text encoder, which could not be loaded. With it, the model is "
+        "usually better.",
+        "文本编码器未能加载，这个得分没有用到它。用上它，模型通常会更好。",
     )
 
 

@@ -7,9 +7,9 @@ from functools import partial
 from msgspec.structs import replace
 
 from steelyard.core.arrays import Ints
-from steelyard.core.errors import InputError
+from steelyard.core.errors import InputError, MissingPartError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, option
+from steelyard.core.messages import Advice, Phrase, option
 from steelyard.core.parallel import Workers
 from steelyard.core.values import Progress
 from steelyard.features.pipeline import FeatureSpec
@@ -52,7 +52,7 @@ class Encoders:
         try:
             self._load_auto(plan)
         except InputError as error:
-            return [_not_loaded(error, tuple(columns))]
+            return [_not_loaded(error, [*self.failures][-1], tuple(columns))]
         return []
 
     def skip_auto(self, columns: Iterable[str]) -> None:
@@ -138,7 +138,7 @@ def _too_much_text(columns: tuple[str, ...]) -> Finding:
     return Finding("encoder-too-costly", message, columns)
 
 
-def _not_loaded(error: InputError, columns: tuple[str, ...]) -> Finding:
+def _not_loaded(error: InputError, name: str, columns: tuple[str, ...]) -> Finding:
     folder = option("encoder", "FOLDER")
     lost = Phrase(
         "Only the text's wording was used, and not its meaning, so the model is probably worse "
@@ -148,5 +148,9 @@ def _not_loaded(error: InputError, columns: tuple[str, ...]) -> Finding:
     copy = Phrase(
         f"Or copy the encoder's files from another machine, and give {folder}.",
         f"也可以从别的机器复制编码器的文件，再用 {folder} 指定。",
+        Advice("encoder", name),
     )
-    return Finding(UNAVAILABLE, lost + error.in_full + copy, columns)
+    said = lost + error.in_full
+    return Finding(
+        UNAVAILABLE, said if isinstance(error, MissingPartError) else said + copy, columns
+    )

@@ -26,6 +26,7 @@ from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table
 from steelyard.labelling.corrections import merge_labels, with_label_column
 from steelyard.labelling.origins import with_origins
+from steelyard.language.encoders.bert import runtime_version
 from steelyard.metrics.table import metrics_for
 from steelyard.schema.blank_tags import separator_of
 from steelyard.schema.calendar import SECONDS_A_DAY, Calendar, are_year_and_parts
@@ -327,7 +328,9 @@ def require_enough_rows(target: Target) -> None:
 def fingerprint(dataset: Dataset, test_file: ColumnReader | None) -> str:
     """Return a digest that is the same for the same recipe, cells and libraries."""
     libraries = ("steelyard", "scikit-learn", "lightgbm", "numpy", "polars")
-    digest = hashlib.sha256(repr([dataset.recipe, *map(version, libraries)]).encode())
+    digest = hashlib.sha256(
+        repr([dataset.recipe, runtime_version(), *map(version, libraries)]).encode()
+    )
     numbers = [getattr(dataset.target, name) for name in BY_ROW]
     columns = [
         *dataset.inputs.values.values(),

@@ -4,13 +4,16 @@ import hashlib
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module, metadata
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from steelyard.core.errors import MissingPartError
+from steelyard.core.messages import Phrase, quoted
 from steelyard.core.recipe import Part
 from steelyard.language.encoders.vocabulary import Tokens, Vocabulary
 from steelyard.language.encoders.weights import BertWeights
@@ -30,11 +33,35 @@ def work_a_token(width: int, layers: int) -> float:
     return layers * width * (12 * width * _WORK_A_WEIGHT + _WORK_A_STATE)
 
 
+@cache
+def runtime_version() -> str:
+    """Releases may round differently, so what one has computed is not kept for another."""
+    return next((found.version for found in metadata.distributions(name="onnxruntime")), "")
+
+
+def require_runtime() -> None:
+    try:
+        import_module("steelyard.language.encoders.graph")
+    except (ImportError, OSError) as error:
+        cause, command = quoted(str(error), 160), "pip install --force-reinstall onnxruntime"
+        raise MissingPartError(
+            Phrase(
+                f"ONNX Runtime, which runs the text encoder, cannot be loaded: {cause}.",
+                f"无法加载用于运行文本编码器的 ONNX Runtime：{cause}。",
+            ),
+            Phrase(
+                f"On Windows, install the Microsoft Visual C++ Redistributable. Or run: {command}.",
+                f"在 Windows 上请安装 Microsoft Visual C++ 可再发行程序包，或运行：{command}。",
+            ),
+        ) from error
+
+
 class Bert(Part, frozen=True, eq=False, dict=True, tag_field="kind", tag="bert"):
     name: str  # of the published model
     weights: BertWeights
     vocabulary: Vocabulary
     pooling: Pooling = "mean"
+    licence: str = ""  # as its model card names it
 
     def __post_init__(self) -> None:
         words, positions = len(self.weights.words.values), len(self.weights.positions)
@@ -66,6 +93,7 @@ class Bert(Part, frozen=True, eq=False, dict=True, tag_field="kind", tag="bert")
 
     @cached_property
     def _forward(self) -> "Forward":
+        require_runtime()
         from steelyard.language.encoders.graph import compiled
 
         return compiled(self.weights)

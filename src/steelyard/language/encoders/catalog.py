@@ -1,20 +1,24 @@
 """The encoders that are chosen with no option, each at a fixed revision."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from steelyard.language.document import Language
 
 
-class Published(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Published:
     name: str
     revision: str
-    weights: str  # the start of their file's SHA-256, by which a copy in a folder is known
+    digests: dict[str, str]  # each file's SHA-256
+    owner: str
+    licence: str
     megabytes: int  # to download
     width: int
     window: int = 512
     # What its files do not say.
     prefix: str = ""
     lowercase: bool = False
+    language: str = "en"  # of the names that it reads emoji by
 
 
 LAYERS = 12  # of each of them
@@ -23,15 +27,28 @@ LAYERS = 12  # of each of them
 CHINESE = Published(
     "google-bert/bert-base-chinese",
     "8f23c25b06e129b6c986331a13d8d025a92cf0ea",
-    weights="3404a1ffd8da5070",
+    {
+        "config.json": "88af762cfb15fa9ce183c84dcbfdc9d635196ba635dfe81f265fdd21d67f4c4c",
+        "tokenizer.json": "55c5edcfb8936895e019b2d8f97dcb547734f25b29f95009155f4c8c15649aae",
+        "model.safetensors": "3404a1ffd8da507042e8161013ba2a4fc49858b4e3f8fbf5ce5724f94883aec3",
+    },
+    owner="The Google AI Language Team Authors",
+    licence="apache-2.0",
     megabytes=412,
     width=768,
     lowercase=True,
+    language="zh",
 )
 ENGLISH = Published(
     "intfloat/e5-small-v2",
     "ffb93f3bd4047442299a41ebb6fa998a38507c52",
-    weights="45bfa60070649aae",
+    {
+        "config.json": "5dfb0363cd0243be179c03bcaafd1542d0fbb95e8cbcf575fff3e229342adc2f",
+        "tokenizer.json": "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+        "model.safetensors": "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
+    },
+    owner="Microsoft Corporation",
+    licence="mit",
     megabytes=134,
     width=384,
     prefix="query: ",
@@ -39,7 +56,13 @@ ENGLISH = Published(
 MULTILINGUAL = Published(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    weights="eaa086f0ffee582a",
+    {
+        "config.json": "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e",
+        "tokenizer.json": "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+        "model.safetensors": "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+    },
+    owner="the Sentence Transformers authors",
+    licence="apache-2.0",
     megabytes=480,
     width=384,
     window=128,

@@ -1,6 +1,7 @@
 """A published model's files, read as a `Bert`. None of them is code."""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,11 @@ from steelyard.language.encoders.vocabulary import Vocabulary
 from steelyard.language.encoders.weights import BertWeights, Dense, Layer, Norm, Quantized
 
 CONFIG, TOKENIZER, TENSORS = "config.json", "tokenizer.json", "model.safetensors"
-_MODULES, _POOLING = "modules.json", "1_Pooling/config.json"
+CARD = "README.md"
+MODULES, _POOLING = "modules.json", "1_Pooling/config.json"
 _READING, _PROMPTS = "sentence_bert_config.json", "config_sentence_transformers.json"
 # What sentence-transformers adds. A plain checkpoint has none of it, and is pooled by its mean.
-SETTINGS = (_MODULES, _POOLING, _READING, _PROMPTS)
+SETTINGS = (MODULES, _POOLING, _READING, _PROMPTS)
 
 _POOLINGS: dict[str, Pooling] = {
     **{"mean": "mean", "mean_tokens": "mean", "cls": "cls"},
@@ -46,10 +48,15 @@ def _pooling(folder: Path) -> Pooling | None:
     return _POOLINGS.get(named) if config.get("include_prompt", True) else None
 
 
+def _licence(folder: Path) -> str:
+    card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else ""
+    return found[1] if (found := re.search(r"(?m)^license:[\s'\"-]*([\w.-]+)", card)) else ""
+
+
 def has_berts_shape(folder: Path) -> bool:
     """Return whether its settings ask for nothing that `Bert` does not do."""
     config = _json(folder / CONFIG)
-    modules = [each["type"].rpartition(".")[2] for each in _json(folder / _MODULES)]
+    modules = [each["type"].rpartition(".")[2] for each in _json(folder / MODULES)]
     return (
         config.get("model_type") == "bert"
         and config.get("hidden_act", "gelu") == "gelu"
@@ -81,7 +88,7 @@ def read_bert(folder: Path, name: str) -> Bert:
         (prompts.get("prompts") or {}).get(prompts.get("default_prompt_name"), ""),
         bool(reading.get("do_lower_case")),
     )
-    return Bert(name, weights, vocabulary, _pooling(folder) or "mean")
+    return Bert(name, weights, vocabulary, _pooling(folder) or "mean", _licence(folder))
 
 
 def _weights_of(tensor: Callable[[str], np.ndarray], config: dict[str, Any]) -> BertWeights:
@@ -91,7 +98,10 @@ def _weights_of(tensor: Callable[[str], np.ndarray], config: dict[str, Any]) -> 
         return tensor(key).astype(np.float32, copy=False)
 
     def dense(key: str) -> Dense:
-        return Dense(Quantized.of(single(f"{key}.weight")), single(f"{key}.bias"))
+        weights = Quantized.of(single(f"{key}.weight"))
+        if not weights.values.any():  # as a copy that was cut short leaves them
+            raise ValueError(f"the weights of {key} are all zero")
+        return Dense(weights, single(f"{key}.bias"))
 
     def norm(key: str) -> Norm:
         return Norm(single(f"{key}.weight"), single(f"{key}.bias"))
@@ -109,4 +119,5 @@ def _weights_of(tensor: Callable[[str], np.ndarray], config: dict[str, Any]) -> 
         tuple(layer(f"encoder.layer.{at}") for at in range(config["num_hidden_layers"])),
         config["num_attention_heads"],
         config.get("layer_norm_eps", 1e-12),
+        fused_norm=False,
     )

@@ -1,25 +1,20 @@
 """Embedding many texts: each only once, side by side, and kept on the disk for the next run."""
 
-import hashlib
-import os
-import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from contextlib import closing, contextmanager
 
 import numpy as np
 
-from steelyard.core.caches import can_write, user_cache
 from steelyard.core.messages import Phrase
 from steelyard.core.parallel import THIS_THREAD, Workers, in_order, local_threads
 from steelyard.core.values import Progress, no_progress
-from steelyard.language.encoders.bert import Bert
+from steelyard.language.encoders.bert import Bert, runtime_version
+from steelyard.language.encoders.embedding_cache import EmbeddingCache
 from steelyard.language.encoders.loading import Encoder
 
 _STAGE = Phrase("Encoding the texts", "对文本编码")
 _TOKENS_A_TASK = 2500  # about a second of work, which is all that an interrupted run loses
 _TEXTS_A_TASK = 1024  # for a library, which has threads of its own or a GPU
-_MOST_TEXTS_KEPT = 300_000  # 1 to 2 GB; the oldest give way
 
 
 def embed(
@@ -37,7 +32,7 @@ def embed(
     vectors, places = no_embeddings(encoder, len(texts)), dict[str, list[int]]()
     for at, text in enumerate(texts):
         places.setdefault(text, []).append(at)
-    with _Cache.open(encoder.key if keep else None) as cache:
+    with closing(EmbeddingCache(f"{encoder.key} {runtime_version()}" if keep else None)) as cache:
         missing = []
         for text, own in places.items():
             if len(found := cache.get(text)) == vectors[0].nbytes:
@@ -88,46 +83,3 @@ def _workers(given: Workers | int | None) -> Iterator[Workers]:
             yield threads
     else:
         yield given
-
-
-class _Cache:
-    """Embeddings by a hash of the text. One that is damaged, locked or full costs only time."""
-
-    def __init__(self, connection: sqlite3.Connection | None, encoder: str) -> None:
-        self._connection, self._encoder = connection, encoder
-
-    @classmethod
-    @contextmanager
-    def open(cls, encoder: str | None) -> Iterator["_Cache"]:
-        given, connection = os.environ.get("STEELYARD_CACHE"), None
-        if encoder and (folder := Path(given) if given else user_cache()) and can_write(folder):
-            with suppress(sqlite3.Error):
-                connection = sqlite3.connect(folder / "embeddings.sqlite", timeout=60)
-                table = "vectors (key BLOB PRIMARY KEY, vector BLOB)"
-                connection.execute(f"CREATE TABLE IF NOT EXISTS {table}")
-        if connection is None:
-            yield cls(None, "")
-            return
-        with closing(connection):
-            yield cls(connection, encoder or "")
-
-    def _key(self, text: str) -> bytes:
-        return hashlib.sha256(f"{self._encoder}\0{text}".encode(errors="surrogatepass")).digest()
-
-    def get(self, text: str) -> bytes:
-        select = "SELECT vector FROM vectors WHERE key = ?"
-        with suppress(sqlite3.Error):
-            if self._connection and (
-                row := self._connection.execute(select, (self._key(text),)).fetchone()
-            ):
-                return row[0]
-        return b""
-
-    def put(self, texts: Sequence[str], vectors: np.ndarray) -> None:
-        if not self._connection:
-            return
-        rows = [(self._key(t), each.tobytes()) for t, each in zip(texts, vectors, strict=True)]
-        oldest = "DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?"
-        with suppress(sqlite3.Error), self._connection:
-            self._connection.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
-            self._connection.execute(oldest, (_MOST_TEXTS_KEPT,))

@@ -114,8 +114,14 @@ class _Bert:
         return self.graph("Reshape", rows, self._shape)
 
     def _normalized(self, x: str, norm: Norm) -> str:
-        epsilon = self._weights.epsilon
-        return self.graph("LayerNormalization", x, norm.gain, norm.bias, epsilon=epsilon)
+        """The fused kernel's last bits differ between releases, and rounding magnifies them."""
+        graph, epsilon, across = self.graph, self._weights.epsilon, np.ones(1, np.int64)
+        if self._weights.fused_norm:
+            return graph("LayerNormalization", x, norm.gain, norm.bias, epsilon=epsilon)
+        centred = graph("Sub", x, graph("ReduceMean", x, across))
+        variance = graph("ReduceMean", graph("Mul", centred, centred), across)
+        scale = graph("Reciprocal", graph("Sqrt", graph("Add", variance, np.float32(epsilon))))
+        return graph("Add", graph("Mul", graph("Mul", centred, scale), norm.gain), norm.bias)
 
     def _products(self, x: str, *layers: Dense) -> list[str]:
         """Return x times each layer's weights, without their biases."""

@@ -13,6 +13,7 @@ from steelyard.core.errors import MissingPartError, ModelFileError, missing_extr
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Part
 from steelyard.language.encoders import folders, hub
+from steelyard.language.encoders.hub_cache import cached_commit
 
 _SAFE_RELEASE = 6  # of sentence-transformers. Earlier ones run the code in any local folder.
 _WORK_A_SQUARED_WIDTH = 2.5  # nanoseconds, if it has twelve layers and no GPU
@@ -68,14 +69,15 @@ def _load(name: str, revision: str) -> Any:
             Phrase("a folder has the same name", "有一个文件夹与它同名"),
             Phrase("Run the command from another folder.", "请在其他文件夹中运行该命令。"),
         )
-    if hub.cached_commit(name, revision):
+    if cached_commit(name, revision):
         with suppress(Exception):  # as when a download was cut short
             return load(name, revision=revision, local_files_only=True)
-    hub.require_download(name, revision)
+    hub.require_file(name, revision, "config.json")
     try:
-        return load(name, revision=revision)
+        with hub.client_held_to_mirror():
+            return load(name, revision=revision, token=hub.token_for(name))
     except Exception as error:
-        raise hub.unavailable(name, error, hub.NAME_HINT + hub.CONNECTION_HINT) from error
+        raise hub.unavailable(name, error, hub.NAME_HINT + hub.connection_hint()) from error
 
 
 def _loader() -> Callable[..., Any]:

@@ -1,23 +1,27 @@
 """From an encoder's name or folder to the encoder."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeAlias
 
 from msgspec.structs import replace
 
+from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.values import Progress, no_progress
-from steelyard.language.encoders import checkpoint, folders, hub
-from steelyard.language.encoders.bert import Bert
-from steelyard.language.encoders.catalog import PUBLISHED
+from steelyard.language.encoders import checkpoint, download, folders, hub
+from steelyard.language.encoders.bert import Bert, require_runtime
+from steelyard.language.encoders.catalog import PUBLISHED, Published
+from steelyard.language.encoders.hub_cache import HubFile, cached_commit
 from steelyard.language.encoders.library import LibraryEncoder
+from steelyard.language.encoders.spellings import spellings_for
 
 Encoder: TypeAlias = Bert | LibraryEncoder
 
 _PATH = re.compile(r"[.~/]|.*[\\:]")  # as no name on the hub is written
 _WEIGHTS = (checkpoint.TOKENIZER, checkpoint.TENSORS)
+_ANY_WEIGHTS = (checkpoint.TENSORS, "pytorch_model.bin")
 
 
 def load_encoder(name: str, progress: Progress = no_progress) -> Encoder:
@@ -26,15 +30,47 @@ def load_encoder(name: str, progress: Progress = no_progress) -> Encoder:
     if path.is_absolute() or _PATH.match(name):
         return _of_folder(name, path)
     if known := PUBLISHED.get(name):
-        files = (checkpoint.CONFIG, *_WEIGHTS)
-        return _read(hub.fetch(name, known.revision, files, progress, known.megabytes), name, "")
-    revision = hub.revision_of(name)
-    if not hub.cached_commit(name, revision):
-        hub.fetch_any(name, revision, (checkpoint.CONFIG, *checkpoint.SETTINGS))
-    folder = hub.fetch(name, revision, (checkpoint.CONFIG,), progress)
-    if _is_bert(folder, name) and hub.offers(name, revision, _WEIGHTS):
-        return _read(hub.fetch(name, revision, _WEIGHTS, progress), name, "")
-    return LibraryEncoder.of(name, revision)
+        require_runtime()
+        download.fetch(files := files_of(known), progress)
+        return _read(files[0].path.parent, name, "")
+    return _of_hub(name, progress)
+
+
+def files_of(published: Published) -> list[HubFile]:
+    return [
+        HubFile(published.name, published.revision, *each) for each in published.digests.items()
+    ]
+
+
+def _of_hub(name: str, progress: Progress) -> Encoder:
+    commit = hub.revision_of(name)
+    file, is_cached = partial(HubFile, name, commit), bool(cached_commit(name, commit))
+    # The settings come first, so that a copy which has its vocabulary has them too.
+    settings = [*map(file, checkpoint.SETTINGS)]
+    if not is_cached:
+        settings.append(file(checkpoint.CARD))
+    elif not file(checkpoint.MODULES).path.exists():
+        settings = []
+    settings = [each for each in settings if _is_offered(each, is_optional=is_cached)]
+    download.fetch([config := file(checkpoint.CONFIG), *settings], progress)
+    weights = [*map(file, _WEIGHTS)]
+    is_whole = is_cached and any(file(each).path.exists() for each in _ANY_WEIGHTS)
+    offered = (_is_offered(each, is_optional=is_whole) for each in weights)
+    if _is_bert(config.path.parent, name) and all(offered):
+        require_runtime()
+        download.fetch(weights, progress)
+        return _read(config.path.parent, name, "")
+    return LibraryEncoder.of(name, commit)
+
+
+def _is_offered(file: HubFile, *, is_optional: bool) -> bool:
+    """A copy that is whole without this file needs no connection."""
+    try:
+        return download.is_offered(file)
+    except InputError:
+        if is_optional:
+            return False
+        raise
 
 
 def _of_folder(name: str, folder: Path) -> Encoder:
@@ -45,8 +81,9 @@ def _of_folder(name: str, folder: Path) -> Encoder:
     except OSError as error:
         raise hub.unavailable(name, error) from error
     if _is_bert(folder, name) and all((folder / each).is_file() for each in _WEIGHTS):
+        require_runtime()
         weights = folders.content_digest(folder / checkpoint.TENSORS).hex()
-        known = (each.name for each in PUBLISHED.values() if weights.startswith(each.weights))
+        known = (name for name, each in PUBLISHED.items() if weights in each.digests.values())
         return _read(folder, next(known, folder.name), digest)
     return LibraryEncoder.of(str(folder), digest)
 
@@ -64,9 +101,14 @@ def _read(folder: Path, name: str, digest: str) -> Bert:
     try:
         bert = checkpoint.read_bert(folder, name)
         if known := PUBLISHED.get(name):
-            reading = {"prefix": known.prefix, "lowercase": known.lowercase}
-            window = min(known.window, bert.vocabulary.window)
-            bert = replace(bert, vocabulary=replace(bert.vocabulary, window=window, **reading))
+            vocabulary = replace(
+                bert.vocabulary,
+                window=min(known.window, bert.vocabulary.window),
+                prefix=known.prefix,
+                lowercase=known.lowercase,
+                spellings=spellings_for(known.language),
+            )
+            bert = replace(bert, vocabulary=vocabulary, licence=known.licence)
         bert.vocabulary.tokens("")  # a damaged vocabulary shows now
     except Exception as error:  # the libraries have many kinds
         again = Phrase(f"Delete {folder}, and get it again.", f"请删除 {folder} 后重新获取。")

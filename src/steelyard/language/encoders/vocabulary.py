@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Annotated, Any
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, field
 from numpy.typing import NDArray
 
 from steelyard.core.errors import ModelFileError
@@ -38,6 +38,11 @@ class Vocabulary(Part, frozen=True, eq=False, dict=True):
     window: Annotated[int, Meta(ge=8)]  # the most tokens that the encoder reads at once
     prefix: str = ""
     lowercase: bool = False
+    spellings: dict[str, str] = field(default_factory=dict)  # what some characters are read as
+
+    @cached_property
+    def _translation(self) -> dict[int, str]:
+        return {ord(char): text for char, text in self.spellings.items() if len(char) == 1}
 
     @cached_property
     def _parsed(self) -> tuple[Any, Tokens]:
@@ -66,6 +71,7 @@ class Vocabulary(Part, frozen=True, eq=False, dict=True):
             text = f"{text[:_MOST_CHARACTERS]} {text[-_MOST_CHARACTERS:]}"
         text = text.encode(errors="replace").decode()  # half a surrogate pair is no character
         text = unicodedata.normalize("NFC", text)  # macOS may write an accent apart
+        text = text.translate(self._translation)
         text = text.lower() if self.lowercase else text
         return _ends(self._parsed[0].encode(text.strip(), add_special_tokens=False).ids)
 

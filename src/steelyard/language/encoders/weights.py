@@ -83,6 +83,7 @@ class BertWeights(Part, frozen=True, eq=False):
     layers: Annotated[tuple[Layer, ...], Meta(min_length=1, max_length=48)]
     heads: Annotated[int, Meta(ge=1)]
     epsilon: Annotated[float, Meta(gt=0)]
+    fused_norm: bool = True  # as in model format 2, whose answers depend on that kernel's rounding
 
     def __post_init__(self) -> None:
         width, norms = self.width, [self.norm]
