@@ -36,10 +36,10 @@ class Client(httpx.Client):
 
 
 @contextmanager
-def serving(folder, *options):
+def serving(folder, *options, env=None):
     """A real server on the loopback, as the command line starts it."""
     command = [sys.executable, "-m", "steelyard", "serve", "--port", "0", "--json", *options]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE) as process:
         try:
             url = json.loads(process.stdout.readline())["url"].rstrip("/")
             with Client(base_url=url, timeout=120, trust_env=False) as client:
@@ -56,7 +56,7 @@ def start_in():
 
 @pytest.fixture
 def start(tmp_path):
-    return lambda *options: serving(tmp_path, *options)
+    return lambda *options, env=None: serving(tmp_path, *options, env=env)
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -48,6 +49,11 @@ class Outputs:
             yield file
             file.flush()
             os.fsync(file.fileno())
+            if sys.platform == "darwin":  # whose fsync stops at the disk's own cache
+                import fcntl
+
+                with suppress(OSError):  # as on a network drive
+                    fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
 
     def write(self, files: Mapping[str, bytes]) -> None:
         for name, content in files.items():

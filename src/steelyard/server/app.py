@@ -18,7 +18,14 @@ from fastapi_offline import FastAPIOffline
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, remedy
-from steelyard.server import classic_routes, dataset_routes, model_routes, table_routes, text_routes
+from steelyard.server import (
+    classic_routes,
+    dataset_routes,
+    encoder_routes,
+    model_routes,
+    table_routes,
+    text_routes,
+)
 from steelyard.server.examples import with_examples
 from steelyard.server.guard import Guard
 from steelyard.server.responses import EXPECTED_ERRORS, ErrorBody, error_response
@@ -55,7 +62,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
     )
     app.state.shared = state
     v1 = APIRouter(prefix="/v1", responses=_REFUSALS, max_body_size=MOST_JSON_BYTES)
-    tables = dataset_routes.router, table_routes.router
+    tables = dataset_routes.router, table_routes.router, encoder_routes.router
     for router in (model_routes.models, model_routes.fits, *tables, text_routes.router):
         v1.include_router(router)
     app.include_router(v1)
@@ -119,7 +126,7 @@ def run(app: FastAPI, listener: socket.socket) -> None:
 
     class Server(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            app.state.shared.worker.close()  # so that those who wait for it are answered at once
+            app.state.shared.close_workers()  # so that those who wait are answered at once
             logging.getLogger("uvicorn.error").disabled = True  # it would log each cut request
             await super().shutdown(sockets)
 

@@ -1,4 +1,4 @@
-"""What a request may say. No field takes a path, a URL, an encoder or a cluster."""
+"""What a request may say. No field takes a path, an encoder or a cluster."""
 
 from typing import Annotated, Any, Literal
 
@@ -99,6 +99,9 @@ class Fit(_OnFile, _TargetOptions, _Goals):
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
     effort: EffortName | None = None
     budget: Annotated[FiniteFloat, Field(gt=0)] | None = None
+    mirror: Annotated[ShortString, Field(pattern=r"^https?://[\w.:\[\]/~-]+$")] | None = Field(
+        None, description="Of Hugging Face, for the encoder. A server that others use takes none."
+    )
     seed: RandomSeed | None = None
 
 

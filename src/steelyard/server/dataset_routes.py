@@ -28,7 +28,7 @@ def _described(kept: KeptTable, state: ServerState) -> dict[str, Any]:
 def keep_upload(body: bodies.KeptUpload, state: SharedState) -> dict[str, Any]:
     """Keep an upload until it is deleted. Other calls then take its id as `dataset`."""
     path = state.uploads.path(body.upload)
-    return _described(state.library.add(path, state.worker.run(errands.sheets_in, path)), state)
+    return _described(state.library.add(path, state.sheets_in(path)), state)
 
 
 @router.get("")
@@ -47,6 +47,9 @@ def dataset(id: str, state: SharedState) -> dict[str, Any]:
 def change_dataset(id: str, body: bodies.DatasetChange, state: SharedState) -> dict[str, Any]:
     """Rename it, or say how every later call is to read it."""
     reading = body.reading and body.reading.options()
+    if reading is not None:
+        kept = state.library.get(id)
+        state.require_same_rows(kept, kept.on_its_sheet(reading), state.library.targets(id))
     kept = state.library.change(id, body.name, reading)
     state.jobs.name_after(id, kept.title)
     return _described(kept, state)
@@ -73,7 +76,8 @@ def suggest(id: str, body: bodies.Suggest, state: SharedState, lang: Lang = "en"
     """The JSON of `steelyard suggest`. Each row has its `cells`, and the `version` of its label."""
     path, options, cache = state.table(None, id, body.options() | {"lang": lang})
     versions = {each.row: each.version for each in options.get("given", ())}
-    found = state.worker.run(errands.suggest, path, options, cache=cache)
+    with state.library.in_use(id):
+        found = state.worker.run(errands.suggest, path, options, cache=cache)
     rows = [each | {"version": versions.get(each["row"], 0)} for each in found["suggestions"]]
     return found | {"suggestions": rows}
 
@@ -83,11 +87,8 @@ def labels(
     id: str, target: Annotated[str, Query(max_length=1000)], state: SharedState
 ) -> dict[str, Any]:
     """List the labels given to a column, in order. A review follows the label that it is of."""
-    return {
-        "labels": [
-            each._asdict() for each in state.library.labels(state.library.get(id).id, target)
-        ]
-    }
+    given = state.library.labels(id, state.spelling_of(state.library.get(id), target))
+    return {"labels": [each._asdict() for each in given]}
 
 
 @router.get("/{id}/labelled")
@@ -96,7 +97,8 @@ def labelled_rows(
 ) -> dict[str, Any]:
     """The last 500 rows to be labelled, the latest first, each with its `cells`."""
     path, options, _ = state.table(None, id, {"target": target})
-    return {"rows": state.worker.run(errands.labelled_rows, path, options)}
+    with state.library.in_use(id):
+        return {"rows": state.reader.run(errands.labelled_rows, path, options)}
 
 
 @router.put("/{id}/labels")
@@ -105,18 +107,21 @@ def set_label(id: str, body: bodies.Label, state: SharedState) -> dict[str, Any]
 
     If the row has a label of another `version`, nothing is changed and the status is 409.
     """
-    if body.row not in state.row_numbers(state.library.get(id)):
-        raise InputError(
-            Phrase(f"The table has no row {body.row}.", f"表格中没有第 {body.row} 行。")
-        )
     given = GivenLabel(body.row, body.label and body.label.strip(), body.why, body.version)
-    return state.library.label(id, body.target, given, body.task)._asdict()
+    with state.library.in_use(id) as kept:
+        if body.row not in state.outline(kept, body.target).rows:
+            raise InputError(
+                Phrase(f"The table has no row {body.row}.", f"表格中没有第 {body.row} 行。")
+            )
+        target = state.spelling_of(kept, body.target, to_store=True)
+        return state.library.label(id, target, given, body.task)._asdict()
 
 
 @router.post("/{id}/export")
 def export(id: str, body: bodies.Export, state: SharedState) -> dict[str, Any]:
     """`out` is the address of the table with its new labels."""
     path, options, _ = state.table(None, id, {"target": body.target})
-    with state.outputs.new(f"{PurePath(path).stem[:30]}-labelled.{body.format}") as out:
+    name = f"{PurePath(path).stem[:30]}-labelled.{body.format}"
+    with state.library.in_use(id), state.outputs.new(name) as out:
         state.worker.run(errands.export, path, options, options.get("given", []), out)
     return {"out": state.address_of(out)}

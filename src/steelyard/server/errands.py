@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
+import numpy as np
 import polars as pl
 
 import steelyard
+from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.keywords import FileOptions, ReadOptions, declared
@@ -86,8 +88,25 @@ def sheets_in(data: Path) -> list[str]:
     return [table.source.sheet, *next(others, ())] if table.source.sheet else []
 
 
-def row_numbers(data: Path, options: dict[str, Any]) -> frozenset[int]:
-    return frozenset(_table(data, options).row_numbers.tolist())
+class Outline(NamedTuple):
+    columns: list[str]
+    rows: Ints  # their numbers
+
+
+def outline(data: Path, options: dict[str, Any]) -> Outline:
+    table = _table(data, options)
+    return Outline(table.cells.columns, table.row_numbers)
+
+
+def keeps_labels(data: Path, old: dict[str, Any], new: dict[str, Any], rows: list[int]) -> bool:
+    """Return whether a new way of reading has the same labelled rows, and their column."""
+    before, after = (_table(data, options) for options in (old, new))
+    was, now = (each.cells.filter(np.isin(each.row_numbers, rows)) for each in (before, after))
+    if was.shape != now.shape or before.has(old["target"]) != after.has(old["target"]):
+        return False
+    return old.get("encoding") != new.get("encoding") or all(
+        as_text(a.alias("")).equals(as_text(b.alias(""))) for a, b in zip(was, now, strict=True)
+    )
 
 
 def _cells(frame: pl.DataFrame, names: Sequence[str]) -> list[list[list[str | None]]]:

@@ -4,7 +4,7 @@ import json
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,22 +15,8 @@ from steelyard.core.errors import InputError, OutputError
 from steelyard.core.messages import Phrase, quoted
 from steelyard.labelling.given import GivenLabel
 from steelyard.server.errors import RefusalError
+from steelyard.server.library_file import LibraryFile
 from steelyard.server.uploads import new_id, now
-
-_VERSION = 1
-_TABLES = f"""
-CREATE TABLE datasets (
-    id TEXT PRIMARY KEY, origin TEXT, file TEXT, name TEXT, created TEXT, reading TEXT, sheets TEXT
-);
--- A label that was taken back stays as a null, so that its version goes on counting. The review of
--- a suspect label stands beside the label, which is still what a test row is scored against.
-CREATE TABLE labels (
-    dataset TEXT REFERENCES datasets ON DELETE CASCADE, target TEXT, row INTEGER, is_review INTEGER,
-    label TEXT, why TEXT, version INTEGER, task TEXT,
-    PRIMARY KEY (dataset, target, row, is_review)
-);
-PRAGMA user_version = {_VERSION};
-"""
 
 
 class KeptTable(Struct, frozen=True):
@@ -41,6 +27,12 @@ class KeptTable(Struct, frozen=True):
     created: str
     reading: dict[str, Any]  # how it is read, by every call that names it
     sheets: list[str]
+
+    @classmethod
+    def of(cls, id: str, file: Path, sheets: list[str]) -> "KeptTable":
+        # The sheet is named from the start, or a call that looks for a column might pick another.
+        reading = {"sheet": sheets[0]} if sheets else {}
+        return cls(id, id, file.name, file.name, now(), reading, sheets)
 
     @property
     def sheet(self) -> str | None:
@@ -61,38 +53,21 @@ class Library:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         self._folder = folder
-        with self._transaction() as database:
-            [version] = database.execute("PRAGMA user_version").fetchone()
-            if version > _VERSION:
-                raise InputError(
-                    Phrase(
-                        f"{folder} comes from a later Steelyard.",
-                        f"{folder} 来自更新版本的 Steelyard。",
-                    )
-                )
-            if not version:
-                database.executescript(f"BEGIN; {_TABLES} COMMIT;")
+        tables = sorted(folder.glob("[!.]*/[!.]*"))
+        file = LibraryFile(folder / "library.sqlite", has_tables=bool(tables))
+        self._transaction = file.transaction
+        self.unlisted = tables if file.is_new else []  # since the file was lost
+        for each in folder.glob("[!.]*/"):
+            if not any(each.glob("[!.]*")):  # embeddings that outlived their table
+                shutil.rmtree(each, ignore_errors=True)
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        """What is done inside is on the disk by the time that it ends."""
-        try:
-            with closing(sqlite3.connect(self._folder / "library.sqlite", 30)) as database:
-                for pragma in ("synchronous = EXTRA", "foreign_keys = ON", "secure_delete = ON"):
-                    database.execute(f"PRAGMA {pragma}")
-                with database:
-                    yield database
-        except (sqlite3.Error, OSError) as error:
-            raise OutputError(
-                Phrase(f"Cannot keep the data sets: {error}.", f"无法保存数据集：{error}。")
-            ) from error
+    def relist(self, table: Path, sheets: list[str]) -> None:
+        """List one of the `unlisted` tables under its own id, by which its runs know it."""
+        with self._transaction() as database:
+            _list(database, KeptTable.of(table.parent.name, table, sheets))
 
     def add(self, upload: Path, sheets: list[str]) -> KeptTable:
-        # The sheet is named from the start, or a call that looks for a column might pick another.
-        id, reading = new_id(), {"sheet": sheets[0]} if sheets else {}
-        return self._insert(
-            KeptTable(id, id, upload.name, upload.name, now(), reading, sheets), upload
-        )
+        return self._insert(KeptTable.of(new_id(), upload, sheets), upload)
 
     def for_sheet(self, id: str, sheet: str, *, has_runs: bool) -> KeptTable:
         """Return the data set of another sheet, and delete this one unless it has been used.
@@ -120,9 +95,7 @@ class Library:
             with self._transaction() as database:
                 self.path(kept).parent.mkdir()
                 write_files(self.path(kept).parent, {kept.file: file.read_bytes()}, force=True)
-                *plain, reading, sheets = structs.astuple(kept)
-                fields = *plain, json.dumps(reading), json.dumps(sheets)
-                database.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?)", fields)
+                _list(database, kept)
         except OutputError:
             shutil.rmtree(self.path(kept).parent, ignore_errors=True)
             raise
@@ -136,7 +109,18 @@ class Library:
     def get(self, id: str) -> KeptTable:
         if kept := next((each for each in self.all() if each.id == id), None):
             return kept
-        raise RefusalError(404, Phrase("There is no such data set.", "没有这个数据集。"))
+        raise _no_such_dataset()
+
+    @contextmanager
+    def in_use(self, id: str) -> Iterator[KeptTable]:
+        """If it is deleted in the meantime, clear away what the work has left, and say so."""
+        kept = self.get(id)
+        try:
+            yield kept
+        finally:
+            if all(each.id != id for each in self.all()):
+                shutil.rmtree(self.path(kept).parent, ignore_errors=True)
+                raise _no_such_dataset()
 
     def path(self, kept: KeptTable) -> Path:
         return self._folder / kept.id / kept.file
@@ -175,6 +159,20 @@ class Library:
         with self._transaction() as database:
             return dict(database.execute(query, (id,)))
 
+    def targets(self, id: str) -> list[str]:
+        query = "SELECT target FROM labels WHERE dataset = ? GROUP BY target ORDER BY min(rowid)"
+        with self._transaction() as database:
+            return [target for (target,) in database.execute(query, (id,))]
+
+    def join(self, id: str, target: str, spellings: list[str]) -> None:
+        """Move labels that were stored under other spellings. Of a row's, the latest stands."""
+        own = "dataset = ?1 AND (target = ?2 OR target IN (SELECT value FROM json_each(?3)))"
+        latest = f"SELECT max(rowid) FROM labels WHERE {own} GROUP BY row, is_review"
+        fields = id, target, json.dumps(spellings)
+        with self._transaction() as database:
+            database.execute(f"DELETE FROM labels WHERE {own} AND rowid NOT IN ({latest})", fields)
+            database.execute(f"UPDATE labels SET target = ?2 WHERE {own}", fields)
+
     def labels(self, id: str, target: str) -> list[GivenLabel]:
         """Return a column's labels and reviews in the order given. A row has one version."""
         query = """SELECT row, label, why, max(version) OVER (PARTITION BY row) FROM labels
@@ -203,6 +201,16 @@ class Library:
             fields = *key, is_review, *stored[1:], task
             database.execute("REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?)", fields)
         return stored
+
+
+def _list(database: sqlite3.Connection, kept: KeptTable) -> None:
+    *plain, reading, sheets = structs.astuple(kept)
+    fields = *plain, json.dumps(reading), json.dumps(sheets)
+    database.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?)", fields)
+
+
+def _no_such_dataset() -> RefusalError:
+    return RefusalError(404, Phrase("There is no such data set.", "没有这个数据集。"))
 
 
 def _overtaken(row: int, label: str) -> RefusalError:

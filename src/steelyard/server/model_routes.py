@@ -14,6 +14,7 @@ from steelyard.labelling.given import reviews_among
 from steelyard.model.file import load
 from steelyard.prediction.predict import describe_model, predict_rows
 from steelyard.server import bodies, errands
+from steelyard.server.errors import RefusalError
 from steelyard.server.responses import A_FILE, file_response, report_response
 from steelyard.server.run_comparison import OWN_COLUMNS, compare_runs
 from steelyard.server.run_files import findings_for_the_page, report_for_the_page
@@ -26,6 +27,12 @@ fits, models = APIRouter(tags=["fits"]), APIRouter(tags=["models"])
 @fits.post("/fits", status_code=202)
 def create_fit(body: bodies.Fit, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
     """Queue a fit, whose report will be in `lang`."""
+    if body.mirror and not state.is_private:  # or they could make it call any address
+        problem = Phrase(
+            "On a server that others use, only HF_ENDPOINT chooses a mirror.",
+            "多人共用的服务只能通过 HF_ENDPOINT 指定镜像站。",
+        )
+        raise RefusalError(403, problem)
     path, options, cache = state.table(body.upload, body.dataset, body.options() | {"lang": lang})
     kept = state.library.get(body.dataset) if body.dataset else None
     return state.jobs.create(path, options, kept, cache).to_dict(lang)
@@ -89,7 +96,9 @@ def fit_findings(id: str, state: SharedState, lang: Lang = "en") -> dict[str, An
 def fit_suspects(id: str, state: SharedState) -> dict[str, Any]:
     """The first 500 suspect labels, less those that have been reviewed, as rows to label."""
     job, path = state.jobs.get(id), state.jobs.file(id, "suspect-labels.csv")
-    given = state.library.labels(job.dataset or "", job.target)
+    given = (
+        state.table(None, job.dataset, {"target": job.target})[1]["given"] if job.dataset else []
+    )
     reviewed, labels = reviews_among(given), {each.row: each.label for each in given if each.label}
     versions, model = {each.row: each.version for each in given}, state.model(id)
     multiple = None if model.classes else model.multiple or ""

@@ -1,5 +1,6 @@
 """Files and errors as HTTP responses. An error has one shape, in the language asked for."""
 
+import errno
 import json
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from starlette.requests import ClientDisconnect, HTTPConnection
 
 from steelyard.core.errors import InputError, OutputError, SteelyardError
 from steelyard.core.messages import Lang, Phrase, interface, quoted
-from steelyard.server.errors import TOO_LARGE, RefusalError
+from steelyard.server.errors import TOO_LARGE, RefusalError, no_room
 
 # For the OpenAPI description.
 _BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
@@ -67,6 +68,8 @@ def _explain(error: Exception) -> tuple[int, Phrase]:
             return 400, error.in_full
         case SteelyardError():
             return 507 if isinstance(error, OutputError) else 500, error.in_full
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            return 507, no_room(error).in_full
         case RequestValidationError():
             return 400, _invalid_field(error.errors()[0])
         case HTTPException(status_code=413):

@@ -9,6 +9,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted, remedy
 
 MOST_UPLOAD_BYTES = 200 * 2**20  # far above a usual spreadsheet; the page checks the same limit
+MOST_ENCODER_BYTES = 500 * 10**6  # the largest of the default encoders' files
 MOST_JSON_BYTES = 8 * 2**20  # JSON is parsed in the server's own memory, unlike an upload
 MOST_CHARACTERS = 100_000  # of text in a request; text-processing.com takes up to 80,000
 MOST_TEXTS = 1000  # they are analysed in the server's own process, which others are waiting for
@@ -50,7 +51,8 @@ def most_bytes(path: str) -> int:
     """Return the size limit of a request's body."""
     if path.startswith("/api/"):
         return 13 * MOST_CHARACTERS  # in a form, a character takes up to 12 bytes
-    return MOST_UPLOAD_BYTES if path == "/v1/uploads" else MOST_JSON_BYTES
+    large = {"/v1/uploads": MOST_UPLOAD_BYTES, "/v1/encoders/files": MOST_ENCODER_BYTES}
+    return large.get(path, MOST_JSON_BYTES)
 
 
 def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

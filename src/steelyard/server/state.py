@@ -1,5 +1,6 @@
 """What the routes share."""
 
+import logging
 from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import Annotated, Any
@@ -9,8 +10,9 @@ from fastapi import Depends, Request
 from filelock import FileLock, Timeout
 
 from steelyard.core.errors import InputError
+from steelyard.core.keywords import FileOptions, declared
 from steelyard.core.messages import Phrase, option, quoted
-from steelyard.io.table import free_names
+from steelyard.io.table import free_names, loosely
 from steelyard.model.file import load, name_of
 from steelyard.model.model import Model
 from steelyard.server import errands
@@ -22,6 +24,7 @@ from steelyard.server.uploads import FileStore
 from steelyard.server.worker import WorkerProcess
 
 _RUNS_KEPT_LOADED = 4  # each takes memory, and loading one again takes time
+_OUTLINES_KEPT = 16  # a team labels fewer columns at a time
 
 
 class ServerState:
@@ -32,10 +35,18 @@ class ServerState:
         folder = settings.data.expanduser().absolute()
         self._lock = _lock_folder(folder)
         self.uploads, self.outputs = FileStore(folder / ".uploads"), FileStore(folder / ".outputs")
-        self.jobs, self.worker = FitQueue(folder / "runs"), WorkerProcess()
         self.folder, self.library = folder, Library(folder / "datasets")
-        self._row_numbers = lru_cache(_RUNS_KEPT_LOADED)(self._read_row_numbers)
+        self.jobs, self.worker = FitQueue(folder / "runs"), WorkerProcess()
+        self.reader = WorkerProcess()  # for a look at a table, which must not wait behind encoding
+        self.is_private = not (settings.token or settings.cors)
+        self._outline = lru_cache(_OUTLINES_KEPT)(self._read_outline)
         self._load = lru_cache(_RUNS_KEPT_LOADED)(load)
+        for table in self.library.unlisted:
+            self.library.relist(table, self.sheets_in(table))
+            logging.getLogger(__name__).warning("Listed %s again, without its labels.", table)
+
+    def sheets_in(self, path: Path) -> list[str]:
+        return self.reader.run(errands.sheets_in, path)
 
     def model(self, name: str) -> Model:
         """Return a model given at the start, by its name, or a finished fit's, by its id."""
@@ -61,16 +72,48 @@ class ServerState:
         if upload is not None:
             return self.uploads.path(upload), options, None
         kept = self.library.get(dataset or "")
-        if isinstance(target := options.get("target"), str):
-            options = options | {"given": self.library.labels(kept.id, target)}
         options = kept.reading | kept.on_its_sheet(options)
+        if isinstance(target := options.get("target"), str):
+            options["target"] = target = self.spelling_of(kept, target)
+            options["given"] = self.library.labels(kept.id, target)
+            self.require_same_rows(kept, options, [target])
         return self.library.path(kept), options, self.library.cache(kept)
 
-    def row_numbers(self, kept: KeptTable) -> frozenset[int]:
-        return self._row_numbers(self.library.path(kept), msgspec.json.encode(kept.reading))
+    def outline(self, kept: KeptTable, target: str) -> errands.Outline:
+        options = msgspec.json.encode(kept.reading | {"target": target})
+        return self._outline(self.library.path(kept), options)
 
-    def _read_row_numbers(self, path: Path, reading: bytes) -> frozenset[int]:
-        return self.worker.run(errands.row_numbers, path, msgspec.json.decode(reading))
+    def _read_outline(self, path: Path, options: bytes) -> errands.Outline:
+        return self.reader.run(errands.outline, path, msgspec.json.decode(options))
+
+    def spelling_of(self, kept: KeptTable, target: str, *, to_store: bool = False) -> str:
+        """Return the one name that a column's labels are kept under: Y is y, if there is no Y."""
+        stored = [
+            each for each in self.library.targets(kept.id) if loosely(each) == loosely(target)
+        ]
+        if not to_store and set(stored) <= {target}:
+            return target
+        columns = [c for c in self.outline(kept, target).columns if loosely(c) == loosely(target)]
+        if len(columns) > 1:
+            return target
+        name = [*columns, *stored, target][0]
+        if set(stored) - {name}:
+            self.library.join(kept.id, name, stored)
+        return name
+
+    def require_same_rows(
+        self, kept: KeptTable, reading: dict[str, Any], targets: list[str]
+    ) -> None:
+        """Refuse a way of reading under which these columns' labels would move or be lost."""
+        new = {key: reading[key] for key in declared(FileOptions) if key in reading}
+        if all(new.get(key) == kept.reading.get(key) for key in declared(FileOptions)):
+            return
+        for target in targets:
+            rows = [each.row for each in self.library.labels(kept.id, target) if each.label]
+            readings = (options | {"target": target} for options in (kept.reading, new))
+            path = self.library.path(kept)
+            if rows and not self.reader.run(errands.keeps_labels, path, *readings, rows):
+                raise _labels_would_move(target)
 
     def address_of(self, output: Path) -> str:
         return f"/v1/outputs/{output.parent.name}"
@@ -94,10 +137,27 @@ class ServerState:
                 result.setdefault("consensus", {})[method] = self.address_of(path)
         return result
 
+    def close_workers(self) -> None:
+        self.worker.close()
+        self.reader.close()
+
     def close(self) -> None:
         self.jobs.interrupt()
-        self.worker.close()
+        self.close_workers()
         self._lock.release()
+
+
+def _labels_would_move(target: str) -> RefusalError:
+    problem = Phrase(
+        f"Read in that way, the labels given to {quoted(target)} would lose their rows or their "
+        "column, so nothing was changed.",
+        f"如果这样读取，{quoted(target)} 列已有的标签会对不上原来的行或列，因此未作任何改动。",
+    )
+    hint = Phrase(
+        "Download the table with its labels, mend it, and add it as a new data set.",
+        "请下载带标签的表格，修改后再添加为新的数据集。",
+    )
+    return RefusalError(409, problem, hint)
 
 
 def _lock_folder(folder: Path) -> FileLock:

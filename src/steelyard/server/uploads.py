@@ -9,10 +9,9 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from steelyard.core.errors import OutputError
 from steelyard.core.messages import Phrase
 from steelyard.core.windows import is_reserved
-from steelyard.server.errors import RefusalError
+from steelyard.server.errors import RefusalError, no_room
 
 ID = r"^[0-9a-f]{24}$"
 
@@ -53,9 +52,7 @@ class FileStore:
         except BaseException as error:
             shutil.rmtree(path.parent, ignore_errors=True)
             if isinstance(error, OSError):
-                cause = error.strerror
-                problem = Phrase(f"Cannot store the file: {cause}.", f"无法保存文件：{cause}。")
-                raise OutputError(problem) from error
+                raise no_room(error) from error
             raise
 
     def path(self, id: str) -> Path:

@@ -1,5 +1,6 @@
 """Work on tables runs in other processes, where a crash or a large file cannot harm the server."""
 
+import errno
 import multiprocessing
 import os
 import signal
@@ -19,7 +20,7 @@ import steelyard
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.messages import Phrase, interface, spelled_for
 from steelyard.server.errands import with_sheets
-from steelyard.server.errors import RefusalError, queue_full
+from steelyard.server.errors import RefusalError, no_room, queue_full
 from steelyard.server.run_files import write_for_the_page
 from steelyard.server.settings import MOST_WAITING
 
@@ -61,6 +62,8 @@ def start_fit(
     _prepare_process()
     os.environ["STEELYARD_CACHE"] = str(cache)
     options = with_sheets(data, options)
+    if mirror := options.pop("mirror", None):
+        os.environ["HF_ENDPOINT"] = mirror
     result = steelyard.fit(data, **options, progress=lambda *step: progress.send(step))
     return write_for_the_page(result, options["out"])
 
@@ -77,6 +80,9 @@ def _serve_errands(connection: Connection) -> None:
                     connection.send(errand(*arguments))
             except SteelyardError as error:
                 connection.send(error)
+            except OSError as error:
+                is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+                connection.send(no_room(error) if is_full else RuntimeError(traceback.format_exc()))
             except MemoryError:
                 connection.send(InputError(CRASHED))
             except Exception:  # a fault of ours, which must not pass for the request's

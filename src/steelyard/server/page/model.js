@@ -1,4 +1,5 @@
 // One model: its progress, its warnings, its report, and using it.
+import { MissingEncoder } from "./encoder.js";
 import { t } from "./language.js";
 import { Download, Problem, Report } from "./parts.js";
 import { OneRow, WholeFile } from "./predicting.js";
@@ -21,9 +22,11 @@ function Finished({ job, again }) {
   const path = `v1/fits/${job.id}`, { data } = useAnswer(job.id, () => call(`${path}/findings`)), options = job.options ?? {};
   const name = job.title ?? `${stem(job.name)}-${job.target}${job.dataset ? `-${job.number}` : ""}`;
   const findings = data?.findings.filter((each) => each.severity === "warning" || (again && hasRemedy(each, options))) ?? [];
+  const withoutEncoder = data?.findings.find((each) => each.code === "encoder-unavailable");
   const file = (own, ending, title, plain = true) => html`<${Download} plain=${plain} path=${`${path}/files/${own}`} name=${name + ending}>${title}<//>`;
   return html`
     <p><${Score} score=${job.score} /></p>
+    ${withoutEncoder && html`<${MissingEncoder} finding=${withoutEncoder} again=${again} />`}
     <div id="findings"><${Findings} findings=${findings} options=${options} apply=${again} /></div>
     <p class="downloads">
       ${file("model.steelyard", ".steelyard", t("Download the model", "下载模型"), false)}
