@@ -49,6 +49,7 @@ def as_excel_saves(text):
         ("", "\n类型,笔数,金额\n收入,6,100\n支出,18,900\n"),
         ("", "数据仅供内部参考\n制表,张三\n审核,李四\n王五\n2025-04-01 09:30\n"),
         ("", "Amounts are in yuan.\nChecked by:,A. Jones\n\nExported,2025-04-01 09:30\n"),
+        ("", "制表：张三,审核：李四,日期：2025-04-01\n"),
         ("", "本页小计,,2250,\n"),
         ("", ",,2250,\n"),
     ],
@@ -73,6 +74,7 @@ def test_a_short_table_under_a_long_preamble(csv_file):
         "2025-04-01 08:05,,,\n",
         "2025-04-01 08:05,店1,9000,\n",
         "未知,店1,12,成功\n",
+        "\n2025-04-01 08:05,新店,,\n",
     ],
 )
 def test_odd_rows_of_the_table_itself_are_kept(csv_file, last):
@@ -80,9 +82,10 @@ def test_odd_rows_of_the_table_itself_are_kept(csv_file, last):
 
 
 @pytest.mark.parametrize("waiting", [1, 2, 6])
-def test_rows_that_await_a_label_are_kept(csv_file, waiting):
-    done = "".join(f"this is review {n},{n % 2}\n" for n in range(20))
-    rest = "".join(f"this is review {n},\n" for n in range(20, 20 + waiting))
+@pytest.mark.parametrize("text", ["this is review", "Subject: review"])
+def test_rows_that_await_a_label_are_kept(csv_file, waiting, text):
+    done = "".join(f"{text} {n},{n % 2}\n" for n in range(20))
+    rest = "".join(f"{text} {n},\n" for n in range(20, 20 + waiting))
     assert len(read_table(csv_file(f"text,label\n{done}\n{rest}"))) == 20 + waiting
 
 
@@ -99,7 +102,8 @@ def test_named_rows_that_describe_the_columns(csv_file, workbooks, form):
 
 @pytest.mark.parametrize("ending", ["", ";;"])
 def test_semicolons_that_a_spreadsheet_of_commas_saved_again(csv_file, ending):
-    rows = [f"{n};{n},5;{n % 7}{',25' * (n % 2)};ok" for n in range(200)]
+    quoted = '"ok; or not"'
+    rows = [f"{n};{n},5;{n % 7}{',25' * (n % 2)};{'ok' if n % 9 else quoted}" for n in range(200)]
     lines = ["n;a;b;state", *rows, *[";;;"] * 114]
     text = "".join(f"{line}{ending}\n" for line in lines)
     clean, resaved = (read_table(csv_file(each)) for each in (text, as_excel_saves(text)))
@@ -146,6 +150,11 @@ def test_two_years_name_columns_of_other_numbers(csv_file):
 
 def test_an_end_of_file_mark_says_nothing_of_the_encoding(csv_file):
     assert len(read_table(csv_file("a,b\n" + "1,2\n" * 50 + "\x1a"))) == 50
+
+
+def test_first_rows_under_other_names_are_data(csv_file):
+    rows = "A1,4,5\nA2,n.d.,n.d.\nA3,7,8\n" + "".join(f"{n},{n % 7},{n % 5}\n" for n in range(30))
+    assert len(read_table(csv_file(f"code,a,b\n{rows}"))) == 33
 
 
 def test_names_padded_with_spaces(csv_file):

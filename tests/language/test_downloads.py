@@ -98,6 +98,11 @@ def test_a_busy_hub_costs_no_model_its_prompt(user, stand_in_hub, right, tiny_be
     assert user.similarity() == right != user.similarity(tiny_bert)
 
 
+def test_a_mirror_that_cannot_go_on_starts_again(user, stand_in_hub, right):
+    stand_in_hub.faults["GET", WEIGHTS] = iter(["cut", 416])
+    assert user.similarity() == right
+
+
 def test_a_killed_download_goes_on_and_leaves_nothing(user, stand_in_hub, right):
     stand_in_hub.faults["GET", WEIGHTS] = iter(["stall"])
     with user.start(*SIMILAR, "someone/tiny") as process:

@@ -189,6 +189,12 @@ WRITERS = {
     "Spark": named("abcd", lambda tags: f"WrappedArray({', '.join(tags)})"),
     "a form": named(NAMES, ", ".join),
     "a Chinese form": named(["物流（速度、包装）", "价格", "服务", "质量"], "、".join),
+    "a form's capitals": named(["Email, SMS or phone", "Friends, Family", "Web", "TV"], ", ".join),
+    "a form's answers": named(["Yes, often", "Yes, but rarely", "Over $1,000", "No"], ", ".join),
+    "faces": named(["sad :(", "happy :)", "angry", "calm"], ";".join),
+    "multi-hot, R": lambda row: f"c({', '.join(f'{has * 1}L' for has in row)})",
+    "multi-hot, spaced": lambda row: " ".join(map(str, row * 1)),
+    "multi-hot or places": lambda row: str((row * 1 if row[0] else np.flatnonzero(row)).tolist()),
     "quoted options": named(["a, b", "c, d", "e", "f"], in_quotes),
     "dotted codes": named(["250.0", "250.00", "038.9", "38.9"], "|".join),
     "dotted codes, JSON": named(["250.0", "250.00", "1.1", "1.10"], lambda t: f"[{','.join(t)}]"),
@@ -242,6 +248,13 @@ def test_a_list_that_is_no_set_of_tags_is_refused(write):
     cells = [*map(write, range(1, 30))]
     with pytest.raises(steelyard.InputError, match="neither a label nor a list of tags"):
         steelyard.score({"y": cells, "p": cells[::-1]}, "y", pred="p")
+
+
+def test_multi_hot_lists_of_two_lengths_are_refused():
+    whole, short = ([*map(WRITERS["multi-hot"], rows)] for rows in (TRUTH, TRUTH[:, :3]))
+    for guesses in (short, [short[0], *whole[1:]]):
+        with pytest.raises(steelyard.InputError, match="for 3 tags, where the other lists have 4"):
+            steelyard.score({"y": whole, "p": guesses}, "y", pred="p")
 
 
 def test_answers_that_share_no_tag_with_the_truth_are_refused():

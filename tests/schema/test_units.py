@@ -29,6 +29,7 @@ def read(cells):
         (lambda n: f"{n // 6}小时{n % 6}0分钟", STEPS / 6),
         (lambda n: f"{30 + n // 7}w{n % 7}d" if n % 7 else f"{30 + n // 7}w", 30 + STEPS / 7),
         (lambda n: f"{n}00g" if n < 10 else f"{n / 10}kg", STEPS / 10),
+        (lambda n: f"{n}w" if n < 30 else f"{n - 29}m", np.r_[:30, (1 + STEPS[:10]) * 365.25 / 84]),
     ],
 )
 def test_amounts_are_read_in_their_usual_unit(write, amounts):
@@ -48,6 +49,16 @@ def test_amounts_are_read_in_their_usual_unit(write, amounts):
 )
 def test_what_cannot_be_put_on_one_scale_stays_as_it_is(cells):
     assert read(cells).to_list() == cells
+
+
+@pytest.mark.parametrize("few", [["3 months", "6 months", "9 months"], ["0.5kg", "0.2kg", "0.8kg"]])
+def test_a_few_cells_do_not_give_their_unit_to_numbers_unlike_them(few):
+    assert read([*map(str, range(1, 80)), *few]).to_list() == [*range(1, 80), None, None, None]
+
+
+def test_a_date_among_others_is_never_unix_time():
+    days = [f"2024-01-{day:02}" for day in range(1, 29)]
+    assert read([*days, "1381234567"]).null_count() == 1
 
 
 def test_a_model_converts_new_cells_to_its_own_unit(quick_recipe):
@@ -76,7 +87,7 @@ def test_a_date_with_its_hour_is_no_unix_time():
     assert moments == [datetime(2024, 1, 5, 18), datetime(2024, 1, 5, 18, 30)]
 
 
-@pytest.mark.parametrize("form", ["%Y %b", "%Y-%b", "%Y %B", "%Y-%b-%d"])
+@pytest.mark.parametrize("form", ["%Y %b", "%Y-%b", "%Y %B", "%Y-%b-%d", "%Y年%m月"])
 def test_a_year_before_a_months_name(form):
     months = [datetime(2009 + n // 12, n % 12 + 1, 1) for n in range(40)]
     assert read([each.strftime(form) for each in months]).cast(pl.Datetime).to_list() == months

@@ -92,7 +92,8 @@ def test_a_damaged_library_is_named_and_its_tables_come_back(start, few_labels, 
     done = subprocess.run(command, cwd=server.folder, capture_output=True, text=True, timeout=60)
     assert "library.sqlite" in "".join(done.stderr.split())
     assert "move it away" in " ".join(done.stderr.split())
-    library.unlink()
+    (aside := library.with_name("0old")).mkdir()
+    library.rename(aside / library.name)
     with start() as server:
         assert server.post("/v1/inspect", json={"dataset": id}).json()["rows"] == len(few_labels)
 

@@ -90,6 +90,7 @@ class Column(Part, frozen=True, omit_defaults=True):
     dates: DateOrder | None = None
     clock: Clock | None = None  # how its times were written, if not as h:mm
     offset: Annotated[int, Meta(gt=-1440, lt=1440)] | None = None  # minutes ahead of UTC
+    unix_time: bool = False
     blanks: tuple[str, ...] = ()  # its own words for "none", among numbers or dates
     legacy: bool = False  # read as 0.1.0 did, which knew fewer ways to write a value
     optional: bool = False  # a table to predict may lack it

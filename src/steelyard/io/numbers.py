@@ -5,7 +5,7 @@ from functools import cache
 import polars as pl
 
 from steelyard.core.recipe import DecimalMark
-from steelyard.io.units import converted, leading_units
+from steelyard.io.units import converted, is_known, is_part_of_a_year, unit_of_mixture
 
 _CURRENCY = r"(?:US\$|HK\$|R\$|[¥$€£₹₩]|RMB|CNY|USD|EUR)"
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
@@ -24,7 +24,7 @@ _LIMIT_SIGN = (
 _PLAIN = r"^-?[0-9]{1,40}(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?$"  # and so finite
 _CODE = r"^(?:0\d+|\d{16,})$"  # a leading zero, or more digits than a number can keep
 _SAME_UNIT_SHARE = 0.98  # forgives a slip, but kg mixed with g must not be read as one scale
-_MOST_NAMES = 10  # distinct values
+_MOST_CLASS_NAMES = 10  # distinct values
 _FEWEST_WITH_A_UNIT = 3  # cells; fewer may be slips
 _CODE_SHARE = 0.01  # only some codes begin with a zero, but one slip in many is no evidence
 _DIGITS_SHARE = 0.9  # a column of codes may hold a few notes as well
@@ -67,7 +67,8 @@ def _parse_spelled(tidied: pl.Series, decimal: DecimalMark, unit: str | None) ->
     numbers = (digits.str.replace(",", ".", literal=True) + power).cast(pl.Float64, strict=False)
     numbers = numbers.set(~figures.str.contains(_SPELLED[decimal]), None)
     if unit and (numbers.has_nulls() or suffix.count()):  # beside 3d, 2w is two weeks
-        numbers = converted(tidied, unit).fill_null(numbers)
+        is_plain = tidied.str.ends_with(unit) & numbers.is_not_null()
+        numbers = numbers.zip_with(is_plain, converted(tidied, unit).fill_null(numbers))
     if tidied.str.contains(":", literal=True).any():
         hours, minutes, seconds = clock_parts(tidied)
         numbers = numbers.fill_null(60 * hours + minutes + seconds.fill_null(0) / 60)
@@ -103,34 +104,37 @@ def common_unit(valued: pl.Series) -> str | None:
     if not valued.str.contains(r"^[+-]?[0-9].*[^0-9.]").any():
         return None
     valued = with_digits(valued)
+    # Among a few values, 3g beside 3 and 6个月 beside 1年 may be the names of classes.
+    is_varied = valued.n_unique() > _MOST_CLASS_NAMES
+    if is_varied and (mixture := unit_of_mixture(valued)) and _all_convert(valued, *mixture):
+        return mixture[0]
     units = valued.str.extract(_NUMBER_THEN_UNIT).drop_nulls()
-    # Among a few values, 3a beside 3 and 6个月 beside 1年 are names.
-    are_many = valued.n_unique() > _MOST_NAMES
-    if are_many and (unit := _leading_unit(valued)):
-        return unit
     if units.is_empty():
         return None
     unit, count = units.rename("unit").value_counts(sort=True).row(0)
     if unit in _POWERS_OF_TEN:
         # K is kelvin, and W watts, only where no cell goes without it.
         return unit if unit.isascii() and count == len(valued) else None
-    amounts = valued.filter(valued.str.ends_with(unit)).n_unique()  # 60以上 is only one
-    is_a_word = len(unit.encode()) > 1 and amounts >= _FEWEST_WITH_A_UNIT
-    is_usual = len(units) > len(valued) / 2 or (are_many and is_a_word)
+    is_usual = len(units) > len(valued) / 2 or (is_varied and _is_left_unsaid(valued, unit))
     return unit if is_usual and count >= _SAME_UNIT_SHARE * len(units) else None
 
 
-def _leading_unit(valued: pl.Series) -> str | None:
-    """Return the known unit that most cells open with, unless a bare number could be in another."""
-    units = leading_units(valued)
-    is_multiple = valued.str.contains(rf"^[\d.]+ ?{_POWER}")  # alone, 3w is 30,000
-    if len(units) - is_multiple.sum() < _FEWEST_WITH_A_UNIT:
-        return None
-    unit, count = units.rename("unit").value_counts().sort("count", "unit").row(-1)
+def _all_convert(valued: pl.Series, unit: str, leading_share: float) -> bool:
+    """A bare number is in this unit only if nearly all the others open with it."""
     others = valued.filter(converted(valued, unit).is_null())
-    if count >= _SAME_UNIT_SHARE * len(units):
-        others = others.filter(numbers_if_any(others, unit).is_null() | others.str.contains(_POWER))
-    return unit if len(others) <= (1 - _SAME_UNIT_SHARE) * len(valued) + 1 else None
+    if leading_share >= _SAME_UNIT_SHARE:
+        others = others.filter(numbers_if_any(others).is_null() | others.str.contains(_POWER))
+    return len(others) <= (1 - _SAME_UNIT_SHARE) * len(valued) + 1
+
+
+def _is_left_unsaid(valued: pl.Series, unit: str) -> bool:
+    """Return whether the few numbers that have this unit are like those that have none."""
+    if is_part_of_a_year(unit) or (unit.isascii() and not is_known(unit)):  # 12a, 12bis
+        return False
+    has_unit = valued.str.ends_with(unit)
+    said, bare = (numbers_if_any(valued.filter(own), unit) for own in (has_unit, ~has_unit))
+    is_among = said.is_between(bare.min(), bare.max()).sum() >= len(said) / 2
+    return bool(is_among and said.n_unique() >= _FEWEST_WITH_A_UNIT)  # 60以上 is only one
 
 
 def common_multiple(valued: pl.Series) -> str | None:

@@ -1,7 +1,7 @@
 """Amounts that are written in several units: 3岁2个月, 5'11", 1h30m, 500g beside 1kg."""
 
 import re
-from functools import cache
+from collections import Counter
 
 import polars as pl
 
@@ -38,41 +38,61 @@ _WEIGHT = {
 }
 _VOLUME = {"l 升": 1000, "ml 毫升": 1}
 _DATA = {"tb": 2**30, "gb": 2**20, "mb": 2**10, "kb": 1}
-# Each unit's size. Where two fit, as with m and ', the first wins.
+# Each unit's size. Alone, m and ' belong to the first family that has them.
 _FAMILIES = [
     {unit: size for units, size in family.items() for unit in units.split()}
-    for family in (_LENGTH, _TIME, _AGE, _WEIGHT, _VOLUME, _DATA)
+    for family in (_LENGTH, _AGE, _TIME, _WEIGHT, _VOLUME, _DATA)
 ]
 KNOWN_UNITS = sorted({unit for family in _FAMILIES for unit in family}, key=lambda u: (-len(u), u))
 _PART = rf"(\d+(?:\.\d+)?) ?({'|'.join(KNOWN_UNITS)})\.?,? ?(?:and |零|又)?"
 _AMOUNT = rf"(?i)^(?:{_PART})+$"
+_DATE = r"年 ?\d+ ?月|月 ?\d+ ?日"
+_FEWEST_TO_CONVERT = 3  # cells; fewer may be slips
 
 
-def leading_units(tidied: pl.Series) -> pl.Series:
-    """Return the first unit of each cell that is an amount in known units."""
-    return tidied.filter(tidied.str.contains(_AMOUNT)).str.extract(f"(?i){_PART}", 2)
+def is_known(unit: str) -> bool:
+    return unit.lower() in KNOWN_UNITS
+
+
+def is_part_of_a_year(unit: str) -> bool:
+    """Beside "6 months", a bare number is likely years."""
+    return _family_of("months").get(unit.lower(), 365) < 365
+
+
+def _family_of(unit: str) -> dict[str, float]:
+    return next((family for family in _FAMILIES if unit.lower() in family), {})
+
+
+def _are_amounts(tidied: pl.Series) -> pl.Series:
+    return tidied.str.contains(_AMOUNT) & ~tidied.str.contains(_DATE)
+
+
+def unit_of_mixture(valued: pl.Series) -> tuple[str, float] | None:
+    """Return the unit to read several in, and the share of the amounts that open with it."""
+    amounts = valued.filter(_are_amounts(valued)).str.to_lowercase()
+    parts = [[unit for _, unit in re.findall(_PART, cell)] for cell in amounts]
+    used = Counter(unit for units in parts for unit in units)
+    if len(used) < 2 or len(parts) < _FEWEST_TO_CONVERT:
+        return None
+    family = max(_FAMILIES, key=lambda family: sum(used[unit] for unit in family))
+    leading = Counter(units[0] for units in parts)
+    # The unit must tell its family: m would be metres.
+    names = [unit for unit in family if _family_of(unit) is family]
+    unit = max(names, key=lambda unit: (leading[unit], used[unit]))
+    return unit, leading[unit] / len(parts)
 
 
 def converted(tidied: pl.Series, unit: str) -> pl.Series:
     """Return each amount in this unit, with null for a cell that is none, or of another sort."""
-    places = tidied.str.contains(_AMOUNT).arg_true()
-    amounts = [_amount(cell.lower(), unit.lower()) for cell in tidied.gather(places)]
+    family, places = _family_of(unit), _are_amounts(tidied).arg_true()
+    amounts = [_amount(cell.lower(), family) for cell in tidied.gather(places)]
     blank = pl.repeat(None, len(tidied), dtype=pl.Float64, eager=True)
-    return blank.scatter(places, pl.Series(amounts, dtype=pl.Float64))
+    size = family.get(unit.lower(), 1)
+    return blank.scatter(places, pl.Series([a and a / size for a in amounts], dtype=pl.Float64))
 
 
-def _amount(cell: str, unit: str) -> float | None:
-    numbers, units = zip(*re.findall(_PART, cell), strict=True)
-    sizes = _sizes(units, unit)
-    return sum(float(n) * size for n, size in zip(numbers, sizes, strict=True)) if sizes else None
-
-
-@cache
-def _sizes(units: tuple[str, ...], unit: str) -> list[float] | None:
-    """Larger units come first, which tells the months of 2m3d from the minutes of 3d2m."""
-    for family in _FAMILIES:
-        if family.keys() >= {*units, unit}:
-            sizes = [family[each] / family[unit] for each in units]
-            if sizes == sorted(set(sizes), reverse=True):
-                return sizes
+def _amount(cell: str, family: dict[str, float]) -> float | None:
+    parts = re.findall(_PART, cell)
+    if all(unit in family for _, unit in parts):
+        return sum(float(number) * family[unit] for number, unit in parts)
     return None

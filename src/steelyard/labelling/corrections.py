@@ -74,7 +74,7 @@ def _apply(merged: Merged, target: str, whole: Table) -> Merged:
     table, why = merged.table, own_columns(merged.table)[2]
     is_filled = tidy(whole.column(whole.find(target))).is_not_null().to_numpy()
     sheet = whole.take(np.flatnonzero(is_filled))
-    is_suggested = why in sheet.cells.columns
+    is_suggested = sheet.has(why) and sheet.locate(why) not in table.cells.columns
     if is_suggested and not len(sheet):
         raise _nothing_filled_in(sheet, target)
     rows, given = matched_rows(table, sheet, target), as_text(sheet.column(sheet.find(target)))
@@ -86,13 +86,13 @@ def _apply(merged: Merged, target: str, whole: Table) -> Merged:
     if is_suggested:
         marks = REASONS["random"]
         chosen[rows] = (
-            ~tidy(sheet.column(why))
+            ~tidy(sheet.column(sheet.locate(why)))
             .is_in([*tidy(pl.Series([marks.en, marks.zh]))])
             .fill_null(False)
             .to_numpy()
         )
         uncorrected = uncorrected.clone().scatter(rows[is_changed], given.filter(is_changed))
-        numbers = as_labels(whole.column(own_columns(table)[0]).filter(~is_filled))
+        numbers = as_labels(whole.column(whole.locate(own_columns(table)[0])).filter(~is_filled))
         skipped |= {*places_in(pl.Series(table.row_numbers).cast(pl.String), numbers).tolist()}
     labels = labels.clone().scatter(rows[is_changed], given.filter(is_changed)).alias(target)
     added = int(before.is_null().sum())

@@ -25,9 +25,9 @@ _WHAT_TO_DO = Phrase(
 
 def matched_rows(table: Table, sheet: Table, target: str) -> Ints:
     """Return the place in the table of each of the sheet's rows, or refuse the sheet."""
-    name, where, present = own_columns(table)[0], sheet.source.name, {*sheet.cells.columns}
-    shared = [each for each in table.cells.columns if each != target and each in present]
-    if name not in present or not shared:
+    name, where = own_columns(table)[0], sheet.source.name
+    shared = [each for each in table.cells.columns if each != target and sheet.has(each)]
+    if not sheet.has(name) or not shared:
         raise InputError(
             Phrase(
                 f"{where} needs the column {quoted(name)}, and the cells of {table.source.name}.",
@@ -38,11 +38,13 @@ def matched_rows(table: Table, sheet: Table, target: str) -> Ints:
                 "请给出待标注表或可疑标签表，并保留其中原有的各列。",
             ),
         )
-    numbers = as_labels(sheet.column(name))
+    numbers = as_labels(sheet.column(sheet.locate(name)))
     rows = places_in(pl.Series(table.row_numbers).cast(pl.String), numbers)
     is_wrong, differing = rows < 0, list[str]()
     for column in shared:
-        differs = _differ(table.column(column).gather(rows.clip(0)), sheet.column(column))
+        differs = _differ(
+            table.column(column).gather(rows.clip(0)), sheet.column(sheet.locate(column))
+        )
         differing += [column] * bool((differs & (rows >= 0)).any())
         is_wrong |= differs
     if is_wrong.any():

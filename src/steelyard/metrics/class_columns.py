@@ -40,7 +40,9 @@ def _named_beside_score(names: Sequence[str]) -> list[list[str]]:
     for name in (_CAMEL.sub("_", name) for name in names):
         for word in _SCORE_WORD.finditer(name):
             after, before = name[word.end() :], name[: word.start()]
-            readings += [after[: gap.start()] for gap in _GAP.finditer(f"{after}_")][::-1]
+            starts = [after[: gap.start()] for gap in _GAP.finditer(f"{after}_")][::-1]
+            # A digit with more after it may be anything: score_0_100.
+            readings += [after.rstrip(")）]"), *(each for each in starts if not each.isdigit())]
             # Before the word, a digit or a letter more likely names the model: run_0_score.
             ends = [before[gap.end() - 1 :] for gap in _GAP.finditer(f"_{before}")]
             if not _NEGATION.search(before):

@@ -14,7 +14,6 @@ from steelyard.metrics.table import MEASURES
 from steelyard.report.method import tested_on
 from steelyard.report.names import TASKS
 from steelyard.scoring.result import ScoredColumns
-from steelyard.search.encoders import UNAVAILABLE
 from steelyard.training.result import FitSummary
 
 _FAR_BETTER = 0.5  # strong words need a lead that surely covers half the way from guess to perfect
@@ -181,7 +180,7 @@ def new_classes(result: Evaluated) -> Phrase | None:
 
 
 def without_encoder(result: Evaluated) -> Phrase | None:
-    if all(finding.code != UNAVAILABLE for finding in result.findings):
+    if all(finding.code != "encoder-unavailable" for finding in result.findings):
         return None
     return Phrase(
         "This score is without the text encoder, which could not be loaded. With it, the model is "

@@ -22,11 +22,17 @@ from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table
 from steelyard.io.tally import Tally
 from steelyard.schema.blanking import CodeTally, without_numbers, without_words
-from steelyard.schema.kinds import infer_kind
+from steelyard.schema.kinds import infer_kind, sample_if_long
 from steelyard.schema.labels import as_labels, places_in, with_zeros_restored
 from steelyard.schema.notation import Notation
 from steelyard.schema.parsing import parse_plain, parse_written, with_habits
-from steelyard.schema.remarks import Remark, finding_of, require_few_strays, several_choices
+from steelyard.schema.remarks import (
+    Remark,
+    finding_of,
+    mixed_units,
+    require_few_strays,
+    several_choices,
+)
 from steelyard.schema.written.choices import find_separator, reading_of_commas
 
 
@@ -110,7 +116,11 @@ class ColumnReader:
             if settled.decimal != "comma":  # or else 1.5 would be a stray, to be looked into
                 return settled
         valued = unguarded(self._notation.sample(name))
+        if kind == "date" and (cells := self.cells(name)).dtype.is_numeric():
+            valued = as_text(sample_if_long(cells.drop_nulls()))  # which may be Unix time
         unit = numbers.common_unit(valued) if kind == "number" else None
+        if unit and not numbers.with_digits(valued).str.ends_with(unit).all():
+            self.note(mixed_units(name, unit))
         return with_habits(self._notation.settle(replace(column, unit=unit)), valued)
 
     def multiple_of(self, name: str) -> str | None:

@@ -31,6 +31,8 @@ def with_habits(column: Column, valued: pl.Series) -> Column:
         return column
     if column.kind == "number":
         column = replace(column, clock=clock_evidence(valued))
+    elif dates.are_epochs(valued):
+        column = replace(column, unix_time=True)
     elif len(offsets := dates.offsets(dates.in_known_forms(valued)).drop_nulls()):
         usual = int(offsets.mode().to_numpy().max())
         column = replace(column, offset=usual if abs(usual) < 24 * 60 else None)
@@ -71,10 +73,12 @@ def _dates(tidied: pl.Series, column: Column) -> Parsed:
     values = dates.parse_dates(tidied, order)
     if column.legacy:
         return values, remarks
+    if column.unix_time:
+        values = dates.from_epochs(tidied).fill_null(values)
     if values.has_nulls():
         tidied = dates.in_known_forms(tidied)
-        values, serials = dates.parse_dates(tidied, order), dates.from_serials(tidied)
-        values = values.fill_null(dates.from_epochs(tidied))
+        values = values.fill_null(dates.parse_dates(tidied, order))
+        serials = dates.from_serials(tidied)
         remarks["date-serials"] = values.is_null() & serials.is_not_null()
         values = values.fill_null(serials.cast(values.dtype))
     if column.offset is not None:

@@ -67,6 +67,15 @@ def several_choices(name: str, separator: str) -> Finding:
     return Finding("several-choices", message, (name,))
 
 
+def mixed_units(name: str, unit: str) -> Finding:
+    message = Phrase(
+        f"Column {quoted(name)} is read in {quoted(unit)}. Bare numbers are taken to be in "
+        "that unit, and other units are converted.",
+        f"{quoted(name)} 列以 {quoted(unit)} 为单位读取：没有单位的数字按此单位计，其余已换算。",
+    )
+    return Finding("mixed-units", message, (name,))
+
+
 def _what(column: Column) -> Phrase:
     return Phrase("number", "数字") if column.kind == "number" else Phrase("date", "日期")
 

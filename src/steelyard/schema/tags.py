@@ -17,7 +17,14 @@ from steelyard.core.tasks import Multilabel
 from steelyard.io.cells import as_text
 from steelyard.io.table import loosely
 from steelyard.schema.labels import joined_spellings, match_labels, numbered, places_in
-from steelyard.schema.written.lists import BRACKETED, are_multi_hot, decoded, items_of, split
+from steelyard.schema.written.lists import (
+    BRACKETED,
+    are_flags,
+    decoded,
+    items_of,
+    multi_hot_width,
+    split,
+)
 
 MOST_TAGS = 1000
 NO_TAG = "(none)"  # what a person writes for a row that has none
@@ -25,13 +32,14 @@ NO_TAG = "(none)"  # what a person writes for a row that has none
 # Each mark in its widths. Those that are rarer in a name come first.
 _MARKS = ("┋", "|｜", "#＃", ";；", "、", ",，")
 _ANY_MARK = re.compile(f"[{''.join(_MARKS)}]")
-_MAY_LIST = rf"{_ANY_MARK.pattern}|[\[{{]"
+_MAY_LIST = rf"{_ANY_MARK.pattern}|[\[{{]|^[01] [01]"
 _HALF_OPEN = re.compile(r"\([^,]+,[^,]+\]|\[[^,]+,[^,]+\)")
 _NESTED = re.compile(r"""^[\w.]*\(?[\[{] *[\[{("']""")
 _SAYS_NO_TAG = {NO_TAG, "(无)", "none", "无", "-", "—"}
 _SAYS_NOTHING = {"", "na", "n/a", "nan", "null", "<na>", *(each.lower() for each in SHEET_ERRORS)}
 # Fewer lists are a labeller's hesitations among classes.
 _FEWEST_LISTS, _LEAST_SHARE = 3, 0.005
+_CELLS_OF_ONE_OPTION = 4  # distinct; two rare tags may go together in fewer
 _CELLS_TRIED = 5000  # distinct ones, the commonest first
 
 
@@ -42,6 +50,7 @@ class TagLists:
     task: Multilabel
     tags: Bools  # (rows, tags)
     is_blank: Bools  # as against a cell that says that it has no tag
+    width: int | None = None  # of its multi-hot lists, if it has those
 
     def among(self, known: Sequence[str]) -> "TagLists":
         """Return them with the known tags first, under their own spellings, and then any others."""
@@ -74,7 +83,7 @@ def tag_separator(cells: pl.Series, task: str | None, given: str | None) -> str 
     typed = {cell: rows for cell, rows in counts.items() if cell not in lists}
     if 2 * sum(counts[cell] for cell in filter(_NESTED.match, typed)) > sum(counts.values()):
         raise _no_tags(next(filter(_NESTED.match, typed)))
-    if are_multi_hot([*lists.values()]):
+    if multi_hot_width([*lists.values()]):
         is_one_hot = all(len(tags) == 1 for tags in decoded([*lists.values()]))
         return None if is_one_hot and not task else ","
 
@@ -144,11 +153,16 @@ def _with_whole_options(
     uses = Counter(part for parts in lists for part in parts)
     typed = zip(cells, map(pairwise, lists), strict=True)
     pairs = Counter(pair for cell, own in typed for pair in own if ", ".join(pair) in cell)
+    # A second half always follows its first, and a first is always followed by such a one.
+    bound = {pair: count for pair, count in pairs.items() if count == uses[pair[1]]}
+    followed = Counter[str]()
+    for (first, _), count in bound.items():
+        followed[first] += count
     halves = {pair for tag in (*known, *uses) for pair in pairwise(tag.split(", "))}
-    has_capitals = not any(parts[0][:1].islower() for parts in lists if parts)
-    for (first, second), count in pairs.items():
-        goes_on = has_capitals and second[:1].islower() and second not in known
-        if goes_on and 1 < count == uses[first] == uses[second]:
+    for (first, second), count in bound.items():
+        goes_on = first[:1].isupper() and second[:1].islower()
+        is_sure = count > 1 if goes_on else count == uses[first] >= _CELLS_OF_ONE_OPTION
+        if is_sure and followed[first] == uses[first] and second not in known:
             halves.add((first, second))
     joined = []
     for parts in lists:
@@ -189,6 +203,15 @@ def _require_tags(cells: Sequence[str], lists: list[list[str]]) -> None:
         raise _no_tags(next(iter(several)))
 
 
+def other_width(what: str, width: int, usual: int) -> InputError:
+    return InputError(
+        Phrase(
+            f"{what} has a 0 or a 1 for {width} tags, where the other lists have {usual}.",
+            f"{what} 列出了 {width} 个标签的 0 或 1，其他列表却有 {usual} 个。",
+        )
+    )
+
+
 def _no_tags(cell: str) -> InputError:
     proba = remedy("proba")
     return InputError(
@@ -211,7 +234,11 @@ def read_tags(cells: pl.Series, separator: str, known: Sequence[str] = ()) -> Ta
     distinct = text.unique().sort()
     places = places_in(distinct, text)
     spellings = distinct.to_list()
-    lists = decoded([_parts(cell, separator) for cell in spellings])
+    lists = [_parts(cell, separator) for cell in spellings]
+    width, lists = multi_hot_width(lists), decoded(lists)
+    for cell, items in zip(spellings, lists, strict=True):
+        if width and are_flags(items) and len(set(items)) < len(items):
+            raise other_width(quoted(cell), len(items), width)
     _require_tags(spellings, lists)
     lists = _with_whole_options(spellings, lists, known) if separator == "," else lists
     lists = _with_other_marks_split(lists, known)
@@ -236,4 +263,4 @@ def read_tags(cells: pl.Series, separator: str, known: Sequence[str] = ()) -> Ta
     is_blank = np.array([each.strip().lower() in _SAYS_NOTHING for each in distinct])
     order = np.argsort(names, kind="stable")
     task = Multilabel(tuple(names[at] for at in order), separator=separator)
-    return TagLists(task, tags[:, order][places], is_blank[places])
+    return TagLists(task, tags[:, order][places], is_blank[places], width)

@@ -16,6 +16,7 @@ from steelyard.schema.target import (
     Target,
 )
 from steelyard.scoring.columns import ModelColumns, PredictionTable, named_classes
+from steelyard.scoring.misreadings import require_same_unit
 from steelyard.scoring.tags import read_tag_answers
 
 _ALLOW_UNKNOWN = Phrase(
@@ -38,7 +39,9 @@ def read_answers(
                     f"A regression takes only {option('pred')}.", f"回归只接受 {option('pred')}。"
                 )
             )
-        return Predictions(task, target.values, table.numbers(model.pred, target))
+        amounts = table.numbers(model.pred, target)
+        require_same_unit(target.values, amounts, model.pred)
+        return Predictions(task, target.values, amounts)
     scores = _by_class(table, target, model.score, model.by_name, probabilities=False)
     proba = _by_class(table, target, model.proba, model.by_name, probabilities=True)
     ranked, predicted = proba if scores is None else scores, None

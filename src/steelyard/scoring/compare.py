@@ -10,11 +10,11 @@ from steelyard.core.tasks import Binary
 from steelyard.evaluation.comparison import compare_pairs
 from steelyard.io.table import Table
 from steelyard.metrics.predictions import Predictions
-from steelyard.metrics.table import METRICS, metrics_for
-from steelyard.scoring.backwards import is_backwards, which_way
+from steelyard.metrics.table import metrics_for
 from steelyard.scoring.batches import Batches
 from steelyard.scoring.columns import ModelColumns, PredictionTable, named_classes
 from steelyard.scoring.config import TruthConfig
+from steelyard.scoring.misreadings import other_coding, require_forwards
 from steelyard.scoring.result import CompareSummary, ModelScores, ScoredColumns
 from steelyard.scoring.truth import read_truth
 
@@ -52,23 +52,21 @@ def compare_models(
 ) -> CompareSummary:
     """The first of the `wanted` metrics decides which model is best."""
     [batch] = Batches(table, read_truth(table, truth, list(columns.values())), truth)
-    # If nothing else tells proba_0 from proba_1, the digits number the models.
-    by_name = len({*named_classes([*columns], batch.target.task.classes)} - {-1}) < 2
+    by_name = _are_named_after_classes([*columns], batch.target.task.classes)
     models = {n: batch.predictions(replace(each, by_name=by_name)) for n, each in columns.items()}
     summary = compared(table, models, wanted, ScoredColumns.of(batch.target.name, columns.values()))
-    _require_forwards(models, summary, is_told=truth.positive is not None)
+    has_winner = any(each.better for each in summary.comparisons)
+    require_forwards(models, is_told=truth.positive is not None, has_winner=has_winner)
+    for name, rows in models.items():
+        for finding in other_coding(rows, name):
+            raise InputError(finding.message)
     return summary
 
 
-def _require_forwards(
-    models: Mapping[str, Predictions], summary: CompareSummary, *, is_told: bool
-) -> None:
-    """Of scores that all rank backwards, the worst model would win."""
-    names = [each.columns[0] for each in summary.findings if each.code == "scores-reversed"]
-    is_clear = any(is_backwards(METRICS["roc_auc"].estimate(models[name])) for name in names)
-    has_winner = any(each.better for each in summary.comparisons)
-    if (is_clear and not is_told) or (len(names) == len(models) and (is_clear or has_winner)):
-        raise which_way(names, models[names[0]].task)
+def _are_named_after_classes(columns: list[str], classes: tuple[str, ...]) -> bool:
+    """If nothing else tells proba_0 from proba_1, the digits number the models."""
+    each_names_one = all(named_classes([name], classes) != [-1] for name in columns)
+    return each_names_one and len({*named_classes(columns, classes)} - {-1}) < 2
 
 
 def compared(

@@ -20,10 +20,10 @@ from steelyard.metrics.predictions import Predictions, Sample
 from steelyard.metrics.ranking import Ranking
 from steelyard.scoring.accumulator import Accumulator, scratch_file
 from steelyard.scoring.answers import names_a_class
-from steelyard.scoring.backwards import is_backwards, which_way
 from steelyard.scoring.batches import Batches
 from steelyard.scoring.config import ScoreConfig
 from steelyard.scoring.contradictions import OneModelCheck
+from steelyard.scoring.misreadings import is_backwards, other_coding, which_way
 from steelyard.scoring.result import ScoredColumns, ScoreSummary
 from steelyard.scoring.slices import score_slices
 
@@ -85,6 +85,7 @@ def _summarize(
         findings=[
             *cautions.against_guessing(headline, guessing),
             *cautions.reversed_scores(auc, ranked_by[0], task.positive_label),
+            *other_coding(rows, model.names[0]),
             *cautions.small_test(len(rows)),
             *cautions.rare_classes(target, rows.class_rows),
             *cautions.few_groups(rows.group_count),

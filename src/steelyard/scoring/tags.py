@@ -24,7 +24,7 @@ from steelyard.schema.blank_tags import (
 )
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels, new_labels
-from steelyard.schema.tags import TagLists, read_tags
+from steelyard.schema.tags import TagLists, other_width, read_tags
 from steelyard.schema.target import Target, refuse_positive
 from steelyard.scoring.columns import ModelColumns, PredictionTable, column_labels, named_classes
 from steelyard.scoring.config import TruthConfig
@@ -61,6 +61,8 @@ def read_tag_truth(
         others += [*column_labels(model.proba, tags), *column_labels(model.score, tags)]
     given = [_given(table, each.pred, lists.task) for each in models if each.pred]
     for model, own in zip((each for each in models if each.pred), given, strict=True):
+        if own.width and lists.width and own.width != lists.width:
+            raise other_width(quoted(model.pred or ""), own.width, lists.width)
         if tags and own.task.classes and max(match_labels(own.task.classes, tags)) < 0:
             raise _nothing_in_common(model.pred or "", own.task.classes, tags)
         if new := new_labels(own.task.classes, [*tags, *others]):

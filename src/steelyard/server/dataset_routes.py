@@ -87,7 +87,7 @@ def labels(
     id: str, target: Annotated[str, Query(max_length=1000)], state: SharedState
 ) -> dict[str, Any]:
     """List the labels given to a column, in order. A review follows the label that it is of."""
-    given = state.library.labels(id, state.spelling_of(state.library.get(id), target))
+    given = state.library.labels(id, state.join_spellings(state.library.get(id), target))
     return {"labels": [each._asdict() for each in given]}
 
 
@@ -113,7 +113,7 @@ def set_label(id: str, body: bodies.Label, state: SharedState) -> dict[str, Any]
             raise InputError(
                 Phrase(f"The table has no row {body.row}.", f"表格中没有第 {body.row} 行。")
             )
-        target = state.spelling_of(kept, body.target, to_store=True)
+        target = state.join_spellings(kept, body.target, to_store=True)
         return state.library.label(id, target, given, body.task)._asdict()
 
 

@@ -1,6 +1,7 @@
 """Data sets: tables that are kept until they are deleted, with the labels given to their rows."""
 
 import json
+import re
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from steelyard.core.messages import Phrase, quoted
 from steelyard.labelling.given import GivenLabel
 from steelyard.server.errors import RefusalError
 from steelyard.server.library_file import LibraryFile
-from steelyard.server.uploads import new_id, now
+from steelyard.server.uploads import ID, new_id, now
 
 
 class KeptTable(Struct, frozen=True):
@@ -53,18 +54,22 @@ class Library:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         self._folder = folder
-        tables = sorted(folder.glob("[!.]*/[!.]*"))
-        file = LibraryFile(folder / "library.sqlite", has_tables=bool(tables))
+        own = [each for each in sorted(folder.iterdir()) if re.fullmatch(ID, each.name)]
+        tables = {each: next(each.glob("[!.]*"), None) for each in own}
+        file = LibraryFile(folder / "library.sqlite", has_tables=any(tables.values()))
         self._transaction = file.transaction
-        self.unlisted = tables if file.is_new else []  # since the file was lost
-        for each in folder.glob("[!.]*/"):
-            if not any(each.glob("[!.]*")):  # embeddings that outlived their table
+        self.unlisted = (
+            [*filter(None, tables.values())] if file.is_new else []
+        )  # since the file was lost
+        for each, table in tables.items():
+            if not table:  # embeddings that outlived their table
                 shutil.rmtree(each, ignore_errors=True)
 
-    def relist(self, table: Path, sheets: list[str]) -> None:
+    def relist(self, table: Path, sheets: list[str], reading: dict[str, Any]) -> None:
         """List one of the `unlisted` tables under its own id, by which its runs know it."""
+        kept = KeptTable.of(table.parent.name, table, sheets)
         with self._transaction() as database:
-            _list(database, KeptTable.of(table.parent.name, table, sheets))
+            _list(database, structs.replace(kept, reading=kept.reading | reading))
 
     def add(self, upload: Path, sheets: list[str]) -> KeptTable:
         return self._insert(KeptTable.of(new_id(), upload, sheets), upload)

@@ -1,6 +1,7 @@
 """What the routes share."""
 
 import logging
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import Annotated, Any
@@ -10,7 +11,7 @@ from fastapi import Depends, Request
 from filelock import FileLock, Timeout
 
 from steelyard.core.errors import InputError
-from steelyard.core.keywords import FileOptions, declared
+from steelyard.core.keywords import FileOptions, ReadOptions, declared
 from steelyard.core.messages import Phrase, option, quoted
 from steelyard.io.table import free_names, loosely
 from steelyard.model.file import load, name_of
@@ -42,8 +43,17 @@ class ServerState:
         self._outline = lru_cache(_OUTLINES_KEPT)(self._read_outline)
         self._load = lru_cache(_RUNS_KEPT_LOADED)(load)
         for table in self.library.unlisted:
-            self.library.relist(table, self.sheets_in(table))
-            logging.getLogger(__name__).warning("Listed %s again, without its labels.", table)
+            self._relist(table)
+
+    def _relist(self, table: Path) -> None:
+        """It is read as its latest run read it."""
+        runs = (job.options for job in self.jobs.all() if job.dataset == table.parent.name)
+        options, sheets = next(runs, None) or {}, list[str]()
+        with suppress(InputError):  # which is said when the table is used
+            sheets = self.sheets_in(table)
+        reading = {key: options[key] for key in declared(ReadOptions) if key in options}
+        self.library.relist(table, sheets, reading)
+        logging.getLogger(__name__).warning("Listed %s again, without its labels.", table)
 
     def sheets_in(self, path: Path) -> list[str]:
         return self.reader.run(errands.sheets_in, path)
@@ -74,7 +84,7 @@ class ServerState:
         kept = self.library.get(dataset or "")
         options = kept.reading | kept.on_its_sheet(options)
         if isinstance(target := options.get("target"), str):
-            options["target"] = target = self.spelling_of(kept, target)
+            options["target"] = target = self.join_spellings(kept, target)
             options["given"] = self.library.labels(kept.id, target)
             self.require_same_rows(kept, options, [target])
         return self.library.path(kept), options, self.library.cache(kept)
@@ -86,8 +96,8 @@ class ServerState:
     def _read_outline(self, path: Path, options: bytes) -> errands.Outline:
         return self.reader.run(errands.outline, path, msgspec.json.decode(options))
 
-    def spelling_of(self, kept: KeptTable, target: str, *, to_store: bool = False) -> str:
-        """Return the one name that a column's labels are kept under: Y is y, if there is no Y."""
+    def join_spellings(self, kept: KeptTable, target: str, *, to_store: bool = False) -> str:
+        """Bring a column's labels under one name, and return it: Y is y, if there is no Y."""
         stored = [
             each for each in self.library.targets(kept.id) if loosely(each) == loosely(target)
         ]

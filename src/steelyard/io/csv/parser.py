@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,8 +25,6 @@ _SAMPLE_BYTES = 2_000_000  # enough for many rows, even of long texts
 _FEWEST_REGULAR_LINES = 10  # fewer lines may have the same number of separators by chance
 _BATCH_ROWS = 20_000  # rows take much more memory as Python lists than as columns
 _MOST_PADDING = 20_000_000  # blank cells; one very wide row must not use up the memory
-_LAST_COMMAS = re.compile(rb"(?<!,),++(?=[\r\n]|\Z)")
-_LINES_TRIED = 300
 
 
 class CellGrid(NamedTuple):
@@ -46,7 +44,6 @@ class DelimitedParser:
         sample = first[:_SAMPLE_BYTES].decode(errors="ignore")
         self._delimiter, self._width = find_separator(sample, hints)
         require_shape(name, 1, self._width)
-        self._is_resaved = self._delimiter in ";\t|" and _is_filled_out_with_commas(sample)
         mark = re.escape(self._delimiter)
         self._padded = bool(re.match(rf"[^\n\r{mark}]*(?:{mark} [^\n\r{mark}]*)+[\n\r]", sample))
         self._cell_in_quotes = re.compile(f'(?:^|[\n\r]|{mark})"'.encode())
@@ -89,9 +86,8 @@ class DelimitedParser:
 
         with ThreadPoolExecutor(2) as pool:
             ahead = None
-            for text, is_last in split_at_rows(blocks, 2 * MOST_CELL_BYTES):
-                text = _LAST_COMMAS.sub(b"", text) if self._is_resaved else text
-                current, ahead = ahead, pool.submit(attempt, text, is_last)
+            for piece in split_at_rows(blocks, 2 * MOST_CELL_BYTES):
+                current, ahead = ahead, pool.submit(attempt, *piece)
                 if current:
                     yield current.result()
             if ahead:
@@ -178,13 +174,6 @@ def too_wide(name: str, row: int, cells: int, width: int, separator: str | None)
             f"请给含有 {separator!r} 的单元格加上引号，或为每一列命名。",
         ),
     )
-
-
-def _is_filled_out_with_commas(sample: str) -> bool:
-    """A spreadsheet that parts cells at commas gives each line as many when it saves the file."""
-    lines = [*islice(io.StringIO(sample, newline=None), _LINES_TRIED)]
-    is_even = len({line.count(",") for line in lines[:-1] or lines}) == 1
-    return is_even and any(line.endswith(",\n") for line in lines)
 
 
 def _has_stray_quotes(sample: str, separator: str) -> bool:

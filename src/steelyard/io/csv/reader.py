@@ -12,6 +12,7 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, remedy
 from steelyard.io.cells import filled_in
 from steelyard.io.csv.parser import CellGrid, DelimitedParser, too_wide
+from steelyard.io.csv.resaved import as_it_was, is_resaved
 from steelyard.io.layout.body import TableLayout, find_layout, next_layout, skipped_rows
 from steelyard.io.layout.header import HeaderHints
 from steelyard.io.limits import empty_file
@@ -39,7 +40,9 @@ def delimited_tables(
     blocks: Iterator[bytes], source: Source, hints: HeaderHints, *, whole: bool
 ) -> Iterator[Table]:
     """Yield the `whole` table, or batches whose findings each cover the file so far."""
-    first = next(blocks)
+    if is_resaved(first := next(blocks)):
+        blocks = as_it_was(chain([first], blocks))
+        first = next(blocks)
     parser = DelimitedParser(first, source.name, hints)
     source = replace(source, separator=parser.separator)
     batches = _batches(parser.grids(chain([first], blocks)), whole, hints, source.name)

@@ -1,16 +1,18 @@
 """Telling what stands below a table from its last rows."""
 
 import re
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from steelyard.core.arrays import Ints
+from steelyard.core.arrays import Bools, Ints
 from steelyard.io.cells import tidy
 from steelyard.io.layout.sample import RowSample, rows_to_sample
 from steelyard.io.numbers import numbers_if_any
 
 _MOST_NOTES = 50  # a longer run of rows that look like notes is more likely data
+_MOST_AMONG_TEXTS = 3  # more lone texts under a column of texts are rows that await a label
 _MOST_BELOW_TOTAL = 8  # room for a few statistics and a signature
 _GAP_SHARE = 0.2  # where more rows follow a gap, a gap sets nothing apart
 _LONG_CELL_BYTES = 12  # four Chinese characters; a shorter cell stands out nowhere
@@ -19,9 +21,7 @@ _NEW_LABELS = 0.2  # of a column's cells; where more are met only once, a new on
 TOTAL_TOLERANCE = 1e-3  # a total and its parts are often rounded apart
 _FEWEST_PARTS = 5  # fewer numbers may add up to the next by chance
 _TOTAL = re.compile(r"(?i)(?:grand total|totals?|sum|合 ?计|总 ?计|汇总|總計|合計):?")
-_FOOTNOTE = re.compile(
-    r"(?i)(?:notes?|sources?|注|备注|说明|数据来源|来源|制表人?) ?\d?:|[#*] |[^:]{1,24}:"
-)
+_MARKED = re.compile(r"^(?:[#*] |\D{1,24}:)")  # "Source: ...", or a footnote
 _STATISTIC = re.compile(
     r"(?i)(?:average|mean|median|min|max|count|平均(?:值|数)?|均值|中位数|最[大小]值):?"
 )
@@ -86,39 +86,79 @@ class _LastRows(RowSample):
         A row that awaits its label is short too, but its cells fit their columns.
         """
         is_full = self.counts[:end] > max(self.full_count / 2, min(self.full_count - 1, 2))
-        if not is_full.any():
+        if not len(body := np.flatnonzero(is_full)):
             return None
-        signs = self._signs_of_notes(np.flatnonzero(is_full))[:end]
-        is_short = (self.filled[:end][is_full].mean(axis=0) > 0.5) > self.filled[:end]
-        is_short = is_short.any(axis=1) & ~is_full
+        lacks_a_cell = ((self.filled[body].mean(axis=0) > 0.5) > self.filled[:end]).any(axis=1)
+        is_short = lacks_a_cell & (~is_full | self._is_signed[:end])
+        if not is_short[-_MOST_NOTES:].any():
+            return None
+        is_foreign = self._foreign_rows(body)[:end]
+        is_odd = is_foreign | self._odd_rows(body)[:end]
         # Under a table of two columns, "Prepared by" and a name fill a row.
-        may_be_note = is_short | ((self.counts[:end] <= 2) & (signs > 0))
+        may_be_note = is_short | ((self.counts[:end] <= 2) & is_odd)
         is_apart = np.r_[False, (np.diff(self.rows) > 1) | self.is_rule[:-1]]
         first = np.flatnonzero(~may_be_note).max(initial=0) + 1
         for start in range(max(first, end - _MOST_NOTES), end):
-            own = signs[start:]
-            opens = is_apart[start] or (is_short[start] and own[0])
-            if opens and own.max() + is_apart[start] >= 2 and 2 * np.count_nonzero(own) >= len(own):
+            if not is_apart[start] and not (is_short[start] and is_odd[start]):
+                continue
+            if self.is_rule[start - 1] and (self.counts[start:end] == 1).all():
+                return start  # a ruled line ends a table more surely than a blank one
+            is_aside = is_apart[start] and end - start <= _MOST_AMONG_TEXTS
+            is_sure = is_foreign[start:].any() or (is_aside and is_odd[start:].all())
+            if is_sure and is_short[start:].any() and is_odd[start:].mean() >= 0.5:
                 return start
         return None
 
-    def _signs_of_notes(self, body: Ints) -> Ints:
-        """Give each row 2 if it is surely no row of this table, and 1 if it is only odd."""
-        is_new = np.column_stack([pl.Series(each.tolist()).is_unique() for each in self.cells.T])
-        is_new &= self.valued
+    def _foreign_rows(self, body: Ints) -> Bools:
+        """Mark the rows that have a cell which its column cannot hold."""
         is_date = self.figure & ~self.numeric
-        misplaced = self.word & self.figure_columns(body)
+        is_code = self._matching(r"^[!-~]*\d[!-~]*$")  # N17 may follow 16
+        misplaced = self.word & ~is_code & self.figure_columns(body)
         misplaced |= is_date & (is_date[body].mean(axis=0) <= _STRAY_SHARE)
-        is_long = self.lengths > np.maximum(2 * self.lengths[body].max(axis=0), _LONG_CELL_BYTES)
-        is_long &= self.full_count > 2  # or it is a text that awaits its label
-        among_labels = self.word & (is_new[body].mean(axis=0) < _NEW_LABELS)
-        is_cut_short = self._widths * 2 < np.median(self._widths[body])
-        openings = [*map(self._opening, range(len(self)))]
-        is_marked = np.array([bool(_FOOTNOTE.match(each)) for each in openings])
-        is_last_line = np.array([bool(_PROGRAMS_LAST_LINE.fullmatch(each)) for each in openings])
-        signs = (is_new * (2 * misplaced + is_long + among_labels)).sum(axis=1)
-        signs += is_marked + 2 * is_last_line
-        return (signs + is_cut_short * (is_new & self.word).any(axis=1)).clip(max=2)
+        if self.full_count > 2:
+            stands_out = self._is_long(body) | self._matching(_MARKED.pattern)
+            misplaced |= (
+                self._among_labels(body) & stands_out & ~self.figure.any(axis=1, keepdims=True)
+            )
+        is_last_line = self._matching(f"^(?:{_PROGRAMS_LAST_LINE.pattern})$").any(axis=1)
+        return (misplaced & self._is_new).any(axis=1) | self._is_signed | is_last_line
+
+    def _odd_rows(self, body: Ints) -> Bools:
+        """Mark the rows that have no figure, and look like a note or have an unheard-of cell."""
+        is_marked = self._matching(_MARKED.pattern)
+        odd = is_marked & (is_marked[body].mean(axis=0) <= _STRAY_SHARE)
+        odd |= self._among_labels(body) | self._is_long(body)
+        odd |= self.word & (self._widths * 2 < np.median(self._widths[body]))[:, None]
+        has_figure = (self.figure & self.figure_columns(body)).any(axis=1)
+        return (odd & self._is_new).any(axis=1) & ~has_figure
+
+    def _among_labels(self, body: Ints) -> Bools:
+        return self.word & (self._is_new[body].mean(axis=0) < _NEW_LABELS)
+
+    def _is_long(self, body: Ints) -> Bools:
+        return self.lengths > np.maximum(2 * self.lengths[body].max(axis=0), _LONG_CELL_BYTES)
+
+    @cached_property
+    def _is_new(self) -> Bools:
+        """Whether each cell has a value that no other row has in its column."""
+        cells = self._series.to_frame("cell").with_row_index("at")
+        is_unique = pl.len().over("cell", pl.col("at") % self.cells.shape[1]) == 1
+        return self.valued & cells.select(is_unique).to_numpy().reshape(self.cells.shape)
+
+    @cached_property
+    def _is_signed(self) -> Bools:
+        """Whether a row is only such cells as 制表：张三 and 审核：李四, as few rows are."""
+        rows = (cells[filled] for cells, filled in zip(self.cells, self.filled, strict=True))
+        is_signed = np.array([len(row) > 1 and all(map(_MARKED.match, row)) for row in rows])
+        return is_signed & (is_signed.sum() <= _MOST_AMONG_TEXTS)
+
+    @cached_property
+    def _series(self) -> pl.Series:
+        return pl.Series(self.cells.ravel().tolist(), dtype=pl.String)
+
+    def _matching(self, pattern: str) -> Bools:
+        found = self._series.str.contains(pattern).fill_null(False)
+        return found.to_numpy().reshape(self.cells.shape)
 
     def _total_above(self, end: int) -> int | None:
         """Return a total below which there are only lines of text and further statistics."""

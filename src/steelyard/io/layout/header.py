@@ -158,9 +158,10 @@ class TopRows(RowSample):
         named, data = slice(top, top + count), slice(top + count, None)
         if count < 2 or self.word[data, 0].any() or len(set(self.cells[named, 0])) < count:
             return 0
-        # The rows of totals that some tables open with have figures in their other columns.
+        # Rows of data under other names, such as totals or controls, mostly have their figures.
         figures = self.figure_columns(data)[1:]
-        return count if figures.any() and self.word[named, 1:][:, figures].all(axis=1).any() else 0
+        is_wordy = ~self.figure[named, 1:].any(axis=1)
+        return count if figures.any() and is_wordy.mean() >= 0.5 else 0
 
     def _is_subheading(self, row: int) -> bool:
         if self.is_rule[row]:

@@ -43,15 +43,16 @@ def require_runtime() -> None:
     try:
         import_module("steelyard.language.encoders.graph")
     except (ImportError, OSError) as error:
-        cause, command = quoted(str(error), 160), "pip install --force-reinstall onnxruntime"
+        cause = quoted(str(error), 160)
         raise MissingPartError(
             Phrase(
                 f"ONNX Runtime, which runs the text encoder, cannot be loaded: {cause}.",
                 f"无法加载用于运行文本编码器的 ONNX Runtime：{cause}。",
             ),
             Phrase(
-                f"On Windows, install the Microsoft Visual C++ Redistributable. Or run: {command}.",
-                f"在 Windows 上请安装 Microsoft Visual C++ 可再发行程序包，或运行：{command}。",
+                "On Windows, install the Microsoft Visual C++ Redistributable. Or install the "
+                "package onnxruntime again.",
+                "在 Windows 上请安装 Microsoft Visual C++ 可再发行程序包，或重新安装 onnxruntime。",
             ),
         ) from error
 

@@ -116,13 +116,17 @@ def _append(file: HubFile, size: int | None, show: Callable[[int], None]) -> Non
     url = hf_hub_url(file.name, file.file, revision=file.commit)
     seconds = constants.HF_HUB_DOWNLOAD_TIMEOUT
     with get_session().stream("GET", url, headers=headers, timeout=seconds) as response:
+        if start and response.status_code == 416:  # the mirror cannot go on from there
+            file.part.write_bytes(b"")
+            return _append(file, size, show)
         response.raise_for_status()
         with file.part.open("ab" if response.status_code == 206 else "wb") as part:
             for chunk in response.iter_bytes():
                 part.write(chunk)
                 show(part.tell())
                 if size and part.tell() > size:
-                    return
+                    break
+    return None
 
 
 def _cut_short(file: HubFile, error: Exception) -> InputError:

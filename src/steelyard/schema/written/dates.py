@@ -120,6 +120,12 @@ def from_serials(tidied: pl.Series) -> pl.Series:
     return (seconds.cast(pl.Int64) * 1000).cast(pl.Duration("ms")) + _SERIAL_ORIGIN
 
 
+def are_epochs(valued: pl.Series) -> bool:
+    """Return whether most cells are Unix time, and not dates with their hour, as 2301011230 is."""
+    may_be_dates = valued.str.contains(rf"^(?:\d\d){{1,2}}(?:0[1-9]|1[0-2]){_DAY}[0-2]\d(?:\d\d)?$")
+    return from_epochs(valued).count() > len(valued) / 2 and not may_be_dates.all()
+
+
 def from_epochs(tidied: pl.Series) -> pl.Series:
     """Parse Unix time as UTC. Its size tells seconds from milli-, micro- and nanoseconds."""
     ticks, (low, high) = pl.first().cast(pl.Float64, strict=False), _EPOCH_SECONDS

@@ -71,9 +71,8 @@ class Sentiments:
                 answers = self._by_encoder([*chinese.values()])
             for at, each in zip(chinese, answers, strict=True):
                 # Where the Chinese is only a name, any English around it decides.
-                is_open = each.label not in _FEELINGS and self.language != "zh"
-                english = _without_encoder(texts[at], "en") if is_open else each
-                found[at] = english if english.label in _FEELINGS else each
+                english = each if self.language == "zh" else _without_encoder(texts[at], "en")
+                found[at] = max(each, english, key=_strength)
         return [Document(own, sentiment=each) for own, each in zip(languages, found, strict=True)]
 
     def _head(self, progress: Progress = no_progress) -> Head | None:
@@ -100,6 +99,10 @@ class Sentiments:
 def _sentiment(pos: float, neutral: float, method: str) -> Sentiment:
     label: Polarity = "neutral" if neutral > 0.5 else "pos" if pos >= 0.5 else "neg"
     return Sentiment(label, float(pos), float(1 - pos), float(neutral), method)
+
+
+def _strength(sentiment: Sentiment) -> float:
+    return abs((sentiment.pos or 0) - 0.5) if sentiment.label in _FEELINGS else -1
 
 
 def _for_the_encoder(text: str, found: Sentiment) -> str:

@@ -49,6 +49,31 @@ def test_digits_that_number_the_models_name_no_class(name):
     assert steelyard.compare(rows, "y", proba=[*rows][1:]).best == name.format(0)
 
 
+@pytest.mark.parametrize("name", ["score_0", "score_0-1", "xgb_prob_0.5"])
+def test_a_stray_zero_turns_no_model_round(name):
+    rows = table(("1", "0"), **{name: NEW, "score_v2": OLD})
+    assert steelyard.compare(rows, "y", proba=[*rows][1:]).best == name
+
+
+@pytest.mark.parametrize("convert", [np.log, lambda price: price / 1000, lambda price: price * 100])
+def test_amounts_in_another_unit_are_refused(convert):
+    price = np.exp(10 + NEW)
+    rows = {"y": price * (1 + OLD / 10), "other": convert(price), "biased": price * 2}
+    with pytest.raises(InputError, match="'other' follows the truth, but on another scale"):
+        steelyard.compare(rows, "y", pred=["other", "biased"])
+    assert steelyard.score(rows, "y", pred="biased").metrics["r2"].value < 0
+
+
+def test_labels_in_another_coding_get_a_warning_and_no_winner():
+    stars = 1 + np.arange(300) % 5
+    rows = {"y": stars, "from_zero": stars - 1, "poor": np.random.default_rng(1).permutation(stars)}
+    for name in ("from_zero", "poor"):
+        codes = [finding.code for finding in steelyard.score(rows, "y", pred=name).findings]
+        assert ("other-coding" in codes) == (name == "from_zero")
+    with pytest.raises(InputError, match="right 100% of the time, not 0%"):
+        steelyard.compare(rows, "y", pred=["from_zero", "poor"])
+
+
 def test_a_negated_class_is_not_that_class():
     rows = table(("ham", "spam"), not_spam_score=NEW)
     with pytest.raises(InputError, match="Does higher mean 'ham'"):
