@@ -1,4 +1,4 @@
-"""With no hub. HF_ENDPOINT is a port of the test's own, which is closed or never answers."""
+"""With no hub. HF_ENDPOINT is a port of the test's own: closed, silent, or a stand-in mirror."""
 
 import os
 import select
@@ -135,3 +135,15 @@ def test_with_no_home_a_folder_works_and_a_download_says_where_to_go(offline, ti
     assert done.returncode == 0, done.stderr
     assert "HF_HOME" in offline(*SIMILAR, NAME, **homeless).stderr
     assert not list((tmp_path / "work").iterdir())
+
+
+def test_the_librarys_own_downloads_keep_to_a_mirror_and_take_it_no_token(
+    tiny, stand_in_hub, tmp_path
+):
+    stand_in_hub.folder = tiny
+    command = [sys.executable, "-m", "steelyard", *SIMILAR, NAME]
+    env = stand_in_hub.environment(tmp_path / "home")
+    done = subprocess.run(command, env=env, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    assert not any("Authorization" in headers for *_, headers in stand_in_hub.requests)
+    assert not any("xet" in name for _, name, _ in stand_in_hub.requests)

@@ -37,7 +37,7 @@ def trains_with_the_encoder(screen, button):
 
 @pytest.mark.parametrize("new_screen", ["en"], indirect=True)
 def test_a_mirror_that_stalls_and_is_cut_short_still_serves(without_encoder, stand_in_hub):
-    screen, again = without_encoder, "Download from there, and train again"
+    screen, again = without_encoder, "Try this mirror"
     screen("[name=mirror]").fill(re.sub(r"127\.0\.0\.1", "localhost", stand_in_hub.url))
     stand_in_hub.faults["GET", WEIGHTS] = repeat("stall")
     assert not trains_with_the_encoder(screen, again)

@@ -12,7 +12,7 @@ function Mirror({ again }) {
   }
   return html`<form class="fields" onSubmit=${train}>
     <${Input} form=${form} live required name="mirror" type="url" placeholder="https://" title=${t("A mirror of Hugging Face", "Hugging Face 的镜像站")} />
-    <div><button>${t("Download from there, and train again", "从该镜像站下载并重新训练")}</button></div>
+    <div><button>${t("Try this mirror", "用该镜像站重试")}</button></div>
   </form>`;
 }
 
@@ -26,7 +26,7 @@ function Files({ encoder, reload, again }) {
       <button type="button" onClick=${() => again({})}>${t("Train again", "重新训练")}</button></p>`;
   }
   return html`
-    <p>${t("Get these files on any machine that can reach them:", "也可以在能访问的机器上下载以下文件：")}</p>
+    <p>${t("Or get these files on any machine that can reach them:", "也可以在能访问的机器上下载以下文件：")}</p>
     <ul>${encoder.files.map(({ name, url, is_here: isHere }) => html`
       <li><a href=${url} target="_blank" rel="noreferrer">${name}</a>${isHere && t(" (here)", "（已有）")}</li>`)}</ul>
     <${Drop} use=${give}>${t("Drop them here, one at a time", "把它们逐个拖到这里")}<//>`;
