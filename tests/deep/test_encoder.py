@@ -39,8 +39,9 @@ def test_the_forward_pass_is_that_of_transformers(name):
     tokenizer = AutoTokenizer.from_pretrained(name, revision=known.revision)
     model, expected = AutoModel.from_pretrained(name, revision=known.revision).eval(), []
     for text in TEXTS:
+        spelled = text.translate(str.maketrans(ours.vocabulary.spellings))
         given = tokenizer(
-            (known.prefix + (text.lower() if known.lowercase else text)).strip(),
+            (known.prefix + (spelled.lower() if known.lowercase else spelled)).strip(),
             return_tensors="pt",
         )
         assert ours.vocabulary.windows(ours.vocabulary.tokens(text)) == given.input_ids.tolist()
