@@ -24,8 +24,8 @@ def test_blocks_follow_time_and_keep_each_moment_whole():
     assert len(set(zip(times, blocks, strict=True))) == 50
 
 
-def next_period(seed, step):
-    """Return the plain and the widened RMSE of a model blind to a random walk, and the next."""
+def random_walk(seed, step):
+    """Return the periods of a model that is blind to a random walk, and the walk's levels."""
     rng, task, size = np.random.default_rng(seed), Regression(), 60
     level, x = rng.normal(0, step, (8, size)).cumsum().reshape(8, size), rng.normal(size=(8, size))
     truth, rows = x + level + rng.normal(size=(8, size)), np.arange(8 * size)
@@ -38,6 +38,12 @@ def next_period(seed, step):
         )
         for at in range(1, 7)
     ]
+    return periods, level
+
+
+def next_period(seed, step):
+    """Return the plain and the widened RMSE of that model, and its RMSE in the next period."""
+    periods, level = random_walk(seed, step)
     wide = score_ahead(periods, RMSE, {"rmse": RMSE})[0]["rmse"]
     return (
         RMSE.estimate(periods[-1].rows),
@@ -50,6 +56,12 @@ def test_the_next_period_of_a_random_walk_is_covered():
     runs = [next_period(seed, 0.3) for seed in range(60)]
     assert np.mean([plain.low <= true <= plain.high for plain, _, true in runs]) < 0.6
     assert np.mean([wide.low <= true <= wide.high for _, wide, true in runs]) >= 0.88
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_lead_over_guessing_lies_inside_its_interval(seed):
+    lead = score_ahead(random_walk(seed, 0.3)[0], RMSE, {"rmse": RMSE})[1].lead
+    assert lead.low < lead.value < lead.high
 
 
 def test_independent_rows_are_not_widened_much():

@@ -114,7 +114,8 @@ def score_ahead(
         if rows is not None:
             blocked = paired_lead(metric, rows, replace(guess, groups=rows.groups), value)
         leads = np.array([each.lead(metric) for each in periods])
-        low, high = sorted(metric.sign * (end - value) for end in metric.bounds)
+        guessed = metric.measure(test.rows) - metric.sign * value
+        low, high = sorted(metric.sign * (end - guessed) for end in metric.bounds)
         return _widened(own, blocked, leads, sizes, _Scale((low, high)))
 
     return scores, compare_with_guessing(
