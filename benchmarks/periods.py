@@ -17,6 +17,7 @@ from steelyard.evaluation.periods import Period, score_ahead
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
 from steelyard.schema.target import Target
+from steelyard.tasks.catalog import behaviour_of
 
 PERIODS = 8  # one to start from, five folds, the test, and the next
 DENSER = 20
@@ -54,7 +55,12 @@ def run(task, metric, make_level, seed, size):
     rows = np.arange((PERIODS - 1) * size)
     history = Target("y", task, rows, np.concatenate([p.truth for p in parts]), times=1.0 * rows)
     periods = [
-        Period(parts[at], history.take(rows[at * size :][:size]), history.take(rows[: at * size]))
+        Period(
+            parts[at],
+            history.take(rows[at * size :][:size]),
+            known := history.take(rows[: at * size]),
+            behaviour_of(task).guesses(parts[at], known),
+        )
         for at in range(1, PERIODS - 1)
     ]
     wide = score_ahead(periods, metric, {metric.name: metric})[0][metric.name]

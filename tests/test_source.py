@@ -9,11 +9,13 @@ import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 import steelyard
 from steelyard.core.result import Result
+from steelyard.core.values import TaskName
 from steelyard.learners.catalog import LEARNERS
 from steelyard.model.model import Model
 
@@ -99,3 +101,33 @@ def test_a_public_function_can_be_pickled():
     """As scikit-learn does with a scorer."""
     for each in public_callables():
         assert pickle.loads(pickle.dumps(each.values[0])) is each.values[0]
+
+
+def task_tests(tree):
+    """Yield each place that asks which task it has, by class or by name."""
+    classes = {"Binary", "Classification", "Multiclass", "Multilabel", "Regression", "Unsupervised"}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and ast.unparse(node.func) in ("isinstance", "issubclass"):
+            asked = {*re.findall(r"\w+", ast.unparse(node.args[1]))} & classes
+        elif isinstance(node, ast.Compare):
+            asked = {*re.findall(r"'(\w+)'", ast.unparse(node))} & {*get_args(TaskName)}
+            asked = "task" in ast.unparse(node) and asked
+        else:
+            asked = isinstance(node, ast.MatchClass) and ast.unparse(node.cls) in classes
+        if asked:
+            yield node
+
+
+def test_few_places_outside_the_tasks_ask_which_task_they_have():
+    places = [
+        f"{path.relative_to(SOURCE)}:{node.lineno}"
+        for path, tree in MODULES.items()
+        if SOURCE / "tasks" not in path.parents
+        for node in task_tests(tree)
+    ]
+    assert len(places) <= 30, places
+
+
+def test_no_folder_has_more_than_sixteen_modules():
+    sizes = Counter(path.parent for path in MODULES)
+    assert [folder for folder, size in sizes.items() if size > 16] == []

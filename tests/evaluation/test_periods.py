@@ -12,6 +12,7 @@ from steelyard.evaluation.periods import Period, score_ahead, time_blocks
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS, metrics_for
 from steelyard.schema.target import Target
+from steelyard.tasks.catalog import behaviour_of
 
 RMSE = METRICS["rmse"]
 
@@ -24,6 +25,10 @@ def test_blocks_follow_time_and_keep_each_moment_whole():
     assert len(set(zip(times, blocks, strict=True))) == 50
 
 
+def period(rows, tested, known):
+    return Period(rows, tested, known, behaviour_of(rows.task).guesses(rows, known))
+
+
 def random_walk(seed, step):
     """Return the periods of a model that is blind to a random walk, and the walk's levels."""
     rng, task, size = np.random.default_rng(seed), Regression(), 60
@@ -31,7 +36,7 @@ def random_walk(seed, step):
     truth, rows = x + level + rng.normal(size=(8, size)), np.arange(8 * size)
     history = Target("y", task, rows, truth.ravel(), times=1.0 * rows)
     periods = [
-        Period(
+        period(
             Predictions(task, truth[at], x[at] + level[at - 1].mean()),
             history.take(rows.reshape(8, size)[at]),
             history.take(rows[: at * size]),
@@ -144,7 +149,7 @@ def test_tiny_flawless_or_one_class_periods_give_ordered_finite_intervals(seed):
     whole, metrics = Predictions(task, truth, answers, proba), metrics_for(task.scope)
     history = Target("y", task, rows, truth, times=1.0 * rows)
     periods = [
-        Period(whole.take(own), history.take(own), history.take(rows[: own[0]]))
+        period(whole.take(own), history.take(own), history.take(rows[: own[0]]))
         for own in rows.reshape(-1, size)[1:]
     ]
     scores, guessing = score_ahead(periods, metrics[task.default_metric()], metrics)

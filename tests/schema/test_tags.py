@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 import steelyard
-from steelyard.schema.tags import read_tags, tag_separator
+from steelyard.tasks.reading.tags import read_tags, tag_separator
 
 SETS = [["物流"], ["价格"], ["物流", "价格"], ["服务", "物流"], ["价格", "服务"], ["服务"]] * 5
 

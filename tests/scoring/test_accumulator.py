@@ -10,15 +10,16 @@ from scipy.special import softmax
 from steelyard.core.errors import OutputError
 from steelyard.core.tasks import Binary, Multiclass, Regression
 from steelyard.evaluation import thresholds
-from steelyard.evaluation.baseline import compare_with_guessing, guesses_for
+from steelyard.evaluation.baseline import compare_with_guessing
 from steelyard.evaluation.classes import describe_classes
-from steelyard.evaluation.mistakes import MISTAKES
 from steelyard.evaluation.residuals import describe_residuals
 from steelyard.evaluation.results import Mistake
 from steelyard.evaluation.scores import estimate_all
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import metrics_for
 from steelyard.scoring.accumulator import Accumulator, scratch_file
+from steelyard.tasks.catalog import behaviour_of
+from steelyard.tasks.mistakes import MISTAKES
 
 ROWS = 400
 TASKS = {
@@ -50,7 +51,7 @@ def point_estimates(rows):
     metrics = metrics_for(task.scope, averages=True)
     scores = estimate_all(rows, task.scope, metrics)
     guessing = compare_with_guessing(
-        rows, guesses_for(rows), metrics[task.default_metric()], scores, metrics
+        rows, behaviour_of(task).guesses(rows), metrics[task.default_metric()], scores, metrics
     )
     found = [len(rows), rows.group_count or 0, *guessing.scores.values()]
     found += [scores[name].value for name in metrics]

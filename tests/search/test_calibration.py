@@ -9,8 +9,8 @@ from steelyard.core.tasks import Binary, Multiclass
 from steelyard.learners.predictors import ABSENT
 from steelyard.metrics.table import METRICS
 from steelyard.schema.target import Target
-from steelyard.search.calibration import calibrate, fit_scales
-from steelyard.search.decisions import best_threshold
+from steelyard.tasks.calibration import calibrate, fit_scales
+from steelyard.tasks.thresholds import best_threshold
 
 
 def target_of(task, truth, weights=None):

@@ -6,11 +6,10 @@ from scipy.special import expit
 
 from steelyard.core.tasks import Binary, Multiclass, Regression
 from steelyard.metrics.table import METRICS
-from steelyard.model.decision import Decision
 from steelyard.schema.target import Target
-from steelyard.search.decisions import tuned_for_metric
 from steelyard.search.ensemble import blend_weights
 from steelyard.search.problem import Problem
+from steelyard.tasks.catalog import behaviour_of
 
 RNG = np.random.default_rng(0)
 
@@ -41,6 +40,11 @@ def test_log_odds_are_blended_as_they_add_up():
     assert shares == pytest.approx([0.75, 0.25, 0], abs=0.03)
 
 
+def tuned(rows, scores):
+    plain = behaviour_of(rows.task).plain_decision(rows.target)
+    return plain.tuned(rows.target, scores, rows.metric, rows.seed)
+
+
 @pytest.mark.parametrize(
     ("metric", "power"), [("accuracy", 0), ("balanced_accuracy", 1), ("log_loss", 0)]
 )
@@ -48,7 +52,7 @@ def test_classes_are_weighted_as_theory_has_it(metric, power):
     task, shares = Multiclass(("a", "b", "c")), np.array([0.85, 0.1, 0.05])
     truth = RNG.choice(3, 30_000, p=shares)
     logits = RNG.normal(size=(30_000, 3)) + np.eye(3)[truth] + np.log(shares)
-    found = tuned_for_metric(Decision.plain(task), problem(task, truth, metric), logits)
+    found = tuned(problem(task, truth, metric), logits)
     assert (found.weights or (1, 1, 1)) == pytest.approx(shares**-power, rel=0.1)
 
 
@@ -56,5 +60,5 @@ def test_classes_are_weighted_as_theory_has_it(metric, power):
 def test_mae_moves_a_skewed_amount_from_its_mean_to_its_median(metric, scale):
     means = RNG.uniform(1, 10, 20_000)
     rows = problem(Regression(), means * RNG.lognormal(-0.5, 1, 20_000), metric)
-    found = tuned_for_metric(Decision(), rows, means[:, None])
+    found = tuned(rows, means[:, None])
     assert (found.scale, found.shift) == pytest.approx((scale, 0), abs=0.06)

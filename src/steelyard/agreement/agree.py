@@ -7,11 +7,11 @@ from steelyard.agreement import breakdown, checks
 from steelyard.agreement.inputs import RatingTable
 from steelyard.agreement.result import AgreeSummary, DisputedItem
 from steelyard.agreement.tags import agreed_tags, by_tag
-from steelyard.evaluation.mistakes import excerpt
 from steelyard.io.cells import as_text, nameless
 from steelyard.io.table import free_names
 from steelyard.metrics.raters import agreement, consensus
 from steelyard.schema.columns import ColumnReader
+from steelyard.tasks.mistakes import excerpt
 
 # Enough items to show where the raters' guidelines fail, and few enough to read.
 _DISPUTED = 15

@@ -15,26 +15,22 @@ from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option, remedy
 from steelyard.core.recipe import BlankMeaning
-from steelyard.core.tasks import Classification, Multilabel, Regression
+from steelyard.core.tasks import Multilabel
 from steelyard.io.cells import as_text, tidy, with_a_value
 from steelyard.io.table import Table
 from steelyard.metrics.arraylike import needs_order, no_overlap, ordered_scale, refuse_unknown
 from steelyard.metrics.checks import Place
 from steelyard.metrics.raters.agreement import Level, Ratings
-from steelyard.schema.blank_tags import separator_of, tagged_rows
 from steelyard.schema.codes import codes_among
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels, numbered
 from steelyard.schema.missing import counts_in, settle_labels
 from steelyard.schema.order import Order, labels_in_order
-from steelyard.schema.tags import NO_TAG, read_tags
-from steelyard.schema.target import (
-    MOST_CLASSES,
-    MOST_WHOLE_NUMBER_CLASSES,
-    Target,
-    read_labels,
-    too_many_labels,
-)
+from steelyard.schema.target import Target
+from steelyard.tasks.reading.blank_tags import separator_of, tagged_rows
+from steelyard.tasks.reading.labels import MOST_CLASSES, read_labels, too_many_labels
+from steelyard.tasks.reading.tags import NO_TAG, read_tags
+from steelyard.tasks.reading.whole_numbers import MOST_WHOLE_NUMBER_CLASSES
 
 # Rating scales commonly have up to seven points. Each is a category, however few the ratings.
 _MOST_POINTS = 7
@@ -205,7 +201,7 @@ def _on_a_scale(
 ) -> tuple[list[str], Ints, Floats | None, bool]:
     """Return the labels, the ratings' codes, the labels' numbers, and whether they are few."""
     labels, codes, scale = list(target.task.classes), target.values, target.task.scale
-    if isinstance(target.task, Regression):
+    if not target.task.classes:
         scale, codes = np.unique(target.values, return_inverse=True)
         labels = as_text(pl.Series(scale)).to_list()
     if order:
@@ -217,7 +213,7 @@ def _on_a_scale(
         raise needs_order()
     # Half stars are steps of a scale; five different readings from five items are not.
     steps = len(labels) <= min(MOST_WHOLE_NUMBER_CLASSES, len(codes) / _RATINGS_A_STEP)
-    points = isinstance(target.task, Classification) and len(labels) <= _MOST_POINTS
+    points = target.task.is_exclusive and len(labels) <= _MOST_POINTS
     categorical = scale is None or steps or points or level == "nominal"
     if categorical and len(labels) > MOST_CLASSES:
         raise too_many_labels(len(labels))

@@ -12,7 +12,7 @@ from steelyard.core.arrays import Floats
 from steelyard.core.tasks import Multilabel
 from steelyard.metrics.raters import consensus
 from steelyard.metrics.raters.agreement import Ratings
-from steelyard.schema.tags import NO_TAG
+from steelyard.tasks.reading.tags import NO_TAG
 
 
 def _of_tag(ratings: Ratings, tag: int) -> Ratings:

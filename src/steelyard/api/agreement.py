@@ -23,8 +23,8 @@ from steelyard.io.writer import table_bytes
 from steelyard.metrics.raters.agreement import Level
 from steelyard.report.agreement import agree_charts, agree_page, agree_text
 from steelyard.report.charts.drawing import Chart
-from steelyard.schema.blank_tags import with_empty_rows
 from steelyard.schema.columns import ColumnReader
+from steelyard.tasks.reading.blank_tags import with_empty_rows
 
 
 @dataclass(frozen=True, repr=False)

@@ -20,11 +20,12 @@ from steelyard.io.reader import read_table
 from steelyard.metrics import exact_match
 from steelyard.metrics.checks import default_positive
 from steelyard.metrics.tag_arrays import holds_tags, tag_matrices
-from steelyard.model.output import ModelOutput
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs, read_by_schema
-from steelyard.schema.tags import free_separator
-from steelyard.schema.target import Target, choose_positive
+from steelyard.schema.target import Target
+from steelyard.tasks.output import ModelOutput
+from steelyard.tasks.reading.labels import choose_positive
+from steelyard.tasks.reading.tags import free_separator
 from steelyard.training.config import default_encoder, resolve_recipe
 from steelyard.training.dataset import Dataset, dataset_of, with_groups_or_times
 from steelyard.training.fit import train_without_test
@@ -82,7 +83,7 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         options |= {"seed": self.random_state, "usual_encoder": default_encoder()}
         recipe = resolve_recipe(self.recipe, needs_target=False, **options)
         recipe = replace(recipe, target="", tag_columns=None, keep=())  # y is no column of X
-        if isinstance(task, Binary) and recipe.positive is not None:
+        if task.positive is not None and recipe.positive is not None:
             wanted, rows = str(recipe.positive), task.class_rows(y)
             task = Binary(task.classes, choose_positive(task.classes, rows, wanted, "y"))
         target = Target("y", task, np.arange(len(y)), y)
@@ -167,7 +168,10 @@ class SteelyardClassifier(ClassifierMixin, _Searching):  # type: ignore[misc]
             check_consistent_length(marks, reader.table.row_numbers)
             self.classes_, names = np.array(tags), tuple(map(str, tags))
             self._search(X, reader, Multilabel(names, separator=free_separator(names)), marks)
-            self.threshold_, self.positive_ = np.array(self.model_.decision.thresholds), None
+            self.threshold_, self.positive_ = (
+                np.array(self.model_.decision.tuning.tag_thresholds),
+                None,
+            )
             return self
         y = _one_target_a_row(y, reader)
         check_classification_targets(y)
@@ -178,8 +182,8 @@ class SteelyardClassifier(ClassifierMixin, _Searching):  # type: ignore[misc]
         positive = default_positive(names, np.bincount(codes)) if len(names) == 2 else None
         self._search(X, reader, task_of(names, positive), codes)
         decision = self.model_.decision
-        self.threshold_ = decision.threshold
-        self.positive_ = None if decision.positive is None else self.classes_[decision.positive]
+        self.threshold_ = decision.tuning.threshold
+        self.positive_ = None if (at := decision.task.positive) is None else self.classes_[at]
         return self
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -20,7 +20,7 @@ from steelyard.io.reader import Data, path_of
 from steelyard.io.writer import output_form, table_bytes
 from steelyard.labelling.corrections import Sheets, as_sheets
 from steelyard.labelling.sheet import REASONS
-from steelyard.schema.tags import NO_TAG
+from steelyard.tasks.reading.tags import NO_TAG
 from steelyard.training.config import default_encoder, resolve_recipe
 from steelyard.training.dataset import read_dataset
 from steelyard.training.result import SuggestSummary

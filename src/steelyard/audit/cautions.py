@@ -7,7 +7,7 @@ from steelyard.audit.evidence import FEWEST, FEWEST_ROWS
 from steelyard.core.arrays import Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, counted, listed, quoted, remedy
-from steelyard.core.tasks import Multilabel, Regression
+from steelyard.core.tasks import Multilabel
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Guessing, Scores
 from steelyard.metrics.families import Metric
@@ -63,7 +63,7 @@ def check_test_size(rows: int) -> CheckResult:
 
 
 def check_class_sizes(test: Target) -> CheckResult:
-    if isinstance(test.task, Regression):
+    if not test.task.classes:
         return skipped("rare-class")
     return ran("rare-class", rare_classes(test, test.class_rows), len(test.rows))
 

@@ -13,7 +13,6 @@ from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed
 from steelyard.core.recipe import Column
-from steelyard.core.tasks import Regression
 from steelyard.schema.target import Target
 
 _UNLIKELY = 0.05  # the usual level of significance
@@ -193,7 +192,7 @@ def check_conflicts(
 ) -> CheckResult:
     """Look for identical copies with different labels. Near-copies may differ for good reason."""
     code = "conflicting-labels"
-    if isinstance(training.task, Regression):
+    if not training.task.classes:
         return skipped(code)
     if training.copies is None:
         return ran(code, [], len(training.rows), values)

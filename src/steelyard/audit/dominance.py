@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Mapping
 from steelyard.audit.checks import DOMINANT_COLUMN, CheckResult, ran, skipped
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Advice, Phrase, brief, option, quoted
-from steelyard.core.tasks import Regression
 from steelyard.metrics.predictions import Predictions
 from steelyard.search.problem import Problem
 
@@ -68,6 +67,6 @@ def _explained(rows: Predictions) -> float:
     """Return R² or, for classes, the same share of the Brier score (its skill score)."""
     task = rows.task
     truth = task.encode(rows.truth)
-    expected = rows.answers[:, None] if isinstance(task, Regression) else rows.probabilities
+    expected = rows.answers[:, None] if not task.classes else rows.probabilities
     spread = ((truth - truth.mean(axis=0)) ** 2).sum()
     return float(1 - ((truth - expected) ** 2).sum() / spread) if spread else 0.0

@@ -6,18 +6,14 @@ import numpy as np
 from scipy.special import ndtri
 
 from steelyard.audit.checks import CheckResult, ran, skipped
-from steelyard.audit.evidence import FEWEST
-from steelyard.audit.noise import likely_slips, times_the_limit
-from steelyard.core.arrays import Bools, Floats, Ints, Targets
+from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.display import digits_to_tell
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, quoted
-from steelyard.core.tasks import Multilabel, Regression
 from steelyard.features.prepared import Categories
-from steelyard.metrics.predictions import Predictions
-from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
 from steelyard.search.winner import SearchResult
+from steelyard.tasks.catalog import behaviour_of
 
 _MOST_SUSPECTS = 5000  # more than anyone will review
 _FEWEST_IN_A_SLICE = 30  # from here the mean of its errors is near enough to normal
@@ -33,73 +29,10 @@ def suspect_labels(found: SearchResult) -> tuple[Ints, Targets, Floats]:
     """
     once = found.validation.distinct
     rows, task = found.out_of_fold.take(once), found.problem.task
-    # A label that any member of a blend finds plausible is more likely hard than wrong.
     members = (each.validation.predictions.take(once) for each in found.members.values())
-    if isinstance(task, Regression):
-        suggested = rows.answers
-        doubt = _doubt_of_amounts(rows, found.problem.target)
-        doubtful = doubt > 1
-    elif isinstance(task, Multilabel):
-        is_disputed = (rows.truth != rows.answers) & _slipped_tags(rows)
-        suggested, doubtful = rows.truth ^ is_disputed, is_disputed.any(axis=1)
-        doubt = ((1 - np.max([*map(_tag_plausibility, members)], axis=0)) * is_disputed).max(axis=1)
-    else:
-        suggested = _evened(rows).argmax(axis=1)
-        doubtful = (rows.truth != suggested) & _slipped_labels(rows)
-        doubt = 1 - np.max([*map(_plausibility, members)], axis=0)
+    suggested, doubt, doubtful = behaviour_of(task).label_doubt(rows, members, found.problem.target)
     ranked = np.flatnonzero(doubtful)[np.argsort(-doubt[doubtful], kind="stable")][:_MOST_SUSPECTS]
     return once[ranked], suggested[ranked], doubt[ranked]
-
-
-def _doubt_of_amounts(rows: Predictions, target: Target) -> Floats:
-    """A skewed amount's misses grow with it, so they are ratios. Its zeros have none."""
-    if not target.is_skewed:
-        return times_the_limit(rows.truth - rows.answers)
-    doubt, least = np.zeros(len(rows)), target.values[target.values > 0].min()
-    if (own := rows.truth > 0).sum() >= _FEWEST_IN_A_SLICE:
-        doubt[own] = times_the_limit(np.log((rows.truth + least) / (rows.answers + least))[own])
-    return doubt
-
-
-def _slipped_labels(rows: Predictions) -> Bools:
-    """A class of a few rows is hard to learn, and its rows are no slips for being missed."""
-    is_slip = rows.class_rows[rows.truth] >= FEWEST
-    if len(proba := rows.probabilities[is_slip]):
-        shares = np.broadcast_to(rows.class_rows / len(rows), proba.shape)
-        is_slip[is_slip] = likely_slips(rows.truth[is_slip], proba, shares)
-    return is_slip
-
-
-def _slipped_tags(rows: Predictions) -> Bools:
-    """Take each tag of each row for a label of two classes."""
-    shares = np.broadcast_to(rows.class_rows / len(rows), rows.truth.shape)
-    proba, shares = (
-        np.column_stack([1 - p.ravel(), p.ravel()]) for p in (rows.probabilities, shares)
-    )
-    return likely_slips(rows.truth.ravel() * 1, proba, shares).reshape(rows.truth.shape)
-
-
-def _evened(rows: Predictions) -> Floats:
-    """Return the probabilities, with each divided by the root of its class's share.
-
-    Mistaken labels that fall evenly on the classes call for no correction, and those that fall by
-    the classes' shares call for dividing by the share. The root lies half way.
-    """
-    evened = rows.probabilities / np.sqrt(np.maximum(rows.class_rows, 1))
-    return evened / evened.sum(axis=1, keepdims=True)
-
-
-def _tag_plausibility(rows: Predictions) -> Floats:
-    """Return the probability of each tag's mark, evened in the same way against its absence."""
-    yes = rows.probabilities / np.sqrt(np.maximum(rows.class_rows, 1))
-    no = (1 - rows.probabilities) / np.sqrt(np.maximum(len(rows) - rows.class_rows, 1))
-    return np.where(rows.truth, yes, no) / (yes + no)
-
-
-def _plausibility(rows: Predictions) -> Floats:
-    """Return the label's share of the probabilities' roots, which one strong class sways less."""
-    roots = np.sqrt(_evened(rows))
-    return roots[np.arange(len(rows)), rows.truth] / roots.sum(axis=1)
 
 
 def _slices(problem: Problem, rows: Ints) -> Iterator[tuple[str, list[str], Ints]]:
@@ -136,7 +69,7 @@ def check_slices(found: SearchResult) -> CheckResult:
             Phrase("average relative miss", "平均相对误差"),
             errors / rows.answers.clip(rows.truth.min()),
         )
-    elif isinstance(problem.task, Regression):
+    elif not problem.task.classes:
         what, shown = Phrase("average miss", "平均误差"), brief
     usual, tried = float(errors.mean()), []
     for column, names, codes in _slices(problem, problem.target.rows[found.validated[once]]):

@@ -1,4 +1,7 @@
-"""What is predicted. A task owns whatever differs between classes and amounts."""
+"""What is predicted, and the arithmetic on its answers that metrics and learners need.
+
+The rest of a task's behaviour, which needs those layers, is in the package `tasks`.
+"""
 
 import re
 from dataclasses import dataclass
@@ -15,6 +18,7 @@ Scope = Literal["binary", "multiclass", "ordered", "multilabel", "regression"]
 
 _MOST_BANDS = 10  # deciles keep a long tail on both sides of a split
 _ROWS_IN_A_BAND = 10  # so that a test of a fifth takes two
+_SKEWED = 0.5  # the skewness from which, by custom, a distribution is no longer symmetric
 _LEAST_CHANCE = 1e-6  # whose logarithm is still a finite score
 # At most 15 digits, which is all that a spreadsheet keeps.
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
@@ -27,10 +31,14 @@ class Task:
     name: ClassVar[TaskName]
     loss: ClassVar[str]  # the proper loss that calibration and the ensemble minimize
     squared_loss: ClassVar[str]  # a bounded one, for comparing models on few rows
+    is_supervised: ClassVar[bool] = True
+    is_exclusive: ClassVar[bool] = False  # whether each row has exactly one of the classes
+    takes_threshold: ClassVar[bool] = False
 
     classes: tuple[str, ...] = ()
     positive: int | None = None  # the class to find, of two
     scale: Floats | None = None  # the number that each ordered class stands for
+    separator: str | None = None  # between the classes in a cell, if it may hold several
 
     @property
     def scope(self) -> Scope:
@@ -75,6 +83,26 @@ class Task:
     def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
         """Return each row's answer, from the result of `link`."""
         raise NotImplementedError
+
+    def overruled(self, answers: Targets, proba: Floats) -> Bools:
+        """Mark the answers that are not the likeliest."""
+        raise NotImplementedError
+
+    def likelihoods(self, truth: Targets, proba: Floats) -> Floats:
+        """Return the probability of the truth, with a column for each of a row's decisions."""
+        raise NotImplementedError
+
+    def brier(self, truth: Targets, proba: Floats) -> Floats:
+        """Return each row's Brier score."""
+        raise NotImplementedError
+
+    def claims(self, truth: Targets, proba: Floats) -> tuple[Floats, Bools]:
+        """Return the probabilities that a calibration chart checks, and whether each came true."""
+        raise NotImplementedError
+
+    def is_skewed(self, targets: Targets) -> bool:
+        """Return whether they are amounts that are never negative, with a long upper tail."""
+        return False
 
     def explained(self, answers: Targets, proba: Floats | None) -> Ints:
         """Return the column of `link` that each row's explanation is of."""
@@ -131,11 +159,18 @@ class Regression(Task):
     def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
         return expected[:, 0]
 
+    def is_skewed(self, targets: Targets) -> bool:
+        if targets.min() < 0 or not targets.any():
+            return False
+        deviations = targets / targets.mean() - 1
+        return bool((deviations**3).mean() > _SKEWED * deviations.std() ** 3)
+
 
 class Classification(Task):
     """One of some classes."""
 
     loss, squared_loss = "log_loss", "brier"
+    is_exclusive = True
 
     def default_metric(self, *, ranked: bool = False, paired: bool = False) -> str:
         # Accuracy has an exact paired test, McNemar's.
@@ -166,6 +201,12 @@ class Classification(Task):
     def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
         return expected.argmax(axis=1)
 
+    def overruled(self, answers: Targets, proba: Floats) -> Bools:
+        return self.likelihoods(answers, proba)[:, 0] < proba.max(axis=1)
+
+    def likelihoods(self, truth: Targets, proba: Floats) -> Floats:
+        return proba[np.arange(len(truth)), truth][:, None]
+
     def class_rows(self, targets: Targets) -> Ints:
         return np.bincount(targets, minlength=len(self.classes))
 
@@ -174,6 +215,7 @@ class Binary(Classification):
     """One of two classes. The one score is the second's log-odds."""
 
     name = "binary"
+    takes_threshold = True
     positive: int
 
     def logits(self, scores: Floats) -> Floats:
@@ -193,6 +235,13 @@ class Binary(Classification):
             return super().decide(expected)
         return np.where(expected[:, self.positive] >= threshold, self.positive, 1 - self.positive)
 
+    def brier(self, truth: Targets, proba: Floats) -> Floats:
+        """By convention, only the positive class's square counts."""
+        return (proba[:, self.positive] - (truth == self.positive)) ** 2
+
+    def claims(self, truth: Targets, proba: Floats) -> tuple[Floats, Bools]:
+        return proba[:, self.positive], truth == self.positive
+
 
 YES_OR_NO = Binary(("0", "1"), 1)
 
@@ -209,12 +258,20 @@ class Multiclass(Classification):
     def explained(self, answers: Targets, proba: Floats | None) -> Ints:
         return answers
 
+    def brier(self, truth: Targets, proba: Floats) -> Floats:
+        right = self.likelihoods(truth, proba)[:, 0]
+        return (proba**2).sum(axis=1) - right**2 + (1 - right) ** 2
+
+    def claims(self, truth: Targets, proba: Floats) -> tuple[Floats, Bools]:
+        return proba.max(axis=1), truth == proba.argmax(axis=1)
+
 
 @dataclass(frozen=True, eq=False)
 class Multilabel(Task):
     """Any number of tags, which are its `classes`. Each score is one tag's log-odds."""
 
     name, loss, squared_loss = "multilabel", "log_loss", "brier"
+    takes_threshold = True
 
     separator: str = ","
 
@@ -245,6 +302,18 @@ class Multilabel(Task):
     def decide(self, expected: Floats, threshold: float | None = None) -> Targets:
         return expected >= (0.5 if threshold is None else threshold)
 
+    def overruled(self, answers: Targets, proba: Floats) -> Bools:
+        return self.errors(self.decide(proba), answers) > 0
+
+    def likelihoods(self, truth: Targets, proba: Floats) -> Floats:
+        return np.where(truth, proba, 1 - proba)
+
+    def brier(self, truth: Targets, proba: Floats) -> Floats:
+        return ((proba - truth) ** 2).mean(axis=1)
+
+    def claims(self, truth: Targets, proba: Floats) -> tuple[Floats, Bools]:
+        return proba, truth
+
     def explained(self, answers: Targets, proba: Floats | None) -> Ints:
         assert proba is not None
         return (proba + answers).argmax(axis=1)
@@ -267,6 +336,8 @@ class Multilabel(Task):
 
 class Unsupervised(Task):
     """Nothing: the rows are only to be split, or made into features."""
+
+    is_supervised = False
 
     def strata(self, targets: Targets) -> Ints:
         return np.zeros(len(targets), dtype=np.int64)

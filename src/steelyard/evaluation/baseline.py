@@ -11,14 +11,12 @@ from functools import partial
 import numpy as np
 
 from steelyard.core.messages import Phrase
-from steelyard.core.tasks import Classification, Multilabel, Regression
 from steelyard.core.values import Estimate, Undefined
 from steelyard.evaluation.results import Guessing, Scores
-from steelyard.evaluation.tags import EVERY_TAG, tag_guesses
+from steelyard.evaluation.tags import EVERY_TAG
 from steelyard.metrics import intervals
 from steelyard.metrics.families import AssociationMetric, LabelMetric, Metric, RankingMetric
 from steelyard.metrics.predictions import Predictions, RandomLabels, Sample
-from steelyard.schema.target import Target
 
 Guesses = dict[Phrase, Sample]
 
@@ -32,19 +30,6 @@ _SHUFFLED = Phrase("the model's own answers, shuffled", "把模型的回答随�
 
 class FromThePast(Phrase):
     """The name of a guess that repeats earlier values, and so differs from row to row."""
-
-
-def guesses_for(rows: Sample, known: Target | None = None) -> Guesses:
-    """Guess from the `known` training targets or, if there are none, from the truth."""
-    task = rows.form.task
-    training = (
-        rows if known is None else Predictions(task, known.values, None, weights=known.weights)
-    )
-    if isinstance(task, Regression):
-        return _constant_guesses(rows, training)
-    if isinstance(task, Multilabel):
-        return {**tag_guesses(rows.collapsed, training.collapsed)}
-    return _label_guesses(rows.collapsed, training.collapsed)
 
 
 def compare_with_guessing(
@@ -86,7 +71,7 @@ def compare_with_guessing(
 def _pooled(rows: Sample, guesses: Guesses) -> Guesses:
     """Blind guesses treat a class's rows alike, so one weighted row scores as all of them do."""
     is_plain = isinstance(rows, Predictions) and rows.weights is None
-    if not is_plain or not isinstance(rows.form.task, Classification):
+    if not is_plain or not rows.form.task.is_exclusive:
         return guesses
     present = np.flatnonzero(rows.class_rows)
     weights, first = rows.class_rows[present].astype(np.float64), np.zeros_like(present)
@@ -130,12 +115,12 @@ def best_guess(metric: Metric, guesses: Guesses) -> tuple[Phrase, float]:
     return strategy, round(values[strategy], 12) if metric.higher_is_better else values[strategy]
 
 
-def _constant_guesses(rows: Sample, training: Sample) -> Guesses:
+def constant_guesses(rows: Sample, training: Sample) -> Guesses:
     mean = float(training.weighting.mean(training.unit_means(lambda part: part.truth)))
     return {_AVERAGE: rows.answering(mean), _MEDIAN: rows.answering(training.median)}
 
 
-def _label_guesses(rows: Predictions, training: Predictions) -> Guesses:
+def label_guesses(rows: Predictions, training: Predictions) -> Guesses:
     counts = training.weighting.sum_by(training.truth, rows.classes)
     shares = counts / counts.sum()
     blank = replace(rows, proba=np.broadcast_to(shares, (len(rows), rows.classes)), scores=None)

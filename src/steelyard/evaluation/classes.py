@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from steelyard.core.arrays import Bools, Floats, Ints
+from steelyard.core.arrays import Floats, Ints, Targets
 from steelyard.core.tasks import Multilabel
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import (
@@ -104,22 +104,20 @@ def _tally(weighting: Weighting, keys: Ints, size: int, *values: Floats) -> Floa
     return np.stack([counts, *sums], axis=-2)
 
 
-def _hits_by_tag(among: Bools, hits: Bools, weighting: Weighting) -> Floats:
-    rows, tags = np.nonzero(among)
-    return _tally(weighting.select(rows), tags, among.shape[1], hits[rows, tags].astype(np.float64))
+def _hits(part: Predictions, weighting: Weighting, among: Targets, other: Targets) -> Floats:
+    """Tally how often the `other` side agrees, for each class of the rows that are counted."""
+    if isinstance(part.task, Multilabel):
+        rows, tags = np.nonzero(among)
+        return _tally(weighting.select(rows), tags, part.classes, 1.0 * other[rows, tags])
+    return _tally(weighting, among, part.classes + 1, 1.0 * (among == other))[..., :-1]
 
 
 def _hits_by_answer(part: Predictions, weighting: Weighting) -> Floats:
-    if isinstance(part.task, Multilabel):
-        return _hits_by_tag(part.answers, part.truth, weighting)
-    hits = 1.0 * (part.truth == part.answers)
-    return _tally(weighting, part.answers, part.classes + 1, hits)[..., :-1]
+    return _hits(part, weighting, part.answers, part.truth)
 
 
 def _hits_by_truth(part: Predictions, weighting: Weighting) -> Floats:
-    if isinstance(part.task, Multilabel):
-        return _hits_by_tag(part.truth, part.answers, weighting)
-    return _tally(weighting, part.truth, part.classes, 1.0 * (part.truth == part.answers))
+    return _hits(part, weighting, part.truth, part.answers)
 
 
 def _shares(rows: Sample, tally: Statistic, totals: Floats) -> _Column:
@@ -188,16 +186,12 @@ def _calibration(rows: Sample) -> list[CalibrationBin]:
     size = int(np.clip(len(rows) // _ROWS_IN_A_BIN, 2, _CALIBRATION_BINS))
 
     def tally(part: Predictions, weighting: Weighting) -> Floats:
-        proba, positive = part.probabilities, part.task.positive
-        if isinstance(part.task, Multilabel):
-            weighting = weighting.select(np.arange(len(part)).repeat(part.classes))
-            claimed, came_true = proba.ravel(), part.truth.ravel()
-        elif positive is None:
-            claimed, came_true = proba.max(axis=1), part.truth == proba.argmax(axis=1)
-        else:
-            claimed, came_true = proba[:, positive], part.truth == positive
+        claimed, came_true = part.task.claims(part.truth, part.probabilities)
+        if claimed.ndim > 1:
+            weighting = weighting.select(np.arange(len(part)).repeat(claimed.shape[1]))
+            claimed, came_true = claimed.ravel(), came_true.ravel()
         bins = np.minimum(claimed * size, size - 1).astype(np.int64)
-        return _tally(weighting, bins, size, 1.0 * came_true, claimed)
+        return _tally(weighting, bins, size, came_true.astype(np.float64), claimed)
 
     counts, weights, _, claimed = totals = rows.sums(tally, rows.weighting)
     return [

@@ -8,7 +8,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option, quoted
 from steelyard.core.options import require_share
 from steelyard.core.recipe import OUTCOMES, Costs, Goal
-from steelyard.core.tasks import Binary, Task
+from steelyard.core.tasks import Task
 from steelyard.evaluation import thresholds
 from steelyard.evaluation.thresholds import ThresholdGoal
 
@@ -75,7 +75,7 @@ def require_one_threshold(goal: Goal, task: Task) -> None:
                 f"{first} 和 {others[0]} 不能同时使用：一个模型只有一个阈值。",
             )
         )
-    if not isinstance(task, Binary):
+    if task.positive is None:
         raise InputError(
             Phrase(f"{first} needs a target with two classes.", f"{first} 只适用于二分类目标。"),
             hint=Phrase("Leave it out.", "请去掉这个选项。"),

@@ -14,13 +14,7 @@ import scipy
 from steelyard.core.arrays import Floats, Ints, concatenated
 from steelyard.core.tasks import Task
 from steelyard.core.values import Estimate
-from steelyard.evaluation.baseline import (
-    Guesses,
-    best_guess,
-    compare_with_guessing,
-    guesses_for,
-    paired_lead,
-)
+from steelyard.evaluation.baseline import Guesses, best_guess, compare_with_guessing, paired_lead
 from steelyard.evaluation.naive import naive_forecasts
 from steelyard.evaluation.results import Guessing, Scores
 from steelyard.evaluation.scores import estimate_all
@@ -59,6 +53,7 @@ class Period:
     rows: Predictions
     tested: Target
     known: Target  # the rows that the model learned from
+    blind_guesses: Guesses  # which know nothing of the time
     # If it is several periods together: each one's tested and known rows.
     turns: Sequence[tuple[Target, Target]] = ()
 
@@ -72,7 +67,7 @@ class Period:
     def guesses(self) -> Guesses:
         turns = self.turns or [(self.tested, self.known)]
         by_turn = [naive_forecasts(self.rows, *each) for each in turns]
-        return guesses_for(self.rows, self.known) | {
+        return self.blind_guesses | {
             rule: concatenated([each[rule] for each in by_turn], ("predicted", "proba"))
             for rule in by_turn[0]
             if all(rule in each for each in by_turn)

@@ -10,10 +10,11 @@ from msgspec import Meta
 from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints, Matrix
+from steelyard.core.spellings import merge_spellings
 from steelyard.core.values import Kind
 from steelyard.features.prepared import Categories
 from steelyard.features.step import Step
-from steelyard.schema.labels import match_labels, merge_spellings
+from steelyard.schema.labels import match_labels
 from steelyard.schema.target import Target
 from steelyard.schema.written.choices import choices_in
 

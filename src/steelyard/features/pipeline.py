@@ -11,7 +11,6 @@ from steelyard.core.arrays import Floats, Ints, Matrix
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.core.recipe import Column, Part, Steps, overridden
-from steelyard.core.tasks import Unsupervised
 from steelyard.features.categories import Hashed, MultiHot, OneHot, TargetEncoding
 from steelyard.features.embeddings import Embedded, Encoded, Tokenized
 from steelyard.features.matrix_steps import MatrixStep, Normalized
@@ -84,7 +83,7 @@ class Features(Part, frozen=True, eq=False):
             or (kind == "text" and s.embedding == "scores")
             for _, kind, s in spec.columns
         )
-        if isinstance(target.task, Unsupervised) and (supervised or encoded):
+        if not target.task.is_supervised and (supervised or encoded):
             wanted = remedy("target")
             raise InputError(Phrase(f"These steps need {wanted}.", f"这些步骤需要 {wanted}。"))
         learned = [

@@ -12,7 +12,7 @@ from steelyard.core.arrays import Floats, Matrix, Targets
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Steps
-from steelyard.core.tasks import Classification, Task
+from steelyard.core.tasks import Task
 from steelyard.features.matrix_steps import Projected, Selected
 
 _BINS = 10  # deciles
@@ -101,7 +101,7 @@ def mutual_information(matrix: Matrix, labels: Targets) -> Floats:
 
 def learn_projection(matrix: Matrix, y: Targets, task: Task, steps: Steps, seed: int) -> Projected:
     if steps.reduce == "lda":
-        _require(isinstance(task, Classification) and matrix.shape[1] <= MOST_LDA_FEATURES, _LDA)
+        _require(task.is_exclusive and matrix.shape[1] <= MOST_LDA_FEATURES, _LDA)
         lda = LinearDiscriminantAnalysis().fit(matrix.toarray(), y)
         directions = lda.scalings_[:, : min(steps.components, len(lda.classes_) - 1)]
         return Projected(np.ascontiguousarray(directions), -lda.xbar_ @ directions)

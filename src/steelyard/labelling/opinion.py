@@ -7,7 +7,6 @@ import numpy as np
 from steelyard.core.arrays import Floats, Targets
 from steelyard.core.parallel import Threads
 from steelyard.core.recipe import Split
-from steelyard.core.tasks import Multilabel
 from steelyard.learners.cosine_kernel import COSINE_KERNEL
 from steelyard.learners.kernel_ridge import KERNEL_RIDGE
 from steelyard.learners.predictors import Predictor
@@ -18,6 +17,7 @@ from steelyard.search.problem import Problem
 from steelyard.search.validation import Validator
 from steelyard.splits.schemes import validation_folds
 from steelyard.splits.stratified import Fold
+from steelyard.tasks.catalog import behaviour_of
 
 _FEWEST_LABELS = 6
 _ALPHAS = (0.1, 0.5, 2.5)
@@ -27,7 +27,7 @@ _CENTRES = 1000  # of the kernel; a round is to feel immediate
 @dataclass(frozen=True)
 class Opinion:
     answers: Targets
-    doubt: Floats  # the higher, the more a label would teach
+    acquisition_scores: Floats  # the higher, the more a label would teach
 
 
 def opinion_of(
@@ -68,7 +68,4 @@ def opinion_of(
     scores = model.apply(others)
     output = validated[best].decision.apply(scores)
     assert output.proba is not None
-    if isinstance(task, Multilabel):
-        return Opinion(output.predicted, np.minimum(output.proba, 1 - output.proba).max(axis=1))
-    second, first = np.sort(output.proba, axis=1)[:, -2:].T
-    return Opinion(output.predicted, second / first)
+    return Opinion(output.predicted, behaviour_of(task).acquisition_scores(output.proba))

@@ -2,18 +2,13 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from steelyard.core.arrays import Bools, Targets
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import BlankMeaning
-from steelyard.core.tasks import Multilabel
 from steelyard.labelling.corrections import Merged
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.labels import match_labels, numbered
-from steelyard.schema.tags import read_tags
 from steelyard.schema.target import Target
+from steelyard.tasks.catalog import behaviour_of
 
 _TESTED_AS_THEY_WERE = Phrase(
     "Corrected labels are trained on. A test row keeps the label that it had, since correcting "
@@ -33,26 +28,9 @@ def with_origins(
     if is_corrected.any():
         cells = merged.uncorrected.gather(target.rows).alias(target.name)
         before = ColumnReader(replace(reader.table, cells=cells.to_frame()), reader.options)
-        values, was_labelled = _as_values(before, target, blank)
+        values, was_labelled = behaviour_of(target.task).read_again(before, target, blank)
         original, is_restored = target.values.copy(), is_corrected & was_labelled
         original[is_restored] = values[is_restored]
         target, chosen = replace(target, original=original), chosen | (is_corrected & ~was_labelled)
         reader.findings.append(Finding("labels-applied", _TESTED_AS_THEY_WERE))
     return replace(target, chosen=chosen) if chosen.any() else target
-
-
-def _as_values(
-    reader: ColumnReader, like: Target, blank: BlankMeaning | None
-) -> tuple[Targets, Bools]:
-    """Read a column as this target's values, and mark the cells that give one."""
-    task, cells = like.task, reader.table.column(like.name)
-    if isinstance(task, Multilabel):
-        lists = read_tags(cells, task.separator, task.classes).among(task.classes)
-        return lists.tags[:, : task.outputs], ~lists.is_blank | (blank == "no-tag")
-    if not task.classes:
-        amounts = reader.numbers(like.name).to_numpy()
-        return amounts, ~np.isnan(amounts)
-    labels, codes = numbered(cells)
-    places = np.array([*match_labels(labels, task.classes), -1])[codes]
-    # A class that has been corrected away was a slip of the pen.
-    return np.where(places < 0, like.values, places), codes >= 0

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints, Matrix, Targets
-from steelyard.core.tasks import Regression, Task
+from steelyard.core.tasks import Task
 from steelyard.learners.training_set import TrainingSet
 from steelyard.metrics.weighting import ratio
 
@@ -62,7 +62,7 @@ def most_associated(rows: TrainingSet, features: Ints, most: int) -> Ints:
 def association(matrix: Matrix, targets: Targets, task: Task) -> Floats:
     """Return the variation in each feature that the target explains, over the feature's size."""
     count = len(targets)
-    if isinstance(task, Regression):
+    if not task.classes:
         explained = ((targets - targets.mean()) @ matrix) ** 2
     else:
         labels, rows = np.nonzero(targets.T) if targets.ndim > 1 else (targets, np.arange(count))

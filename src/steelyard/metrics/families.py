@@ -8,7 +8,7 @@ import numpy as np
 
 from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase, remedy
-from steelyard.core.tasks import Classification, Scope
+from steelyard.core.tasks import Scope
 from steelyard.core.values import Estimate, Undefined
 from steelyard.metrics import intervals, ranking
 from steelyard.metrics.association import Moments
@@ -90,7 +90,7 @@ class Metric(Measure, ABC):
         if value > 1 - 1e-12:
             # With no miss in any resample, it is the rarest class that limits what is known.
             rarest = rows.class_rows[rows.class_rows > 0].min(initial=len(rows))
-            by_group = rows.group_count if isinstance(rows.form.task, Classification) else None
+            by_group = rows.group_count if rows.form.task.is_exclusive else None
             return intervals.wilson(1, by_group or rarest)
         widened = value + self.allowance * (self.replicates(rows) - value)
         return intervals.of_blocks(widened, rows.resamples)

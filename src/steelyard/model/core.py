@@ -20,14 +20,14 @@ from steelyard.language.encoders.embedding import embed
 from steelyard.language.encoders.loading import Encoder
 from steelyard.learners.predictors import FineTuned
 from steelyard.model.background import Background, background_from_sketches
-from steelyard.model.decision import Decision
-from steelyard.model.output import ModelOutput
 from steelyard.model.pipeline import Pipeline
 from steelyard.model.profile import Profile
 from steelyard.model.ranges import Ranges
 from steelyard.model.seen import Seen
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import read_by_schema
+from steelyard.tasks.catalog import AnyDecision
+from steelyard.tasks.output import ModelOutput
 
 
 class ModelCore(Part, frozen=True, eq=False, dict=True):
@@ -36,7 +36,7 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
     target: str
     columns: tuple[Column, ...]
     pipelines: Annotated[tuple[Pipeline, ...], Meta(min_length=1)]  # their scores are added
-    decision: Decision
+    decision: AnyDecision
     profiles: tuple[Profile, ...] = ()
     tokenizer: Literal["rjieba-1"] = "rjieba-1"
     # Each once, under the key that its steps give.
@@ -104,7 +104,7 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return self.decision.classes
+        return self.decision.task.classes
 
     @property
     def pretrained(self) -> list[Bert]:

@@ -22,8 +22,8 @@ from steelyard.io.limits import MOST_BYTES
 from steelyard.language.encoders.notice import notice_of
 from steelyard.model.model import Model
 
-# Each format only adds to the last, so every earlier file is also one of this format. It is always
-# the one written, since an earlier reader would call any of the additions damage.
+# Earlier formats are migrated on load. This one is always written, since an earlier reader would
+# call any of its additions damage.
 MODEL_FORMAT = 3
 
 _MANIFEST, _CHECKSUMS, _NOTICE = "manifest.json", "checksums.json", "NOTICE.txt"
@@ -159,10 +159,32 @@ def _read_model(archive: zipfile.ZipFile, name: str) -> Model:
         [scalar] = get_args(get_args(annotation)[1])
         return _read_array(checked(str(member)), np.dtype(scalar))
 
-    model = msgspec.json.decode(checked(_MANIFEST), type=_Manifest, dec_hook=array).model
+    manifest = checked(_MANIFEST)
+    if header.format < 3:
+        manifest = _migrated_to_3(manifest)
+    model = msgspec.json.decode(manifest, type=_Manifest, dec_hook=array).model
     if header.format == 1:
         return replace(model, columns=tuple(replace(each, legacy=True) for each in model.columns))
     return model
+
+
+def _migrated_to_3(manifest: bytes) -> bytes:
+    """Formats 1 and 2 have one untagged decision, with the keys of every task."""
+    whole = msgspec.json.decode(manifest, type=dict[str, Any])
+    model = msgspec.convert(whole["model"], dict[str, Any])
+    old = msgspec.convert(model["decision"], dict[str, Any])
+    if old.get("separator"):
+        task = "multilabel"
+    elif old.get("positive") is not None:
+        task = "binary"
+    else:
+        task = "multiclass" if old.get("classes") else "regression"
+    unused = (key for key, value in old.items() if value is None or value is False or value == [])
+    decision = {key: old[key] for key in old.keys() - set(unused)} | {"task": task}
+    if ranges := model.get("ranges"):
+        ranges = model["ranges"] = msgspec.convert(ranges, dict[str, Any])
+        ranges["nonconformity"] = ranges.pop("misses")
+    return msgspec.json.encode(whole | {"model": model | {"decision": decision}})
 
 
 def _read_array(content: bytes, expected: np.dtype[Any]) -> np.ndarray:

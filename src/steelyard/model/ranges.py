@@ -11,8 +11,8 @@ from steelyard.core.messages import Phrase, option, remedy
 from steelyard.core.recipe import Part
 from steelyard.features.prepared import Prepared
 from steelyard.learners.predictors import dense
-from steelyard.model.output import ModelOutput
 from steelyard.model.pipeline import Pipeline
+from steelyard.tasks.output import ModelOutput
 
 LEAST_FACTOR = 0.2  # trees that have seen no miss among some rows have still seen few of them
 
@@ -49,32 +49,33 @@ class Spread(Part, frozen=True, eq=False):
 
 
 class Ranges(Part, frozen=True, eq=False):
-    """Sorted misses: in spreads for an amount, and for classes 1 less the truth's probability.
+    """The sorted nonconformity scores of split conformal prediction. An amount's are in spreads."""
 
-    Of a row's true tags, the least likely counts.
-    """
-
-    misses: Floats
+    nonconformity: Floats
     spread: Spread | None = None
     # That the amount is known not to pass.
     least: float | None = None
     most: float | None = None
 
     def __post_init__(self) -> None:
-        if self.misses.ndim != 1 or not self.misses.size or (np.diff(self.misses) < 0).any():
-            raise ValueError("the misses must be in order")
+        if (
+            self.nonconformity.ndim != 1
+            or not self.nonconformity.size
+            or (np.diff(self.nonconformity) < 0).any()
+        ):
+            raise ValueError("the nonconformity scores must be in order")
 
     def reaches(self, coverage: float) -> bool:
-        return self._rank(coverage) <= len(self.misses)
+        return self._rank(coverage) <= len(self.nonconformity)
 
     def _rank(self, coverage: float) -> int:
-        return max(ceil((len(self.misses) + 1) * coverage - 1e-9), 1)
+        return max(ceil((len(self.nonconformity) + 1) * coverage - 1e-9), 1)
 
     def miss_at(self, coverage: float) -> float:
         """Return the miss that a new row exceeds in no more than 1 - coverage of cases."""
         if self.reaches(coverage):
-            return float(self.misses[self._rank(coverage) - 1])
-        rows, asked = len(self.misses), option("coverage", f"{coverage:g}")
+            return float(self.nonconformity[self._rank(coverage) - 1])
+        rows, asked = len(self.nonconformity), option("coverage", f"{coverage:g}")
         most = remedy("coverage", f"{1000 * rows // (rows + 1) / 1000:g}")
         raise InputError(
             Phrase(

@@ -12,8 +12,8 @@ from steelyard.core.keywords import AnswerOptions
 from steelyard.core.messages import Lang, Phrase, option
 from steelyard.core.options import require_between, require_share
 from steelyard.model.core import ModelCore
-from steelyard.model.output import ModelOutput
-from steelyard.schema.target import choose_positive
+from steelyard.tasks.output import ModelOutput
+from steelyard.tasks.reading.labels import choose_positive
 
 _MOST_REASONS = 100
 _MOST_TOP = 1_000_000  # they are held in memory
@@ -44,7 +44,7 @@ class Request:
         require_between("reasons", self.reasons, 1, _MOST_REASONS)
         require_between("top", self.top, 1, _MOST_TOP)
         require_share("threshold", self.threshold, ends="[]")
-        if self.threshold is not None and model.task not in ("binary", "multilabel"):
+        if self.threshold is not None and not model.decision.task.takes_threshold:
             flag = option("threshold")
             raise InputError(
                 Phrase(

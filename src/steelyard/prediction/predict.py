@@ -17,7 +17,7 @@ from steelyard.io.frames import of_records
 from steelyard.io.numbers import scale_of
 from steelyard.io.reader import Data, read_batches
 from steelyard.io.table import Source, Table
-from steelyard.model.answers import Answered, Rows, why_overruled
+from steelyard.model.answers import Answered, Rows
 from steelyard.model.limits import Limits
 from steelyard.model.model import Model
 from steelyard.model.request import Request
@@ -54,7 +54,7 @@ def predict_tables(
     for rows, found, added in stream.of(chain([first], map(first.following, tables))):
         emit(table := rows.table, added)
         watch(rows, found)
-    threshold = model.decision.threshold if request.threshold is None else request.threshold
+    threshold = model.decision.tuning.threshold if request.threshold is None else request.threshold
     return PredictSummary(
         task=model.task,
         rows=stream.rows,
@@ -68,7 +68,7 @@ def predict_tables(
         coverage=request.coverage,
         top=request.top and min(request.top, stream.rows),
         overruled=stream.overruled,
-        note=why_overruled(model, request.threshold) if stream.overruled else None,
+        note=model.decision.why_overruled(request.threshold) if stream.overruled else None,
     )
 
 
@@ -102,11 +102,11 @@ def describe_model(model: Model) -> dict[str, Any]:
         "task": model.task,
         "classes": classes,
         "columns": columns,
-        "separator": model.decision.separator,
+        "separator": model.decision.task.separator,
         "multiple": model.multiple,
         "scale": scale_of(model.multiple or ""),
         "positive": model.decision.task.positive_label,
-        "threshold": model.decision.threshold,
+        "threshold": model.decision.tuning.threshold,
         "ranges": model.ranges is not None,
     }
 

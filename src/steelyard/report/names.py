@@ -13,6 +13,8 @@ class TaskLayout(NamedTuple):
     title: Phrase
     plain_metric: str  # the one that the verdict puts into words
     section: str  # the template of its charts
+    hidden_charts: tuple[str, ...] = ()
+    has_two_sides: bool = False  # whether a word pulls just one way or the other
 
 
 KINDS: dict[Kind, Phrase] = {
@@ -24,14 +26,21 @@ KINDS: dict[Kind, Phrase] = {
     "empty": Phrase("empty", "空列"),
 }
 TASKS: dict[TaskName, TaskLayout] = {
-    "binary": TaskLayout(Phrase("binary classification", "二分类"), "accuracy", "classes.html"),
+    "binary": TaskLayout(
+        Phrase("binary classification", "二分类"), "accuracy", "classes.html", has_two_sides=True
+    ),
     "multiclass": TaskLayout(
         Phrase("multi-class classification", "多分类"), "accuracy", "classes.html"
     ),
     "multilabel": TaskLayout(
-        Phrase("multi-label classification", "多标签分类"), "exact_match", "tags.html"
+        Phrase("multi-label classification", "多标签分类"),
+        "exact_match",
+        "tags.html",
+        hidden_charts=("confusion", "roc"),  # most rows lack a tag, so ROC curves all look good
     ),
-    "regression": TaskLayout(Phrase("regression", "回归"), "mae", "regression.html"),
+    "regression": TaskLayout(
+        Phrase("regression", "回归"), "mae", "regression.html", has_two_sides=True
+    ),
 }
 _FORMS_IN_CHINESE = {
     "delimited text": "分隔文本",

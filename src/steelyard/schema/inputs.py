@@ -10,13 +10,13 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option, quoted
 from steelyard.core.options import missing_codes
 from steelyard.core.recipe import Column
+from steelyard.core.spellings import merge_spellings
 from steelyard.core.values import Kind, Value
 from steelyard.io.cells import as_text, tidy, with_a_value
 from steelyard.io.numbers import holds_codes
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inference import Inference
 from steelyard.schema.kinds import holds_numbers, infer_kind
-from steelyard.schema.labels import merge_spellings
 from steelyard.schema.missing import without_codes
 
 _MOST_LABELS_JOINED = 10_000  # merging spellings is a Python loop, too slow for a mere summary

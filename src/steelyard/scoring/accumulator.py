@@ -11,11 +11,11 @@ import numpy as np
 
 from steelyard.core.errors import OutputError
 from steelyard.core.messages import Phrase
-from steelyard.evaluation.mistakes import MISTAKES
 from steelyard.evaluation.results import Mistake
 from steelyard.metrics.blocks import BLOCKS, BlockSample
 from steelyard.metrics.predictions import Predictions, Sample
 from steelyard.metrics.ranking import Objective
+from steelyard.tasks.mistakes import MISTAKES
 
 
 class Accumulator:

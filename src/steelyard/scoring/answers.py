@@ -8,7 +8,7 @@ from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option, quoted, remedy
-from steelyard.core.tasks import Binary, Multilabel, Regression
+from steelyard.core.tasks import Multilabel
 from steelyard.metrics.arraylike import both_classes, refuse_unknown
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.labels import match_labels
@@ -32,7 +32,7 @@ def read_answers(
     task = target.task
     if isinstance(task, Multilabel):
         return read_tag_answers(table, target, model, threshold)
-    if isinstance(task, Regression):
+    if not task.classes:
         if model.score or model.proba or not model.pred:
             raise InputError(
                 Phrase(
@@ -46,7 +46,7 @@ def read_answers(
     proba = _by_class(table, target, model.proba, model.by_name, probabilities=True)
     ranked, predicted = proba if scores is None else scores, None
     if threshold is not None:
-        if model.pred or ranked is None or not isinstance(task, Binary):
+        if model.pred or ranked is None or task.positive is None:
             raise InputError(
                 Phrase(
                     f"{option('threshold')} needs two classes, {option('score')} or "
@@ -68,7 +68,7 @@ def read_answers(
         predicted = task.decide(ranked, threshold)
     elif model.pred:
         predicted = _predicted_labels(table, target, model.pred, model.allow_unknown)
-    elif proba is not None and isinstance(task, Binary):
+    elif proba is not None and task.positive is not None:
         predicted = task.decide(proba, 0.5)
     elif ranked is not None and len(model.score) != 1:
         predicted = task.decide(ranked)
@@ -121,7 +121,7 @@ def _by_class(
     if not names:
         return None
     owners = named_classes(names, target.task.classes)
-    lone = len(names) == 1 and isinstance(target.task, Binary)
+    lone = len(names) == 1 and target.task.positive is not None
     if not lone and sorted(owners) != list(range(len(target.task.classes))):
         classes = listed(target.task.classes)
         raise InputError(

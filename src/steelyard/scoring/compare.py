@@ -6,7 +6,6 @@ from dataclasses import replace
 from steelyard.audit import cautions
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase, option
-from steelyard.core.tasks import Binary
 from steelyard.evaluation.comparison import compare_pairs
 from steelyard.io.table import Table
 from steelyard.metrics.predictions import Predictions
@@ -78,7 +77,7 @@ def compared(
     first = next(iter(models.values()))
     task = first.task
     # Saved models of several classes are judged by their answers, as their reports are.
-    is_ranked = first.is_ranked and (not scored.model or isinstance(task, Binary))
+    is_ranked = first.is_ranked and (not scored.model or task.positive is not None)
     metrics = metrics_for(task.scope, averages=True)
     wanted = list(dict.fromkeys(wanted)) or [task.default_metric(ranked=is_ranked, paired=True)]
     for name in wanted:

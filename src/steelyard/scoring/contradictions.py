@@ -8,7 +8,6 @@ import numpy as np
 from steelyard.core.arrays import Bools, Floats, Ints, concatenated
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Advice, Phrase, listed, option
-from steelyard.core.tasks import Binary
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.weighting import ratio
 from steelyard.scoring.columns import ModelColumns
@@ -58,7 +57,7 @@ class OneModelCheck:
 
 def _likeliest(rows: Predictions, proba: Floats) -> Ints:
     """Of two classes, cut at the truth's share: no row of a rare class need reach a half."""
-    if not isinstance(rows.task, Binary):
+    if rows.task.positive is None:
         return proba.argmax(axis=1)
     cut = np.quantile(proba[:, 1], np.mean(rows.truth == 0) if np.ptp(rows.truth) else 0.5)
     above = proba[:, 1] > cut

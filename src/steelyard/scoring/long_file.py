@@ -11,9 +11,7 @@ import polars as pl
 from steelyard.core.arrays import Ints
 from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase
-from steelyard.core.tasks import Classification
 from steelyard.core.values import Progress
-from steelyard.evaluation.mistakes import CELLS_SHOWN
 from steelyard.io.cells import as_text
 from steelyard.io.folders import joined_parts
 from steelyard.io.reader import Data, path_of, read_batches
@@ -23,12 +21,14 @@ from steelyard.schema.codes import ValueCounts
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import as_labels, places_in
 from steelyard.schema.missing import counts_in
-from steelyard.schema.target import MOST_CLASSES, Target, missing_target, too_many_labels
+from steelyard.schema.target import Target
 from steelyard.scoring.batches import Batches, one_group
 from steelyard.scoring.columns import ModelColumns, PredictionTable
 from steelyard.scoring.config import ScoreConfig, TruthConfig
 from steelyard.scoring.tags import has_tags, with_untagged_rows
 from steelyard.scoring.truth import read_truth
+from steelyard.tasks.mistakes import CELLS_SHOWN
+from steelyard.tasks.reading.labels import MOST_CLASSES, missing_target, too_many_labels
 
 # Held rows get the closed-form and paired intervals, but their memory grows with the file.
 MOST_ROWS_HELD = 1_000_000
@@ -120,7 +120,7 @@ class LongBatches(Batches):
 
         self._spellings = counted[0]["label"]
         self._classes = np.full(len(self._spellings) + 1, -1)  # of each spelling, and of a blank
-        if isinstance(target.task, Classification):
+        if target.task.is_exclusive:
             if len(self._spellings) >= _MOST_SPELLINGS:
                 raise too_many_labels(len(self._spellings))
             labels = miniature.table.column(target.name).gather(target.rows)
@@ -131,7 +131,7 @@ class LongBatches(Batches):
         for table in self._read():
             self._progress(Phrase("Scoring", "评估"), self.rows_read + len(table), 0)
             reader = self.table.truth.following(table)
-            if isinstance(self.target.task, Classification):
+            if self.target.task.is_exclusive:
                 values = self._classes[places_in(self._spellings, as_text(table.column(name)))]
                 usable = values >= 0
                 if reader.codes[name]:

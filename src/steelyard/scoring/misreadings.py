@@ -9,7 +9,7 @@ from steelyard.core.arrays import Floats
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, brief, listed, quoted, remedy
-from steelyard.core.tasks import Classification, Task
+from steelyard.core.tasks import Task
 from steelyard.core.values import Estimate, Undefined
 from steelyard.metrics.predictions import Predictions, Sample
 from steelyard.metrics.table import METRICS
@@ -61,7 +61,7 @@ def other_coding(rows: Sample, name: str) -> list[Finding]:
     """Say so if labels are worse than chance, and would be good under other names."""
     task = rows.form.task
     is_labels = isinstance(rows, Predictions) and rows.predicted is not None
-    if not is_labels or not isinstance(task, Classification) or len(rows) < _FEWEST_ROWS:
+    if not is_labels or not task.is_exclusive or len(rows) < _FEWEST_ROWS:
         return []
     assert isinstance(rows, Predictions)
     size = len(task.classes)

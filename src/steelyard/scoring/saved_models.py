@@ -15,7 +15,8 @@ from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option, quoted, remedy
 from steelyard.core.options import PathLike
-from steelyard.core.tasks import Multilabel, Regression
+from steelyard.core.tasks import Multilabel, Task
+from steelyard.core.values import TaskName
 from steelyard.io.reader import path_of
 from steelyard.io.table import free_names, loosely
 from steelyard.metrics.predictions import Predictions
@@ -23,7 +24,6 @@ from steelyard.model.file import as_model, name_of
 from steelyard.model.model import Model
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels, new_labels
-from steelyard.schema.tag_columns import with_one_column
 from steelyard.schema.target import Target
 from steelyard.scoring.batches import Batch, Batches
 from steelyard.scoring.columns import PredictionTable
@@ -31,6 +31,7 @@ from steelyard.scoring.compare import MOST_MODELS, compared
 from steelyard.scoring.config import TruthConfig
 from steelyard.scoring.result import CompareSummary, ScoredColumns
 from steelyard.scoring.truth import read_truth
+from steelyard.tasks.reading.tag_columns import with_one_column
 
 Models: TypeAlias = Mapping[str, Model | PathLike] | Sequence[Model | PathLike] | None
 
@@ -63,7 +64,7 @@ def compare_saved(
 ) -> CompareSummary:
     first, held = next(iter(models.values())), table.truth.table
     present = {*map(loosely, held.cells.columns)}
-    if first.decision.separator and not config.column and loosely(first.target) not in present:
+    if first.decision.task.separator and not config.column and loosely(first.target) not in present:
         # It was trained on a yes/no column for each tag.
         held = (
             with_one_column(held, first.classes)[0]
@@ -98,7 +99,7 @@ def compare_saved(
 def _truth(table: PredictionTable, config: TruthConfig, models: Mapping[str, Model]) -> Target:
     """Read the truth. Its classes include any that only a model has."""
     first = next(iter(models.values()))
-    if len({(bool(each.classes), each.task == "multilabel") for each in models.values()}) > 1:
+    if len({_sort_of(model.decision.task) for model in models.values()}) > 1:
         raise InputError(
             Phrase(
                 "The models do not all predict the same sort of answer: classes, tags or amounts.",
@@ -125,11 +126,10 @@ def _truth(table: PredictionTable, config: TruthConfig, models: Mapping[str, Mod
     positive = config.positive
     if positive is None and len(labels) == 2:
         positive = first.decision.task.positive_label
-    is_tags = first.task == "multilabel"
-    task = config.task or ("multilabel" if is_tags else "multiclass" if labels else "regression")
+    task = config.task or _sort_of(first.decision.task)
     config = replace(config, column=config.column or first.target, task=task, positive=positive)
     target = read_truth(table, config, [], labels)
-    if isinstance(target.task, Regression) == bool(labels) or (task == "multilabel") != is_tags:
+    if _sort_of(target.task) != _sort_of(first.decision.task):
         flag = option("task", task)
         raise InputError(Phrase(f"{flag} does not suit the models.", f"{flag} 与这些模型不符。"))
     return target
@@ -167,6 +167,11 @@ def _trained_on(
         )
         reader.findings.append(Finding("training-rows-unknown", message, severity="warning"))
     return found.is_seen
+
+
+def _sort_of(task: Task) -> TaskName:
+    """Models of two classes and of several can be compared, since their classes are joined."""
+    return "multiclass" if task.is_exclusive else task.name
 
 
 def _predictions(model: Model, values: Mapping[str, pl.Series], batch: Batch) -> Predictions:

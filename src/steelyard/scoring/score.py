@@ -7,11 +7,7 @@ from dataclasses import replace
 from steelyard.audit import cautions
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option
-from steelyard.core.tasks import Binary, Classification, Multilabel, Regression
-from steelyard.evaluation.baseline import compare_with_guessing, guesses_for
-from steelyard.evaluation.classes import describe_classes
-from steelyard.evaluation.mistakes import sized_mistakes
-from steelyard.evaluation.residuals import describe_residuals
+from steelyard.evaluation.baseline import compare_with_guessing
 from steelyard.evaluation.results import Slice
 from steelyard.evaluation.scores import estimate_all
 from steelyard.evaluation.thresholds import gains_table, threshold_table
@@ -26,6 +22,8 @@ from steelyard.scoring.contradictions import OneModelCheck
 from steelyard.scoring.misreadings import is_backwards, other_coding, which_way
 from steelyard.scoring.result import ScoredColumns, ScoreSummary
 from steelyard.scoring.slices import score_slices
+from steelyard.tasks.catalog import behaviour_of
+from steelyard.tasks.mistakes import sized_mistakes
 
 
 def score_batches(batches: Batches, config: ScoreConfig) -> ScoreSummary:
@@ -39,7 +37,7 @@ def score_batches(batches: Batches, config: ScoreConfig) -> ScoreSummary:
         gathered, one_model = Accumulator(scratch, config.truth.seed), OneModelCheck(config.model)
         for batch in batches:
             rows = batch.predictions(config.model, config.threshold)
-            if one_model.is_needed and isinstance(rows.task, Classification):
+            if one_model.is_needed and rows.task.is_exclusive:
                 one_model.add(rows, names_a_class(batch.table, batch.target, config.model))
             gathered.add(rows, sized_mistakes(batch.table.truth.table, batch.target, rows, shown))
             for name in config.by:  # with slices, there is only one batch
@@ -62,15 +60,16 @@ def _summarize(
 ) -> ScoreSummary:
     target, task, model = batches.target, batches.target.task, config.model
     rows = gathered.sample([goal.objective for goal in config.goals])
+    behaviour = behaviour_of(task)
     ranked = _positive_ranking(rows, config)
     headline = _headline(rows.form, metrics, config)
     scores = estimate_all(rows, task.scope, metrics)
-    guessing = compare_with_guessing(rows, guesses_for(rows), headline, scores, metrics)
+    guessing = compare_with_guessing(rows, behaviour.guesses(rows), headline, scores, metrics)
     auc = scores["roc_auc"].value if rows.form.is_ranked else None
     ranked_by = model.score or model.proba or [""]
     if rows.form.is_ranked and is_backwards(scores["roc_auc"]) and config.truth.positive is None:
         raise which_way(ranked_by, task)
-    at_a_half = isinstance(task, Binary | Multilabel) and model.proba and not model.pred
+    at_a_half = task.takes_threshold and model.proba and not model.pred
     return ScoreSummary(
         task=task.name,
         rows=batches.rows_read,
@@ -94,9 +93,7 @@ def _summarize(
         ],
         source=batches.table.truth.table.source,
         mistakes=gathered.mistakes,
-        detail=describe_residuals(rows)
-        if isinstance(task, Regression)
-        else describe_classes(rows, task.classes, beta=config.beta, mirrored=len(model.score) == 1),
+        detail=behaviour.describe(rows, beta=config.beta, mirrored=len(model.score) == 1),
         scored_columns=ScoredColumns.of(target.name, [model]),
         beta=config.beta,
         weight=config.truth.weight,

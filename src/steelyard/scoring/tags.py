@@ -15,19 +15,20 @@ from steelyard.core.tasks import YES_OR_NO, Multilabel
 from steelyard.core.values import Estimate
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
-from steelyard.schema.blank_tags import (
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.labels import match_labels, new_labels
+from steelyard.schema.target import Target
+from steelyard.scoring.columns import ModelColumns, PredictionTable, column_labels, named_classes
+from steelyard.scoring.config import TruthConfig
+from steelyard.tasks.reading.blank_tags import (
     ALIKE_AUC,
     meaning_of_blanks,
     separator_of,
     tagged_rows,
     with_empty_rows,
 )
-from steelyard.schema.columns import ColumnReader
-from steelyard.schema.labels import match_labels, new_labels
-from steelyard.schema.tags import TagLists, other_width, read_tags
-from steelyard.schema.target import Target, refuse_positive
-from steelyard.scoring.columns import ModelColumns, PredictionTable, column_labels, named_classes
-from steelyard.scoring.config import TruthConfig
+from steelyard.tasks.reading.labels import refuse_positive
+from steelyard.tasks.reading.tags import TagLists, other_width, read_tags
 
 
 def has_tags(reader: ColumnReader, truth: TruthConfig) -> bool:

@@ -7,27 +7,18 @@ import numpy as np
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, listed, option, quoted, remedy
-from steelyard.core.tasks import Binary, Multiclass, Regression
+from steelyard.core.tasks import Binary, Multiclass
 from steelyard.core.values import TaskName
 from steelyard.io.cells import tidy, with_a_value
 from steelyard.io.numbers import numbers_if_any
 from steelyard.metrics.arraylike import ordered_scale, refuse_unknown, scale_of
 from steelyard.metrics.checks import Place, has_convention
-from steelyard.schema.blank_tags import separator_of
 from steelyard.schema.codes import codes_among
 from steelyard.schema.kinds import holds_numbers
 from steelyard.schema.labels import match_labels, new_labels, numbered
 from steelyard.schema.missing import counts_in, settle_labels
 from steelyard.schema.order import labels_in_order
-from steelyard.schema.target import (
-    MOST_CLASSES,
-    MOST_WHOLE_NUMBER_CLASSES,
-    Target,
-    choose_positive,
-    read_labels,
-    refuse_positive,
-    too_many_labels,
-)
+from steelyard.schema.target import Target
 from steelyard.scoring.columns import (
     ModelColumns,
     PredictionTable,
@@ -37,6 +28,15 @@ from steelyard.scoring.columns import (
 )
 from steelyard.scoring.config import TruthConfig
 from steelyard.scoring.tags import read_tag_truth
+from steelyard.tasks.reading.blank_tags import separator_of
+from steelyard.tasks.reading.labels import (
+    MOST_CLASSES,
+    choose_positive,
+    read_labels,
+    refuse_positive,
+    too_many_labels,
+)
+from steelyard.tasks.reading.whole_numbers import MOST_WHOLE_NUMBER_CLASSES
 
 _NAME_THE_COLUMNS = Phrase(
     "Each class needs a column, all named alike, such as <class> or proba_<class>.",
@@ -65,7 +65,7 @@ def read_truth(
         task = "multiclass" if ranked or order else _task_of_answers(table, config.column, models)
     _settle_codes(table, config.column, [*order, *known], models, task)
     target = _answered(table, read_labels(table.truth, config.column, task))
-    if isinstance(target.task, Regression):
+    if not target.task.classes:
         refuse_positive(config.positive)
         return target
     if len(target.task.classes) > MOST_CLASSES:

@@ -6,13 +6,13 @@ import numpy as np
 from msgspec import structs
 
 from steelyard.core.arrays import Floats
-from steelyard.core.tasks import Regression
 from steelyard.search.candidates import Run
 from steelyard.search.ensemble import row_losses
 from steelyard.search.problem import Problem
 from steelyard.search.race import Race
 from steelyard.search.validation import blend_summary
 from steelyard.search.winner import LateMember, Member, SearchResult
+from steelyard.tasks.catalog import behaviour_of
 
 _SHARES = np.linspace(0, 0.95, 20)
 # A fine-tuned encoder usually deserves about this share. A few dozen rows can show otherwise.
@@ -24,8 +24,7 @@ def _share(rows: Problem, theirs: Floats, ours: Floats) -> float:
     """Return the likeliest share, given both sides' calibrated scores."""
     mixes = ((1 - share) * theirs + share * ours for share in _SHARES)
     losses = np.array([row_losses(rows.target, each).sum() for each in mixes])
-    if isinstance(rows.task, Regression):  # as the log loss of a normal distribution
-        losses = len(rows) / 2 * np.log(np.maximum(losses, np.finfo(float).tiny))
+    losses = behaviour_of(rows.task).negative_log_likelihood(losses, len(rows))
     share = _SHARES[np.argmin(losses + ((_SHARES - _USUAL_SHARE) / _SPREAD) ** 2 / 2)]
     return round(float(share), 2) if share >= _LEAST_SHARE else 0.0
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from steelyard.core.recipe import EffortName, Grid, Steps
-from steelyard.core.tasks import Multilabel, Regression
+from steelyard.core.tasks import Multilabel
 from steelyard.features.pipeline import FeatureSpec
 from steelyard.features.prepared import Categories
 from steelyard.learners.catalog import LEARNERS
@@ -96,7 +96,7 @@ def _network(epochs: list[int], **settings: Any) -> Grid:
 class _Members:
     def __init__(self, problem: Problem) -> None:
         kinds = [column.kind for column in problem.columns]
-        self.problem, self.is_amount = problem, isinstance(problem.task, Regression)
+        self.problem, self.is_amount = problem, not problem.task.classes
         self.has_text, self.has_others = "text" in kinds, set(kinds) != {"text"}
         self.has_numbers = "number" in kinds or "date" in kinds
         self.has_tags = isinstance(problem.task, Multilabel)

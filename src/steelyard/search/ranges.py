@@ -17,6 +17,7 @@ from steelyard.model.ranges import LEAST_FACTOR, Ranges, Spread
 from steelyard.search.problem import Problem
 from steelyard.search.validation import Validation
 from steelyard.splits.schemes import validation_folds
+from steelyard.tasks.catalog import behaviour_of
 
 _MOST_ROWS = 20_000  # they give a coverage to within half a point
 _QUANTILE = 0.85  # of the misses, which a spread follows: near the usual coverages, and steadier
@@ -40,9 +41,9 @@ def learn_ranges(validation: Validation, training: Problem, threads: Threads | N
     firsts = validation.distinct
     some = firsts[np.linspace(0, len(firsts) - 1, min(len(firsts), _MOST_ROWS)).astype(int)]
     answers, rows = answers.take(some), rows.take(some)
+    misses = behaviour_of(rows.task).nonconformity(answers)
     if answers.proba is not None:
-        return Ranges(np.sort(((1 - answers.proba) * rows.task.encode(answers.truth)).max(axis=1)))
-    misses = np.abs(answers.truth - answers.answers)
+        return Ranges(np.sort(misses))
     groups = np.arange(len(rows)) if rows.target.groups is None else rows.target.groups
     worth = min(len(rows), _ROWS_A_GROUP * len(np.unique(groups)))
     spread = _line(answers.answers, misses, worth)
@@ -50,7 +51,7 @@ def learn_ranges(validation: Validation, training: Problem, threads: Threads | N
     if threads and worth >= _FEWEST_ROWS_FOR_TREES and (learned := _trees(rows, misses, threads)):
         spread, misses = structs.replace(spread, trees=learned[0]), misses / learned[1]
     least, most = (_bound(training.target.values, end) for end in (np.min, np.max))
-    floor = validation.decision.floor
+    floor = validation.decision.lowest
     return Ranges(np.sort(misses), spread, floor if least is None else least, most)
 
 

@@ -12,18 +12,17 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Goal, Settings
-from steelyard.core.tasks import Regression
 from steelyard.learners.baseline import GUESS
 from steelyard.learners.history import HISTORY
 from steelyard.metrics.predictions import Predictions
-from steelyard.model.decision import Decision
-from steelyard.search.calibration import calibrated
 from steelyard.search.candidates import Candidate
-from steelyard.search.decisions import tuned_for_goal, tuned_for_metric
 from steelyard.search.ensemble import blend_weights, blend_weights_ahead, row_losses
 from steelyard.search.problem import Problem
 from steelyard.search.results import CandidateScore
 from steelyard.splits.stratified import Fold
+from steelyard.tasks.binary import BinaryDecision
+from steelyard.tasks.catalog import behaviour_of
+from steelyard.tasks.decision import Decision
 
 _FEWEST_ROWS_IN_A_FOLD = 5  # on fewer, R² and F1 are often undefined
 _WEAK = 0.2  # of the best one's lead over guessing; shares that tend to be equal would favour these
@@ -73,15 +72,19 @@ class Validation:
     @cached_property
     def for_goal(self) -> tuple[Decision, list[Finding]]:
         assert self.goal is not None
+        assert isinstance(self.calibration, BinaryDecision)
         once = self.distinct
-        return tuned_for_goal(self.calibration, self.problem.take(once), self.raw[once], self.goal)
+        return self.calibration.tuned_for_goal(
+            self.problem.target.take(once), self.raw[once], self.goal
+        )
 
     @cached_property
     def usual_decision(self) -> Decision:
         """The decision with no goal but the metric."""
         if self.guesses:
             return self.calibration
-        return tuned_for_metric(self.calibration, self.problem, self.raw)
+        rows = self.problem
+        return self.calibration.tuned(rows.target, self.raw, rows.metric, rows.seed)
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -143,6 +146,7 @@ def blend_summary(validation: Validation, shares: Mapping[Candidate, float]) -> 
 class Validator:
     def __init__(self, problem: Problem, folds: list[Fold]) -> None:
         self.problem, self.folds = problem, folds
+        self._plain = behaviour_of(problem.task).plain_decision(problem.target)
         truths = [problem.target.values[fold.validation] for fold in folds]
         classes = problem.task.class_rows(np.concatenate(truths)) > 0
         # A fold that lacks a class cannot be scored alone, nor can one of a few rows.
@@ -151,21 +155,11 @@ class Validator:
             for each in truths
         )
 
-    @cached_property
-    def _floor(self) -> float | None:
-        """A price stays among those that were seen, unless time may take it further."""
-        target = self.problem.target
-        if not isinstance(target.task, Regression) or target.values.min() < 0:
-            return None
-        return (
-            float(target.values.min()) if target.is_like_a_price and target.times is None else 0.0
-        )
-
     def validate(self, raw: Floats, folds: int, *, guesses: bool = False) -> Validation:
         parts = [fold.validation for fold in self.folds[:folds]]
-        rows, task = self.problem.take(np.concatenate(parts)), self.problem.task
-        decision = Decision.plain(task) if guesses else calibrated(rows, raw)
-        decision = replace(decision, floor=self._floor)
+        rows, decision = self.problem.take(np.concatenate(parts)), self._plain
+        if not guesses:
+            decision = behaviour_of(rows.task).calibrated(decision, rows.target, raw, rows.seed)
         losses = row_losses(rows.target, decision.calibrate(raw))
         return Validation(rows, [*map(len, parts)], self.pooled, raw, decision, losses, guesses)
 

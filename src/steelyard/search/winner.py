@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 from time import monotonic
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from msgspec import structs
@@ -18,7 +18,6 @@ from steelyard.core.recipe import Grid
 from steelyard.features.pipeline import Features, FeatureSpec
 from steelyard.learners.predictors import Linear, Predictor
 from steelyard.metrics.predictions import Predictions
-from steelyard.model.decision import Decision
 from steelyard.model.model import Model
 from steelyard.model.pipeline import Pipeline
 from steelyard.search.candidates import Candidate
@@ -29,6 +28,8 @@ from steelyard.search.results import CandidateScore, LossCurve
 from steelyard.search.scheduler import LEAST_SECONDS, FoldModel
 from steelyard.search.validation import Validation
 from steelyard.splits.stratified import Fold
+from steelyard.tasks.catalog import AnyDecision
+from steelyard.tasks.decision import Decision
 
 _FOLDS_AVERAGED = 5  # with fewer, each has seen too few rows; more add only size
 
@@ -190,7 +191,8 @@ class SearchResult:
         columns = tuple(structs.replace(column, steps={}) for column in problem.columns)
         steps = (step for features in fitted for step in features.encoded)
         encoders = {step.encoder: problem.encoder(step.column, step.encoder) for step in steps}
-        return Model(problem.target.name, columns, pipelines, self.decision, encoders=encoders)
+        decision = cast("AnyDecision", self.decision)
+        return Model(problem.target.name, columns, pipelines, decision, encoders=encoders)
 
 
 def _merged(fitted: list[tuple[float, Predictor]]) -> tuple[tuple[float, Predictor], ...]:

@@ -7,7 +7,6 @@ from steelyard.audit.copies import check_copies, find_copies, with_copies
 from steelyard.core.findings import Finding
 from steelyard.core.parallel import training_threads
 from steelyard.core.recipe import Split
-from steelyard.core.tasks import Unsupervised
 from steelyard.features.prepared import on_threads
 from steelyard.io.table import free_names
 from steelyard.schema.target import Target
@@ -23,7 +22,7 @@ def audit_split(dataset: Dataset) -> tuple[Target, Split, list[Finding]]:
     if not inputs.columns:
         return target, for_few_groups(target, split), []
     copies = find_copies(inputs.columns, inputs.values)
-    if isinstance(target.task, Unsupervised):
+    if not target.task.is_supervised:
         target = with_copies(target, copies)
         return target, for_few_groups(target, split), []
     from steelyard.training.audited import audited_problem  # which brings scikit-learn with it

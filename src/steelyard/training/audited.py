@@ -25,7 +25,6 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.parallel import Threads, training_threads
 from steelyard.core.recipe import Split
-from steelyard.core.tasks import Classification
 from steelyard.features.prepared import Segmenter, on_threads, prepare
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
@@ -133,7 +132,7 @@ def audited_problem(
         split = for_few_groups(whole.target, split)
 
     ignored = found.chosen.without(scheme)
-    classifies = isinstance(problem.task, Classification)
+    classifies = problem.task.is_exclusive
     found = replace(found, others=[each for each in found.others if not _is_asked(each, split)])
     left_out = len(problem) - len(whole)
     return Audited(

@@ -19,7 +19,7 @@ from steelyard.core.keywords import CellOptions, ReadOptions, declared, for_anot
 from steelyard.core.messages import Phrase, counted, option, quoted, remedy
 from steelyard.core.options import Kinds, Names, kinds_of, missing_codes, names
 from steelyard.core.recipe import WHOLE_MATRIX_KEYS, Recipe, Split, Steps
-from steelyard.core.tasks import Classification, Multilabel, Regression
+from steelyard.core.tasks import Regression
 from steelyard.evaluation.goals import require_one_threshold
 from steelyard.io.cells import as_text, nameless, tidy
 from steelyard.io.reader import Data, read_table
@@ -28,34 +28,26 @@ from steelyard.labelling.corrections import merge_labels, with_label_column
 from steelyard.labelling.origins import with_origins
 from steelyard.language.encoders.bert import runtime_version
 from steelyard.metrics.table import metrics_for
-from steelyard.schema.blank_tags import separator_of
 from steelyard.schema.calendar import SECONDS_A_DAY, Calendar, are_year_and_parts
-from steelyard.schema.codes import codes_among
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.history import Timeline
 from steelyard.schema.inputs import Inputs, choose_inputs
 from steelyard.schema.kinds import infer_kind
 from steelyard.schema.labels import as_labels
 from steelyard.schema.measured import Measured, measure_columns, row_keys
-from steelyard.schema.missing import counts_in
-from steelyard.schema.tag_columns import require_tags_asked, with_one_column
-from steelyard.schema.target import (
-    BY_ROW,
-    Target,
-    groups_in,
-    read_target,
-    refuse_positive,
-    unlabelled,
-    with_weights,
-)
+from steelyard.schema.target import BY_ROW, Target, groups_in, unlabelled, with_weights
 from steelyard.schema.written.periods import as_periods
+from steelyard.tasks.behaviour import LABEL_MORE
+from steelyard.tasks.catalog import behaviour_of
+from steelyard.tasks.reading.blank_tags import separator_of
+from steelyard.tasks.reading.labels import read_target, refuse_positive
+from steelyard.tasks.reading.tag_columns import require_tags_asked, with_one_column
 from steelyard.training.config import default_encoder
-from steelyard.training.tags import read_tag_target, with_tags_of
+from steelyard.training.tags import read_tag_target
 
 _JOINT = re.compile(r" *\+ *")  # between the columns that give a time together
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
-_FEWEST_CLASS_ROWS = 3  # one to test, and two so that every fold has one to learn from
 
 
 @dataclass(frozen=True)
@@ -160,14 +152,10 @@ def with_test_file(
     target, columns = dataset.target, dataset.recipe.tag_columns
     table = read_table(data, for_another_file(reading), expected=columns or [target.name])
     table = with_one_column(table, columns)[0] if columns else table
-    reader, name = ColumnReader(table, dataset.reader.options), table.find(target.name)
-    if isinstance(target.task, Multilabel):
-        return dataclasses.replace(dataset, target=with_tags_of(reader, target)), reader
-    own = codes_among(counts_in(reader, name))
-    learned = counts_in(dataset.reader, target.name).values if own else np.empty(0)
-    new = [each for each in own if each not in learned]
-    reader.codes[name] = missing_codes([*(dataset.recipe.target_missing or ()), *new]) or ()
-    return dataset, reader
+    reader = ColumnReader(table, dataset.reader.options)
+    codes = dataset.recipe.target_missing or ()
+    target = behaviour_of(target.task).with_test_file(target, dataset.reader, reader, codes)
+    return dataclasses.replace(dataset, target=target), reader
 
 
 def dataset_of(
@@ -302,27 +290,15 @@ def require_features(dataset: Dataset) -> None:
 
 
 def require_enough_rows(target: Target) -> None:
-    name, hint = quoted(target.name), Phrase("Label more rows.", "请标注更多的行。")
+    name = quoted(target.name)
     if len(target.rows) < _FEWEST_ROWS:
         problem = Phrase(
             f"Column {name} is filled in {counted(len(target.rows), 'row')}; learning and testing "
             f"need at least {_FEWEST_ROWS}.",
             f"{name} 列只有 {len(target.rows)} 行有值；学习和测试至少需要 {_FEWEST_ROWS} 行。",
         )
-        raise InputError(problem, hint)
-    learnable = (target.class_rows >= _FEWEST_CLASS_ROWS).sum()
-    if isinstance(target.task, Multilabel) and not learnable:
-        problem = Phrase(
-            f"Column {name} needs a tag with at least {_FEWEST_CLASS_ROWS} rows.",
-            f"{name} 列至少要有一个标签达到 {_FEWEST_CLASS_ROWS} 行。",
-        )
-        raise InputError(problem, hint)
-    if isinstance(target.task, Classification) and learnable < 2:
-        problem = Phrase(
-            f"Column {name} needs two classes with at least {_FEWEST_CLASS_ROWS} rows each.",
-            f"{name} 列至少要有两个类别各达到 {_FEWEST_CLASS_ROWS} 行。",
-        )
-        raise InputError(problem, hint)
+        raise InputError(problem, LABEL_MORE)
+    behaviour_of(target.task).require_learnable(target)
 
 
 def fingerprint(dataset: Dataset, test_file: ColumnReader | None) -> str:

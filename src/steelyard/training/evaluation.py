@@ -1,5 +1,6 @@
 """Testing: the winner's scores on the test rows, and the figures that stand beside them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,7 +10,7 @@ from msgspec import structs
 from steelyard.audit.probe import PROBE_ROWS, probe
 from steelyard.core.parallel import Threads
 from steelyard.core.values import Estimate
-from steelyard.evaluation.baseline import compare_with_guessing, guesses_for
+from steelyard.evaluation.baseline import compare_with_guessing
 from steelyard.evaluation.naive import naive_forecasts
 from steelyard.evaluation.periods import Period, score_ahead
 from steelyard.evaluation.results import Guessing, Scores
@@ -21,6 +22,7 @@ from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
 from steelyard.search.winner import SearchResult
 from steelyard.splits.fair import is_fair, kept_for_the_test
+from steelyard.tasks.catalog import behaviour_of
 from steelyard.training.holdout import Holdout
 from steelyard.training.other_splits import other_splits
 from steelyard.training.result import (
@@ -65,17 +67,17 @@ def evaluate(
     metric, metrics, resampled = training.metric, metrics_for(scope), rows
     if holdout.test.times is None or holdout.test_file:
         scores = _allowing_for_suggestions(estimate_all(rows, scope), holdout, rows)
-        guesses = guesses_for(rows, training.target)
+        guesses = behaviour_of(rows.task).guesses(rows, training.target)
         if holdout.test.times is not None:
             guesses |= naive_forecasts(rows, holdout.test, training.target)
         guessing = compare_with_guessing(rows, guesses, metric, scores, metrics)
     else:
         turns = [(test, known.target) for known, test in holdout.pairs]
-        latest = Period(rows, holdout.test, turns[0][1], turns)
+        latest = _period(rows, holdout.test, turns[0][1], turns)
         periods = [*_earlier_periods(selection.found), latest]
         scores, guessing = score_ahead(periods, metric, metrics)
         resampled = latest.blocked or rows
-    with_leaks, goal = partial(quick_model, threads=threads), model.decision.goal
+    with_leaks, goal = partial(quick_model, threads=threads), selection.found.validation.goal
     return Evaluation(
         rows,
         resampled,
@@ -112,12 +114,18 @@ def quick_model(problem: Problem, test: Target, threads: Threads) -> Predictions
     return some.predictions(probe(some, threads).train(some, threads), test)
 
 
+def _period(
+    rows: Predictions, tested: Target, known: Target, turns: Sequence[tuple[Target, Target]] = ()
+) -> Period:
+    return Period(rows, tested, known, behaviour_of(rows.task).guesses(rows, known), turns)
+
+
 def _earlier_periods(found: SearchResult) -> list[Period]:
     """Return the winner's folds, which a split by time puts in order."""
     folds, target = found.folds[: found.winner.folds], found.problem.target
     ends = np.cumsum([len(fold.validation) for fold in folds])
     return [
-        Period(
+        _period(
             found.out_of_fold.take(np.arange(end - len(fold.validation), end)),
             target.take(fold.validation),
             target.take(fold.training),

@@ -14,31 +14,20 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option
 from steelyard.core.parallel import Threads
 from steelyard.core.recipe import Recipe, Split
-from steelyard.core.tasks import Classification, Multilabel
 from steelyard.features.prepared import Segmenter
-from steelyard.metrics.arraylike import refuse_unknown
 from steelyard.metrics.predictions import Predictions
-from steelyard.schema.blank_tags import tagged_rows
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.history import Timeline, series_keys
 from steelyard.schema.inputs import read_by_schema
-from steelyard.schema.labels import match_labels
 from steelyard.schema.measured import measured
-from steelyard.schema.tags import read_tags
-from steelyard.schema.target import (
-    BY_ROW,
-    Target,
-    groups_in,
-    read_labels,
-    require_values,
-    with_weights,
-)
+from steelyard.schema.target import BY_ROW, Target, groups_in, with_weights
 from steelyard.search.effort import EFFORTS
 from steelyard.search.lineup import may_fine_tune
 from steelyard.search.problem import Problem
 from steelyard.splits.fair import is_fair
 from steelyard.splits.schemes import as_tested, every_row_in_turn, held_out
 from steelyard.splits.stratified import Fold
+from steelyard.tasks.catalog import behaviour_of
 from steelyard.training.audited import Audited, audited_problem
 from steelyard.training.dataset import Dataset, time_numbers
 
@@ -198,20 +187,8 @@ def _test_target(dataset: Dataset, reader: ColumnReader) -> Target:
                 f"{option('test')} 和 outer_folds 是两种测试方式，请任选其一。",
             )
         )
-    if isinstance(target.task, Multilabel):
-        name = reader.table.find(target.name)
-        lists = read_tags(reader.cells(name), target.task.separator, target.task.classes)
-        test = tagged_rows(reader, name, lists.among(target.task.classes), dataset.recipe.blank)
-        require_values(name, test.rows)
-    else:
-        test = read_labels(reader, target.name, target.task.name)
-    truth = test.values
-    if isinstance(target.task, Classification):
-        truth = np.array(match_labels(test.task.classes, target.task.classes))[test.values]
-        label = test.task.classes[test.values[truth.argmin()]]
-        place = reader.table.place(test.name, test.rows)
-        refuse_unknown(place, truth < 0, label, list(target.task.classes))
+    test = behaviour_of(target.task).read_test_file(reader, target.name, dataset.recipe.blank)
     grouped = split.group is not None and split.group in reader.table.cells.columns
     groups = groups_in(reader, split.group or "", test.rows) if grouped else None
-    test = Target(target.name, target.task, test.rows, truth, groups)
+    test = replace(test, groups=groups)
     return with_weights(reader, test, weight) if (weight := dataset.recipe.weight) else test

@@ -6,7 +6,6 @@ import polars as pl
 
 from steelyard.audit.copies import check_copies, find_copies, with_copies
 from steelyard.core.findings import Finding
-from steelyard.core.tasks import Unsupervised
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inference import Inference
 from steelyard.schema.missing import Typed, without_codes
@@ -20,7 +19,7 @@ def inspect_dataset(dataset: Dataset) -> InspectSummary:
     """Describe the columns, with what the audit of a default fit would find."""
     inputs, target, rows = dataset.inputs, dataset.target, len(dataset.table)
     findings, columns = list[Finding](), inputs.summaries
-    is_supervised = not isinstance(target.task, Unsupervised)
+    is_supervised = target.task.is_supervised
     if inputs.columns:
         copies = find_copies(inputs.columns, inputs.values)
         findings += check_copies(with_copies(target, copies), inputs.values).findings

@@ -11,19 +11,18 @@ from steelyard.audit.dominance import check_dominance
 from steelyard.audit.learning_curve import learning_curve
 from steelyard.core.findings import Finding
 from steelyard.core.parallel import Threads
-from steelyard.core.tasks import Multilabel
 from steelyard.features.prepared import with_masks
 from steelyard.io.table import Table, free_names
 from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.drift import DriftReport
 from steelyard.model.model import Model
-from steelyard.schema.tags import NO_TAG
 from steelyard.search.effort import EFFORTS
 from steelyard.search.grids import describe_grids
 from steelyard.search.results import CurvePoint, GridScores
 from steelyard.search.selection import BUDGET_REACHED
 from steelyard.search.winner import SearchResult
+from steelyard.tasks.catalog import behaviour_of
 from steelyard.training.dataset import Dataset
 from steelyard.training.evaluation import Evaluation, quick_model
 from steelyard.training.holdout import Holdout
@@ -148,9 +147,7 @@ def _suspect_rows(table: Table, found: SearchResult) -> pl.DataFrame:
     """Return training rows, with what a model that had not seen them says and its doubt."""
     places, answers, doubt = weaknesses.suspect_labels(found)
     rows = found.problem.target.rows[found.validated[places]]
-    suggested = found.problem.task.labels(answers)
-    if isinstance(found.problem.task, Multilabel):  # an empty cell would change nothing
-        suggested = suggested.replace("", NO_TAG)
+    suggested = behaviour_of(found.problem.task).cells(answers)
     ours = [pl.Series(table.row_numbers[rows]), suggested, pl.Series(doubt)]
     titles = free_names(["row", "suggested", "doubt"], table.cells.columns)
     return pl.DataFrame(dict(zip(titles, ours, strict=True))).hstack(table.cells[rows])

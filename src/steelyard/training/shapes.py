@@ -70,7 +70,7 @@ def coefficients(model: Model, rows: Problem) -> list[Coefficient]:
     if others or more or pipeline.features.after or not isinstance(linear, Linear):
         return []
     # A binary score is the second class's.
-    sign = -1 if decision.positive == 0 else 1
+    sign = -1 if decision.task.positive == 0 else 1
     weights, found = (
         sign * decision.scale * share * linear.weights,
         list[tuple[float, str, str, Floats]](),

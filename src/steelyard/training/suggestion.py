@@ -8,7 +8,6 @@ import polars as pl
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Lang, Phrase, quoted
 from steelyard.core.parallel import thread_count, training_threads
-from steelyard.core.tasks import Multilabel, Unsupervised
 from steelyard.core.values import Progress
 from steelyard.features.prepared import on_threads, prepare
 from steelyard.io.numbers import in_multiples
@@ -16,8 +15,8 @@ from steelyard.labelling.choice import choose_batch
 from steelyard.labelling.opinion import opinion_of
 from steelyard.labelling.points import as_points
 from steelyard.labelling.sheet import REASONS, sheet_of
-from steelyard.schema.tags import NO_TAG
 from steelyard.splits.fair import is_fair, kept_for_the_test, standing
+from steelyard.tasks.catalog import behaviour_of
 from steelyard.training.dataset import Dataset, require_features
 from steelyard.training.result import SuggestSummary
 
@@ -66,19 +65,17 @@ def suggest_rows(
         labelled, others = (points[rows.searchsorted(own)] for own in (target.rows, pool))
         is_text = all(each.kind == "text" for each in columns)
         opinion = opinion_of(target, labelled, others, is_text=is_text, seed=seed, threads=threads)
-        doubt, fair = opinion.doubt if opinion else None, int(is_fair(whole).sum())
+        doubt, fair = opinion.acquisition_scores if opinion else None, int(is_fair(whole).sum())
         places, reasons = choose_batch(pool, others, labelled, doubt, count, fair, seed)
     task, guesses = whole.task, pl.Series([None] * len(places), dtype=pl.String)
     if opinion:
-        guesses = task.labels(opinion.answers[places])
-    if isinstance(task, Multilabel):
-        guesses = guesses.replace("", NO_TAG)
-    elif guesses.dtype.is_float():
+        guesses = behaviour_of(task).cells(opinion.answers[places])
+    if guesses.dtype.is_float():
         guesses = guesses.round_sig_figs(4)
         guesses = in_multiples(guesses, dataset.multiple) if dataset.multiple else guesses
     counts = Counter(reasons)
     summary = SuggestSummary(
-        task=None if isinstance(task, Unsupervised) else task.name,
+        task=task.name if task.is_supervised else None,
         target=name,
         classes=list(task.classes) or None,
         separator=dataset.recipe.separator,

@@ -8,20 +8,18 @@ from steelyard.audit.checks import summarize_checks
 from steelyard.audit.dependence.choice import Scheme
 from steelyard.audit.dependence.findings import group_name, time_name
 from steelyard.audit.label_forecast import forecast_labels
-from steelyard.core.tasks import Classification, Regression
-from steelyard.evaluation.classes import describe_classes
-from steelyard.evaluation.mistakes import worst_mistakes
-from steelyard.evaluation.residuals import describe_residuals
 from steelyard.features.numbers import Excess
 from steelyard.io.table import Table, free_names
 from steelyard.language.encoders.bert import Bert
 from steelyard.learners.predictors import FineTuned
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
-from steelyard.model.output import ModelOutput
 from steelyard.schema.target import Target
 from steelyard.search.results import CandidateScore
 from steelyard.splits.fair import is_fair
+from steelyard.tasks.catalog import behaviour_of
+from steelyard.tasks.mistakes import worst_mistakes
+from steelyard.tasks.output import ModelOutput
 from steelyard.training.audited import Audited
 from steelyard.training.dataset import Dataset
 from steelyard.training.evaluation import Evaluation
@@ -55,15 +53,14 @@ def summarize(
     target, found, rows = dataset.target, selection.found, evaluation.predictions
     task, (table, test) = target.task, _tested_rows(dataset, holdout)
     telling = [table.find(each.name) for each in checked.importance or selection.training.columns]
-    is_amount = isinstance(task, Regression)
     return FitSummary(
         task=task.name,
         rows=len(dataset.table),
         scored_rows=len(rows),
         positive=task.positive_label,
         classes=list(task.classes) or None,
-        threshold=found.decision.threshold,
-        tag_thresholds=list(found.decision.thresholds) or None,
+        threshold=found.decision.tuning.threshold,
+        tag_thresholds=found.decision.tuning.tag_thresholds,
         target=target.summarize(len(dataset.table)),
         metric=found.problem.metric.name,
         metrics=evaluation.scores,
@@ -71,9 +68,7 @@ def summarize(
         findings=checked.findings,
         source=dataset.table.source,
         mistakes=worst_mistakes(table, test, rows, telling),
-        detail=describe_residuals(rows)
-        if is_amount
-        else describe_classes(evaluation.resampled, task.classes),
+        detail=behaviour_of(task).describe(evaluation.resampled if task.classes else rows),
         model=saved,
         columns=holdout.audited.describe_columns(dataset.inputs.summaries, selection.leaks),
         split=_describe_split(holdout, selection),
@@ -110,7 +105,7 @@ def summarize(
 
 def _share_of_new_classes(target: Target) -> float | None:
     """A new row is of a new class about as often as a known row is alone in its own (Good 1953)."""
-    if not isinstance(target.task, Classification):
+    if not target.task.is_exclusive:
         return None
     return float((target.class_rows == 1).sum() / len(target.rows))
 
@@ -138,7 +133,7 @@ def describe_saved(
         ),
         bytes=len(file),
         rows_a_second=max(int(float(f"{1e9 / model.work:.1g}")), 1),
-        class_weights=list(model.decision.weights) or None,
+        class_weights=model.decision.tuning.class_weights,
         encoders=_describe_encoders(model),
     )
 

@@ -7,18 +7,17 @@ import numpy as np
 
 from steelyard.core.arrays import Bools, Floats, concatenated
 from steelyard.core.recipe import Goal
-from steelyard.core.tasks import Classification
 from steelyard.core.values import Estimate
 from steelyard.evaluation.goals import threshold_goals
 from steelyard.evaluation.promises import accepting_threshold
 from steelyard.metrics.intervals import percentile, wilson
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
-from steelyard.model.output import ModelOutput
 from steelyard.schema.target import Target
 from steelyard.search.problem import Problem
 from steelyard.search.validation import Validation
 from steelyard.search.winner import SearchResult
+from steelyard.tasks.output import ModelOutput
 from steelyard.training.result import Acceptance, RangeCoverage, ThresholdOutcome
 
 COVERAGES = (0.8, 0.9, 0.95)
@@ -62,8 +61,10 @@ class RowOutcomes:
         for at, least in enumerate(_least_confidences(validation)):
             is_accepted[:, at] = least is not None and _confidence(answers) >= least
         usual = answers.answers
-        if model.decision.goal:
-            usual = test.task.decide(answers.probabilities, validation.usual_decision.threshold)
+        if model.decision.has_goal:
+            usual = test.task.decide(
+                answers.probabilities, validation.usual_decision.tuning.threshold
+            )
         return cls(is_held, sizes, is_accepted, usual)
 
     @classmethod
@@ -77,7 +78,7 @@ def _confidence(rows: Predictions) -> Floats:
 
 def _least_confidences(validation: Validation) -> list[float | None]:
     rows = validation.predictions.take(validation.distinct)
-    if not isinstance(rows.task, Classification):
+    if not rows.task.is_exclusive:
         return []
     return [
         accepting_threshold(rows.truth == rows.answers, _confidence(rows), a) for a in ACCURACIES
@@ -129,7 +130,7 @@ def acceptances(outcomes: RowOutcomes, rows: Predictions, found: SearchResult) -
 def threshold_outcome(
     goal: Goal, outcomes: RowOutcomes, rows: Predictions, found: SearchResult
 ) -> ThresholdOutcome:
-    positive, threshold = rows.task.positive, found.decision.threshold
+    positive, threshold = rows.task.positive, found.decision.tuning.threshold
     assert threshold is not None
     flagged = float(rows.weighting.mean((rows.answers == positive).astype(np.float64)))
     cost = usual = blanket = None

@@ -1,7 +1,5 @@
 """A target of tags, as a fit reads it."""
 
-from dataclasses import replace
-
 import numpy as np
 from msgspec import structs
 
@@ -10,15 +8,16 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option, quoted
 from steelyard.core.parallel import training_threads
 from steelyard.core.recipe import Recipe
-from steelyard.core.tasks import YES_OR_NO, Multilabel
+from steelyard.core.tasks import YES_OR_NO
 from steelyard.core.values import Estimate
 from steelyard.features.prepared import prepare
 from steelyard.metrics.table import METRICS
-from steelyard.schema.blank_tags import ALIKE_AUC, meaning_of_blanks, tagged_rows
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs
-from steelyard.schema.tags import read_tags
-from steelyard.schema.target import Target, require_values
+from steelyard.schema.target import Target
+from steelyard.tasks.reading.blank_tags import ALIKE_AUC, meaning_of_blanks, tagged_rows
+from steelyard.tasks.reading.labels import require_values
+from steelyard.tasks.reading.tags import read_tags
 
 _ROWS_A_SIDE = 1500  # of the blank rows and of the others, which give the AUC to within 0.02
 
@@ -63,12 +62,3 @@ def _are_unlike(inputs: Inputs, is_blank: Bools) -> bool:
         found = probe(Problem(inputs.columns, prepared, target, metric, 0), threads)
     area = metric.estimate(found.out_of_fold)
     return isinstance(area, Estimate) and area.low > ALIKE_AUC
-
-
-def with_tags_of(test_file: ColumnReader, target: Target) -> Target:
-    """Add the tags that only a test file has. Missing them counts against the model."""
-    task, cells = target.task, test_file.cells(test_file.table.find(target.name))
-    assert isinstance(task, Multilabel)
-    task = read_tags(cells, task.separator, task.classes).among(task.classes).task
-    added = task.outputs - target.task.outputs
-    return replace(target, task=task, values=np.pad(target.values, ((0, 0), (0, added))))

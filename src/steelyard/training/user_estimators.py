@@ -25,11 +25,11 @@ from steelyard.features.pipeline import FeatureSpec
 from steelyard.io.table import free_names
 from steelyard.learners.predictors import dense
 from steelyard.metrics.predictions import Predictions
-from steelyard.model.output import ModelOutput
 from steelyard.schema.target import Target
 from steelyard.search.encoders import AUTO
 from steelyard.search.problem import Problem
 from steelyard.search.selection import candidate_failed
+from steelyard.tasks.output import ModelOutput
 from steelyard.training.evaluation import Evaluation
 from steelyard.training.holdout import Holdout
 from steelyard.training.result import EstimatorScores

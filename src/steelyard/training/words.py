@@ -8,7 +8,6 @@ from scipy import sparse
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.recipe import Steps
-from steelyard.core.tasks import Multiclass
 from steelyard.features.embeddings import Encoded, Tokenized
 from steelyard.features.pipeline import hstack
 from steelyard.features.prepared import Texts
@@ -65,7 +64,7 @@ def telling_words(problem: Problem, model: Model) -> list[WordGroup]:
     if problem.task.outputs == 1:
         towards, effect, most = model.classes or ("lower", "higher"), np.c_[-effect, effect], 12
     else:
-        rivals = effect.mean(axis=1, keepdims=True) * isinstance(problem.task, Multiclass)
+        rivals = effect.mean(axis=1, keepdims=True) * problem.task.is_exclusive
         towards, effect, most = model.classes, effect - rivals, 8
     groups = [WordGroup(name, strongest(effect[:, at], most)) for at, name in enumerate(towards)]
     return [group for group in groups if group.words]

@@ -9,7 +9,7 @@ import polars as pl
 from steelyard.audit.evidence import FEW, FEWEST, SURE
 from steelyard.audit.probe import PROBE_ROWS
 from steelyard.core.arrays import Floats, Ints, Targets
-from steelyard.core.tasks import Multilabel, Regression
+from steelyard.core.tasks import Multilabel
 from steelyard.metrics.weighting import ratio
 from steelyard.schema.target import Target
 
@@ -53,7 +53,7 @@ class Outcomes:
             encoded = values @ ways if isinstance(task, Multilabel) else ways[values]
         else:
             encoded = task.encode(target.values)[:, -task.outputs :]
-        if isinstance(task, Regression):  # by rank, so that a long tail hides nothing
+        if not task.classes:  # by rank, so that a long tail hides nothing
             encoded = pl.Series(target.values).rank().to_numpy()[:, None]
         self.raw = encoded - encoded.mean(axis=0)
         self.residuals, rows = self.raw, rng.permutation(len(encoded))[:PROBE_ROWS]

@@ -10,7 +10,6 @@ from scipy.spatial import KDTree
 from steelyard.audit.dependence.likeness import MOST_DIMENSIONS, standardized
 from steelyard.audit.evidence import ENOUGH, HALF, NEGLIGIBLE, SOME
 from steelyard.core.arrays import Bools, Floats, Ints
-from steelyard.core.tasks import Classification
 from steelyard.metrics.weighting import ratio
 from steelyard.schema.measured import Measured, row_hashes
 from steelyard.schema.target import Target
@@ -30,7 +29,7 @@ _ROWS_AT_ONCE = 300  # 22 MB of angles
 def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
     """Mark the rows that were made from others of their class."""
     made = np.zeros(len(target.rows), dtype=bool)
-    sizes = target.class_rows if isinstance(target.task, Classification) else np.zeros(0)
+    sizes = target.class_rows if target.task.is_exclusive else np.zeros(0)
     largest = np.argsort(-sizes, kind="stable")[:_MOST_CLASSES_TRIED]
     classes = [np.flatnonzero(target.values == c) for c in largest if sizes[c] >= ENOUGH]
     if len(classes) < 2:

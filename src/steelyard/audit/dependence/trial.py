@@ -18,7 +18,6 @@ from steelyard.audit.probe import PROBE_ROWS
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.parallel import Threads
 from steelyard.core.recipe import Grid, Split, Steps
-from steelyard.core.tasks import Regression
 from steelyard.features.pipeline import FeatureSpec
 from steelyard.learners.views import TERMS_FOR_TREES
 from steelyard.metrics.predictions import Predictions
@@ -28,6 +27,7 @@ from steelyard.search.folds import FoldRunner, FoldTask
 from steelyard.search.problem import Problem
 from steelyard.search.validation import Validation, Validator
 from steelyard.splits.schemes import validation_folds
+from steelyard.tasks.catalog import behaviour_of
 
 _SPLIT = Split(folds=3)
 _TREES = 24  # a forest of full trees remembers rows as well as any model of the search
@@ -72,7 +72,7 @@ class Trials:
     def _errors(self, problem: Problem) -> tuple[Target, Floats]:
         found = self._validated(problem, _SPLIT)
         tested, errors = found.problem.target, found.errors
-        if isinstance(problem.task, Regression):
+        if not problem.task.classes:
             # With their opposites, so that a bias stays in them.
             errors = standardized(np.r_[errors, -errors])[: len(errors)]
         return tested, errors
@@ -99,12 +99,8 @@ class Trials:
 
 def _grids(problem: Problem) -> list[Grid]:
     kinds, task = {column.kind for column in problem.columns}, problem.task
-    if isinstance(task, Regression):
-        linear = Grid("ridge")
-    elif "text" in kinds or task.outputs > MOST_DIMENSIONS:  # where a logistic fit takes seconds
-        linear = Grid("linear_svm", {"C": 0.3})
-    else:
-        linear = Grid("logistic")
+    is_wide = "text" in kinds or task.outputs > MOST_DIMENSIONS
+    linear = behaviour_of(task).linear_grid(is_wide=is_wide)
     if kinds == {"text"}:
         return [linear]
     width = min(problem.size(FeatureSpec.of(problem.columns, Steps(), {})).width, TERMS_FOR_TREES)

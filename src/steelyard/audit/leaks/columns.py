@@ -3,14 +3,13 @@
 import numpy as np
 import polars as pl
 
-from steelyard.audit.probe import skill
 from steelyard.core.arrays import Floats
-from steelyard.core.tasks import Regression
 from steelyard.features.prepared import Categories, Texts
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.weighting import ratio
 from steelyard.search.problem import Problem
 from steelyard.splits.stratified import Fold
+from steelyard.tasks.catalog import behaviour_of
 
 
 def values_of(problem: Problem, name: str) -> Floats:
@@ -43,12 +42,14 @@ def skill_alone(problem: Problem, values: Floats, is_label: bool, folds: list[Fo
 
     def of(values: Floats) -> float:
         guesses = usual_outcomes(values, outcomes, folds, is_label, evened=bool(task.classes))
-        return skill(task, Predictions(task, truth, task.decide(guesses), seed=problem.seed))
+        return behaviour_of(task).skill(
+            Predictions(task, truth, task.decide(guesses), seed=problem.seed)
+        )
 
     blanks = np.isnan(values)
     if blanks.any():
         return max(of(values), of(blanks.astype(np.float64)))
-    if is_label or not isinstance(task, Regression):
+    if is_label or task.classes:
         return of(values)
     # The nearest value misses far in a long tail, where the ranks still show a logarithm.
     ranks = pl.DataFrame({"x": values, "y": target.values}).select(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steelyard.audit.evidence import FEW, FEWEST, HALF, MOST, NEARLY_ALL, NEGLIGIBLE, SOME
-from steelyard.audit.probe import probe, skill
+from steelyard.audit.probe import probe
 from steelyard.core.arrays import Ints
 from steelyard.core.parallel import Threads
 from steelyard.core.tasks import Multilabel
@@ -18,6 +18,7 @@ from steelyard.features.prepared import Categories, Texts
 from steelyard.language.masking import LETTER, SEPARATOR, any_of, bare, mask
 from steelyard.language.tokens import normalize
 from steelyard.search.problem import Problem
+from steelyard.tasks.catalog import behaviour_of
 
 _LEAST_MENTIONED = 0.3  # of a class; reviews and headlines name their own class far less often
 _LONGEST_TEMPLATE = 12  # words or Chinese characters on each side: a short clause
@@ -129,7 +130,7 @@ def _gain(masked: Problem, named: Ints, threads: Threads) -> float:
     found = probe(masked, threads)
     rows, named = found.out_of_fold, named[found.validated]
     believed = replace(rows, predicted=np.where(named < 0, rows.answers, named))
-    return skill(masked.task, believed) - skill(masked.task, rows)
+    return behaviour_of(masked.task).skill(believed) - behaviour_of(masked.task).skill(rows)
 
 
 def _use(label: int, own: list[_Mention], every: list[_Mention], truth: Ints) -> _Use:

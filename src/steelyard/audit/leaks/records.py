@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steelyard.audit.probe import skill
 from steelyard.core.arrays import Bools, Floats
-from steelyard.core.tasks import Regression
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.target import Target
+from steelyard.tasks.catalog import behaviour_of
 
 _ROUNDING = 1e-3  # of a deviation
 
@@ -23,7 +22,7 @@ class Record(NamedTuple):
 
 def as_record(values: Floats, target: Target, is_label: bool) -> Record:
     """Read a column as the target in other units, or as a mark of each class."""
-    if isinstance(target.task, Regression):
+    if not target.task.classes:
         slips = _off_the_line(values, target.values)
         return Record(1 - float(slips.mean()), slips)
     truth, classes = target.values, len(target.task.classes)
@@ -33,7 +32,9 @@ def as_record(values: Floats, target: Target, is_label: bool) -> Record:
     rows = np.bincount(marks * classes + truth, minlength=(marks.max() + 1) * classes)
     shares = rows.reshape(-1, classes) / target.class_rows.clip(min=1)
     answers = shares.argmax(axis=1)[marks]
-    return Record(skill(target.task, Predictions(target.task, truth, answers)), answers != truth)
+    return Record(
+        behaviour_of(target.task).skill(Predictions(target.task, truth, answers)), answers != truth
+    )
 
 
 def _off_the_line(values: Floats, truth: Floats) -> Bools:

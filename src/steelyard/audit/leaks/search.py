@@ -27,20 +27,21 @@ from steelyard.audit.leaks.result import Leaks
 from steelyard.audit.leaks.separation import youden
 from steelyard.audit.leaks.spelled_out import spelling_columns
 from steelyard.audit.leaks.tags import tags_nearly_given
-from steelyard.audit.probe import PROBE_ROWS, probe, skill
+from steelyard.audit.probe import PROBE_ROWS, probe
 from steelyard.core.parallel import Threads
 from steelyard.core.recipe import Split
-from steelyard.core.tasks import Multilabel, Regression
+from steelyard.core.tasks import Multilabel
 from steelyard.features.prepared import Categories
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import validation_folds
+from steelyard.tasks.catalog import behaviour_of
 
 
 def find_leaks(problem: Problem, kept: Collection[str], threads: Threads) -> Leaks:
     """Find the labels to mask and then, with those hidden, the columns to leave out."""
-    is_amount = isinstance(problem.task, Regression)
+    is_amount = not problem.task.classes
     has_words = not is_amount and any(each.kind == "text" for each in problem.columns)
     if len(problem) < ENOUGH or (len(problem.columns) < 2 and not has_words):
         return Leaks()
@@ -92,7 +93,7 @@ class _Search:
 
     def __init__(self, problem: Problem, kept: Collection[str], threads: Threads) -> None:
         self.problem, self.kept, self.threads = problem, {*kept}, threads
-        self.is_amount = isinstance(problem.task, Regression)
+        self.is_amount = not problem.task.classes
         self.values = {name: values_of(problem, name) for name in problem.names}
         self.labels = {n for n in problem.names if isinstance(problem.prepared[n], Categories)}
         folds, ahead = validation_folds(problem.target, Split(), problem.seed), self._known_ahead()
@@ -230,7 +231,7 @@ class _Search:
     def _shortfall(self, names: Collection[str]) -> float:
         """Return how far from perfect a quick model is without these columns."""
         rows = self._answers_without(names)
-        return 1 if rows is None else 1 - skill(self.problem.task, rows)
+        return 1 if rows is None else 1 - behaviour_of(self.problem.task).skill(rows)
 
     def _is_needed(self, pair: Pair, names: Collection[str], least: float) -> bool:
         """Return whether a model without these columns finds the pair's class far less well."""

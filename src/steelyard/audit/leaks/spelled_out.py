@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from steelyard.audit.evidence import ENOUGH, FEW, FEWEST, NEGLIGIBLE
-from steelyard.audit.probe import skill
 from steelyard.core.arrays import Floats, Ints
 from steelyard.metrics.predictions import Predictions
 from steelyard.search.problem import Problem
+from steelyard.tasks.catalog import behaviour_of
 
 _MOST_COLUMNS = 3  # a rule of more is what a model is there to find
 
@@ -35,7 +35,9 @@ def spelling_columns(
         random_state=0,
     ).fit(table, truth)
     used = [name for name, share in zip(names, tree.feature_importances_, strict=True) if share]
-    is_exact = skill(task, Predictions(task, truth, tree.predict(table))) >= 1 - NEGLIGIBLE
+    is_exact = (
+        behaviour_of(task).skill(Predictions(task, truth, tree.predict(table))) >= 1 - NEGLIGIBLE
+    )
     return used if is_exact and 1 < len(used) <= _MOST_COLUMNS else []
 
 

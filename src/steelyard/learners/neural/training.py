@@ -6,7 +6,7 @@ from math import cos, pi, sqrt
 import numpy as np
 
 from steelyard.core.arrays import Floats
-from steelyard.core.tasks import Multilabel, Task
+from steelyard.core.tasks import Task
 from steelyard.learners.neural.inputs import MiniBatch
 from steelyard.learners.neural.layers import Layers
 
@@ -29,7 +29,7 @@ def loss_and_slopes(
         return float(np.vdot(each * errors, errors)) / (2 * len(scores)), each * errors / len(
             scores
         )
-    if scores.shape[1] == 1 or isinstance(task, Multilabel):
+    if scores.shape[1] == 1 or not task.is_exclusive:
         totals = np.logaddexp(scores, 0)
     else:
         top = scores.max(axis=1, keepdims=True)

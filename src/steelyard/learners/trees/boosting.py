@@ -11,7 +11,6 @@ from scipy.special import expit
 
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
-from steelyard.core.tasks import Classification
 from steelyard.learners.bases import Pairs
 from steelyard.learners.learner import Learner, Setting, Share, Size, text_if_wanted, whole_number
 from steelyard.learners.predictors import Derived, Expansion, Trees
@@ -122,7 +121,7 @@ def train_booster(
 
     training = dataset(rows.matrix, rows.targets)
     booster, watched = lightgbm.Booster(settings, training), rows.watched
-    is_classes = isinstance(rows.task, Classification)
+    is_classes = rows.task.is_exclusive
     if watched and (not is_classes or np.isin(watched[1], rows.present).any()):
         booster.add_valid(dataset(*watched, training), "watched")
     slopes, loss = _of_tags(rows) if rows.has_tags else (None, None)

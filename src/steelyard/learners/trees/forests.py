@@ -10,7 +10,6 @@ from sklearn import ensemble
 from steelyard.core.arrays import Floats
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
-from steelyard.core.tasks import Classification
 from steelyard.learners.learner import Learner, Setting, Share, Size, text_if_wanted, whole_number
 from steelyard.learners.predictors import Trees
 from steelyard.learners.training_set import TrainingSet
@@ -42,7 +41,7 @@ def train_forest(
     name = {"extra": "ExtraTrees", "random": "RandomForest"}[form]
     leaves = max(megabytes * 2**20 // (trees * (_BYTES_A_NODE + 8 * rows.task.outputs)), 2)
     # Tags are fitted together, as amounts of 0 and 1.
-    form = "Classifier" if isinstance(rows.task, Classification) else "Regressor"
+    form = "Classifier" if rows.task.is_exclusive else "Regressor"
     targets = np.squeeze(rows.one_vs_rest * 1.0) if rows.has_tags else rows.targets
     forest = getattr(ensemble, name + form)(
         max_features=feature_share,

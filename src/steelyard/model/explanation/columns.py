@@ -7,7 +7,6 @@ import numpy as np
 
 from steelyard.core.arrays import Bools, Floats, Ints, Matrix
 from steelyard.core.recipe import Column
-from steelyard.core.tasks import Regression
 from steelyard.features.pipeline import Features
 from steelyard.features.prepared import Prepared, prepare
 from steelyard.model.background import Cell, as_values
@@ -123,7 +122,7 @@ class ColumnExplainer:
         return shapley.exact(value, len(self._players))
 
     def _sampled(self, matrices: Mapping[Features, Matrix], answers: Ints) -> Floats:
-        if isinstance(self._decision.task, Regression):
+        if not self._decision.task.classes:
             return self._sampler.on_scores(matrices)
         return self._sampler.on_chances(matrices, answers)
 
@@ -133,6 +132,4 @@ class ColumnExplainer:
         for name, own in self._texts.items():
             texts[:, self._players.index(name)] = own
         link = Link(self._link, self._starts, self._decision.task.link(self._starts).argmax(axis=1))
-        return Sampler(
-            self._members, texts, None if isinstance(self._decision.task, Regression) else link
-        )
+        return Sampler(self._members, texts, None if not self._decision.task.classes else link)

@@ -7,12 +7,11 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.tasks import Classification
 from steelyard.features.prepared import Prepared
 from steelyard.model.core import ModelCore
 from steelyard.model.explanation.columns import ColumnExplainer
 from steelyard.model.explanation.words import Piece, WordExplainer
-from steelyard.model.output import ModelOutput
+from steelyard.tasks.output import ModelOutput
 
 _WORDS_NAMED = 5
 _FAINT = 0.1  # of the strongest word's effect
@@ -63,7 +62,7 @@ class Explainer:
         model, rows = self._model, np.arange(len(output.predicted))
         baseline, effects = self.columns.explain(readied, rows, explained)
         answer = output.predicted if output.proba is None else output.proba[rows, explained]
-        if (floor := model.decision.floor) is not None:  # which the columns' effects may pass
+        if (floor := model.decision.lowest) is not None:  # which the columns' effects may pass
             baseline, totals = np.maximum(baseline, floor), effects.sum(axis=1)
             is_cut = ((answer == floor) | (baseline == floor)) & (totals != 0)
             effects[is_cut] *= ((answer - baseline)[is_cut] / totals[is_cut])[:, None]
@@ -87,7 +86,7 @@ def _slopes(output: ModelOutput, explained: Ints, baseline: Floats, answer: Floa
     if output.proba is None:
         return np.ones((len(answer), 1))
     logits = np.eye(output.proba.shape[1])[explained]
-    if isinstance(output.task, Classification):  # a tag has no rivals
+    if output.task.is_exclusive:  # a tag has no rivals
         rivals = (output.proba + _SUREST) * (1 - logits)
         logits -= rivals / rivals.sum(axis=1, keepdims=True)
     start, end = np.clip([baseline, answer], _SUREST, 1 - _SUREST)

@@ -8,7 +8,7 @@ from steelyard.report.charts import drawing
 from steelyard.report.charts.drawing import Chart, Spec, axes, axis_labels, line
 from steelyard.report.charts.effects import shape_spec
 from steelyard.report.charts.score import evaluation_charts
-from steelyard.report.names import setting_text
+from steelyard.report.names import TASKS, setting_text
 from steelyard.search.results import GridScores
 from steelyard.training.result import FitSummary
 
@@ -30,7 +30,7 @@ def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
         labels = [each.label for each in shape.lines]
         colours = drawing.class_colours(labels, fit.classes or (), fit.positive)
         charts[f"shape-{at}"] = Chart(shape_spec(shape, fit.target.name, colours, lang))
-    if fit.words and fit.task in ("binary", "regression"):
+    if fit.words and TASKS[fit.task].has_two_sides:
         charts["words"] = Chart(_words(fit, lang))
     for at, grid in enumerate(fit.grids, start=1):
         charts[f"grid-{at}"] = Chart(_grid(grid, metric.sign))
@@ -71,7 +71,7 @@ def _grid(grid: GridScores, sign: int) -> Spec:
 def _words(fit: FitSummary, lang: Lang) -> Spec:
     """Draw the words for one direction to the right, strongest on top, and the others left."""
     names = {each: each for each in fit.classes or ()}
-    if fit.task == "regression":
+    if not fit.classes:
         names = {each: phrase.say(lang) for each, phrase in _DIRECTIONS.items()}
     right = fit.positive or "higher"
     legend = dict(zip(names, axis_labels(list(names.values()), 40), strict=True))

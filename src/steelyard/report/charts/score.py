@@ -7,6 +7,7 @@ from steelyard.metrics.table import MEASURES
 from steelyard.report.charts.classes import class_charts
 from steelyard.report.charts.drawing import UNIT, Chart, axes, guide_line, intervals_spec, line
 from steelyard.report.charts.regression import regression_charts
+from steelyard.report.names import TASKS
 from steelyard.scoring.result import ScoreSummary
 
 _MOST_SLICES_DRAWN = 40  # about a screen of bars; the table under the chart has every slice
@@ -15,9 +16,8 @@ _MOST_SLICES_DRAWN = 40  # about a screen of bars; the table under the chart has
 def evaluation_charts(result: Evaluated, lang: Lang) -> dict[str, Chart]:
     if isinstance(result.detail, ClassDetail):
         charts = class_charts(result.detail, result.positive, lang)
-        if result.task == "multilabel":  # nearly every row lacks a tag, so ROC curves all look good
-            return {name: charts[name] for name in charts if name not in ("confusion", "roc")}
-        return charts
+        hidden = TASKS[result.task].hidden_charts
+        return {name: chart for name, chart in charts.items() if name not in hidden}
     return regression_charts(result.detail, lang)
 
 

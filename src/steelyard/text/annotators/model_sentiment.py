@@ -13,7 +13,7 @@ from steelyard.language.document import Document, Language, Polarity, Sentiment
 from steelyard.metrics.arraylike import scale_of
 from steelyard.metrics.weighting import ratio
 from steelyard.model.model import Model
-from steelyard.schema.target import choose_positive
+from steelyard.tasks.reading.labels import choose_positive
 from steelyard.text.annotators.sentiment import NO_TEXT, NOT_UNDERSTOOD
 
 _NAMES: dict[Polarity, str] = {
@@ -31,7 +31,7 @@ class ModelSentiment:
 
     @classmethod
     def of(cls, model: Model, positive: str | None, language: Language | None) -> "ModelSentiment":
-        if model.task == "regression" or [each.kind for each in model.columns] != ["text"]:
+        if not model.classes or [each.kind for each in model.columns] != ["text"]:
             drop = option("drop")
             raise InputError(
                 Phrase(

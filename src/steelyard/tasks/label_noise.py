@@ -5,8 +5,7 @@ nothing, unless there are more of the greatest ones than the lesser ones would l
 """
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_softmax
+import scipy
 
 from steelyard.core.arrays import Bools, Floats, Ints
 
@@ -30,15 +29,17 @@ def likely_slips(truth: Ints, proba: Floats, shares: Floats) -> Bools:
 
     def chances(point: Floats, rows: Ints) -> tuple[Floats, Floats]:
         """Return the chance of each label as an outcome, and as a slip."""
-        rate, own = expit(point[2]), (np.arange(len(rows)), truth[rows])
-        drawn = log_softmax(np.tensordot(point[:2], logs[:, rows], 1), axis=1)[own]
+        rate, own = scipy.special.expit(point[2]), (np.arange(len(rows)), truth[rows])
+        drawn = scipy.special.log_softmax(np.tensordot(point[:2], logs[:, rows], 1), axis=1)[own]
         return (1 - rate) * np.exp(drawn), rate * slips[rows][own]
 
     def fitted(sharpness: float, odds: tuple[float, float]) -> tuple[float, Floats]:
         def loss(point: Floats) -> float:
             return float(-np.log(np.add(*chances(point, some))).sum())
 
-        best = minimize(loss, [sharpness, 0, np.mean(odds)], bounds=[(0, 10), (-10, 10), odds])
+        best = scipy.optimize.minimize(
+            loss, [sharpness, 0, np.mean(odds)], bounds=[(0, 10), (-10, 10), odds]
+        )
         return best.fun, best.x
 
     (without, _), (with_slips, point) = fitted(1, (-30, -30)), fitted(1.5, (-10, 0))

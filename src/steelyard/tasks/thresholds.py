@@ -1,8 +1,11 @@
-"""The threshold that is best for a metric, without chasing the labels' noise."""
+"""The threshold that is best for a metric or for costs, without chasing the labels' noise."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
 from steelyard.core.arrays import Bools, Floats
+from steelyard.evaluation.goals import regrets
 from steelyard.metrics.families import LabelMetric, Metric
 from steelyard.metrics.labels import Confusion
 from steelyard.metrics.ranking import Ranking
@@ -37,3 +40,18 @@ def best_threshold(
     scores = metric.sign * metric.formula(Confusion.at_thresholds(ranking.counts))
     best = np.nan_to_num(scores, nan=-np.inf).argmax()
     return ranking.midway_below(float(ranking.thresholds[best]))
+
+
+def cheapest_threshold(
+    is_positive: Bools, proba: Floats, weights: Floats | None, costs: Mapping[str, float]
+) -> float:
+    """Return the threshold at which both answers cost the same, or one that the labels favour."""
+    alarm, miss = regrets(costs)
+    even = alarm / (alarm + miss)
+    if not len(proba):
+        return even
+    ranking = softened(is_positive, proba, weights)
+    thresholds = np.r_[1, np.unique(proba)[::-1], -1]
+    counts = ranking.at(thresholds[:-1])
+    best = (miss * counts.hits - alarm * counts.false_alarms).argmax()
+    return float(np.clip(even, np.nextafter(thresholds[best + 1], 1), thresholds[best]))

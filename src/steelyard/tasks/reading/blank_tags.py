@@ -13,8 +13,9 @@ from steelyard.core.recipe import BlankMeaning
 from steelyard.io.cells import as_text, nameless, tidy
 from steelyard.io.reader import read_table
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.tags import NO_TAG, TagLists, tag_separator
-from steelyard.schema.target import Target, is_numeric
+from steelyard.schema.target import Target
+from steelyard.tasks.reading.labels import is_numeric
+from steelyard.tasks.reading.tags import NO_TAG, TagLists, tag_separator
 
 _FEWEST_TO_TELL = 10  # blanks, and other rows; fewer cannot show that they differ
 _EXPLICIT_SHARE = 0.1  # of the blanks; who writes "no tag" so often does not also leave it blank

@@ -1,15 +1,12 @@
 """Calibration, learned from scores on rows that the predictor had not seen."""
 
 import numpy as np
-from msgspec.structs import replace
-from scipy.optimize import minimize
+import scipy
 
-from steelyard.core.arrays import Floats, Ints
-from steelyard.core.tasks import YES_OR_NO, Binary, Multilabel, Regression
+from steelyard.core.arrays import Bools, Floats, Ints
+from steelyard.core.tasks import Binary
 from steelyard.learners.predictors import ABSENT
-from steelyard.model.decision import Decision
 from steelyard.schema.target import Target
-from steelyard.search.problem import Problem
 
 _MOST_SCORES = 150_000  # a few parameters need no more
 _FEWEST_ROWS = 2000
@@ -21,34 +18,20 @@ _WORST_MISS_RANGE = (30, 1000)  # in logits; an ordinary miss is smaller than th
 _HOPELESS = 100  # times the worst miss, which `ABSENT` exceeds even when it is scaled
 
 
-def some_rows(rows: Problem) -> Ints:
+def some_rows(target: Target, seed: int) -> Ints:
     """Return enough of the rows to fit a few parameters to."""
-    most = max(_MOST_SCORES // (rows.task.outputs + 1), _FEWEST_ROWS)
-    return np.sort(np.random.default_rng(rows.seed).permutation(len(rows))[:most])
+    most = max(_MOST_SCORES // (target.task.outputs + 1), _FEWEST_ROWS)
+    return np.sort(np.random.default_rng(seed).permutation(len(target.rows))[:most])
 
 
-def calibrated(rows: Problem, scores: Floats) -> Decision:
-    decision, some = Decision.plain(rows.task), some_rows(rows)
-    if isinstance(rows.task, Regression):
-        return decision
-    scale, shift = calibrate(rows.target.take(some), scores[some])
-    return replace(decision, scale=scale, shift=shift)
-
-
-def as_yes_or_no(target: Target, scores: Floats) -> tuple[Target, Floats]:
-    """Make each tag of each row a row of two classes. Any other task's rows stay as they are."""
-    if not isinstance(target.task, Multilabel):
-        return target, scores
-    rows, marks = np.arange(len(target.rows)).repeat(target.task.outputs), target.values.ravel() * 1
-    weights = None if target.weights is None else target.weights[rows]
-    pairs = Target(target.name, YES_OR_NO, rows, marks, weights=weights)
-    return pairs, scores.reshape(*scores.shape[:-2], -1, 1)
+def is_learned(scores: Floats) -> Bools:
+    """Mark the scores that are real, and not those of a class that the fold lacked."""
+    return np.abs(scores) < -ABSENT / 1000
 
 
 def calibrate(target: Target, scores: Floats) -> tuple[float, float]:
     """Return Platt's scale and shift for two classes, and a temperature alone for more."""
-    target, scores = as_yes_or_no(target, scores)
-    known, weights = scores[np.abs(scores) < -ABSENT / 1000], target.relative_weights
+    known, weights = scores[is_learned(scores)], target.relative_weights
     if not len(known):
         return 1.0, 0.0
     # A heavily penalized model's scores vary little, around any value. The prior must not see that.
@@ -86,7 +69,7 @@ def fit_scales(target: Target, scores: Floats, pull: float = 0) -> tuple[Floats,
         return float(value), np.tensordot(scores, odds / totals * each[:, None], 2) - own + slope
 
     bounds = [(_LEAST_SCALE, None)] * len(prior) + [(None, None)]
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    best = scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return best[:-1], float(best[-1])
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from steelyard.core.arrays import Bools, Floats, Targets
 from steelyard.core.messages import Phrase
-from steelyard.core.tasks import Multilabel, Task
+from steelyard.core.tasks import Task
 from steelyard.io.table import Table, free_names
 from steelyard.metrics.checks import Place
 from steelyard.metrics.predictions import Predictions
@@ -28,9 +28,7 @@ class ModelOutput:
         """Mark the answers that are not the likeliest class."""
         if self.proba is None:
             return np.zeros(len(self.predicted), dtype=bool)
-        if isinstance(self.task, Multilabel):
-            return self.task.errors(self.task.decide(self.proba), self.predicted) > 0
-        return self.proba[np.arange(len(self.proba)), self.predicted] < self.proba.max(axis=1)
+        return self.task.overruled(self.predicted, self.proba)
 
     def against(self, target: Target, seed: int) -> Predictions:
         """Return the answers beside the truth, for metrics to be measured on."""

@@ -1,19 +1,18 @@
 """The rows that a model got most wrong, with the cells that a reader needs to see why."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.tasks import Classification, Multilabel, Regression
-from steelyard.evaluation.results import NO_CLASS, Mistake
+from steelyard.core.tasks import Classification
+from steelyard.evaluation.results import Mistake
 from steelyard.io.cells import as_text
 from steelyard.io.table import Table
-from steelyard.metrics import losses
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.target import Target
+from steelyard.tasks.catalog import behaviour_of
 
 # Enough rows to show a pattern, and few enough to read.
 MISTAKES = 15
@@ -36,23 +35,21 @@ def sized_mistakes(
     """Return the worst mistakes as (size, mistake) pairs, by which batches can be merged."""
     if rows.predicted is None:
         return []
-    task, names = target.task, [*target.task.classes, NO_CLASS]
-    wrong, mistakes = np.flatnonzero(task.errors(rows.truth, rows.predicted)), []
-    sizes = _sizes(rows.take(wrong))
-
-    def show(answer: Any) -> str | float:
-        if isinstance(task, Multilabel):
-            return task.labels(answer[None])[0]
-        return float(answer) if isinstance(task, Regression) else names[answer]
-
+    task = target.task
+    behaviour = behaviour_of(task)
+    wrong = np.flatnonzero(task.errors(rows.truth, rows.predicted))
+    sizes = behaviour.mistake_sizes(rows.take(wrong))
+    mistakes = []
     for worst in _largest(sizes):
         at = wrong[worst]
         row, predicted = int(target.rows[at]), rows.predicted[at]
         is_a_class = isinstance(task, Classification) and predicted < rows.classes
         sure = float(rows.proba[at, predicted]) if is_a_class and rows.proba is not None else None
         cells = {name: excerpt(table.column(name), row) for name in columns[:CELLS_SHOWN]}
-        number, truth = int(table.row_numbers[row]), show(rows.truth[at])
-        mistakes.append((sizes[worst], Mistake(number, truth, show(predicted), sure, cells)))
+        number, truth = int(table.row_numbers[row]), behaviour.shown(rows.truth[at])
+        mistakes.append(
+            (sizes[worst], Mistake(number, truth, behaviour.shown(predicted), sure, cells))
+        )
     return mistakes
 
 
@@ -61,16 +58,6 @@ def _largest(sizes: Floats) -> Ints:
     least = np.partition(sizes, -MISTAKES)[-MISTAKES] if len(sizes) > MISTAKES else -np.inf
     places = np.flatnonzero(sizes >= least)
     return places[np.argsort(-sizes[places], kind="stable")[:MISTAKES]]
-
-
-def _sizes(misses: Predictions) -> Floats:
-    if isinstance(misses.task, Multilabel):
-        claimed = misses.answers * 1.0 if misses.proba is None else misses.proba
-        return (np.abs(claimed - misses.truth) * (misses.answers != misses.truth)).sum(axis=1)
-    if not misses.is_ranked:
-        return losses.absolute_error(misses)
-    each, scores = np.arange(len(misses)), misses.class_scores
-    return scores[each, misses.answers.clip(max=misses.classes - 1)] - scores[each, misses.truth]
 
 
 def excerpt(cells: pl.Series, row: int) -> str:

@@ -1,0 +1,1 @@
+"""A module for each task, with all that differs between them. `catalog` finds a task's own."""

@@ -1,0 +1,1 @@
+"""From a column to a target: which task it sets, and its classes or tags."""
