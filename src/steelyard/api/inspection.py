@@ -11,7 +11,7 @@ from steelyard.core.recipe import BlankMeaning, SplitScheme
 from steelyard.core.result import Result
 from steelyard.core.values import TaskName
 from steelyard.io.reader import Data
-from steelyard.labelling.corrections import Sheets, as_sheets
+from steelyard.labelling.corrections import LabelSources, label_sources
 from steelyard.report.terminal import inspect_text
 from steelyard.schema.columns import ColumnReader
 from steelyard.training.config import resolve_recipe
@@ -34,7 +34,7 @@ def inspect(
     separator: str | None = None,
     blank: BlankMeaning | None = None,
     positive: str | None = None,
-    labels: Sheets = None,
+    labels: LabelSources = None,
     weight: str | None = None,
     drop: Names = None,
     keep: Names = None,
@@ -82,7 +82,7 @@ def inspect(
         group=group,
         time=time,
     )
-    dataset = read_dataset(data, recipe, reading, drop, keep, kind, as_sheets(labels))
+    dataset = read_dataset(data, recipe, reading, drop, keep, kind, label_sources(labels))
     return InspectResult(inspect_dataset(dataset), lang)
 
 

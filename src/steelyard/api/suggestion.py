@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -18,8 +19,8 @@ from steelyard.core.values import Progress, TaskName, no_progress
 from steelyard.io.output import and_wrote
 from steelyard.io.reader import Data, path_of
 from steelyard.io.writer import output_form, table_bytes
-from steelyard.labelling.corrections import Sheets, as_sheets
-from steelyard.labelling.sheet import REASONS
+from steelyard.labelling.corrections import LabelSources, label_sources
+from steelyard.labelling.sheet import REASONS, Suggestions
 from steelyard.tasks.reading.tags import NO_TAG
 from steelyard.training.config import default_encoder, resolve_recipe
 from steelyard.training.dataset import read_dataset
@@ -29,12 +30,14 @@ from steelyard.training.suggestion import MOST_SUGGESTED, suggest_rows
 
 @dataclass(frozen=True, repr=False)
 class SuggestResult(Result[SuggestSummary]):
-    table: pl.DataFrame
+    suggestions: Suggestions
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        return self.suggestions.to_sheet(self.lang)
 
     def to_dict(self) -> dict[str, object]:
-        own = [self.table.to_series(0), *self.table.get_columns()[-2:]]
-        named = pl.DataFrame(dict(zip(("row", "suggested", "why"), own, strict=True)))
-        return super().to_dict() | {"suggestions": named.to_dicts()}
+        return super().to_dict() | {"suggestions": self.suggestions.to_dicts(self.lang)}
 
     def to_text(self) -> str:
         found, name, flag = self.summary, quoted(self.summary.target), option("labels")
@@ -66,7 +69,7 @@ def suggest(
     *,
     count: int = 100,
     out: PathLike | None = None,
-    labels: Sheets = None,
+    labels: LabelSources = None,
     task: TaskName | None = None,
     separator: str | None = None,
     drop: Names = None,
@@ -109,7 +112,7 @@ def suggest(
     ['species', 'suggested', 'why']
     """
     require_between("count", count, 1, MOST_SUGGESTED)
-    path, sheets = None if out is None else Path(out).expanduser(), as_sheets(labels)
+    path, sheets = None if out is None else Path(out).expanduser(), label_sources(labels)
     options: dict[str, Any] = {
         "target": target,
         "task": task,
@@ -127,11 +130,11 @@ def suggest(
             )
         progress(Phrase("Reading", "读取"), 0, 0)
         dataset = read_dataset(data, recipe, reading, drop, keep, kind, sheets, is_begun=True)
-        sheet, summary = suggest_rows(dataset, int(count), jobs, lang, progress)
+        suggestions, summary = suggest_rows(dataset, int(count), jobs, progress)
         if path is not None:
             choices = [*(summary.classes or ()), *[NO_TAG] * bool(summary.separator)]
             content = table_bytes(
-                sheet,
+                suggestions.to_sheet(lang),
                 path,
                 dataset.table.untyped,
                 {summary.target: choices},
@@ -139,5 +142,5 @@ def suggest(
             )
             outputs.write({path.name: content})
     return SuggestResult(
-        structs.replace(summary, out=None if out is None else str(out)), lang, sheet
+        structs.replace(summary, out=None if out is None else str(out)), lang, suggestions
     )

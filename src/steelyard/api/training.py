@@ -18,7 +18,7 @@ from steelyard.core.values import Progress, TaskName, no_progress
 from steelyard.evaluation.goals import CostsGiven
 from steelyard.io.reader import Data, path_of
 from steelyard.io.writer import table_bytes
-from steelyard.labelling.corrections import Sheets, as_sheets
+from steelyard.labelling.corrections import LabelSources, label_sources
 from steelyard.model.model import Model
 from steelyard.report.charts.drawing import Chart
 from steelyard.report.charts.fit import fit_charts
@@ -69,7 +69,7 @@ def fit(
     target: Names = None,
     *,
     out: PathLike | None = None,
-    labels: Sheets = None,
+    labels: LabelSources = None,
     task: TaskName | None = None,
     separator: str | None = None,
     blank: BlankMeaning | None = None,
@@ -228,11 +228,11 @@ def fit(
         keep=keep,
         kind=kind,
         test=test,
-        labels=as_sheets(labels),
+        labels=label_sources(labels),
         estimators=estimators,
         out=out,
         force=force,
-        sources=[*map(path_of, (data, test, recipe, *as_sheets(labels)))],
+        sources=[*map(path_of, (data, test, recipe, *label_sources(labels)))],
         jobs=jobs,
         cluster=cluster,
         progress=progress,

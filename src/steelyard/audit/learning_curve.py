@@ -7,7 +7,6 @@ from steelyard.core.arrays import concatenated
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.parallel import Threads
-from steelyard.learners.fine_tuning.learner import FINE_TUNED
 from steelyard.metrics.paired import paired_error
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
@@ -34,7 +33,7 @@ def _stand_in(found: SearchResult) -> Candidate:
 def learning_curve(found: SearchResult, threads: Threads) -> tuple[list[CurvePoint], list[Finding]]:
     """Train on parts of the last folds' training rows, and score each model on the same rows."""
     found = found.alone(stand_in := _stand_in(found))
-    if stand_in.learner is FINE_TUNED:  # each point would take minutes
+    if stand_in.learner.is_costly:  # each point would take minutes
         return [], []
     problem, finished = found.problem, found.folds[: found.winner.folds]
     folds = finished[-_ROWS_SCORED // len(finished[-1].validation) :][-MOST_TRIED:]

@@ -1,9 +1,9 @@
-"""Laying filled-in sheets over a table's labels. The table's own file is never changed."""
+"""Laying new labels over a table's labels. The table's own file is never changed."""
 
 import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -15,20 +15,35 @@ from steelyard.core.messages import Phrase, counted, quoted
 from steelyard.io.cells import as_text, tidy
 from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table, loosely
+from steelyard.labelling.given import GivenLabel, GivenLabels
 from steelyard.labelling.matching import matched_rows
 from steelyard.labelling.sheet import REASONS, own_columns
 from steelyard.schema.labels import as_labels, places_in
 
 _A_SLIP = 0.8  # how alike a name must be to a column's to be taken for a typing mistake
 
-Sheets: TypeAlias = Data | Sequence[Data]
+LabelSource: TypeAlias = Data | GivenLabels
+LabelSources: TypeAlias = LabelSource | Sequence[LabelSource]
 
 
-def as_sheets(given: Sheets) -> list[Data]:
+def label_sources(given: LabelSources) -> list[LabelSource]:
     """Take one table, which may be a list of rows, or several."""
+    if isinstance(given, GivenLabels):
+        return [given] if given.has_labels else []
     if isinstance(given, list | tuple) and not any(isinstance(each, Mapping) for each in given):
         return list(given)
     return [] if given is None else [given]
+
+
+class _Round(NamedTuple):
+    """One round of labelling, by the rows' places in the table."""
+
+    rows: Ints
+    labels: pl.Series
+    is_chosen: Bools | None  # for being hard; None in a review of suspect labels
+    skipped: Sequence[int]
+    empty: int  # the count of rows that were offered and left empty
+    file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,47 +75,80 @@ def with_label_column(table: Table, name: str, *, may_add: bool) -> tuple[Table,
     return replace(table, cells=cells, findings=findings), name
 
 
-def merge_labels(table: Table, target: str, sheets: Sequence[Data]) -> Merged:
-    """Apply the sheets in order, so that a later one wins. An empty cell changes nothing."""
+def merge_labels(table: Table, target: str, sources: Sequence[LabelSource]) -> Merged:
+    """Apply the labels in order, so that a later one wins. An empty cell changes nothing."""
     merged = Merged(table, np.zeros(len(table), dtype=bool), as_text(table.column(target)))
-    for data in sheets:
-        merged = _apply(
-            merged, target, read_table(data, {}, expected=[own_columns(table)[0], target])
-        )
+    for source in sources:
+        if isinstance(source, GivenLabels):
+            rounds = _rounds_given(table, source)
+        else:
+            rounds = [_read_sheet(merged.table, target, source)]
+        for labelled in rounds:
+            merged = _apply(merged, target, labelled)
     return merged
 
 
-def _apply(merged: Merged, target: str, whole: Table) -> Merged:
-    table, why = merged.table, own_columns(merged.table)[2]
+def _rounds_given(table: Table, given: GivenLabels) -> list[_Round]:
+    """Return the answers to suggestions and then the reviews, if each has any label."""
+    places = {number: at for at, number in enumerate(table.row_numbers.tolist())}
+    entries = [entry for entry in given.entries if entry.row in places]
+    answers = [entry for entry in entries if entry.label and entry.why != "suspect"]
+    reviews = [entry for entry in entries if entry.label and entry.why == "suspect"]
+    skipped = [places[e.row] for e in entries if e.label == "" and e.why != "suspect"]
+
+    def columns(filled: list[GivenLabel]) -> tuple[Ints, pl.Series]:
+        return np.array([places[e.row] for e in filled]), pl.Series([e.label for e in filled])
+
+    rounds = []
+    if answers:
+        is_chosen = np.array([entry.why != "random" for entry in answers])
+        rounds.append(_Round(*columns(answers), is_chosen, skipped, len(skipped)))
+    if reviews:
+        rounds.append(_Round(*columns(reviews), None, (), 0))
+    return rounds
+
+
+def _read_sheet(table: Table, target: str, data: Data) -> _Round:
+    row, _, why = own_columns(table)
+    whole = read_table(data, {}, expected=[row, target])
     is_filled = tidy(whole.column(whole.find(target))).is_not_null().to_numpy()
     sheet = whole.take(np.flatnonzero(is_filled))
     is_suggested = sheet.has(why) and sheet.locate(why) not in table.cells.columns
     if is_suggested and not len(sheet):
         raise _nothing_filled_in(sheet, target)
-    rows, given = matched_rows(table, sheet, target), as_text(sheet.column(sheet.find(target)))
-    _require_one_label(sheet, target, rows, given)
-    labels = merged.labels(target)
-    before = as_labels(labels.gather(rows))
-    chosen, uncorrected, skipped = merged.chosen.copy(), merged.uncorrected, merged.skipped
-    is_changed = before.ne_missing(as_labels(given)).to_numpy()
-    if is_suggested:
-        marks = REASONS["random"]
-        chosen[rows] = (
-            ~tidy(sheet.column(sheet.locate(why)))
-            .is_in([*tidy(pl.Series([marks.en, marks.zh]))])
-            .fill_null(False)
-            .to_numpy()
-        )
-        uncorrected = uncorrected.clone().scatter(rows[is_changed], given.filter(is_changed))
-        numbers = as_labels(whole.column(whole.locate(own_columns(table)[0])).filter(~is_filled))
-        skipped |= {*places_in(pl.Series(table.row_numbers).cast(pl.String), numbers).tolist()}
-    labels = labels.clone().scatter(rows[is_changed], given.filter(is_changed)).alias(target)
+    rows = matched_rows(table, sheet, target)
+    labels = as_text(sheet.column(sheet.find(target)))
+    _require_one_label(sheet, target, rows, labels)
+    file, empty = sheet.source.name if sheet.path else None, len(whole) - len(sheet)
+    if not is_suggested:
+        return _Round(rows, labels, None, (), empty, file)
+    marks = tidy(pl.Series([REASONS["random"].en, REASONS["random"].zh]))
+    is_random = tidy(sheet.column(sheet.locate(why))).is_in([*marks]).fill_null(False)
+    numbers = as_labels(whole.column(whole.locate(row)).filter(~is_filled))
+    skipped = places_in(pl.Series(table.row_numbers).cast(pl.String), numbers).tolist()
+    return _Round(rows, labels, ~is_random.to_numpy(), skipped, empty, file)
+
+
+def _apply(merged: Merged, target: str, new: _Round) -> Merged:
+    table, labels = merged.table, merged.labels(target)
+    before = as_labels(labels.gather(new.rows))
+    is_changed = before.ne_missing(as_labels(new.labels)).to_numpy()
+
+    def changed(column: pl.Series) -> pl.Series:
+        return column.clone().scatter(new.rows[is_changed], new.labels.filter(is_changed))
+
+    if new.is_chosen is not None:
+        chosen = merged.chosen.copy()
+        chosen[new.rows] = new.is_chosen
+        skipped = merged.skipped | {*new.skipped}
+        merged = Merged(table, chosen, changed(merged.uncorrected), skipped, has_suggestions=True)
     added = int(before.is_null().sum())
-    finding = _applied(sheet, added, int(is_changed.sum()) - added, len(whole) - len(sheet))
-    cells = pl.DataFrame([labels if each.name == target else each for each in table.cells])
+    finding = _applied(new.file, added, int(is_changed.sum()) - added, new.empty)
+    labels = changed(labels).alias(target)
+    cells = pl.DataFrame([labels if column.name == target else column for column in table.cells])
     untyped = table.untyped | {target} if table.column(target).dtype.is_numeric() else table.untyped
     table = replace(table, cells=cells, findings=(*table.findings, finding), untyped=untyped)
-    return Merged(table, chosen, uncorrected, skipped, merged.has_suggestions or is_suggested)
+    return replace(merged, table=table)
 
 
 def _require_one_label(sheet: Table, target: str, rows: Ints, labels: pl.Series) -> None:
@@ -122,9 +170,8 @@ def _nothing_filled_in(sheet: Table, target: str) -> InputError:
     )
 
 
-def _applied(sheet: Table, added: int, changed: int, empty: int) -> Finding:
-    name = sheet.source.name
-    where = Phrase(name, name + " ") if sheet.path else Phrase("Labelling", "后来的标注")
+def _applied(file: str | None, added: int, changed: int, empty: int) -> Finding:
+    where = Phrase(file, file + " ") if file else Phrase("Labelling", "后来的标注")
     message = Phrase(
         f"{where:en} added {counted(added, 'label')} and changed {changed:,}.",
         f"{where:zh}新增了 {added:,} 个标签，修改了 {changed:,} 个。",

@@ -118,6 +118,8 @@ class Learner:
     stops: bool = False
     # Whether the mean of its fold models is as good as one model of all their rows.
     averages: bool = False
+    # Whether a fit takes minutes. It then runs one fold only, after the blend has been chosen.
+    is_costly: bool = False
 
     def cost(self, size: Size, settings: Settings) -> float:
         """Return the work of a fit, on what its view shows."""

@@ -9,7 +9,7 @@ from steelyard.core.findings import Finding
 from steelyard.core.recipe import EffortName, Grid, Recipe
 from steelyard.features.pipeline import FeatureSpec
 from steelyard.language.encoders.bert import Bert
-from steelyard.learners.fine_tuning.learner import FINE_TUNED
+from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.learner import text_only
 from steelyard.search.effort import EFFORTS
 from steelyard.search.encoders import AUTO, Encoders
@@ -53,9 +53,10 @@ def lineup(problem: Problem, recipe: Recipe, encoders: Encoders) -> Lineup:
         reading = Reading(bool(texts.encoders), tokens=True, apart=apart)
         return Lineup(recipe.candidates, portfolio_for(problem, recipe.effort, reading), [])
 
-    was_tuned = any(each.learner == FINE_TUNED.name for each in recipe.candidates or ())
-    if was_tuned and texts.encoders and EFFORTS[recipe.effort].fine_tuning:
-        require_extra(*FINE_TUNED.needs)
+    if texts.encoders and EFFORTS[recipe.effort].fine_tuning:
+        for grid in recipe.candidates or ():
+            if (learner := LEARNERS[grid.learner]).is_costly:
+                require_extra(*learner.needs)
     if optional := [name for name, _, steps in texts.columns if steps.encoder == AUTO and ngrams]:
         if EFFORTS[recipe.effort].encoding:
             findings = encoders.try_auto(optional)

@@ -1,7 +1,8 @@
 """Nested cross-validation at a fraction of its cost: what would have won without each fold.
 
 The other folds' out-of-fold predictions cannot choose for a fold, since their models learned from
-its rows. So the finalists are fitted again without each pair of folds, which serves both of them.
+its rows: pure noise would beat guessing one time in six. So the finalists are fitted again without
+each pair of folds, which serves both of them.
 The model that then predicts a fold is the one that the search has already trained without it.
 """
 

@@ -9,7 +9,6 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.core.recipe import Grid, Recipe
 from steelyard.learners.baseline import GUESS
-from steelyard.learners.fine_tuning.learner import FINE_TUNED
 from steelyard.search.candidates import Candidate, expand_grids, group_into_runs
 from steelyard.search.effort import EFFORTS
 from steelyard.search.encoders import Encoders
@@ -58,7 +57,7 @@ def search(
     prepare_texts(problem, candidates)
     work = share * (effort.work_on(problem) + _WORK_AN_ENCODING * encoders.work)
     runs, blends = group_into_runs(candidates), bool(recipe.blend)
-    late = [run for run in runs if run[0].raced and run[0].learner is FINE_TUNED and blends]
+    late = [run for run in runs if run[0].raced and run[0].learner.is_costly and blends]
     runs = [run for run in runs if run not in late] or [late.pop()]
     folds = tests or validation_folds(problem.target, recipe.split, problem.seed)
     fold_runner = FoldRunner(problem, folds)

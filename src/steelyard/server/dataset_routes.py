@@ -75,7 +75,7 @@ def delete_dataset(id: str, state: SharedState) -> None:
 def suggest(id: str, body: bodies.Suggest, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
     """The JSON of `steelyard suggest`. Each row has its `cells`, and the `version` of its label."""
     path, options, cache = state.table(None, id, body.options() | {"lang": lang})
-    versions = {each.row: each.version for each in options.get("given", ())}
+    versions = options["labels"].versions
     with state.library.in_use(id):
         found = state.worker.run(errands.suggest, path, options, cache=cache)
     rows = [each | {"version": versions.get(each["row"], 0)} for each in found["suggestions"]]
@@ -123,5 +123,5 @@ def export(id: str, body: bodies.Export, state: SharedState) -> dict[str, Any]:
     path, options, _ = state.table(None, id, {"target": body.target})
     name = f"{PurePath(path).stem[:30]}-labelled.{body.format}"
     with state.library.in_use(id), state.outputs.new(name) as out:
-        state.worker.run(errands.export, path, options, options.get("given", []), out)
+        state.worker.run(errands.export, path, options, out)
     return {"out": state.address_of(out)}

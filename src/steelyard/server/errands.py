@@ -1,4 +1,4 @@
-"""What the worker's process is asked to do. Each errand calls what the command line would."""
+"""What the worker's process is asked to do. Each operation calls what the command line would."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -20,19 +20,9 @@ from steelyard.io.reader import read_batches, read_table
 from steelyard.io.table import Table
 from steelyard.io.writer import table_bytes
 from steelyard.labelling.corrections import merge_labels, with_label_column
-from steelyard.labelling.given import GivenLabel, sheets_of
-from steelyard.labelling.sheet import REASONS
 
 _ROWS_PREVIEWED = 20
 _MOST_REVIEWED = 500  # more than anyone reviews at a sitting
-
-
-def with_sheets(data: Path, options: dict[str, Any]) -> dict[str, Any]:
-    """Put the sheets that `labels` takes in place of the labels that a data set was `given`."""
-    options = dict(options)
-    if given := options.pop("given", None):
-        options["labels"] = sheets_of(_table(data, options), options["target"], given)
-    return options
 
 
 def _table(data: Path, options: dict[str, Any]) -> Table:
@@ -52,7 +42,7 @@ def command(
     name: str, arguments: list[Any], options: dict[str, Any], report: bool = False
 ) -> tuple[dict[str, Any], dict[str, bytes]]:
     """Return the JSON form of a public function's result, and the files that it makes."""
-    result = attrgetter(name)(steelyard)(*arguments, **with_sheets(arguments[0], options))
+    result = attrgetter(name)(steelyard)(*arguments, **options)
     form, files = result.to_dict(), {"report.html": result.to_html().encode()} if report else {}
     if name == "inspect":
         form["findings"] = [finding_form(each, result.lang) for each in result.findings]
@@ -119,14 +109,12 @@ def _cells(frame: pl.DataFrame, names: Sequence[str]) -> list[list[list[str | No
 
 def suggest(data: Path, options: dict[str, Any]) -> dict[str, Any]:
     """Return the JSON of `suggest`, with each row's cells and its reason as a key."""
-    result = steelyard.suggest(data, **with_sheets(data, options))
-    form, keys = result.to_dict(), {each.say(result.lang): why for why, each in REASONS.items()}
-    rows = zip(
-        cast("list[Any]", form["suggestions"]),
-        _cells(result.table, result.table.columns[1:-3]),
-        strict=True,
-    )
-    return form | {"suggestions": [s | {"why": keys[s["why"]], "cells": c} for s, c in rows]}
+    result = steelyard.suggest(data, **options)
+    found = result.suggestions
+    inputs = [name for name in found.cells.columns if name != result.summary.target]
+    rows = zip(found.to_dicts(result.lang), found.reasons, _cells(found.cells, inputs), strict=True)
+    suggestions = [row | {"why": why, "cells": cells} for row, why, cells in rows]
+    return result.to_dict() | {"suggestions": suggestions}
 
 
 def suspects(path: Path, target: str, multiple: str | None) -> list[dict[str, Any]]:
@@ -154,10 +142,10 @@ def suspects(path: Path, target: str, multiple: str | None) -> list[dict[str, An
 
 
 def labelled_rows(data: Path, options: dict[str, Any]) -> list[dict[str, Any]]:
-    """Return the rows that were last `given` a label, each with the label that stands."""
+    """Return the rows that were last given a label, each with the label that stands."""
     table, target = with_label_column(_table(data, options), options["target"], may_add=True)
     places = {number: at for at, number in enumerate(table.row_numbers.tolist())}
-    given = [each for each in options["given"] if each.label and each.row in places]
+    given = [each for each in options["labels"].entries if each.label and each.row in places]
     standing = {each.row: each for each in given}
     latest = [each for each in given if standing[each.row] is each][::-1][:_MOST_REVIEWED]
     rows = table.cells[[places[each.row] for each in latest]]
@@ -165,8 +153,8 @@ def labelled_rows(data: Path, options: dict[str, Any]) -> list[dict[str, Any]]:
     return [each._asdict() | {"cells": own} for each, own in zip(latest, cells, strict=True)]
 
 
-def export(data: Path, options: dict[str, Any], given: list[GivenLabel], out: Path) -> None:
+def export(data: Path, options: dict[str, Any], out: Path) -> None:
     """Write the table with the labels that it was given."""
     table, target = with_label_column(_table(data, options), options["target"], may_add=True)
-    merged = merge_labels(table, target, sheets_of(table, target, given)).table
+    merged = merge_labels(table, target, [options["labels"]]).table
     out.write_bytes(table_bytes(merged.cells, out, merged.untyped, percentages=merged.percentages))

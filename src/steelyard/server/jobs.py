@@ -15,7 +15,7 @@ from steelyard.core.atomic import write_files
 from steelyard.core.errors import SteelyardError
 from steelyard.core.messages import Lang, Phrase, interface, spelled_for
 from steelyard.core.options import names
-from steelyard.labelling.given import reviews_among
+from steelyard.labelling.given import GivenLabels
 from steelyard.server.errors import RefusalError, queue_full
 from steelyard.server.library import KeptTable
 from steelyard.server.run_files import without_options
@@ -103,8 +103,8 @@ class FitQueue:
     ) -> Job:
         """Queue a fit of a data set, which has a `cache` for its embeddings, or of an upload."""
         job = Job(new_id(), table.name, ", ".join(names(options["target"])), now())
-        job.options = {key: options[key] for key in options if key not in ("given", "lang")}
-        job.reviewed = len(reviews_among(options.get("given", ())))
+        job.options = {key: options[key] for key in options if key not in ("labels", "lang")}
+        job.reviewed = len(options.get("labels", GivenLabels()).reviewed)
         with self._lock:
             if len(self._waiting) >= MOST_WAITING:
                 raise queue_full()

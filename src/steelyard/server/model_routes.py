@@ -10,7 +10,7 @@ import steelyard
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Lang, Phrase, interface
 from steelyard.io.table import free_names
-from steelyard.labelling.given import reviews_among
+from steelyard.labelling.given import GivenLabels
 from steelyard.model.file import load
 from steelyard.prediction.predict import describe_model, predict_rows
 from steelyard.server import bodies, errands
@@ -96,11 +96,12 @@ def fit_findings(id: str, state: SharedState, lang: Lang = "en") -> dict[str, An
 def fit_suspects(id: str, state: SharedState) -> dict[str, Any]:
     """The first 500 suspect labels, less those that have been reviewed, as rows to label."""
     job, path = state.jobs.get(id), state.jobs.file(id, "suspect-labels.csv")
-    given = (
-        state.table(None, job.dataset, {"target": job.target})[1]["given"] if job.dataset else []
-    )
-    reviewed, labels = reviews_among(given), {each.row: each.label for each in given if each.label}
-    versions, model = {each.row: each.version for each in given}, state.model(id)
+    given = GivenLabels()
+    if job.dataset:
+        given = state.table(None, job.dataset, {"target": job.target})[1]["labels"]
+    labels = {entry.row: entry.label for entry in given.entries if entry.label}
+    reviewed, versions = given.reviewed, given.versions
+    model = state.model(id)
     multiple = None if model.classes else model.multiple or ""
     return {
         "suspects": [

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from steelyard.api.training import FitResult
 
 _FOLDER = "page"
-# As warnings, these say that the score is likely too good for new rows.
-_FLATTERING = ("near-perfect", "repeated-subject", "timeline", "row-order", "oversampled")
 _OLD_OPTION = re.compile(r"(?<![\w-])--([a-z]+(?:-[a-z]+)*)")
 
 
@@ -37,10 +35,6 @@ def write_for_the_page(result: "FitResult", folder: Path) -> dict[str, Any]:
     metric, random = form["metric"], form["random_split"]
     beside = {"random_split": random["metrics"][metric]["value"]} if random else {}
     warnings = [each for each in summary.findings if each.severity == "warning"]
-    # A leak that was left out comes with the advice to keep it.
-    is_leaky = any(
-        w.code == "possible-leak" or (w.code == "leak" and not w.advice) for w in warnings
-    )
     return {
         "metric": metric,
         **form["metrics"][metric],
@@ -48,8 +42,8 @@ def write_for_the_page(result: "FitResult", folder: Path) -> dict[str, Any]:
         "task": summary.task,
         "labelled": summary.rows - summary.target.missing,
         "warnings": len(warnings),
-        "leaky": is_leaky,
-        "flattered": is_leaky or any(each.code in _FLATTERING for each in warnings),
+        "leaky": summary.is_leaky,
+        "flattered": summary.is_flattered,
     }
 
 

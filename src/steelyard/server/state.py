@@ -14,6 +14,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.keywords import FileOptions, ReadOptions, declared
 from steelyard.core.messages import Phrase, option, quoted
 from steelyard.io.table import free_names, loosely
+from steelyard.labelling.given import GivenLabels
 from steelyard.model.file import load, name_of
 from steelyard.model.model import Model
 from steelyard.server import errands
@@ -73,7 +74,7 @@ class ServerState:
     ) -> tuple[Path, dict[str, Any], Path | None]:
         """Return a table's path, the options to read it with, and any cache that it has.
 
-        A data set brings its own way of being read, and the labels `given` to the target.
+        A data set brings its own way of being read, and the `labels` given to the target.
         """
         if (upload is None) == (dataset is None):
             raise InputError(
@@ -85,7 +86,7 @@ class ServerState:
         options = kept.reading | kept.on_its_sheet(options)
         if isinstance(target := options.get("target"), str):
             options["target"] = target = self.join_spellings(kept, target)
-            options["given"] = self.library.labels(kept.id, target)
+            options["labels"] = GivenLabels(self.library.labels(kept.id, target))
             self.require_same_rows(kept, options, [target])
         return self.library.path(kept), options, self.library.cache(kept)
 

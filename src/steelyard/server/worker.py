@@ -19,7 +19,6 @@ from pebble import concurrent
 import steelyard
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.messages import Phrase, interface, spelled_for
-from steelyard.server.errands import with_sheets
 from steelyard.server.errors import RefusalError, no_room, queue_full
 from steelyard.server.run_files import write_for_the_page
 from steelyard.server.settings import MOST_WAITING
@@ -61,7 +60,6 @@ def start_fit(
     """Fit in a new process, and return the future of its score. Cancelling that kills it."""
     _prepare_process()
     os.environ["STEELYARD_CACHE"] = str(cache)
-    options = with_sheets(data, options)
     if mirror := options.pop("mirror", None):
         os.environ["HF_ENDPOINT"] = mirror
     result = steelyard.fit(data, **options, progress=lambda *step: progress.send(step))

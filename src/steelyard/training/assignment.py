@@ -25,12 +25,10 @@ def audit_split(dataset: Dataset) -> tuple[Target, Split, list[Finding]]:
     if not target.task.is_supervised:
         target = with_copies(target, copies)
         return target, for_few_groups(target, split), []
-    from steelyard.training.audited import audited_problem  # which brings scikit-learn with it
+    from steelyard.training.audited import audit_rows  # which brings scikit-learn with it
 
     with training_threads(None) as threads:
-        audited = audited_problem(
-            dataset, inputs.values, copies, on_threads(threads.width), threads
-        )
+        audited = audit_rows(dataset, inputs.values, copies, on_threads(threads.width), threads)
     return audited.whole.target, audited.split, audited.findings
 
 

@@ -100,7 +100,7 @@ class Audited:
         ]
 
 
-def audited_problem(
+def audit_rows(
     dataset: Dataset,
     values: Mapping[str, pl.Series],
     copies: Ints | None,
@@ -151,7 +151,7 @@ def audited_problem(
 def forecast(dataset: Dataset, copies: Ints | None) -> tuple[Audited, Leaks]:
     """Audit the rows, and then the training rows' columns, as a fit would."""
     with training_threads(None) as threads:
-        audited = audited_problem(
+        audited = audit_rows(
             dataset, dataset.inputs.values, copies, on_threads(threads.width), threads
         )
         whole = audited.whole

@@ -24,7 +24,7 @@ from steelyard.evaluation.goals import require_one_threshold
 from steelyard.io.cells import as_text, nameless, tidy
 from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table
-from steelyard.labelling.corrections import merge_labels, with_label_column
+from steelyard.labelling.corrections import LabelSource, merge_labels, with_label_column
 from steelyard.labelling.origins import with_origins
 from steelyard.language.encoders.bert import runtime_version
 from steelyard.metrics.table import metrics_for
@@ -88,7 +88,7 @@ def read_dataset(
     drop: Names = None,
     keep: Names = None,
     kind: Kinds = None,
-    labels: Sequence[Data] = (),
+    labels: Sequence[LabelSource] = (),
     *,
     is_begun: bool = False,
 ) -> Dataset:

@@ -23,6 +23,7 @@ from steelyard.search.problem import Problem
 from steelyard.search.winner import SearchResult
 from steelyard.splits.fair import is_fair, kept_for_the_test
 from steelyard.tasks.catalog import behaviour_of
+from steelyard.training.audited import Audited
 from steelyard.training.holdout import Holdout
 from steelyard.training.other_splits import other_splits
 from steelyard.training.result import (
@@ -51,6 +52,7 @@ class Evaluation:
 
 
 def evaluate(
+    audited: Audited,
     holdout: Holdout,
     selection: Selection,
     model: Model,
@@ -72,7 +74,7 @@ def evaluate(
             guesses |= naive_forecasts(rows, holdout.test, training.target)
         guessing = compare_with_guessing(rows, guesses, metric, scores, metrics)
     else:
-        turns = [(test, known.target) for known, test in holdout.pairs]
+        turns = [(fold.test, fold.training.target) for fold in holdout.folds]
         latest = _period(rows, holdout.test, turns[0][1], turns)
         periods = [*_earlier_periods(selection.found), latest]
         scores, guessing = score_ahead(periods, metric, metrics)
@@ -85,7 +87,7 @@ def evaluate(
         guessing,
         side(holdout.predictions(with_leaks)) if selection.leaks.were_removed else None,
         side(training.predictions(model, holdout.seen)) if holdout.seen else None,
-        other_splits(holdout.audited, selection, scores, threads),
+        other_splits(audited, selection, scores, threads),
         range_coverages(outcomes, resampled),
         acceptances(outcomes, resampled, selection.found),
         threshold_outcome(goal, outcomes, resampled, selection.found) if goal else None,
@@ -98,7 +100,7 @@ def _allowing_for_suggestions(scores: Scores, holdout: Holdout, rows: Prediction
     It asked for no label near the others, which makes them harder than new rows will be.
     """
     whole, scope = holdout.whole.target, rows.task.scope
-    if not holdout.is_nested or is_fair(whole).all():
+    if holdout.tests_the_winner or is_fair(whole).all():
         return scores
     is_kept = np.isin(holdout.test.rows, whole.rows[kept_for_the_test(whole)])
     kept, scores = estimate_all(rows.take(np.flatnonzero(is_kept)), scope), dict(scores)

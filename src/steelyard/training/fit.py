@@ -21,6 +21,7 @@ from steelyard.core.values import Progress
 from steelyard.core.workers import workers_for
 from steelyard.features.prepared import on_threads, segment_on
 from steelyard.io.reader import Data, path_of
+from steelyard.labelling.corrections import LabelSource
 from steelyard.model.file import model_bytes
 from steelyard.model.model import Model
 from steelyard.search.checkpoints import Checkpoints
@@ -30,7 +31,7 @@ from steelyard.search.scheduler import Resources, deadline_after
 from steelyard.search.selection import search
 from steelyard.search.trends import with_trends
 from steelyard.search.winner import SearchResult
-from steelyard.training.audited import problem_of
+from steelyard.training.audited import audit_rows, problem_of
 from steelyard.training.config import without_encoders
 from steelyard.training.dataset import (
     Dataset,
@@ -42,7 +43,7 @@ from steelyard.training.dataset import (
 )
 from steelyard.training.evaluation import evaluate
 from steelyard.training.finishing import finished_model
-from steelyard.training.holdout import hold_out
+from steelyard.training.holdout import hold_out, hold_out_file, with_test_rows
 from steelyard.training.memory import fits_twice, require_memory, require_memory_to_read
 from steelyard.training.result import RUN_FILES, EstimatorScores
 from steelyard.training.review import review
@@ -73,7 +74,7 @@ def run_fit(
     keep: Names,
     kind: Kinds,
     test: Data,
-    labels: Sequence[Data],
+    labels: Sequence[LabelSource],
     estimators: Sequence[UserEstimator],
     out: PathLike | None,
     force: bool,
@@ -103,11 +104,19 @@ def run_fit(
             outputs = stack.enter_context(claim)
             checkpoints = Checkpoints(outputs.kept, command)
 
-        # Audit the rows for copies, subjects and timelines, and split.
+        # Audit the rows for copies, subjects and timelines.
         threads = stack.enter_context(training_threads(jobs))
         progress(Phrase("Preparing the columns", "准备各列"), 0, 0)
         segment = partial(segment_on, workers) if workers else on_threads(thread_count(jobs))
-        holdout = hold_out(dataset, test_file, segment, threads)
+        values = with_test_rows(dataset, test_file)
+        copies = find_copies(dataset.inputs.columns, values)
+        audited = audit_rows(dataset, values, copies, segment, threads, is_split=test_file is None)
+
+        # Split.
+        if test_file is None:
+            holdout = hold_out(audited.whole, audited.split, recipe)
+        else:
+            holdout = hold_out_file(audited.whole, dataset, test_file, values, copies)
 
         # Leave out the leaks, and search.
         resources = Resources(threads, progress, deadline, workers, checkpoints)
@@ -119,34 +128,51 @@ def run_fit(
             selection,
             holdout.whole if refits else None,
             dataset,
-            holdout.audited.saved_subject,
+            audited.saved_subject,
             resources,
             at_once=fits_twice(dataset),
-            nested=holdout.is_nested,
+            averaging=holdout.tests_the_winner,
         )
         progress(Phrase("Checking the result", "检查结果"), 0, 0)
         predictions, outcomes = tested_predictions(holdout, selection, tested, recipe, resources)
         has_time = monotonic() < deadline
-        evaluation = evaluate(holdout, selection, tested, predictions, outcomes, threads)
+        evaluation = evaluate(audited, holdout, selection, tested, predictions, outcomes, threads)
         compared = [
-            each.compare(holdout, selection, evaluation, recipe.steps) for each in estimators
+            each.compare(values, holdout, selection, evaluation, recipe.steps)
+            for each in estimators
         ]
         failures = [each for each in compared if isinstance(each, Finding)]
         checked = review(
-            dataset, holdout, selection, tested, evaluation, failures, threads if has_time else None
+            dataset,
+            audited,
+            holdout,
+            selection,
+            tested,
+            evaluation,
+            failures,
+            threads if has_time else None,
         )
 
         # Report.
         rows = len(holdout.whole if refits else selection.training)
         file = model_bytes(model)
         saved = describe_saved(
-            model, file, selection.found.winner, rows, refit=refits or holdout.is_nested
+            model, file, selection.found.winner, rows, refit=refits or not holdout.tests_the_winner
         )
         words = telling_words(selection.found.problem, tested)
         others = [each for each in compared if isinstance(each, EstimatorScores)]
         result = report(
             summary=summarize(
-                dataset, holdout, selection, model, saved, evaluation, checked, words, others
+                dataset,
+                audited,
+                holdout,
+                selection,
+                model,
+                saved,
+                evaluation,
+                checked,
+                words,
+                others,
             ),
             inputs=sources,
             model=model,

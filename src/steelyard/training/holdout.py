@@ -4,17 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from steelyard.audit.copies import find_copies
-from steelyard.core.arrays import concatenated
+from steelyard.core.arrays import Ints, concatenated
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option
-from steelyard.core.parallel import Threads
 from steelyard.core.recipe import Recipe, Split
-from steelyard.features.prepared import Segmenter
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.history import Timeline, series_keys
@@ -28,7 +26,6 @@ from steelyard.splits.fair import is_fair
 from steelyard.splits.schemes import as_tested, every_row_in_turn, held_out
 from steelyard.splits.stratified import Fold
 from steelyard.tasks.catalog import behaviour_of
-from steelyard.training.audited import Audited, audited_problem
 from steelyard.training.dataset import Dataset, time_numbers
 
 # Below this design effect, copies are too few to be worth giving up the closed-form intervals.
@@ -40,40 +37,40 @@ _FOLDS = range(3, 11)  # each pair of them costs a fit
 SEARCHES_TO_TEST_ALL = 2.5  # the time that it takes, the search included
 
 
+class OuterFold(NamedTuple):
+    """Some test rows, and the rows that their model may learn from."""
+
+    training: Problem
+    test: Target
+    shared: int | None = None  # its place among the search's own folds, if it is one of them
+
+
 @dataclass(frozen=True)
 class Holdout:
-    """A test file's rows are numbered after the table's, so that both are prepared together."""
+    """The test, as one outer fold or several."""
 
-    values: Mapping[str, pl.Series]
-    audited: Audited
-    pairs: list[tuple[Problem, Target]]  # training and test rows; several if nested
+    whole: Problem
+    searched: Problem  # the rows on which the model to be saved is chosen
+    folds: list[OuterFold]
+    shared_folds: list[Fold] | None = None  # if the search's own folds are the test
     test_file: ColumnReader | None = None
     seen: Target | None = None  # the test file's copies of training rows, which are scored apart
-    shared_folds: list[Fold] | None = None  # if the search's own folds are the test
 
     @property
-    def whole(self) -> Problem:
-        return self.audited.whole
-
-    @property
-    def is_nested(self) -> bool:
-        return len(self.pairs) > 1 or bool(self.shared_folds or self.audited.split.outer_folds)
+    def tests_the_winner(self) -> bool:
+        """Whether the search saw no test row, so that its own winner can be tested."""
+        return self.folds[0].training is self.searched
 
     @property
     def searches(self) -> int:
-        return 1 + len(self.pairs) if self.is_nested and not self.shared_folds else 1
-
-    @property
-    def searched(self) -> Problem:
-        """The rows on which the model to be saved is chosen."""
-        return self.whole if self.is_nested else self.pairs[0][0]
+        return 1 if self.tests_the_winner or self.shared_folds else 1 + len(self.folds)
 
     @cached_property
     def test(self) -> Target:
-        return concatenated([test for _, test in self.pairs], BY_ROW)
+        return concatenated([fold.test for fold in self.folds], BY_ROW)
 
     def predictions(self, predict: Callable[[Problem, Target], Predictions]) -> Predictions:
-        """Predict each pair's test rows from its training rows, and join the answers.
+        """Predict each fold's test rows from its training rows, and join the answers.
 
         Their intervals resample whole groups, or whole families of copies, if there are several.
         """
@@ -81,7 +78,7 @@ class Holdout:
         if groups is None and copies is not None:
             sizes = np.unique(copies, return_counts=True)[1]
             groups = copies if (sizes**2).sum() > _NEGLIGIBLE_COPIES * sizes.sum() else None
-        parts = [predict(*pair) for pair in self.pairs]
+        parts = [predict(fold.training, fold.test) for fold in self.folds]
         rows = concatenated(parts, ("truth", "predicted", "proba", "scores", "weights"))
         groups = groups if groups is not None and np.ptp(groups) else None
         is_crossed = len(parts) > 1 and self.test.times is None
@@ -90,34 +87,38 @@ class Holdout:
         return replace(rows, groups=groups, unlearned=unlearned, widening=widening)
 
 
-def hold_out(
-    dataset: Dataset, test_file: ColumnReader | None, segment: Segmenter, threads: Threads
-) -> Holdout:
-    columns, values, test_option = dataset.inputs.columns, dataset.inputs.values, option("test")
+def with_test_rows(dataset: Dataset, test_file: ColumnReader | None) -> Mapping[str, pl.Series]:
+    """Return the inputs, with a test file's rows after the table's, to be prepared together."""
+    columns, values = dataset.inputs.columns, dataset.inputs.values
     if test_file is not None:
-        categories = [each.name for each in columns if each.kind == "category"]
+        categories = [column.name for column in columns if column.kind == "category"]
         known = {name: values[name].drop_nulls().unique().to_list() for name in categories}
         more = read_by_schema(test_file, columns, known)
-        values = {name: pl.concat([values[name], more[name]]) for name in values}
-    elif name := dataset.recipe.tested_on:
+        return {name: pl.concat([values[name], more[name]]) for name in values}
+    if name := dataset.recipe.tested_on:
         raise InputError(
             Phrase(f"This recipe was tested on {name}.", f"这份配方是在 {name} 上测试的。"),
             hint=Phrase(
-                f"Give {test_option} again, or delete tested_on.",
-                f"请再次给出 {test_option}，或删去 tested_on。",
+                f"Give {option('test')} again, or delete tested_on.",
+                f"请再次给出 {option('test')}，或删去 tested_on。",
             ),
         )
-    copies = find_copies(columns, values)
-    audited = audited_problem(dataset, values, copies, segment, threads, is_split=test_file is None)
-    whole = audited.whole
-    if test_file is None:
-        return _from_one_table(values, audited, dataset.recipe)
+    return values
 
+
+def hold_out_file(
+    whole: Problem,
+    dataset: Dataset,
+    test_file: ColumnReader,
+    values: Mapping[str, pl.Series],
+    copies: Ints | None,
+) -> Holdout:
+    """Test on a file's rows, but for those that are copies of training rows."""
     test = _test_target(dataset, test_file)
     test = _with_times(test, test_file, whole.target.timeline, values, len(dataset.table))
     test = replace(test, rows=test.rows + len(dataset.table))
     if copies is None:
-        return Holdout(values, audited, [(whole, test)], test_file)
+        return Holdout(whole, whole, [OuterFold(whole, test)], test_file=test_file)
     test = replace(test, copies=copies[test.rows])
     is_seen = np.isin(copies[test.rows], copies[whole.target.rows])
     if is_seen.all():
@@ -125,17 +126,17 @@ def hold_out(
         raise InputError(
             Phrase(f"Every row of {name} is also a training row.", f"{name} 的每一行都是训练行。"),
             hint=Phrase(
-                f"Give {test_option} rows that the model will not see.",
-                f"请给 {test_option} 提供模型见不到的行。",
+                f"Give {option('test')} rows that the model will not see.",
+                f"请给 {option('test')} 提供模型见不到的行。",
             ),
         )
     seen = test.take(np.flatnonzero(is_seen)) if is_seen.any() else None
-    pairs = [(whole, test.take(np.flatnonzero(~is_seen)))]
-    return Holdout(values, audited, pairs, test_file, seen)
+    fold = OuterFold(whole, test.take(np.flatnonzero(~is_seen)))
+    return Holdout(whole, whole, [fold], test_file=test_file, seen=seen)
 
 
-def _from_one_table(values: Mapping[str, pl.Series], audited: Audited, recipe: Recipe) -> Holdout:
-    whole, split = audited.whole, audited.split
+def hold_out(whole: Problem, split: Split, recipe: Recipe) -> Holdout:
+    """Test on a share of the table's rows or, if it is small, on every row in turn."""
     folds, shared = held_out(whole.target, split, whole.seed), None
     if _tests_every_row(whole, split, recipe):
         every = every_row_in_turn(whole.target, split, whole.seed)
@@ -143,12 +144,13 @@ def _from_one_table(values: Mapping[str, pl.Series], audited: Audited, recipe: R
             # Blocks choose no model, so each of their folds needs a search of its own.
             folds, shared = every, None if split.scheme == "blocks" else every
     tested, fair = as_tested(whole.target, split), is_fair(whole.target)
-    pairs = [
-        (whole.take(fold.training), tested.take(rows))
-        for fold in folds
+    outer = [
+        OuterFold(whole.take(fold.training), tested.take(rows), place if shared else None)
+        for place, fold in enumerate(folds)
         if len(rows := fold.validation[fair[fold.validation]])
     ]
-    return Holdout(values, audited, pairs, shared_folds=shared)
+    is_one_test = len(outer) == 1 and not shared and not split.outer_folds
+    return Holdout(whole, outer[0].training if is_one_test else whole, outer, shared)
 
 
 def _tests_every_row(whole: Problem, split: Split, recipe: Recipe) -> bool:

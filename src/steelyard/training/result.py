@@ -203,6 +203,22 @@ class FitSummary(Evaluated, frozen=True):
     checks: list[CheckSummary]  # those that ran, so that `passed` is always true or false
     skipped_checks: list[CheckSummary]
 
+    @property
+    def is_leaky(self) -> bool:
+        """Whether the model reads a column that may give the answer away."""
+        # A leak that was left out comes with the advice to keep it.
+        return any(
+            finding.code == "possible-leak" or (finding.code == "leak" and not finding.advice)
+            for finding in self.findings
+            if finding.severity == "warning"
+        )
+
+    @property
+    def is_flattered(self) -> bool:
+        """Whether the score is likely too good for new rows."""
+        warnings = {finding.code for finding in self.findings if finding.severity == "warning"}
+        return self.is_leaky or not warnings.isdisjoint(_FLATTERING)
+
 
 class SplitFileSummary(Value, frozen=True):
     rows: int
@@ -237,6 +253,9 @@ class FeaturesSummary(Value, frozen=True):
     out: str | None
     findings: list[Finding]
 
+
+# As warnings, these say that the score is likely too good for new rows.
+_FLATTERING = ("near-perfect", "repeated-subject", "timeline", "row-order", "oversampled")
 
 RunFile = Literal[
     "model.steelyard",

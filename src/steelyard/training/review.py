@@ -23,6 +23,7 @@ from steelyard.search.results import CurvePoint, GridScores
 from steelyard.search.selection import BUDGET_REACHED
 from steelyard.search.winner import SearchResult
 from steelyard.tasks.catalog import behaviour_of
+from steelyard.training.audited import Audited
 from steelyard.training.dataset import Dataset
 from steelyard.training.evaluation import Evaluation, quick_model
 from steelyard.training.holdout import Holdout
@@ -43,6 +44,7 @@ class Review:
 
 def review(
     dataset: Dataset,
+    audited: Audited,
     holdout: Holdout,
     selection: Selection,
     model: Model,
@@ -66,7 +68,7 @@ def review(
     entries: list[CheckResult | Finding] = [
         cautions.check_guessing(metric, evaluation.guessing, len(test.rows)),
         leaks.check_leaks(metric, with_leaks, evaluation.scores[metric.name].value),
-        *holdout.audited.checks,
+        *audited.checks,
         _check_seen(holdout, evaluation.seen_in_training, metric),
         leaks.check_suspects(),
         _check_dominance(dataset, holdout, selection, evaluation, importance, threads),
@@ -77,7 +79,7 @@ def review(
         copies.check_conflicts(training.target, dataset.inputs.values, dataset.table.row_numbers),
         weaknesses.check_slices(found),
         _check_drift(dataset, holdout, model),
-        *holdout.audited.notes,
+        *audited.notes,
         *trend,
         *failures,
         *cautions.suspect_labels(suspects.height),

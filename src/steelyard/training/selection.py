@@ -1,9 +1,8 @@
-"""Choosing a model on training rows alone, and training it."""
+"""Choosing a model and training it, and the models that predict the test rows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress
 from time import monotonic
 
 from msgspec import structs
@@ -22,7 +21,6 @@ from steelyard.search.scheduler import Resources
 from steelyard.search.selection import search
 from steelyard.search.trends import with_trends
 from steelyard.search.winner import Blind, SearchResult
-from steelyard.splits.fair import is_fair
 from steelyard.training.dataset import Dataset
 from steelyard.training.finishing import finished_model
 from steelyard.training.holdout import SEARCHES_TO_TEST_ALL, Holdout
@@ -84,18 +82,18 @@ def tested_predictions(
 def _blind_models(
     holdout: Holdout, selection: Selection, winner: Model, recipe: Recipe, resources: Resources
 ) -> Iterator[Blind]:
-    """Yield the model for each of the holdout's pairs."""
-    if folds := holdout.shared_folds:
-        fair = is_fair(holdout.whole.target)
-        yield from compress(selection.found.blind, [fair[f.validation].any() for f in folds])
-    elif holdout.is_nested:
-        for done, (problem, _) in enumerate(holdout.pairs):
-            own = _select(holdout, problem, recipe, resources, left := len(holdout.pairs) - done)
+    """Yield, for each outer fold, a model that was chosen and trained without its test rows."""
+    for done, fold in enumerate(holdout.folds):
+        if fold.training is holdout.searched:
+            yield Blind(winner, selection.found.validation)
+        elif fold.shared is not None:
+            yield selection.found.blind[fold.shared]
+        else:
+            left = len(holdout.folds) - done
+            inner = _select(holdout, fold.training, recipe, resources, left)
             seconds = (resources.deadline - monotonic()) / left
-            model = own.found.train(own.training, resources.threads, seconds, averaging=True)
-            yield Blind(model, own.found.validation)
-    else:
-        yield Blind(winner, selection.found.validation)
+            model = inner.found.train(inner.training, resources.threads, seconds, averaging=True)
+            yield Blind(model, inner.found.validation)
 
 
 def train_winner(
@@ -106,7 +104,7 @@ def train_winner(
     resources: Resources,
     *,
     at_once: bool,
-    nested: bool,
+    averaging: bool,
 ) -> tuple[Model, Model]:
     """Return the model to test and the one to save, which are the same unless it is refitted."""
     resources.progress(Phrase("Training the winner", "训练胜出的模型"), 0, 0)
@@ -115,7 +113,7 @@ def train_winner(
     seconds = (resources.deadline - monotonic()) / (1 if refit_on is None else 2)
     with local_threads(2 if at_once else 1) as models:
         train = partial(models.submit, selection.found.train, threads=members, seconds=seconds)
-        first = train(selection.training, averaging=not nested)
+        first = train(selection.training, averaging=averaging)
         saved, tested = (first if refit_on is None else train(final)).result(), first.result()
     is_thorough = EFFORTS[dataset.recipe.effort].runs_every_fold
     threads = resources.threads if is_thorough and monotonic() < resources.deadline else None

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Lang, Phrase, quoted
+from steelyard.core.messages import Phrase, quoted
 from steelyard.core.parallel import thread_count, training_threads
 from steelyard.core.values import Progress
 from steelyard.features.prepared import on_threads, prepare
@@ -14,7 +14,7 @@ from steelyard.io.numbers import in_multiples
 from steelyard.labelling.choice import choose_batch
 from steelyard.labelling.opinion import opinion_of
 from steelyard.labelling.points import as_points
-from steelyard.labelling.sheet import REASONS, sheet_of
+from steelyard.labelling.sheet import REASONS, Suggestions
 from steelyard.splits.fair import is_fair, kept_for_the_test, standing
 from steelyard.tasks.catalog import behaviour_of
 from steelyard.training.dataset import Dataset, require_features
@@ -26,9 +26,8 @@ _MOST_LABELLED = 5000  # that the quick model learns from
 
 
 def suggest_rows(
-    dataset: Dataset, count: int, jobs: int | None, lang: Lang, progress: Progress
-) -> tuple[pl.DataFrame, SuggestSummary]:
-    """Return the sheet, and its summary."""
+    dataset: Dataset, count: int, jobs: int | None, progress: Progress
+) -> tuple[Suggestions, SuggestSummary]:
     require_features(dataset)
     table, whole, seed = dataset.table, dataset.target, dataset.recipe.seed or 0
     name = whole.name
@@ -88,4 +87,4 @@ def suggest_rows(
         findings=findings
         + [each for each in dataset.findings if each.code not in ("missing-target", "blank-tags")],
     )
-    return sheet_of(table, name, pool[places], guesses, reasons, lang), summary
+    return Suggestions.of(table, name, pool[places], guesses, reasons), summary

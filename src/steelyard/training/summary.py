@@ -41,6 +41,7 @@ from steelyard.training.shapes import coefficients, column_shapes
 
 def summarize(
     dataset: Dataset,
+    audited: Audited,
     holdout: Holdout,
     selection: Selection,
     model: Model,
@@ -70,8 +71,8 @@ def summarize(
         mistakes=worst_mistakes(table, test, rows, telling),
         detail=behaviour_of(task).describe(evaluation.resampled if task.classes else rows),
         model=saved,
-        columns=holdout.audited.describe_columns(dataset.inputs.summaries, selection.leaks),
-        split=_describe_split(holdout, selection),
+        columns=audited.describe_columns(dataset.inputs.summaries, selection.leaks),
+        split=_describe_split(audited, holdout, selection),
         candidates=list(found.scores.values()),
         importance=checked.importance,
         words=words,
@@ -85,7 +86,7 @@ def summarize(
         loss_curve=found.loss_curve,
         estimators=estimators,
         other_splits=evaluation.other_splits,
-        random_split=_random_split(holdout.audited, evaluation.other_splits),
+        random_split=_random_split(audited, evaluation.other_splits),
         with_leaks=evaluation.with_leaks,
         seen_in_training=evaluation.seen_in_training,
         learning_curve=checked.curve,
@@ -93,7 +94,7 @@ def summarize(
             checked.curve,
             found.problem.metric,
             evaluation.scores,
-            len(holdout.pairs[-1][0]),
+            len(holdout.folds[-1].training),
             len(holdout.whole),
         ),
         new_classes=_share_of_new_classes(holdout.whole.target),
@@ -145,9 +146,9 @@ def _describe_encoders(model: Model) -> list[EncoderSummary]:
     return [EncoderSummary(*each) for each in dict.fromkeys(named)]
 
 
-def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
-    split, folds = holdout.audited.split, selection.found.folds
-    chosen = holdout.audited.scheme if holdout.audited.is_chosen else Scheme()
+def _describe_split(audited: Audited, holdout: Holdout, selection: Selection) -> SplitSummary:
+    split, folds = audited.split, selection.found.folds
+    chosen = audited.scheme if audited.is_chosen else Scheme()
     time, target = split.time or time_name(chosen), holdout.whole.target
     searched = len(selection.found.problem)
     return SplitSummary(
@@ -158,13 +159,13 @@ def _describe_split(holdout: Holdout, selection: Selection) -> SplitSummary:
         repeats=1 if time else split.repeats,
         stratified=split.stratify and not time and target.chosen is None,
         validation_rows=len(folds[0].validation) if split.validation_share else None,
-        outer_folds=len(holdout.pairs) if holdout.is_nested else None,
+        outer_folds=None if holdout.tests_the_winner else len(holdout.folds),
         group=split.group or group_name(chosen),
         time=time,
         blocks=split.scheme == "blocks" and not holdout.test_file,
         audited=bool(chosen),
         chosen_rows=0 if holdout.test_file else int((~is_fair(target)).sum()),
-        oversampled_rows=holdout.audited.oversampled_rows,
+        oversampled_rows=audited.oversampled_rows,
         test_file=holdout.test_file.table.source.name if holdout.test_file else None,
         sampled_rows=searched if searched < len(selection.training) else None,
         pooled=selection.found.validation.pooled,

@@ -47,11 +47,16 @@ class UserEstimator:
     input: EstimatorInput
 
     def compare(
-        self, holdout: Holdout, selection: Selection, ours: Evaluation, steps: Steps
+        self,
+        values: Mapping[str, pl.Series],
+        holdout: Holdout,
+        selection: Selection,
+        ours: Evaluation,
+        steps: Steps,
     ) -> EstimatorScores | Finding:
         """Return its scores beside the winner's, or a finding if it fails."""
         problem, metric = selection.found.problem, selection.training.metric
-        table = {name: holdout.values[name] for name in problem.names}
+        table = {name: values[name] for name in problem.names}
         # They are given embeddings only if an encoder is named: some take no negative features.
         steps = structs.replace(steps, encoder="none") if steps.encoder == AUTO else steps
         spec = selection.found.encoders.resolved(FeatureSpec.of(problem.columns, steps, {}))

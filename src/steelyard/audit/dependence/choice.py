@@ -1,4 +1,10 @@
-"""Choosing the split. The rules are tried in the order of `_Chooser.run`."""
+"""Choosing the split.
+
+Values and names only propose subjects and clocks. A proposal matters if the rows that it would keep
+together have correlated residuals under a quick model (`trial`), by the bars in `evidence`.
+`_Chooser.run` applies the rules in order. A split that matters but is not chosen is scored beside
+the headline.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -132,30 +138,42 @@ class _Chooser:
         self.others: list[Scheme] = []
 
     def run(self) -> tuple[Scheme, list[Scheme]]:
-        axes = [with_series(each, self.inputs, self.target) for each in time_axes(self.columns)]
+        """Return the split to test by, and the others that matter."""
+        # 1. Series that are measured period by period are forecast: split by time.
+        axes = [with_series(axis, self.inputs, self.target) for axis in time_axes(self.columns)]
         periodic = list(filter(self._is_periodic, axes))
         time = next(filter(_has_recurring_series, periodic), None)
+
+        # 2. Keep a subject's rows together, if a column names subjects that will not recur.
         labels = named_groups(self.columns, self.outcomes, self.copies)
-        subjects = [each for each in labels if not each.will_recur]
+        subjects = [label for label in labels if not label.will_recur]
         is_short = len(self.problem) < FEWEST_ROWS
         if time or is_short:  # where a drift, or luck, makes any column look like a subject
-            subjects = [each for each in subjects if names.says(each.columns[0], names.PERSON)]
+            subjects = [s for s in subjects if names.says(s.columns[0], names.PERSON)]
         groups = self._first_that_matters(subjects, SOME)
-        if is_short:
+        if is_short:  # too few rows to test the weaker evidence below
             return Scheme(groups, time), []
+
+        # 3. Split by time if the target drifts, or if the rows are a panel with no subjects.
         time = time or self._drifting(axes, groups)
-        # Subjects who were followed through the calendar may be met again in its next period.
-        if not time and (panel := next((each for each in periodic if not each.is_counter), None)):
+        panel = next((axis for axis in periodic if not axis.is_counter), None)
+        if panel and not time:
             if not groups:
                 time = panel
-            elif not self.others:
+            elif not self.others:  # its subjects may be met again in the next period
                 self.others.append(Scheme(time=panel))
+
+        # 4. Look for subjects that no column names. A guess needs stronger evidence.
         if not groups and not time:
             groups = self._first_that_matters(self._unnamed(), HALF)
+
+        # 5. A category that will recur, such as a city, never chooses; it gets a side score.
         if not groups:
             recurring = [g for g in labels if g.will_recur and g.columns[0] in self.problem.names]
             if category := self._first_that_matters(recurring, SOME):
                 self.others.append(Scheme(category))
+
+        # 6. With neither subjects nor time, use blocks if neighbouring rows are alike.
         return Scheme(groups, time) or Scheme(blocks=self._needs_blocks()), self.others
 
     def _is_periodic(self, axis: TimeAxis) -> bool:
@@ -188,7 +206,7 @@ class _Chooser:
         return None
 
     def _needs_blocks(self) -> bool:
-        """Return whether neighbouring rows are alike in a way that the inputs do not explain."""
+        """Test for autocorrelation in the residuals, in the order of the file."""
         in_order = neighbours(self.copies, self.target.rows)
         if not self.outcomes.between(in_order).reaches(SOME) or _is_in_order(self.target.codes):
             return False
@@ -200,6 +218,8 @@ class _Chooser:
         return False
 
     def _unnamed(self) -> list[Grouping]:
+        """Propose groups of rows that agree in several inputs, or in much of a text."""
+
         def among(problem: Problem) -> list[Grouping]:
             inputs = [each for each in self.inputs if each.name in problem.names]
             texts = {
@@ -214,13 +234,14 @@ class _Chooser:
         has_leaks = found and self.without_leaks().names != self.problem.names
         return among(self.without_leaks()) if has_leaks else found
 
-    def _first_that_matters(self, groupings: Sequence[Grouping], share: float) -> Grouping | None:
+    def _first_that_matters(self, groupings: Sequence[Grouping], bar: float) -> Grouping | None:
+        """Return the first whose residuals, when it is held out, correlate beyond the bar."""
         for each in groupings[:MOST_TRIED]:
             trials, name = self._trials(), each.columns if len(each.columns) == 1 else ()
             if trials.problem.without(name).columns:
                 groups = joined_with_copies(each.groups, self.target.copies)
                 shared = trials.among_groups(groups, without=name)
-                if shared.reaches(share):
+                if shared.reaches(bar):
                     return replace(each, groups=groups)
         return None
 

@@ -75,6 +75,7 @@ FINE_TUNED = Learner(
     name="fine_tuned",
     title=Phrase("Fine-tuned encoder", "微调的编码器"),
     function=fit_fine_tuned,
+    is_costly=True,
     settings={
         "learning_rate": Setting(Share, 6e-5),
         "epochs": whole_number(1, 1000, 4),
