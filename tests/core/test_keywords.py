@@ -7,7 +7,8 @@ import typer
 
 import steelyard
 from steelyard.cli.app import program
-from steelyard.core.keywords import CellOptions, ReadOptions, declared
+from steelyard.core.options.declaring import declared
+from steelyard.core.options.shared import CellOptions, ReadOptions
 from steelyard.server import bodies
 
 READING = declared(ReadOptions)

@@ -7,11 +7,10 @@ from typing import Unpack
 from steelyard.api.reported import Reported
 from steelyard.core.atomic import require_closed
 from steelyard.core.errors import InputError
-from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase, option, remedy
-from steelyard.core.options import Names, PathLike, names, require_seed
-from steelyard.core.recipe import BlankMeaning
-from steelyard.core.values import TaskName
+from steelyard.core.options.checks import Names, PathLike, names, require_seed
+from steelyard.core.options.declaring import picked, public
+from steelyard.core.options.shared import CompareOptions, ReadOptions, TruthOptions
 from steelyard.io.reader import Data
 from steelyard.report.charts.drawing import Chart
 from steelyard.report.comparison import compare_charts, compare_page, compare_text
@@ -47,20 +46,15 @@ def compare(
     proba: Names = None,
     pred_file: Data = None,
     id: str | None = None,
-    task: TaskName | None = None,
-    separator: str | None = None,
-    blank: BlankMeaning | None = None,
-    positive: str | None = None,
     order: str | Sequence[object] | None = None,
     allow_unknown: bool = False,
     metric: Names = None,
-    weight: str | None = None,
     group: str | None = None,
     seed: int | None = None,
     out: PathLike | None = None,
     force: bool = False,
     lang: Lang = "en",
-    **reading: Unpack[ReadOptions],
+    **options: Unpack[CompareOptions],
 ) -> CompareResult:
     """Say whether one model is really better than another, on the same rows.
 
@@ -86,28 +80,18 @@ def compare(
         A second table that holds the predictions.
     id
         The column that matches the rows of `pred_file` to those of `data`.
-    task
-        "binary", "multiclass", "multilabel" or "regression". Default: inferred.
-    separator
-        The mark between a cell's tags. Inferred if not given.
-    blank
-        What a blank cell among tags means: "no-tag" or "unlabelled". Inferred if not given.
-    positive
-        Of two classes, the one to find. Default: one such as 1 or yes, else the rarer.
     order
         The classes from lowest to highest, which adds the metrics of ordered classes.
     allow_unknown
         Count a blank or unknown label as wrong, instead of refusing it.
     metric
         One metric or several; the first decides. Default: accuracy, roc_auc or rmse.
-    weight
-        A column that says how much each row matters.
     group
         A column whose rows are resampled together, such as those of one patient.
     out
         A folder for report.html and report.json.
-    **reading
-        How to read the table: encoding, sheet, decimal and dates.
+    **options
+        Those that it shares with other commands, such as `task` and `encoding`.
 
     Returns
     -------
@@ -124,8 +108,9 @@ def compare(
     """
     require_closed(out, "report.html", "report.json")
     config = TruthConfig(
-        truth or "", task, positive, order, weight, group, require_seed(seed), separator, blank
+        truth or "", order, group, require_seed(seed), **picked(options, TruthOptions)
     )
+    reading = picked(options, ReadOptions)
     columns = names(pred), names(score), names(proba)
     if model:
         if any(columns) or pred_file is not None:

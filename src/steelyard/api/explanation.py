@@ -11,9 +11,10 @@ from steelyard.api.reported import in_a_frame
 from steelyard.api.table_result import TableResult, collecting
 from steelyard.core.atomic import require_closed, write_files
 from steelyard.core.errors import InputError
-from steelyard.core.keywords import PredictOptions, public
 from steelyard.core.messages import Lang, Phrase, remedy
-from steelyard.core.options import PathLike, require_between
+from steelyard.core.options.checks import PathLike, require_between
+from steelyard.core.options.declaring import public
+from steelyard.core.options.shared import PredictOptions
 from steelyard.core.values import Progress, no_progress
 from steelyard.core.workers import workers_for
 from steelyard.io.output import EachBatch

@@ -5,9 +5,9 @@ from pathlib import Path
 from steelyard.core.atomic import write_files
 from steelyard.core.display import printable
 from steelyard.core.errors import InputError, require_one_of
-from steelyard.core.keywords import public
 from steelyard.core.messages import Lang, Phrase
-from steelyard.core.options import PathLike
+from steelyard.core.options.checks import PathLike
+from steelyard.core.options.declaring import public
 from steelyard.core.result import Result
 from steelyard.core.values import Value
 from steelyard.io.files import read_bytes

@@ -10,12 +10,12 @@ from msgspec import structs
 from steelyard.core.arrays import Ints, Matrix
 from steelyard.core.atomic import claimed
 from steelyard.core.display import printable
-from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
-from steelyard.core.options import Kinds, Names, PathLike, names
-from steelyard.core.recipe import BlankMeaning, Split
+from steelyard.core.options.checks import Names, PathLike, names
+from steelyard.core.options.declaring import public
+from steelyard.core.options.shared import FeatureOptions
+from steelyard.core.recipe import Split
 from steelyard.core.result import Result
-from steelyard.core.values import TaskName
 from steelyard.io.output import and_wrote
 from steelyard.io.reader import Data
 from steelyard.training.config import resolve_recipe
@@ -48,18 +48,12 @@ def feature_matrix(
     target: Names = None,
     *,
     out: PathLike | None = None,
-    task: TaskName | None = None,
-    separator: str | None = None,
-    blank: BlankMeaning | None = None,
-    drop: Names = None,
-    keep: Names = None,
-    kind: Kinds = None,
     recipe: PathLike | None = None,
     encoder: str | None = None,
     seed: int | None = None,
     force: bool = False,
     lang: Lang = "en",
-    **reading: Unpack[ReadOptions],
+    **options: Unpack[FeatureOptions],
 ) -> FeaturesResult:
     """Turn a table into the features that a model would learn from, using all of its rows.
 
@@ -75,8 +69,8 @@ def feature_matrix(
         A recipe.toml whose steps to follow, such as min-max scaling.
     task, separator, blank, drop, keep, kind, encoder
         As in `fit`.
-    **reading
-        How to read the file: `encoding` and the like.
+    **options
+        Those that it shares with other commands, such as `task` and `encoding`.
 
     Returns
     -------
@@ -89,13 +83,13 @@ def feature_matrix(
     >>> result.matrix.shape, result.names[0]
     ((150, 4), 'petal length (cm)')
     """
-    options = {"target": target, "task": task, "encoder": encoder, "seed": seed}
-    options |= {"separator": separator, "blank": blank}
-    resolved = resolve_recipe(recipe, needs_target=False, **options)
+    resolved = resolve_recipe(
+        recipe, needs_target=False, target=target, encoder=encoder, seed=seed, **options
+    )
     # Nothing is split, but the column of groups is still no input.
-    dropped = [*names(drop), *filter(None, [resolved.split.group])]
+    options["drop"] = [*names(options.get("drop")), *filter(None, [resolved.split.group])]
     resolved = structs.replace(resolved, positive=None, split=Split())
-    dataset = read_dataset(data, resolved, reading, dropped, keep, kind)
+    dataset = read_dataset(data, resolved, options)
     table, path = dataset.table, None if out is None else Path(out).expanduser()
     rows = table.row_numbers[dataset.target.rows]
     with ExitStack() as stack:

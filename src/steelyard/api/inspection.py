@@ -4,12 +4,11 @@ from typing import Unpack
 
 import polars as pl
 
-from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
-from steelyard.core.options import Kinds, Names
-from steelyard.core.recipe import BlankMeaning, SplitScheme
+from steelyard.core.options.checks import Names
+from steelyard.core.options.declaring import public
+from steelyard.core.options.shared import InspectOptions, ReadOptions
 from steelyard.core.result import Result
-from steelyard.core.values import TaskName
 from steelyard.io.reader import Data
 from steelyard.labelling.corrections import LabelSources, label_sources
 from steelyard.report.terminal import inspect_text
@@ -30,20 +29,9 @@ def inspect(
     data: Data,
     target: Names = None,
     *,
-    task: TaskName | None = None,
-    separator: str | None = None,
-    blank: BlankMeaning | None = None,
-    positive: str | None = None,
     labels: LabelSources = None,
-    weight: str | None = None,
-    drop: Names = None,
-    keep: Names = None,
-    kind: Kinds = None,
-    split: SplitScheme | None = None,
-    group: str | None = None,
-    time: str | None = None,
     lang: Lang = "en",
-    **reading: Unpack[ReadOptions],
+    **options: Unpack[InspectOptions],
 ) -> InspectResult:
     """Show how a table is read: each column's kind and, given a target, the task and any leaks.
 
@@ -55,8 +43,8 @@ def inspect(
         The column to predict.
     task, separator, blank, positive, labels, weight, drop, keep, kind, split, group, time
         As in `fit`.
-    **reading
-        How to read the file: `encoding` and the like.
+    **options
+        Those that it shares with other commands, such as `task` and `encoding`.
 
     Returns
     -------
@@ -69,20 +57,8 @@ def inspect(
     >>> result.task, result.columns[0].kind
     ('multiclass', 'number')
     """
-    recipe = resolve_recipe(
-        None,
-        needs_target=False,
-        target=target,
-        task=task,
-        separator=separator,
-        blank=blank,
-        positive=positive,
-        weight=weight,
-        scheme=split,
-        group=group,
-        time=time,
-    )
-    dataset = read_dataset(data, recipe, reading, drop, keep, kind, label_sources(labels))
+    recipe = resolve_recipe(None, needs_target=False, target=target, **options)
+    dataset = read_dataset(data, recipe, options, label_sources(labels))
     return InspectResult(inspect_dataset(dataset), lang)
 
 

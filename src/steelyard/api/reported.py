@@ -8,7 +8,7 @@ from pathlib import Path
 
 from steelyard.core.atomic import write_files
 from steelyard.core.errors import speaking
-from steelyard.core.options import PathLike
+from steelyard.core.options.checks import PathLike
 from steelyard.core.result import Result, Summary
 from steelyard.report.charts.drawing import Chart
 

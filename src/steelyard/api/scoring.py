@@ -1,16 +1,16 @@
 """`steelyard score`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Unpack
 
 from steelyard.api.reported import Reported
 from steelyard.core.atomic import require_closed
-from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang
-from steelyard.core.options import Names, PathLike, names, require_seed
-from steelyard.core.recipe import BlankMeaning
-from steelyard.core.values import Progress, TaskName, no_progress
+from steelyard.core.options.checks import Names, PathLike, names, require_seed
+from steelyard.core.options.declaring import picked, public
+from steelyard.core.options.shared import GoalOptions, ReadOptions, ScoreOptions, TruthOptions
+from steelyard.core.values import Progress, no_progress
 from steelyard.evaluation.goals import goal_of, threshold_goals
 from steelyard.io.reader import Data
 from steelyard.report.charts.drawing import Chart
@@ -46,19 +46,11 @@ def score(
     proba: Names = None,
     pred_file: Data = None,
     id: str | None = None,
-    task: TaskName | None = None,
-    separator: str | None = None,
-    blank: BlankMeaning | None = None,
-    positive: str | None = None,
     order: str | Sequence[object] | None = None,
     allow_unknown: bool = False,
     metric: str | None = None,
     beta: float | None = None,
     threshold: float | None = None,
-    cost: str | Mapping[str, float] | None = None,
-    min_precision: float | None = None,
-    min_recall: float | None = None,
-    weight: str | None = None,
     group: str | None = None,
     by: Names = None,
     auc_interval: Literal["logit", "plain"] = "logit",
@@ -67,7 +59,7 @@ def score(
     force: bool = False,
     lang: Lang = "en",
     progress: Progress = no_progress,
-    **reading: Unpack[ReadOptions],
+    **options: Unpack[ScoreOptions],
 ) -> ScoreResult:
     """Evaluate any model's labels, scores or probabilities against the truth.
 
@@ -89,14 +81,6 @@ def score(
         A second table that holds the predictions.
     id
         The column that matches the rows of `pred_file` to those of `data`.
-    task
-        "binary", "multiclass", "multilabel" or "regression". Default: inferred.
-    separator
-        The mark between a cell's tags. Inferred if not given.
-    blank
-        What a blank cell among tags means: "no-tag" or "unlabelled". Inferred if not given.
-    positive
-        Of two classes, the one to find. Default: one such as 1 or yes, else the rarer.
     order
         The classes from lowest to highest, which adds the metrics of ordered classes.
     allow_unknown
@@ -107,14 +91,6 @@ def score(
         Adds F-beta, in which recall counts this many times as much as precision.
     threshold
         The score from which a row is positive. Default: 0.5 for probabilities.
-    cost
-        Finds the cheapest threshold for costs such as "fp=1,fn=5" or {"fp": 1, "fn": 5}.
-    min_precision
-        Finds the threshold with the most recall at this precision or more.
-    min_recall
-        Finds the threshold with the most precision at this recall or more.
-    weight
-        A column that says how much each row matters.
     group
         A column whose rows are resampled together, such as those of one patient.
     by
@@ -123,8 +99,8 @@ def score(
         The scale of DeLong's interval: "logit" or "plain".
     out
         A folder for report.html and report.json.
-    **reading
-        How to read the table: encoding, sheet, decimal and dates.
+    **options
+        Those that it shares with other commands, such as `task` and `encoding`.
 
     Returns
     -------
@@ -141,10 +117,8 @@ def score(
     """
     require_closed(out, "report.html", "report.json")
     config = ScoreConfig(
-        goals=threshold_goals(goal_of(cost, min_precision, min_recall)),
-        truth=TruthConfig(
-            truth, task, positive, order, weight, group, require_seed(seed), separator, blank
-        ),
+        goals=threshold_goals(goal_of(picked(options, GoalOptions))),
+        truth=TruthConfig(truth, order, group, require_seed(seed), **picked(options, TruthOptions)),
         model=ModelColumns(pred, names(score), names(proba), allow_unknown),
         metric=metric,
         beta=beta,
@@ -152,7 +126,7 @@ def score(
         by=names(by),
         auc_interval=auc_interval,
     )
-    batches = open_batches(data, pred_file, id, reading, config, progress)
+    batches = open_batches(data, pred_file, id, picked(options, ReadOptions), config, progress)
     result = ScoreResult(score_batches(batches, config), lang, batches.table.paths)
     if out is not None:
         result.save(out, force=force)

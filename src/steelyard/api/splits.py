@@ -9,12 +9,11 @@ from msgspec import structs
 
 from steelyard.core.atomic import require_closed, write_files
 from steelyard.core.display import printable
-from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase
-from steelyard.core.options import Kinds, Names, PathLike
-from steelyard.core.recipe import BlankMeaning, SplitScheme
+from steelyard.core.options.checks import Names, PathLike
+from steelyard.core.options.declaring import public
+from steelyard.core.options.shared import SplitFileOptions
 from steelyard.core.result import Result
-from steelyard.core.values import TaskName
 from steelyard.io.output import and_wrote
 from steelyard.io.reader import Data
 from steelyard.io.writer import table_bytes
@@ -59,22 +58,11 @@ def split(
     target: Names = None,
     *,
     out: PathLike | None = None,
-    task: TaskName | None = None,
-    separator: str | None = None,
-    blank: BlankMeaning | None = None,
-    drop: Names = None,
-    keep: Names = None,
-    kind: Kinds = None,
-    split: SplitScheme | None = None,
-    group: str | None = None,
-    time: str | None = None,
-    test_share: float | None = None,
-    folds: int | None = None,
     recipe: PathLike | None = None,
     seed: int | None = None,
     force: bool = False,
     lang: Lang = "en",
-    **reading: Unpack[ReadOptions],
+    **options: Unpack[SplitFileOptions],
 ) -> SplitResult:
     """Give each row the part and the fold that `fit` would give it.
 
@@ -88,8 +76,8 @@ def split(
         A file to write the table to, such as a .csv or an .xlsx.
     task, separator, blank, drop, keep, kind, split, group, time, test_share, folds, recipe
         As in `fit`.
-    **reading
-        How to read the file: `encoding` and the like.
+    **options
+        Those that it shares with other commands, such as `task` and `encoding`.
 
     Returns
     -------
@@ -103,11 +91,9 @@ def split(
     (120, 30, 5)
     """
     require_closed(out)
-    options = {"target": target, "task": task, "group": group, "time": time, "folds": folds}
-    options |= {"separator": separator, "blank": blank, "scheme": split, "seed": seed}
-    resolved = resolve_recipe(recipe, needs_target=False, test_share=test_share, **options)
+    resolved = resolve_recipe(recipe, needs_target=False, target=target, seed=seed, **options)
     resolved = structs.replace(resolved, positive=None)
-    dataset = read_dataset(data, resolved, reading, drop, keep, kind)
+    dataset = read_dataset(data, resolved, options)
     table, summary = assign_rows(dataset, None if out is None else str(out))
     if out is not None:
         path, source = Path(out).expanduser(), dataset.table

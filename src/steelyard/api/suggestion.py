@@ -4,18 +4,19 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import polars as pl
 from msgspec import structs
 
 from steelyard.core.atomic import claimed
 from steelyard.core.display import printable
-from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, Phrase, counted, option, quoted
-from steelyard.core.options import Kinds, Names, PathLike, require_between
+from steelyard.core.options.checks import Names, PathLike, require_between
+from steelyard.core.options.declaring import public
+from steelyard.core.options.shared import SuggestOptions
 from steelyard.core.result import Result
-from steelyard.core.values import Progress, TaskName, no_progress
+from steelyard.core.values import Progress, no_progress
 from steelyard.io.output import and_wrote
 from steelyard.io.reader import Data, path_of
 from steelyard.io.writer import output_form, table_bytes
@@ -70,18 +71,13 @@ def suggest(
     count: int = 100,
     out: PathLike | None = None,
     labels: LabelSources = None,
-    task: TaskName | None = None,
-    separator: str | None = None,
-    drop: Names = None,
-    keep: Names = None,
-    kind: Kinds = None,
     encoder: str | None = None,
     seed: int | None = None,
     jobs: int | None = None,
     force: bool = False,
     lang: Lang = "en",
     progress: Progress = no_progress,
-    **reading: Unpack[ReadOptions],
+    **options: Unpack[SuggestOptions],
 ) -> SuggestResult:
     """Choose the rows that are most worth labelling next.
 
@@ -97,8 +93,8 @@ def suggest(
         A file to write the sheet to. An .xlsx has a drop-down of the classes.
     labels, task, separator, drop, keep, kind, encoder
         As in `fit`.
-    **reading
-        How to read the file: `encoding` and the like.
+    **options
+        Those that it shares with other commands, such as `task` and `encoding`.
 
     Returns
     -------
@@ -113,14 +109,9 @@ def suggest(
     """
     require_between("count", count, 1, MOST_SUGGESTED)
     path, sheets = None if out is None else Path(out).expanduser(), label_sources(labels)
-    options: dict[str, Any] = {
-        "target": target,
-        "task": task,
-        "separator": separator,
-        "encoder": encoder,
-        "seed": seed,
-    }
-    recipe = resolve_recipe(None, usual_encoder=default_encoder(), **options)
+    recipe = resolve_recipe(
+        None, usual_encoder=default_encoder(), target=target, encoder=encoder, seed=seed, **options
+    )
     with ExitStack() as stack:
         if path is not None:
             output_form(path)
@@ -129,7 +120,7 @@ def suggest(
                 claimed(path.parent, [path.name], force=force, inputs=inputs)
             )
         progress(Phrase("Reading", "读取"), 0, 0)
-        dataset = read_dataset(data, recipe, reading, drop, keep, kind, sheets, is_begun=True)
+        dataset = read_dataset(data, recipe, options, sheets, is_begun=True)
         suggestions, summary = suggest_rows(dataset, int(count), jobs, progress)
         if path is not None:
             choices = [*(summary.classes or ()), *[NO_TAG] * bool(summary.separator)]

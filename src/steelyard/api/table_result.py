@@ -12,7 +12,7 @@ import polars as pl
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError, speaking
 from steelyard.core.messages import Phrase, option
-from steelyard.core.options import PathLike
+from steelyard.core.options.checks import PathLike
 from steelyard.core.result import Result
 from steelyard.core.values import Progress
 from steelyard.io.frames import is_pandas, to_pandas

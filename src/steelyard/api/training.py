@@ -10,12 +10,12 @@ import polars as pl
 from steelyard.api.reported import Reported
 from steelyard.audit.checks import CheckResult
 from steelyard.core.errors import InputError, not_together
-from steelyard.core.keywords import ReadOptions, public
 from steelyard.core.messages import Lang, option
-from steelyard.core.options import Kinds, Names, PathLike
-from steelyard.core.recipe import BlankMeaning, EffortName, Recipe, SplitScheme
-from steelyard.core.values import Progress, TaskName, no_progress
-from steelyard.evaluation.goals import CostsGiven
+from steelyard.core.options.checks import Names, PathLike
+from steelyard.core.options.declaring import public
+from steelyard.core.options.shared import FitOptions
+from steelyard.core.recipe import EffortName, Recipe
+from steelyard.core.values import Progress, no_progress
 from steelyard.io.reader import Data, path_of
 from steelyard.io.writer import table_bytes
 from steelyard.labelling.corrections import LabelSources, label_sources
@@ -70,24 +70,8 @@ def fit(
     *,
     out: PathLike | None = None,
     labels: LabelSources = None,
-    task: TaskName | None = None,
-    separator: str | None = None,
-    blank: BlankMeaning | None = None,
-    positive: str | None = None,
     metric: str | None = None,
-    cost: CostsGiven = None,
-    min_precision: float | None = None,
-    min_recall: float | None = None,
-    weight: str | None = None,
-    drop: Names = None,
-    keep: Names = None,
-    kind: Kinds = None,
-    split: SplitScheme | None = None,
-    group: str | None = None,
-    time: str | None = None,
     test: Data = None,
-    test_share: float | None = None,
-    folds: int | None = None,
     recipe: PathLike | None = None,
     effort: EffortName | None = None,
     budget: float | None = None,
@@ -101,7 +85,7 @@ def fit(
     force: bool = False,
     lang: Lang = "en",
     progress: Progress = no_progress,
-    **reading: Unpack[ReadOptions],
+    **options: Unpack[FitOptions],
 ) -> FitResult:
     """Train a model, test it on rows that it never saw, and report how good it is.
 
@@ -116,47 +100,11 @@ def fit(
     labels
         Filled-in suggestions or suspect labels, as a file, a table or a list of them. They
         override the labels in `data`, which is not changed.
-    task
-        "binary", "multiclass", "multilabel" or "regression". Inferred if not given.
-    separator
-        The mark between a cell's tags. Inferred if not given.
-    blank
-        What a blank cell among tags means: "no-tag" or "unlabelled". Inferred if not given.
-    positive
-        Of two classes, the one to find. Default: 1, true, yes or 是, or else the rarer.
     metric
         The metric that the answers are tuned for. Default: macro_f1 for classes, micro_f1 for
         tags, rmse for amounts.
-    cost
-        What each mistake costs, as in {"fp": 1, "fn": 5}. The threshold is then the cheapest one.
-    min_precision
-        The precision that the threshold is to promise. It then finds as many rows as it can.
-    min_recall
-        The recall that the threshold is to promise. It then flags as few rows as it can.
-    weight
-        A column that says how much each row matters, in learning and in the scores.
-    drop
-        A column to leave out, or a list of them.
-    keep
-        Columns to use although they look like ids or give the target away.
-    kind
-        How to read some columns, as in {"zip": "category"}: number, category, text, date or id.
-    split
-        "auto", the default, keeps rows that depend on each other together, and predicts later rows
-        from earlier ones, where a random split would flatter the score. "random" never does, and
-        "blocks" tests on blocks of neighbouring rows.
-    group
-        A column, such as a patient's id, whose rows must stay on one side of every split.
-    time
-        A column of dates or numbers, or several, as in "year + month". Later rows are then always
-        predicted from earlier ones.
     test
         A second table to test on, in place of rows of `data`. It is never trained on.
-    test_share
-        The share of the rows to hold out for one test. Default: 0.2, but each row of a small
-        table is tested in turn.
-    folds
-        The number of cross-validation folds. Default: 5.
     recipe
         A recipe.toml to follow. The other options override it.
     effort
@@ -173,8 +121,8 @@ def fit(
         What those estimators are given: Steelyard's "features", or the "table" of inputs.
     refit
         False saves the model that was tested. By default it is trained again on all the rows.
-    **reading
-        How to read the file: `encoding` and the like.
+    **options
+        Those that it shares with other commands, such as `task` and `encoding`.
 
     Returns
     -------
@@ -190,32 +138,20 @@ def fit(
     >>> result.metrics["accuracy"].value > 0.8
     True
     """
-    if test is not None and test_share is not None:
+    if test is not None and options.get("test_share") is not None:
         raise InputError(not_together(option("test"), option("test_share")))
     estimators = user_estimators(estimator, estimator_input)
     resolved = resolve_recipe(
         recipe,
         usual_encoder=default_encoder(),
         target=target,
-        task=task,
-        separator=separator,
-        blank=blank,
-        positive=positive,
         metric=metric,
-        cost=cost,
-        min_precision=min_precision,
-        min_recall=min_recall,
-        weight=weight,
-        scheme=split,
-        group=group,
-        time=time,
-        test_share=test_share,
-        folds=folds,
         effort=effort,
         budget=budget,
         encoder=encoder,
         seed=seed,
         refit=refit,
+        **options,
     )
     if out is not None:
         warm_up()
@@ -223,10 +159,7 @@ def fit(
         data,
         resolved,
         partial(FitResult, lang=lang),
-        reading=reading,
-        drop=drop,
-        keep=keep,
-        kind=kind,
+        options=options,
         test=test,
         labels=label_sources(labels),
         estimators=estimators,

@@ -41,8 +41,8 @@ def show_cursor() -> None:
 
 def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
     """Return a command's options as the keywords of the function of the same name."""
-    own = {name: value for name, value in options.items() if name not in ("json", "reading")}
-    return own | options.get("reading", {})
+    own = {name: value for name, value in options.items() if name not in ("json", "unpacked")}
+    return own | options.get("unpacked", {})
 
 
 def finish(result: "Result[Any]", as_json: bool, lang: Lang, wrote: Sequence[Path] = ()) -> None:

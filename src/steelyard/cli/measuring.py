@@ -8,7 +8,7 @@ from typer import Argument, Option
 import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
-from steelyard.core.keywords import ReadOptions
+from steelyard.core.options.shared import CompareOptions, ReadOptions, ScoreOptions
 from steelyard.core.recipe import BlankMeaning
 
 FileArgument = Annotated[
@@ -49,10 +49,6 @@ def score(
     ] = None,
     pred_file: PredFileOption = None,
     id: IdOption = None,
-    task: shared.TaskOption = None,
-    separator: shared.SeparatorOption = None,
-    blank: shared.BlankOption = None,
-    positive: shared.PositiveOption = None,
     order: OrderOption = None,
     allow_unknown: AllowUnknownOption = False,
     metric: Annotated[str | None, Option(metavar="NAME", help="The verdict's metric.")] = None,
@@ -63,10 +59,6 @@ def score(
             metavar="T", help="Call a row positive from here up.", rich_help_panel=shared.THRESHOLDS
         ),
     ] = None,
-    cost: shared.CostOption = None,
-    min_precision: shared.MinPrecisionOption = None,
-    min_recall: shared.MinRecallOption = None,
-    weight: shared.WeightOption = None,
     group: ResampledGroupOption = None,
     by: Annotated[
         list[str] | None, Option(metavar="COL", help="Also score each slice. Repeatable.")
@@ -79,7 +71,7 @@ def score(
     force: shared.ForceOption = False,
     lang: shared.LanguageOption = "en",
     json: shared.JsonOption = False,
-    **reading: Unpack[ReadOptions],
+    **unpacked: Unpack[ScoreOptions],
 ) -> None:
     """Evaluate any model's predictions, with intervals."""
     options = console.keywords(locals())
@@ -109,24 +101,19 @@ def compare(
     ] = None,
     pred_file: PredFileOption = None,
     id: IdOption = None,
-    task: shared.TaskOption = None,
-    separator: shared.SeparatorOption = None,
-    blank: shared.BlankOption = None,
-    positive: shared.PositiveOption = None,
     order: OrderOption = None,
     allow_unknown: AllowUnknownOption = False,
     metric: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Default: roc_auc, accuracy or rmse. Repeatable."),
     ] = None,
-    weight: shared.WeightOption = None,
     group: ResampledGroupOption = None,
     seed: shared.SeedOption = None,
     out: OutOption = None,
     force: shared.ForceOption = False,
     lang: shared.LanguageOption = "en",
     json: shared.JsonOption = False,
-    **reading: Unpack[ReadOptions],
+    **unpacked: Unpack[CompareOptions],
 ) -> None:
     """Say whether one model is really better, on the same rows."""
     console.finish(steelyard.compare(**console.keywords(locals())), json, lang, _reports(out))
@@ -160,7 +147,7 @@ def agree(
     force: shared.ForceOption = False,
     lang: shared.LanguageOption = "en",
     json: shared.JsonOption = False,
-    **reading: Unpack[ReadOptions],
+    **unpacked: Unpack[ReadOptions],
 ) -> None:
     """Measure how far raters agree, and find consensus labels."""
     console.finish(steelyard.agree(**console.keywords(locals())), json, lang, _reports(out))

@@ -8,8 +8,15 @@ from typer import Argument, Option
 import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
-from steelyard.core.keywords import PredictOptions, ReadOptions
 from steelyard.core.messages import Phrase, counted
+from steelyard.core.options.shared import (
+    FeatureOptions,
+    FitOptions,
+    InspectOptions,
+    PredictOptions,
+    SplitFileOptions,
+    SuggestOptions,
+)
 from steelyard.core.recipe import EffortName
 
 
@@ -18,29 +25,13 @@ def fit(
     target: shared.TargetOption = None,
     out: Annotated[Path, Option(metavar="DIR", help="The run's folder.")] = Path("steelyard-run"),
     labels: shared.LabelsOption = None,
-    task: shared.TaskOption = None,
-    separator: shared.SeparatorOption = None,
-    blank: shared.BlankOption = None,
-    positive: shared.PositiveOption = None,
     metric: Annotated[
         str | None,
         Option(metavar="NAME", help="What to optimize. Default: macro_f1, micro_f1 or rmse."),
     ] = None,
-    cost: shared.CostOption = None,
-    min_precision: shared.MinPrecisionOption = None,
-    min_recall: shared.MinRecallOption = None,
-    weight: shared.WeightOption = None,
-    drop: shared.DropOption = None,
-    keep: shared.KeepOption = None,
-    kind: shared.KindOption = None,
-    split: shared.SplitOption = None,
-    group: shared.GroupOption = None,
-    time: shared.TimeOption = None,
     test: Annotated[
         str | None, Option(metavar="FILE", help="Test on this file, which is never trained on.")
     ] = None,
-    test_share: shared.TestShareOption = None,
-    folds: shared.FoldsOption = None,
     recipe: shared.RecipeOption = None,
     effort: Annotated[
         EffortName | None, Option(help="How much work to spend. Default: standard.")
@@ -59,7 +50,7 @@ def fit(
     force: shared.ForceOption = False,
     lang: shared.LanguageOption = "en",
     json: shared.JsonOption = False,
-    **reading: Unpack[ReadOptions],
+    **unpacked: Unpack[FitOptions],
 ) -> None:
     """Train a model, test it, and write a report."""
     options = console.keywords(locals())
@@ -86,7 +77,7 @@ def predict(
     force: shared.ForceOption = False,
     lang: shared.LanguageOption = "en",
     json: shared.JsonOption = False,
-    **reading: Unpack[PredictOptions],
+    **unpacked: Unpack[PredictOptions],
 ) -> None:
     """Add a model's predictions to a table."""
     options = console.keywords(locals())
@@ -114,7 +105,7 @@ def explain(
     force: shared.ForceOption = False,
     lang: shared.LanguageOption = "en",
     json: shared.JsonOption = False,
-    **reading: Unpack[PredictOptions],
+    **unpacked: Unpack[PredictOptions],
 ) -> None:
     """Give each column's effect on each row's answer."""
     out = Path(f"row-{row}.html") if out is None and row is not None else out
@@ -133,18 +124,13 @@ def suggest(
         Path, Option(metavar="FILE", help="The sheet. An .xlsx has a drop-down of the classes.")
     ] = Path("to-label.xlsx"),
     labels: shared.LabelsOption = None,
-    task: shared.TaskOption = None,
-    separator: shared.SeparatorOption = None,
-    drop: shared.DropOption = None,
-    keep: shared.KeepOption = None,
-    kind: shared.KindOption = None,
     encoder: shared.EncoderOption = None,
     seed: shared.SeedOption = None,
     jobs: shared.JobsOption = None,
     force: shared.ForceOption = False,
     lang: shared.LanguageOption = "en",
     json: shared.JsonOption = False,
-    **reading: Unpack[ReadOptions],
+    **unpacked: Unpack[SuggestOptions],
 ) -> None:
     """Write a sheet of the rows most worth labelling next."""
     options = console.keywords(locals())
@@ -158,21 +144,10 @@ def inspect(
     target: Annotated[
         list[str] | None, Option(metavar="COL", help="Also show the task that this column sets.")
     ] = None,
-    task: shared.TaskOption = None,
-    separator: shared.SeparatorOption = None,
-    blank: shared.BlankOption = None,
-    positive: shared.PositiveOption = None,
     labels: shared.LabelsOption = None,
-    weight: shared.WeightOption = None,
-    drop: shared.DropOption = None,
-    keep: shared.KeepOption = None,
-    kind: shared.KindOption = None,
-    split: shared.SplitOption = None,
-    group: shared.GroupOption = None,
-    time: shared.TimeOption = None,
     lang: shared.LanguageOption = "en",
     json: shared.JsonOption = False,
-    **reading: Unpack[ReadOptions],
+    **unpacked: Unpack[InspectOptions],
 ) -> None:
     """Show how a file is read, and each column's kind."""
     console.finish(steelyard.inspect(**console.keywords(locals())), json, lang)
@@ -184,23 +159,12 @@ def split(
         list[str] | None, Option(metavar="COL", help="Stratify by this column.")
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Default: print CSV.")] = None,
-    task: shared.TaskOption = None,
-    separator: shared.SeparatorOption = None,
-    blank: shared.BlankOption = None,
-    drop: shared.DropOption = None,
-    keep: shared.KeepOption = None,
-    kind: shared.KindOption = None,
-    split: shared.SplitOption = None,
-    group: shared.GroupOption = None,
-    time: shared.TimeOption = None,
-    test_share: shared.TestShareOption = None,
-    folds: shared.FoldsOption = None,
     recipe: shared.RecipeOption = None,
     seed: shared.SeedOption = None,
     force: shared.ForceOption = False,
     lang: shared.LanguageOption = "en",
     json: shared.JsonOption = False,
-    **reading: Unpack[ReadOptions],
+    **unpacked: Unpack[SplitFileOptions],
 ) -> None:
     """Write the test rows and folds that fit would use."""
     result, prints = steelyard.split(**console.keywords(locals())), not (out or json)
@@ -217,19 +181,13 @@ def features(
     out: Annotated[
         Path, Option(metavar="FILE", help="A sparse .npz, or a table such as .csv or .parquet.")
     ] = Path("features.npz"),
-    task: shared.TaskOption = None,
-    separator: shared.SeparatorOption = None,
-    blank: shared.BlankOption = None,
-    drop: shared.DropOption = None,
-    keep: shared.KeepOption = None,
-    kind: shared.KindOption = None,
     recipe: shared.RecipeOption = None,
     encoder: shared.EncoderOption = None,
     seed: shared.SeedOption = None,
     force: shared.ForceOption = False,
     lang: shared.LanguageOption = "en",
     json: shared.JsonOption = False,
-    **reading: Unpack[ReadOptions],
+    **unpacked: Unpack[FeatureOptions],
 ) -> None:
     """Write the feature matrix with its names."""
     console.finish(steelyard.feature_matrix(**console.keywords(locals())), json, lang)

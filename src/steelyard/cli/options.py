@@ -8,14 +8,17 @@ from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
-from steelyard.core.keywords import About, ReadOptions, unpacked
 from steelyard.core.messages import Lang
-from steelyard.core.options import MissingValues
-from steelyard.core.recipe import BlankMeaning, SplitScheme
-from steelyard.core.values import TaskName
+from steelyard.core.options.checks import Kinds, MissingValues, Names
+from steelyard.core.options.declaring import About, unpacked
+from steelyard.core.options.shared import GoalOptions, ReadOptions
 
 THRESHOLDS = "Thresholds, for two classes"
-_READING = "Reading the file"
+_PANELS = {
+    **dict.fromkeys(GoalOptions.__annotations__, THRESHOLDS),
+    **dict.fromkeys(ReadOptions.__annotations__, "Reading the file"),
+}
+_LISTED_LAST = ("seed", "jobs", "cluster", "force", "lang", "json")
 
 DataArgument = Annotated[
     str,
@@ -33,59 +36,13 @@ SeparatorOption = Annotated[
     str | None,
     Option(metavar="MARK", help="The mark between a cell's tags. Inferred if not given."),
 ]
-BlankOption = Annotated[
-    BlankMeaning | None, Option(help="What a blank cell among tags means. Inferred if not given.")
-]
 LabelsOption = Annotated[
     list[str] | None,
     Option(metavar="FILE", help="Filled-in suggestions or suspect labels to use. Repeatable."),
 ]
-TaskOption = Annotated[TaskName | None, Option(help="Inferred from the target if not given.")]
-PositiveOption = Annotated[
-    str | None,
-    Option(metavar="LABEL", help="The class to find. Default: 1, true, yes or 是, else the rarer."),
-]
-CostOption = Annotated[
-    str | None,
-    Option(metavar="fp=1,fn=5", help="Find the cheapest threshold.", rich_help_panel=THRESHOLDS),
-]
-MinPrecisionOption = Annotated[
-    float | None,
-    Option(metavar="P", help="Find the best with this precision.", rich_help_panel=THRESHOLDS),
-]
-MinRecallOption = Annotated[
-    float | None,
-    Option(metavar="R", help="Find the best with this recall.", rich_help_panel=THRESHOLDS),
-]
-WeightOption = Annotated[str | None, Option(metavar="COL", help="Each row's weight.")]
 SeedOption = Annotated[
     int | None, Option(metavar="N", help="Seeds all that is random. Default: 0.")
 ]
-DropOption = Annotated[
-    list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")
-]
-KeepOption = Annotated[
-    list[str] | None, Option(metavar="COL", help="Use a column taken for an id or a leak.")
-]
-KindOption = Annotated[
-    list[str] | None,
-    Option(metavar="COL=KIND", help="Read a column as number, category, text, date or id."),
-]
-SplitOption = Annotated[
-    SplitScheme | None,
-    Option(help="auto (default) splits by subject, time or blocks where the rows need it."),
-]
-GroupOption = Annotated[
-    str | None, Option(metavar="COL", help="Keep rows with the same value on one side of a split.")
-]
-TimeOption = Annotated[
-    str | None, Option(metavar="COL", help="Always predict later rows from earlier.")
-]
-TestShareOption = Annotated[
-    float | None,
-    Option(metavar="P", help="Hold out this share of the rows for one test, such as 0.2."),
-]
-FoldsOption = Annotated[int | None, Option(metavar="K", help="Cross-validation folds. Default: 5.")]
 RecipeOption = Annotated[
     Path | None, Option(metavar="FILE", help="Follow a recipe.toml; other options override it.")
 ]
@@ -114,15 +71,19 @@ def parameters_of(function: Callable[..., None], panels: Mapping[str, str] = {})
     `panels` gives the heading that `--help` lists an option under.
     """
     own, keywords = unpacked(function)
-    return own + [_option(name, *each, panels.get(name)) for name, each in keywords.items()]
+    more = [_option(name, *declared, panels.get(name)) for name, declared in keywords.items()]
+    last = [p.replace(kind=p.KEYWORD_ONLY) for p in own if p.name in _LISTED_LAST]
+    first = [p for p in own if p.name not in _LISTED_LAST]
+    in_panels = [p for p in more if p.name in _PANELS or p.name in panels]
+    return [*first, *(p for p in more if p not in in_panels), *last, *in_panels]
 
 
 @cache  # many commands share each option, and all are built at every start
 def _option(name: str, kind: Any, about: About, panel: str | None) -> Parameter:
     flags = [f"--{name.replace('_', '-')}"] if kind is bool else []  # without Typer's --no-... twin
-    panel = _READING if name in ReadOptions.__annotations__ else panel
+    panel = _PANELS.get(name, panel)
     option = Option(*flags, metavar=about.metavar, help=about.help, rich_help_panel=panel)
-    if kind == MissingValues:
+    if kind in (MissingValues, Names, Kinds):
         kind = list[str] | None
     elif kind is Any or str in get_args(kind):  # Python may take objects too, such as a table
         kind = Path | None if about.metavar == "FILE" else str | None

@@ -13,7 +13,7 @@ from typing import IO
 from steelyard.core import windows
 from steelyard.core.errors import InputError, OutputError, SteelyardError
 from steelyard.core.messages import Phrase, quoted, remedy
-from steelyard.core.options import PathLike
+from steelyard.core.options.checks import PathLike
 from steelyard.core.publishing import Swap
 from steelyard.core.stale import stale_after
 

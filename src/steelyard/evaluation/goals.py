@@ -3,24 +3,23 @@
 import re
 from collections.abc import Mapping
 from math import isfinite
+from typing import Any
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option, quoted
-from steelyard.core.options import require_share
+from steelyard.core.options.checks import require_share
+from steelyard.core.options.shared import GoalOptions
 from steelyard.core.recipe import OUTCOMES, Costs, Goal
 from steelyard.core.tasks import Task
 from steelyard.evaluation import thresholds
 from steelyard.evaluation.thresholds import ThresholdGoal
 
-CostsGiven = str | Mapping[str, float] | None
 
-
-def goal_of(cost: CostsGiven, min_precision: float | None, min_recall: float | None) -> Goal:
-    return Goal(
-        None if cost is None else _costs(cost),
-        require_share("min_precision", min_precision),
-        require_share("min_recall", min_recall),
-    )
+def goal_of(options: GoalOptions) -> Goal:
+    cost = options.get("cost")
+    costs = None if cost is None else _costs(cost)
+    shares: dict[str, Any] = {key: value for key, value in options.items() if key != "cost"}
+    return Goal(costs, **{key: require_share(key, value) for key, value in shares.items()})
 
 
 def threshold_goals(goal: Goal) -> list[ThresholdGoal]:

@@ -10,7 +10,7 @@ import polars as pl
 
 from steelyard.core.atomic import claimed
 from steelyard.core.messages import Phrase
-from steelyard.core.options import PathLike
+from steelyard.core.options.checks import PathLike
 from steelyard.io.folders import stacked
 from steelyard.io.table import Table, free_names
 from steelyard.io.writer import TableWriter, output_form

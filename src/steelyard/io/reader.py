@@ -13,9 +13,9 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.errors import InputError
-from steelyard.core.keywords import FileOptions
 from steelyard.core.messages import Phrase
-from steelyard.core.options import require_between
+from steelyard.core.options.checks import require_between
+from steelyard.core.options.shared import FileOptions
 from steelyard.io.csv.reader import delimited_tables
 from steelyard.io.decoding import decoding
 from steelyard.io.excel.reader import read_workbook

@@ -8,9 +8,9 @@ import numpy as np
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
-from steelyard.core.keywords import AnswerOptions
 from steelyard.core.messages import Lang, Phrase, option
-from steelyard.core.options import require_between, require_share
+from steelyard.core.options.checks import require_between, require_share
+from steelyard.core.options.shared import AnswerOptions
 from steelyard.model.core import ModelCore
 from steelyard.tasks.output import ModelOutput
 from steelyard.tasks.reading.labels import choose_positive

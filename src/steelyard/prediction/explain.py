@@ -6,8 +6,8 @@ import numpy as np
 from msgspec import structs
 
 from steelyard.core.errors import InputError
-from steelyard.core.keywords import CellOptions
 from steelyard.core.messages import Phrase
+from steelyard.core.options.shared import CellOptions
 from steelyard.core.parallel import THIS_THREAD, Workers
 from steelyard.io.table import Table
 from steelyard.model.answers import Answered, Rows

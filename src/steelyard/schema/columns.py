@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import require_one_of
 from steelyard.core.findings import Finding
-from steelyard.core.keywords import CellOptions, ReadOptions
-from steelyard.core.options import missing_codes
+from steelyard.core.options.checks import missing_codes
+from steelyard.core.options.shared import CellOptions, ReadOptions
 from steelyard.core.recipe import Codes, Column, DateOrder, DecimalMark
 from steelyard.core.values import Kind
 from steelyard.io import numbers

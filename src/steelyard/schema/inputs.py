@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option, quoted
-from steelyard.core.options import missing_codes
+from steelyard.core.options.checks import missing_codes
 from steelyard.core.recipe import Column
 from steelyard.core.spellings import merge_spellings
 from steelyard.core.values import Kind, Value

@@ -11,7 +11,7 @@ from steelyard.core.arrays import Floats
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, option, quoted
-from steelyard.core.options import missing_codes
+from steelyard.core.options.checks import missing_codes
 from steelyard.core.recipe import Column
 from steelyard.io.cells import tidy, with_a_value
 from steelyard.schema.codes import ValueCounts, find_codes

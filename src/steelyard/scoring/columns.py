@@ -12,8 +12,8 @@ import polars as pl
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.keywords import ReadOptions, for_another_file
 from steelyard.core.messages import Phrase, listed, option, quoted, remedy
+from steelyard.core.options.shared import ReadOptions, for_another_file
 from steelyard.core.spellings import as_label
 from steelyard.io.reader import Data
 from steelyard.io.table import Table

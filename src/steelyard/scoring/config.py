@@ -20,12 +20,12 @@ class TruthConfig:
     """How to read the truth, and how to weight and resample its rows."""
 
     column: str
-    task: TaskName | None
-    positive: str | None
     order: Order
-    weight: str | None
     group: str | None
     seed: int
+    task: TaskName | None = None
+    positive: str | None = None
+    weight: str | None = None
     separator: str | None = None
     blank: BlankMeaning | None = None
 

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Ints
-from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase
+from steelyard.core.options.shared import ReadOptions
 from steelyard.core.values import Progress
 from steelyard.io.cells import as_text
 from steelyard.io.folders import joined_parts

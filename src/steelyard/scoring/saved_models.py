@@ -14,7 +14,7 @@ from steelyard.core.arrays import Bools
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option, quoted, remedy
-from steelyard.core.options import PathLike
+from steelyard.core.options.checks import PathLike
 from steelyard.core.tasks import Multilabel, Task
 from steelyard.core.values import TaskName
 from steelyard.io.reader import path_of

@@ -8,9 +8,9 @@ import numpy as np
 from steelyard.core.arrays import Floats
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase, listed, option, quoted
-from steelyard.core.options import require_share
+from steelyard.core.options.checks import require_share
+from steelyard.core.options.shared import ReadOptions
 from steelyard.core.tasks import YES_OR_NO, Multilabel
 from steelyard.core.values import Estimate
 from steelyard.metrics.predictions import Predictions

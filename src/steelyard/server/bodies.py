@@ -4,9 +4,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, create_model
 
-from steelyard.core.keywords import AnswerOptions, CellOptions, ReadOptions, declared
-from steelyard.core.options import MissingValues
-from steelyard.core.recipe import BlankMeaning, EffortName, SplitScheme, TermWeighting
+from steelyard.core.options.checks import CostsGiven, Kinds, MissingValues, Names
+from steelyard.core.options.declaring import declared
+from steelyard.core.options.shared import (
+    AnswerOptions,
+    CellOptions,
+    ColumnOptions,
+    FitOptions,
+    GoalOptions,
+    InspectOptions,
+    ReadOptions,
+    TargetOptions,
+    TaskOptions,
+    TruthOptions,
+)
+from steelyard.core.recipe import EffortName, TermWeighting
 from steelyard.core.values import TaskName
 from steelyard.labelling.given import Origin
 from steelyard.metrics.raters.agreement import Level
@@ -27,7 +39,16 @@ _Codes = _Code | Annotated[list[_Code], Field(max_length=100)]
 UploadId = Annotated[str, Field(pattern=ID, description="From POST /v1/uploads.")]
 DatasetId = Annotated[str, Field(pattern=ID, description="From POST /v1/datasets.")]
 TableFormat = Literal["csv", "xlsx", "parquet", "jsonl"]
-Kinds = dict[ShortString, Literal["number", "category", "text", "date", "id"]]
+_KindsByColumn = dict[ShortString, Literal["number", "category", "text", "date", "id"]]
+_Costs = dict[Literal["fp", "fn", "tp", "tn"], FiniteFloat]
+# What JSON may give for a type that Python takes in several forms.
+_IN_JSON: dict[Any, Any] = {
+    MissingValues: _Codes | None,
+    Names: ShortStrings | None,
+    Kinds: _KindsByColumn | None,
+    CostsGiven: _Costs | None,
+    float | None: FiniteFloat | None,
+}
 
 
 class Body(BaseModel):
@@ -45,7 +66,7 @@ def _body_of(options: Any) -> Any:
     fields: dict[str, Any] = {}
     for name, (kind, about) in declared(options).items():
         string = Annotated[ShortString, Field(pattern=about.pattern)] | None
-        bounded = {str | None: string, MissingValues: _Codes | None}.get(kind, kind)
+        bounded = string if kind == (str | None) else _IN_JSON.get(kind, kind)
         fields[name] = bounded, Field(None, description=about.help)
     return create_model(options.__name__, __base__=Body, **fields)
 
@@ -65,37 +86,13 @@ class OnTable(_OnFile):
     rows: list[JsonRow] | None = None
 
 
-class _Tags(Body):
-    separator: ShortString | None = None
-    blank: BlankMeaning | None = None
-
-
-class _TargetOptions(_Tags):
-    task: TaskName | None = None
-    positive: ShortString | None = None
-    kind: Kinds | None = None
-    drop: ShortStrings | None = None
-    keep: ShortStrings | None = None
-    weight: ShortString | None = None
-    split: SplitScheme | None = None
-    group: ShortString | None = None
-    time: ShortString | None = None
-
-
-class Inspect(OnTable, _TargetOptions):
+class Inspect(OnTable, _body_of(InspectOptions)):  # type: ignore[misc]
     target: ShortString | ShortStrings | None = None
 
 
-class _Goals(Body):
-    cost: dict[Literal["fp", "fn", "tp", "tn"], FiniteFloat] | None = None
-    min_precision: FiniteFloat | None = None
-    min_recall: FiniteFloat | None = None
-
-
-class Fit(_OnFile, _TargetOptions, _Goals):
+class Fit(_OnFile, _body_of(FitOptions)):  # type: ignore[misc]
     target: ShortString | ShortStrings
     metric: ShortString | None = None
-    test_share: FiniteFloat | None = None
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
     effort: EffortName | None = None
     budget: Annotated[FiniteFloat, Field(gt=0)] | None = None
@@ -105,23 +102,20 @@ class Fit(_OnFile, _TargetOptions, _Goals):
     seed: RandomSeed | None = None
 
 
-class WithReport(OnTable, _Tags):
+class WithReport(OnTable, _body_of(TargetOptions)):  # type: ignore[misc]
     report: bool = Field(False, description="Also make the HTML report, and give its address.")
     order: ShortStrings | ShortString | None = None
     seed: RandomSeed | None = None
 
 
-class _Predictions(WithReport):
+class _Predictions(WithReport, _body_of(TruthOptions)):  # type: ignore[misc]
     score: ShortStrings | None = None
     proba: ShortStrings | None = None
-    task: TaskName | None = None
-    positive: ShortString | None = None
     allow_unknown: bool = False
-    weight: ShortString | None = None
     group: ShortString | None = None
 
 
-class Score(_Predictions, _Goals):
+class Score(_Predictions, _body_of(GoalOptions)):  # type: ignore[misc]
     truth: ShortString
     pred: ShortString | None = None
     metric: ShortString | None = None
@@ -241,14 +235,9 @@ class CompareFits(Body):
     fits: Annotated[list[ShortString], Field(min_length=2, max_length=30)]
 
 
-class Suggest(Body):
+class Suggest(_body_of(TaskOptions), _body_of(ColumnOptions), Body):  # type: ignore[misc]
     target: ShortString
     count: int | None = None
-    task: TaskName | None = None
-    separator: ShortString | None = None
-    kind: Kinds | None = None
-    drop: ShortStrings | None = None
-    keep: ShortStrings | None = None
     seed: RandomSeed | None = None
 
 

@@ -12,8 +12,9 @@ import steelyard
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.keywords import FileOptions, ReadOptions, declared
 from steelyard.core.messages import Lang
+from steelyard.core.options.declaring import declared
+from steelyard.core.options.shared import FileOptions, ReadOptions
 from steelyard.io.cells import as_text
 from steelyard.io.numbers import in_multiples
 from steelyard.io.reader import read_batches, read_table

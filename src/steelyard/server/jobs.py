@@ -14,7 +14,7 @@ import msgspec
 from steelyard.core.atomic import write_files
 from steelyard.core.errors import SteelyardError
 from steelyard.core.messages import Lang, Phrase, interface, spelled_for
-from steelyard.core.options import names
+from steelyard.core.options.checks import names
 from steelyard.labelling.given import GivenLabels
 from steelyard.server.errors import RefusalError, queue_full
 from steelyard.server.library import KeptTable

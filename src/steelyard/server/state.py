@@ -11,8 +11,9 @@ from fastapi import Depends, Request
 from filelock import FileLock, Timeout
 
 from steelyard.core.errors import InputError
-from steelyard.core.keywords import FileOptions, ReadOptions, declared
 from steelyard.core.messages import Phrase, option, quoted
+from steelyard.core.options.declaring import declared
+from steelyard.core.options.shared import FileOptions, ReadOptions
 from steelyard.io.table import free_names, loosely
 from steelyard.labelling.given import GivenLabels
 from steelyard.model.file import load, name_of

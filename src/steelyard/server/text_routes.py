@@ -9,8 +9,9 @@ from fastapi.responses import JSONResponse
 
 from steelyard import text
 from steelyard.core.errors import InputError
-from steelyard.core.keywords import FileOptions, ReadOptions, declared
 from steelyard.core.messages import Lang, Phrase
+from steelyard.core.options.declaring import declared
+from steelyard.core.options.shared import FileOptions, ReadOptions
 from steelyard.server import bodies, errands
 from steelyard.server.errors import RefusalError
 from steelyard.server.settings import MOST_CHARACTERS

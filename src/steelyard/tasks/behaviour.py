@@ -11,7 +11,7 @@ from msgspec import structs
 
 from steelyard.core.arrays import Bools, Floats, Targets
 from steelyard.core.messages import Phrase
-from steelyard.core.options import missing_codes
+from steelyard.core.options.checks import missing_codes
 from steelyard.core.recipe import BlankMeaning, Codes, Grid
 from steelyard.core.tasks import Task
 from steelyard.evaluation.baseline import Guesses

@@ -16,7 +16,7 @@ from steelyard.core.display import printable
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted
-from steelyard.core.options import require_between
+from steelyard.core.options.checks import require_between
 from steelyard.core.parallel import in_order
 from steelyard.core.result import Result
 from steelyard.core.values import no_progress

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
-from steelyard.core.keywords import About, FileOptions
 from steelyard.core.messages import Lang
-from steelyard.core.options import PathLike
+from steelyard.core.options.checks import PathLike
+from steelyard.core.options.declaring import About
+from steelyard.core.options.shared import FileOptions
 from steelyard.core.values import Progress
 
 WordList: TypeAlias = PathLike | Sequence[str] | None

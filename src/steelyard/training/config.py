@@ -8,7 +8,15 @@ from msgspec.structs import asdict, replace
 
 from steelyard.core.errors import InputError, not_together, require_one_of
 from steelyard.core.messages import Phrase, option, remedy
-from steelyard.core.options import PathLike, names, require_between, require_seed, require_share
+from steelyard.core.options.checks import (
+    PathLike,
+    names,
+    require_between,
+    require_seed,
+    require_share,
+)
+from steelyard.core.options.declaring import picked
+from steelyard.core.options.shared import DatasetOptions, GoalOptions
 from steelyard.core.recipe import (
     RECIPE_FORMAT,
     BlankMeaning,
@@ -33,8 +41,15 @@ def default_encoder() -> str:
 
 
 def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **options: Any) -> Recipe:
-    """Return the recipe file, if there is one, with each option that was given laid over it."""
-    given = {key: value for key, value in options.items() if value is not None}
+    """Return the recipe file, if there is one, with each option that was given laid over it.
+
+    The options for reading the table are left to `read_dataset`.
+    """
+    given = {
+        "scheme" if key == "split" else key: value
+        for key, value in options.items()
+        if value is not None and key not in DatasetOptions.__annotations__
+    }
     usual = given.pop("usual_encoder", "")  # of a command that trains
     if "target" in given:
         named = list(dict.fromkeys(names(given.pop("target"))))
@@ -47,7 +62,8 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
     for key, convert in (("seed", require_seed), ("folds", int), ("weight", str)):
         if key in given:
             given[key] = convert(given[key])
-    goal = goal_of(*(given.pop(key, None) for key in Goal.__struct_fields__))
+    goal = goal_of(picked(given, GoalOptions))
+    given = {key: given[key] for key in given if key not in Goal.__struct_fields__}
     if "budget" in given:
         given["budget"] = checked(
             {"format": RECIPE_FORMAT, "budget": float(given["budget"])}, Recipe, option("budget")

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
-from typing import cast
+from typing import Unpack, cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,9 +15,16 @@ from msgspec.structs import replace
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
-from steelyard.core.keywords import CellOptions, ReadOptions, declared, for_another_file
 from steelyard.core.messages import Phrase, counted, option, quoted, remedy
-from steelyard.core.options import Kinds, Names, kinds_of, missing_codes, names
+from steelyard.core.options.checks import kinds_of, missing_codes, names
+from steelyard.core.options.declaring import declared, picked
+from steelyard.core.options.shared import (
+    CellOptions,
+    ColumnOptions,
+    DatasetOptions,
+    ReadOptions,
+    for_another_file,
+)
 from steelyard.core.recipe import WHOLE_MATRIX_KEYS, Recipe, Split, Steps
 from steelyard.core.tasks import Regression
 from steelyard.evaluation.goals import require_one_threshold
@@ -84,10 +91,7 @@ class Dataset:
 def read_dataset(
     data: Data,
     recipe: Recipe,
-    reading: ReadOptions,
-    drop: Names = None,
-    keep: Names = None,
-    kind: Kinds = None,
+    options: DatasetOptions,
     labels: Sequence[LabelSource] = (),
     *,
     is_begun: bool = False,
@@ -96,6 +100,7 @@ def read_dataset(
 
     `labels` are laid over the target. One that `is_begun` may have few labels, or none.
     """
+    reading, columns = picked(options, ReadOptions), picked(options, ColumnOptions)
     given = {**reading, "missing": missing_codes(reading.get("missing"))}
     written = {
         key: getattr(recipe, key) if given.get(key) is None else given[key]
@@ -109,7 +114,7 @@ def read_dataset(
     reading = cast("ReadOptions", {**reading, **written})
     table = read_table(data, reading, expected=expected)
     if not expected:
-        return dataset_of(ColumnReader(table, reading), recipe, unlabelled(table), drop, keep, kind)
+        return dataset_of(ColumnReader(table, reading), recipe, unlabelled(table), **columns)
     if recipe.tag_columns:
         table, name = with_one_column(table, recipe.tag_columns)
     else:
@@ -119,7 +124,7 @@ def read_dataset(
     if (stated := missing_codes(recipe.target_missing)) is not None:
         reader.codes[name] = stated
     # The inputs come first, since they can show that a number in the target is a code.
-    recipe, inputs = _with_inputs(reader, recipe, name, drop, keep, kind)
+    recipe, inputs = _with_inputs(reader, recipe, name, columns)
     if is_begun or merged.has_suggestions:
         recipe = replace(recipe, blank=recipe.blank or "unlabelled")
     recipe, target = _with_target(reader, recipe, name, inputs, is_begun=is_begun)
@@ -162,20 +167,19 @@ def dataset_of(
     reader: ColumnReader,
     recipe: Recipe,
     target: Target,
-    drop: Names = None,
-    keep: Names = None,
-    kind: Kinds = None,
+    **columns: Unpack[ColumnOptions],
 ) -> Dataset:
     """Choose the inputs for a target that is no column, and read any that the rows are split by."""
     reader = dataclasses.replace(reader, options={**reader.options, "missing": recipe.missing})
     target = with_groups_or_times(reader, target, recipe.split)
-    recipe, inputs = _with_inputs(reader, recipe, None, drop, keep, kind)
+    recipe, inputs = _with_inputs(reader, recipe, None, columns)
     return Dataset(reader, recipe, target, inputs)
 
 
 def _with_inputs(
-    reader: ColumnReader, recipe: Recipe, target: str | None, drop: Names, keep: Names, kind: Kinds
+    reader: ColumnReader, recipe: Recipe, target: str | None, columns: ColumnOptions
 ) -> tuple[Recipe, Inputs]:
+    drop, keep, kind = columns.get("drop"), columns.get("keep"), columns.get("kind")
     kept = tuple(dict.fromkeys(map(reader.table.find, [*recipe.keep, *names(keep)])))
     # Every test row's group is new to the model, so the group's name can teach it nothing.
     dropped = [*names(drop), *filter(None, [recipe.split.group])]

@@ -12,9 +12,10 @@ from msgspec import structs
 from steelyard.audit.copies import find_copies
 from steelyard.core.atomic import claimed
 from steelyard.core.findings import Finding
-from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase
-from steelyard.core.options import Kinds, Names, PathLike
+from steelyard.core.options.checks import PathLike
+from steelyard.core.options.declaring import picked
+from steelyard.core.options.shared import DatasetOptions, ReadOptions
 from steelyard.core.parallel import thread_count, training_threads
 from steelyard.core.recipe import Recipe
 from steelyard.core.values import Progress
@@ -69,10 +70,7 @@ def run_fit(
     recipe: Recipe,
     report: Callable[..., Report],
     *,
-    reading: ReadOptions,
-    drop: Names,
-    keep: Names,
-    kind: Kinds,
+    options: DatasetOptions,
     test: Data,
     labels: Sequence[LabelSource],
     estimators: Sequence[UserEstimator],
@@ -91,11 +89,11 @@ def run_fit(
         # Read and type.
         require_memory_to_read(path_of(data))
         progress(Phrase("Reading", "读取"), 0, 0)
-        dataset = read_dataset(data, recipe, reading, drop, keep, kind, labels)
+        dataset = read_dataset(data, recipe, options, labels)
         require_enough_rows(dataset.target)
         dataset, test_file = with_defaults(dataset), None
         if test is not None:
-            dataset, test_file = with_test_file(dataset, test, reading)
+            dataset, test_file = with_test_file(dataset, test, picked(options, ReadOptions))
         require_memory(dataset)
         recipe, outputs, checkpoints = dataset.recipe, None, None
         if out is not None:

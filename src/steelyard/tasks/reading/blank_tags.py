@@ -7,8 +7,8 @@ import numpy as np
 
 from steelyard.core.errors import require_one_of
 from steelyard.core.findings import Finding
-from steelyard.core.keywords import ReadOptions
 from steelyard.core.messages import Phrase, counted, option, quoted, remedy
+from steelyard.core.options.shared import ReadOptions
 from steelyard.core.recipe import BlankMeaning
 from steelyard.io.cells import as_text, nameless, tidy
 from steelyard.io.reader import read_table

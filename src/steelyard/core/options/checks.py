@@ -15,6 +15,7 @@ from steelyard.core.values import Kind
 PathLike: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Sequence[str] | None
 Kinds: TypeAlias = Mapping[str, str] | Names
+CostsGiven: TypeAlias = str | Mapping[str, float] | None
 MissingValues: TypeAlias = str | float | Sequence[str | float] | None
 
 
