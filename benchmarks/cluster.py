@@ -9,7 +9,7 @@ from pathlib import Path
 from public_data import SETS, whole
 
 import steelyard
-from steelyard.search import scheduler
+from steelyard.search.running import scheduler
 
 NAME = "adult"
 RECIPE = """format = 1

@@ -20,7 +20,7 @@ from timing import STEELYARD, in_turns, process
 
 import steelyard
 from steelyard.features.prepared import prepare
-from steelyard.model.explanation.hybrids import columns_of, owners_of, unfinished
+from steelyard.model.explanation.hybrids import column_features, columns_of, owners_of
 from steelyard.schema.columns import ColumnReader
 
 TABLES = SETS | AUDITED
@@ -33,7 +33,7 @@ def by_row_numbers(model, table):
     parts = []
     for each in model.pipelines:
         inputs = np.array([model.inputs.index(name) for name in columns_of(each.features)])
-        matrix = unfinished(each.features, prepared, np.arange(len(table)))
+        matrix = column_features(each.features, prepared, np.arange(len(table)))
         parts.append((each, matrix, inputs[owners_of(each.features)]))
 
     def function(cells):

@@ -24,14 +24,14 @@ NGRAMS, STRENGTHS = [(1, 1), (1, 2)], [0.1, 0.3, 1.0, 3.0]
 
 def our_grid(table):
     """From raw texts to the best of the eight, on one core."""
-    from steelyard.core.parallel import training_threads
+    from steelyard.core.concurrency.parallel import training_threads
     from steelyard.core.recipe import Column, Grid, Recipe, Steps
     from steelyard.core.tasks import Binary
     from steelyard.features.prepared import prepare
     from steelyard.metrics.table import METRICS
     from steelyard.schema.target import Target
     from steelyard.search.problem import Problem
-    from steelyard.search.scheduler import Resources
+    from steelyard.search.running.scheduler import Resources
     from steelyard.search.selection import search
 
     columns, labels = (Column("review", "text"),), table["label"].to_numpy()

@@ -71,7 +71,7 @@ STUCK = """
 import _thread, signal, sys, threading
 import steelyard
 from steelyard.cli import main
-from steelyard.core import atomic
+from steelyard.core.files import atomic
 def stuck(self, files):
     threading.Timer(0.3, _thread.interrupt_main, [signal.{name}]).start()
     threading.Event().wait(60)  # like native code, this is not woken by the flag

@@ -12,8 +12,8 @@ import pytest
 
 import steelyard
 from steelyard import InputError, SteelyardError
-from steelyard.core import windows
-from steelyard.core.atomic import claimed, require_closed, write_files
+from steelyard.core.files import windows
+from steelyard.core.files.atomic import claimed, require_closed, write_files
 
 PAGE = b'<div class="chart" data-chart="roc"><svg></svg>'
 OLD = {"model": b"old", "report.html": PAGE, "table.csv": b"old"}

@@ -15,7 +15,7 @@ from distributed import Client, LocalCluster
 
 import steelyard
 from steelyard import InputError, SteelyardError
-from steelyard.core import cluster as on_dask
+from steelyard.core.concurrency import cluster as on_dask
 from steelyard.model.file import model_bytes
 
 pytestmark = [

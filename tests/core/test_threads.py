@@ -11,9 +11,9 @@ from itertools import count
 import pytest
 
 import steelyard
-from steelyard.core.parallel import in_order, local_threads
-from steelyard.core.threads import first_finished
-from steelyard.search.folds import FoldRunner
+from steelyard.core.concurrency.parallel import in_order, local_threads
+from steelyard.core.concurrency.threads import first_finished
+from steelyard.search.running.folds import FoldRunner
 
 PATIENCE = 60
 
@@ -75,7 +75,7 @@ def test_a_finished_future_is_told_from_a_pending_one():
 SCRIPT = """
 import threading, time
 import steelyard
-from steelyard.core.parallel import local_threads
+from steelyard.core.concurrency.parallel import local_threads
 started = threading.Event()
 def task():
     started.set()

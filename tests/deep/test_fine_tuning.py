@@ -11,7 +11,7 @@ from steelyard.language.encoders.loading import load_encoder
 from steelyard.learners.fine_tuning import training
 from steelyard.learners.fine_tuning.network import TunableBert
 from steelyard.learners.predictors import FineTuned, Linear
-from steelyard.search import effort, encoders
+from steelyard.search.space import effort, encoders
 
 pytestmark = pytest.mark.filterwarnings("default")
 

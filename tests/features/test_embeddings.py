@@ -12,7 +12,7 @@ from steelyard.features.embeddings import Encoded, Tokenized
 from steelyard.features.pipeline import hstack
 from steelyard.features.prepared import Texts
 from steelyard.language.encoders.loading import load_encoder
-from steelyard.learners.cosine_kernel import fit_cosine_kernel
+from steelyard.learners.kernel.cosine import fit_cosine_kernel
 from steelyard.learners.predictors import tokens_in
 from steelyard.learners.training_set import TrainingSet
 from steelyard.schema.target import Target

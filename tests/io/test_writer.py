@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steelyard import InputError, SteelyardError
-from steelyard.core.atomic import write_files
+from steelyard.core.files.atomic import write_files
 from steelyard.io.csv.formulas import guard, unguard
 from steelyard.io.reader import read_table
 from steelyard.io.writer import table_bytes

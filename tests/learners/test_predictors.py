@@ -13,8 +13,9 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, SVR, LinearSVC
 
 from steelyard.core.tasks import Multiclass, Regression, task_of
-from steelyard.learners import baseline, kernels, linear, ratings
+from steelyard.learners import baseline, linear, ratings
 from steelyard.learners.catalog import LEARNERS
+from steelyard.learners.kernel import svm as kernels
 from steelyard.learners.predictors import ABSENT
 from steelyard.learners.training_set import TrainingSet
 from steelyard.learners.trees import boosting, forests

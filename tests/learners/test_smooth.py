@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 
 from steelyard.core.tasks import Regression
 from steelyard.learners.additive import fit_additive
-from steelyard.learners.kernel_ridge import fit_kernel_ridge
+from steelyard.learners.kernel.ridge import fit_kernel_ridge
 from steelyard.learners.training_set import TrainingSet
 
 X = np.random.default_rng(0).normal(size=(900, 8))

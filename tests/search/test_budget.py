@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import steelyard
-from steelyard.core import deadline
+from steelyard.core.concurrency import deadline
 from steelyard.core.tasks import Regression
 from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.training_set import TrainingSet

@@ -9,7 +9,8 @@ from sklearn.datasets import make_classification
 
 import steelyard
 from steelyard import InputError
-from steelyard.search import effort, scheduler
+from steelyard.search.running import scheduler
+from steelyard.search.space import effort
 
 pytestmark = pytest.mark.slow
 

@@ -7,9 +7,10 @@ import polars as pl
 import pytest
 
 import steelyard
-from steelyard.search import effort, race
-from steelyard.search.folds import FoldResult, FoldRunner
-from steelyard.search.scheduler import Scheduler
+from steelyard.search import race
+from steelyard.search.running.folds import FoldResult, FoldRunner
+from steelyard.search.running.scheduler import Scheduler
+from steelyard.search.space import effort
 
 X = np.random.default_rng(0).normal(size=(250, 3))
 # A line, which trees and kernels clearly trail.

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from steelyard.server.library_file import LibraryFile
+from steelyard.server.storage.library_file import LibraryFile
 
 pytestmark = pytest.mark.slow
 

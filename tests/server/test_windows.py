@@ -7,11 +7,11 @@ import os
 import pytest
 from fastapi.testclient import TestClient
 
-from steelyard.core import windows
+from steelyard.core.files import windows
 from steelyard.server.app import create_app
 from steelyard.server.jobs import FitQueue, Job
 from steelyard.server.settings import ServerSettings
-from steelyard.server.uploads import safe_name
+from steelyard.server.storage.uploads import safe_name
 
 
 def test_scripts_are_served_as_scripts_whatever_the_registry_says(tmp_path):

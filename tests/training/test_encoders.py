@@ -10,13 +10,13 @@ import polars as pl
 import pytest
 
 import steelyard
+from steelyard.core.concurrency.parallel import one_blas_thread
 from steelyard.core.messages import Phrase
-from steelyard.core.parallel import one_blas_thread
 from steelyard.language.encoders import hub, loading
 from steelyard.language.encoders.bert import Bert, work_a_token
 from steelyard.language.encoders.catalog import CHINESE, ENGLISH, MULTILINGUAL
-from steelyard.search import effort, encoders
-from steelyard.training import dataset
+from steelyard.search.space import effort, encoders
+from steelyard.training.setup import dataset
 
 pytestmark = pytest.mark.slow
 

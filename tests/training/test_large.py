@@ -7,7 +7,7 @@ import pytest
 import steelyard
 from steelyard import InputError
 from steelyard.learners.learner import Learner
-from steelyard.training import memory
+from steelyard.training.setup import memory
 
 
 def test_a_sample_chooses_and_all_rows_train(csv_file):

@@ -20,7 +20,7 @@ from steelyard.core.tasks import Binary, Multiclass, Regression
 from steelyard.language.tokens import words
 from steelyard.learners.catalog import LEARNERS
 from steelyard.model.file import model_bytes
-from steelyard.search import scheduler
+from steelyard.search.running import scheduler
 
 LOGISTIC = '[[candidates]]\nlearner = "logistic"\n'
 
@@ -281,7 +281,7 @@ def test_a_budget_keeps_the_best_so_far(table_for, monkeypatch):
     for module in ("fit", "selection"):
         monkeypatch.setattr(f"steelyard.training.{module}.monotonic", lambda: 0)
     monkeypatch.setattr("steelyard.training.fit.deadline_after", lambda budget: budget)
-    monkeypatch.setattr("steelyard.core.deadline.monotonic", lambda: 0)
+    monkeypatch.setattr("steelyard.core.concurrency.deadline.monotonic", lambda: 0)
     result = steelyard.fit(table_for("binary"), "y", budget=20, jobs=1)
     assert "budget-reached" in {each.code for each in result.findings}
     assert max(each.folds for each in result.candidates if each.learner != "guess") < 5

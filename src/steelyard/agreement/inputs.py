@@ -18,14 +18,18 @@ from steelyard.core.recipe import BlankMeaning
 from steelyard.core.tasks import Multilabel
 from steelyard.io.cells import as_text, tidy, with_a_value
 from steelyard.io.table import Table
-from steelyard.metrics.arraylike import needs_order, no_overlap, ordered_scale, refuse_unknown
 from steelyard.metrics.checks import Place
+from steelyard.metrics.inputs.arraylike import (
+    needs_order,
+    no_overlap,
+    ordered_scale,
+    refuse_unknown,
+)
 from steelyard.metrics.raters.agreement import Level, Ratings
 from steelyard.schema.codes import codes_among
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.labels import match_labels, numbered
+from steelyard.schema.labels import Order, labels_in_order, match_labels, numbered
 from steelyard.schema.missing import counts_in, settle_labels
-from steelyard.schema.order import Order, labels_in_order
 from steelyard.schema.target import Target
 from steelyard.tasks.reading.blank_tags import separator_of, tagged_rows
 from steelyard.tasks.reading.labels import MOST_CLASSES, read_labels, too_many_labels

@@ -11,14 +11,14 @@ from steelyard.agreement.agree import measure_agreement
 from steelyard.agreement.inputs import read_ratings
 from steelyard.agreement.result import AgreeSummary
 from steelyard.api.reported import Reported
-from steelyard.core.atomic import require_closed
 from steelyard.core.errors import require_one_of
+from steelyard.core.files.atomic import require_closed
+from steelyard.core.files.stale import CONSENSUS_FILES
 from steelyard.core.messages import Lang
 from steelyard.core.options.checks import Names, PathLike, names, require_seed
 from steelyard.core.options.declaring import public
 from steelyard.core.options.shared import ReadOptions
 from steelyard.core.recipe import BlankMeaning
-from steelyard.core.stale import CONSENSUS_FILES
 from steelyard.io.reader import Data
 from steelyard.io.writer import table_bytes
 from steelyard.metrics.raters.agreement import Level

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from steelyard.api.reported import Reported
-from steelyard.core.atomic import require_closed
 from steelyard.core.errors import InputError
+from steelyard.core.files.atomic import require_closed
 from steelyard.core.messages import Lang, Phrase, option, remedy
 from steelyard.core.options.checks import Names, PathLike, names, require_seed
 from steelyard.core.options.declaring import picked, public

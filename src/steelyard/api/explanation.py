@@ -9,14 +9,14 @@ from msgspec import structs
 
 from steelyard.api.reported import in_a_frame
 from steelyard.api.table_result import TableResult, collecting
-from steelyard.core.atomic import require_closed, write_files
+from steelyard.core.concurrency.workers import workers_for
 from steelyard.core.errors import InputError
+from steelyard.core.files.atomic import require_closed, write_files
 from steelyard.core.messages import Lang, Phrase, remedy
 from steelyard.core.options.checks import PathLike, require_between
 from steelyard.core.options.declaring import public
 from steelyard.core.options.shared import PredictOptions
 from steelyard.core.values import Progress, no_progress
-from steelyard.core.workers import workers_for
 from steelyard.io.output import EachBatch
 from steelyard.io.reader import Data, path_of
 from steelyard.model.file import as_model

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from steelyard.core.atomic import write_files
 from steelyard.core.display import printable
 from steelyard.core.errors import InputError, require_one_of
+from steelyard.core.files.atomic import write_files
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options.checks import PathLike
 from steelyard.core.options.declaring import public

@@ -8,8 +8,8 @@ from typing import Unpack
 from msgspec import structs
 
 from steelyard.core.arrays import Ints, Matrix
-from steelyard.core.atomic import claimed
 from steelyard.core.display import printable
+from steelyard.core.files.atomic import claimed
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options.checks import Names, PathLike, names
 from steelyard.core.options.declaring import public
@@ -18,10 +18,10 @@ from steelyard.core.recipe import Split
 from steelyard.core.result import Result
 from steelyard.io.output import and_wrote
 from steelyard.io.reader import Data
-from steelyard.training.config import resolve_recipe
-from steelyard.training.dataset import read_dataset
-from steelyard.training.matrix import make_features, matrix_bytes
+from steelyard.training.commands.matrix import make_features, matrix_bytes
 from steelyard.training.result import FeaturesSummary
+from steelyard.training.setup.config import resolve_recipe
+from steelyard.training.setup.dataset import read_dataset
 
 
 @dataclass(frozen=True, repr=False)

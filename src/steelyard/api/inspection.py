@@ -13,10 +13,10 @@ from steelyard.io.reader import Data
 from steelyard.labelling.corrections import LabelSources, label_sources
 from steelyard.report.terminal import inspect_text
 from steelyard.schema.columns import ColumnReader
-from steelyard.training.config import resolve_recipe
-from steelyard.training.dataset import read_dataset
-from steelyard.training.inspection import inspect_dataset, typed_table
+from steelyard.training.commands.inspection import inspect_dataset, typed_table
 from steelyard.training.result import InspectSummary
+from steelyard.training.setup.config import resolve_recipe
+from steelyard.training.setup.dataset import read_dataset
 
 
 class InspectResult(Result[InspectSummary]):

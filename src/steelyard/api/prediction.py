@@ -6,13 +6,13 @@ from typing import Any, Unpack
 from msgspec import structs
 
 from steelyard.api.table_result import TableResult, collecting
+from steelyard.core.concurrency.workers import workers_for
 from steelyard.core.display import printable
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options.checks import PathLike
 from steelyard.core.options.declaring import public
 from steelyard.core.options.shared import PredictOptions
 from steelyard.core.values import Progress, no_progress
-from steelyard.core.workers import workers_for
 from steelyard.io.output import EachBatch, and_wrote
 from steelyard.io.reader import Data, path_of
 from steelyard.model.file import as_model

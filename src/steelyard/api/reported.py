@@ -6,8 +6,8 @@ from functools import cached_property
 from html import escape
 from pathlib import Path
 
-from steelyard.core.atomic import write_files
 from steelyard.core.errors import speaking
+from steelyard.core.files.atomic import write_files
 from steelyard.core.options.checks import PathLike
 from steelyard.core.result import Result, Summary
 from steelyard.report.charts.drawing import Chart

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Unpack
 
 from steelyard.api.reported import Reported
-from steelyard.core.atomic import require_closed
+from steelyard.core.files.atomic import require_closed
 from steelyard.core.messages import Lang
 from steelyard.core.options.checks import Names, PathLike, names, require_seed
 from steelyard.core.options.declaring import picked, public

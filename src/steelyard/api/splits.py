@@ -7,8 +7,8 @@ from typing import Unpack
 import polars as pl
 from msgspec import structs
 
-from steelyard.core.atomic import require_closed, write_files
 from steelyard.core.display import printable
+from steelyard.core.files.atomic import require_closed, write_files
 from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options.checks import Names, PathLike
 from steelyard.core.options.declaring import public
@@ -17,10 +17,10 @@ from steelyard.core.result import Result
 from steelyard.io.output import and_wrote
 from steelyard.io.reader import Data
 from steelyard.io.writer import table_bytes
-from steelyard.training.assignment import assign_rows
-from steelyard.training.config import resolve_recipe
-from steelyard.training.dataset import read_dataset
+from steelyard.training.commands.assignment import assign_rows
 from steelyard.training.result import SplitFileSummary
+from steelyard.training.setup.config import resolve_recipe
+from steelyard.training.setup.dataset import read_dataset
 
 
 @dataclass(frozen=True, repr=False)

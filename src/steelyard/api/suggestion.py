@@ -9,8 +9,8 @@ from typing import Unpack
 import polars as pl
 from msgspec import structs
 
-from steelyard.core.atomic import claimed
 from steelyard.core.display import printable
+from steelyard.core.files.atomic import claimed
 from steelyard.core.messages import Lang, Phrase, counted, option, quoted
 from steelyard.core.options.checks import Names, PathLike, require_between
 from steelyard.core.options.declaring import public
@@ -23,10 +23,10 @@ from steelyard.io.writer import output_form, table_bytes
 from steelyard.labelling.corrections import LabelSources, label_sources
 from steelyard.labelling.sheet import REASONS, Suggestions
 from steelyard.tasks.reading.tags import NO_TAG
-from steelyard.training.config import default_encoder, resolve_recipe
-from steelyard.training.dataset import read_dataset
+from steelyard.training.commands.suggestion import MOST_SUGGESTED, suggest_rows
 from steelyard.training.result import SuggestSummary
-from steelyard.training.suggestion import MOST_SUGGESTED, suggest_rows
+from steelyard.training.setup.config import default_encoder, resolve_recipe
+from steelyard.training.setup.dataset import read_dataset
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,7 +120,7 @@ def suggest(
                 claimed(path.parent, [path.name], force=force, inputs=inputs)
             )
         progress(Phrase("Reading", "读取"), 0, 0)
-        dataset = read_dataset(data, recipe, options, sheets, is_begun=True)
+        dataset = read_dataset(data, recipe, options, sheets, allow_unlabelled=True)
         suggestions, summary = suggest_rows(dataset, int(count), jobs, progress)
         if path is not None:
             choices = [*(summary.classes or ()), *[NO_TAG] * bool(summary.separator)]

@@ -25,9 +25,9 @@ from steelyard.report.charts.fit import fit_charts
 from steelyard.report.charts.renderer import warm_up
 from steelyard.report.page import evaluation_page
 from steelyard.report.terminal import fit_text
-from steelyard.training.config import default_encoder, resolve_recipe
 from steelyard.training.fit import run_fit
 from steelyard.training.result import FitSummary
+from steelyard.training.setup.config import default_encoder, resolve_recipe
 from steelyard.training.user_estimators import EstimatorInput, user_estimators
 
 

@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from steelyard.core.arrays import Matrix
+from steelyard.core.concurrency.parallel import thread_count
 from steelyard.core.errors import require_one_of
-from steelyard.core.parallel import thread_count
 from steelyard.core.recipe import Steps, checked
 from steelyard.features.prepared import Texts, Unit, on_threads
 from steelyard.features.text import Terms

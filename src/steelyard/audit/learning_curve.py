@@ -4,14 +4,14 @@ import numpy as np
 
 from steelyard.audit.evidence import ENOUGH, MOST_TRIED, NEGLIGIBLE
 from steelyard.core.arrays import concatenated
+from steelyard.core.concurrency.parallel import Threads
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
-from steelyard.core.parallel import Threads
 from steelyard.metrics.paired import paired_error
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import METRICS
-from steelyard.search.candidates import Candidate
 from steelyard.search.results import CurvePoint
+from steelyard.search.space.candidates import Candidate
 from steelyard.search.winner import SearchResult
 
 _SHARES = (0.125, 0.25, 0.5)  # doublings, which together cost less than one more fit

@@ -1,11 +1,11 @@
 """A quick model, for asking what some columns are worth or what a split would show."""
 
-from steelyard.core.parallel import Threads
+from steelyard.core.concurrency.parallel import Threads
 from steelyard.core.recipe import RECIPE_FORMAT, Grid, Recipe, Split
-from steelyard.search.portfolio import bins_for
 from steelyard.search.problem import Problem
-from steelyard.search.scheduler import Resources
+from steelyard.search.running.scheduler import Resources
 from steelyard.search.selection import search
+from steelyard.search.space.portfolio import bins_for
 from steelyard.search.winner import SearchResult
 from steelyard.tasks.catalog import behaviour_of
 

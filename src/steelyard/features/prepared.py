@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.parallel import Workers, in_order
+from steelyard.core.concurrency.parallel import Workers, in_order
 from steelyard.core.recipe import Column, NgramRange
 from steelyard.core.spellings import folded
 from steelyard.language import tokens

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import polars as pl
 
-from steelyard.core.atomic import claimed
+from steelyard.core.files.atomic import claimed
 from steelyard.core.messages import Phrase
 from steelyard.core.options.checks import PathLike
 from steelyard.io.folders import stacked

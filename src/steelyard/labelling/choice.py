@@ -7,7 +7,7 @@ from sklearn.metrics import pairwise_distances, pairwise_distances_argmin_min
 
 from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.labelling.sheet import Why
-from steelyard.splits.fair import standing
+from steelyard.splits.fair import row_hash
 
 RANDOM_SHARE = 0.2
 _FAIR_ROWS_WANTED = 50  # until there are so many, up to half of a batch is random
@@ -22,7 +22,7 @@ def is_reserved(rows: Ints) -> Bools:
 
     Drawn from all that are left, those would grow easier as each round took the hard ones away.
     """
-    return standing(rows, 1) < RANDOM_SHARE
+    return row_hash(rows, 1) < RANDOM_SHARE
 
 
 def choose_batch(

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from steelyard.core.arrays import Floats, Targets
-from steelyard.core.parallel import Threads
+from steelyard.core.concurrency.parallel import Threads
 from steelyard.core.recipe import Split
-from steelyard.learners.cosine_kernel import COSINE_KERNEL
-from steelyard.learners.kernel_ridge import KERNEL_RIDGE
+from steelyard.learners.kernel.cosine import COSINE_KERNEL
+from steelyard.learners.kernel.ridge import KERNEL_RIDGE
 from steelyard.learners.predictors import Predictor
 from steelyard.learners.training_set import TrainingSet
 from steelyard.metrics.table import METRICS

@@ -14,8 +14,8 @@ from steelyard.core.values import Progress
 from steelyard.features.pipeline import Features, FeatureSpec
 from steelyard.features.prepared import Prepared
 from steelyard.schema.target import Target
-from steelyard.search.effort import EFFORTS
-from steelyard.search.encoders import AUTO, Encoders
+from steelyard.search.space.effort import EFFORTS
+from steelyard.search.space.encoders import AUTO, Encoders
 
 _DIMENSIONS = 256  # more hardly change which rows are chosen
 _BY_WORDING = Steps(words=(1, 1), characters=(1, 3), min_texts=2, max_terms=20_000, scale="rank")

@@ -1,16 +1,8 @@
 """Every learner, under the name that recipes use."""
 
-from steelyard.learners import (
-    additive,
-    baseline,
-    cosine_kernel,
-    history,
-    kernel_ridge,
-    kernels,
-    linear,
-    ratings,
-)
+from steelyard.learners import additive, baseline, history, linear, ratings
 from steelyard.learners.fine_tuning.learner import FINE_TUNED
+from steelyard.learners.kernel import cosine, ridge, svm
 from steelyard.learners.neural import network
 from steelyard.learners.trees import boosting, forests
 
@@ -24,9 +16,9 @@ LEARNERS = {
         linear.NB_SVM,
         linear.NAIVE_BAYES,
         additive.ADDITIVE,
-        kernels.RBF_SVM,
-        kernel_ridge.KERNEL_RIDGE,
-        cosine_kernel.COSINE_KERNEL,
+        svm.RBF_SVM,
+        ridge.KERNEL_RIDGE,
+        cosine.COSINE_KERNEL,
         boosting.LIGHTGBM,
         forests.FOREST,
         network.NETWORK,

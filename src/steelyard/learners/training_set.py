@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from steelyard.core.arrays import Bools, Floats, Ints, Matrix, Targets, as_sparse
-from steelyard.core.deadline import Deadline
+from steelyard.core.concurrency.deadline import Deadline
 from steelyard.core.tasks import YES_OR_NO, Multilabel, Task
 from steelyard.core.values import Progress, no_progress
 from steelyard.language.encoders.bert import Bert

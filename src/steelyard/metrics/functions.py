@@ -11,16 +11,16 @@ from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase
 from steelyard.core.tasks import Regression
 from steelyard.core.values import Estimate, Undefined
-from steelyard.metrics import arraylike
-from steelyard.metrics.arraylike import ArrayLike, as_arrays, as_numbers, number_labels
 from steelyard.metrics.checks import Place
 from steelyard.metrics.families import LabelMetric, LossMetric, Metric, RankingMetric
+from steelyard.metrics.inputs import arraylike
+from steelyard.metrics.inputs.arraylike import ArrayLike, as_arrays, as_numbers, number_labels
+from steelyard.metrics.inputs.tag_arrays import holds_tags, of_tags
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.raters.agreement import Level, Ratings
 from steelyard.metrics.raters.intraclass import ICC_NAMES, intraclass
 from steelyard.metrics.table import AGREEMENT, MEASURES, METRICS, f_metrics, metrics_for
 from steelyard.metrics.table.docstrings import documented
-from steelyard.metrics.tag_arrays import holds_tags, of_tags
 
 # Below this, importing the compiler costs more than it saves.
 _COMPILED_FROM_ROWS = 200_000

@@ -70,22 +70,22 @@ def answer(
     jobs: int | None = 1,
 ) -> Answered:
     """Predict the rows, count how they have drifted, and add what else is asked for."""
-    readied, places = (
-        model.readied(prepare(model.columns, rows.values), jobs),
+    encoded, places = (
+        model.with_encoders(prepare(model.columns, rows.values), jobs),
         np.arange(len(rows.table)),
     )
     with np.errstate(all="ignore"):  # an overflow is refused, by its row
-        drift = DriftReport.of(model.profiles, readied, places, model.known_labels, model.periods)
-        drift = replace(drift, recognized=model.recognized(readied, places))
-        output = model.apply(readied, places).require_finite(rows.table)
+        drift = DriftReport.of(model.profiles, encoded, places, model.known_labels, model.periods)
+        drift = replace(drift, recognized=model.recognized(encoded, places))
+        output = model.apply(encoded, places).require_finite(rows.table)
         if request.threshold is not None and output.proba is not None:
             output = replace(output, predicted=output.task.decide(output.proba, request.threshold))
         extras = (
-            [] if request.coverage is None else _ranges(model, output, readied, request.coverage)
+            [] if request.coverage is None else _ranges(model, output, encoded, request.coverage)
         )
         found = None
         if explainer:
-            found = explainer.explain(rows.values, readied, output, request.explained(output), jobs)
+            found = explainer.explain(rows.values, encoded, output, request.explained(output), jobs)
     if found and request.effects:
         extras += _effects(model, found)
     if explainer and found and request.reasons:
@@ -102,11 +102,11 @@ def answer(
 
 
 def _ranges(
-    model: ModelCore, output: ModelOutput, readied: Mapping[str, Prepared], coverage: float
+    model: ModelCore, output: ModelOutput, encoded: Mapping[str, Prepared], coverage: float
 ) -> list[pl.Series]:
     assert model.ranges is not None
     if output.proba is None:
-        low, high = model.ranges.ends(output, readied, np.arange(len(output.predicted)), coverage)
+        low, high = model.ranges.ends(output, encoded, np.arange(len(output.predicted)), coverage)
         return [pl.Series("low", low), pl.Series("high", high)]
     possible = model.ranges.possible(output, coverage)
     return [behaviour_of(output.task).prediction_sets(possible, output.proba).alias("possible")]
@@ -142,8 +142,8 @@ def _for_each_tag(
         places = np.flatnonzero(counts > nth)
         some = rows.take(places)
         own = ModelOutput(output.task, output.predicted[places], output.proba[places])
-        readied = model.readied(prepare(model.columns, some.values), jobs)
-        found = explainer.explain(some.values, readied, own, order[places, nth], jobs)
+        encoded = model.with_encoders(prepare(model.columns, some.values), jobs)
+        found = explainer.explain(some.values, encoded, own, order[places, nth], jobs)
         for at, said in zip(
             places, reasons_for(model, found, some.written(model.columns), most), strict=True
         ):

@@ -172,11 +172,11 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
 
         `jobs` is the threads that encode texts.
         """
-        readied = self.readied(prepared, jobs)
-        scores = [each.scores(each.features.apply(readied, rows)) for each in self.pipelines]
+        encoded = self.with_encoders(prepared, jobs)
+        scores = [each.scores(each.features.apply(encoded, rows)) for each in self.pipelines]
         return self.decision.apply(np.sum(scores, axis=0))
 
-    def readied(
+    def with_encoders(
         self, prepared: Mapping[str, Prepared], jobs: int | None = 1
     ) -> dict[str, Prepared]:
         """Return the columns with this model's masks and encoders."""

@@ -5,10 +5,10 @@ from typing import Unpack
 
 import polars as pl
 
+from steelyard.core.concurrency.parallel import THIS_THREAD, Workers
 from steelyard.core.messages import Lang, listed, quoted
 from steelyard.core.options.declaring import public
 from steelyard.core.options.shared import PredictOptions
-from steelyard.core.parallel import THIS_THREAD, Workers
 from steelyard.io.folders import stacked
 from steelyard.io.frames import one_column
 from steelyard.io.reader import Data

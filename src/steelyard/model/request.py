@@ -77,7 +77,7 @@ class Request:
             return None
         return choose_positive(classes, np.zeros(0, np.int64), str(self.top_class), target)
 
-    def standing(self, output: ModelOutput) -> Floats:
+    def rank_key(self, output: ModelOutput) -> Floats:
         """Return what `top` ranks by: the amount, or the probability of a class or the answer."""
         if output.proba is None:
             return output.predicted

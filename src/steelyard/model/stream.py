@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from steelyard.core.parallel import THIS_THREAD, Workers, in_order, one_blas_thread
+from steelyard.core.concurrency.parallel import THIS_THREAD, Workers, in_order, one_blas_thread
 from steelyard.io.folders import stacked
 from steelyard.io.table import free_names
 from steelyard.model.answers import Answered, Rows, answer
@@ -82,12 +82,12 @@ class AnswerStream:
 
     def _best(self, batches: Iterable[Rows], top: int) -> Rows:
         """Keep the rows that stand highest so far. Of equals, the earlier stay."""
-        kept, standings = list[Rows](), np.zeros(0)
+        kept, rank_keys = list[Rows](), np.zeros(0)
         plain = _Job(self.model, Request(), None, self.jobs)
         for rows, found in self._run(plain, batches, counts=True):
-            standings = np.r_[standings, self.request.standing(found.output)]
-            best = np.argsort(-standings, kind="stable")[:top]
-            kept, standings = [_joined([*kept, rows]).take(best)], standings[best]
+            rank_keys = np.r_[rank_keys, self.request.rank_key(found.output)]
+            best = np.argsort(-rank_keys, kind="stable")[:top]
+            kept, rank_keys = [_joined([*kept, rows]).take(best)], rank_keys[best]
         return kept[0]
 
 

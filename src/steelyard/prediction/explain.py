@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import structs
 
+from steelyard.core.concurrency.parallel import THIS_THREAD, Workers
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.options.shared import CellOptions
-from steelyard.core.parallel import THIS_THREAD, Workers
 from steelyard.io.table import Table
 from steelyard.model.answers import Answered, Rows
 from steelyard.model.explanation.explainer import Explanation

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from steelyard.core.arrays import Ints
+from steelyard.core.concurrency.parallel import THIS_THREAD, Workers
 from steelyard.core.messages import Lang
 from steelyard.core.options.shared import CellOptions, PredictOptions, ReadOptions
-from steelyard.core.parallel import THIS_THREAD, Workers
 from steelyard.core.recipe import Column
 from steelyard.core.values import to_json_form
 from steelyard.io.frames import of_records

@@ -177,12 +177,12 @@ def families(fit: FitSummary) -> list[Family]:
     """Return the blend and each learner, those that went furthest and scored best first."""
     sign = METRICS[fit.metric].sign
 
-    def standing(each: CandidateScore) -> tuple[bool, int, float, float]:
+    def rank_key(each: CandidateScore) -> tuple[bool, int, float, float]:
         score = -inf if each.score is None else sign * each.score
         return each.chosen, each.folds, each.sample_rows or inf, score
 
     by_learner: dict[str, list[CandidateScore]] = {}
-    for each in sorted(fit.candidates, key=standing, reverse=True):
+    for each in sorted(fit.candidates, key=rank_key, reverse=True):
         by_learner.setdefault(each.learner, []).append(each)
     return [Family(own[0], sum(c.share or 0 for c in own)) for own in by_learner.values()]
 

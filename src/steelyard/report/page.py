@@ -9,7 +9,7 @@ from steelyard.core.messages import Lang, Phrase, interface, option
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Evaluated
 from steelyard.metrics.table import MEASURES
-from steelyard.report import doubts, method, names, sureness, verdict
+from steelyard.report import coverage, doubts, method, names, verdict
 from steelyard.report.charts.classes import MOST_CLASSES_DRAWN
 from steelyard.report.charts.drawing import Chart, draw_together
 from steelyard.report.charts.renderer import ChartError
@@ -63,7 +63,7 @@ def _environment(lang: Lang) -> "jinja2.Environment":
         "span": display.span,
         "doubts": doubts,
         "method": method,
-        "sureness": sureness,
+        "coverage": coverage,
         "verdict": verdict,
         "KINDS": names.KINDS,
         "TASKS": names.TASKS,

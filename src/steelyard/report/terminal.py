@@ -11,7 +11,7 @@ from steelyard.evaluation.baseline import FromThePast
 from steelyard.evaluation.results import BestThreshold, Evaluated
 from steelyard.io.table import Source
 from steelyard.metrics.table import MEASURES, metrics_for
-from steelyard.report import doubts, sureness, verdict
+from steelyard.report import coverage, doubts, verdict
 from steelyard.report.method import encoder_name, fair_test, saved_model
 from steelyard.report.names import KINDS, TASKS, settings_text, source_text
 from steelyard.schema.inputs import ColumnSummary
@@ -47,7 +47,7 @@ def fit_text(fit: FitSummary, lang: Lang) -> str:
     facts.append([Phrase("Model", "模型"), model])
     facts += [[Phrase("Encoder", "编码器"), encoder_name(each)] for each in fit.model.encoders]
     blocks = _evaluation(fit, facts, (fit.metric, *_HEADLINE_METRICS), lang)
-    closing = [sureness.of_threshold(fit), sureness.of_ranges(fit), fair_test(fit.split)]
+    closing = [coverage.of_threshold(fit), coverage.of_ranges(fit), fair_test(fit.split)]
     closing += [*(each.comparison for each in fit.estimators), saved_model(fit)]
     return "\n\n".join([*blocks, "\n".join(printable(each.say(lang)) for each in closing if each)])
 

@@ -25,7 +25,7 @@ from steelyard.schema.blanking import CodeTally, without_numbers, without_words
 from steelyard.schema.kinds import infer_kind, sample_if_long
 from steelyard.schema.labels import as_labels, places_in, with_zeros_restored
 from steelyard.schema.notation import Notation
-from steelyard.schema.parsing import parse_plain, parse_written, with_habits
+from steelyard.schema.parsing import infer_format, parse_plain, parse_written
 from steelyard.schema.remarks import (
     Remark,
     finding_of,
@@ -121,7 +121,7 @@ class ColumnReader:
         unit = numbers.common_unit(valued) if kind == "number" else None
         if unit and not numbers.with_digits(valued).str.ends_with(unit).all():
             self.note(mixed_units(name, unit))
-        return with_habits(self._notation.settle(replace(column, unit=unit)), valued)
+        return infer_format(self._notation.settle(replace(column, unit=unit)), valued)
 
     def multiple_of(self, name: str) -> str | None:
         """Return the sign, such as % or 万, with which a column of numbers is shown."""

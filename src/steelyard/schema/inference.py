@@ -1,18 +1,32 @@
 """The kinds of the columns that nobody has described, and what is said of those set aside."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
 import polars as pl
+import scipy
 
-from steelyard.core.arrays import Ints
+from steelyard.core.arrays import Floats, Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed, option
 from steelyard.core.values import Kind
 from steelyard.io.cells import tidy
+from steelyard.io.numbers import holds_codes
 from steelyard.io.tally import Tally
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.counters import UNNAMED, as_counter, is_a_measure
+from steelyard.schema.kinds import is_named_id
+from steelyard.schema.labels import numbered
+
+_CHANCE = 0.005  # that a counter which says nothing is used; it would only add noise
+_BANDS = 5  # of the counter, to see a target that rises and then falls
+_SERIAL_START = 1000  # from here on, numbers that go up by one are issued and not measured
+_IN_ORDER = 0.99  # of steps; a sorted file may have a few rows added or corrected
+_SORTED_RUNS = 0.25  # of the runs that chance gives; classes were listed in batches
+_MOST_ROWS = 20_000  # a relation that needs more rows to show is too weak to matter
+# The cells cannot tell row numbers from the rank that a file is sorted by, so the name must.
+_RANK_NAME = re.compile(r"(?i)rank|place|position|排名|名次|排行|位次")
+UNNAMED = re.compile(r"column_\d+|Unnamed: \d+|\.\.\.\d+")  # by us, by pandas and by R
 
 _SPILL_SHARE = 0.1  # of rows; a column that was meant has more in it
 _FEW_SPILLS = 3  # rows, in a short table
@@ -79,3 +93,66 @@ def _spills(rows: dict[str, Ints]) -> Finding:
         f"这些列没有列名，也几乎没有值，没有使用：{names}。请检查单元格是否错位（第 {where} 行）。",
     )
     return Finding("spilled-cells", message, tuple(rows))
+
+
+def as_counter(name: str, cells: pl.Series) -> Floats | None:
+    """Return an id column's numbers, if it is an id only because they are consecutive."""
+    if is_named_id(name) or UNNAMED.fullmatch(name):
+        return None
+    tidied = cells if cells.dtype.is_numeric() else tidy(cells)
+    numbers = tidied.cast(pl.Float64, strict=False)
+    if not numbers.count() or (tidied.dtype == pl.String and holds_codes(tidied.drop_nulls())):
+        return None
+    return numbers.to_numpy()
+
+
+def is_a_measure(name: str, counter: Floats, target: pl.Series | None) -> bool:
+    """Return whether a counter tells of the target, and not only of how the rows were listed."""
+    steps, start = np.diff(counter[~np.isnan(counter)]), np.nanmin(counter)
+    follows_file = bool((steps > 0).mean() > _IN_ORDER)
+    # The next file's row numbers start again, so they would mislead even where they fit.
+    if follows_file and not (1 < start < _SERIAL_START or _RANK_NAME.search(name)):
+        return False
+    if target is None:
+        return follows_file
+    labels, codes = numbered(target)
+    amounts = pl.Series(labels).cast(pl.Float64, strict=False)
+    if is_ordered := amounts.count() > len(labels) / 2:
+        codes = np.r_[amounts.rank("dense").cast(pl.Int64).fill_null(0).to_numpy() - 1, -1][codes]
+    known = np.flatnonzero((codes >= 0) & ~np.isnan(counter))
+    codes = codes[known[np.argsort(counter[known], kind="stable")]]
+    if len(np.unique(codes)) < 2 or _is_sorted(codes):
+        return False
+    return _is_related(codes[:: len(codes) // _MOST_ROWS + 1], is_ordered)
+
+
+def _is_sorted(codes: Ints) -> bool:
+    steps = np.diff(codes)
+    changes, shares = steps[steps != 0], np.bincount(codes) / len(codes)
+    if max((changes > 0).mean(), (changes < 0).mean()) >= _IN_ORDER:
+        return True
+    # Noise leaves lone rows among those of another class, which sorting never does.
+    lone = ((steps[:-1] != 0) & (steps[1:] != 0)).sum()
+    by_chance = len(codes) * (1 - (shares**2).sum())
+    return bool(len(changes) < _SORTED_RUNS * by_chance and lone <= (1 - _IN_ORDER) * len(changes))
+
+
+def _is_related(codes: Ints, is_ordered: bool) -> bool:
+    """Test the target, in the counter's order, for a trend and for bands that differ."""
+    places = np.arange(len(codes))
+    if is_ordered:
+        ranks = pl.Series(codes).rank().to_numpy()
+        tests = [_chance(ranks, places * n // len(codes)) for n in (2, _BANDS)]
+        tests.append(
+            scipy.special.chdtrc(1, (len(codes) - 1) * np.corrcoef(ranks, places)[0, 1] ** 2)
+        )
+    else:
+        tests = [_chance(places.astype(np.float64), codes)]
+    return bool(min(tests) < _CHANCE)
+
+
+def _chance(ranks: Floats, groups: Ints) -> float:
+    """Return the p-value of the Kruskal-Wallis test."""
+    sizes, sums = np.bincount(groups), np.bincount(groups, ranks - ranks.mean())
+    between = (sums[sizes > 0] ** 2 / sizes[sizes > 0]).sum()
+    return float(scipy.special.chdtrc((sizes > 0).sum() - 1, between / ranks.var(ddof=1)))

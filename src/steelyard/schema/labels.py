@@ -1,7 +1,9 @@
 """Columns of cells as labels, by the rule of `core.spellings`."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -11,6 +13,11 @@ from steelyard.core.spellings import SHEET_ERRORS, WHOLE_NUMBER, match_spellings
 from steelyard.core.spellings import merge_spellings as merge_spellings
 from steelyard.io.cells import as_text, tidy
 from steelyard.schema.written.lists import unbracketed
+
+Order: TypeAlias = str | Sequence[object] | None
+
+# Commas come first, and so are used unless another separator fits the labels better.
+_SEPARATORS = (",，", ";；", "、", "<＜", ",，;；、", ",，;；、<＜")
 
 _FEW_CELLS = 1000  # Python looks these up before Polars has made its plan
 _DOTTED = r"\d\.\d*[1-9]$"
@@ -115,3 +122,12 @@ def match_labels(
 def new_labels(labels: Sequence[str], known: Sequence[str]) -> list[str]:
     """Return the labels that are none of the known ones, however they are spelled."""
     return [each for each, at in zip(labels, match_labels(labels, known), strict=True) if at < 0]
+
+
+def labels_in_order(order: Order, columns: Iterable[pl.Series]) -> list[str]:
+    """Split a string where that gives most of the columns' labels: <10,10-20 has two."""
+    if not isinstance(order, str):
+        return [str(label) for label in order or ()]
+    used = sorted({label for cells in columns for label in numbered(cells)[0]})
+    readings = (re.split(f"[{each}]", order) for each in _SEPARATORS)
+    return max(readings, key=lambda labels: len(set(match_labels(used, labels)) - {-1}))

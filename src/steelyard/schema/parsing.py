@@ -25,7 +25,7 @@ def parse_plain(text: pl.Series, column: Column) -> pl.Series:
     return values if finite.all() else values.set(~finite.fill_null(True), None)
 
 
-def with_habits(column: Column, valued: pl.Series) -> Column:
+def infer_format(column: Column, valued: pl.Series) -> Column:
     """Add what a sample shows of a column: its clock, its time zone and its words for "none"."""
     if not parse_plain(valued, column).has_nulls():
         return column

@@ -9,7 +9,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option, quoted, remedy
 from steelyard.core.tasks import Multilabel
-from steelyard.metrics.arraylike import both_classes, refuse_unknown
+from steelyard.metrics.inputs.arraylike import both_classes, refuse_unknown
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.labels import match_labels
 from steelyard.schema.target import (

@@ -18,7 +18,7 @@ from steelyard.core.spellings import as_label
 from steelyard.io.reader import Data
 from steelyard.io.table import Table
 from steelyard.metrics.checks import Place
-from steelyard.metrics.class_columns import family_of_scores, labels_of_columns
+from steelyard.metrics.inputs.class_columns import family_of_scores, labels_of_columns
 from steelyard.schema.codes import ValueCounts
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels, numbered

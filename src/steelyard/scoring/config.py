@@ -11,7 +11,7 @@ from steelyard.evaluation.thresholds import ThresholdGoal
 from steelyard.io.table import loosely
 from steelyard.metrics.families import AreaUnderRoc, Metric
 from steelyard.metrics.table import f_metrics, metrics_for
-from steelyard.schema.order import Order
+from steelyard.schema.labels import Order
 from steelyard.scoring.columns import ModelColumns, default_columns
 
 

@@ -11,13 +11,12 @@ from steelyard.core.tasks import Binary, Multiclass
 from steelyard.core.values import TaskName
 from steelyard.io.cells import tidy, with_a_value
 from steelyard.io.numbers import numbers_if_any
-from steelyard.metrics.arraylike import ordered_scale, refuse_unknown, scale_of
 from steelyard.metrics.checks import Place, has_convention
+from steelyard.metrics.inputs.arraylike import ordered_scale, refuse_unknown, scale_of
 from steelyard.schema.codes import codes_among
 from steelyard.schema.kinds import holds_numbers
-from steelyard.schema.labels import match_labels, new_labels, numbered
+from steelyard.schema.labels import labels_in_order, match_labels, new_labels, numbered
 from steelyard.schema.missing import counts_in, settle_labels
-from steelyard.schema.order import labels_in_order
 from steelyard.schema.target import Target
 from steelyard.scoring.columns import (
     ModelColumns,

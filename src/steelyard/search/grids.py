@@ -7,8 +7,8 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.learners.baseline import GUESS
 from steelyard.metrics.families import Metric
-from steelyard.search.candidates import Candidate
 from steelyard.search.results import CandidateScore, GridScores
+from steelyard.search.space.candidates import Candidate
 
 _MOST_VALUES_DRAWN = 30  # a wider heatmap has no room for its figures
 

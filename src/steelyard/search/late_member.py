@@ -6,10 +6,10 @@ import numpy as np
 from msgspec import structs
 
 from steelyard.core.arrays import Floats
-from steelyard.search.candidates import Run
 from steelyard.search.ensemble import row_losses
 from steelyard.search.problem import Problem
 from steelyard.search.race import Race
+from steelyard.search.space.candidates import Run
 from steelyard.search.validation import blend_summary
 from steelyard.search.winner import LateMember, Member, SearchResult
 from steelyard.tasks.catalog import behaviour_of

@@ -11,11 +11,11 @@ from steelyard.features.pipeline import FeatureSpec
 from steelyard.language.encoders.bert import Bert
 from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.learner import text_only
-from steelyard.search.effort import EFFORTS
-from steelyard.search.encoders import AUTO, Encoders
-from steelyard.search.portfolio import Portfolio, Reading, portfolio_for, possible_portfolios
 from steelyard.search.problem import Problem
-from steelyard.search.scheduler import Resources
+from steelyard.search.running.scheduler import Resources
+from steelyard.search.space.effort import EFFORTS
+from steelyard.search.space.encoders import AUTO, Encoders
+from steelyard.search.space.portfolio import Portfolio, Reading, portfolio_for, possible_portfolios
 
 _WORK_A_SECOND = 0.3e9  # of a budget, on each core: half of the time, on a slower machine
 

@@ -16,11 +16,11 @@ import numpy as np
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.messages import Phrase
 from steelyard.learners.baseline import GUESS
-from steelyard.search.candidates import Candidate, Run
-from steelyard.search.folds import FoldRunner
 from steelyard.search.problem import Problem
 from steelyard.search.race import Race
-from steelyard.search.scheduler import Resources, Scheduler
+from steelyard.search.running.folds import FoldRunner
+from steelyard.search.running.scheduler import Resources, Scheduler
+from steelyard.search.space.candidates import Candidate, Run
 from steelyard.search.validation import Validation, Validator
 from steelyard.search.winner import Blind, Member, SearchResult
 from steelyard.splits.stratified import Fold

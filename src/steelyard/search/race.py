@@ -11,9 +11,9 @@ import numpy as np
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted
 from steelyard.learners.baseline import GUESS
-from steelyard.search.candidates import Candidate, Run
-from steelyard.search.effort import Effort
-from steelyard.search.scheduler import Scheduler
+from steelyard.search.running.scheduler import Scheduler
+from steelyard.search.space.candidates import Candidate, Run
+from steelyard.search.space.effort import Effort
 from steelyard.search.validation import Validation, Validator
 
 _USUAL_FOLDS = 5  # for which an effort's work is stated

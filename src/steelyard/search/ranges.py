@@ -8,7 +8,7 @@ from msgspec import structs
 from scipy.optimize import minimize
 
 from steelyard.core.arrays import Floats
-from steelyard.core.parallel import Threads
+from steelyard.core.concurrency.parallel import Threads
 from steelyard.core.recipe import Split, Steps
 from steelyard.features.pipeline import FeatureSpec
 from steelyard.learners.trees.boosting import LIGHTGBM

@@ -9,17 +9,17 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, quoted, remedy
 from steelyard.core.recipe import Grid, Recipe
 from steelyard.learners.baseline import GUESS
-from steelyard.search.candidates import Candidate, expand_grids, group_into_runs
-from steelyard.search.effort import EFFORTS
-from steelyard.search.encoders import Encoders
-from steelyard.search.folds import FoldRunner
 from steelyard.search.late_member import with_late_member
 from steelyard.search.lineup import encoders_for, lineup
 from steelyard.search.nesting import blind_choices
 from steelyard.search.problem import Problem
 from steelyard.search.race import Race
 from steelyard.search.results import CandidateScore, LossCurve
-from steelyard.search.scheduler import Resources, Scheduler, Trial, prepare_texts
+from steelyard.search.running.folds import FoldRunner
+from steelyard.search.running.scheduler import Resources, Scheduler, Trial, prepare_texts
+from steelyard.search.space.candidates import Candidate, expand_grids, group_into_runs
+from steelyard.search.space.effort import EFFORTS
+from steelyard.search.space.encoders import Encoders
 from steelyard.search.validation import Validation, blend_summary
 from steelyard.search.winner import Member, SearchResult
 from steelyard.splits.schemes import validation_folds

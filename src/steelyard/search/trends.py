@@ -71,7 +71,7 @@ def _mean_scores(model: Model, steps: Sequence[Excess], training: Problem) -> Fl
     """Return some rows' mean score, with each column in turn at its ends and middle."""
     count = min(_ROWS_TRIED, _MOST_ROWS_TRIED // (3 * len(steps)))
     some = np.random.default_rng(training.seed).choice(training.target.rows, count)
-    rows, prepared = np.tile(some, 3 * len(steps)), model.readied(training.prepared)
+    rows, prepared = np.tile(some, 3 * len(steps)), model.with_encoders(training.prepared)
     for at, step in enumerate(steps):
         values = cast("Floats", prepared[step.column])[rows].reshape(len(steps), 3, count)
         values[at] = np.linspace(step.low, step.high, 3)[:, None]

@@ -15,10 +15,10 @@ from steelyard.core.recipe import Goal, Settings
 from steelyard.learners.baseline import GUESS
 from steelyard.learners.history import HISTORY
 from steelyard.metrics.predictions import Predictions
-from steelyard.search.candidates import Candidate
 from steelyard.search.ensemble import blend_weights, blend_weights_ahead, row_losses
 from steelyard.search.problem import Problem
 from steelyard.search.results import CandidateScore
+from steelyard.search.space.candidates import Candidate
 from steelyard.splits.stratified import Fold
 from steelyard.tasks.binary import BinaryDecision
 from steelyard.tasks.catalog import behaviour_of

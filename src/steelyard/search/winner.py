@@ -11,21 +11,21 @@ import numpy as np
 from msgspec import structs
 
 from steelyard.core.arrays import Ints
-from steelyard.core.deadline import Deadline
+from steelyard.core.concurrency.deadline import Deadline
+from steelyard.core.concurrency.parallel import THIS_THREAD, Threads
 from steelyard.core.findings import Finding
-from steelyard.core.parallel import THIS_THREAD, Threads
 from steelyard.core.recipe import Grid
 from steelyard.features.pipeline import Features, FeatureSpec
 from steelyard.learners.predictors import Linear, Predictor
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
 from steelyard.model.pipeline import Pipeline
-from steelyard.search.candidates import Candidate
-from steelyard.search.encoders import Encoders
-from steelyard.search.folds import FoldRunner, Once
 from steelyard.search.problem import Problem
 from steelyard.search.results import CandidateScore, LossCurve
-from steelyard.search.scheduler import LEAST_SECONDS, FoldModel
+from steelyard.search.running.folds import FoldRunner, Once
+from steelyard.search.running.scheduler import LEAST_SECONDS, FoldModel
+from steelyard.search.space.candidates import Candidate
+from steelyard.search.space.encoders import Encoders
 from steelyard.search.validation import Validation
 from steelyard.splits.stratified import Fold
 from steelyard.tasks.catalog import AnyDecision

@@ -18,17 +18,10 @@ from fastapi_offline import FastAPIOffline
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, remedy
-from steelyard.server import (
-    classic_routes,
-    dataset_routes,
-    encoder_routes,
-    model_routes,
-    table_routes,
-    text_routes,
-)
 from steelyard.server.examples import with_examples
 from steelyard.server.guard import Guard
 from steelyard.server.responses import EXPECTED_ERRORS, ErrorBody, error_response
+from steelyard.server.routes import classic, datasets, encoders, models, tables, texts
 from steelyard.server.settings import MOST_CONNECTIONS, MOST_JSON_BYTES, ServerSettings
 from steelyard.server.state import ServerState
 
@@ -62,11 +55,11 @@ def create_app(settings: ServerSettings) -> FastAPI:
     )
     app.state.shared = state
     v1 = APIRouter(prefix="/v1", responses=_REFUSALS, max_body_size=MOST_JSON_BYTES)
-    tables = dataset_routes.router, table_routes.router, encoder_routes.router
-    for router in (model_routes.models, model_routes.fits, *tables, text_routes.router):
+    tables = datasets.router, tables.router, encoders.router
+    for router in (models.models, models.fits, *tables, texts.router):
         v1.include_router(router)
     app.include_router(v1)
-    app.include_router(classic_routes.router)
+    app.include_router(classic.router)
     app.mount("/page", StaticFiles(directory=_PAGE))
 
     @app.get("/v1/health", tags=["server"])

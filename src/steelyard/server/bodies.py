@@ -23,7 +23,7 @@ from steelyard.core.values import TaskName
 from steelyard.labelling.given import Origin
 from steelyard.metrics.raters.agreement import Level
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
-from steelyard.server.uploads import ID
+from steelyard.server.storage.uploads import ID
 from steelyard.text import options as text
 
 # The lengths are far above any real use: they only bound the work that a request can ask for.

@@ -11,16 +11,16 @@ from typing import Any, Literal
 
 import msgspec
 
-from steelyard.core.atomic import write_files
 from steelyard.core.errors import SteelyardError
+from steelyard.core.files.atomic import write_files
 from steelyard.core.messages import Lang, Phrase, interface, spelled_for
 from steelyard.core.options.checks import names
 from steelyard.labelling.given import GivenLabels
 from steelyard.server.errors import RefusalError, queue_full
-from steelyard.server.library import KeptTable
 from steelyard.server.run_files import without_options
 from steelyard.server.settings import MOST_WAITING
-from steelyard.server.uploads import new_id, now
+from steelyard.server.storage.library import KeptTable
+from steelyard.server.storage.uploads import new_id, now
 from steelyard.server.worker import CRASHED, SPAWN, start_fit
 
 JobState = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]

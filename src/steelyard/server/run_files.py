@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from steelyard.core.atomic import write_files
+from steelyard.core.files.atomic import write_files
 from steelyard.core.messages import Lang, spelled_for
 from steelyard.core.page_words import FIELDS, on_the_page
-from steelyard.server.errands import finding_form
+from steelyard.server.operations import finding_form
 
 if TYPE_CHECKING:
     from steelyard.api.training import FitResult

@@ -18,12 +18,12 @@ from steelyard.io.table import free_names, loosely
 from steelyard.labelling.given import GivenLabels
 from steelyard.model.file import load, name_of
 from steelyard.model.model import Model
-from steelyard.server import errands
+from steelyard.server import operations
 from steelyard.server.errors import RefusalError
 from steelyard.server.jobs import FitQueue
-from steelyard.server.library import KeptTable, Library
 from steelyard.server.settings import ServerSettings
-from steelyard.server.uploads import FileStore
+from steelyard.server.storage.library import KeptTable, Library
+from steelyard.server.storage.uploads import FileStore
 from steelyard.server.worker import WorkerProcess
 
 _RUNS_KEPT_LOADED = 4  # each takes memory, and loading one again takes time
@@ -58,7 +58,7 @@ class ServerState:
         logging.getLogger(__name__).warning("Listed %s again, without its labels.", table)
 
     def sheets_in(self, path: Path) -> list[str]:
-        return self.reader.run(errands.sheets_in, path)
+        return self.reader.run(operations.sheets_in, path)
 
     def model(self, name: str) -> Model:
         """Return a model given at the start, by its name, or a finished fit's, by its id."""
@@ -91,12 +91,12 @@ class ServerState:
             self.require_same_rows(kept, options, [target])
         return self.library.path(kept), options, self.library.cache(kept)
 
-    def outline(self, kept: KeptTable, target: str) -> errands.Outline:
+    def outline(self, kept: KeptTable, target: str) -> operations.Outline:
         options = msgspec.json.encode(kept.reading | {"target": target})
         return self._outline(self.library.path(kept), options)
 
-    def _read_outline(self, path: Path, options: bytes) -> errands.Outline:
-        return self.reader.run(errands.outline, path, msgspec.json.decode(options))
+    def _read_outline(self, path: Path, options: bytes) -> operations.Outline:
+        return self.reader.run(operations.outline, path, msgspec.json.decode(options))
 
     def join_spellings(self, kept: KeptTable, target: str, *, to_store: bool = False) -> str:
         """Bring a column's labels under one name, and return it: Y is y, if there is no Y."""
@@ -124,7 +124,7 @@ class ServerState:
             rows = [each.row for each in self.library.labels(kept.id, target) if each.label]
             readings = (options | {"target": target} for options in (kept.reading, new))
             path = self.library.path(kept)
-            if rows and not self.reader.run(errands.keeps_labels, path, *readings, rows):
+            if rows and not self.reader.run(operations.keeps_labels, path, *readings, rows):
                 raise _labels_would_move(target)
 
     def address_of(self, output: Path) -> str:
@@ -134,7 +134,7 @@ class ServerState:
         self, command: str, arguments: list[Any], options: dict[str, Any], *, report: bool = False
     ) -> dict[str, Any]:
         """Return a public function's result, with the addresses of any files that it makes."""
-        result, files = self.worker.run(errands.command, command, arguments, options, report)
+        result, files = self.worker.run(operations.command, command, arguments, options, report)
         stem = PurePath(result["source"]["name"]).stem[:20] if files else ""
         for name, content in files.items():
             is_report = name == "report.html"

@@ -66,16 +66,16 @@ def start_fit(
     return write_for_the_page(result, options["out"])
 
 
-def _serve_errands(connection: Connection) -> None:
+def _serve_operations(connection: Connection) -> None:
     _prepare_process()
     with suppress(EOFError):
         while True:
-            errand, arguments, spelling, cache = connection.recv()
-            if cache:  # which only the errands that encode texts have
+            operation, arguments, spelling, cache = connection.recv()
+            if cache:  # which only the operations that encode texts have
                 os.environ["STEELYARD_CACHE"] = str(cache)
             try:
                 with spelled_for(spelling):
-                    connection.send(errand(*arguments))
+                    connection.send(operation(*arguments))
             except SteelyardError as error:
                 connection.send(error)
             except OSError as error:
@@ -88,7 +88,7 @@ def _serve_errands(connection: Connection) -> None:
 
 
 class WorkerProcess:
-    """A process that stays warm, and runs one errand at a time from a bounded queue.
+    """A process that stays warm, and runs one operation at a time from a bounded queue.
 
     It is no pebble.ProcessPool, which breaks for good if its worker is killed while idle, hangs
     after one is killed in mid-answer, and takes three times as long to pass a call on.
@@ -99,13 +99,13 @@ class WorkerProcess:
         self._process: BaseProcess | None = None
         self._is_closed = False
 
-    def run(self, errand: Callable[..., T], *arguments: Any, cache: Path | None = None) -> T:
+    def run(self, operation: Callable[..., T], *arguments: Any, cache: Path | None = None) -> T:
         """Return what a function returns. Any embeddings that it makes are kept in `cache`."""
         if not self._places.acquire(blocking=False):
             raise queue_full()
         try:
             with self._turn:
-                answer = self._exchange((errand, arguments, interface(), cache))
+                answer = self._exchange((operation, arguments, interface(), cache))
         finally:
             self._places.release()
         if isinstance(answer, Exception):
@@ -117,7 +117,7 @@ class WorkerProcess:
         if not self._is_closed:
             if not (self._process and self._process.is_alive()):
                 self._connection, theirs = SPAWN.Pipe()
-                self._process = SPAWN.Process(target=_serve_errands, args=(theirs,), daemon=True)
+                self._process = SPAWN.Process(target=_serve_operations, args=(theirs,), daemon=True)
                 with theirs:
                     self._process.start()
             with suppress(EOFError, OSError):

@@ -10,7 +10,7 @@ _TEST_ROWS_WANTED = 64  # for an interval of about ±10 points
 _SHARES = (0.2, 0.4)  # of the fair rows; more would leave too few to choose the next ones by
 
 
-def standing(rows: Ints, salt: int = 0) -> Floats:
+def row_hash(rows: Ints, salt: int = 0) -> Floats:
     """Return a number from 0 to 1 for each of a table's rows, which is the same in every round."""
     return scrambled(rows.astype(np.uint64), salt) / 2.0**64
 
@@ -26,7 +26,7 @@ def kept_for_the_test(target: Target) -> Bools:
     """
     fair = is_fair(target)
     share = np.clip(_TEST_ROWS_WANTED / max(fair.sum(), 1), *_SHARES)
-    return fair & (standing(target.rows, 2) < share)
+    return fair & (row_hash(target.rows, 2) < share)
 
 
 def testing_only(target: Target, tested: Ints, trained: Ints) -> Fold:

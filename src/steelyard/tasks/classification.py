@@ -14,7 +14,7 @@ from steelyard.core.tasks import Classification
 from steelyard.evaluation.baseline import Guesses, label_guesses
 from steelyard.evaluation.results import NO_CLASS
 from steelyard.metrics import losses
-from steelyard.metrics.arraylike import refuse_unknown
+from steelyard.metrics.inputs.arraylike import refuse_unknown
 from steelyard.metrics.predictions import Predictions, Sample
 from steelyard.metrics.table import METRICS
 from steelyard.schema.columns import ColumnReader

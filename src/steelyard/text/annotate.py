@@ -11,16 +11,16 @@ from typing import TypeAlias
 
 import polars as pl
 
-from steelyard.core.atomic import claimed
+from steelyard.core.concurrency.parallel import in_order
+from steelyard.core.concurrency.workers import workers_for
 from steelyard.core.display import printable
 from steelyard.core.errors import InputError
+from steelyard.core.files.atomic import claimed
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted
 from steelyard.core.options.checks import require_between
-from steelyard.core.parallel import in_order
 from steelyard.core.result import Result
 from steelyard.core.values import no_progress
-from steelyard.core.workers import workers_for
 from steelyard.io.output import and_wrote, table_output
 from steelyard.io.writer import is_table_name
 from steelyard.language.document import Document

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Unpack, get_args
 
+from steelyard.core.concurrency.parallel import thread_count
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Lang, Phrase, option, remedy
 from steelyard.core.options.checks import PathLike, require_between
 from steelyard.core.options.declaring import public
-from steelyard.core.parallel import thread_count
 from steelyard.core.recipe import IdfForm, TermWeighting
 from steelyard.core.values import no_progress
 from steelyard.io.reader import Data

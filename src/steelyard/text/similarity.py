@@ -12,10 +12,10 @@ import polars as pl
 
 from steelyard.audit.near_copies import joined_by
 from steelyard.core.arrays import Ints, Matrix
+from steelyard.core.concurrency.parallel import local_threads
 from steelyard.core.display import figure, printable
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, counted, option
-from steelyard.core.parallel import local_threads
 from steelyard.core.result import Result
 from steelyard.core.values import no_progress
 from steelyard.io.folders import joined_parts

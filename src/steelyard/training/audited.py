@@ -21,9 +21,9 @@ from steelyard.audit.dependence.findings import (
 from steelyard.audit.leaks.result import Leaks
 from steelyard.audit.leaks.search import find_leaks
 from steelyard.core.arrays import Bools, Ints
+from steelyard.core.concurrency.parallel import Threads, training_threads
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
-from steelyard.core.parallel import Threads, training_threads
 from steelyard.core.recipe import Split
 from steelyard.features.prepared import Segmenter, on_threads, prepare
 from steelyard.metrics.predictions import Predictions
@@ -31,9 +31,9 @@ from steelyard.metrics.table import METRICS
 from steelyard.schema.inputs import ColumnSummary
 from steelyard.search.problem import Problem
 from steelyard.splits.schemes import for_few_groups, held_out
-from steelyard.training.dataset import Dataset, with_keys
 from steelyard.training.known_subjects import SubjectColumn
 from steelyard.training.result import SplitKind
+from steelyard.training.setup.dataset import Dataset, with_keys
 
 
 @dataclass(frozen=True)
@@ -193,8 +193,8 @@ def _alternatives(
     return random + [Alternative(each, _marked(real, each)) for each in stricter]
 
 
-def _real(problem: Problem, made: Bools | None) -> Problem:
-    return problem if made is None else problem.take(np.flatnonzero(~made))
+def _real(problem: Problem, is_synthetic: Bools | None) -> Problem:
+    return problem if is_synthetic is None else problem.take(np.flatnonzero(~is_synthetic))
 
 
 def _marked(problem: Problem, scheme: Scheme) -> Problem:

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from steelyard.audit.probe import PROBE_ROWS, probe
-from steelyard.core.parallel import Threads
+from steelyard.core.concurrency.parallel import Threads
 from steelyard.core.values import Estimate
 from steelyard.evaluation.baseline import compare_with_guessing
 from steelyard.evaluation.naive import naive_forecasts
@@ -24,6 +24,7 @@ from steelyard.search.winner import SearchResult
 from steelyard.splits.fair import is_fair, kept_for_the_test
 from steelyard.tasks.catalog import behaviour_of
 from steelyard.training.audited import Audited
+from steelyard.training.coverage import RowOutcomes, acceptances, range_coverages, threshold_outcome
 from steelyard.training.holdout import Holdout
 from steelyard.training.other_splits import other_splits
 from steelyard.training.result import (
@@ -34,7 +35,6 @@ from steelyard.training.result import (
     ThresholdOutcome,
 )
 from steelyard.training.selection import Selection
-from steelyard.training.sureness import RowOutcomes, acceptances, range_coverages, threshold_outcome
 
 
 @dataclass(frozen=True)

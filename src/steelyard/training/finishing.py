@@ -18,7 +18,7 @@ from steelyard.model.seen import Seen
 from steelyard.schema.columns import ColumnReader
 from steelyard.search.problem import Problem
 from steelyard.search.winner import SearchResult
-from steelyard.training.dataset import Dataset
+from steelyard.training.setup.dataset import Dataset
 
 _MOST_DRAWS = 12
 _WORK_ON_DRAWS = 5e7  # nanoseconds
@@ -43,7 +43,7 @@ def _background(model: Model, found: SearchResult) -> Background:
     some = np.random.default_rng(rows.seed).permutation(len(rows))[:_MOST_ROWS]
     places, answers = rows.target.rows[some], answers.take(some)
     usual = (answers.answers[:, None] if answers.proba is None else answers.proba).mean(axis=0)
-    prepared, keys = model.readied(rows.prepared), _keys(answers)
+    prepared, keys = model.with_encoders(rows.prepared), _keys(answers)
     draws = int(np.clip(_WORK_ON_DRAWS / (64 * model.work_once_encoded), 1, _MOST_DRAWS))
     tried = []
     for draw in range(draws):

@@ -10,42 +10,33 @@ from typing import Any, Protocol, TypeVar
 from msgspec import structs
 
 from steelyard.audit.copies import find_copies
-from steelyard.core.atomic import claimed
+from steelyard.core.concurrency.parallel import thread_count, training_threads
+from steelyard.core.concurrency.workers import workers_for
+from steelyard.core.files.atomic import claimed
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.options.checks import PathLike
 from steelyard.core.options.declaring import picked
 from steelyard.core.options.shared import DatasetOptions, ReadOptions
-from steelyard.core.parallel import thread_count, training_threads
 from steelyard.core.recipe import Recipe
 from steelyard.core.values import Progress
-from steelyard.core.workers import workers_for
 from steelyard.features.prepared import on_threads, segment_on
 from steelyard.io.reader import Data, path_of
 from steelyard.labelling.corrections import LabelSource
 from steelyard.model.file import model_bytes
 from steelyard.model.model import Model
-from steelyard.search.checkpoints import Checkpoints
-from steelyard.search.encoders import AUTO, UNAVAILABLE
 from steelyard.search.ranges import learn_ranges
-from steelyard.search.scheduler import Resources, deadline_after
+from steelyard.search.running.checkpoints import Checkpoints
+from steelyard.search.running.scheduler import Resources, deadline_after
 from steelyard.search.selection import search
+from steelyard.search.space.encoders import AUTO, UNAVAILABLE
 from steelyard.search.trends import with_trends
 from steelyard.search.winner import SearchResult
 from steelyard.training.audited import audit_rows, problem_of
-from steelyard.training.config import without_encoders
-from steelyard.training.dataset import (
-    Dataset,
-    fingerprint,
-    read_dataset,
-    require_enough_rows,
-    with_defaults,
-    with_test_file,
-)
 from steelyard.training.evaluation import evaluate
 from steelyard.training.finishing import finished_model
 from steelyard.training.holdout import hold_out, hold_out_file, with_test_rows
-from steelyard.training.memory import fits_twice, require_memory, require_memory_to_read
+from steelyard.training.interpretation.words import telling_words
 from steelyard.training.result import RUN_FILES, EstimatorScores
 from steelyard.training.review import review
 from steelyard.training.selection import (
@@ -53,9 +44,18 @@ from steelyard.training.selection import (
     tested_predictions,
     train_winner,
 )
+from steelyard.training.setup.config import without_encoders
+from steelyard.training.setup.dataset import (
+    Dataset,
+    fingerprint,
+    read_dataset,
+    require_enough_rows,
+    with_defaults,
+    with_test_file,
+)
+from steelyard.training.setup.memory import fits_twice, require_memory, require_memory_to_read
 from steelyard.training.summary import describe_saved, predictions_table, summarize
 from steelyard.training.user_estimators import UserEstimator
-from steelyard.training.words import telling_words
 
 
 class _HasFiles(Protocol):

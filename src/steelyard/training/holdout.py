@@ -19,14 +19,14 @@ from steelyard.schema.history import Timeline, series_keys
 from steelyard.schema.inputs import read_by_schema
 from steelyard.schema.measured import measured
 from steelyard.schema.target import BY_ROW, Target, groups_in, with_weights
-from steelyard.search.effort import EFFORTS
 from steelyard.search.lineup import may_fine_tune
 from steelyard.search.problem import Problem
+from steelyard.search.space.effort import EFFORTS
 from steelyard.splits.fair import is_fair
 from steelyard.splits.schemes import as_tested, every_row_in_turn, held_out
 from steelyard.splits.stratified import Fold
 from steelyard.tasks.catalog import behaviour_of
-from steelyard.training.dataset import Dataset, time_numbers
+from steelyard.training.setup.dataset import Dataset, time_numbers
 
 # Below this design effect, copies are too few to be worth giving up the closed-form intervals.
 _NEGLIGIBLE_COPIES = 1.02

@@ -23,7 +23,7 @@ from steelyard.schema.history import History
 from steelyard.schema.measured import Measured
 from steelyard.search.problem import Problem
 from steelyard.search.winner import SearchResult
-from steelyard.training.dataset import Dataset
+from steelyard.training.setup.dataset import Dataset
 
 _MOST_TRAITS = 2
 _CORRELATIONS = (0.01, 0.95)  # within a subject; at 1, a single row would make a class certain

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from steelyard.audit.dependence.findings import beside_the_headline
-from steelyard.core.parallel import Threads
+from steelyard.core.concurrency.parallel import Threads
 from steelyard.evaluation.results import Scores
 from steelyard.evaluation.scores import estimate_all
 from steelyard.metrics.predictions import Predictions

@@ -9,27 +9,27 @@ from steelyard.audit import cautions, copies, weaknesses
 from steelyard.audit.checks import DOMINANT_COLUMN, CheckResult, ran, skipped
 from steelyard.audit.dominance import check_dominance
 from steelyard.audit.learning_curve import learning_curve
+from steelyard.core.concurrency.parallel import Threads
 from steelyard.core.findings import Finding
-from steelyard.core.parallel import Threads
 from steelyard.features.prepared import with_masks
 from steelyard.io.table import Table, free_names
 from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.drift import DriftReport
 from steelyard.model.model import Model
-from steelyard.search.effort import EFFORTS
 from steelyard.search.grids import describe_grids
 from steelyard.search.results import CurvePoint, GridScores
 from steelyard.search.selection import BUDGET_REACHED
+from steelyard.search.space.effort import EFFORTS
 from steelyard.search.winner import SearchResult
 from steelyard.tasks.catalog import behaviour_of
 from steelyard.training.audited import Audited
-from steelyard.training.dataset import Dataset
 from steelyard.training.evaluation import Evaluation, quick_model
 from steelyard.training.holdout import Holdout
-from steelyard.training.importance import column_importance
+from steelyard.training.interpretation.importance import column_importance
 from steelyard.training.result import ColumnImportance, SideScores
 from steelyard.training.selection import Selection
+from steelyard.training.setup.dataset import Dataset
 
 
 @dataclass(frozen=True)

@@ -8,24 +8,24 @@ from time import monotonic
 from msgspec import structs
 
 from steelyard.audit.leaks import Leaks, find_leaks
+from steelyard.core.concurrency.parallel import THIS_THREAD, local_threads
 from steelyard.core.messages import Phrase
-from steelyard.core.parallel import THIS_THREAD, local_threads
 from steelyard.core.recipe import Recipe
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
 from steelyard.schema.target import Target
-from steelyard.search.effort import EFFORTS
 from steelyard.search.problem import Problem
 from steelyard.search.ranges import learn_ranges
-from steelyard.search.scheduler import Resources
+from steelyard.search.running.scheduler import Resources
 from steelyard.search.selection import search
+from steelyard.search.space.effort import EFFORTS
 from steelyard.search.trends import with_trends
 from steelyard.search.winner import Blind, SearchResult
-from steelyard.training.dataset import Dataset
+from steelyard.training.coverage import RowOutcomes
 from steelyard.training.finishing import finished_model
 from steelyard.training.holdout import SEARCHES_TO_TEST_ALL, Holdout
 from steelyard.training.known_subjects import SubjectColumn, with_known_subjects
-from steelyard.training.sureness import RowOutcomes
+from steelyard.training.setup.dataset import Dataset
 
 _MOST_SHARES = 4  # of the best effort's work, so that each search has more than a standard one
 

@@ -21,9 +21,9 @@ from steelyard.tasks.catalog import behaviour_of
 from steelyard.tasks.mistakes import worst_mistakes
 from steelyard.tasks.output import ModelOutput
 from steelyard.training.audited import Audited
-from steelyard.training.dataset import Dataset
 from steelyard.training.evaluation import Evaluation
 from steelyard.training.holdout import Holdout
+from steelyard.training.interpretation.shapes import coefficients, column_shapes
 from steelyard.training.result import (
     EncoderSummary,
     EstimatorScores,
@@ -36,7 +36,7 @@ from steelyard.training.result import (
 )
 from steelyard.training.review import Review
 from steelyard.training.selection import Selection
-from steelyard.training.shapes import coefficients, column_shapes
+from steelyard.training.setup.dataset import Dataset
 
 
 def summarize(

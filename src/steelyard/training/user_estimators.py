@@ -26,9 +26,9 @@ from steelyard.io.table import free_names
 from steelyard.learners.predictors import dense
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.target import Target
-from steelyard.search.encoders import AUTO
 from steelyard.search.problem import Problem
 from steelyard.search.selection import candidate_failed
+from steelyard.search.space.encoders import AUTO
 from steelyard.tasks.output import ModelOutput
 from steelyard.training.evaluation import Evaluation
 from steelyard.training.holdout import Holdout

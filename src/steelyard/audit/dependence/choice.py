@@ -28,7 +28,7 @@ from steelyard.audit.dependence.trial import Trials
 from steelyard.audit.evidence import FEW, FEWEST_ROWS, HALF, MOST, MOST_TRIED, SOME, TIMES
 from steelyard.audit.leaks import find_leaks
 from steelyard.core.arrays import Bools, Targets
-from steelyard.core.parallel import Threads
+from steelyard.core.concurrency.parallel import Threads
 from steelyard.features.prepared import Texts
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.measured import Measured
@@ -102,10 +102,10 @@ def find_dependence(
     problem, found = replace(problem, target=whole), Dependence()
     if len(problem) >= FEWEST_ROWS:
         found = Dependence(len(problem), [each.name for each in columns])
-        if (made := oversampled(columns, whole)).any():
-            real = np.flatnonzero(~made)
+        if (is_synthetic := oversampled(columns, whole)).any():
+            real = np.flatnonzero(~is_synthetic)
             problem, columns = problem.take(real), [each.take(real) for each in columns]
-            found = replace(found, is_synthetic=made)
+            found = replace(found, is_synthetic=is_synthetic)
 
     @cache
     def without_leaks() -> Problem:

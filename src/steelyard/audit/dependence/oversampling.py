@@ -28,13 +28,13 @@ _ROWS_AT_ONCE = 300  # 22 MB of angles
 
 def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
     """Mark the rows that were made from others of their class."""
-    made = np.zeros(len(target.rows), dtype=bool)
+    is_synthetic = np.zeros(len(target.rows), dtype=bool)
     sizes = target.class_rows if target.task.is_exclusive else np.zeros(0)
     largest = np.argsort(-sizes, kind="stable")[:_MOST_CLASSES_TRIED]
     classes = [np.flatnonzero(target.values == c) for c in largest if sizes[c] >= ENOUGH]
     if len(classes) < 2:
-        return made
-    hashes = row_hashes(columns, len(made))
+        return is_synthetic
+    hashes = row_hashes(columns, len(is_synthetic))
     rng = np.random.default_rng(0)
     counts = [np.unique(hashes[own], return_counts=True)[1] for own in classes]
     repeated = [np.mean(each > 1) for each in counts]
@@ -43,7 +43,7 @@ def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
         # A class with few possible rows, such as visits of no length, repeats by chance.
         mixed = row_hashes([each.take(rng.permutation(own)) for each in columns], len(own))
         by_chance = len(own) - len(np.unique(mixed))
-        made[own] = is_repeat & (is_repeat.sum() >= _TIMES_CHANCE * by_chance)
+        is_synthetic[own] = is_repeat & (is_repeat.sum() >= _TIMES_CHANCE * by_chance)
     if fine := _fine_numbers(columns):
         points, tolerance = fine
         classes = [own[np.unique(hashes[own], return_index=True)[1]] for own in classes]
@@ -52,8 +52,8 @@ def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
         between = [_share_between(points[own], tolerance, rng) for own in classes]
         real = [len(own) * (1 - share) for own, share in zip(classes, between, strict=True)]
         for own in _stand_out(classes, between, real, SOME):
-            made |= np.isin(hashes, hashes[own[_interpolated(points[own], tolerance)]])
-    return made if made.any() else _appended(columns, target.values)
+            is_synthetic |= np.isin(hashes, hashes[own[_interpolated(points[own], tolerance)]])
+    return is_synthetic if is_synthetic.any() else _appended(columns, target.values)
 
 
 def _appended(columns: Sequence[Measured], labels: Ints) -> Bools:
@@ -79,7 +79,7 @@ def _appended(columns: Sequence[Measured], labels: Ints) -> Bools:
 
 
 def _stand_out(
-    classes: Sequence[Ints], made: Sequence[Any], real: Sequence[Any], least: float
+    classes: Sequence[Ints], synthetic: Sequence[Any], real: Sequence[Any], least: float
 ) -> list[Ints]:
     """Return the classes with a far higher share of made rows than the one with most real rows.
 
@@ -89,10 +89,10 @@ def _stand_out(
     if not classes:
         return []
     alone = int(np.argmax(real))
-    least = max(least, _TIMES_THE_REST * made[alone])
+    least = max(least, _TIMES_THE_REST * synthetic[alone])
     return [
         own
-        for own, share in zip(classes, made, strict=True)
+        for own, share in zip(classes, synthetic, strict=True)
         if share >= least and HALF * len(own) <= len(classes[alone])
     ]
 
@@ -130,15 +130,15 @@ def _share_between(points: Floats, tolerance: float, rng: np.random.Generator) -
 
 def _interpolated(points: Floats, tolerance: float) -> Bools:
     """Mark the rows that lie between two others. As the rest thin out, more parents are near."""
-    made = _lie_between(points, points, _NEIGHBOURS[0], tolerance)
-    while (rest := points[~made]).size:
+    is_synthetic = _lie_between(points, points, _NEIGHBOURS[0], tolerance)
+    while (rest := points[~is_synthetic]).size:
         # The last made row of a line needs a neighbour on it, which may be a made one.
         found = _lie_between(rest, rest, _NEIGHBOURS[-1], tolerance)
         found |= _lie_between(rest, points, _NEIGHBOURS[-1], tolerance)
         if not found.any():
             break
-        made[~made] = found
-    return made
+        is_synthetic[~is_synthetic] = found
+    return is_synthetic
 
 
 def _lie_between(rows: Floats, others: Floats, count: int, tolerance: float) -> Bools:

@@ -16,15 +16,15 @@ from steelyard.audit.dependence.likeness import (
 )
 from steelyard.audit.probe import PROBE_ROWS
 from steelyard.core.arrays import Floats, Ints
-from steelyard.core.parallel import Threads
+from steelyard.core.concurrency.parallel import Threads
 from steelyard.core.recipe import Grid, Split, Steps
 from steelyard.features.pipeline import FeatureSpec
 from steelyard.learners.views import TERMS_FOR_TREES
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.target import Target
-from steelyard.search.candidates import expand_grids
-from steelyard.search.folds import FoldRunner, FoldTask
 from steelyard.search.problem import Problem
+from steelyard.search.running.folds import FoldRunner, FoldTask
+from steelyard.search.space.candidates import expand_grids
 from steelyard.search.validation import Validation, Validator
 from steelyard.splits.schemes import validation_folds
 from steelyard.tasks.catalog import behaviour_of

@@ -12,7 +12,7 @@ import numpy as np
 from steelyard.audit.evidence import FEW, FEWEST, HALF, MOST, NEARLY_ALL, NEGLIGIBLE, SOME
 from steelyard.audit.probe import probe
 from steelyard.core.arrays import Ints
-from steelyard.core.parallel import Threads
+from steelyard.core.concurrency.parallel import Threads
 from steelyard.core.tasks import Multilabel
 from steelyard.features.prepared import Categories, Texts
 from steelyard.language.masking import LETTER, SEPARATOR, any_of, bare, mask

@@ -1,4 +1,4 @@
-"""The search for leaks. Only training rows are looked at."""
+"""The search for leaks. It looks only at the rows that it is given."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ from steelyard.audit.leaks.separation import youden
 from steelyard.audit.leaks.spelled_out import spelling_columns
 from steelyard.audit.leaks.tags import tags_nearly_given
 from steelyard.audit.probe import PROBE_ROWS, probe
-from steelyard.core.parallel import Threads
+from steelyard.core.concurrency.parallel import Threads
 from steelyard.core.recipe import Split
 from steelyard.core.tasks import Multilabel
 from steelyard.features.prepared import Categories

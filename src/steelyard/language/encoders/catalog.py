@@ -1,8 +1,13 @@
 """The encoders that are chosen with no option, each at a fixed revision."""
 
+import string
+import unicodedata
 from dataclasses import dataclass
 
 from steelyard.language.document import Language
+
+_WIDE = {chr(ord(char) + 0xFEE0): char for char in string.ascii_letters + string.digits}
+_MODIFIERS = dict.fromkeys("\ufe0f\U0001f3fb\U0001f3fc\U0001f3fd\U0001f3fe\U0001f3ff", "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,3 +80,16 @@ CHOICES: dict[Language, tuple[tuple[Published, int], ...]] = {
     "en": ((ENGLISH, LAYERS), (ENGLISH, 6)),
     "other": ((MULTILINGUAL, LAYERS), (MULTILINGUAL, 6)),
 }
+
+
+def spellings_for(language: str) -> dict[str, str]:
+    """Give ＶＩＰ its usual width, and an emoji its name. Most emoji are one unknown word."""
+    import emoji
+
+    emoji.config.load_language(language)
+    names = {
+        char: names.get(language, names["en"]).strip(":").replace("_", " ")
+        for char, names in emoji.EMOJI_DATA.items()
+        if len(char) == 1 and unicodedata.category(char) == "So" and char not in "©®™"
+    }
+    return {char: f" {name} " for char, name in names.items()} | _WIDE | _MODIFIERS

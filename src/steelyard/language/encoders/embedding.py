@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
+from steelyard.core.concurrency.parallel import THIS_THREAD, Workers, in_order, local_threads
 from steelyard.core.messages import Phrase
-from steelyard.core.parallel import THIS_THREAD, Workers, in_order, local_threads
 from steelyard.core.values import Progress, no_progress
 from steelyard.language.encoders.bert import Bert, runtime_version
 from steelyard.language.encoders.embedding_cache import EmbeddingCache

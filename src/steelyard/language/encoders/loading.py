@@ -12,10 +12,9 @@ from steelyard.core.messages import Phrase
 from steelyard.core.values import Progress, no_progress
 from steelyard.language.encoders import checkpoint, download, folders, hub
 from steelyard.language.encoders.bert import Bert, require_runtime
-from steelyard.language.encoders.catalog import PUBLISHED, Published
+from steelyard.language.encoders.catalog import PUBLISHED, Published, spellings_for
 from steelyard.language.encoders.hub_cache import HubFile, cached_commit
 from steelyard.language.encoders.library import LibraryEncoder
-from steelyard.language.encoders.spellings import spellings_for
 
 Encoder: TypeAlias = Bert | LibraryEncoder
 

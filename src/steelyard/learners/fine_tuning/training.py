@@ -16,8 +16,8 @@ import numpy as np
 import torch
 
 from steelyard.core.arrays import Ints
+from steelyard.core.concurrency.parallel import Threads, in_order, local_threads
 from steelyard.core.messages import Phrase
-from steelyard.core.parallel import Threads, in_order, local_threads
 from steelyard.language.encoders.vocabulary import Tokens
 from steelyard.learners.fine_tuning.network import TunableBert
 from steelyard.learners.neural.training import FEWEST_ROWS_TO_WATCH, loss_and_slopes

@@ -14,10 +14,10 @@ from steelyard.model.core import ModelCore
 from steelyard.model.explanation import shapley
 from steelyard.model.explanation.hybrids import (
     Hybrids,
+    column_features,
     columns_of,
     finished,
     mixed_scores,
-    unfinished,
 )
 from steelyard.model.explanation.members import MemberEffects
 from steelyard.model.explanation.sampling import Link, Sampler
@@ -32,7 +32,7 @@ class ColumnExplainer:
         self._model, self._decision, background = model, model.decision, model.typical_rows
         prepared, rows = background.prepared(model.read_columns), np.arange(background.rows)
         self._background = {
-            p.features: unfinished(p.features, prepared, rows) for p in model.pipelines
+            p.features: column_features(p.features, prepared, rows) for p in model.pipelines
         }
         self._texts = {name: self._decision.scale * own for name, own in background.texts.items()}
         self._players = list(dict.fromkeys(n for f in self._background for n in columns_of(f)))
@@ -71,7 +71,7 @@ class ColumnExplainer:
         step = _CELLS_AT_ONCE // (references * (cells if self.is_exact else players * outputs))
         step, effects = max(step, 1), np.zeros((len(rows), len(self._model.columns)))
         places = [self._model.names.index(name) for name in self._players]
-        matrices = {each: unfinished(each, prepared, rows) for each in self._background}
+        matrices = {each: column_features(each, prepared, rows) for each in self._background}
         for some in (slice(at, at + step) for at in range(0, len(rows), step)):
             own = {features: matrix[some] for features, matrix in matrices.items()}
             by_method = self._exactly if self.is_exact else self._sampled

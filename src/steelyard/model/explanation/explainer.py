@@ -54,13 +54,13 @@ class Explainer:
     def explain(
         self,
         values: Mapping[str, pl.Series],
-        readied: Mapping[str, Prepared],
+        encoded: Mapping[str, Prepared],
         output: ModelOutput,
         explained: Ints,
         jobs: int | None = 1,
     ) -> Explanation:
         model, rows = self._model, np.arange(len(output.predicted))
-        baseline, effects = self.columns.explain(readied, rows, explained)
+        baseline, effects = self.columns.explain(encoded, rows, explained)
         answer = output.predicted if output.proba is None else output.proba[rows, explained]
         if (floor := model.decision.lowest) is not None:  # which the columns' effects may pass
             baseline, totals = np.maximum(baseline, floor), effects.sum(axis=1)
@@ -70,7 +70,7 @@ class Explainer:
         texts = {name: values[name].fill_null("").to_list() for name in names}
         slopes = model.decision.scale * _slopes(output, explained, baseline, answer)
         pieces = {
-            name: WordExplainer(model, name, readied, jobs).pieces(
+            name: WordExplainer(model, name, encoded, jobs).pieces(
                 texts[name], slopes, effects[:, model.names.index(name)]
             )
             for name in names

@@ -28,7 +28,7 @@ def owners_of(features: Features) -> Ints:
     return np.repeat([places[each.column] for each in steps], [each.width for each in steps])
 
 
-def unfinished(
+def column_features(
     features: Features, prepared: Mapping[str, Any], rows: Ints, own_rows: Mapping[str, Ints] = {}
 ) -> Matrix:
     """Return the features before any step on the whole matrix. A text that is left out has none.
@@ -54,7 +54,7 @@ def mixed_scores(
     pipeline: Pipeline, prepared: Mapping[str, Any], rows: Ints, own_rows: Mapping[str, Ints]
 ) -> Floats:
     """Return the scores of rows in which some columns have `own_rows`."""
-    matrix = unfinished(pipeline.features, prepared, rows, own_rows)
+    matrix = column_features(pipeline.features, prepared, rows, own_rows)
     return pipeline.scores(finished(pipeline.features, matrix))
 
 

@@ -33,12 +33,12 @@ def is_punctuation(word: str) -> bool:
 
 
 class WordExplainer:
-    """Explains one text column of some rows. `readied` has the model's masks and encoders."""
+    """Explains one text column of some rows. `encoded` has the model's masks and encoders."""
 
     def __init__(
-        self, model: ModelCore, column: str, readied: Mapping[str, Prepared], jobs: int | None
+        self, model: ModelCore, column: str, encoded: Mapping[str, Prepared], jobs: int | None
     ) -> None:
-        self._model, self._column, self._readied, self._jobs = model, column, readied, jobs
+        self._model, self._column, self._readied, self._jobs = model, column, encoded, jobs
         self._pipelines = [each for each in model.pipelines if column in each.features.columns]
 
     def pieces(self, texts: Sequence[str], slopes: Floats, effects: Floats) -> list[list[Piece]]:
@@ -76,7 +76,7 @@ class WordExplainer:
             for first, after in pairwise(own)
         ]
         rows, sizes = np.array([*bounds]), [len(own) - 1 for own in bounds.values()]
-        without: Any = self._model.readied(
+        without: Any = self._model.with_encoders(
             {**self._readied, self._column: Texts(variants)}, self._jobs
         )
         others, changes = rows.repeat(sizes), np.zeros(1)

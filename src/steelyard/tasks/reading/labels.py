@@ -35,17 +35,17 @@ def read_target(
     positive: str | None,
     inputs: Inputs,
     *,
-    is_begun: bool = False,
+    allow_unlabelled: bool = False,
 ) -> Target:
-    """Read the target and choose its task. Unless it `is_begun`, it must be fit to learn from."""
+    """Read the target and choose its task. Without `allow_unlabelled`, it must be learnable."""
     target = read_labels(reader, name, task)
-    if is_begun and not np.ptp(target.values):
+    if allow_unlabelled and not np.ptp(target.values):
         return target
     _require_variety(target)
     target = target if task else _with_task_of_whole_numbers(reader, target, inputs)
     classes = target.task.classes
     _require_classes(
-        target.name, len(classes), len(reader.table if is_begun else target.rows), task
+        target.name, len(classes), len(reader.table if allow_unlabelled else target.rows), task
     )
     if len(classes) != 2:
         refuse_positive(positive)

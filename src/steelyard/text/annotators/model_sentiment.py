@@ -10,7 +10,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, listed, option, remedy
 from steelyard.language.detection import detect
 from steelyard.language.document import Document, Language, Polarity, Sentiment
-from steelyard.metrics.arraylike import scale_of
+from steelyard.metrics.inputs.arraylike import scale_of
 from steelyard.metrics.weighting import ratio
 from steelyard.model.model import Model
 from steelyard.tasks.reading.labels import choose_positive

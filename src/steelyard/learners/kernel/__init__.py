@@ -1,0 +1,1 @@
+"""Kernel methods: SVMs, and ridge regression on numbers or embeddings."""

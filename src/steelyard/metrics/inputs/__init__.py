@@ -1,0 +1,1 @@
+"""What a caller passes, as checked arrays."""

@@ -1,0 +1,1 @@
+"""Running candidates on folds, and keeping what they give."""

@@ -1,0 +1,1 @@
+"""What the data folder keeps: uploads, data sets and labels."""

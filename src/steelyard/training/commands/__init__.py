@@ -1,0 +1,1 @@
+"""The commands that stop short of a fit: `inspect`, `split`, `features` and `suggest`."""

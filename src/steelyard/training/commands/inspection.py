@@ -1,0 +1,53 @@
+"""`inspect` and `read`: how a table is read, and what a fit would make of it."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+
+from steelyard.audit.copies import check_copies, find_copies, with_copies
+from steelyard.core.findings import Finding
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.inference import Inference
+from steelyard.schema.missing import Typed, without_codes
+from steelyard.training.result import InspectSummary
+from steelyard.training.setup.dataset import Dataset
+
+_FEWEST_ROWS_TO_AUDIT = 25  # four fifths of them are the least that leaks are looked for in
+
+
+def inspect_dataset(dataset: Dataset) -> InspectSummary:
+    """Describe the columns, with what the audit of a default fit would find."""
+    inputs, target, rows = dataset.inputs, dataset.target, len(dataset.table)
+    findings, columns = list[Finding](), inputs.summaries
+    is_supervised = target.task.is_supervised
+    if inputs.columns:
+        copies = find_copies(inputs.columns, inputs.values)
+        findings += check_copies(with_copies(target, copies), inputs.values).findings
+        if is_supervised and len(target.rows) >= _FEWEST_ROWS_TO_AUDIT:
+            from steelyard.training.audited import forecast  # which brings scikit-learn with it
+
+            audited, leaks = forecast(dataset, copies)
+            findings += [*audited.findings, *leaks.forecast()]
+            columns = audited.describe_columns(columns, leaks)
+    return InspectSummary(
+        source=dataset.table.source,
+        rows=rows,
+        columns=columns,
+        findings=findings + dataset.findings,
+        task=target.task.name if is_supervised else None,
+        target=target.summarize(rows) if is_supervised else None,
+        classes=list(target.task.classes) or None,
+        positive=target.task.positive_label,
+    )
+
+
+def typed_table(reader: ColumnReader) -> pl.DataFrame:
+    inferred = Inference(reader, None)
+
+    def typed(name: str) -> tuple[str, Typed]:
+        column = reader.describe(name, inferred.kind(name, ()))
+        return name, (column, reader.read(column))
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        columns = without_codes(reader, dict(pool.map(typed, reader.table.cells.columns)))
+    return pl.DataFrame([values.alias(name) for name, (_, values) in columns.items()])

@@ -1,0 +1,1 @@
+"""What the chosen model relies on: columns, their shapes, and words."""
