@@ -24,11 +24,14 @@ def measure_agreement(
     ratings = table.first
     scores = breakdown.agreement_scores(ratings, categorical=table.categorical)
     if table.tags:
-        classes, categories = list(table.tags.classes), by_tag(ratings, table.tags)
+        classes = list(table.tags.classes)
+        categories = by_tag(ratings, table.tags)
     elif table.categorical:
-        classes, categories = table.labels, breakdown.by_category(ratings, table.labels)
+        classes = table.labels
+        categories = breakdown.by_category(ratings, table.labels)
     else:
-        classes, categories = None, []
+        classes = None
+        categories = []
     by_rater, offset = breakdown.by_rater(ratings, table.raters), breakdown.offset(ratings)
     agreed = _consensus(table)
     summary = AgreeSummary(
@@ -59,7 +62,9 @@ def measure_agreement(
         disputed=_disputed(table),
     )
     [name] = free_names(["label"], table.context.columns)
-    return summary, {how: table.context.hstack([each.alias(name)]) for how, each in agreed.items()}
+    return summary, {
+        how: table.context.hstack([column.alias(name)]) for how, column in agreed.items()
+    }
 
 
 def _consensus(table: RatingTable) -> dict[str, pl.Series]:
@@ -78,7 +83,7 @@ def _consensus(table: RatingTable) -> dict[str, pl.Series]:
         "majority": consensus.votes(table.first),
         "dawid-skene": consensus.dawid_skene(table.every),
     }
-    return {how: labels.gather(consensus.leaders(each)) for how, each in support.items()} | means
+    return {how: labels.gather(consensus.leaders(votes)) for how, votes in support.items()} | means
 
 
 def _disputed(table: RatingTable) -> list[DisputedItem]:
@@ -92,7 +97,7 @@ def _disputed(table: RatingTable) -> list[DisputedItem]:
         if discord[at] > 0:
             labels, counts = np.unique(ratings.label[ratings.item == at], return_counts=True)
             order = np.argsort(-counts if ratings.level == "nominal" else labels, kind="stable")
-            votes = {table.labels[labels[each]]: int(counts[each]) for each in order}
+            votes = {table.labels[labels[at]]: int(counts[at]) for at in order}
             context = excerpt(wordiest, int(at))
             found.append(
                 DisputedItem(

@@ -73,7 +73,9 @@ def _labels_of(ratings: Ratings, raters: Sequence[int]) -> list[Ints]:
 def _pair(ratings: Ratings, columns: Sequence[Ints], metric: str) -> Predictions:
     a, b = columns
     shared = (a >= 0) & (b >= 0)
-    a, b, scale = a[shared], b[shared], ratings.scale
+    a = a[shared]
+    b = b[shared]
+    scale = ratings.scale
     if metric in _OF_CATEGORIES:
         task = Multiclass(tuple(map(str, range(ratings.labels))), scale=scale)
         return Predictions(task, a, b, seed=ratings.seed)
@@ -99,7 +101,8 @@ def rater_pairs(ratings: Ratings, names: Sequence[str]) -> list[RaterPair]:
     """Return the agreement of each pair of the busiest raters."""
     busiest = np.sort(np.argsort(-np.bincount(ratings.rater), kind="stable")[:_MOST_RATERS_PAIRED])
     columns = dict(zip(busiest, _labels_of(ratings, busiest.tolist()), strict=True))
-    metric, pairs = METRICS[pair_metric(ratings)], []
+    metric = METRICS[pair_metric(ratings)]
+    pairs = []
     unordered = replace(ratings, scale=None) if ratings.level == "nominal" else ratings
     for a, b in combinations(busiest, 2):
         rows = _pair(unordered, (columns[a], columns[b]), metric.name)
@@ -116,11 +119,14 @@ def by_category(ratings: Ratings, labels: Sequence[str]) -> list[CategoryAgreeme
         agreed = weighting.sum_by(ratings.label, ratings.labels, weight * ratings.agreeing)
         return ratio(agreed, weighting.sum_by(ratings.label, ratings.labels, weight))
 
-    shares, again = agreement.label_shares(ratings, Weighting()), repeated(Weighting())
+    shares = agreement.label_shares(ratings, Weighting())
+    again = repeated(Weighting())
     kappas = ratio(again - shares, 1 - shares)
     counts = np.bincount(ratings.label, minlength=ratings.labels)
     return [
-        CategoryAgreement(label, int(counts[at]), *(_or_none(each[at]) for each in (again, kappas)))
+        CategoryAgreement(
+            label, int(counts[at]), *(_or_none(by_rater[at]) for by_rater in (again, kappas))
+        )
         for at, label in enumerate(labels)
     ]
 
@@ -157,7 +163,8 @@ def by_rater(ratings: Ratings, names: Sequence[str]) -> list[RaterScores]:
     luck = error * scipy.special.stdtrit(np.maximum(counts - 1, 1), 1 - SIGNIFICANCE / len(names))
     least = np.maximum(luck, _APART_BY * shared.mean(differs))
     apart = (mean(excess) > least) & (counts >= _FEWEST_TO_STAND_APART)
-    agreeing, sizes = mean(ratings.agreeing), np.bincount(ratings.rater)
+    agreeing = mean(ratings.agreeing)
+    sizes = np.bincount(ratings.rater)
     on_scale = ratings.level != "nominal"
     offsets = mean(_above_peers(ratings, ratings.values)) if on_scale else counts * np.nan
     return [

@@ -35,8 +35,9 @@ def kappa_paradox(scores: Scores, categories: Sequence[CategoryAgreement]) -> li
     kappa = _value(scores, "cohen_kappa" if two else "fleiss_kappa")
     if not ac1 - kappa > _PARADOX_GAP:
         return []
-    top = max(categories, key=lambda each: each.ratings)
-    label, share = quoted(top.label), top.ratings / sum(each.ratings for each in categories)
+    top = max(categories, key=lambda category_agreement: category_agreement.ratings)
+    label = quoted(top.label)
+    share = top.ratings / sum(category.ratings for category in categories)
     message = Phrase(
         f"Agreement is {agreed:.0%} and AC1 {ac1:.3f}, yet kappa is {kappa:.3f}. They differ "
         f"because {label} has {share:.0%} of the ratings: kappa puts agreement on so common a "
@@ -65,7 +66,7 @@ def constant_offset(
 
 
 def raters_apart(raters: Sequence[RaterScores]) -> list[Finding]:
-    names = [each.name for each in raters if each.stands_apart]
+    names = [rater.name for rater in raters if rater.stands_apart]
     message = Phrase(
         f"These raters disagree with the rest more than anyone else does: {listed(names)}.",
         f"以下评分者与其他人的分歧明显更大：{listed(names)}。",

@@ -39,7 +39,9 @@ class Crossing:
     def is_in_runs(self) -> bool:
         """Whether the rows come item by item, or rater by rater."""
         both = self.first, self.second
-        return any(np.count_nonzero(np.diff(each.codes)) < len(each.labels) for each in both)
+        return any(
+            np.count_nonzero(np.diff(surveyed.codes)) < len(surveyed.labels) for surveyed in both
+        )
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Crossings:
 
 def find_crossings(columns: Sequence[Surveyed], given: Sequence[str]) -> Crossings | None:
     """Find the pairs of columns that include the given ones and hardly ever repeat."""
-    recurring = [each for each in columns if each.name in given or _recurs(each)]
+    recurring = [column for column in columns if column.name in given or _recurs(column)]
     pairs = [(a, b) for a, b in combinations(recurring, 2) if {a.name, b.name} >= set(given)]
     found = [each for pair in pairs if (each := _crossing(*pair))]
     if not found:
@@ -63,16 +65,17 @@ def find_crossings(columns: Sequence[Surveyed], given: Sequence[str]) -> Crossin
     # Of an id and the text that goes with it, the id names the item better.
     best = max(found, key=lambda c: (c.evidence, -sum(_length(e) for e in (c.first, c.second))))
     has_rival = any(
-        each.evidence >= _RIVAL * best.evidence
-        and each.repeats <= best.repeats
-        and not _same_columns(each, best)
-        for each in found
+        crossing.evidence >= _RIVAL * best.evidence
+        and crossing.repeats <= best.repeats
+        and not _same_columns(crossing, best)
+        for crossing in found
     )
     return Crossings(best, len(pairs), has_rival)
 
 
 def _recurs(column: Surveyed) -> bool:
-    sizes, rows = column.sizes, len(column.codes)
+    sizes = column.sizes
+    rows = len(column.codes)
     recurs = sizes.sum() >= _FILLED * rows and sizes[sizes > 1].sum() >= _RECURRING * rows
     return bool(len(sizes) > 1 and recurs and column.kind != "date")
 

@@ -94,21 +94,27 @@ def read_ratings(
     one = Table(
         pl.DataFrame({"label": stacked.cells}), table.source, table.row_numbers[stacked.row]
     )
-    together, sets, tags = ColumnReader(one, reader.options), None, None
+    together = ColumnReader(one, reader.options)
+    sets = None
+    tags = None
     if mark := separator_of(
         together, "label", task or ("multiclass" if is_scale else None), separator
     ):
         if is_scale:
             raise InputError(Phrase("Sets of tags have no order.", "多标签没有高低顺序。"))
         lists = read_tags(together.cells("label"), mark)
-        target, tags = tagged_rows(together, "label", lists, blank), lists.task
+        target = tagged_rows(together, "label", lists, blank)
+        tags = lists.task
         reader.findings += together.findings
     else:
         target = _read_stacked(reader, stacked, order)
     row = stacked.row[target.rows]
     place = Place(table.source.name, table.row_numbers[row])
     if tags:
-        (labels, codes, sets), scale, categorical, level = _as_sets(target), None, True, "nominal"
+        (labels, codes, sets) = _as_sets(target)
+        scale = None
+        categorical = True
+        level = "nominal"
     else:
         labels, codes, scale, categorical = _on_a_scale(target, order, level, place)
         level = _settle_level(reader, level, order, scale, categorical)
@@ -154,7 +160,8 @@ def _wide(table: Table, raters: list[str]) -> _Stacked:
             ),
         )
     cells = pl.concat([as_text(table.column(name)) for name in raters])
-    rows, count = np.arange(len(table)), len(raters)
+    rows = np.arange(len(table))
+    count = len(raters)
     return _Stacked(
         cells, np.tile(rows, count), np.repeat(np.arange(count), len(rows)), raters, raters
     )
@@ -162,7 +169,9 @@ def _wide(table: Table, raters: list[str]) -> _Stacked:
 
 def _read_stacked(reader: ColumnReader, stacked: _Stacked, order: Sequence[str]) -> Target:
     """Read all raters' cells as one column, so that they share their spellings."""
-    table, name, cells = reader.table, "label", stacked.cells
+    table = reader.table
+    name = "label"
+    cells = stacked.cells
     # R writes NA for every blank, so where no cell is blank, that is what it means.
     if "NA" not in order and not tidy(cells).has_nulls():
         cells = as_text(cells).set((tidy(cells) == "NA").fill_null(False), None)
@@ -172,7 +181,9 @@ def _read_stacked(reader: ColumnReader, stacked: _Stacked, order: Sequence[str])
         raise no_overlap()
     settle_labels(together, name, codes_among(counts_in(together, name)), list(order))
     target = read_labels(together, name, None)
-    reader.findings += [each for each in together.all_findings if each.code != "missing-target"]
+    reader.findings += [
+        finding for finding in together.all_findings if finding.code != "missing-target"
+    ]
     unrated = tidy(stacked.cells).scatter(target.rows, None).drop_nulls()
     if len(unrated):
         written = listed(unrated.unique(maintain_order=True).head(6).to_list())
@@ -204,7 +215,9 @@ def _on_a_scale(
     target: Target, order: Sequence[str], level: Level | None, place: Place
 ) -> tuple[list[str], Ints, Floats | None, bool]:
     """Return the labels, the ratings' codes, the labels' numbers, and whether they are few."""
-    labels, codes, scale = list(target.task.classes), target.values, target.task.scale
+    labels = list(target.task.classes)
+    codes = target.values
+    scale = target.task.scale
     if not target.task.classes:
         scale, codes = np.unique(target.values, return_inverse=True)
         labels = as_text(pl.Series(scale)).to_list()

@@ -60,7 +60,7 @@ def find_layout(
 
 def _inferred(table: Table, given: RatingColumns) -> RatingColumns:
     columns = survey(table)
-    keys = [each for each in columns if each.name != given.label]
+    keys = [column for column in columns if column.name != given.label]
     found = find_crossings(keys, [*filter(None, (given.item, given.rater))])
     is_long = bool(given.rater or given.label)
     if found is None or len(columns) < 3:
@@ -71,7 +71,7 @@ def _inferred(table: Table, given: RatingColumns) -> RatingColumns:
     if is_long:
         return _long(columns, found, labels, given)
     # Two columns may name an item together, as a text and a criterion do.
-    if len(named := [each.name for each in labels if RATER_NAME.search(each.name)]) > 1:
+    if len(named := [label.name for label in labels if RATER_NAME.search(label.name)]) > 1:
         return RatingColumns(None, None, None, named)
     names_a_rater = sum(bool(RATER_NAME.search(name)) for name in found.best.names) == 1
     if found.is_sure or (names_a_rater and not named and found.best.evidence >= _SUGGESTIVE):
@@ -81,7 +81,7 @@ def _inferred(table: Table, given: RatingColumns) -> RatingColumns:
         wide = _wide(table, given)
     except InputError as error:
         raise question if labels else error from None
-    raters = [each for each in columns if each.name in wide.column]
+    raters = [column for column in columns if column.name in wide.column]
     if not _share_a_scale(raters):
         return _long(columns, found, labels, given) if labels else wide
     if (names_a_rater and not named) or not _is_chance(found, raters):
@@ -99,7 +99,7 @@ def _long(
 ) -> RatingColumns:
     crossing = found.best
     if given.label:
-        labels = [each for each in columns if each.name == given.label]
+        labels = [column for column in columns if column.name == given.label]
     roles: tuple[Surveyed, Surveyed] | None = crossing.first, crossing.second
     if given.item == crossing.second.name or given.rater == crossing.first.name:
         roles = crossing.second, crossing.first
@@ -111,19 +111,21 @@ def _long(
 
 
 def _share_a_scale(raters: Sequence[Surveyed]) -> bool:
-    words = [{label.casefold() for label in each.labels} for each in raters if each.numbers is None]
+    words = [
+        {label.casefold() for label in rater.labels} for rater in raters if rater.numbers is None
+    ]
     return len(raters) - len(words) > 1 or any(a & b for a, b in combinations(words, 2))
 
 
 def _is_chance(found: Crossings, raters: Sequence[Surveyed]) -> bool:
     """Return whether a short wide table explains a crossing whose evidence is slight."""
     crossing = found.best
-    own = [each for each in raters if each.name in crossing.names]
+    own = [rater for rater in raters if rater.name in crossing.names]
     if len(own) == 2 and _concordance(*own) >= _ALIKE:
         return True
     is_full = crossing.filled_share >= 1
     # No rater or item is called by a word that is also a rating.
-    if any(each.numbers is None for each in own) and (len(raters) > 2 or not is_full):
+    if any(surveyed.numbers is None for surveyed in own) and (len(raters) > 2 or not is_full):
         return True
     signs = is_full + (crossing.is_in_runs and crossing.filled_share >= _DENSE)
     # A long table would need a second criterion, and a third, to fill more columns alike.
@@ -135,9 +137,9 @@ def _concordance(a: Surveyed, b: Surveyed) -> float:
     """Return Lin's concordance of numbers, or the share of words that are the same."""
     both = (a.codes >= 0) & (b.codes >= 0)
     if a.numbers is None or b.numbers is None:
-        ours, theirs = (np.array(each.labels)[each.codes[both]] for each in (a, b))
+        ours, theirs = (np.array(surveyed.labels)[surveyed.codes[both]] for surveyed in (a, b))
         return float(np.mean(ours == theirs)) if both.any() else 0.0
-    x, y = (each[np.isfinite(a.numbers + b.numbers)] for each in (a.numbers, b.numbers))
+    x, y = (ratings[np.isfinite(a.numbers + b.numbers)] for ratings in (a.numbers, b.numbers))
     by_chance = x.var() + y.var() + (x.mean() - y.mean()) ** 2 if len(x) else 0
     return float(1 - np.mean((x - y) ** 2) / by_chance) if by_chance else 0.0
 
@@ -148,8 +150,8 @@ def _question(
     roles: tuple[Surveyed, Surveyed] | None,
     given: RatingColumns,
 ) -> InputError:
-    item, rater = (each.name for each in roles or (crossing.first, crossing.second))
-    names = [each.name for each in labels]
+    item, rater = (role.name for role in roles or (crossing.first, crossing.second))
+    names = [label.name for label in labels]
     problem = Phrase(
         f"Cannot tell which columns are which. Each pair of {quoted(item)} and {quoted(rater)} "
         "has about one row, as in a long table.",

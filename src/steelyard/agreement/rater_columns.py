@@ -51,12 +51,14 @@ def _numbers(table: Table, names: Sequence[str]) -> dict[str, Floats]:
     return {name: numbers_if_any(valued[name]).drop_nulls().to_numpy() for name in numeric}
 
 
-def off_the_scale(own: Floats, others: Sequence[Floats]) -> bool:
+def off_the_scale(ratings: Floats, others: Sequence[Floats]) -> bool:
     """Return whether much of a column lies far outside the rest, or it has far more values."""
-    low, high = min(each.min() for each in others), max(each.max() for each in others)
+    low, high = min(other.min() for other in others), max(other.max() for other in others)
     slack = max(high - low, 1) / 2
-    finer = len(np.unique(own)) > 2 * max(len(np.unique(each)) for each in others) + 1
-    return bool(finer or np.mean((own < low - slack) | (own > high + slack)) > _MOST_OUTSIDE)
+    finer = len(np.unique(ratings)) > 2 * max(len(np.unique(other)) for other in others) + 1
+    return bool(
+        finer or np.mean((ratings < low - slack) | (ratings > high + slack)) > _MOST_OUTSIDE
+    )
 
 
 def _rise_together(table: Table, names: Sequence[str]) -> bool:
@@ -78,7 +80,7 @@ def _item_column(table: Table, names: Sequence[str], *, has_raters: bool) -> str
     """Find a column named like an id, or a first one of distinct numbers that are no ratings."""
     if table.cells.width < 3 or not names:
         return None
-    for name in filter(lambda each: _ITEM_NAME.search(each.strip()), names):
+    for name in filter(lambda name: _ITEM_NAME.search(name.strip()), names):
         values = _values(table, name)
         if values.n_unique() == len(values) == len(table):
             return name
@@ -89,7 +91,8 @@ def _item_column(table: Table, names: Sequence[str], *, has_raters: bool) -> str
             )
             raise InputError(problem, NAME_THE_RATERS)
     numbers = _numbers(table, table.cells.columns)
-    first, rest = numbers.pop(names[0], np.empty(0)), list(numbers.values())
+    first = numbers.pop(names[0], np.empty(0))
+    rest = list(numbers.values())
     distinct = len(np.unique(first)) == len(table) and not (first % 1).any()
     return names[0] if distinct and (not rest or off_the_scale(first, rest)) else None
 
@@ -112,8 +115,8 @@ def _raters_among(table: Table, names: Sequence[str]) -> list[str]:
     may_differ = len(numbers) == 2 and (len(usable) == 2 or _rise_together(table, [*numbers]))
     odd = sharing or [
         name
-        for name, own in numbers.items()
-        if not may_differ and off_the_scale(own, [v for n, v in numbers.items() if n != name])
+        for name, number in numbers.items()
+        if not may_differ and off_the_scale(number, [v for n, v in numbers.items() if n != name])
     ]
     if odd := odd or _unlike_named_raters(table, [*numbers]):
         problem = Phrase(

@@ -73,7 +73,7 @@ class Surveyed:
             scores = (ranks - ranks.mean()) / (ranks.std() or 1)
             products = (np.bincount(groups.codes[both], scores) ** 2).sum() - (scores**2).sum()
             found.append(Sameness(products / 2 / pairs, products / 2 / np.sqrt(pairs)))
-        return max(found, key=lambda each: each.z)
+        return max(found, key=lambda sameness: sameness.z)
 
 
 def survey(table: Table) -> list[Surveyed]:

@@ -134,10 +134,10 @@ def compare(
                     f"Name the right answers with {flag}.", f"请用 {flag} 指定正确答案所在的列。"
                 )
             )
-        table, paths = (
-            with_untagged_rows(PredictionTable.open(data, pred_file, id, reading), config, reading),
-            [],
+        table = with_untagged_rows(
+            PredictionTable.open(data, pred_file, id, reading), config, reading
         )
+        paths = []
         own = model_columns(table.answers.table, *columns, allow_unknown)
         summary = compare_models(table, config, own, names(metric))
     result = CompareResult(summary, lang, [*table.paths, *paths])

@@ -63,7 +63,7 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
     def _reader(self, X: Any, *, reset: bool) -> ColumnReader:
         """Read a table of any kinds, a list of texts, or an array of numbers."""
         if _is_texts(X):
-            columns = [pl.Series([each if isinstance(each, str) else None for each in X])]
+            columns = [pl.Series([cell if isinstance(cell, str) else None for cell in X])]
         elif hasattr(X, "columns"):
             validate_data(self, X, reset=reset, skip_check_array=True)
             columns = read_table(X).cells.get_columns()
@@ -71,9 +71,9 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
             numbers = validate_data(
                 self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan"
             )
-            columns = [pl.Series(each, nan_to_null=True) for each in numbers.T]
+            columns = [pl.Series(column, nan_to_null=True) for column in numbers.T]
         if reset:
-            self.columns_ = [each.name or f"x{at}" for at, each in enumerate(columns)]
+            self.columns_ = [column.name or f"x{at}" for at, column in enumerate(columns)]
         frame = pl.DataFrame(dict(zip(self.columns_, columns, strict=True)))
         return ColumnReader(read_table(frame))
 
@@ -84,7 +84,8 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         recipe = resolve_recipe(self.recipe, needs_target=False, **options)
         recipe = replace(recipe, target="", tag_columns=None, keep=())  # y is no column of X
         if task.positive is not None and recipe.positive is not None:
-            wanted, rows = str(recipe.positive), task.class_rows(y)
+            wanted = str(recipe.positive)
+            rows = task.class_rows(y)
             task = Binary(task.classes, choose_positive(task.classes, rows, wanted, "y"))
         target = Target("y", task, np.arange(len(y)), y)
         if hasattr(X, "columns"):
@@ -113,7 +114,7 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
 
 def _is_texts(X: Any) -> bool:
     flat = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
-    return flat and any(isinstance(each, str) for each in X)
+    return flat and any(isinstance(cell, str) for cell in X)
 
 
 def _one_target_a_row(y: Any, reader: ColumnReader) -> np.ndarray:
@@ -166,12 +167,11 @@ class SteelyardClassifier(ClassifierMixin, _Searching):  # type: ignore[misc]
         if y is not None and holds_tags(y):
             tags, [marks] = tag_matrices(y)
             check_consistent_length(marks, reader.table.row_numbers)
-            self.classes_, names = np.array(tags), tuple(map(str, tags))
+            self.classes_ = np.array(tags)
+            names = tuple(map(str, tags))
             self._search(X, reader, Multilabel(names, separator=free_separator(names)), marks)
-            self.threshold_, self.positive_ = (
-                np.array(self.model_.decision.tuning.tag_thresholds),
-                None,
-            )
+            self.threshold_ = np.array(self.model_.decision.tuning.tag_thresholds)
+            self.positive_ = None
             return self
         y = _one_target_a_row(y, reader)
         check_classification_targets(y)
@@ -190,7 +190,7 @@ class SteelyardClassifier(ClassifierMixin, _Searching):  # type: ignore[misc]
         """Return the share of the rows of X that get just their class, or just their tags."""
         if not holds_tags(y):
             return float(super().score(X, y, sample_weight))
-        answers = [set(self.classes_[own > 0].tolist()) for own in self.predict(X)]
+        answers = [set(self.classes_[marks > 0].tolist()) for marks in self.predict(X)]
         return exact_match(y, answers, weights=sample_weight)
 
     def __sklearn_tags__(self) -> Any:

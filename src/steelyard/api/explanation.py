@@ -115,8 +115,10 @@ def explain(
     if page:
         require_closed(page.parent, page.name)
     progress(Phrase("Reading", "读取"), 0, 0)
-    loaded, sources = as_model(model), [path_of(data), path_of(model)]
-    request, stage = Request.of(options, lang, effects=True), Phrase("Explaining", "解释")
+    loaded = as_model(model)
+    sources = [path_of(data), path_of(model)]
+    request = Request.of(options, lang, effects=True)
+    stage = Phrase("Explaining", "解释")
     tables = batches_for(loaded, data, options)
     with (
         collecting(

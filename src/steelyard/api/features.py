@@ -90,7 +90,8 @@ def feature_matrix(
     options["drop"] = [*names(options.get("drop")), *filter(None, [resolved.split.group])]
     resolved = structs.replace(resolved, positive=None, split=Split())
     dataset = read_dataset(data, resolved, options)
-    table, path = dataset.table, None if out is None else Path(out).expanduser()
+    table = dataset.table
+    path = None if out is None else Path(out).expanduser()
     rows = table.row_numbers[dataset.target.rows]
     with ExitStack() as stack:
         outputs = path and stack.enter_context(
@@ -99,7 +100,8 @@ def feature_matrix(
         matrix, titles, findings = make_features(dataset)
         if path and outputs:
             outputs.write({path.name: matrix_bytes(matrix, titles, rows, path)})
-    where, columns = None if path is None else str(path), dataset.inputs.summaries
+    where = None if path is None else str(path)
+    columns = dataset.inputs.summaries
     summary = FeaturesSummary(
         len(rows), len(titles), matrix.nnz, columns, where, dataset.findings + findings
     )

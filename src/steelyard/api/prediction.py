@@ -76,8 +76,10 @@ def predict(
     ['prediction', 'proba_setosa', 'proba_versicolor', 'proba_virginica']
     """
     progress(Phrase("Reading", "读取"), 0, 0)
-    loaded, sources = as_model(model), [path_of(data), path_of(model)]
-    request, stage = Request.of(options, lang), Phrase("Predicting", "预测")
+    loaded = as_model(model)
+    sources = [path_of(data), path_of(model)]
+    request = Request.of(options, lang)
+    stage = Phrase("Predicting", "预测")
     with (
         collecting(data, out, each_batch, progress, stage, force=force, inputs=sources) as rows,
         workers_for(cluster, jobs) as workers,

@@ -96,7 +96,8 @@ def split(
     dataset = read_dataset(data, resolved, options)
     table, summary = assign_rows(dataset, None if out is None else str(out))
     if out is not None:
-        path, source = Path(out).expanduser(), dataset.table
+        path = Path(out).expanduser()
+        source = dataset.table
         content = table_bytes(table, path, source.untyped)
         write_files(path.parent, {path.name: content}, force=force, inputs=[source.path])
     return SplitResult(summary, lang, table)

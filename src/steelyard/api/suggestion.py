@@ -41,9 +41,13 @@ class SuggestResult(Result[SuggestSummary]):
         return super().to_dict() | {"suggestions": self.suggestions.to_dicts(self.lang)}
 
     def to_text(self) -> str:
-        found, name, flag = self.summary, quoted(self.summary.target), option("labels")
+        found = self.summary
+        name = quoted(self.summary.target)
+        flag = option("labels")
         kinds = [(REASONS[why], rows) for why, rows in found.suggested.items() if rows]
-        count, labelled, rows = self.table.height, f"{found.labelled:,}", f"{found.rows:,}"
+        count = self.table.height
+        labelled = f"{found.labelled:,}"
+        rows = f"{found.rows:,}"
         opening = Phrase(
             f"{labelled} of {rows} rows have a label. Suggested {counted(count, 'more row')}:",
             f"{rows} 行中有 {labelled} 行已有标签。建议再标注 {count:,} 行：",
@@ -59,7 +63,7 @@ class SuggestResult(Result[SuggestSummary]):
                 f"多个标签之间用 {mark!r} 分隔；没有标签的行请写 {NO_TAG}。",
             )
         return "\n".join(
-            printable(each.say(self.lang)) for each in [*lines, and_wrote(how, found.out)]
+            printable(phrase.say(self.lang)) for phrase in [*lines, and_wrote(how, found.out)]
         )
 
 
@@ -108,14 +112,15 @@ def suggest(
     ['species', 'suggested', 'why']
     """
     require_between("count", count, 1, MOST_SUGGESTED)
-    path, sheets = None if out is None else Path(out).expanduser(), label_sources(labels)
+    path = None if out is None else Path(out).expanduser()
+    sheets = label_sources(labels)
     recipe = resolve_recipe(
         None, usual_encoder=default_encoder(), target=target, encoder=encoder, seed=seed, **options
     )
     with ExitStack() as stack:
         if path is not None:
             output_form(path)
-            inputs = [path_of(each) for each in (data, *sheets)]
+            inputs = [path_of(source) for source in (data, *sheets)]
             outputs = stack.enter_context(
                 claimed(path.parent, [path.name], force=force, inputs=inputs)
             )

@@ -86,11 +86,11 @@ class TableResult(Result[Predicted], Generic[Predicted]):
         """Return the rows as a pandas table. If one was given, its index and its types are kept."""
         with speaking(self.lang):
             if (table := self.predictions) is None:
-                out, each = option("out"), option("each_batch")
+                out, each_batch_flag = option("out"), option("each_batch")
                 raise InputError(
                     Phrase(
-                        f"The rows went to {out} or {each}, and were not kept.",
-                        f"各行已交给 {out} 或 {each}，没有保留。",
+                        f"The rows went to {out} or {each_batch_flag}, and were not kept.",
+                        f"各行已交给 {out} 或 {each_batch_flag}，没有保留。",
                     )
                 )
         if self.given is None:

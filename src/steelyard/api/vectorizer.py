@@ -158,7 +158,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @cached_property
     def _names(self) -> list[str]:
         check_is_fitted(self)
-        texts, self._learned_from = self._learned_from, None
+        texts = self._learned_from
+        self._learned_from = None
         assert texts is not None
         return self.step_.terms(texts)
 
@@ -172,8 +173,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def inverse_transform(self, X: Matrix) -> list[np.ndarray]:
         """Return the terms of each row of the matrix X."""
-        names, rows = self.get_feature_names_out(), sparse.csr_array(X)
-        return [names[each] for each in np.split(rows.indices, rows.indptr[1:-1])]
+        names = self.get_feature_names_out()
+        rows = sparse.csr_array(X)
+        return [names[part] for part in np.split(rows.indices, rows.indptr[1:-1])]
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle the terms, and not the training texts."""

@@ -70,10 +70,8 @@ def check_class_sizes(test: Target) -> CheckResult:
 
 def check_near_perfect(scores: Scores, rows: int, inputs: Sequence[str]) -> CheckResult:
     """A perfect score is no surprise on few rows, and a lone input cannot be left out."""
-    score, drop = (
-        scores.get("accuracy") or scores.get("exact_match") or scores["r2"],
-        remedy("drop"),
-    )
+    score = scores.get("accuracy") or scores.get("exact_match") or scores["r2"]
+    drop = remedy("drop")
     if len(inputs) < 2 or rows < FEWEST_ROWS or not isinstance(score, Estimate):
         return skipped("near-perfect")
     message = Phrase(
@@ -109,7 +107,8 @@ def suspect_labels(count: int) -> list[Finding]:
 def ordered_classes(target: Target) -> list[Finding]:
     if target.task.scale is None:
         return []
-    count, regression = len(target.task.classes), remedy("task", "regression")
+    count = len(target.task.classes)
+    regression = remedy("task", "regression")
     message = Phrase(
         f"The target's {count} whole numbers were taken as classes. If they measure "
         f"an amount, try {regression}.",

@@ -98,7 +98,7 @@ class CheckSummary(Value, frozen=True):
 
 def summarize_checks(results: Iterable[CheckResult], *wanted: Status) -> list[CheckSummary]:
     """List the checks that have one of these statuses."""
-    status = {each.code: each.status for each in results}
+    status = {result.code: result.status for result in results}
     passed = {"passed": True, "failed": False}
     return [
         CheckSummary(code, passing, passed.get(status[code]), status[code])

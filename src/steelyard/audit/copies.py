@@ -24,9 +24,11 @@ _MOST_EXPORTS = 3  # more rows that share all but one column are a subject's vis
 
 def find_copies(columns: Sequence[Column], values: Mapping[str, pl.Series]) -> Ints | None:
     """Return for each row the first that it is a copy of, or itself; None if none is a copy."""
-    if _are_far_apart([values[each.name] for each in columns if each.kind != "text"]):
+    if _are_far_apart([values[column.name] for column in columns if column.kind != "text"]):
         return None
-    codes, rarest = zip(*(_numbered(each, values[each.name]) for each in columns), strict=True)
+    codes, rarest = zip(
+        *(_numbered(column, values[column.name]) for column in columns), strict=True
+    )
     table, ceilings = np.column_stack(codes), np.column_stack(rarest)
     if (aside := _bookkeeping_column(table, ceilings)) is not None:
         table, ceilings = np.delete(table, aside, axis=1), np.delete(ceilings, aside, axis=1)
@@ -34,11 +36,13 @@ def find_copies(columns: Sequence[Column], values: Mapping[str, pl.Series]) -> I
     sizes, own = np.bincount(pattern), np.arange(len(pattern))
     if sizes.max() < 2:
         return None
-    times, copied = _times_pasted(sizes), _copied(table, ceilings)
+    times = _times_pasted(sizes)
+    copied = _copied(table, ceilings)
     if not copied.any() and times == 1:
         return None
     order = np.argsort(pattern, kind="stable")
-    firsts, nth = (np.cumsum(sizes) - sizes)[pattern], np.empty_like(own)
+    firsts = (np.cumsum(sizes) - sizes)[pattern]
+    nth = np.empty_like(own)
     nth[order] = own - firsts[order]
     return order[firsts + np.where(copied, 0, nth % -(-sizes[pattern] // times))]
 
@@ -49,8 +53,8 @@ def _are_far_apart(columns: Sequence[pl.Series]) -> bool:
     Then no rows are alike even with one column set aside, and numbering the values can be spared.
     """
     halves = columns[::2], columns[1::2]
-    frames = (pl.DataFrame({str(at): each for at, each in enumerate(half)}) for half in halves)
-    return len(columns) > 1 and all(each.hash_rows().n_unique() == len(each) for each in frames)
+    frames = (pl.DataFrame({str(at): column for at, column in enumerate(half)}) for half in halves)
+    return len(columns) > 1 and all(frame.hash_rows().n_unique() == len(frame) for frame in frames)
 
 
 def _times_pasted(sizes: Ints) -> int:
@@ -79,7 +83,8 @@ def _bookkeeping_column(table: Ints, ceilings: Floats) -> int | None:
     if distinct[at] > (1 - _HIDDEN_SHARE) * before:
         return None
     rest = np.delete(table, at, axis=1)
-    copied, pattern = _copied(rest, np.delete(ceilings, at, axis=1)), _patterns(rest)
+    copied = _copied(rest, np.delete(ceilings, at, axis=1))
+    pattern = _patterns(rest)
     sizes = np.bincount(pattern[copied])
     sizes = sizes[sizes > 0]
     # Many rows that share all the rest are a subject's visits, not copies.
@@ -114,9 +119,11 @@ def _patterns(table: Ints) -> Ints:
 
 def _beyond_chance(table: Ints, ceilings: Floats) -> Bools:
     """Mark the rows that repeat more often than independent columns would make them."""
-    pattern, rows = _patterns(table), len(table)
+    pattern = _patterns(table)
+    rows = len(table)
     sizes = np.bincount(pattern)
-    size, log_share = sizes[pattern], np.zeros(rows)
+    size = sizes[pattern]
+    log_share = np.zeros(rows)
     for codes, ceiling in zip(table.T, ceilings.T, strict=True):
         # How common a value is must not be judged from the very rows in question.
         elsewhere = np.bincount(codes)[codes] - size
@@ -138,8 +145,10 @@ def _as_likely_by_chance(table: Ints, ceilings: Floats, copied: Bools) -> bool:
         return True
     # Columns that depend on each other repeat more than shuffled ones. But then there are also
     # many rows that differ in just one column, which copying does not make.
-    hashes, firsts = _hashed(table), np.unique(_patterns(table), return_index=True)[1]
-    hashes, has_neighbour = hashes[firsts], np.zeros(len(firsts), dtype=bool)
+    hashes = _hashed(table)
+    firsts = np.unique(_patterns(table), return_index=True)[1]
+    hashes = hashes[firsts]
+    has_neighbour = np.zeros(len(firsts), dtype=bool)
     totals = hashes.sum(axis=1)
     for column in hashes.T:
         has_neighbour |= pl.Series(totals - column).is_duplicated().to_numpy()

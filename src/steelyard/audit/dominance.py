@@ -33,16 +33,17 @@ def check_dominance(
     """
     if not losses or (whole := _explained(tested)) <= 0:
         return skipped(DOMINANT_COLUMN)
-    top, passed = (
-        max(sorted(losses), key=losses.__getitem__),
-        ran(DOMINANT_COLUMN, [], len(tested), losses),
-    )
+    top = max(sorted(losses), key=losses.__getitem__)
+    passed = ran(DOMINANT_COLUMN, [], len(tested), losses)
     others = [max(loss, 0) for name, loss in losses.items() if name != top]
     if losses[top] <= max(sum(others), _FAR_AHEAD * max(others, default=0)):
         return passed
-    if top in settled or [each.name for each in training.columns if each.kind == "text"] == [top]:
+    if top in settled or [column.name for column in training.columns if column.kind == "text"] == [
+        top
+    ]:
         return skipped(DOMINANT_COLUMN)
-    without, metric = quick_model([top]), training.metric
+    without = quick_model([top])
+    metric = training.metric
     before, after = metric.measure(tested), metric.measure(without)
     if not metric.sign * (before - after) >= _OF_THE_LEAD * lead:
         return passed
@@ -51,7 +52,9 @@ def check_dominance(
     # The quick model may fall short of the tuned one whichever columns it has.
     if left > (1 - _IRREPLACEABLE) * _explained(quick_model([])):
         return passed
-    name, title, drop = quoted(top), metric.title, option("drop")
+    name = quoted(top)
+    title = metric.title
+    drop = option("drop")
     high, low = brief(before), brief(after)
     message = Phrase(
         f"{name} carries most of the model: {title.en} is {high} with it and about {low} "

@@ -21,14 +21,15 @@ def forecast_labels(
 ) -> list[LabelForecast]:
     """Start from the test's score, which a model of so many `trained` rows reached."""
     best = metric.bounds[1] if metric.higher_is_better else metric.bounds[0]
-    errors, now = np.abs([each.score - best for each in curve]), scores[metric.name].value
+    errors = np.abs([point.score - best for point in curve])
+    now = scores[metric.name].value
     if len(curve) < 2 or not errors.all() or now is None or now == best:
         return []
-    fall = -np.polyfit(np.log2([each.rows for each in curve]), np.log(errors), 1)[0]
+    fall = -np.polyfit(np.log2([point.rows for point in curve]), np.log(errors), 1)[0]
     if fall < _LEAST_FALL:
         return []
     # The slope is that of the curve's middle, which lies some doublings back.
-    lead = np.log2(trained / np.exp(np.log([each.rows for each in curve]).mean()))
+    lead = np.log2(trained / np.exp(np.log([point.rows for point in curve]).mean()))
     doublings = np.linspace(0, _DOUBLINGS[-1] + 1, 200)
     fallen = fall * _FADING**lead * (1 - _FADING**doublings) / -np.log(_FADING)
     forecast: dict[float, int] = {}
@@ -38,4 +39,4 @@ def forecast_labels(
         rows = trained * 2 ** np.interp(np.log((now - best) / (score - best)), fallen, doublings)
         if (more := rows - labelled) >= 10 and metric.sign * (score - now) > 0:
             forecast[score] = int(round(more, 1 - floor(log10(more))))
-    return [LabelForecast(*each) for each in forecast.items()]
+    return [LabelForecast(*pair) for pair in forecast.items()]

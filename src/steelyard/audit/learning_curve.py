@@ -23,10 +23,13 @@ _BEYOND_LUCK = 1.5
 
 def _stand_in(found: SearchResult) -> Candidate:
     """Return the quickest of a blend's best members. The whole blend would cost another search."""
-    losses = {each: member.validation.loss for each, member in found.members.items()}
-    good = [each for each in losses if losses[each] <= (1 + NEGLIGIBLE) * min(losses.values())]
+    losses = {candidate: member.validation.loss for candidate, member in found.members.items()}
+    good = [loss for loss in losses if losses[loss] <= (1 + NEGLIGIBLE) * min(losses.values())]
     return min(
-        good, key=lambda each: each.learner.cost(found.problem.size(each.spec), each.settings)
+        good,
+        key=lambda candidate: candidate.learner.cost(
+            found.problem.size(candidate.spec), candidate.settings
+        ),
     )
 
 
@@ -51,7 +54,7 @@ def learning_curve(found: SearchResult, threads: Threads) -> tuple[list[CurvePoi
         return concatenated(parts, ("truth", "predicted", "proba", "weights"))
 
     answers = [*threads.map(with_share, shares), full]
-    scores = [problem.metric.measure(each) for each in answers]
+    scores = [problem.metric.measure(answer) for answer in answers]
     if not shares or not np.isfinite(scores).all():
         return [], []
     points = list(map(CurvePoint, [int(share * size) for share in [*shares, 1]], scores))

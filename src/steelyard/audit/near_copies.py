@@ -36,8 +36,8 @@ def text_families(texts: pl.Series) -> tuple[Ints, Ints]:
 
     long = np.flatnonzero(distinct.str.len_bytes().to_numpy() >= _LONG_BYTES)
     a, b = (
-        long[each]
-        for each in _near_pairs(distinct.gather(long).to_list(), _CHARACTERS_AN_EDIT, _MOST_EDITS)
+        long[pair]
+        for pair in _near_pairs(distinct.gather(long).to_list(), _CHARACTERS_AN_EDIT, _MOST_EDITS)
     )
     same_sense = negations[a] == negations[b]
     families = joined_by(len(distinct), a[same_sense], b[same_sense])
@@ -51,7 +51,8 @@ def reworded(texts: Sequence[str]) -> Ints:
     starts = pl.Series(texts, dtype=pl.String).str.slice(0, _START).str.to_lowercase()
     long = np.flatnonzero(starts.str.len_bytes().to_numpy() >= _LONG_BYTES)
     a, b = _near_pairs(starts.gather(long).to_list(), _CHARACTERS_A_REWORDING, _START)
-    families, own = joined_by(len(texts), long[a], long[b]), len(texts) + np.arange(len(texts))
+    families = joined_by(len(texts), long[a], long[b])
+    own = len(texts) + np.arange(len(texts))
     return np.where(np.bincount(families)[families] > FEWEST, own, families)
 
 
@@ -74,7 +75,8 @@ def _near_pairs(texts: list[str], per_edit: int, most_edits: int) -> tuple[Ints,
     Sorted by MinHash, near-copies are neighbours, so the work grows only with the rows.
     """
     lengths = np.array([len(text) for text in texts], dtype=np.int64)
-    strings, pairs = np.array(texts, dtype=object), []
+    strings = np.array(texts, dtype=object)
+    pairs = []
     for keys in _minhash_keys(texts, lengths):
         order = np.argsort(keys, kind="stable")
         for gap in range(1, _NEIGHBOURS + 1):
@@ -104,7 +106,8 @@ def _minhash_keys(texts: list[str], lengths: Ints) -> Ints:
     cuts = np.flatnonzero(np.diff(lengths[hashed].cumsum() // _CHARACTERS_AT_ONCE)) + 1
     for part in filter(len, np.split(hashed, cuts)):
         joined = "".join([texts[at] for at in part.tolist()]).encode("utf-32-le")
-        points, ends = np.frombuffer(joined, np.uint32).astype(np.uint64), lengths[part].cumsum()
+        points = np.frombuffer(joined, np.uint32).astype(np.uint64)
+        ends = lengths[part].cumsum()
         # Every other stretch is a text's trigrams; those between them run into the next text.
         stretches = np.c_[ends - lengths[part], ends - 2].ravel()[:-1]
         for salt in range(3 * _ORDERINGS):

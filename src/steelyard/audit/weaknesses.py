@@ -28,8 +28,9 @@ def suspect_labels(found: SearchResult) -> tuple[Ints, Targets, Floats]:
     With them come the answers that the model suggests, and its doubt.
     """
     once = found.validation.distinct
-    rows, task = found.out_of_fold.take(once), found.problem.task
-    members = (each.validation.predictions.take(once) for each in found.members.values())
+    rows = found.out_of_fold.take(once)
+    task = found.problem.task
+    members = (member.validation.predictions.take(once) for member in found.members.values())
     suggested, doubt, doubtful = behaviour_of(task).label_doubt(rows, members, found.problem.target)
     ranked = np.flatnonzero(doubtful)[np.argsort(-doubt[doubtful], kind="stable")][:_MOST_SUSPECTS]
     return once[ranked], suggested[ranked], doubt[ranked]
@@ -40,7 +41,7 @@ def _slices(problem: Problem, rows: Ints) -> Iterator[tuple[str, list[str], Ints
     for column in problem.columns:
         prepared = problem.prepared[column.name]
         if isinstance(prepared, Categories):
-            yield column.name, [quoted(each) for each in prepared.distinct], prepared.codes[rows]
+            yield column.name, [quoted(label) for label in prepared.distinct], prepared.codes[rows]
         elif column.kind == "number" and isinstance(prepared, np.ndarray):
             values = prepared[rows]
             if len(known := values[~np.isnan(values)]):
@@ -65,13 +66,13 @@ def check_slices(found: SearchResult) -> CheckResult:
     what = Phrase("share of mistakes", "错误率")
     shown: Callable[[float], str] = "{:.0%}".format
     if problem.target.is_like_a_price:  # of which the dearer ones are always missed by more
-        what, errors = (
-            Phrase("average relative miss", "平均相对误差"),
-            errors / rows.answers.clip(rows.truth.min()),
-        )
+        what = Phrase("average relative miss", "平均相对误差")
+        errors = errors / rows.answers.clip(rows.truth.min())
     elif not problem.task.classes:
-        what, shown = Phrase("average miss", "平均误差"), brief
-    usual, tried = float(errors.mean()), []
+        what = Phrase("average miss", "平均误差")
+        shown = brief
+    usual = float(errors.mean())
+    tried = []
     for column, names, codes in _slices(problem, problem.target.rows[found.validated[once]]):
         sizes = np.bincount(codes)
         for at in np.flatnonzero(sizes >= _FEWEST_IN_A_SLICE):
@@ -81,7 +82,7 @@ def check_slices(found: SearchResult) -> CheckResult:
     if not tried:
         return skipped("weak-slice")
     bar = ndtri(1 - 0.05 / len(tried))
-    weak = [each for each in tried if each[0] > bar and each[4] >= _MUCH_WORSE * usual]
+    weak = [entry for entry in tried if entry[0] > bar and entry[4] >= _MUCH_WORSE * usual]
     findings = []
     for _, column, value, size, error in sorted(weak, reverse=True)[:_MOST_SLICES_NAMED]:
         message = Phrase(
@@ -91,4 +92,4 @@ def check_slices(found: SearchResult) -> CheckResult:
             f"而总体为 {shown(usual)}。",
         )
         findings.append(Finding("weak-slice", message, (column,)))
-    return ran("weak-slice", findings, len(rows), dict.fromkeys(each[1] for each in tried))
+    return ran("weak-slice", findings, len(rows), dict.fromkeys(entry[1] for entry in tried))

@@ -36,7 +36,7 @@ def program(first_word: str = "") -> typer.Typer:
     """Return the program. Building every command is slow, so one that is named stands alone."""
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(top)
-    named = [each for each in _COMMANDS if each.__name__ == first_word]
+    named = [command for command in _COMMANDS if command.__name__ == first_word]
     for command in named or _COMMANDS:
         app.command(cls=StrictCommand)(_with_options(command))
     if not named:

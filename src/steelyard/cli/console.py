@@ -47,7 +47,8 @@ def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def finish(result: "Result[Any]", as_json: bool, lang: Lang, wrote: Sequence[Path] = ()) -> None:
     """Print the result, whose text holds its warnings, and any other notes on standard error."""
-    shown, notes = "" if as_json else result.to_text(), result.findings
+    shown = "" if as_json else result.to_text()
+    notes = result.findings
     notes = [
         n for n in notes if n.severity == "note" and printable(n.message.say(lang)) not in shown
     ]
@@ -153,8 +154,8 @@ def progress_bar(lang: Lang, *, prints_rows: bool = False) -> Iterator[Progress]
                 _tell_notice(stage, done, lang)
                 tasks[stage] = bar.add_task(stage.say(lang), total=None)
             # A stage may come again, as encoding does for the test rows.
-            for each, task in list(tasks.items()):
-                bar.update(task, visible=each == stage)
+            for phrase, task in list(tasks.items()):
+                bar.update(task, visible=phrase == stage)
             title = f"{stage.say(lang)} {done:,}" if done and not total else stage.say(lang)
             bar.update(tasks[stage], completed=done, total=total or None, description=title)
 

@@ -167,7 +167,8 @@ def split(
     **unpacked: Unpack[SplitFileOptions],
 ) -> None:
     """Write the test rows and folds that fit would use."""
-    result, prints = steelyard.split(**console.keywords(locals())), not (out or json)
+    result = steelyard.split(**console.keywords(locals()))
+    prints = not (out or json)
     if prints:
         console.RowPrinter()(result.table)
     console.finish_table(result, json, lang, prints)

@@ -91,8 +91,10 @@ def _option(name: str, kind: Any, about: About, panel: str | None) -> Parameter:
     return Parameter(name, Parameter.KEYWORD_ONLY, default=about.default, annotation=annotation)
 
 
-def with_parameters(function: Callable[..., None], own: list[Parameter]) -> Callable[..., None]:
+def with_parameters(
+    function: Callable[..., None], parameters: list[Parameter]
+) -> Callable[..., None]:
     """Show Typer these parameters in place of the function's."""
-    function.__signature__ = Signature(own)  # type: ignore[attr-defined]
-    function.__annotations__ = {each.name: each.annotation for each in own}
+    function.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return function

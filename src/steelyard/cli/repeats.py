@@ -16,11 +16,11 @@ class StrictCommand(TyperCommand):
         given = self._all_values(ctx, list(args))
         # The ordinary parse comes first, so that --help and its own errors do too.
         rest = super().parse_args(ctx, args)
-        for each in self.params:
-            if isinstance(each, TyperOption) and not each.multiple:
-                values = list(dict.fromkeys(given.get(each.name or "", ())))
+        for param in self.params:
+            if isinstance(param, TyperOption) and not param.multiple:
+                values = list(dict.fromkeys(given.get(param.name or "", ())))
                 if len(values) > 1:
-                    error = _repeated(each, values)
+                    error = _repeated(param, values)
                     error.lang = ctx.params.get("lang", "en")
                     raise error
         return rest
@@ -28,9 +28,9 @@ class StrictCommand(TyperCommand):
     def _all_values(self, ctx: Any, args: list[str]) -> dict[str, Any]:
         """Parse as if every option could be repeated."""
         twin = copy(self)
-        twin.params = [copy(each) for each in self.params]
-        for each in twin.params:
-            each.multiple = True
+        twin.params = [copy(param) for param in self.params]
+        for parameter in twin.params:
+            parameter.multiple = True
         return twin.make_parser(ctx).parse_args(args)[0]
 
 

@@ -43,7 +43,8 @@ def _command(declared: Callable[..., None]) -> None:
     """Add a command that calls the function of the same name in `steelyard.text`."""
 
     def run(json: bool, **options: Any) -> None:
-        name, lang = declared.__name__, options["lang"]
+        name = declared.__name__
+        lang = options["lang"]
         if options["text"] is None and options["file"] is None:
             options["lines"] |= name == "similar"
             with speaking(lang):
@@ -54,7 +55,7 @@ def _command(declared: Callable[..., None]) -> None:
         console.finish_table(result, json, lang, bool(printer and printer.batches))
 
     parameters = [*shared.parameters_of(declared, _PANELS), _JSON]
-    parameters = [each for each in parameters if each.name not in _CALLBACKS]
+    parameters = [parameter for parameter in parameters if parameter.name not in _CALLBACKS]
     add = app.command(declared.__name__, cls=StrictCommand, help=declared.__doc__)
     add(shared.with_parameters(run, parameters))
 

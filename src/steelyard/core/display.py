@@ -49,7 +49,8 @@ def figure(value: float | None, like: float | None = None) -> str:
 
 def figure_beside(value: float, other: float) -> str:
     """Format with enough decimals to show how far it is from another: 1,700,000,000.25."""
-    gap, size = abs(value - other), max(abs(value), abs(other))
+    gap = abs(value - other)
+    size = max(abs(value), abs(other))
     if not 0 < gap < size / 100 or not math.isfinite(size):
         return figure(value)
     return f"{value:z,.{max(1 - math.floor(math.log10(gap)), 0)}f}"

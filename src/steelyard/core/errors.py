@@ -54,7 +54,8 @@ class ClusterError(SteelyardError):
 
 def require_one_of(what: str, value: object, allowed: Sequence[str]) -> None:
     if value not in allowed:
-        given, choices = quoted(str(value)), ", ".join(allowed)
+        given = quoted(str(value))
+        choices = ", ".join(allowed)
         raise InputError(
             Phrase(f"{what} cannot be {given}.", f"{what} 不能是 {given}。"),
             hint=Phrase(f"Choose from: {choices}.", f"可选值：{choices}。"),

@@ -87,7 +87,9 @@ class Phrase:
     __slots__ = ("_advice", "_en", "_zh")
 
     def __init__(self, en: str, zh: str, *advice: Advice) -> None:
-        self._en, self._zh, self._advice = en, zh, advice
+        self._en = en
+        self._zh = zh
+        self._advice = advice
 
     def say(self, lang: Lang) -> str:
         message = format(self, lang)

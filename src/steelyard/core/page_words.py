@@ -69,7 +69,8 @@ _VALUES = {
 def on_the_page(name: str, value: str, lang: str) -> str:
     """Return a field's title in quotes, with any value of it. A `command` is one of the tabs."""
     at = int(lang == "zh")
-    title, value = FIELDS.get(name, (name, name))[at], _VALUES.get(value, (value, value))[at]
+    title = FIELDS.get(name, (name, name))[at]
+    value = _VALUES.get(value, (value, value))[at]
     if name == "command":
         return f"“{value}”"
     return f"“{title}{(': ', '：')[at]}{value}”" if value else f"“{title}”"

@@ -194,8 +194,8 @@ class Recipe(Part, frozen=True, kw_only=True):
 
 def _without_none(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_none(each) for key, each in value.items() if each is not None}
-    return [_without_none(each) for each in value] if isinstance(value, list | tuple) else value
+        return {key: _without_none(item) for key, item in value.items() if item is not None}
+    return [_without_none(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def parse_recipe(content: bytes, name: str, encoder: str = "none") -> Recipe:
@@ -242,7 +242,8 @@ def checked(value: Any, kind: type[T], where: str) -> T:
         expected = inspect.type_info(kind)
         for key in re.findall(r"[a-z_]+|\[", path):
             expected = _inside(expected, key)
-        place, allowed = f"{where}, {path}" if path else where, _describe(expected)
+        place = f"{where}, {path}" if path else where
+        allowed = _describe(expected)
         raise InputError(
             Phrase(f"{place}: {problem}.", f"{place}：{problem}。"),
             hint=Phrase(f"Allowed: {allowed}.", f"允许的取值：{allowed}。"),
@@ -250,11 +251,11 @@ def checked(value: Any, kind: type[T], where: str) -> T:
 
 
 def _inside(kind: inspect.Type, key: str) -> inspect.Type:
-    for each in getattr(kind, "types", [kind]):
-        if isinstance(each, inspect.StructType) and key != "[":
-            return next(field.type for field in each.fields if field.encode_name == key)
-        if isinstance(each, inspect.VarTupleType):
-            return each.item_type
+    for member in getattr(kind, "types", [kind]):
+        if isinstance(member, inspect.StructType) and key != "[":
+            return next(field.type for field in member.fields if field.encode_name == key)
+        if isinstance(member, inspect.VarTupleType):
+            return member.item_type
     return kind
 
 

@@ -46,8 +46,9 @@ def _case_may_matter(spellings: Sequence[str]) -> bool:
         return False
     one_letter = len({char for char in spellings[0].casefold() if char.isalpha()}) == 1
     return one_letter or any(
-        each not in (each.lower(), each.upper(), each.title(), each.capitalize())
-        for each in spellings
+        spelling
+        not in (spelling.lower(), spelling.upper(), spelling.title(), spelling.capitalize())
+        for spelling in spellings
     )
 
 
@@ -55,7 +56,7 @@ def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Map each stray spelling to the commonest spelling of its label."""
     merges: dict[str, str] = {}
     for spellings in _grouped_spellings(counts).values():
-        usual, *others = sorted(spellings, key=lambda each: (-counts[each], each))
+        usual, *others = sorted(spellings, key=lambda spelling: (-counts[spelling], spelling))
         if others and (
             not _case_may_matter(spellings)
             or (len(others) == 1 and counts[others[0]] <= _STRAY_SHARE * counts[usual])
@@ -70,7 +71,7 @@ def match_spellings(labels: Sequence[str], known: Sequence[str]) -> list[int]:
     if all(label in places for label in labels):
         return [places[label] for label in labels]
     loose = _folded_places(known)
-    return [places[each] if each in places else loose.get(folded(each), -1) for each in labels]
+    return [places[label] if label in places else loose.get(folded(label), -1) for label in labels]
 
 
 # A model asks about the same labels for every batch, and for every row that it serves.
@@ -81,5 +82,6 @@ def _places(known: tuple[str, ...]) -> dict[str, int]:
 
 @lru_cache(maxsize=_LISTS_REMEMBERED)
 def _folded_places(known: tuple[str, ...]) -> dict[str, int]:
-    places, groups = _places(known), _grouped_spellings(known).items()
+    places = _places(known)
+    groups = _grouped_spellings(known).items()
     return {key: places[group[0]] for key, group in groups if len(group) == 1}

@@ -135,7 +135,9 @@ class Task:
 class Regression(Task):
     """An amount."""
 
-    name, loss, squared_loss = "regression", "mse", "mse"
+    name = "regression"
+    loss = "mse"
+    squared_loss = "mse"
 
     def default_metric(self, *, ranked: bool = False, paired: bool = False) -> str:
         return "rmse"
@@ -270,7 +272,9 @@ class Multiclass(Classification):
 class Multilabel(Task):
     """Any number of tags, which are its `classes`. Each score is one tag's log-odds."""
 
-    name, loss, squared_loss = "multilabel", "log_loss", "brier"
+    name = "multilabel"
+    loss = "log_loss"
+    squared_loss = "brier"
     takes_threshold = True
 
     separator: str = ","
@@ -326,9 +330,12 @@ class Multilabel(Task):
         return targets[:, label]
 
     def labels(self, targets: Targets) -> pl.Series:
-        codes, tags = self.codes(targets), np.array(self.classes, dtype=object)
+        codes = self.codes(targets)
+        tags = np.array(self.classes, dtype=object)
         firsts = targets[np.unique(codes, return_index=True)[1]]
-        return pl.Series([self.separator.join(tags[own]) for own in firsts], dtype=pl.String)[codes]
+        return pl.Series([self.separator.join(tags[first]) for first in firsts], dtype=pl.String)[
+            codes
+        ]
 
     def class_rows(self, targets: Targets) -> Ints:
         return targets.sum(axis=0)

@@ -44,14 +44,14 @@ def compare_with_guessing(
     own = scores[metric.name]
     # Rows of one class cannot show a model to be better than always naming it.
     truths = (part.task.codes(part.truth) for part in rows.parts())
-    extremes = [(each.min(), each.max()) for each in truths]
+    extremes = [(truth.min(), truth.max()) for truth in truths]
     if isinstance(own, Undefined) or not np.ptp(extremes):
         return None
     pooled = _pooled(rows, guesses)
     best = {
-        name: best_guess(each, pooled)
-        for name, each in metrics.items()
-        if not each.lacks(rows.form)
+        name: best_guess(metric, pooled)
+        for name, metric in metrics.items()
+        if not metric.lacks(rows.form)
     }
     strategy, value = best[metric.name]
 
@@ -74,12 +74,13 @@ def _pooled(rows: Sample, guesses: Guesses) -> Guesses:
     if not is_plain or not rows.form.task.is_exclusive:
         return guesses
     present = np.flatnonzero(rows.class_rows)
-    weights, first = rows.class_rows[present].astype(np.float64), np.zeros_like(present)
+    weights = rows.class_rows[present].astype(np.float64)
+    first = np.zeros_like(present)
     return {
-        how: replace(each.take(first), truth=present, weights=weights)
-        if isinstance(each, Predictions) and not isinstance(how, FromThePast)
-        else each
-        for how, each in guesses.items()
+        how: replace(guess.take(first), truth=present, weights=weights)
+        if isinstance(guess, Predictions) and not isinstance(how, FromThePast)
+        else guess
+        for how, guess in guesses.items()
     }
 
 
@@ -99,17 +100,19 @@ def best_guess(metric: Metric, guesses: Guesses) -> tuple[Phrase, float]:
         # The truth's mean explains none of its variance. Measuring that would sort all rows again.
         return _AVERAGE, 0.0
     if not isinstance(metric, LabelMetric):
-        guesses = {how: each for how, each in guesses.items() if not isinstance(each, RandomLabels)}
-    last: Guesses = {how: each for how, each in guesses.items() if isinstance(how, FromThePast)}
+        guesses = {
+            how: guess for how, guess in guesses.items() if not isinstance(guess, RandomLabels)
+        }
+    last: Guesses = {how: guess for how, guess in guesses.items() if isinstance(how, FromThePast)}
     if metric.name == "recall" and _SHUFFLED in guesses:
         # Flagging every row finds them all, so the fair guess flags as many as the model does.
         guesses = {_SHUFFLED: guesses[_SHUFFLED], **last}
     if metric.name.endswith("_recall"):  # likewise for tags
-        guesses = {how: each for how, each in guesses.items() if how != EVERY_TAG}
+        guesses = {how: guess for how, guess in guesses.items() if how != EVERY_TAG}
     if isinstance(metric, RankingMetric):
         guesses = {Phrase("ranking the rows at random", "随机排序"): first, **last}
     # A constant has no correlation with anything, which counts as zero here.
-    values = {how: float(np.nan_to_num(metric.measure(each))) for how, each in guesses.items()}
+    values = {how: float(np.nan_to_num(metric.measure(guess))) for how, guess in guesses.items()}
     strategy = max(values, key=lambda how: metric.sign * values[how])
     # Rounding leaves a kappa of 2e-16 where it is exactly zero.
     return strategy, round(values[strategy], 12) if metric.higher_is_better else values[strategy]
@@ -138,5 +141,5 @@ def label_guesses(rows: Predictions, training: Predictions) -> Guesses:
     blind = {Phrase("drawing classes at random by their shares", "按各类别的比例随机回答"): shares}
     if rows.predicted is not None:
         blind[_SHUFFLED] = rows.confusion.predicted / rows.confusion.total
-    same = {each.name: getattr(blank, each.name) for each in fields(blank) if each.init}
+    same = {field.name: getattr(blank, field.name) for field in fields(blank) if field.init}
     return guesses | {how: RandomLabels(**same, shares=drawn) for how, drawn in blind.items()}

@@ -55,8 +55,8 @@ def describe_classes(
     return ClassDetail(
         per_class=_per_class(rows, classes, beta),
         confusion=[] if rows.form.predicted is None else _confusion(rows, classes),
-        roc=[_roc_curve(*each) for each in drawn],
-        precision_recall=[_precision_recall_curve(*each) for each in drawn],
+        roc=[_roc_curve(*curve) for curve in drawn],
+        precision_recall=[_precision_recall_curve(*curve) for curve in drawn],
         separation=_separation(rows.ranking(positive)) if positive in ranked else None,
         calibration=[] if rows.form.proba is None else _calibration(rows),
     )
@@ -72,7 +72,8 @@ def _micro_average(rows: Predictions) -> Ranking:
 
 
 def _confusion(rows: Sample, classes: Sequence[str]) -> list[ConfusionCell]:
-    few, names = rows.collapsed, [*classes, NO_CLASS]
+    few = rows.collapsed
+    names = [*classes, NO_CLASS]
     if isinstance(few.task, Multilabel):
         return confused_pairs(few)
     cells = few.cells
@@ -88,17 +89,18 @@ def _per_class(rows: Sample, classes: Sequence[str], beta: float | None) -> list
             _shares(rows, tally, rows.sums(tally, rows.weighting))
             for tally in (_hits_by_answer, _hits_by_truth)
         )
-        f1, f_beta = _f_scores(rows, 1), _f_scores(rows, beta) if beta else nothing
+        f1 = _f_scores(rows, 1)
+        f_beta = _f_scores(rows, beta) if beta else nothing
     auc, ap = _areas(rows, "roc_auc"), _areas(rows, "average_precision")
     table = zip(
         classes, rows.class_rows.tolist(), precision, recall, f1, f_beta, auc, ap, strict=True
     )
-    return [ClassScores(*each) for each in table]
+    return [ClassScores(*row) for row in table]
 
 
 def _tally(weighting: Weighting, keys: Ints, size: int, *values: Floats) -> Floats:
     """Return the rows of each key, their weight, and the weighted sum of each of the values."""
-    sums = [weighting.sum_by(keys, size, each) for each in (None, *values)]
+    sums = [weighting.sum_by(keys, size, summed) for summed in (None, *values)]
     plain = weighting.weights is None
     counts = sums[0] if plain else replace(weighting, weights=None).sum_by(keys, size)
     return np.stack([counts, *sums], axis=-2)
@@ -123,15 +125,14 @@ def _hits_by_truth(part: Predictions, weighting: Weighting) -> Floats:
 def _shares(rows: Sample, tally: Statistic, totals: Floats) -> _Column:
     """Return each key's share of hits, with Wilson's interval on its effective number of rows."""
     counts, weights, hits, *_ = totals
-    shares, is_held = ratio(hits, weights), isinstance(rows, Predictions)
+    shares = ratio(hits, weights)
+    is_held = isinstance(rows, Predictions)
     if not (is_held and rows.form.is_plain):
         drawn = rows.sums(tally, rows.resamples)
         replicates = ratio(drawn[:, 2], drawn[:, 1]).T
         if not is_held:
-            return [
-                _of_blocks(rows, *each) for each in zip(shares, replicates, counts, strict=True)
-            ]
-        errors = np.array([intervals.spread(each) for each in replicates])
+            return [_of_blocks(rows, *row) for row in zip(shares, replicates, counts, strict=True)]
+        errors = np.array([intervals.spread(replicate) for replicate in replicates])
         effective = ratio(shares * (1 - shares), (rows.resamples.stretch * errors) ** 2, 0)
         counts = np.minimum(counts, np.where(errors > 1e-9, effective, rows.resamples.units))
     return [_around(rows, s, intervals.wilson(s, n)) for s, n in zip(shares, counts, strict=True)]
@@ -141,10 +142,9 @@ def _f_scores(rows: Sample, beta: float) -> _Column:
     values = labels.class_f(rows.confusion, beta)
     if not isinstance(rows, Predictions):
         drawn = labels.class_f(rows.confusion_under(rows.resamples), beta).T
-        return [
-            _of_blocks(rows, *each) for each in zip(values, drawn, rows.class_rows, strict=True)
-        ]
-    drawn, column = labels.class_f(rows.resampled_confusion, beta).T, []
+        return [_of_blocks(rows, *row) for row in zip(values, drawn, rows.class_rows, strict=True)]
+    drawn = labels.class_f(rows.resampled_confusion, beta).T
+    column = []
     stretch = 1 if rows.is_plain else rows.resamples.stretch
     for value, replicates, size in zip(values, drawn, rows.class_rows, strict=True):
         found = intervals.percentile(replicates, stretch)
@@ -189,7 +189,8 @@ def _calibration(rows: Sample) -> list[CalibrationBin]:
         claimed, came_true = part.task.claims(part.truth, part.probabilities)
         if claimed.ndim > 1:
             weighting = weighting.select(np.arange(len(part)).repeat(claimed.shape[1]))
-            claimed, came_true = claimed.ravel(), came_true.ravel()
+            claimed = claimed.ravel()
+            came_true = came_true.ravel()
         bins = np.minimum(claimed * size, size - 1).astype(np.int64)
         return _tally(weighting, bins, size, came_true.astype(np.float64), claimed)
 
@@ -205,12 +206,14 @@ def _thinned(counts: ThresholdCounts, axes: _Axes, start: tuple[float, float], p
     """Return thresholds' places, spread evenly along a curve so that its sharp turns survive."""
     if len(counts.hits) < points:
         return np.arange(len(counts.hits))
-    travelled, done = np.zeros(len(counts.hits) + 1), 0
+    travelled = np.zeros(len(counts.hits) + 1)
+    done = 0
     for x, y in map(axes, counts.stretches()):
         steps = np.abs(ranking.steps(x, start[0])) + np.abs(ranking.steps(y, start[1]))
         steps[0] += travelled[done]
         steps.cumsum(out=travelled[done + 1 : done + 1 + len(steps)])
-        start, done = (x[-1], y[-1]), done + len(steps)
+        start = (x[-1], y[-1])
+        done = done + len(steps)
     places = np.searchsorted(travelled, np.linspace(0, travelled[-1], points))
     return np.union1d(places, [done])[1:] - 1  # the first is the start, which is no threshold
 
@@ -227,18 +230,28 @@ def _points(
 
 
 def _roc_curve(label: str | None, ranked: Ranking, points: int) -> Curve:
-    x, y = _points(ranked.counts, lambda each: (each.false_alarm_rate, each.recall), (0, 0), points)
+    x, y = _points(
+        ranked.counts,
+        lambda threshold_counts: (threshold_counts.false_alarm_rate, threshold_counts.recall),
+        (0, 0),
+        points,
+    )
     return Curve(label, float(ranked.area(ranking.roc_auc)), x, y)
 
 
 def _precision_recall_curve(label: str | None, ranked: Ranking, points: int) -> Curve:
     start = 0, ranked.counts.take(np.arange(1)).precision[0]
-    x, y = _points(ranked.counts, lambda each: (each.recall, each.precision), start, points)
+    x, y = _points(
+        ranked.counts,
+        lambda threshold_counts: (threshold_counts.recall, threshold_counts.precision),
+        start,
+        points,
+    )
     return Curve(label, float(ranked.area(ranking.average_precision)), x, y)
 
 
 def _separation(ranked: Ranking) -> Separation:
-    gaps = np.concatenate([each.gaps for each in ranked.counts.stretches()])
+    gaps = np.concatenate([stretch.gaps for stretch in ranked.counts.stretches()])
     at = ranked.thresholds[gaps.argmax()]
     # Drawn against the threshold, a curve also moves within a run of negatives.
     sample = ranked.scores[:: max(1, len(ranked.scores) // 100_000)]

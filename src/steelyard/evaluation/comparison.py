@@ -20,12 +20,12 @@ def compare_pairs(metric: Metric, models: Mapping[str, Predictions]) -> list[Com
     pairs = list(combinations(models, 2))
     found = [difference(metric, models[a], models[b]) for a, b in pairs]
     comparisons = []
-    for (a, b), each, p in zip(pairs, found, holm([each.p for each in found]), strict=True):
-        better = (a if metric.sign * each.value > 0 else b) if p < SIGNIFICANCE else None
+    for (a, b), gap, p in zip(pairs, found, holm([gap.p for gap in found]), strict=True):
+        better = (a if metric.sign * gap.value > 0 else b) if p < SIGNIFICANCE else None
         rows = len(models[a])
-        needed = None if better else _roughly(each.rows_to_tell(rows, len(pairs)), rows)
+        needed = None if better else _roughly(gap.rows_to_tell(rows, len(pairs)), rows)
         span = metric.bounds[1] - metric.bounds[0]
-        interval = each.interval.around(each.value, (-span, span))
+        interval = gap.interval.around(gap.value, (-span, span))
         comparisons.append(
             Comparison(
                 a=a,
@@ -34,12 +34,12 @@ def compare_pairs(metric: Metric, models: Mapping[str, Predictions]) -> list[Com
                 difference=interval.value,
                 low=interval.low,
                 high=interval.high,
-                p=each.p,
+                p=gap.p,
                 p_adjusted=float(p),
                 method=interval.method,
                 better=better,
                 rows_needed=needed,
-                sentence=_sentence(metric, a, b, better, needed, each.value),
+                sentence=_sentence(metric, a, b, better, needed, gap.value),
             )
         )
     return comparisons

@@ -36,7 +36,7 @@ def _costs(given: str | Mapping[str, float]) -> Costs:
         pairs = (
             given.items()
             if isinstance(given, Mapping)
-            else (each.split("=") for each in re.split("[,，;；、]", given))
+            else (part.split("=") for part in re.split("[,，;；、]", given))
         )
         stated = [(outcome.strip().lower(), float(cost)) for outcome, cost in pairs]
         costs = dict(stated) if len(dict(stated)) == len(stated) else {}
@@ -58,7 +58,7 @@ def _costs(given: str | Mapping[str, float]) -> Costs:
 
 def regrets(costs: Mapping[str, float]) -> tuple[float, float]:
     """Return what a false alarm and a miss each cost beyond the right answer."""
-    fp, fn, tp, tn = (costs.get(each, 0.0) for each in OUTCOMES)
+    fp, fn, tp, tn = (costs.get(outcome, 0.0) for outcome in OUTCOMES)
     return fp - tn, fn - tp
 
 
@@ -79,7 +79,9 @@ def require_one_threshold(goal: Goal, task: Task) -> None:
             Phrase(f"{first} needs a target with two classes.", f"{first} 只适用于二分类目标。"),
             hint=Phrase("Leave it out.", "请去掉这个选项。"),
         )
-    if goal.cost is not None and not all(0 < each < 1e300 for each in regrets(_costs(goal.cost))):
+    if goal.cost is not None and not all(
+        0 < regret < 1e300 for regret in regrets(_costs(goal.cost))
+    ):
         raise InputError(
             Phrase(
                 "With these costs one answer is always the cheaper, so no model is needed.",

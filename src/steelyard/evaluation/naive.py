@@ -25,12 +25,14 @@ _CYCLES = {
 def naive_forecasts(rows: Predictions, tested: Target, known: Target) -> Guesses:
     """Return each rule's answers for the tested rows, under the rule's name."""
     assert tested.times is not None
-    task, guesses, timeline = rows.task, Guesses(), known.timeline or Timeline(())
+    task = rows.task
+    guesses = Guesses()
+    timeline = known.timeline or Timeline(())
     names = listed(timeline.series)
-    each = Phrase(f" for each {names}", f"各 {names} ") if names else Phrase("", "")
+    per_series = Phrase(f" for each {names}", f"各 {names} ") if names else Phrase("", "")
     for rule, history in _histories(known, timeline):
         expected = history.at(_keys(tested), tested.times)
-        name = FromThePast(f"repeating {rule.en}{each.en}", f"沿用{each.zh}{rule.zh}")
+        name = FromThePast(f"repeating {rule.en}{per_series.en}", f"沿用{per_series.zh}{rule.zh}")
         proba = expected if task.classes else None
         guesses[name] = replace(rows, predicted=task.decide(expected), proba=proba, scores=None)
     return guesses
@@ -38,13 +40,14 @@ def naive_forecasts(rows: Predictions, tested: Target, known: Target) -> Guesses
 
 def _histories(known: Target, timeline: Timeline) -> Iterator[tuple[Phrase, History]]:
     assert known.times is not None
-    task, moments = known.task, len(np.unique(known.times))
+    task = known.task
+    moments = len(np.unique(known.times))
     outcomes = task.encode(known.values)
     totals = Totals(
         _keys(known), known.times, outcomes, known.weights, are_shares=bool(task.classes)
     )
     yield Phrase("the last known value", "最后一个已知值"), totals.history()
-    for window in (each for each in WINDOWS[1:] if each <= moments):
+    for window in (window for window in WINDOWS[1:] if window <= moments):
         rule = Phrase(f"the mean of the last {window} periods", f"最近 {window} 期的平均值")
         yield rule, totals.history(window)
     for cycle in timeline.cycles:

@@ -66,11 +66,11 @@ class Period:
     @cached_property
     def guesses(self) -> Guesses:
         turns = self.turns or [(self.tested, self.known)]
-        by_turn = [naive_forecasts(self.rows, *each) for each in turns]
+        by_turn = [naive_forecasts(self.rows, *turn) for turn in turns]
         return self.blind_guesses | {
-            rule: concatenated([each[rule] for each in by_turn], ("predicted", "proba"))
+            rule: concatenated([forecasts[rule] for forecasts in by_turn], ("predicted", "proba"))
             for rule in by_turn[0]
-            if all(rule in each for each in by_turn)
+            if all(rule in forecasts for forecasts in by_turn)
         }
 
     def lead(self, metric: Metric) -> float:
@@ -92,14 +92,17 @@ def score_ahead(
     periods: Sequence[Period], metric: Metric, metrics: Mapping[str, Metric]
 ) -> tuple[Scores, Guessing | None]:
     """Score the last of the periods, with intervals for the one that will follow it."""
-    test, sizes = periods[-1], np.array([len(each.rows) for each in periods])
+    test = periods[-1]
+    sizes = np.array([len(period.rows) for period in periods])
     scores = estimate_all(test.rows, test.rows.task.scope, metrics)
     for name, own in scores.items():
         if isinstance(own, Estimate):
-            each = metrics[name]
-            blocked = None if test.blocked is None else each.interval(test.blocked, own.value)
-            values = np.array([each.measure(period.rows) for period in periods])
-            scores[name] = _widened(own, blocked, values, sizes, _steadying(each, test.rows.task))
+            measured = metrics[name]
+            blocked = None if test.blocked is None else measured.interval(test.blocked, own.value)
+            values = np.array([measured.measure(period.rows) for period in periods])
+            scores[name] = _widened(
+                own, blocked, values, sizes, _steadying(measured, test.rows.task)
+            )
 
     def lead_ahead(guess: Predictions, value: float) -> Estimate | None:
         if (own := paired_lead(metric, test.rows, guess, value)) is None:
@@ -108,7 +111,7 @@ def score_ahead(
         blocked = None
         if rows is not None:
             blocked = paired_lead(metric, rows, replace(guess, groups=rows.groups), value)
-        leads = np.array([each.lead(metric) for each in periods])
+        leads = np.array([period.lead(metric) for period in periods])
         guessed = metric.measure(test.rows) - metric.sign * value
         low, high = sorted(metric.sign * (end - guessed) for end in metric.bounds)
         return _widened(own, blocked, leads, sizes, _Scale((low, high)))
@@ -133,19 +136,24 @@ def _steadying(metric: Metric, task: Task) -> _Scale:
 
 
 def _widened(
-    own: Estimate, blocked: Estimate | Interval | None, values: Floats, sizes: Ints, scale: _Scale
+    estimate: Estimate,
+    blocked: Estimate | Interval | None,
+    values: Floats,
+    sizes: Ints,
+    scale: _Scale,
 ) -> Estimate:
     """Add to an interval the variance that its rows' sampling does not explain.
 
     `values` are those of successive periods, ending with the tested one.
     """
-    sizes, values = sizes[np.isfinite(values)], values[np.isfinite(values)]
-    centre = scale.of(np.array(own.value))
+    sizes = sizes[np.isfinite(values)]
+    values = values[np.isfinite(values)]
+    centre = scale.of(np.array(estimate.value))
 
     def reach(ends: Estimate | Interval) -> Floats:
         return np.maximum((scale.of(np.array([ends.low, ends.high])) - centre) * [-1, 1], 0)
 
-    sampling = reach(own)
+    sampling = reach(estimate)
     # The tested period and the next each have luck of their own, which doubles its variance.
     serial = 2 * (reach(blocked).mean() ** 2 - sampling.mean() ** 2) if blocked else 0
     between = 0.0
@@ -158,10 +166,12 @@ def _widened(
             steps**2 - noise, weights=weights
         )
     low, high = scale.back(centre + np.sqrt(sampling**2 + max(serial, between, 0)) * [-1, 1])
-    if scale.power < 1 and own.value != scale.edge:
+    if scale.power < 1 and estimate.value != scale.edge:
         # A wide interval would reach a loss of nothing, though no period has come near that.
         best = values[np.abs(values - scale.edge).argmin()]
         limit = scale.back(scale.of(best) * _OF_THE_BEST)
-        low, high = (max(low, limit), high) if own.value > scale.edge else (low, min(high, limit))
-    found = Interval(min(low, own.low), max(high, own.high), "next-period")
-    return found.inside(own.value, scale.bounds)
+        low, high = (
+            (max(low, limit), high) if estimate.value > scale.edge else (low, min(high, limit))
+        )
+    found = Interval(min(low, estimate.low), max(high, estimate.high), "next-period")
+    return found.inside(estimate.value, scale.bounds)

@@ -31,12 +31,14 @@ class Shares:
         thresholds = np.unique(scores)[::-1]
         weights = None if weights is None else weights / weights.max()
         sums, squares = (
-            Ranking(is_hit, scores, each).at(thresholds)
-            for each in (weights, None if weights is None else weights**2)
+            Ranking(is_hit, scores, row_weights).at(thresholds)
+            for row_weights in (weights, None if weights is None else weights**2)
         )
         total, square = (
-            np.full(len(thresholds), each.hits[-1]) if recall else each.hits + each.false_alarms
-            for each in (sums, squares)
+            np.full(len(thresholds), threshold_counts.hits[-1])
+            if recall
+            else threshold_counts.hits + threshold_counts.false_alarms
+            for threshold_counts in (sums, squares)
         )
         return cls(thresholds, ratio(sums.hits, total, 0), ratio(total**2, square, 0))
 
@@ -50,7 +52,8 @@ def promised_threshold(
     is_positive: Bools, proba: Floats, weights: Floats | None, goal: Goal
 ) -> tuple[float, list[Finding]]:
     """Return the threshold that keeps the promise or else comes nearest, and then a warning."""
-    is_recall, least = goal.min_recall is not None, goal.min_recall or goal.min_precision or 1
+    is_recall = goal.min_recall is not None
+    least = goal.min_recall or goal.min_precision or 1
     if not is_positive.any():
         return 0.5, [_too_few(least, 0, is_recall=is_recall)]
     found = Shares.of(is_positive, proba, weights, recall=is_recall)
@@ -74,7 +77,8 @@ def promised_threshold(
 
 def _too_few(least: float, rows: float, *, is_recall: bool) -> Finding:
     what = Phrase("recall", "召回率") if is_recall else Phrase("precision", "精确率")
-    wanted, count = percent(least), round(rows)
+    wanted = percent(least)
+    count = round(rows)
     message = Phrase(
         f"There are too few rows to promise a {what.en} of {wanted}. The threshold saved reached "
         f"it on the training folds, but on {counted(count, 'row')} that may be luck.",

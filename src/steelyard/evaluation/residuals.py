@@ -22,11 +22,14 @@ def describe_residuals(rows: Sample) -> RegressionDetail:
     shown = np.sort(rng.choice(len(rows), min(len(rows), _POINTS), replace=False))
     reach = max(float(np.abs(part.truth - part.answers).max()) for part in rows.parts()) or 1.0
     bars = min(_MOST_BARS, 2 * int(np.sqrt(len(rows))))
-    counts, actual, predicted = np.zeros(bars, np.int64), [], []
+    counts = np.zeros(bars, np.int64)
+    actual = []
+    predicted = []
     for part in rows.parts():
         found, edges = np.histogram(part.truth - part.answers, bars, (-reach, reach))
         counts += found
-        own, shown = shown[shown < len(part)], shown[shown >= len(part)] - len(part)
+        own = shown[shown < len(part)]
+        shown = shown[shown >= len(part)] - len(part)
         actual += part.truth[own].tolist()
         predicted += part.answers[own].tolist()
     return RegressionDetail(
@@ -47,10 +50,13 @@ def _median_miss(rows: Sample) -> float:
 
 
 def _few_rows(rows: Sample) -> FewRows | None:
-    few, worst, total = max(int(_FEW * len(rows)), 1), np.zeros(0), 0.0
+    few = max(int(_FEW * len(rows)), 1)
+    worst = np.zeros(0)
+    total = 0.0
     for part in rows.parts():
         squares = (part.truth - part.answers) ** 2 * (1 if part.weights is None else part.weights)
-        total, worst = total + squares.sum(), np.r_[worst, squares]
+        total = total + squares.sum()
+        worst = np.r_[worst, squares]
         worst = np.partition(worst, -min(few, len(worst)))[-few:]
     if len(rows) < _FEWEST_ROWS or worst.sum() <= total / 2:
         return None

@@ -12,7 +12,9 @@ from steelyard.metrics.table import metrics_for
 
 
 def estimate_all(rows: Sample, scope: Scope, metrics: Mapping[str, Metric] | None = None) -> Scores:
-    scores = {name: each.estimate(rows) for name, each in (metrics or metrics_for(scope)).items()}
+    scores = {
+        name: metric.estimate(rows) for name, metric in (metrics or metrics_for(scope)).items()
+    }
     if scope in ("multiclass", "ordered"):
         scores["ks"] = Undefined(Phrase("KS compares exactly two classes", "KS 只适用于两个类别"))
     return scores

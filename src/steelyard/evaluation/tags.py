@@ -16,10 +16,11 @@ def confused_pairs(rows: Predictions) -> list[ConfusionCell]:
     """Count the rows in which one tag was missed and another wrongly given, the most first."""
     missed, extra = rows.truth & ~rows.answers, rows.answers & ~rows.truth
     both = missed.any(axis=1) & extra.any(axis=1)
-    each = np.ones(len(rows)) if rows.weights is None else rows.weights
-    counts = (missed[both] * each[both, None]).T @ extra[both]
+    row_weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    counts = (missed[both] * row_weights[both, None]).T @ extra[both]
     order = np.argsort(-counts, axis=None, kind="stable")[:_MOST_PAIRS]
-    amount, tags = int if rows.weights is None else float, rows.task.classes
+    amount = int if rows.weights is None else float
+    tags = rows.task.classes
     pairs = zip(*np.unravel_index(order, counts.shape), strict=True)
     return [ConfusionCell(tags[a], tags[b], amount(counts[a, b])) for a, b in pairs if counts[a, b]]
 
@@ -27,7 +28,8 @@ def confused_pairs(rows: Predictions) -> list[ConfusionCell]:
 def tag_guesses(rows: Predictions, training: Predictions) -> dict[Phrase, Predictions]:
     """Return the sets that are best for each metric, if every row is to get the same one."""
     shares: Floats = np.average(training.truth, axis=0, weights=training.weights)
-    order, codes = np.argsort(-shares, kind="stable"), training.task.codes(training.truth)
+    order = np.argsort(-shares, kind="stable")
+    codes = training.task.codes(training.truth)
     f1 = shares[order].cumsum() / (shares.sum() + np.arange(1, len(order) + 1))
     usual = np.flatnonzero(codes == training.weighting.sum_by(codes, 0).argmax())[0]
     answers: dict[Phrase, Bools] = {

@@ -20,7 +20,8 @@ def threshold_table(ranked: Ranking, *, probabilities: bool) -> list[ThresholdRo
 
 def _rows(ranked: Ranking, thresholds: Floats) -> list[ThresholdRow]:
     counts = ranked.at(np.r_[thresholds, -np.inf])
-    flagged, f1 = counts.hits + counts.false_alarms, class_f(Confusion.at_thresholds(counts))[:, 1]
+    flagged = counts.hits + counts.false_alarms
+    f1 = class_f(Confusion.at_thresholds(counts))[:, 1]
     precision, recall, false_alarm_rate = counts.precision, counts.recall, counts.false_alarm_rate
     return [
         ThresholdRow(

@@ -115,7 +115,7 @@ class MultiHot(Step, frozen=True, eq=False, tag="choices"):
         return [f"{self.column} has {choice}" for choice in self.choices]
 
     def apply(self, prepared: Categories, rows: Ints) -> Matrix:
-        lists = [choices_in(each, self.separator) for each in prepared.distinct]
+        lists = [choices_in(label, self.separator) for label in prepared.distinct]
         cells = np.repeat(np.arange(len(lists), dtype=np.int32), [*map(len, lists)])
         places = np.array(match_labels([*chain(*lists)], self.choices, as_read=True), np.int32)
         entries = np.ones((places >= 0).sum()), (cells[places >= 0], places[places >= 0])
@@ -143,7 +143,8 @@ class TargetEncoding(Step, frozen=True, eq=False, tag="target-means"):
         places = _places(prepared, known)[prepared.codes[target.rows]]
         # Of two classes, the second says it all.
         last = slice(-target.task.outputs, None)
-        outputs, values = target.task.classes[last] or ("mean",), target.task.encode(target.values)
+        outputs = target.task.classes[last] or ("mean",)
+        values = target.task.encode(target.values)
         values = np.ascontiguousarray(values[:, last])
         values = values / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
 

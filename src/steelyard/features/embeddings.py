@@ -51,7 +51,8 @@ class Encoded(Step, frozen=True, eq=False, tag="encoded"):
         depths = prepared.encoder(steps.encoder).shape[0] if steps.embedding == "layers" else 1
         prepared.encode(steps.encoder, target.rows)
         vectors = prepared.embeddings(steps.encoder, some, depths).astype(np.float32)
-        origins, scales = vectors.mean(axis=0), 1 / np.maximum(vectors.std(axis=0), _LEAST)
+        origins = vectors.mean(axis=0)
+        scales = 1 / np.maximum(vectors.std(axis=0), _LEAST)
         if steps.embedding == "plain":
             origins, scales = np.zeros_like(origins), np.ones_like(scales)
         tokens = tokens_about([prepared.texts[at] for at in some]) / len(some)
@@ -92,7 +93,7 @@ def _ridge(vectors: np.ndarray, wanted: Floats) -> tuple[Floats, Floats]:
         weights, leverage = shrinkage[:, None] * sums, (squares @ shrinkage)[:, None]
         return axes @ weights, (turned @ weights - leverage * wanted) / (1 - leverage)
 
-    return min(map(fitted, _PENALTIES), key=lambda each: ((each[1] - wanted) ** 2).sum())
+    return min(map(fitted, _PENALTIES), key=lambda pair: ((pair[1] - wanted) ** 2).sum())
 
 
 class Tokenized(Step, frozen=True, eq=False, tag="tokenized"):
@@ -123,8 +124,8 @@ class Tokenized(Step, frozen=True, eq=False, tag="tokenized"):
 
     def apply(self, prepared: Texts, rows: Ints) -> Matrix:
         texts = [self.vocabulary.tokens(prepared.texts[at]) for at in rows]
-        values = np.array([token + 1 for each in texts for token in each], dtype=np.float64)
-        places = np.array([at for each in texts for at in range(len(each))], dtype=np.int64)
+        values = np.array([token + 1 for text in texts for token in text], dtype=np.float64)
+        places = np.array([at for text in texts for at in range(len(text))], dtype=np.int64)
         starts = np.cumsum([0, *map(len, texts)])
         return sparse.csr_array((values, places, starts), shape=(len(rows), MOST_TOKENS))
 

@@ -68,7 +68,8 @@ class Normalized(Part, frozen=True, eq=False, tag_field="step", tag="normalized"
         return names
 
     def apply(self, matrix: Matrix) -> Matrix:
-        power, matrix = 1 if self.norm == "l1" else 2, matrix.copy()
+        power = 1 if self.norm == "l1" else 2
+        matrix = matrix.copy()
         lengths = (abs(matrix) ** power).sum(axis=1) ** (1 / power)
         matrix.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(matrix.indptr))
         return matrix

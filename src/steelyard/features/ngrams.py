@@ -63,11 +63,13 @@ class Counts:
         place = _places(self.keys, keys)
         room = int((self.starts[rows + 1] - self.starts[rows]).sum())
         values, columns = np.empty(room), np.empty(room, dtype=np.int32)
-        starts, done = np.zeros(len(rows) + 1, dtype=np.int32 if room < 2**31 else np.int64), 0
+        starts = np.zeros(len(rows) + 1, dtype=np.int32 if room < 2**31 else np.int64)
+        done = 0
         for ends, entries in self._entries(rows):
             own = place.take(self.columns.take(entries))
             known = np.flatnonzero(own >= 0)
-            own, ends = own.take(known), known.searchsorted(ends)
+            own = own.take(known)
+            ends = known.searchsorted(ends)
             weighted = weights.take(own)
             if form:
                 counts = self.counts.take(entries.take(known))
@@ -75,7 +77,8 @@ class Counts:
             if norm:
                 _normalize(weighted, ends, norm)
             filled = slice(starts[done], starts[done] + len(own))
-            values[filled], columns[filled] = weighted, own
+            values[filled] = weighted
+            columns[filled] = own
             starts[done : done + len(ends)], done = filled.start + ends, done + len(ends) - 1
         found = (values[: starts[-1]], columns[: starts[-1]], starts)
         return sparse.csr_array(found, shape=(len(rows), len(keys)))
@@ -145,8 +148,11 @@ def _count(
     text_of = np.arange(len(texts)).repeat(bounds[1:] - bounds[:-1])
 
     # An n-gram's place is that of its first unit, times `longest`, plus its length less one.
-    longest, left = lengths[1], bounds[1:].take(text_of) - np.arange(len(units))
-    hashes, places, state = [], [], np.zeros(len(units), dtype=np.uint64)
+    longest = lengths[1]
+    left = bounds[1:].take(text_of) - np.arange(len(units))
+    hashes = []
+    places = []
+    state = np.zeros(len(units), dtype=np.uint64)
     for length in range(1, longest + 1):
         state = _mix(state[: len(units[length - 1 :])], units[length - 1 :])
         if length >= lengths[0]:
@@ -173,7 +179,8 @@ def _joined(parts: list[Counts], texts: Sequence[str]) -> Counts:
     """Join the counts of consecutive texts. It empties the list, to free each part when done."""
     keys = np.concatenate([part.keys for part in parts])
     keys.sort()
-    keys, by_words = keys[_is_new(keys)], parts[0].by_words
+    keys = keys[_is_new(keys)]
+    by_words = parts[0].by_words
     starts = _bounds(np.concatenate([np.diff(part.starts) for part in parts]))
     counts = np.concatenate([part.counts for part in parts])
     columns, first_seen = np.empty(len(counts), np.int32), np.empty((len(keys), 3), np.int32)
@@ -189,7 +196,8 @@ def _joined(parts: list[Counts], texts: Sequence[str]) -> Counts:
 
 def _numbered(hashes: Keys) -> tuple[Keys, Ints]:
     """Return the distinct hashes in order, and each one's place among them."""
-    order, places = hashes.argsort(), np.empty(len(hashes), dtype=np.int64)
+    order = hashes.argsort()
+    places = np.empty(len(hashes), dtype=np.int64)
     is_new = _is_new(ordered := hashes.take(order))
     places[order] = is_new.cumsum() - 1
     return ordered.compress(is_new), places
@@ -203,11 +211,14 @@ def _is_new(ordered: NDArray[Any]) -> Bools:
 
 def _words(points: Keys, bounds: Ints) -> tuple[Keys, Ints]:
     """Return the hash of each word, and the texts' bounds among the words."""
-    is_letter, is_gap = points != _SPACE, np.ones(len(points) + 1, dtype=bool)
+    is_letter = points != _SPACE
+    is_gap = np.ones(len(points) + 1, dtype=bool)
     is_gap[1:-1] = ~(is_letter[1:] & is_letter[:-1])
     is_gap[bounds] = True
     starts, ends = np.flatnonzero(is_letter & is_gap[:-1]), np.flatnonzero(is_letter & is_gap[1:])
-    hashes, open_, done = np.zeros(len(starts), dtype=np.uint64), np.arange(len(starts)), 0
+    hashes = np.zeros(len(starts), dtype=np.uint64)
+    open_ = np.arange(len(starts))
+    done = 0
     while len(open_) >= _FEWEST_WORDS_TOGETHER:  # a letter of each word at a time
         at, done = starts.take(open_) + done, done + 1
         hashes[open_] = _mix(hashes.take(open_), points.take(at))

@@ -46,7 +46,8 @@ class ScaledNumber(Step, frozen=True, eq=False, tag="scaled-number"):
         values = values[rows]
         blank = np.isnan(values)
         median = 0.0 if blank.all() else float(np.median(values[~blank]))
-        filled, common = np.where(blank, median, values), (column, median, bool(blank.any()))
+        filled = np.where(blank, median, values)
+        common = (column, median, bool(blank.any()))
         # A constant column has no span to divide by, and is left at 0 or the low end of the range.
         span = float(np.ptp(filled))
         if steps.scale == "standard":

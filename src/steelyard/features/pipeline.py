@@ -52,10 +52,10 @@ class FeatureSpec(Part, frozen=True):
         ordered = sorted(columns, key=lambda column: (column.name.strip().casefold(), column.name))
         whole = overridden(steps, changes, "grid")
         own = (
-            overridden(steps, each.steps | changes, f"column {quoted(each.name)}")
-            if each.steps
+            overridden(steps, column.steps | changes, f"column {quoted(column.name)}")
+            if column.steps
             else whole
-            for each in ordered
+            for column in ordered
         )
         return cls(tuple((c.name, c.kind, s) for c, s in zip(ordered, own, strict=True)), whole)
 
@@ -104,7 +104,9 @@ class Features(Part, frozen=True, eq=False):
             step.apply(prepared[step.column], target.rows) if block is None else block
             for step, block in learned
         ]
-        steps_learned, after, whole = tuple(s for s, _ in learned), list[MatrixStep](), spec.whole
+        steps_learned = tuple(s for s, _ in learned)
+        after = list[MatrixStep]()
+        whole = spec.whole
         is_dense = all(isinstance(block, np.ndarray) for block in blocks)
         if is_dense and whole.select == whole.reduce == whole.normalize == "none":
             return cls(steps_learned), np.ascontiguousarray(_beside(blocks))
@@ -215,7 +217,8 @@ def hstack(blocks: Sequence[Matrix]) -> Matrix:
     # For one row, hstack's checks take longer than all the rest of a prediction's arithmetic.
     starts = [0, *accumulate(part.shape[1] for part in parts)]
     columns = np.concatenate([part.indices + at for part, at in zip(parts, starts, strict=False)])
-    values, ends = np.concatenate([part.data for part in parts]), [0, len(columns)]
+    values = np.concatenate([part.data for part in parts])
+    ends = [0, len(columns)]
     return sparse.csr_array((values, columns, np.array(ends, columns.dtype)), shape=(1, starts[-1]))
 
 

@@ -47,9 +47,11 @@ class Categories:
     @cached_property
     def hashes(self) -> Floats:
         """Of each distinct label, whatever its case and leading zeros. They are exact as floats."""
-        spellings = (folded(each).lstrip("0").encode() for each in self.distinct)
-        digests = [int.from_bytes(blake2b(each, digest_size=6).digest()) for each in spellings]
-        return np.array(digests, dtype=np.float64) * [bool(each) for each in self.distinct]
+        spellings = (folded(label).lstrip("0").encode() for label in self.distinct)
+        digests = [
+            int.from_bytes(blake2b(spelling, digest_size=6).digest()) for spelling in spellings
+        ]
+        return np.array(digests, dtype=np.float64) * [bool(label) for label in self.distinct]
 
     @cached_property
     def are_periods(self) -> bool:
@@ -70,8 +72,10 @@ class _Embeddings:
     """A column's embeddings. Encoding is slow, so a row has none until it is needed."""
 
     def __init__(self, encoder: Encoder, embedder: Embedder, rows: int) -> None:
-        self.encoder, self.embedder = encoder, embedder
-        self.vectors, self.is_known = no_embeddings(encoder, rows), np.zeros(rows, dtype=bool)
+        self.encoder = encoder
+        self.embedder = embedder
+        self.vectors = no_embeddings(encoder, rows)
+        self.is_known = np.zeros(rows, dtype=bool)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"embedder": embed}  # the other reports to this process
@@ -83,7 +87,9 @@ class Texts:
     def __init__(
         self, texts: list[str], segment: Segmenter = Tokenizer.segment, mask: tuple[str, ...] = ()
     ) -> None:
-        self.texts, self._segment, self.mask = texts, segment, mask
+        self.texts = texts
+        self._segment = segment
+        self.mask = mask
         self._done: dict[Hashable, Any] = {}
         self._counted: dict[Hashable, list[NgramRange]] = {}
         self._lock = threading.RLock()
@@ -119,7 +125,11 @@ class Texts:
                 texts = self._once("normalized", lambda: tokens.normalize(self.texts))
             made = self._counted.setdefault((unit, tokenizer), [])
             made.append(lengths)
-            wide = next(each for each in made if each[0] <= lengths[0] and lengths[1] <= each[1])
+            wide = next(
+                lengths_made
+                for lengths_made in made
+                if lengths_made[0] <= lengths[0] and lengths[1] <= lengths_made[1]
+            )
             key = (unit, tokenizer, wide)
             return self._once(key, lambda: count_ngrams(texts, wide, by_words=unit == "words"))
 
@@ -159,7 +169,7 @@ def prepare(
 def with_masks(columns: Sequence[Column], prepared: Mapping[str, Prepared]) -> dict[str, Prepared]:
     """Apply each column's mask, unless that has been done."""
     result = dict(prepared)
-    for column in (each for each in columns if each.mask):
+    for column in (column for column in columns if column.mask):
         cells = prepared[column.name]
         if isinstance(cells, Categories | Texts) and cells.mask != column.mask:
             result[column.name] = cells.masked(column.mask)

@@ -33,7 +33,8 @@ def _relevance(matrix: Matrix, y: Targets, task: Task, steps: Steps, seed: int) 
         y = task.strata(y)  # a row of tags goes by its rarest
     variance = mean_variance_axis(sparse.csr_matrix(matrix), axis=0)[1]
     varies = np.flatnonzero((matrix.max(axis=0) - matrix.min(axis=0)).toarray())
-    relevance, matrix = np.zeros(len(variance)), matrix[:, varies]
+    relevance = np.zeros(len(variance))
+    matrix = matrix[:, varies]
     if steps.select == "variance" or not len(varies):
         relevance[varies] = variance[varies]
     elif steps.select == "chi2":
@@ -79,7 +80,8 @@ def _binned(values: Floats) -> Targets:
 
 def mutual_information(matrix: Matrix, labels: Targets) -> Floats:
     """Return it in nats. A mostly zero feature is present or absent; any other is cut in ten."""
-    rows, classes = len(labels), int(labels.max()) + 1
+    rows = len(labels)
+    classes = int(labels.max()) + 1
     sizes = np.bincount(labels, minlength=classes)
     members = sparse.csr_array((np.ones(rows), (np.arange(rows), labels)), shape=(rows, classes))
     present = ((matrix != 0).T @ members).toarray()
@@ -90,7 +92,8 @@ def mutual_information(matrix: Matrix, labels: Targets) -> Floats:
         return terms.sum(axis=(-1, -2)) / rows
 
     found = information(np.stack([present, sizes - present], axis=1))
-    dense, by_column = np.flatnonzero(present.sum(axis=1) > rows / 2), matrix.tocsc()
+    dense = np.flatnonzero(present.sum(axis=1) > rows / 2)
+    by_column = matrix.tocsc()
     for column in dense:
         cells = _binned(by_column[:, [column]].toarray()[:, 0]) * classes + labels
         found[column] = information(

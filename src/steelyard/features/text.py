@@ -28,7 +28,7 @@ def tokenizer_of(steps: Steps, unit: Unit) -> Tokenizer:
         return Tokenizer()
     named = {"none": (), "built-in": STOP_WORDS}
     lists = (steps.dictionary, steps.stop_words)
-    dictionary, stops = (named[each] if isinstance(each, str) else each for each in lists)
+    dictionary, stops = (named[words] if isinstance(words, str) else words for words in lists)
     return Tokenizer(dictionary, stops, CURRENT_STEMMERS[steps.stem])
 
 
@@ -62,7 +62,8 @@ class Terms(Step, frozen=True, eq=False, tag="terms"):
         steps: Steps,
         most_texts: float = np.inf,
     ) -> "Terms":
-        lengths, tokenizer = getattr(steps, unit), tokenizer_of(steps, unit)
+        lengths = getattr(steps, unit)
+        tokenizer = tokenizer_of(steps, unit)
         counts = prepared.counts(unit, lengths, tokenizer)
         texts_with = counts.texts_with(rows)
         # Characters met in one text are too many, and the words cover them.

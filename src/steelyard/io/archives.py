@@ -27,7 +27,7 @@ def lone_table(stream: IO[bytes], name: str, *, whole: bool) -> Iterator[IO[byte
     """Give the one table in a zip file. A workbook, which is a zip file too, is given as it is."""
     try:
         archive = zipfile.ZipFile(stream)
-        size = sum(each.file_size for each in archive.infolist())
+        size = sum(member.file_size for member in archive.infolist())
         require_size(name, size * whole, unpacked=True)
         member = None if _is_workbook(archive) else _table_in(archive, name)
         stream.seek(0)
@@ -43,21 +43,21 @@ def _is_workbook(archive: zipfile.ZipFile) -> bool:
     if "mimetype" in names:
         with archive.open("mimetype") as kind:
             return b"spreadsheet" in kind.read(100)
-    return any(each.replace("\\", "/").lower() in _WORKBOOK_PARTS for each in names)
+    return any(name.replace("\\", "/").lower() in _WORKBOOK_PARTS for name in names)
 
 
 def _table_in(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
     files = [
-        each
-        for each in archive.infolist()
-        if not (each.is_dir() or is_litter(PurePosixPath(each.filename).name))
+        member
+        for member in archive.infolist()
+        if not (member.is_dir() or is_litter(PurePosixPath(member.filename).name))
     ]
-    if not files or any(each.filename in _DOCUMENT_PARTS for each in files):
+    if not files or any(file.filename in _DOCUMENT_PARTS for file in files):
         raise not_a_table(name)
     # A read-me or a licence often comes with the table.
-    tables = [each for each in files if each.filename.lower().endswith(_TABLE_SUFFIXES)] or files
+    tables = [file for file in files if file.filename.lower().endswith(_TABLE_SUFFIXES)] or files
     if len(tables) > 1:
-        names = listed([each.filename for each in tables])
+        names = listed([table.filename for table in tables])
         raise InputError(
             Phrase(f"{name} holds several files: {names}.", f"{name} 中有多个文件：{names}。"),
             hint=Phrase("Unzip it, and give the one to read.", "请先解压，再给出要读取的文件。"),

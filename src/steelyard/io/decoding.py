@@ -80,7 +80,7 @@ def _detect(opening: bytes, name: str) -> str:
     best = max(odds, key=odds.__getitem__)
     if best is None and guesses[0]["mime_type"] != "application/octet-stream":
         raise not_a_table(name)
-    rival = max(odds.get(each, 0) for each in _SAVED_BY_USERS if each != best)
+    rival = max(odds.get(encoding, 0) for encoding in _SAVED_BY_USERS if encoding != best)
     if best in _OTHERS or odds[best] < _CLEAR_LEAD * rival:
         problem = Phrase(
             f"{name} cannot be read as text: it has too few different characters beyond ASCII to "

@@ -41,7 +41,10 @@ def _zero_padded(number: re.Match[str]) -> str:
 
 def folder_batches(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Table]:
     """Yield the parts' batches as those of one table, with the first part's order of columns."""
-    first, done, earlier, empty = None, 0, tuple[Finding, ...](), list[Finding]()
+    first = None
+    done = 0
+    earlier = tuple[Finding, ...]()
+    empty = list[Finding]()
     starts: dict[str, int] = {}
     for part in parts:
         findings = earlier
@@ -49,7 +52,10 @@ def folder_batches(parts: Iterable[Iterator[Table]], path: Path) -> Iterator[Tab
             first = replace(table, cells=table.cells.clear()) if first is None else first
             _require_same_columns(first, table)
             name = Phrase(f"{table.source.name}:", f"{table.source.name}：")
-            own = (structs.replace(each, message=name + each.message) for each in table.findings)
+            own = (
+                structs.replace(finding, message=name + finding.message)
+                for finding in table.findings
+            )
             findings = (*earlier, *own)
             starts.setdefault(table.source.name, done)
             yield Table(

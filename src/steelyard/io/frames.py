@@ -26,8 +26,8 @@ def to_pandas(columns: Sequence[pl.Series], beside: Any = None) -> Any:
 
     frame = pd.DataFrame(index=range(len(columns[0]))) if beside is None else beside
     own = {
-        each.name: each.to_numpy() if each.dtype.is_numeric() else each.to_list()
-        for each in columns
+        column.name: column.to_numpy() if column.dtype.is_numeric() else column.to_list()
+        for column in columns
     }
     return pd.concat([frame.reset_index(drop=True), pd.DataFrame(own)], axis=1).set_axis(
         frame.index
@@ -46,7 +46,7 @@ def as_polars(data: Any) -> pl.DataFrame:
         return pl.DataFrame(data)
     if isinstance(data, Mapping):
         return _of_dict(data)
-    if isinstance(data, list | tuple) and all(isinstance(each, Mapping) for each in data):
+    if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
         return of_records(data, "data")
     kind = type(data).__name__
     raise InputError(
@@ -70,21 +70,21 @@ def _series(column: Any) -> pl.Series:
 
 def _of_dict(data: Mapping[Any, Any]) -> pl.DataFrame:
     """Take lists for columns, and anything else for the cells of one row."""
-    if data and all(isinstance(each, Mapping) for each in data.values()):  # as pandas writes it
-        data = {name: list(each.values()) for name, each in data.items()}
+    if data and all(isinstance(column, Mapping) for column in data.values()):  # as pandas writes it
+        data = {name: list(column.values()) for name, column in data.items()}
     if not all(map(_is_column, data.values())):
         return of_records([data], "data")
-    if len(lengths := {len(each) for each in data.values()}) > 1:
+    if len(lengths := {len(column) for column in data.values()}) > 1:
         sizes = listed(sorted(lengths))
         raise InputError(
             Phrase(f"The columns differ in length: {sizes}.", f"各列的长度不同：{sizes}。")
         )
-    return pl.DataFrame({str(name): _series(each) for name, each in data.items()})
+    return pl.DataFrame({str(name): _series(column) for name, column in data.items()})
 
 
 def one_column(data: Any, name: str) -> Any:
     """Return a list or a Series of cells as a table, and anything else as it is."""
-    is_cells = _is_column(data) and not any(isinstance(each, Mapping) for each in islice(data, 1))
+    is_cells = _is_column(data) and not any(isinstance(row, Mapping) for row in islice(data, 1))
     return {name: data} if is_cells else data
 
 
@@ -111,7 +111,7 @@ def _object_series(values: list[Any]) -> pl.Series:
             return series
     text = pl.Series([_cell_text(value) for value in values], dtype=pl.String)
     return pad_three_decimals(text).zip_with(
-        pl.Series([type(each) is float for each in values]), text
+        pl.Series([type(value) is float for value in values]), text
     )
 
 
@@ -155,5 +155,5 @@ def of_records(records: Sequence[Mapping[str, Any]], name: str) -> pl.DataFrame:
     keys = dict.fromkeys(key for record in records for key in record)
     require_shape(name, len(records), len(keys), MOST_SHEET_CELLS)
     return pl.DataFrame(
-        {str(key): _object_series([each.get(key) for each in records]) for key in keys}
+        {str(key): _object_series([record.get(key) for record in records]) for key in keys}
     )

@@ -21,8 +21,9 @@ def parquet_frames(
     scan = pl.scan_parquet(file)
     names = scan.collect_schema().names()
     if only:
-        scan = scan.select(pl.nth([names.index(each) for each in only(names)]))
-    rows, width = scan.select(pl.len()).collect().item(), len(scan.collect_schema())
+        scan = scan.select(pl.nth([names.index(name) for name in only(names)]))
+    rows = scan.select(pl.len()).collect().item()
+    width = len(scan.collect_schema())
     require_shape(name, rows * whole, width)
     step = max(rows if whole else _CELLS_AT_ONCE // max(width, 8), 1)
     for start in range(0, max(rows, 1), step):
@@ -40,7 +41,7 @@ def join_parquet(pieces: Sequence[Path], file: IO[bytes]) -> None:
     scans = [pl.scan_parquet(piece, glob=False, hive_partitioning=False) for piece in pieces]
     # A column whose type differs between parts becomes text, which loses no digit of an id.
     kinds = zip(*(scan.collect_schema().dtypes() for scan in scans), strict=True)
-    if mixed := [at for at, each in enumerate(kinds) if len(set(each)) > 1]:
+    if mixed := [at for at, kind in enumerate(kinds) if len(set(kind)) > 1]:
         for piece in pieces:
             frame = pl.read_parquet(piece.read_bytes())
             texts = (

@@ -107,7 +107,8 @@ def _file_tables(path: Path, request: _ReadRequest) -> Iterator[Table]:
 
 def _parse(stream: IO[bytes], name: str, request: _ReadRequest) -> Iterator[Table]:
     """Parse a file in the format that its first bytes show, since extensions often lie."""
-    magic, header = first_bytes(stream), request.options.get("header")
+    magic = first_bytes(stream)
+    header = request.options.get("header")
     require_between("header", header, 0, _LAST_HEADER_ROW)
     hints = HeaderHints(request.expected, header, request.every_row)
     if magic.startswith(b"PAR1"):

@@ -87,7 +87,8 @@ class Table:
         raise self.no_column(name, suggest(name, self.cells.columns, alike))
 
     def no_column(self, name: str, hint: Phrase) -> InputError:
-        where, wanted = self.source.name, quoted(name)
+        where = self.source.name
+        wanted = quoted(name)
         problem = Phrase(f"No column {wanted} in {where}.", f"{where} 中没有 {wanted} 这一列。")
         return InputError(problem, hint)
 
@@ -118,7 +119,10 @@ def suggest(wanted: str, names: Sequence[str], alike: Sequence[str] = ()) -> Phr
 
 def free_names(wanted: Sequence[str], taken: Sequence[str]) -> list[str]:
     """Return each name as it is, or with the first suffix (_2, _3, ...) that makes it new."""
-    used, reserved, names, suffixes = set(taken), set(wanted), [], dict.fromkeys(wanted, 1)
+    used = set(taken)
+    reserved = set(wanted)
+    names = []
+    suffixes = dict.fromkeys(wanted, 1)
     for name in wanted:
         free = name
         while free in used or (free != name and free in reserved):

@@ -84,7 +84,8 @@ def unit_of_mixture(valued: pl.Series) -> tuple[str, float] | None:
 
 def converted(tidied: pl.Series, unit: str) -> pl.Series:
     """Return each amount in this unit, with null for a cell that is none, or of another sort."""
-    family, places = _family_of(unit), _are_amounts(tidied).arg_true()
+    family = _family_of(unit)
+    places = _are_amounts(tidied).arg_true()
     amounts = [_amount(cell.lower(), family) for cell in tidied.gather(places)]
     blank = pl.repeat(None, len(tidied), dtype=pl.Float64, eager=True)
     size = family.get(unit.lower(), 1)

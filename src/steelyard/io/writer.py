@@ -49,8 +49,11 @@ class TableWriter:
         percentages: Collection[str] = (),
     ) -> None:
         self._percentages = percentages
-        self._form, self._scratch, self._choices = output_form(path), scratch, choices or {}
-        self._file, self._packs = file, path.suffix.lower() == ".gz"
+        self._form = output_form(path)
+        self._scratch = scratch
+        self._choices = choices or {}
+        self._file = file
+        self._packs = path.suffix.lower() == ".gz"
         if self._packs:
             self._file = cast("IO[bytes]", gzip.GzipFile("", "wb", 6, file, mtime=0))
         self._held: list[pl.DataFrame] = []
@@ -63,7 +66,8 @@ class TableWriter:
 
     def add(self, frame: pl.DataFrame, untyped: Collection[str] = ()) -> None:
         """Add a batch. In a workbook, the plain numbers of `untyped` columns become numbers."""
-        is_first, self._rows = not self._rows, self._rows + frame.height
+        is_first = not self._rows
+        self._rows = self._rows + frame.height
         self._untyped |= {*untyped}
         if self._form == ".jsonl":
             self._file.write(frame.write_ndjson().encode())

@@ -35,10 +35,13 @@ def choose_batch(
     seed: int,
 ) -> tuple[Ints, list[Why]]:
     """Return places in the pool, each with its reason. `fair` labelled rows can be tested on."""
-    rng, reserved = np.random.default_rng(seed), is_reserved(pool)
+    rng = np.random.default_rng(seed)
+    reserved = is_reserved(pool)
     if count >= len(pool):  # with every row labelled, none was singled out
         return rng.permutation(len(pool)), ["random"] * len(pool)
-    drawable, free = (rng.permutation(np.flatnonzero(own)) for own in (reserved, ~reserved))
+    drawable, free = (
+        rng.permutation(np.flatnonzero(is_in_pool)) for is_in_pool in (reserved, ~reserved)
+    )
     wanted = max(round(RANDOM_SHARE * count), min(_FAIR_ROWS_WANTED - fair, count // 2))
     picks: dict[Why, Ints] = {"random": drawable[: max(wanted, count - len(free))]}
     count -= len(picks["random"])
@@ -50,18 +53,17 @@ def choose_batch(
         )
         unsure = free[np.argsort(-doubt[free], kind="stable")[:most]]
         picks["uncertain"] = own = unsure[covering(points[unsure], labelled, wanted, doubt[unsure])]
-        free, labelled, count = (
-            free[~np.isin(free, own)],
-            np.r_[labelled, points[own]],
-            count - wanted,
-        )
+        free = free[~np.isin(free, own)]
+        labelled = np.r_[labelled, points[own]]
+        count = count - wanted
     free = free[: max(_ROWS_TO_COVER, count)]
     picks["uncovered"] = free[covering(points[free], labelled, count)]
     # Each kind is spread through the sheet, for whoever stops half way.
     along = np.concatenate(
-        [(np.arange(len(own)) + 0.5) / max(len(own), 1) for own in picks.values()]
+        [(np.arange(len(pick)) + 0.5) / max(len(pick), 1) for pick in picks.values()]
     )
-    order, reasons = np.argsort(along, kind="stable"), [why for why in picks for _ in picks[why]]
+    order = np.argsort(along, kind="stable")
+    reasons = [why for why in picks for _ in picks[why]]
     return np.concatenate([*picks.values()])[order], [reasons[at] for at in order]
 
 
@@ -80,7 +82,8 @@ def covering(points: Floats, covered: Floats, count: int, weights: Floats | floa
     def loss(at: int) -> float:
         return float((np.minimum(apart[at] - nearest, 0) * weights).sum())
 
-    queue, chosen = sorted((loss(at), at) for at in range(len(points))), list[int]()
+    queue = sorted((loss(at), at) for at in range(len(points)))
+    chosen = list[int]()
     while len(chosen) < count:
         _, at = heapq.heappop(queue)
         if queue and (own := loss(at)) > queue[0][0]:

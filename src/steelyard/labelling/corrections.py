@@ -30,7 +30,7 @@ def label_sources(given: LabelSources) -> list[LabelSource]:
     """Take one table, which may be a list of rows, or several."""
     if isinstance(given, GivenLabels):
         return [given] if given.has_labels else []
-    if isinstance(given, list | tuple) and not any(isinstance(each, Mapping) for each in given):
+    if isinstance(given, list | tuple) and not any(isinstance(item, Mapping) for item in given):
         return list(given)
     return [] if given is None else [given]
 
@@ -64,7 +64,7 @@ def with_label_column(table: Table, name: str, *, may_add: bool) -> tuple[Table,
         return table, table.find(name)
     present = [*map(loosely, table.cells.columns)]
     alike = difflib.get_close_matches(loosely(name), present, cutoff=_A_SLIP)
-    if any(abs(len(each) - len(loosely(name))) < 2 for each in alike):
+    if any(abs(len(column) - len(loosely(name))) < 2 for column in alike):
         return table, table.find(name)
     message = Phrase(
         f"{table.source.name} has no column {quoted(name)}, so it was taken to have no labels yet.",
@@ -119,7 +119,8 @@ def _read_sheet(table: Table, target: str, data: Data) -> _Round:
     rows = matched_rows(table, sheet, target)
     labels = as_text(sheet.column(sheet.find(target)))
     _require_one_label(sheet, target, rows, labels)
-    file, empty = sheet.source.name if sheet.path else None, len(whole) - len(sheet)
+    file = sheet.source.name if sheet.path else None
+    empty = len(whole) - len(sheet)
     if not is_suggested:
         return _Round(rows, labels, None, (), empty, file)
     marks = tidy(pl.Series([REASONS["random"].en, REASONS["random"].zh]))
@@ -130,7 +131,8 @@ def _read_sheet(table: Table, target: str, data: Data) -> _Round:
 
 
 def _apply(merged: Merged, target: str, new: _Round) -> Merged:
-    table, labels = merged.table, merged.labels(target)
+    table = merged.table
+    labels = merged.labels(target)
     before = as_labels(labels.gather(new.rows))
     is_changed = before.ne_missing(as_labels(new.labels)).to_numpy()
 
@@ -160,7 +162,8 @@ def _require_one_label(sheet: Table, target: str, rows: Ints, labels: pl.Series)
 
 
 def _nothing_filled_in(sheet: Table, target: str) -> InputError:
-    where, name = sheet.source.name, quoted(target)
+    where = sheet.source.name
+    name = quoted(target)
     return InputError(
         Phrase(f"{where} has no label in column {name}.", f"{where} 的 {name} 列中没有任何标签。"),
         hint=Phrase(

@@ -25,8 +25,9 @@ _WHAT_TO_DO = Phrase(
 
 def matched_rows(table: Table, sheet: Table, target: str) -> Ints:
     """Return the place in the table of each of the sheet's rows, or refuse the sheet."""
-    name, where = own_columns(table)[0], sheet.source.name
-    shared = [each for each in table.cells.columns if each != target and sheet.has(each)]
+    name = own_columns(table)[0]
+    where = sheet.source.name
+    shared = [column for column in table.cells.columns if column != target and sheet.has(column)]
     if not sheet.has(name) or not shared:
         raise InputError(
             Phrase(
@@ -40,7 +41,8 @@ def matched_rows(table: Table, sheet: Table, target: str) -> Ints:
         )
     numbers = as_labels(sheet.column(sheet.locate(name)))
     rows = places_in(pl.Series(table.row_numbers).cast(pl.String), numbers)
-    is_wrong, differing = rows < 0, list[str]()
+    is_wrong = rows < 0
+    differing = list[str]()
     for column in shared:
         differs = _differ(
             table.column(column).gather(rows.clip(0)), sheet.column(sheet.locate(column))
@@ -53,7 +55,7 @@ def matched_rows(table: Table, sheet: Table, target: str) -> Ints:
 
 
 def _differ(ours: pl.Series, theirs: pl.Series) -> Bools:
-    ours, theirs = (as_labels(each).fill_null("") for each in (ours, theirs))
+    ours, theirs = (as_labels(column).fill_null("") for column in (ours, theirs))
     differs = (ours != theirs).to_numpy().copy()
     for at in np.flatnonzero(differs).tolist():
         differs[at] = not _is_rewritten(ours[at], theirs[at])
@@ -62,7 +64,7 @@ def _differ(ours: pl.Series, theirs: pl.Series) -> Bools:
 
 def _is_rewritten(ours: str, theirs: str) -> bool:
     """Return whether a spreadsheet may have made the one cell of the other, merely by saving it."""
-    ours, theirs = (loosely(each).lstrip("'") for each in (ours, theirs))
+    ours, theirs = (loosely(cell).lstrip("'") for cell in (ours, theirs))
     # GBK has no emoji, and Excel saves a question mark for each half of one.
     if _letters(ours) == _letters(theirs) and ("?" in theirs or ours == theirs):
         return True
@@ -87,7 +89,7 @@ def _date_parts(cell: str) -> set[int] | None:
     cell = re.sub(r"(?<![:\d])(\d+):", lambda hour: f"{int(hour[1]) % 12} ", cell)
     if not re.fullmatch(r"\d+(?:[\s:/.,\-t年月日]+\d+)+[\s日月]*(?:[ap]m)?", cell):
         return None
-    return {int(each) % 100 for each in re.findall(r"\d+", cell)} - {0}
+    return {int(digits) % 100 for digits in re.findall(r"\d+", cell)} - {0}
 
 
 def _letters(cell: str) -> bytes:
@@ -102,7 +104,9 @@ def _number(cell: str) -> float | None:
 
 
 def _no_match(table: Table, sheet: Table, is_wrong: Bools, columns: list[str]) -> InputError:
-    ours, theirs, count = table.source.name, sheet.source.name, int(is_wrong.sum())
+    ours = table.source.name
+    theirs = sheet.source.name
+    count = int(is_wrong.sum())
     where = listed(sheet.row_numbers[is_wrong][:6].tolist())
     how = Phrase(f"differ in {listed(columns)}", f"在 {listed(columns)} 列上不一致")
     if not columns:

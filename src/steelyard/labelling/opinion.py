@@ -38,9 +38,10 @@ def opinion_of(
         return None
     if not np.ptp(target.codes):
         return None
-    learner, task = COSINE_KERNEL if is_text else KERNEL_RIDGE, target.task
+    learner = COSINE_KERNEL if is_text else KERNEL_RIDGE
+    task = target.task
     usual = learner.defaults | {"centres": _CENTRES}
-    variants = [usual | {"alpha": each} for each in _ALPHAS]
+    variants = [usual | {"alpha": alpha} for alpha in _ALPHAS]
     rows = TrainingSet(labelled, target.values, task, np.zeros(labelled.shape[1], bool), seed)
     folds = validation_folds(target, Split(), seed)
 
@@ -52,15 +53,17 @@ def opinion_of(
     validated = [
         validator.validate(
             np.concatenate(
-                [m.apply(labelled[f.validation]) for m, f in zip(own, folds, strict=True)]
+                [m.apply(labelled[f.validation]) for m, f in zip(predictors, folds, strict=True)]
             ),
             len(folds),
         )
-        for own in by_variant
+        for predictors in by_variant
     ]
-    best = int(np.argmin([each.loss for each in validated]))
+    best = int(np.argmin([validation.loss for validation in validated]))
     if not task.classes:  # the folds' models disagree where labels are wanting
-        scores = np.stack([*threads.map(lambda each: each.apply(others), by_variant[best])])
+        scores = np.stack(
+            [*threads.map(lambda predictor: predictor.apply(others), by_variant[best])]
+        )
         return Opinion(
             validated[best].decision.apply(scores.mean(axis=0)).predicted, scores.std(axis=0)[:, 0]
         )

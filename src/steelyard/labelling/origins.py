@@ -29,8 +29,10 @@ def with_origins(
         cells = merged.uncorrected.gather(target.rows).alias(target.name)
         before = ColumnReader(replace(reader.table, cells=cells.to_frame()), reader.options)
         values, was_labelled = behaviour_of(target.task).read_again(before, target, blank)
-        original, is_restored = target.values.copy(), is_corrected & was_labelled
+        original = target.values.copy()
+        is_restored = is_corrected & was_labelled
         original[is_restored] = values[is_restored]
-        target, chosen = replace(target, original=original), chosen | (is_corrected & ~was_labelled)
+        target = replace(target, original=original)
+        chosen = chosen | (is_corrected & ~was_labelled)
         reader.findings.append(Finding("labels-applied", _TESTED_AS_THEY_WERE))
     return replace(target, chosen=chosen) if chosen.any() else target

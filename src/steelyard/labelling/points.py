@@ -32,7 +32,7 @@ def as_points(
 ) -> tuple[Floats, list[Finding]]:
     """Place the rows by their texts' embeddings, or else their wording, and their other columns."""
     encoders = Encoders(prepared, rows, EFFORTS["standard"].encoding, jobs, progress)
-    texts = [each.name for each in columns if each.kind == "text"]
+    texts = [column.name for column in columns if column.kind == "text"]
     findings = encoders.try_auto(texts) if texts and encoder == AUTO else []
     steps = structs.replace(_BY_WORDING, encoder=encoder, embedding="standard")
     spec = encoders.resolved(FeatureSpec.of(columns, steps, {}))

@@ -55,7 +55,7 @@ def language_of_all(texts: Sequence[str]) -> Language:
     unsure = [
         words
         for words in english
-        if sum(common.get(each, 0) > _COMMON and len(each) > 2 for each in words) < len(words) / 5
+        if sum(common.get(word, 0) > _COMMON and len(word) > 2 for word in words) < len(words) / 5
     ]
     if len(english) - len(unsure) >= _NEARLY_ALL * len(own):
         return "en"

@@ -74,7 +74,9 @@ class Document(Value, frozen=True, omit_defaults=True):
     @property
     def tokens_by_sentence(self) -> list[range]:
         """The indices of each sentence's tokens."""
-        tokens, found, first = self.tokens or [], [], 0
+        tokens = self.tokens or []
+        found = []
+        first = 0
         for sentence in self.sentences or ():
             last = first
             while last < len(tokens) and tokens[last].start < sentence.end:

@@ -28,4 +28,4 @@ def is_foreign(words: Sequence[str], languages: Sequence[str]) -> bool:
         return sum(log(frequencies(language).get(word, _UNLISTED_FREQUENCY)) for word in words)
 
     english = likelihood("en")
-    return any(likelihood(each) > english + _CLEAR_ODDS for each in languages)
+    return any(likelihood(language) > english + _CLEAR_ODDS for language in languages)

@@ -24,7 +24,9 @@ def any_of(phrases: Collection[str]) -> re.Pattern[str]:
         # With the first character ahead of the check, the search can skip to it.
         return re.escape(phrase[0]) + start + re.escape(phrase[1:]) + end
 
-    return re.compile("|".join(map(whole, sorted(phrases, key=lambda each: (-len(each), each)))))
+    return re.compile(
+        "|".join(map(whole, sorted(phrases, key=lambda phrase: (-len(phrase), phrase))))
+    )
 
 
 def bare(texts: Sequence[str]) -> list[str]:
@@ -41,7 +43,7 @@ def mask(texts: Sequence[str], phrases: Sequence[str]) -> list[str]:
 
     Every separator goes, in every text: one left behind, or missing, would show where a phrase was.
     """
-    words = {each for each in bare(phrases) if each}
+    words = {phrase for phrase in bare(phrases) if phrase}
     if not words:
         return bare(texts)
     pattern = any_of(words)

@@ -22,7 +22,7 @@ class TokenSpan(NamedTuple):
 def token_spans(texts: Sequence[str], dictionary: tuple[str, ...] = ()) -> list[list[TokenSpan]]:
     normalized = normalize(texts)
     forms = segment(normalized, dictionary)
-    return [_locate(*each) for each in zip(texts, normalized, forms, strict=True)]
+    return [_locate(*row) for row in zip(texts, normalized, forms, strict=True)]
 
 
 def _locate(text: str, normalized: str, forms: list[str]) -> list[TokenSpan]:

@@ -43,7 +43,8 @@ class Tokenizer(Part, frozen=True):
         texts = tokens.segment(tokens.normalize(raw), self.dictionary)
         if not self.stop_words and self.stem == "none":
             return texts
-        stops, stem = frozenset(tokens.normalize(self.stop_words)), english_stemmer(self.stem)
+        stops = frozenset(tokens.normalize(self.stop_words))
+        stem = english_stemmer(self.stem)
         kept = cache(lambda word: "" if word in stops else stem(word))
         return [list(filter(None, map(kept, text))) for text in texts]
 

@@ -53,13 +53,16 @@ def segment(normalized: Sequence[str], dictionary: tuple[str, ...] = ()) -> list
     parts = phrases.split(joined) if phrases else [joined]
     whole = iter(parts[1::2])
     parts = re.split(_NOT_CHINESE, f" {_PHRASE} ".join(parts[::2]))
-    chinese, runs = _RUN.join(parts[::2]), map(re.compile(_OTHER).findall, parts[1::2])
+    chinese = _RUN.join(parts[::2])
+    runs = map(re.compile(_OTHER).findall, parts[1::2])
     # rjieba takes a quarter of a second to start, which English need not wait for.
     cut = list(chinese) if chinese.isascii() else segmenter(dictionary)[0].cut(chinese)
-    texts, start = [], 0
+    texts = []
+    start = 0
     for line in chinese.split("\n")[: len(normalized)]:
         end = cut.index("\n", start)
-        tokens, start = cut[start:end], end + 1
+        tokens = cut[start:end]
+        start = end + 1
         if _RUN in line:
             tokens = _with_runs(tokens, line.count(_RUN), runs)
         if phrases:
@@ -70,7 +73,8 @@ def segment(normalized: Sequence[str], dictionary: tuple[str, ...] = ()) -> list
 
 def _with_runs(marked: list[str], count: int, runs: Iterator[list[str]]) -> list[str]:
     """Replace each stand-in among the Chinese tokens by the tokens of its run."""
-    tokens, start = [], 0
+    tokens = []
+    start = 0
     for run in islice(runs, count):
         end = marked.index(_RUN, start)
         tokens += marked[start:end]
@@ -86,9 +90,10 @@ def segmenter(dictionary: tuple[str, ...]) -> tuple[Any, re.Pattern[str] | None]
 
     if not dictionary:
         return rjieba, None
-    jieba, phrases = rjieba.Jieba(), []
+    jieba = rjieba.Jieba()
+    phrases = []
     entries = [parse_entry(line) for line in dictionary]
-    for entry, word in zip(entries, normalize([each.word for each in entries]), strict=True):
+    for entry, word in zip(entries, normalize([entry.word for entry in entries]), strict=True):
         if re.fullmatch(_CHINESE, word):
             jieba.add_word(word, entry.frequency, None)
         elif word and entry.frequency != 0:

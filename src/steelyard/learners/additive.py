@@ -41,10 +41,10 @@ def fit_additive(rows: TrainingSet, *, C: Sequence[float], pieces: int) -> list[
     if rows.classifies:
         lines = fit_logistic(shown, C=C)
     else:
-        lines = fit_ridge(shown, alpha=[1 / each for each in C])
+        lines = fit_ridge(shown, alpha=[1 / strength for strength in C])
     return [
-        Derived(rows.width, expansion, Linear(each.weights * scales[:, None], each.bias))
-        for each in lines
+        Derived(rows.width, expansion, Linear(line.weights * scales[:, None], line.bias))
+        for line in lines
     ]
 
 

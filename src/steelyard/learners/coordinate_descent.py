@@ -39,10 +39,13 @@ def descend(
     Each row has its own C. Return the largest violation of optimality that it met.
     """
     starts, columns, values = rows
-    outputs, worst = weights.shape[1], 0.0
+    outputs = weights.shape[1]
+    worst = 0.0
     scores = np.empty(outputs, dtype=np.float32)
     for row in order:
-        first, last, ridge = starts[row], starts[row + 1], 0.5 / C[row]
+        first = starts[row]
+        last = starts[row + 1]
+        ridge = 0.5 / C[row]
         if outputs == 1:
             total = weights[-1, 0]
             for entry in range(first, last):
@@ -52,11 +55,13 @@ def descend(
             for output in range(outputs):
                 scores[output] = weights[-1, output]
             for entry in range(first, last):
-                value, column = values[entry], np.uint32(columns[entry])
+                value = values[entry]
+                column = np.uint32(columns[entry])
                 for output in range(outputs):
                     scores[output] += value * weights[column, output]
         for output in range(outputs):
-            sign, dual = 1.0 if belongs[row, output] else -1.0, duals[row, output]
+            sign = 1.0 if belongs[row, output] else -1.0
+            dual = duals[row, output]
             slope = sign * scores[output] - 1 + ridge * dual
             if dual == 0 and slope >= 0:
                 continue

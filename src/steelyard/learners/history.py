@@ -47,7 +47,7 @@ def _time_and_series(columns: Sequence[Column], settings: Settings) -> list[Colu
         require_one_of("history.grid.time", name, usable)
     # A series' column may have been dropped since, or be the group of this run.
     read = {*settings["time"], *settings["series"]} & {*usable}
-    return [each for each in columns if each.name in read]
+    return [column for column in columns if column.name in read]
 
 
 HISTORY = Learner(

@@ -55,8 +55,10 @@ class Size(NamedTuple):
 
     @classmethod
     def of(cls, rows: TrainingSet) -> "Size":
-        terms, labels = int(rows.is_text.sum()), sum(map(len, rows.categories.values()))
-        count, numbers = len(rows.targets), rows.width - terms - labels
+        terms = int(rows.is_text.sum())
+        labels = sum(map(len, rows.categories.values()))
+        count = len(rows.targets)
+        numbers = rows.width - terms - labels
         others = numbers + len(rows.categories)
         row_terms = max(rows.density * rows.width - others, 0) if terms else 0
         return cls(
@@ -83,15 +85,15 @@ def every_column(columns: Sequence[Column], settings: Settings) -> Sequence[Colu
 
 
 def text_if_wanted(columns: Sequence[Column], settings: Settings) -> Sequence[Column]:
-    return [each for each in columns if each.kind != "text" or settings.get("text")]
+    return [column for column in columns if column.kind != "text" or settings.get("text")]
 
 
 def others_if_wanted(columns: Sequence[Column], settings: Settings) -> Sequence[Column]:
-    return [each for each in columns if each.kind == "text" or settings["others"]]
+    return [column for column in columns if column.kind == "text" or settings["others"]]
 
 
 def text_only(columns: Sequence[Column], settings: Settings) -> Sequence[Column]:
-    return [each for each in columns if each.kind == "text"]
+    return [column for column in columns if column.kind == "text"]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -133,7 +135,7 @@ class Learner:
 
     @property
     def defaults(self) -> Settings:
-        return {key: each.default for key, each in self.settings.items()}
+        return {key: setting.default for key, setting in self.settings.items()}
 
     def fit(self, rows: TrainingSet, variants: Sequence[Settings]) -> list[Predictor]:
         """Return a predictor for each of the variants, which differ only along the path."""
@@ -146,7 +148,7 @@ class Learner:
         if not rows.width or (rows.classifies and not len(rows.scored)):
             return [rows.constant()] * len(variants)
         if variants[0].get("link") == "log":
-            plain = [each | {"link": "identity"} for each in variants]
+            plain = [variant | {"link": "identity"} for variant in variants]
             return with_log_link(rows, lambda logs: self.fit(logs, plain))
         shown, features = self.view.of(rows)
         # Those settings have done their work by now.
@@ -158,4 +160,4 @@ class Learner:
             predictors = self.function(shown, **{**variants[0], self.path: along})
         if shown.width == rows.width:
             return predictors
-        return [each.widened(features, rows.width) for each in predictors]
+        return [predictor.widened(features, rows.width) for predictor in predictors]

@@ -32,16 +32,17 @@ def fit_logistic(rows: TrainingSet, *, C: Sequence[float]) -> list[Linear]:
     """Start each C from the solution for the one before."""
     if rows.has_tags:
         return rows.tag_by_tag(partial(fit_logistic, C=C))
-    estimator, matrix = LogisticRegression(max_iter=300, warm_start=True), rows.matrix
+    estimator = LogisticRegression(max_iter=300, warm_start=True)
+    matrix = rows.matrix
     fitted = (estimator.set_params(C=c).fit(matrix, rows.targets, rows.weights) for c in C)
-    return [plain_linear(each, rows) for each in fitted]
+    return [plain_linear(estimator, rows) for estimator in fitted]
 
 
 def fit_ridge(rows: TrainingSet, *, alpha: Sequence[float]) -> list[Linear]:
     rows, units = with_plain_targets(rows)
-    ridges = (Ridge(each, solver="lsqr", tol=1e-5) for each in alpha)
-    fitted = (each.fit(rows.matrix, rows.targets, rows.weights) for each in ridges)
-    return [units.linear_outputs(plain_linear(each, rows)) for each in fitted]
+    ridges = (Ridge(strength, solver="lsqr", tol=1e-5) for strength in alpha)
+    fitted = (ridge.fit(rows.matrix, rows.targets, rows.weights) for ridge in ridges)
+    return [units.linear_outputs(plain_linear(estimator, rows)) for estimator in fitted]
 
 
 def fit_linear_svm(rows: TrainingSet, *, C: Sequence[float], solver: str) -> list[Linear]:
@@ -55,7 +56,10 @@ def fit_linear_svm(rows: TrainingSet, *, C: Sequence[float], solver: str) -> lis
 
 def _libsvm(rows: TrainingSet, C: float) -> Linear:
     matrix = FASTER.of(rows)[0].matrix
-    svms = [SVC(kernel="linear", C=C).fit(matrix, own, rows.weights) for own in rows.one_vs_rest.T]
+    svms = [
+        SVC(kernel="linear", C=C).fit(matrix, is_class, rows.weights)
+        for is_class in rows.one_vs_rest.T
+    ]
     weights = np.column_stack([sparse.csr_array(svm.coef_).toarray()[0] for svm in svms])
     return Linear(*rows.to_outputs(weights, np.array([svm.intercept_[0] for svm in svms])))
 
@@ -70,7 +74,7 @@ def log_count_ratios(rows: TrainingSet) -> Floats:
     holds = sparse.csr_array(rows.matrix != 0, dtype=np.float64).T
     inside = (holds @ sparse.csr_array(rows.one_vs_rest, dtype=np.float64)).toarray()
     outside = holds.sum(axis=1)[:, None] - inside
-    own, rest = (1 + each[rows.is_text] for each in (inside, outside))
+    own, rest = (1 + counts[rows.is_text] for counts in (inside, outside))
     ratios = np.ones_like(inside)
     ratios[rows.is_text] = np.log(own / own.sum(axis=0) / (rest / rest.sum(axis=0)))
     return ratios
@@ -79,7 +83,8 @@ def log_count_ratios(rows: TrainingSet) -> Floats:
 def _svm_path(rows: TrainingSet, strengths: Sequence[float], scale: Floats | None) -> list[Linear]:
     from steelyard.learners import coordinate_descent  # which brings Numba with it
 
-    belongs, matrix = np.ascontiguousarray(rows.one_vs_rest), rows.matrix
+    belongs = np.ascontiguousarray(rows.one_vs_rest)
+    matrix = rows.matrix
     parts = (
         matrix.indptr.astype(np.int64),
         matrix.indices.astype(np.int32),
@@ -91,11 +96,10 @@ def _svm_path(rows: TrainingSet, strengths: Sequence[float], scale: Floats | Non
         else np.ascontiguousarray(scale**2, np.float32)
     )
     curvature = coordinate_descent.curvatures(*parts, scales, belongs.shape[1])
-    duals, weights = (
-        np.zeros(belongs.shape),
-        np.zeros((rows.width + 1, belongs.shape[1]), np.float32),
-    )
-    rng, found = np.random.default_rng(rows.seed), []
+    duals = np.zeros(belongs.shape)
+    weights = np.zeros((rows.width + 1, belongs.shape[1]), np.float32)
+    rng = np.random.default_rng(rows.seed)
+    found = []
     for C in strengths:
         for _ in range(_MOST_PASSES):
             order = rng.permutation(len(belongs))
@@ -109,7 +113,9 @@ def _svm_path(rows: TrainingSet, strengths: Sequence[float], scale: Floats | Non
                 break
         else:
             # Coordinate descent crawls on features of very unlike sizes; Newton's method does not.
-            return found + [_by_liblinear(rows, each, scale) for each in strengths[len(found) :]]
+            return found + [
+                _by_liblinear(rows, strength, scale) for strength in strengths[len(found) :]
+            ]
     return found
 
 
@@ -117,13 +123,14 @@ def _by_liblinear(rows: TrainingSet, C: float, scale: Floats | None) -> Linear:
     # Its dual solver draws from one generator that all threads share; the primal draws nothing.
     svm = LinearSVC(C=C, dual=False, tol=1e-3, random_state=0)
     if scale is None and rows.has_tags:
-        return rows.tag_by_tag(lambda own: [_by_liblinear(own, C, None)])[0]
+        return rows.tag_by_tag(lambda training_set: [_by_liblinear(training_set, C, None)])[0]
     if scale is None:
         return plain_linear(svm.fit(rows.matrix, rows.targets, rows.weights), rows)
     weights, offsets = np.empty(scale.shape), np.empty(scale.shape[1])
-    for at, own in enumerate(rows.one_vs_rest.T):
-        svm.fit(rows.matrix @ sparse.diags_array(scale[:, at]), own, rows.weights)
-        weights[:, at], offsets[at] = svm.coef_[0] * scale[:, at], svm.intercept_[0]
+    for at, is_class in enumerate(rows.one_vs_rest.T):
+        svm.fit(rows.matrix @ sparse.diags_array(scale[:, at]), is_class, rows.weights)
+        weights[:, at] = svm.coef_[0] * scale[:, at]
+        offsets[at] = svm.intercept_[0]
     return Linear(*rows.to_outputs(weights, offsets))
 
 
@@ -137,7 +144,8 @@ def fit_naive_bayes(rows: TrainingSet, *, alpha: Sequence[float], form: str) -> 
         raise ValueError(
             "naive Bayes needs features that are never negative; try scale = 'min-max'"
         )
-    matrix, found = rows.matrix if usable.all() else rows.matrix[:, usable], []
+    matrix = rows.matrix if usable.all() else rows.matrix[:, usable]
+    found = []
     for smoothing in alpha:
         bayes = (ComplementNB if form == "complement" else MultinomialNB)(alpha=smoothing)
         bayes.fit(matrix, rows.targets, rows.weights)

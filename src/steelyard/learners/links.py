@@ -16,7 +16,8 @@ def with_log_link(
     rows: TrainingSet, fit: Callable[[TrainingSet], Sequence[Any]]
 ) -> list[Predictor]:
     """Fit the logarithms. Undone, those give a typical amount, so a factor restores the mean."""
-    positive, some = rows.targets[rows.targets > 0], rows.sample(_ROWS_FOR_FACTOR)
+    positive = rows.targets[rows.targets > 0]
+    some = rows.sample(_ROWS_FOR_FACTOR)
     if rows.classifies or rows.targets.mean() <= 0:
         raise ValueError("link = 'log' needs positive amounts")
     # The rows that join for the refit may hold a zero, though those that chose the link had none.

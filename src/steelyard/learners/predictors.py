@@ -100,11 +100,12 @@ class Trees(_Predictor, frozen=True, eq=False, dict=True, tag="trees"):
     def __post_init__(self) -> None:
         # The compiled walker checks no bounds, so everything that it follows is checked here.
         nodes = (self.features, self.thresholds, self.at_or_below, self.above)
-        flat = all(each.ndim == 1 for each in (*nodes, self.bias, self.roots, self.outputs))
+        flat = all(array.ndim == 1 for array in (*nodes, self.bias, self.roots, self.outputs))
         _require(flat and self.leaves.ndim == 2, "the trees' arrays have the wrong shape")
-        alike = len({len(each) for each in nodes}) == 1 and len(self.roots) == len(self.outputs)
+        alike = len({len(node) for node in nodes}) == 1 and len(self.roots) == len(self.outputs)
         _require(alike, "the trees' arrays differ in length")
-        count, (leaves, each) = len(self.features), self.leaves.shape
+        count = len(self.features)
+        (leaves, each) = self.leaves.shape
         for values, low, high in (
             (np.r_[self.roots, self.at_or_below, self.above], -leaves, count),
             (self.features, 0, self.width),
@@ -233,7 +234,8 @@ class CosineKernel(_Predictor, frozen=True, eq=False, tag="cosine-kernel"):
         return _in_parts(self._scores, matrix, _SUPPORT_AT_ONCE)
 
     def _scores(self, rows: Matrix) -> Floats:
-        points, scores = unit_rows(dense(rows)), np.tile(self.bias, (rows.shape[0], 1))
+        points = unit_rows(dense(rows))
+        scores = np.tile(self.bias, (rows.shape[0], 1))
         for start in range(0, len(self.weights), _SUPPORT_AT_ONCE):
             some = slice(start, start + _SUPPORT_AT_ONCE)
             cosines = product(points, self.support[:, some].astype(np.float32)) / self.lengths[some]
@@ -372,7 +374,8 @@ class Expansion(Part, frozen=True, eq=False):
     def apply(self, matrix: Matrix) -> Matrix:
         if matrix.shape[1] <= _WIDEST_DENSE:
             matrix = dense(matrix)
-        passed, numbers = matrix[:, self.passed], dense(matrix[:, self.numbers])
+        passed = matrix[:, self.passed]
+        numbers = dense(matrix[:, self.numbers])
         derived = [basis.apply(numbers) for basis in self.bases]
         if len(self.passed) <= _WIDEST_DENSE:
             return np.hstack([dense(passed), *derived])
@@ -458,7 +461,8 @@ class FineTuned(_Predictor, frozen=True, eq=False, tag="fine-tuned"):
 
 def tokens_in(matrix: Matrix, vocabulary: Vocabulary) -> list[Tokens]:
     """Return each row's texts as one list of tokens, from the features of `Tokenized` steps."""
-    matrix, texts = sparse.csr_array(matrix).sorted_indices(), []
+    matrix = sparse.csr_array(matrix).sorted_indices()
+    texts = []
     columns = np.arange(MOST_TOKENS, matrix.shape[1], MOST_TOKENS)
     for start, end in pairwise(matrix.indptr):
         tokens = (matrix.data[start:end] - 1).clip(0, vocabulary.size - 1).astype(np.int64)

@@ -29,7 +29,8 @@ class _Side:
     """The users or the items. Each one's first number is its bias, and the others its factors."""
 
     def __init__(self, owners: Matrix, factors: int, rng: np.random.Generator) -> None:
-        self.owners, self.rng = owners, rng
+        self.owners = owners
+        self.rng = rng
         self.precision: np.ndarray = np.full(1 + factors, 10.0)
         self.values: np.ndarray = rng.normal(0, 0.3, (owners.shape[1], 1 + factors)) * (
             np.arange(1 + factors) > 0
@@ -41,7 +42,8 @@ class _Side:
 
     def sample(self, other: "_Side", targets: Floats, weights: Floats, noise: float) -> None:
         """Draw each one's numbers, which given the other side are a small Bayesian regression."""
-        partners, size = other.by_rating, len(self.precision)
+        partners = other.by_rating
+        size = len(self.precision)
         left_over = targets - partners[:, 0]
         partners[:, 0] = 1
         grams, sums = _normal_equations(self.owners, partners, left_over, weights)
@@ -56,7 +58,9 @@ def _normal_equations(
     owners: Matrix, inputs: Floats, targets: Floats, weights: Floats
 ) -> tuple[Floats, Floats]:
     """Return X'X and X'y of a regression for each user or item, on its own ratings."""
-    gather, size, weighted = owners.T, inputs.shape[1], inputs * weights[:, None]
+    gather = owners.T
+    size = inputs.shape[1]
+    weighted = inputs * weights[:, None]
     grams = np.empty((owners.shape[1], size, size))
     for at in range(size):
         grams[:, at] = gather @ (weighted * inputs[:, [at]])
@@ -79,23 +83,28 @@ def fit_factors(
 ) -> Factors:
     if user == item or not {user, item} <= rows.categories.keys():
         raise ValueError(f"user and item must be two of the categories {list(rows.categories)}")
-    places, rng = (rows.categories[user], rows.categories[item]), np.random.default_rng(rows.seed)
-    users, items = (_Side(rows.matrix[:, each], factors, rng) for each in places)
+    places = (rows.categories[user], rows.categories[item])
+    rng = np.random.default_rng(rows.seed)
+    users, items = (_Side(rows.matrix[:, place], factors, rng) for place in places)
     targets, mean, unit = rows.standardized
-    noise, samples, weights = 1.0, [], rows.row_weights
+    noise = 1.0
+    samples = []
+    weights = rows.row_weights
     for _ in range(sweeps):
         users.sample(items, targets, weights, noise)
         items.sample(users, targets, weights, noise)
-        u, v = users.by_rating, items.by_rating
+        u = users.by_rating
+        v = items.by_rating
         misses = targets - u[:, 0] - v[:, 0] - (u[:, 1:] * v[:, 1:]).sum(axis=1)
         noise = max(float(np.mean(weights * misses**2)), 1e-4)
         samples.append((users.values, items.values))
     kept = samples[sweeps // 5 :]
 
-    biases, vectors = np.zeros((rows.width, 1)), []
+    biases = np.zeros((rows.width, 1))
+    vectors = []
     for side, place in enumerate(places):
-        biases[place, 0] = np.mean([each[side][:, 0] for each in kept], axis=0)
-        vectors.append(np.hstack([each[side][:, 1:] for each in kept]) / len(kept) ** 0.5)
+        biases[place, 0] = np.mean([sample[side][:, 0] for sample in kept], axis=0)
+        vectors.append(np.hstack([sample[side][:, 1:] for sample in kept]) / len(kept) ** 0.5)
     left, right = _compressed(vectors[0], vectors[1])
     fitted = rows.matrix @ biases[:, 0] + ((users.owners @ left) * (items.owners @ right)).sum(
         axis=1
@@ -105,7 +114,8 @@ def fit_factors(
     appeal = np.linalg.solve(grams + alpha * np.eye(kinds.shape[1]), sums[..., None])[..., 0]
     left, right = np.c_[left, kinds], np.c_[right, appeal]
     of_users, of_items = np.zeros((2, rows.width, left.shape[1]))
-    of_users[places[0]], of_items[places[1]] = left, right
+    of_users[places[0]] = left
+    of_items[places[1]] = right
     return Factors(Linear(unit * biases, np.array([mean])), unit * of_users, of_items)
 
 

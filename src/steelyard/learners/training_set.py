@@ -109,7 +109,10 @@ class TrainingSet:
 
     def with_features(self, kept: Ints) -> "TrainingSet":
         """Keep only these features, which are in order."""
-        places = {name: np.flatnonzero(np.isin(kept, own)) for name, own in self.categories.items()}
+        places = {
+            name: np.flatnonzero(np.isin(kept, category))
+            for name, category in self.categories.items()
+        }
         return replace(
             self,
             matrix=self.matrix[:, kept],
@@ -158,14 +161,18 @@ class TrainingSet:
 
     def tag_by_tag(self, fit: Callable[["TrainingSet"], list[Linear]]) -> list[Linear]:
         """Fit each tag as a yes or no, for a library that takes one label a row."""
-        by_tag = [fit(replace(self, task=YES_OR_NO, targets=own * 1)) for own in self.one_vs_rest.T]
+        by_tag = [
+            fit(replace(self, task=YES_OR_NO, targets=is_class * 1))
+            for is_class in self.one_vs_rest.T
+        ]
         return [
             Linear(
                 *self.to_outputs(
-                    np.hstack([m.weights for m in own]), np.hstack([m.bias for m in own])
+                    np.hstack([m.weights for m in predictors]),
+                    np.hstack([m.bias for m in predictors]),
                 )
             )
-            for own in zip(*by_tag, strict=True)
+            for predictors in zip(*by_tag, strict=True)
         ]
 
     @property
@@ -177,7 +184,8 @@ class TrainingSet:
     @property
     def standardized(self) -> tuple[Floats, float, float]:
         """A regression's targets in deviations from their mean, with that mean and deviation."""
-        mean, deviation = float(self.targets.mean()), float(self.targets.std()) or 1.0
+        mean = float(self.targets.mean())
+        deviation = float(self.targets.std()) or 1.0
         return (self.targets - mean) / deviation, mean, deviation
 
     def outputs(self, fitted: int) -> tuple[Ints, Floats]:

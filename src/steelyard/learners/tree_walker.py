@@ -57,7 +57,8 @@ class TreeWalker:
 
     def sums(self, matrix: Matrix, outputs: int) -> Floats:
         """Return the sum of each row's leaves. The matrix is CSR or a NumPy array."""
-        count, trees = matrix.shape[0], len(self.roots)
+        count = matrix.shape[0]
+        trees = len(self.roots)
         depth = log2(2 + len(self.leaves) / max(trees, 1))
         walk = _LOOP.chosen_for(trees * (count + _LANES_A_TREE) * depth)
         batch = max(1, min(count, _ROWS_AT_ONCE, _CELLS_AT_ONCE // (len(self.read) + 1)))
@@ -67,7 +68,8 @@ class TreeWalker:
         sums = np.empty((count, outputs))
         for first in range(0, count, batch):
             rows = min(batch, count - first)
-            cells, own = self._by_feature(matrix, first, rows), np.zeros((outputs, rows))
+            cells = self._by_feature(matrix, first, rows)
+            own = np.zeros((outputs, rows))
             together = max(1, min(trees, _LANES_AT_ONCE // rows))
             lanes = np.arange(together * rows)
             room = (lanes, *np.divmod(lanes, rows), *np.empty((2, len(lanes)), np.int64))
@@ -78,16 +80,21 @@ class TreeWalker:
     @cached_property
     def _tops(self) -> tuple[Ints, Ints, Ints]:
         """Return where each tree's swept nodes start, those nodes from the top, and their trees."""
-        count, children = len(self.roots), self.nodes[2].reshape(-1, 2)
-        level, trees = self.roots, np.arange(count)
-        sizes, swept, owners = np.zeros(count, np.int64), [level[:0]], [trees[:0]]
+        count = len(self.roots)
+        children = self.nodes[2].reshape(-1, 2)
+        level = self.roots
+        trees = np.arange(count)
+        sizes = np.zeros(count, np.int64)
+        swept = [level[:0]]
+        owners = [trees[:0]]
         while len(level):
             level, trees = level[level >= 0], trees[level >= 0]
             sizes += np.bincount(trees, minlength=count)
             fits = sizes[trees] <= _MOST_SWEPT
             swept.append(level[fits])
             owners.append(trees[fits])
-            level, trees = children[swept[-1]].ravel(), owners[-1].repeat(2)
+            level = children[swept[-1]].ravel()
+            trees = owners[-1].repeat(2)
         order = np.argsort(trees := np.concatenate(owners), kind="stable")
         starts = trees[order].searchsorted(np.arange(count + 1))
         return starts, np.concatenate(swept)[order], trees[order]
@@ -97,7 +104,8 @@ class TreeWalker:
         if isinstance(matrix, np.ndarray):
             return matrix[first : first + rows, self.read].T.astype(np.float64, "C").ravel()
         starts = matrix.indptr[first : first + rows + 1]
-        entries, cells = slice(starts[0], starts[-1]), np.zeros((len(self.read) + 1) * rows)
+        entries = slice(starts[0], starts[-1])
+        cells = np.zeros((len(self.read) + 1) * rows)
         row_of_entry = np.arange(rows).repeat(starts[1:] - starts[:-1])
         cells[self.places.take(matrix.indices[entries]) * rows + row_of_entry] = matrix.data[
             entries
@@ -127,20 +135,25 @@ def _walk(
     rows = sums.shape[1]
     together = len(lanes) // rows
     for first in range(0, len(roots), together):
-        trees, count = min(together, len(roots) - first), 0
+        trees = min(together, len(roots) - first)
+        count = 0
         for lane in _every(trees * rows):
             at[lane] = roots[_index(first + tree_of[lane])]
         for top in range(starts[first], starts[first + trees]):
             node = swept[top]
-            own, column = at[(owners[top] - first) * rows :], cells[features[node] * rows :]
-            above, low, threshold = children[2 * node], children[2 * node + 1], thresholds[node]
+            own = at[(owners[top] - first) * rows :]
+            column = cells[features[node] * rows :]
+            above = children[2 * node]
+            low = children[2 * node + 1]
+            threshold = thresholds[node]
             for row in _every(rows):
                 step = above - node + (column[row] <= threshold) * (low - above)
                 own[row] += (own[row] == node) * step
         for lane in _every(trees * rows):
             count = _keep(live, count, lanes[lane], at[lane] >= 0)
         while count:
-            walking, count = count, 0
+            walking = count
+            count = 0
             for place in _every(walking):
                 lane = _index(live[place])
                 node = _index(at[lane])
@@ -151,7 +164,8 @@ def _walk(
         for tree in range(trees):
             ends = at[tree * rows :]
             for output in range(leaves.shape[1]):
-                values, total = leaves[:, output], sums[outputs[first + tree] + output]
+                values = leaves[:, output]
+                total = sums[outputs[first + tree] + output]
                 for row in _every(rows):
                     total[row] += values[_index(~ends[row])]
 
@@ -192,7 +206,9 @@ class _Loop:
     """Leaves the loop to NumPy until this process has asked enough of it to repay compiling."""
 
     def __init__(self) -> None:
-        self._steps, self._walk, self._lock = 0.0, _walk, threading.Lock()
+        self._steps = 0.0
+        self._walk = _walk
+        self._lock = threading.Lock()
 
     def chosen_for(self, steps: float) -> Callable[..., None]:
         with self._lock:

@@ -53,7 +53,7 @@ def with_plain_targets(rows: TrainingSet) -> tuple[TrainingSet, Units]:
 
 def plain_features(matrix: Matrix) -> tuple[Matrix, Units]:
     """Do the same for the features of a CSR matrix, which a recipe may have left unscaled."""
-    low, high = (each(axis=0).toarray().ravel() for each in (matrix.min, matrix.max))
+    low, high = (extreme(axis=0).toarray().ravel() for extreme in (matrix.min, matrix.max))
     # A feature that has zeros is within one spread of zero, so those need not move.
     units = Units.of(low, high - low)
     units = replace(units, unit=np.where(units.unit < _NARROW, units.unit, 1))

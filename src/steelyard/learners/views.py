@@ -67,8 +67,9 @@ def association(matrix: Matrix, targets: Targets, task: Task) -> Floats:
     else:
         labels, rows = np.nonzero(targets.T) if targets.ndim > 1 else (targets, np.arange(count))
         members = sparse.csr_array((np.ones(len(rows)), (labels, rows)), (len(task.classes), count))
-        sums, mean = sparse.coo_array(members @ matrix), matrix.sum(axis=0) / count
+        sums = sparse.coo_array(members @ matrix)
+        mean = matrix.sum(axis=0) / count
         # Arranged so that the empty cells of classes by features need not be visited.
-        each = sums.data * (sums.data / np.bincount(labels)[sums.row] - 2 * mean[sums.col])
-        explained = np.bincount(sums.col, each, matrix.shape[1]) + len(rows) * mean**2
+        by_cell = sums.data * (sums.data / np.bincount(labels)[sums.row] - 2 * mean[sums.col])
+        explained = np.bincount(sums.col, by_cell, matrix.shape[1]) + len(rows) * mean**2
     return ratio(explained, abs(matrix).sum(axis=0), otherwise=0)

@@ -56,7 +56,8 @@ class _Ranks:
     """Midranks as shares of the rows, centred on zero."""
 
     def __init__(self, values: Floats, rows: Weighting) -> None:
-        self.rows, self.tie = rows, np.unique(values, return_inverse=True)[1]
+        self.rows = rows
+        self.tie = np.unique(values, return_inverse=True)[1]
         shares = rows.sum_by(self.tie, 0)
         self.total = shares.sum()
         self.values = ((shares.cumsum() - shares / 2) / self.total - 0.5)[self.tie]

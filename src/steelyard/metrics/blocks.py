@@ -152,7 +152,7 @@ class BlockSample(Sample):
                 moment_terms(part.truth, part.answers, median, median),
                 islice(moment_terms(*ranks, 0.5, 0.5), _RANK_TERMS),
             )
-            return np.stack([_block_sums(part, each) for each in terms])
+            return np.stack([_block_sums(part, term) for term in terms])
 
         terms = self._means(self._add_up(of_part))
         return median, terms[:-_RANK_TERMS], terms[-_RANK_TERMS:]
@@ -179,7 +179,7 @@ class BlockSample(Sample):
     @cached_property
     def balanced(self) -> "BlockSample":
         twin = copy(self)
-        twin._sketches = {label: each.balanced for label, each in self._sketches.items()}
+        twin._sketches = {label: sketch.balanced for label, sketch in self._sketches.items()}
         return twin
 
     def _sketch(self, label: int) -> Sketch:

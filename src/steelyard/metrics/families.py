@@ -165,7 +165,7 @@ class RankingMetric(Metric):
     def replicates(self, rows: Sample) -> Floats:
         rows = rows.balanced if self.balanced else rows
         rankings = map(rows.ranking, rows.scored_classes)
-        areas = [each.replicates(self.formula, rows.resamples) for each in rankings]
+        areas = [ranking.replicates(self.formula, rows.resamples) for ranking in rankings]
         return mean_where_defined(np.stack(areas, -1))
 
     def _interval_of_rows(self, rows: Predictions, value: float) -> Interval:
@@ -188,7 +188,8 @@ class AreaUnderRoc(RankingMetric):
         if rows.task.positive is None or not rows.is_plain:
             return super()._interval_of_rows(rows, value)
         ranked = rows.ranking(rows.task.positive)
-        counts, error = ranked.counts, ranked.delong_variance**0.5
+        counts = ranked.counts
+        error = ranked.delong_variance**0.5
         if not (0 < value < 1 and error > 0):
             return intervals.newcombe(value, counts.hits[-1], counts.false_alarms[-1])
         if self.on_logit_scale:
@@ -236,10 +237,12 @@ class LossMetric(Metric):
         if value < 1e-12 and rows.form.task.classes:
             # Any row that might be a miss is taken to cost 1.
             return Interval(0, 1 - _flawless(rows).low, "wilson")
-        losses, centre = rows.unit_means(self.loss), value ** (1 / self.power)
+        losses = rows.unit_means(self.loss)
+        centre = value ** (1 / self.power)
         low, high, method = intervals.bootstrap_t(losses, centre, rows.resamples)
         # One huge loss can throw that low end past zero, far below any resample's mean.
-        means, stretch = rows.resamples.mean(losses), rows.resamples.stretch
+        means = rows.resamples.mean(losses)
+        stretch = rows.resamples.stretch
         low = max(low, intervals.percentile(means, stretch, bounds=self.bounds).low)
         return Interval(max(low, 0) ** self.power, max(high, 0) ** self.power, method)
 

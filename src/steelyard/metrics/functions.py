@@ -73,7 +73,7 @@ def _ratings(
     require_one_of("level", level, get_args(Level))
     if second is not None:
         table = np.column_stack(
-            [each.astype(object) for each in as_arrays(first=table, second=second)]
+            [array.astype(object) for array in as_arrays(first=table, second=second)]
         )
     return arraylike.of_table(table, level if metric in AGREEMENT else "interval", labels)
 
@@ -240,7 +240,7 @@ def confusion_matrix(
     [[1, 1], [0, 1]]
     """
     truth, prediction = as_arrays(truth=truth, prediction=prediction)
-    integers = all(each.dtype.kind in "iu" and each.ndim == 1 for each in (truth, prediction))
+    integers = all(array.dtype.kind in "iu" and array.ndim == 1 for array in (truth, prediction))
     if integers and len(truth) >= _COMPILED_FROM_ROWS and labels is None and weights is None:
         from steelyard.metrics.kernels import count_small_labels
 

@@ -30,7 +30,9 @@ class Interval(NamedTuple):
 
     def inside(self, value: float, bounds: tuple[float, float], widening: float = 1) -> Estimate:
         """Return the estimate of a score. Rows with one miss rule out a true score without any."""
-        low, high = (each if np.isinf(each) else each + _LEAST * (value - each) for each in bounds)
+        low, high = (
+            bound if np.isinf(bound) else bound + _LEAST * (value - bound) for bound in bounds
+        )
         return self.stretched(value, widening, bounds).around(value, (low, high))
 
     def stretched(self, centre: float, times: float, bounds: tuple[float, float]) -> "Interval":

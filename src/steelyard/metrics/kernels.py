@@ -15,36 +15,39 @@ def ranking_areas(is_positive: Bools, scores: Floats) -> tuple[float, float, flo
     """Return ROC AUC, average precision and KS: split by class, sort the values, merge once."""
     with ThreadPoolExecutor(2) as pool:
         positives, negatives = pool.map(
-            lambda own: _sorted(is_positive, scores, own), (True, False)
+            lambda side: _sorted(is_positive, scores, side), (True, False)
         )
     return _merge(positives, negatives)
 
 
-def _sorted(is_positive: Bools, scores: Floats, own: bool) -> Floats:
+def _sorted(is_positive: Bools, scores: Floats, side: bool) -> Floats:
     count = np.count_nonzero(is_positive)
     # NumPy, unlike Numba, asks the system for huge pages, which are much quicker to fill.
-    room = np.empty((count if own else len(scores) - count) + 1)
-    _gather(is_positive, scores, own, room)
+    room = np.empty((count if side else len(scores) - count) + 1)
+    _gather(is_positive, scores, side, room)
     room[:-1].sort()
     return room[:-1]
 
 
 @compiled()
-def _gather(is_positive: Bools, scores: Floats, own: bool, room: Floats) -> None:
+def _gather(is_positive: Bools, scores: Floats, side: bool, room: Floats) -> None:
     found = 0
     for row in range(len(scores)):
         # Writing every score and advancing only past ours leaves no branch to mispredict.
         room[found] = scores[row]
-        found += is_positive[row] == own
+        found += is_positive[row] == side
 
 
 @compiled()
 def _merge(positives: Floats, negatives: Floats) -> tuple[float, float, float]:
     p, n = len(positives), len(negatives)
-    twice_ordered, precisions, widest = 0, 0.0, 0
+    twice_ordered = 0
+    precisions = 0.0
+    widest = 0
     lower_positives = lower_negatives = 0
     while lower_positives < p:
-        score, next_positive = positives[lower_positives], lower_positives + 1
+        score = positives[lower_positives]
+        next_positive = lower_positives + 1
         while next_positive < p and positives[next_positive] == score:
             next_positive += 1
         while lower_negatives < n and negatives[lower_negatives] < score:
@@ -57,7 +60,8 @@ def _merge(positives: Floats, negatives: Floats) -> tuple[float, float, float]:
         precisions += tied * hits / (hits + n - lower_negatives)
         below = abs(lower_negatives * p - lower_positives * n)
         widest = max(widest, below, abs(next_negative * p - next_positive * n))
-        lower_positives, lower_negatives = next_positive, next_negative
+        lower_positives = next_positive
+        lower_negatives = next_negative
     return twice_ordered / (2 * p * n), precisions / p, widest / (p * n)
 
 

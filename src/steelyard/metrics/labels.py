@@ -32,7 +32,8 @@ class Confusion:
 
     @classmethod
     def count(cls, task: Task, truth: Targets, guess: Targets, weighting: Weighting) -> "Confusion":
-        classes, scale = len(task.classes), task.scale
+        classes = len(task.classes)
+        scale = task.scale
         if isinstance(task, Multilabel):
             entries = map(np.nonzero, (truth & guess, truth, guess))
             correct, actual, predicted = (
@@ -40,7 +41,8 @@ class Confusion:
             )
             sides = weighting.sum_by((truth == guess).all(axis=1) * 1, 2)
             return cls(correct, actual, predicted, rows=sides.sum(axis=-1), exact=sides[..., 1])
-        hits, distances = truth - classes, None
+        hits = truth - classes
+        distances = None
         hits *= truth == guess  # unlike `where`, this has no branch to mispredict
         hits += classes
         if scale is not None:
@@ -70,7 +72,7 @@ class Confusion:
     def map(self, function: Callable[..., Floats], *others: "Confusion") -> "Confusion":
         """Apply a function to each of the sums, together with the same sum of any others."""
         sums: dict[str, Any] = {
-            name: function(*(getattr(each, name) for each in (self, *others)))
+            name: function(*(getattr(confusion, name) for confusion in (self, *others)))
             for name in ("correct", "actual", "predicted", "distances", "rows", "exact")
             if getattr(self, name) is not None
         }
@@ -119,7 +121,7 @@ def micro(by_class: ByClass, confusion: Confusion) -> Floats:
     if confusion.rows is None:
         return accuracy(confusion)
     sums = (confusion.correct, confusion.actual, confusion.predicted)
-    correct, actual, predicted = (each.sum(axis=-1) for each in sums)
+    correct, actual, predicted = (total.sum(axis=-1) for total in sums)
     return by_class(Confusion(correct, actual, predicted))
 
 

@@ -35,7 +35,8 @@ class SortedValues:
     def __init__(
         self, parts: Iterable[tuple[Floats, Floats | None]], count: int, *, weighted: bool
     ) -> None:
-        held, done = np.empty(count, np.complex128 if weighted else np.float64), 0
+        held = np.empty(count, np.complex128 if weighted else np.float64)
+        done = 0
         for values, weights in parts:
             held[done : done + len(values)] = values if weights is None else values + 1j * weights
             done += len(values)
@@ -106,7 +107,7 @@ class LongRanking:
         best = []
         for scores, below, through in self.positives.distinct():
             hits, hits_above = p - below, p - through
-            alarms, alarms_above = (n - each for each in self.negatives.below_and_through(scores))
+            alarms, alarms_above = (n - count for count in self.negatives.below_and_through(scores))
             own = hits - hits_above
             ordered += float((own * (n - (alarms + alarms_above) / 2)).sum())
             precisions += float((own * hits / (hits + alarms)).sum())
@@ -115,7 +116,7 @@ class LongRanking:
             )
             widest = max(widest, float(gaps.max()))
             # Of equally good thresholds the highest is the one that is named.
-            for values in (gaps, *(each(hits, alarms, p, n) for each in objectives)):
+            for values in (gaps, *(objective(hits, alarms, p, n) for objective in objectives)):
                 best.append(float(scores[::-1][values[::-1].argmax()]))
         formulas = ranking.roc_auc, ranking.average_precision, ranking.ks
         return dict(zip(formulas, (ordered / (p * n), precisions / p, widest), strict=True)), best
@@ -147,7 +148,8 @@ class Sketch(Ranking):
         areas, best = exact.areas(objectives)
         self._twentieths = exact.top_scores(1 - TWENTIETHS)
         named = np.r_[best, TWENTIETHS, self._twentieths, exact.top_scores(TOP_SHARES[:-1])]
-        named, kept = named[np.isfinite(named)], []
+        named = named[np.isfinite(named)]
+        kept = []
         for side in (exact.positives, exact.negatives):
             last = len(side.values) - 1
             kept.append(side.values[np.linspace(0, last, _KEPT).astype(np.int64)])
@@ -156,16 +158,17 @@ class Sketch(Ranking):
                 side.values[side.places(t).clip(max=last)] for t in (named, _just_above(named))
             ]
         rising = np.unique(np.concatenate(kept))
-        counts = ThresholdCounts(*(each[::-1] for each in exact.at(rising)))
+        counts = ThresholdCounts(*(counts[::-1] for counts in exact.at(rising)))
         weights = np.r_[counts.positives, counts.negatives]
         is_positive = np.arange(len(weights)) < len(rising)
-        scores, used = np.tile(rising[::-1], 2), weights > 0
+        scores = np.tile(rising[::-1], 2)
+        used = weights > 0
         super().__init__(is_positive[used], scores[used], weights[used])
         self.areas = {formula: np.asarray(area) for formula, area in areas.items()}
 
     def bootstrap(self, coarse: ThresholdCounts, drawn: ThresholdCounts) -> None:
         """Keep each area's replicates, which take far less room than the resamples' counts."""
-        self._replicates = {each: self._corrected(each, coarse, drawn) for each in self.areas}
+        self._replicates = {area: self._corrected(area, coarse, drawn) for area in self.areas}
 
     def replicates(self, formula: Area, resamples: Resamples) -> Floats:
         return self._replicates[formula]

@@ -47,9 +47,11 @@ def difference(metric: Metric, a: Predictions, b: Predictions) -> Difference:
         units = max(min(units, int(np.bincount(a.truth, minlength=2).min())), 2)
     if a.is_plain and metric.name == "roc_auc" and a.task.positive is not None:
         spread = error = _delong_error(a, b, a.task.positive)
-        method, p = "delong", 2 * scipy.special.ndtr(-abs(value) / (error or 1))
+        method = "delong"
+        p = 2 * scipy.special.ndtr(-abs(value) / (error or 1))
     else:
-        spread, method = metric.allowance * paired_error(metric, a, b), "paired-bootstrap"
+        spread = metric.allowance * paired_error(metric, a, b)
+        method = "paired-bootstrap"
         error, unbiased = spread * stretch_for(units), spread * np.sqrt(units / max(units - 1, 1))
         p = 2 * scipy.special.stdtr(max(units - 1, 1), -abs(value) / (unbiased or 1))
     interval = intervals.normal(value, error, method)
@@ -57,7 +59,8 @@ def difference(metric: Metric, a: Predictions, b: Predictions) -> Difference:
     least = min(1.0, 2.0 ** (1 - _units_that_differ(a, b)))
     if value and spread <= 1e-12 * abs(value):
         # All resamples agree, as between a perfect and a constant model.
-        interval, p = _from_own_intervals(metric, a, b, value), 2.0 ** (1 - units)
+        interval = _from_own_intervals(metric, a, b, value)
+        p = 2.0 ** (1 - units)
         error = (interval.high - interval.low) / (2 * Z)
     return Difference(value, error, interval, float(max(p, least)) if value else 1.0)
 

@@ -140,7 +140,7 @@ class Predictions(Sample):
         return {name: each for name in names if (each := getattr(self, name)) is not None}
 
     def take(self, rows: Ints | slice) -> "Predictions":
-        return replace(self, **{name: each[rows] for name, each in self.arrays.items()})
+        return replace(self, **{name: array[rows] for name, array in self.arrays.items()})
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -229,8 +229,12 @@ class Predictions(Sample):
 
     @cached_property
     def balanced(self) -> "Predictions":
-        each = ratio(np.ones(1), self.weighting.sum_by(self.truth, self.classes), 0)[self.truth]
-        return replace(self, weights=each if self.weights is None else each * self.weights)
+        row_weights = ratio(np.ones(1), self.weighting.sum_by(self.truth, self.classes), 0)[
+            self.truth
+        ]
+        return replace(
+            self, weights=row_weights if self.weights is None else row_weights * self.weights
+        )
 
     @property
     def median(self) -> float:
@@ -257,7 +261,8 @@ class Predictions(Sample):
         Two rows' worth of prior, half right and half wrong (Jeffreys' prior for two classes),
         keeps the interval of a perfect score from collapsing.
         """
-        rng, task = np.random.default_rng(self.seed), self.task
+        rng = np.random.default_rng(self.seed)
+        task = self.task
         if isinstance(task, Multilabel):
             return self.confusion_under(self.resamples) + _prior_of_tags(self, rng)
         present = np.flatnonzero(self.confusion.actual) if task.positive is None else np.arange(2)
@@ -275,13 +280,12 @@ class Predictions(Sample):
 
 def _prior_of_tags(rows: Predictions, rng: np.random.Generator) -> Confusion:
     """Draw a right row and a wrong one, which are spread over the tags that occur."""
-    is_present, row = (
-        rows.confusion.actual > 0,
-        np.mean(1 if rows.weights is None else rows.weights),
-    )
+    is_present = rows.confusion.actual > 0
+    row = np.mean(1 if rows.weights is None else rows.weights)
     shapes = np.multiply.outer([1, 0.5, 0.5], is_present / max(is_present.sum(), 1))
     right, missed, extra = rng.gamma(shapes[:, None], row, (3, RESAMPLES, rows.classes))
-    exact, every = right.sum(axis=1), (right + missed + extra).sum(axis=1)
+    exact = right.sum(axis=1)
+    every = (right + missed + extra).sum(axis=1)
     return Confusion(right, right + missed, right + extra, rows=every, exact=exact)
 
 
@@ -298,7 +302,8 @@ class RandomLabels(Predictions):
     shares: Floats
 
     def confusion_under(self, weighting: Weighting) -> Confusion:
-        actual, task = weighting.sum_by(self.truth, self.classes), self.task
+        actual = weighting.sum_by(self.truth, self.classes)
+        task = self.task
         predicted = np.multiply.outer(actual.sum(axis=-1), self.shares)
         blind = Confusion(actual * self.shares, actual, predicted, task.positive, task.scale)
         if task.scale is None:

@@ -99,7 +99,8 @@ class _Sorted:
 
     def __init__(self, is_own: Bools, scores: Floats, weights: Floats | None) -> None:
         # Unlike indexing by a mask, `compress` has no branch to mispredict.
-        self.scores, self._from_here_up = scores.compress(is_own), None
+        self.scores = scores.compress(is_own)
+        self._from_here_up = None
         if weights is None:
             self.scores.sort()
         else:
@@ -125,7 +126,8 @@ class Ranking:
     """Rows sorted once by their score. A score at or above a threshold is positive."""
 
     def __init__(self, is_positive: Bools, scores: Floats, weights: Floats | None = None) -> None:
-        self.is_positive, self.scores = is_positive, scores
+        self.is_positive = is_positive
+        self.scores = scores
         self._positives = _Sorted(is_positive, scores, weights)
         self._negatives = _Sorted(~is_positive, scores, weights)
         self.areas: dict[Area, Floats] = {}
@@ -152,9 +154,11 @@ class Ranking:
     @cached_property
     def _curve(self) -> tuple[Floats, ThresholdCounts]:
         room = min(len(self.scores), 2 * len(self._positives.scores) + 1)
-        (thresholds, hits, alarms), done = np.empty((3, room)), 0
+        (thresholds, hits, alarms) = np.empty((3, room))
+        done = 0
         for rising, positives, negatives in _turns(self._positives.scores, self._negatives.scores):
-            own, done = slice(done, done + len(rising)), done + len(rising)
+            own = slice(done, done + len(rising))
+            done = done + len(rising)
             thresholds[own] = rising[::-1]
             hits[own] = self._positives.without_lowest(positives)[::-1]
             alarms[own] = self._negatives.without_lowest(negatives)[::-1]
@@ -185,12 +189,15 @@ class Ranking:
         if count <= _MOST_BUCKETS_RESAMPLED or not self.rarer_class_rows:
             return np.arange(count) if self.rarer_class_rows else np.array([count - 1])
         # The last term crowds them where the classes mix, which is where the curves are unsure.
-        runs = sum(np.count_nonzero(each.negatives > 0) for each in self.counts.stretches())
-        marks, passed = np.linspace(0, 4, _MOST_BUCKETS_RESAMPLED), 0
+        runs = sum(np.count_nonzero(stretch.negatives > 0) for stretch in self.counts.stretches())
+        marks = np.linspace(0, 4, _MOST_BUCKETS_RESAMPLED)
+        passed = 0
         places = np.zeros(len(marks), dtype=np.int64)
-        for each in self.counts.stretches():
-            mixing = passed + np.cumsum(each.negatives > 0)
-            places += (each.recall + each.false_alarm_rate + 2 * mixing / runs).searchsorted(marks)
+        for threshold_counts in self.counts.stretches():
+            mixing = passed + np.cumsum(threshold_counts.negatives > 0)
+            places += (
+                threshold_counts.recall + threshold_counts.false_alarm_rate + 2 * mixing / runs
+            ).searchsorted(marks)
             passed = mixing[-1]
         return np.union1d(places.clip(max=count - 1), [count - 1])
 
@@ -237,7 +244,8 @@ def _turns(positives: Floats, negatives: Floats) -> Iterator[tuple[Floats, Ints,
         below, through = below_and_through(negatives, own := positives[firsts])
         earlier = negatives.searchsorted(positives[start - 1], "right") if start else 0
         # Each positive score is paired with the run just below it, which may be empty.
-        runs, is_turn = np.r_[earlier, through[:-1]], np.ones(2 * len(own), dtype=bool)
+        runs = np.r_[earlier, through[:-1]]
+        is_turn = np.ones(2 * len(own), dtype=bool)
         is_turn[::2] = runs < below
         lowest = negatives.take(runs, mode="clip") if len(negatives) else own
         turns = np.flatnonzero(is_turn)
@@ -246,25 +254,33 @@ def _turns(positives: Floats, negatives: Floats) -> Iterator[tuple[Floats, Ints,
 
 
 def _summed(counts: ThresholdCounts, terms: Callable[[ThresholdCounts], Floats]) -> Floats:
-    return np.sum([terms(each).sum(axis=-1) for each in counts.stretches()], axis=0)
+    return np.sum([terms(stretch).sum(axis=-1) for stretch in counts.stretches()], axis=0)
 
 
 def roc_auc(counts: ThresholdCounts) -> Floats:
     """Return the share of (positive, negative) pairs in the right order; a tie counts as half."""
-    ordered = _summed(counts, lambda each: each.negatives * (each.hits - each.positives / 2))
+    ordered = _summed(
+        counts,
+        lambda threshold_counts: (
+            threshold_counts.negatives * (threshold_counts.hits - threshold_counts.positives / 2)
+        ),
+    )
     return ratio(ordered, counts.hits[..., -1] * counts.false_alarms[..., -1])
 
 
 def average_precision(counts: ThresholdCounts) -> Floats:
     """Return the step sum under the precision-recall curve. Trapezoids would flatter it."""
     return ratio(
-        _summed(counts, lambda each: each.positives * each.precision), counts.hits[..., -1]
+        _summed(
+            counts, lambda threshold_counts: threshold_counts.positives * threshold_counts.precision
+        ),
+        counts.hits[..., -1],
     )
 
 
 def ks(counts: ThresholdCounts) -> Floats:
     """Return the widest gap between the two classes' score distributions."""
-    return np.max([each.gaps.max(axis=-1) for each in counts.stretches()], axis=0)
+    return np.max([stretch.gaps.max(axis=-1) for stretch in counts.stretches()], axis=0)
 
 
 def gains(counts: ThresholdCounts, shares: Floats) -> Floats:
@@ -282,13 +298,13 @@ def _delong_variance(counts: ThresholdCounts, area: Floats) -> float:
     if min(positives, negatives) < 2:
         return 0.0
 
-    def of_positives(each: ThresholdCounts) -> Floats:
-        in_order = 1 - (each.false_alarms - each.negatives / 2) / negatives
-        return each.positives * (in_order - area) ** 2
+    def of_positives(threshold_counts: ThresholdCounts) -> Floats:
+        in_order = 1 - (threshold_counts.false_alarms - threshold_counts.negatives / 2) / negatives
+        return threshold_counts.positives * (in_order - area) ** 2
 
-    def of_negatives(each: ThresholdCounts) -> Floats:
-        in_order = (each.hits - each.positives / 2) / positives
-        return each.negatives * (in_order - area) ** 2
+    def of_negatives(threshold_counts: ThresholdCounts) -> Floats:
+        in_order = (threshold_counts.hits - threshold_counts.positives / 2) / positives
+        return threshold_counts.negatives * (in_order - area) ** 2
 
     return float(
         _summed(counts, of_positives) / (positives * (positives - 1))

@@ -24,7 +24,8 @@ def below_and_through(ordered: Floats, rising: Floats) -> tuple[Ints, Ints]:
         own = rising[start : start + _AT_ONCE]
         low, high = ordered.searchsorted(own[[0, -1]], "right")
         through[start : start + _AT_ONCE] = low + ordered[low:high].searchsorted(own, "right")
-    below, tied = through.copy(), np.flatnonzero(ordered[through - 1] == rising)
+    below = through.copy()
+    tied = np.flatnonzero(ordered[through - 1] == rising)
     below[tied] = ordered.searchsorted(rising[tied])
     return below, through
 
@@ -43,7 +44,8 @@ def places_among(edges: Floats, values: Floats) -> Ints:
     in_cell = np.bincount(cell_of(edges))
     known, places = np.where(in_cell, -1, in_cell.cumsum()), np.empty(len(values), dtype=np.int64)
     for start in range(0, len(values), _CELLS):
-        own, found = values[start : start + _CELLS], places[start : start + _CELLS]
+        own = values[start : start + _CELLS]
+        found = places[start : start + _CELLS]
         found[:] = known.take(cell_of(own))
         unsure = np.flatnonzero(found < 0)
         found[unsure] = edges.searchsorted(own[unsure], "right")

@@ -78,7 +78,8 @@ class Resamples(Weighting):
         return np.einsum("rb,b->r", self.draws, sums)
 
     def sum_by(self, keys: Ints, size: int, values: Floats | None = None) -> Floats:
-        count, values = self.draws.shape[1], self._times(values)
+        count = self.draws.shape[1]
+        values = self._times(values)
         if len(keys) > size * count / 4:
             sums = np.zeros(size * count)
             for start in range(0, len(keys), _ROWS_AT_ONCE):
@@ -108,7 +109,7 @@ def _pools(units: int, seed: int) -> Ints:
 @lru_cache(maxsize=4)
 def _draws(blocks: int, seed: int) -> Floats:
     picks = np.random.default_rng(seed).integers(blocks, size=(RESAMPLES, blocks))
-    counts = np.stack([np.bincount(each, minlength=blocks) for each in picks], axis=1)
+    counts = np.stack([np.bincount(pick, minlength=blocks) for pick in picks], axis=1)
     return counts.astype(np.float64).T
 
 

@@ -34,7 +34,7 @@ class Rows:
     values: Mapping[str, pl.Series]
 
     def take(self, places: np.ndarray) -> "Rows":
-        values = {name: each.gather(places) for name, each in self.values.items()}
+        values = {name: value.gather(places) for name, value in self.values.items()}
         return Rows(self.table.take(places), values)
 
     def written(self, columns: Sequence[Column]) -> dict[str, list[str | None]]:
@@ -47,7 +47,8 @@ class Rows:
         }
         for column in columns:
             if column.multiple:
-                cells, values = found[column.name], self.values[column.name]
+                cells = found[column.name]
+                values = self.values[column.name]
                 signed = in_multiples(values, column.multiple)
                 is_bare = cells.cast(pl.Float64, strict=False).is_finite() & values.is_finite()
                 found[column.name] = signed.zip_with(is_bare.fill_null(False), cells)
@@ -70,10 +71,8 @@ def answer(
     jobs: int | None = 1,
 ) -> Answered:
     """Predict the rows, count how they have drifted, and add what else is asked for."""
-    encoded, places = (
-        model.with_encoders(prepare(model.columns, rows.values), jobs),
-        np.arange(len(rows.table)),
-    )
+    encoded = model.with_encoders(prepare(model.columns, rows.values), jobs)
+    places = np.arange(len(rows.table))
     with np.errstate(all="ignore"):  # an overflow is refused, by its row
         drift = DriftReport.of(model.profiles, encoded, places, model.known_labels, model.periods)
         drift = replace(drift, recognized=model.recognized(encoded, places))
@@ -120,7 +119,7 @@ def _effects(model: ModelCore, found: Explanation) -> list[pl.Series]:
     for name, pieces in found.pieces.items():
         for title, way in (("raising", 1), ("lowering", -1)):
             lists = (found.words(name, row, way) for row in range(len(pieces)))
-            cells = [_BETWEEN_WORDS.join(each) or None for each in lists]
+            cells = [_BETWEEN_WORDS.join(words) or None for words in lists]
             columns.append(pl.Series(f"{title}_{name}", cells, pl.String))
     return columns
 
@@ -137,7 +136,8 @@ def _for_each_tag(
     """Give each of a row's tags its strongest reason, before any gets a second."""
     assert output.proba is not None
     order = np.argsort(-(output.proba + output.predicted), axis=1, kind="stable")
-    counts, by_tag = output.predicted.sum(axis=1), [[own] for own in of_first]
+    counts = output.predicted.sum(axis=1)
+    by_tag = [[first_reasons] for first_reasons in of_first]
     for nth in range(1, min(counts.max(), most)):
         places = np.flatnonzero(counts > nth)
         some = rows.take(places)
@@ -148,12 +148,15 @@ def _for_each_tag(
             places, reasons_for(model, found, some.written(model.columns), most), strict=True
         ):
             by_tag[at].append(said)
-    return [[*filter(None, chain(*zip_longest(*own)))][:most] for own in by_tag]
+    return [[*filter(None, chain(*zip_longest(*tags_reasons)))][:most] for tags_reasons in by_tag]
 
 
 def _reasons(reasons: list[list[Phrase]], count: int, lang: Lang) -> list[pl.Series]:
-    said = [[format(each, lang) for each in own] + [None] * (count - len(own)) for own in reasons]
+    said = [
+        [format(phrase, lang) for phrase in reason] + [None] * (count - len(reason))
+        for reason in reasons
+    ]
     return [
-        pl.Series(f"reason_{at}", own, pl.String)
-        for at, own in enumerate(zip(*said, strict=True), start=1)
+        pl.Series(f"reason_{at}", cells, pl.String)
+        for at, cells in enumerate(zip(*said, strict=True), start=1)
     ]

@@ -32,18 +32,18 @@ class Background(Part, frozen=True, eq=False):
 
     def suits(self, columns: Sequence[Column], outputs: int) -> bool:
         types = {c.name: str if c.kind == "category" else float for c in columns}
-        texts = {each.name for each in columns if each.kind == "text"}
+        texts = {column.name for column in columns if column.kind == "text"}
         return (
             self.cells.keys() == types.keys() - texts
             and self.texts.keys() <= texts
-            and all(each.shape == (self.rows, outputs) for each in self.texts.values())
-            and all(len(each) == self.rows for each in self.cells.values())
+            and all(text.shape == (self.rows, outputs) for text in self.texts.values())
+            and all(len(cell) == self.rows for cell in self.cells.values())
             and all(c is None or type(c) is types[n] for n in self.cells for c in self.cells[n])
         )
 
     def prepared(self, columns: Sequence[Column]) -> dict[str, Prepared]:
         """Return every column but the texts."""
-        own = [each for each in columns if each.kind != "text"]
+        own = [column for column in columns if column.kind != "text"]
         return prepare(own, {c.name: as_values(c, self.cells[c.name]) for c in own})
 
 
@@ -65,7 +65,8 @@ def draw_background(
     They are spread evenly over the `keys`, which stand for the rows' predictions.
     """
     count = int(np.clip(len(rows) // _ROWS_A_STRATUM, 1, MOST_ROWS))
-    rng, cells = np.random.default_rng(seed), {}
+    rng = np.random.default_rng(seed)
+    cells = {}
     pattern = _representatives(keys, count)
     if seed:
         pattern = np.array([*map(rng.choice, np.array_split(keys.argsort(kind="stable"), count))])
@@ -86,7 +87,7 @@ def draw_background(
 
 
 def _numbers(values: Floats) -> tuple[Cell, ...]:
-    return tuple(None if np.isnan(each) else each for each in values.tolist())
+    return tuple(None if np.isnan(value) else value for value in values.tolist())
 
 
 def _representatives(values: Floats, count: int) -> Ints:
@@ -94,7 +95,8 @@ def _representatives(values: Floats, count: int) -> Ints:
 
     A median would miss a long tail. Blanks come last, and win a stratum that is mostly theirs.
     """
-    order, places = np.argsort(values, kind="stable"), []
+    order = np.argsort(values, kind="stable")
+    places = []
     for stratum in np.array_split(order, count):
         known = stratum[~np.isnan(values[stratum])]
         if 2 * len(known) < len(stratum):
@@ -118,10 +120,14 @@ def background_from_sketches(
     known_labels: Mapping[str, Sequence[str]],
 ) -> Background:
     """Make one for a model that was saved without it. Its columns are paired at random."""
-    rng, cells = np.random.default_rng(0), {}
-    shares, by_column = (np.arange(MOST_ROWS) + 0.5) / MOST_ROWS, {p.column: p for p in profiles}
-    dates = {each.column: each.parts[0] for each in steps if isinstance(each, DateParts)}
-    for name, kind in sorted((each.name, each.kind) for each in columns if each.kind != "text"):
+    rng = np.random.default_rng(0)
+    cells = {}
+    shares = (np.arange(MOST_ROWS) + 0.5) / MOST_ROWS
+    by_column = {p.column: p for p in profiles}
+    dates = {step.column: step.parts[0] for step in steps if isinstance(step, DateParts)}
+    for name, kind in sorted(
+        (column.name, column.kind) for column in columns if column.kind != "text"
+    ):
         if name in by_column and kind == "category":
             own = _labels_of(by_column[name], known_labels.get(name, ()), shares)
         elif name in by_column:
@@ -144,7 +150,7 @@ def _bins_at(profile: Profile, shares: Floats) -> tuple[Ints, Floats]:
 
 def _labels_of(profile: Profile, known: Sequence[str], shares: Floats) -> tuple[Cell, ...]:
     common = profile.labels
-    rare = [each for each in known if each not in common] or [""]
+    rare = [label for label in known if label not in common] or [""]
     return tuple(
         common[at] if at < len(common) else rare[min(int(along * len(rare)), len(rare) - 1)]
         for at, along in zip(*_bins_at(profile, shares), strict=True)

@@ -52,13 +52,13 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
         kinds = {column.name: column.kind for column in self.columns}
         if any(column.optional and column.kind != "category" for column in self.columns):
             raise ValueError("only a category can be optional")
-        if any(kinds.get(each.column, "date") == "date" for each in self.profiles):
+        if any(kinds.get(profile.column, "date") == "date" for profile in self.profiles):
             raise ValueError("a profile suits none of the columns")
         spread = self.ranges and self.ranges.spread
         if self.ranges and bool(spread) == bool(self.classes):
             raise ValueError("the ranges do not suit the task")
         of_ranges = [*filter(None, (spread.trees, spread.beyond))] if spread else []
-        if any(step.reads == "text" for each in of_ranges for step in each.features.steps):
+        if any(step.reads == "text" for pipeline in of_ranges for step in pipeline.features.steps):
             raise ValueError("the ranges cannot read a text")
         for pipeline in (*self.pipelines, *of_ranges):
             if any(kinds.get(step.column) != step.reads for step in pipeline.features.steps):
@@ -88,12 +88,12 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
     @property
     def read_columns(self) -> list[Column]:
         """The inputs that some pipeline reads."""
-        read = {name for each in self.pipelines for name in each.features.columns}
+        read = {name for pipeline in self.pipelines for name in pipeline.features.columns}
         return [column for column in self.columns if column.name in read]
 
     @cached_property
     def typical_rows(self) -> Background:
-        steps = [step for each in self.pipelines for step in each.features.steps]
+        steps = [step for pipeline in self.pipelines for step in pipeline.features.steps]
         return self.background or background_from_sketches(
             self.read_columns, self.profiles, steps, self.known_labels
         )
@@ -109,9 +109,11 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
     @property
     def pretrained(self) -> list[Bert]:
         """The encoders whose weights it holds."""
-        predictors = (predictor for each in self.pipelines for _, predictor in each.predictors)
-        tuned = [each.encoder for each in predictors if isinstance(each, FineTuned)]
-        return [each for each in (*self.encoders.values(), *tuned) if isinstance(each, Bert)]
+        predictors = (
+            predictor for pipeline in self.pipelines for _, predictor in pipeline.predictors
+        )
+        tuned = [predictor.encoder for predictor in predictors if isinstance(predictor, FineTuned)]
+        return [bert for bert in (*self.encoders.values(), *tuned) if isinstance(bert, Bert)]
 
     @property
     def work(self) -> float:
@@ -122,34 +124,36 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
 
     @property
     def work_once_encoded(self) -> float:
-        steps = (step for each in self.pipelines for step in each.features.steps)
-        predictors = (predictor for each in self.pipelines for _, predictor in each.predictors)
-        return sum(each.work for each in steps) + sum(each.work for each in predictors)
+        steps = (step for pipeline in self.pipelines for step in pipeline.features.steps)
+        predictors = (
+            predictor for pipeline in self.pipelines for _, predictor in pipeline.predictors
+        )
+        return sum(step.work for step in steps) + sum(predictor.work for predictor in predictors)
 
     @property
     def _encoded(self) -> list[Encoded]:
-        return [step for each in self.pipelines for step in each.features.encoded]
+        return [step for pipeline in self.pipelines for step in pipeline.features.encoded]
 
     @property
     def known_labels(self) -> dict[str, tuple[str, ...]]:
         """The labels that training met, for each category column that a pipeline reads."""
-        steps = (step for each in self.pipelines for step in each.features.steps)
+        steps = (step for pipeline in self.pipelines for step in pipeline.features.steps)
         return {s.column: s.known for s in steps if isinstance(s, OneHot | TargetEncoding)}
 
     @cached_property
     def periods(self) -> set[str]:
         """The category columns that are read as months, quarters or weeks."""
-        steps = (step for each in self.pipelines for step in each.features.steps)
+        steps = (step for pipeline in self.pipelines for step in pipeline.features.steps)
         return {step.column for step in steps if isinstance(step, PeriodParts)}
 
     def recognized(self, prepared: Mapping[str, Prepared], rows: Ints) -> dict[str, int]:
         """Count the rows of known subjects, under the optional column that names them."""
         optional = [column.name for column in self.columns if column.optional]
         return {
-            name: int(each.scores(each.features.apply(prepared, rows)).any(axis=1).sum())
+            name: int(pipeline.scores(pipeline.features.apply(prepared, rows)).any(axis=1).sum())
             for name in optional
-            for each in self.pipelines
-            if name in each.features.firsts
+            for pipeline in self.pipelines
+            if name in pipeline.features.firsts
         }
 
     def read(self, reader: ColumnReader) -> dict[str, pl.Series]:
@@ -161,7 +165,8 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
 
     def run(self, values: Mapping[str, pl.Series], jobs: int | None = 1) -> ModelOutput:
         """Predict new rows from their typed columns."""
-        prepared, rows = prepare(self.columns, values), np.arange(len(values[self.inputs[0]]))
+        prepared = prepare(self.columns, values)
+        rows = np.arange(len(values[self.inputs[0]]))
         with np.errstate(all="ignore"):  # an overflow is refused afterwards, by its row
             return self.apply(prepared, rows, jobs)
 
@@ -173,14 +178,17 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
         `jobs` is the threads that encode texts.
         """
         encoded = self.with_encoders(prepared, jobs)
-        scores = [each.scores(each.features.apply(encoded, rows)) for each in self.pipelines]
+        scores = [
+            pipeline.scores(pipeline.features.apply(encoded, rows)) for pipeline in self.pipelines
+        ]
         return self.decision.apply(np.sum(scores, axis=0))
 
     def with_encoders(
         self, prepared: Mapping[str, Prepared], jobs: int | None = 1
     ) -> dict[str, Prepared]:
         """Return the columns with this model's masks and encoders."""
-        prepared, embedder = with_masks(self.columns, prepared), partial(embed, workers=jobs)
+        prepared = with_masks(self.columns, prepared)
+        embedder = partial(embed, workers=jobs)
         for step in self._encoded:
             texts = cast("Texts", prepared[step.column])
             texts.add_encoder(step.encoder, self.encoders[step.encoder], embedder)

@@ -40,7 +40,8 @@ class Outliers:
         return cls(int(far.sum()), float(values[first]), first, limits, limits is profile.limits)
 
     def finding(self, column: str) -> Finding:
-        name, value = quoted(column), f"{self.value:.10g}"
+        name = quoted(column)
+        value = f"{self.value:.10g}"
         low, high = f"{self.limits.low:.10g}", f"{self.limits.high:.10g}"
         which = Phrase("The", "") if self.is_whole_range else Phrase("Four in five", "八成")
         message = Phrase(
@@ -82,16 +83,18 @@ class DriftReport:
                 read = periods_if_any(pl.Series(list(new), dtype=pl.String))
                 new = {n: new[n] for n, period in zip(new, read, strict=True) if period is None}
             unseen[column] = sum(new.values()), list(new)
-        bins, outliers, beyond = {}, {}, Counter[str]()
-        for each in profiles:
-            values = prepared[each.column]
-            bins[each] = each.count(values, rows)
+        bins = {}
+        outliers = {}
+        beyond = Counter[str]()
+        for profile in profiles:
+            values = prepared[profile.column]
+            bins[profile] = profile.count(values, rows)
             if not isinstance(values, np.ndarray):
                 continue
-            if far := Outliers.of(each, own := values[rows]):
-                outliers[each.column] = far
-            if each.limits and (passed := each.limits.count_passed(own)):
-                beyond[each.column] = passed
+            if far := Outliers.of(profile, own := values[rows]):
+                outliers[profile.column] = far
+            if profile.limits and (passed := profile.limits.count_passed(own)):
+                beyond[profile.column] = passed
         return cls(unseen, bins, outliers, beyond=beyond)
 
     def numbered(self, row_numbers: Ints) -> "DriftReport":
@@ -104,7 +107,9 @@ class DriftReport:
         for column, (rows, labels) in self.unseen.items():
             more, others = other.unseen[column]
             unseen[column] = rows + more, sorted({*labels, *others})[: _LABELS_NAMED + 1]
-        bins = {each: self.bins.get(each, 0) + counts for each, counts in other.bins.items()}
+        bins = {
+            profile: self.bins.get(profile, 0) + counts for profile, counts in other.bins.items()
+        }
         outliers = {**other.outliers, **self.outliers}
         for column in self.outliers.keys() & other.outliers.keys():
             rows = self.outliers[column].rows + other.outliers[column].rows
@@ -115,13 +120,16 @@ class DriftReport:
     @property
     def compared(self) -> list[Profile]:
         """The profiles that have enough new rows to be compared."""
-        return [each for each, counts in self.bins.items() if counts.sum() >= _FEWEST_ROWS]
+        return [profile for profile, counts in self.bins.items() if counts.sum() >= _FEWEST_ROWS]
 
     def findings(self) -> list[Finding]:
-        names_in_order = (each.column for each in self.bins if each.column in self.outliers)
-        findings = [self.outliers[each].finding(each) for each in names_in_order]
-        if passed := [each.column for each in self.bins if each.column in self.beyond]:
-            some, names = self.beyond.total(), listed(passed, _LABELS_NAMED)
+        names_in_order = (
+            profile.column for profile in self.bins if profile.column in self.outliers
+        )
+        findings = [self.outliers[name].finding(name) for name in names_in_order]
+        if passed := [profile.column for profile in self.bins if profile.column in self.beyond]:
+            some = self.beyond.total()
+            names = listed(passed, _LABELS_NAMED)
             message = Phrase(
                 f"In {names}, {counted(some, 'value lies', 'values lie')} well past those of "
                 "the training rows. The test says little of answers there, so check them.",
@@ -130,7 +138,8 @@ class DriftReport:
             )
             findings.append(Finding("extrapolated", message, tuple(passed)))
         for column, (rows, labels) in self.unseen.items():
-            name, values = quoted(column), listed(labels, _LABELS_NAMED)
+            name = quoted(column)
+            values = listed(labels, _LABELS_NAMED)
             message = Phrase(
                 f"Column {name} has values that the model never saw, in "
                 f"{counted(rows, 'row')}: {values}.",

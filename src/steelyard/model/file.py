@@ -26,7 +26,9 @@ from steelyard.model.model import Model
 # call any of its additions damage.
 MODEL_FORMAT = 3
 
-_MANIFEST, _CHECKSUMS, _NOTICE = "manifest.json", "checksums.json", "NOTICE.txt"
+_MANIFEST = "manifest.json"
+_CHECKSUMS = "checksums.json"
+_NOTICE = "NOTICE.txt"
 _LARGE = 2**20  # bytes; such an array is stored once, however often it is used
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, msgspec.MsgspecError),
@@ -53,7 +55,8 @@ def model_bytes(model: Model) -> bytes:
     large: dict[str, str] = {}  # by their digests, since encoders may share their vocabulary
 
     def store(array: np.ndarray) -> str:
-        buffer, name = io.BytesIO(), f"arrays/{len(members)}.npy"
+        buffer = io.BytesIO()
+        name = f"arrays/{len(members)}.npy"
         np.save(buffer, np.ascontiguousarray(array), allow_pickle=False)
         content = buffer.getvalue()
         if len(content) > _LARGE:
@@ -164,7 +167,9 @@ def _read_model(archive: zipfile.ZipFile, name: str) -> Model:
         manifest = _migrated_to_3(manifest)
     model = msgspec.json.decode(manifest, type=_Manifest, dec_hook=array).model
     if header.format == 1:
-        return replace(model, columns=tuple(replace(each, legacy=True) for each in model.columns))
+        return replace(
+            model, columns=tuple(replace(column, legacy=True) for column in model.columns)
+        )
     return model
 
 

@@ -32,7 +32,8 @@ class Limits(Part, frozen=True):
     @classmethod
     def learn(cls, values: Floats) -> "Limits":
         """Learn from a column's numbers, in the rows' order. A heavier tail gets more room."""
-        ordered, smallest = np.sort(values), 0.0
+        ordered = np.sort(values)
+        smallest = 0.0
         low, high = ordered[0], ordered[-1]
         with np.errstate(all="ignore"):
             grows = len(values) > 2 and abs(np.corrcoef(values, np.arange(len(values)))[0, 1])

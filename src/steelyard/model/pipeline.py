@@ -22,4 +22,6 @@ class Pipeline(Part, frozen=True, eq=False):
             raise ValueError("a predictor and its steps differ in width")
 
     def scores(self, matrix: Matrix) -> Floats:
-        return np.sum([weight * each.apply(matrix) for weight, each in self.predictors], axis=0)
+        return np.sum(
+            [weight * predictor.apply(matrix) for weight, predictor in self.predictors], axis=0
+        )

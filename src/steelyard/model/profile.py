@@ -35,7 +35,9 @@ class Profile(Part, frozen=True):
 
     @classmethod
     def learn(cls, column: str, prepared: Prepared, rows: Ints) -> "Profile":
-        labels, edges, limits = tuple[str, ...](), tuple[float, ...](), None
+        labels = tuple[str, ...]()
+        edges = tuple[float, ...]()
+        limits = None
         if isinstance(prepared, Categories):
             sizes = np.bincount(prepared.codes[rows])
             commonest = np.argsort(-sizes, kind="stable")[:_BINS]
@@ -81,10 +83,12 @@ def profiles_of(
 ) -> tuple[Profile, ...]:
     """Return a profile of each column but dates and periods, in which new rows must differ."""
     periods = {
-        n for n, each in prepared.items() if isinstance(each, Categories) and each.are_periods
+        n
+        for n, categories in prepared.items()
+        if isinstance(categories, Categories) and categories.are_periods
     }
     return tuple(
-        Profile.learn(each.name, prepared[each.name], rows)
-        for each in columns
-        if each.kind != "date" and each.name not in periods
+        Profile.learn(column.name, prepared[column.name], rows)
+        for column in columns
+        if column.kind != "date" and column.name not in periods
     )

@@ -75,7 +75,8 @@ class Ranges(Part, frozen=True, eq=False):
         """Return the miss that a new row exceeds in no more than 1 - coverage of cases."""
         if self.reaches(coverage):
             return float(self.nonconformity[self._rank(coverage) - 1])
-        rows, asked = len(self.nonconformity), option("coverage", f"{coverage:g}")
+        rows = len(self.nonconformity)
+        asked = option("coverage", f"{coverage:g}")
         most = remedy("coverage", f"{1000 * rows // (rows + 1) / 1000:g}")
         raise InputError(
             Phrase(

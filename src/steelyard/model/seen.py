@@ -32,7 +32,7 @@ def _cell_hashes(values: pl.Series) -> Keys:
     if values.dtype == pl.String:
         values = values.fill_null("")
         distinct = values.unique().sort()
-        sums = [zlib.crc32(loosely(each).encode()) for each in distinct]
+        sums = [zlib.crc32(loosely(label).encode()) for label in distinct]
         return np.array(sums, dtype=np.uint64)[places_in(distinct, values)]
     numbers = values.dt.epoch("s") if values.dtype.is_temporal() else values
     exact = numbers.cast(pl.Float64).fill_null(np.inf).to_numpy() + 0.0
@@ -45,7 +45,8 @@ def _cell_hashes(values: pl.Series) -> Keys:
 def _runs(hashes: Keys) -> tuple[Keys, Bools]:
     """Hash each run of rows, and mark those varied enough to be no accident of sorting."""
     count = max(len(hashes) - _RUN + 1, 0)
-    runs, changes = hashes[:count], np.zeros(count)
+    runs = hashes[:count]
+    changes = np.zeros(count)
     for at in range(1, _RUN):
         runs = scrambled(runs) + hashes[at : at + count]
         changes += hashes[at : at + count] != hashes[at - 1 : at - 1 + count]

@@ -52,8 +52,11 @@ class AnswerStream:
         self, readers: Iterable[ColumnReader]
     ) -> Iterator[tuple[Rows, Answered, list[pl.Series]]]:
         """Yield each batch with its answers, and the columns to add to it."""
-        batches: Iterable[Rows] = (Rows(each.table, self.model.read(each)) for each in readers)
-        top, given = self.request.top, 0
+        batches: Iterable[Rows] = (
+            Rows(reader.table, self.model.read(reader)) for reader in readers
+        )
+        top = self.request.top
+        given = 0
         if top:
             batches = [self._best(batches, top)]
         job = _Job(self.model, self.request, self.explainer, self.jobs)
@@ -61,17 +64,15 @@ class AnswerStream:
             table = rows.table
             ranks = [pl.Series("rank", given + 1 + np.arange(len(table)))] if top else []
             added = [*found.output.columns(beside=()), *ranks, *found.extras]
-            names = free_names([each.name for each in added], table.cells.columns)
-            given, self.overruled = (
-                given + len(table),
-                self.overruled + int(found.output.overruled.sum()),
-            )
+            names = free_names([column.name for column in added], table.cells.columns)
+            given = given + len(table)
+            self.overruled = self.overruled + int(found.output.overruled.sum())
             yield rows, found, list(map(pl.Series.alias, added, names))
 
     def _run(
         self, job: _Job, batches: Iterable[Rows], *, counts: bool
     ) -> Iterator[tuple[Rows, Answered]]:
-        work = ((part, part) for each in batches for part in _parts(job, each))
+        work = ((part, part) for batch in batches for part in _parts(job, batch))
         # BLAS's own threads would only spin beside the workers.
         with one_blas_thread() if job.explainer and self.workers.width > 1 else nullcontext():
             for rows, found in in_order(self.workers, job, _Job.run, work):
@@ -82,17 +83,20 @@ class AnswerStream:
 
     def _best(self, batches: Iterable[Rows], top: int) -> Rows:
         """Keep the rows that stand highest so far. Of equals, the earlier stay."""
-        kept, rank_keys = list[Rows](), np.zeros(0)
+        kept = list[Rows]()
+        rank_keys = np.zeros(0)
         plain = _Job(self.model, Request(), None, self.jobs)
         for rows, found in self._run(plain, batches, counts=True):
             rank_keys = np.r_[rank_keys, self.request.rank_key(found.output)]
             best = np.argsort(-rank_keys, kind="stable")[:top]
-            kept, rank_keys = [_joined([*kept, rows]).take(best)], rank_keys[best]
+            kept = [_joined([*kept, rows]).take(best)]
+            rank_keys = rank_keys[best]
         return kept[0]
 
 
 def _parts(job: _Job, rows: Rows) -> Iterator[Rows]:
-    count, size = len(rows.table), _MOST_ROWS
+    count = len(rows.table)
+    size = _MOST_ROWS
     if job.explainer:
         work = job.explainer.columns.work + _PIECES_A_TEXT * job.model.work
         size = int(np.clip(_BATCH_WORK / work, 1, size))
@@ -103,7 +107,7 @@ def _parts(job: _Job, rows: Rows) -> Iterator[Rows]:
 
 
 def _joined(parts: list[Rows]) -> Rows:
-    cells = stacked([each.table.cells for each in parts])
-    numbers = np.concatenate([each.table.row_numbers for each in parts])
-    values = {name: pl.concat([each.values[name] for each in parts]) for name in parts[0].values}
+    cells = stacked([part.table.cells for part in parts])
+    numbers = np.concatenate([part.table.row_numbers for part in parts])
+    values = {name: pl.concat([part.values[name] for part in parts]) for name in parts[0].values}
     return Rows(replace(parts[-1].table, cells=cells, row_numbers=numbers), values)

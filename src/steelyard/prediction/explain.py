@@ -36,7 +36,9 @@ def explain_tables(
     workers: Workers = THIS_THREAD,
 ) -> ExplainSummary:
     """Call `emit` as `predict_tables` does. Of a lone row, the summary holds the explanation."""
-    sums, count, first = np.zeros(len(model.names)), 0, list[RowExplanation]()
+    sums = np.zeros(len(model.names))
+    count = 0
+    first = list[RowExplanation]()
 
     def watch(rows: Rows, found: Answered) -> None:
         nonlocal sums, count
@@ -47,7 +49,7 @@ def explain_tables(
 
     summary = predict_tables(model, tables, reading, request, emit, workers, watch)
     order = np.argsort(-sums, kind="stable")
-    effects = [each for each in summary.added_columns if each.startswith("effect_")]
+    effects = [column for column in summary.added_columns if column.startswith("effect_")]
     return ExplainSummary(
         **structs.asdict(summary),
         exact=model.explainer.columns.is_exact,
@@ -65,7 +67,9 @@ def only_row(tables: Iterator[Table], row: int) -> Iterator[Table]:
             yield table.take(places)
             return
         numbers += table.row_numbers[[0, -1]].tolist()
-    name, low, high = table.source.name, numbers[0], numbers[-1]
+    name = table.source.name
+    low = numbers[0]
+    high = numbers[-1]
     raise InputError(
         Phrase(f"{name} has no data in row {row}.", f"{name} 的第 {row} 行没有数据。"),
         hint=Phrase(
@@ -75,31 +79,38 @@ def only_row(tables: Iterator[Table], row: int) -> Iterator[Table]:
     )
 
 
-def _in_full(model: Model, rows: Rows, found: Answered, own: Explanation) -> RowExplanation:
-    cells, predicted = (
-        rows.written(model.columns),
-        found.output.task.labels(found.output.predicted)[0],
+def _in_full(model: Model, rows: Rows, found: Answered, explanation: Explanation) -> RowExplanation:
+    cells = rows.written(model.columns)
+    predicted = found.output.task.labels(found.output.predicted)[0]
+    effects = map(
+        Effect, cells, (cell[0] for cell in cells.values()), explanation.effects[0].tolist()
     )
-    effects = map(Effect, cells, (each[0] for each in cells.values()), own.effects[0].tolist())
     return RowExplanation(
         row=int(rows.table.row_numbers[0]),
         target=model.target,
         prediction=str(predicted) if model.classes else float(predicted),
-        explained=model.classes[own.explained[0]] if model.classes else None,
-        baseline=float(own.baseline[0]),
-        answer=float(own.answer[0]),
-        effects=sorted(effects, key=lambda each: -abs(each.effect)),
+        explained=model.classes[explanation.explained[0]] if model.classes else None,
+        baseline=float(explanation.baseline[0]),
+        answer=float(explanation.answer[0]),
+        effects=sorted(effects, key=lambda effect: -abs(effect.effect)),
         texts=[
-            ExplainedText(name, _segments(own, name), own.words(name, 0, 1), own.words(name, 0, -1))
-            for name in own.pieces
+            ExplainedText(
+                name,
+                _segments(explanation, name),
+                explanation.words(name, 0, 1),
+                explanation.words(name, 0, -1),
+            )
+            for name in explanation.pieces
         ],
-        reasons=next(reasons_for(model, own, cells, _REASONS)),
+        reasons=next(reasons_for(model, explanation, cells, _REASONS)),
     )
 
 
 def _segments(found: Explanation, column: str) -> list[Segment]:
-    text, segments, done = found.texts[column][0], [], 0
-    for each in found.pieces[column][0]:
-        segments += [Segment(text[done : each.start], None)]
-        segments += [Segment(text[each.start : (done := each.end)], each.effect)]
-    return [each for each in (*segments, Segment(text[done:], None)) if each.text]
+    text = found.texts[column][0]
+    segments = []
+    done = 0
+    for piece in found.pieces[column][0]:
+        segments += [Segment(text[done : piece.start], None)]
+        segments += [Segment(text[piece.start : (done := piece.end)], piece.effect)]
+    return [segment for segment in (*segments, Segment(text[done:], None)) if segment.text]

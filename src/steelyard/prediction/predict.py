@@ -50,7 +50,8 @@ def predict_tables(
     watch: Callable[[Rows, Answered], None] = lambda rows, found: None,
 ) -> PredictSummary:
     """Call `emit` with each batch and the columns to add to it, in order."""
-    stream, first = model.stream(request, workers), ColumnReader(next(tables), reading)
+    stream = model.stream(request, workers)
+    first = ColumnReader(next(tables), reading)
     for rows, found, added in stream.of(chain([first], map(first.following, tables))):
         emit(table := rows.table, added)
         watch(rows, found)
@@ -77,10 +78,11 @@ def predict_rows(
 ) -> dict[str, Any]:
     """Return the JSON form of `predict` for a few records. Ranked ones have their `row`."""
     table = Table(of_records(rows, "rows"), Source("rows", "json"), np.arange(1, len(rows) + 1))
-    request, records = Request.of(options, lang), list[dict[str, Any]]()
+    request = Request.of(options, lang)
+    records = list[dict[str, Any]]()
 
-    def emit(own: Table, added: list[pl.Series]) -> None:
-        records.extend(records_of(added, own.row_numbers if request.top else None))
+    def emit(table: Table, added: list[pl.Series]) -> None:
+        records.extend(records_of(added, table.row_numbers if request.top else None))
 
     summary = predict_tables(model, iter([table]), options, request, emit)
     return to_json_form(summary, lang) | {"predictions": records}
@@ -88,13 +90,14 @@ def predict_rows(
 
 def records_of(columns: Sequence[pl.Series], numbers: Ints | None) -> list[dict[str, Any]]:
     columns = columns if numbers is None else [pl.Series("row", numbers), *columns]
-    names, values = [each.name for each in columns], [each.to_list() for each in columns]
+    names, values = [column.name for column in columns], [column.to_list() for column in columns]
     return [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
 
 
 def describe_model(model: Model) -> dict[str, Any]:
     """Return what a form for one row needs to know."""
-    known, limits = model.known_labels, {each.column: each.limits for each in model.profiles}
+    known = model.known_labels
+    limits = {profile.column: profile.limits for profile in model.profiles}
     columns = [_described(c, known.get(c.name, ()), limits.get(c.name)) for c in model.columns]
     classes = list(model.classes) or None
     return {

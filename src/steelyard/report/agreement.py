@@ -35,7 +35,8 @@ def _headline(result: AgreeSummary) -> tuple[Phrase, str]:
 
 
 def _extent(result: AgreeSummary) -> Phrase:
-    level, raters = _LEVELS[result.level], len(result.raters)
+    level = _LEVELS[result.level]
+    raters = len(result.raters)
     return Phrase(
         f"{counted(result.ratings, 'rating')} of {counted(result.items, 'item')} by {raters:,} "
         f"raters; {level.en}",
@@ -64,7 +65,7 @@ def agree_charts(result: AgreeSummary, lang: Lang) -> dict[str, Chart]:
         for pair in result.pairs
         for row, column in ((pair.a, pair.b), (pair.b, pair.a))
     ]
-    names = [each.name for each in result.raters if each.name in paired]
+    names = [rater.name for rater in result.raters if rater.name in paired]
     return {"raters": Chart(heatmap_spec(cells, names, (None, None)))} if cells else {}
 
 
@@ -80,7 +81,7 @@ def agree_text(result: AgreeSummary, lang: Lang) -> str:
     facts.append([Phrase("Scored", "评估的列"), _scored(result.scored_columns)])
     facts.append([Phrase("Ratings", "评分"), _extent(result)])
     if result.scored_columns.rater:
-        names = listed([each.name for each in result.raters], _NAMES_SHOWN)
+        names = listed([rater.name for rater in result.raters], _NAMES_SHOWN)
         facts.append([Phrase("Raters", "评分者"), names])
     rows: list[TextRow] = [["", terminal.VALUE, terminal.INTERVAL, terminal.METHOD]]
     # Those that would have fitted these ratings are shown even when undefined, with the reason.

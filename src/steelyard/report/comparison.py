@@ -19,7 +19,9 @@ def _headline(result: CompareSummary) -> tuple[Phrase, str]:
         if len(result.models) == 2:
             return Phrase(f"{best} is better", f"{best} 更好"), "good"
         return Phrase(f"{best} is the best", f"{best} 最好"), "good"
-    if any(each.better for each in result.comparisons if each.metric == result.metric):
+    if any(
+        comparison.better for comparison in result.comparisons if comparison.metric == result.metric
+    ):
         text = Phrase("Some differ, but none is clearly the best", "有高下之分，但没有明确的最佳")
         return text, "mixed"
     return Phrase("These rows cannot tell them apart", "这些行分不出高下"), "mixed"
@@ -27,11 +29,14 @@ def _headline(result: CompareSummary) -> tuple[Phrase, str]:
 
 def compare_charts(result: CompareSummary, lang: Lang) -> dict[str, Chart]:
     title = MEASURES[result.metric].title
-    scores = [(each.name, each.metrics[result.metric]) for each in result.models]
+    scores = [(model.name, model.metrics[result.metric]) for model in result.models]
     differences = [
-        (f"{each.a} − {each.b}", Estimate(each.difference, each.low, each.high, each.method))
-        for each in result.comparisons
-        if each.metric == result.metric
+        (
+            f"{comparison.a} − {comparison.b}",
+            Estimate(comparison.difference, comparison.low, comparison.high, comparison.method),
+        )
+        for comparison in result.comparisons
+        if comparison.metric == result.metric
     ]
     gap = Phrase(f"Difference in {title.en}", f"{title.zh} 之差").say(lang)
     defined = [(name, score) for name, score in scores if isinstance(score, Estimate)]
@@ -63,12 +68,12 @@ def compare_text(result: CompareSummary, lang: Lang) -> str:
         for model in result.models:
             if isinstance(score := model.metrics[metric], Estimate):
                 models.append([model.name, *terminal.score_cells(score)])
-        pairs = [each for each in result.comparisons if each.metric == metric]
+        pairs = [comparison for comparison in result.comparisons if comparison.metric == metric]
         p = "p" if len(pairs) == 1 else "p (Holm)"
         rows: list[TextRow] = [["", Phrase("Difference", "差值"), INTERVAL, p, METHOD]]
-        for each in pairs:
-            gap = figure(each.difference), span(each.low, each.high)
-            rows.append([f"{each.a} − {each.b}", *gap, p_value(each.p_adjusted), each.method])
-        sentences = "\n".join(printable(each.sentence.say(lang)) for each in pairs)
+        for pair in pairs:
+            gap = figure(pair.difference), span(pair.low, pair.high)
+            rows.append([f"{pair.a} − {pair.b}", *gap, p_value(pair.p_adjusted), pair.method])
+        sentences = "\n".join(printable(comparison.sentence.say(lang)) for comparison in pairs)
         blocks += [aligned(models, lang), aligned(rows, lang), sentences]
     return "\n\n".join(blocks + terminal.warning_lines(result.findings, lang))

@@ -11,10 +11,14 @@ _USUAL_COVERAGE, _USUAL_ACCURACY = 0.9, 0.95
 def of_threshold(fit: FitSummary) -> Phrase | None:
     if (found := fit.decision) is None:
         return None
-    at, flagged, label = figure(found.threshold), percent(found.flagged), quoted(fit.positive or "")
+    at = figure(found.threshold)
+    flagged = percent(found.flagged)
+    label = quoted(fit.positive or "")
     precision, recall = (
-        f"{figure(each.value)} ({span(each.low, each.high)})" if isinstance(each, Estimate) else "–"
-        for each in (fit.metrics["precision"], fit.metrics["recall"])
+        f"{figure(estimate.value)} ({span(estimate.low, estimate.high)})"
+        if isinstance(estimate, Estimate)
+        else "–"
+        for estimate in (fit.metrics["precision"], fit.metrics["recall"])
     )
     text = Phrase(
         f"The threshold, {at}, was chosen on the training folds for {found.goal:en}. It called "
@@ -34,10 +38,18 @@ def of_threshold(fit: FitSummary) -> Phrase | None:
 
 
 def of_ranges(fit: FitSummary) -> Phrase | None:
-    found = next((each for each in fit.ranges if each.coverage == _USUAL_COVERAGE), None)
+    found = next(
+        (
+            range_coverage
+            for range_coverage in fit.ranges
+            if range_coverage.coverage == _USUAL_COVERAGE
+        ),
+        None,
+    )
     if found is None or fit.classes:
         return None
-    held, width = percent(found.held.value), figure(found.median_size)
+    held = percent(found.held.value)
+    width = figure(found.median_size)
     return Phrase(
         f"Its 90% ranges held the truth in {held} of the test rows, and were typically "
         f"{width} wide.",
@@ -46,7 +58,10 @@ def of_ranges(fit: FitSummary) -> Phrase | None:
 
 
 def of_accepting(fit: FitSummary) -> Phrase | None:
-    found = next((each for each in fit.acceptance if each.accuracy == _USUAL_ACCURACY), None)
+    found = next(
+        (acceptance for acceptance in fit.acceptance if acceptance.accuracy == _USUAL_ACCURACY),
+        None,
+    )
     if found is None:
         return None
     if found.least is None or found.right is None:
@@ -54,11 +69,9 @@ def of_accepting(fit: FitSummary) -> Phrase | None:
             "No share of the answers can be promised to be 95% right unchecked.",
             "无法保证任何一部分回答在不经检查时有 95% 是对的。",
         )
-    share, least, right = (
-        percent(found.share),
-        threshold_text(found.least),
-        percent(found.right.value),
-    )
+    share = percent(found.share)
+    least = threshold_text(found.least)
+    right = percent(found.right.value)
     text = Phrase(
         f"For 95% accuracy, {share} of the rows can be accepted unchecked: those whose answer has "
         f"a probability of {least} or more. Of such test rows, {right} were right.",

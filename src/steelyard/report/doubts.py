@@ -18,8 +18,8 @@ _ALLOWED_FOR = ("duplicate-rows", "repeated-subject", "timeline", "row-order", "
 
 def raised(result: Evaluated) -> list[Finding]:
     """Return the warnings, and then the question about a dominant column."""
-    warnings = [each for each in result.findings if each.severity == "warning"]
-    return warnings + [each for each in result.findings if each.code == DOMINANT_COLUMN]
+    warnings = [finding for finding in result.findings if finding.severity == "warning"]
+    return warnings + [finding for finding in result.findings if finding.code == DOMINANT_COLUMN]
 
 
 def is_allowed_for(finding: Finding) -> bool:
@@ -36,7 +36,7 @@ def applies(fit: FitSummary, code: str) -> bool:
         return fit.task in ("binary", "multiclass")
     if code in CLASSES_ONLY:
         return fit.classes is not None
-    used = [each.kind for each in fit.columns if each.used]
+    used = [column.kind for column in fit.columns if column.used]
     if code in NOT_FOR_A_LONE_TEXT:
         return used != ["text"]  # which has no other column to go by, and no values to slice by
     if code == DOMINANT_COLUMN:
@@ -52,10 +52,13 @@ def not_checked(result: Evaluated) -> Phrase | None:
             "timelines.",
             "以下几项需要训练数据，因此未作检查：泄露、重复的行、同一对象多次出现、时间先后。",
         )
-    codes = [each.code for each in result.skipped_checks if applies(result, each.code)]
+    codes = [check.code for check in result.skipped_checks if applies(result, check.code)]
     if not (topics := list(dict.fromkeys(map(topic, codes)))):
         return None
-    english, chinese = ", ".join(each.en for each in topics), "、".join(each.zh for each in topics)
+    english, chinese = (
+        ", ".join(topic.en for topic in topics),
+        "、".join(topic.zh for topic in topics),
+    )
     return Phrase(f"Not checked: {english}.", f"未作检查：{chinese}。")
 
 
@@ -63,7 +66,7 @@ def of_the_checks(result: Evaluated) -> Phrase | None:
     """Say which checks were not made or, if all were and none left a doubt, say that."""
     if (unmade := not_checked(result)) or raised(result):
         return unmade
-    if isinstance(result, FitSummary) and not all(each.passed for each in result.checks):
+    if isinstance(result, FitSummary) and not all(check.passed for check in result.checks):
         return Phrase(
             "The checks left notes, below, but no doubt about this score.",
             "各项检查留下了一些说明（见下文），但对这个得分没有疑点。",

@@ -25,7 +25,8 @@ def predict_text(found: PredictSummary, done: Phrase | None = None) -> Phrase:
     if found.top is not None:
         text += Phrase(f"Kept the top {found.top:,}.", f"保留了排名最前的 {found.top:,} 行。")
     if found.positive is not None:
-        label, threshold = quoted(found.positive), figure(found.threshold)
+        label = quoted(found.positive)
+        threshold = figure(found.threshold)
         text += Phrase(
             f"The positive class is {label}, from probability {threshold} up.",
             f"正类为 {label}，阈值 {threshold}。",
@@ -44,7 +45,7 @@ def level(value: float, *, is_chance: bool) -> str:
 
 def from_and_to(row: RowExplanation) -> Phrase:
     is_chance = row.explained is not None
-    start, end = (level(each, is_chance=is_chance) for each in (row.baseline, row.answer))
+    start, end = (level(value, is_chance=is_chance) for value in (row.baseline, row.answer))
     if row.explained is None:
         return Phrase(
             f"For a typical row the model answers {start}. This row's values take it to {end}.",
@@ -64,7 +65,8 @@ def effect_title(found: PredictSummary) -> Phrase:
 
 
 def explain_text(found: ExplainSummary, lang: Lang) -> str:
-    is_chance, closing = bool(found.classes), and_wrote(NOT_A_CAUSE, found.out)
+    is_chance = bool(found.classes)
+    closing = and_wrote(NOT_A_CAUSE, found.out)
     if (row := found.explanation) is None:
         title = Phrase("Mean size of effect", "影响的平均大小")
         rows: list[TextRow] = [
@@ -79,11 +81,11 @@ def explain_text(found: ExplainSummary, lang: Lang) -> str:
         rows = [["", Phrase("Value", "取值"), effect_title(found)]]
         rows += [
             [
-                shortened(each.column, 30),
-                shortened(each.value or "", 40),
-                signed(each.effect, is_chance=is_chance),
+                shortened(effect.column, 30),
+                shortened(effect.value or "", 40),
+                signed(effect.effect, is_chance=is_chance),
             ]
-            for each in row.effects[: 2 * _COLUMNS_SHOWN]
+            for effect in row.effects[: 2 * _COLUMNS_SHOWN]
         ]
         for text in row.texts:
             words = text.raising | text.lowering

@@ -124,7 +124,8 @@ def _intervals(split: SplitSummary) -> list[Phrase]:
 
 
 def _validation(split: SplitSummary) -> Phrase:
-    rows, folds = f"{split.sampled_rows or split.training_rows:,}", split.folds // split.repeats
+    rows = f"{split.sampled_rows or split.training_rows:,}"
+    folds = split.folds // split.repeats
     if size := split.validation_rows:
         how = Phrase(f"on a validation set of {size:,}", f"{size:,} 行的验证集")
     else:
@@ -145,15 +146,16 @@ def _validation(split: SplitSummary) -> Phrase:
 
 
 def model_size(model: SavedModel) -> Phrase:
-    megabytes, rate = model.bytes / 1e6, f"{model.rows_a_second:,}"
+    megabytes = model.bytes / 1e6
+    rate = f"{model.rows_a_second:,}"
     size = f"{megabytes:.1f} MB" if megabytes >= 1 else f"{max(model.bytes // 1000, 1)} kB"
     described = Phrase(
         f"The model file takes {size}. By an estimate from its arithmetic, one core predicts about "
         f"{rate} rows a second.",
         f"模型文件为 {size}。按运算量估计，单核每秒约可预测 {rate} 行。",
     )
-    for each in map(encoder_name, model.encoders):
-        described += Phrase(f"It reads texts with {each.en}.", f"它用 {each.zh} 读取文本。")
+    for phrase in map(encoder_name, model.encoders):
+        described += Phrase(f"It reads texts with {phrase.en}.", f"它用 {phrase.zh} 读取文本。")
     return described
 
 
@@ -177,14 +179,17 @@ def families(fit: FitSummary) -> list[Family]:
     """Return the blend and each learner, those that went furthest and scored best first."""
     sign = METRICS[fit.metric].sign
 
-    def rank_key(each: CandidateScore) -> tuple[bool, int, float, float]:
-        score = -inf if each.score is None else sign * each.score
-        return each.chosen, each.folds, each.sample_rows or inf, score
+    def rank_key(candidate: CandidateScore) -> tuple[bool, int, float, float]:
+        score = -inf if candidate.score is None else sign * candidate.score
+        return candidate.chosen, candidate.folds, candidate.sample_rows or inf, score
 
     by_learner: dict[str, list[CandidateScore]] = {}
-    for each in sorted(fit.candidates, key=rank_key, reverse=True):
-        by_learner.setdefault(each.learner, []).append(each)
-    return [Family(own[0], sum(c.share or 0 for c in own)) for own in by_learner.values()]
+    for tried in sorted(fit.candidates, key=rank_key, reverse=True):
+        by_learner.setdefault(tried.learner, []).append(tried)
+    return [
+        Family(candidates[0], sum(c.share or 0 for c in candidates))
+        for candidates in by_learner.values()
+    ]
 
 
 def saved_model(fit: FitSummary) -> Phrase:

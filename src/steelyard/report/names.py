@@ -57,7 +57,7 @@ def setting_text(value: object) -> str:
 
 
 def settings_text(settings: Settings) -> str:
-    said = (each for each in settings.items() if each != ("encoder", "none"))
+    said = (setting for setting in settings.items() if setting != ("encoder", "none"))
     return ", ".join(f"{name}={setting_text(value)}" for name, value in said)
 
 

@@ -78,7 +78,8 @@ def render(template: str, lang: Lang, **shown: Any) -> str:
     try:
         draw_together(shown.get("charts", {}).values())
     except ChartError as error:
-        undrawn, shown["charts"] = error.in_full, dict.fromkeys(shown["charts"])
+        undrawn = error.in_full
+        shown["charts"] = dict.fromkeys(shown["charts"])
     return _environment(lang).get_template(template).render(undrawn=undrawn, **shown)
 
 
@@ -88,7 +89,8 @@ def evaluation_page(template: str, result: Evaluated, charts: dict[str, Chart], 
 
 def _gauge(result: Evaluated) -> dict[str, float] | None:
     """Return where the guess and the model's interval stand on a bar, in percent of its length."""
-    score, metric = result.metrics[result.metric], MEASURES[result.metric]
+    score = result.metrics[result.metric]
+    metric = MEASURES[result.metric]
     if (guess := result.guessing) is None or not isinstance(score, Estimate):
         return None
     marks = {"guess": guess.value, "low": score.low, "value": score.value, "high": score.high}

@@ -45,11 +45,15 @@ def fit_text(fit: FitSummary, lang: Lang) -> str:
         )
         facts.append([Phrase("Weights", "权重"), weighted])
     facts.append([Phrase("Model", "模型"), model])
-    facts += [[Phrase("Encoder", "编码器"), encoder_name(each)] for each in fit.model.encoders]
+    facts += [
+        [Phrase("Encoder", "编码器"), encoder_name(encoder)] for encoder in fit.model.encoders
+    ]
     blocks = _evaluation(fit, facts, (fit.metric, *_HEADLINE_METRICS), lang)
     closing = [coverage.of_threshold(fit), coverage.of_ranges(fit), fair_test(fit.split)]
-    closing += [*(each.comparison for each in fit.estimators), saved_model(fit)]
-    return "\n\n".join([*blocks, "\n".join(printable(each.say(lang)) for each in closing if each)])
+    closing += [*(estimator.comparison for estimator in fit.estimators), saved_model(fit)]
+    return "\n\n".join(
+        [*blocks, "\n".join(printable(phrase.say(lang)) for phrase in closing if phrase)]
+    )
 
 
 def score_text(result: ScoreSummary, lang: Lang) -> str:
@@ -63,11 +67,13 @@ def score_text(result: ScoreSummary, lang: Lang) -> str:
             ["", "", Phrase("Rows", "行数"), MEASURES[result.metric].title, INTERVAL]
         ]
         rows += [
-            [each.column, each.value, f"{each.rows:,}", *score_cells(each.metrics[result.metric])]
-            for each in result.slices
+            [part.column, part.value, f"{part.rows:,}", *score_cells(part.metrics[result.metric])]
+            for part in result.slices
         ]
         blocks.append(aligned(rows, lang))
-    return "\n\n".join(blocks + [_best(each).say(lang) for each in result.best_thresholds])
+    return "\n\n".join(
+        blocks + [_best(threshold).say(lang) for threshold in result.best_thresholds]
+    )
 
 
 def _best(best: BestThreshold) -> Phrase:
@@ -95,7 +101,8 @@ def _evaluation(
     rows: list[TextRow] = [["", VALUE, INTERVAL, Phrase("Guessing", "盲猜"), METHOD]]
     undefined: dict[Phrase, list[str]] = {}
     for name in dict.fromkeys(metrics):
-        score, title = result.metrics.get(name), MEASURES[name].title
+        score = result.metrics.get(name)
+        title = MEASURES[name].title
         if isinstance(score, Estimate):
             guess = figure(guesses.get(name), score.value)
             rows.append([title, *score_cells(score), guess, score.method])
@@ -108,18 +115,18 @@ def _evaluation(
     # Which guess it was matters when it is not beaten, or is not the usual sort.
     if (best := result.guessing) and (not best.beaten or isinstance(best.strategy, FromThePast)):
         said.append(verdict.against_guessing(result))
-    lines = "\n".join(printable(each.say(lang)) for each in said if each)
+    lines = "\n".join(printable(phrase.say(lang)) for phrase in said if phrase)
     blocks = [aligned(facts, lang), lines, aligned(rows, lang)]
     reasons = [
         Phrase(f"No {', '.join(titles)}: {why:en}.", f"无法计算{'、'.join(titles)}：{why:zh}。")
         for why, titles in undefined.items()
     ]
-    closing = [each.say(lang) for each in reasons]
-    closing += [finding_line(each, lang) for each in doubts.raised(result)]
+    closing = [reason.say(lang) for reason in reasons]
+    closing += [finding_line(finding, lang) for finding in doubts.raised(result)]
     if verdict.beside(result):
         # These say why the split is not random, and how to ask for one that is.
-        chosen = [each for each in result.findings if doubts.is_allowed_for(each)]
-        closing += [finding_line(each, lang) for each in chosen]
+        chosen = [finding for finding in result.findings if doubts.is_allowed_for(finding)]
+        closing += [finding_line(finding, lang) for finding in chosen]
     if unmade := doubts.not_checked(result):
         closing.append(unmade.say(lang))
     return blocks + ["\n".join(closing)] * bool(closing)
@@ -129,12 +136,17 @@ def inspect_text(found: InspectSummary, lang: Lang) -> str:
     facts = [data_line(found.source, found.rows), *([_task_line(found)] if found.task else [])]
     rows: list[TextRow] = [[Phrase("Column", "列"), Phrase("Kind", "类型")]]
     rows[0] += [Phrase("Missing", "缺失"), Phrase("Distinct", "不同值"), Phrase("Values", "取值")]
-    for each in found.columns:
-        unused = each.reason and Phrase(f"not used: {each.reason:en}", f"不使用：{each.reason:zh}")
-        name, values = shortened(each.name, 40), unused or shortened(each.summary, 60)
-        rows.append([name, KINDS[each.kind], f"{each.missing:,}", f"{each.distinct:,}", values])
+    for column in found.columns:
+        unused = column.reason and Phrase(
+            f"not used: {column.reason:en}", f"不使用：{column.reason:zh}"
+        )
+        name = shortened(column.name, 40)
+        values = unused or shortened(column.summary, 60)
+        rows.append(
+            [name, KINDS[column.kind], f"{column.missing:,}", f"{column.distinct:,}", values]
+        )
     blocks = [aligned(facts, lang), aligned(rows, lang)]
-    return "\n\n".join(blocks + [finding_line(each, lang) for each in found.findings])
+    return "\n\n".join(blocks + [finding_line(finding, lang) for finding in found.findings])
 
 
 def aligned(rows: Sequence[TextRow], lang: Lang) -> str:
@@ -153,11 +165,12 @@ def score_cells(score: Estimate | Undefined) -> list[str]:
 
 
 def warning_lines(findings: Sequence[Finding], lang: Lang) -> list[str]:
-    return [finding_line(each, lang) for each in findings if each.severity == "warning"]
+    return [finding_line(finding, lang) for finding in findings if finding.severity == "warning"]
 
 
 def data_line(source: Source, rows: int) -> TextRow:
-    name, how = source.name, source_text(source)
+    name = source.name
+    how = source_text(source)
     read = Phrase(f"{name}, {counted(rows, 'row')} ({how.en})", f"{name}，{rows:,} 行（{how.zh}）")
     return [Phrase("Data", "数据"), read]
 
@@ -168,7 +181,7 @@ def scored_line(columns: ScoredColumns) -> TextRow:
 
 def _kinds(columns: Sequence[ColumnSummary], lang: Lang) -> list[TextRow]:
     groups: dict[Phrase, list[str]] = {}
-    for column in sorted(columns, key=lambda each: not each.used):
+    for column in sorted(columns, key=lambda column: not column.used):
         why = column.reason
         group = Phrase(f"not used, {why:en}", f"不使用，{why:zh}") if why else KINDS[column.kind]
         groups.setdefault(group, []).append(column.name)
@@ -182,7 +195,8 @@ def _kinds(columns: Sequence[ColumnSummary], lang: Lang) -> list[TextRow]:
 def _task_line(result: Evaluated | InspectSummary) -> TextRow:
     assert result.task
     assert result.target
-    task, name = TASKS[result.task].title, quoted(result.target.name)
+    task = TASKS[result.task].title
+    name = quoted(result.target.name)
     english, chinese = f"{task.en} of {name}", f"{task.zh}，目标为 {name}"
     if result.positive is not None:
         english += f"; positive class {quoted(result.positive)}"

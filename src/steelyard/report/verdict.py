@@ -39,7 +39,9 @@ def headline(result: Evaluated) -> tuple[Phrase, str]:
 
 
 def how_good(result: Evaluated) -> Phrase:
-    rows, name, detail = result.scored_rows, quoted(result.target.name), result.detail
+    rows = result.scored_rows
+    name = quoted(result.target.name)
+    detail = result.detail
     opening = Phrase(f"On {counted(rows, 'row')}, the model", f"在 {rows:,} 行上，模型")
     if isinstance(result, FitSummary):
         opening = Phrase(
@@ -81,7 +83,8 @@ def _of_tags(scores: Scores, exact: float) -> Phrase:
 def _with_few_rows(text: Phrase, detail: RegressionDetail) -> Phrase:
     if (few := detail.few_rows) is None:
         return text
-    share, typical = f"{few.share:.0%}", figure(detail.median_miss)
+    share = f"{few.share:.0%}"
+    typical = figure(detail.median_miss)
     return text + Phrase(
         f"Just {counted(few.rows, 'row')} made {share} of the squared error; the typical "
         f"(median) miss is {typical}.",
@@ -104,14 +107,15 @@ def _accuracy_misleads(result: Evaluated, detail: ClassDetail, accuracy: float) 
 
 def _found_and_right(detail: ClassDetail, positive: str) -> Phrase:
     """Speak of the positive class, and first of the other if that is the rarer."""
-    own, other = sorted(detail.per_class, key=lambda each: each.label != positive)
+    own, other = sorted(detail.per_class, key=lambda scores: scores.label != positive)
     if own.rows <= other.rows:
         return _of_class(own)
     return _of_class(other) + Phrase("It", "它") + _of_class(own)
 
 
 def _of_class(scores: ClassScores) -> Phrase:
-    label, rows = quoted(scores.label), f"{scores.rows:,}"
+    label = quoted(scores.label)
+    rows = f"{scores.rows:,}"
     found = percent(_value(scores.recall))
     text = Phrase(
         f"found {found} of the {rows} {label} rows", f"找出了 {rows} 个 {label} 行中的 {found}"
@@ -129,10 +133,10 @@ def _of_class(scores: ClassScores) -> Phrase:
 
 
 def _class_by_class(detail: ClassDetail) -> Phrase:
-    present = [each for each in detail.per_class if each.recall]
-    worst, *_, best = sorted(present, key=lambda each: _value(each.recall))
-    found = percent(sum(_value(each.recall) for each in present) / len(present))
-    low, high = (percent(_value(each.recall)) for each in (worst, best))
+    present = [scores for scores in detail.per_class if scores.recall]
+    worst, *_, best = sorted(present, key=lambda scores: _value(scores.recall))
+    found = percent(sum(_value(scores.recall) for scores in present) / len(present))
+    low, high = (percent(_value(scores.recall)) for scores in (worst, best))
     weakest, strongest = quoted(worst.label), quoted(best.label)
     text = Phrase(
         f"found {found} of each class's rows on average, from {low} of {weakest} to {high} of "
@@ -142,7 +146,7 @@ def _class_by_class(detail: ClassDetail) -> Phrase:
     )
     if low == high:
         text = Phrase(f"found {found} of each class's rows.", f"找出了每个类别 {found} 的行。")
-    if not (called := [each.precision.value for each in detail.per_class if each.precision]):
+    if not (called := [scores.precision.value for scores in detail.per_class if scores.precision]):
         return text
     right = percent(sum(called) / len(called))
     return text + Phrase(
@@ -156,7 +160,8 @@ def _value(share: Estimate | None) -> float:
 
 
 def how_sure(result: Evaluated) -> Phrase:
-    title, score = MEASURES[result.metric].title, result.metrics[result.metric]
+    title = MEASURES[result.metric].title
+    score = result.metrics[result.metric]
     if isinstance(score, Undefined):
         why = score.reason
         return Phrase(f"{title.en} is undefined: {why:en}.", f"{title.zh}无法计算：{why:zh}。")
@@ -192,13 +197,15 @@ def without_encoder(result: Evaluated) -> Phrase | None:
 def beside(result: Evaluated) -> list[Phrase]:
     """Return the score under each other split that matters."""
     others = result.other_splits if isinstance(result, FitSummary) else []
-    return [each.comparison for each in others]
+    return [other.comparison for other in others]
 
 
 def against_guessing(result: Evaluated) -> Phrase:
     if (guess := result.guessing) is None:
         return Phrase("There is no figure to compare.", "没有可供比较的数字。")
-    how, value, lead = guess.strategy, figure(guess.value), guess.lead
+    how = guess.strategy
+    value = figure(guess.value)
+    lead = guess.lead
     text = Phrase(
         f"The best guess ({how:en}) scores {value}.", f"最好的猜法（{how:zh}）得分为 {value}。"
     )

@@ -18,7 +18,7 @@ def without_words(cells: pl.Series, codes: Sequence[float | str]) -> pl.Series:
     """Blank the cells that are spelled as one of the codes."""
     if not codes:
         return cells
-    labels = as_labels(pl.Series([str(each) for each in codes])).drop_nulls().to_list()
+    labels = as_labels(pl.Series([str(code) for code in codes])).drop_nulls().to_list()
     return _without(cells, as_labels(cells).is_in(labels))
 
 
@@ -55,9 +55,10 @@ class CodeTally:
             return []
         names = sorted(self._codes, key=lambda name: (name not in self.targets, name))
         codes = dict.fromkeys(code for name in names for code in self._codes[name])
-        values = ", ".join(quoted(each) if isinstance(each, str) else str(each) for each in codes)
-        cells = sum(sum(each.values()) for each in self._cells.values())
-        columns, none = listed(names, _COLUMNS_NAMED), option("missing", "none")
+        values = ", ".join(quoted(code) if isinstance(code, str) else str(code) for code in codes)
+        cells = sum(sum(cell.values()) for cell in self._cells.values())
+        columns = listed(names, _COLUMNS_NAMED)
+        none = option("missing", "none")
         message = Phrase(
             f"Took {values} to mean a missing value, in {counted(cells, 'cell')} of {source}: "
             f"{columns}. To read such values as they stand, add {none}.",

@@ -61,7 +61,7 @@ class Calendar(Part, frozen=True, omit_defaults=True):
         months = (12 * (years - 1970) + smaller[0] - 1).clip(-1e6, 1e6)
         firsts = np.nan_to_num(months).astype("datetime64[M]").astype("datetime64[D]")
         shares = zip(smaller[1:], (1, 24, 24 * 60, SECONDS_A_DAY), strict=False)
-        days = firsts.astype(np.float64) + sum(each / a_day for each, a_day in shares)
+        days = firsts.astype(np.float64) + sum(share / a_day for share, a_day in shares)
         return np.where(np.isnan(months), np.nan, days)
 
     def cycles(self, days: Floats) -> tuple[float, ...]:
@@ -70,13 +70,15 @@ class Calendar(Part, frozen=True, omit_defaults=True):
         # Fifty-two weeks earlier is the same day of the week.
         natural = (1.0, 7.0, 364.0 if step <= 7 else DAYS_A_YEAR)
         lengths = _COUNTED_CYCLES if self.form == "count" else natural
-        return tuple(each for each in lengths if 1.5 * step < each <= np.ptp(days) + 1.5 * step)
+        return tuple(
+            length for length in lengths if 1.5 * step < length <= np.ptp(days) + 1.5 * step
+        )
 
 
 def are_year_and_parts(numbers: Floats) -> bool:
     """Return whether columns are a year and one part of it, or a year, month, day and so on."""
     ranges = ((0, YEARS[1]), *([(0, _PARTS_A_YEAR[-1])] if numbers.shape[1] == 2 else PARTS))
-    fits = (is_within(each, *ends) for each, ends in zip(numbers.T, ranges, strict=False))
+    fits = (is_within(column, *ends) for column, ends in zip(numbers.T, ranges, strict=False))
     is_year = numbers[:, 0].max() > PARTS[1][1] or numbers[:, 0].min() > PARTS[0][1]
     return bool(is_year and numbers.shape[1] <= len(ranges) and all(fits))
 
@@ -87,7 +89,7 @@ def days_of_periods(periods: Floats) -> Floats:
 
 
 def parts_a_year(parts: Floats) -> int:
-    return next((each for each in _PARTS_A_YEAR if np.nanmax(parts) <= each), _PARTS_A_YEAR[-1])
+    return next((count for count in _PARTS_A_YEAR if np.nanmax(parts) <= count), _PARTS_A_YEAR[-1])
 
 
 def usual_step(times: Floats) -> float:

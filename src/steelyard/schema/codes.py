@@ -60,7 +60,8 @@ class ValueCounts:
             is_inner = (numbers >= low) & (numbers <= high)
             rows = np.count_nonzero(is_inner)
             mean = np.clip((numbers[is_inner] / rows).sum(), low, high)
-            inner, numbers = cls(np.array([mean]), np.array([rows])), numbers[~is_inner]
+            inner = cls(np.array([mean]), np.array([rows]))
+            numbers = numbers[~is_inner]
         values, counts = pl.Series(numbers[np.isfinite(numbers)]).value_counts()
         return inner + cls(values.to_numpy(), counts.to_numpy())
 
@@ -128,7 +129,7 @@ class _Rest(ValueCounts):
     @cached_property
     def ends_in_nines(self) -> bool:
         """Whether these are like a shop's prices, among which 999 is one more."""
-        return sum(_digits(each).endswith("9") for each in self.values) > len(self.values) / 2
+        return sum(_digits(value).endswith("9") for value in self.values) > len(self.values) / 2
 
     def trails_towards(self, value: float) -> bool:
         """Return whether a long tail points to the value, so that it may be the tail's top code."""
@@ -140,7 +141,8 @@ class _Rest(ValueCounts):
         """Return whether it is negative beside amounts that are not, and is not their next step."""
         if not value < 0 <= self.values[0]:
             return False
-        first, step = self.values[0], self.values[1] - self.values[0]
+        first = self.values[0]
+        step = self.values[1] - self.values[0]
         is_many = len(self.values) >= _FEW_VALUES
         # A thin tail may skip zero by chance, and a short scale does not.
         if not (step == -value if first == 0 else is_many and first == 1 == -value):
@@ -159,7 +161,7 @@ def codes_among(column: ValueCounts) -> tuple[float, ...]:
     for (start, low), (cut, high) in product(lows, highs):
         if len(low) + len(high) > len(found) and (end := len(pairs) - cut) - start >= 2:
             rest = _Rest(column.values[start:end], column.rows[start:end])
-            if all(_are_codes(each, rest) for each in (low, high) if each):
+            if all(_are_codes(end, rest) for end in (low, high) if end):
                 found = [*low, *high]
     return tuple(sorted(found))
 
@@ -183,10 +185,12 @@ def _cuts(outermost: list[tuple[float, int]]) -> Iterator[tuple[int, dict[float,
 
 def _are_codes(codes: dict[float, int], rest: _Rest) -> bool:
     """Return whether these values, all from one end, stand far enough from the rest."""
-    nearest, rows = min(codes, key=rest.gap), max(codes.values())
-    gap, is_negative = rest.gap(nearest), max(codes) < 0 <= rest.values[0]
+    nearest = min(codes, key=rest.gap)
+    rows = max(codes.values())
+    gap = rest.gap(nearest)
+    is_negative = max(codes) < 0 <= rest.values[0]
     is_made_up = any(map(_looks_made_up, codes)) and (nearest < 0 or not rest.ends_in_nines)
-    is_mirrored = sorted(-each for each in codes) == rest.values.tolist()  # as in -2, -1, 1, 2
+    is_mirrored = sorted(-code for code in codes) == rest.values.tolist()  # as in -2, -1, 1, 2
     if is_mirrored or rest.rows.sum() < _FEWEST_OTHER_ROWS:
         return False
     if rows < _FEWEST_ROWS:
@@ -214,7 +218,7 @@ def _are_codes(codes: dict[float, int], rest: _Rest) -> bool:
 
 def _shared_codes(numbers: Floats, own: tuple[float, ...], known: list[float]) -> Iterator[float]:
     """Yield other columns' codes that stand out in this one too, if less far."""
-    if not any((numbers == each).any() for each in known if each not in own):
+    if not any((numbers == code).any() for code in known if code not in own):
         return
     column = ValueCounts.of(numbers)
     if (~(is_known := np.isin(column.values, known))).sum() < 2:
@@ -222,7 +226,8 @@ def _shared_codes(numbers: Floats, own: tuple[float, ...], known: list[float]) -
     others = ValueCounts(column.values[~is_known], column.rows[~is_known])
     rest = _Rest(**vars(others.ends()))
     for value, rows in zip(column.values[is_known].tolist(), column.rows[is_known], strict=True):
-        gap, at = rest.gap(value), int(np.searchsorted(others.values, value))
+        gap = rest.gap(value)
+        at = int(np.searchsorted(others.values, value))
         if gap < 0:
             beside = others.rows[max(at - _FEW_VALUES, 0) : at + _FEW_VALUES]
             is_code = len(rest.values) > _END_VALUES and rows >= _SPIKE * beside.max()

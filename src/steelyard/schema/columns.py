@@ -85,7 +85,9 @@ class ColumnReader:
     def note(self, finding: Finding) -> None:
         """Add a finding, in place of what an earlier batch said on the same subject."""
         subject = finding.code, finding.columns
-        others = [each for each in self.findings if (each.code, each.columns) != subject]
+        others = [
+            finding for finding in self.findings if (finding.code, finding.columns) != subject
+        ]
         self.findings[:] = [*others, finding]
 
     def count_unknown(self, name: str, rows: int, labels: list[str]) -> tuple[int, list[str]]:
@@ -199,7 +201,8 @@ class ColumnReader:
         others = (values.is_null() & text.is_not_null()).arg_true()
         written = text.gather(others)
         distinct = written.unique(maintain_order=True)
-        tidied, places = tidy(distinct), places_in(distinct, written)
+        tidied = tidy(distinct)
+        places = places_in(distinct, written)
         found, remarks = parse_written(tidied, column, self.table.source.form != "delimited text")
         self._parsed[column.name] += found.gather(places).count()
         for remark, applies in remarks.items():

@@ -41,7 +41,7 @@ class Timeline:
 
 def series_keys(columns: Iterable[Keys], rows: int) -> Keys:
     """Return one number for the rows that agree in all these columns' hashes."""
-    hashes = (scrambled(each, at) for at, each in enumerate(columns))
+    hashes = (scrambled(column, at) for at, column in enumerate(columns))
     return sum(hashes, np.zeros(rows, dtype=np.uint64))
 
 
@@ -121,11 +121,16 @@ class Totals:
         self._keys, series = np.unique(keys, return_inverse=True)
         moments, moment = np.unique(times, return_inverse=True)
         # Each row counts for its own series, and for the last, which pools them all.
-        own, pooled = (each * len(moments) + moment for each in (series, len(self._keys)))
+        own, pooled = (key * len(moments) + moment for key in (series, len(self._keys)))
         cells, cell = np.unique(np.r_[own, pooled], return_inverse=True)
-        self._series, self._moments = cells // len(moments), moments[cells % len(moments)]
-        self._mean, self._step = np.average(outcomes, 0, weights), usual_step(moments)
-        sums = [np.bincount(cell, np.tile(each * weights, 2)) for each in (outcomes - self._mean).T]
+        self._series = cells // len(moments)
+        self._moments = moments[cells % len(moments)]
+        self._mean = np.average(outcomes, 0, weights)
+        self._step = usual_step(moments)
+        sums = [
+            np.bincount(cell, np.tile(outcome * weights, 2))
+            for outcome in (outcomes - self._mean).T
+        ]
         self._sums = np.vstack([np.zeros(len(sums)), np.column_stack(sums).cumsum(axis=0)])
         self._rows = np.r_[0, np.bincount(cell, np.tile(weights, 2)).cumsum()]
         # One row's worth of the usual shares keeps a change of class from costing without end.

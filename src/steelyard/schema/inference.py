@@ -36,7 +36,8 @@ class Inference:
     """Infers the kinds that nobody stated, and reports the columns that it sets aside."""
 
     def __init__(self, reader: ColumnReader, target: str | None) -> None:
-        self._reader, self._target = reader, None if target is None else reader.cells(target)
+        self._reader = reader
+        self._target = None if target is None else reader.cells(target)
         self._ids: list[str] = []
         self._counters: list[str] = []
         self._spills: dict[str, Ints] = {}
@@ -65,7 +66,8 @@ class Inference:
 
 
 def _ids(names: list[str]) -> Finding:
-    ids, keep = listed(names), option("keep")
+    ids = listed(names)
+    keep = option("keep")
     message = Phrase(
         f"Left out as row numbers or ids: {ids}. If one measures something, put it back ({keep}).",
         f"这些列被当作行号或标识，没有使用：{ids}。如果其中有实际的测量值，请恢复使用（{keep}）。",
@@ -74,7 +76,8 @@ def _ids(names: list[str]) -> Finding:
 
 
 def _counters(names: list[str]) -> Finding:
-    counters, drop = listed(names), option("drop")
+    counters = listed(names)
+    drop = option("drop")
     message = Phrase(
         f"Used as numbers, though they count up as ids do: {counters}. If one only numbers the "
         f"rows, leave it out ({drop}).",
@@ -86,7 +89,7 @@ def _counters(names: list[str]) -> Finding:
 
 def _spills(rows: dict[str, Ints]) -> Finding:
     names = listed(list(rows))
-    where = Tally().plus(np.unique([row for each in rows.values() for row in each])).where
+    where = Tally().plus(np.unique([row for places in rows.values() for row in places])).where
     message = Phrase(
         f"Left out, as they have no name and hardly any values: {names}. Check that no cell has "
         f"slipped sideways (row {where}).",
@@ -128,7 +131,8 @@ def is_a_measure(name: str, counter: Floats, target: pl.Series | None) -> bool:
 
 def _is_sorted(codes: Ints) -> bool:
     steps = np.diff(codes)
-    changes, shares = steps[steps != 0], np.bincount(codes) / len(codes)
+    changes = steps[steps != 0]
+    shares = np.bincount(codes) / len(codes)
     if max((changes > 0).mean(), (changes < 0).mean()) >= _IN_ORDER:
         return True
     # Noise leaves lone rows among those of another class, which sorting never does.

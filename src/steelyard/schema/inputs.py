@@ -63,11 +63,17 @@ def choose_inputs(
     dropped, kept = {table.locate(name) for name in drop}, {table.find(name) for name in keep}
     given = {table.find(column.name): column for column in stated or ()}
     _refuse_conflicts(target, dropped, kept | given.keys() | chosen.keys(), kept)
-    given = {name: each for name, each in given.items() if chosen.get(name, each.kind) == each.kind}
+    given = {
+        name: column
+        for name, column in given.items()
+        if chosen.get(name, column.kind) == column.kind
+    }
     if stated is not None:
         dropped |= set(table.cells.columns) - given.keys() - kept - chosen.keys()
 
-    typed, summaries, inferred = {}, {}, Inference(reader, target)
+    typed = {}
+    summaries = {}
+    inferred = Inference(reader, target)
     for name in table.cells.columns:
         if name == target:
             continue
@@ -87,7 +93,8 @@ def choose_inputs(
         typed[name] = column, reader.read(column)
 
     inferred.report()
-    columns, values = [], {}
+    columns = []
+    values = {}
     for name, (column, read) in without_codes(reader, typed, target).items():
         reason = _CONSTANT if read.n_unique() == 1 and len(read) > 1 else None
         shown = tidy(read) if column.kind == "text" else read
@@ -116,7 +123,9 @@ def read_by_schema(
         if name != column.name and found.count(name) > 1:
             hint = Phrase("The model needs it.", "模型需要这一列。")
             raise reader.table.no_column(column.name, hint)
-    return {each.name: reader.read(each, known.get(each.name, ())) for each in columns} | blanks
+    return {
+        column.name: reader.read(column, known.get(column.name, ())) for column in columns
+    } | blanks
 
 
 def _refuse_conflicts(
@@ -129,7 +138,9 @@ def _refuse_conflicts(
         )
         raise InputError(problem, hint)
     if both := dropped & kept:
-        name, drop, keep = quoted(min(both)), option("drop"), option("keep")
+        name = quoted(min(both))
+        drop = option("drop")
+        keep = option("keep")
         raise InputError(
             Phrase(f"{name} is both dropped and kept.", f"{name} 既被去除又被保留。"),
             hint=Phrase(f"Choose {drop} or {keep}.", f"请在 {drop} 和 {keep} 中选择一个。"),

@@ -49,7 +49,8 @@ _ID_NAME = re.compile(
 def infer_kind(name: str, cells: pl.Series) -> Kind:
     """Infer a column's kind. A long one is sampled, except to see whether its values repeat."""
     cells = present(cells)
-    is_sampled, sample = len(cells) > _MANY_CELLS, as_text(sample_if_long(cells))
+    is_sampled = len(cells) > _MANY_CELLS
+    sample = as_text(sample_if_long(cells))
     if not sample.has_nulls() and are_plain(sample):
         return _kind_of_figures(name, sample, cells)
     tidied = present(tidy(sample))
@@ -141,7 +142,8 @@ def _are_values(cells: pl.Series, parsed: pl.Series) -> bool:
 
 def words_for_none(cells: pl.Series, parsed: pl.Series) -> list[str]:
     """Return the words among numbers or dates, if they are few beside many distinct values."""
-    others, values = cells.filter(parsed.is_null()), parsed.drop_nulls().n_unique()
+    others = cells.filter(parsed.is_null())
+    values = parsed.drop_nulls().n_unique()
     words = others.filter(~others.str.contains(r"\d")).rename("word").value_counts(name="rows")
     most = min(values // _AMOUNTS_A_WORD, _MOST_WORDS_FOR_NONE) * (values >= _FEWEST_AMOUNTS)
     is_short_list = values <= min(_MOST_GRADES, parsed.count() / 2)

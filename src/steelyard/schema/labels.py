@@ -44,8 +44,8 @@ def _tidied_labels(text: pl.Series) -> pl.Series:
 def places_in(distinct: pl.Series, values: pl.Series) -> Ints:
     """Return each value's index among the distinct ones, or -1 for a null."""
     if len(distinct) + len(values) < _FEW_CELLS and values.dtype == distinct.dtype == pl.String:
-        known = {each: at for at, each in enumerate(distinct.to_list())}
-        return np.array([known.get(each, -1) for each in values.to_list()], dtype=np.int64)
+        known = {label: at for at, label in enumerate(distinct.to_list())}
+        return np.array([known.get(value, -1) for value in values.to_list()], dtype=np.int64)
     places = pl.int_range(len(distinct), eager=True)
     return values.replace_strict(distinct, places, default=-1, return_dtype=pl.Int64).to_numpy()
 
@@ -100,8 +100,8 @@ def with_zeros_restored(labels: pl.Series, known: Sequence[str]) -> pl.Series:
     codes = defaultdict(list)
     for code in filter(str.isdigit, known if new else ()):
         codes[code.lstrip("0")].append(code)
-    matches = {each: codes[each.lstrip("0")] for each in new}
-    found = {each: alike[0] for each, alike in matches.items() if len(alike) == 1}
+    matches = {label: codes[label.lstrip("0")] for label in new}
+    found = {label: alike[0] for label, alike in matches.items() if len(alike) == 1}
     return labels.replace(found) if found else labels
 
 
@@ -121,7 +121,7 @@ def match_labels(
 
 def new_labels(labels: Sequence[str], known: Sequence[str]) -> list[str]:
     """Return the labels that are none of the known ones, however they are spelled."""
-    return [each for each, at in zip(labels, match_labels(labels, known), strict=True) if at < 0]
+    return [label for label, at in zip(labels, match_labels(labels, known), strict=True) if at < 0]
 
 
 def labels_in_order(order: Order, columns: Iterable[pl.Series]) -> list[str]:
@@ -129,5 +129,5 @@ def labels_in_order(order: Order, columns: Iterable[pl.Series]) -> list[str]:
     if not isinstance(order, str):
         return [str(label) for label in order or ()]
     used = sorted({label for cells in columns for label in numbered(cells)[0]})
-    readings = (re.split(f"[{each}]", order) for each in _SEPARATORS)
+    readings = (re.split(f"[{separator}]", order) for separator in _SEPARATORS)
     return max(readings, key=lambda labels: len(set(match_labels(used, labels)) - {-1}))

@@ -44,7 +44,9 @@ class Measured:
         return self.numbers is not None and bool(np.nan_to_num(self.numbers % 1).any())
 
     def take(self, rows: Ints) -> "Measured":
-        numbers, days = (None if each is None else each[rows] for each in (self.numbers, self.days))
+        numbers, days = (
+            None if values is None else values[rows] for values in (self.numbers, self.days)
+        )
         return replace(
             self, codes=self.codes[rows], numbers=numbers, hashes=self.hashes[rows], days=days
         )
@@ -54,11 +56,11 @@ def measure_columns(reader: ColumnReader, inputs: Inputs, rows: Ints) -> list[Me
     """Return these rows of each column that varies, but for the target."""
     quiet = ColumnReader(reader.table, reader.options)  # an unused column's faults do not matter
     columns = []
-    for each in inputs.summaries:
-        if each.distinct + bool(each.missing) > 1:
-            values = inputs.values.get(each.name)
-            values = _read_unused(quiet, each.name, each.kind) if values is None else values
-            columns.append(measured(each.name, each.kind, values.gather(rows)))
+    for summary in inputs.summaries:
+        if summary.distinct + bool(summary.missing) > 1:
+            values = inputs.values.get(summary.name)
+            values = _read_unused(quiet, summary.name, summary.kind) if values is None else values
+            columns.append(measured(summary.name, summary.kind, values.gather(rows)))
     return columns
 
 
@@ -78,7 +80,9 @@ def _read_unused(reader: ColumnReader, name: str, kind: Kind) -> pl.Series:
 def measured(name: str, kind: Kind, values: pl.Series) -> Measured:
     days = None
     if values.dtype == pl.String and (periods := as_periods(values)) is not None:
-        kind, values, days = "date", periods, days_of_periods(periods.to_numpy())
+        kind = "date"
+        values = periods
+        days = days_of_periods(periods.to_numpy())
     if values.dtype.is_temporal():
         values = values.dt.epoch("ms") / 1000
         days = values.to_numpy() / SECONDS_A_DAY
@@ -90,7 +94,7 @@ def measured(name: str, kind: Kind, values: pl.Series) -> Measured:
     distinct = values.drop_nulls().unique().sort()
     codes = places_in(distinct, values)
     # Spreadsheets change the case of TRUE, and the ends of lines.
-    sums = [zlib.crc32(" ".join(each.casefold().split()).encode()) for each in distinct]
+    sums = [zlib.crc32(" ".join(label.casefold().split()).encode()) for label in distinct]
     is_code = (distinct.str.contains(_CODE) & ~distinct.str.contains(_BAND)).sum() > len(sums) / 2
     return Measured(name, kind, codes, None, np.array([*sums, 0], dtype=np.uint64)[codes], is_code)
 
@@ -100,7 +104,7 @@ def row_hashes(columns: Sequence[Measured], rows: int) -> Keys:
 
     Those may be numbered afresh when a row is added.
     """
-    hashes = (scrambled(each.hashes) for each in columns if each.kind != "id")
+    hashes = (scrambled(column.hashes) for column in columns if column.kind != "id")
     return sum(hashes, np.zeros(rows, dtype=np.uint64))
 
 

@@ -66,10 +66,11 @@ def settle_labels(
 ) -> None:
     """Have a column read without the codes that were found, unless they are known as classes."""
     codes = missing_codes(found) or ()
-    places = match_labels([str(each) for each in codes], classes)
+    places = match_labels([str(code) for code in codes], classes)
     reader.codes[name] = tuple(code for code, at in zip(codes, places, strict=True) if at < 0)
     if kept := [str(code) for code, at in zip(codes, places, strict=True) if at >= 0]:
-        values, remedy = ", ".join(kept), option("missing", kept[0])
+        values = ", ".join(kept)
+        remedy = option("missing", kept[0])
         message = Phrase(
             f"In {quoted(name)}, {values} looks like a code for a missing value, but is also named "
             f"as a class, and is counted as one. To leave it out, add {remedy}.",

@@ -154,7 +154,8 @@ class Notation:
     def _require_same_reading(self, column: Column, reading: _Reading) -> _Reading:
         """Refuse a reading that differs from that of earlier batches, which are gone."""
         if self.readings.setdefault(column.name, reading) != reading:
-            name, where = quoted(column.name), self.table.source.name
+            name = quoted(column.name)
+            where = self.table.source.name
             row = self.table.row_numbers[0]
             raise InputError(
                 Phrase(
@@ -172,7 +173,7 @@ class Notation:
     def _decimal_mark_elsewhere(self) -> DecimalMark | None:
         columns = map(self._values_matching, self.table.cells.columns)
         telling = (c for c in columns if holds_numbers(c) and reading_of_commas(c) == "decimals")
-        marks = {numbers.decimal_evidence(each, None) for each in telling}
+        marks = {numbers.decimal_evidence(column, None) for column in telling}
         marks.discard(None)
         return marks.pop() if len(marks) == 1 else None
 
@@ -185,7 +186,8 @@ class Notation:
         return orders.pop() if len(orders) == 1 else None
 
     def _ambiguous(self, column: Column, cell: str) -> InputError:
-        name, where = quoted(column.name), self.table.source.name
+        name = quoted(column.name)
+        where = self.table.source.name
         return InputError(
             Phrase(
                 f"{quoted(cell)} in column {name} of {where} can be read in two ways.",

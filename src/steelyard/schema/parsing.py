@@ -42,9 +42,11 @@ def infer_format(column: Column, valued: pl.Series) -> Column:
 
 def parse_written(tidied: pl.Series, column: Column, has_stored: bool) -> Parsed:
     """Parse cells as people write them. A workbook `has_stored` numbers beside typed ones."""
-    is_date, tidied = column.kind == "date", tidied if column.legacy else unguarded(tidied)
+    is_date = column.kind == "date"
+    tidied = tidied if column.legacy else unguarded(tidied)
     values, remarks = _dates(tidied, column) if is_date else _numbers(tidied, column, has_stored)
-    is_unread, is_blank = values.is_null() & ~says_no_value(tidied), tidied.is_in(column.blanks)
+    is_unread = values.is_null() & ~says_no_value(tidied)
+    is_blank = tidied.is_in(column.blanks)
     remarks |= {"none-words": is_unread & is_blank, "stray-cells": is_unread & ~is_blank}
     return values, {remark: applies.fill_null(False) for remark, applies in remarks.items()}
 
@@ -54,7 +56,8 @@ def _numbers(tidied: pl.Series, column: Column, has_stored: bool) -> Parsed:
         found = numbers.parse_numbers(cells, column.decimal or "point", column.unit)
         return found.fill_null(numbers.numbers_if_any(cells)) if has_stored else found
 
-    values, remarks = parsed(tidied), dict[Remark, pl.Series]()
+    values = parsed(tidied)
+    remarks = dict[Remark, pl.Series]()
     if column.legacy:
         return values, remarks
     if "m:ss" in (column.clock, clock_evidence(tidied)):
@@ -69,7 +72,8 @@ def _numbers(tidied: pl.Series, column: Column, has_stored: bool) -> Parsed:
 
 
 def _dates(tidied: pl.Series, column: Column) -> Parsed:
-    order, remarks = column.dates or "day-first", dict[Remark, pl.Series]()
+    order = column.dates or "day-first"
+    remarks = dict[Remark, pl.Series]()
     values = dates.parse_dates(tidied, order)
     if column.legacy:
         return values, remarks

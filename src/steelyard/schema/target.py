@@ -47,7 +47,9 @@ class Target:
 
     def take(self, part: Ints) -> "Target":
         by_row: dict[str, Any] = {name: getattr(self, name) for name in BY_ROW}
-        return replace(self, **{n: each[part] for n, each in by_row.items() if each is not None})
+        return replace(
+            self, **{n: values[part] for n, values in by_row.items() if values is not None}
+        )
 
     @property
     def relative_weights(self) -> Floats | None:

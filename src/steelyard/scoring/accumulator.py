@@ -26,7 +26,8 @@ class Accumulator:
     """
 
     def __init__(self, scratch: IO[bytes] | None = None, seed: int = 0) -> None:
-        self._scratch, self._rng = scratch, np.random.default_rng([seed, 1])
+        self._scratch = scratch
+        self._rng = np.random.default_rng([seed, 1])
         self._loaders: list[Callable[[], Predictions]] = []
         self._first_rows: list[Predictions] = []
         self._worst: list[tuple[float, Mistake]] = []
@@ -62,7 +63,7 @@ class Accumulator:
 
     def _count(self, rows: int, mistakes: Sequence[tuple[float, Mistake]]) -> None:
         self._rows += rows
-        self._worst = sorted([*self._worst, *mistakes], key=lambda each: -each[0])[:MISTAKES]
+        self._worst = sorted([*self._worst, *mistakes], key=lambda pair: -pair[0])[:MISTAKES]
 
     def _stored(self, rows: Predictions) -> Callable[[], Predictions]:
         """Return a function that gives the rows back."""

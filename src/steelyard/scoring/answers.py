@@ -44,7 +44,8 @@ def read_answers(
         return Predictions(task, target.values, amounts)
     scores = _by_class(table, target, model.score, model.by_name, probabilities=False)
     proba = _by_class(table, target, model.proba, model.by_name, probabilities=True)
-    ranked, predicted = proba if scores is None else scores, None
+    ranked = proba if scores is None else scores
+    predicted = None
     if threshold is not None:
         if model.pred or ranked is None or task.positive is None:
             raise InputError(
@@ -88,7 +89,8 @@ def _predicted_labels(
 ) -> Ints:
     distinct, codes = table.labels(name, target)
     predicted = np.array([*match_labels(distinct, target.task.classes), -1])[codes]
-    unknown, place = predicted < 0, table.place(name, target)
+    unknown = predicted < 0
+    place = table.place(name, target)
     if not unknown.any():
         return predicted
     if not allow_unknown:

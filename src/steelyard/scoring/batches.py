@@ -44,16 +44,20 @@ class Batches:
     rows_read: int = 0  # whether or not they are scored
 
     def __iter__(self) -> Iterator[Batch]:
-        weight, group, is_empty = self.config.weight, self.config.group, True
+        weight = self.config.weight
+        group = self.config.group
+        is_empty = True
         for table, target in self._labelled():
-            reader, weights = table.truth, None
+            reader = table.truth
+            weights = None
             self.rows_read += len(reader.table)
             if weight is not None:
                 weights = reader.numbers(weight).to_numpy()[target.rows]
                 # One batch of many may well have no weight at all.
                 if weights.any() or not self.is_long:
                     reader.table.place(weight, target.rows).weights(weights)
-                target, weights = target.take(np.flatnonzero(weights)), weights[weights > 0]
+                target = target.take(np.flatnonzero(weights))
+                weights = weights[weights > 0]
             if len(target.rows):
                 groups = None if group is None else self._groups(reader, group, target.rows)
                 is_empty = False

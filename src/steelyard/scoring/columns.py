@@ -50,7 +50,8 @@ class ModelColumns:
 
     def found_in(self, table: Table) -> "ModelColumns":
         """Spell the names as the table does. With none, take those that `predict` writes."""
-        model, present = self, table.cells.columns
+        model = self
+        present = table.cells.columns
         if not model.names:
             pred, proba = default_columns(present)
             model = replace(self, pred=pred, proba=proba)
@@ -63,7 +64,7 @@ class ModelColumns:
                 ),
             )
         pred = None if model.pred is None else table.find(model.pred)
-        score, proba = ([*map(table.find, each)] for each in (model.score, model.proba))
+        score, proba = ([*map(table.find, names)] for names in (model.score, model.proba))
         own = _written_beside(pred, present)
         is_own = bool(proba) and set(proba) <= set(own)
         return replace(model, pred=pred, score=score, proba=proba, is_own=is_own)
@@ -125,7 +126,9 @@ class PredictionTable:
     def findings(self) -> list[Finding]:
         readers = self.truth, self.answers
         found = (
-            each for reader in readers for each in (*reader.table.findings, *reader.all_findings)
+            finding
+            for reader in readers
+            for finding in (*reader.table.findings, *reader.all_findings)
         )
         return list(dict.fromkeys(found))
 
@@ -181,7 +184,7 @@ def as_classes(names: Sequence[str]) -> list[str]:
 
 def column_labels(columns: Sequence[str], classes: Sequence[str]) -> list[str]:
     """Return the label that each column is named after, be it one of these classes or not."""
-    return labels_of_columns(columns, [as_label(each) or "" for each in classes])
+    return labels_of_columns(columns, [as_label(label) or "" for label in classes])
 
 
 def named_classes(columns: Sequence[str], classes: Sequence[str]) -> list[int]:

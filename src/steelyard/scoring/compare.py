@@ -52,9 +52,11 @@ def compare_models(
     """The first of the `wanted` metrics decides which model is best."""
     [batch] = Batches(table, read_truth(table, truth, list(columns.values())), truth)
     by_name = _are_named_after_classes([*columns], batch.target.task.classes)
-    models = {n: batch.predictions(replace(each, by_name=by_name)) for n, each in columns.items()}
+    models = {
+        n: batch.predictions(replace(column, by_name=by_name)) for n, column in columns.items()
+    }
     summary = compared(table, models, wanted, ScoredColumns.of(batch.target.name, columns.values()))
-    has_winner = any(each.better for each in summary.comparisons)
+    has_winner = any(comparison.better for comparison in summary.comparisons)
     require_forwards(models, is_told=truth.positive is not None, has_winner=has_winner)
     for name, rows in models.items():
         for finding in other_coding(rows, name):
@@ -82,8 +84,8 @@ def compared(
     wanted = list(dict.fromkeys(wanted)) or [task.default_metric(ranked=is_ranked, paired=True)]
     for name in wanted:
         require_one_of("metric", name, list(metrics))
-    comparisons = [each for name in wanted for each in compare_pairs(metrics[name], models)]
-    wins = [each.better for each in comparisons if each.metric == wanted[0]]
+    comparisons = [pair for name in wanted for pair in compare_pairs(metrics[name], models)]
+    wins = [comparison.better for comparison in comparisons if comparison.metric == wanted[0]]
 
     findings = []
     for name, rows in models.items():
@@ -99,7 +101,7 @@ def compared(
         metric=wanted[0],
         best=next((name for name in models if wins.count(name) == len(models) - 1), None),
         models=[
-            ModelScores(name, {each: metrics[each].estimate(rows) for each in wanted})
+            ModelScores(name, {metric: metrics[metric].estimate(rows) for metric in wanted})
             for name, rows in models.items()
         ],
         comparisons=comparisons,

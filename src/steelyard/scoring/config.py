@@ -43,7 +43,8 @@ class ScoreConfig:
 
     def needed_columns(self, available: list[str], others: int = 0) -> list[str]:
         """Return the columns to read, and some others. If one is missing, its error lists all."""
-        truth, loose = self.truth, [loosely(name) for name in available]
+        truth = self.truth
+        loose = [loosely(name) for name in available]
         given = [truth.column, *self.model.names, truth.weight, truth.group, *self.by]
         wanted = {loosely(str(name)) for name in given if name is not None}
         if not wanted <= set(loose):

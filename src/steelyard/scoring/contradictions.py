@@ -23,8 +23,10 @@ class OneModelCheck:
     """Keeps a random sample of all batches: in a sorted file, each batch alone may look right."""
 
     def __init__(self, model: ModelColumns) -> None:
-        self._model, self._rng = model, np.random.default_rng(0)
-        self._rows, self._draws = list[Predictions](), np.empty(0)
+        self._model = model
+        self._rng = np.random.default_rng(0)
+        self._rows = list[Predictions]()
+        self._draws = np.empty(0)
 
     @property
     def is_needed(self) -> bool:
@@ -36,7 +38,8 @@ class OneModelCheck:
         draws = np.r_[self._draws, self._rng.random(len(rows))]
         kept = np.argsort(draws)[: max(_CELLS_KEPT // rows.classes, _FEWEST_ROWS_KEPT)]
         both = concatenated([*self._rows, rows], ("truth", "predicted", "proba", "scores"))
-        self._rows, self._draws = [both.take(kept)], draws[kept]
+        self._rows = [both.take(kept)]
+        self._draws = draws[kept]
 
     def require(self) -> None:
         for rows in filter(len, self._rows):
@@ -66,14 +69,16 @@ def _likeliest(rows: Predictions, proba: Floats) -> Ints:
 
 def _contradict(labels: Ints, values: Floats) -> bool:
     """Return whether no thresholds give these labels, with one for each pair of classes."""
-    best, strays, are_shares = values.argmax(axis=1), 0, values.min() >= 0
+    best = values.argmax(axis=1)
+    strays = 0
+    are_shares = values.min() >= 0
     pairs = np.unique(np.sort(np.c_[labels, best][labels != best], axis=1), axis=0)
     for first, second in pairs:
         own = (labels == first) | (labels == second)
         a, b = values[own, first], values[own, second]
         # Favouring a class adds to its raw score, or multiplies its probability.
         margins = [b - a, ratio(b, a + b, 0.5)] if are_shares else [b - a]
-        strays += min(_fewest_strays(labels[own] == second, each) for each in margins)
+        strays += min(_fewest_strays(labels[own] == second, margin) for margin in margins)
     return bool(strays > _MOST_STRAYS * (len(labels) - np.bincount(labels).max()))
 
 

@@ -29,7 +29,7 @@ def match_by_id(left: Table, right: Table, name: str) -> tuple[Ints, list[Findin
         (ours.filter(matched < 0), left, right),
         (theirs.filter(~np.isin(np.arange(len(theirs)), matched)), right, left),
     )
-    return matched, [_unmatched(name, *each) for each in lonely if len(each[0])]
+    return matched, [_unmatched(name, *side) for side in lonely if len(side[0])]
 
 
 def _some(ids: pl.Series) -> str:
@@ -37,7 +37,8 @@ def _some(ids: pl.Series) -> str:
 
 
 def _ids(table: Table, name: str) -> pl.Series:
-    ids, where = as_labels(table.column(table.find(name))), table.source.name
+    ids = as_labels(table.column(table.find(name)))
+    where = table.source.name
     blank = Phrase(f"has no {quoted(name)}", f"没有 {quoted(name)}")
     Place(where, table.row_numbers).refuse(ids.is_null().to_numpy(), blank)
     repeated = ids.filter(ids.is_duplicated()).unique(maintain_order=True)
@@ -52,8 +53,9 @@ def _ids(table: Table, name: str) -> pl.Series:
     return ids
 
 
-def _unmatched(name: str, ids: pl.Series, own: Table, other: Table) -> Finding:
-    here, there = own.source.name, other.source.name
+def _unmatched(name: str, ids: pl.Series, table: Table, other: Table) -> Finding:
+    here = table.source.name
+    there = other.source.name
     message = Phrase(
         f"Left out {counted(len(ids), 'id')} of {here} that {there} lacks: {_some(ids)}.",
         f"{here} 中有 {len(ids):,} 个标识不在 {there} 中，已略去：{_some(ids)}。",

@@ -77,7 +77,8 @@ def open_batches(
 
 def _whole_or_header(batches: Iterator[Table], *, must_hold: bool) -> Table:
     """Return the whole table or, for a long one, a batch of one blank row."""
-    held, rows = [], 0
+    held = []
+    rows = 0
     for table in batches:
         held.append(table)
         if (rows := rows + len(table)) > MOST_ROWS_HELD and not must_hold:
@@ -104,7 +105,9 @@ class LongBatches(Batches):
         model: ModelColumns,
         progress: Progress,
     ) -> None:
-        self._read, self._progress, self._blocks = read, progress, dict[str, int]()
+        self._read = read
+        self._progress = progress
+        self._blocks = dict[str, int]()
         progress(Phrase("Counting the labels", "统计类别"), 0, 0)
         reader = header.truth
         names = [reader.table.find(config.column), *filter(None, [model.pred])]
@@ -114,7 +117,9 @@ class LongBatches(Batches):
             replace(PredictionTable.of(miniature), truth_counts=numbers), config, [model]
         )
         super().__init__(header, target, config)
-        reader.findings.extend(each for each in miniature.findings if each.code in _OF_THE_FILE)
+        reader.findings.extend(
+            finding for finding in miniature.findings if finding.code in _OF_THE_FILE
+        )
         reader.codes.update(miniature.codes)
         reader.mark_as_target(target.name)
 
@@ -127,7 +132,9 @@ class LongBatches(Batches):
             self._classes[places_in(self._spellings, labels)] = target.values
 
     def _labelled(self) -> Iterator[tuple[PredictionTable, Target]]:
-        name, unusable, examples = self.target.name, 0, pl.Series(dtype=pl.String)
+        name = self.target.name
+        unusable = 0
+        examples = pl.Series(dtype=pl.String)
         for table in self._read():
             self._progress(Phrase("Scoring", "评估"), self.rows_read + len(table), 0)
             reader = self.table.truth.following(table)
@@ -152,7 +159,8 @@ class LongBatches(Batches):
 
     def _groups(self, reader: ColumnReader, name: str, rows: Ints) -> Ints:
         """Return each row's block. The first groups get one each; later ones share them by hash."""
-        table, known = reader.table, self._blocks
+        table = reader.table
+        known = self._blocks
         name = table.find(name)
         labels = as_labels(table.column(name).gather(rows))
         blank = labels.is_null().to_numpy()
@@ -176,7 +184,8 @@ def _count_labels(
     counted = [pl.DataFrame(schema=schema) for _ in names]
     numbers = ValueCounts.of(np.empty(0))
     for reader in batches:
-        table, numbers = reader.table, numbers + counts_in(reader, names[0])
+        table = reader.table
+        numbers = numbers + counts_in(reader, names[0])
         for at, name in enumerate(names):
             if len(counted[at]) < _MOST_SPELLINGS:
                 own = pl.DataFrame({"label": table.column(name), "row": table.row_numbers})
@@ -193,7 +202,7 @@ def _miniature(header: Table, names: list[str], counted: list[pl.DataFrame]) -> 
     """Return a short table of the truth's labels, and beside them any predicted ones."""
     truth, *others = map(_scaled_down, counted)
     cells = {names[0]: truth["label"]}
-    for name, labels in zip(names[1:], (each["label"] for each in others), strict=True):
+    for name, labels in zip(names[1:], (other["label"] for other in others), strict=True):
         if len(labels) > len(truth):
             labels = labels.unique(maintain_order=True)
         repeated = np.resize(labels.to_numpy(), len(truth)) if len(labels) else [""] * len(truth)

@@ -36,7 +36,7 @@ def require_forwards(models: Mapping[str, Predictions], *, is_told: bool, has_wi
 
 def require_same_unit(truth: Floats, predicted: Floats, name: str) -> None:
     """Refuse amounts that follow the truth at another size, as logarithms and thousands do."""
-    ours, theirs = (float(np.abs(each).mean()) for each in (truth, predicted))
+    ours, theirs = (float(np.abs(amounts).mean()) for amounts in (truth, predicted))
     if len(truth) < _FEWEST_ROWS or 1 / _OTHER_UNIT * ours <= theirs <= _OTHER_UNIT * ours:
         return
     with np.errstate(all="ignore"):
@@ -67,7 +67,8 @@ def other_coding(rows: Sample, name: str) -> list[Finding]:
     size = len(task.classes)
     counts = np.bincount(rows.truth * (size + 1) + rows.answers, minlength=size * (size + 1))
     shares = counts.reshape(size, -1)[:, :size] / len(rows)
-    right, by_chance = shares.trace(), shares.sum(axis=1) @ shares.sum(axis=0)
+    right = shares.trace()
+    by_chance = shares.sum(axis=1) @ shares.sum(axis=0)
     if right >= by_chance:
         return []
     truths, answers = scipy.optimize.linear_sum_assignment(shares, maximize=True)

@@ -30,9 +30,9 @@ class ScoredColumns(Value, frozen=True, omit_defaults=True):
     def of(cls, truth: str, models: Collection[ModelColumns]) -> "ScoredColumns":
         return cls(
             truth,
-            [each.pred for each in models if each.pred],
-            [name for each in models for name in each.score],
-            [name for each in models for name in each.proba],
+            [model.pred for model in models if model.pred],
+            [name for model in models for name in model.score],
+            [name for model in models for name in model.proba],
         )
 
 

@@ -54,7 +54,7 @@ def named_models(given: Models) -> tuple[dict[str, Model], list[Path | None]]:
             ),
             hint=Phrase(f"Give {flag} once for each.", f"请为每个模型各给出一次 {flag}。"),
         )
-    return {str(name): as_model(each) for name, each in given.items()}, [
+    return {str(name): as_model(model) for name, model in given.items()}, [
         *map(path_of, given.values())
     ]
 
@@ -62,7 +62,8 @@ def named_models(given: Models) -> tuple[dict[str, Model], list[Path | None]]:
 def compare_saved(
     table: PredictionTable, config: TruthConfig, models: Mapping[str, Model], wanted: list[str]
 ) -> CompareSummary:
-    first, held = next(iter(models.values())), table.truth.table
+    first = next(iter(models.values()))
+    held = table.truth.table
     present = {*map(loosely, held.cells.columns)}
     if first.decision.task.separator and not config.column and loosely(first.target) not in present:
         # It was trained on a yes/no column for each tag.
@@ -72,7 +73,8 @@ def compare_saved(
             else held
         )
         table = PredictionTable.of(ColumnReader(held, table.truth.options))
-    reader, target = table.truth, _truth(table, config, models)
+    reader = table.truth
+    target = _truth(table, config, models)
     values = {name: model.read(reader) for name, model in models.items()}
     is_seen = np.zeros(len(reader.table), dtype=bool)
     for name, model in models.items():
@@ -110,7 +112,8 @@ def _truth(table: PredictionTable, config: TruthConfig, models: Mapping[str, Mod
         not config.column
         and len(targets := {loosely(m.target): m.target for m in models.values()}) > 1
     ):
-        names, flag = listed([*targets.values()]), remedy("truth")
+        names = listed([*targets.values()])
+        flag = remedy("truth")
         raise InputError(
             Phrase(
                 f"The models predict different columns: {names}.",
@@ -121,8 +124,8 @@ def _truth(table: PredictionTable, config: TruthConfig, models: Mapping[str, Mod
             ),
         )
     labels = list[str]()
-    for own in (each.classes for each in models.values()):
-        labels += new_labels(own, labels)
+    for classes in (model.classes for model in models.values()):
+        labels += new_labels(classes, labels)
     positive = config.positive
     if positive is None and len(labels) == 2:
         positive = first.decision.task.positive_label
@@ -147,13 +150,11 @@ def _trained_on(
         )
         reader.findings.append(Finding("training-rows-unknown", message, severity="warning"))
         return np.zeros(len(reader.table), dtype=bool)
-    present, quiet = (
-        {*map(loosely, reader.table.cells.columns)},
-        ColumnReader(reader.table, reader.options),
-    )
-    has_ids = all(loosely(each.name) in present for each in seen.ids)
+    present = {*map(loosely, reader.table.cells.columns)}
+    quiet = ColumnReader(reader.table, reader.options)
+    has_ids = all(loosely(id_.name) in present for id_ in seen.ids)
     found = seen.among(
-        [values[each] for each in model.inputs], [*map(quiet.read, seen.ids if has_ids else ())]
+        [values[column] for column in model.inputs], [*map(quiet.read, seen.ids if has_ids else ())]
     )
     if not found.is_certain:
         rows = int(found.is_seen.sum())
@@ -176,15 +177,17 @@ def _sort_of(task: Task) -> TaskName:
 
 def _predictions(model: Model, values: Mapping[str, pl.Series], batch: Batch) -> Predictions:
     target, table = batch.target, batch.table.truth.table
-    own = {name: each.gather(target.rows) for name, each in values.items()}
+    own = {name: value.gather(target.rows) for name, value in values.items()}
     output = model.run(own, jobs=None).require_finite(
         replace(table, row_numbers=table.row_numbers[target.rows])
     )
-    predicted, proba = output.predicted, None
+    predicted = output.predicted
+    proba = None
     if output.proba is not None:
         places = np.array(match_labels(model.classes, target.task.classes))
         if places.min() < 0:
-            label, flag = quoted(model.classes[places.argmin()]), option("order")
+            label = quoted(model.classes[places.argmin()])
+            flag = option("order")
             raise InputError(
                 Phrase(f"{flag} lacks the class {label}.", f"{flag} 中缺少类别 {label}。")
             )

@@ -44,13 +44,15 @@ _BANDS = 5
 
 def score_batches(batches: Batches, config: ScoreConfig) -> ScoreSummary:
     config = replace(config, model=config.model.found_in(batches.table.answers.table))
-    metrics, slices = config.metrics(batches.target.task), list[Slice]()
+    metrics = config.metrics(batches.target.task)
+    slices = list[Slice]()
     # Of a long file no other columns are read, so its mistakes are shown without their cells.
     columns = [] if batches.is_long else batches.table.truth.table.cells.columns
     shown = [name for name in columns if name not in (batches.target.name, *config.model.names)]
 
     with scratch_file() if batches.is_long else nullcontext() as scratch:
-        gathered, one_model = Accumulator(scratch, config.truth.seed), OneModelCheck(config.model)
+        gathered = Accumulator(scratch, config.truth.seed)
+        one_model = OneModelCheck(config.model)
         for batch in batches:
             rows = batch.predictions(config.model, config.threshold)
             if one_model.is_needed and rows.task.is_exclusive:
@@ -74,7 +76,9 @@ def _summarize(
     slices: list[Slice],
     config: ScoreConfig,
 ) -> ScoreSummary:
-    target, task, model = batches.target, batches.target.task, config.model
+    target = batches.target
+    task = batches.target.task
+    model = config.model
     rows = gathered.sample([goal.objective for goal in config.goals])
     behaviour = behaviour_of(task)
     ranked = _positive_ranking(rows, config)
@@ -137,8 +141,10 @@ def _positive_ranking(rows: Sample, config: ScoreConfig) -> Ranking | None:
 
 
 def score_slices(batch: Batch, rows: Predictions, name: str, headline: Metric) -> list[Slice]:
-    reader, scope = batch.table.truth, rows.task.scope
-    name, metrics = reader.table.find(name), metrics_for(scope) | {headline.name: headline}
+    reader = batch.table.truth
+    scope = rows.task.scope
+    name = reader.table.find(name)
+    metrics = metrics_for(scope) | {headline.name: headline}
     return [
         Slice(name, value, len(part), estimate_all(rows.take(part), scope, metrics))
         for value, part in _slices(reader, name, batch.target.rows).items()
@@ -171,9 +177,9 @@ def _slices(reader: ColumnReader, name: str, rows: Ints) -> dict[str, Ints]:
 def _bands(values: pl.Series) -> dict[str, Ints]:
     band = ((values.rank("min") - 1) * _BANDS // values.count()).cast(pl.Int64).fill_null(_BANDS)
     found = {}
-    for each in band.unique().sort():
-        ends = as_text(values.filter(band == each).sort().gather([0, -1])).drop_nulls()
+    for value in band.unique().sort():
+        ends = as_text(values.filter(band == value).sort().gather([0, -1])).drop_nulls()
         found[" – ".join(ends.unique(maintain_order=True))] = np.flatnonzero(
-            (band == each).to_numpy()
+            (band == value).to_numpy()
         )
     return found

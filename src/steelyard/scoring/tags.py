@@ -55,18 +55,20 @@ def read_tag_truth(
     if config.order:
         flag = option("order")
         raise InputError(Phrase(f"Tags have no {flag}.", f"{flag} 不适用于多标签。"))
-    reader, name = table.truth, table.truth.table.find(config.column)
+    reader = table.truth
+    name = table.truth.table.find(config.column)
     lists = read_tags(reader.cells(name), separator, known)
-    tags, others = lists.task.classes, list(known)
+    tags = lists.task.classes
+    others = list(known)
     for model in models:
         others += [*column_labels(model.proba, tags), *column_labels(model.score, tags)]
-    given = [_given(table, each.pred, lists.task) for each in models if each.pred]
-    for model, own in zip((each for each in models if each.pred), given, strict=True):
-        if own.width and lists.width and own.width != lists.width:
-            raise other_width(quoted(model.pred or ""), own.width, lists.width)
-        if tags and own.task.classes and max(match_labels(own.task.classes, tags)) < 0:
-            raise _nothing_in_common(model.pred or "", own.task.classes, tags)
-        if new := new_labels(own.task.classes, [*tags, *others]):
+    given = [_given(table, model.pred, lists.task) for model in models if model.pred]
+    for model, tag_lists in zip((model for model in models if model.pred), given, strict=True):
+        if tag_lists.width and lists.width and tag_lists.width != lists.width:
+            raise other_width(quoted(model.pred or ""), tag_lists.width, lists.width)
+        if tags and tag_lists.task.classes and max(match_labels(tag_lists.task.classes, tags)) < 0:
+            raise _nothing_in_common(model.pred or "", tag_lists.task.classes, tags)
+        if new := new_labels(tag_lists.task.classes, [*tags, *others]):
             reader.findings.append(_never_true(model.pred or "", new))
         others += new
     for tag in others:
@@ -122,7 +124,8 @@ def read_tag_answers(
     assert isinstance(task, Multilabel)
     scores = _by_tag(table, target, model.score, probabilities=False)
     proba = _by_tag(table, target, model.proba, probabilities=True)
-    ranked, predicted = proba if scores is None else scores, None
+    ranked = proba if scores is None else scores
+    predicted = None
     if threshold is not None and (model.pred or ranked is None):
         flag, pred = option("threshold"), option("pred")
         raise InputError(
@@ -145,7 +148,8 @@ def _by_tag(
     """A tag that has no column of probabilities is one that the model never gives."""
     if not names:
         return None
-    tags, owners = target.task.classes, named_classes(names, target.task.classes)
+    tags = target.task.classes
+    owners = named_classes(names, target.task.classes)
     if min(owners) < 0 or len(set(owners)) < (len(names) if probabilities else len(tags)):
         raise InputError(
             Phrase(

@@ -58,7 +58,8 @@ def read_truth(
     if separator := separator_of(table.truth, name, config.task, config.separator):
         return _answered(table, read_tag_truth(table, config, separator, models, known))
     cells = table.truth.table.column(name)
-    task, order = config.task, labels_in_order(config.order, [cells])
+    task = config.task
+    order = labels_in_order(config.order, [cells])
     if task is None:
         ranked = any(model.score or model.proba for model in models)
         task = "multiclass" if ranked or order else _task_of_answers(table, config.column, models)
@@ -71,7 +72,7 @@ def read_truth(
         raise too_many_labels(len(target.task.classes))
 
     place = Place(table.truth.table.source.name, table.truth.table.row_numbers[target.rows])
-    columns = next((each for m in models for each in (m.proba, m.score) if len(each) > 1), ())
+    columns = next((names for m in models for names in (m.proba, m.score) if len(names) > 1), ())
     if order:
         stated = as_classes(order)
         target = _renumbered(target, stated, place)
@@ -116,9 +117,11 @@ def _settle_codes(
     task: TaskName | None,
 ) -> None:
     """Find the truth's codes for missing values. One that the models answer with is a class."""
-    reader, name = table.truth, table.truth.table.find(truth)
+    reader = table.truth
+    name = table.truth.table.find(truth)
     counts = counts_in(reader, name) if table.truth_counts is None else table.truth_counts
-    found, classes = codes_among(counts), list(order)
+    found = codes_among(counts)
+    classes = list(order)
     is_few = len(counts.values) - len(found) <= MOST_WHOLE_NUMBER_CLASSES
     for model in models if found and is_few and task != "regression" else ():
         used = numbered(reader.table.column(name))[0]
@@ -204,7 +207,7 @@ def _with_predicted_classes(
 
 def _positive_class(target: Target, models: Sequence[ModelColumns], wanted: str | None) -> int:
     """Choose the positive class. By default it is the one that a lone column is named after."""
-    lone = [each[0] for model in models for each in (model.score, model.proba) if len(each) == 1]
+    lone = [names[0] for model in models for names in (model.score, model.proba) if len(names) == 1]
     named = {named_classes([column], target.task.classes)[0] for column in lone}
     if wanted is None and len(named) == 1 and min(named) >= 0:
         return named.pop()

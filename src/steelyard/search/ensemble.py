@@ -18,8 +18,10 @@ _EASIEST = 1e-3  # of the usual loss, so that a period without error does not de
 
 def blend_weights(rows: Problem, scores: Floats) -> Floats:
     """Return shares that sum to 1, for calibrated scores of the shape (members, rows, outputs)."""
-    some, shares = some_rows(rows.target, rows.seed), np.ones(len(scores))
-    target, scores = rows.target.take(some), scores[:, some]
+    some = some_rows(rows.target, rows.seed)
+    shares = np.ones(len(scores))
+    target = rows.target.take(some)
+    scores = scores[:, some]
     behaviour = behaviour_of(target.task)
     while True:
         kept = np.flatnonzero(shares)
@@ -38,12 +40,13 @@ def blend_weights_ahead(
     A period's rows share their luck, so each period counts alike however hard it was. For each
     one in which the blend trails the best naive forecast, it yields weight to that.
     """
-    target, period = rows.target, np.repeat(np.arange(len(periods)), periods)
+    target = rows.target
+    period = np.repeat(np.arange(len(periods)), periods)
 
-    def by_period(own: Floats) -> Floats:
-        return np.bincount(period, row_losses(target, own)) / periods
+    def by_period(member_scores: Floats) -> Floats:
+        return np.bincount(period, row_losses(target, member_scores)) / periods
 
-    losses = np.array([by_period(each) for each in scores])
+    losses = np.array([by_period(score) for score in scores])
     least = losses.min(axis=0).clip(min=_EASIEST * losses.mean(axis=1).min() or 1)
     weights = (1 if target.weights is None else target.weights) / least[period]
     evened = replace(target, weights=weights / weights.mean())

@@ -17,14 +17,20 @@ def describe_grids(
     scores: Mapping[Candidate | None, CandidateScore], metric: Metric
 ) -> tuple[list[GridScores], list[Finding]]:
     grids: dict[int, dict[Candidate, float]] = {}
-    for each, found in scores.items():
-        if each and not each.raced and each.learner is not GUESS and found.score is not None:
-            grids.setdefault(each.grid, {})[each] = metric.sign * found.score
-    described, findings = [], list[Finding]()
+    for candidate, found in scores.items():
+        if (
+            candidate
+            and not candidate.raced
+            and candidate.learner is not GUESS
+            and found.score is not None
+        ):
+            grids.setdefault(candidate.grid, {})[candidate] = metric.sign * found.score
+    described = []
+    findings = list[Finding]()
     for signed_scores in grids.values():
         best = max(signed_scores, key=signed_scores.__getitem__)
         axes = {
-            key: list(dict.fromkeys(each.point[key] for each in signed_scores))
+            key: list(dict.fromkeys(score.point[key] for score in signed_scores))
             for key in best.point
         }
         axes = {key: values for key, values in axes.items() if len(values) > 1}
@@ -41,8 +47,8 @@ def _heatmap(
     best: Candidate, axes: dict[str, list[Any]], signed_scores: Mapping[Candidate, float], sign: int
 ) -> GridScores:
     cells: dict[tuple[Any, ...], float] = {}
-    for each in sorted(signed_scores, key=signed_scores.__getitem__):
-        cells[tuple(each.point[key] for key in axes)] = sign * signed_scores[each]
+    for score in sorted(signed_scores, key=signed_scores.__getitem__):
+        cells[tuple(score.point[key] for key in axes)] = sign * signed_scores[score]
     across, *down = axes.values()
     rows = [(value,) for value in down[0]] if down else [()]
     table = [[cells.get((value, *row)) for value in across] for row in rows]
@@ -56,7 +62,7 @@ def _at_edges(
         value, title = best.point[key], best.learner.title
         if isinstance(value, bool) or not isinstance(value, int | float):
             continue
-        inner = (signed_scores[each] for each in signed_scores if each.point[key] != value)
+        inner = (signed_scores[score] for score in signed_scores if score.point[key] != value)
         if value in (min(values), max(values)) and max(inner) < signed_scores[best]:
             way = Phrase("larger", "更大") if value == max(values) else Phrase("smaller", "更小")
             message = Phrase(

@@ -23,7 +23,7 @@ _LEAST_SHARE = 0.2  # a smaller one is not worth a second encoder
 def _share(rows: Problem, theirs: Floats, ours: Floats) -> float:
     """Return the likeliest share, given both sides' calibrated scores."""
     mixes = ((1 - share) * theirs + share * ours for share in _SHARES)
-    losses = np.array([row_losses(rows.target, each).sum() for each in mixes])
+    losses = np.array([row_losses(rows.target, mix).sum() for mix in mixes])
     losses = behaviour_of(rows.task).negative_log_likelihood(losses, len(rows))
     share = _SHARES[np.argmin(losses + ((_SHARES - _USUAL_SHARE) / _SPREAD) ** 2 / 2)]
     return round(float(share), 2) if share >= _LEAST_SHARE else 0.0
@@ -44,10 +44,10 @@ def with_late_member(found: SearchResult, race: Race, run: Run) -> SearchResult:
         return replace(found, scores=listed)
     # In the winner's raw units, so that its calibration and threshold hold for the two.
     weight, shift = (
-        share * each / theirs.scale for each in (ours.scale, ours.shift - theirs.shift)
+        share * value / theirs.scale for value in (ours.scale, ours.shift - theirs.shift)
     )
     member = Member(weight, own, race.scheduler.trials[candidate].fold_models)
-    shares = {each: (1 - share) * (found.scores[each].share or 1) for each in found.members}
+    shares = {member: (1 - share) * (found.scores[member].share or 1) for member in found.members}
     shares[candidate] = share
     listed |= {c: structs.replace(listed[c], share=shares[c], chosen=False) for c in shares}
     listed[None] = blend_summary(found.validation, shares)

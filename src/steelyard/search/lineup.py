@@ -44,10 +44,11 @@ def may_fine_tune(problem: Problem, recipe: Recipe) -> bool:
 
 
 def lineup(problem: Problem, recipe: Recipe, encoders: Encoders) -> Lineup:
-    texts, findings = FeatureSpec.of(text_only(problem.columns, {}), recipe.steps, {}), []
+    texts = FeatureSpec.of(text_only(problem.columns, {}), recipe.steps, {})
+    findings = []
     ngrams = all(s.words != "none" or s.characters != "none" for *_, s in texts.columns)
     # The list that a fit wrote for one effort or machine stands for that of any other.
-    written = (each.grids for each in possible_portfolios(problem))
+    written = (portfolio.grids for portfolio in possible_portfolios(problem))
     apart = ngrams and bool(texts.encoders)
     if recipe.candidates and recipe.candidates not in written:
         reading = Reading(bool(texts.encoders), tokens=True, apart=apart)
@@ -64,6 +65,6 @@ def lineup(problem: Problem, recipe: Recipe, encoders: Encoders) -> Lineup:
             encoders.skip_auto(optional)
     columns = encoders.resolved(texts).columns
     used = [problem.encoder(name, s.encoder) for name, _, s in columns if s.encoder != "none"]
-    tokens = may_fine_tune(problem, recipe) and all(isinstance(each, Bert) for each in used)
+    tokens = may_fine_tune(problem, recipe) and all(isinstance(encoder, Bert) for encoder in used)
     portfolio = portfolio_for(problem, recipe.effort, Reading(bool(used), tokens, apart))
     return Lineup(portfolio.grids, portfolio, findings)

@@ -30,7 +30,9 @@ _STAGE = Phrase("Testing every row", "测试每一行")
 
 def blind_choices(found: SearchResult, race: Race, *, blends: bool) -> list[Blind]:
     """Return a model for each fold, whose members, weights and decision owe nothing to its rows."""
-    problem, folds, scheduler = found.problem, found.folds, race.scheduler
+    problem = found.problem
+    folds = found.folds
+    scheduler = race.scheduler
     fold_of = np.empty(len(problem), dtype=np.int64)
     for place, fold in enumerate(folds):
         fold_of[fold.validation] = place
@@ -39,19 +41,20 @@ def blind_choices(found: SearchResult, race: Race, *, blends: bool) -> list[Blin
 
     def without(place: int) -> Blind:
         rows = folds[place].training
-        training, others = problem.take(rows), fold_of[rows]
+        training = problem.take(rows)
+        others = fold_of[rows]
         validator = Validator(training, [Fold.of(others == at) for at in np.unique(others)])
         in_order = np.concatenate([rows[fold.validation] for fold in validator.folds])
         validated = {
-            each: validator.validate(
-                raw[place, in_order], len(folds) - 1, guesses=each.learner is GUESS
+            candidate: validator.validate(
+                raw[place, in_order], len(folds) - 1, guesses=candidate.learner is GUESS
             )
-            for each, raw in scores.items()
+            for candidate, raw in scores.items()
         }
         choice = validator.choose(_best_of_each(runs, validated), blends=blends)
         members = {
-            each: Member(weight, validated[each], scheduler.trials[each].fold_models)
-            for each, weight in choice.weights.items()
+            candidate: Member(weight, validated[candidate], scheduler.trials[candidate].fold_models)
+            for candidate, weight in choice.weights.items()
         }
         validation = replace(choice.validation, goal=found.validation.goal)
         chosen = replace(found, members=members, validation=validation, _fold_models={})
@@ -69,10 +72,12 @@ def _scores_without_pairs(
     pairs = list(combinations(range(count), 2))
     runner = FoldRunner(problem, [Fold.of(np.isin(fold_of, pair)) for pair in pairs])
     # Unraced, a fit neither watches its validation rows nor is kept.
-    unraced = {each: replace(each, raced=False) for run in runs for each in run}
+    unraced = {candidate: replace(candidate, raced=False) for run in runs for candidate in run}
     with resources.workers.holding(runner) as submit:
         scheduler = Scheduler(runner, submit, replace(resources, deadline=inf), _STAGE)
-        scheduler.run([[unraced[each] for each in run] for run in runs], range(len(pairs)))
+        scheduler.run(
+            [[unraced[candidate] for candidate in run] for run in runs], range(len(pairs))
+        )
     scores = {}
     for candidate, copy in unraced.items():
         if (trial := scheduler.trials[copy]).folds == len(pairs):
@@ -89,6 +94,9 @@ def _best_of_each(
     """Keep the best of each of the portfolio's runs, and all of the user's, as the race does."""
     kept: list[Candidate] = []
     for run in runs:
-        own = sorted((each for each in run if each in validated), key=lambda c: validated[c].loss)
+        own = sorted(
+            (candidate for candidate in run if candidate in validated),
+            key=lambda c: validated[c].loss,
+        )
         kept += own[:1] if run[0].can_be_dropped else own
-    return {each: validated[each] for each in sorted(kept, key=lambda each: each.number)}
+    return {best: validated[best] for best in sorted(kept, key=lambda candidate: candidate.number)}

@@ -59,15 +59,17 @@ class Problem:
         return replace(self, target=self.target.take(part))
 
     def without(self, names: Collection[str]) -> "Problem":
-        columns = tuple(each for each in self.columns if each.name not in names)
-        prepared = {each.name: self.prepared[each.name] for each in columns}
+        columns = tuple(column for column in self.columns if column.name not in names)
+        prepared = {column.name: self.prepared[column.name] for column in columns}
         return replace(self, columns=columns, prepared=prepared)
 
     def masked(self, masks: Mapping[str, tuple[str, ...]]) -> "Problem":
         """Take these phrases out of these columns, here and in any model that is trained."""
         columns = tuple(
-            structs.replace(each, mask=each.mask + masks[each.name]) if each.name in masks else each
-            for each in self.columns
+            structs.replace(column, mask=column.mask + masks[column.name])
+            if column.name in masks
+            else column
+            for column in self.columns
         )
         return replace(self, columns=columns, prepared=with_masks(columns, self.prepared))
 
@@ -88,7 +90,8 @@ class Problem:
         """Draw whole groups, or whole families of copies; of large ones, a share of each."""
         if len(self) <= most:
             return self
-        target, kept = self.target, np.zeros(len(self), dtype=bool)
+        target = self.target
+        kept = np.zeros(len(self), dtype=bool)
         units = next(u for u in (target.groups, target.copies, target.rows) if u is not None)
         kept[_drawn(units, most, self.seed)] = True
         if every_class:
@@ -114,7 +117,8 @@ class Problem:
                     row_terms += own
                 if steps.encoder != "none":
                     encoder = prepared.encoder(steps.encoder)
-                    (depths, width), outputs = encoder.shape, self.task.outputs
+                    (depths, width) = encoder.shape
+                    outputs = self.task.outputs
                     widths = {"layers": depths * width, "scores": outputs, "tokens": 0}
                     numbers += widths.get(steps.embedding, width)
                     encoding += encoder.work_a_token * tokens_about(some) / len(some)
@@ -132,7 +136,8 @@ class Problem:
 
     def training_set(self, spec: FeatureSpec) -> tuple[Features, TrainingSet]:
         features, matrix = Features.learn(spec, self.prepared, self.target, self.seed)
-        origins, steps = features.origins, list(enumerate(features.steps))
+        origins = features.origins
+        steps = list(enumerate(features.steps))
         is_text = np.isin(origins, [at for at, step in steps if isinstance(step, Terms)])
         categories = {
             step.column: np.flatnonzero(origins == at)

@@ -33,7 +33,10 @@ Validated = Mapping[Candidate, Validation]
 
 class Race:
     def __init__(self, scheduler: Scheduler, effort: Effort, work: float, *, blend: bool) -> None:
-        self.scheduler, self._effort, self._work, self._blend = scheduler, effort, work, blend
+        self.scheduler = scheduler
+        self._effort = effort
+        self._work = work
+        self._blend = blend
         self.validator = Validator(scheduler.problem, scheduler.folds)
         self.too_costly: list[Run] = []
         self._validated: dict[Candidate, Validation] = {}
@@ -62,7 +65,8 @@ class Race:
             scheduler.run([*fixed, *raced], range(fewest, count))
         else:
             scheduler.run([*fixed, *raced], range(1, count))
-        self._fixed, self._raced = fixed, raced
+        self._fixed = fixed
+        self._raced = raced
 
     def finalists(self, folds: int) -> list[Run]:
         """Return the runs that ran so many folds, and that other rows might have let win."""
@@ -79,7 +83,8 @@ class Race:
 
     def _sample_sizes(self) -> list[int | None]:
         """Return the rows of each trial, rising to None, which is a whole fold."""
-        rows, sizes = len(self.scheduler.folds[0].training), list[int | None]([None])
+        rows = len(self.scheduler.folds[0].training)
+        sizes = list[int | None]([None])
         fewest = max(_FEWEST_SAMPLED, _FEWEST_A_CLASS * self.scheduler.problem.task.outputs)
         while (rows := rows // _SAMPLE_STEP) >= fewest:
             sizes.insert(0, rows)
@@ -87,7 +92,9 @@ class Race:
 
     def _entered(self, runs: Sequence[Run], core: Collection[int]) -> list[tuple[Run, int]]:
         """Take runs in order while their trials fit, each with its largest affordable sample."""
-        sizes, entered, spent = self._sample_sizes(), [], 0.0
+        sizes = self._sample_sizes()
+        entered = []
+        spent = 0.0
         for run in runs:
             works = [self._typical_work(run, rows) for rows in sizes]
             step = max(sum(work <= _ONE_TRIAL * self._work for work in works) - 1, 0)
@@ -106,9 +113,10 @@ class Race:
                 continue
             trials = [self._shortened([replace(c, rows=rows) for c in run]) for run, _ in entered]
             self.scheduler.run(trials, range(1))
-            best = {each.grid: found for each, found in self.best_of(trials).items()}
-            shares = {each.grid: share for each, share in self._shares(trials).items()}
-            least, going_on = min((found.loss for found in best.values()), default=0), []
+            best = {candidate.grid: found for candidate, found in self.best_of(trials).items()}
+            shares = {candidate.grid: share for candidate, share in self._shares(trials).items()}
+            least = min((found.loss for found in best.values()), default=0)
+            going_on = []
             for run, limit in entered:
                 loss = best[run[0].grid].loss if run[0].grid in best else np.inf
                 promises = loss <= _CLOSE * least or shares.get(run[0].grid, 0) >= _NEEDED_SHARE
@@ -122,17 +130,24 @@ class Race:
 
     def _shortened(self, run: Run) -> Run:
         most = max(_LONGEST_PATH * self._work, self._typical_work(run, run[0].rows))
-        return [each for each in run if self.scheduler.work(each) <= most]
+        return [candidate for candidate in run if self.scheduler.work(candidate) <= most]
 
     def _admitted(self, runs: list[Run], fewest: int) -> tuple[list[Run], int]:
         """After one fold, return the runs that the work pays for, and on how many folds."""
-        best, shares, folds = self.best_of(runs), self._shares(runs), len(self.scheduler.folds)
-        leader = min(best, key=lambda each: best[each].loss)
+        best = self.best_of(runs)
+        shares = self._shares(runs)
+        folds = len(self.scheduler.folds)
+        leader = min(best, key=lambda candidate: best[candidate].loss)
         if len(self.scheduler.folds[0].validation) >= self._effort.rows_to_race:
             runs = self._survivors(runs)
         works = [self.scheduler.work(run[-1]) for run in runs]
-        worth = [1 if leader in run else max(shares.get(each, 0) for each in run) for run in runs]
-        needed = sum(w for w, each in zip(works, worth, strict=True) if each >= _NEEDED_SHARE)
+        worth = [
+            1 if leader in run else max(shares.get(candidate, 0) for candidate in run)
+            for run in runs
+        ]
+        needed = sum(
+            w for w, is_worth in zip(works, worth, strict=True) if is_worth >= _NEEDED_SHARE
+        )
         work = self._work * folds / _USUAL_FOLDS
         count = int(np.clip(work // max(needed, 1), fewest, folds))
         count = count if self._effort.runs_every_fold else fewest
@@ -151,17 +166,19 @@ class Race:
 
     def _survivors(self, runs: list[Run]) -> list[Run]:
         """Drop the runs that clearly trail and add nothing to a blend, and shorten the others."""
-        best, shares, kept = self.best_of(runs), self._shares(runs), list[Run]()
+        best = self.best_of(runs)
+        shares = self._shares(runs)
+        kept = list[Run]()
         if not best:  # every one has failed
             return []
         leader = min(best.values(), key=lambda found: found.loss)
         for run in runs:
-            for at in (at for at, each in enumerate(run) if each in best):
+            for at in (at for at, candidate in enumerate(run) if candidate in best):
                 if run[at] in shares or not leader.leads(best[run[at]], _CLEAR_LOSS_IN_ERRORS):
                     kept.append(run[max(at - 1, 0) : at + 2])
                     continue
-                for each in run:
-                    self.scheduler.trials[each].release_models()
+                for variant in run:
+                    self.scheduler.trials[variant].release_models()
         return kept
 
     def _shares(self, runs: Sequence[Run]) -> dict[Candidate, float]:
@@ -175,16 +192,18 @@ class Race:
 
     def best_of(self, runs: Sequence[Run]) -> dict[Candidate, Validation]:
         """Return each run's candidate of least loss, among those that ran most of the folds."""
-        trials, furthest = self.scheduler.trials, list[Run]()
+        trials = self.scheduler.trials
+        furthest = list[Run]()
         for run in self._reached(runs):
-            most = max(trials[each].folds for each in run)
-            furthest.append([each for each in run if trials[each].folds == most])
-        found = self.validate([each for run in furthest for each in run])
+            most = max(trials[candidate].folds for candidate in run)
+            furthest.append([candidate for candidate in run if trials[candidate].folds == most])
+        found = self.validate([candidate for run in furthest for candidate in run])
         return {c: found[c] for c in (min(run, key=lambda c: found[c].loss) for run in furthest)}
 
     def validate(self, candidates: Sequence[Candidate]) -> dict[Candidate, Validation]:
         def validate(candidate: Candidate) -> Validation:
-            trial, known = self.scheduler.trials[candidate], self._validated.get(candidate)
+            trial = self.scheduler.trials[candidate]
+            known = self._validated.get(candidate)
             if known and known.folds == trial.folds:
                 return known
             raw = np.concatenate([trial.raw[at] for at in range(trial.folds)])
@@ -192,38 +211,42 @@ class Race:
 
         found = self.scheduler.resources.threads.map(validate, candidates)
         self._validated.update(zip(candidates, found, strict=True))
-        return {each: self._validated[each] for each in candidates}
+        return {candidate: self._validated[candidate] for candidate in candidates}
 
     def results(self, runs: Sequence[Run]) -> dict[Candidate, Validation]:
         """Return each of the user's candidates, and the best of each of the portfolio's runs."""
         trials = self.scheduler.trials
         tried: dict[int, dict[int | None, list[Candidate]]] = {}
-        for each in (each for each in trials if each.can_be_dropped):
-            tried.setdefault(each.grid, {}).setdefault(each.rows, []).append(each)
+        for candidate in (trial for trial in trials if trial.can_be_dropped):
+            tried.setdefault(candidate.grid, {}).setdefault(candidate.rows, []).append(candidate)
         # Of a run's samples, the last is the largest.
         found = self.best_of(
-            [r for own in tried.values() for r in self._reached([*own.values()])[-1:]]
+            [r for runs in tried.values() for r in self._reached([*runs.values()])[-1:]]
         )
         fixed = self._reached([r for r in runs if not r[0].can_be_dropped])
-        found |= self.validate([each for run in fixed for each in run])
+        found |= self.validate([variant for run in fixed for variant in run])
         if not found:
-            cause = quoted(next(filter(None, (each.failure for each in trials.values()))), 200)
+            cause = quoted(next(filter(None, (trial.failure for trial in trials.values()))), 200)
             raise InputError(
                 Phrase(f"Every candidate failed: {cause}.", f"所有候选都失败了：{cause}。")
             )
-        return dict(sorted(found.items(), key=lambda each: each[0].number))
+        return dict(sorted(found.items(), key=lambda run: run[0].number))
 
     def furthest(self, validated: Validated) -> dict[Candidate, Validation]:
         """Keep those that ran the most folds or, if time ran out, as many as the leader."""
-        learners = {each: found for each, found in validated.items() if each.learner is not GUESS}
+        learners = {
+            candidate: found
+            for candidate, found in validated.items()
+            if candidate.learner is not GUESS
+        }
         most = max((found.folds for found in (learners or validated).values()), default=0)
         if self.scheduler.out_of_time and learners:
             most = min(learners.values(), key=lambda found: found.loss).folds
         rows = sum(len(fold.validation) for fold in self.scheduler.folds[:most])
         return {
-            each: found
+            candidate: found
             if found.folds == most
-            else self.validator.validate(found.raw[:rows], most, guesses=each.learner is GUESS)
-            for each, found in validated.items()
+            else self.validator.validate(found.raw[:rows], most, guesses=candidate.learner is GUESS)
+            for candidate, found in validated.items()
             if found.folds >= most
         }

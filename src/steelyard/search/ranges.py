@@ -40,7 +40,8 @@ def learn_ranges(validation: Validation, training: Problem, threads: Threads | N
     answers, rows = validation.predictions, validation.problem.unweighted
     firsts = validation.distinct
     some = firsts[np.linspace(0, len(firsts) - 1, min(len(firsts), _MOST_ROWS)).astype(int)]
-    answers, rows = answers.take(some), rows.take(some)
+    answers = answers.take(some)
+    rows = rows.take(some)
     misses = behaviour_of(rows.task).nonconformity(answers)
     if answers.proba is not None:
         return Ranges(np.sort(misses))
@@ -49,7 +50,8 @@ def learn_ranges(validation: Validation, training: Problem, threads: Threads | N
     spread = _line(answers.answers, misses, worth)
     misses = misses / spread.along(answers.answers)
     if threads and worth >= _FEWEST_ROWS_FOR_TREES and (learned := _trees(rows, misses, threads)):
-        spread, misses = structs.replace(spread, trees=learned[0]), misses / learned[1]
+        spread = structs.replace(spread, trees=learned[0])
+        misses = misses / learned[1]
     least, most = (_bound(training.target.values, end) for end in (np.min, np.max))
     floor = validation.decision.lowest
     return Ranges(np.sort(misses), spread, floor if least is None else least, most)
@@ -70,9 +72,10 @@ def _losses(misses: Floats, sizes: Floats) -> tuple[Floats, Floats]:
 
 def _line(predicted: Floats, misses: Floats, worth: int) -> Spread:
     """The rows are `worth` so many independent ones."""
-    count, unit = int(np.clip(worth // _ROWS_A_KNOT, 2, _MOST_KNOTS)), misses.mean() or 1.0
+    count = int(np.clip(worth // _ROWS_A_KNOT, 2, _MOST_KNOTS))
+    unit = misses.mean() or 1.0
     knots = np.unique(np.quantile(predicted, np.linspace(0, 1, count)))
-    shares = np.column_stack([np.interp(predicted, knots, own) for own in np.eye(len(knots))])
+    shares = np.column_stack([np.interp(predicted, knots, unit) for unit in np.eye(len(knots))])
 
     penalty = _SMOOTHNESS * len(misses) / worth
 
@@ -82,38 +85,42 @@ def _line(predicted: Floats, misses: Floats, worth: int) -> Spread:
         smoothing = -2 * penalty * np.diff(steps, prepend=0, append=0)
         return losses.sum() + penalty * steps @ steps, slopes @ shares * np.exp(logs) + smoothing
 
-    start, bounds = np.zeros(len(knots)), [(-10, 10)] * len(knots)
+    start = np.zeros(len(knots))
+    bounds = [(-10, 10)] * len(knots)
     logs = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return Spread(knots, unit * np.exp(logs))
 
 
 def _trees(rows: Problem, misses: Floats, threads: Threads) -> tuple[Pipeline, Floats] | None:
     """Return trees for the misses' size, and each row's by trees without it, if they help."""
-    spec = FeatureSpec.of([each for each in rows.columns if each.kind != "text"], Steps(), {})
+    spec = FeatureSpec.of([column for column in rows.columns if column.kind != "text"], Steps(), {})
     if not 0 < rows.size(spec).width <= _MOST_FEATURES_FOR_TREES:
         return None
     sizes = np.minimum(misses, np.quantile(misses, 0.98))
     target = replace(rows.target, values=sizes / (sizes.mean() or 1), times=None)
     features, whole = replace(rows, target=target).training_set(spec)
     defaults = LIGHTGBM.defaults | _TREES
-    variants = [defaults | {"rounds": each} for each in _ROUNDS]
-    folds, factors = (
-        validation_folds(target, Split(), rows.seed),
-        np.ones((len(_ROUNDS), len(rows))),
-    )
+    variants = [defaults | {"rounds": count} for count in _ROUNDS]
+    folds = validation_folds(target, Split(), rows.seed)
+    factors = np.ones((len(_ROUNDS), len(rows)))
     try:
         fitted = list(threads.map(lambda f: LIGHTGBM.fit(whole.take(f.training), variants), folds))
     except OSError:  # LightGBM cannot be loaded, which the search has reported
         return None
-    for fold, own in zip(folds, fitted, strict=True):
+    for fold, predictors in zip(folds, fitted, strict=True):
         unseen = whole.matrix[fold.validation]
-        factors[:, fold.validation] = [each.apply(unseen)[:, 0].clip(LEAST_FACTOR) for each in own]
+        factors[:, fold.validation] = [
+            predictor.apply(unseen)[:, 0].clip(LEAST_FACTOR) for predictor in predictors
+        ]
 
-    def losses(own: Floats) -> Floats:
-        return _losses(misses, own * max(np.quantile(misses / own, _QUANTILE), _SMALLEST_MISS))[0]
+    def losses(sizes_expected: Floats) -> Floats:
+        return _losses(
+            misses,
+            sizes_expected * max(np.quantile(misses / sizes_expected, _QUANTILE), _SMALLEST_MISS),
+        )[0]
 
-    gains = [losses(np.ones(len(rows))) - losses(each) for each in factors]
-    best = int(np.argmax([each.mean() for each in gains]))
+    gains = [losses(np.ones(len(rows))) - losses(factor) for factor in factors]
+    best = int(np.argmax([gain.mean() for gain in gains]))
     groups = np.arange(len(rows)) if target.groups is None else target.groups
     error = np.linalg.norm(np.bincount(groups, gains[best] - gains[best].mean()))
     if gains[best].sum() <= _CLEAR_GAIN * error:

@@ -47,7 +47,8 @@ def search(
 
     Folds that are also the `tests` each get a model that was chosen without them.
     """
-    effort, encoders = EFFORTS[recipe.effort], encoders_for(problem, recipe.effort, resources)
+    effort = EFFORTS[recipe.effort]
+    encoders = encoders_for(problem, recipe.effort, resources)
     problem = problem.sample(recipe.split.search_rows, every_class=True)
     problem = dataclasses.replace(problem, long_fit=resources.long_fit)
     grids, portfolio, notes = lineup(problem, recipe, encoders)
@@ -56,7 +57,8 @@ def search(
     )
     prepare_texts(problem, candidates)
     work = share * (effort.work_on(problem) + _WORK_AN_ENCODING * encoders.work)
-    runs, blends = group_into_runs(candidates), bool(recipe.blend)
+    runs = group_into_runs(candidates)
+    blends = bool(recipe.blend)
     late = [run for run in runs if run[0].raced and run[0].learner.is_costly and blends]
     runs = [run for run in runs if run not in late] or [late.pop()]
     folds = tests or validation_folds(problem.target, recipe.split, problem.seed)
@@ -67,7 +69,7 @@ def search(
         validated = race.results(runs)
         found = _choose(race, validated, grids, work, encoders, blends=blends)
         # Fine-tuning is tried only where the encoder as it is has helped.
-        for run in late if any(each.spec.encoders for each in found.members) else ():
+        for run in late if any(member.spec.encoders for member in found.members) else ():
             if race.scheduler.work(run[0]) > effort.fine_tuning:
                 race.too_costly.append(run)
             else:
@@ -96,13 +98,13 @@ def _choose(
     finished = race.furthest(_contenders(validated, out_of_time=scheduler.out_of_time))
     weights, shares, winner = race.validator.choose(finished, blends=blends)
     scores: dict[Candidate | None, CandidateScore] = {}
-    for each, found in validated.items():
-        summary = (finished[each] if each in weights else found).summary
-        scores[each] = replace(
-            summary(each.learner.name, each.learner.title, each.point),
-            chosen=[each] == [*weights],
-            share=shares.get(each),
-            sample_rows=each.rows,
+    for candidate, found in validated.items():
+        summary = (finished[candidate] if candidate in weights else found).summary
+        scores[candidate] = replace(
+            summary(candidate.learner.name, candidate.learner.title, candidate.point),
+            chosen=[candidate] == [*weights],
+            share=shares.get(candidate),
+            sample_rows=candidate.rows,
         )
     if shares:
         scores[None] = blend_summary(winner, shares)
@@ -110,8 +112,8 @@ def _choose(
         problem=scheduler.problem,
         grids=grids,
         members={
-            each: Member(weight, finished[each], scheduler.trials[each].fold_models)
-            for each, weight in weights.items()
+            member: Member(weight, finished[member], scheduler.trials[member].fold_models)
+            for member, weight in weights.items()
         },
         validation=winner,
         folds=scheduler.folds,
@@ -127,15 +129,17 @@ def _contenders(
     validated: dict[Candidate, Validation], *, out_of_time: bool
 ) -> dict[Candidate, Validation]:
     """Leave out those that only had a sample, unless the search ended before it got further."""
-    whole = {each: found for each, found in validated.items() if each.rows is None}
-    folds = max((f.folds for each, f in whole.items() if each.learner is not GUESS), default=0)
+    whole = {candidate: found for candidate, found in validated.items() if candidate.rows is None}
+    folds = max(
+        (f.folds for candidate, f in whole.items() if candidate.learner is not GUESS), default=0
+    )
     return whole if folds > (1 if out_of_time else 0) else validated
 
 
 def _loss_curve(
     validated: Mapping[Candidate, Validation], trials: Mapping[Candidate, Trial]
 ) -> LossCurve | None:
-    networks = [each for each in validated if trials[each].losses]
+    networks = [candidate for candidate in validated if trials[candidate].losses]
     best = max(networks, key=lambda c: (validated[c].folds, -validated[c].loss), default=None)
     return (
         LossCurve(best.settings, [*trials[best].losses[: best.settings["epochs"]]])
@@ -146,14 +150,14 @@ def _loss_curve(
 
 def _findings(race: Race) -> list[Finding]:
     trials = race.scheduler.trials
-    failures = {each.learner.title: t.failure for each, t in trials.items() if t.failure}
+    failures = {candidate.learner.title: t.failure for candidate, t in trials.items() if t.failure}
     findings = [candidate_failed(title, cause) for title, cause in failures.items()]
     findings += _too_costly([run[0].learner.title for run in race.too_costly])
     return findings + [BUDGET_REACHED] * race.scheduler.out_of_time
 
 
 def _too_costly(titles: Sequence[Phrase]) -> list[Finding]:
-    en, zh = (dict.fromkeys(each.say(lang) for each in titles) for lang in ("en", "zh"))
+    en, zh = (dict.fromkeys(title.say(lang) for title in titles) for lang in ("en", "zh"))
     message = Phrase(
         f"Some candidates might have helped, but cost more than {remedy('effort')} allows on this "
         f"table: {', '.join(en)}.",

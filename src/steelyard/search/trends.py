@@ -32,25 +32,28 @@ def with_trends(model: Model, ranges: Ranges, training: Problem, *, blends: bool
     steps = _excesses(model, training) if ranges.spread else []
     if ranges.spread is None or not 0 < len(steps) <= _MOST_COLUMNS:
         return replace(model, ranges=ranges)
-    rises, features = _rises(model, steps, training), Features(tuple(steps))
+    rises = _rises(model, steps, training)
+    features = Features(tuple(steps))
 
     def line(weights: Floats) -> Pipeline:
         return Pipeline(features, ((1.0, Linear(weights.reshape(-1, 1), np.zeros(1))),))
 
     spread = replace(ranges.spread, beyond=line(_DOUBT * model.decision.scale * np.abs(rises)))
     model = replace(model, ranges=replace(ranges, spread=spread))
-    is_straight = all(isinstance(p, Linear) for each in model.pipelines for _, p in each.predictors)
+    is_straight = all(
+        isinstance(p, Linear) for pipeline in model.pipelines for _, p in pipeline.predictors
+    )
     # A timeline's members were chosen for how they do further on.
     if not blends or is_straight or training.target.times is not None:
         return model
     ends = {step.column: (step.low, step.high) for step in steps}
-    held = (_held_within(ends, each) for each in model.pipelines)
+    held = (_held_within(ends, pipeline) for pipeline in model.pipelines)
     return replace(model, pipelines=(*held, line(rises)))
 
 
 def _excesses(model: Model, training: Problem) -> list[Excess]:
     steps = []
-    for name in sorted(each.name for each in model.read_columns if each.kind == "number"):
+    for name in sorted(column.name for column in model.read_columns if column.kind == "number"):
         values = cast("Floats", training.prepared[name])[training.target.rows]
         if len(values := values[~np.isnan(values)]) and 0 < np.ptp(values) < np.inf:
             steps.append(Excess(name, float(values.min()), float(values.max())))
@@ -71,16 +74,17 @@ def _mean_scores(model: Model, steps: Sequence[Excess], training: Problem) -> Fl
     """Return some rows' mean score, with each column in turn at its ends and middle."""
     count = min(_ROWS_TRIED, _MOST_ROWS_TRIED // (3 * len(steps)))
     some = np.random.default_rng(training.seed).choice(training.target.rows, count)
-    rows, prepared = np.tile(some, 3 * len(steps)), model.with_encoders(training.prepared)
+    rows = np.tile(some, 3 * len(steps))
+    prepared = model.with_encoders(training.prepared)
     for at, step in enumerate(steps):
         values = cast("Floats", prepared[step.column])[rows].reshape(len(steps), 3, count)
         values[at] = np.linspace(step.low, step.high, 3)[:, None]
         prepared[step.column] = values.ravel()
     own = dict.fromkeys((step.column for step in steps), np.arange(len(rows)))
     scores = [
-        mixed_scores(each, prepared, rows, own)
-        for each in model.pipelines
-        if each.features.columns & own.keys()
+        mixed_scores(pipeline, prepared, rows, own)
+        for pipeline in model.pipelines
+        if pipeline.features.columns & own.keys()
     ]
     return np.sum(scores, axis=0).reshape(len(steps), 3, count).mean(axis=2)
 

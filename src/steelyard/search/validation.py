@@ -62,7 +62,8 @@ class Validation:
     @property
     def errors(self) -> Floats:
         """The truth less what is expected, in the columns of `Task.encode`."""
-        task, scores = self.problem.task, self.calibration.calibrate(self.raw)
+        task = self.problem.task
+        scores = self.calibration.calibrate(self.raw)
         return task.encode(self.problem.target.values) - task.link(scores)
 
     @cached_property
@@ -137,27 +138,29 @@ class Choice(NamedTuple):
 def blend_summary(validation: Validation, shares: Mapping[Candidate, float]) -> CandidateScore:
     """Return the chosen blend's score, with each learner's share as its settings."""
     totals: dict[str, float] = {}
-    for each, share in shares.items():
-        totals[each.learner.name] = totals.get(each.learner.name, 0) + share
+    for candidate, share in shares.items():
+        totals[candidate.learner.name] = totals.get(candidate.learner.name, 0) + share
     settings = {name: round(totals[name], 2) for name in sorted(totals, key=lambda n: -totals[n])}
     return replace(validation.summary("blend", Phrase("Blend", "加权融合"), settings), chosen=True)
 
 
 class Validator:
     def __init__(self, problem: Problem, folds: list[Fold]) -> None:
-        self.problem, self.folds = problem, folds
+        self.problem = problem
+        self.folds = folds
         self._plain = behaviour_of(problem.task).plain_decision(problem.target)
         truths = [problem.target.values[fold.validation] for fold in folds]
         classes = problem.task.class_rows(np.concatenate(truths)) > 0
         # A fold that lacks a class cannot be scored alone, nor can one of a few rows.
         self.pooled = len(folds) > 1 and any(
-            len(each) < _FEWEST_ROWS_IN_A_FOLD or not problem.task.class_rows(each)[classes].all()
-            for each in truths
+            len(truth) < _FEWEST_ROWS_IN_A_FOLD or not problem.task.class_rows(truth)[classes].all()
+            for truth in truths
         )
 
     def validate(self, raw: Floats, folds: int, *, guesses: bool = False) -> Validation:
         parts = [fold.validation for fold in self.folds[:folds]]
-        rows, decision = self.problem.take(np.concatenate(parts)), self._plain
+        rows = self.problem.take(np.concatenate(parts))
+        decision = self._plain
         if not guesses:
             decision = behaviour_of(rows.task).calibrated(decision, rows.target, raw, rows.seed)
         losses = row_losses(rows.target, decision.calibrate(raw))
@@ -167,7 +170,7 @@ class Validator:
         """Blend by the loss as a rule. Without blending, the metric picks one candidate."""
 
         def best_of(candidates: Iterable[Candidate]) -> Choice:
-            best = max(candidates, key=lambda each: validated[each].signed_score)
+            best = max(candidates, key=lambda candidate: validated[candidate].signed_score)
             return Choice({best: 1.0}, {}, validated[best])
 
         if not (blend := blends and self._lean_blend(validated)):
@@ -177,42 +180,53 @@ class Validator:
             choice = Choice(blend.weights, blend.shares, self.validate(blend.raw, folds))
         else:
             choice = best_of(blend.shares)
-        guesses = [each for each in validated if each.learner is GUESS]
-        is_useless = any(validated[each].loss <= choice.validation.loss for each in guesses)
+        guesses = [candidate for candidate in validated if candidate.learner is GUESS]
+        is_useless = any(validated[guess].loss <= choice.validation.loss for guess in guesses)
         return best_of(guesses) if is_useless else choice
 
     def _lean_blend(self, validated: Mapping[Candidate, Validation]) -> Ensemble | None:
         """Blend them, but without the weak or the encoders' readers unless those clearly help."""
-        losses = {each: found.loss for each, found in validated.items()}
-        guessing = min((losses[each] for each in losses if each.learner is GUESS), default=np.inf)
+        losses = {candidate: found.loss for candidate, found in validated.items()}
+        guessing = min((losses[loss] for loss in losses if loss.learner is GUESS), default=np.inf)
         enough = _WEAK * min(losses.values()) + (1 - _WEAK) * guessing
-        blend, folds = self.blend(validated), next(iter(validated.values())).folds
+        blend = self.blend(validated)
+        folds = next(iter(validated.values())).folds
         for doubtful in (
-            {each for each in validated if each.raced and losses[each] > enough},
-            {each for each in validated if each.raced and each.spec.encoders},
+            {
+                candidate
+                for candidate in validated
+                if candidate.raced and losses[candidate] > enough
+            },
+            {candidate for candidate in validated if candidate.raced and candidate.spec.encoders},
         ):
-            others = {each: found for each, found in validated.items() if each not in doubtful}
+            others = {
+                candidate: found
+                for candidate, found in validated.items()
+                if candidate not in doubtful
+            }
             if blend and doubtful & blend.shares.keys() and (lean := self.blend(others)):
-                whole, without = (self.validate(each.raw, folds) for each in (blend, lean))
+                whole, without = (self.validate(ensemble.raw, folds) for ensemble in (blend, lean))
                 if not whole.leads(without, _CLEAR_GAIN) or whole.loss > _MATERIAL * without.loss:
-                    blend, validated = lean, others
+                    blend = lean
+                    validated = others
         return blend
 
     def blend(self, validated: Mapping[Candidate, Validation]) -> Ensemble | None:
         """Blend the best candidate of each grid. One of them may get all the weight."""
-        ranked = sorted(validated, key=lambda each: -validated[each].loss)
-        best = {each.grid: each for each in ranked if each.learner is not GUESS}
+        ranked = sorted(validated, key=lambda candidate: -validated[candidate].loss)
+        best = {candidate.grid: candidate for candidate in ranked if candidate.learner is not GUESS}
         members = [best[grid] for grid in sorted(best) if np.isfinite(validated[best[grid]].loss)]
         if not members:
             return None
-        own = [validated[each].calibration for each in members]
-        scales, shifts = np.array([(each.scale, each.shift) for each in own]).T
-        scores = np.stack([validated[each].raw for each in members]) * scales[:, None, None]
-        first, shifted = validated[members[0]], scores + shifts[:, None, None]
+        own = [validated[member].calibration for member in members]
+        scales, shifts = np.array([(decision.scale, decision.shift) for decision in own]).T
+        scores = np.stack([validated[member].raw for member in members]) * scales[:, None, None]
+        first = validated[members[0]]
+        shifted = scores + shifts[:, None, None]
         if first.problem.target.times is None:
             shares = blend_weights(first.problem, shifted)
         else:
-            naive = [at for at, each in enumerate(members) if each.learner is HISTORY]
+            naive = [at for at, member in enumerate(members) if member.learner is HISTORY]
             shares = blend_weights_ahead(first.problem, shifted, first.fold_sizes, naive)
         kept = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
         return Ensemble(

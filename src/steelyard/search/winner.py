@@ -98,7 +98,7 @@ class SearchResult:
 
     @property
     def winner(self) -> CandidateScore:
-        return next(each for each in self.scores.values() if each.chosen)
+        return next(score for score in self.scores.values() if score.chosen)
 
     def alone(self, candidate: Candidate) -> "SearchResult":
         """Return the result as it would be with just one of its members."""
@@ -131,19 +131,20 @@ class SearchResult:
         With `averaging`, the rows must be those that the folds divide, and a member whose fold
         models together are as good as a new one is not trained again.
         """
-        problem, started = replace(problem, long_fit=self.problem.long_fit), monotonic()
+        problem = replace(problem, long_fit=self.problem.long_fit)
+        started = monotonic()
         averaging &= problem.target.times is None and len(problem) == len(self.problem)
         enough = averaging and self.winner.folds >= _FOLDS_AVERAGED
         averaged = [c for c in self.members if enough and c.raced and c.learner.averages]
-        others = [each for each in self.members if each not in averaged]
+        others = [member for member in self.members if member not in averaged]
         # Members that must wait for a core share the time.
         each_has = seconds / max(-(-len(others) // threads.width), 1)
         parts = list(threads.map(partial(self._fitted, problem, Once(), each_has), others))
         for place in range(_FOLDS_AVERAGED if averaged else 0):
             of_fold = partial(self._of_fold, FoldRunner(self.problem, self.folds), place)
             parts += [
-                each._replace(weight=each.weight / _FOLDS_AVERAGED)
-                for each in threads.map(of_fold, averaged)
+                part._replace(weight=part.weight / _FOLDS_AVERAGED)
+                for part in threads.map(of_fold, averaged)
             ]
         if late := self.late:
             if averaging:  # a fifth more rows are not worth the minutes
@@ -152,7 +153,7 @@ class SearchResult:
                 own = self._fitted(problem, Once(), started + seconds - monotonic(), late.candidate)
             weights = np.zeros((own.features.width, problem.task.outputs))
             shift = Linear(weights, np.full(problem.task.outputs, late.shift))
-            parts = [each._replace(weight=each.weight * (1 - late.share)) for each in parts]
+            parts = [part._replace(weight=part.weight * (1 - late.share)) for part in parts]
             parts += [own, _Part(1.0, own.features, shift)]
         return self._model(problem, parts)
 
@@ -187,7 +188,9 @@ class SearchResult:
         fitted: dict[Features, list[tuple[float, Predictor]]] = {}
         for weight, features, predictor in parts:
             fitted.setdefault(features, []).append((weight, predictor))
-        pipelines = tuple(Pipeline(features, _merged(own)) for features, own in fitted.items())
+        pipelines = tuple(
+            Pipeline(features, _merged(predictors)) for features, predictors in fitted.items()
+        )
         columns = tuple(structs.replace(column, steps={}) for column in problem.columns)
         steps = (step for features in fitted for step in features.encoded)
         encoders = {step.encoder: problem.encoder(step.column, step.encoder) for step in steps}
@@ -197,9 +200,9 @@ class SearchResult:
 
 def _merged(fitted: list[tuple[float, Predictor]]) -> tuple[tuple[float, Predictor], ...]:
     """Add any linear models up into one, which is a fraction of their size."""
-    linear = [(weight, each) for weight, each in fitted if isinstance(each, Linear)]
+    linear = [(weight, linear) for weight, linear in fitted if isinstance(linear, Linear)]
     if len(linear) < 2:
         return tuple(fitted)
-    weights = np.sum([weight * each.weights for weight, each in linear], axis=0)
-    bias = np.sum([weight * each.bias for weight, each in linear], axis=0)
+    weights = np.sum([weight * predictor.weights for weight, predictor in linear], axis=0)
+    bias = np.sum([weight * predictor.bias for weight, predictor in linear], axis=0)
     return ((1.0, Linear(weights, bias)), *(m for m in fitted if not isinstance(m[1], Linear)))

@@ -55,8 +55,14 @@ def create_app(settings: ServerSettings) -> FastAPI:
     )
     app.state.shared = state
     v1 = APIRouter(prefix="/v1", responses=_REFUSALS, max_body_size=MOST_JSON_BYTES)
-    tables = datasets.router, tables.router, encoders.router
-    for router in (models.models, models.fits, *tables, texts.router):
+    for router in (
+        models.models,
+        models.fits,
+        datasets.router,
+        tables.router,
+        encoders.router,
+        texts.router,
+    ):
         v1.include_router(router)
     app.include_router(v1)
     app.include_router(classic.router)
@@ -85,7 +91,8 @@ def create_app(settings: ServerSettings) -> FastAPI:
 def serve(settings: ServerSettings, port: int, announce: Callable[[str], None]) -> None:
     """Serve until stopped. Port 0 takes any that is free."""
     with listening(settings.host, port) as listener:
-        app, host = create_app(settings), settings.host.strip("[]")
+        app = create_app(settings)
+        host = settings.host.strip("[]")
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
         run(app, listener)
@@ -97,7 +104,8 @@ def listening(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host.strip("[]"), port), family=family)
     except (OSError, OverflowError) as error:
         cause = getattr(error, "strerror", None) or error
-        address, options = f"{host}:{port}", (remedy("port"), remedy("host"))
+        address = f"{host}:{port}"
+        options = (remedy("port"), remedy("host"))
         raise InputError(
             Phrase(f"Cannot listen on {address}: {cause}.", f"无法监听 {address}：{cause}。"),
             Phrase(f"Choose another {' or '.join(options)}.", f"请换一个 {' 或 '.join(options)}。"),

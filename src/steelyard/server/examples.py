@@ -37,7 +37,8 @@ _CELLS = {"text": "很好吃", "date": "2026-01-31"}
 
 def with_examples(described: dict[str, Any], models: dict[str, Model]) -> dict[str, Any]:
     """Add them to an OpenAPI description. Rows to predict suit the first of the server's models."""
-    name, row = next(iter(models), "run"), dict[str, Any](review=_CELLS["text"])
+    name = next(iter(models), "run")
+    row = dict[str, Any](review=_CELLS["text"])
     if models:
         columns = describe_model(models[name])["columns"]
         row = {c["name"]: _CELLS.get(c["kind"], [*c["labels"], c["low"]][0]) for c in columns}
@@ -45,7 +46,9 @@ def with_examples(described: dict[str, Any], models: dict[str, Model]) -> dict[s
     for body, example in examples.items():
         described["components"]["schemas"][body]["examples"] = [example]
     for path, calls in described["paths"].items():
-        for parameter in (each for call in calls.values() for each in call.get("parameters", ())):
+        for parameter in (
+            parameter for call in calls.values() for parameter in call.get("parameters", ())
+        ):
             if path.startswith("/v1/models/") and parameter["name"] == "name":
                 parameter["example"] = name
     return described
@@ -55,7 +58,8 @@ def form_of(text: str, **others: list[str]) -> dict[str, Any]:
     """Describe the form that one of text-processing.com's endpoints takes."""
     fields: dict[str, Any] = {"text": {"type": "string", "example": text}}
     fields |= {
-        name: {"type": "string", "enum": own, "default": own[0]} for name, own in others.items()
+        name: {"type": "string", "enum": other, "default": other[0]}
+        for name, other in others.items()
     }
     schema = {"type": "object", "required": ["text"], "properties": fields}
     return {"requestBody": {"content": {"application/x-www-form-urlencoded": {"schema": schema}}}}

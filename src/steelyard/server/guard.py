@@ -24,7 +24,8 @@ _INLINE_TOO = "; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inl
 
 class Guard:
     def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
-        self.app, self.settings = app, settings
+        self.app = app
+        self.settings = settings
         self._is_public = not is_loopback(settings.host)
         own = [settings.host, *settings.allowed_hosts, *[socket.gethostname()] * self._is_public]
         self._names = {name.lower() for name in own}
@@ -42,7 +43,8 @@ class Guard:
                 headers["X-Content-Type-Options"] = "nosniff"
             await send(message)
 
-        request, answer = HTTPConnection(scope), self.app
+        request = HTTPConnection(scope)
+        answer = self.app
         try:
             self._check(request)
         except RefusalError as error:
@@ -62,7 +64,8 @@ class Guard:
                 "Another site's page may not use this server.", "其他网站的页面不能使用本服务。"
             )
             raise RefusalError(403, problem, _start_with("cors"))
-        token, is_open = (self.settings.token or "").encode(), path == "/v1/health"
+        token = (self.settings.token or "").encode()
+        is_open = path == "/v1/health"
         if token and not is_open and not hmac.compare_digest(_token_in(headers), token):
             problem = Phrase(
                 "Give the token as a Bearer token, or as the password with any user name.",

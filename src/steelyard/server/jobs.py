@@ -54,7 +54,8 @@ class Job(msgspec.Struct):
         return self.title or f"{self.name} → {self.target}" + f" #{self.number}" * bool(self.number)
 
     def to_dict(self, lang: Lang) -> dict[str, Any]:
-        form, is_page = msgspec.structs.asdict(self), interface() == "page"
+        form = msgspec.structs.asdict(self)
+        is_page = interface() == "page"
         own = form.pop("page_message")
         message = self.message and Phrase(*(own if is_page and own else self.message)).say(lang)
         return form | {
@@ -65,12 +66,14 @@ class Job(msgspec.Struct):
 class FitQueue:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        self._folder, self._lock = folder, threading.RLock()
+        self._folder = folder
+        self._lock = threading.RLock()
         self._jobs: dict[str, Job] = {}
         # The arguments of `start_fit`, by each job's id.
         self._waiting: dict[str, tuple[Path, dict[str, Any], Path]] = {}
         self._queue = SimpleQueue[Job]()
-        self._fit, self._exited = Future[dict[str, Any]](), threading.Event()
+        self._fit = Future[dict[str, Any]]()
+        self._exited = threading.Event()
         for path in folder.glob("*/job.json"):
             with suppress(msgspec.MsgspecError, OSError):
                 job = msgspec.json.decode(path.read_bytes(), type=Job)
@@ -109,7 +112,7 @@ class FitQueue:
             if len(self._waiting) >= MOST_WAITING:
                 raise queue_full()
             if dataset:
-                earlier = (each.number or 0 for each in self.all() if each.dataset == dataset.id)
+                earlier = (job.number or 0 for job in self.all() if job.dataset == dataset.id)
                 job.number = max(earlier, default=0) + 1
                 job.dataset, job.name = dataset.id, dataset.title
             self._store(job)
@@ -212,7 +215,8 @@ class FitQueue:
             job.message = (error.en, error.zh) if error else None
             with spelled_for("page"):
                 job.page_message = (error.en, error.zh) if error else None
-            job.score, job.state = score, state
+            job.score = score
+            job.state = state
             for leftover in ("input", ".steelyard-unfinished"):
                 shutil.rmtree(self._folder / job.id / leftover, ignore_errors=True)
             # If the disk is full or the file is open, it shows as interrupted after a restart.

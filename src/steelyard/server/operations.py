@@ -34,7 +34,7 @@ def _table(data: Path, options: dict[str, Any]) -> Table:
 
 def finding_form(finding: Finding, lang: Lang) -> dict[str, Any]:
     """Return a finding's JSON, with the options that it advises."""
-    advice = [each._asdict() for each in finding.advice]
+    advice = [advice._asdict() for advice in finding.advice]
     said = {"code": finding.code, "message": finding.message.say(lang)}
     return said | {"columns": [*finding.columns], "severity": finding.severity, "advice": advice}
 
@@ -44,9 +44,10 @@ def command(
 ) -> tuple[dict[str, Any], dict[str, bytes]]:
     """Return the JSON form of a public function's result, and the files that it makes."""
     result = attrgetter(name)(steelyard)(*arguments, **options)
-    form, files = result.to_dict(), {"report.html": result.to_html().encode()} if report else {}
+    form = result.to_dict()
+    files = {"report.html": result.to_html().encode()} if report else {}
     if name == "inspect":
-        form["findings"] = [finding_form(each, result.lang) for each in result.findings]
+        form["findings"] = [finding_form(finding, result.lang) for finding in result.findings]
     for method, table in result.consensus.items() if name == "agree" else ():
         files[f"consensus-{method}.csv"] = table_bytes(table, Path("consensus.csv"))
     return form, files
@@ -63,8 +64,8 @@ def first_rows(out: Path, first: list[str], only: bool = False) -> list[list[lis
     """Return the top of a table that a command wrote, with these columns first."""
     reading: FileOptions = {} if out.suffix == ".parquet" else {"header": 1}
     cells = next(read_batches(out, reading, rows=_ROWS_PREVIEWED)).cells
-    others = [] if only else [each for each in cells.columns if each not in first]
-    return _cells(cells, [each for each in first if each in cells.columns] + others)
+    others = [] if only else [column for column in cells.columns if column not in first]
+    return _cells(cells, [name for name in first if name in cells.columns] + others)
 
 
 def sheets_in(data: Path) -> list[str]:
@@ -75,7 +76,9 @@ def sheets_in(data: Path) -> list[str]:
         if not error.advice:
             raise
         return []  # it is said when the table is first used, and can then be mended
-    others = (a.value or () for each in table.findings for a in each.advice if a.option == "sheet")
+    others = (
+        a.value or () for finding in table.findings for a in finding.advice if a.option == "sheet"
+    )
     return [table.source.sheet, *next(others, ())] if table.source.sheet else []
 
 
@@ -92,7 +95,7 @@ def outline(data: Path, options: dict[str, Any]) -> Outline:
 def keeps_labels(data: Path, old: dict[str, Any], new: dict[str, Any], rows: list[int]) -> bool:
     """Return whether a new way of reading has the same labelled rows, and their column."""
     before, after = (_table(data, options) for options in (old, new))
-    was, now = (each.cells.filter(np.isin(each.row_numbers, rows)) for each in (before, after))
+    was, now = (table.cells.filter(np.isin(table.row_numbers, rows)) for table in (before, after))
     if was.shape != now.shape or before.has(old["target"]) != after.has(old["target"]):
         return False
     return old.get("encoding") != new.get("encoding") or all(
@@ -127,9 +130,9 @@ def suspects(path: Path, target: str, multiple: str | None) -> list[dict[str, An
         return []
     frame = read_table(path, {"header": 1}).cells.head(_MOST_REVIEWED)
     own = frame.columns[:3]
-    others = [each for each in frame.columns[3:] if each != target]
+    others = [column for column in frame.columns[3:] if column != target]
     if multiple is not None:
-        guesses, labels = (frame[each].cast(pl.Float64, strict=False) for each in (own[1], target))
+        guesses, labels = (frame[name].cast(pl.Float64, strict=False) for name in (own[1], target))
         frame = frame.with_columns(
             in_multiples(guesses.round_sig_figs(4), multiple),
             in_multiples(labels, multiple).fill_null(frame[target]),
@@ -146,12 +149,12 @@ def labelled_rows(data: Path, options: dict[str, Any]) -> list[dict[str, Any]]:
     """Return the rows that were last given a label, each with the label that stands."""
     table, target = with_label_column(_table(data, options), options["target"], may_add=True)
     places = {number: at for at, number in enumerate(table.row_numbers.tolist())}
-    given = [each for each in options["labels"].entries if each.label and each.row in places]
-    standing = {each.row: each for each in given}
-    latest = [each for each in given if standing[each.row] is each][::-1][:_MOST_REVIEWED]
-    rows = table.cells[[places[each.row] for each in latest]]
-    cells = _cells(rows, [each for each in table.cells.columns if each != target])
-    return [each._asdict() | {"cells": own} for each, own in zip(latest, cells, strict=True)]
+    given = [entry for entry in options["labels"].entries if entry.label and entry.row in places]
+    standing = {entry.row: entry for entry in given}
+    latest = [entry for entry in given if standing[entry.row] is entry][::-1][:_MOST_REVIEWED]
+    rows = table.cells[[places[entry.row] for entry in latest]]
+    cells = _cells(rows, [column for column in table.cells.columns if column != target])
+    return [entry._asdict() | {"cells": cell} for entry, cell in zip(latest, cells, strict=True)]
 
 
 def export(data: Path, options: dict[str, Any], out: Path) -> None:

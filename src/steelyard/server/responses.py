@@ -55,7 +55,7 @@ async def error_response(request: HTTPConnection, error: Exception) -> Response:
     # Escaped to ASCII, since a message may quote half of a surrogate pair.
     content: dict[str, Any] = {"error": message.say(lang)}
     if interface() == "page":
-        content["advice"] = [each._asdict() for each in message.advice]
+        content["advice"] = [advice._asdict() for advice in message.advice]
     return Response(json.dumps(content), status, headers, "application/json")
 
 
@@ -84,5 +84,6 @@ def _invalid_field(problem: dict[str, Any]) -> Phrase:
     if isinstance(problem.get("input"), bytes):
         header = "Content-Type: application/json"
         return Phrase(f"Send {header}.", f"请发送 {header}。")
-    field, why = quoted(".".join(map(str, problem["loc"][1:] or problem["loc"]))), problem["msg"]
+    field = quoted(".".join(map(str, problem["loc"][1:] or problem["loc"])))
+    why = problem["msg"]
     return Phrase(f"{field} is not valid: {why}.", f"{field} 无效：{why}。")

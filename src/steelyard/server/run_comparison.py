@@ -37,16 +37,19 @@ def compare_runs(
         )
     first = next(iter(reports.values()))
     shared = _shared_rows(folders, first["target"]["name"], first["split"]["group"])
-    fewest = min(each["split"]["test_rows"] for each in reports.values())
+    fewest = min(report["split"]["test_rows"] for report in reports.values())
     is_paired = shared.height >= max(_FEWEST_SHARED, fewest / 2)
-    metric = _metric_for(first, {each["metric"] for each in reports.values()})
+    metric = _metric_for(first, {report["metric"] for report in reports.values()})
     if is_paired:
         found = _paired(shared, [*folders], first["task"], metric)
     else:
         scores = {t: msgspec.convert(r["metrics"][metric], Estimate) for t, r in reports.items()}
         found = compare_estimates(METRICS[metric], scores)
     splits = {title: _scheme(report["split"]) for title, report in reports.items()}
-    fair = [_made_fair(each, flattered, splits[each.a] == splits[each.b]) for each in found]
+    fair = [
+        _made_fair(comparison, flattered, splits[comparison.a] == splits[comparison.b])
+        for comparison in found
+    ]
     return {
         "shared_rows": shared.height if is_paired else None,
         "flattered": [*flattered],
@@ -93,7 +96,7 @@ def _scheme(split: Mapping[str, Any]) -> tuple[object, ...]:
 
 def _made_fair(found: Comparison, flattered: Collection[str], same_split: bool) -> Comparison:
     """A flattered score wins nothing, and neither does one from an easier test."""
-    doubted = [each for each in (found.a, found.b) if each in flattered]
+    doubted = [title for title in (found.a, found.b) if title in flattered]
     if doubted and (found.better in (None, *doubted) or not same_split):
         why = Phrase(
             f"the score of {listed(doubted)} is likely too good to be true",

@@ -20,21 +20,22 @@ _OLD_OPTION = re.compile(r"(?<![\w-])--([a-z]+(?:-[a-z]+)*)")
 
 def write_for_the_page(result: "FitResult", folder: Path) -> dict[str, Any]:
     """Write the files, and return the score as the list of fits shows it."""
-    files, summary = {}, result.summary
+    files = {}
+    summary = result.summary
     for lang in get_args(Lang):
         own = result if lang == result.lang else replace(result, lang=lang)
         with spelled_for("page"):
             files[f"report-{lang}.html"] = own.to_html().encode()
-            findings = [finding_form(each, lang) for each in summary.findings]
-        for each in findings:
-            if each["code"] == "near-perfect" and summary.importance:
-                each["advice"] = [{"option": "drop", "value": [summary.importance[0].name]}]
+            findings = [finding_form(finding, lang) for finding in summary.findings]
+        for advised in findings:
+            if advised["code"] == "near-perfect" and summary.importance:
+                advised["advice"] = [{"option": "drop", "value": [summary.importance[0].name]}]
         files[f"findings-{lang}.json"] = json.dumps(findings).encode()
     write_files(folder / _FOLDER, files, force=True)
     form: dict[str, Any] = result.to_dict()
     metric, random = form["metric"], form["random_split"]
     beside = {"random_split": random["metrics"][metric]["value"]} if random else {}
-    warnings = [each for each in summary.findings if each.severity == "warning"]
+    warnings = [finding for finding in summary.findings if finding.severity == "warning"]
     return {
         "metric": metric,
         **form["metrics"][metric],
@@ -65,7 +66,8 @@ def findings_for_the_page(folder: Path, lang: Lang) -> list[dict[str, Any]]:
         return []
     old = json.loads(path.read_bytes())["findings"]
     return [
-        each | {"message": without_options(each["message"], lang), "advice": []} for each in old
+        finding | {"message": without_options(finding["message"], lang), "advice": []}
+        for finding in old
     ]
 
 

@@ -38,8 +38,10 @@ class ServerState:
         folder = settings.data.expanduser().absolute()
         self._lock = _lock_folder(folder)
         self.uploads, self.outputs = FileStore(folder / ".uploads"), FileStore(folder / ".outputs")
-        self.folder, self.library = folder, Library(folder / "datasets")
-        self.jobs, self.worker = FitQueue(folder / "runs"), WorkerProcess()
+        self.folder = folder
+        self.library = Library(folder / "datasets")
+        self.jobs = FitQueue(folder / "runs")
+        self.worker = WorkerProcess()
         self.reader = WorkerProcess()  # for a look at a table, which must not wait behind encoding
         self.is_private = not (settings.token or settings.cors)
         self._outline = lru_cache(_OUTLINES_KEPT)(self._read_outline)
@@ -50,7 +52,8 @@ class ServerState:
     def _relist(self, table: Path) -> None:
         """It is read as its latest run read it."""
         runs = (job.options for job in self.jobs.all() if job.dataset == table.parent.name)
-        options, sheets = next(runs, None) or {}, list[str]()
+        options = next(runs, None) or {}
+        sheets = list[str]()
         with suppress(InputError):  # which is said when the table is used
             sheets = self.sheets_in(table)
         reading = {key: options[key] for key in declared(ReadOptions) if key in options}
@@ -101,7 +104,7 @@ class ServerState:
     def join_spellings(self, kept: KeptTable, target: str, *, to_store: bool = False) -> str:
         """Bring a column's labels under one name, and return it: Y is y, if there is no Y."""
         stored = [
-            each for each in self.library.targets(kept.id) if loosely(each) == loosely(target)
+            name for name in self.library.targets(kept.id) if loosely(name) == loosely(target)
         ]
         if not to_store and set(stored) <= {target}:
             return target
@@ -121,7 +124,7 @@ class ServerState:
         if all(new.get(key) == kept.reading.get(key) for key in declared(FileOptions)):
             return
         for target in targets:
-            rows = [each.row for each in self.library.labels(kept.id, target) if each.label]
+            rows = [label.row for label in self.library.labels(kept.id, target) if label.label]
             readings = (options | {"target": target} for options in (kept.reading, new))
             path = self.library.path(kept)
             if rows and not self.reader.run(operations.keeps_labels, path, *readings, rows):

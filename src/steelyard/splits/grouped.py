@@ -23,7 +23,8 @@ class Groups:
         # favours large groups.
         least = np.full(len(self.sizes), np.iinfo(np.uint64).max, dtype=np.uint64)
         np.minimum.at(least, self.of_row, draws)
-        self.draws, self._classes = scrambled(least), None
+        self.draws = scrambled(least)
+        self._classes = None
         if task.classes:
             self._classes = task.strata(target.values)
             counts = scipy.sparse.csr_array((np.ones(len(draws)), (self.of_row, self._classes)))
@@ -40,13 +41,14 @@ class Groups:
         if self._large(share).any():
             held = self._dealt([1 - share, share]) > 0
         else:
-            held, owed = np.zeros(len(self.sizes), dtype=bool), 0.0
+            held = np.zeros(len(self.sizes), dtype=bool)
+            owed = 0.0
             order = np.lexsort((self.draws, self.strata))
-            for own in np.split(order, np.flatnonzero(np.diff(self.strata[order])) + 1):
-                sizes = self.sizes[own]
+            for part in np.split(order, np.flatnonzero(np.diff(self.strata[order])) + 1):
+                sizes = self.sizes[part]
                 owed += share * sizes.sum()
-                held[own] = sizes.cumsum() - sizes / 2 <= owed
-                owed -= sizes[held[own]].sum()
+                held[part] = sizes.cumsum() - sizes / 2 <= owed
+                owed -= sizes[held[part]].sum()
         # As with single rows, a class is held out if two of its groups are left to train on.
         for label in () if self._classes is None else np.unique(self._classes):
             holders = np.unique(self.of_row[self._classes == label])

@@ -11,7 +11,8 @@ def dealt_by_tags(tags: Bools, shares: Sequence[float], draws: Keys) -> Ints:
     """Give each row a part, the rows of the rarest tag first. Lower draws go to earlier parts."""
     order = np.argsort(draws, kind="stable")
     tags = np.asfortranarray(np.c_[tags, ~tags.any(axis=1)][order])  # having none is one more
-    left, parts = tags.sum(axis=0), np.full(len(tags), -1)
+    left = tags.sum(axis=0)
+    parts = np.full(len(tags), -1)
     wanted, wanted_rows = np.outer(shares, left), np.multiply(shares, len(tags))
     while left.any():
         tag = np.where(left > 0, left, len(tags) + 1).argmin()

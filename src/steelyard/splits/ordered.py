@@ -16,7 +16,8 @@ def periods(times: Floats, shares: Floats) -> Ints:
     middles = (rows.cumsum() - rows / 2) / len(times)
     period = np.searchsorted(shares, middles)
     if len(moments) > 1:
-        period[0], period[-1] = 0, len(shares)
+        period[0] = 0
+        period[-1] = len(shares)
     return period[moment]
 
 
@@ -28,7 +29,7 @@ def later_from_earlier(earlier: Bools, later: Bools, groups: Groups | None) -> F
     """
     if groups is None:
         return Fold(np.flatnonzero(earlier), np.flatnonzero(later))
-    before, after = (np.bincount(groups.of_row, each) for each in (earlier, later))
+    before, after = (np.bincount(groups.of_row, side) for side in (earlier, later))
     order = np.lexsort((groups.draws, before > 0))
     is_needed = after[order].cumsum() - after[order] < _HELD_SHARE * after.sum()
     held = np.zeros(len(order), dtype=bool)

@@ -90,7 +90,7 @@ def _of_fair_rows(target: Target, split: Split, seed: int) -> list[Fold]:
     if target.groups is None and target.times is None and not split.outer_folds:
         return [testing_only(target, kept, kept[:0])]
     folds = held_out(target.take(fair), split, seed)
-    return [testing_only(target, fair[each.validation], fair[each.training]) for each in folds]
+    return [testing_only(target, fair[fold.validation], fair[fold.training]) for fold in folds]
 
 
 def validation_folds(target: Target, split: Split, seed: int) -> list[Fold]:
@@ -99,9 +99,9 @@ def validation_folds(target: Target, split: Split, seed: int) -> list[Fold]:
     repeats = range(1 if target.times is not None else split.repeats)
     seeds = [seed + 1000 * repeat for repeat in repeats]
     if split.validation_share:
-        folds = [_single(target, split, split.validation_share, each + 1) for each in seeds]
+        folds = [_single(target, split, split.validation_share, seed + 1) for seed in seeds]
     else:
-        folds = [fold for each in seeds for fold in _cross(target, split, split.folds, each)]
+        folds = [fold for seed in seeds for fold in _cross(target, split, split.folds, seed)]
     return _usable(folds, split)
 
 

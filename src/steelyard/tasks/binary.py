@@ -46,7 +46,8 @@ class BinaryDecision(Decision, frozen=True, tag="binary"):
         return self.goal is not None
 
     def apply(self, scores: Floats) -> ModelOutput:
-        task, proba = self.task, self.expected(self.calibrate(scores))
+        task = self.task
+        proba = self.expected(self.calibrate(scores))
         return ModelOutput(task, task.decide(proba, self.threshold), proba)
 
     def tuned(self, target: Target, scores: Floats, metric: Metric, seed: int) -> Decision:

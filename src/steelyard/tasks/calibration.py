@@ -31,11 +31,14 @@ def is_learned(scores: Floats) -> Bools:
 
 def calibrate(target: Target, scores: Floats) -> tuple[float, float]:
     """Return Platt's scale and shift for two classes, and a temperature alone for more."""
-    known, weights = scores[is_learned(scores)], target.relative_weights
+    known = scores[is_learned(scores)]
+    weights = target.relative_weights
     if not len(known):
         return 1.0, 0.0
     # A heavily penalized model's scores vary little, around any value. The prior must not see that.
-    unit, centre, usual = float(np.clip(known.std(), _LEAST_SCALE, 1)), 0.0, 0.0
+    unit = float(np.clip(known.std(), _LEAST_SCALE, 1))
+    centre = 0.0
+    usual = 0.0
     if isinstance(target.task, Binary):
         centre = float(known.mean())
         [usual] = np.diff(np.log(np.bincount(target.values, weights, 2) + 1))
@@ -50,12 +53,14 @@ def fit_scales(target: Target, scores: Floats, pull: float = 0) -> tuple[Floats,
     """
     prior = np.full(len(scores), 1 / len(scores))
     target, scores = _without_extremes(target, target.task.logits(scores))
-    truth, binary = target.values, isinstance(target.task, Binary)
-    each = np.ones(len(truth)) if (weights := target.relative_weights) is None else weights
+    truth = target.values
+    binary = isinstance(target.task, Binary)
+    row_weights = np.ones(len(truth)) if (weights := target.relative_weights) is None else weights
     # The shift is one more predictor, which always votes for the second of two classes.
     shifted = np.broadcast_to(np.arange(scores.shape[2]) * float(binary), scores.shape[1:])
     scores = np.concatenate([scores, shifted[None]])
-    own, start = (scores[:, np.arange(len(truth)), truth] * each).sum(axis=1), np.r_[prior, 0]
+    own = (scores[:, np.arange(len(truth)), truth] * row_weights).sum(axis=1)
+    start = np.r_[prior, 0]
 
     def loss(point: Floats) -> tuple[float, Floats]:
         logits = np.tensordot(point, scores, 1)
@@ -63,10 +68,13 @@ def fit_scales(target: Target, scores: Floats, pull: float = 0) -> tuple[Floats,
         odds = np.exp(logits - top)
         totals = odds.sum(axis=1, keepdims=True)
         # A weak prior keeps the weights finite when no row is misjudged.
-        moved, apart = point - start, np.r_[point[:-1] - point[:-1].mean(), 0]
+        moved = point - start
+        apart = np.r_[point[:-1] - point[:-1].mean(), 0]
         slope = moved / _PRIOR_VARIANCE + pull * apart
-        value = ((np.log(totals) + top)[:, 0] * each).sum() - own @ point + slope @ moved / 2
-        return float(value), np.tensordot(scores, odds / totals * each[:, None], 2) - own + slope
+        value = ((np.log(totals) + top)[:, 0] * row_weights).sum() - own @ point + slope @ moved / 2
+        return float(value), np.tensordot(
+            scores, odds / totals * row_weights[:, None], 2
+        ) - own + slope
 
     bounds = [(_LEAST_SCALE, None)] * len(prior) + [(None, None)]
     best = scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
@@ -78,7 +86,8 @@ def _without_extremes(target: Target, logits: Floats) -> tuple[Target, Floats]:
 
     Such a row's class is one that its fold never saw, and says nothing of how sure to be.
     """
-    logits, truth = logits - logits.max(axis=2, keepdims=True), target.values
+    logits = logits - logits.max(axis=2, keepdims=True)
+    truth = target.values
     leads = -np.median(np.partition(logits, -2, axis=2)[:, :, -2], axis=1, keepdims=True)
     worst, rows = np.clip(_WORST_MISS * leads, *_WORST_MISS_RANGE), np.arange(len(truth))
     own = logits[:, rows, truth]

@@ -86,7 +86,8 @@ class ClassificationBehaviour(Behaviour[Classification]):
     def mistake_sizes(self, wrong: Predictions) -> Floats:
         if not wrong.is_ranked:
             return losses.absolute_error(wrong)
-        rows, scores = np.arange(len(wrong)), wrong.class_scores
+        rows = np.arange(len(wrong))
+        scores = wrong.class_scores
         return scores[rows, wrong.answers.clip(max=wrong.classes - 1)] - scores[rows, wrong.truth]
 
     def shown(self, answer: Any) -> str:

@@ -29,7 +29,8 @@ def likely_slips(truth: Ints, proba: Floats, shares: Floats) -> Bools:
 
     def chances(point: Floats, rows: Ints) -> tuple[Floats, Floats]:
         """Return the chance of each label as an outcome, and as a slip."""
-        rate, own = scipy.special.expit(point[2]), (np.arange(len(rows)), truth[rows])
+        rate = scipy.special.expit(point[2])
+        own = (np.arange(len(rows)), truth[rows])
         drawn = scipy.special.log_softmax(np.tensordot(point[:2], logs[:, rows], 1), axis=1)[own]
         return (1 - rate) * np.exp(drawn), rate * slips[rows][own]
 

@@ -42,11 +42,13 @@ def sized_mistakes(
     mistakes = []
     for worst in _largest(sizes):
         at = wrong[worst]
-        row, predicted = int(target.rows[at]), rows.predicted[at]
+        row = int(target.rows[at])
+        predicted = rows.predicted[at]
         is_a_class = isinstance(task, Classification) and predicted < rows.classes
         sure = float(rows.proba[at, predicted]) if is_a_class and rows.proba is not None else None
         cells = {name: excerpt(table.column(name), row) for name in columns[:CELLS_SHOWN]}
-        number, truth = int(table.row_numbers[row]), behaviour.shown(rows.truth[at])
+        number = int(table.row_numbers[row])
+        truth = behaviour.shown(rows.truth[at])
         mistakes.append(
             (sizes[worst], Mistake(number, truth, behaviour.shown(predicted), sure, cells))
         )

@@ -36,7 +36,8 @@ class MulticlassDecision(Decision, frozen=True, tag="multiclass"):
         return TunedValues(class_weights=list(self.weights) or None)
 
     def apply(self, scores: Floats) -> ModelOutput:
-        task, proba = self.task, self.expected(self.calibrate(scores))
+        task = self.task
+        proba = self.expected(self.calibrate(scores))
         return ModelOutput(
             task, task.decide(proba * self.weights if self.weights else proba), proba
         )

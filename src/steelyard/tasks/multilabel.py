@@ -190,7 +190,9 @@ def _shifts(target: Target, logits: Floats) -> Floats:
 
 def _thresholds(target: Target, proba: Floats, metric: Metric) -> list[float]:
     """One threshold for all the tags is best for micro F1, and one for each for macro F1."""
-    tags, weights, f1 = target.values, target.relative_weights, METRICS["f1"]
+    tags = target.values
+    weights = target.relative_weights
+    f1 = METRICS["f1"]
     count = tags.shape[1]
     if metric.name in _BEST_AT_A_HALF:
         return [0.5] * count

@@ -96,7 +96,8 @@ class RegressionBehaviour(Behaviour[Regression]):
 
     def blend_weights(self, target: Target, scores: Floats) -> Floats:
         """Non-negative least squares, with a ridge penalty."""
-        members, truth = len(scores), target.values
+        members = len(scores)
+        truth = target.values
         # With shares that sum to 1, the blend's error is the same blend of the errors.
         errors = scores[:, :, 0].T - truth[:, None]
         if target.weights is not None:

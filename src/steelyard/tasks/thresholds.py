@@ -20,10 +20,13 @@ def softened(is_positive: Bools, proba: Floats, weights: Floats | None) -> Ranki
     The labels alone would give a threshold that chases their noise.
     """
     trust = len(proba) / (len(proba) + _ROWS_TO_TRUST)
-    shares, each = trust * is_positive + (1 - trust) * proba, 1 if weights is None else weights
+    shares = trust * is_positive + (1 - trust) * proba
+    row_weights = 1 if weights is None else weights
     # Each row stands twice: as a positive with that weight, and as a negative with the rest.
     sides = np.arange(2 * len(proba)) < len(proba)
-    return Ranking(sides, np.r_[proba, proba], np.r_[each * shares, each * (1 - shares)])
+    return Ranking(
+        sides, np.r_[proba, proba], np.r_[row_weights * shares, row_weights * (1 - shares)]
+    )
 
 
 def best_threshold(

@@ -50,7 +50,7 @@ class TextResult(Result[TextSummary]):
         documents = self.summary.documents or []
         if self.format in ("svg", "conllu"):
             return (parse_svg if self.format == "svg" else conllu)(documents)
-        blocks = [document_lines(self.command, each, self.lang) for each in documents]
+        blocks = [document_lines(self.command, document, self.lang) for document in documents]
         gap = "\n" if all(len(lines) == 1 for lines in blocks) else "\n\n"
         return gap.join("\n".join(lines) for lines in blocks) + "\n"
 
@@ -74,7 +74,8 @@ def annotate(
     """
     options = source.options
     require_between("jobs", options.get("jobs"), 1, 1024)
-    out, progress = options.get("out"), options.get("progress") or no_progress
+    out = options.get("out")
+    progress = options.get("progress") or no_progress
     path = None if out is None else Path(out).expanduser()
     # A table gives a table. Other input gives what would be printed, unless `out` names a table.
     as_table = format == "text" and (
@@ -84,8 +85,11 @@ def annotate(
         raise InputError(Phrase(f"A table cannot hold {format}.", f"表格无法保存 {format}。"))
     each_batch = options.get("each_batch") if as_table else None
     keep_documents = not (as_table and (path or each_batch))
-    force, inputs = options.get("force", False), [source.path]
-    documents, unanswered, page = list[Document](), Counter[Phrase](), None
+    force = options.get("force", False)
+    inputs = [source.path]
+    documents = list[Document]()
+    unanswered = Counter[Phrase]()
+    page = None
     with ExitStack() as stack:
         rows_out = out if as_table else None
         output = stack.enter_context(table_output(rows_out, each_batch, force=force, inputs=inputs))

@@ -86,7 +86,7 @@ def word_lists(
     [['abc', '很', '好吃'], ['not', 'bad']]
     """
     given = [texts] if isinstance(texts, str) else texts
-    strings = [each if type(each) is str else as_string(each) for each in given]
+    strings = [text if type(text) is str else as_string(text) for text in given]
     return Tokenizer(words_of(dictionary)).words(strings, thread_count(jobs))
 
 
@@ -327,7 +327,8 @@ def define(text: TextArgument = None, **options: Unpack[TextOptions]) -> TextRes
     >>> steelyard.text.define("ice cream").table["definitions"][0]  # doctest: +SKIP
     'ice cream: frozen dessert containing cream and sugar and flavoring'
     """
-    source, check = TextInput(text, options), wordnet.require_english
+    source = TextInput(text, options)
+    check = wordnet.require_english
     return annotate("define", wordnet.with_senses, ["definitions"], source, check_first=check)
 
 
@@ -362,7 +363,8 @@ def sentiment(
     >>> steelyard.text.sentiment(["not good", "great"]).table["sentiment"].to_list()
     ['neg', 'pos']
     """
-    language, columns = language_named(options.get("language")), ["sentiment", "sentiment_pos"]
+    language = language_named(options.get("language"))
+    columns = ["sentiment", "sentiment_pos"]
     annotator: Annotator = (ours := Sentiments(language, options.get("jobs")))
     check = partial(ours.check, options.get("progress") or no_progress) if model is None else None
     if model is not None:
@@ -415,7 +417,9 @@ def keywords(
     """
     require_one_of("method", method, get_args(KeywordMethod))
     require_between("top", top, 1, 10_000)
-    cutter, source, counts = cutter_for(options), TextInput(text, options).repeatable(), None
+    cutter = cutter_for(options)
+    source = TextInput(text, options).repeatable()
+    counts = None
     if corpus is not None:
         if method != "tf-idf":
             raise _takes_no("TextRank", option("corpus"))

@@ -67,10 +67,8 @@ class TextInput:
         """Yield (table, texts) pairs. Texts from no table get one, with the column `text`."""
         options = self.options
         if not self.is_table:
-            texts, source = (
-                self._plain_texts(),
-                Source(self.path.name if self.path else "text", "text"),
-            )
+            texts = self._plain_texts()
+            source = Source(self.path.name if self.path else "text", "text")
             for start in range(0, len(texts) or 1, _BATCH_ROWS):
                 batch = texts[start : start + _BATCH_ROWS]
                 rows = np.arange(start + 1, start + len(batch) + 1)
@@ -88,7 +86,7 @@ class TextInput:
         if isinstance(text, str):
             lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
             text = lines if self.options.get("lines") else [text]
-        return [] if text is None else [as_string(each) for each in text]
+        return [] if text is None else [as_string(item) for item in text]
 
 
 def as_string(text: object) -> str:
@@ -108,7 +106,8 @@ def _text_column(table: Table) -> str:
     ]
     if len(texts) == 1:
         return texts[0]
-    column, choices = remedy("column"), listed(texts or names, 12)
+    column = remedy("column")
+    choices = listed(texts or names, 12)
     raise InputError(
         Phrase(
             f"Which column of {table.source.name} holds the text?",
@@ -134,5 +133,6 @@ def cutter_for(options: Mapping[str, Any]) -> Cutter:
     """Return the cutter for whichever of `language`, `dictionary` and `stop_words` are given."""
     given = options.get("stop_words")
     stops = normalize(STOP_WORDS if given == "built-in" else words_of(given))
-    language, dictionary = language_named(options.get("language")), options.get("dictionary")
+    language = language_named(options.get("language"))
+    dictionary = options.get("dictionary")
     return Cutter(language, words_of(dictionary), frozenset(s.replace(" ", "_") for s in stops))

@@ -48,12 +48,13 @@ def nearest(
         return products.round(12, out=products)  # BLAS rounds equal rows by their place
 
     def search(start: int) -> None:
-        rows, best = queries[start : start + step], found[start : start + step]
+        rows = queries[start : start + step]
+        best = found[start : start + step]
         if sparse.issparse(vectors):
             _search_inverted_index(by_row, by_term, rows, (scales, offsets, least), best)
         else:
-            for row, products, own in zip(rows, products_of(rows), best, strict=True):
-                _keep_top(products, row, (scales, offsets, least), own)
+            for row, products, best_of_row in zip(rows, products_of(rows), best, strict=True):
+                _keep_top(products, row, (scales, offsets, least), best_of_row)
 
     for done, _ in enumerate(threads.map(search, range(0, len(queries), step))):
         advance(done * step, len(queries))
@@ -70,12 +71,16 @@ def _search_inverted_index(
     found: Ints,
 ) -> None:
     """Sum each query's dot products, visiting only the rows that share a term with it."""
-    (starts, terms, values), (firsts, rows_with_term, weights) = by_row, by_term
+    (starts, terms, values) = by_row
+    (firsts, rows_with_term, weights) = by_term
     products = np.zeros(len(starts) - 1)
     for at, row in enumerate(rows):
         for entry in range(starts[row], starts[row + 1]):
-            first, last, value = firsts[terms[entry]], firsts[terms[entry] + 1], values[entry]
-            others, theirs = rows_with_term[first:last], weights[first:last]
+            first = firsts[terms[entry]]
+            last = firsts[terms[entry] + 1]
+            value = values[entry]
+            others = rows_with_term[first:last]
+            theirs = weights[first:last]
             for other in range(len(others)):
                 products[np.uint32(others[other])] += value * theirs[other]
         _keep_top(products, row, ranking, found[at])
@@ -84,17 +89,19 @@ def _search_inverted_index(
 
 @compiled()
 def _keep_top(
-    products: Floats, own: int, ranking: tuple[Floats, Floats, float], best: Ints
+    products: Floats, itself: int, ranking: tuple[Floats, Floats, float], best: Ints
 ) -> None:
     """Fill `best` with the rows that score highest, by insertion into a sorted list."""
     scales, offsets, cutoff = ranking
     scores = np.full(len(best), cutoff)
     for row in range(len(products)):
         score = products[row] * scales[row] - offsets[row]
-        if score > cutoff and row != own:
+        if score > cutoff and row != itself:
             at = len(best) - 1
             while at and scores[at - 1] < score:
-                scores[at], best[at] = scores[at - 1], best[at - 1]
+                scores[at] = scores[at - 1]
+                best[at] = best[at - 1]
                 at -= 1
-            scores[at], best[at] = score, row
+            scores[at] = score
+            best[at] = row
             cutoff = scores[-1]

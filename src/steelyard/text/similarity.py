@@ -51,7 +51,8 @@ class SimilarResult(Result[SimilarSummary]):
                 f"cosine {cosine}, distance {distance}", f"余弦 {cosine}，距离 {distance}"
             )
         elif found.groups is not None:
-            groups, rows = len(found.groups), sum(map(len, found.groups))
+            groups = len(found.groups)
+            rows = sum(map(len, found.groups))
             text = Phrase(
                 f"{counted(groups, 'group')} of near-duplicates, "
                 f"with {rows:,} of {found.rows:,} rows.",
@@ -73,15 +74,19 @@ def compare_texts(
     options: TextOptions,
 ) -> SimilarResult:
     """Make the comparison that the arguments of `similar` ask for."""
-    has_file, out = options.get("file") is not None, options.get("out")
+    has_file = options.get("file") is not None
+    out = options.get("out")
     lang = options.get("lang", "en")
     if text is not None and not has_file and (options.get("lines") or not isinstance(text, str)):
         # Several texts are the rows, and the other text, if there is one, is the query.
         rows = pl.concat(table.cells for table, _ in TextInput(text, options).batches())
-        text, other, has_file, options = other, None, True, {**options, "file": rows}
+        text = other
+        other = None
+        has_file = True
+        options = {**options, "file": rows}
     if not isinstance(text, str | None) or not isinstance(other, str | None):
         raise InputError(Phrase("A query is one text.", "查询只能是一段文本。"))
-    questions = sum(each is not None for each in (text, against, groups))
+    questions = sum(given is not None for given in (text, against, groups))
     if text is not None and other is not None and questions == 1 and not (has_file or out):
         TextInput(text, options)  # refuses options that need a file
         vectors = space.vectors([as_string(text), as_string(other)], options)
@@ -93,7 +98,8 @@ def compare_texts(
     if groups is not None and not 0 < groups <= 1:
         raise InputError(_GROUPS_RANGE)
 
-    force, inputs = options.get("force", False), [path_of(options.get("file"))]
+    force = options.get("force", False)
+    inputs = [path_of(options.get("file"))]
     with table_output(out, options.get("each_batch"), force=force, inputs=inputs) as output:
         tables, batches = zip(*TextInput(None, {**options, "lines": True}).batches(), strict=True)
         whole = joined_parts(tables)
@@ -106,7 +112,9 @@ def compare_texts(
             found = search.query(as_string(text), top, measure)
         else:
             found = search.neighbours(top, measure)
-        added = [pl.Series(name, each, nan_to_null=True) for name, each in found.columns.items()]
+        added = [
+            pl.Series(name, column, nan_to_null=True) for name, column in found.columns.items()
+        ]
         output.add(found.table, added)
     where = None if out is None else str(out)
     summary = SimilarSummary(
@@ -140,7 +148,8 @@ class _Search:
 
     def query(self, query: str, top: int, measure: SimilarityMeasure) -> _Found:
         """Find the rows that are nearest to one text."""
-        vectors, last = self._vectors([*self.texts, query]), np.array([len(self.texts)])
+        vectors = self._vectors([*self.texts, query])
+        last = np.array([len(self.texts)])
         [rows] = self._nearest(vectors, last, top, measure)
         rows = rows[rows >= 0]
         cosine, distance = compare_rows(vectors, rows, last.repeat(len(rows)))
@@ -152,7 +161,8 @@ class _Search:
         """Find every row's nearest other rows."""
         vectors = self._vectors(self.texts)
         found = self._nearest(vectors, np.arange(len(self.texts)), top, measure)
-        exists, numbers = found >= 0, self.table.row_numbers[found]
+        exists = found >= 0
+        numbers = self.table.row_numbers[found]
         cosine, distance = np.full((2, *found.shape), np.nan)
         cosine[exists], distance[exists] = compare_rows(vectors, exists.nonzero()[0], found[exists])
         name, values = ("cosine", cosine) if measure == "cosine" else ("distance", distance)
@@ -203,4 +213,4 @@ class _Search:
 
 
 def _matches(*columns: np.ndarray) -> list[Match]:
-    return list(map(Match, *(each.tolist() for each in columns)))
+    return list(map(Match, *(column.tolist() for column in columns)))

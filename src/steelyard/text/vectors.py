@@ -37,17 +37,19 @@ class VectorSpace:
         if self.encoder not in (None, "", "none"):
             # Two texts of any languages can be compared only by one encoder that knows both.
             name = MULTILINGUAL.name if self.encoder == "auto" else str(self.encoder)
-            jobs, progress = options.get("jobs"), options.get("progress") or no_progress
+            jobs = options.get("jobs")
+            progress = options.get("progress") or no_progress
             embeddings = embed(load_encoder(name, progress), texts, jobs, progress, keep=True)
             vectors = embeddings[:, -1].astype(np.float64)
             vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
             return vectors * np.array([bool(text.strip()) for text in texts])[:, None]
-        words = [list(filter(_is_term, each)) for each in self.tokenizer.words(texts)]
+        words = [list(filter(_is_term, word)) for word in self.tokenizer.words(texts)]
         units = [
-            " ".join(each if self.terms == "words" else map(_character_terms, each))
-            for each in words
+            " ".join(word if self.terms == "words" else map(_character_terms, word))
+            for word in words
         ]
-        counts, rows = count_ngrams(units, (1, 1), by_words=True), np.arange(len(texts))
+        counts = count_ngrams(units, (1, 1), by_words=True)
+        rows = np.arange(len(texts))
         if self.weighting != "tf-idf":
             form = int(self.weighting == "counts")
             return counts.weighted(rows, counts.keys, np.ones(len(counts.keys)), form, 0)
@@ -76,7 +78,8 @@ def squared_lengths(vectors: Matrix) -> Floats:
 
 def compare_rows(vectors: Matrix, a: Ints, b: Ints) -> tuple[Floats, Floats]:
     """Return each pair's cosine and Euclidean distance. An empty text's cosine is 0."""
-    lengths, products = squared_lengths(vectors), [np.zeros(0)]
+    lengths = squared_lengths(vectors)
+    products = [np.zeros(0)]
     for at in range(0, len(a), _PAIRS_AT_ONCE):
         pairs = vectors[a[at : at + _PAIRS_AT_ONCE]] * vectors[b[at : at + _PAIRS_AT_ONCE]]
         products.append(np.asarray(pairs.sum(axis=1)).ravel())

@@ -93,10 +93,10 @@ class Audited:
                 "它是对象的名称，只用于认出见过的对象",
             )
         return [
-            structs.replace(each, used=False, reason=reasons[each.name])
-            if each.name in reasons
-            else each
-            for each in columns
+            structs.replace(column, used=False, reason=reasons[column.name])
+            if column.name in reasons
+            else column
+            for column in columns
         ]
 
 
@@ -110,22 +110,29 @@ def audit_rows(
     is_split: bool = True,
 ) -> Audited:
     """Look for dependence and, unless a test file or the user decides the split, follow it."""
-    problem, recipe = problem_of(dataset, values, copies, segment), dataset.recipe
-    inputs = [each for each in dataset.measured if each.name in problem.names]
+    problem = problem_of(dataset, values, copies, segment)
+    recipe = dataset.recipe
+    inputs = [column for column in dataset.measured if column.name in problem.names]
     problem = replace(problem, target=with_its_series(with_keys(dataset, problem.target), inputs))
     found = find_dependence(problem.unweighted, dataset.measured, recipe.keep, threads)
     decider = _decider(recipe.split, is_split)
     real = _real(problem, found.is_synthetic)
 
-    whole, split, scheme, subject = problem, recipe.split, Scheme(), None
+    whole = problem
+    split = recipe.split
+    scheme = Scheme()
+    subject = None
     if decider == "audit":
         scheme = found.chosen
-        whole, split = _marked(real, scheme), _with_blocks(split, scheme)
+        whole = _marked(real, scheme)
+        split = _with_blocks(split, scheme)
         if (name := scheme.subject_column) in problem.names and name not in recipe.keep:
-            whole, subject = whole.without([name]), SubjectColumn.of(dataset, name)
+            whole = whole.without([name])
+            subject = SubjectColumn.of(dataset, name)
     elif decider == "option":
         test = held_out(real.target, for_few_groups(real.target, split), real.seed)[0]
-        whole, scheme = real, found.chosen.followed_by(test, is_in_blocks=split.scheme == "blocks")
+        whole = real
+        scheme = found.chosen.followed_by(test, is_in_blocks=split.scheme == "blocks")
         if split.group and scheme.groups:
             subject = SubjectColumn.of(dataset, dataset.table.find(split.group))
     if is_split:
@@ -133,7 +140,7 @@ def audit_rows(
 
     ignored = found.chosen.without(scheme)
     classifies = problem.task.is_exclusive
-    found = replace(found, others=[each for each in found.others if not _is_asked(each, split)])
+    found = replace(found, others=[other for other in found.others if not _is_asked(other, split)])
     left_out = len(problem) - len(whole)
     return Audited(
         whole,
@@ -188,9 +195,10 @@ def _alternatives(
 ) -> list[Alternative]:
     """Return the random split if the test's is stricter, and then the others that matter."""
     problem = replace(problem, target=problem.target.unmarked)
-    real, stricter = _real(problem, found.is_synthetic), [*ignored.parts, *found.others]
+    real = _real(problem, found.is_synthetic)
+    stricter = [*ignored.parts, *found.others]
     random = [Alternative(Scheme(), problem, found.random)] if is_strict else []
-    return random + [Alternative(each, _marked(real, each)) for each in stricter]
+    return random + [Alternative(scheme, _marked(real, scheme)) for scheme in stricter]
 
 
 def _real(problem: Problem, is_synthetic: Bools | None) -> Problem:

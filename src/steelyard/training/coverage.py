@@ -37,23 +37,20 @@ class RowOutcomes:
     def of(
         cls, model: Model, validation: Validation, rows: Problem, test: Target, answers: Predictions
     ) -> "RowOutcomes":
-        output, ranges = ModelOutput(test.task, answers.answers, answers.proba), model.ranges
+        output = ModelOutput(test.task, answers.answers, answers.proba)
+        ranges = model.ranges
         assert ranges is not None
         shape = (len(answers), len(COVERAGES))
-        is_held, sizes, is_accepted = (
-            np.zeros(shape, bool),
-            np.full(shape, np.nan),
-            np.zeros(shape, bool),
-        )
-        for at in (at for at, each in enumerate(COVERAGES) if ranges.reaches(each)):
+        is_held = np.zeros(shape, bool)
+        sizes = np.full(shape, np.nan)
+        is_accepted = np.zeros(shape, bool)
+        for at in (at for at, coverage in enumerate(COVERAGES) if ranges.reaches(coverage)):
             if output.proba is None:
                 low, high = ranges.ends(
                     output, model.with_encoders(rows.prepared), test.rows, COVERAGES[at]
                 )
-                is_held[:, at], sizes[:, at] = (
-                    (low <= test.values) & (test.values <= high),
-                    high - low,
-                )
+                is_held[:, at] = (low <= test.values) & (test.values <= high)
+                sizes[:, at] = high - low
             else:
                 possible = ranges.possible(output, COVERAGES[at])
                 is_held[:, at] = (possible >= test.task.encode(test.values)).all(axis=1)
@@ -92,7 +89,7 @@ def _share(is_so: Bools, rows: Predictions) -> Estimate:
     if rows.groups is not None and np.ptp(rows.groups):
         drawn = replace(rows, weights=None).resamples
         other = percentile(drawn.mean(is_so.astype(np.float64)), drawn.stretch)
-        interval = max(interval, other, key=lambda each: each.high - each.low)
+        interval = max(interval, other, key=lambda interval: interval.high - interval.low)
     return interval.inside(share, (0, 1), rows.widening)
 
 
@@ -118,10 +115,12 @@ def acceptances(outcomes: RowOutcomes, rows: Predictions, found: SearchResult) -
         Acceptance(
             wanted,
             least,
-            float(own.mean()),
-            _share(is_right[own], rows.take(np.flatnonzero(own))) if own.any() else None,
+            float(is_accepted.mean()),
+            _share(is_right[is_accepted], rows.take(np.flatnonzero(is_accepted)))
+            if is_accepted.any()
+            else None,
         )
-        for wanted, least, own in zip(
+        for wanted, least, is_accepted in zip(
             ACCURACIES, _least_confidences(found.validation), outcomes.is_accepted.T, strict=False
         )
     ]
@@ -130,23 +129,28 @@ def acceptances(outcomes: RowOutcomes, rows: Predictions, found: SearchResult) -
 def threshold_outcome(
     goal: Goal, outcomes: RowOutcomes, rows: Predictions, found: SearchResult
 ) -> ThresholdOutcome:
-    positive, threshold = rows.task.positive, found.decision.tuning.threshold
+    positive = rows.task.positive
+    threshold = found.decision.tuning.threshold
     assert threshold is not None
     flagged = float(rows.weighting.mean((rows.answers == positive).astype(np.float64)))
     cost = usual = blanket = None
     if costs := goal.cost:
         table = np.array(
-            [[costs.get(each, 0.0) for each in own] for own in (("tn", "fp"), ("fn", "tp"))]
+            [
+                [costs.get(outcome, 0.0) for outcome in outcomes]
+                for outcomes in (("tn", "fp"), ("fn", "tp"))
+            ]
         )
 
         def row_costs(is_flagged: Bools | bool) -> Floats:
             return table[(rows.truth == positive) * 1, is_flagged * 1]
 
-        own, mean = row_costs(rows.answers == positive), rows.weighting.mean
+        own = row_costs(rows.answers == positive)
+        mean = rows.weighting.mean
         interval = percentile(rows.resamples.mean(own), rows.resamples.stretch * rows.widening)
         cost = interval.around(float(mean(own)), (table.min(), table.max()))
         usual = float(mean(row_costs(outcomes.usual == positive)))
-        blanket = min(float(mean(row_costs(each))) for each in (False, True))
+        blanket = min(float(mean(row_costs(is_flagged))) for is_flagged in (False, True))
     return ThresholdOutcome(
         threshold_goals(goal)[0].title, threshold, flagged, cost, usual, blanket
     )

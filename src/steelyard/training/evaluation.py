@@ -66,7 +66,9 @@ def evaluate(
     def side(predictions: Predictions) -> SideScores:
         return SideScores(len(predictions), estimate_all(predictions, scope))
 
-    metric, metrics, resampled = training.metric, metrics_for(scope), rows
+    metric = training.metric
+    metrics = metrics_for(scope)
+    resampled = rows
     if holdout.test.times is None or holdout.test_file:
         scores = _allowing_for_suggestions(estimate_all(rows, scope), holdout, rows)
         guesses = behaviour_of(rows.task).guesses(rows, training.target)
@@ -79,7 +81,8 @@ def evaluate(
         periods = [*_earlier_periods(selection.found), latest]
         scores, guessing = score_ahead(periods, metric, metrics)
         resampled = latest.blocked or rows
-    with_leaks, goal = partial(quick_model, threads=threads), selection.found.validation.goal
+    with_leaks = partial(quick_model, threads=threads)
+    goal = selection.found.validation.goal
     return Evaluation(
         rows,
         resampled,
@@ -99,11 +102,13 @@ def _allowing_for_suggestions(scores: Scores, holdout: Holdout, rows: Prediction
 
     It asked for no label near the others, which makes them harder than new rows will be.
     """
-    whole, scope = holdout.whole.target, rows.task.scope
+    whole = holdout.whole.target
+    scope = rows.task.scope
     if holdout.tests_the_winner or is_fair(whole).all():
         return scores
     is_kept = np.isin(holdout.test.rows, whole.rows[kept_for_the_test(whole)])
-    kept, scores = estimate_all(rows.take(np.flatnonzero(is_kept)), scope), dict(scores)
+    kept = estimate_all(rows.take(np.flatnonzero(is_kept)), scope)
+    scores = dict(scores)
     for name, metric in metrics_for(scope).items():
         if isinstance(own := scores[name], Estimate) and isinstance(other := kept[name], Estimate):
             high, low = {"high": max(own.high, other.high)}, {"low": min(own.low, other.low)}

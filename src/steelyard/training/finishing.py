@@ -41,9 +41,11 @@ def _background(model: Model, found: SearchResult) -> Background:
     """Of a few draws, keep the one whose mean answer is nearest to that of real rows."""
     rows, answers = found.validation.problem, found.out_of_fold
     some = np.random.default_rng(rows.seed).permutation(len(rows))[:_MOST_ROWS]
-    places, answers = rows.target.rows[some], answers.take(some)
+    places = rows.target.rows[some]
+    answers = answers.take(some)
     usual = (answers.answers[:, None] if answers.proba is None else answers.proba).mean(axis=0)
-    prepared, keys = model.with_encoders(rows.prepared), _keys(answers)
+    prepared = model.with_encoders(rows.prepared)
+    keys = _keys(answers)
     draws = int(np.clip(_WORK_ON_DRAWS / (64 * model.work_once_encoded), 1, _MOST_DRAWS))
     tried = []
     for draw in range(draws):
@@ -67,22 +69,28 @@ def _with_texts(
     model: Model, background: Background, prepared: Mapping[str, Any], pattern: Ints
 ) -> tuple[Background, Floats]:
     """Add what these rows' texts do to the background's scores. Also return those scores."""
-    others, rows = background.prepared(model.read_columns), np.arange(background.rows)
+    others = background.prepared(model.read_columns)
+    rows = np.arange(background.rows)
 
     def scores(texts: Mapping[str, Any]) -> Floats:
-        every, own = {**others, **texts}, dict.fromkeys(texts, pattern)
-        return np.sum([mixed_scores(each, every, rows, own) for each in model.pipelines], axis=0)
+        every = {**others, **texts}
+        own = dict.fromkeys(texts, pattern)
+        return np.sum(
+            [mixed_scores(pipeline, every, rows, own) for pipeline in model.pipelines], axis=0
+        )
 
-    names, bare = [each.name for each in model.read_columns if each.kind == "text"], scores({})
+    names = [column.name for column in model.read_columns if column.kind == "text"]
+    bare = scores({})
     texts = {name: scores({name: prepared[name]}) - bare for name in names}
     if len(texts) > 1:  # the rest is how they act together
         rest = scores({name: prepared[name] for name in names}) - bare - sum(texts.values())
-        texts = {name: own + rest / len(texts) for name, own in texts.items()}
+        texts = {name: text + rest / len(texts) for name, text in texts.items()}
     return replace(background, texts=texts), bare + sum(texts.values())
 
 
 def _seen(model: Model, dataset: Dataset, trained_on: Problem) -> Seen:
-    target, quiet = trained_on.target, ColumnReader(dataset.table, dataset.reader.options)
+    target = trained_on.target
+    quiet = ColumnReader(dataset.table, dataset.reader.options)
     ids = [Column(s.name, "category") for s in dataset.inputs.summaries if s.kind == "id"]
 
     def own(values: pl.Series) -> pl.Series:

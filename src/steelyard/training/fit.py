@@ -91,13 +91,17 @@ def run_fit(
         progress(Phrase("Reading", "读取"), 0, 0)
         dataset = read_dataset(data, recipe, options, labels)
         require_enough_rows(dataset.target)
-        dataset, test_file = with_defaults(dataset), None
+        dataset = with_defaults(dataset)
+        test_file = None
         if test is not None:
             dataset, test_file = with_test_file(dataset, test, picked(options, ReadOptions))
         require_memory(dataset)
-        recipe, outputs, checkpoints = dataset.recipe, None, None
+        recipe = dataset.recipe
+        outputs = None
+        checkpoints = None
         if out is not None:
-            folder, command = Path(out).expanduser(), fingerprint(dataset, test_file)
+            folder = Path(out).expanduser()
+            command = fingerprint(dataset, test_file)
             claim = claimed(folder, RUN_FILES, force=force, inputs=sources, command=command)
             outputs = stack.enter_context(claim)
             checkpoints = Checkpoints(outputs.kept, command)
@@ -136,10 +140,10 @@ def run_fit(
         has_time = monotonic() < deadline
         evaluation = evaluate(audited, holdout, selection, tested, predictions, outcomes, threads)
         compared = [
-            each.compare(values, holdout, selection, evaluation, recipe.steps)
-            for each in estimators
+            estimator.compare(values, holdout, selection, evaluation, recipe.steps)
+            for estimator in estimators
         ]
-        failures = [each for each in compared if isinstance(each, Finding)]
+        failures = [finding for finding in compared if isinstance(finding, Finding)]
         checked = review(
             dataset,
             audited,
@@ -158,7 +162,11 @@ def run_fit(
             model, file, selection.found.winner, rows, refit=refits or not holdout.tests_the_winner
         )
         words = telling_words(selection.found.problem, tested)
-        others = [each for each in compared if isinstance(each, EstimatorScores)]
+        others = [
+            estimator_scores
+            for estimator_scores in compared
+            if isinstance(estimator_scores, EstimatorScores)
+        ]
         result = report(
             summary=summarize(
                 dataset,
@@ -194,13 +202,14 @@ def run_fit(
 
 def _as_followed(recipe: Recipe, found: SearchResult) -> Recipe:
     """A rerun is to give the same model, even where the encoder can be had."""
-    was_missing = any(each.code == UNAVAILABLE for each in found.findings)
+    was_missing = any(finding.code == UNAVAILABLE for finding in found.findings)
     return without_encoders(recipe, AUTO) if was_missing else recipe
 
 
 def train_without_test(dataset: Dataset, jobs: int | None) -> tuple[Model, SearchResult]:
     """Search and train on all the rows and columns, for a caller who does the testing."""
-    deadline, dataset = deadline_after(dataset.recipe.budget), with_defaults(dataset)
+    deadline = deadline_after(dataset.recipe.budget)
+    dataset = with_defaults(dataset)
     require_memory(dataset)
     columns, values = dataset.inputs.columns, dataset.inputs.values
     segment = on_threads(thread_count(jobs))

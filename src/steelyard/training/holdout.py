@@ -82,7 +82,8 @@ class Holdout:
         rows = concatenated(parts, ("truth", "predicted", "proba", "scores", "weights"))
         groups = groups if groups is not None and np.ptp(groups) else None
         is_crossed = len(parts) > 1 and self.test.times is None
-        widening, alone = _SHARED_TRAINING if is_crossed else 1, self.whole.target.class_rows == 1
+        widening = _SHARED_TRAINING if is_crossed else 1
+        alone = self.whole.target.class_rows == 1
         unlearned = frozenset(() if self.test_file else np.flatnonzero(alone).tolist())
         return replace(rows, groups=groups, unlearned=unlearned, widening=widening)
 
@@ -137,13 +138,16 @@ def hold_out_file(
 
 def hold_out(whole: Problem, split: Split, recipe: Recipe) -> Holdout:
     """Test on a share of the table's rows or, if it is small, on every row in turn."""
-    folds, shared = held_out(whole.target, split, whole.seed), None
+    folds = held_out(whole.target, split, whole.seed)
+    shared = None
     if _tests_every_row(whole, split, recipe):
         every = every_row_in_turn(whole.target, split, whole.seed)
         if len(every) >= _FOLDS[0]:
             # Blocks choose no model, so each of their folds needs a search of its own.
-            folds, shared = every, None if split.scheme == "blocks" else every
-    tested, fair = as_tested(whole.target, split), is_fair(whole.target)
+            folds = every
+            shared = None if split.scheme == "blocks" else every
+    tested = as_tested(whole.target, split)
+    fair = is_fair(whole.target)
     outer = [
         OuterFold(whole.take(fold.training), tested.take(rows), place if shared else None)
         for place, fold in enumerate(folds)
@@ -175,7 +179,7 @@ def _with_times(
         return test
     times = timeline.calendar.days(time_numbers(reader, timeline.time, test.rows))
     labels = (values[name].gather(test.rows + first_row) for name in timeline.series)
-    hashes = (measured("", "category", each).hashes for each in labels)
+    hashes = (measured("", "category", label).hashes for label in labels)
     return replace(test, times=times, series=series_keys(hashes, len(times)))
 
 

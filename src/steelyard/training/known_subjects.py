@@ -49,12 +49,12 @@ class SubjectColumn:
         subjects = labels.codes[dataset.target.rows]
         a, b = in_groups(np.arange(len(subjects)), subjects)
 
-        def is_trait(each: Measured) -> bool:
-            is_plain = each.name != name and each.kind != "text"
-            return is_plain and np.array_equal(each.codes[a], each.codes[b])
+        def is_trait(column: Measured) -> bool:
+            is_plain = column.name != name and column.kind != "text"
+            return is_plain and np.array_equal(column.codes[a], column.codes[b])
 
         traits = sorted(filter(is_trait, dataset.measured), key=lambda c: (-c.codes.max(), c.name))
-        return cls(column, labels, [each.name for each in traits])
+        return cls(column, labels, [trait.name for trait in traits])
 
     def added_to(self, problem: Problem) -> Problem:
         name = self.column.name
@@ -66,9 +66,11 @@ def with_known_subjects(
     model: Model, trained_on: Problem, subject: SubjectColumn, found: SearchResult
 ) -> Model:
     """Add a table of the training subjects' intercepts, which reads their column if it is there."""
-    name, target, task = subject.column.name, trained_on.target, trained_on.task
-    read = {each.name: each for each in model.read_columns}
-    traits = [read[each] for each in subject.traits if each in read][:_MOST_TRAITS]
+    name = subject.column.name
+    target = trained_on.target
+    task = trained_on.task
+    read = {column.name: column for column in model.read_columns}
+    traits = [read[trait] for trait in subject.traits if trait in read][:_MOST_TRAITS]
     spec = FeatureSpec.of([subject.column, *traits], Steps(), AS_KEYS)
     features, matrix = Features.learn(spec, subject.added_to(trained_on).prepared, target, 0)
     names = np.array(sorted(features.firsts.values()))
@@ -80,7 +82,7 @@ def with_known_subjects(
     output = model.apply(trained_on.prepared, target.rows[is_named])
     expected = output.predicted[:, None] if output.proba is None else output.proba
     truth, predicted = (
-        np.column_stack([np.bincount(own, each) / rows for each in values.T])
+        np.column_stack([np.bincount(own, column) / rows for column in values.T])
         for values in (task.encode(target.values[is_named]), expected)
     )
     trust = (rows / (rows + _variance_ratio(found, subject)))[:, None]
@@ -94,7 +96,7 @@ def with_known_subjects(
         background = structs.replace(background, cells=cells)
     return structs.replace(
         model,
-        columns=(*(each for each in model.columns if each.name != name), subject.column),
+        columns=(*(column for column in model.columns if column.name != name), subject.column),
         pipelines=(*model.pipelines, Pipeline(features, ((1.0, lookup),))),
         background=background,
     )

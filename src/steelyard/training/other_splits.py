@@ -50,7 +50,9 @@ def _predictions(
     if other.quick_model is None:
         return rows
 
-    def merit(each: Predictions) -> float:
-        return float(np.nan_to_num(some.metric.sign * some.metric.measure(each), nan=-np.inf))
+    def merit(predictions: Predictions) -> float:
+        return float(
+            np.nan_to_num(some.metric.sign * some.metric.measure(predictions), nan=-np.inf)
+        )
 
     return max(rows, other.quick_model(), key=merit)

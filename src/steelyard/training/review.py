@@ -54,7 +54,9 @@ def review(
 ) -> Review:
     """Run every check on the tested model. With no `threads`, skip those that train more models."""
     leaks, training, found = selection.leaks, selection.training, selection.found
-    test, metric, test_file = holdout.test, training.metric, holdout.test_file
+    test = holdout.test
+    metric = training.metric
+    test_file = holdout.test_file
     importance = column_importance(found, threads) if threads else []
     is_thorough = threads and EFFORTS[dataset.recipe.effort].runs_every_fold
     curve, trend = learning_curve(found, threads) if threads and is_thorough else ([], [])
@@ -62,7 +64,7 @@ def review(
     suspects = _suspect_rows(dataset.table, found)
     with_leaks = evaluation.with_leaks.metrics[metric.name].value if evaluation.with_leaks else None
 
-    was_cut = any(each.was_reached for each in found.deadlines)
+    was_cut = any(deadline.was_reached for deadline in found.deadlines)
 
     # In the order that the user reads them: what bears on the score comes first.
     entries: list[CheckResult | Finding] = [
@@ -91,7 +93,7 @@ def review(
         *((*test_file.table.findings, *test_file.all_findings) if test_file else ()),
         *grid_edges,
     ]
-    checks = [each for each in entries if isinstance(each, CheckResult)]
+    checks = [entry for entry in entries if isinstance(entry, CheckResult)]
     findings = [f for e in entries for f in (e.findings if isinstance(e, CheckResult) else [e])]
     return Review(checks, findings, importance, curve, grids, suspects)
 
@@ -116,12 +118,13 @@ def _check_dominance(
             )
         )
 
-    losses = {each.name: each.loss for each in importance}
+    losses = {column.name: column.loss for column in importance}
     leaks = selection.leaks
     settled = {*leaks.suspects, *dataset.recipe.keep}.union(*leaks.suspect_pairs)
     if timeline := training.target.timeline:  # which is known in advance
         settled.update(timeline.columns)
-    tested, lead = evaluation.predictions, guessing.lead.value
+    tested = evaluation.predictions
+    lead = guessing.lead.value
     return check_dominance(training, losses, tested, lead, quick_without, settled)
 
 
@@ -136,12 +139,13 @@ def _check_seen(holdout: Holdout, seen: SideScores | None, metric: Metric) -> Ch
 
 def _check_drift(dataset: Dataset, holdout: Holdout, model: Model) -> CheckResult:
     """Only a test file can differ: other test rows are drawn from the same table."""
-    profiles, rows = model.profiles if holdout.test_file else (), holdout.test.rows
+    profiles = model.profiles if holdout.test_file else ()
+    rows = holdout.test.rows
     drift = DriftReport.of(profiles, with_masks(model.columns, holdout.whole.prepared), rows)
     if holdout.test_file:  # its rows come after the table's
         numbers = holdout.test_file.table.row_numbers
         drift = drift.numbered(numbers[rows - len(dataset.table)])
-    columns = [each.column for each in drift.compared] or list(drift.outliers)
+    columns = [profile.column for profile in drift.compared] or list(drift.outliers)
     return ran("drift", drift.findings(), len(rows), columns) if columns else skipped("drift")
 
 

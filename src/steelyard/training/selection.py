@@ -63,7 +63,8 @@ def tested_predictions(
     holdout: Holdout, selection: Selection, winner: Model, recipe: Recipe, resources: Resources
 ) -> tuple[Predictions, RowOutcomes]:
     """Predict each test row by a model that was chosen and trained without it."""
-    models, outcomes = _blind_models(holdout, selection, winner, recipe, resources), []
+    models = _blind_models(holdout, selection, winner, recipe, resources)
+    outcomes = []
     # Trees for the ranges are slow to try, and matter only if the saved model has them.
     has_trees = winner.ranges and winner.ranges.spread and winner.ranges.spread.trees
 
@@ -114,7 +115,8 @@ def train_winner(
     with local_threads(2 if at_once else 1) as models:
         train = partial(models.submit, selection.found.train, threads=members, seconds=seconds)
         first = train(selection.training, averaging=averaging)
-        saved, tested = (first if refit_on is None else train(final)).result(), first.result()
+        saved = (first if refit_on is None else train(final)).result()
+        tested = first.result()
     is_thorough = EFFORTS[dataset.recipe.effort].runs_every_fold
     threads = resources.threads if is_thorough and monotonic() < resources.deadline else None
     ranges = learn_ranges(selection.found.validation, selection.found.problem, threads)

@@ -51,9 +51,14 @@ def summarize(
     words: list[WordGroup],
     estimators: list[EstimatorScores],
 ) -> FitSummary:
-    target, found, rows = dataset.target, selection.found, evaluation.predictions
-    task, (table, test) = target.task, _tested_rows(dataset, holdout)
-    telling = [table.find(each.name) for each in checked.importance or selection.training.columns]
+    target = dataset.target
+    found = selection.found
+    rows = evaluation.predictions
+    task = target.task
+    (table, test) = _tested_rows(dataset, holdout)
+    telling = [
+        table.find(column.name) for column in checked.importance or selection.training.columns
+    ]
     return FitSummary(
         task=task.name,
         rows=len(dataset.table),
@@ -114,8 +119,14 @@ def _share_of_new_classes(target: Target) -> float | None:
 def _random_split(audited: Audited, others: list[OtherSplit]) -> RandomSplit | None:
     if not (audited.is_chosen or audited.oversampled_rows):
         return None
-    random = (each for each in others if each.scheme == "random")
-    return next((RandomSplit(each.rows, each.metrics, each.comparison) for each in random), None)
+    random = (other for other in others if other.scheme == "random")
+    return next(
+        (
+            RandomSplit(other_split.rows, other_split.metrics, other_split.comparison)
+            for other_split in random
+        ),
+        None,
+    )
 
 
 def describe_saved(
@@ -128,9 +139,9 @@ def describe_saved(
         refit,
         rows,
         features=max(
-            each.features.width
-            for each in model.pipelines
-            if not isinstance(each.features.steps[0], Excess)
+            pipeline.features.width
+            for pipeline in model.pipelines
+            if not isinstance(pipeline.features.steps[0], Excess)
         ),
         bytes=len(file),
         rows_a_second=max(int(float(f"{1e9 / model.work:.1g}")), 1),
@@ -140,16 +151,18 @@ def describe_saved(
 
 
 def _describe_encoders(model: Model) -> list[EncoderSummary]:
-    predictors = (each for pipeline in model.pipelines for _, each in pipeline.predictors)
+    predictors = (predictor for pipeline in model.pipelines for _, predictor in pipeline.predictors)
     used = [*model.encoders.values(), *(p.encoder for p in predictors if isinstance(p, FineTuned))]
     named = ((e.name, len(e.weights.layers) if isinstance(e, Bert) else None) for e in used)
-    return [EncoderSummary(*each) for each in dict.fromkeys(named)]
+    return [EncoderSummary(*pair) for pair in dict.fromkeys(named)]
 
 
 def _describe_split(audited: Audited, holdout: Holdout, selection: Selection) -> SplitSummary:
-    split, folds = audited.split, selection.found.folds
+    split = audited.split
+    folds = selection.found.folds
     chosen = audited.scheme if audited.is_chosen else Scheme()
-    time, target = split.time or time_name(chosen), holdout.whole.target
+    time = split.time or time_name(chosen)
+    target = holdout.whole.target
     searched = len(selection.found.problem)
     return SplitSummary(
         training_rows=len(selection.training),

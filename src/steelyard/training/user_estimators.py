@@ -66,13 +66,18 @@ class UserEstimator:
                 predict(problem.take(fold.training), problem.target.take(fold.validation))
                 for fold in selection.found.folds
             ]
-            fold_scores = [metric.measure(each) for each in by_fold if not metric.lacks(each)]
+            fold_scores = [
+                metric.measure(predictions)
+                for predictions in by_fold
+                if not metric.lacks(predictions)
+            ]
             rows = holdout.predictions(predict)
         except Exception as error:  # the user's own code must not cost them the run
             title = Phrase(self.name, self.name)
             return candidate_failed(title, f"{type(error).__name__}: {error}")
-        scores, sentence = estimate_all(rows, problem.task.scope), None
-        if all(isinstance(each[metric.name], Estimate) for each in (scores, ours.scores)):
+        scores = estimate_all(rows, problem.task.scope)
+        sentence = None
+        if all(isinstance(side[metric.name], Estimate) for side in (scores, ours.scores)):
             [own] = free_names(["Steelyard"], [self.name])
             sentence = compare_pairs(metric, {own: ours.predictions, self.name: rows})[0].sentence
         return EstimatorScores(self.name, list(filter(isfinite, fold_scores)), scores, sentence)
@@ -82,13 +87,15 @@ class UserEstimator:
     ) -> Predictions:
         known, task = training.target, training.task
         if self.input == "table":
-            seen, unseen = (_as_given(table, each) for each in (known, tested))
+            seen, unseen = (_as_given(table, target) for target in (known, tested))
         else:
             features, rows = training.training_set(spec)
-            seen, unseen = rows.sparse, as_sparse(features.apply(training.prepared, tested.rows))
+            seen = rows.sparse
+            unseen = as_sparse(features.apply(training.prepared, tested.rows))
             # Some estimators take no sparse matrix; without text, dense is small enough.
             if not rows.is_text.any():
-                seen, unseen = seen.toarray(), unseen.toarray()
+                seen = seen.toarray()
+                unseen = unseen.toarray()
         if isinstance(task, Regression):
             predicted = np.ravel(self._fitted(seen, known.values, known).predict(unseen))
             return ModelOutput(task, predicted, None).against(tested, training.seed)
@@ -98,7 +105,9 @@ class UserEstimator:
         fitted = self._fitted(seen, np.array(task.classes)[known.values], known)
         number = {label: at for at, label in enumerate(task.classes)}
         predicted = np.array([number[label] for label in np.ravel(fitted.predict(unseen))])
-        outputs, proba, scores = [number[label] for label in fitted.classes_], None, None
+        outputs = [number[label] for label in fitted.classes_]
+        proba = None
+        scores = None
         if hasattr(fitted, "predict_proba"):
             proba = np.zeros((len(predicted), len(number)))
             proba[:, outputs] = fitted.predict_proba(unseen)
@@ -120,9 +129,9 @@ def user_estimators(given: Any, input: EstimatorInput) -> list[UserEstimator]:
     require_one_of("estimator_input", input, get_args(EstimatorInput))
     if given is not None and not isinstance(given, Mapping):
         several = given if isinstance(given, list | tuple) else [given]
-        titles = free_names([type(each).__name__ for each in several], [])
+        titles = free_names([type(estimator).__name__ for estimator in several], [])
         given = dict(zip(titles, several, strict=True))
-    return [UserEstimator(name, each, input) for name, each in (given or {}).items()]
+    return [UserEstimator(name, estimator, input) for name, estimator in (given or {}).items()]
 
 
 def _as_given(table: Mapping[str, pl.Series], target: Target) -> Any:

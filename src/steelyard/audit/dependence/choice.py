@@ -53,7 +53,7 @@ class Scheme:
     def parts(self) -> list["Scheme"]:
         """A split for each thing that it follows."""
         parts = Scheme(self.groups), Scheme(time=self.time), Scheme(blocks=self.blocks)
-        return [each for each in parts if each]
+        return [part for part in parts if part]
 
     @property
     def subject_column(self) -> str:
@@ -66,7 +66,10 @@ class Scheme:
 
     def followed_by(self, test: Fold, *, is_in_blocks: bool) -> "Scheme":
         """Return as much of it as a split of the user's own follows, but for a few rows."""
-        groups, time, training, tested = self.groups, self.time, test.training, test.validation
+        groups = self.groups
+        time = self.time
+        training = test.training
+        tested = test.validation
         if groups and np.isin(groups.groups[tested], groups.groups[training]).mean() > SOME:
             groups = None
         if time and np.mean(time.times[tested] < np.quantile(time.times[training], MOST)) > SOME:
@@ -99,12 +102,14 @@ def find_dependence(
     if not columns:
         return Dependence()
     whole = problem.target.unmarked
-    problem, found = replace(problem, target=whole), Dependence()
+    problem = replace(problem, target=whole)
+    found = Dependence()
     if len(problem) >= FEWEST_ROWS:
-        found = Dependence(len(problem), [each.name for each in columns])
+        found = Dependence(len(problem), [column.name for column in columns])
         if (is_synthetic := oversampled(columns, whole)).any():
             real = np.flatnonzero(~is_synthetic)
-            problem, columns = problem.take(real), [each.take(real) for each in columns]
+            problem = problem.take(real)
+            columns = [column.take(real) for column in columns]
             found = replace(found, is_synthetic=is_synthetic)
 
     @cache
@@ -130,9 +135,12 @@ class _Chooser:
         without_leaks: Callable[[], Problem],
         threads: Threads,
     ) -> None:
-        self.problem, self.target, self.columns = problem, problem.target, columns
-        self.without_leaks, self.threads = without_leaks, threads
-        self.inputs = [each for each in columns if each.name in problem.names]
+        self.problem = problem
+        self.target = problem.target
+        self.columns = columns
+        self.without_leaks = without_leaks
+        self.threads = threads
+        self.inputs = [column for column in columns if column.name in problem.names]
         numbers = [c.numbers for c in self.inputs if c.kind == "number" and c.numbers is not None]
         self.outcomes, self.copies = Outcomes(self.target, numbers), units_of(self.target)
         self.others: list[Scheme] = []
@@ -181,18 +189,18 @@ class _Chooser:
         if not axis.is_regular or (self.target.task.classes and self._sorts_the_target(axis)):
             return False
         pairs = axis.neighbours(self.copies)
-        return any(self.outcomes.between(each).reaches(0) for each in pairs)
+        return any(self.outcomes.between(pair).reaches(0) for pair in pairs)
 
     def _drifting(self, axes: Sequence[TimeAxis], subjects: Grouping | None) -> TimeAxis | None:
         """Return the time of rows that were gathered as they came, if the target drifts with it."""
         together = subjects.groups if subjects else self.copies
-        axes = [replace(each, series=()) if subjects else each for each in axes]
+        axes = [replace(axis, series=()) if subjects else axis for axis in axes]
         tried = [
-            each
-            for each in axes
-            if not each.is_counter
-            and self.outcomes.between(neighbours(together, each.times)).reaches(FEW)
-            and not self._sorts_the_target(each)
+            axis
+            for axis in axes
+            if not axis.is_counter
+            and self.outcomes.between(neighbours(together, axis.times)).reaches(FEW)
+            and not self._sorts_the_target(axis)
         ]
         for axis in tried[:MOST_TRIED]:
             shared = self._trials(subjects).along_time(axis.times)
@@ -221,11 +229,11 @@ class _Chooser:
         """Propose groups of rows that agree in several inputs, or in much of a text."""
 
         def among(problem: Problem) -> list[Grouping]:
-            inputs = [each for each in self.inputs if each.name in problem.names]
+            inputs = [column for column in self.inputs if column.name in problem.names]
             texts = {
-                name: [each.texts[row] for row in self.target.rows.tolist()]
-                for name, each in problem.prepared.items()
-                if isinstance(each, Texts)
+                name: [texts.texts[row] for row in self.target.rows.tolist()]
+                for name, texts in problem.prepared.items()
+                if isinstance(texts, Texts)
             }
             return unnamed_groups(inputs, texts, self.outcomes, self.copies)
 
@@ -236,13 +244,14 @@ class _Chooser:
 
     def _first_that_matters(self, groupings: Sequence[Grouping], bar: float) -> Grouping | None:
         """Return the first whose residuals, when it is held out, correlate beyond the bar."""
-        for each in groupings[:MOST_TRIED]:
-            trials, name = self._trials(), each.columns if len(each.columns) == 1 else ()
+        for grouping in groupings[:MOST_TRIED]:
+            trials = self._trials()
+            name = grouping.columns if len(grouping.columns) == 1 else ()
             if trials.problem.without(name).columns:
-                groups = joined_with_copies(each.groups, self.target.copies)
+                groups = joined_with_copies(grouping.groups, self.target.copies)
                 shared = trials.among_groups(groups, without=name)
                 if shared.reaches(bar):
-                    return replace(each, groups=groups)
+                    return replace(grouping, groups=groups)
         return None
 
     def _trials(self, subjects: Grouping | None = None) -> Trials:
@@ -259,7 +268,7 @@ class _Chooser:
 
 def _has_recurring_series(axis: TimeAxis) -> bool:
     moments = len(np.unique(axis.times))
-    return all(is_series(each, moments, is_counter=axis.is_counter) for each in axis.series)
+    return all(is_series(column, moments, is_counter=axis.is_counter) for column in axis.series)
 
 
 def _is_in_order(targets: Targets) -> bool:

@@ -34,7 +34,7 @@ class TimeAxis:
 
     @property
     def keys(self) -> Keys:
-        return series_keys((each.hashes for each in self.series), len(self.times))
+        return series_keys((column.hashes for column in self.series), len(self.times))
 
     @property
     def is_counter(self) -> bool:
@@ -65,7 +65,7 @@ class TimeAxis:
 
     def marked_on(self, target: Target) -> Target:
         timeline = target.timeline or Timeline.of(self.columns, self.calendar, self.times)
-        timeline = replace(timeline, series=tuple(each.name for each in self.series))
+        timeline = replace(timeline, series=tuple(column.name for column in self.series))
         return replace(target, times=self.times, series=self.keys, timeline=timeline)
 
 
@@ -92,13 +92,16 @@ def with_series(axis: TimeAxis, inputs: Sequence[Measured], target: Target) -> T
         return axis
     labels = [c for c in inputs if c.name not in axis.columns and _may_name_series(c, target)]
     # A word is a plainer name for a series than its number.
-    labels.sort(key=lambda each: (not says(each.name, names.RECURRING), each.is_code, each.name))
+    labels.sort(
+        key=lambda column: (not says(column.name, names.RECURRING), column.is_code, column.name)
+    )
     while cells < MOST * len(moments):
-        wider = [replace(axis, series=(*axis.series, each)) for each in labels]
-        counts = [_cells_if_recurring(each.keys, moments) for each in wider]
+        wider = [replace(axis, series=(*axis.series, label)) for label in labels]
+        counts = [_cells_if_recurring(axis.keys, moments) for axis in wider]
         if MOST * max(counts, default=0) < cells:
             break
-        axis, cells = wider[int(np.argmax(counts))], max(counts)
+        axis = wider[int(np.argmax(counts))]
+        cells = max(counts)
     if axis.is_regular:
         return axis
     # Among rows that came as they happened, any flag parts those of a day.
@@ -141,11 +144,13 @@ def _read_as_time(columns: Sequence[Measured], at: int) -> TimeAxis | None:
     if says(column.name, names.ORIGIN):
         return None
     if column.days is not None:
-        used, calendar, times = [column], Calendar(), column.days
+        used = [column]
+        calendar = Calendar()
+        times = column.days
     else:
         is_year = is_within(column.numbers, *YEARS) or says(column.name, names.YEAR)
         used = [column, *(_parts_beside(columns, at) if is_year else ())]
-        numbers = np.column_stack([each.numbers for each in used if each.numbers is not None])
+        numbers = np.column_stack([column.numbers for column in used if column.numbers is not None])
         calendar = Calendar.of(numbers)
         if not says(column.name, *_COUNTERS) and (
             calendar.form == "count" or says(column.name, names.CODE)
@@ -154,7 +159,7 @@ def _read_as_time(columns: Sequence[Measured], at: int) -> TimeAxis | None:
         times = calendar.days(numbers)
     # A row with no date is taken for an early one, so that it is trained on and never tested.
     times = np.nan_to_num(times, nan=np.nanmin(times))
-    return TimeAxis(tuple(each.name for each in used), calendar, times)
+    return TimeAxis(tuple(column.name for column in used), calendar, times)
 
 
 def _parts_beside(columns: Sequence[Measured], at: int) -> Iterator[Measured]:

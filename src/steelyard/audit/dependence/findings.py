@@ -83,8 +83,9 @@ def beside_the_headline(
         seen = _seen(chosen)
         rows = Phrase(f"{rows.en} of {seen.en}", f"{seen.zh}{rows.zh}")
     own = _tested_on(chosen)
-    value, tested = ("–" if each is None else brief(each) for each in (score, headline))
-    title, asking = metric.title, _asking(advice_for(other))
+    value, tested = ("–" if value is None else brief(value) for value in (score, headline))
+    title = metric.title
+    asking = _asking(advice_for(other))
     said = Phrase(
         f"For {rows.en} ({asking}), {title.en} is about {value}.",
         f"对{rows.zh.rstrip()}（{asking}），{title.zh} 约为 {value}。",
@@ -99,7 +100,8 @@ def check_dependence(
 ) -> list[CheckResult]:
     """Say what was found: as notes if the split follows it, and else as warnings."""
     is_followed = decider == "audit"
-    scheme, random = found.chosen if is_followed else ignored, remedy("split", "random")
+    scheme = found.chosen if is_followed else ignored
+    random = remedy("split", "random")
     said: dict[str, list[Finding]] = {"repeated-subject": [], "timeline": [], "row-order": []}
 
     def tell(code: str, part: Scheme, columns: Sequence[str], fact: Phrase, done: Phrase) -> None:
@@ -123,7 +125,7 @@ def check_dependence(
             "因此用最晚的行做测试，得分针对的是未来。如果模型只用于填补已有时段内的空缺，请使用 "
             f"{random}。",
         )
-        fact = _of_time(time.columns, [each.name for each in time.series if time.is_regular])
+        fact = _of_time(time.columns, [column.name for column in time.series if time.is_regular])
         tell("timeline", Scheme(time=time), time.columns, fact, done)
     if scheme.blocks:
         fact = Phrase(
@@ -151,7 +153,8 @@ def check_dependence(
 
 
 def _of_subjects(groups: Grouping) -> Phrase:
-    rows, names = Phrase("nearly the same values", "内容几乎相同"), listed(groups.columns)
+    rows = Phrase("nearly the same values", "内容几乎相同")
+    names = listed(groups.columns)
     rows = Phrase(f"the same {names}", f"{names} 相同") if groups.columns else rows
     return Phrase(
         f"The rows with {rows.en} look like one subject's: a model that has not seen them errs "
@@ -162,10 +165,10 @@ def _of_subjects(groups: Grouping) -> Phrase:
 
 def _of_time(columns: Sequence[str], series: Sequence[str]) -> Phrase:
     time, names = listed(columns), listed(series)
-    each = Phrase(f", for each {names}", f"，每个 {names} 各成一个序列") if series else None
+    per_series = Phrase(f", for each {names}", f"，每个 {names} 各成一个序列") if series else None
     return Phrase(
-        f"The rows were recorded over time, by {time}{each.en if each else ''}.",
-        f"这些行是随时间（{time}）陆续记录的{each.zh if each else ''}。",
+        f"The rows were recorded over time, by {time}{per_series.en if per_series else ''}.",
+        f"这些行是随时间（{time}）陆续记录的{per_series.zh if per_series else ''}。",
     )
 
 
@@ -189,7 +192,8 @@ def _overruled(part: Scheme, decider: Decider) -> Phrase:
 def _oversampled(found: Dependence, decider: Decider) -> list[Finding]:
     if found.is_synthetic is None:
         return []
-    count, random = int(found.is_synthetic.sum()), remedy("split", "random")
+    count = int(found.is_synthetic.sum())
+    random = remedy("split", "random")
     fact = Phrase(
         f"{count:,} rows look made by oversampling: they repeat rows of their class, or lie "
         "between two.",
@@ -205,7 +209,8 @@ def _oversampled(found: Dependence, decider: Decider) -> list[Finding]:
 
 
 def _other_split(scheme: Scheme) -> Finding:
-    advice, rows = advice_for(scheme), _tested_on(scheme)
+    advice = advice_for(scheme)
+    rows = _tested_on(scheme)
     asking = _asking(advice)
     fact = Phrase("Neighbouring rows are somewhat alike.", "相邻的行有些相似。")
     if scheme.time:
@@ -223,9 +228,10 @@ def _other_split(scheme: Scheme) -> Finding:
 
 def recurring_categories(others: Sequence[Scheme]) -> list[Finding]:
     findings = []
-    for scheme in (each for each in others if each.groups and each.groups.will_recur):
+    for scheme in (other for other in others if other.groups and other.groups.will_recur):
         advice = advice_for(scheme)
-        name, group = quoted(str(advice.value)), _asking(advice)
+        name = quoted(str(advice.value))
+        group = _asking(advice)
         message = Phrase(
             f"The score is for values of {name} that the file already has. If the model will meet "
             f"new ones, use {group}.",

@@ -24,9 +24,9 @@ def fingerprints(columns: Sequence[Measured]) -> Iterator[list[Measured]]:
     """Yield sets of columns, each grown from a pair while its agreeing rows still agree."""
     rows = np.random.default_rng(0).permutation(len(columns[0].codes))[:_MOST_ROWS]
     every_pair = len(rows) * (len(rows) - 1) / 2
-    salts = {each.name: scrambled(each.hashes[rows], at) for at, each in enumerate(columns)}
+    salts = {column.name: scrambled(column.hashes[rows], at) for at, column in enumerate(columns)}
     chance = {name: _pairs(hashes) / every_pair for name, hashes in salts.items()}
-    measures = {each.name for each in columns if each.has_fractions}
+    measures = {column.name for column in columns if column.has_fractions}
     varied = sorted((n for n in chance if 0 < chance[n] < _MOST_CHANCE), key=chance.__getitem__)[
         :_MOST_COLUMNS
     ]
@@ -44,7 +44,7 @@ def fingerprints(columns: Sequence[Measured]) -> Iterator[list[Measured]]:
     for names in sorted(starts, key=agreement, reverse=True):
         if len(grown) == MOST_TRIED:
             return
-        if any(names <= each for each in grown):
+        if any(names <= larger for larger in grown):
             continue
         while wider := [
             more
@@ -56,13 +56,13 @@ def fingerprints(columns: Sequence[Measured]) -> Iterator[list[Measured]]:
         # A name with what follows from it, such as a date and its month, is just that name.
         alone = min((chance[name] for name in names - measures), default=1) * every_pair
         if agreement(names)[0] >= _TIMES_CHANCE and agreement(names)[1] < _KEPT * alone:
-            yield [each for each in columns if each.name in names]
+            yield [column for column in columns if column.name in names]
 
 
 def shared_by(columns: Sequence[Measured]) -> Ints:
     """Number the rows that agree in all of these columns. Blank rows agree with none."""
-    hashes = series_keys((each.hashes for each in columns), len(columns[0].codes))
-    is_blank = np.all([each.codes < 0 for each in columns], axis=0)
+    hashes = series_keys((column.hashes for column in columns), len(columns[0].codes))
+    is_blank = np.all([column.codes < 0 for column in columns], axis=0)
     groups = np.unique(hashes, return_inverse=True)[1]
     return np.where(is_blank, len(groups) + np.arange(len(groups)), groups)
 

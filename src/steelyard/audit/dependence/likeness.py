@@ -47,16 +47,19 @@ class Outcomes:
     """
 
     def __init__(self, target: Target, numbers: Sequence[Floats]) -> None:
-        rng, task = np.random.default_rng(0), target.task
+        rng = np.random.default_rng(0)
+        task = target.task
         if task.outputs > MOST_DIMENSIONS:
-            ways, values = rng.normal(size=(task.outputs, MOST_DIMENSIONS)), target.values
+            ways = rng.normal(size=(task.outputs, MOST_DIMENSIONS))
+            values = target.values
             encoded = values @ ways if isinstance(task, Multilabel) else ways[values]
         else:
             encoded = task.encode(target.values)[:, -task.outputs :]
         if not task.classes:  # by rank, so that a long tail hides nothing
             encoded = pl.Series(target.values).rank().to_numpy()[:, None]
         self.raw = encoded - encoded.mean(axis=0)
-        self.residuals, rows = self.raw, rng.permutation(len(encoded))[:PROBE_ROWS]
+        self.residuals = self.raw
+        rows = rng.permutation(len(encoded))[:PROBE_ROWS]
         if 0 < len(numbers) <= len(rows) / FEWEST:
             inputs = standardized(np.column_stack(numbers))
             weights = np.linalg.lstsq(inputs[rows], self.raw[rows], rcond=1e-6)[0]
@@ -64,8 +67,8 @@ class Outcomes:
 
     def between(self, pairs: Pairs) -> Likeness:
         """Return the clearer of the two likenesses."""
-        found = (likeness(each, pairs) for each in (self.raw, self.residuals))
-        return max(found, key=lambda each: each.z)
+        found = (likeness(outcomes, pairs) for outcomes in (self.raw, self.residuals))
+        return max(found, key=lambda likeness: likeness.z)
 
 
 def likeness(values: Floats, pairs: Pairs) -> Likeness:
@@ -98,7 +101,7 @@ def in_groups(together: Ints, groups: np.ndarray) -> Pairs:
 
 def units_of(target: Target) -> Ints:
     """Number the sets of rows that every split keeps together."""
-    return next(each for each in (target.groups, target.copies, target.rows) if each is not None)
+    return next(marks for marks in (target.groups, target.copies, target.rows) if marks is not None)
 
 
 def is_sorted(values: Targets, share: float = FEW) -> bool:

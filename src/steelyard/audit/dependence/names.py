@@ -8,7 +8,7 @@ _CHINESE_TAIL = r"(?:编号|编码|代码|名称|姓名|号|名| ?id)?$"
 
 def _one_of(english: str, chinese: str) -> re.Pattern[str]:
     """Match a name that ends in one of these words, or in its number or code."""
-    english, chinese = ("|".join(each.split()) for each in (english, chinese))
+    english, chinese = ("|".join(words.split()) for words in (english, chinese))
     return re.compile(rf"(?<![a-z])(?:{english}){_TAIL}|(?:{chinese}){_CHINESE_TAIL}")
 
 
@@ -47,4 +47,4 @@ PERIOD = _one_of("time t period trend", "时间 期 期数")
 
 def says(name: str, *meanings: re.Pattern[str]) -> bool:
     words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().casefold()
-    return any(each.search(words) for each in meanings)
+    return any(meaning.search(words) for meaning in meanings)

@@ -26,9 +26,9 @@ def near_rows(columns: Sequence[Measured]) -> Ints | None:
     (r[j] / r[j + 1]) ** (D * j) uniform, whatever their density. A cluster makes it tiny.
     """
     numbers = [
-        each.numbers
-        for each in columns
-        if each.kind == "number" and each.numbers is not None and each.codes.max() >= ENOUGH
+        column.numbers
+        for column in columns
+        if column.kind == "number" and column.numbers is not None and column.codes.max() >= ENOUGH
     ]
     if len(numbers) < 2:
         return None
@@ -54,7 +54,7 @@ def near_rows(columns: Sequence[Measured]) -> Ints | None:
     clustered = np.flatnonzero(sizes)
     bound = _WIDE_GAP * np.quantile(distances[clustered, sizes[clustered] - 1], 0.95)
     distances, found = (
-        each[:, 1:] for each in tree.query(points, half + 2, distance_upper_bound=bound)
+        found[:, 1:] for found in tree.query(points, half + 2, distance_upper_bound=bound)
     )
     sizes = _cluster_sizes(distances.clip(1e-12, bound), dimensions, _LIKELY)
     rows, nth = np.nonzero(np.arange(half + 1) < sizes[:, None])

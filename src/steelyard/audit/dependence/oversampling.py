@@ -36,23 +36,27 @@ def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
         return is_synthetic
     hashes = row_hashes(columns, len(is_synthetic))
     rng = np.random.default_rng(0)
-    counts = [np.unique(hashes[own], return_counts=True)[1] for own in classes]
-    repeated = [np.mean(each > 1) for each in counts]
-    for own in _stand_out(classes, repeated, list(map(len, counts)), _LEAST_REPEATED):
-        is_repeat = ~pl.Series(hashes[own]).is_first_distinct().to_numpy()
+    counts = [np.unique(hashes[label], return_counts=True)[1] for label in classes]
+    repeated = [np.mean(count > 1) for count in counts]
+    for class_rows in _stand_out(classes, repeated, list(map(len, counts)), _LEAST_REPEATED):
+        is_repeat = ~pl.Series(hashes[class_rows]).is_first_distinct().to_numpy()
         # A class with few possible rows, such as visits of no length, repeats by chance.
-        mixed = row_hashes([each.take(rng.permutation(own)) for each in columns], len(own))
-        by_chance = len(own) - len(np.unique(mixed))
-        is_synthetic[own] = is_repeat & (is_repeat.sum() >= _TIMES_CHANCE * by_chance)
+        mixed = row_hashes(
+            [column.take(rng.permutation(class_rows)) for column in columns], len(class_rows)
+        )
+        by_chance = len(class_rows) - len(np.unique(mixed))
+        is_synthetic[class_rows] = is_repeat & (is_repeat.sum() >= _TIMES_CHANCE * by_chance)
     if fine := _fine_numbers(columns):
         points, tolerance = fine
-        classes = [own[np.unique(hashes[own], return_index=True)[1]] for own in classes]
-        classes = [own[~np.isnan(points[own]).any(axis=1)] for own in classes]
-        classes = [own for own in classes if len(own) >= ENOUGH]
-        between = [_share_between(points[own], tolerance, rng) for own in classes]
-        real = [len(own) * (1 - share) for own, share in zip(classes, between, strict=True)]
-        for own in _stand_out(classes, between, real, SOME):
-            is_synthetic |= np.isin(hashes, hashes[own[_interpolated(points[own], tolerance)]])
+        classes = [label[np.unique(hashes[label], return_index=True)[1]] for label in classes]
+        classes = [label[~np.isnan(points[label]).any(axis=1)] for label in classes]
+        classes = [label for label in classes if len(label) >= ENOUGH]
+        between = [_share_between(points[label], tolerance, rng) for label in classes]
+        real = [len(label) * (1 - share) for label, share in zip(classes, between, strict=True)]
+        for class_rows in _stand_out(classes, between, real, SOME):
+            is_synthetic |= np.isin(
+                hashes, hashes[class_rows[_interpolated(points[class_rows], tolerance)]]
+            )
     return is_synthetic if is_synthetic.any() else _appended(columns, target.values)
 
 
@@ -62,10 +66,8 @@ def _appended(columns: Sequence[Measured], labels: Ints) -> Bools:
     Tools add their rows there. This finds them whichever way they were made or rounded.
     """
     start = int(np.flatnonzero(labels != labels[-1])[-1]) + 1
-    is_added, earlier = (
-        np.arange(len(labels)) >= start,
-        np.flatnonzero(labels[:start] == labels[-1]),
-    )
+    is_added = np.arange(len(labels)) >= start
+    earlier = np.flatnonzero(labels[:start] == labels[-1])
     numbers = [c.numbers for c in columns if c.kind == "number" and c.numbers is not None]
     is_rare = ENOUGH / 2 <= len(earlier) < start * _RARE
     if len(numbers) < 2 or not is_rare or is_added.sum() < max(ENOUGH, len(earlier) / 2):
@@ -91,21 +93,25 @@ def _stand_out(
     alone = int(np.argmax(real))
     least = max(least, _TIMES_THE_REST * synthetic[alone])
     return [
-        own
-        for own, share in zip(classes, synthetic, strict=True)
-        if share >= least and HALF * len(own) <= len(classes[alone])
+        label
+        for label, share in zip(classes, synthetic, strict=True)
+        if share >= least and HALF * len(label) <= len(classes[alone])
     ]
 
 
 def _fine_numbers(columns: Sequence[Measured]) -> tuple[Floats, float] | None:
     """Return the finely rounded columns in deviations, and how far rounding may move a row."""
     found = []
-    for each in columns:
-        if each.kind == "number" and (x := each.numbers) is not None and np.isnan(x).mean() < SOME:
+    for column in columns:
+        if (
+            column.kind == "number"
+            and (x := column.numbers) is not None
+            and np.isnan(x).mean() < SOME
+        ):
             places = (n for n in range(7) if np.allclose(x, x.round(n), 0, 1e-9, equal_nan=True))
             step = 10.0 ** -next(places, 6) / (np.nanstd(x) or 1e-300)
-            found += [(step, x)] * bool(step < NEGLIGIBLE and each.codes.max() > len(x) / 20)
-    found = sorted(found, key=lambda each: each[0])[:MOST_DIMENSIONS]
+            found += [(step, x)] * bool(step < NEGLIGIBLE and column.codes.max() > len(x) / 20)
+    found = sorted(found, key=lambda pair: pair[0])[:MOST_DIMENSIONS]
     if len(found) < _FEWEST_COLUMNS:
         return None
     points = np.column_stack([(x - np.nanmean(x)) / np.nanstd(x) for _, x in found])
@@ -143,7 +149,8 @@ def _interpolated(points: Floats, tolerance: float) -> Bools:
 
 def _lie_between(rows: Floats, others: Floats, count: int, tolerance: float) -> Bools:
     """Mark each row that lies on the line between two of its nearest `others`."""
-    found, count = np.zeros(len(rows), dtype=bool), min(count, len(others))
+    found = np.zeros(len(rows), dtype=bool)
+    count = min(count, len(others))
     if count < 3:
         return found
     tree = KDTree(others, balanced_tree=False)

@@ -78,7 +78,7 @@ def named_groups(columns: Sequence[Measured], outcomes: Outcomes, together: Ints
             found.append((column, grouping))
 
     found.sort(key=_rank)
-    found = [each for each in found if not _is_trait(each, found)]
+    found = [pair for pair in found if not _is_trait(pair, found)]
     labels = [grouping for _, grouping in found]
     return [replace(g, will_recur=not _names_subjects(column, g, labels)) for column, g in found]
 
@@ -90,9 +90,9 @@ def unnamed_groups(
 
     def proposals() -> Iterator[tuple[tuple[str, ...], Ints | None]]:
         for columns in fingerprints(inputs):
-            yield tuple(each.name for each in columns), shared_by(columns)
-        for each in texts.values():
-            yield (), reworded(each)
+            yield tuple(column.name for column in columns), shared_by(columns)
+        for text in texts.values():
+            yield (), reworded(text)
         yield (), near_rows(inputs)
 
     found = (
@@ -100,9 +100,11 @@ def unnamed_groups(
         for columns, groups in proposals()
         if groups is not None
     )
-    small = [each for each in found if each.can_be_split and each.is_small]
-    small = [each for each in small if each.likeness.reaches(HALF)]
-    return sorted(small, key=lambda each: -each.likeness.correlation * each.likeness.paired)
+    small = [grouping for grouping in found if grouping.can_be_split and grouping.is_small]
+    small = [grouping for grouping in small if grouping.likeness.reaches(HALF)]
+    return sorted(
+        small, key=lambda grouping: -grouping.likeness.correlation * grouping.likeness.paired
+    )
 
 
 def is_series(column: Measured, moments: int, *, is_counter: bool) -> bool:
@@ -123,14 +125,16 @@ def _names_subjects(column: Measured, grouping: Grouping, labels: Sequence[Group
     return column.is_code and do_repeat and (is_id or grouping.is_followed or grouping.is_small)
 
 
-def _is_trait(own: Label, ranked: Sequence[Label]) -> bool:
+def _is_trait(label: Label, ranked: Sequence[Label]) -> bool:
     """Return whether a number only describes what a plainer column names, as a weight does."""
-    column, grouping = own
+    column, grouping = label
     if column.numbers is None or says(column.name, names.PERSON, names.RECURRING, names.CODE):
         return False
     if not grouping.is_followed and any(says(other.name, names.PERSON) for other, _ in ranked):
         return True
-    plainer = [g for at, (c, g) in enumerate(ranked) if c.numbers is None or at < ranked.index(own)]
+    plainer = [
+        g for at, (c, g) in enumerate(ranked) if c.numbers is None or at < ranked.index(label)
+    ]
     return any(
         distinct_pairs(grouping.groups, other.groups) == len(other.sizes) for other in plainer
     )
@@ -154,8 +158,11 @@ def _is_label(column: Measured, grouping: Grouping, outcomes: Outcomes, together
     # Rows with the same amount are alike, but so are those with the next amount.
     known = column.codes >= 0
     codes, sizes = np.unique(column.codes[known], return_inverse=True, return_counts=True)[1:]
-    means = np.column_stack([np.bincount(codes, each) / sizes for each in outcomes.raw[known].T])
-    products, weights = (means[1:] * means[:-1]).sum(axis=1), np.minimum(sizes[1:], sizes[:-1])
+    means = np.column_stack(
+        [np.bincount(codes, outcome) / sizes for outcome in outcomes.raw[known].T]
+    )
+    products = (means[1:] * means[:-1]).sum(axis=1)
+    weights = np.minimum(sizes[1:], sizes[:-1])
     of_next = np.average(products, weights=weights) / (outcomes.raw**2).sum(axis=1).mean()
     of_same = likeness(outcomes.raw, in_groups(together, grouping.groups)).correlation
     return of_next < HALF * max(of_same, grouping.likeness.correlation)
@@ -163,9 +170,10 @@ def _is_label(column: Measured, grouping: Grouping, outcomes: Outcomes, together
 
 def _is_counted(column: Measured, columns: Sequence[Measured]) -> bool:
     """Return whether each value has about one row for each of another column's few numbers."""
-    values, rows = column.distinct, len(column.codes)
+    values = column.distinct
+    rows = len(column.codes)
     some = np.argsort(column.codes, kind="stable")[-MANY:]
-    for counter in (each for each in columns if each.numbers is not None):
+    for counter in (column for column in columns if column.numbers is not None):
         counts = counter.distinct
         if counts < values and HALF * counts * values <= rows <= (counts + 1) * values:
             cells = np.unique(column.codes[some] * (counts + 1) + counter.codes[some])
@@ -176,7 +184,8 @@ def _is_counted(column: Measured, columns: Sequence[Measured]) -> bool:
 
 def _cross(users: Grouping, items: Grouping) -> bool:
     """Return whether these are the users and the items of a rating table, which both recur."""
-    counts, rows = (len(users.sizes), len(items.sizes)), len(users.groups)
+    counts = (len(users.sizes), len(items.sizes))
+    rows = len(users.groups)
     if min(counts) < ENOUGH or max(counts) * _FEWEST_GROUPS > rows or rows > HALF * np.prod(counts):
         return False
     return distinct_pairs(users.groups, items.groups) >= MOST * rows

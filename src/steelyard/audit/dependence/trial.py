@@ -83,22 +83,25 @@ class Trials:
         folds = validation_folds(problem.target, split, problem.seed)
         candidates = expand_grids(_grids(problem), problem.task, problem.columns, Steps())
         tasks = [
-            FoldTask(each.learner.name, [each.settings], each.spec, place)
+            FoldTask(candidate.learner.name, [candidate.settings], candidate.spec, place)
             for place in range(len(folds))
-            for each in candidates
+            for candidate in candidates
         ]
         results = list(self.threads.map(FoldRunner(problem, folds).fit, tasks))
         by_learner = (results[at :: len(candidates)] for at in range(len(candidates)))
         found = (
-            Validator(problem, folds).validate(np.concatenate([r.raw[0] for r in own]), len(folds))
-            for own in by_learner
-            if not any(each.failure for each in own)
+            Validator(problem, folds).validate(
+                np.concatenate([r.raw[0] for r in fold_results]), len(folds)
+            )
+            for fold_results in by_learner
+            if not any(fold_result.failure for fold_result in fold_results)
         )
-        return min(found, key=lambda each: each.loss)
+        return min(found, key=lambda validation: validation.loss)
 
 
 def _grids(problem: Problem) -> list[Grid]:
-    kinds, task = {column.kind for column in problem.columns}, problem.task
+    kinds = {column.kind for column in problem.columns}
+    task = problem.task
     is_wide = "text" in kinds or task.outputs > MOST_DIMENSIONS
     linear = behaviour_of(task).linear_grid(is_wide=is_wide)
     if kinds == {"text"}:

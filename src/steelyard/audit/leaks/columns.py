@@ -25,8 +25,9 @@ def values_of(problem: Problem, name: str) -> Floats:
 
 def is_recoding(values: Floats, truth: np.ndarray) -> bool:
     """Return whether a column is the target under other names, which needs no probe."""
-    codes, own = (np.unique(each, return_inverse=True)[1] for each in (values, truth))
-    count, pairs = own.max() + 1, len(np.unique(codes * (own.max() + 1) + own))
+    codes, own = (np.unique(column, return_inverse=True)[1] for column in (values, truth))
+    count = own.max() + 1
+    pairs = len(np.unique(codes * (own.max() + 1) + own))
     repeats = count <= len(truth) / 5
     return bool(np.array_equal(values, truth) or (repeats and codes.max() + 1 == count == pairs))
 
@@ -37,7 +38,8 @@ def skill_alone(problem: Problem, values: Floats, is_label: bool, folds: list[Fo
     A blank is a value of its own; and whether a cell is blank may tell more than what it holds.
     """
     target = problem.target
-    task, outcomes = target.task, target.task.encode(target.values)
+    task = target.task
+    outcomes = target.task.encode(target.values)
     truth = target.values[np.concatenate([fold.validation for fold in folds])]
 
     def of(values: Floats) -> float:
@@ -68,7 +70,7 @@ def usual_outcomes(
 
 def _usual(keys: Floats, outcomes: Floats, fold: Fold, is_label: bool, evened: bool) -> Floats:
     seen, place = np.unique(keys[fold.training], return_inverse=True)
-    sums = np.column_stack([np.bincount(place, each) for each in outcomes[fold.training].T])
+    sums = np.column_stack([np.bincount(place, outcome) for outcome in outcomes[fold.training].T])
     overall = outcomes[fold.training].mean(axis=0)
     wanted = keys[fold.validation]
     nearest = np.searchsorted((seen[1:] + seen[:-1]) / 2, wanted)

@@ -42,8 +42,8 @@ def contaminated(
     # The gap shows in the date that it was added to: in itself, or in the time since a third.
     origins = [np.zeros(len(a)), *(v for n, v in columns.items() if n not in (first, second))]
     of_a, of_b = (
-        max(abs(rank_correlation(each - start, a - b)) for start in origins) * np.sqrt(len(a))
-        for each in (a, b)
+        max(abs(rank_correlation(column - start, a - b)) for start in origins) * np.sqrt(len(a))
+        for column in (a, b)
     )
     after, before = (a > b).sum(), (a < b).sum()
     if _is_clear(of_a, of_b) or min(after, before) > FEW * (after + before):

@@ -50,10 +50,11 @@ def computing_sets(
 ) -> Iterator[tuple[list[str], list[str]]]:
     """Yield each set that gives the target to the last digit, and those of it that have to go."""
     rows = np.linspace(0, len(target) - 1, min(len(target), _MOST_ROWS)).astype(int)
-    columns, y = {name: numbers[name][rows] for name in sorted(numbers)}, target[rows]
-    blanks = {name: np.isnan(each).mean() for name, each in columns.items()}
-    full = {name: each for name, each in columns.items() if blanks[name] < FEW}
-    partial = {name: each for name, each in columns.items() if FEW <= blanks[name] < 0.9}
+    columns = {name: numbers[name][rows] for name in sorted(numbers)}
+    y = target[rows]
+    blanks = {name: np.isnan(column).mean() for name, column in columns.items()}
+    full = {name: column for name, column in columns.items() if blanks[name] < FEW}
+    partial = {name: column for name, column in columns.items() if FEW <= blanks[name] < 0.9}
     # A column with more blanks is tried beside the full ones, on the rows that have it.
     for extra in [None, *_most_related(partial, y, MOST_TRIED)]:
         known = np.ones(len(y), dtype=bool) if extra is None else ~np.isnan(partial[extra])
@@ -66,7 +67,7 @@ def computing_sets(
                 break
             yield found
             names = [name for name in names if name not in found[1]]
-            full = {name: each for name, each in full.items() if name not in found[1]}
+            full = {name: column for name, column in full.items() if name not in found[1]}
 
 
 def _most_related(columns: Mapping[str, Floats], y: Floats, most: int) -> list[str]:
@@ -90,7 +91,7 @@ def _computing_set(columns: dict[str, Floats], y: Floats) -> tuple[list[str], li
 def _rounding(formula: _Formula, members: dict[str, Floats], y: Floats) -> float:
     """Return the target's step and, in a plain product or ratio, what its factors' steps add."""
     is_plain = formula.form.logs and np.allclose(np.abs([*formula.weights.values()]), 1, 0.01)
-    added = [np.nanmedian(_step(each) * y / each) for each in members.values() if is_plain]
+    added = [np.nanmedian(_step(member) * y / member) for member in members.values() if is_plain]
     return float(np.linalg.norm([_step(y), *added]))
 
 
@@ -99,7 +100,7 @@ def _was_rounded_from(name: str, members: dict[str, Floats], y: Floats) -> bool:
 
     A column that they give far more closely than that was not made from them.
     """
-    rest = {other: each for other, each in members.items() if other != name} | {name: y}
+    rest = {other: member for other, member in members.items() if other != name} | {name: y}
     step = _step(members[name])
     return any(
         formula.miss >= _LEAST_MISS * step and np.abs(formula.misses).max() <= _WIDEST_MISS * step
@@ -111,7 +112,7 @@ def _fewest_to_go(formula: _Formula, members: dict[str, Floats], y: Floats) -> l
     """Choose among columns of which rounding singles out none."""
     weights, form = formula.weights, formula.form
     is_sum = not form.logs and not form.divisors
-    telling = {name: abs(rank_correlation(each, y)) for name, each in members.items()}
+    telling = {name: abs(rank_correlation(member, y)) for name, member in members.items()}
     if len(form.divisors) < 2 and not (is_sum and min(weights.values()) > 0):
 
         def seems_derived(name: str) -> tuple[float, bool, float, float]:
@@ -153,7 +154,7 @@ def _close_formulas(columns: dict[str, Floats], y: Floats) -> Iterator[_Formula]
             continue
         allowed = max((1 + SOME) * formula.miss, _EXACT * deviation)
         for name in reversed(list(form.terms)):
-            terms = {each: form.terms[each] for each in formula.weights if each != name}
+            terms = {weight: form.terms[weight] for weight in formula.weights if weight != name}
             fewer = _fit(_Form(terms, form.logs, form.divisors), y)
             formula = fewer if fewer and fewer.miss <= allowed else formula
         yield formula
@@ -161,14 +162,14 @@ def _close_formulas(columns: dict[str, Floats], y: Floats) -> Iterator[_Formula]
 
 def _forms(columns: dict[str, Floats], y: Floats) -> Iterator[_Form]:
     yield _Form(columns)
-    positive = {name: each for name, each in columns.items() if np.mean(each > 0) > 0.9}
+    positive = {name: column for name, column in columns.items() if np.mean(column > 0) > 0.9}
     if np.mean(y > 0) > 0.9:
-        yield _Form({name: np.log(each) for name, each in positive.items()}, logs=True)
+        yield _Form({name: np.log(column) for name, column in positive.items()}, logs=True)
     if len(counts := _counts_behind(columns, y)) > 1:
         total = np.sum([columns[name] for name in counts], axis=0)
         yield _Form({name: columns[name] / total for name in counts}, divisors=counts)
     for divisor, values in positive.items():
-        terms = {name: each / values for name, each in columns.items() if name != divisor}
+        terms = {name: column / values for name, column in columns.items() if name != divisor}
         yield _Form(terms, divisors=(divisor,))
 
 
@@ -177,12 +178,15 @@ def _counts_behind(columns: dict[str, Floats], y: Floats) -> tuple[str, ...]:
 
     The goal times their total is then a sum of them, so the total is a least singular vector.
     """
-    names = [name for name, each in columns.items() if np.nanmin(each) >= 0 < np.nanmedian(each)]
+    names = [
+        name for name, column in columns.items() if np.nanmin(column) >= 0 < np.nanmedian(column)
+    ]
     if len(names) < 2:
         return ()
     table = np.column_stack([columns[name] for name in names])
     usable = np.isfinite(table).all(axis=1) & np.isfinite(y) & table.any(axis=1)
-    table, y = table[usable], y[usable]
+    table = table[usable]
+    y = y[usable]
     if len(y) < 5 * len(names):
         return ()
     scales = table.mean(axis=0).clip(min=1e-300)
@@ -201,7 +205,7 @@ def _counts_behind(columns: dict[str, Floats], y: Floats) -> tuple[str, ...]:
     shares = axes.T @ (least / sizes)
     weights = shares / scales
     weights /= weights[np.abs(shares).argmax()]
-    return tuple(name for name, each in zip(names, weights, strict=True) if abs(each - 1) < 0.5)
+    return tuple(name for name, weight in zip(names, weights, strict=True) if abs(weight - 1) < 0.5)
 
 
 def _fit(form: _Form, y: Floats) -> _Formula | None:

@@ -57,16 +57,16 @@ class _Use(IntEnum):
 def written_labels(problem: Problem, threads: Threads) -> dict[str, Written]:
     """Return what to mask in each text or category that spells out the rows' own classes."""
     if isinstance(problem.task, Multilabel):
-        texts = (name for name, each in problem.prepared.items() if isinstance(each, Texts))
+        texts = (name for name, column in problem.prepared.items() if isinstance(column, Texts))
         found = {name: _listed_in(problem, name) for name in texts}
     else:
         found = {name: _written_in(problem, name, threads) for name in problem.names}
-    return {name: each for name, each in found.items() if each}
+    return {name: written for name, written in found.items() if written}
 
 
 def listing_columns(problem: Problem) -> list[str]:
     """Return the categories that list most of the rows' own tags."""
-    names = (name for name, each in problem.prepared.items() if isinstance(each, Categories))
+    names = (name for name, column in problem.prepared.items() if isinstance(column, Categories))
     return [name for name in names if _listed_in(problem, name)]
 
 
@@ -80,9 +80,10 @@ def _cells(problem: Problem, name: str) -> list[str] | None:
 def _listed_in(problem: Problem, name: str) -> Written | None:
     """Tags are often the writers' own words, so only those count that stand apart, as in a list."""
     tags, truth = problem.task.classes, problem.target.values
-    every, listed = _mentions(_cells(problem, name) or [], tags), np.zeros_like(truth)
-    for tag, own in every.items():
-        listed[[each.row for each in own if " " not in each.frame], tag] = True
+    every = _mentions(_cells(problem, name) or [], tags)
+    listed = np.zeros_like(truth)
+    for tag, mentions in every.items():
+        listed[[mention.row for mention in mentions if " " not in mention.frame], tag] = True
     hits = (listed & truth).sum()
     if hits < max(FEWEST, MOST * listed.sum(), HALF * truth.sum()):
         return None
@@ -94,21 +95,25 @@ def _written_in(problem: Problem, name: str, threads: Threads) -> Written | None
     prepared, truth = problem.prepared[name], problem.target.values
     if (texts := _cells(problem, name)) is None:
         return None
-    classes, sizes = problem.task.classes, np.bincount(truth)
+    classes = problem.task.classes
+    sizes = np.bincount(truth)
     every = _mentions(texts, classes)
-    own = {label: [each for each in every[label] if truth[each.row] == label] for label in every}
+    own = {
+        label: [mention for mention in every[label] if truth[mention.row] == label]
+        for label in every
+    }
     uses = {label: _use(label, own[label], every[label], truth) for label in every}
     labels = [label for label in uses if uses[label]]
     if not labels:
         return None
-    coverage = sum(len({each.row for each in own[label]}) for label in labels) / len(truth)
+    coverage = sum(len({mention.row for mention in own[label]}) for label in labels) / len(truth)
     # Where most rows are labelled by name, so are the classes with too few rows to show it.
     labels = sorted(filter(own.get, own) if coverage >= 0.5 else labels)
-    phrases = {each for label in labels for each in _phrases(classes[label], own[label])}
+    phrases = {phrase for label in labels for phrase in _phrases(classes[label], own[label])}
     written = Written(tuple(classes[label] for label in labels), tuple(sorted(phrases)))
     if isinstance(prepared, Categories):
-        naming = [texts[each.row] for label in labels for each in own[label]]
-        if np.mean([not each for each in mask(naming, written.phrases)]) >= 0.5:
+        naming = [texts[mention.row] for label in labels for mention in own[label]]
+        if np.mean([not rest for rest in mask(naming, written.phrases)]) >= 0.5:
             return None  # with no words to keep, it is judged whole like any column
     if _Use.STAMPED in uses.values():
         return written
@@ -120,7 +125,7 @@ def _written_in(problem: Problem, name: str, threads: Threads) -> Written | None
         return None  # even if every mention were needed, they would not gain that
     named = np.full(len(truth), -1)
     for label in labels:
-        named[[each.row for each in every[label]]] = label
+        named[[mention.row for mention in every[label]]] = label
     rest = problem.without(set(problem.names) - {name}).masked({name: written.phrases})
     return written if _gain(rest, named, threads) >= least else None
 
@@ -128,13 +133,14 @@ def _written_in(problem: Problem, name: str, threads: Threads) -> Written | None
 def _gain(masked: Problem, named: Ints, threads: Threads) -> float:
     """Return the skill that a quick model of the masked text gains by believing the names."""
     found = probe(masked, threads)
-    rows, named = found.out_of_fold, named[found.validated]
+    rows = found.out_of_fold
+    named = named[found.validated]
     believed = replace(rows, predicted=np.where(named < 0, rows.answers, named))
     return behaviour_of(masked.task).skill(believed) - behaviour_of(masked.task).skill(rows)
 
 
-def _use(label: int, own: list[_Mention], every: list[_Mention], truth: Ints) -> _Use:
-    texts = len({each.row for each in own})
+def _use(label: int, mentions: list[_Mention], every: list[_Mention], truth: Ints) -> _Use:
+    texts = len({mention.row for mention in mentions})
     if texts < FEWEST:
         return _Use.NATURAL
     for use, sides in (
@@ -142,9 +148,9 @@ def _use(label: int, own: list[_Mention], every: list[_Mention], truth: Ints) ->
         (_Use.PLACED, slice(0, 1)),
         (_Use.PLACED, slice(1, 2)),
     ):
-        [(frame, count)] = Counter(each.frame[sides] for each in own).most_common(1)
+        [(frame, count)] = Counter(mention.frame[sides] for mention in mentions).most_common(1)
         if " " not in frame and count >= MOST * texts:
-            framed = [each for each in every if each.frame[sides] == frame]
+            framed = [mention for mention in every if mention.frame[sides] == frame]
             if (share := _share_of(label, framed, truth)) >= FEW:
                 return _Use.STAMPED if share >= NEARLY_ALL else use
     return _Use.COMMON if _share_of(label, every, truth) >= _LEAST_MENTIONED else _Use.NATURAL
@@ -168,7 +174,7 @@ def _mentions(texts: Sequence[str], classes: Sequence[str]) -> Mapping[int, list
 def _share_of(label: int, mentions: list[_Mention], truth: Ints) -> float:
     """Return the share of a class that has these mentions, or 0 if other classes have them too."""
     has = np.zeros(len(truth), dtype=bool)
-    has[[each.row for each in mentions]] = True
+    has[[mention.row for mention in mentions]] = True
     actual = truth == label
     share = has[actual].mean()
     if actual.all() or has[~actual].mean() > (1 - MOST) * share or actual[has].mean() < 0.5:
@@ -178,18 +184,21 @@ def _share_of(label: int, mentions: list[_Mention], truth: Ints) -> float:
 
 def _phrases(label: str, mentions: list[_Mention]) -> set[str]:
     """Return a label alone, and with the words that a template puts before and after it."""
-    before = [_UNIT.findall(text)[::-1] for text in bare([each.before for each in mentions])]
-    after = [_UNIT.findall(text) for text in bare([each.after for each in mentions])]
+    before = [_UNIT.findall(text)[::-1] for text in bare([mention.before for mention in mentions])]
+    after = [_UNIT.findall(text) for text in bare([mention.after for mention in mentions])]
     left, right = " ".join(_shared_start(before)[::-1]), " ".join(_shared_start(after))
     return set(bare([f"{start} {label} {end}" for start in ("", left) for end in ("", right)]))
 
 
 def _shared_start(contexts: list[list[str]]) -> list[str]:
-    shared, least = list[str](), max(MOST * len(contexts), FEWEST)
+    shared = list[str]()
+    least = max(MOST * len(contexts), FEWEST)
     for place in range(_LONGEST_TEMPLATE):
-        following = Counter(each[place] for each in contexts if len(each) > place).most_common(1)
+        following = Counter(
+            context[place] for context in contexts if len(context) > place
+        ).most_common(1)
         if not following or following[0][1] < least:
             break
         shared.append(following[0][0])
-        contexts = [each for each in contexts if each[: place + 1] == shared]
+        contexts = [context for context in contexts if context[: place + 1] == shared]
     return shared

@@ -52,13 +52,17 @@ def telling_pairs(problem: Problem) -> list[Pair]:
     """Rank all pairs of one kind cheaply, and examine the first. The most telling come first."""
     # Shuffled, so that tied rows of a sorted file do not seem to cluster.
     problem = problem.take(np.random.default_rng(problem.seed).permutation(len(problem)))
-    truth, found = problem.target.values, list[Pair]()
+    truth = problem.target.values
+    found = list[Pair]()
     for kind in ("number", "date", "category"):
-        columns, misses = _comparable(problem, kind), 0
+        columns = _comparable(problem, kind)
+        misses = 0
         for first, second, contrast, label in _screened(columns, kind, truth):
             if {first, second} & {pair.culprit for pair in found if pair.is_proven}:
                 continue
-            a, b, actual = columns[first], columns[second], truth == label
+            a = columns[first]
+            b = columns[second]
+            actual = truth == label
             skill, proof = _examine(a, b, contrast, kind, actual)
             if skill:
                 culprit = contaminated(first, second, columns, kind, actual)
@@ -72,13 +76,15 @@ def telling_pairs(problem: Problem) -> list[Pair]:
 
 def _comparable(problem: Problem, kind: str) -> dict[str, Floats]:
     """Return the columns of a kind, by name. Categories share one numbering of their labels."""
-    columns, numbering = {}, dict[str, int]()
-    for name in sorted(each.name for each in problem.columns if each.kind == kind):
-        values, prepared = values_of(problem, name), problem.prepared[name]
+    columns = {}
+    numbering = dict[str, int]()
+    for name in sorted(column.name for column in problem.columns if column.kind == kind):
+        values = values_of(problem, name)
+        prepared = problem.prepared[name]
         present = np.isfinite(values)
         if isinstance(prepared, Categories):
             labels = normalize(prepared.distinct)
-            codes = np.array([numbering.setdefault(each, len(numbering)) for each in labels])
+            codes = np.array([numbering.setdefault(label, len(numbering)) for label in labels])
             values = np.where(present, codes[prepared.codes[problem.target.rows]], np.nan)
         if present.mean() >= HALF and len(np.unique(values[present])) >= _FEWEST_VALUES:
             columns[name] = values
@@ -97,11 +103,16 @@ def _screened(
     labels = np.flatnonzero(sizes >= FEWEST)
     if len(columns) < 2 or len(labels) < 2:
         return
-    each = max(_SCREENED_ROWS // len(labels), 2 * FEWEST)
-    rows = np.sort(np.concatenate([np.flatnonzero(truth == label)[:each] for label in labels]))
-    names, classes = list(columns), np.searchsorted(labels, truth[rows])
+    rows_a_class = max(_SCREENED_ROWS // len(labels), 2 * FEWEST)
+    rows = np.sort(
+        np.concatenate([np.flatnonzero(truth == label)[:rows_a_class] for label in labels])
+    )
+    names = list(columns)
+    classes = np.searchsorted(labels, truth[rows])
     table = np.array([values[rows] for values in columns.values()])
-    alone, every, ranked = _clustering(table, classes), _pairs_of(table), []
+    alone = _clustering(table, classes)
+    every = _pairs_of(table)
+    ranked = []
     contrasts: dict[str, list[Contrast]] = {"number": [difference, log_ratio], "date": [difference]}
     for contrast in contrasts.get(kind, [_unequal]):
         for start in range(0, len(every), _BATCH):
@@ -112,7 +123,7 @@ def _screened(
                 (gains[at].max(), names[a[at]], names[b[at]], contrast, labels[gains[at].argmax()])
                 for at in np.flatnonzero(gains.max(axis=1) >= SOME)
             ]
-    for _, first, second, contrast, label in sorted(ranked, key=lambda each: -each[0]):
+    for _, first, second, contrast, label in sorted(ranked, key=lambda pair: -pair[0]):
         yield first, second, contrast, int(label)
 
 
@@ -147,15 +158,13 @@ def _examine(
     """Return the pair's skill for a class, or 0 if it is not telling, and the proof of a leak."""
     values = contrast(first, second)
     present = np.isfinite(values)
-    first, second, values, actual = (
-        first[present],
-        second[present],
-        values[present],
-        actual[present],
-    )
+    first = first[present]
+    second = second[present]
+    values = values[present]
+    actual = actual[present]
     if present.mean() < HALF or min(actual.sum(), (~actual).sum()) < FEWEST:
         return 0, "none"
-    alone = max(youden(best_range(each, actual), actual) for each in (first, second))
+    alone = max(youden(best_range(column, actual), actual) for column in (first, second))
 
     def tells(called: Bools) -> bool:
         gives = _gives_away(called, actual) or _gives_away(~called, ~actual)
@@ -200,7 +209,8 @@ def _gives_away(called: Bools, actual: Bools) -> bool:
 
 def _is_exact_tie(tied: Floats, counts: Ints) -> bool:
     """Return whether varied values share one contrast, far more often than any next to it."""
-    sizes, top = np.unique(tied, return_counts=True)[1], int(counts.argmax())
+    sizes = np.unique(tied, return_counts=True)[1]
+    top = int(counts.argmax())
     beside = counts[max(top - 1, 0) : top + 2].sum() - counts[top]
     is_varied = len(sizes) >= _FEWEST_VALUES and sizes.max() <= NEARLY_ALL * len(tied)
     return bool(is_varied and (len(counts) == 2 or counts[top] > beside))

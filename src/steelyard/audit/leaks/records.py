@@ -25,7 +25,8 @@ def as_record(values: Floats, target: Target, is_label: bool) -> Record:
     if not target.task.classes:
         slips = _off_the_line(values, target.values)
         return Record(1 - float(slips.mean()), slips)
-    truth, classes = target.values, len(target.task.classes)
+    truth = target.values
+    classes = len(target.task.classes)
     marks = np.unique(values, return_inverse=True)[1]
     if not is_label and marks.max() > classes:  # an amount marks a class by being 0, say, or blank
         marks = 1 * (marks == np.bincount(marks).argmax())

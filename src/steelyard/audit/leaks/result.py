@@ -30,20 +30,21 @@ class Leaks:
         return bool(self.left_out or self.masked)
 
     def removed_from(self, problem: Problem) -> Problem:
-        masks = {name: each.phrases for name, each in self.masked.items()}
+        masks = {name: written.phrases for name, written in self.masked.items()}
         return problem.without(self.left_out).masked(masks)
 
     def check_suspects(self) -> CheckResult:
         if len(self.columns) < 2:
             return skipped("possible-leak")
-        names, drop = listed(self.suspects), option("drop")
-        each, it = Phrase("", ""), Phrase("that", "它")
+        names = listed(self.suspects)
+        drop = option("drop")
+        each_of, it = Phrase("", ""), Phrase("that", "它")
         if len(self.suspects) > 1:
-            each, it = Phrase("each of ", "中的任何一列"), Phrase("one", "某一列")
+            each_of, it = Phrase("each of ", "中的任何一列"), Phrase("one", "某一列")
         message = Phrase(
-            f"The answer is nearly given by {each.en}{names} alone. If {it.en} is known only once "
+            f"The answer is nearly given by {each_of.en}{names} alone. If {it.en} is known only once "
             f"the answer is, leave it out ({drop}).",
-            f"仅凭 {names} {each.zh}就几乎能得出答案。如果{it.zh}要等答案揭晓后才能得知，"
+            f"仅凭 {names} {each_of.zh}就几乎能得出答案。如果{it.zh}要等答案揭晓后才能得知，"
             f"请将其去除（{drop}）。",
             Advice("drop", tuple(self.suspects)),
         )
@@ -64,8 +65,10 @@ class Leaks:
         self, metric: Metric, using: float | None, without: float | None
     ) -> CheckResult:
         """Report them with the scores of a model that uses the leaks and of one that does not."""
-        columns, title, keep = listed(self.left_out, 8), metric.title, option("keep")
-        high, true = ("–" if each is None else brief(each) for each in (using, without))
+        columns = listed(self.left_out, 8)
+        title = metric.title
+        keep = option("keep")
+        high, true = ("–" if value is None else brief(value) for value in (using, without))
         scores = Phrase(
             f"{title.en} is {high} with and {true} without. If that is truly known in advance, "
             f"put it back ({keep}).",
@@ -98,7 +101,8 @@ class Leaks:
 
     def forecast(self) -> list[Finding]:
         """Say what a fit would do about them."""
-        names, together = listed(self.left_out, 8), self._together()
+        names = listed(self.left_out, 8)
+        together = self._together()
         message = Phrase(
             f"Training would leave out {names} for giving the target away.{together:en}",
             f"{names} 泄露了答案，训练时会将其去除。{together:zh}",

@@ -42,7 +42,7 @@ from steelyard.tasks.catalog import behaviour_of
 def find_leaks(problem: Problem, kept: Collection[str], threads: Threads) -> Leaks:
     """Find the labels to mask and then, with those hidden, the columns to leave out."""
     is_amount = not problem.task.classes
-    has_words = not is_amount and any(each.kind == "text" for each in problem.columns)
+    has_words = not is_amount and any(column.kind == "text" for column in problem.columns)
     if len(problem) < ENOUGH or (len(problem.columns) < 2 and not has_words):
         return Leaks()
     metric = METRICS["rmse" if is_amount else "balanced_accuracy"]
@@ -50,12 +50,12 @@ def find_leaks(problem: Problem, kept: Collection[str], threads: Threads) -> Lea
     written = {} if is_amount else written_labels(problem, threads)
     found = Leaks(len(problem), problem.names)
     if len(problem.columns) > 1:
-        masks = {name: each.phrases for name, each in written.items()}
+        masks = {name: labels.phrases for name, labels in written.items()}
         search = _leaking_tags if isinstance(problem.task, Multilabel) else _leaking_columns
         found = search(problem.masked(masks), kept, threads)
     return replace(
         found,
-        masked={n: each for n, each in written.items() if n not in {*kept, *found.left_out}},
+        masked={n: labels for n, labels in written.items() if n not in {*kept, *found.left_out}},
         kept=[name for name in problem.names if name in kept and name in {*written, *found.kept}],
     )
 
@@ -64,12 +64,12 @@ def _leaking_tags(problem: Problem, kept: Collection[str], threads: Threads) -> 
     """A column leaks if it gives any one tag away, or if it lists the tags."""
     listing = listing_columns(problem)
     rest = problem.without(listing)
-    each = [
-        _leaking_columns(own, kept, threads)
-        for own in (tags_nearly_given(rest) if len(rest.columns) > 1 else ())
+    by_tag = [
+        _leaking_columns(problem, kept, threads)
+        for problem in (tags_nearly_given(rest) if len(rest.columns) > 1 else ())
     ]
-    leaks = {*listing, *(name for own in each for name in (*own.left_out, *own.kept))}
-    suspects = {name for own in each for name in own.suspects}
+    leaks = {*listing, *(name for leaks in by_tag for name in (*leaks.left_out, *leaks.kept))}
+    suspects = {name for leaks in by_tag for name in leaks.suspects}
     if leaks >= {*problem.names}:  # nothing would be left to learn from
         leaks, suspects = set(), leaks - {*kept}
     return Leaks(
@@ -92,14 +92,17 @@ class _Search:
     """
 
     def __init__(self, problem: Problem, kept: Collection[str], threads: Threads) -> None:
-        self.problem, self.kept, self.threads = problem, {*kept}, threads
+        self.problem = problem
+        self.kept = {*kept}
+        self.threads = threads
         self.is_amount = not problem.task.classes
         self.values = {name: values_of(problem, name) for name in problem.names}
         self.labels = {n for n in problem.names if isinstance(problem.prepared[n], Categories)}
-        folds, ahead = validation_folds(problem.target, Split(), problem.seed), self._known_ahead()
+        folds = validation_folds(problem.target, Split(), problem.seed)
+        ahead = self._known_ahead()
         self.alone = {
-            name: 0 if name in ahead else skill_alone(problem, each, name in self.labels, folds)
-            for name, each in self.values.items()
+            name: 0 if name in ahead else skill_alone(problem, value, name in self.labels, folds)
+            for name, value in self.values.items()
         }
         # Free text is what a text model is for; only its blanks may be a suspect.
         self.movable = [c.name for c in problem.columns if c.kind != "text" and c.name not in ahead]
@@ -117,7 +120,9 @@ class _Search:
         problem, truth = self.problem, self.problem.target.values
         strong = [name for name in self.movable if self.alone[name] >= self.bar]
         error = 1 - max((self.alone[name] for name in strong), default=1)
-        others, pairs, partners = problem.without(strong), list[Pair](), dict[str, list[str]]()
+        others = problem.without(strong)
+        pairs = list[Pair]()
+        partners = dict[str, list[str]]()
         if self.is_amount:
             numbers = {c.name: self.values[c.name] for c in others.columns if c.kind == "number"}
             for members, derived in computing_sets(numbers, truth):
@@ -151,7 +156,7 @@ class _Search:
             unwanted,
             self._suspects(strong, leaks),
             [name for name in leaks if name in self.kept],
-            partners={name: own for name, own in staying.items() if own},
+            partners={name: entries for name, entries in staying.items() if entries},
             suspect_pairs=self._suspect_pairs(pairs, leaks),
         )
 
@@ -161,28 +166,28 @@ class _Search:
         if target.times is None:
             return set()
         order = np.argsort(target.times, kind="stable")
-        rising = {name for name, each in self.values.items() if (np.diff(each[order]) >= 0).all()}
+        rising = {name for name, value in self.values.items() if (np.diff(value[order]) >= 0).all()}
         rising |= {*(target.timeline.columns if target.timeline else ())}
         # A series' size may well give an amount. A trait that gives a class is the outcome.
         if target.series is None or not self.is_amount:
             return rising
         _, firsts, series = np.unique(target.series, return_index=True, return_inverse=True)
-        fixed = {n for n, each in self.values.items() if (each == each[firsts[series]]).all()}
+        fixed = {n for n, value in self.values.items() if (value == value[firsts[series]]).all()}
         return rising | fixed
 
     def _records(self) -> dict[str, Record]:
         # A label that is seldom met again would seem right in every row.
         names = [n for n in self.movable if n not in self.labels or self.alone[n] >= HALF]
         found = {n: as_record(self.values[n], self.problem.target, n in self.labels) for n in names}
-        return {name: each for name, each in found.items() if each.skill >= MOST}
+        return {name: record for name, record in found.items() if record.skill >= MOST}
 
     def _independent_records(self, gone: Collection[str]) -> list[str]:
         """Return the records of the answer that slip in different rows, and so mend each other."""
-        records = {name: each for name, each in self.records.items() if name not in gone}
+        records = {name: record for name, record in self.records.items() if name not in gone}
         if len(records) < 2:
             return []
-        best = max(records.values(), key=lambda each: each.skill)
-        shared = np.all([each.slips for each in records.values()], axis=0)
+        best = max(records.values(), key=lambda record: record.skill)
+        shared = np.all([record.slips for record in records.values()], axis=0)
         if TIMES * shared.sum() > best.slips.sum():
             return []
         return [*records] if self._shortfall([*gone, *records]) > TIMES * (1 - best.skill) else []

@@ -37,7 +37,8 @@ def is_sharp(distance: Floats, called: Bools, actual: Bools) -> bool:
     A class that was measured blurs at its boundary. One that was computed there does not.
     """
     for side in (called, ~called):
-        wrong, away = (called != actual)[side], distance[side]
+        wrong = (called != actual)[side]
+        away = distance[side]
         near = away <= np.sort(away)[:ENOUGH].max(initial=0)
         if (~near).sum() < FEWEST:
             return False
@@ -49,7 +50,7 @@ def is_sharp(distance: Floats, called: Bools, actual: Bools) -> bool:
 
 def has_margin(low: Floats, high: Floats) -> bool:
     """Return whether two sides are parted by an empty gap far wider than the narrower of them."""
-    below, above = (np.quantile(each, [FEW, 1 - FEW]) for each in (low, high))
+    below, above = (np.quantile(side, [FEW, 1 - FEW]) for side in (low, high))
     gap = above[0] - below[1]
     middle = np.abs(np.r_[low, high] - (above[0] + below[1]) / 2) < gap / 4
     is_wide = gap > _WIDE * min(np.ptp(below), np.ptp(above)) > 0
@@ -60,7 +61,7 @@ def has_steep_edges(low: Floats, high: Floats) -> bool:
     """Return whether two sides face each other with cliffs, where measurements would tail off."""
     if min(len(low), len(high)) < _FEWEST_FOR_A_SHAPE:
         return False
-    quantiles = (np.quantile(each, [0.02, 0.25, 0.75]) for each in (-low, high))
+    quantiles = (np.quantile(side, [0.02, 0.25, 0.75]) for side in (-low, high))
     return all(near - edge < _STEEP * (far - near) for edge, near, far in quantiles)
 
 
@@ -74,7 +75,8 @@ def dependence(first: Floats, second: Floats) -> float:
     present = np.isfinite(first) & np.isfinite(second)
     if not present.any():
         return 0.0
-    grid, cuts = np.zeros((_BANDS, _BANDS)), np.arange(1, _BANDS) / _BANDS
+    grid = np.zeros((_BANDS, _BANDS))
+    cuts = np.arange(1, _BANDS) / _BANDS
     a, b = (np.searchsorted(np.quantile(v, cuts), v) for v in (first[present], second[present]))
     np.add.at(grid, (a, b), 1)
     grid = grid[grid.any(axis=1)][:, grid.any(axis=0)]

@@ -19,12 +19,14 @@ from steelyard.splits.schemes import validation_folds
 
 def tags_nearly_given(problem: Problem) -> Iterator[Problem]:
     """Yield, as a problem of yes or no, each tag that some column alone nearly gives."""
-    target, chosen = problem.target, set[int]()
+    target = problem.target
+    chosen = set[int]()
     folds = validation_folds(target, Split(), problem.seed)
     truth = target.values[np.concatenate([fold.validation for fold in folds])]
     is_common = np.minimum(truth.sum(axis=0), (~truth).sum(axis=0)) >= FEWEST
     for name in problem.names:
-        values, is_label = values_of(problem, name), isinstance(problem.prepared[name], Categories)
+        values = values_of(problem, name)
+        is_label = isinstance(problem.prepared[name], Categories)
         given = usual_outcomes(values, target.task.encode(target.values), folds, is_label) > 0.5
         # A topic holds all the rows of a rare tag, and many more. So both sides need a high F1.
         sides = (

@@ -35,13 +35,15 @@ class _SharedValue(WorkerPlugin):
 
     def __init__(self, value: Any) -> None:
         # Packed, so that a worker of another version can say so before it trips on the content.
-        self.version, self.packed = version("steelyard"), pickle.dumps(value, protocol=5)
+        self.version = version("steelyard")
+        self.packed = pickle.dumps(value, protocol=5)
 
     @cached_property
     def value(self) -> Any:
         if version("steelyard") != self.version:
             raise _other_version(get_worker().address, version("steelyard"), self.version)
-        value, self.packed = pickle.loads(self.packed), b""
+        value = pickle.loads(self.packed)
+        self.packed = b""
         self._quiet = ExitStack()
         self._quiet.enter_context(single_threaded_arithmetic())
         return value
@@ -59,7 +61,8 @@ def _call(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
 
 class DaskWorkers:
     def __init__(self, client: Any) -> None:
-        self._client, self._order = client, count()
+        self._client = client
+        self._order = count()
         try:
             self._client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
         except TimeoutError as error:
@@ -81,7 +84,8 @@ class DaskWorkers:
 
     @contextmanager
     def holding(self, value: Any) -> Iterator[Submit]:
-        name, finished = f"steelyard-{uuid.uuid4().hex}", threading.Event()
+        name = f"steelyard-{uuid.uuid4().hex}"
+        finished = threading.Event()
         pending: dict[Any, Future[Any]] = {}
 
         def settle(task: Any) -> None:
@@ -94,7 +98,8 @@ class DaskWorkers:
                 future.set_exception(_lost(error) if is_lost else error)
 
         def submit(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-            at, future = next(self._order), InterruptibleFuture[Any]()
+            at = next(self._order)
+            future = InterruptibleFuture[Any]()
             with _cluster_errors():
                 task = self._client.submit(
                     _call, name, function, *arguments, key=(name, at), priority=-at
@@ -170,7 +175,8 @@ def connected(cluster: Any, jobs: int | None) -> Iterator[DaskWorkers]:
         try:
             client = Client(cluster, timeout=_SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError) as error:
-            at, local = quoted(str(cluster)), remedy("cluster", "local")
+            at = quoted(str(cluster))
+            local = remedy("cluster", "local")
             problem = Phrase(
                 f"No Dask scheduler answers at {at}.", f"{at} 处没有 Dask 调度器应答。"
             )
@@ -190,7 +196,7 @@ def dask_setup(worker: Any) -> None:
 @contextmanager
 def _local_cluster(workers: int) -> Iterator[Any]:
     async def stop_workers() -> None:
-        closing = [each.close(timeout=_SECONDS_TO_STOP) for each in cluster.workers.values()]
+        closing = [worker.close(timeout=_SECONDS_TO_STOP) for worker in cluster.workers.values()]
         await asyncio.gather(*closing, return_exceptions=True)
 
     with _started_cluster(workers) as cluster:

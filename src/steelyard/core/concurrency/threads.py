@@ -35,7 +35,8 @@ class DaemonPool(Executor):
     """Runs tasks in order on up to `width` threads, which do not keep the process alive."""
 
     def __init__(self, width: int) -> None:
-        self._width, self._is_cancelled = width, False
+        self._width = width
+        self._is_cancelled = False
         self._tasks = SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]()
         self._threads: list[threading.Thread] = []
         self._idle, self._lock = threading.Semaphore(0), threading.Lock()

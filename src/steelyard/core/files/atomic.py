@@ -81,7 +81,8 @@ def claimed(
     # Lone files of one folder are written side by side; two sets of files are not.
     digest = hashlib.sha256(os.fsencode(names[0])).hexdigest()[:12]
     outputs = Outputs(folder, folder / f".steelyard-{digest if len(names) == 1 else 'unfinished'}")
-    swap, receipt = Swap(folder, outputs.hidden), outputs.hidden / "publisher"
+    swap = Swap(folder, outputs.hidden)
+    receipt = outputs.hidden / "publisher"
     shown = paths[0] if len(paths) == 1 else folder
 
     def check() -> list[Path]:
@@ -99,9 +100,9 @@ def claimed(
             with _write_errors(shown):
                 swap.settle()
                 check()
-                for each in (outputs.writing, outputs.scratch):
-                    windows.remove_folder(each)
-                    each.mkdir(exist_ok=True)
+                for path in (outputs.writing, outputs.scratch):
+                    windows.remove_folder(path)
+                    path.mkdir(exist_ok=True)
             yield outputs
             with _write_errors(shown):
                 windows.remove_folder(swap.ready)
@@ -116,8 +117,8 @@ def claimed(
             with suppress(OSError):
                 receipt.unlink()
         finally:
-            for each in (outputs.writing, outputs.scratch):
-                windows.remove_folder(each)
+            for path in (outputs.writing, outputs.scratch):
+                windows.remove_folder(path)
 
 
 def write_files(
@@ -166,8 +167,8 @@ def _locked(outputs: Outputs, shown: Path) -> Iterator[None]:
                 (hidden / "lock").unlink()
         lock.release()
         with suppress(OSError):
-            for each in made:
-                each.rmdir()
+            for path in made:
+                path.rmdir()
 
 
 @contextmanager
@@ -239,7 +240,8 @@ def _require_closed(paths: Iterable[Path]) -> None:
 
 
 def _held_open(paths: Sequence[Path]) -> InputError:
-    files, them = ", ".join(map(str, paths)), "it" if len(paths) == 1 else "them"
+    files = ", ".join(map(str, paths))
+    them = "it" if len(paths) == 1 else "them"
     return InputError(
         Phrase(
             f"Cannot replace {files}: another program, such as Excel, seems to have {them} open.",

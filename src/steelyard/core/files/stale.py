@@ -12,7 +12,8 @@ CONSENSUS_FILES = ("consensus-mean.csv", "consensus-majority.csv", "consensus-da
 
 def stale_after(paths: Sequence[Path]) -> list[Path]:
     """Return the files that go out of date when these, of one folder, replace a report."""
-    folder, names = paths[0].parent, {path.name for path in paths}
+    folder = paths[0].parent
+    names = {path.name for path in paths}
     if "report.html" not in names:
         return []
     found = _exported_charts(folder)

@@ -31,7 +31,7 @@ def missing_codes(given: MissingValues) -> Codes | None:
     if given is None:
         return None
     values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    codes = tuple(dict.fromkeys(_code(str(each).strip()) for each in values))
+    codes = tuple(dict.fromkeys(_code(str(value).strip()) for value in values))
     if "none" in codes and len(codes) > 1:
         none = option("missing", "none")
         raise InputError(
@@ -88,7 +88,7 @@ def kinds_of(given: Kinds) -> dict[str, Kind]:
     pairs = (
         given.items()
         if isinstance(given, Mapping)
-        else (each.rpartition("=")[::2] for each in names(given))
+        else (name.rpartition("=")[::2] for name in names(given))
     )
     kinds = dict(pairs)
     for kind in kinds.values():

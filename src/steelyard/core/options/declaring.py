@@ -66,7 +66,7 @@ def public(function: F) -> F:
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=a.default, annotation=kind)
         for name, (kind, a) in shared.items()
     ]
-    names = {each.name for each in parameters}
+    names = {parameter.name for parameter in parameters}
 
     @wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:

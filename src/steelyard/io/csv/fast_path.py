@@ -18,19 +18,23 @@ _QUOTE, _LINE_FEED, _RETURN, _APOSTROPHE = b"\"\n\r'"
 
 def split_at_rows(blocks: Iterator[bytes], longest: int) -> Iterator[tuple[bytes, bool]]:
     """Yield (piece, is_last) pairs, cut where a row most likely ends."""
-    rest, block = b"", next(blocks)
+    rest = b""
+    block = next(blocks)
     for following in blocks:
         # A return at the very end may be half of a line break.
         end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
-        quotes, stop = rest.count(_QUOTE) + np.count_nonzero(_is_byte(block, end, _QUOTE)), end
+        quotes = rest.count(_QUOTE) + np.count_nonzero(_is_byte(block, end, _QUOTE))
+        stop = end
         while quotes % 2 and stop > max(end - _LONGEST_LOOK_BACK, 0):
             line = block.rfind(b"\n", 0, stop - 1) + 1
-            quotes, stop = quotes - block.count(_QUOTE, line, stop), line
+            quotes = quotes - block.count(_QUOTE, line, stop)
+            stop = line
         stop = end if quotes % 2 or not stop else stop
         if stop or len(rest) > longest:
             yield b"".join([rest, memoryview(block)[:stop]]), False
             rest = b""
-        rest, block = rest + block[stop:], following
+        rest = rest + block[stop:]
+        block = following
     yield rest + block, True
 
 
@@ -38,7 +42,9 @@ def parse_plain(text: bytes, separator: str, width: int) -> pl.DataFrame | None:
     """Parse with Polars, or return None if the text breaks a rule or stops inside a row."""
     if not separator.isascii() or not text.endswith(b"\n"):
         return None
-    codes, mark, quotes = np.frombuffer(text, np.uint8), ord(separator), _byte_offsets(text, _QUOTE)
+    codes = np.frombuffer(text, np.uint8)
+    mark = ord(separator)
+    quotes = _byte_offsets(text, _QUOTE)
     is_edge = np.isin(np.arange(256), (mark, _LINE_FEED, _RETURN, _QUOTE))
     # The first byte's neighbour is, by wrapping round, the closing line feed.
     well_formed = (

@@ -50,7 +50,8 @@ class DelimitedParser:
         blanks = " \t".replace(self._delimiter, "")
         cell = f'((?:^|(?<=[\n\r])|{mark})"(?:[^"]|"")*+)"([{blanks}]*)'
         self._padded_quotes = re.compile(cell.encode())
-        self._name, self._rows_done = name, 0
+        self._name = name
+        self._rows_done = 0
         self._has_quoted_cells = opens_quoted = sample.startswith('"')
         self.keeps_quotes = not opens_quoted and _has_stray_quotes(sample, self._delimiter)
 
@@ -67,7 +68,8 @@ class DelimitedParser:
             if plain is None or unfinished or self.keeps_quotes:
                 grid, stop = self._parse(text, is_last)
             else:
-                grid, stop = CellGrid(plain, np.full(plain.height, self._width)), len(text)
+                grid = CellGrid(plain, np.full(plain.height, self._width))
+                stop = len(text)
             if not (self._has_quoted_cells or self.keeps_quotes or is_last) and b'"' in text:
                 self._has_quoted_cells = bool(self._cell_in_quotes.search(text, 0, stop))
             self._rows_done += len(grid.widths)
@@ -87,7 +89,8 @@ class DelimitedParser:
         with ThreadPoolExecutor(2) as pool:
             ahead = None
             for piece in split_at_rows(blocks, 2 * MOST_CELL_BYTES):
-                current, ahead = ahead, pool.submit(attempt, *piece)
+                current = ahead
+                ahead = pool.submit(attempt, *piece)
                 if current:
                     yield current.result()
             if ahead:
@@ -113,7 +116,8 @@ class DelimitedParser:
 
     def _parse_rows(self, lines: bytes, is_last: bool, **style: Any) -> tuple[CellGrid, int]:
         source = io.StringIO(lines.decode(), newline="")
-        rows, end = list[list[str]](), 0
+        rows = list[list[str]]()
+        end = 0
         grids = [CellGrid(pl.DataFrame(schema={"0": pl.String}), np.zeros(0, dtype=np.int64))]
         try:
             for row in csv.reader(source, delimiter=self._delimiter, **style):

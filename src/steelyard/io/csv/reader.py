@@ -49,7 +49,8 @@ def delimited_tables(
     grid, is_last = next(batches)
     layout = find_layout(grid.cells, source.name, hints, grid.widths, ends=is_last)
     naming = (*layout.naming, *_guessed(source.encoding))
-    tallies, start = dict[str, Tally](), 1
+    tallies = dict[str, Tally]()
+    start = 1
     while True:
         rows = layout.rows
         short = rows[(grid.widths[rows] <= max(layout.columns.values())) & (layout.width > 1)]
@@ -64,7 +65,8 @@ def delimited_tables(
             yield Table(cells, source, rows + start, findings, frozenset(cells.columns))
         if is_last:
             return
-        start, shape = start + len(grid.widths), CellGrid(grid.cells.clear(), grid.widths[:0])
+        start = start + len(grid.widths)
+        shape = CellGrid(grid.cells.clear(), grid.widths[:0])
         grid, is_last = next(batches)
         grid = CellGrid.joined([shape, grid])
         layout = next_layout(layout, grid.cells, grid.widths, ends=is_last)
@@ -76,7 +78,7 @@ def _batches(
     """Yield (batch, is_last) pairs."""
     held: list[CellGrid] = []
     for grid in grids:
-        rows = min(len(grid.widths), sum(len(each.widths) for each in held))
+        rows = min(len(grid.widths), sum(len(cell_grid.widths) for cell_grid in held))
         if not whole and rows >= _FEWEST_ROWS + (hints.row or 0):
             yield CellGrid.joined(held), False
             held = []
@@ -91,7 +93,8 @@ def _spilled_rows(grid: CellGrid, layout: TableLayout, source: Source, start: in
 
     Refuse a row with cells beyond the header: a stray separator has shifted it.
     """
-    known, spilled = set(layout.columns.values()), np.zeros(len(layout.rows), dtype=bool)
+    known = set(layout.columns.values())
+    spilled = np.zeros(len(layout.rows), dtype=bool)
     for place in range(grid.cells.width):
         if (place >= layout.width or place not in known) and grid.cells.to_series(place).count():
             is_filled = filled_in(grid.cells, place, layout.rows)
@@ -126,7 +129,8 @@ def _findings(tallies: dict[str, Tally]) -> list[Finding]:
 
 def _guessed(encoding: str | None) -> list[Finding]:
     """Name a guess that is no Unicode or GBK. Nearly any bytes are valid in these."""
-    name, hint = _UNSURE_ENCODINGS.get(encoding or ""), remedy("encoding")
+    name = _UNSURE_ENCODINGS.get(encoding or "")
+    hint = remedy("encoding")
     message = Phrase(
         f"Read as {name}. If the text looks garbled, name its encoding with {hint}.",
         f"已按 {name} 读取。如果出现乱码，请用 {hint} 指定编码。",

@@ -14,7 +14,7 @@ _BYTES_TRIED, _ROWS_TRIED = 200_000, 300
 def is_resaved(opening: bytes) -> bool:
     """Each line then has as many cells, and those past its own commas are empty."""
     sample = opening[:_BYTES_TRIED].decode(errors="ignore")
-    mark = next((each for each in ";\t" if each in sample.partition(",")[0]), None)
+    mark = next((mark for mark in ";\t" if mark in sample.partition(",")[0]), None)
     if not mark or "," not in sample:
         return False
     rows = [*islice(csv.reader(io.StringIO(sample, newline="")), _ROWS_TRIED)]

@@ -30,8 +30,12 @@ def find_separator(sample: str, hints: HeaderHints) -> tuple[str, int]:
         return ONE_COLUMN, 1
     # R separates by spaces, which shows only where it also quotes the names.
     separators = " " if re.match(r'"[^"\n]*"( "[^"\n]*")+[\r\n]', sample) else _SEPARATORS
-    scores = {each: _regularity(sample, each, hints) for each in separators if each in sample}
-    best = max(scores, key=lambda each: scores[each][0], default=None)
+    scores = {
+        separator: _regularity(sample, separator, hints)
+        for separator in separators
+        if separator in sample
+    }
+    best = max(scores, key=lambda mark: scores[mark][0], default=None)
     return (best, scores[best][1]) if best and scores[best][0] else (ONE_COLUMN, 1)
 
 
@@ -43,7 +47,7 @@ def _opens_with_lone_name(sample: str, hints: HeaderHints) -> bool:
     # The name may have been a title, if the header has it again.
     below = sample[:_TOP_CHARACTERS].splitlines()[1:_TITLE_ROWS]
     fields = [re.split(f"[{_SEPARATORS}]", line) for line in below]
-    return not any(top == loosely(each.strip('"')) for row in fields if row[1:] for each in row)
+    return not any(top == loosely(cell.strip('"')) for row in fields if row[1:] for cell in row)
 
 
 def _regularity(sample: str, separator: str, hints: HeaderHints) -> tuple[float, int]:
@@ -58,7 +62,8 @@ def _regularity(sample: str, separator: str, hints: HeaderHints) -> tuple[float,
     usual = max(split, key=lambda width: (split[width] - 1) * width)
     if usual > MOST_COLUMNS:
         return 0.5, usual
-    alike, first = split[usual], widths.index(usual)
+    alike = split[usual]
+    first = widths.index(usual)
     longest_run = max(len([*run]) for width, run in groupby(widths) if width == usual)
     # In prose, the lines with one number of commas are scattered. A table's lie together.
     is_amid_notes = (

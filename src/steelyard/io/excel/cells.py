@@ -35,7 +35,8 @@ class SheetCells:
 
     def column(self, place: int) -> tuple[pl.Series, bool]:
         """Return a column, and whether it is text with some cells stored as numbers or dates."""
-        text, values = self.strings.to_series(place), self._typed[place]
+        text = self.strings.to_series(place)
+        values = self._typed[place]
         # The typed reading turns "NA" and "null" into blanks; they are the user's to keep.
         if values.dtype != pl.String and values.null_count() == text.null_count():
             return self._padded(_as_times_of_day(values), place), False

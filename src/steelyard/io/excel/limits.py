@@ -44,7 +44,9 @@ def _require_xlsx_sizes(content: bytes, name: str) -> bool:
     """Check each sheet of an XLSX file, and return whether the archive had any."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            require_size(name, sum(each.file_size for each in archive.infolist()), unpacked=True)
+            require_size(
+                name, sum(member.file_size for member in archive.infolist()), unpacked=True
+            )
             sheets = list(filter(_SHEET.fullmatch, archive.namelist()))
             for member in sheets:
                 require_shape(name, *_sheet_shape(archive, member), MOST_SHEET_CELLS)

@@ -71,17 +71,19 @@ def _cell(letters: bytes, row: bytes) -> Cell:
 def _of_xlsx(archive: zipfile.ZipFile, sheet: str) -> Markup:
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    link = {each.get("name"): _attributes(each)["id"] for each in book.iterfind(".//{*}sheet")}
-    path = {each.get("Id"): each.attrib["Target"] for each in links}[link[sheet]]
-    markup, zeros, worked_out = Markup(), list[Cell](), False
+    link = {sheet.get("name"): _attributes(sheet)["id"] for sheet in book.iterfind(".//{*}sheet")}
+    path = {link.get("Id"): link.attrib["Target"] for link in links}[link[sheet]]
+    markup = Markup()
+    zeros = list[Cell]()
+    worked_out = False
     for xml in _whole_rows(archive, "xl/" + path.lstrip("/").removeprefix("xl/")):
         # Looking for a word that is absent is far quicker than matching a pattern.
         if b"mergeCell " in xml:
             markup.merged += [(_cell(*m[:2]), _cell(*m[2:])) for m in _MERGED.findall(xml)]
         if b' t="e"' in xml:
-            markup.errors += [_cell(*each) for each in _ERROR.findall(xml)]
+            markup.errors += [_cell(*groups) for groups in _ERROR.findall(xml)]
         if b' hidden="1"' in xml or b' hidden="true"' in xml:
-            markup.hidden_rows += [int(each) - 1 for each in _HIDDEN_ROW.findall(xml)]
+            markup.hidden_rows += [int(number) - 1 for number in _HIDDEN_ROW.findall(xml)]
             for first, last in _HIDDEN_COLUMNS.findall(xml):
                 markup.hidden_columns += range(int(first) - 1, int(last))
         has_formulas = b"</f>" in xml or b":f>" in xml or b"<f " in xml
@@ -111,7 +113,7 @@ def _whole_rows(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
 def _of_ods(xml: bytes, sheet: str) -> Markup:
     markup = Markup()
     tables = ElementTree.fromstring(xml).iterfind(".//{*}table") if _ODS_SIGNS.search(xml) else ()
-    for table in (each for each in tables if _attributes(each).get("name") == sheet):
+    for table in (table for table in tables if _attributes(table).get("name") == sheet):
         for columns, said, _ in _repeats(table.iterfind(".//{*}table-column"), "columns"):
             markup.hidden_columns += (
                 columns if said.get("visibility", "visible") != "visible" else ()

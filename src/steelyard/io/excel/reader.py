@@ -23,7 +23,7 @@ from steelyard.io.table import RECALCULATE, Source, Table
 from steelyard.io.tally import Tally
 
 # Old Word and PowerPoint files have a workbook's container, with a part of one of these names.
-_DOCUMENT_PARTS = [each.encode("utf-16-le") for each in ("WordDocument", "PowerPoint Document")]
+_DOCUMENT_PARTS = [stream.encode("utf-16-le") for stream in ("WordDocument", "PowerPoint Document")]
 # It logs each column that it cannot type, which is no news to a user.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
@@ -38,8 +38,10 @@ def read_workbook(content: bytes, name: str, sheet: str | None, hints: HeaderHin
         raise
     chosen = choose_sheet(book, name, sheet, hints.names)
     grid = book.load_sheet(chosen, header_row=None, skip_rows=0, dtypes="string")
-    strings, offsets = grid.to_polars(), [each.absolute_index for each in grid.selected_columns]
-    layout, markup = find_layout(strings, name, hints), read_markup(content, name, chosen)
+    strings = grid.to_polars()
+    offsets = [column.absolute_index for column in grid.selected_columns]
+    layout = find_layout(strings, name, hints)
+    markup = read_markup(content, name, chosen)
     names = {offsets[place]: title for title, place in layout.columns.items()}
     first, last = min(names), max(names)
     across = [top for (top, left), (_, right) in markup.merged if left <= first and right >= last]
@@ -69,11 +71,12 @@ def _by_column(table: Table, cells: list[Cell], names: dict[int, str]) -> dict[s
         if column in names:
             rows[names[column]].append(row + 1)
     places = {name: np.flatnonzero(np.isin(table.row_numbers, rows[name])) for name in rows}
-    return {name: each for name, each in places.items() if len(each)}
+    return {name: place for name, place in places.items() if len(place)}
 
 
 def _where(table: Table, places: dict[str, Ints]) -> Phrase:
-    count, names = sum(map(len, places.values())), listed(list(places))
+    count = sum(map(len, places.values()))
+    names = listed(list(places))
     rows = Tally().plus(table.row_numbers[np.unique(np.concatenate([*places.values()]))]).where
     return Phrase(
         f"{counted(count, 'cell')} of {names} (row {rows})",
@@ -95,7 +98,7 @@ def _without_unsaved(table: Table, markup: Markup, names: dict[int, str]) -> Tab
         table,
         cells=table.cells.with_columns(blanked),
         findings=(*table.findings, finding),
-        unsaved=frozenset(each.name for each in blanked if not each.count()),
+        unsaved=frozenset(column.name for column in blanked if not column.count()),
     )
 
 
@@ -109,14 +112,18 @@ def _with_merged_filled(table: Table, markup: Markup, names: dict[int, str]) -> 
             for column in filter(names.__contains__, range(left, right + 1)):
                 covered = range(first + (column == left), end)
                 copies[names[column]][names[left]] += [(row, first) for row in covered]
-    filled, places, untyped = [], dict[str, Ints](), set(table.untyped)
+    filled = []
+    places = dict[str, Ints]()
+    untyped = set(table.untyped)
     for name, sources in copies.items():
         cells = table.column(name)
         for source, pairs in sources.items():
             rows, origins = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
             values = table.column(source).gather(origins)
             if values.dtype != cells.dtype:
-                cells, values, untyped = as_text(cells), as_text(values), untyped | {name}
+                cells = as_text(cells)
+                values = as_text(values)
+                untyped = untyped | {name}
             if values.count():
                 cells = cells.scatter(rows, values)
                 places[name] = np.union1d(places.get(name, rows), rows)
@@ -145,7 +152,8 @@ def _with_errors_named(table: Table, markup: Markup, names: dict[int, str]) -> T
 
 
 def _with_hidden_named(table: Table, markup: Markup, names: dict[int, str]) -> Table:
-    findings, numbers = list(table.findings), table.row_numbers
+    findings = list(table.findings)
+    numbers = table.row_numbers
     if (rows := Tally().plus(numbers[np.isin(numbers - 1, markup.hidden_rows)])).count:
         message = Phrase(
             f"Read {counted(rows.count, 'hidden or filtered row')} too (row {rows.where}). To "

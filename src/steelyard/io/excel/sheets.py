@@ -56,8 +56,8 @@ def choose_sheet(
             break
     if not sheets:
         raise empty_file(name)
-    sheets = [each for each in sheets if each.has_names] or sheets
-    return next(each.title for each in sheets if not any(map(each.describes, sheets)))
+    sheets = [sheet for sheet in sheets if sheet.has_names] or sheets
+    return next(sheet.title for sheet in sheets if not any(map(sheet.describes, sheets)))
 
 
 def _visible_sheets(book: fastexcel.ExcelReader, expected: Sequence[str]) -> Iterator[_Sheet]:

@@ -88,7 +88,7 @@ def _offer(book: Any, sheet: Any, place: int, rows: int, choices: Sequence[str])
     # Anything else may be typed too: a new class, or several tags.
     rule = {"validate": "list", "source": source, "show_error": False}
     sheet.data_validation(1, place, rows, place, rule)
-    width = min(max(len(each.encode()) for each in choices) + 4, 50)
+    width = min(max(len(choice.encode()) for choice in choices) + 4, 50)
     sheet.set_column(place, place, max(width, 12), book.add_format({"num_format": "@"}))
 
 

@@ -54,14 +54,15 @@ def find_layout(
     skipped = int(np.searchsorted(occupied, hints.row - 1)) if hints.row else 0
     top = TopRows(grid, occupied[skipped:][: rows_to_sample(grid)])
     found = top.find_header(hints.names) if hints.row is None else 0 if hints.row else None
-    header, titles, upper = None, tuple[str | None, ...](), tuple[str | None, ...]()
+    header = None
+    titles = tuple[str | None, ...]()
+    upper = tuple[str | None, ...]()
     above = subheadings = occupied[:0]
     if found is not None:
-        header, above = int(top.rows[found]), occupied[: skipped + found]
-        titles, subheadings = (
-            grid.row(header),
-            top.rows[found + 1 :][: top.count_subheadings(found)],
-        )
+        header = int(top.rows[found])
+        above = occupied[: skipped + found]
+        titles = grid.row(header)
+        subheadings = top.rows[found + 1 :][: top.count_subheadings(found)]
         upper = grid.row(int(above[-1])) if top.is_two_row_header(found - 1) else ()
     below = occupied[len(above) + (header is not None) + len(subheadings) :]
     ends = ends and not hints.every_row  # a footer is told by its empty cells

@@ -38,7 +38,7 @@ def footer_rows(grid: pl.DataFrame, rows: Ints, widths: Ints | None, seen_whole:
 
 def programs_last_line(grid: pl.DataFrame, rows: Ints) -> Ints:
     """Return the last of the rows if it is only what a program prints under a table."""
-    cells = [each for row in rows[-1:].tolist() for each in grid.row(row) if each]
+    cells = [cell for row in rows[-1:].tolist() for cell in grid.row(row) if cell]
     return rows[-1:] if _PROGRAMS_LAST_LINE.fullmatch("\n".join(cells)) else rows[:0]
 
 
@@ -47,7 +47,9 @@ class _LastRows(RowSample):
         self, grid: pl.DataFrame, rows: Ints, widths: Ints | None, seen_whole: bool
     ) -> None:
         super().__init__(grid, rows[-rows_to_sample(grid) :])
-        self._grid, self._all_rows, self._seen_whole = grid, rows, seen_whole
+        self._grid = grid
+        self._all_rows = rows
+        self._seen_whole = seen_whole
         self._widths = np.full(len(self), grid.width) if widths is None else widths[self.rows]
 
     def end_of_table(self) -> int:
@@ -70,7 +72,8 @@ class _LastRows(RowSample):
 
     def _is_table_apart(self, start: int, end: int) -> bool:
         """Return whether the rows after a gap are a smaller table of their own."""
-        above, size = slice(0, start), end - start
+        above = slice(0, start)
+        size = end - start
         words = self.word[start] & ~self.occurs(start, above)
         signs = (words & self.figure_columns(above)).sum()
         is_narrow = size > 1 and self.extents[start:end].max() < np.median(self.extents[above])
@@ -175,7 +178,8 @@ class _LastRows(RowSample):
         start = int(np.flatnonzero(is_other).max(initial=-1)) + 1
         if not 1 < end - start <= min(_MOST_BELOW_TOTAL, start):
             return None
-        above, names = slice(0, start), set(self.cells[start, self.word[start]])
+        above = slice(0, start)
+        names = set(self.cells[start, self.word[start]])
         is_header = len(names) == self.counts[start] and not self.occurs(start, above).any()
         is_narrower = self.extents[start] < self.extents[above].min()
         over_figures = (self.word[start] & self.figure_columns(above)).sum()
@@ -185,7 +189,8 @@ class _LastRows(RowSample):
         return self.cells[row, self.filled[row].argmax()] or ""
 
     def _is_total(self, row: int) -> bool:
-        above, first = slice(0, row), int(self.filled[row].argmax())
+        above = slice(0, row)
+        first = int(self.filled[row].argmax())
         is_named = _TOTAL.fullmatch(self._opening(row)) and not self.occurs(row, above)[first]
         no_headings = self.filled[above][self.counts[above] > (self.full_count > 2)]
         lacks_a_cell = (no_headings.all(axis=0) & ~self.filled[row]).any()
@@ -196,7 +201,8 @@ class _LastRows(RowSample):
         is_odd = lacks_a_cell or (self.word[row] & self.figure_columns(above)).any()
         if not is_named and (row < _FEWEST_PARTS or peaks.sum() + is_odd < 2):
             return False
-        parts, sums = self._all_rows[: row - len(self)], 0
+        parts = self._all_rows[: row - len(self)]
+        sums = 0
         for place in np.flatnonzero(self.numeric[row] if is_named else peaks).tolist():
             total = float(numbers_if_any(tidy(self._grid.to_series(place).gather(parts))).sum())
             figure = self.numbers[row, place]

@@ -47,7 +47,7 @@ class TopRows(RowSample):
         first = self._start_of_table()
         wanted = {loosely(name) for name in expected}
         reach = range(min(first + _MOST_SPARSE_ROWS, len(self)) if wanted else 0)
-        found = [len(wanted & {loosely(each or "") for each in self.cells[row]}) for row in reach]
+        found = [len(wanted & {loosely(cell or "") for cell in self.cells[row]}) for row in reach]
         if any(found):  # of rows with as many of the names, the fuller is the header
             first = max(reach, key=lambda row: (found[row], row == first, self.counts[row]))
         elif self._is_data(first):
@@ -108,7 +108,9 @@ class TopRows(RowSample):
             return False
         if not self.could_name_columns(upper) or self.figure[lower].any():
             return False
-        above, below, data = self.valued[upper], self.valued[lower], slice(lower + 1, None)
+        above = self.valued[upper]
+        below = self.valued[lower]
+        data = slice(lower + 1, None)
         covers = ((above | below) >= (self.filled[data].mean(axis=0) > 0.5)).all()
         figures, is_full = self.figure_columns(data), self.filled[data].all(axis=0)
         # A survey puts each choice over its own column, and nothing under an id or a date.
@@ -120,7 +122,7 @@ class TopRows(RowSample):
 
     def _label_columns(self, rows: slice) -> Bools:
         """Return whether each column has a few words that recur, and no numbers or dates."""
-        recur = [len(set(each)) * _ROWS_A_LABEL <= len(each) for each in self.cells[rows].T]
+        recur = [len(set(column)) * _ROWS_A_LABEL <= len(column) for column in self.cells[rows].T]
         return np.array(recur) & ~self.figure_columns(rows)
 
     def _is_data(self, row: int) -> bool:

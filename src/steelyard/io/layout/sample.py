@@ -29,7 +29,8 @@ class RowSample:
             return values.to_numpy().reshape(grid.width, len(rows)).T
 
         cells = unguarded(tidy(pl.concat(list(grid[rows].iter_columns()))))
-        self.rows, self.cells = rows, by_row(cells)
+        self.rows = rows
+        self.cells = by_row(cells)
         self.lengths: Ints = by_row(cells.str.len_bytes().fill_null(0))
         self.filled: Bools = self.lengths > 0
         self.valued: Bools = ~by_row(says_no_value(cells))
@@ -60,7 +61,7 @@ class RowSample:
         # A few words among many distinct figures say "none", however many cells have them.
         for place in np.flatnonzero(~found & (figures >= _FIGURES_A_WORD)).tolist():
             cells = self.cells[rows, place]
-            words, others = (set(cells[each[rows, place]]) for each in (self.word, self.figure))
+            words, others = (set(cells[kind[rows, place]]) for kind in (self.word, self.figure))
             found[place] = len(others) >= _FIGURES_A_WORD * len(words)
         return found
 

@@ -37,7 +37,8 @@ def subtotal_rows(grid: pl.DataFrame, rows: Ints) -> Ints:
     is_sum = np.zeros(len(places), dtype=bool)
     for cells in grid:
         numbers = numbers_if_any(tidy(cells.gather(rows))).fill_null(0).to_numpy()
-        own, running = numbers[places], numbers.cumsum()[places]
+        own = numbers[places]
+        running = numbers.cumsum()[places]
         parts = running - own - np.r_[0, running[:-1]]
         is_sum |= (own != 0) & np.isclose(parts, own, TOTAL_TOLERANCE)
     return rows[places] if is_sum.mean() >= 0.5 else rows[:0]

@@ -27,5 +27,5 @@ def load_sample(name: str) -> pl.DataFrame:
     else:
         bunch = getattr(datasets, f"load_{name.replace('-', '_')}")()
         target = bunch.target_names[bunch.target]
-    frame = pl.DataFrame(bunch.data, schema=[str(each) for each in bunch.feature_names])
+    frame = pl.DataFrame(bunch.data, schema=[str(name) for name in bunch.feature_names])
     return frame.with_columns(pl.Series("target", target))

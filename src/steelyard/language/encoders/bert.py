@@ -107,12 +107,12 @@ class Bert(Part, frozen=True, eq=False, dict=True, tag_field="kind", tag="bert")
         with _COMPILING:
             forward = self._forward
         parts = [self.vocabulary.windows(tokens) for tokens in texts]
-        windows = [window for own in parts for window in own]
+        windows = [window for part in parts for window in part]
         pooled = np.empty((len(windows), *self.shape), np.float32)
         for batch in _batches(windows):
             states = forward(np.array([windows[at] for at in batch]))
-            pooled[batch] = np.stack([self._pooled(each) for each in states], axis=1)
-        counts = np.array([len(own) for own in parts], dtype=np.int64)
+            pooled[batch] = np.stack([self._pooled(state) for state in states], axis=1)
+        counts = np.array([len(part) for part in parts], dtype=np.int64)
         means = np.add.reduceat(pooled, counts.cumsum() - counts) / counts[:, None, None]
         return means.astype(np.float16)
 

@@ -72,7 +72,7 @@ MULTILINGUAL = Published(
     width=384,
     window=128,
 )
-PUBLISHED = {each.name: each for each in (CHINESE, ENGLISH, MULTILINGUAL)}
+PUBLISHED = {published.name: published for published in (CHINESE, ENGLISH, MULTILINGUAL)}
 
 # For each language, the encoders and their layers, from the best to the lightest.
 CHOICES: dict[Language, tuple[tuple[Published, int], ...]] = {

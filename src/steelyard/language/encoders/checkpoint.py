@@ -12,7 +12,9 @@ from steelyard.language.encoders.bert import Bert, Pooling
 from steelyard.language.encoders.vocabulary import Vocabulary
 from steelyard.language.encoders.weights import BertWeights, Dense, Layer, Norm, Quantized
 
-CONFIG, TOKENIZER, TENSORS = "config.json", "tokenizer.json", "model.safetensors"
+CONFIG = "config.json"
+TOKENIZER = "tokenizer.json"
+TENSORS = "model.safetensors"
 CARD = "README.md"
 MODULES, _POOLING = "modules.json", "1_Pooling/config.json"
 _READING, _PROMPTS = "sentence_bert_config.json", "config_sentence_transformers.json"
@@ -56,7 +58,7 @@ def _licence(folder: Path) -> str:
 def has_berts_shape(folder: Path) -> bool:
     """Return whether its settings ask for nothing that `Bert` does not do."""
     config = _json(folder / CONFIG)
-    modules = [each["type"].rpartition(".")[2] for each in _json(folder / MODULES)]
+    modules = [module["type"].rpartition(".")[2] for module in _json(folder / MODULES)]
     return (
         config.get("model_type") == "bert"
         and config.get("hidden_act", "gelu") == "gelu"
@@ -72,7 +74,7 @@ def has_berts_shape(folder: Path) -> bool:
 def read_bert(folder: Path, name: str) -> Bert:
     from safetensors import safe_open
 
-    config, reading, prompts = (_json(folder / each) for each in (CONFIG, _READING, _PROMPTS))
+    config, reading, prompts = (_json(folder / name) for name in (CONFIG, _READING, _PROMPTS))
     with safe_open(folder / TENSORS, "numpy") as file:
         # A model with a head keeps the encoder under "bert", and old ones name their norms so.
         keys = {
@@ -107,8 +109,10 @@ def _weights_of(tensor: Callable[[str], np.ndarray], config: dict[str, Any]) -> 
         return Norm(single(f"{key}.weight"), single(f"{key}.bias"))
 
     def layer(key: str) -> Layer:
-        parts: dict[str, Any] = {own: dense(f"{key}.{at}") for own, at in _DENSES.items()}
-        parts |= {own: norm(f"{key}.{at}") for own, at in _NORMS.items()}
+        parts: dict[str, Any] = {
+            key_in_file: dense(f"{key}.{at}") for key_in_file, at in _DENSES.items()
+        }
+        parts |= {key_in_file: norm(f"{key}.{at}") for key_in_file, at in _NORMS.items()}
         return Layer(**parts)
 
     segment = single("embeddings.token_type_embeddings.weight")[0]

@@ -26,7 +26,8 @@ def fetch(files: Sequence[HubFile], progress: Progress = no_progress) -> None:
     missing = [file for file in files if not file.is_intact()]
     found = [hub.require_file(file.name, file.commit, file.file) for file in missing]
     megabytes = round(sum(about.size or 0 for about in found) / _MEGABYTE)
-    show, before = _announce(files[0].name, megabytes, progress), 0
+    show = _announce(files[0].name, megabytes, progress)
+    before = 0
     for file, about in zip(missing, found, strict=True):
         _download(file, about, partial(show, before))
         before += about.size or 0
@@ -90,13 +91,15 @@ def _complete(file: HubFile, size: int | None, show: Callable[[int], None]) -> N
     import httpx2
 
     file.part.touch()
-    waits, furthest = iter(hub.WAITS), file.part.stat().st_size
+    waits = iter(hub.WAITS)
+    furthest = file.part.stat().st_size
     while True:
         try:
             return _append(file, size, show)
         except httpx2.HTTPError as error:
             if file.part.stat().st_size > furthest:
-                waits, furthest = iter(hub.WAITS), file.part.stat().st_size
+                waits = iter(hub.WAITS)
+                furthest = file.part.stat().st_size
                 continue
             may_pass = isinstance(error, httpx2.TransportError) or hub.is_busy(error)
             if not may_pass or (wait := next(waits, None)) is None:

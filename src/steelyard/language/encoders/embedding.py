@@ -29,17 +29,19 @@ def embed(
 
     With `keep`, they are looked for on the disk and left there.
     """
-    vectors, places = no_embeddings(encoder, len(texts)), dict[str, list[int]]()
+    vectors = no_embeddings(encoder, len(texts))
+    places = dict[str, list[int]]()
     for at, text in enumerate(texts):
         places.setdefault(text, []).append(at)
     with closing(EmbeddingCache(f"{encoder.key} {runtime_version()}" if keep else None)) as cache:
         missing = []
-        for text, own in places.items():
+        for text, place in places.items():
             if len(found := cache.get(text)) == vectors[0].nbytes:
-                vectors[own] = np.frombuffer(found, vectors.dtype).reshape(encoder.shape)
+                vectors[place] = np.frombuffer(found, vectors.dtype).reshape(encoder.shape)
             else:
                 missing.append(text)
-        tasks, done = list(_tasks(encoder, missing)), 0
+        tasks = list(_tasks(encoder, missing))
+        done = 0
         with _workers(workers if isinstance(encoder, Bert) and len(tasks) > 1 else 1) as running:
             work = ((task, task) for task in tasks)
             for task, made in in_order(running, encoder, type(encoder).encode, work):
@@ -62,13 +64,15 @@ def _tasks(encoder: Encoder, texts: list[str]) -> Iterator[list[str]]:
     is_bert = isinstance(encoder, Bert)
     units = encoder.vocabulary.tokens if isinstance(encoder, Bert) else str
     lengths = {text: len(units(text)) + 2 for text in texts}
-    task, size = list[str](), 0
+    task = list[str]()
+    size = 0
     for text in sorted(texts, key=lengths.__getitem__):
         task.append(text)
         size += lengths[text] if is_bert else 1
         if size >= (_TOKENS_A_TASK if is_bert else _TEXTS_A_TASK):
             yield task
-            task, size = [], 0
+            task = []
+            size = 0
     if task:
         yield task
 

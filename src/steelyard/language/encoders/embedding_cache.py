@@ -42,7 +42,7 @@ class EmbeddingCache:
             yield
         except (sqlite3.Error, UnicodeError) as error:
             self.close()
-            if not any(each in getattr(error, "sqlite_errorname", "") for each in _NO_DAMAGE):
+            if not any(code in getattr(error, "sqlite_errorname", "") for code in _NO_DAMAGE):
                 with suppress(OSError):
                     self._path.unlink()
 
@@ -56,7 +56,8 @@ class EmbeddingCache:
 
     def get(self, text: str) -> bytes:
         """Return a text's embedding, or nothing."""
-        select, key = "SELECT CAST(vector AS BLOB) FROM vectors WHERE key = ?", self._key(text)
+        select = "SELECT CAST(vector AS BLOB) FROM vectors WHERE key = ?"
+        key = self._key(text)
         with self._guarded():
             row = self._connection and self._connection.execute(select, (key,)).fetchone()
             if row and row[0] and row[0] == _sealed(key, vector := row[0][:-4]):
@@ -67,7 +68,7 @@ class EmbeddingCache:
         if not self._connection:
             return
         keys = map(self._key, texts)
-        rows = [(k, _sealed(k, each.tobytes())) for k, each in zip(keys, vectors, strict=True)]
+        rows = [(k, _sealed(k, vector.tobytes())) for k, vector in zip(keys, vectors, strict=True)]
         oldest = "DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?"
         with self._guarded(), self._connection:
             self._connection.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)

@@ -17,8 +17,12 @@ def is_digest(revision: str) -> bool:
 def anchored(name: str, base: Path = Path()) -> str:
     """Return a folder's full path, looking in `base` first. Any other name stays as it is."""
     path = os.path.expanduser(name)  # noqa: PTH111  (Path's method raises if there is no home)
-    folders = (each for each in (base / path, Path(path)) if name != "none" and _is_folder(each))
-    return next((os.path.abspath(each) for each in folders), name)  # noqa: PTH100  (keeps links)
+    folders = (
+        candidate
+        for candidate in (base / path, Path(path))
+        if name != "none" and _is_folder(candidate)
+    )
+    return next((os.path.abspath(folder) for folder in folders), name)  # noqa: PTH100  (keeps links)
 
 
 def _is_folder(path: Path) -> bool:
@@ -34,7 +38,7 @@ def places_of(name: str) -> list[Path]:
     path = PureWindowsPath(name)  # which splits at either slash
     parts = path.parts[bool(path.anchor) :]
     places = [Path(name), *(Path(*parts[start:]) for start in range(len(parts)))]
-    return [each.absolute() for each in dict.fromkeys(places) if holds_encoder(each)]
+    return [place.absolute() for place in dict.fromkeys(places) if holds_encoder(place)]
 
 
 def digest_of(folder: Path) -> str:
@@ -58,7 +62,7 @@ def has_digest(folder: Path, digest: str) -> bool:
     files = _files(folder)
     orders = (sorted(files), sorted(files, key=lambda parts: [part.lower() for part in parts]))
     contents = (b"".join(content_digest(files[parts]) for parts in order) for order in orders)
-    return any(hashlib.sha256(each).hexdigest() == digest for each in contents)
+    return any(hashlib.sha256(content).hexdigest() == digest for content in contents)
 
 
 def _files(folder: Path) -> dict[tuple[str, ...], Path]:

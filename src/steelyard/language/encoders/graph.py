@@ -36,7 +36,8 @@ class _Graph:
         self._arrays: dict[str, np.ndarray] = {}
 
     def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        names, output = [self._named(each) for each in inputs], f"value{len(self._nodes)}"
+        names = [self._named(value) for value in inputs]
+        output = f"value{len(self._nodes)}"
         self._nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
@@ -62,8 +63,8 @@ class _Graph:
             [helper.make_tensor_value_info("x", given, None)],
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             [
-                _placeholder(name, each) if name in large else numpy_helper.from_array(each, name)
-                for name, each in self._arrays.items()
+                _placeholder(name, array) if name in large else numpy_helper.from_array(array, name)
+                for name, array in self._arrays.items()
             ],
         )
         versions = [helper.make_opsetid("", 20), helper.make_opsetid(_FUSED, 1)]
@@ -71,7 +72,7 @@ class _Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # callers run batches side by side, which scales better
         options.log_severity_level = 3
-        handed = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in large.values()]
+        handed = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in large.values()]
         options.add_external_initializers(list(large), handed)
         return onnxruntime.InferenceSession(
             model.SerializeToString(), options, providers=["CPUExecutionProvider"]
@@ -89,7 +90,8 @@ def _placeholder(name: str, array: np.ndarray) -> TensorProto:
 @cache
 def signed_products_are_exact() -> bool:
     """Without VNNI they overflow. Unsigned weights give the same sums there, more slowly."""
-    graph, count = _Graph(), 64
+    graph = _Graph()
+    count = 64
     weights, scales = np.full((count, count), 127, np.int8), np.ones(count, np.float32)
     session = graph.session(TensorProto.UINT8, [graph.product("x", weights, scales, signed=True)])
     [sums] = session.run(None, {"x": np.full((8, count), 255, np.uint8)})
@@ -98,7 +100,9 @@ def signed_products_are_exact() -> bool:
 
 class _Bert:
     def __init__(self, weights: BertWeights) -> None:
-        self.graph, self._weights, self._signed = _Graph(), weights, signed_products_are_exact()
+        self.graph = _Graph()
+        self._weights = weights
+        self._signed = signed_products_are_exact()
         self._shape = self.graph("Shape", "x")
         tokens = self._as_rows("x")
         self._zeros = self.graph("Expand", _ZERO, self.graph("Shape", tokens, end=1))
@@ -115,7 +119,9 @@ class _Bert:
 
     def _normalized(self, x: str, norm: Norm) -> str:
         """The fused kernel's last bits differ between releases, and rounding magnifies them."""
-        graph, epsilon, across = self.graph, self._weights.epsilon, np.ones(1, np.int64)
+        graph = self.graph
+        epsilon = self._weights.epsilon
+        across = np.ones(1, np.int64)
         if self._weights.fused_norm:
             return graph("LayerNormalization", x, norm.gain, norm.bias, epsilon=epsilon)
         centred = graph("Sub", x, graph("ReduceMean", x, across))
@@ -125,16 +131,17 @@ class _Bert:
 
     def _products(self, x: str, *layers: Dense) -> list[str]:
         """Return x times each layer's weights, without their biases."""
-        graph, across = self.graph, np.ones(1, np.int64)
+        graph = self.graph
+        across = np.ones(1, np.int64)
         peaks = graph("ReduceMax", graph("Abs", x), across, keepdims=0)
         scales = graph("Add", graph("Mul", peaks, _STEP), _LEAST_SCALE)
         rounded = graph("QuantizeLinear", x, scales, self._zeros, axis=0)
         column = graph("Unsqueeze", scales, across)
         sums = (
-            graph.product(rounded, each.weights.values, each.weights.scales, signed=self._signed)
-            for each in layers
+            graph.product(rounded, layer.weights.values, layer.weights.scales, signed=self._signed)
+            for layer in layers
         )
-        return [graph("Mul", each, column) for each in sums]
+        return [graph("Mul", total, column) for total in sums]
 
     def _added(self, x: str, inner: str, dense: Dense, norm: Norm) -> str:
         change = self.graph("Add", *self._products(inner, dense), dense.bias)
@@ -145,7 +152,7 @@ class _Bert:
         attended = self.graph(
             "MultiHeadAttention",
             *map(self._as_texts, self._products(x, *parts)),
-            np.concatenate([each.bias for each in parts]),
+            np.concatenate([part.bias for part in parts]),
             domain=_FUSED,
             num_heads=self._weights.heads,
         )

@@ -94,7 +94,9 @@ def cached_commit(name: str, commit: str | None = None) -> str | None:
 
     try:
         commit = commit or (_storage(name) / "refs" / "main").read_text()
-        config, modules = (HubFile(name, commit, each) for each in ("config.json", "modules.json"))
+        config, modules = (
+            HubFile(name, commit, filename) for filename in ("config.json", "modules.json")
+        )
         if not config.is_intact():
             return None
         # Without either of these a model loads in silence, and gives other vectors.
@@ -107,4 +109,7 @@ def cached_commit(name: str, commit: str | None = None) -> str | None:
 
 def _is_plain(config: Path) -> bool:
     """Return whether a model still has its head, as a BertForMaskedLM does, and so no modules."""
-    return any("For" in each for each in json.loads(config.read_bytes()).get("architectures") or ())
+    return any(
+        "For" in architecture
+        for architecture in json.loads(config.read_bytes()).get("architectures") or ()
+    )

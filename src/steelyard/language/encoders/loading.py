@@ -37,24 +37,25 @@ def load_encoder(name: str, progress: Progress = no_progress) -> Encoder:
 
 def files_of(published: Published) -> list[HubFile]:
     return [
-        HubFile(published.name, published.revision, *each) for each in published.digests.items()
+        HubFile(published.name, published.revision, *digest) for digest in published.digests.items()
     ]
 
 
 def _of_hub(name: str, progress: Progress) -> Encoder:
     commit = hub.revision_of(name)
-    file, is_cached = partial(HubFile, name, commit), bool(cached_commit(name, commit))
+    file = partial(HubFile, name, commit)
+    is_cached = bool(cached_commit(name, commit))
     # The settings come first, so that a copy which has its vocabulary has them too.
     settings = [*map(file, checkpoint.SETTINGS)]
     if not is_cached:
         settings.append(file(checkpoint.CARD))
     elif not file(checkpoint.MODULES).path.exists():
         settings = []
-    settings = [each for each in settings if _is_offered(each, is_optional=is_cached)]
+    settings = [setting for setting in settings if _is_offered(setting, is_optional=is_cached)]
     download.fetch([config := file(checkpoint.CONFIG), *settings], progress)
     weights = [*map(file, _WEIGHTS)]
-    is_whole = is_cached and any(file(each).path.exists() for each in _ANY_WEIGHTS)
-    offered = (_is_offered(each, is_optional=is_whole) for each in weights)
+    is_whole = is_cached and any(file(weight).path.exists() for weight in _ANY_WEIGHTS)
+    offered = (_is_offered(weight, is_optional=is_whole) for weight in weights)
     if _is_bert(config.path.parent, name) and all(offered):
         require_runtime()
         download.fetch(weights, progress)
@@ -79,10 +80,12 @@ def _of_folder(name: str, folder: Path) -> Encoder:
         digest = folders.digest_of(folder)
     except OSError as error:
         raise hub.unavailable(name, error) from error
-    if _is_bert(folder, name) and all((folder / each).is_file() for each in _WEIGHTS):
+    if _is_bert(folder, name) and all((folder / weight).is_file() for weight in _WEIGHTS):
         require_runtime()
         weights = folders.content_digest(folder / checkpoint.TENSORS).hex()
-        known = (name for name, each in PUBLISHED.items() if weights in each.digests.values())
+        known = (
+            name for name, published in PUBLISHED.items() if weights in published.digests.values()
+        )
         return _read(folder, next(known, folder.name), digest)
     return LibraryEncoder.of(str(folder), digest)
 

@@ -22,6 +22,6 @@ def _notice(encoder: Bert) -> str:
     lines = [f"This file holds the weights and the vocabulary of {encoder.name}."]
     lines += [f"Copyright {known.owner}."] if known else []
     lines += [f"Their licence is {licence or 'the one on the page where they are published'}."]
-    texts = {each.name.removesuffix(".txt"): each for each in _TEXTS.iterdir()}
+    texts = {file.name.removesuffix(".txt"): file for file in _TEXTS.iterdir()}
     full = texts[licence].read_text("utf-8") if licence in texts else ""
     return "\n".join([*lines, _CHANGES, "", full])

@@ -78,7 +78,7 @@ class Vocabulary(Part, frozen=True, eq=False, dict=True):
     def joined(self, texts: Sequence[Tokens]) -> Tokens:
         """Return several texts as one, with a separator between each and the next."""
         separator = self._parsed[1][-1]
-        return _ends([token for each in texts for token in (*each, separator)][:-1])
+        return _ends([token for text in texts for token in (*text, separator)][:-1])
 
     def windows(self, tokens: Tokens) -> list[Tokens]:
         """Cut a text into equal parts that each fit the window, and frame each."""

@@ -86,15 +86,16 @@ class BertWeights(Part, frozen=True, eq=False):
     fused_norm: bool = True  # as in model format 2, whose answers depend on that kernel's rounding
 
     def __post_init__(self) -> None:
-        width, norms = self.width, [self.norm]
+        width = self.width
+        norms = [self.norm]
         fits = self.positions.shape[1:] == (width,) and width and not width % self.heads
-        for each in self.layers:
-            inner = len(each.expand.weights.values)
-            square = (each.query, each.key, each.value, each.merge)
+        for layer in self.layers:
+            inner = len(layer.expand.weights.values)
+            square = (layer.query, layer.key, layer.value, layer.merge)
             fits = fits and all(dense.shapes == (width, width, width) for dense in square)
-            fits = fits and each.expand.shapes == (inner, width, inner)
-            fits = fits and each.contract.shapes == (width, inner, width)
-            norms += [each.attention_norm, each.norm]
+            fits = fits and layer.expand.shapes == (inner, width, inner)
+            fits = fits and layer.contract.shapes == (width, inner, width)
+            norms += [layer.attention_norm, layer.norm]
         if not fits or any((n.gain.shape, n.bias.shape) != ((width,),) * 2 for n in norms):
             raise ValueError("the encoder's weights do not fit together")
 

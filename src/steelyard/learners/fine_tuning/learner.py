@@ -48,7 +48,7 @@ def fit_fine_tuned(rows: TrainingSet, **settings: Any) -> FineTuned:
     losses = Tuning(network, texts, wanted, rows, path).run(**settings)
     encoder, head = network.plain()
     head = Linear(*rows.to_outputs(head.weights * unit, head.bias * unit + mean))
-    tokens = round(float(np.mean([len(each) + 2 for each in texts])), 1)
+    tokens = round(float(np.mean([len(text) + 2 for text in texts])), 1)
     return FineTuned(rows.width, encoder, head, tokens, tuple(losses))
 
 
@@ -58,12 +58,14 @@ def _first_head(
     """Fit a head to the frozen encoder. A random one would first pull the encoder out of shape."""
     some = rows.spread(_ROWS_FOR_THE_HEAD)
     vectors = start.encode_tokens([texts[at] for at in some])[:, -1].astype(np.float64)
-    origin, unit = vectors.mean(axis=0), float(np.sqrt(vectors.var(axis=0).sum())) or 1.0
+    origin = vectors.mean(axis=0)
+    unit = float(np.sqrt(vectors.var(axis=0).sum())) or 1.0
     frozen = replace(rows.take(some), matrix=(vectors - origin) / unit)
     if not rows.classifies:
         frozen = replace(frozen, targets=wanted[some, 0])
         return fit_ridge(frozen, alpha=[10 / _HEAD_STRENGTH])[0], origin, unit
-    [head], (outputs, _) = fit_logistic(frozen, C=[_HEAD_STRENGTH]), rows.outputs(wanted.shape[1])
+    [head] = fit_logistic(frozen, C=[_HEAD_STRENGTH])
+    (outputs, _) = rows.outputs(wanted.shape[1])
     return Linear(head.weights[:, outputs], head.bias[outputs]), origin, unit
 
 

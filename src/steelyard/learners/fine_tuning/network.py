@@ -24,14 +24,16 @@ class TunableBert:
 
     def __init__(self, start: Bert, head: Linear, origin: Floats, unit: float) -> None:
         """The head reads (pooled states − origin) / unit."""
-        self._start, self._origin, self._unit = start, origin, unit
+        self._start = start
+        self._origin = origin
+        self._unit = unit
         self.device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         self._layers = [
             {name: self._pair(part) for name, part in structs.asdict(layer).items()}
             for layer in start.weights.layers
         ]
-        self.body = [each for layer in self._layers for pair in layer.values() for each in pair]
-        self.head = [self._tensor(each).requires_grad_() for each in (head.weights.T, head.bias)]
+        self.body = [array for layer in self._layers for pair in layer.values() for array in pair]
+        self.head = [self._tensor(array).requires_grad_() for array in (head.weights.T, head.bias)]
 
     @property
     def parameters(self) -> list[torch.Tensor]:
@@ -47,8 +49,9 @@ class TunableBert:
     def scores(self, texts: Sequence[Tokens], seed: int | None = None) -> torch.Tensor:
         """Return the head's scores. With a seed, units are dropped out."""
         parts = [self._start.vocabulary.windows(tokens) for tokens in texts]
-        windows = [window for own in parts for window in own]
-        lengths, weights = np.array([len(each) for each in windows]), self._start.weights
+        windows = [window for part in parts for window in part]
+        lengths = np.array([len(window) for window in windows])
+        weights = self._start.weights
         is_token = np.arange(lengths.max()) < lengths[:, None]
         tokens = np.zeros(is_token.shape, np.int64)
         tokens[is_token] = np.concatenate(windows)
@@ -58,8 +61,8 @@ class TunableBert:
         rng = None if seed is None else torch.Generator(self.device).manual_seed(seed)
         for layer in self._layers:
             x = self._layer(x, layer, mask, rng)
-        pooled = self._pooled(x, mask[..., None]).split([len(own) for own in parts])
-        means = torch.stack([each.mean(dim=0) for each in pooled])
+        pooled = self._pooled(x, mask[..., None]).split([len(part) for part in parts])
+        means = torch.stack([states.mean(dim=0) for states in pooled])
         return functional.linear((means - self._tensor(self._origin)) / self._unit, *self.head)
 
     def _normalized(self, x: torch.Tensor, norm: Pair) -> torch.Tensor:
@@ -96,12 +99,15 @@ class TunableBert:
         """Return the encoder in 8 bits, and a head that reads its embeddings as they are."""
 
         def part(pair: Pair) -> Any:
-            first, bias = (each.detach().cpu().numpy().copy() for each in pair)
+            first, bias = (tensor.detach().cpu().numpy().copy() for tensor in pair)
             return Dense(Quantized.of(first), bias) if first.ndim == 2 else Norm(first, bias)
 
-        layers = (Layer(**{name: part(own) for name, own in each.items()}) for each in self._layers)
+        layers = (
+            Layer(**{name: part(tensors) for name, tensors in layer.items()})
+            for layer in self._layers
+        )
         weights = structs.replace(self._start.weights, layers=tuple(layers))
-        slopes, bias = (each.detach().cpu().numpy().astype(np.float64) for each in self.head)
+        slopes, bias = (tensor.detach().cpu().numpy().astype(np.float64) for tensor in self.head)
         slopes = slopes.T / self._unit
         head = Linear(slopes, bias - self._origin @ slopes)
         return structs.replace(self._start, weights=weights), head

@@ -53,20 +53,27 @@ class Tuning:
         rows: TrainingSet,
         path: Path | None,
     ) -> None:
-        self._network, self._texts, self._wanted, self._rows = network, texts, wanted, rows
-        self._lengths = np.array([len(each) + 2 for each in texts])
-        self._path, self._state, self._saved_at = path, _State(), monotonic()
+        self._network = network
+        self._texts = texts
+        self._wanted = wanted
+        self._rows = rows
+        self._lengths = np.array([len(text) + 2 for text in texts])
+        self._path = path
+        self._state = _State()
+        self._saved_at = monotonic()
         groups = [{"params": network.body}, {"params": network.head}]
         self._optimizer = torch.optim.AdamW(groups, weight_decay=_DECAY, fused=True)
 
     def run(self, learning_rate: float, epochs: int, batch_rows: int, patience: int) -> list[float]:
         """Train the network, and return the mean loss of each epoch."""
-        rows, rng = self._rows, np.random.default_rng(self._rows.seed)
+        rows = self._rows
+        rng = np.random.default_rng(self._rows.seed)
         watches = patience and len(self._texts) >= FEWEST_ROWS_TO_WATCH
         aside, taught = np.split(rng.permutation(len(self._texts)), [len(self._texts) // 10])
         taught = taught if watches else np.r_[aside, taught]
-        batches = [each for _ in range(epochs) for each in self._batches(taught, batch_rows, rng)]
-        steps, state = len(batches) // epochs, self._resume()
+        batches = [batch for _ in range(epochs) for batch in self._batches(taught, batch_rows, rng)]
+        steps = len(batches) // epochs
+        state = self._resume()
         cores = rows.long_fit.cores if self._network.device == "cpu" else 1
         with local_threads(min(cores, _PARTS)) as threads:
             while not state.is_done and not rows.deadline.stops():
@@ -86,7 +93,8 @@ class Tuning:
         return [float(np.mean(state.losses[at : at + steps])) for at in starts]
 
     def _batches(self, taught: Ints, size: int, rng: np.random.Generator) -> list[Ints]:
-        order, batches = rng.permutation(taught), list[Ints]()
+        order = rng.permutation(taught)
+        batches = list[Ints]()
         for start in range(0, len(order), size * _BATCHES_SORTED):
             some = order[start : start + size * _BATCHES_SORTED]
             some = some[np.argsort(self._lengths[some], kind="stable")]
@@ -116,11 +124,18 @@ class Tuning:
 
     def _step(self, batch: Ints, rate: float, threads: Threads) -> float:
         torch.set_num_threads(1)
-        parameters, total = self._network.parameters, 0.0
-        for share, (loss, own) in in_order(threads, self, Tuning._gradients, self._parts(batch)):
+        parameters = self._network.parameters
+        total = 0.0
+        for share, (loss, gradients) in in_order(
+            threads, self, Tuning._gradients, self._parts(batch)
+        ):
             total += share * loss
-            for each, part in zip(parameters, own, strict=True):
-                each.grad = part * share if each.grad is None else each.grad.add_(part, alpha=share)
+            for parameter, part in zip(parameters, gradients, strict=True):
+                parameter.grad = (
+                    part * share
+                    if parameter.grad is None
+                    else parameter.grad.add_(part, alpha=share)
+                )
         if not np.isfinite(total):
             raise ValueError("the encoder diverged; try a lower learning_rate")
         torch.nn.utils.clip_grad_norm_(self._network.body, _LONGEST_GRADIENT)
@@ -135,21 +150,24 @@ class Tuning:
             with torch.no_grad():
                 return self._loss(task[0], None)[1]
 
-        state, parts = self._state, self._parts(aside[np.argsort(self._lengths[aside])])
-        state.judged.append(sum(share * own for share, own in in_order(threads, None, loss, parts)))
+        state = self._state
+        parts = self._parts(aside[np.argsort(self._lengths[aside])])
+        state.judged.append(
+            sum(share * part_loss for share, part_loss in in_order(threads, None, loss, parts))
+        )
         if state.judged[-1] == min(state.judged):
-            state.best = [each.detach().clone() for each in self._network.parameters]
+            state.best = [parameter.detach().clone() for parameter in self._network.parameters]
 
     def _set(self, values: Sequence[torch.Tensor]) -> None:
-        for each, value in zip(self._network.parameters, values, strict=False):
-            each.data.copy_(value)
+        for parameter, value in zip(self._network.parameters, values, strict=False):
+            parameter.data.copy_(value)
 
     def _save(self) -> None:
         if self._path is None:
             return
         saved = {
             "state": vars(self._state),
-            "parameters": [each.detach() for each in self._network.parameters],
+            "parameters": [parameter.detach() for parameter in self._network.parameters],
             "optimizer": None if self._state.is_done else self._optimizer.state_dict(),
         }
         partial = self._path.with_suffix(".partial")

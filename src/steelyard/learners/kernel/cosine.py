@@ -29,8 +29,10 @@ def fit_cosine_kernel(
     rows: TrainingSet, *, alpha: Sequence[float], gamma: float, centres: int
 ) -> list[CosineKernel]:
     targets, offset, unit = as_amounts(rows)
-    points, means = rows.matrix, np.average(targets, axis=0, weights=rows.weights)
-    support, kernel = support_rows(rows, centres), partial(_kernel, gamma=gamma)
+    points = rows.matrix
+    means = np.average(targets, axis=0, weights=rows.weights)
+    support = support_rows(rows, centres)
+    kernel = partial(_kernel, gamma=gamma)
     rounded = Quantized.of(points[support]).values
     kept = np.ascontiguousarray(rounded.T), lengths_of(rounded.astype(np.float32))
     return [

@@ -53,7 +53,8 @@ def fit_kernel_ridge(
 
     deviations = inputs.std(axis=0)
     scales = 1 / np.where((deviations > 0) & (np.arange(rows.width) >= len(others)), deviations, 1)
-    centred, some = inputs - inputs.mean(axis=0), rows.spread(_ROWS_FOR_SCALES)
+    centred = inputs - inputs.mean(axis=0)
+    some = rows.spread(_ROWS_FOR_SCALES)
     scales = learn_scales(centred[some], (targets - means)[some], scales, width, passes)
     support = support_rows(rows, centres)
     return [
@@ -97,12 +98,16 @@ def learn_scales(
     for _ in range(passes):
         points = (inputs * scales).astype(np.float32)
         distances = _distances(points, points)
-        kernel, near = np.exp(-distances), slice(None, None, -(-len(points) // _ROWS_FOR_SLOPES))
+        kernel = np.exp(-distances)
+        near = slice(None, None, -(-len(points) // _ROWS_FOR_SLOPES))
         duals = _solved(kernel, _ALPHA_FOR_SCALES, targets.astype(np.float32))
         pull = kernel[near] / np.where(distances[near] > _SAME_POINT, distances[near], np.inf)
         squares = np.zeros(len(scales))
-        for own in duals.T[:: -(-duals.shape[1] // _MOST_OUTPUTS_FOR_SLOPES)]:
-            slopes = pull @ (own[:, None] * points) - (pull @ own)[:, None] * points[near]
+        for output_duals in duals.T[:: -(-duals.shape[1] // _MOST_OUTPUTS_FOR_SLOPES)]:
+            slopes = (
+                pull @ (output_duals[:, None] * points)
+                - (pull @ output_duals)[:, None] * points[near]
+            )
             squares += (slopes**2).sum(axis=0)
         if squares.any():  # and not so if the target is constant
             scales = at_width(np.sqrt(squares) * scales)

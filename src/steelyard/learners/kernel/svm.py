@@ -22,9 +22,11 @@ def fit_rbf_svm(rows: TrainingSet, *, C: Sequence[float], gamma: float) -> list[
     matrix = rows.sparse
     variance = ((matrix**2).mean(axis=0) - matrix.mean(axis=0) ** 2).sum()
     gamma = float(gamma / variance) if variance > 1e-12 else gamma
-    inputs, kernel = rows.matrix, {"kernel": "rbf", "gamma": gamma}
+    inputs = rows.matrix
+    kernel = {"kernel": "rbf", "gamma": gamma}
     if matrix.shape[0] <= _MOST_ROWS_PRECOMPUTED:
-        inputs, kernel = rbf_kernel(inputs, gamma=gamma), {"kernel": "precomputed"}
+        inputs = rbf_kernel(inputs, gamma=gamma)
+        kernel = {"kernel": "precomputed"}
 
     found = []
     for c in C:

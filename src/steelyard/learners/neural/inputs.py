@@ -43,8 +43,11 @@ class NetworkInputs:
 
     @classmethod
     def learn(cls, rows: TrainingSet, pieces: int) -> "NetworkInputs":
-        categories = [own for own in rows.categories.values() if len(own) >= FEWEST_LABELS]
-        terms, numbers = np.flatnonzero(rows.is_text), rows.numbers
+        categories = [
+            category for category in rows.categories.values() if len(category) >= FEWEST_LABELS
+        ]
+        terms = np.flatnonzero(rows.is_text)
+        numbers = rows.numbers
         flags = np.setdiff1d(np.arange(rows.width), np.concatenate([terms, numbers, *categories]))
         values = dense(rows.matrix[:, numbers])
         embedded = np.searchsorted(numbers, most_associated(rows, numbers, MOST_EMBEDDED))
@@ -56,17 +59,20 @@ class NetworkInputs:
         return len(self.flags) + self.ramps.width + self.squashed.width
 
     def batch(self, matrix: Matrix, dtype: type = np.float32) -> MiniBatch:
-        numbers, count = dense(matrix[:, self.numbers]), matrix.shape[0]
+        numbers = dense(matrix[:, self.numbers])
+        count = matrix.shape[0]
         plain = (
             dense(matrix[:, self.flags]),
             self.ramps.apply(numbers),
             self.squashed.apply(numbers),
         )
-        labels, first = np.zeros((count, len(self.categories)), dtype=np.int64), 0
+        labels = np.zeros((count, len(self.categories)), dtype=np.int64)
+        first = 0
         values: np.ndarray = np.zeros(labels.shape, dtype)
-        for at, own in enumerate(self.categories):
-            entries = sparse.coo_array(matrix[:, own])
-            labels[entries.row, at], values[entries.row, at] = first + entries.col, entries.data
-            first += len(own)
+        for at, category in enumerate(self.categories):
+            entries = sparse.coo_array(matrix[:, category])
+            labels[entries.row, at] = first + entries.col
+            values[entries.row, at] = entries.data
+            first += len(category)
         terms = sparse.csr_array(matrix[:, self.terms], dtype=dtype) if len(self.terms) else None
         return MiniBatch(np.hstack(plain, dtype=dtype), labels, values, terms)

@@ -43,7 +43,8 @@ class Layers:
         dimensions: int,
         activation: str,
     ) -> None:
-        self.inputs, self.activation = inputs, activation
+        self.inputs = inputs
+        self.activation = activation
         self._sources = np.repeat(inputs.embedded, waves)
         self._waved = inputs.plain_width - inputs.squashed.width + self._sources
         self._waves = slice(inputs.plain_width, inputs.plain_width + len(self._sources))
@@ -54,7 +55,7 @@ class Layers:
             (sum(map(len, inputs.categories)), dimensions),
             (len(inputs.terms), hidden[0]),
             *pairwise(widths),
-            *((each,) for each in widths[1:]),
+            *((width,) for width in widths[1:]),
         ]
         self.size = sum(map(prod, self._shapes))
 
@@ -86,21 +87,22 @@ class Layers:
         return rates, decays
 
     def forward(
-        self, own: Parts, batch: MiniBatch, masks: Sequence[np.ndarray] = ()
+        self, parts: Parts, batch: MiniBatch, masks: Sequence[np.ndarray] = ()
     ) -> tuple[np.ndarray, Callable[[np.ndarray, Parts], None]]:
         """Return the scores, and a function that turns the loss's slopes there into gradients.
 
         Each of the `masks` multiplies a hidden layer, for dropout.
         """
-        numbers, count = batch.plain[:, self._waved], len(batch.plain)
-        angles = numbers * own.frequencies + own.phases
-        embedded = (own.labels[batch.labels] * batch.values[:, :, None]).reshape(count, -1)
+        numbers = batch.plain[:, self._waved]
+        count = len(batch.plain)
+        angles = numbers * parts.frequencies + parts.phases
+        embedded = (parts.labels[batch.labels] * batch.values[:, :, None]).reshape(count, -1)
         unscaled = np.concatenate([batch.plain, np.cos(angles), embedded], axis=1)
-        layers, slopes = [unscaled * own.scales], []
-        sums = layers[0] @ own.weights[0] + own.biases[0]
+        layers, slopes = [unscaled * parts.scales], []
+        sums = layers[0] @ parts.weights[0] + parts.biases[0]
         if batch.terms is not None:
-            sums += batch.terms @ own.terms
-        for at in range(1, len(own.weights)):
+            sums += batch.terms @ parts.terms
+        for at in range(1, len(parts.weights)):
             share = gate(sums, self.activation)
             units = sums * share
             slope = share + units * (1 - share)  # for both activations
@@ -109,40 +111,43 @@ class Layers:
                 slope *= masks[at - 1]
             layers.append(units)
             slopes.append(slope)
-            sums = units @ own.weights[at] + own.biases[at]
+            sums = units @ parts.weights[at] + parts.biases[at]
 
         def backward(errors: np.ndarray, gradient: Parts) -> None:
-            for at in reversed(range(len(own.weights))):
+            for at in reversed(range(len(parts.weights))):
                 np.matmul(layers[at].T, errors, out=gradient.weights[at])
                 errors.sum(axis=0, out=gradient.biases[at])
                 if not at and batch.terms is not None:
                     gradient.terms[:] = batch.terms.T @ errors
-                errors = errors @ own.weights[at].T
+                errors = errors @ parts.weights[at].T
                 errors *= slopes[at - 1] if at else 1
             np.einsum("ij,ij->j", errors, unscaled, out=gradient.scales)
-            errors *= own.scales
+            errors *= parts.scales
             of_angles = errors[:, self._waves] * -np.sin(angles)
             of_angles.sum(axis=0, out=gradient.phases)
             np.einsum("ij,ij->j", of_angles, numbers, out=gradient.frequencies)
-            if size := own.labels.shape[1] * bool(len(own.labels)):
+            if size := parts.labels.shape[1] * bool(len(parts.labels)):
                 of_labels = errors[:, self._waves.stop :].reshape(count, -1, size)
                 places = batch.labels[:, :, None] * size + np.arange(size)
                 added = (of_labels * batch.values[:, :, None]).ravel()
-                gradient.labels.ravel()[:] = np.bincount(places.ravel(), added, own.labels.size)
+                gradient.labels.ravel()[:] = np.bincount(places.ravel(), added, parts.labels.size)
 
         return sums, backward
 
     def plain(self, flat: np.ndarray) -> tuple[Expansion, list[Linear]]:
         """Return the same function as an expansion and plain layers, embeddings included."""
-        own, inputs = self.parts(flat.astype(np.float64)), self.inputs
-        first, size = own.weights[0] * own.scales[:, None], own.labels.shape[1]
+        own = self.parts(flat.astype(np.float64))
+        inputs = self.inputs
+        first = own.weights[0] * own.scales[:, None]
+        size = own.labels.shape[1]
         tables = np.split(own.labels, np.cumsum([*map(len, inputs.categories)], dtype=int))[:-1]
         starts = range(self._waves.stop, len(first), size)
         of_labels = [
             table @ first[at : at + size] for table, at in zip(tables, starts, strict=True)
         ]
         first = np.vstack([*of_labels, own.terms, first[: self._waves.stop]])
-        squashed, sources = inputs.squashed, self._sources
+        squashed = inputs.squashed
+        sources = self._sources
         scaling = squashed.centres[sources], squashed.spreads[sources]
         bases = inputs.ramps, squashed, Waves(sources, *scaling, own.frequencies, own.phases)
         passed = np.concatenate([*inputs.categories, inputs.terms, inputs.flags])

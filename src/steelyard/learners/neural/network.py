@@ -35,9 +35,10 @@ _BATCH_ROWS = (16, 256)  # fewer are mostly overhead, and more are no quicker fo
 
 def fit_network(rows: TrainingSet, *, epochs: Sequence[int], **settings: Any) -> list[Derived]:
     """Return a predictor for each number of epochs, until the watched rows show no more gain."""
-    found, losses = [], list[float]()
+    found = []
+    losses = list[float]()
     # A cosine is laid out for its whole length, so each length is a run of its own.
-    runs = [epochs] if settings["schedule"] == "average" else [[each] for each in epochs]
+    runs = [epochs] if settings["schedule"] == "average" else [[epoch] for epoch in epochs]
     stages = (stage for run in runs for stage in _train(rows, run, **settings))
     for count, (predictor, loss) in zip(epochs, stages, strict=False):
         found.append(predictor)
@@ -63,7 +64,8 @@ def _train(
     **optimizing: Any,
 ) -> Iterator[tuple[Derived, float]]:
     """Yield the network after each number of epochs, with its loss on any watched rows."""
-    rng, inputs = np.random.default_rng(rows.seed), NetworkInputs.learn(rows, pieces)
+    rng = np.random.default_rng(rows.seed)
+    inputs = NetworkInputs.learn(rows, pieces)
     rows = rows.for_dense(inputs.plain_width)
     _, mean, unit = (None, 0.0, 1.0) if rows.classifies else rows.standardized
 
@@ -71,15 +73,15 @@ def _train(
         wanted = rows.marks(targets) if rows.classifies else (targets[:, None] - mean) / unit
         return wanted.astype(np.float32)
 
-    taught, targets = inputs.batch(rows.matrix), encoded(rows.targets)
-    judged, weights = (taught, targets), rows.weights
+    taught = inputs.batch(rows.matrix)
+    targets = encoded(rows.targets)
+    judged = (taught, targets)
+    weights = rows.weights
     if patience and len(targets) >= FEWEST_ROWS_TO_WATCH:
         aside, rest = np.split(rng.permutation(len(targets)), [len(targets) // 10])
-        judged, taught, targets = (
-            (taught.take(aside), targets[aside]),
-            taught.take(rest),
-            targets[rest],
-        )
+        judged = (taught.take(aside), targets[aside])
+        taught = taught.take(rest)
+        targets = targets[rest]
         weights = None if weights is None else weights[rest]
     watched = rows.watched and (inputs.batch(rows.watched[0]), encoded(rows.watched[1]))
     shape = Layers(
@@ -100,7 +102,10 @@ def _train(
     batches = -(-len(targets) // _batch_size(len(targets), batch_rows))
     trainer = Trainer(shape, _prior(rows), rng, **optimizing)
     steps = trainer.steps(taught, targets, weights, rows.task, batches, epochs[-1])
-    curve, best, least, stale = list[float](), trainer.result, np.inf, 0
+    curve = list[float]()
+    best = trainer.result
+    least = np.inf
+    stale = 0
     for count in epochs:
         while len(curve) < count and not (patience and stale == patience):
             losses = []
@@ -112,7 +117,9 @@ def _train(
             curve.append(float(np.mean(losses)))
             stale += 1
             if patience and (loss := loss_on(trainer.result, *judged)) < least - _LEAST_GAIN:
-                best, least, stale = trainer.result.copy(), loss, 0
+                best = trainer.result.copy()
+                least = loss
+                stale = 0
         yield finished(best)
 
 

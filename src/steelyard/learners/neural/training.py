@@ -23,20 +23,22 @@ def loss_and_slopes(
     scores: np.ndarray, targets: np.ndarray, task: Task, weights: Floats | None = None
 ) -> tuple[float, np.ndarray]:
     """Return the mean log loss, or half the mean squared error, and its slope at each score."""
-    each = 1 if weights is None else weights[:, None].astype(scores.dtype)
+    row_weights = 1 if weights is None else weights[:, None].astype(scores.dtype)
     if not task.classes:
         errors = scores - targets
-        return float(np.vdot(each * errors, errors)) / (2 * len(scores)), each * errors / len(
-            scores
-        )
+        return float(np.vdot(row_weights * errors, errors)) / (
+            2 * len(scores)
+        ), row_weights * errors / len(scores)
     if scores.shape[1] == 1 or not task.is_exclusive:
         totals = np.logaddexp(scores, 0)
     else:
         top = scores.max(axis=1, keepdims=True)
         totals = top + np.log(np.exp(scores - top).sum(axis=1, keepdims=True))
-    loss = float((each * totals).sum() - np.vdot(each * scores, targets)) / len(scores)
+    loss = float((row_weights * totals).sum() - np.vdot(row_weights * scores, targets)) / len(
+        scores
+    )
     # The floor keeps denormal numbers, which are very slow, out of the gradients.
-    return loss, each * (np.exp(np.maximum(scores - totals, -30)) - targets) / len(scores)
+    return loss, row_weights * (np.exp(np.maximum(scores - totals, -30)) - targets) / len(scores)
 
 
 class Trainer:
@@ -53,8 +55,12 @@ class Trainer:
         dropout: float,
         schedule: str,
     ) -> None:
-        self._layers, self._rng, self._averages = layers, rng, schedule == "average"
-        self._rate, self._alpha, self._dropout = learning_rate, alpha, dropout
+        self._layers = layers
+        self._rng = rng
+        self._averages = schedule == "average"
+        self._rate = learning_rate
+        self._alpha = alpha
+        self._dropout = dropout
         self._flat = layers.initial(bias, rng)
         self._gradient, self._mean, self._square = np.zeros((3, layers.size), np.float32)
         self._rates, self._decays = layers.rates()
@@ -80,7 +86,8 @@ class Trainer:
         ]
         for _ in range(epochs):
             order = self._rng.permutation(len(targets))
-            shuffled, wanted = rows.take(order), targets[order]
+            shuffled = rows.take(order)
+            wanted = targets[order]
             windows = self._rng.integers(_MASK_ROWS, size=batches).tolist()
             for start, end, at in zip(ends, ends[1:], windows, strict=False):
                 masks = [pool[at : at + end - start] for pool in pools]

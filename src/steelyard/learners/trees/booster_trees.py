@@ -27,7 +27,11 @@ class CategoryCodes:
 
     @classmethod
     def of(cls, rows: TrainingSet, *, native: bool) -> "CategoryCodes":
-        coded = [own for own in rows.categories.values() if native and len(own) >= _FEWEST_LABELS]
+        coded = [
+            category
+            for category in rows.categories.values()
+            if native and len(category) >= _FEWEST_LABELS
+        ]
         return cls(np.setdiff1d(np.arange(rows.width), np.concatenate([[], *coded])), coded)
 
     @property
@@ -38,7 +42,10 @@ class CategoryCodes:
         """Code labels from 0. A row with none gets -1, which every split sends to the right."""
         if not self.categories:
             return matrix
-        codes = [(matrix[:, own] > 0) @ np.arange(1.0, len(own) + 1) - 1 for own in self.categories]
+        codes = [
+            (matrix[:, category] > 0) @ np.arange(1.0, len(category) + 1) - 1
+            for category in self.categories
+        ]
         blocks = matrix[:, self.plain], np.column_stack(codes)
         if isinstance(matrix, np.ndarray):
             return np.hstack([*map(dense, blocks)])
@@ -71,15 +78,19 @@ def plain_trees(booster: "Booster", rows: TrainingSet, codes: CategoryCodes) -> 
     ]
     lengths = np.ones(len(columns), dtype=np.int64)
     lengths[is_set] = [*map(len, sets)]
-    starts, split_of = np.r_[0, np.cumsum(lengths)], np.repeat(np.arange(len(columns)), lengths)
+    starts = np.r_[0, np.cumsum(lengths)]
+    split_of = np.repeat(np.arange(len(columns)), lengths)
 
     def links(key: str) -> Ints:
         local = joined(key, np.int64)
         inner = starts[first_split[tree_of] + np.maximum(local, 0)]
         return np.where(local < 0, local - first_leaf[tree_of], inner)[split_of]
 
-    left, right, in_chain = links("left_child"), links("right_child"), is_set[split_of]
-    features, following = np.empty(len(split_of), dtype=np.int64), np.arange(len(split_of)) + 1
+    left = links("left_child")
+    right = links("right_child")
+    in_chain = is_set[split_of]
+    features = np.empty(len(split_of), dtype=np.int64)
+    following = np.arange(len(split_of)) + 1
     features[in_chain] = np.concatenate([np.zeros(0, dtype=np.int64), *sets])
     features[~in_chain] = codes.plain[columns[~is_set]]
     otherwise = np.where(following < starts[split_of + 1], following, right)

@@ -35,7 +35,8 @@ def fit_lightgbm(
 
     With watched rows the list ends at the first number that did no better than the one before.
     """
-    width, (rows, units) = rows.width, with_plain_targets(rows)
+    width = rows.width
+    (rows, units) = with_plain_targets(rows)
     if expansion := pairs > 1 and _with_arithmetic(rows, pairs, settings):
         watched = rows.watched and (expansion.apply(rows.watched[0]), rows.watched[1])
         rows = replace(rows, matrix=expansion.apply(rows.matrix), watched=watched)
@@ -43,7 +44,7 @@ def fit_lightgbm(
     booster, reached = train_booster(rows, rounds, codes, **settings)
     whole = units.tree_outputs(plain_trees(booster, rows, codes))
     found = [first_trees(whole, count * booster.num_model_per_iteration()) for count in reached]
-    return [Derived(width, expansion, each) for each in found] if expansion else found
+    return [Derived(width, expansion, trees) for trees in found] if expansion else found
 
 
 def _with_arithmetic(rows: TrainingSet, count: int, settings: Settings) -> Expansion | None:
@@ -52,10 +53,8 @@ def _with_arithmetic(rows: TrainingSet, count: int, settings: Settings) -> Expan
         return None
     if len(numbers) > count:
         quick: Settings = settings | {"learning_rate": 0.2, "extra_trees": False}
-        rounds, codes = (
-            -(-_TREES_TO_RANK // rows.task.outputs),
-            CategoryCodes.of(rows, native=False),
-        )
+        rounds = -(-_TREES_TO_RANK // rows.task.outputs)
+        codes = CategoryCodes.of(rows, native=False)
         booster, _ = train_booster(replace(rows, watched=None), [rounds], codes, **quick)
         gains = booster.feature_importance("gain")[numbers]
         numbers = numbers[np.argsort(-gains, kind="stable")[:count]]
@@ -112,7 +111,8 @@ def train_booster(
             targets = np.zeros(len(targets))
         elif rows.classifies:
             known = np.isin(targets, rows.present)
-            matrix, targets = matrix[known], np.searchsorted(rows.present, targets[known])
+            matrix = matrix[known]
+            targets = np.searchsorted(rows.present, targets[known])
         matrix = codes.apply(matrix)
         matrix = matrix if isinstance(matrix, np.ndarray) else sparse.csr_matrix(matrix)
         return lightgbm.Dataset(
@@ -120,19 +120,21 @@ def train_booster(
         )
 
     training = dataset(rows.matrix, rows.targets)
-    booster, watched = lightgbm.Booster(settings, training), rows.watched
+    booster = lightgbm.Booster(settings, training)
+    watched = rows.watched
     is_classes = rows.task.is_exclusive
     if watched and (not is_classes or np.isin(watched[1], rows.present).any()):
         booster.add_valid(dataset(*watched, training), "watched")
     slopes, loss = _of_tags(rows) if rows.has_tags else (None, None)
-    done, losses = 0, list[float]()
+    done = 0
+    losses = list[float]()
     for at, count in enumerate(rounds, start=1):
         for _ in range(count - done):
             if booster.current_iteration() and rows.deadline.stops():
                 return booster, [*rounds[: max(at - 1, 1)]]
             booster.update(fobj=slopes)
         done = count
-        losses += [each[2] for each in booster.eval_valid(loss)]
+        losses += [result[2] for result in booster.eval_valid(loss)]
         if rows.has_stopped_gaining(losses, is_early=count < _EARLY_ROUNDS / learning_rate):
             return booster, [*rounds[:at]]
     return booster, [*rounds]
@@ -140,7 +142,8 @@ def train_booster(
 
 def _of_tags(rows: TrainingSet) -> tuple[Any, Any]:
     """Return the objective and the watched loss of a tree for each tag, which LightGBM lacks."""
-    prior, marks = rows.tag_logits.astype(np.float32), np.asfortranarray(rows.one_vs_rest)
+    prior = rows.tag_logits.astype(np.float32)
+    marks = np.asfortranarray(rows.one_vs_rest)
     weights = rows.row_weights[:, None].astype(np.float32)
 
     def slopes(scores: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -62,7 +62,7 @@ def train_forest(
 
 
 def plain_forest(forest: Any, rows: TrainingSet) -> Trees:
-    trees = [each.tree_ for each in forest.estimators_]
+    trees = [estimator.tree_ for estimator in forest.estimators_]
     sizes = np.array([tree.node_count for tree in trees])
     firsts = np.cumsum(sizes) - sizes
 

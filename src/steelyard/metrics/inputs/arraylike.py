@@ -26,10 +26,10 @@ def as_arrays(**named: ArrayLike) -> list[Targets]:
     """Return the arguments as arrays, which must be of one length and not empty."""
     arrays = {
         # Left to itself, NumPy would turn a NaN among strings into the label "nan".
-        name: np.array(each, dtype=object)
-        if _has_strings(each)
-        else np.atleast_1d(np.asarray(each))
-        for name, each in named.items()
+        name: np.array(values, dtype=object)
+        if _has_strings(values)
+        else np.atleast_1d(np.asarray(values))
+        for name, values in named.items()
     }
     (first, head), *others = arrays.items()
     for name, array in others:
@@ -49,7 +49,7 @@ def as_arrays(**named: ArrayLike) -> list[Targets]:
 
 
 def _has_strings(values: ArrayLike) -> bool:
-    return isinstance(values, list | tuple) and any(isinstance(each, str) for each in values)
+    return isinstance(values, list | tuple) and any(isinstance(value, str) for value in values)
 
 
 def as_numbers(name: str, values: Targets) -> Floats:
@@ -80,10 +80,10 @@ def _distinct(values: Targets) -> tuple[list[str | None], Ints]:
         return [str(n) for n in np.flatnonzero(used)], (used.cumsum() - 1)[codes]
     if values.dtype.kind == "f":
         distinct, codes = np.unique(values, return_inverse=True)
-        return [spelled(each) for each in distinct], codes
+        return [spelled(label) for label in distinct], codes
     places: dict[Any, int] = {}
-    codes = np.array([places.setdefault(each, len(places)) for each in values.tolist()])
-    return [spelled(each) for each in places], codes
+    codes = np.array([places.setdefault(value, len(places)) for value in values.tolist()])
+    return [spelled(place) for place in places], codes
 
 
 def _one_label_a_row(values: Targets) -> Targets:
@@ -108,18 +108,20 @@ def number_labels(
     together. Only raters may leave blanks.
     """
     found = {name: _distinct(_one_label_a_row(values)) for name, values in named.items()}
-    classes = [] if labels is None else [spelled(each) or "" for each in labels]
+    classes = [] if labels is None else [spelled(label) or "" for label in labels]
     meanings: dict[str, str] = {}
-    for arrays in [[*found.values()]] if of_raters else ([each] for each in found.values()):
-        new = [each for distinct, _ in arrays for each in distinct if each and each not in meanings]
+    for arrays in [[*found.values()]] if of_raters else ([entry] for entry in found.values()):
+        new = [
+            label for distinct, _ in arrays for label in distinct if label and label not in meanings
+        ]
         places = zip(new, match_spellings(new, classes), strict=True)
-        meanings |= {each: classes[at] for each, at in places if at >= 0}
+        meanings |= {label: classes[at] for label, at in places if at >= 0}
         if labels is None:
             meanings |= _usual_spellings(set(new) - meanings.keys(), arrays)
             classes = _in_order(meanings.values())
     return classes, [
-        _numbered(name, *each, classes, meanings, allow_blanks=of_raters)
-        for name, each in found.items()
+        _numbered(name, *entry, classes, meanings, allow_blanks=of_raters)
+        for name, entry in found.items()
     ]
 
 
@@ -131,14 +133,14 @@ def _in_order(labels: Iterable[str]) -> list[str]:
 def _usual_spellings(
     labels: set[str], arrays: list[tuple[list[str | None], Ints]]
 ) -> dict[str, str]:
-    usual = {each: each for each in labels}
+    usual = {label: label for label in labels}
     if len(set(map(folded, labels))) == len(labels):
         return usual  # as with numbers, whose rows then need not be counted
     rows = Counter[str]()
     for distinct, codes in arrays:
-        for each, count in zip(distinct, np.bincount(codes).tolist(), strict=True):
-            if each in labels:
-                rows[each] += count
+        for spelling, count in zip(distinct, np.bincount(codes).tolist(), strict=True):
+            if spelling in labels:
+                rows[spelling] += count
     return usual | merge_spellings(rows)
 
 
@@ -221,7 +223,8 @@ def of_labels(truth: ArrayLike, prediction: ArrayLike, positive: Any, labels: An
         _refuse_other_kind(classes, actual, predicted)
     scale = scale_of(classes) if labels is None else ordered_scale(classes)
     if len(classes) == 1:
-        (classes, positive), scale = _with_a_second(classes[0], positive), np.arange(2.0)
+        (classes, positive) = _with_a_second(classes[0], positive)
+        scale = np.arange(2.0)
     return Predictions(_task(classes, actual, positive, scale), actual, predicted)
 
 
@@ -283,10 +286,10 @@ def of_scores(
     return Predictions(task, actual, None, proba, raw)
 
 
-def both_classes(scores: Floats, own: int, *, probabilities: bool) -> Floats:
+def both_classes(scores: Floats, scored_class: int, *, probabilities: bool) -> Floats:
     """Return one class's scores beside their mirror, which serves for the other class."""
     mirror = float(probabilities) - scores
-    return np.array([mirror, scores] if own else [scores, mirror]).T
+    return np.array([mirror, scores] if scored_class else [scores, mirror]).T
 
 
 def of_table(table: ArrayLike, level: Level, labels: Any) -> Ratings:

@@ -28,7 +28,7 @@ def labels_of_columns(names: Sequence[str], classes: Sequence[str]) -> list[str]
     readings = _without_shared_ends(names) if len(names) > 1 else _named_beside_score(names)
     every = min(len(names), len(classes))
     for labels in (plain, *readings):
-        places = match_spellings([as_label(each) or "" for each in labels], classes)
+        places = match_spellings([as_label(label) or "" for label in labels], classes)
         if all(map(as_label, labels)) and len(set(places) - {-1}) == every:
             return labels
     return plain
@@ -42,7 +42,7 @@ def _named_beside_score(names: Sequence[str]) -> list[list[str]]:
             after, before = name[word.end() :], name[: word.start()]
             starts = [after[: gap.start()] for gap in _GAP.finditer(f"{after}_")][::-1]
             # A digit with more after it may be anything: score_0_100.
-            readings += [after.rstrip(")）]"), *(each for each in starts if not each.isdigit())]
+            readings += [after.rstrip(")）]"), *(start for start in starts if not start.isdigit())]
             # Before the word, a digit or a letter more likely names the model: run_0_score.
             ends = [before[gap.end() - 1 :] for gap in _GAP.finditer(f"_{before}")]
             if not _NEGATION.search(before):
@@ -78,5 +78,5 @@ def family_of_scores(names: Sequence[str]) -> list[str]:
         if (label := _bare(name)) and label != name:
             before, _, after = name.rpartition(label)
             families.setdefault((before, after), []).append(name)
-    found = [each for each in families.values() if len(each) > 1]
+    found = [family for family in families.values() if len(family) > 1]
     return found[0] if len(found) == 1 else []

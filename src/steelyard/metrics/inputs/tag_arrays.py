@@ -34,7 +34,7 @@ def _is_collections(given: Any) -> bool:
     first = next(iter(given))
     if isinstance(first, str) or not hasattr(first, "__len__"):
         return False
-    return isinstance(first, set | frozenset) or any(len(each) != 1 for each in given)
+    return isinstance(first, set | frozenset) or any(len(argument) != 1 for argument in given)
 
 
 def holds_tags(given: Any) -> bool:
@@ -45,13 +45,16 @@ def tag_matrices(*given: Any) -> tuple[list[Any], list[Bools]]:
     """Return the tags, which for a matrix are its columns, and each argument's matrix."""
     are_matrices = [*map(_is_matrix, given)]
     collections = [
-        each for each, is_matrix in zip(given, are_matrices, strict=True) if not is_matrix
+        argument for argument, is_matrix in zip(given, are_matrices, strict=True) if not is_matrix
     ]
-    if any(len(getattr(each, "shape", ())) > 1 for each in collections):
+    if any(len(getattr(collection, "shape", ())) > 1 for collection in collections):
         raise _unlike()
     try:
-        sets = [[{r} if isinstance(r, str) else set(r) for r in each] for each in collections]
-        tags = sorted({tag for own in sets for row in own for tag in row})
+        sets = [
+            [{r} if isinstance(r, str) else set(r) for r in collection]
+            for collection in collections
+        ]
+        tags = sorted({tag for row_tags in sets for row in row_tags for tag in row})
     except TypeError as error:
         raise _unlike() from error
     if any(are_matrices):
@@ -64,25 +67,24 @@ def tag_matrices(*given: Any) -> tuple[list[Any], list[Bools]]:
     own = iter(_marked(sets, tags))
     pairs = zip(given, are_matrices, strict=True)
     return tags, [
-        _in_order(each, tags) > 0 if is_matrix else next(own) for each, is_matrix in pairs
+        _in_order(argument, tags) > 0 if is_matrix else next(own) for argument, is_matrix in pairs
     ]
 
 
 def _in_order(matrix: Any, tags: list[Any]) -> Floats:
     """Return a matrix's numbers. Columns that are named after the tags are matched by name."""
-    values, names = (
-        np.asarray(_plain(matrix), dtype=np.float64),
-        list(getattr(matrix, "columns", ())),
-    )
+    values = np.asarray(_plain(matrix), dtype=np.float64)
+    names = list(getattr(matrix, "columns", ()))
     return values[:, [*map(names.index, tags)]] if {*names} == {*tags} else values
 
 
 def _marked(sets: list[list[set[Any]]], tags: list[Any]) -> list[Bools]:
-    places, matrices = {tag: at for at, tag in enumerate(tags)}, []
-    for own in sets:
-        matrices.append(np.zeros((len(own), len(tags)), dtype=bool))
-        rows = np.repeat(np.arange(len(own)), [*map(len, own)])
-        matrices[-1][rows, [places[tag] for row in own for tag in row]] = True
+    places = {tag: at for at, tag in enumerate(tags)}
+    matrices = []
+    for row_tags in sets:
+        matrices.append(np.zeros((len(row_tags), len(tags)), dtype=bool))
+        rows = np.repeat(np.arange(len(row_tags)), [*map(len, row_tags)])
+        matrices[-1][rows, [places[tag] for row in row_tags for tag in row]] = True
     return matrices
 
 

@@ -52,7 +52,8 @@ class Ratings:
         """The MASI distance between each two sets (Passonneau 2006)."""
         assert self.sets is not None
         sets = self.sets.astype(np.float64)
-        shared, sizes = sets @ sets.T, sets.sum(axis=1)
+        shared = sets @ sets.T
+        sizes = sets.sum(axis=1)
         union = sizes[:, None] + sizes - shared
         is_subset = shared == np.minimum(sizes[:, None], sizes)
         return 1 - ratio(shared, union, 1) * (1 + is_subset + (shared == union)) / 3
@@ -64,8 +65,8 @@ class Ratings:
             return (1 - self.agreeing) * (self.peers > 0)
         votes = scipy.sparse.csr_array((np.ones(len(self.item)), (self.item, self.label)))
         others = votes[self.item].tocoo()
-        each = others.data * self.distances[self.label[others.row], others.col]
-        return np.bincount(others.row, each) / np.maximum(self.peers, 1)
+        weighted = others.data * self.distances[self.label[others.row], others.col]
+        return np.bincount(others.row, weighted) / np.maximum(self.peers, 1)
 
     @property
     def values(self) -> Floats:
@@ -106,7 +107,8 @@ def fleiss_kappa(ratings: Ratings, weighting: Weighting) -> Floats:
 
 def fleiss_z(ratings: Ratings) -> float | None:
     """Return kappa over its error under chance (Fleiss, Nee and Landis 1979), for equal panels."""
-    raters, p = ratings.per_item[0], label_shares(ratings, Weighting())
+    raters = ratings.per_item[0]
+    p = label_shares(ratings, Weighting())
     spread = p * (1 - p)
     if (ratings.per_item != raters).any() or raters < 2 or not spread.sum():
         return None

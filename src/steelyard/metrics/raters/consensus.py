@@ -29,7 +29,8 @@ def leaders(support: Floats) -> Ints:
 
 def dawid_skene(ratings: Ratings) -> Floats:
     """Return each label's probability, given every rater's own errors (Dawid and Skene 1979)."""
-    raters, labels = int(ratings.rater.max()) + 1, ratings.labels
+    raters = int(ratings.rater.max()) + 1
+    labels = ratings.labels
     # Only the (rater, label) pairs that occur: a crowd has thousands of raters.
     answers, answer = np.unique(ratings.rater * labels + ratings.label, return_inverse=True)
     gave = sparse.csr_array((np.ones(len(answer)), (ratings.item, answer)))

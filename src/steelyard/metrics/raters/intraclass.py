@@ -35,8 +35,11 @@ _Pair = tuple[Estimate | Undefined, Estimate | Undefined]
 
 
 def _one_way(ratings: Ratings) -> _Pair:
-    sizes, values = ratings.per_item, ratings.values - ratings.values[0]
-    items, count, means = len(sizes), len(values), ratings.item_mean(values)
+    sizes = ratings.per_item
+    values = ratings.values - ratings.values[0]
+    items = len(sizes)
+    count = len(values)
+    means = ratings.item_mean(values)
     if items < 2:
         return _NO_SPREAD, _NO_SPREAD
     between = (sizes * (means - values.mean()) ** 2).sum() / (items - 1)
@@ -87,7 +90,8 @@ def _with_average(value: float, interval: Interval, raters: float) -> _Pair:
         spread = 1 + (raters - 1) * single
         return raters * single / spread if spread > 1e-9 else -np.inf
 
-    own, mean = interval.around(value, (-1, 1)), of_mean(value)
+    own = interval.around(value, (-1, 1))
+    mean = of_mean(value)
     if not np.isfinite(mean):
         return own, _NO_SPREAD
     average = Interval(of_mean(interval.low), of_mean(interval.high), interval.method)

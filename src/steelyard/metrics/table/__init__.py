@@ -15,7 +15,7 @@ MEASURES: dict[str, Measure] = {
     **METRICS,
     **f_metrics(1),
     **AGREEMENT,
-    **{each.name: each for each in INTRACLASS},
+    **{measure.name: measure for measure in INTRACLASS},
 }
 
 

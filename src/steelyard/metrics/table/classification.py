@@ -220,7 +220,8 @@ def f_metrics(beta: float) -> dict[str, Metric]:
     """Return F-beta and its averages."""
     if not (isinstance(beta, int | float) and 0 < beta < 1e6):
         raise InputError(Phrase("beta must be a number above 0.", "beta 必须是大于 0 的数。"))
-    title, by_class = Phrase("F-beta", "F-beta"), partial(labels.class_f, beta=beta)
+    title = Phrase("F-beta", "F-beta")
+    by_class = partial(labels.class_f, beta=beta)
     plain = LabelMetric(
         name="f_beta",
         title=title,

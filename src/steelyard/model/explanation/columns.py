@@ -30,24 +30,28 @@ _CELLS_AT_ONCE = 500_000
 class ColumnExplainer:
     def __init__(self, model: ModelCore) -> None:
         self._model, self._decision, background = model, model.decision, model.typical_rows
-        prepared, rows = background.prepared(model.read_columns), np.arange(background.rows)
+        prepared = background.prepared(model.read_columns)
+        rows = np.arange(background.rows)
         self._background = {
             p.features: column_features(p.features, prepared, rows) for p in model.pipelines
         }
-        self._texts = {name: self._decision.scale * own for name, own in background.texts.items()}
+        self._texts = {name: self._decision.scale * text for name, text in background.texts.items()}
         self._players = list(dict.fromkeys(n for f in self._background for n in columns_of(f)))
         raw = [
             p.scores(finished(p.features, self._background[p.features])) for p in model.pipelines
         ]
         self._starts = self._decision.calibrate(np.sum(raw, axis=0)) + sum(self._texts.values())
-        place_of, scale = {name: at for at, name in enumerate(self._players)}, self._decision.scale
+        place_of = {name: at for at, name in enumerate(self._players)}
+        scale = self._decision.scale
         places = {
             p: np.array([place_of[n] for n in columns_of(p.features)]) for p in model.pipelines
         }
         self._members = [
-            MemberEffects(p.features, each, weight * scale, self._background[p.features], places[p])
+            MemberEffects(
+                p.features, predictor, weight * scale, self._background[p.features], places[p]
+            )
             for p in model.pipelines
-            for weight, each in p.predictors
+            for weight, predictor in p.predictors
         ]
 
     @cached_property
@@ -66,12 +70,16 @@ class ColumnExplainer:
         self, prepared: Mapping[str, Prepared], rows: Ints, answers: Ints
     ) -> tuple[Floats, Floats]:
         """Return the baselines and the (rows, columns) effects on these columns of the link."""
-        players, (references, outputs) = len(self._players), self._starts.shape
-        cells = max(each.cells_a_row for each in self._hybrids(self._background).values())
+        players = len(self._players)
+        (references, outputs) = self._starts.shape
+        cells = max(hybrid.cells_a_row for hybrid in self._hybrids(self._background).values())
         step = _CELLS_AT_ONCE // (references * (cells if self.is_exact else players * outputs))
-        step, effects = max(step, 1), np.zeros((len(rows), len(self._model.columns)))
+        step = max(step, 1)
+        effects = np.zeros((len(rows), len(self._model.columns)))
         places = [self._model.names.index(name) for name in self._players]
-        matrices = {each: column_features(each, prepared, rows) for each in self._background}
+        matrices = {
+            features: column_features(features, prepared, rows) for features in self._background
+        }
         for some in (slice(at, at + step) for at in range(0, len(rows), step)):
             own = {features: matrix[some] for features, matrix in matrices.items()}
             by_method = self._exactly if self.is_exact else self._sampled
@@ -80,7 +88,8 @@ class ColumnExplainer:
 
     def shape(self, column: Column, cells: Sequence[Cell]) -> Floats:
         """Return the mean of the link for each of these cells, put into every background row."""
-        count, typical = len(self._starts), self._model.typical_rows
+        count = len(self._starts)
+        typical = self._model.typical_rows
         own, rows = np.divmod(np.arange(len(cells) * count), count)
         prepared = typical.prepared(self._model.read_columns)
         prepared |= prepare([column], {column.name: as_values(column, cells)})
@@ -90,14 +99,18 @@ class ColumnExplainer:
         return self._decision.expected(scores).mean(axis=1)
 
     def _hybrids(self, matrices: Mapping[Features, Matrix]) -> dict[Features, Hybrids]:
-        return {each: Hybrids(each, matrices[each], self._background[each]) for each in matrices}
+        return {
+            matrix: Hybrids(matrix, matrices[matrix], self._background[matrix])
+            for matrix in matrices
+        }
 
     def _link(self, answers: Ints, scores: Floats) -> Floats:
         expected = self._decision.task.link(scores)
         return expected[np.arange(len(answers)), ..., answers]
 
     def _exactly(self, matrices: Mapping[Features, Matrix], answers: Ints) -> Floats:
-        hybrids, known = self._hybrids(matrices), {}
+        hybrids = self._hybrids(matrices)
+        known = {}
 
         def scores(pipeline: Pipeline, is_own: Bools) -> Floats:
             """Return (rows, references, outputs). Either of the first may be one for all."""
@@ -113,9 +126,11 @@ class ColumnExplainer:
         def value(coalition: Bools) -> Floats:
             is_own = dict(zip(self._players, coalition, strict=True))
             raw = np.zeros((len(answers), *self._starts.shape))
-            for each in self._model.pipelines:
-                raw += scores(each, np.array([is_own[name] for name in columns_of(each.features)]))
-            typical = sum(own for name, own in self._texts.items() if not is_own[name])
+            for member in self._model.pipelines:
+                raw += scores(
+                    member, np.array([is_own[name] for name in columns_of(member.features)])
+                )
+            typical = sum(text for name, text in self._texts.items() if not is_own[name])
             total = self._decision.calibrate(raw) + typical
             return shapley.mean_in_turn(self._link(answers, total))
 
@@ -129,7 +144,7 @@ class ColumnExplainer:
     @cached_property
     def _sampler(self) -> Sampler:
         texts = np.zeros((len(self._starts), len(self._players), self._starts.shape[1]))
-        for name, own in self._texts.items():
-            texts[:, self._players.index(name)] = own
+        for name, text in self._texts.items():
+            texts[:, self._players.index(name)] = text
         link = Link(self._link, self._starts, self._decision.task.link(self._starts).argmax(axis=1))
         return Sampler(self._members, texts, None if not self._decision.task.classes else link)

@@ -35,10 +35,10 @@ class Explanation:
         With a `way` of 1 or -1, only the first few of those that raise or lower the answer.
         """
         totals: dict[str, float] = {}
-        for each in self.pieces[column][row]:
-            if each.is_telling:
-                word = self.texts[column][row][each.start : each.end]
-                totals[word] = totals.get(word, 0) + each.effect
+        for piece in self.pieces[column][row]:
+            if piece.is_telling:
+                word = self.texts[column][row][piece.start : piece.end]
+                totals[word] = totals.get(word, 0) + piece.effect
         faint = _FAINT * max(map(abs, totals.values()), default=0)
         kept = [w for w in totals if abs(totals[w]) > faint and totals[w] * way >= 0]
         kept.sort(key=lambda word: -abs(totals[word]))
@@ -49,7 +49,8 @@ class Explainer:
     """It takes a moment to set up, and then serves any rows of one model."""
 
     def __init__(self, model: ModelCore) -> None:
-        self._model, self.columns = model, ColumnExplainer(model)
+        self._model = model
+        self.columns = ColumnExplainer(model)
 
     def explain(
         self,
@@ -59,14 +60,16 @@ class Explainer:
         explained: Ints,
         jobs: int | None = 1,
     ) -> Explanation:
-        model, rows = self._model, np.arange(len(output.predicted))
+        model = self._model
+        rows = np.arange(len(output.predicted))
         baseline, effects = self.columns.explain(encoded, rows, explained)
         answer = output.predicted if output.proba is None else output.proba[rows, explained]
         if (floor := model.decision.lowest) is not None:  # which the columns' effects may pass
-            baseline, totals = np.maximum(baseline, floor), effects.sum(axis=1)
+            baseline = np.maximum(baseline, floor)
+            totals = effects.sum(axis=1)
             is_cut = ((answer == floor) | (baseline == floor)) & (totals != 0)
             effects[is_cut] *= ((answer - baseline)[is_cut] / totals[is_cut])[:, None]
-        names = [each.name for each in model.read_columns if each.kind == "text"]
+        names = [column.name for column in model.read_columns if column.kind == "text"]
         texts = {name: values[name].fill_null("").to_list() for name in names}
         slopes = model.decision.scale * _slopes(output, explained, baseline, answer)
         pieces = {

@@ -25,7 +25,7 @@ def owners_of(features: Features) -> Ints:
     """Return the player that each feature comes from, before any step on the whole matrix."""
     places = {name: at for at, name in enumerate(columns_of(features))}
     steps = features.steps
-    return np.repeat([places[each.column] for each in steps], [each.width for each in steps])
+    return np.repeat([places[step.column] for step in steps], [step.width for step in steps])
 
 
 def column_features(
@@ -80,7 +80,7 @@ class Hybrids:
     def cells_a_row(self) -> int:
         if isinstance(self.own, np.ndarray):
             return self.own.shape[1]
-        entries = (np.diff(each.indptr).max() for each in (self.own, self.background))
+        entries = (np.diff(matrix.indptr).max() for matrix in (self.own, self.background))
         return 4 * int(sum(entries)) + self._membership.shape[1]
 
     def differs(self, rows: Ints, references: Ints) -> Bools:

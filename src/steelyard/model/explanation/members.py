@@ -43,13 +43,12 @@ class MemberEffects:
 
     def gains(self, matrix: Matrix, references: Ints, orders: Ints) -> Floats:
         """Return (rows, references, 2, its columns, outputs), along orders of all the players."""
-        hybrids, shape = Hybrids(self.features, matrix, self.background), orders.shape[:2]
+        hybrids = Hybrids(self.features, matrix, self.background)
+        shape = orders.shape[:2]
         own_orders = orders.argsort(axis=2)[:, :, self.places].argsort(axis=2)
         rows, turns, ways = np.indices((matrix.shape[0], *shape)).reshape(3, -1)
-        others, step = (
-            references[turns],
-            max(_CELLS_AT_ONCE // max(hybrids.cells_a_row, 1) // 64, 1) * 64,
-        )
+        others = references[turns]
+        step = max(_CELLS_AT_ONCE // max(hybrids.cells_a_row, 1) // 64, 1) * 64
 
         def value(walks: Ints, is_own: Bools) -> Floats:
             parts = (slice(at, at + step) for at in range(0, len(walks), step))

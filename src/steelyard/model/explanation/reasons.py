@@ -49,17 +49,19 @@ def reasons_for(
     model: ModelCore, found: Explanation, cells: Mapping[str, Sequence[str | None]], most: int
 ) -> Iterator[list[Phrase]]:
     """Yield each row's strongest effects, as sentences. Of texts alone, they are its words'."""
-    inputs, by_words = model.names, len(found.pieces) == len(model.read_columns)
+    inputs = model.names
+    by_words = len(found.pieces) == len(model.read_columns)
     for row, effects in enumerate(found.effects):
         causes = [
             (_in_text(name, [word]), effect)
             for name in (found.pieces if by_words else ())
             for word, effect in found.words(name, row).items()
         ]
-        causes = sorted(causes, key=lambda each: -abs(each[1]))[:most]
+        causes = sorted(causes, key=lambda pair: -abs(pair[1]))[:most]
         strongest = np.argsort(-np.abs(effects), kind="stable")[:most]
         for at in () if causes else strongest:
-            name, effect = inputs[at], float(effects[at])
+            name = inputs[at]
+            effect = float(effects[at])
             if abs(effect) > _NEGLIGIBLE * abs(effects[strongest[0]]):
                 words = (
                     [*found.words(name, row, 1 if effect > 0 else -1)]
@@ -76,7 +78,8 @@ def reasons_for(
 
 
 def _in_text(column: str, words: Sequence[str]) -> Phrase:
-    name, some = shortened(column, _WIDEST_VALUE), [shortened(w, _WIDEST_VALUE) for w in words]
+    name = shortened(column, _WIDEST_VALUE)
+    some = [shortened(w, _WIDEST_VALUE) for w in words]
     english, chinese = (
         joint.join(f"“{word}”" for word in some[:_WORDS_IN_A_REASON]) for joint in (", ", "")
     )

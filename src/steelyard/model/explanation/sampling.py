@@ -1,8 +1,8 @@
 """Shapley values of an ensemble with too many columns to try every coalition.
 
 Each member is walked from as many background rows as its interactions call for. Against the other
-background rows its columns are taken to add up, which costs nothing more. For classes, the walks
-also show by how much that is off after the link, and it is put right by so much. A steep link makes
+background rows its columns are taken to add up, which costs nothing more. For classes, that sum
+is a control variate: the walks measure its error after the link, and correct it. A steep link makes
 columns interact by itself, so it alone is walked in as many further orders as that calls for.
 """
 
@@ -37,17 +37,19 @@ class Sampler:
     """`texts` is what the background rows' texts add to their scores, by player."""
 
     def __init__(self, members: Sequence[MemberEffects], texts: Floats, link: Link | None) -> None:
-        count, self._shape = len(texts), texts.shape[1:]
-        self._orders, self._texts = shapley.orders_for(count, self._shape[0]), texts
-        self._exact = [each for each in members if each.is_sum_of_trees and not link]
+        count = len(texts)
+        self._shape = texts.shape[1:]
+        self._orders = shapley.orders_for(count, self._shape[0])
+        self._texts = texts
+        self._exact = [member for member in members if member.is_sum_of_trees and not link]
         rough = texts + sum(self._effects(m, m.background, np.array([count // 2])) for m in members)
         self._references = shapley.herded(rough)
-        walked = [each for each in members if each not in self._exact]
+        walked = [member for member in members if member not in self._exact]
         self._counts = self._allotted(walked, float(rough.var(axis=0).sum()))
         own = {
             m: self._effects(m, m.background, self._references[:n]) for m, n in self._counts.items()
         }
-        self._offsets = {member: each[self._references] for member, each in own.items()}
+        self._offsets = {member: values[self._references] for member, values in own.items()}
         self._link, self._link_orders = link, [self._orders]
         if link:
             draws = self._draws_for(link, texts + sum(own.values()))
@@ -58,7 +60,7 @@ class Sampler:
         """About the nanoseconds that a row takes."""
         walks = sum(member.work * count for member, count in self._counts.items())
         walks += len(self._link_orders) * self._work_a_draw if self._link else 0
-        return walks + sum(100 * each.predictor.work for each in self._exact)
+        return walks + sum(100 * member_effects.predictor.work for member_effects in self._exact)
 
     @property
     def _work_a_draw(self) -> float:
@@ -68,31 +70,39 @@ class Sampler:
         """Return (rows, players), for a task that has one score and no link."""
         count = next(iter(matrices.values())).shape[0]
         effects = np.zeros((count, *self._shape)) - self._texts.mean(axis=0)
-        for each in self._exact:
-            effects[:, each.places] += each.of_trees(matrices[each.features])
-        for each, references in self._counts.items():
-            effects += self._effects(each, matrices[each.features], self._references[:references])
-            effects -= self._offsets[each].mean(axis=0)
+        for member_effects in self._exact:
+            effects[:, member_effects.places] += member_effects.of_trees(
+                matrices[member_effects.features]
+            )
+        for member_effects, references in self._counts.items():
+            effects += self._effects(
+                member_effects, matrices[member_effects.features], self._references[:references]
+            )
+            effects -= self._offsets[member_effects].mean(axis=0)
         return effects[:, :, 0]
 
     def on_chances(self, matrices: Matrices, answers: Ints) -> Floats:
         """Return (rows, players), for a task with a link."""
         assert self._link
         link = partial(self._link.chance, answers)
-        rows, most = next(iter(matrices.values())).shape[0], max(self._counts.values())
+        rows = next(iter(matrices.values())).shape[0]
+        most = max(self._counts.values())
         added = np.repeat(-self._texts[self._references][None], rows, axis=0)
         surprises = np.zeros((rows, most, 2, *self._shape))
-        for each, count in self._counts.items():
-            gains = self._gains(each, matrices[each.features], self._references[:count])
-            own = _mean(gains)[:, None] - self._offsets[each]
+        for member_effects, count in self._counts.items():
+            gains = self._gains(
+                member_effects, matrices[member_effects.features], self._references[:count]
+            )
+            own = _mean(gains)[:, None] - self._offsets[member_effects]
             added += own
             surprises[:, :count] += gains - own[:, :count, None]
-        starts, added = self._link.starts[self._references], added[:, :, None]
+        starts = self._link.starts[self._references]
+        added = added[:, :, None]
         rough = shapley.through_link(link, starts, added, self._orders)
         true = added[:, :most] + surprises
         walked = shapley.through_link(link, starts[:most], true, self._orders[:most])
         total = rough + sum(
-            shapley.through_link(link, starts, added, each) for each in self._link_orders[1:]
+            shapley.through_link(link, starts, added, order) for order in self._link_orders[1:]
         )
         mean = shapley.mean_in_turn(total) / len(self._link_orders)
         return mean + shapley.mean_in_turn(walked - rough[:, :most])
@@ -101,7 +111,8 @@ class Sampler:
         """Number the further draws of orders, by how far two of them disagree on some rows."""
         count, players = effects.shape[:2]
         rows = np.linspace(0, count, min(_TRIAL_ROWS, count), endpoint=False).astype(int)
-        chance, added = partial(link.chance, link.answers[rows]), effects[rows, None] - effects
+        chance = partial(link.chance, link.answers[rows])
+        added = effects[rows, None] - effects
         first, second = (
             shapley.through_link(chance, link.starts, added[:, :, None], orders).mean(axis=1)
             for orders in (self._orders, shapley.orders_for(count, players, 1))
@@ -123,8 +134,8 @@ class Sampler:
         """Share the work out as Neyman did: more where references disagree, less where it costs."""
         count = len(self._texts)
         rows, references = (
-            np.linspace(0, count, min(each, count), endpoint=False).astype(int) + at
-            for at, each in enumerate((_TRIAL_ROWS, _TRIAL_REFERENCES))
+            np.linspace(0, count, min(most, count), endpoint=False).astype(int) + at
+            for at, most in enumerate((_TRIAL_ROWS, _TRIAL_REFERENCES))
         )
 
         def deviation(member: MemberEffects) -> float:

@@ -23,7 +23,7 @@ def orders_for(references: int, players: int, draw: int = 0) -> Ints:
 def exact(value: Callable[[Bools], Floats], players: int) -> Floats:
     """Return (rows, players), from every row's value under each coalition."""
     members = (np.arange(2**players)[:, None] >> np.arange(players) & 1).astype(bool)
-    values = [value(each) for each in members]
+    values = [value(member) for member in members]
     effects = np.zeros((len(values[0]), players))
     for coalition, player in zip(*np.nonzero(~members), strict=True):
         weight = 1 / (players * comb(players - 1, int(members[coalition].sum())))
@@ -61,7 +61,8 @@ def through_link(
 
     `starts` are the references' scores, and `gains` (rows, references, 1 or 2, players, outputs).
     """
-    references, effects = np.arange(len(orders))[:, None], []
+    references = np.arange(len(orders))[:, None]
+    effects = []
     first = np.broadcast_to(starts[:, None], (*gains.shape[:2], 1, gains.shape[-1]))
     for way, order in zip((0, -1), orders.swapaxes(0, 1), strict=True):
         scores = np.concatenate([first, gains[:, references, way, order]], axis=2).cumsum(axis=2)
@@ -73,7 +74,8 @@ def herded(points: Floats) -> Ints:
     """Return the points' places in an order whose every start has nearly the mean of them all."""
     centred = (points - points.mean(axis=0)).reshape(len(points), -1)
     inner = np.einsum("ik,jk->ij", centred, centred)
-    order, distances = list[int](), inner.diagonal()
+    order = list[int]()
+    distances = inner.diagonal()
     while len(order) < len(points):
         order.append(int(distances.argmin()))
         distances = distances + 2 * inner[order[-1]]

@@ -40,7 +40,8 @@ class TreeEffects:
 
     def effects(self, matrix: Matrix) -> Floats:
         """Return (rows, players, outputs)."""
-        trees, cells = self.trees, np.ascontiguousarray(dense(matrix[:, self.read]), np.float64)
+        trees = self.trees
+        cells = np.ascontiguousarray(dense(matrix[:, self.read]), np.float64)
         effects = np.zeros((len(cells), self.players, len(trees.bias)))
         everyone = np.uint64(2**self.references - 1)
         parts = trees.roots, trees.outputs, self.nodes, trees.leaves
@@ -49,9 +50,11 @@ class TreeEffects:
 
 
 def _depth(trees: Trees) -> int:
-    level, depth = trees.roots, 0
+    level = trees.roots
+    depth = 0
     while len(level := np.unique(level[level >= 0])):
-        level, depth = np.r_[trees.at_or_below[level], trees.above[level]], depth + 1
+        level = np.r_[trees.at_or_below[level], trees.above[level]]
+        depth = depth + 1
     return depth
 
 
@@ -74,7 +77,11 @@ def _add_effects(
     waiting_rows = np.empty(len(waiting), np.uint64)
     for tree in range(len(roots)):
         for row in range(len(cells)):
-            node, rows, length, own, count = roots[tree], everyone, 0, 0, 0
+            node = roots[tree]
+            rows = everyone
+            length = 0
+            own = 0
+            count = 0
             while True:
                 while node >= 0 and rows:
                     is_low = cells[row, features[node]] <= thresholds[node]
@@ -84,10 +91,12 @@ def _add_effects(
                     player = owners[node]
                     if parting and sides[player] <= 0:
                         waiting[count] = theirs, length, own, player, -1 - sides[player]
-                        waiting_rows[count], count = parting, count + 1
+                        waiting_rows[count] = parting
+                        count = count + 1
                         if sides[player] == 0:
                             waiting[count] = ours, length, own, player, 1
-                            waiting_rows[count], count = parting, count + 1
+                            waiting_rows[count] = parting
+                            count = count + 1
                         rows &= ~parting
                     node = ours
                 if rows and length:
@@ -110,5 +119,6 @@ def _add_effects(
                 node, length, own, player, side = waiting[count]
                 rows = waiting_rows[count]
                 if side:
-                    path[length], sides[player] = player, side
+                    path[length] = player
+                    sides[player] = side
                     length, own = length + 1, own + (side > 0)

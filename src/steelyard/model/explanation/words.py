@@ -38,20 +38,33 @@ class WordExplainer:
     def __init__(
         self, model: ModelCore, column: str, encoded: Mapping[str, Prepared], jobs: int | None
     ) -> None:
-        self._model, self._column, self._readied, self._jobs = model, column, encoded, jobs
-        self._pipelines = [each for each in model.pipelines if column in each.features.columns]
+        self._model = model
+        self._column = column
+        self._readied = encoded
+        self._jobs = jobs
+        self._pipelines = [
+            pipeline for pipeline in model.pipelines if column in pipeline.features.columns
+        ]
 
     def pieces(self, texts: Sequence[str], slopes: Floats, effects: Floats) -> list[list[Piece]]:
         """`slopes` are each answer's along its raw scores, and `effects` are the texts'."""
         spans = [
-            np.array([(each.start, each.end) for each in own if not is_punctuation(each.form)])
-            for own in token_spans(texts)
+            np.array(
+                [
+                    (token_span.start, token_span.end)
+                    for token_span in span
+                    if not is_punctuation(token_span.form)
+                ]
+            )
+            for span in token_spans(texts)
         ]
-        pulls = [np.zeros(len(each)) for each in spans]
-        counts = [_most_pieces(each) for each in self._pipelines]
+        pulls = [np.zeros(len(span)) for span in spans]
+        counts = [_most_pieces(pipeline) for pipeline in self._pipelines]
         for most in set(counts):
             own = [
-                each for each, count in zip(self._pipelines, counts, strict=True) if count == most
+                pipeline
+                for pipeline, count in zip(self._pipelines, counts, strict=True)
+                if count == most
             ]
             for batch in _batches(texts, spans, most):
                 bounds = {row: _bounds(len(spans[row]), most) for row in batch}
@@ -72,24 +85,28 @@ class WordExplainer:
         """Return what each piece of each of these rows adds to the raw scores."""
         variants = [
             texts[row][: spans[row][first, 0]] + texts[row][spans[row][after - 1, 1] :]
-            for row, own in bounds.items()
-            for first, after in pairwise(own)
+            for row, bound in bounds.items()
+            for first, after in pairwise(bound)
         ]
-        rows, sizes = np.array([*bounds]), [len(own) - 1 for own in bounds.values()]
+        rows = np.array([*bounds])
+        sizes = [len(bound) - 1 for bound in bounds.values()]
         without: Any = self._model.with_encoders(
             {**self._readied, self._column: Texts(variants)}, self._jobs
         )
-        others, changes = rows.repeat(sizes), np.zeros(1)
-        for each in pipelines:
+        others = rows.repeat(sizes)
+        changes = np.zeros(1)
+        for pipeline in pipelines:
             blocks = [
                 step.apply(
                     without[step.column],
                     np.arange(len(variants)) if step.column == self._column else others,
                 )
-                for step in each.features.steps
+                for step in pipeline.features.steps
             ]
-            whole = each.scores(each.features.apply(self._readied, rows)).repeat(sizes, axis=0)
-            changes = changes + whole - each.scores(each.features.joined(blocks))
+            whole = pipeline.scores(pipeline.features.apply(self._readied, rows)).repeat(
+                sizes, axis=0
+            )
+            changes = changes + whole - pipeline.scores(pipeline.features.joined(blocks))
         return np.split(changes, np.cumsum(sizes)[:-1])
 
 
@@ -105,9 +122,10 @@ def _bounds(words: int, most: int) -> Ints:
 
 def _batches(texts: Sequence[str], spans: Sequence[Ints], most: int) -> list[list[int]]:
     """Group the rows that have words, so that a group's variants fit in memory."""
-    batches, load = list[list[int]](), np.inf
-    for row, (text, own) in enumerate(zip(texts, spans, strict=True)):
-        if count := min(len(own), most):
+    batches = list[list[int]]()
+    load = np.inf
+    for row, (text, span) in enumerate(zip(texts, spans, strict=True)):
+        if count := min(len(span), most):
             if load > 1:
                 batches.append([])
                 load = 0
@@ -128,7 +146,8 @@ def _within_a_chance(shares: Floats) -> Floats:
     The pulls follow a straight line, where a probability levels off. Their sum is kept.
     """
     up, down = shares.clip(min=0), shares.clip(max=0)
-    cancelled, room = min(up.sum(), -down.sum()), 1 - abs(shares.sum())
+    cancelled = min(up.sum(), -down.sum())
+    room = 1 - abs(shares.sum())
     if cancelled <= 0 or room <= 0:
         return shares
     excess = cancelled - room * cancelled / (room + cancelled)
@@ -143,7 +162,7 @@ def _pieces(
         return []
     bounds = _bounds(len(spans), most)
     shares = pulls + _spread(effect - pulls.sum(keepdims=True), spans, bounds[[0, -1]])
-    pulls, shares = (np.add.reduceat(each, bounds[:-1]) for each in (pulls, shares))
+    pulls, shares = (np.add.reduceat(values, bounds[:-1]) for values in (pulls, shares))
     shares = _within_a_chance(shares) if is_chance else shares
     ends = spans[bounds[:-1], 0], spans[bounds[1:] - 1, 1]
-    return [*map(Piece, *(each.tolist() for each in (*ends, shares, pulls * shares > 0)))]
+    return [*map(Piece, *(values.tolist() for values in (*ends, shares, pulls * shares > 0)))]

@@ -17,7 +17,8 @@ _IN_ORDER = {"field": "order", "type": "quantitative"}
 
 
 def class_charts(detail: ClassDetail, positive: str | None, lang: Lang) -> dict[str, Chart]:
-    charts, labels = {}, [each.label for each in detail.per_class]
+    charts = {}
+    labels = [scores.label for scores in detail.per_class]
     colours = partial(drawing.class_colours, classes=labels, positive=positive)
     if detail.confusion:
         charts["confusion"] = _confusion(detail, lang)
@@ -27,15 +28,17 @@ def class_charts(detail: ClassDetail, positive: str | None, lang: Lang) -> dict[
     if detail.calibration:
         charts["calibration"] = _calibration(detail.calibration, lang)
     if detail.separation and positive is not None:
-        other = next(each.label for each in detail.per_class if each.label != positive)
+        other = next(scores.label for scores in detail.per_class if scores.label != positive)
         charts["ks"] = _ks(detail.separation, positive, other, lang)
     return {name: Chart(spec) for name, spec in charts.items()}
 
 
 def _confusion(detail: ClassDetail, lang: Lang) -> Spec:
-    weakest = sorted(detail.per_class, key=lambda each: 1 if each.f1 is None else each.f1.value)
-    drawn = {each.label for each in weakest[:MOST_CLASSES_DRAWN]}
-    classes = [each.label for each in detail.per_class if each.label in drawn]
+    weakest = sorted(
+        detail.per_class, key=lambda scores: 1 if scores.f1 is None else scores.f1.value
+    )
+    drawn = {scores.label for scores in weakest[:MOST_CLASSES_DRAWN]}
+    classes = [scores.label for scores in detail.per_class if scores.label in drawn]
     counts = {(cell.truth, cell.prediction): cell.rows for cell in detail.confusion}
     totals: defaultdict[str, float] = defaultdict(float)
     for cell in detail.confusion:
@@ -72,7 +75,8 @@ def _curves(
     if len(classes) > len(drawing.PALETTE):
         ranked = sorted(classes, key=lambda curve: curve.area)
         classes, others = ranked[:_WEAKEST_NAMED], ranked[_WEAKEST_NAMED:MOST_CLASSES_DRAWN]
-    shown, pooled = classes + micro, Phrase("micro-average", "微平均").say(lang)
+    shown = classes + micro
+    pooled = Phrase("micro-average", "微平均").say(lang)
     labels = axis_labels([curve.label or pooled for curve in shown], 40)
     names = [f"{label}: {curve.area:.3f}" for label, curve in zip(labels, shown, strict=True)]
     line = {"type": "line", "interpolate": "linear" if roc else "step-before"}
@@ -96,12 +100,13 @@ def _curves(
 
 
 def _ks(separation: Separation, positive: str, other: str, lang: Lang) -> Spec:
-    thresholds, shares = separation.thresholds, (separation.recall, separation.false_alarm_rate)
+    thresholds = separation.thresholds
+    shares = (separation.recall, separation.false_alarm_rate)
     at = min(range(len(thresholds)), key=lambda place: abs(thresholds[place] - separation.at))
     gap = f"KS = {separation.ks:.3f} @ {figure(separation.at)}"
     names = axis_labels([positive, other, gap], 40)
-    curves = [Curve(None, 0, thresholds, each) for each in shares]
-    curves.append(Curve(None, 0, [separation.at] * 2, [each[at] for each in shares]))
+    curves = [Curve(None, 0, thresholds, share) for share in shares]
+    curves.append(Curve(None, 0, [separation.at] * 2, [share[at] for share in shares]))
     x, y = Phrase("Threshold", "阈值"), Phrase("Share at or above it", "达到阈值的比例")
     domain = UNIT if min(thresholds) >= 0 and max(thresholds) <= 1 else None
     colours = colour_scale("name", names, [drawing.ORANGE, drawing.BLUE, drawing.INK])
@@ -114,10 +119,10 @@ def _ks(separation: Separation, positive: str, other: str, lang: Lang) -> Spec:
 
 def _calibration(bins: Sequence[CalibrationBin], lang: Lang) -> Spec:
     data = drawing.chart_data(
-        x=[each.claimed for each in bins],
-        y=[each.observed.value for each in bins],
-        low=[each.observed.low for each in bins],
-        high=[each.observed.high for each in bins],
+        x=[calibration_bin.claimed for calibration_bin in bins],
+        y=[calibration_bin.observed.value for calibration_bin in bins],
+        low=[calibration_bin.observed.low for calibration_bin in bins],
+        high=[calibration_bin.observed.high for calibration_bin in bins],
     )
     x = Phrase("Probability given", "模型给出的概率")
     encoding = axes(x, Phrase("Share that came true", "实际发生的比例"), lang, UNIT, UNIT)

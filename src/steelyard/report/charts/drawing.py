@@ -128,12 +128,12 @@ def class_colours(
     """Give each class the same colour in every chart. The positive one is always orange."""
     order = sorted(classes, key=lambda label: label == positive)
     if len(order) <= len(PALETTE):
-        return [BLUE if each is None else PALETTE[order.index(each)] for each in shown]
+        return [BLUE if label is None else PALETTE[order.index(label)] for label in shown]
     # Too many to have one each: a class keeps its own unless this chart has used it.
     colours: list[str] = []
-    for at in (order.index(each or "") for each in shown):
+    for at in (order.index(label or "") for label in shown):
         own = (PALETTE[(at + step) % len(PALETTE)] for step in range(len(PALETTE)))
-        colours.append(next(each for each in own if each not in colours))
+        colours.append(next(label for label in own if label not in colours))
     return colours
 
 
@@ -182,9 +182,9 @@ def intervals_spec(
     labels = axis_labels([name for name, _ in estimates], 26)
     data = chart_data(
         name=labels,
-        value=[each.value for _, each in estimates],
-        low=[each.low if math.isfinite(each.low) else None for _, each in estimates],
-        high=[each.high if math.isfinite(each.high) else None for _, each in estimates],
+        value=[estimate.value for _, estimate in estimates],
+        low=[estimate.low if math.isfinite(estimate.low) else None for _, estimate in estimates],
+        high=[estimate.high if math.isfinite(estimate.high) else None for _, estimate in estimates],
     )
     x, y = numeric_axis("value", title), category_axis("name", labels, domain=False)
     bar = {"type": "rule", "color": BLUE, "opacity": 0.5, "strokeWidth": 3}
@@ -207,10 +207,11 @@ def heatmap_spec(
     """Draw (row, column, shade from 0 to 1, text) cells. `titles` name the rows and columns."""
     columns = columns or rows
     down, across = (
-        dict(zip(each, axis_labels(each, 24 if len(each) > 12 else 16), strict=True))
-        for each in (rows, columns)
+        dict(zip(labels, axis_labels(labels, 24 if len(labels) > 12 else 16), strict=True))
+        for labels in (rows, columns)
     )
-    names, few = list(across.values()), len(columns) <= 4
+    names = list(across.values())
+    few = len(columns) <= 4
     digits = max((len(text) for *_, text in cells), default=1)
     step = max(min(90, 300 // len(columns)), 13, 5.2 * digits + 2)
     font_size = 11 if step >= 16 else 10

@@ -18,22 +18,25 @@ _SPACED = {"tickCount": 3, "labelSeparation": 8, "labelFlush": False}
 def explain_charts(found: ExplainSummary, lang: Lang) -> dict[str, Chart]:
     if found.explanation:
         return {"waterfall": Chart(_waterfall(found.explanation, lang))}
-    names, unit = [*found.mean_effects][:_MOST_BARS], 100 if found.classes else 1
+    names = [*found.mean_effects][:_MOST_BARS]
+    unit = 100 if found.classes else 1
     title = Phrase("Percentage points", "百分点") if found.classes else Phrase("Effect", "影响")
     sizes = [unit * found.mean_effects[name] for name in names]
     return {"effects": Chart(drawing.bars_spec(names, sizes, title.say(lang)))}
 
 
 def _waterfall(row: RowExplanation, lang: Lang) -> Spec:
-    moving = [each for each in row.effects if each.effect]
+    moving = [effect for effect in row.effects if effect.effect]
     shown = moving if len(moving) <= _MOST_BARS else moving[: _MOST_BARS - 1]
     names, effects = [stated(e.column, e.value) for e in shown], [e.effect for e in shown]
     if rest := moving[len(shown) :]:
         names.append(Phrase(f"{len(rest):,} other columns", f"其余 {len(rest):,} 列"))
-        effects.append(sum(each.effect for each in rest))
+        effects.append(sum(effect.effect for effect in rest))
     names = [Phrase("Baseline", "基准"), *names, Phrase("Answer", "结果")]
-    labels, is_chance = axis_labels([format(each, lang) for each in names], 26), bool(row.explained)
-    levels, show = [*accumulate(effects, initial=row.baseline)], percent if is_chance else figure
+    labels = axis_labels([format(name, lang) for name in names], 26)
+    is_chance = bool(row.explained)
+    levels = [*accumulate(effects, initial=row.baseline)]
+    show = percent if is_chance else figure
     starts, ends = [levels[0], *levels[:-1], row.answer], [*levels, row.answer]
     data = chart_data(
         name=labels,
@@ -45,7 +48,7 @@ def _waterfall(row: RowExplanation, lang: Lang) -> Spec:
             *(signed(e, is_chance=is_chance) for e in effects),
             show(row.answer),
         ],
-        colour=[INK, *(ORANGE if each > 0 else BLUE for each in effects), INK],
+        colour=[INK, *(ORANGE if effect > 0 else BLUE for effect in effects), INK],
     )
     x = drawing.numeric_axis("start", None) | {
         "axis": {"format": "%" if is_chance else "~s", "tickCount": 4}
@@ -68,7 +71,7 @@ def _waterfall(row: RowExplanation, lang: Lang) -> Spec:
 def shape_spec(shape: ColumnShape, target: str, colours: Sequence[str], lang: Lang) -> Spec:
     """Draw a line for a number or a date, and a dot for each label of a category."""
     is_chance = shape.lines[0].label is not None
-    names = axis_labels([each.label or target for each in shape.lines], 30)
+    names = axis_labels([line.label or target for line in shape.lines], 30)
     title = names[0]
     if is_chance:
         chance = (
@@ -80,7 +83,7 @@ def shape_spec(shape: ColumnShape, target: str, colours: Sequence[str], lang: La
     values = shape.values
     if shape.kind == "category":
         blank = Phrase("(blank)", "（空白）").say(lang)
-        values = axis_labels([str(each) or blank for each in values], 20)
+        values = axis_labels([str(value) or blank for value in values], 20)
     points = [
         {"value": value, "answer": answer, "name": name}
         for name, line in zip(names, shape.lines, strict=True)

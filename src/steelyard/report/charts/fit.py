@@ -21,13 +21,13 @@ _FEW_PASSES = 10  # on a shorter axis, ticks would fall between the passes
 def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
     charts = evaluation_charts(fit, lang)
     metric = METRICS[fit.metric]
-    if columns := [each for each in fit.importance[:_MOST_COLUMNS] if each.loss > 0]:
+    if columns := [column for column in fit.importance[:_MOST_COLUMNS] if column.loss > 0]:
         name = metric.title
         title = Phrase(f"{name.en}: harm done by shuffling", f"打乱后{name.zh} 变差多少").say(lang)
-        names, losses = [each.name for each in columns], [each.loss for each in columns]
+        names, losses = [column.name for column in columns], [column.loss for column in columns]
         charts["columns"] = Chart(drawing.bars_spec(names, losses, title))
     for at, shape in enumerate(fit.shapes, start=1):
-        labels = [each.label for each in shape.lines]
+        labels = [line.label for line in shape.lines]
         colours = drawing.class_colours(labels, fit.classes or (), fit.positive)
         charts[f"shape-{at}"] = Chart(shape_spec(shape, fit.target.name, colours, lang))
     if fit.words and TASKS[fit.task].has_two_sides:
@@ -35,7 +35,7 @@ def fit_charts(fit: FitSummary, lang: Lang) -> dict[str, Chart]:
     for at, grid in enumerate(fit.grids, start=1):
         charts[f"grid-{at}"] = Chart(_grid(grid, metric.sign))
     if points := fit.learning_curve:
-        rows, scores = [each.rows for each in points], [each.score for each in points]
+        rows, scores = [point.rows for point in points], [point.score for point in points]
         encoding = axes(Phrase("Training rows", "训练行数"), metric.title, lang, (0, rows[-1]))
         charts["learning"] = Chart({**line(rows, scores), "encoding": encoding, "height": 180})
     if curve := fit.loss_curve:
@@ -63,16 +63,17 @@ def _grid(grid: GridScores, sign: int) -> Spec:
         for column, score in zip(across, scores, strict=True)
         if score is not None
     ]
-    worst, best = min(score for *_, score in found), max(score for *_, score in found)
+    worst = min(score for *_, score in found)
+    best = max(score for *_, score in found)
     cells = [(r, c, (s - worst) / (best - worst or 1), figure(sign * s)) for r, c, s in found]
     return drawing.heatmap_spec(cells, rows, (grid.axes[1] if down else None, grid.axes[0]), across)
 
 
 def _words(fit: FitSummary, lang: Lang) -> Spec:
     """Draw the words for one direction to the right, strongest on top, and the others left."""
-    names = {each: each for each in fit.classes or ()}
+    names = {label: label for label in fit.classes or ()}
     if not fit.classes:
-        names = {each: phrase.say(lang) for each, phrase in _DIRECTIONS.items()}
+        names = {direction: phrase.say(lang) for direction, phrase in _DIRECTIONS.items()}
     right = fit.positive or "higher"
     legend = dict(zip(names, axis_labels(list(names.values()), 40), strict=True))
     bars = [
@@ -82,7 +83,7 @@ def _words(fit: FitSummary, lang: Lang) -> Spec:
     ]
     weights, texts, groups = zip(*sorted(bars, reverse=True), strict=True)
     title = Phrase("Pull on the score", "对得分的影响").say(lang)
-    spec = drawing.bars_spec(texts, weights, title, towards=[legend[each] for each in groups])
-    colours = [drawing.ORANGE if each == right else drawing.BLUE for each in legend]
+    spec = drawing.bars_spec(texts, weights, title, towards=[legend[group] for group in groups])
+    colours = [drawing.ORANGE if label == right else drawing.BLUE for label in legend]
     spec["encoding"]["color"] = drawing.colour_scale("towards", list(legend.values()), colours)
     return spec

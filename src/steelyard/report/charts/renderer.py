@@ -62,7 +62,7 @@ def _memory_is_limited() -> bool:
     import resource
 
     limits = (resource.RLIMIT_AS, resource.RLIMIT_DATA)
-    return any(resource.getrlimit(each)[0] != resource.RLIM_INFINITY for each in limits)
+    return any(resource.getrlimit(limit)[0] != resource.RLIM_INFINITY for limit in limits)
 
 
 def _in_child(specs: Sequence[dict[str, Any]]) -> list[str]:

@@ -24,21 +24,22 @@ def evaluation_charts(result: Evaluated, lang: Lang) -> dict[str, Chart]:
 def score_charts(result: ScoreSummary, lang: Lang) -> dict[str, Chart]:
     charts = evaluation_charts(result, lang)
     if result.gains:
-        tops = [each.top for each in result.gains]
+        tops = [gain.top for gain in result.gains]
         x = Phrase("Top share of rows", "得分最高的行所占比例")
-        found = line([0, *tops], [0, *(each.gain for each in result.gains)])
+        found = line([0, *tops], [0, *(gain.gain for gain in result.gains)])
         encoding = axes(x, Phrase("Share of positives found", "找出的正类比例"), lang, UNIT, UNIT)
         charts["gains"] = Chart({"encoding": encoding, "layer": [guide_line(UNIT, UNIT), found]})
-        layers = [guide_line(UNIT, (1, 1)), line(tops, [each.lift for each in result.gains])]
+        layers = [guide_line(UNIT, (1, 1)), line(tops, [gain.lift for gain in result.gains])]
         encoding = axes(x, Phrase("Lift", "提升度"), lang, UNIT)
         charts["lift"] = Chart({"encoding": encoding, "layer": layers})
-    several = len({each.column for each in result.slices}) > 1
+    several = len({part.column for part in result.slices}) > 1
     slices = [
-        ((f"{each.column}: " if several else "") + (each.value or "–"), score)
-        for each in result.slices[:_MOST_SLICES_DRAWN]
-        if isinstance(score := each.metrics[result.metric], Estimate)
+        ((f"{part.column}: " if several else "") + (part.value or "–"), score)
+        for part in result.slices[:_MOST_SLICES_DRAWN]
+        if isinstance(score := part.metrics[result.metric], Estimate)
     ]
     if slices:
-        title, whole = MEASURES[result.metric].title.say(lang), result.metrics[result.metric].value
+        title = MEASURES[result.metric].title.say(lang)
+        whole = result.metrics[result.metric].value
         charts["slices"] = Chart(intervals_spec(slices, title, whole))
     return charts

@@ -36,30 +36,32 @@ def find_separator(valued: pl.Series) -> str | None:
         parts = distinct.str.split(separator).list.explode()
         # Choices recur, which rules out most columns at once.
         if len(parts) > len(distinct) and parts.n_unique() <= len(distinct) + _MOST_CHOICES:
-            lists = [choices_in(each, separator) for each in distinct]
-            if _are_choices([each for each in lists if each], separator):
+            lists = [choices_in(cell, separator) for cell in distinct]
+            if _are_choices([choices for choices in lists if choices], separator):
                 return separator
     return None
 
 
 def _are_choices(lists: list[list[str]], separator: str) -> bool:
-    counts = Counter(part for each in lists for part in each)
+    counts = Counter(part for choices in lists for part in choices)
     # Answers to "other" are each met once.
     usual = {part for part, count in counts.items() if count > 1}
-    is_prose = separator in _IN_PROSE and any(len(each.encode()) > _LONGEST_TAG for each in usual)
+    is_prose = separator in _IN_PROSE and any(
+        len(choice.encode()) > _LONGEST_TAG for choice in usual
+    )
     if len(usual) > (_MOST_PROSE_CHOICES if is_prose else _MOST_CHOICES):
         return False
     # In "Paris, France" each part keeps to its place. A choice may come first, or later.
-    mobile = {each[0] for each in lists} & {part for each in lists for part in each[1:]}
+    mobile = {choices[0] for choices in lists} & {part for choices in lists for part in choices[1:]}
     moves = (
         len(mobile) > 1 and sum(map(counts.__getitem__, mobile)) > _MOBILE_SHARE * counts.total()
     )
-    alone = {each[0] for each in lists if len(each) == 1}
+    alone = {choices[0] for choices in lists if len(choices) == 1}
     stands_alone = alone & usual if separator not in _IN_PROSE else alone >= counts.keys()
     if not (moves or stands_alone) or 2 * sum(map(counts.__getitem__, usual)) < counts.total():
         return False
     # A form lists its choices in one order, which the clauses of a text do not keep.
-    pairs = {pair for each in lists for pair in combinations(each[:_MOST_CHOICES], 2)}
+    pairs = {pair for choices in lists for pair in combinations(choices[:_MOST_CHOICES], 2)}
     return not (is_prose and any((b, a) in pairs for a, b in pairs))
 
 
@@ -67,10 +69,13 @@ def reading_of_commas(valued: pl.Series) -> Literal["choices", "rising", "either
     """Judge cells such as 1, 3 and 1,3. Pairs that are "rising" are too few to be sure of."""
     if not valued.str.contains(r"^\d{1,2}(?:, ?[1-9]\d?)*$").all():
         return "decimals"
-    lists = [[int(part) for part in each.split(",")] for each in valued.unique()]
-    several = [each for each in lists if len(each) > 1]
-    first, later = {each[0] for each in lists}, {part for each in several for part in each[1:]}
-    if not several or any(len(set(each)) < len(each) for each in several):
+    lists = [[int(part) for part in cell.split(",")] for cell in valued.unique()]
+    several = [choices for choices in lists if len(choices) > 1]
+    first, later = (
+        {choices[0] for choices in lists},
+        {part for choices in several for part in choices[1:]},
+    )
+    if not several or any(len(set(choices)) < len(choices) for choices in several):
         return "decimals"
     if max(map(len, several)) > 2 or valued.str.contains(" ", literal=True).any():
         return "choices"

@@ -65,7 +65,8 @@ _ORDERED = {**_YEAR_LAST, "year-first": _SHORT_YEAR_FIRST}
 
 
 def _datetime_from_parts() -> pl.Expr:
-    year, hour = pl.col("year").cast(pl.Int32), pl.col("hour").cast(pl.Int32).fill_null(0)
+    year = pl.col("year").cast(pl.Int32)
+    hour = pl.col("hour").cast(pl.Int32).fill_null(0)
     # Two-digit years follow POSIX: 69 is 1969, and 68 is 2068.
     century = pl.when(year >= 100).then(0).when(year >= 69).then(1900).otherwise(2000)
     chinese_half = pl.col("noon").replace({"上午": "am", "下午": "pm"})
@@ -128,7 +129,8 @@ def are_epochs(valued: pl.Series) -> bool:
 
 def from_epochs(tidied: pl.Series) -> pl.Series:
     """Parse Unix time as UTC. Its size tells seconds from milli-, micro- and nanoseconds."""
-    ticks, (low, high) = pl.first().cast(pl.Float64, strict=False), _EPOCH_SECONDS
+    ticks = pl.first().cast(pl.Float64, strict=False)
+    (low, high) = _EPOCH_SECONDS
     readings = (
         pl.when((ticks / unit).is_between(low, high)).then(ticks / unit * 1000)
         for unit in (1, 1e3, 1e6, 1e9)

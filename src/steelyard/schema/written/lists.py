@@ -44,7 +44,8 @@ def split(cell: str, marks: Sequence[str]) -> list[str]:
 @cache
 def _part(marks: tuple[str, ...]) -> re.Pattern[str]:
     mark = "|".join(map(re.escape, marks))
-    quoted, bare = ' *"([^"]*)" *', f"((?:(?!{mark})(?:{BRACKETED.pattern}|{_PRICE}|.))*+)"
+    quoted = ' *"([^"]*)" *'
+    bare = f"((?:(?!{mark})(?:{BRACKETED.pattern}|{_PRICE}|.))*+)"
     return re.compile(f"(?s)(?:{quoted}|{bare})(?:{mark}|$)")
 
 
@@ -71,13 +72,13 @@ def items_of(cell: str) -> list[str] | None:
 
 def _items(value: object) -> list[str] | None:
     if isinstance(value, dict):
-        flags = [_flag(str(each)) for each in value.values()]
+        flags = [_flag(str(item)) for item in value.values()]
         if None not in flags:  # {"price": 1, "service": 0}
             return _items([key for key, flag in zip(value, flags, strict=True) if flag])
         return _items(*value.values()) if len(value) == 1 else None  # {"choices": [...]}
     if not isinstance(value, list | tuple | set):
         return [] if value is None else [str(value).encode(errors="replace").decode()]
-    parts = [None if isinstance(each, list | tuple) else _items(each) for each in value]
+    parts = [None if isinstance(item, list | tuple) else _items(item) for item in value]
     return None if None in parts else [item for part in parts for item in part or ()]
 
 

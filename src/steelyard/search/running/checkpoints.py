@@ -37,10 +37,8 @@ class Checkpoints:
                 path.unlink()
 
     def _path(self, fold_runner: FoldRunner, task: FoldTask) -> Path:
-        digest, fold = (
-            hashlib.sha256(f"{self.data}{task!r}".encode()),
-            fold_runner.folds[task.place],
-        )
+        digest = hashlib.sha256(f"{self.data}{task!r}".encode())
+        fold = fold_runner.folds[task.place]
         for part in (fold.training, fold.validation):
             digest.update(hashlib.sha256(fold_runner.problem.target.rows[part].tobytes()).digest())
         return self.folder / f"{digest.hexdigest()[:32]}.npz"

@@ -70,7 +70,8 @@ class FoldRunner:
     """What each worker holds. A fold's features are built once for the tasks that share them."""
 
     def __init__(self, problem: Problem, folds: list[Fold]) -> None:
-        self.problem, self.folds = problem, folds
+        self.problem = problem
+        self.folds = folds
         self._lock = threading.Lock()
         self._latest = (-1, Once())
 
@@ -78,7 +79,8 @@ class FoldRunner:
         return FoldRunner, (self.problem, self.folds)
 
     def fit(self, task: FoldTask, seconds_left: float = inf) -> FoldResult:
-        started, deadline = monotonic(), Deadline.after(seconds_left)
+        started = monotonic()
+        deadline = Deadline.after(seconds_left)
         try:
             trained, unseen = self.train(task, deadline)
             raw = [predictor.apply(unseen) for predictor in trained.predictors]
@@ -122,12 +124,14 @@ class FoldRunner:
 def _is_worth_keeping(trained: Trained) -> bool:
     if isinstance(trained.predictors[-1], FineTuned):  # which would take minutes to train again
         return True
-    return sum({id(each): each.nbytes for each in _arrays_in(trained)}.values()) <= _MOST_BYTES_KEPT
+    return (
+        sum({id(array): array.nbytes for array in _arrays_in(trained)}.values()) <= _MOST_BYTES_KEPT
+    )
 
 
 def _arrays_in(value: Any) -> Iterator[np.ndarray]:
     if isinstance(value, np.ndarray):
         yield value
     elif isinstance(value, Struct | list | tuple):
-        for each in structs.astuple(value) if isinstance(value, Struct) else value:
-            yield from () if isinstance(each, str | float) else _arrays_in(each)
+        for item in structs.astuple(value) if isinstance(value, Struct) else value:
+            yield from () if isinstance(item, str | float) else _arrays_in(item)

@@ -61,7 +61,7 @@ class Trial:
 
     def release_models(self) -> None:
         """Free the fold models' memory. Their tasks stay, since it may yet win if others fail."""
-        self.fold_models = {at: each._replace(kept=None) for at, each in self.fold_models.items()}
+        self.fold_models = {at: model._replace(kept=None) for at, model in self.fold_models.items()}
 
 
 @dataclass(frozen=True)
@@ -92,10 +92,14 @@ class Scheduler:
     def __init__(
         self, fold_runner: FoldRunner, submit: Submit, resources: Resources, stage: Phrase = _STAGE
     ) -> None:
-        self.problem, self.folds, self.resources = fold_runner.problem, fold_runner.folds, resources
+        self.problem = fold_runner.problem
+        self.folds = fold_runner.folds
+        self.resources = resources
         self.trials: dict[Candidate, Trial] = {}
         self.out_of_time = False
-        self._fold_runner, self._submit, self._stage = fold_runner, submit, stage
+        self._fold_runner = fold_runner
+        self._submit = submit
+        self._stage = stage
         self._pending: dict[Future[FoldResult], tuple[Run, FoldTask]] = {}
         self._done = self._total = 0
         self._size = cache(self.problem.size)
@@ -106,7 +110,9 @@ class Scheduler:
         # the quick ones must have their turn.
         timed = self.resources.deadline < inf
         runs = sorted(runs, key=lambda run: self.work(run[-1]), reverse=not timed)
-        self.trials |= {each: Trial() for run in runs for each in run if each not in self.trials}
+        self.trials |= {
+            candidate: Trial() for run in runs for candidate in run if candidate not in self.trials
+        }
         self._total = self._done + len(runs) * (len(self.folds) - places.start)
         self.resources.progress(self._stage, self._done, self._total)
         for place, run in product(places, runs):
@@ -124,10 +130,11 @@ class Scheduler:
         return candidate.learner.cost(self.size(candidate), candidate.settings)
 
     def _start(self, run: Run, place: int) -> None:
-        first, kept = run[0], self.resources.checkpoints
+        first = run[0]
+        kept = self.resources.checkpoints
         task = FoldTask(
             first.learner.name,
-            [each.settings for each in run],
+            [candidate.settings for candidate in run],
             first.spec,
             place,
             watches=first.raced and place == 0,
@@ -145,7 +152,8 @@ class Scheduler:
     def _collect(self, leaving: int) -> None:
         while len(self._pending) > leaving:
             for future in first_finished(self._pending):
-                (run, task), result = self._pending.pop(future), future.result()
+                (run, task) = self._pending.pop(future)
+                result = future.result()
                 self.out_of_time |= result.was_cut
                 if self.resources.checkpoints and not (result.failure or result.was_cut):
                     self.resources.checkpoints.save(self._fold_runner, task, result)
@@ -154,7 +162,8 @@ class Scheduler:
                     self._record(run, task, result)
 
     def _record(self, run: Run, task: FoldTask, result: FoldResult) -> None:
-        trials, trained = [self.trials[each] for each in run], result.trained
+        trials = [self.trials[candidate] for candidate in run]
+        trained = result.trained
         for at, raw in enumerate(result.raw):
             kept = (trained.features, trained.predictors[at]) if trained else None
             trials[at].raw[task.place] = raw
@@ -170,9 +179,9 @@ class Scheduler:
         if (deadline := self.resources.deadline) == inf:
             return inf
         seconds: dict[int, float] = {}
-        for each, trial in self.trials.items():
-            if trial.raw and each.learner is not GUESS:
-                seconds[each.grid] = max(seconds.get(each.grid, 0), trial.seconds)
+        for candidate, trial in self.trials.items():
+            if trial.raw and candidate.learner is not GUESS:
+                seconds[candidate.grid] = max(seconds.get(candidate.grid, 0), trial.seconds)
         if not seconds:
             return monotonic() + max((deadline - monotonic()) / (1 + _FINAL_FITS), LEAST_SECONDS)
         side_by_side = sum(seconds.values()) / self.resources.threads.width
@@ -181,7 +190,7 @@ class Scheduler:
 
 def prepare_texts(problem: Problem, candidates: Sequence[Candidate]) -> None:
     """Encode each text column, and count its widest n-grams, which serve every narrower choice."""
-    wanted = {column for each in candidates for column in each.spec.columns}
+    wanted = {column for candidate in candidates for column in candidate.spec.columns}
     for name, texts in problem.prepared.items():
         if not isinstance(texts, Texts):
             continue
@@ -192,8 +201,13 @@ def prepare_texts(problem: Problem, candidates: Sequence[Candidate]) -> None:
                 for s in variants
                 if getattr(s, unit) != "none"
             ]
-            for tokenizer in {each for each, _ in ranges}:
-                ends = [end for each, lengths in ranges if each == tokenizer for end in lengths]
+            for tokenizer in {tokenizer for tokenizer, _ in ranges}:
+                ends = [
+                    end
+                    for tokenizer_used, lengths in ranges
+                    if tokenizer_used == tokenizer
+                    for end in lengths
+                ]
                 texts.counts(unit, (min(ends), max(ends)), tokenizer)
         for key in {steps.encoder for steps in variants if steps.embedding != "tokens"} - {"none"}:
             texts.encode(key, problem.target.rows)

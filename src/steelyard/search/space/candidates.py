@@ -60,7 +60,8 @@ def expand_grids(
     suited = [name for name, learner in LEARNERS.items() if isinstance(task, learner.task)]
     for place, grid in enumerate(grids):
         require_one_of("learner", grid.learner, suited)
-        learner, axes = LEARNERS[grid.learner], axes_of(grid)
+        learner = LEARNERS[grid.learner]
+        axes = axes_of(grid)
         if learner.needs:
             require_extra(*learner.needs)
         if len(candidates) + prod(map(len, axes.values())) > MOST_CANDIDATES:
@@ -73,7 +74,9 @@ def expand_grids(
             )
         for values in product(*axes.values()):
             point = dict(zip(axes, values, strict=True))
-            settings = {key: point.get(key, each.default) for key, each in learner.settings.items()}
+            settings = {
+                key: point.get(key, setting.default) for key, setting in learner.settings.items()
+            }
             changes = tuple(
                 item for item in {**learner.steps, **point}.items() if item[0] not in settings
             )
@@ -95,7 +98,8 @@ def expand_grids(
 
 
 def _require_suited(learner: Learner, spec: FeatureSpec) -> None:
-    name, own = learner.name, learner.steps.get("embedding")
+    name = learner.name
+    own = learner.steps.get("embedding")
     if own and not spec.encoders:
         auto = remedy("encoder", "auto")
         raise InputError(
@@ -117,7 +121,9 @@ def _require_suited(learner: Learner, spec: FeatureSpec) -> None:
 
 def axes_of(grid: Grid) -> dict[str, list[Any]]:
     """Return each key's values. A recipe may give a list, a range or one value."""
-    types = {key: each.type for key, each in LEARNERS[grid.learner].settings.items()} | _STEP_TYPES
+    types = {
+        key: setting.type for key, setting in LEARNERS[grid.learner].settings.items()
+    } | _STEP_TYPES
     axes = {}
     for key, given in grid.grid.items():
         require_one_of(f"a key of {grid.learner}'s grid", key, list(types))
@@ -128,7 +134,7 @@ def axes_of(grid: Grid) -> dict[str, list[Any]]:
                 whole=int in get_args(types[key]) and get_origin(types[key]) is not tuple,
             )
         values = given if isinstance(given, list | tuple) and given else [given]
-        if key in _LISTS and all(isinstance(each, _LISTS[key]) for each in values):
+        if key in _LISTS and all(isinstance(value, _LISTS[key]) for value in values):
             values = [values]  # [64, 32] can only mean the one value [[64, 32]]
         axes[key] = list(dict.fromkeys(checked(value, types[key], where) for value in values))
     return axes
@@ -142,10 +148,10 @@ def _spaced(span: Range, *, whole: bool) -> list[float]:
 def group_into_runs(candidates: Sequence[Candidate]) -> list[Run]:
     """Group the candidates so that one call of the learner fits a whole group."""
     groups: dict[object, list[Candidate]] = {}
-    for each in candidates:
-        fixed = tuple(item for item in each.point.items() if item[0] != each.learner.path)
-        groups.setdefault((each.grid, fixed), []).append(each)
+    for candidate in candidates:
+        fixed = tuple(item for item in candidate.point.items() if item[0] != candidate.learner.path)
+        groups.setdefault((candidate.grid, fixed), []).append(candidate)
     return [
-        sorted(run, key=lambda each: each.settings.get(each.learner.path or "", 0))
+        sorted(run, key=lambda variant: variant.settings.get(variant.learner.path or "", 0))
         for run in groups.values()
     ]

@@ -98,7 +98,9 @@ class Encoders:
         ladders = {column: CHOICES[language_of_all(texts[column])] for column in texts}
         tokens = {column: tokens_about(texts[column]) for column in texts}
         for rung in range(max(map(len, ladders.values()))):
-            plan = {column: own[min(rung, len(own) - 1)] for column, own in ladders.items()}
+            plan = {
+                column: ladder[min(rung, len(ladder) - 1)] for column, ladder in ladders.items()
+            }
             work = sum(tokens[c] * work_a_token(e.width, layers) for c, (e, layers) in plan.items())
             if work <= self.most_work:
                 break

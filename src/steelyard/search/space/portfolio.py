@@ -63,11 +63,14 @@ def _portfolios(
     problem: Problem, effort: EffortName | None, readings: Iterable[Reading]
 ) -> Iterator[Portfolio]:
     """Yield one for each reading. The table is measured once for them all."""
-    table, is_quick = _Members(problem), effort == "quick"
+    table = _Members(problem)
+    is_quick = effort == "quick"
     more = () if is_quick else (*table.standard(), *(table.best() if effort == "best" else ()))
     plain = tuple(table.core(is_quick)), more
     for reading in readings:
-        core, extras = (tuple(map(table.on_ngrams, own)) if reading.apart else own for own in plain)
+        core, extras = (
+            tuple(map(table.on_ngrams, grids)) if reading.apart else grids for grids in plain
+        )
         if reading.embeddings:
             core += tuple(table.on_embeddings())
             extras += (table.fine_tuned(),) * (reading.tokens and effort == "best")
@@ -81,12 +84,14 @@ def bins_for(problem: Problem, most: int) -> int:
 
 def _listed(grid: Grid) -> Grid:
     """Put every value in a list, so that the grid is the same when read back from a recipe."""
-    axes = {key: each if isinstance(each, list) else [each] for key, each in grid.grid.items()}
+    axes = {
+        key: values if isinstance(values, list) else [values] for key, values in grid.grid.items()
+    }
     return Grid(grid.learner, axes)
 
 
 def _boosted(rounds: int, **settings: Any) -> Grid:
-    return Grid("lightgbm", {**settings, "rounds": [each for each in _ROUNDS if each <= rounds]})
+    return Grid("lightgbm", {**settings, "rounds": [count for count in _ROUNDS if count <= rounds]})
 
 
 def _network(epochs: list[int], **settings: Any) -> Grid:
@@ -163,8 +168,8 @@ class _Members:
     def on_ngrams(self, grid: Grid) -> Grid:
         """Keep a member that reads text from the encoder."""
         learner = LEARNERS[grid.learner]
-        settings = learner.defaults | {key: own[0] for key, own in _listed(grid).grid.items()}
-        if any(each.kind == "text" for each in learner.reads(self.problem.columns, settings)):
+        settings = learner.defaults | {key: values[0] for key, values in _listed(grid).grid.items()}
+        if any(read.kind == "text" for read in learner.reads(self.problem.columns, settings)):
             return Grid(grid.learner, grid.grid | {"encoder": "none"})
         return grid
 
@@ -218,7 +223,7 @@ class _Members:
         return self._trees(rounds, leaves, rate, **settings | more | self.plain)
 
     def _forest(self, trees: int, **more: Any) -> Grid:
-        others = [each for each in self.problem.columns if each.kind != "text"]
+        others = [column for column in self.problem.columns if column.kind != "text"]
         width = self.problem.size(FeatureSpec.of(others, Steps(), {})).width
         share = min(self.share, max(_MOST_FEATURES_A_SPLIT, width**0.5) / max(width, 1))
         settings = {

@@ -71,7 +71,9 @@ def tag(form: Form) -> dict[str, str]:
 
 @router.post("/phrases/", openapi_extra=form_of("California is nice.", language=[*_BOTH]))
 def phrases(form: Form) -> dict[str, list[str]]:
-    found = (each(form["text"], language=_language(form)) for each in (text.phrases, text.entities))
+    found = (
+        analyse(form["text"], language=_language(form)) for analyse in (text.phrases, text.entities)
+    )
     return phrases_by_type([result.documents[0] for result in found])
 
 

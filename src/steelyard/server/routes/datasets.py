@@ -17,8 +17,8 @@ router = APIRouter(tags=["data sets"], prefix="/datasets")
 
 
 def _described(kept: KeptTable, state: ServerState) -> dict[str, Any]:
-    runs = [each for each in state.jobs.all() if each.dataset == kept.id]
-    folders = [state.library.path(kept).parent, *(state.jobs.folder(each.id) for each in runs)]
+    runs = [job for job in state.jobs.all() if job.dataset == kept.id]
+    folders = [state.library.path(kept).parent, *(state.jobs.folder(run.id) for run in runs)]
     about: dict[str, Any] = {"labels": state.library.counts(kept.id), "runs": len(runs)}
     about |= {"title": kept.title, "tasks": state.library.tasks(kept.id)}
     return structs.asdict(kept) | about | {"bytes": sum(map(bytes_in, folders))}
@@ -34,7 +34,7 @@ def keep_upload(body: bodies.KeptUpload, state: SharedState) -> dict[str, Any]:
 @router.get("")
 def list_datasets(state: SharedState) -> dict[str, Any]:
     """List the data sets, newest first. `bytes` is the space that the whole data folder takes."""
-    described = [_described(each, state) for each in state.library.all()]
+    described = [_described(dataset, state) for dataset in state.library.all()]
     return {"datasets": described, "bytes": bytes_in(state.folder), "folder": str(state.folder)}
 
 
@@ -58,7 +58,7 @@ def change_dataset(id: str, body: bodies.DatasetChange, state: SharedState) -> d
 @router.post("/{id}/sheet")
 def choose_sheet(id: str, body: bodies.SheetChoice, state: SharedState) -> dict[str, Any]:
     """Give the data set of another sheet. This one is deleted, unless it has been used."""
-    has_runs = any(each.dataset == id for each in state.jobs.all())
+    has_runs = any(job.dataset == id for job in state.jobs.all())
     return _described(state.library.for_sheet(id, body.sheet, has_runs=has_runs), state)
 
 
@@ -78,7 +78,7 @@ def suggest(id: str, body: bodies.Suggest, state: SharedState, lang: Lang = "en"
     versions = options["labels"].versions
     with state.library.in_use(id):
         found = state.worker.run(operations.suggest, path, options, cache=cache)
-    rows = [each | {"version": versions.get(each["row"], 0)} for each in found["suggestions"]]
+    rows = [row | {"version": versions.get(row["row"], 0)} for row in found["suggestions"]]
     return found | {"suggestions": rows}
 
 
@@ -88,7 +88,7 @@ def labels(
 ) -> dict[str, Any]:
     """List the labels given to a column, in order. A review follows the label that it is of."""
     given = state.library.labels(id, state.join_spellings(state.library.get(id), target))
-    return {"labels": [each._asdict() for each in given]}
+    return {"labels": [entry._asdict() for entry in given]}
 
 
 @router.get("/{id}/labelled")

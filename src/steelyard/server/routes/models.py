@@ -44,10 +44,10 @@ def compare_fits(body: bodies.CompareFits, state: SharedState, lang: Lang = "en"
 
     `flattered` names those whose score is likely too good. Such a fit is never the better one.
     """
-    jobs = [state.jobs.get(each) for each in dict.fromkeys(body.fits)]
-    if len(jobs) < 2 or not all(each.dataset and each.dataset == jobs[0].dataset for each in jobs):
+    jobs = [state.jobs.get(fit) for fit in dict.fromkeys(body.fits)]
+    if len(jobs) < 2 or not all(job.dataset and job.dataset == jobs[0].dataset for job in jobs):
         raise InputError(Phrase("Choose runs of one data set.", "请选择同一个数据集的训练。"))
-    titles = free_names([each.title or f"#{each.number}" for each in jobs], OWN_COLUMNS)
+    titles = free_names([job.title or f"#{job.number}" for job in jobs], OWN_COLUMNS)
     named = dict(zip(titles, jobs, strict=True))
     folders = {title: state.jobs.file(job.id, "report.json").parent for title, job in named.items()}
     flattered = [title for title, job in named.items() if (job.score or {}).get("flattered")]
@@ -105,9 +105,9 @@ def fit_suspects(id: str, state: SharedState) -> dict[str, Any]:
     multiple = None if model.classes else model.multiple or ""
     return {
         "suspects": [
-            each | {"version": versions.get(row, 0), "label": labels.get(row, each["label"])}
-            for each in state.worker.run(operations.suspects, path, job.target, multiple)
-            if (row := each["row"]) not in reviewed
+            suspect | {"version": versions.get(row, 0), "label": labels.get(row, suspect["label"])}
+            for suspect in state.worker.run(operations.suspects, path, job.target, multiple)
+            if (row := suspect["row"]) not in reviewed
         ]
     }
 
@@ -155,7 +155,8 @@ def predict(name: str, body: bodies.PredictRows, state: SharedState, lang: Lang 
 @models.post("/models/{name}/explain")
 def explain(name: str, body: bodies.ExplainRows, state: SharedState, lang: Lang = "en") -> Response:
     """`predictions` also has each row's baseline and effects. Of one row, see `explanation`."""
-    model, options = state.model(name), body.options()
+    model = state.model(name)
+    options = body.options()
     options["lang"] = lang
     if len(body.rows) == 1 and not body.report:
         return JSONResponse(steelyard.explain(model, body.rows, **options, jobs=1).to_dict())

@@ -66,7 +66,8 @@ def _run(command: str, body: bodies.OnTable, state: ServerState, lang: Lang) -> 
 
 def _rivals(names: list[str], state: ServerState) -> dict[str, Model]:
     """Return the models by their names or, for the page, by the titles of their runs."""
-    jobs, names = {each.id: each for each in state.jobs.all()}, [*dict.fromkeys(names)]
+    jobs = {job.id: job for job in state.jobs.all()}
+    names = [*dict.fromkeys(names)]
     for job in filter(None, map(jobs.get, names)):
         if (job.score or {}).get("leaky"):
             title = quoted(job.shown_as)

@@ -63,7 +63,8 @@ def analyse_file(
 def similar(body: bodies.Similar, lang: Lang = "en") -> Response:
     """The JSON of `steelyard text similar`. Rows are the texts' places, from 1."""
     require_short([*body.texts, body.query or ""])
-    options, table = body.options("texts", "query"), pl.DataFrame({"text": body.texts})
+    options = body.options("texts", "query")
+    table = pl.DataFrame({"text": body.texts})
     return JSONResponse(
         text.similar(body.query, file=table, jobs=1, lang=lang, **options).to_dict()
     )
@@ -75,7 +76,8 @@ def analyse(
 ) -> Response:
     """The JSON of that `steelyard text` command. With a `format`, `written` holds that form."""
     require_short(body.texts)
-    function, options = getattr(text, command), body.options("texts")
+    function = getattr(text, command)
+    options = body.options("texts")
     _require_known(command, options)
     if body.model is not None:
         options["model"] = state.model(body.model)

@@ -54,16 +54,16 @@ class Library:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         self._folder = folder
-        own = [each for each in sorted(folder.iterdir()) if re.fullmatch(ID, each.name)]
-        tables = {each: next(each.glob("[!.]*"), None) for each in own}
+        own = [path for path in sorted(folder.iterdir()) if re.fullmatch(ID, path.name)]
+        tables = {path: next(path.glob("[!.]*"), None) for path in own}
         file = LibraryFile(folder / "library.sqlite", has_tables=any(tables.values()))
         self._transaction = file.transaction
         self.unlisted = (
             [*filter(None, tables.values())] if file.is_new else []
         )  # since the file was lost
-        for each, table in tables.items():
+        for own_folder, table in tables.items():
             if not table:  # embeddings that outlived their table
-                shutil.rmtree(each, ignore_errors=True)
+                shutil.rmtree(own_folder, ignore_errors=True)
 
     def relist(self, table: Path, sheets: list[str], reading: dict[str, Any]) -> None:
         """List one of the `unlisted` tables under its own id, by which its runs know it."""
@@ -109,10 +109,10 @@ class Library:
     def all(self) -> list[KeptTable]:
         with self._transaction() as database:
             found = database.execute("SELECT * FROM datasets ORDER BY created DESC").fetchall()
-        return [KeptTable(*[*each[:-2], *map(json.loads, each[-2:])]) for each in found]
+        return [KeptTable(*[*row[:-2], *map(json.loads, row[-2:])]) for row in found]
 
     def get(self, id: str) -> KeptTable:
-        if kept := next((each for each in self.all() if each.id == id), None):
+        if kept := next((dataset for dataset in self.all() if dataset.id == id), None):
             return kept
         raise _no_such_dataset()
 
@@ -123,7 +123,7 @@ class Library:
         try:
             yield kept
         finally:
-            if all(each.id != id for each in self.all()):
+            if all(dataset.id != id for dataset in self.all()):
                 shutil.rmtree(self.path(kept).parent, ignore_errors=True)
                 raise _no_such_dataset()
 
@@ -183,24 +183,25 @@ class Library:
         query = """SELECT row, label, why, max(version) OVER (PARTITION BY row) FROM labels
             WHERE dataset = ? AND target = ? ORDER BY rowid"""
         with self._transaction() as database:
-            return [GivenLabel(*each) for each in database.execute(query, (id, target))]
+            return [GivenLabel(*row) for row in database.execute(query, (id, target))]
 
     def label(self, id: str, target: str, given: GivenLabel, task: str | None) -> GivenLabel:
         """Store a label, unless the row has had another since the version that the caller saw."""
-        key, is_review = (id, target, given.row), given.why == "suspect"
+        key = (id, target, given.row)
+        is_review = given.why == "suspect"
         where = "WHERE (dataset, target, row) = (?, ?, ?)"
         with self._transaction() as database:
             database.execute("BEGIN IMMEDIATE")
             query = f"SELECT row, label, why, version FROM labels {where} ORDER BY is_review"
-            earlier = [GivenLabel(*each) for each in database.execute(query, key)]
-            version = max((each.version for each in earlier), default=0)
-            standing = [each for each in earlier if each.label]
+            earlier = [GivenLabel(*row) for row in database.execute(query, key)]
+            version = max((entry.version for entry in earlier), default=0)
+            standing = [entry for entry in earlier if entry.label]
             if standing and version != given.version:
                 raise _overtaken(given.row, standing[-1].label or "")
             stored = given._replace(version=version + 1)
             if not is_review:
                 # A row that was chosen for being hard stays so, and a review was of the old label.
-                whys = (each.why for each in standing if each.why != "suspect")
+                whys = (entry.why for entry in standing if entry.why != "suspect")
                 stored = stored._replace(why=next(whys, given.why))
                 database.execute(f"DELETE FROM labels {where}", key)
             fields = *key, is_review, *stored[1:], task

@@ -29,7 +29,8 @@ _PRAGMAS = ("synchronous = EXTRA", "fullfsync = ON", "foreign_keys = ON", "secur
 class LibraryFile:
     def __init__(self, path: Path, *, has_tables: bool) -> None:
         """Check the file, or make it. An empty one beside tables has lost what it held."""
-        self.path, self.is_new = path, not path.exists()
+        self.path = path
+        self.is_new = not path.exists()
         if not self.is_new and path.stat().st_size % 512:  # SQLite would pad a page with zeros
             raise self._damaged()
         with self.transaction() as database:

@@ -39,11 +39,11 @@ def with_empty_rows(reader: ColumnReader, reading: ReadOptions) -> ColumnReader:
     if table.path is None or table.path.is_fifo():
         return reader
     # With an id or a text in every row, an empty row is only a gap.
-    columns = [as_text(tidy(nameless(each))) for each in table.cells]
-    words = [set(each.str.extract_all(r"\w+").explode().drop_nulls()) for each in columns]
-    for at, own in enumerate(words):
-        shared = own & set().union(*words[:at], *words[at + 1 :])
-        if not columns[at].has_nulls() and 2 * len(shared) < len(own):
+    columns = [as_text(tidy(nameless(cell))) for cell in table.cells]
+    words = [set(column.str.extract_all(r"\w+").explode().drop_nulls()) for column in columns]
+    for at, word in enumerate(words):
+        shared = word & set().union(*words[:at], *words[at + 1 :])
+        if not columns[at].has_nulls() and 2 * len(shared) < len(word):
             return reader
     again = read_table(table.path, reading, expected=table.cells.columns, every_row=True)
     return ColumnReader(again, reader.options)
@@ -51,7 +51,8 @@ def with_empty_rows(reader: ColumnReader, reading: ReadOptions) -> ColumnReader:
 
 def meaning_of_blanks(lists: TagLists, are_unlike: Callable[[], bool]) -> BlankMeaning | None:
     """`are_unlike` measures whether the blank rows, if any, differ from the others."""
-    is_blank, blanks = lists.is_blank, int(lists.is_blank.sum())
+    is_blank = lists.is_blank
+    blanks = int(lists.is_blank.sum())
     if not blanks:
         return None
     explicit = (~lists.tags.any(axis=1) & ~is_blank).sum()
@@ -75,7 +76,8 @@ def tagged_rows(
 
 
 def _blanks_taken(name: str, blanks: int, blank: BlankMeaning | None) -> Finding:
-    cells, column = counted(blanks, "blank cell"), quoted(name)
+    cells = counted(blanks, "blank cell")
+    column = quoted(name)
     if blank == "no-tag":
         other = remedy("blank", "unlabelled")
         message = Phrase(

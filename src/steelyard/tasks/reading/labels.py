@@ -56,7 +56,8 @@ def read_target(
 
 def _with_task_of_whole_numbers(reader: ColumnReader, target: Target, inputs: Inputs) -> Target:
     """Look again at the task that the mere number of distinct whole numbers has suggested."""
-    is_regression, scale = isinstance(target.task, Regression), target.task.scale
+    is_regression = isinstance(target.task, Regression)
+    scale = target.task.scale
     values = target.values if scale is None else scale[target.values]
     is_whole = not (values % 1).any() if is_regression else scale is not None
     if not is_whole or is_amount(values, target.rows, inputs) == is_regression:
@@ -65,7 +66,8 @@ def _with_task_of_whole_numbers(reader: ColumnReader, target: Target, inputs: In
         distinct, codes = np.unique(values, return_inverse=True)
         task = Multiclass(tuple(as_text(pl.Series(distinct))), scale=distinct)
         return replace(target, task=task, values=codes) if len(distinct) <= MOST_CLASSES else target
-    count, classes = len(target.task.classes), remedy("task", "multiclass")
+    count = len(target.task.classes)
+    classes = remedy("task", "multiclass")
     message = Phrase(
         f"The target's {count} whole numbers were taken as amounts, such as counts. If they stand "
         f"for classes, try {classes}.",
@@ -86,7 +88,8 @@ def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Targe
     column = reader.describe(name, "number") if numeric else None
     values = reader.read(column) if column else _labels(reader, name)
     rows = np.flatnonzero(values.is_not_null().to_numpy())
-    unusable, values = cells.filter(values.is_null()), values.drop_nulls()
+    unusable = cells.filter(values.is_null())
+    values = values.drop_nulls()
     require_values(name, rows)
     if len(unusable):
         reader.mark_as_target(name)
@@ -206,7 +209,9 @@ def _require_classes(name: str, classes: int, rows: int, task: TaskName | None) 
         asked = option("task", "binary")
         raise InputError(problem, Phrase(f"{asked} needs exactly two.", f"{asked} 要求恰好两个。"))
     if classes > MOST_CLASSES or classes > max(rows / 2, MOST_WHOLE_NUMBER_CLASSES):
-        most, first, second = f"{MOST_CLASSES:,}", option("target"), option("task")
+        most = f"{MOST_CLASSES:,}"
+        first = option("target")
+        second = option("task")
         hint = Phrase(
             f"Classes must repeat, and number {most} at most; check {first} and {second}.",
             f"类别必须重复出现，且不超过 {most} 个；请检查 {first} 和 {second}。",

@@ -35,13 +35,13 @@ def with_one_column(table: Table, names: Sequence[str]) -> tuple[Table, str]:
     answers = np.column_stack([_answers(table, name) for name in names])
     distinct, places = np.unique(answers, axis=0, return_inverse=True)
     lists = [
-        json.dumps([n for n, a in zip(names, own, strict=True) if a > 0], ensure_ascii=False)
-        if own.max() >= 0
+        json.dumps([n for n, a in zip(names, answers, strict=True) if a > 0], ensure_ascii=False)
+        if answers.max() >= 0
         else None
-        for own in distinct
+        for answers in distinct
     ]
     kept = [cells for cells in table.cells if cells.name not in names]
-    [name] = free_names(["tags"], [each.name for each in kept])
+    [name] = free_names(["tags"], [column.name for column in kept])
     column = pl.Series(name, lists, pl.String).gather(places.ravel())
     return replace(table, cells=pl.DataFrame([*kept, column])), name
 
@@ -52,7 +52,7 @@ def _answers(table: Table, name: str) -> np.ndarray:
     distinct = cells.drop_nulls().unique()
     # Beside ticks, a cross says no. A form may also write the tag's own name for yes.
     yes = (_YES - _CROSSES if _TICKS & {*distinct} else _YES) | {loosely(name)}
-    meanings = [1 if each in yes else 0 if each in _NO | _CROSSES else -2 for each in distinct]
+    meanings = [1 if cell in yes else 0 if cell in _NO | _CROSSES else -2 for cell in distinct]
     answers = np.array([*meanings, -1], dtype=np.int8)[places_in(distinct, cells)]
     if (answers == -2).any():
         cell = quoted(cells[int(answers.argmin())])

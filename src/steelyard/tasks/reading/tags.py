@@ -36,7 +36,7 @@ _MAY_LIST = rf"{_ANY_MARK.pattern}|[\[{{]|^[01] [01]"
 _HALF_OPEN = re.compile(r"\([^,]+,[^,]+\]|\[[^,]+,[^,]+\)")
 _NESTED = re.compile(r"""^[\w.]*\(?[\[{] *[\[{("']""")
 _SAYS_NO_TAG = {NO_TAG, "(无)", "none", "无", "-", "—"}
-_SAYS_NOTHING = {"", "na", "n/a", "nan", "null", "<na>", *(each.lower() for each in SHEET_ERRORS)}
+_SAYS_NOTHING = {"", "na", "n/a", "nan", "null", "<na>", *(error.lower() for error in SHEET_ERRORS)}
 # Fewer lists are a labeller's hesitations among classes.
 _FEWEST_LISTS, _LEAST_SHARE = 3, 0.005
 _CELLS_OF_ONE_OPTION = 4  # distinct; two rare tags may go together in fewer
@@ -54,7 +54,8 @@ class TagLists:
 
     def among(self, known: Sequence[str]) -> "TagLists":
         """Return them with the known tags first, under their own spellings, and then any others."""
-        own, places = self.task.classes, np.array(match_labels(self.task.classes, known), int)
+        own = self.task.classes
+        places = np.array(match_labels(self.task.classes, known), int)
         new = np.flatnonzero(places < 0)
         places[new] = len(known) + np.arange(len(new))
         tags = np.zeros((len(self.tags), len(known) + len(new)), dtype=bool)
@@ -90,7 +91,9 @@ def tag_separator(cells: pl.Series, task: str | None, given: str | None) -> str 
     def rows_split_by(mark: str) -> int:
         return sum(rows for cell, rows in typed.items() if mark in cell and _split(cell, mark)[1:])
 
-    marks = sorted((max(own, key=rows_split_by) for own in _MARKS), key=lambda m: -rows_split_by(m))
+    marks = sorted(
+        (max(mark, key=rows_split_by) for mark in _MARKS), key=lambda m: -rows_split_by(m)
+    )
     marks = [*filter(rows_split_by, marks)]
     if found := [mark for mark in marks if _are_lists(counts, mark)]:
         # A mark inside the tags, as in "Food, drink|Toys", leaves the other in what it splits.
@@ -121,21 +124,23 @@ def _are_enough(several: int, counts: dict[str, int]) -> bool:
 
 def _are_lists(counts: dict[str, int], mark: str) -> bool:
     """Tags recur, and in different places. In "Sport|Tennis" each part keeps to its own."""
-    places, uses, several = defaultdict[str, set[int]](set), Counter[str](), 0
+    places = defaultdict[str, set[int]](set)
+    uses = Counter[str]()
+    several = 0
     for cell, rows in counts.items():
         parts = [part.casefold() for part in _parts(cell, mark)]
         several += rows * (len(parts) > 1)
         for at, part in enumerate(parts):
             places[part].add(at)
             uses[part] += rows
-    later = [own for own in places.values() if max(own) > 0]
-    moves = 2 * sum(len(own) > 1 for own in later) >= len(later)
+    later = [place for place in places.values() if max(place) > 0]
+    moves = 2 * sum(len(tags) > 1 for tags in later) >= len(later)
     recurs = len(uses) <= uses.total() / 2
     return _are_enough(several, counts) and moves and recurs
 
 
 def _split(cell: str, separator: str) -> list[str]:
-    return split(cell, next((own for own in _MARKS if separator in list(own)), [separator]))
+    return split(cell, next((mark for mark in _MARKS if separator in list(mark)), [separator]))
 
 
 def _parts(cell: str, separator: str) -> list[str]:
@@ -143,7 +148,7 @@ def _parts(cell: str, separator: str) -> list[str]:
         return []
     if (items := items_of(cell)) is not None:
         return items
-    return [each for each in _split(cell, separator) if loosely(each) not in _SAYS_NO_TAG]
+    return [tag for tag in _split(cell, separator) if loosely(tag) not in _SAYS_NO_TAG]
 
 
 def _with_whole_options(
@@ -152,7 +157,7 @@ def _with_whole_options(
     """Rejoin an option such as "Fast, friendly staff", whose halves never occur apart."""
     uses = Counter(part for parts in lists for part in parts)
     typed = zip(cells, map(pairwise, lists), strict=True)
-    pairs = Counter(pair for cell, own in typed for pair in own if ", ".join(pair) in cell)
+    pairs = Counter(pair for cell, pairs in typed for pair in pairs if ", ".join(pair) in cell)
     # A second half always follows its first, and a first is always followed by such a one.
     bound = {pair: count for pair, count in pairs.items() if count == uses[pair[1]]}
     followed = Counter[str]()
@@ -235,7 +240,8 @@ def read_tags(cells: pl.Series, separator: str, known: Sequence[str] = ()) -> Ta
     places = places_in(distinct, text)
     spellings = distinct.to_list()
     lists = [_parts(cell, separator) for cell in spellings]
-    width, lists = multi_hot_width(lists), decoded(lists)
+    width = multi_hot_width(lists)
+    lists = decoded(lists)
     for cell, items in zip(spellings, lists, strict=True):
         if width and are_flags(items) and len(set(items)) < len(items):
             raise other_width(quoted(cell), len(items), width)
@@ -243,7 +249,7 @@ def read_tags(cells: pl.Series, separator: str, known: Sequence[str] = ()) -> Ta
     lists = _with_whole_options(spellings, lists, known) if separator == "," else lists
     lists = _with_other_marks_split(lists, known)
     owners = np.repeat(np.arange(len(lists)), [*map(len, lists)])
-    written = pl.Series([part for own in lists for part in own], dtype=pl.String)
+    written = pl.Series([part for tags in lists for part in tags], dtype=pl.String)
     # A stray spelling is told by how rare it is, so each is counted as often as its cell occurs.
     uses = np.bincount(places, minlength=len(lists))[owners]
     names, codes = joined_spellings(
@@ -258,9 +264,10 @@ def read_tags(cells: pl.Series, separator: str, known: Sequence[str] = ()) -> Ta
             ),
             hint=Phrase(f"Check the column, and {flag}.", f"请检查指定的列和 {flag}。"),
         )
-    codes, tags = codes[uses.cumsum() - uses], np.zeros((len(lists), len(names)), dtype=bool)
+    codes = codes[uses.cumsum() - uses]
+    tags = np.zeros((len(lists), len(names)), dtype=bool)
     tags[owners[codes >= 0], codes[codes >= 0]] = True
-    is_blank = np.array([each.strip().lower() in _SAYS_NOTHING for each in distinct])
+    is_blank = np.array([cell.strip().lower() in _SAYS_NOTHING for cell in distinct])
     order = np.argsort(names, kind="stable")
     task = Multilabel(tuple(names[at] for at in order), separator=separator)
     return TagLists(task, tags[:, order][places], is_blank[places], width)

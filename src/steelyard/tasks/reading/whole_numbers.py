@@ -61,7 +61,8 @@ def _is_plainly_a_count(distinct: Floats, sizes: Ints) -> bool:
 
 def _tails_off(distinct: Floats, sizes: Ints) -> bool:
     """Return whether the rows rise to one peak and dwindle to nearly none, as a count's do."""
-    peak, noise = int(sizes.argmax()), 3 * np.sqrt(sizes[1:] + sizes[:-1])
+    peak = int(sizes.argmax())
+    noise = 3 * np.sqrt(sizes[1:] + sizes[:-1])
     against = np.diff(sizes) * np.where(np.arange(len(sizes) - 1) < peak, -1, 1)
     is_close = np.median(np.diff(distinct)) == 1
     dwindles = sizes[-1] < min(_TAIL_SHARE * sizes.sum() + _FEWEST_CLASS_ROWS, sizes[peak] / 4)
@@ -78,17 +79,18 @@ def _neighbours_gap(codes: Ints, rows: Ints, inputs: Inputs) -> tuple[float, flo
     _, codes, sizes = np.unique(codes[some], return_inverse=True, return_counts=True)
     if len(sizes) < 5:  # too few to have neighbours and others
         return np.nan, 0
-    features = np.array([each for each in _features(inputs, rows[some]) if np.ptp(each)])
+    features = np.array([feature for feature in _features(inputs, rows[some]) if np.ptp(feature)])
     if not len(features):
         return np.nan, 0
     features = (features - features.mean(axis=1, keepdims=True)) / features.std(axis=1)[:, None]
-    means = np.array([np.bincount(codes, each) for each in features]) / sizes
+    means = np.array([np.bincount(codes, feature) for feature in features]) / sizes
     explained = (means**2) @ sizes / len(codes)
     telling = scipy.special.chdtrc(len(sizes) - 1, explained * len(codes)) < _CHANCE / len(features)
     if not telling.any():
         return np.nan, 0
     # The squared distance between two values' means, less what luck adds, weighted by precision.
-    means, luck = means[telling], 1 / sizes[:, None] + 1 / sizes
+    means = means[telling]
+    luck = 1 / sizes[:, None] + 1 / sizes
     lengths = (means**2).sum(axis=0)
     apart = lengths[:, None] + lengths - 2 * means.T @ means - luck * (1 - explained[telling]).sum()
     near, pairs = np.diag_indices(len(sizes) - 1), np.triu_indices(len(sizes), 1)

@@ -38,7 +38,7 @@ def labelled_sentences() -> dict[str, int]:
             for turn in (2 * at, 2 * at + 1):
                 labelled[_AFFIRMED[turn % len(_AFFIRMED)].format(word)] = label
                 labelled[_NEGATED[turn % len(_NEGATED)].format(word)] = 1 - label
-    return labelled | {each: at for at, name in enumerate(CLASSES) for each in sections[name]}
+    return labelled | {word: at for at, name in enumerate(CLASSES) for word in sections[name]}
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ def phrase_spans(doc: Any) -> list[tuple[int, int, str]]:
     else:
         nouns = [(chunk.start, chunk.end) for chunk in doc.noun_chunks]
     verbs = _around_heads(doc, ("VERB", "AUX"), _OF_VERB)
-    spans = [*((*each, "NP") for each in nouns), *((*each, "VP") for each in verbs)]
+    spans = [*((*noun, "NP") for noun in nouns), *((*verb, "VP") for verb in verbs)]
     kept: list[tuple[int, int, str]] = []
-    for span in sorted(spans, key=lambda each: (each[0], -each[1])):
+    for span in sorted(spans, key=lambda span: (span[0], -span[1])):
         if not kept or span[0] >= kept[-1][1]:
             kept.append(span)
     return kept

@@ -23,18 +23,19 @@ class Cutter:
     ngrams: int | None = None
 
     def __call__(self, texts: Sequence[str]) -> list[Document]:
-        return [self._document(*each) for each in zip(texts, self.token_spans(texts), strict=True)]
+        return [
+            self._document(*token_span)
+            for token_span in zip(texts, self.token_spans(texts), strict=True)
+        ]
 
     def token_spans(self, texts: Sequence[str]) -> list[list[TokenSpan]]:
         found = token_spans(texts, self.dictionary)
         if self.mode != "precise":
-            widen, jieba = (
-                _full_mode if self.mode == "full" else _search_mode,
-                segmenter(self.dictionary)[0],
-            )
-            found = [list(widen(each, jieba)) for each in found]
+            widen = _full_mode if self.mode == "full" else _search_mode
+            jieba = segmenter(self.dictionary)[0]
+            found = [list(widen(pieces, jieba)) for pieces in found]
         if self.stop_words:
-            found = [[p for p in each if p.form not in self.stop_words] for each in found]
+            found = [[p for p in pieces if p.form not in self.stop_words] for pieces in found]
         return found
 
     def _document(self, text: str, found: list[TokenSpan]) -> Document:
@@ -77,7 +78,9 @@ def _full_mode(found: list[TokenSpan], jieba: Any) -> Iterator[TokenSpan]:
     run: list[TokenSpan] = []
     for token in [*found, TokenSpan(" ", -1, -1)]:
         if run and not (_is_plain_chinese(token) and token.start == run[-1].end):
-            yield from _every_word("".join(each.form for each in run), run[0].start, jieba)
+            yield from _every_word(
+                "".join(token_span.form for token_span in run), run[0].start, jieba
+            )
             run = []
         if _is_plain_chinese(token):
             run.append(token)
@@ -88,7 +91,8 @@ def _full_mode(found: list[TokenSpan], jieba: Any) -> Iterator[TokenSpan]:
 def _every_word(run: str, offset: int, jieba: Any) -> Iterator[TokenSpan]:
     # rjieba names the words but not their places, and names every single character too.
     words = {word for word in jieba.cut_all(run) if len(word) > 1}
-    lengths, covered = sorted({len(word) for word in words}), 0
+    lengths = sorted({len(word) for word in words})
+    covered = 0
     for at in range(len(run)):
         here = [n for n in lengths if at + n <= len(run) and run[at : at + n] in words]
         for length in here or [1] * (at >= covered):

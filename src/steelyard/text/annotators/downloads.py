@@ -77,7 +77,7 @@ def _download_nltk_data(name: str) -> None:
 
     try:
         steps = Downloader(os.environ.get("NLTK_DOWNLOAD_URL")).incr_download(name)
-        cause = next((str(each.message) for each in steps if isinstance(each, ErrorMessage)), "")
+        cause = next((str(step.message) for step in steps if isinstance(step, ErrorMessage)), "")
     except Exception as error:  # a proxy's login page is not XML, and a folder may be read-only
         cause = f"{type(error).__name__}: {error}"
     if _NLTK_PROXY_SWITCH in cause:

@@ -31,7 +31,8 @@ class Corpus:
 
     @classmethod
     def count(cls, batches: Iterable[Sequence[str]], dictionary: tuple[str, ...]) -> "Corpus":
-        texts, texts_with = 0, Counter[str]()
+        texts = 0
+        texts_with = Counter[str]()
         for batch in batches:
             texts += len(batch)
             for forms in Tokenizer(dictionary).words(batch):
@@ -64,9 +65,12 @@ def _is_candidate(form: str) -> bool:
 def with_keywords(
     cutter: Cutter, method: KeywordMethod, top: int, corpus: Corpus | None, texts: Sequence[str]
 ) -> list[Document]:
-    idf, documents = corpus.idf if corpus else _general_idf, []
+    idf = corpus.idf if corpus else _general_idf
+    documents = []
     for text, found in zip(texts, cutter.token_spans(texts), strict=True):
-        forms = [each.form if _is_candidate(each.form) else None for each in found]
+        forms = [
+            token_span.form if _is_candidate(token_span.form) else None for token_span in found
+        ]
         if method == "textrank":
             weights = textrank(forms)
         else:

@@ -31,7 +31,7 @@ class ModelSentiment:
 
     @classmethod
     def of(cls, model: Model, positive: str | None, language: Language | None) -> "ModelSentiment":
-        if not model.classes or [each.kind for each in model.columns] != ["text"]:
+        if not model.classes or [column.kind for column in model.columns] != ["text"]:
             drop = option("drop")
             raise InputError(
                 Phrase(
@@ -61,16 +61,16 @@ class ModelSentiment:
                 self.language or detect(text),
                 sentiment=Sentiment(None, reason=NOT_UNDERSTOOD if text.strip() else NO_TEXT)
                 if is_blank
-                else each,
+                else sentiment,
             )
-            for text, each, is_blank in zip(texts, found, as_if_blank.tolist(), strict=False)
+            for text, sentiment, is_blank in zip(texts, found, as_if_blank.tolist(), strict=False)
         ]
 
 
 def _sides(model: Model, positive: str | None) -> tuple[Polarity, ...]:
     """Return each class's polarity: by `positive`, by its name, or by its place on a scale."""
     classes = model.classes
-    names = {name: side for side, each in _NAMES.items() for name in each.split()}
+    names = {name: side for side, label in _NAMES.items() for name in label.split()}
     named = [names.get(label.casefold()) for label in classes]
     if positive is not None:
         chosen = choose_positive(classes, np.zeros(2, np.int64), str(positive), model.target)

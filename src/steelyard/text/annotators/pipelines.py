@@ -66,11 +66,11 @@ def with_spacy(job: SpacyJob, language: Language | None, texts: Sequence[str]) -
     ]
     with _LOCK, ExitStack() as stack:
         parsed = {}
-        for code in {each[1] for each in wanted}:
+        for code in {pair[1] for pair in wanted}:
             nlp = pipeline(code)
             # Without the zone, the vocabulary would keep every word that it has met.
             stack.enter_context(nlp.memory_zone())
-            own = map(partial(_tokenized, nlp), [each[0] for each in wanted if each[1] == code])
+            own = map(partial(_tokenized, nlp), [pair[0] for pair in wanted if pair[1] == code])
             parsed[code] = nlp.pipe(own, disable=_UNNEEDED[job], batch_size=_PASSAGES_AT_ONCE)
         for passage, code, document, offset in wanted:
             _add(document, next(parsed[code]), passage, offset)
@@ -120,7 +120,8 @@ def _bounds(doc: Any, passage: str) -> Iterator[tuple[int, int]]:
 def _add(document: Document, doc: Any, passage: str, offset: int) -> None:
     """Add a parsed passage to whichever lists the document has."""
     assert document.tokens is not None
-    bounds, before = list(_bounds(doc, passage)), len(document.tokens)
+    bounds = list(_bounds(doc, passage))
+    before = len(document.tokens)
 
     def span(first: int, stop: int, label: str | None = None) -> Span:
         start, end = bounds[first][0], bounds[stop - 1][1]
@@ -139,8 +140,8 @@ def _add(document: Document, doc: Any, passage: str, offset: int) -> None:
         for token, (start, end) in zip(doc, bounds, strict=True)
     )
     if document.sentences is not None:
-        document.sentences.extend(span(each.start, each.end) for each in doc.sents)
+        document.sentences.extend(span(sent.start, sent.end) for sent in doc.sents)
     if document.entities is not None:
-        document.entities.extend(span(each.start, each.end, each.label_) for each in doc.ents)
+        document.entities.extend(span(ent.start, ent.end, ent.label_) for ent in doc.ents)
     if document.phrases is not None:
-        document.phrases.extend(span(*each) for each in phrase_spans(doc))
+        document.phrases.extend(span(*found) for found in phrase_spans(doc))

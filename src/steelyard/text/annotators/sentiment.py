@@ -29,7 +29,7 @@ _CHINESE_CLAUSE = re.compile(f"[{HAN}]{{4,}}")  # longer than most names
 # VADER reads an emoji by its name, which for these has no feeling, or the wrong one.
 _EMOJI = {
     ord(emoji): f" {word} "
-    for word, each in {
+    for word, faces in {
         "good": "👍👏👌💯",
         "love": "❤💕♥",
         "bad": "👎💩",
@@ -37,7 +37,7 @@ _EMOJI = {
         "disgusting": "🤮🤢",
         "sad": "💔",
     }.items()
-    for emoji in each
+    for emoji in faces
 }
 
 NO_TEXT = Phrase("there is no text", "没有文本")
@@ -63,17 +63,20 @@ class Sentiments:
 
     def __call__(self, texts: Sequence[str]) -> list[Document]:
         languages = [self.language or detect(text) for text in texts]
-        found = [_without_encoder(*each) for each in zip(texts, languages, strict=True)]
+        found = [_without_encoder(*pair) for pair in zip(texts, languages, strict=True)]
         if chinese := {
-            at: own for at, own in enumerate(map(_for_the_encoder, texts, found)) if own
+            at: text for at, text in enumerate(map(_for_the_encoder, texts, found)) if text
         }:
             with _ENCODING:
                 answers = self._by_encoder([*chinese.values()])
-            for at, each in zip(chinese, answers, strict=True):
+            for at, answer in zip(chinese, answers, strict=True):
                 # Where the Chinese is only a name, any English around it decides.
-                english = each if self.language == "zh" else _without_encoder(texts[at], "en")
-                found[at] = max(each, english, key=_strength)
-        return [Document(own, sentiment=each) for own, each in zip(languages, found, strict=True)]
+                english = answer if self.language == "zh" else _without_encoder(texts[at], "en")
+                found[at] = max(answer, english, key=_strength)
+        return [
+            Document(language, sentiment=sentiment)
+            for language, sentiment in zip(languages, found, strict=True)
+        ]
 
     def _head(self, progress: Progress = no_progress) -> Head | None:
         try:
@@ -88,11 +91,11 @@ class Sentiments:
                 texts
             )
         parts = [_some_passages(text, _CHINESE_PASSAGE, _MOST_ENCODED) for text in texts]
-        logits = head.logits([part for each in parts for part in each], self.jobs)
-        ends = np.cumsum([len(each) for each in parts])[:-1]
+        logits = head.logits([part for clauses in parts for part in clauses], self.jobs)
+        ends = np.cumsum([len(part) for part in parts])[:-1]
         return [
             _sentiment(expit(pos - neg), expit(neutral - max(pos, neg)), "encoder")
-            for pos, neg, neutral in (each.mean(axis=0) for each in np.split(logits, ends))
+            for pos, neg, neutral in (part.mean(axis=0) for part in np.split(logits, ends))
         ]
 
 

@@ -18,8 +18,8 @@ from steelyard.text.annotators.pipelines import is_installed, tags_of_words, wit
 @lru_cache(maxsize=1)
 def _own_tags(dictionary: tuple[str, ...]) -> dict[str, str | None]:
     entries = [parse_entry(line) for line in dictionary]
-    forms = normalize([each.word for each in entries])
-    return {form.replace(" ", "_"): each.tag for form, each in zip(forms, entries, strict=True)}
+    forms = normalize([entry.word for entry in entries])
+    return {form.replace(" ", "_"): entry.tag for form, entry in zip(forms, entries, strict=True)}
 
 
 def _with_english_tags(texts: list[list[Token]]) -> list[list[Token]]:
@@ -35,8 +35,8 @@ def _with_english_tags(texts: list[list[Token]]) -> list[list[Token]]:
     if runs and is_installed("en"):
         tagged = tags_of_words([[tokens[at].text for at in places] for tokens, places in runs])
         for (tokens, places), tags in zip(runs, tagged, strict=True):
-            for at, own in zip(places, tags, strict=True):
-                tokens[at] = replace(tokens[at], **own)
+            for at, tag in zip(places, tags, strict=True):
+                tokens[at] = replace(tokens[at], **tag)
     return texts
 
 
@@ -57,8 +57,9 @@ def with_tags(cutter: Cutter, texts: Sequence[str]) -> list[Document]:
     others = [at for at in range(len(texts)) if at not in found]
     cut = cutter.token_spans([texts[at] for at in others])
     tokens = [
-        [token(texts[at], *each) for each in own] for at, own in zip(others, cut, strict=True)
+        [token(texts[at], *token_span) for token_span in spans]
+        for at, spans in zip(others, cut, strict=True)
     ]
-    for at, each in zip(others, _with_english_tags(tokens), strict=True):
-        found[at] = Document(languages[at], each)
+    for at, english_tags in zip(others, _with_english_tags(tokens), strict=True):
+        found[at] = Document(languages[at], english_tags)
     return [found[at] for at in range(len(texts))]

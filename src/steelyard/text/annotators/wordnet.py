@@ -53,14 +53,14 @@ def _senses(word: str) -> list[Sense]:
         return []
     return [
         Sense(
-            each.name(),
-            _PARTS[each.pos()],
-            each.definition(),
-            each.examples(),
-            names(each),
-            sorted(names(above)[0] for above in each.hypernyms() + each.instance_hypernyms()),
+            synset.name(),
+            _PARTS[synset.pos()],
+            synset.definition(),
+            synset.examples(),
+            names(synset),
+            sorted(names(above)[0] for above in synset.hypernyms() + synset.instance_hypernyms()),
         )
-        for each in dict.fromkeys(_reader().synsets(word))
+        for synset in dict.fromkeys(_reader().synsets(word))
     ]
 
 
@@ -72,10 +72,11 @@ def require_english(texts: Sequence[str]) -> None:
 def with_senses(texts: Sequence[str]) -> list[Document]:
     """Look a text up whole if it is one entry, such as "ice cream", or else word by word."""
     languages = [detect(text) for text in texts]
-    senses, documents = cache(_senses), []
+    senses = cache(_senses)
+    documents = []
     with _LOCK:
         for text, language, found in zip(texts, languages, token_spans(texts), strict=True):
-            words = [each for each in found if is_word(each.form)]
+            words = [token_span for token_span in found if is_word(token_span.form)]
             if len(words) > 1:
                 start, end = words[0].start, words[-1].end
                 whole = words[0]._replace(form="_".join(text[start:end].split()), end=end)

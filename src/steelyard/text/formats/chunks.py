@@ -16,9 +16,11 @@ def _type(span: Span) -> str:
 def _chunks(document: Document) -> Iterator[tuple[str | None, list[Token]]]:
     """Yield (type, tokens) for each entity, and (None, [token]) for each other token."""
     entities = {e.start: e for e in document.entities or () if e.label not in _MERE_NUMBERS}
-    tokens, at = document.tokens or [], 0
+    tokens = document.tokens or []
+    at = 0
     while at < len(tokens):
-        entity, first = entities.get(tokens[at].start), at
+        entity = entities.get(tokens[at].start)
+        first = at
         at += 1
         while entity and at < len(tokens) and tokens[at].end <= entity.end:
             at += 1
@@ -26,7 +28,8 @@ def _chunks(document: Document) -> Iterator[tuple[str | None, list[Token]]]:
 
 
 def _sexpr(document: Document) -> str:
-    tree, nodes = import_nltk().Tree, []
+    tree = import_nltk().Tree
+    nodes = []
     for kind, tokens in _chunks(document):
         leaves = [(token.text, token.tag) for token in tokens]
         nodes.append(tree(kind, leaves) if kind else leaves[0])

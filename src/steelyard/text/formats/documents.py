@@ -32,7 +32,9 @@ def _definitions(document: Document) -> str:
 # The columns that each command adds to a table.
 _COLUMNS: dict[str, Callable[[Document], str | float | None]] = {
     "words": _by_token(lambda token: "_".join(token.text.split())),
-    "sentences": lambda d: "\n".join(" ".join(each.text.split()) for each in d.sentences or ()),
+    "sentences": lambda d: "\n".join(
+        " ".join(sentence.text.split()) for sentence in d.sentences or ()
+    ),
     "ngrams": lambda document: _spans(document.ngrams),
     "stems": _by_token(lambda token: token.stem),
     "lemmas": _by_token(lambda token: token.lemma),
@@ -41,8 +43,8 @@ _COLUMNS: dict[str, Callable[[Document], str | float | None]] = {
     "dependencies": _dependencies,
     "noun_phrases": lambda document: _spans(document.phrases, "NP"),
     "verb_phrases": lambda document: _spans(document.phrases, "VP"),
-    "entities": lambda d: "; ".join(f"{each.text}/{each.label}" for each in d.entities or ()),
-    "keywords": lambda document: "; ".join(each.text for each in document.keywords or ()),
+    "entities": lambda d: "; ".join(f"{entity.text}/{entity.label}" for entity in d.entities or ()),
+    "keywords": lambda document: "; ".join(keyword.text for keyword in document.keywords or ()),
     "sentiment": attrgetter("sentiment.label"),
     "sentiment_pos": attrgetter("sentiment.pos"),
     "sentiment_class": attrgetter("sentiment.prediction"),
@@ -69,7 +71,7 @@ def _lines(command: str, document: Document, lang: Lang) -> Iterator[str]:
     elif document.sentiment:
         yield _sentiment_line(document.sentiment, lang)
     elif document.keywords is not None:
-        yield from (f"{figure(each.weight)}  {each.text}" for each in document.keywords)
+        yield from (f"{figure(keyword.weight)}  {keyword.text}" for keyword in document.keywords)
     elif command in ("phrases", "entities"):
         spans = document.phrases or document.entities or []
         width = max((len(span.label or "") for span in spans), default=0)
@@ -78,7 +80,7 @@ def _lines(command: str, document: Document, lang: Lang) -> Iterator[str]:
         yield from (span.text for span in document.ngrams)
     elif document.sentences is not None:
         yield from (
-            " ".join(tokens[at].text for at in each) for each in document.tokens_by_sentence
+            " ".join(tokens[at].text for at in places) for places in document.tokens_by_sentence
         )
     else:
         names = {"stem": ["stems"], "lemma": ["lemmas"], "tag": ["tags", "universal_tags"]}
@@ -123,7 +125,8 @@ def _trees(document: Document) -> Iterator[str]:
 
 
 def conllu(documents: Sequence[Document]) -> str:
-    lines, count = [], 0
+    lines = []
+    count = 0
     for document in documents:
         tokens = document.tokens or []
         for sentence, places in zip(
@@ -132,7 +135,8 @@ def conllu(documents: Sequence[Document]) -> str:
             count += 1
             lines += [f"# sent_id = {count}", f"# text = {printable(sentence.text)}"]
             for at in places:
-                token, number = tokens[at], at - places.start + 1
+                token = tokens[at]
+                number = at - places.start + 1
                 head = 0 if token.head == at else (token.head or 0) - places.start + 1
                 joined = at + 1 < len(tokens) and tokens[at + 1].start == token.end
                 fields = (number, printable(token.text), "_", token.pos, token.tag, "_", head)

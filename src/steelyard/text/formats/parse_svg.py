@@ -18,7 +18,9 @@ _INK, _ARC = "#1f2933", "#2563a8"
 
 
 def parse_svg(documents: Sequence[Document]) -> str:
-    parts, width, top = list[str](), 0.0, _MARGIN
+    parts = list[str]()
+    width = 0.0
+    top = _MARGIN
     for document in documents:
         for places in document.tokens_by_sentence:
             tokens = (document.tokens or [])[places.start : places.stop]
@@ -27,7 +29,8 @@ def parse_svg(documents: Sequence[Document]) -> str:
             arcs = _levels([(token.head or 0) - places.start for token in tokens])
             line = top + _LEVEL * max((level for _, _, level in arcs), default=0) + 8
             parts += _sentence(tokens, centres, arcs, line)
-            width, top = max(width, sum(sizes)), line + _WORDS
+            width = max(width, sum(sizes))
+            top = line + _WORDS
     size = f'width="{width + 2 * _MARGIN:g}" height="{top}"'
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" '
@@ -42,7 +45,8 @@ def _columns(token: Token) -> float:
 
 def _levels(heads: list[int]) -> list[tuple[int, int, int]]:
     """Return each arc's head, dependent and height, which is one above any arc under it."""
-    heights, arcs = [0] * len(heads), []
+    heights = [0] * len(heads)
+    arcs = []
     for at in sorted(range(len(heads)), key=lambda at: abs(heads[at] - at)):
         left, right = sorted((at, heads[at]))
         if left < right:

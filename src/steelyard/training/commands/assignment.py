@@ -18,7 +18,9 @@ from steelyard.training.setup.dataset import Dataset, with_keys
 
 def audit_split(dataset: Dataset) -> tuple[Target, Split, list[Finding]]:
     """Return the rows and the split that a fit would use, with what the audit says of them."""
-    target, inputs, split = with_keys(dataset, dataset.target), dataset.inputs, dataset.recipe.split
+    target = with_keys(dataset, dataset.target)
+    inputs = dataset.inputs
+    split = dataset.recipe.split
     if not inputs.columns:
         return target, for_few_groups(target, split), []
     copies = find_copies(inputs.columns, inputs.values)
@@ -34,27 +36,31 @@ def audit_split(dataset: Dataset) -> tuple[Target, Split, list[Finding]]:
 
 def assign_rows(dataset: Dataset, out: str | None) -> tuple[pl.DataFrame, SplitFileSummary]:
     """Return the table with columns added for the parts and the folds."""
-    table, inputs, seed = dataset.table, dataset.inputs, dataset.recipe.seed or 0
+    table = dataset.table
+    inputs = dataset.inputs
+    seed = dataset.recipe.seed or 0
     target, split, findings = audit_split(dataset)
-    repeats, columns = 1 if target.times is not None else split.repeats, dict[str, pl.Series]()
+    repeats = 1 if target.times is not None else split.repeats
+    columns = dict[str, pl.Series]()
     for at, test in enumerate(held_out(target, split, seed), start=1):
-        training, suffix = target.take(test.training), f"_outer_{at}" if split.outer_folds else ""
+        training = target.take(test.training)
+        suffix = f"_outer_{at}" if split.outer_folds else ""
         folds = validation_folds(training, split, seed)
         parts = np.full(len(table), None, dtype=object)
         parts[training.rows], parts[target.rows[test.validation]] = "train", "test"
         if split.validation_share and len(folds) == 1:
             parts[training.rows[folds[0].validation]] = "validation"
         columns[f"split{suffix}"] = pl.Series(parts.tolist(), dtype=pl.String)
-        each = len(folds) // repeats
+        folds_a_repeat = len(folds) // repeats
         for repeat in range(repeats):
             name = f"fold_{repeat + 1}" if repeats > 1 else "fold"
-            own = folds[repeat * each : (repeat + 1) * each]
+            own = folds[repeat * folds_a_repeat : (repeat + 1) * folds_a_repeat]
             columns[name + suffix] = _fold_numbers(len(table), training, own)
     added = free_names(list(columns), table.cells.columns)
     findings = [*check_copies(target, inputs.values).findings, *findings, *dataset.findings]
     sizes = len(table), len(test.training), len(test.validation)
     cells = table.cells.hstack(list(map(pl.Series.alias, columns.values(), added)))
-    return cells, SplitFileSummary(*sizes, each, split.outer_folds, added, out, findings)
+    return cells, SplitFileSummary(*sizes, folds_a_repeat, split.outer_folds, added, out, findings)
 
 
 def _fold_numbers(rows: int, training: Target, folds: list[Fold]) -> pl.Series:

@@ -17,8 +17,11 @@ _FEWEST_ROWS_TO_AUDIT = 25  # four fifths of them are the least that leaks are l
 
 def inspect_dataset(dataset: Dataset) -> InspectSummary:
     """Describe the columns, with what the audit of a default fit would find."""
-    inputs, target, rows = dataset.inputs, dataset.target, len(dataset.table)
-    findings, columns = list[Finding](), inputs.summaries
+    inputs = dataset.inputs
+    target = dataset.target
+    rows = len(dataset.table)
+    findings = list[Finding]()
+    columns = inputs.summaries
     is_supervised = target.task.is_supervised
     if inputs.columns:
         copies = find_copies(inputs.columns, inputs.values)

@@ -29,7 +29,9 @@ def suggest_rows(
     dataset: Dataset, count: int, jobs: int | None, progress: Progress
 ) -> tuple[Suggestions, SuggestSummary]:
     require_features(dataset)
-    table, whole, seed = dataset.table, dataset.target, dataset.recipe.seed or 0
+    table = dataset.table
+    whole = dataset.target
+    seed = dataset.recipe.seed or 0
     name = whole.name
     if not len(blank := np.setdiff1d(np.arange(len(table)), whole.rows)):
         raise InputError(
@@ -47,9 +49,10 @@ def suggest_rows(
     pool = np.sort(blank[np.argsort(row_hash(blank))[:_MOST_ROWS]])
     target = whole.take(np.flatnonzero(~kept_for_the_test(whole)))
     target = target.take(np.sort(np.argsort(row_hash(target.rows))[:_MOST_LABELLED]))
-    rows, columns = np.union1d(target.rows, pool), dataset.inputs.columns
+    rows = np.union1d(target.rows, pool)
+    columns = dataset.inputs.columns
     progress(Phrase("Preparing the columns", "准备各列"), 0, 0)
-    values = {key: each.gather(rows) for key, each in dataset.inputs.values.items()}
+    values = {key: value.gather(rows) for key, value in dataset.inputs.values.items()}
     with training_threads(jobs) as threads:
         prepared = prepare(columns, values, on_threads(thread_count(jobs)))
         points, findings = as_points(
@@ -61,12 +64,14 @@ def suggest_rows(
             progress,
         )
         progress(Phrase("Choosing the rows", "挑选行"), 0, 0)
-        labelled, others = (points[rows.searchsorted(own)] for own in (target.rows, pool))
-        is_text = all(each.kind == "text" for each in columns)
+        labelled, others = (points[rows.searchsorted(places)] for places in (target.rows, pool))
+        is_text = all(column.kind == "text" for column in columns)
         opinion = opinion_of(target, labelled, others, is_text=is_text, seed=seed, threads=threads)
-        doubt, fair = opinion.acquisition_scores if opinion else None, int(is_fair(whole).sum())
+        doubt = opinion.acquisition_scores if opinion else None
+        fair = int(is_fair(whole).sum())
         places, reasons = choose_batch(pool, others, labelled, doubt, count, fair, seed)
-    task, guesses = whole.task, pl.Series([None] * len(places), dtype=pl.String)
+    task = whole.task
+    guesses = pl.Series([None] * len(places), dtype=pl.String)
     if opinion:
         guesses = behaviour_of(task).cells(opinion.answers[places])
     if guesses.dtype.is_float():
@@ -85,6 +90,10 @@ def suggest_rows(
         source=table.source,
         out=None,
         findings=findings
-        + [each for each in dataset.findings if each.code not in ("missing-target", "blank-tags")],
+        + [
+            finding
+            for finding in dataset.findings
+            if finding.code not in ("missing-target", "blank-tags")
+        ],
     )
     return Suggestions.of(table, name, pool[places], guesses, reasons), summary

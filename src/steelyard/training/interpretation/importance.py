@@ -24,7 +24,8 @@ def column_importance(found: SearchResult, threads: Threads) -> list[ColumnImpor
     """Measure how much worse the score on validation rows gets when each column is shuffled."""
     if len(found.problem.columns) < 2:
         return []
-    last, columns = found.winner.folds - 1, min(len(found.problem.names), _MOST_COLUMNS)
+    last = found.winner.folds - 1
+    columns = min(len(found.problem.names), _MOST_COLUMNS)
     # The rows that one column's shuffles may have in all.
     affordable = _WORK_SHARE * found.work / (found.fold_model(last).work_once_encoded * columns)
     rows = int(np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS))
@@ -41,8 +42,10 @@ def column_importance(found: SearchResult, threads: Threads) -> list[ColumnImpor
 def _shuffled_losses(
     found: SearchResult, place: int, most: int, threads: Threads
 ) -> dict[str, float]:
-    problem, model = found.problem, found.fold_model(place)
-    rng, metric = np.random.default_rng(problem.seed), problem.metric
+    problem = found.problem
+    model = found.fold_model(place)
+    rng = np.random.default_rng(problem.seed)
+    metric = problem.metric
     target = problem.target.take(rng.permutation(found.folds[place].validation)[:most])
     matrices = {
         p: hstack(p.features.blocks(problem.prepared, target.rows)) for p in model.pipelines
@@ -52,11 +55,13 @@ def _shuffled_losses(
         raw = np.sum([p.scores(p.features.finish(matrix)) for p, matrix in inputs.items()], axis=0)
         return metric.sign * metric.measure(model.decision.apply(raw).against(truth, problem.seed))
 
-    names, count = _worth_shuffling(problem.names, matrices, target), len(target.rows)
+    names = _worth_shuffling(problem.names, matrices, target)
+    count = len(target.rows)
     shuffles = int(np.clip(most // count, 1, _MOST_SHUFFLES))
     same = np.tile(np.arange(count), shuffles)
     other = np.concatenate([rng.permutation(count) for _ in range(shuffles)])
-    intact, spans = score(matrices, target), {p: _spans_of(p) for p in matrices}
+    intact = score(matrices, target)
+    spans = {p: _spans_of(p) for p in matrices}
 
     def loss(name: str) -> float:
         inputs = {
@@ -82,13 +87,14 @@ def _worth_shuffling(
     if len(names) <= _MOST_COLUMNS:
         return sorted(names)
     widest = max(matrices, key=lambda pipeline: len(pipeline.features.columns))
-    strength, spans = association(matrices[widest], truth.values, truth.task), _spans_of(widest)
+    strength = association(matrices[widest], truth.values, truth.task)
+    spans = _spans_of(widest)
     ranked = sorted(names, key=lambda n: (-strength[spans.get(n, _NONE)].max(initial=0), n))
     return ranked[:_MOST_COLUMNS]
 
 
-def _shuffled(matrix: Matrix, own: slice, same: Ints, other: Ints) -> Matrix:
+def _shuffled(matrix: Matrix, span: slice, same: Ints, other: Ints) -> Matrix:
     """Take one column's features from the `other` rows, and the rest from the `same`."""
     return hstack(
-        [matrix[:, : own.start][same], matrix[:, own][other], matrix[:, own.stop :][same]]
+        [matrix[:, : span.start][same], matrix[:, span][other], matrix[:, span.stop :][same]]
     )

@@ -26,9 +26,11 @@ def column_shapes(
     model: Model, rows: Problem, importance: Sequence[ColumnImportance]
 ) -> list[ColumnShape]:
     """Return the partial dependence on the columns that matter most."""
-    columns = {each.name: each for each in model.read_columns if each.kind != "text"}
+    columns = {column.name: column for column in model.read_columns if column.kind != "text"}
     names = (
-        [each.name for each in importance if each.loss > 0] if model.inputs[1:] else model.inputs
+        [column.name for column in importance if column.loss > 0]
+        if model.inputs[1:]
+        else model.inputs
     )
     chosen = [columns[name] for name in names if name in columns][:_MOST_SHAPES]
     return [shape for column in chosen if (shape := _shape(model, rows, column))]
@@ -47,15 +49,17 @@ def _shape(model: Model, rows: Problem, column: Column) -> ColumnShape | None:
             cells = np.unique(np.quantile(numbers, _SHARES, method="nearest")).tolist()
     if len(cells) < 2:
         return None
-    answers, task = model.explainer.columns.shape(column, cells), model.decision.task
+    answers = model.explainer.columns.shape(column, cells)
+    task = model.decision.task
     drawn = np.sort(np.argsort(-np.ptp(answers, axis=0), kind="stable")[:_MOST_LINES])
     drawn = drawn if task.positive is None else np.array([task.positive])
     if column.kind == "category":
         order = np.argsort(-answers[:, drawn[0]], kind="stable")
-        cells, answers = [cells[at] for at in order], answers[order]
+        cells = [cells[at] for at in order]
+        answers = answers[order]
     elif column.kind == "date":
         start = datetime(1970, 1, 1)
-        cells = [f"{(start + timedelta(each)).isoformat(timespec='seconds')}Z" for each in cells]
+        cells = [f"{(start + timedelta(cell)).isoformat(timespec='seconds')}Z" for cell in cells]
     lines = [
         ShapeLine(task.classes[at] if task.classes else None, answers[:, at].tolist())
         for at in drawn
@@ -71,10 +75,8 @@ def coefficients(model: Model, rows: Problem) -> list[Coefficient]:
         return []
     # A binary score is the second class's.
     sign = -1 if decision.task.positive == 0 else 1
-    weights, found = (
-        sign * decision.scale * share * linear.weights,
-        list[tuple[float, str, str, Floats]](),
-    )
+    weights = sign * decision.scale * share * linear.weights
+    found = list[tuple[float, str, str, Floats]]()
     intercept = sign * decision.calibrate(share * linear.bias.clip(ABSENT / 1000))
     for step, span in pipeline.features.spans():
         if step.reads != "text":
@@ -85,9 +87,9 @@ def coefficients(model: Model, rows: Problem) -> list[Coefficient]:
             prepared: Any = rows.prepared[step.column]
             sizes = np.abs(weights[span]).max(axis=1, initial=0)
             found += zip(sizes, step.names(prepared), [step.column] * step.width, own, strict=True)
-    if not any(each[0] for each in found):
+    if not any(pair[0] for pair in found):
         return []
-    found.sort(key=lambda each: -each[0])
+    found.sort(key=lambda pair: -pair[0])
     listed = [Coefficient(column, name, values.tolist()) for _, name, column, values in found]
     return [Coefficient(None, None, intercept.tolist()), *listed[:_MOST_COEFFICIENTS]]
 
@@ -95,7 +97,7 @@ def coefficients(model: Model, rows: Problem) -> list[Coefficient]:
 def _lines(step: Any) -> Iterator[tuple[int, ScaledNumber]]:
     """Yield the place of each feature of a step that is a number in other units."""
     at = 0
-    for each in getattr(step, "parts", [step]):
-        if isinstance(each, ScaledNumber) and each.above is None and not each.knots:
-            yield at, each
-        at += each.width
+    for part in getattr(step, "parts", [step]):
+        if isinstance(part, ScaledNumber) and part.above is None and not part.knots:
+            yield at, part
+        at += part.width

@@ -30,7 +30,9 @@ def telling_words(problem: Problem, model: Model) -> list[WordGroup]:
 
     Probing the predictors this way works whatever their shape.
     """
-    pipeline = max(model.pipelines, key=lambda each: (_has_words(each), len(each.features.columns)))
+    pipeline = max(
+        model.pipelines, key=lambda pipeline: (_has_words(pipeline), len(pipeline.features.columns))
+    )
     terms, effects = [], []
     for column, step, span in _word_steps(problem, pipeline):
         texts = cast("Texts", problem.prepared[column])
@@ -62,10 +64,14 @@ def telling_words(problem: Problem, model: Model) -> list[WordGroup]:
 
     effect = np.concatenate(effects)
     if problem.task.outputs == 1:
-        towards, effect, most = model.classes or ("lower", "higher"), np.c_[-effect, effect], 12
+        towards = model.classes or ("lower", "higher")
+        effect = np.c_[-effect, effect]
+        most = 12
     else:
         rivals = effect.mean(axis=1, keepdims=True) * problem.task.is_exclusive
-        towards, effect, most = model.classes, effect - rivals, 8
+        towards = model.classes
+        effect = effect - rivals
+        most = 8
     groups = [WordGroup(name, strongest(effect[:, at], most)) for at, name in enumerate(towards)]
     return [group for group in groups if group.words]
 
@@ -80,13 +86,15 @@ def _word_steps(problem: Problem, pipeline: Pipeline) -> Iterator[tuple[str, Ter
         if isinstance(step, Terms) and step.unit == "words":
             yield step.column, step, span
         elif isinstance(step, Encoded | Tokenized) and not _has_words(pipeline):
-            texts, rows = cast("Texts", problem.prepared[step.column]), problem.target.rows
+            texts = cast("Texts", problem.prepared[step.column])
+            rows = problem.target.rows
             yield step.column, Terms.learn(step.column, texts, rows, "words", _SINGLE_WORDS), None
 
 
 def _effects_as_texts(model: Model, pipeline: Pipeline, column: str, words: list[str]) -> Floats:
     """Return each output's score with each word as the whole text, less the mean of those."""
-    blocks, rows = [], np.arange(len(words))
+    blocks = []
+    rows = np.arange(len(words))
     for step in pipeline.features.steps:
         texts: Any = Texts(words)
         if isinstance(step, Encoded):

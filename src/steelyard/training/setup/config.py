@@ -115,7 +115,8 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
 def _with_encoder(recipe: Recipe, given: object, usual: str) -> Recipe:
     if given == "none":
         return without_encoders(recipe)
-    encoder, grids = str(given or recipe.steps.encoder), recipe.candidates
+    encoder = str(given or recipe.steps.encoder)
+    grids = recipe.candidates
     if encoder == _UNSAID and not (grids and usual):
         encoder = usual or "none"
     elif encoder == _UNSAID and grids:
@@ -123,9 +124,11 @@ def _with_encoder(recipe: Recipe, given: object, usual: str) -> Recipe:
         from steelyard.learners.catalog import LEARNERS
 
         # Only the learners that cannot do without one get an encoder.
-        needing = {name for name, each in LEARNERS.items() if "embedding" in each.steps}
-        is_named = any(each.steps.get("encoder", "none") != "none" for each in recipe.columns or ())
-        encoder = "auto" if needing & {each.learner for each in grids} and not is_named else "none"
+        needing = {name for name, learner in LEARNERS.items() if "embedding" in learner.steps}
+        is_named = any(
+            column.steps.get("encoder", "none") != "none" for column in recipe.columns or ()
+        )
+        encoder = "auto" if needing & {grid.learner for grid in grids} and not is_named else "none"
         plain = {"encoder": ["none"]} if encoder == "auto" else {}
         grids = tuple(g if g.learner in needing else replace(g, grid=plain | g.grid) for g in grids)
     return replace(recipe, steps=replace(recipe.steps, encoder=encoder), candidates=grids)
@@ -157,7 +160,7 @@ def _with_word_lists(recipe: Recipe, folder: Path) -> Recipe:
     def of_grid(grid: dict[str, Any]) -> dict[str, Any]:
         listed = {key: [value] if isinstance(value, str) else value for key, value in grid.items()}
         return {
-            k: [words(k, each) for each in v] if isinstance(v, list) else v
+            k: [words(k, value) for value in v] if isinstance(v, list) else v
             for k, v in listed.items()
         }
 

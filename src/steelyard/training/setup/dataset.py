@@ -79,7 +79,8 @@ class Dataset:
     @property
     def multiple(self) -> str | None:
         """The sign, such as %, with which an amount is shown."""
-        name, is_amount = self.target.name, isinstance(self.target.task, Regression)
+        name = self.target.name
+        is_amount = isinstance(self.target.task, Regression)
         return self.reader.multiple_of(name) if is_amount and name in self.table.cells else None
 
     @property
@@ -291,7 +292,7 @@ def require_features(dataset: Dataset) -> None:
             ),
         )
     is_named = recipe.steps.encoder not in ("none", "auto", default_encoder())
-    if is_named and all(each.kind != "text" for each in columns):
+    if is_named and all(column.kind != "text" for column in columns):
         raise InputError(
             Phrase(
                 f"{where} has no text for {encoder}.", f"{where} 中没有可供 {encoder} 使用的文本。"
@@ -322,8 +323,8 @@ def fingerprint(dataset: Dataset, test_file: ColumnReader | None) -> str:
         *dataset.inputs.values.values(),
         *(as_text(nameless(c)) for c in (test_file.table.cells if test_file else ())),
     ]
-    for each in (*numbers, *(column.hash().to_numpy() for column in columns)):
-        digest.update(b"" if each is None else each.tobytes())
+    for array in (*numbers, *(column.hash().to_numpy() for column in columns)):
+        digest.update(b"" if array is None else array.tobytes())
     return digest.hexdigest()
 
 

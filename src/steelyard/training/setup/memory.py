@@ -30,14 +30,16 @@ _CONTAINERS_LIMIT = (
 
 def bytes_to_train(dataset: Dataset) -> float:
     """Estimate the memory for one model of all the rows, beyond the table itself."""
-    columns, values, rows = dataset.inputs.columns, dataset.inputs.values, len(dataset.table)
+    columns = dataset.inputs.columns
+    values = dataset.inputs.values
+    rows = len(dataset.table)
     classes = len(dataset.target.task.classes)
     characters = sum(
-        values[each.name].str.len_chars().cast(pl.Int64).sum()
-        for each in columns
-        if each.kind == "text"
+        values[column.name].str.len_chars().cast(pl.Int64).sum()
+        for column in columns
+        if column.kind == "text"
     )
-    entries = rows * sum(ENTRIES.get(each.kind, 0) for each in columns)
+    entries = rows * sum(ENTRIES.get(column.kind, 0) for column in columns)
     return float(
         entries * _BYTES_AN_ENTRY
         + int(characters) * ENTRIES_A_CHARACTER * _BYTES_A_TEXT_ENTRY
@@ -79,10 +81,12 @@ def require_memory_to_read(path: Path | None) -> None:
 
 
 def require_memory(dataset: Dataset) -> None:
-    needed, rows = bytes_to_train(dataset), len(dataset.table)
+    needed = bytes_to_train(dataset)
+    rows = len(dataset.table)
     if needed > (free := bytes_free()):
         need, have = f"{needed / 2**30:.1f} GiB", f"{free / 2**30:.1f} GiB"
-        fewer, drop = int(0.8 * rows * free / needed), remedy("drop")
+        fewer = int(0.8 * rows * free / needed)
+        drop = remedy("drop")
         raise InputError(
             Phrase(
                 f"Training on {rows:,} rows needs about {need} of memory, and {have} is free.",

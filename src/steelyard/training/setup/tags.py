@@ -36,7 +36,8 @@ def read_tag_target(
     if not allow_unlabelled:
         require_values(name, np.flatnonzero(~lists.is_blank))
     if lists.task.outputs < 2 and not allow_unlabelled:
-        column, flag = quoted(name), option("task", "multilabel")
+        column = quoted(name)
+        flag = option("task", "multilabel")
         raise InputError(
             Phrase(f"Column {column} has fewer than two tags.", f"{column} 列的标签少于两种。"),
             hint=Phrase(f"{flag} needs two or more.", f"{flag} 至少需要两种。"),
@@ -53,10 +54,16 @@ def _are_unlike(inputs: Inputs, is_blank: Bools) -> bool:
 
     if not inputs.columns:
         return True
-    rng, metric = np.random.default_rng(0), METRICS["roc_auc"]
-    sides = (rng.permutation(np.flatnonzero(own))[:_ROWS_A_SIDE] for own in (is_blank, ~is_blank))
+    rng = np.random.default_rng(0)
+    metric = METRICS["roc_auc"]
+    sides = (
+        rng.permutation(np.flatnonzero(is_on_side))[:_ROWS_A_SIDE]
+        for is_on_side in (is_blank, ~is_blank)
+    )
     rows = np.sort(np.concatenate([*sides]))
-    prepared = prepare(inputs.columns, {n: own.gather(rows) for n, own in inputs.values.items()})
+    prepared = prepare(
+        inputs.columns, {n: value.gather(rows) for n, value in inputs.values.items()}
+    )
     target = Target("", YES_OR_NO, np.arange(len(rows)), is_blank[rows] * 1)
     with training_threads(None) as threads:
         found = probe(Problem(inputs.columns, prepared, target, metric, 0), threads)
