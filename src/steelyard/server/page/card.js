@@ -19,8 +19,8 @@ export function Card({ batch, change, save }) {
   const { rows, at, history, classes, task, multiple, isReview } = batch, row = rows[at], separator = batch.separator ?? ",";
   const isTags = task === "multilabel", isAmount = task === "regression", work = useWork(), card = useRef();
   const [typed, setTyped] = useState(""), [ticked, setTicked] = useState([]);
-  const tagsIn = (label) => (label == null || label === NO_TAG ? [] : String(label).split(separator).map((each) => each.trim()).filter(Boolean));
-  const typedTags = tagsIn(typed).flatMap((each) => (classes.includes(each) ? each : each.split(/[,，;；、|]/))).map((each) => each.trim()).filter(Boolean);
+  const tagsIn = (label) => (label == null || label === NO_TAG ? [] : String(label).split(separator).map((tag) => tag.trim()).filter(Boolean));
+  const typedTags = tagsIn(typed).flatMap((tag) => (classes.includes(tag) ? tag : tag.split(/[,，;；、|]/))).map((tag) => tag.trim()).filter(Boolean);
   const guess = row && row.why !== "random" && row.suggested != null ? String(row.suggested) : null;
   // Before the row is painted, so that no key pressed at the sight of it is lost.
   useLayoutEffect(() => {
@@ -77,7 +77,7 @@ export function Card({ batch, change, save }) {
         <input type=${isAmount ? "number" : "text"} step="any" list="classes" value=${typed} onInput=${(event) => setTyped(event.target.value)}
           aria-label=${t("Label", "标签")} placeholder=${isAmount ? t("The amount", "数值") : isTags ? t("Or type tags, with commas", "也可以输入标签，用逗号分隔") : t("Or type a label", "也可以输入标签")} />
         ${isAmount && multiple && html`<span>${multiple}</span>`}
-        <datalist id="classes">${classes.map((each) => html`<option value=${each} />`)}</datalist>
+        <datalist id="classes">${classes.map((label) => html`<option value=${label} />`)}</datalist>
         <button><kbd>↵</kbd> ${isTags && !ticked.length && !typed ? t("It has no tag", "没有标签") : t("Save", "保存")}</button>
       </form>
       ${guess !== null && html`<button type="button" class="plain small" onClick=${() => give(guess)}><kbd>G</kbd> ${t(`The guess is right: ${guess}`, `猜对了：${guess}`)}</button>`}

@@ -30,10 +30,10 @@ export function Datasets() {
       "添加一张表格，就可以用它训练模型、标注各行、评估预测、衡量评分者的一致性，或分析一列文本。")}</p>
     <${Drop} use=${add}>${t("Drop a spreadsheet here (Excel, CSV, Parquet)", "把表格拖到这里（Excel、CSV、Parquet）")}<//>
     <${Problem} error=${error ?? work.error} />
-    <ul class="entries">${data?.datasets.map((each) => html`
-      <li key=${each.id}>
-        <div><a href=${`#data/${each.id}`}>${each.title}</a><small>${facts(each).filter(Boolean).join(" · ")}</small></div>
-        <button type="button" class="plain small" aria-label=${t(`Delete ${each.title}`, `删除 ${each.title}`)} onClick=${() => remove(each)}>${t("Delete", "删除")}</button>
+    <ul class="entries">${data?.datasets.map((dataset) => html`
+      <li key=${dataset.id}>
+        <div><a href=${`#data/${dataset.id}`}>${dataset.title}</a><small>${facts(dataset).filter(Boolean).join(" · ")}</small></div>
+        <button type="button" class="plain small" aria-label=${t(`Delete ${dataset.title}`, `删除 ${dataset.title}`)} onClick=${() => remove(dataset)}>${t("Delete", "删除")}</button>
       </li>`)}
     </ul>
     ${data && html`<p class="soft" id="space">${t(
@@ -65,15 +65,15 @@ export function Dataset({ id, tab }) {
     source.encoding?.toUpperCase(),
   ];
   // What is said of copies and ids belongs with training.
-  const notes = findings?.filter((each) => !["duplicate-rows", "ids-left-out", "counter-used"].includes(each.code)) ?? [];
-  const targets = [...new Set([...(columns ?? []).map((each) => each.name), ...Object.keys(kept.data.labels)])];
+  const notes = findings?.filter((finding) => !["duplicate-rows", "ids-left-out", "counter-used"].includes(finding.code)) ?? [];
+  const targets = [...new Set([...(columns ?? []).map((column) => column.name), ...Object.keys(kept.data.labels)])];
   return html`
     <div class="titled"><h1 tabindex="-1">${name}</h1><button type="button" class="plain small" onClick=${rename}>${t("Rename", "重命名")}</button></div>
     ${sheets.length > 1 && html`<${Select} form=${sheetForm} name="sheet" title=${t("Sheet", "工作表")} choices=${sheets} />`}
     <${Busy} when=${table.busy && !table.data}>${t("Reading…", "正在读取…")}<//>
     <${Problem} error=${work.error ?? table.error} />
     ${facts && html`<p class="soft" id="facts">${listed(facts.filter(Boolean))}</p>`}
-    <details id="reading" open=${!!table.error || notes.some((each) => each.severity === "warning") || undefined}>
+    <details id="reading" open=${!!table.error || notes.some((note) => note.severity === "warning") || undefined}>
       <summary>${t("How it is read", "读取方式")}${notes.length > 0 && t(` (${counted(notes.length, "note")})`, `（${notes.length} 条说明）`)}</summary>
       <${Findings} findings=${notes} /><${ReadingFields} form=${[reading, read]}>${table.error && !sheets.length && html`<${SheetName} form=${sheetForm} />`}<//>
     </details>

@@ -12,18 +12,18 @@ import { fitOptions, trainingKey } from "./training.js";
 const BATCH = 50;
 
 function Growth({ runs }) {
-  const points = runs.map((each) => each.score), { metric } = points.at(-1);
+  const points = runs.map((run) => run.score), { metric } = points.at(-1);
   const span = (values) => [Math.min(...values), Math.max(...values)];
-  const [few, many] = span(points.map((each) => each.labelled)), [low, high] = span(points.flatMap((each) => [each.low, each.high]));
+  const [few, many] = span(points.map((point) => point.labelled)), [low, high] = span(points.flatMap((point) => [point.low, point.high]));
   const x = (rows) => (many > few ? 80 + (230 * (rows - few)) / (many - few) : 195), y = (value) => 130 - (115 * (value - low)) / (high - low || 1);
-  const told = points.map((each) => `${each.labelled}: ${scoreFigure(each.value)}`).join("; ");
+  const told = points.map((point) => `${point.labelled}: ${scoreFigure(point.value)}`).join("; ");
   return html`<svg id="growth" viewBox="0 0 340 180" role="img" aria-label=${`${metricTitle(metric)}. ${told}`}>
     <path class="axis" d="M52 8V138H332" />
     ${[low, high].map((value) => html`<text x="47" y=${y(value) + 4} text-anchor="end">${scoreFigure(value)}</text>`)}
     ${[...new Set([few, many])].map((rows) => html`<text x=${x(rows)} y="154" text-anchor="middle">${count(rows)}</text>`)}
     <text x="192" y="174" text-anchor="middle">${t(`${metricTitle(metric)} by labelled rows, with 95% intervals`, `${metricTitle(metric)} 随标注行数的变化（含 95% 区间）`)}</text>
-    <polyline points=${points.map((each) => `${x(each.labelled)},${y(each.value)}`).join(" ")} />
-    ${points.map((each) => html`<path class="interval" d=${`M${x(each.labelled)} ${y(each.low)}V${y(each.high)}`} /><circle cx=${x(each.labelled)} cy=${y(each.value)} r="4" />`)}
+    <polyline points=${points.map((point) => `${x(point.labelled)},${y(point.value)}`).join(" ")} />
+    ${points.map((point) => html`<path class="interval" d=${`M${x(point.labelled)} ${y(point.low)}V${y(point.high)}`} /><circle cx=${x(point.labelled)} cy=${y(point.value)} r="4" />`)}
   </svg>`;
 }
 
@@ -39,13 +39,13 @@ function Session({ dataset, target, task }) {
   const path = `v1/datasets/${dataset.id}`, [training] = useFields(trainingKey(dataset.key)), fetching = useWork(), fitting = useWork();
   const [batch, change] = useFields(`batch/${dataset.key}/${target}/${task}`, { rows: [], at: 0, history: [], classes: [] }), [notes, setNotes] = useState([]);
   const query = `target=${encodeURIComponent(target)}`, given = useAnswer(target, () => call(`${path}/labels?${query}`), { every: () => 5000 });
-  const { runs: all, reload } = useRuns(), runs = all?.filter((each) => each.dataset === dataset.id && each.target === target) ?? [];
-  const [latest] = runs, done = runs.filter((each) => each.state === "done");
-  const added = new Set(given.data?.labels.filter((each) => each.label).map((each) => each.row)).size;
+  const { runs: all, reload } = useRuns(), runs = all?.filter((run) => run.dataset === dataset.id && run.target === target) ?? [];
+  const [latest] = runs, done = runs.filter((run) => run.state === "done");
+  const added = new Set(given.data?.labels.filter((entry) => entry.label).map((entry) => entry.row)).size;
   const fair = done.filter(({ score }) => score.value != null && !score.flattered && score.metric === done[0].score.metric);
-  const curve = fair.filter((each) => each === fair.find(({ score }) => score.labelled === each.score.labelled)).reverse();
+  const curve = fair.filter((run) => run === fair.find(({ score }) => score.labelled === run.score.labelled)).reverse();
   const options = optionsFor(target, task, done[0], training, batch.classes);
-  const chosen = Object.entries(choices({ options })).filter(([, value]) => value).map((each) => each.join(t(": ", "：")));
+  const chosen = Object.entries(choices({ options })).filter(([, value]) => value).map((choice) => choice.join(t(": ", "：")));
   // A class keeps its key from batch to batch.
   const begin = (rows, { classes, task: found, separator, multiple }, isReview) => change({
     rows, at: 0, history: [], isBegun: true, isReview, task: found ?? task, separator, multiple, classes: [...new Set([...batch.classes, ...classes ?? []])],
@@ -57,7 +57,7 @@ function Session({ dataset, target, task }) {
 
   const suggest = () => fetching.run(async () => {
     const found = await suggested(BATCH);
-    setNotes(found.findings.filter((each) => each.code.startsWith("encoder")));
+    setNotes(found.findings.filter((finding) => finding.code.startsWith("encoder")));
     begin(found.suggestions, found, false);
   });
   const review = () => fetching.run(async () => {
@@ -66,7 +66,7 @@ function Session({ dataset, target, task }) {
   });
   const revisit = () => fetching.run(async () => {
     const about = batch.isBegun ? batch : await (done.length ? call(`v1/models/${done[0].id}`) : suggested(1));
-    begin((await call(`${path}/labelled?${query}`)).rows.map((each) => ({ ...each, before: each.label })), about, true);
+    begin((await call(`${path}/labelled?${query}`)).rows.map((row) => ({ ...row, before: row.label })), about, true);
   });
   const train = () => fitting.run(async () => (await call("v1/fits", { dataset: dataset.id, ...options }), reload()));
   const exported = async () => (await call(`${path}/export`, { target, format: formatLike(dataset.file) })).out;

@@ -6,7 +6,7 @@ import { call, filledIn, stem } from "./server.js";
 import { html, useAnswer, useFields } from "./state.js";
 
 const MOST_ORDERED = 20;
-const namesOf = (dataset, kind) => dataset.columns.filter((each) => !kind || each.kind === kind).map((each) => each.name);
+const namesOf = (dataset, kind) => dataset.columns.filter((column) => !kind || column.kind === kind).map((column) => column.name);
 const ifPresent = (dataset, name) => (namesOf(dataset).includes(name) ? name : "");
 const OF_THE_TASK = { positive: "", order: [], separator: "", blank: "" };
 
@@ -25,7 +25,7 @@ function Measured({ dataset, command, form: [fields, change], options, isReady, 
 // The fields that depend on what the right answers are.
 function useTruth(dataset, form) {
   const { truth, task, positive, order, separator, blank, allow_unknown, weight, group } = form[0], names = namesOf(dataset);
-  const asked = truth ? filledIn({ target: truth, task, separator, drop: names.filter((each) => each !== truth) }) : null;
+  const asked = truth ? filledIn({ target: truth, task, separator, drop: names.filter((name) => name !== truth) }) : null;
   const found = useAnswer(asked, () => call("v1/inspect", { dataset: dataset.id, ...asked })).data, none = t("None", "无");
   const isTags = found?.task === "multilabel" || task === "multilabel";
   const first = html`<${Select} form=${form} name="truth" title=${t("Right answers", "真实值")} blank="" choices=${names} also=${{ ...OF_THE_TASK, task: "" }} />`;
@@ -45,9 +45,9 @@ function useTruth(dataset, form) {
 }
 
 export function Scoring({ dataset }) {
-  const usual = { truth: ifPresent(dataset, "truth"), pred: ifPresent(dataset, "prediction"), proba: namesOf(dataset).filter((each) => each.startsWith("proba_")) };
+  const usual = { truth: ifPresent(dataset, "truth"), pred: ifPresent(dataset, "prediction"), proba: namesOf(dataset).filter((name) => name.startsWith("proba_")) };
   const form = useFields(`score/${dataset.key}`, usual), { truth, pred, score, proba, by, threshold } = form[0], { first, rest, task, options } = useTruth(dataset, form);
-  const others = (kind) => namesOf(dataset, kind).filter((each) => each !== truth), isRanked = task !== "regression" && (score?.length > 0 || proba?.length > 0);
+  const others = (kind) => namesOf(dataset, kind).filter((name) => name !== truth), isRanked = task !== "regression" && (score?.length > 0 || proba?.length > 0);
   const takesThreshold = isRanked && !pred && ["binary", "multilabel"].includes(task);
   return html`
     <p class="soft">${t("The table needs a column of right answers, and a model's predictions, scores or probabilities.", "表格需要一列真实值，以及模型的预测值、得分或概率。")}</p>
@@ -68,10 +68,10 @@ export function Scoring({ dataset }) {
 export function Comparison({ dataset }) {
   const form = useFields(`compare/${dataset.key}`, { truth: ifPresent(dataset, "truth"), holding: "pred" }), { truth, holding, models = [] } = form[0];
   const { first, rest, task, options } = useTruth(dataset, form), saved = useAnswer("saved", () => Promise.all([call("v1/fits"), call("v1/models")])).data;
-  const kept = saved ? [...saved[1].models, ...saved[0].fits.filter((each) => each.state === "done")] : [];
-  const suited = kept.filter((each) => each.target === truth), offered = suited.length > 1 ? suited : kept;
-  const choices = holding === "model" ? offered.map((each) => (each.id ? [each.id, titleOf(each)] : each.name)) : namesOf(dataset, holding === "pred" ? undefined : "number").filter((each) => each !== truth);
-  const ticked = models.filter((name) => choices.some((each) => [each].flat()[0] === name));
+  const kept = saved ? [...saved[1].models, ...saved[0].fits.filter((fit) => fit.state === "done")] : [];
+  const suited = kept.filter((model) => model.target === truth), offered = suited.length > 1 ? suited : kept;
+  const choices = holding === "model" ? offered.map((model) => (model.id ? [model.id, titleOf(model)] : model.name)) : namesOf(dataset, holding === "pred" ? undefined : "number").filter((name) => name !== truth);
+  const ticked = models.filter((name) => choices.some((choice) => [choice].flat()[0] === name));
   const ranked = task === "binary" || ["score", "proba"].includes(holding) ? [["proba", t("Probabilities", "概率")], ["score", t("Raw scores", "原始得分")]] : [];
   return html`
     <p class="soft">${t("Is one model really better than another? Give a column of answers for each, or choose models to run on this table.", "一个模型真的比另一个好吗？请为每个模型指定一列回答，或选择要在这张表上运行的模型。")}</p>

@@ -21,8 +21,8 @@ export function Progress({ job }) {
 function Finished({ job, again }) {
   const path = `v1/fits/${job.id}`, { data } = useAnswer(job.id, () => call(`${path}/findings`)), options = job.options ?? {};
   const name = job.title ?? `${stem(job.name)}-${job.target}${job.dataset ? `-${job.number}` : ""}`;
-  const findings = data?.findings.filter((each) => each.severity === "warning" || (again && hasRemedy(each, options))) ?? [];
-  const withoutEncoder = data?.findings.find((each) => each.code === "encoder-unavailable");
+  const findings = data?.findings.filter((finding) => finding.severity === "warning" || (again && hasRemedy(finding, options))) ?? [];
+  const withoutEncoder = data?.findings.find((finding) => finding.code === "encoder-unavailable");
   const file = (own, ending, title, plain = true) => html`<${Download} plain=${plain} path=${`${path}/files/${own}`} name=${name + ending}>${title}<//>`;
   return html`
     <p><${Score} score=${job.score} /></p>
@@ -37,7 +37,7 @@ function Finished({ job, again }) {
 }
 
 export function Model({ name }) {
-  const { runs, error, reload } = useRuns(), job = runs?.find((each) => each.id === name), work = useWork();
+  const { runs, error, reload } = useRuns(), job = runs?.find((run) => run.id === name), work = useWork();
   const path = `v1/models/${encodeURIComponent(name)}`;
   const model = useAnswer(runs && (!job || job.state === "done") ? name : null, () => call(path));
   const [training, change] = useFields(trainingKey(keyOf(job?.dataset, job?.options ?? {})));

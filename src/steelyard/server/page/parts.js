@@ -30,7 +30,7 @@ export const Tick = ({ form: [fields, change], name, title }) => html`
 // The choice that is no column, since no column can have this name.
 export const OTHER = "\0";
 
-export const toggled = (items = [], item) => (items.includes(item) ? items.filter((each) => each !== item) : [...items, item]);
+export const toggled = (items = [], item) => (items.includes(item) ? items.filter((other) => other !== item) : [...items, item]);
 
 export const Ticks = ({ form: [fields, change], name, title, choices, also = {} }) => html`
   <fieldset name=${name}><legend>${title}</legend><div class="ticks">
@@ -41,7 +41,7 @@ export const Ticks = ({ form: [fields, change], name, title, choices, also = {} 
 // The order is that in which the classes are ticked.
 export const Order = ({ form, classes }) => html`
   <${Ticks} form=${form} name="order" title=${t("Order (if they have one, tick them from the lowest up)", "顺序（如有高低之分，请从低到高依次勾选）")}
-    choices=${classes.map((each) => [each, form[0].order?.includes(each) ? `${form[0].order.indexOf(each) + 1}. ${each}` : each])} />`;
+    choices=${classes.map((label) => [label, form[0].order?.includes(label) ? `${form[0].order.indexOf(label) + 1}. ${label}` : label])} />`;
 
 export const Problem = ({ error, children }) => error && html`<div class="error" role="alert">${error.message} ${children}</div>`;
 
@@ -76,7 +76,7 @@ export function Drop({ use, accept, children }) {
 // One field for a list, which is typed with commas.
 const asList = ([fields, change], name) => [
   { [name]: [fields[name] ?? []].flat().join(", ") },
-  (typed) => change({ [name]: typed[name].split(/[,，;；、]/).map((each) => each.trim()).filter(Boolean) }),
+  (typed) => change({ [name]: typed[name].split(/[,，;；、]/).map((entry) => entry.trim()).filter(Boolean) }),
 ];
 
 export const SheetName = ({ form }) => html`<${Input} form=${form} name="sheet" title=${t("Sheet", "工作表")} />`;
@@ -104,7 +104,7 @@ export const TagFields = ({ form }) => html`
 
 export function taskInWords({ task, target, classes }) {
   if (task === "regression") return t("It is an amount.", "这是一个数量。");
-  const shown = listed(classes.slice(0, 8).map((each) => `${each} (${target.class_rows[each]})`)) + (classes.length > 8 ? "…" : "");
+  const shown = listed(classes.slice(0, 8).map((label) => `${label} (${target.class_rows[label]})`)) + (classes.length > 8 ? "…" : "");
   return task === "multilabel" ? t(`A row may have any of ${classes.length} tags: ${shown}`, `每行可以有多个标签，共 ${classes.length} 种：${shown}`)
     : t(`A row has one of ${classes.length} classes: ${shown}`, `每行属于 ${classes.length} 个类别之一：${shown}`);
 }

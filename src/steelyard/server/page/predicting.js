@@ -16,7 +16,7 @@ function Field({ column: { name, kind, labels, unit, scale, clock, low, high }, 
     number: clock ? html`<input placeholder=${clock} ...${bound(at)} />` : html`<input type="number" step="any" ...${bound(at)} />`,
     date: html`<span class="moment"><input type="date" aria-label=${name} ...${bound(at)} />
       <input type="time" aria-label=${t(`Time of day of ${name}`, `${name} 的时刻`)} ...${bound(`${at} time`)} /></span>`,
-    category: html`<input list=${`labels-${at}`} ...${bound(at)} /><datalist id=${`labels-${at}`}>${labels.map((each) => html`<option value=${each} />`)}</datalist>`,
+    category: html`<input list=${`labels-${at}`} ...${bound(at)} /><datalist id=${`labels-${at}`}>${labels.map((label) => html`<option value=${label} />`)}</datalist>`,
   };
   return html`<label class=${["text", "date"].includes(kind) ? "long" : ""}><span>${name}${unit && ` (${unit})`}</span>${inputs[kind]}${range && html`<small>${range}</small>`}</label>`;
 }
@@ -29,7 +29,7 @@ function cellOf({ kind, scale, clock }, at, cells) {
 
 function Answer({ model: { classes, task, multiple, scale }, found: { predictions: [row], added_columns: added, findings, note } }) {
   const shares = (classes ?? []).map((label, at) => [label, row[added[at + 1]]]).sort((a, b) => b[1] - a[1]).slice(0, CLASSES_SHOWN);
-  const extra = (name) => added.slice(1 + (classes?.length ?? 0)).filter((each) => each.startsWith(name)).map((each) => row[each]).filter((each) => each != null);
+  const extra = (name) => added.slice(1 + (classes?.length ?? 0)).filter((column) => column.startsWith(name)).map((column) => row[column]).filter((cell) => cell != null);
   const [low] = extra("low"), [high] = extra("high"), [possible] = extra("possible"), amount = (value) => figure(value / scale) + (multiple ?? "");
   return html`
     <b>${classes ? String(row[added[0]]) || t("No tag", "没有标签") : amount(row[added[0]])}</b>
@@ -37,7 +37,7 @@ function Answer({ model: { classes, task, multiple, scale }, found: { prediction
     ${classes && html`<p class="soft">${shares.map(([label, share]) => `${label}${t(": ", "：")}${percent(share)}`).join(" · ")}</p>`}
     ${possible && possible !== String(row[added[0]]) && html`<p>${t(`To be right nine times in ten, allow for: ${possible}`, `若要十次里对九次，应考虑：${possible}`)}</p>`}
     ${note && task !== "multilabel" && html`<p>${note}</p>`}
-    <ul class="reasons">${extra("reason_").map((each) => html`<li>${each}</li>`)}</ul>
+    <ul class="reasons">${extra("reason_").map((reason) => html`<li>${reason}</li>`)}</ul>
     <small>${t("A reason shows what the model relies on. It is not a cause.", "理由说明的是模型依据什么，而不是因果关系。")}</small>
     <${Findings} findings=${findings} />`;
 }
@@ -60,7 +60,7 @@ export function OneRow({ path, model }) {
 export function WholeFile({ path, model }) {
   const form = useFields(`file/${path}`), [fields, change] = form, [file, setFile] = useState(null), [reading, setReading] = useState({});
   const [asked, setAsked] = useState(null), sets = useAnswer("datasets", () => call("v1/datasets")).data?.datasets ?? [];
-  const kept = sets.find((each) => each.id === fields.dataset), name = file?.name ?? kept?.file;
+  const kept = sets.find((dataset) => dataset.id === fields.dataset), name = file?.name ?? kept?.file;
   const body = name && filledIn({
     ...(file ? { upload: file.upload, ...reading } : { dataset: kept.id }), format: formatLike(name), reasons: Number(fields.reasons) || null,
     coverage: Number(fields.coverage) || null, top: fields.top, top_class: fields.top && fields.top_class,
@@ -73,7 +73,7 @@ export function WholeFile({ path, model }) {
   return html`<form class="file" onSubmit=${(event) => (event.preventDefault(), isCurrent ? reload() : setAsked(JSON.stringify(body)))}>
     <${Drop} use=${use}>${file?.name ?? t("Drop a spreadsheet here", "把表格拖到这里")}<//>
     <div class="fields">
-      <${Select} form=${[fields, (changes) => (setFile(null), change(changes))]} name="dataset" title=${t("Or a data set", "或选一个数据集")} blank="" choices=${sets.map((each) => [each.id, each.title])} />
+      <${Select} form=${[fields, (changes) => (setFile(null), change(changes))]} name="dataset" title=${t("Or a data set", "或选一个数据集")} blank="" choices=${sets.map((dataset) => [dataset.id, dataset.title])} />
       <${Select} form=${form} name="reasons" title=${t("Reasons for each row", "每行的理由")} blank=${none} choices=${["1", "3", "5"]} />
       ${model.ranges && html`<${Select} form=${form} name="coverage" title=${t("Range", "范围")} blank=${none} choices=${[["0.8", "80%"], ["0.9", "90%"], ["0.95", "95%"]]} />`}
       <${Input} form=${form} live name="top" type="number" min="1" max="1000000" title=${t("Keep the top", "只保留前若干行")} placeholder=${t("All rows", "全部")} />

@@ -4,7 +4,7 @@ import { html } from "./state.js";
 
 const moved = (options, to, from, names) => ({
   [to]: [...new Set([...(options[to] ?? []), ...names])],
-  [from]: (options[from] ?? []).filter((each) => !names.includes(each)),
+  [from]: (options[from] ?? []).filter((name) => !names.includes(name)),
 });
 export const leaveOut = (options, names) => moved(options, "drop", "keep", names);
 export const vouchFor = (options, names) => moved(options, "keep", "drop", names);
@@ -61,6 +61,6 @@ export const Remedies = ({ finding, options, apply }) => apply && html`<div>${re
   <button type="button" class="plain small" onClick=${() => apply(changes)}>${title}</button>`)}</div>`;
 
 export const Findings = ({ findings, options, apply }) => findings.length > 0 && html`
-  <ul class="notes">${findings.map((each) => html`
-    <li class=${each.severity}>${each.message} <${Remedies} finding=${each} options=${options} apply=${apply} /></li>`)}
+  <ul class="notes">${findings.map((finding) => html`
+    <li class=${finding.severity}>${finding.message} <${Remedies} finding=${finding} options=${options} apply=${apply} /></li>`)}
   </ul>`;

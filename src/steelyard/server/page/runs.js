@@ -41,7 +41,7 @@ export function choices({ options = {}, target, score, reviewed }) {
     [t("Task", "任务")]: task && { regression: t("Amounts", "数量"), multilabel: t("Tags", "多标签") }[task] || task && t("Classes", "分类"),
     [t("Left out", "不使用")]: listed(options?.drop ?? []),
     [t("Vouched for", "确认使用")]: listed(options?.keep ?? []),
-    [t("Kinds", "类型")]: listed(Object.entries(kind).map(([name, each]) => `${name}: ${kinds()[each]}`)),
+    [t("Kinds", "类型")]: listed(Object.entries(kind).map(([name, columnKind]) => `${name}: ${kinds()[columnKind]}`)),
     [t("Split", "划分方式")]: listed([options?.group, options?.time, splits()[split]].filter(Boolean)),
     [t("Positive class", "正类")]: options?.positive,
     [t("Threshold", "阈值")]: cost ? t(`false alarm ${cost.fp}, miss ${cost.fn}`, `误报 ${cost.fp}，漏报 ${cost.fn}`)
@@ -49,7 +49,7 @@ export function choices({ options = {}, target, score, reviewed }) {
     [t("Weights", "权重")]: options?.weight,
     [t("Blank cells", "空白单元格")]: blank && (blank === "no-tag" ? t("No tag", "没有标签") : t("Not labelled yet", "尚未标注")),
     [t("Time limit", "时间上限")]: options?.budget,
-    [t("Reading", "读取方式")]: listed(["header", "encoding", "missing"].flatMap((name) => options?.[name]).filter((each) => each != null)),
+    [t("Reading", "读取方式")]: listed(["header", "encoding", "missing"].flatMap((name) => options?.[name]).filter((value) => value != null)),
   };
 }
 
@@ -66,15 +66,15 @@ function Verdict({ ids }) {
   const basis = data?.shared_rows ? t(`This goes by the ${count(data.shared_rows)} rows that all of them were tested on.`, `依据的是它们共同测试过的 ${count(data.shared_rows)} 行。`)
     : t("They were tested on different rows, so this goes by their intervals, and only a wide gap shows.", "它们的测试行不同，因此依据的是各自的区间，只有较大的差距才看得出来。");
   return html`<div id="verdict" aria-live="polite"><${Busy} when=${busy} /><${Problem} error=${error} />
-    ${data && html`<ul>${data.comparisons.map((each) => html`<li>${each.sentence}</li>`)}</ul><p class="soft">${basis}</p>`}</div>`;
+    ${data && html`<ul>${data.comparisons.map((comparison) => html`<li>${comparison.sentence}</li>`)}</ul><p class="soft">${basis}</p>`}</div>`;
 }
 
 export function Runs({ dataset }) {
   const { runs: all, error, reload } = useRuns(), [{ ticked }, change] = useFields(`runs/${dataset.id}`);
-  const runs = all?.filter((each) => each.dataset === dataset.id) ?? [], said = runs.map(choices);
-  const differing = Object.keys(said[0] ?? {}).filter((title) => new Set(said.map((each) => each[title] || "")).size > 1);
-  const done = runs.filter((each) => each.state === "done"), alike = done.filter((each) => each.target === done[0].target && each.score.task === done[0].score.task);
-  const compared = (ticked ?? alike.slice(0, 2).map((each) => each.id)).filter((id) => done.some((each) => each.id === id));
+  const runs = all?.filter((run) => run.dataset === dataset.id) ?? [], said = runs.map(choices);
+  const differing = Object.keys(said[0] ?? {}).filter((title) => new Set(said.map((chosen) => chosen[title] || "")).size > 1);
+  const done = runs.filter((run) => run.state === "done"), alike = done.filter((run) => run.target === done[0].target && run.score.task === done[0].score.task);
+  const compared = (ticked ?? alike.slice(0, 2).map((run) => run.id)).filter((id) => done.some((run) => run.id === id));
   if (all && !runs.length) return html`<p class="soft">${t("No runs yet. Train one first.", "还没有训练过，请先训练一次。")}</p>`;
   return html`<${Problem} error=${error} />
     <ul class="entries">${runs.map((job, at) => html`<li key=${job.id}>

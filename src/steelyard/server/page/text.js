@@ -26,16 +26,16 @@ const VIEWS = {
     return label ? html`<b>${names[label]}</b><p class="soft">${label === "neutral" && t("If it does take a side: ", "如果确有倾向：")}${names.pos} ${figure(pos)} · ${names.neg} ${figure(neg)}</p>`
       : html`<p class="soft">${t(`No answer: ${reason}.`, `无法判断：${reason}。`)}</p>`;
   },
-  cut: ({ tokens }) => tokens.map((each) => chip(each.text)),
-  tag: ({ tokens }) => html`${tokens.map((each) => chip(each.text, each.pos))}<${Legend} glossary=${PARTS_OF_SPEECH} used=${tokens.map((each) => each.pos)} />`,
+  cut: ({ tokens }) => tokens.map((token) => chip(token.text)),
+  tag: ({ tokens }) => html`${tokens.map((token) => chip(token.text, token.pos))}<${Legend} glossary=${PARTS_OF_SPEECH} used=${tokens.map((token) => token.pos)} />`,
   entities: ({ entities }) => entities.length
-    ? html`${entities.map((each) => chip(each.text, each.label))}<${Legend} glossary=${ENTITIES} used=${entities.map((each) => each.label)} />`
+    ? html`${entities.map((entity) => chip(entity.text, entity.label))}<${Legend} glossary=${ENTITIES} used=${entities.map((entity) => entity.label)} />`
     : html`<p class="soft">${t("None found.", "未发现。")}</p>`,
   // As an image, the drawing can run nothing whatever its words are.
   parse: ({ tokens }, svg) => html`
     <div class="scroll" tabindex="0"><img src=${`data:image/svg+xml,${encodeURIComponent(svg)}`}
-      alt=${tokens.map((each) => `${each.text}: ${each.relation}, ${tokens[each.head].text}`).join("; ")} /></div>
-    <${Legend} glossary=${RELATIONS} used=${tokens.map((each) => each.relation)} />`,
+      alt=${tokens.map((token) => `${token.text}: ${token.relation}, ${tokens[token.head].text}`).join("; ")} /></div>
+    <${Legend} glossary=${RELATIONS} used=${tokens.map((token) => token.relation)} />`,
 };
 
 function Analysis({ command, text }) {
@@ -64,8 +64,8 @@ export function PastedText() {
 }
 
 export function ColumnText({ dataset }) {
-  const texts = dataset.columns.filter((each) => !["number", "date", "empty"].includes(each.kind));
-  const form = useFields(`text/${dataset.key}`, { column: (texts.find((each) => each.kind === "text") ?? texts[0])?.name, command: "keywords" });
+  const texts = dataset.columns.filter((tableColumn) => !["number", "date", "empty"].includes(tableColumn.kind));
+  const form = useFields(`text/${dataset.key}`, { column: (texts.find((textColumn) => textColumn.kind === "text") ?? texts[0])?.name, command: "keywords" });
   const [{ column, command, top, groups, asked }, change] = form, isRanked = ["keywords", "similar"].includes(command);
   const body = filledIn({ dataset: dataset.id, column, format: formatLike(dataset.file), top: isRanked && !(command === "similar" && groups) && top, groups: command === "similar" && Number(groups) || null });
   const question = JSON.stringify([command, body]);
@@ -75,7 +75,7 @@ export function ColumnText({ dataset }) {
   return html`
     <form onSubmit=${(event) => (event.preventDefault(), asked === question ? reload() : change({ asked: question }))}>
       <div class="fields">
-        <${Select} form=${form} name="column" title=${t("Column of text", "文本所在的列")} choices=${texts.map((each) => each.name)} />
+        <${Select} form=${form} name="column" title=${t("Column of text", "文本所在的列")} choices=${texts.map((textColumn) => textColumn.name)} />
         <${Select} form=${form} name="command" title=${t("What to find", "分析内容")} choices=${Object.entries(commands())} />
         ${command === "similar" && html`<${Select} form=${form} name="groups" title=${t("Look for", "查找")} blank=${t("Each one's nearest", "与每行最相似的行")}
           choices=${[["0.9", t("Groups of near-copies", "近似重复的行")], ["0.6", t("Groups of like texts", "内容相近的行")]]} />`}

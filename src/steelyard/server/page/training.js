@@ -15,7 +15,7 @@ const OF_THE_TASK = { positive: "", goal: "", separator: "", blank: "" };
 const OF_THE_TARGET = { ...OF_THE_TASK, task: "", keep: [] };
 
 function inputOptions(fields, targets) {
-  const others = (names = []) => names.filter((each) => !targets.includes(each));
+  const others = (names = []) => names.filter((name) => !targets.includes(name));
   const kind = Object.fromEntries(Object.entries(fields.kind ?? {}).filter(([name]) => !targets.includes(name)));
   return { kind, drop: others(fields.drop), keep: others(fields.keep) };
 }
@@ -35,11 +35,11 @@ export function fitOptions(fields) {
 }
 
 function Columns({ columns, found, form: [fields, change], hidden }) {
-  const told = new Map(found?.columns.map((each) => [each.name, each]));
+  const told = new Map(found?.columns.map((column) => [column.name, column]));
   const row = (plain) => {
     const { name, kind, used, reason, missing, summary } = told.get(plain.name) ?? plain, isDropped = fields.drop?.includes(name);
     // Undoing one's own choice is not vouching for a column, so only the second tick keeps a leak.
-    const use = () => change(isDropped ? { drop: fields.drop.filter((each) => each !== name) } : (used ? leaveOut : vouchFor)(fields, [name]));
+    const use = () => change(isDropped ? { drop: fields.drop.filter((dropped) => dropped !== name) } : (used ? leaveOut : vouchFor)(fields, [name]));
     return html`<tr key=${name}>
       <td><input type="checkbox" checked=${used && !isDropped} disabled=${kind === "empty"} aria-label=${t(`Use ${name}`, `使用 ${name}`)} onChange=${use} /></td>
       <th scope="row">${name}</th>
@@ -53,7 +53,7 @@ function Columns({ columns, found, form: [fields, change], hidden }) {
   };
   return html`<div class="scroll"><table class="columns">
     <thead><tr><th>${t("Use", "使用")}</th><th>${t("Column", "列")}</th><th>${t("Kind", "类型")}</th><th class="n">${t("Blank", "空白")}</th><th>${t("Values", "取值")}</th></tr></thead>
-    <tbody>${columns.filter((each) => !hidden.includes(each.name)).map(row)}</tbody>
+    <tbody>${columns.filter((column) => !hidden.includes(column.name)).map(row)}</tbody>
   </table></div>`;
 }
 
@@ -70,13 +70,13 @@ const Goal = ({ form, found }) => html`
 export function Training({ dataset }) {
   const form = useFields(trainingKey(dataset.key)), [fields, change] = form, work = useWork(), asked = inspected(fields);
   const look = useAnswer(asked, () => call("v1/inspect", { dataset: dataset.id, ...asked })), found = look.data;
-  const own = dataset.columns.map((each) => each.name), targets = [asked.target ?? []].flat();
-  const others = own.filter((each) => !targets.includes(each)), said = useRef(), last = useRef({}), isUnfolded = useRef();
+  const own = dataset.columns.map((column) => column.name), targets = [asked.target ?? []].flat();
+  const others = own.filter((name) => !targets.includes(name)), said = useRef(), last = useRef({}), isUnfolded = useRef();
   // The fields stay while the table is checked again, so that the keyboard's focus does.
   if (!look.busy || last.current.target !== fields.target) last.current = { target: fields.target, found };
   const known = last.current.found, chosen = Object.keys(filledIn(fields)).filter((name) => !["target", "tags"].includes(name));
   isUnfolded.current ||= ["group", "time", "split", "weight", "budget"].some((name) => fields[name]);
-  const told = new Set(dataset.notes.map((each) => each.message)), none = t("None", "无");
+  const told = new Set(dataset.notes.map((note) => note.message)), none = t("None", "无");
   function apply({ missing, ...changes }) {
     said.current.focus();
     missing ? dataset.read({ missing }) : change({ ...(changes.task && OF_THE_TASK), ...changes });
@@ -100,7 +100,7 @@ export function Training({ dataset }) {
         ${chosen.length > 0 && html`<button type="button" class="plain small" onClick=${() => apply(Object.fromEntries(chosen.map((name) => [name, undefined])))}>
           ${t("Put every choice back to automatic", "把所有选项恢复为自动")}</button>`}<//>
       ${found?.task && html`<p>${taskInWords(found)}</p>`}
-      ${found && html`<${Findings} findings=${found.findings.filter((each) => !told.has(each.message))} options=${fields} apply=${apply} />`}
+      ${found && html`<${Findings} findings=${found.findings.filter((finding) => !told.has(finding.message))} options=${fields} apply=${apply} />`}
     </div>
     <div class="fields">
       <${Select} form=${[{ effort: "standard", ...fields }, change]} name="effort" title=${t("Effort", "投入程度")} choices=${Object.entries(efforts())} />
@@ -115,7 +115,7 @@ export function Training({ dataset }) {
         <${Select} form=${form} name="time" title=${t("Time column", "时间列")} blank=${none} choices=${[...new Set([...others, fields.time].filter(Boolean))]} also=${{ split: "" }} />
         <${Select} form=${form} name="split" title=${t("Split", "划分方式")} blank=${t("Automatic", "自动")} choices=${Object.entries(splits())} also=${{ group: "", time: "" }} />
         <${Select} form=${form} name="weight" title=${t("Weight column", "权重列")} blank=${none}
-          choices=${dataset.columns.filter((each) => each.kind === "number" && others.includes(each.name)).map((each) => each.name)} />
+          choices=${dataset.columns.filter((column) => column.kind === "number" && others.includes(column.name)).map((column) => column.name)} />
         <${Input} form=${form} live name="budget" type="number" min="1" title=${t("Time limit (seconds)", "时间上限（秒）")} />
       </div>
     </details>
