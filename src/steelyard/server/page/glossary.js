@@ -1,6 +1,14 @@
-// What the parts of speech, the relations and the kinds of entity stand for, in English and Chinese.
+// What the parts of speech, the relations and the kinds of entity stand for, in English and
+// Chinese.
 
-const table = (entries) => Object.fromEntries(entries.trim().split(/\s*[;\n]\s*/).map((entry) => entry.split("|")).map(([key, ...said]) => [key, said]));
+const table = (entries) =>
+  Object.fromEntries(
+    entries
+      .trim()
+      .split(/\s*[;\n]\s*/)
+      .map((entry) => entry.split("|"))
+      .map(([key, ...said]) => [key, said]),
+  );
 
 export const PARTS_OF_SPEECH = table(`
   ADJ|adjective|形容词; ADP|preposition|介词; ADV|adverb|副词; AUX|auxiliary verb|助动词; CCONJ|joining word|并列连词

@@ -9,7 +9,13 @@ const moved = (options, to, from, names) => ({
 export const leaveOut = (options, names) => moved(options, "drop", "keep", names);
 export const vouchFor = (options, names) => moved(options, "keep", "drop", names);
 
-export const NO_GOAL = { positive: "", cost: null, min_precision: null, min_recall: null, metric: "" };
+export const NO_GOAL = {
+  positive: "",
+  cost: null,
+  min_precision: null,
+  min_recall: null,
+  metric: "",
+};
 const TITLES = {
   "task regression": () => t("Take them as amounts", "当作数量"),
   "task multiclass": () => t("Take them as classes", "当作类别"),
@@ -26,30 +32,58 @@ const TITLES = {
 function remedies({ code, columns = [], advice = [], severity }, options) {
   // Of several suspects, one may be known in advance and another not.
   if (code === "possible-leak" && columns.length > 1) {
-    return columns.flatMap((name) => [[t(`Leave ${name} out`, `不使用 ${name}`), leaveOut(options, [name])],
-      [t(`${name} is known in advance`, `${name} 是事先已知的`), vouchFor(options, [name])]]);
+    return columns.flatMap((name) => [
+      [t(`Leave ${name} out`, `不使用 ${name}`), leaveOut(options, [name])],
+      [t(`${name} is known in advance`, `${name} 是事先已知的`), vouchFor(options, [name])],
+    ]);
   }
   const found = advice.flatMap(({ option, value }) => {
-    const names = value == null ? columns : [value].flat(), said = listed(names);
-    if (option === "drop" && names.length) return [[t(`Leave ${said} out`, `不使用 ${said}`), leaveOut(options, names)]];
+    const names = value == null ? columns : [value].flat();
+    const said = listed(names);
+    if (option === "drop" && names.length)
+      return [[t(`Leave ${said} out`, `不使用 ${said}`), leaveOut(options, names)]];
     if (option === "keep" && names.length) {
-      return [[code === "leak" ? t("It is known in advance", "它是事先已知的") : t(`Use ${said}`, `使用 ${said}`), vouchFor(options, names)]];
+      return [
+        [
+          code === "leak"
+            ? t("It is known in advance", "它是事先已知的")
+            : t(`Use ${said}`, `使用 ${said}`),
+          vouchFor(options, names),
+        ],
+      ];
     }
-    if (["group", "time"].includes(option) && value) return [[t(`Split by ${said}`, `按 ${said} 划分`), { [option]: value, split: "" }]];
-    if (option === "effort" && options.effort !== "best") return [[t("Spend the most effort", "用最大的投入"), { effort: "best" }]];
+    if (["group", "time"].includes(option) && value)
+      return [[t(`Split by ${said}`, `按 ${said} 划分`), { [option]: value, split: "" }]];
+    if (option === "effort" && options.effort !== "best")
+      return [[t("Spend the most effort", "用最大的投入"), { effort: "best" }]];
     const title = TITLES[`${option} ${value}`];
     const undone = { task: NO_GOAL, split: { group: "", time: "" } }[option];
     return title ? [[title(), { ...undone, [option]: value }]] : [];
   });
-  if (["possible-leak", "dominant-column"].includes(code)) found.push([t("It is known in advance", "它是事先已知的"), vouchFor(options, columns)]);
-  if (code === "leak" && !advice.length) found.push([t(`Leave ${listed(columns)} out`, `不使用 ${listed(columns)}`), leaveOut(options, columns)]);
-  if (["repeated-subject", "timeline", "row-order"].includes(code) && (options.group || options.time)) found.push([TITLES["split auto"](), { group: "", time: "" }]);
+  if (["possible-leak", "dominant-column"].includes(code))
+    found.push([t("It is known in advance", "它是事先已知的"), vouchFor(options, columns)]);
+  if (code === "leak" && !advice.length)
+    found.push([
+      t(`Leave ${listed(columns)} out`, `不使用 ${listed(columns)}`),
+      leaveOut(options, columns),
+    ]);
+  if (
+    ["repeated-subject", "timeline", "row-order"].includes(code) &&
+    (options.group || options.time)
+  )
+    found.push([TITLES["split auto"](), { group: "", time: "" }]);
   if (code === "goal-not-met") found.push([t("Do without that promise", "不要这项保证"), NO_GOAL]);
-  if (code === "budget-reached") found.push([t("Lift the time limit", "取消时间上限"), { budget: "" }]);
+  if (code === "budget-reached")
+    found.push([t("Lift the time limit", "取消时间上限"), { budget: "" }]);
   if (severity === "warning" && !found.length && options.effort !== "best") {
     const isFew = ["small-test", "rare-class", "few-groups"].includes(code);
     if (isFew || code === "no-better-than-guessing") {
-      found.push([isFew ? t("Test on every row (slower)", "让每一行都参与测试（较慢）") : t("Spend the most effort", "用最大的投入"), { effort: "best" }]);
+      found.push([
+        isFew
+          ? t("Test on every row (slower)", "让每一行都参与测试（较慢）")
+          : t("Spend the most effort", "用最大的投入"),
+        { effort: "best" },
+      ]);
     }
   }
   return found;
@@ -57,10 +91,31 @@ function remedies({ code, columns = [], advice = [], severity }, options) {
 
 export const hasRemedy = (finding, options) => remedies(finding, options).length > 0;
 
-export const Remedies = ({ finding, options, apply }) => apply && html`<div>${remedies(finding, options).map(([title, changes]) => html`
-  <button type="button" class="plain small" onClick=${() => apply(changes)}>${title}</button>`)}</div>`;
+export const Remedies = ({ finding, options, apply }) =>
+  apply &&
+  html`
+    <div>
+      ${remedies(finding, options).map(
+        ([title, changes]) => html`
+          <button type="button" class="plain small" onClick=${() => apply(changes)}>
+            ${title}
+          </button>
+        `,
+      )}
+    </div>
+  `;
 
-export const Findings = ({ findings, options, apply }) => findings.length > 0 && html`
-  <ul class="notes">${findings.map((finding) => html`
-    <li class=${finding.severity}>${finding.message} <${Remedies} finding=${finding} options=${options} apply=${apply} /></li>`)}
-  </ul>`;
+export const Findings = ({ findings, options, apply }) =>
+  findings.length > 0 &&
+  html`
+    <ul class="notes">
+      ${findings.map(
+        (finding) => html`
+          <li class=${finding.severity}>
+            ${finding.message}${" "}
+            <${Remedies} finding=${finding} options=${options} apply=${apply} />
+          </li>
+        `,
+      )}
+    </ul>
+  `;

@@ -12,41 +12,64 @@ export { useLayoutEffect, useRef, useState };
 export function useFields(key, initial = {}) {
   const [, redraw] = useState();
   const read = () => JSON.parse(sessionStorage.getItem(key)) ?? initial;
-  return [read(), (changes) => {
-    sessionStorage.setItem(key, JSON.stringify({ ...read(), ...changes }));
-    redraw({});
-  }];
+  return [
+    read(),
+    (changes) => {
+      sessionStorage.setItem(key, JSON.stringify({ ...read(), ...changes }));
+      redraw({});
+    },
+  ];
 }
 
 // The answer to `question`, asked again whenever that or the language changes, or `every` so many
 // milliseconds. An answer to an earlier question is never shown, however late it comes.
 export function useAnswer(question, ask, { every, anyLanguage } = {}) {
-  const key = JSON.stringify(question), said = anyLanguage ? "" : lang;
-  const [found, setFound] = useState({}), [turn, setTurn] = useState(0), latest = useRef();
+  const key = JSON.stringify(question);
+  const said = anyLanguage ? "" : lang;
+  const [found, setFound] = useState({});
+  const [turn, setTurn] = useState(0);
+  const latest = useRef();
   const own = found.key === key ? found : {};
   latest.current = every?.(own.data);
   useEffect(() => {
-    let isWanted = true, timer;
+    let isWanted = true;
+    let timer;
     const settle = (outcome) => {
       if (!isWanted) return;
-      setFound((before) => ({ key, said, turn, data: outcome.error?.status || before.key !== key ? undefined : before.data, ...outcome }));
+      setFound((before) => ({
+        key,
+        said,
+        turn,
+        data: outcome.error?.status || before.key !== key ? undefined : before.data,
+        ...outcome,
+      }));
       if (every) timer = setTimeout(again, 500);
     };
-    const run = () => ask().then((data) => settle({ data }), (error) => settle({ error }));
+    const run = () =>
+      ask().then(
+        (data) => settle({ data }),
+        (error) => settle({ error }),
+      );
     let waited = 0;
     const again = () => {
-      if (latest.current && (waited += 500) >= latest.current && !document.hidden) return (waited = 0), run();
+      if (latest.current && (waited += 500) >= latest.current && !document.hidden)
+        return ((waited = 0), run());
       timer = setTimeout(again, 500);
     };
     if (question != null) run();
     return () => ((isWanted = false), clearTimeout(timer));
   }, [key, said, turn]);
-  return { ...own, busy: question != null && !(found.key === key && found.said === said && found.turn === turn), reload: () => setTurn((n) => n + 1) };
+  return {
+    ...own,
+    busy: question != null && !(found.key === key && found.said === said && found.turn === turn),
+    reload: () => setTurn((n) => n + 1),
+  };
 }
 
 // Work that a button starts. It cannot be started twice, and its error stands beside it.
 export function useWork() {
-  const [state, setState] = useState({}), isBusy = useRef(false);
+  const [state, setState] = useState({});
+  const isBusy = useRef(false);
   async function run(work) {
     if (isBusy.current) return;
     isBusy.current = true;

@@ -6,87 +6,253 @@ import { Findings } from "./remedies.js";
 import { call, filledIn, formatLike, stem } from "./server.js";
 import { html, useAnswer, useFields, useState } from "./state.js";
 
-const MOST_CHARACTERS = 100_000, MOST_DRAWN = 5000;
+const MOST_CHARACTERS = 100_000;
+const MOST_DRAWN = 5000;
 
 const commands = () => ({
-  cut: t("Words", "词语"), keywords: t("Keywords", "关键词"), sentiment: t("Sentiment", "情感"), similar: t("Similar texts", "相似文本"),
-  tag: t("Parts of speech", "词性"), entities: t("Entities", "实体"), phrases: t("Noun phrases", "名词短语"), parse: t("Parse tree", "句法树"),
-  stem: t("Stems", "词干"), lemma: t("Dictionary forms", "词元"), define: t("Definitions", "释义"),
+  cut: t("Words", "词语"),
+  keywords: t("Keywords", "关键词"),
+  sentiment: t("Sentiment", "情感"),
+  similar: t("Similar texts", "相似文本"),
+  tag: t("Parts of speech", "词性"),
+  entities: t("Entities", "实体"),
+  phrases: t("Noun phrases", "名词短语"),
+  parse: t("Parse tree", "句法树"),
+  stem: t("Stems", "词干"),
+  lemma: t("Dictionary forms", "词元"),
+  define: t("Definitions", "释义"),
 });
 
-const chip = (text, note) => html`<span class="word">${text}${note && html`<small>${note}</small>`}</span>`;
+const chip = (text, note) => html`
+  <span class="word">
+    ${text}${note && html`<small>${note}</small>`}
+  </span>
+`;
 const meaning = (glossary, key) => glossary[key] ?? glossary[key.toLowerCase().split(":")[0]];
 
-const Legend = ({ glossary, used }) => html`<dl class="legend">${[...new Set(used)].filter((key) => meaning(glossary, key)).sort().map((key) => html`
-  <div><dt>${key}</dt><dd>${t(...meaning(glossary, key))}</dd></div>`)}</dl>`;
+const Legend = ({ glossary, used }) => html`
+  <dl class="legend">
+    ${[...new Set(used)]
+      .filter((key) => meaning(glossary, key))
+      .sort()
+      .map(
+        (key) => html`
+          <div>
+            <dt>${key}</dt>
+            <dd>${t(...meaning(glossary, key))}</dd>
+          </div>
+        `,
+      )}
+  </dl>
+`;
 
 const VIEWS = {
   sentiment: ({ sentiment: { label, pos, neg, reason } }) => {
-    const names = { pos: t("Positive", "正面"), neg: t("Negative", "负面"), neutral: t("Neutral", "中性") };
-    return label ? html`<b>${names[label]}</b><p class="soft">${label === "neutral" && t("If it does take a side: ", "如果确有倾向：")}${names.pos} ${figure(pos)} · ${names.neg} ${figure(neg)}</p>`
+    const names = {
+      pos: t("Positive", "正面"),
+      neg: t("Negative", "负面"),
+      neutral: t("Neutral", "中性"),
+    };
+    return label
+      ? html`
+          <b>${names[label]}</b>
+          <p class="soft">
+            ${label === "neutral" && t("If it does take a side: ", "如果确有倾向：")}${names.pos}${" "}
+            ${figure(pos)} · ${names.neg} ${figure(neg)}
+          </p>
+        `
       : html`<p class="soft">${t(`No answer: ${reason}.`, `无法判断：${reason}。`)}</p>`;
   },
   cut: ({ tokens }) => tokens.map((token) => chip(token.text)),
-  tag: ({ tokens }) => html`${tokens.map((token) => chip(token.text, token.pos))}<${Legend} glossary=${PARTS_OF_SPEECH} used=${tokens.map((token) => token.pos)} />`,
-  entities: ({ entities }) => entities.length
-    ? html`${entities.map((entity) => chip(entity.text, entity.label))}<${Legend} glossary=${ENTITIES} used=${entities.map((entity) => entity.label)} />`
-    : html`<p class="soft">${t("None found.", "未发现。")}</p>`,
+  tag: ({ tokens }) => html`
+    ${tokens.map((token) => chip(token.text, token.pos))}
+    <${Legend} glossary=${PARTS_OF_SPEECH} used=${tokens.map((token) => token.pos)} />
+  `,
+  entities: ({ entities }) =>
+    entities.length
+      ? html`
+          ${entities.map((entity) => chip(entity.text, entity.label))}
+          <${Legend} glossary=${ENTITIES} used=${entities.map((entity) => entity.label)} />
+        `
+      : html`<p class="soft">${t("None found.", "未发现。")}</p>`,
   // As an image, the drawing can run nothing whatever its words are.
   parse: ({ tokens }, svg) => html`
-    <div class="scroll" tabindex="0"><img src=${`data:image/svg+xml,${encodeURIComponent(svg)}`}
-      alt=${tokens.map((token) => `${token.text}: ${token.relation}, ${tokens[token.head].text}`).join("; ")} /></div>
-    <${Legend} glossary=${RELATIONS} used=${tokens.map((token) => token.relation)} />`,
+    <div class="scroll" tabindex="0">
+      <img
+        src=${`data:image/svg+xml,${encodeURIComponent(svg)}`}
+        alt=${tokens
+          .map((token) => `${token.text}: ${token.relation}, ${tokens[token.head].text}`)
+          .join("; ")}
+      />
+    </div>
+    <${Legend} glossary=${RELATIONS} used=${tokens.map((token) => token.relation)} />
+  `,
 };
 
 function Analysis({ command, text }) {
   const isTooLong = command === "parse" && text.length > MOST_DRAWN;
-  const { data, error, busy } = useAnswer(isTooLong ? null : text, () => call(`v1/text/${command}`, { texts: [text], format: command === "parse" ? "svg" : undefined }));
-  return html`<h2>${commands()[command]}</h2><div data-command=${command}>
-    ${isTooLong && html`<p class="soft">${t(`A tree is drawn for up to ${count(MOST_DRAWN)} characters.`, `只为不超过 ${count(MOST_DRAWN)} 个字符的文本绘制句法树。`)}</p>`}
-    <${Busy} when=${busy && !data} /><${Problem} error=${error} />${data && VIEWS[command](data.documents[0], data.written)}</div>`;
+  const { data, error, busy } = useAnswer(isTooLong ? null : text, () =>
+    call(`v1/text/${command}`, { texts: [text], format: command === "parse" ? "svg" : undefined }),
+  );
+  return html`
+    <h2>${commands()[command]}</h2>
+    <div data-command=${command}>
+      ${
+        isTooLong &&
+        html`
+          <p class="soft">
+            ${t(
+              `A tree is drawn for up to ${count(MOST_DRAWN)} characters.`,
+              `只为不超过 ${count(MOST_DRAWN)} 个字符的文本绘制句法树。`,
+            )}
+          </p>
+        `
+      }
+      <${Busy} when=${busy && !data} />
+      <${Problem} error=${error} />
+      ${data && VIEWS[command](data.documents[0], data.written)}
+    </div>
+  `;
 }
 
-let pasted = "";  // it outlasts a visit to another screen, and may be too long for the browser's storage
+// It outlasts a visit to another screen, and may be too long for the browser's storage.
+let pasted = "";
 
 export function PastedText() {
-  const [text, setText] = useState(pasted), [asked, setAsked] = useState(null), length = [...text].length;
+  const [text, setText] = useState(pasted);
+  const [asked, setAsked] = useState(null);
+  const length = [...text].length;
   pasted = text;
-  const tooLong = length > MOST_CHARACTERS && { message: t(
-    `This has ${count(length)} characters, and the most is ${count(MOST_CHARACTERS)}. Put longer texts in a table, and add that as a data set.`,
-    `这段文本有 ${count(length)} 个字符，上限是 ${count(MOST_CHARACTERS)} 个。更长的文本请放进表格，再添加为数据集。`) };
+  const tooLong = length > MOST_CHARACTERS && {
+    message: t(
+      `This has ${count(length)} characters, and the most is ${count(MOST_CHARACTERS)}. Put longer texts in a table, and add that as a data set.`,
+      `这段文本有 ${count(length)} 个字符，上限是 ${count(MOST_CHARACTERS)} 个。更长的文本请放进表格，再添加为数据集。`,
+    ),
+  };
   return html`
     <h1 tabindex="-1">${t("Analyse a text", "分析一段文本")}</h1>
     <form onSubmit=${(event) => (event.preventDefault(), setAsked(text))}>
-      <label><span>${t("Chinese, English or both", "中文、英文或混合")}</span><textarea rows="4" required value=${text} onInput=${(event) => setText(event.target.value)}></textarea></label>
-      <button disabled=${!!tooLong}>${t("Analyse", "分析")}</button><${Problem} error=${tooLong} />
+      <label>
+        <span>${t("Chinese, English or both", "中文、英文或混合")}</span>
+        <textarea
+          rows="4"
+          required
+          value=${text}
+          onInput=${(event) => setText(event.target.value)}
+        ></textarea>
+      </label>
+      <button disabled=${!!tooLong}>${t("Analyse", "分析")}</button>
+      <${Problem} error=${tooLong} />
     </form>
-    ${asked === text && Object.keys(VIEWS).map((command) => html`<${Analysis} command=${command} text=${text} />`)}`;
+    ${
+      asked === text &&
+      Object.keys(VIEWS).map((command) => html`<${Analysis} command=${command} text=${text} />`)
+    }
+  `;
 }
 
 export function ColumnText({ dataset }) {
-  const texts = dataset.columns.filter((tableColumn) => !["number", "date", "empty"].includes(tableColumn.kind));
-  const form = useFields(`text/${dataset.key}`, { column: (texts.find((textColumn) => textColumn.kind === "text") ?? texts[0])?.name, command: "keywords" });
-  const [{ column, command, top, groups, asked }, change] = form, isRanked = ["keywords", "similar"].includes(command);
-  const body = filledIn({ dataset: dataset.id, column, format: formatLike(dataset.file), top: isRanked && !(command === "similar" && groups) && top, groups: command === "similar" && Number(groups) || null });
+  const texts = dataset.columns.filter(
+    (tableColumn) => !["number", "date", "empty"].includes(tableColumn.kind),
+  );
+  const form = useFields(`text/${dataset.key}`, {
+    column: (texts.find((textColumn) => textColumn.kind === "text") ?? texts[0])?.name,
+    command: "keywords",
+  });
+  const [{ column, command, top, groups, asked }, change] = form;
+  const isRanked = ["keywords", "similar"].includes(command);
+  const body = filledIn({
+    dataset: dataset.id,
+    column,
+    format: formatLike(dataset.file),
+    top: isRanked && !(command === "similar" && groups) && top,
+    groups: (command === "similar" && Number(groups)) || null,
+  });
   const question = JSON.stringify([command, body]);
-  const { data, error, busy, reload } = useAnswer(asked === question ? question : null, () => call(`v1/text/${command}/file`, body), { anyLanguage: true });
+  const { data, error, busy, reload } = useAnswer(
+    asked === question ? question : null,
+    () => call(`v1/text/${command}/file`, body),
+    { anyLanguage: true },
+  );
   const glossary = { tag: PARTS_OF_SPEECH, entities: ENTITIES, parse: RELATIONS }[command];
-  if (!texts.length) return html`<p class="soft">${t("This table has no column of text.", "这张表格没有文本列。")}</p>`;
+  if (!texts.length)
+    return html`<p class="soft">${t("This table has no column of text.", "这张表格没有文本列。")}</p>`;
   return html`
-    <form onSubmit=${(event) => (event.preventDefault(), asked === question ? reload() : change({ asked: question }))}>
+    <form
+      onSubmit=${(event) => (
+        event.preventDefault(),
+        asked === question ? reload() : change({ asked: question })
+      )}
+    >
       <div class="fields">
-        <${Select} form=${form} name="column" title=${t("Column of text", "文本所在的列")} choices=${texts.map((textColumn) => textColumn.name)} />
-        <${Select} form=${form} name="command" title=${t("What to find", "分析内容")} choices=${Object.entries(commands())} />
-        ${command === "similar" && html`<${Select} form=${form} name="groups" title=${t("Look for", "查找")} blank=${t("Each one's nearest", "与每行最相似的行")}
-          choices=${[["0.9", t("Groups of near-copies", "近似重复的行")], ["0.6", t("Groups of like texts", "内容相近的行")]]} />`}
-        ${isRanked && !body.groups && html`<${Input} form=${form} live name="top" type="number" min="1" max="100" placeholder="10" title=${t("How many for each row", "每行的个数")} />`}
+        <${Select}
+          form=${form}
+          name="column"
+          title=${t("Column of text", "文本所在的列")}
+          choices=${texts.map((textColumn) => textColumn.name)}
+        />
+        <${Select}
+          form=${form}
+          name="command"
+          title=${t("What to find", "分析内容")}
+          choices=${Object.entries(commands())}
+        />
+        ${
+          command === "similar" &&
+          html`
+            <${Select}
+              form=${form}
+              name="groups"
+              title=${t("Look for", "查找")}
+              blank=${t("Each one's nearest", "与每行最相似的行")}
+              choices=${[
+                ["0.9", t("Groups of near-copies", "近似重复的行")],
+                ["0.6", t("Groups of like texts", "内容相近的行")],
+              ]}
+            />
+          `
+        }
+        ${
+          isRanked &&
+          !body.groups &&
+          html`
+            <${Input}
+              form=${form}
+              live
+              name="top"
+              type="number"
+              min="1"
+              max="100"
+              placeholder="10"
+              title=${t("How many for each row", "每行的个数")}
+            />
+          `
+        }
       </div>
       <button aria-busy=${busy}>${t("Analyse", "分析")}</button>
     </form>
-    <${Busy} when=${busy} /><${Problem} error=${error} />
-    ${data && !busy && html`
-      <p>${t(`Analysed ${counted(data.rows, "row")}. The first are below.`, `已分析 ${count(data.rows)} 行，下面是最前面的几行。`)}</p>
-      <${Download} path=${data.out} name=${`${stem(dataset.name)}-${commands()[command]}.${body.format}`}>${t("Download the results", "下载结果")}<//>
-      <${Findings} findings=${data.findings} /><${Preview} rows=${data.preview} />
-      ${glossary && html`<${Legend} glossary=${glossary} used=${Object.keys(glossary)} />`}`}`;
+    <${Busy} when=${busy} />
+    <${Problem} error=${error} />
+    ${
+      data &&
+      !busy &&
+      html`
+        <p>
+          ${t(
+            `Analysed ${counted(data.rows, "row")}. The first are below.`,
+            `已分析 ${count(data.rows)} 行，下面是最前面的几行。`,
+          )}
+        </p>
+        <${Download}
+          path=${data.out}
+          name=${`${stem(dataset.name)}-${commands()[command]}.${body.format}`}
+        >
+          ${t("Download the results", "下载结果")}
+        <//>
+        <${Findings} findings=${data.findings} />
+        <${Preview} rows=${data.preview} />
+        ${glossary && html`<${Legend} glossary=${glossary} used=${Object.keys(glossary)} />`}
+      `
+    }
+  `;
 }
