@@ -26,6 +26,7 @@ lint: .venv/installed-dev
 # Apart from `lint`, so that work on the Python needs no Node.js.
 lint-js: node_modules/installed
 	node_modules/.bin/eslint --max-warnings 0 .
+	node_modules/.bin/prettier --check '**/*.{js,mjs}'
 
 node_modules/installed: package.json package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund
