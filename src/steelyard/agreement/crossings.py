@@ -59,7 +59,7 @@ def find_crossings(columns: Sequence[Surveyed], given: Sequence[str]) -> Crossin
     """Find the pairs of columns that include the given ones and hardly ever repeat."""
     recurring = [column for column in columns if column.name in given or _recurs(column)]
     pairs = [(a, b) for a, b in combinations(recurring, 2) if {a.name, b.name} >= set(given)]
-    found = [each for pair in pairs if (each := _crossing(*pair))]
+    found = [*filter(None, (_crossing(*pair) for pair in pairs))]
     if not found:
         return None
     # Of an id and the text that goes with it, the id names the item better.

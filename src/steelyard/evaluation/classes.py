@@ -131,7 +131,9 @@ def _shares(rows: Sample, tally: Statistic, totals: Floats) -> _Column:
         drawn = rows.sums(tally, rows.resamples)
         replicates = ratio(drawn[:, 2], drawn[:, 1]).T
         if not is_held:
-            return [_of_blocks(rows, *row) for row in zip(shares, replicates, counts, strict=True)]
+            return [
+                _of_blocks(rows, *parts) for parts in zip(shares, replicates, counts, strict=True)
+            ]
         errors = np.array([intervals.spread(replicate) for replicate in replicates])
         effective = ratio(shares * (1 - shares), (rows.resamples.stretch * errors) ** 2, 0)
         counts = np.minimum(counts, np.where(errors > 1e-9, effective, rows.resamples.units))
@@ -142,7 +144,9 @@ def _f_scores(rows: Sample, beta: float) -> _Column:
     values = labels.class_f(rows.confusion, beta)
     if not isinstance(rows, Predictions):
         drawn = labels.class_f(rows.confusion_under(rows.resamples), beta).T
-        return [_of_blocks(rows, *row) for row in zip(values, drawn, rows.class_rows, strict=True)]
+        return [
+            _of_blocks(rows, *parts) for parts in zip(values, drawn, rows.class_rows, strict=True)
+        ]
     drawn = labels.class_f(rows.resampled_confusion, beta).T
     column = []
     stretch = 1 if rows.is_plain else rows.resamples.stretch

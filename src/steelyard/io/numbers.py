@@ -132,7 +132,7 @@ def _is_left_unsaid(valued: pl.Series, unit: str) -> bool:
     if is_part_of_a_year(unit) or (unit.isascii() and not is_known(unit)):  # 12a, 12bis
         return False
     has_unit = valued.str.ends_with(unit)
-    said, bare = (numbers_if_any(valued.filter(column), unit) for column in (has_unit, ~has_unit))
+    said, bare = (numbers_if_any(valued.filter(mask), unit) for mask in (has_unit, ~has_unit))
     is_among = said.is_between(bare.min(), bare.max()).sum() >= len(said) / 2
     return bool(is_among and said.n_unique() >= _FEWEST_WITH_A_UNIT)  # 60以上 is only one
 

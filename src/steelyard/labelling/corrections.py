@@ -91,7 +91,12 @@ def merge_labels(table: Table, target: str, sources: Sequence[LabelSource]) -> M
 def _rounds_given(table: Table, given: GivenLabels) -> list[_Round]:
     """Return the answers to suggestions and then the reviews, if each has any label."""
     places = {number: at for at, number in enumerate(table.row_numbers.tolist())}
-    entries = [entry for entry in given.entries if entry.row in places]
+    entries = [entry for entry in given.entries if entry.row in places and entry.label is not None]
+    # One that holds only invisible marks is a skip, as it would be in a sheet.
+    is_blank = tidy(pl.Series([entry.label for entry in entries], dtype=pl.String)).is_null()
+    entries = [
+        e._replace(label="") if blank else e for e, blank in zip(entries, is_blank, strict=True)
+    ]
     answers = [entry for entry in entries if entry.label and entry.why != "suspect"]
     reviews = [entry for entry in entries if entry.label and entry.why == "suspect"]
     skipped = [places[e.row] for e in entries if e.label == "" and e.why != "suspect"]

@@ -105,11 +105,11 @@ class Trees(_Predictor, frozen=True, eq=False, dict=True, tag="trees"):
         alike = len({len(node) for node in nodes}) == 1 and len(self.roots) == len(self.outputs)
         _require(alike, "the trees' arrays differ in length")
         count = len(self.features)
-        (leaves, each) = self.leaves.shape
+        (leaves, per_leaf) = self.leaves.shape
         for values, low, high in (
             (np.r_[self.roots, self.at_or_below, self.above], -leaves, count),
             (self.features, 0, self.width),
-            (self.outputs, 0, len(self.bias) - each + 1),
+            (self.outputs, 0, len(self.bias) - per_leaf + 1),
         ):
             _require(((values >= low) & (values < high)).all(), "a tree points outside its arrays")
         for children in (self.at_or_below, self.above):

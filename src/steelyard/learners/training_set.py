@@ -110,8 +110,7 @@ class TrainingSet:
     def with_features(self, kept: Ints) -> "TrainingSet":
         """Keep only these features, which are in order."""
         places = {
-            name: np.flatnonzero(np.isin(kept, category))
-            for name, category in self.categories.items()
+            name: np.flatnonzero(np.isin(kept, places)) for name, places in self.categories.items()
         }
         return replace(
             self,

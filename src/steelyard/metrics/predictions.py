@@ -137,7 +137,7 @@ class Predictions(Sample):
     def arrays(self) -> dict[str, Any]:
         """The fields that have a value for each row, by name."""
         names = ("truth", "predicted", "proba", "scores", "weights", "groups")
-        return {name: each for name in names if (each := getattr(self, name)) is not None}
+        return {name: values for name in names if (values := getattr(self, name)) is not None}
 
     def take(self, rows: Ints | slice) -> "Predictions":
         return replace(self, **{name: array[rows] for name, array in self.arrays.items()})

@@ -36,8 +36,10 @@ class Background(Part, frozen=True, eq=False):
         return (
             self.cells.keys() == types.keys() - texts
             and self.texts.keys() <= texts
-            and all(text.shape == (self.rows, outputs) for text in self.texts.values())
-            and all(len(cell) == self.rows for cell in self.cells.values())
+            and all(
+                text_scores.shape == (self.rows, outputs) for text_scores in self.texts.values()
+            )
+            and all(len(cells) == self.rows for cells in self.cells.values())
             and all(c is None or type(c) is types[n] for n in self.cells for c in self.cells[n])
         )
 

@@ -56,7 +56,7 @@ class CodeTally:
         names = sorted(self._codes, key=lambda name: (name not in self.targets, name))
         codes = dict.fromkeys(code for name in names for code in self._codes[name])
         values = ", ".join(quoted(code) if isinstance(code, str) else str(code) for code in codes)
-        cells = sum(sum(cell.values()) for cell in self._cells.values())
+        cells = sum(sum(counts.values()) for counts in self._cells.values())
         columns = listed(names, _COLUMNS_NAMED)
         none = option("missing", "none")
         message = Phrase(

@@ -177,7 +177,7 @@ def _sort_of(task: Task) -> TaskName:
 
 def _predictions(model: Model, values: Mapping[str, pl.Series], batch: Batch) -> Predictions:
     target, table = batch.target, batch.table.truth.table
-    own = {name: value.gather(target.rows) for name, value in values.items()}
+    own = {name: column.gather(target.rows) for name, column in values.items()}
     output = model.run(own, jobs=None).require_finite(
         replace(table, row_numbers=table.row_numbers[target.rows])
     )

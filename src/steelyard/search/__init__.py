@@ -1,1 +1,1 @@
-"""Candidates by folds. Nothing here is ever shown a test row's target."""
+"""Candidates by folds. The search sees only the rows of the `Problem` that it is given."""

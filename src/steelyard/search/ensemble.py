@@ -46,7 +46,7 @@ def blend_weights_ahead(
     def by_period(member_scores: Floats) -> Floats:
         return np.bincount(period, row_losses(target, member_scores)) / periods
 
-    losses = np.array([by_period(score) for score in scores])
+    losses = np.array([by_period(member_scores) for member_scores in scores])
     least = losses.min(axis=0).clip(min=_EASIEST * losses.mean(axis=1).min() or 1)
     weights = (1 if target.weights is None else target.weights) / least[period]
     evened = replace(target, weights=weights / weights.mean())

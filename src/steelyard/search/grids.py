@@ -30,7 +30,7 @@ def describe_grids(
     for signed_scores in grids.values():
         best = max(signed_scores, key=signed_scores.__getitem__)
         axes = {
-            key: list(dict.fromkeys(score.point[key] for score in signed_scores))
+            key: list(dict.fromkeys(candidate.point[key] for candidate in signed_scores))
             for key in best.point
         }
         axes = {key: values for key, values in axes.items() if len(values) > 1}
@@ -47,8 +47,8 @@ def _heatmap(
     best: Candidate, axes: dict[str, list[Any]], signed_scores: Mapping[Candidate, float], sign: int
 ) -> GridScores:
     cells: dict[tuple[Any, ...], float] = {}
-    for score in sorted(signed_scores, key=signed_scores.__getitem__):
-        cells[tuple(score.point[key] for key in axes)] = sign * signed_scores[score]
+    for candidate in sorted(signed_scores, key=signed_scores.__getitem__):
+        cells[tuple(candidate.point[key] for key in axes)] = sign * signed_scores[candidate]
     across, *down = axes.values()
     rows = [(value,) for value in down[0]] if down else [()]
     table = [[cells.get((value, *row)) for value in across] for row in rows]

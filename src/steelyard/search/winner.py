@@ -200,7 +200,7 @@ class SearchResult:
 
 def _merged(fitted: list[tuple[float, Predictor]]) -> tuple[tuple[float, Predictor], ...]:
     """Add any linear models up into one, which is a fraction of their size."""
-    linear = [(weight, linear) for weight, linear in fitted if isinstance(linear, Linear)]
+    linear = [(weight, predictor) for weight, predictor in fitted if isinstance(predictor, Linear)]
     if len(linear) < 2:
         return tuple(fitted)
     weights = np.sum([weight * predictor.weights for weight, predictor in linear], axis=0)

@@ -154,7 +154,10 @@ def labelled_rows(data: Path, options: dict[str, Any]) -> list[dict[str, Any]]:
     latest = [entry for entry in given if standing[entry.row] is entry][::-1][:_MOST_REVIEWED]
     rows = table.cells[[places[entry.row] for entry in latest]]
     cells = _cells(rows, [column for column in table.cells.columns if column != target])
-    return [entry._asdict() | {"cells": cell} for entry, cell in zip(latest, cells, strict=True)]
+    return [
+        entry._asdict() | {"cells": row_cells}
+        for entry, row_cells in zip(latest, cells, strict=True)
+    ]
 
 
 def export(data: Path, options: dict[str, Any], out: Path) -> None:

@@ -84,7 +84,7 @@ def _with_texts(
     texts = {name: scores({name: prepared[name]}) - bare for name in names}
     if len(texts) > 1:  # the rest is how they act together
         rest = scores({name: prepared[name] for name in names}) - bare - sum(texts.values())
-        texts = {name: text + rest / len(texts) for name, text in texts.items()}
+        texts = {name: text_scores + rest / len(texts) for name, text_scores in texts.items()}
     return replace(background, texts=texts), bare + sum(texts.values())
 
 

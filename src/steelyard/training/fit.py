@@ -13,7 +13,6 @@ from steelyard.audit.copies import find_copies
 from steelyard.core.concurrency.parallel import thread_count, training_threads
 from steelyard.core.concurrency.workers import workers_for
 from steelyard.core.files.atomic import claimed
-from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.options.checks import PathLike
 from steelyard.core.options.declaring import picked
@@ -37,7 +36,7 @@ from steelyard.training.evaluation import evaluate
 from steelyard.training.finishing import finished_model
 from steelyard.training.holdout import hold_out, hold_out_file, with_test_rows
 from steelyard.training.interpretation.words import telling_words
-from steelyard.training.result import RUN_FILES, EstimatorScores
+from steelyard.training.result import RUN_FILES
 from steelyard.training.review import review
 from steelyard.training.selection import (
     select,
@@ -55,7 +54,7 @@ from steelyard.training.setup.dataset import (
 )
 from steelyard.training.setup.memory import fits_twice, require_memory, require_memory_to_read
 from steelyard.training.summary import describe_saved, predictions_table, summarize
-from steelyard.training.user_estimators import UserEstimator
+from steelyard.training.user_estimators import UserEstimator, compare_estimators
 
 
 class _HasFiles(Protocol):
@@ -139,11 +138,9 @@ def run_fit(
         predictions, outcomes = tested_predictions(holdout, selection, tested, recipe, resources)
         has_time = monotonic() < deadline
         evaluation = evaluate(audited, holdout, selection, tested, predictions, outcomes, threads)
-        compared = [
-            estimator.compare(values, holdout, selection, evaluation, recipe.steps)
-            for estimator in estimators
-        ]
-        failures = [finding for finding in compared if isinstance(finding, Finding)]
+        others, failures = compare_estimators(
+            estimators, values, holdout, selection, evaluation, recipe.steps
+        )
         checked = review(
             dataset,
             audited,
@@ -162,11 +159,6 @@ def run_fit(
             model, file, selection.found.winner, rows, refit=refits or not holdout.tests_the_winner
         )
         words = telling_words(selection.found.problem, tested)
-        others = [
-            estimator_scores
-            for estimator_scores in compared
-            if isinstance(estimator_scores, EstimatorScores)
-        ]
         result = report(
             summary=summarize(
                 dataset,

@@ -179,7 +179,7 @@ def _with_times(
         return test
     times = timeline.calendar.days(time_numbers(reader, timeline.time, test.rows))
     labels = (values[name].gather(test.rows + first_row) for name in timeline.series)
-    hashes = (measured("", "category", label).hashes for label in labels)
+    hashes = (measured("", "category", column).hashes for column in labels)
     return replace(test, times=times, series=series_keys(hashes, len(times)))
 
 

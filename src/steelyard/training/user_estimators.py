@@ -1,6 +1,6 @@
 """A user's own estimators, put through the same folds and the same test. They are never saved."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import isfinite
@@ -138,3 +138,19 @@ def _as_given(table: Mapping[str, pl.Series], target: Target) -> Any:
     """Return a Polars table or, as a vectorizer takes it, a lone column of strings as a list."""
     frame = pl.DataFrame({name: values.gather(target.rows) for name, values in table.items()})
     return frame.to_series().fill_null("").to_list() if frame.dtypes == [pl.String] else frame
+
+
+def compare_estimators(
+    estimators: Sequence[UserEstimator],
+    values: Mapping[str, pl.Series],
+    holdout: Holdout,
+    selection: Selection,
+    ours: Evaluation,
+    steps: Steps,
+) -> tuple[list[EstimatorScores], list[Finding]]:
+    """Return the scores of those that ran, and a warning for each that failed."""
+    results = [
+        estimator.compare(values, holdout, selection, ours, steps) for estimator in estimators
+    ]
+    scores = [result for result in results if isinstance(result, EstimatorScores)]
+    return scores, [result for result in results if isinstance(result, Finding)]

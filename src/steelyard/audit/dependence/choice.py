@@ -1,7 +1,8 @@
 """Choosing the split.
 
-Values and names only propose subjects and clocks. A proposal matters if the rows that it would keep
-together have correlated residuals under a quick model (`trial`), by the bars in `evidence`.
+Values and names propose subjects and clocks. A proposal matters if the rows that it would keep
+together have correlated residuals: under a quick model (`trial`) or, for a clock with regular
+periods, under a linear fit (`likeness`). `reaches` takes a share from `evidence` as a correlation.
 `_Chooser.run` applies the rules in order. A split that matters but is not chosen is scored beside
 the headline.
 """
@@ -142,7 +143,9 @@ class _Chooser:
         self.threads = threads
         self.inputs = [column for column in columns if column.name in problem.names]
         numbers = [c.numbers for c in self.inputs if c.kind == "number" and c.numbers is not None]
-        self.outcomes, self.copies = Outcomes(self.target, numbers), units_of(self.target)
+        self.outcomes = Outcomes(self.target, numbers)
+        self.units = units_of(self.target)  # the same number for rows that count as one
+        # Any rule may add a split for a side score. The weaker ones do so only if none has yet.
         self.others: list[Scheme] = []
 
     def run(self) -> tuple[Scheme, list[Scheme]]:
@@ -153,8 +156,8 @@ class _Chooser:
         time = next(filter(_has_recurring_series, periodic), None)
 
         # 2. Keep a subject's rows together, if a column names subjects that will not recur.
-        labels = named_groups(self.columns, self.outcomes, self.copies)
-        subjects = [label for label in labels if not label.will_recur]
+        named = named_groups(self.columns, self.outcomes, self.units)
+        subjects = [grouping for grouping in named if not grouping.will_recur]
         is_short = len(self.problem) < FEWEST_ROWS
         if time or is_short:  # where a drift, or luck, makes any column look like a subject
             subjects = [s for s in subjects if names.says(s.columns[0], names.PERSON)]
@@ -177,7 +180,7 @@ class _Chooser:
 
         # 5. A category that will recur, such as a city, never chooses; it gets a side score.
         if not groups:
-            recurring = [g for g in labels if g.will_recur and g.columns[0] in self.problem.names]
+            recurring = [g for g in named if g.will_recur and g.columns[0] in self.problem.names]
             if category := self._first_that_matters(recurring, SOME):
                 self.others.append(Scheme(category))
 
@@ -188,12 +191,12 @@ class _Chooser:
         """Return whether the rows were gathered period by period, as one series or as many."""
         if not axis.is_regular or (self.target.task.classes and self._sorts_the_target(axis)):
             return False
-        pairs = axis.neighbours(self.copies)
+        pairs = axis.neighbours(self.units)
         return any(self.outcomes.between(pair).reaches(0) for pair in pairs)
 
     def _drifting(self, axes: Sequence[TimeAxis], subjects: Grouping | None) -> TimeAxis | None:
         """Return the time of rows that were gathered as they came, if the target drifts with it."""
-        together = subjects.groups if subjects else self.copies
+        together = subjects.groups if subjects else self.units
         axes = [replace(axis, series=()) if subjects else axis for axis in axes]
         tried = [
             axis
@@ -207,15 +210,15 @@ class _Chooser:
             is_doubtful = subjects or axis.is_bare_year or not is_sorted(axis.times)
             if shared.reaches(HALF if is_doubtful else SOME):
                 return axis
-            is_leak = {*axis.columns} & {*self.problem.names} - {*self.without_leaks().names}
-            if shared.reaches(SOME) and not is_leak:
+            leaks = {*self.problem.names} - {*self.without_leaks().names}
+            if shared.reaches(SOME) and leaks.isdisjoint(axis.columns):
                 self.others.append(Scheme(time=axis))
                 break
         return None
 
     def _needs_blocks(self) -> bool:
         """Test for autocorrelation in the residuals, in the order of the file."""
-        in_order = neighbours(self.copies, self.target.rows)
+        in_order = neighbours(self.units, self.target.rows)
         if not self.outcomes.between(in_order).reaches(SOME) or _is_in_order(self.target.codes):
             return False
         if self._trials().along_the_file().reaches(HALF):
@@ -231,11 +234,11 @@ class _Chooser:
         def among(problem: Problem) -> list[Grouping]:
             inputs = [column for column in self.inputs if column.name in problem.names]
             texts = {
-                name: [texts.texts[row] for row in self.target.rows.tolist()]
-                for name, texts in problem.prepared.items()
-                if isinstance(texts, Texts)
+                name: [column.texts[row] for row in self.target.rows.tolist()]
+                for name, column in problem.prepared.items()
+                if isinstance(column, Texts)
             }
-            return unnamed_groups(inputs, texts, self.outcomes, self.copies)
+            return unnamed_groups(inputs, texts, self.outcomes, self.units)
 
         found = among(self.problem)
         # Rows that agree in a leak have like targets, and are nobody's for that.
@@ -267,6 +270,7 @@ class _Chooser:
 
 
 def _has_recurring_series(axis: TimeAxis) -> bool:
+    """It also holds where no column names series, since the table is then one series."""
     moments = len(np.unique(axis.times))
     return all(is_series(column, moments, is_counter=axis.is_counter) for column in axis.series)
 

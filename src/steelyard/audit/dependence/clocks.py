@@ -71,11 +71,8 @@ class TimeAxis:
 
 def time_axes(columns: Sequence[Measured]) -> list[TimeAxis]:
     """Return every reading of the columns as time. Those that the file follows come first."""
-    found = [
-        each
-        for at in range(len(columns))
-        if (each := _read_as_time(columns, at)) and len(np.unique(each.times)) >= _FEWEST_MOMENTS
-    ]
+    readings = filter(None, (_read_as_time(columns, at) for at in range(len(columns))))
+    found = [axis for axis in readings if len(np.unique(axis.times)) >= _FEWEST_MOMENTS]
 
     def rank(axis: TimeAxis) -> tuple[bool, bool, int, int]:
         moments = len(np.unique(axis.times))

@@ -36,7 +36,7 @@ def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
         return is_synthetic
     hashes = row_hashes(columns, len(is_synthetic))
     rng = np.random.default_rng(0)
-    counts = [np.unique(hashes[label], return_counts=True)[1] for label in classes]
+    counts = [np.unique(hashes[class_rows], return_counts=True)[1] for class_rows in classes]
     repeated = [np.mean(count > 1) for count in counts]
     for class_rows in _stand_out(classes, repeated, list(map(len, counts)), _LEAST_REPEATED):
         is_repeat = ~pl.Series(hashes[class_rows]).is_first_distinct().to_numpy()
@@ -52,7 +52,10 @@ def oversampled(columns: Sequence[Measured], target: Target) -> Bools:
         classes = [label[~np.isnan(points[label]).any(axis=1)] for label in classes]
         classes = [label for label in classes if len(label) >= ENOUGH]
         between = [_share_between(points[label], tolerance, rng) for label in classes]
-        real = [len(label) * (1 - share) for label, share in zip(classes, between, strict=True)]
+        real = [
+            len(class_rows) * (1 - share)
+            for class_rows, share in zip(classes, between, strict=True)
+        ]
         for class_rows in _stand_out(classes, between, real, SOME):
             is_synthetic |= np.isin(
                 hashes, hashes[class_rows[_interpolated(points[class_rows], tolerance)]]
@@ -93,9 +96,9 @@ def _stand_out(
     alone = int(np.argmax(real))
     least = max(least, _TIMES_THE_REST * synthetic[alone])
     return [
-        label
-        for label, share in zip(classes, synthetic, strict=True)
-        if share >= least and HALF * len(label) <= len(classes[alone])
+        class_rows
+        for class_rows, share in zip(classes, synthetic, strict=True)
+        if share >= least and HALF * len(class_rows) <= len(classes[alone])
     ]
 
 

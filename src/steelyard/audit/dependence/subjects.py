@@ -91,8 +91,8 @@ def unnamed_groups(
     def proposals() -> Iterator[tuple[tuple[str, ...], Ints | None]]:
         for columns in fingerprints(inputs):
             yield tuple(column.name for column in columns), shared_by(columns)
-        for text in texts.values():
-            yield (), reworded(text)
+        for column_texts in texts.values():
+            yield (), reworded(column_texts)
         yield (), near_rows(inputs)
 
     found = (

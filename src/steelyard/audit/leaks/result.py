@@ -42,7 +42,8 @@ class Leaks:
         if len(self.suspects) > 1:
             each_of, it = Phrase("each of ", "中的任何一列"), Phrase("one", "某一列")
         message = Phrase(
-            f"The answer is nearly given by {each_of.en}{names} alone. If {it.en} is known only once "
+            f"The answer is nearly given by {each_of.en}{names} alone. "
+            f"If {it.en} is known only once "
             f"the answer is, leave it out ({drop}).",
             f"仅凭 {names} {each_of.zh}就几乎能得出答案。如果{it.zh}要等答案揭晓后才能得知，"
             f"请将其去除（{drop}）。",

@@ -65,8 +65,8 @@ def _leaking_tags(problem: Problem, kept: Collection[str], threads: Threads) -> 
     listing = listing_columns(problem)
     rest = problem.without(listing)
     by_tag = [
-        _leaking_columns(problem, kept, threads)
-        for problem in (tags_nearly_given(rest) if len(rest.columns) > 1 else ())
+        _leaking_columns(tag_problem, kept, threads)
+        for tag_problem in (tags_nearly_given(rest) if len(rest.columns) > 1 else ())
     ]
     leaks = {*listing, *(name for leaks in by_tag for name in (*leaks.left_out, *leaks.kept))}
     suspects = {name for leaks in by_tag for name in leaks.suspects}
@@ -101,8 +101,8 @@ class _Search:
         folds = validation_folds(problem.target, Split(), problem.seed)
         ahead = self._known_ahead()
         self.alone = {
-            name: 0 if name in ahead else skill_alone(problem, value, name in self.labels, folds)
-            for name, value in self.values.items()
+            name: 0 if name in ahead else skill_alone(problem, column, name in self.labels, folds)
+            for name, column in self.values.items()
         }
         # Free text is what a text model is for; only its blanks may be a suspect.
         self.movable = [c.name for c in problem.columns if c.kind != "text" and c.name not in ahead]
@@ -172,7 +172,7 @@ class _Search:
         if target.series is None or not self.is_amount:
             return rising
         _, firsts, series = np.unique(target.series, return_index=True, return_inverse=True)
-        fixed = {n for n, value in self.values.items() if (value == value[firsts[series]]).all()}
+        fixed = {n for n, column in self.values.items() if (column == column[firsts[series]]).all()}
         return rising | fixed
 
     def _records(self) -> dict[str, Record]:

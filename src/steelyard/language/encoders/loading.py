@@ -37,7 +37,8 @@ def load_encoder(name: str, progress: Progress = no_progress) -> Encoder:
 
 def files_of(published: Published) -> list[HubFile]:
     return [
-        HubFile(published.name, published.revision, *digest) for digest in published.digests.items()
+        HubFile(published.name, published.revision, *name_and_digest)
+        for name_and_digest in published.digests.items()
     ]
 
 
@@ -54,7 +55,7 @@ def _of_hub(name: str, progress: Progress) -> Encoder:
     settings = [setting for setting in settings if _is_offered(setting, is_optional=is_cached)]
     download.fetch([config := file(checkpoint.CONFIG), *settings], progress)
     weights = [*map(file, _WEIGHTS)]
-    is_whole = is_cached and any(file(weight).path.exists() for weight in _ANY_WEIGHTS)
+    is_whole = is_cached and any(file(filename).path.exists() for filename in _ANY_WEIGHTS)
     offered = (_is_offered(weight, is_optional=is_whole) for weight in weights)
     if _is_bert(config.path.parent, name) and all(offered):
         require_runtime()

@@ -43,9 +43,7 @@ class NetworkInputs:
 
     @classmethod
     def learn(cls, rows: TrainingSet, pieces: int) -> "NetworkInputs":
-        categories = [
-            category for category in rows.categories.values() if len(category) >= FEWEST_LABELS
-        ]
+        categories = [places for places in rows.categories.values() if len(places) >= FEWEST_LABELS]
         terms = np.flatnonzero(rows.is_text)
         numbers = rows.numbers
         flags = np.setdiff1d(np.arange(rows.width), np.concatenate([terms, numbers, *categories]))
@@ -69,10 +67,10 @@ class NetworkInputs:
         labels = np.zeros((count, len(self.categories)), dtype=np.int64)
         first = 0
         values: np.ndarray = np.zeros(labels.shape, dtype)
-        for at, category in enumerate(self.categories):
-            entries = sparse.coo_array(matrix[:, category])
+        for at, places in enumerate(self.categories):
+            entries = sparse.coo_array(matrix[:, places])
             labels[entries.row, at] = first + entries.col
             values[entries.row, at] = entries.data
-            first += len(category)
+            first += len(places)
         terms = sparse.csr_array(matrix[:, self.terms], dtype=dtype) if len(self.terms) else None
         return MiniBatch(np.hstack(plain, dtype=dtype), labels, values, terms)

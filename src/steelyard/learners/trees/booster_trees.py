@@ -28,9 +28,9 @@ class CategoryCodes:
     @classmethod
     def of(cls, rows: TrainingSet, *, native: bool) -> "CategoryCodes":
         coded = [
-            category
-            for category in rows.categories.values()
-            if native and len(category) >= _FEWEST_LABELS
+            places
+            for places in rows.categories.values()
+            if native and len(places) >= _FEWEST_LABELS
         ]
         return cls(np.setdiff1d(np.arange(rows.width), np.concatenate([[], *coded])), coded)
 

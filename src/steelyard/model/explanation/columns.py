@@ -35,7 +35,10 @@ class ColumnExplainer:
         self._background = {
             p.features: column_features(p.features, prepared, rows) for p in model.pipelines
         }
-        self._texts = {name: self._decision.scale * text for name, text in background.texts.items()}
+        self._texts = {
+            name: self._decision.scale * text_scores
+            for name, text_scores in background.texts.items()
+        }
         self._players = list(dict.fromkeys(n for f in self._background for n in columns_of(f)))
         raw = [
             p.scores(finished(p.features, self._background[p.features])) for p in model.pipelines

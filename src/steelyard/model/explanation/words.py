@@ -52,11 +52,11 @@ class WordExplainer:
             np.array(
                 [
                     (token_span.start, token_span.end)
-                    for token_span in span
+                    for token_span in text_spans
                     if not is_punctuation(token_span.form)
                 ]
             )
-            for span in token_spans(texts)
+            for text_spans in token_spans(texts)
         ]
         pulls = [np.zeros(len(span)) for span in spans]
         counts = [_most_pieces(pipeline) for pipeline in self._pipelines]
@@ -85,8 +85,8 @@ class WordExplainer:
         """Return what each piece of each of these rows adds to the raw scores."""
         variants = [
             texts[row][: spans[row][first, 0]] + texts[row][spans[row][after - 1, 1] :]
-            for row, bound in bounds.items()
-            for first, after in pairwise(bound)
+            for row, row_bounds in bounds.items()
+            for first, after in pairwise(row_bounds)
         ]
         rows = np.array([*bounds])
         sizes = [len(bound) - 1 for bound in bounds.values()]

@@ -24,8 +24,8 @@ class Cutter:
 
     def __call__(self, texts: Sequence[str]) -> list[Document]:
         return [
-            self._document(*token_span)
-            for token_span in zip(texts, self.token_spans(texts), strict=True)
+            self._document(*text_and_spans)
+            for text_and_spans in zip(texts, self.token_spans(texts), strict=True)
         ]
 
     def token_spans(self, texts: Sequence[str]) -> list[list[TokenSpan]]:

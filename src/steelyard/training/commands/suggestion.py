@@ -52,7 +52,7 @@ def suggest_rows(
     rows = np.union1d(target.rows, pool)
     columns = dataset.inputs.columns
     progress(Phrase("Preparing the columns", "准备各列"), 0, 0)
-    values = {key: value.gather(rows) for key, value in dataset.inputs.values.items()}
+    values = {key: column.gather(rows) for key, column in dataset.inputs.values.items()}
     with training_threads(jobs) as threads:
         prepared = prepare(columns, values, on_threads(thread_count(jobs)))
         points, findings = as_points(

@@ -62,7 +62,7 @@ def _are_unlike(inputs: Inputs, is_blank: Bools) -> bool:
     )
     rows = np.sort(np.concatenate([*sides]))
     prepared = prepare(
-        inputs.columns, {n: value.gather(rows) for n, value in inputs.values.items()}
+        inputs.columns, {n: column.gather(rows) for n, column in inputs.values.items()}
     )
     target = Target("", YES_OR_NO, np.arange(len(rows)), is_blank[rows] * 1)
     with training_threads(None) as threads:
