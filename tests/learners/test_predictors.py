@@ -12,11 +12,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, SVR, LinearSVC
 
-from steelyard.core.tasks import Multiclass, Regression, task_of
+from steelyard.core.tasks import ABSENT, Multiclass, Regression, task_of
 from steelyard.learners import baseline, linear, ratings
 from steelyard.learners.catalog import LEARNERS
 from steelyard.learners.kernel import svm as kernels
-from steelyard.learners.predictors import ABSENT
 from steelyard.learners.training_set import TrainingSet
 from steelyard.learners.trees import boosting, forests
 from steelyard.learners.trees.booster_trees import CategoryCodes

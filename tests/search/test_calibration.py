@@ -5,8 +5,7 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
-from steelyard.core.tasks import Binary, Multiclass
-from steelyard.learners.predictors import ABSENT
+from steelyard.core.tasks import ABSENT, Binary, Multiclass
 from steelyard.metrics.table import METRICS
 from steelyard.schema.target import Target
 from steelyard.tasks.calibration import calibrate, fit_scales

@@ -16,6 +16,9 @@ from steelyard.core.values import TaskName
 # Which metrics suit a task: classes that stand for numbers get the metrics of distance too.
 Scope = Literal["binary", "multiclass", "ordered", "multilabel", "regression"]
 
+# The score of a class that the training rows did not contain.
+ABSENT = -1e6
+
 _MOST_BANDS = 10  # deciles keep a long tail on both sides of a split
 _ROWS_IN_A_BAND = 10  # so that a test of a fifth takes two
 _SKEWED = 0.5  # the skewness from which, by custom, a distribution is no longer symmetric

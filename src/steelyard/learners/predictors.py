@@ -24,8 +24,6 @@ from steelyard.learners.tree_walker import TreeWalker
 from steelyard.schema.calendar import Calendar
 from steelyard.schema.history import BLANK_KEY, History, series_keys
 
-# The score of a class that the training rows did not contain.
-ABSENT = -1e6
 _CELLS_AT_ONCE = 250_000  # 2 MB of distances or derived features, which stay in the cache
 _SUPPORT_AT_ONCE = 256  # embeddings, which in single precision take four times the room
 _WIDEST_DENSE = 600  # features; more are mostly terms and labels, and nearly all zero

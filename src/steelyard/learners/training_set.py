@@ -10,10 +10,10 @@ import numpy as np
 
 from steelyard.core.arrays import Bools, Floats, Ints, Matrix, Targets, as_sparse
 from steelyard.core.concurrency.deadline import Deadline
-from steelyard.core.tasks import YES_OR_NO, Multilabel, Task
+from steelyard.core.tasks import ABSENT, YES_OR_NO, Multilabel, Task
 from steelyard.core.values import Progress, no_progress
 from steelyard.language.encoders.bert import Bert
-from steelyard.learners.predictors import ABSENT, Linear, dense
+from steelyard.learners.predictors import Linear, dense
 
 _MOST_DENSE_CELLS = 40_000_000  # with their working copies, about a gigabyte
 _ROWS_TO_TELL = 5000  # whether a feature takes more than two values

@@ -4,8 +4,7 @@ import numpy as np
 import scipy
 
 from steelyard.core.arrays import Bools, Floats, Ints
-from steelyard.core.tasks import Binary
-from steelyard.learners.predictors import ABSENT
+from steelyard.core.tasks import ABSENT, Binary
 from steelyard.schema.target import Target
 
 _MOST_SCORES = 150_000  # a few parameters need no more

@@ -8,9 +8,10 @@ import numpy as np
 
 from steelyard.core.arrays import Floats
 from steelyard.core.recipe import Column
+from steelyard.core.tasks import ABSENT
 from steelyard.features.numbers import ScaledNumber
 from steelyard.features.prepared import Categories
-from steelyard.learners.predictors import ABSENT, Linear
+from steelyard.learners.predictors import Linear
 from steelyard.model.model import Model
 from steelyard.search.problem import Problem
 from steelyard.training.result import Coefficient, ColumnImportance, ColumnShape, ShapeLine
