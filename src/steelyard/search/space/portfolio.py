@@ -152,17 +152,14 @@ class _Members:
         if not self.has_others:
             return
         wide = {"layers": [[128, 128, 128]], **self.plain}
-        yield _network([40], **wide, activation="relu", schedule="cosine", learning_rate=0.005)
         yield Grid(
             "kernel_ridge", {"alpha": [0.003, 0.1, 1.0], "scale": "rank", "passes": 1, **self.plain}
         )
-        yield self._random_trees(3000, 39, 0.03, leaf_rows=3, row_share=0.88, categories="native")
         yield self._trees(3000, 4, 0.04, pairs=5, row_share=0.8, **self.plain)
         yield _network(_EPOCHS, **wide, learning_rate=0.004, waves=6, pieces=0, dropout=0.2)
         yield Grid(
             "kernel_ridge", {"alpha": [0.01, 0.2, 2.0], "passes": 0, "centres": 4000, **self.plain}
         )
-        yield self._forest(150, form="random", leaf_rows=2)
         yield Grid("rbf_svm", {"C": [1.0, 3.0, 10.0], "gamma": 1.5, **self.plain})
 
     def on_ngrams(self, grid: Grid) -> Grid:
@@ -222,7 +219,7 @@ class _Members:
         settings["bins"] = min(self.bins, 63)
         return self._trees(rounds, leaves, rate, **settings | more | self.plain)
 
-    def _forest(self, trees: int, **more: Any) -> Grid:
+    def _forest(self, trees: int) -> Grid:
         others = [column for column in self.problem.columns if column.kind != "text"]
         width = self.problem.size(FeatureSpec.of(others, Steps(), {})).width
         share = min(self.share, max(_MOST_FEATURES_A_SPLIT, width**0.5) / max(width, 1))
@@ -231,7 +228,7 @@ class _Members:
             "feature_share": round(share, 3),
             "megabytes": _FOREST_MEGABYTES,
         }
-        return Grid("forest", settings | more | self.plain)
+        return Grid("forest", settings | self.plain)
 
     def _naive_forecasts(self) -> Iterator[Grid]:
         """Repeat each series' past, if the columns that tell the time are among the inputs."""
