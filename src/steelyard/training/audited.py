@@ -155,7 +155,7 @@ def audit_rows(
     )
 
 
-def forecast(dataset: Dataset, copies: Ints | None) -> tuple[Audited, Leaks]:
+def preview_audit(dataset: Dataset, copies: Ints | None) -> tuple[Audited, Leaks]:
     """Audit the rows, and then the training rows' columns, as a fit would."""
     with training_threads(None) as threads:
         audited = audit_rows(
