@@ -9,6 +9,7 @@ from steelyard.agreement.rater_columns import NAME_THE_RATERS, RELATED, off_the_
 from steelyard.core.arrays import Bools
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, listed, quoted
+from steelyard.metrics.association import rank_correlation
 from steelyard.metrics.raters.agreement import Ratings
 
 _FEWEST_TO_TELL = 10  # ratings; fewer may all differ by chance
@@ -62,7 +63,7 @@ def _is_serial(ratings: Ratings, is_own: Bools) -> bool:
     if len(np.unique(own)) < max(len(own), _FEWEST_TO_TELL):
         return False
     totals = np.bincount(ratings.item, ratings.values)[ratings.item[is_own]]
-    peers = pl.Series(totals - own) / ratings.peers[is_own]
-    both = pl.DataFrame({"own": own, "peers": peers}).filter(peers.is_finite())
-    related = both.select(pl.corr("own", "peers", method="spearman").fill_nan(0)).item() or 0
+    peers = (pl.Series(totals - own) / ratings.peers[is_own]).to_numpy()
+    has_peers = np.isfinite(peers)
+    related = rank_correlation(own[has_peers], peers[has_peers])
     return related < RELATED and off_the_scale(own, [ratings.values[~is_own]])

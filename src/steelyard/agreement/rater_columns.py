@@ -13,6 +13,7 @@ from steelyard.core.messages import Phrase, listed, remedy
 from steelyard.io.cells import tidy, with_a_value
 from steelyard.io.numbers import numbers_if_any
 from steelyard.io.table import Table
+from steelyard.metrics.association import rank_correlation
 from steelyard.schema.kinds import holds_numbers, infer_kind
 from steelyard.schema.labels import as_labels
 
@@ -62,11 +63,8 @@ def off_the_scale(ratings: Floats, others: Sequence[Floats]) -> bool:
 
 
 def _rise_together(table: Table, names: Sequence[str]) -> bool:
-    both = pl.DataFrame(
-        [numbers_if_any(tidy(table.column(n))).alias(str(at)) for at, n in enumerate(names)]
-    )
-    ranked = both.drop_nulls().select(pl.corr("0", "1", method="spearman").fill_nan(0))
-    return bool((ranked.item() or 0) >= RELATED)
+    first, second = (numbers_if_any(tidy(table.column(name))).to_numpy() for name in names)
+    return rank_correlation(first, second) >= RELATED
 
 
 def _unlike_named_raters(table: Table, names: Sequence[str]) -> list[str]:

@@ -45,7 +45,7 @@ class SuggestResult(Result[SuggestSummary]):
         name = quoted(self.summary.target)
         flag = option("labels")
         kinds = [(REASONS[why], rows) for why, rows in found.suggested.items() if rows]
-        count = self.table.height
+        count = len(self.suggestions.numbers)
         labelled = f"{found.labelled:,}"
         rows = f"{found.rows:,}"
         opening = Phrase(

@@ -153,6 +153,7 @@ def fit(
         refit=refit,
         **options,
     )
+    sheets = label_sources(labels)
     if out is not None:
         warm_up()
     return run_fit(
@@ -161,11 +162,11 @@ def fit(
         partial(FitResult, lang=lang),
         options=options,
         test=test,
-        labels=label_sources(labels),
+        labels=sheets,
         estimators=estimators,
         out=out,
         force=force,
-        sources=[*map(path_of, (data, test, recipe, *label_sources(labels)))],
+        sources=[*map(path_of, (data, test, recipe, *sheets))],
         jobs=jobs,
         cluster=cluster,
         progress=progress,

@@ -70,6 +70,6 @@ def _explained(rows: Predictions) -> float:
     """Return R² or, for classes, the same share of the Brier score (its skill score)."""
     task = rows.task
     truth = task.encode(rows.truth)
-    expected = rows.answers[:, None] if not task.classes else rows.probabilities
+    expected = rows.probabilities if task.classes else rows.answers[:, None]
     spread = ((truth - truth.mean(axis=0)) ** 2).sum()
     return float(1 - ((truth - expected) ** 2).sum() / spread) if spread else 0.0

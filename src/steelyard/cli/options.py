@@ -74,8 +74,7 @@ def parameters_of(function: Callable[..., None], panels: Mapping[str, str] = {})
     more = [_option(name, *declared, panels.get(name)) for name, declared in keywords.items()]
     last = [p.replace(kind=p.KEYWORD_ONLY) for p in own if p.name in _LISTED_LAST]
     first = [p for p in own if p.name not in _LISTED_LAST]
-    in_panels = [p for p in more if p.name in _PANELS or p.name in panels]
-    return [*first, *(p for p in more if p not in in_panels), *last, *in_panels]
+    return [*first, *more, *last]
 
 
 @cache  # many commands share each option, and all are built at every start

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from steelyard.core.arrays import Floats
 from steelyard.metrics.weighting import Weighting, ratio
@@ -84,3 +85,9 @@ def rank_moments(truth: Floats, predicted: Floats, weighting: Weighting) -> Mome
         return weighting.mean(a.values * b.values + a.effect_on(b.values) + b.effect_on(a.values))
 
     return _RankMoments(product(x, x), product(y, y), product(x, y))
+
+
+def rank_correlation(first: Floats, second: Floats) -> float:
+    """Return Spearman's correlation over the rows that have both, or 0 if it is undefined."""
+    both = pl.DataFrame({"a": first, "b": second}, nan_to_null=True).drop_nulls()
+    return float(both.select(pl.corr("a", "b", method="spearman").fill_nan(0)).item() or 0)

@@ -107,13 +107,18 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
         return self.decision.task.classes
 
     @property
-    def pretrained(self) -> list[Bert]:
-        """The encoders whose weights it holds."""
+    def all_encoders(self) -> list[Encoder]:
+        """Those that its steps read, and then any that were fine-tuned."""
         predictors = (
             predictor for pipeline in self.pipelines for _, predictor in pipeline.predictors
         )
         tuned = [predictor.encoder for predictor in predictors if isinstance(predictor, FineTuned)]
-        return [bert for bert in (*self.encoders.values(), *tuned) if isinstance(bert, Bert)]
+        return [*self.encoders.values(), *tuned]
+
+    @property
+    def pretrained(self) -> list[Bert]:
+        """The encoders whose weights it holds."""
+        return [encoder for encoder in self.all_encoders if isinstance(encoder, Bert)]
 
     @property
     def work(self) -> float:

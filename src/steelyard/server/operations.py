@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Lang
-from steelyard.core.options.declaring import declared
+from steelyard.core.options.declaring import picked
 from steelyard.core.options.shared import FileOptions, ReadOptions
 from steelyard.io.cells import as_text
 from steelyard.io.numbers import in_multiples
@@ -27,9 +27,8 @@ _MOST_REVIEWED = 500  # more than anyone reviews at a sitting
 
 
 def _table(data: Path, options: dict[str, Any]) -> Table:
-    reading = {key: options[key] for key in declared(ReadOptions) if key in options}
     target = options.get("target")
-    return read_table(data, cast("ReadOptions", reading), expected=[target] if target else [])
+    return read_table(data, picked(options, ReadOptions), expected=[target] if target else [])
 
 
 def finding_form(finding: Finding, lang: Lang) -> dict[str, Any]:

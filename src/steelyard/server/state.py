@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option, quoted
-from steelyard.core.options.declaring import declared
+from steelyard.core.options.declaring import declared, picked
 from steelyard.core.options.shared import FileOptions, ReadOptions
 from steelyard.io.table import free_names, loosely
 from steelyard.labelling.given import GivenLabels
@@ -56,7 +56,7 @@ class ServerState:
         sheets = list[str]()
         with suppress(InputError):  # which is said when the table is used
             sheets = self.sheets_in(table)
-        reading = {key: options[key] for key in declared(ReadOptions) if key in options}
+        reading = {**picked(options, ReadOptions)}
         self.library.relist(table, sheets, reading)
         logging.getLogger(__name__).warning("Listed %s again, without its labels.", table)
 
@@ -120,7 +120,7 @@ class ServerState:
         self, kept: KeptTable, reading: dict[str, Any], targets: list[str]
     ) -> None:
         """Refuse a way of reading under which these columns' labels would move or be lost."""
-        new = {key: reading[key] for key in declared(FileOptions) if key in reading}
+        new = {**picked(reading, FileOptions)}
         if all(new.get(key) == kept.reading.get(key) for key in declared(FileOptions)):
             return
         for target in targets:

@@ -11,7 +11,6 @@ from steelyard.audit.label_forecast import forecast_labels
 from steelyard.features.numbers import Excess
 from steelyard.io.table import Table, free_names
 from steelyard.language.encoders.bert import Bert
-from steelyard.learners.predictors import FineTuned
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
 from steelyard.schema.target import Target
@@ -151,8 +150,7 @@ def describe_saved(
 
 
 def _describe_encoders(model: Model) -> list[EncoderSummary]:
-    predictors = (predictor for pipeline in model.pipelines for _, predictor in pipeline.predictors)
-    used = [*model.encoders.values(), *(p.encoder for p in predictors if isinstance(p, FineTuned))]
+    used = model.all_encoders
     named = ((e.name, len(e.weights.layers) if isinstance(e, Bert) else None) for e in used)
     return [EncoderSummary(*pair) for pair in dict.fromkeys(named)]
 

@@ -1,10 +1,10 @@
 """What one column tells of the target, on its own."""
 
 import numpy as np
-import polars as pl
 
 from steelyard.core.arrays import Floats
 from steelyard.features.prepared import Categories, Texts
+from steelyard.metrics.association import rank_correlation
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.weighting import ratio
 from steelyard.search.problem import Problem
@@ -54,10 +54,7 @@ def skill_alone(problem: Problem, values: Floats, is_label: bool, folds: list[Fo
     if is_label or task.classes:
         return of(values)
     # The nearest value misses far in a long tail, where the ranks still show a logarithm.
-    ranks = pl.DataFrame({"x": values, "y": target.values}).select(
-        pl.corr("x", "y", method="spearman").fill_nan(0)
-    )
-    return max(of(values), float(ranks.item()) ** 2)
+    return max(of(values), rank_correlation(values, target.values) ** 2)
 
 
 def usual_outcomes(

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from steelyard.audit.evidence import FEW, SURE
-from steelyard.audit.leaks.separation import best_range, dependence, rank_correlation, youden
+from steelyard.audit.leaks.separation import best_range, dependence, youden
 from steelyard.core.arrays import Bools, Floats
+from steelyard.metrics.association import rank_correlation
 
 _DIGITS = 9  # of a contrast; beyond them, 0.3 - 0.1 and 0.2 would differ
 

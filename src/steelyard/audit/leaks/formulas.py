@@ -7,8 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from steelyard.audit.evidence import FEW, MOST, MOST_TRIED, NEGLIGIBLE, SOME, SURE
-from steelyard.audit.leaks.separation import dependence, rank_correlation
+from steelyard.audit.leaks.separation import dependence
 from steelyard.core.arrays import Floats
+from steelyard.metrics.association import rank_correlation
 
 _MOST_COLUMNS = 60  # each is tried as the divisor of all the others
 _MOST_ROWS = 1500  # an exact formula shows on few rows: these are 25 for each column

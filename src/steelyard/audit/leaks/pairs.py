@@ -15,12 +15,12 @@ from steelyard.audit.leaks.separation import (
     has_margin,
     has_steep_edges,
     is_sharp,
-    rank_correlation,
     youden,
 )
 from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.features.prepared import Categories
 from steelyard.language.tokens import normalize
+from steelyard.metrics.association import rank_correlation
 from steelyard.search.problem import Problem
 
 _SCREENED_ROWS = 500  # give a pair's clustering to about 0.05, which is enough to rank it

@@ -1,7 +1,6 @@
 """How a series of numbers parts one class from the rest, and whether two series are related."""
 
 import numpy as np
-import polars as pl
 from scipy.special import bdtrc
 
 from steelyard.audit.evidence import ENOUGH, FEW, FEWEST, NEGLIGIBLE
@@ -63,11 +62,6 @@ def has_steep_edges(low: Floats, high: Floats) -> bool:
         return False
     quantiles = (np.quantile(side, [0.02, 0.25, 0.75]) for side in (-low, high))
     return all(near - edge < _STEEP * (far - near) for edge, near, far in quantiles)
-
-
-def rank_correlation(first: Floats, second: Floats) -> float:
-    both = pl.DataFrame({"a": first, "b": second}, nan_to_null=True).drop_nulls()
-    return float(both.select(pl.corr("a", "b", method="spearman").fill_nan(0)).item() or 0)
 
 
 def dependence(first: Floats, second: Floats) -> float:

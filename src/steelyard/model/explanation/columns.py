@@ -150,4 +150,4 @@ class ColumnExplainer:
         for name, text in self._texts.items():
             texts[:, self._players.index(name)] = text
         link = Link(self._link, self._starts, self._decision.task.link(self._starts).argmax(axis=1))
-        return Sampler(self._members, texts, None if not self._decision.task.classes else link)
+        return Sampler(self._members, texts, link if self._decision.task.classes else None)

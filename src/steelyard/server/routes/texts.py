@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from steelyard import text
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Lang, Phrase
-from steelyard.core.options.declaring import declared
+from steelyard.core.options.declaring import declared, picked
 from steelyard.core.options.shared import FileOptions, ReadOptions
 from steelyard.server import bodies, operations
 from steelyard.server.errors import RefusalError
@@ -48,7 +48,7 @@ def analyse_file(
     """Run a text command on a table's `column`. `out` is the address of the results."""
     _require_known(command, asked := body.options("format", *declared(ReadOptions)))
     path, given, cache = state.table(body.upload, body.dataset, body.options("format"))
-    options = asked | {key: given[key] for key in declared(FileOptions) if key in given}
+    options = asked | picked(given, FileOptions)
     if body.model is not None:
         options["model"] = state.model(body.model)
     with state.outputs.new(f"{path.stem[:30]}-{command}.{body.format}") as out:

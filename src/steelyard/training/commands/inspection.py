@@ -27,9 +27,7 @@ def inspect_dataset(dataset: Dataset) -> InspectSummary:
         copies = find_copies(inputs.columns, inputs.values)
         findings += check_copies(with_copies(target, copies), inputs.values).findings
         if is_supervised and len(target.rows) >= _FEWEST_ROWS_TO_AUDIT:
-            from steelyard.training.audited import (
-                preview_audit,  # which brings scikit-learn with it
-            )
+            from steelyard.training.audited import preview_audit
 
             audited, leaks = preview_audit(dataset, copies)
             findings += [*audited.findings, *leaks.forecast()]
