@@ -16,7 +16,7 @@ from steelyard.core.errors import MissingPartError
 from steelyard.core.messages import Phrase, quoted
 from steelyard.core.recipe import Part
 from steelyard.language.encoders.vocabulary import Tokens, Vocabulary
-from steelyard.language.encoders.weights import BertWeights
+from steelyard.language.encoders.weights import BertWeights, Singles
 
 if TYPE_CHECKING:
     from steelyard.language.encoders.graph import Forward
@@ -99,18 +99,22 @@ class Bert(Part, frozen=True, eq=False, dict=True, tag_field="kind", tag="bert")
 
         return compiled(self.weights)
 
+    def states(self, windows: Sequence[Tokens]) -> Iterator[tuple[list[int], list[Singles]]]:
+        """Yield the places of some windows, and their (windows, tokens, width) at each depth."""
+        with _COMPILING:
+            forward = self._forward
+        for batch in _batches(windows):
+            yield batch, forward(np.array([windows[at] for at in batch]))
+
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
         return self.encode_tokens([self.vocabulary.tokens(text) for text in texts])
 
     def encode_tokens(self, texts: Sequence[Tokens]) -> NDArray[np.float16]:
         """Return each text's pooled states at each depth, averaged over its windows."""
-        with _COMPILING:
-            forward = self._forward
         parts = [self.vocabulary.windows(tokens) for tokens in texts]
         windows = [window for part in parts for window in part]
         pooled = np.empty((len(windows), *self.shape), np.float32)
-        for batch in _batches(windows):
-            states = forward(np.array([windows[at] for at in batch]))
+        for batch, states in self.states(windows):
             pooled[batch] = np.stack([self._pooled(state) for state in states], axis=1)
         counts = np.array([len(part) for part in parts], dtype=np.int64)
         means = np.add.reduceat(pooled, counts.cumsum() - counts) / counts[:, None, None]
