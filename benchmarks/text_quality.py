@@ -1,6 +1,7 @@
 """The text toolkit against public annotations. Needs the extra nlp and its models.
 
-With the argument `encoder`, it measures what needs an encoder instead.
+With the argument `encoder`, it measures what needs an encoder instead. The Chinese analysis has
+chinese_analysis.py.
 """
 
 import gzip
@@ -14,7 +15,7 @@ from public_data import DATA, path_of
 from scipy.stats import spearmanr
 
 from steelyard import text
-from steelyard.text.annotators import chinese_tags, pipelines, stemming
+from steelyard.text.annotators import pipelines, stemming
 
 TREEBANKS = {"en": "en_ewt", "zh": "zh_gsdsimp"}
 ENTITY_TYPES = {"PERSON": "PER", "ORG": "ORG", "GPE": "LOC", "LOC": "LOC", "FAC": "LOC"}
@@ -51,17 +52,17 @@ def segmentation():
         print(f"Segmentation F1, {name}: {f1(zip(gold, map(spans, found), strict=True)):.4f}")
 
 
-def on_gold_tokens(language):
+def english_on_gold_tokens():
     from spacy.tokens import Doc
 
-    nlp, gold = pipelines.pipeline(language), [rows for _, rows in sentences(language, "conllu")]
+    nlp, gold = pipelines.pipeline(), [rows for _, rows in sentences("en", "conllu")]
     docs = nlp.pipe((Doc(nlp.vocab, [row[1] for row in rows]) for rows in gold), disable=["ner"])
     pairs = [
         pair for rows, doc in zip(gold, docs, strict=True) for pair in zip(rows, doc, strict=True)
     ]
 
     def report(title, right):
-        print(f"{language} {title}: {np.mean([right(row, token) for row, token in pairs]):.4f}")
+        print(f"en {title}: {np.mean([right(row, token) for row, token in pairs]):.4f}")
 
     def head(token):
         return 0 if token.head == token else token.head.i + 1
@@ -72,36 +73,28 @@ def on_gold_tokens(language):
     report("UPOS, spaCy", lambda row, token: token.pos_ == row[3])
     report("UAS", lambda row, token: head(token) == int(row[6]))
     report("LAS", lambda row, t: (head(t), relation(t.dep_)) == (int(row[6]), relation(row[7])))
-    if language == "en":
-        report("lemmas", lambda row, _: stemming.lemma_of(row[1]).lower() == row[2].lower())
-        report("lemmas, case too", lambda row, _: stemming.lemma_of(row[1]) == row[2])
-    else:
-        universal = chinese_tags.universal_tag
-        report(
-            "UPOS, tag", lambda row, _: universal(row[1], chinese_tags.jieba_tag(row[1])) == row[3]
-        )
+    report("lemmas", lambda row, _: stemming.lemma_of(row[1]).lower() == row[2].lower())
+    report("lemmas, case too", lambda row, _: stemming.lemma_of(row[1]) == row[2])
 
 
-def entities(language):
-    texts, tagged = zip(*sentences(language, "iob2"), strict=True)
-    pairs = []
-    for written, rows, document in zip(
-        texts, tagged, text.entities(texts, language=language).documents, strict=True
-    ):
-        gold, end = [], 0
-        for _, word, tag in rows:
-            start = written.find(word, end)
-            end = start + len(word)
-            if tag.startswith("I-"):
-                start = gold.pop()[0]
-            gold += [(start, end, tag[2:])] * (tag != "O")
-        found = {
-            (e.start, e.end, ENTITY_TYPES[e.label])
-            for e in document.entities
-            if e.label in ENTITY_TYPES
-        }
-        pairs.append((set(gold), found))
-    print(f"{language} entities F1: {f1(pairs):.4f}")
+def marked_names(written, rows):
+    names, end = [], 0
+    for _, word, tag in rows:
+        start = written.find(word, end)
+        end = start + len(word)
+        if tag.startswith("I-"):
+            start = names.pop()[0]
+        names += [(start, end, tag[2:])] * (tag != "O")
+    return set(names)
+
+
+def english_entities():
+    texts, tagged = zip(*sentences("en", "iob2"), strict=True)
+    found = [
+        {(e.start, e.end, ENTITY_TYPES[e.label]) for e in row.entities if e.label in ENTITY_TYPES}
+        for row in text.entities(texts, language="en").documents
+    ]
+    print(f"en entities F1: {f1(zip(map(marked_names, texts, tagged), found, strict=True)):.4f}")
 
 
 def likeness(encoder=None):
@@ -137,6 +130,5 @@ if __name__ == "__main__":
     else:
         segmentation()
         likeness()
-        for language in TREEBANKS:
-            on_gold_tokens(language)
-            entities(language)
+        english_on_gold_tokens()
+        english_entities()

@@ -63,10 +63,10 @@ def browser():
 
 @pytest.fixture(scope="session")
 def nlp_models():
-    from steelyard.text.annotators.downloads import PIPELINES, nltk_folder
+    from steelyard.text.annotators.downloads import PIPELINE, nltk_folder
 
-    if not all(map(find_spec, PIPELINES.values())) or not nltk_folder("wordnet"):
-        unavailable("no spaCy pipelines or WordNet; run: steelyard text install")
+    if not find_spec(PIPELINE) or not nltk_folder("wordnet"):
+        unavailable("no spaCy pipeline or WordNet; run: steelyard text install")
 
 
 @pytest.fixture(scope="session", autouse=True)

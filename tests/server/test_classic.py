@@ -24,7 +24,7 @@ NICE = "California is nice"
             {"text": "New York is", "output": "iob"},
             "New NNP B-GPE\nYork NNP I-GPE\nis VBZ O",
         ),
-        ("tag", {"text": "我去北京", "language": "chinese"}, "(S 我/PN 去/VV (GPE 北京/NR))"),
+        ("tag", {"text": "我去北京", "language": "chinese"}, "(S 我/PRP 去/VV (GPE 北京/NNP))"),
     ],
 )
 def test_texts(server, path, form, text):

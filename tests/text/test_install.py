@@ -48,7 +48,7 @@ def only_nltk(monkeypatch):
         return resolve(host, *rest, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", only_the_proxy)
-    monkeypatch.setattr(downloads, "PIPELINES", {})
+    monkeypatch.setattr(downloads, "PIPELINE", "json")  # which is installed
     monkeypatch.setattr(downloads, "nltk_folder", lambda name: None)
     monkeypatch.setenv("NLTK_DOWNLOAD_URL", "http://data.invalid/index.xml")
     monkeypatch.delenv("NLTK_ALLOW_PROXIED_URLOPEN", raising=False)
@@ -56,7 +56,7 @@ def only_nltk(monkeypatch):
 
 @pytest.mark.slow
 def test_a_proxy_that_refuses_spacy_is_quoted(proxy, monkeypatch):
-    monkeypatch.setattr(downloads, "PIPELINES", {"en": "absent_pipeline"})
+    monkeypatch.setattr(downloads, "PIPELINE", "absent_pipeline")
     cause = r"absent_pipeline: .*proxy.*407 Proxy Authentication Required.*by hand"
     with pytest.raises(SteelyardError, match=cause):
         text.install()

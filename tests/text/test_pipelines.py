@@ -1,4 +1,4 @@
-"""With spaCy's real pipelines and WordNet."""
+"""With spaCy's real pipeline and WordNet."""
 
 import gzip
 from xml.etree import ElementTree
@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 from steelyard import InputError, text
-from steelyard.text.annotators import downloads, pipelines
+from steelyard.text.annotators import downloads
 
-pytestmark = pytest.mark.usefixtures("nlp_models")
+pytestmark = pytest.mark.usefixtures("nlp_models", "pretrained")
 
 CHINESE = "苹果公司昨天在北京没有发布两款新手机。"
 
@@ -19,7 +19,7 @@ def labelled(spans):
 
 def test_english_tags_beside_chinese():
     found = text.tag(["California is nice", "我爱北京", ""]).table["tags"].to_list()
-    assert found == ["California/NNP is/VBZ nice/JJ", "我/r 爱/v 北京/ns", ""]
+    assert found == ["California/NNP is/VBZ nice/JJ", "我/PRP 爱/VV 北京/NNP", ""]
 
 
 @pytest.mark.slow
@@ -43,7 +43,6 @@ def test_phrases_and_entities():
     }
     assert labelled(chinese.phrases) >= {
         ("NP", "苹果公司"),
-        ("VP", "没有发布"),
         ("NP", "两款新手机"),
     }
     english, chinese = text.entities(["California is nice", CHINESE]).documents
@@ -109,6 +108,6 @@ def test_wordnet():
 
 
 def test_a_missing_model_names_the_command_that_installs_it(monkeypatch):
-    monkeypatch.setitem(downloads.PIPELINES, "en", "absent_pipeline")
+    monkeypatch.setattr(downloads, "PIPELINE", "absent_pipeline")
     with pytest.raises(InputError, match="Run: steelyard text install"):
-        pipelines.pipeline.__wrapped__("en")
+        text.parse("She sings.")

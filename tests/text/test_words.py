@@ -61,7 +61,7 @@ def test_a_dictionary_in_jiebas_format(csv_file):
         csv_file(entries, "words.txt", "gbk"),
         "史蒂夫·乔布斯在NEW  YORK唱卡拉ok，用云计算平台",
     )
-    tokens = text.tag(written, dictionary=path).documents[0].tokens
+    tokens = text.tag(written, dictionary=path, encoder="none").documents[0].tokens
     tags = {each.text: (each.tag, each.pos) for each in tokens}
     assert tags["史蒂夫·乔布斯"] == ("nr", "PROPN")
     assert tags["NEW  YORK"] == ("ns", "PROPN")
@@ -135,8 +135,8 @@ def test_stems_and_lemmas():
         text.stem("correr", language="spanish", stemmer="porter")
 
 
-def test_chinese_tags():
-    assert str(text.tag("我爱北京天安门。")).splitlines() == [
+def test_jiebas_tags():
+    assert str(text.tag("我爱北京天安门。", encoder="none")).splitlines() == [
         "我/r 爱/v 北京/ns 天安门/ns 。/x",
         "我/PRON 爱/VERB 北京/PROPN 天安门/PROPN 。/PUNCT",
     ]

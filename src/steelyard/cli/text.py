@@ -25,6 +25,7 @@ from steelyard.text.options import (
     SimilarityMeasure,
     SimilarOptions,
     Stemmer,
+    TagEncoder,
     TagOptions,
     TermUnit,
     TextOptions,
@@ -65,7 +66,10 @@ def cut(
     text: _Text = None,
     mode: Annotated[
         CutMode,
-        Option(help="full: every dictionary word. search: also the words inside long ones."),
+        Option(
+            help="accurate: Chinese as tag cuts it, slowly. full: every dictionary word. "
+            "search: also the words inside long ones."
+        ),
     ] = "precise",
     sentences: Annotated[bool, Option("--sentences", help="Also find the sentences.")] = False,
     ngrams: Annotated[int | None, Option(metavar="N", help="Give runs of N words.")] = None,
@@ -95,7 +99,13 @@ def lemma(text: _Text = None, **options: Unpack[LanguageOptions]) -> None:
 
 
 @_command
-def tag(text: _Text = None, **options: Unpack[TagOptions]) -> None:
+def tag(
+    text: _Text = None,
+    encoder: Annotated[
+        TagEncoder, Option(help="none: jieba's Chinese tags, which are rougher but far faster.")
+    ] = "auto",
+    **options: Unpack[TagOptions],
+) -> None:
     """Tag parts of speech. English needs the extra nlp."""
 
 
@@ -105,19 +115,19 @@ def parse(
     format: Annotated[
         ParseFormat | None, Option(help="Default: by --out's ending, or tree.")
     ] = None,
-    **options: Unpack[LanguageOptions],
+    **options: Unpack[TagOptions],
 ) -> None:
-    """Find which word depends on which. Needs the extra nlp."""
+    """Find which word depends on which. English needs the extra nlp."""
 
 
 @_command
-def phrases(text: _Text = None, **options: Unpack[LanguageOptions]) -> None:
-    """Find noun and verb phrases. Needs the extra nlp."""
+def phrases(text: _Text = None, **options: Unpack[TagOptions]) -> None:
+    """Find noun and verb phrases. English needs the extra nlp."""
 
 
 @_command
-def entities(text: _Text = None, **options: Unpack[LanguageOptions]) -> None:
-    """Find people, places, organizations and dates. Needs the extra nlp."""
+def entities(text: _Text = None, **options: Unpack[TagOptions]) -> None:
+    """Find people, places, organizations and dates. English needs the extra nlp."""
 
 
 @_command
@@ -141,9 +151,13 @@ def keywords(
         str | None, Option(metavar="F", help="Texts that show which words are common.")
     ] = None,
     corpus_column: Annotated[str | None, Option(metavar="COL", help="The corpus's text.")] = None,
+    summary: Annotated[bool, Option("--summary", help="One list for all the texts.")] = False,
+    by: Annotated[
+        str | None, Option(metavar="COL", help="The words that set each of its classes apart.")
+    ] = None,
     **options: Unpack[CutOptions],
 ) -> None:
-    """Find the words that a text is about."""
+    """Find the words that a text, a whole column or one class is about."""
 
 
 @_command

@@ -66,6 +66,7 @@ class Document(Value, frozen=True, omit_defaults=True):
     phrases: list[Span] | None = None
     keywords: list[Keyword] | None = None
     sentiment: Sentiment | None = None
+    caveat: Phrase | None = None  # if a lesser model stood in for a missing one
 
     @property
     def words(self) -> list[str]:

@@ -25,15 +25,27 @@ _CHINESE = """
 
 STOP_WORDS = tuple((_ENGLISH + _CHINESE).split())
 
-# A keyword need not keep a sentence's meaning, so negations and fillers go too.
-NO_KEYWORDS = frozenset(STOP_WORDS) | frozenset(
+# They say too little to be keywords, unless they are negated: "don't like", 没到.
+LIGHT_WORDS = frozenset(
     """
-    not no nor never but yet however though although don't doesn't didn't isn't wasn't aren't
-    weren't can't cannot won't wouldn't couldn't shouldn't haven't hasn't
-    there's let's what's he'd she'd
-    very too just only even still really quite again ever always often now well much many more most
-    less all both either neither same own one another out up down over under after before since
-    until without within get got gets go goes going make makes made say says said like use used
-    没有 不是 就是 还是 还有 可以 不会 不能 应该 可能 进行 觉得 知道 时候 需要 作为 成为 具有 包括
+    get got gets go goes going make makes made say says said like use used well much enough
+    觉得 覺得 感觉 感覺 知道 需要 可能 应该 多 点 點 给 給
+    """.split()  # noqa: SIM905
+)
+# A negation reaches no further than one of these.
+CLAUSE_LINKS = frozenset(
+    """
+    and but yet however though although because since so if when while which until unless i
+    但 但是 不过 不過 可是 就是 只是 而且 所以 因为 因為 然后 结果 如果
+    了 还 還 还是 还有 也 又 就 都 我
+    """.split()  # noqa: SIM905
+)
+NO_KEYWORDS = frozenset([*STOP_WORDS, *LIGHT_WORDS, *CLAUSE_LINKS]) | frozenset(
+    """
+    nor there's let's what's he'd she'd
+    very too just only even still really quite again ever always often now many more most
+    less all both either neither same own one another out up down over under after before within
+    没有 沒有 不是 不会 不會 不能 不要 不用 不太 不再 不得不
+    可以 进行 时候 作为 成为 具有 包括 有点 有點 有些 我要 人 时 子
     """.split()  # noqa: SIM905
 )

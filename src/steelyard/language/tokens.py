@@ -104,6 +104,14 @@ def segmenter(dictionary: tuple[str, ...]) -> tuple[Any, re.Pattern[str] | None]
     return jieba, re.compile(f"({pattern})") if phrases else None
 
 
+@lru_cache(maxsize=1)
+def tags_by_form(dictionary: tuple[str, ...]) -> dict[str, str | None]:
+    """Return each word that a user's dictionary keeps whole, as its token, and any tag of it."""
+    entries = [entry for entry in map(parse_entry, dictionary) if entry.frequency != 0]
+    forms = normalize([entry.word for entry in entries])
+    return {form.replace(" ", "_"): entry.tag for form, entry in zip(forms, entries, strict=True)}
+
+
 def words(text: str) -> list[str]:
     return segment(normalize([text]))[0]
 

@@ -180,7 +180,9 @@ class Analyse(_OnTexts):
     ngrams: int | None = None
     stemmer: text.Stemmer | None = None
     format: text.ParseFormat | None = None
+    encoder: text.TagEncoder | None = None
     method: text.KeywordMethod | None = None
+    summary: bool | None = None
     model: ShortString | None = Field(None, description="The name of a model that this server has.")
     positive: ShortString | None = None
 
@@ -203,7 +205,10 @@ class AnalyseFile(_OnFile):
     language: ShortString | None = None
     mode: text.CutMode | None = None
     stemmer: text.Stemmer | None = None
+    encoder: text.TagEncoder | None = None
     method: text.KeywordMethod | None = None
+    summary: bool | None = None
+    by: ShortString | None = None
     top: int | None = None
     groups: FiniteFloat | None = None
     model: ShortString | None = Field(None, description="The name of a model that this server has.")

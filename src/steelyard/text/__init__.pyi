@@ -12,4 +12,5 @@ from .commands import similar as similar
 from .commands import stem as stem
 from .commands import tag as tag
 from .commands import word_lists as word_lists
+from .keyword_summary import KeywordsResult as KeywordsResult
 from .similarity import SimilarResult as SimilarResult

@@ -1,7 +1,7 @@
 """What every text command but `similar` does: texts in, documents or new columns out."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 import polars as pl
+from msgspec.structs import replace
 
-from steelyard.core.concurrency.parallel import in_order
+from steelyard.core.concurrency.parallel import THIS_THREAD, Workers, in_order
 from steelyard.core.concurrency.workers import workers_for
 from steelyard.core.display import printable
 from steelyard.core.errors import InputError
@@ -67,10 +68,12 @@ def annotate(
     format: str = "text",
     *,
     check_first: Callable[[Sequence[str]], None] | None = None,
+    has_threads: bool = False,
 ) -> TextResult:
     """Run an annotator over the texts, a batch at a time, and gather or write the results.
 
     `check_first` may refuse the first batch. Odd rows further down must not undo the work done.
+    An annotator that `has_threads` shares out each batch itself, unless there is a cluster.
     """
     options = source.options
     require_between("jobs", options.get("jobs"), 1, 1024)
@@ -88,7 +91,7 @@ def annotate(
     force = options.get("force", False)
     inputs = [source.path]
     documents = list[Document]()
-    unanswered = Counter[Phrase]()
+    shortfalls = Counter[Finding]()
     page = None
     with ExitStack() as stack:
         rows_out = out if as_table else None
@@ -97,16 +100,18 @@ def annotate(
             page = stack.enter_context(
                 claimed(path.parent, [path.name], force=force, inputs=inputs)
             )
-        workers = stack.enter_context(workers_for(options.get("cluster"), options.get("jobs")))
+        workers: Workers = THIS_THREAD
+        if options.get("cluster") is not None or not has_threads:
+            workers = stack.enter_context(workers_for(options.get("cluster"), options.get("jobs")))
         work = partial(_annotate_batch, columns=columns, keep_documents=keep_documents)
         table, texts = next(batches := source.batches())
         if check_first:
             check_first(texts)
         batches = chain([(table, texts)], batches)
-        for table, (found, added, reasons) in in_order(workers, annotator, work, batches):
+        for table, (found, added, lacking) in in_order(workers, annotator, work, batches):
             output.add(table, added)
             documents += found
-            unanswered += reasons
+            shortfalls += lacking
             progress(Phrase("Analysing", "分析"), output.rows, 0)
         summary = TextSummary(
             rows=output.rows,
@@ -114,7 +119,7 @@ def annotate(
             source=table.source if source.is_table else None,
             added_columns=output.added if as_table else [],
             out=None if out is None else str(out),
-            findings=[*table.findings, *_unanswered_findings(unanswered, output.rows)],
+            findings=[*table.findings, *_counted_findings(shortfalls, output.rows)],
         )
         result = TextResult(summary, options.get("lang", "en"), command, format, output.table)
         if path and page:
@@ -124,20 +129,27 @@ def annotate(
 
 def _annotate_batch(
     annotator: Annotator, texts: Sequence[str], *, columns: list[str], keep_documents: bool
-) -> tuple[list[Document], list[pl.Series], Counter[Phrase]]:
+) -> tuple[list[Document], list[pl.Series], Counter[Finding]]:
     documents = annotator(texts)
     added = [table_column(name, documents) for name in columns]
-    reasons = Counter(d.sentiment.reason for d in documents if d.sentiment and d.sentiment.reason)
-    return documents if keep_documents else [], added, reasons
+    shortfalls = Counter(filter(None, map(_shortfall, documents)))
+    return documents if keep_documents else [], added, shortfalls
 
 
-def _unanswered_findings(reasons: Counter[Phrase], rows: int) -> list[Finding]:
-    return [
-        Finding(
-            "no-sentiment",
-            Phrase(f"No label for {counted(count, 'text')}:", f"有 {count:,} 段文本没有标签：")
-            + why,
-        )
-        for why, count in reasons.items()
-        if rows > 1
-    ]
+def _shortfall(document: Document) -> Finding | None:
+    if document.sentiment and document.sentiment.reason:
+        return Finding("no-sentiment", document.sentiment.reason)
+    if document.caveat:
+        return Finding("stand-in-model", document.caveat, severity="warning")
+    return None
+
+
+def _counted_findings(shortfalls: Counter[Finding], rows: int) -> Iterator[Finding]:
+    for finding, count in shortfalls.items():
+        texts = counted(count, "text")
+        if finding.code == "stand-in-model":
+            lead = Phrase(f"In {texts}:", f"在 {count:,} 段文本中：")
+            yield replace(finding, message=lead + finding.message) if rows > 1 else finding
+        elif rows > 1:  # a lone text's reason is its answer
+            lead = Phrase(f"No label for {texts}:", f"有 {count:,} 段文本没有标签：")
+            yield replace(finding, message=lead + finding.message)

@@ -16,12 +16,22 @@ from steelyard.io.reader import Data
 from steelyard.language.detection import language_named
 from steelyard.language.tokenizer import Tokenizer
 from steelyard.text.annotate import Annotator, TextResult, annotate
-from steelyard.text.annotators import stemming, tagging, wordnet
+from steelyard.text.annotators import stemming, wordnet
+from steelyard.text.annotators.analysis import Analysing
 from steelyard.text.annotators.downloads import install_models
 from steelyard.text.annotators.keywords import FEWEST_TEXTS, Corpus, with_keywords
-from steelyard.text.annotators.pipelines import with_spacy
 from steelyard.text.annotators.sentiment import Sentiments
-from steelyard.text.inputs import TextArgument, TextInput, as_string, cutter_for, needs, words_of
+from steelyard.text.annotators.terms import TermFinder
+from steelyard.text.inputs import (
+    TextArgument,
+    TextInput,
+    analysing_for,
+    as_string,
+    cutter_for,
+    needs,
+    words_of,
+)
+from steelyard.text.keyword_summary import KeywordsResult, summarize_keywords
 from steelyard.text.options import (
     CutMode,
     CutOptions,
@@ -31,6 +41,7 @@ from steelyard.text.options import (
     SimilarityMeasure,
     SimilarOptions,
     Stemmer,
+    TagEncoder,
     TagOptions,
     TermUnit,
     TextOptions,
@@ -58,7 +69,7 @@ def install(*, lang: Lang = "en") -> list[str]:
     Examples
     --------
     >>> steelyard.text.install()  # doctest: +SKIP
-    ['en_core_web_sm', 'zh_core_web_sm', 'wordnet', 'rslp']
+    ['en_core_web_sm', 'wordnet', 'rslp']
     """
     return install_models()
 
@@ -106,7 +117,8 @@ def cut(
     text
         A text or a list of texts, unless `file` is given.
     mode
-        "full" gives every dictionary word, and "search" adds the words inside long ones.
+        "accurate" cuts Chinese as `tag` and `parse` do, which is slower. "full" gives every
+        dictionary word, and "search" adds the words inside long ones.
     sentences
         Also find the sentences.
     ngrams
@@ -125,11 +137,18 @@ def cut(
     """
     require_one_of("mode", mode, get_args(CutMode))
     require_between("ngrams", ngrams, 1, 8)
-    if ngrams and mode != "precise":
+    if ngrams and mode in ("full", "search"):
         raise needs(option("ngrams"), remedy("mode", "precise"))
     cutter = replace(cutter_for(options), mode=mode, sentences=sentences, ngrams=ngrams)
     columns = ["words", *["sentences"] * sentences, *["ngrams"] * bool(ngrams)]
-    return annotate("cut", cutter, columns, TextInput(text, options))
+    source = TextInput(text, options)
+    if mode != "accurate":
+        return annotate("cut", cutter, columns, source)
+    analysing = analysing_for("cut", options)
+    annotator = partial(cutter.with_words_of, analysing)
+    return annotate(
+        "cut", annotator, columns, source, check_first=analysing.check, has_threads=True
+    )
 
 
 @public
@@ -195,13 +214,17 @@ def lemma(text: TextArgument = None, **options: Unpack[LanguageOptions]) -> Text
 
 
 @public
-def tag(text: TextArgument = None, **options: Unpack[TagOptions]) -> TextResult:
+def tag(
+    text: TextArgument = None, *, encoder: TagEncoder = "auto", **options: Unpack[TagOptions]
+) -> TextResult:
     """Tag each word's part of speech. English needs the extra named nlp.
 
     Parameters
     ----------
     text
         A text or a list of texts, unless `file` is given.
+    encoder
+        "none" gives jieba's Chinese words and tags, which are rougher but far faster.
     **options
         `dictionary`, `language`, and the input and output.
 
@@ -212,12 +235,13 @@ def tag(text: TextArgument = None, **options: Unpack[TagOptions]) -> TextResult:
 
     Examples
     --------
-    >>> steelyard.text.tag("我爱北京")
+    >>> steelyard.text.tag("我爱北京", encoder="none")
     我/r 爱/v 北京/ns
     我/PRON 爱/VERB 北京/PROPN
     """
-    annotator = partial(tagging.with_tags, cutter_for(options))
-    return annotate("tag", annotator, ["tags", "universal_tags"], TextInput(text, options))
+    require_one_of("encoder", encoder, get_args(TagEncoder))
+    analysing = analysing_for("tag", options, uses_encoder=encoder != "none")
+    return _analysed(analysing, ["tags", "universal_tags"], TextInput(text, options))
 
 
 @public
@@ -225,9 +249,9 @@ def parse(
     text: TextArgument = None,
     *,
     format: ParseFormat | None = None,
-    **options: Unpack[LanguageOptions],
+    **options: Unpack[TagOptions],
 ) -> TextResult:
-    """Find which word depends on which. Needs the extra named nlp.
+    """Find which word depends on which. English needs the extra named nlp.
 
     Parameters
     ----------
@@ -236,7 +260,7 @@ def parse(
     format
         How the parse is printed or written. Default: by the ending of `out`, or else "tree".
     **options
-        `language`, and the input and output.
+        `dictionary`, `language`, and the input and output.
 
     Returns
     -------
@@ -251,21 +275,22 @@ def parse(
     ending = str(options.get("out")).lower().rpartition(".")[2]
     form = format or (ending if ending in get_args(ParseFormat) else "tree")
     require_one_of("format", form, get_args(ParseFormat))
-    annotator = partial(with_spacy, "parse", language_named(options.get("language")))
     source = TextInput(text, options)
-    return annotate("parse", annotator, ["dependencies"], source, form.replace("tree", "text"))
+    return _analysed(
+        analysing_for("parse", options), ["dependencies"], source, form.replace("tree", "text")
+    )
 
 
 @public
-def phrases(text: TextArgument = None, **options: Unpack[LanguageOptions]) -> TextResult:
-    """Find noun phrases (NP) and verb phrases (VP). Needs the extra named nlp.
+def phrases(text: TextArgument = None, **options: Unpack[TagOptions]) -> TextResult:
+    """Find noun phrases (NP) and verb phrases (VP). English needs the extra named nlp.
 
     Parameters
     ----------
     text
         A text or a list of texts, unless `file` is given.
     **options
-        `language`, and the input and output.
+        `dictionary`, `language`, and the input and output.
 
     Returns
     -------
@@ -277,21 +302,20 @@ def phrases(text: TextArgument = None, **options: Unpack[LanguageOptions]) -> Te
     NP  The cat
     VP  has eaten
     """
-    annotator = partial(with_spacy, "phrases", language_named(options.get("language")))
     columns = ["noun_phrases", "verb_phrases"]
-    return annotate("phrases", annotator, columns, TextInput(text, options))
+    return _analysed(analysing_for("phrases", options), columns, TextInput(text, options))
 
 
 @public
-def entities(text: TextArgument = None, **options: Unpack[LanguageOptions]) -> TextResult:
-    """Find people, places, organizations, dates and amounts. Needs the extra named nlp.
+def entities(text: TextArgument = None, **options: Unpack[TagOptions]) -> TextResult:
+    """Find people, places, organizations, dates and amounts. English needs the extra named nlp.
 
     Parameters
     ----------
     text
         A text or a list of texts, unless `file` is given.
     **options
-        `language`, and the input and output.
+        `dictionary`, `language`, and the input and output.
 
     Returns
     -------
@@ -303,8 +327,7 @@ def entities(text: TextArgument = None, **options: Unpack[LanguageOptions]) -> T
     GPE   Paris
     DATE  2015
     """
-    annotator = partial(with_spacy, "entities", language_named(options.get("language")))
-    return annotate("entities", annotator, ["entities"], TextInput(text, options))
+    return _analysed(analysing_for("entities", options), ["entities"], TextInput(text, options))
 
 
 @public
@@ -386,9 +409,11 @@ def keywords(
     top: int = 10,
     corpus: Data = None,
     corpus_column: str | None = None,
+    summary: bool = False,
+    by: str | None = None,
     **options: Unpack[CutOptions],
-) -> TextResult:
-    """Find the words that each text is about.
+) -> "TextResult | KeywordsResult":
+    """Find the words that each text is about, or all of them together, or one class of them.
 
     Parameters
     ----------
@@ -397,18 +422,23 @@ def keywords(
     method
         "tf-idf" favours words that are rare elsewhere, "textrank" those near many other words.
     top
-        The most keywords to give a text.
+        The most keywords to give a text, or a class.
     corpus
         A file or table of texts that shows TF-IDF which words are common. Default: the texts
         themselves if there are 20 or more, else the language at large.
     corpus_column
         The corpus's column of text.
+    summary
+        Give one list for all the texts together.
+    by
+        A column of classes. Give the keywords that set each class's rows apart from the others.
     **options
         `dictionary`, `stop_words`, `language`, and the input and output.
 
     Returns
     -------
-    A result whose `documents` and `table` have `keywords`, the weightiest first.
+    A result whose `documents` and `table` have `keywords`, the weightiest first. With
+    `summary` or `by`, one whose `keywords` and `table` have a row for each keyword.
 
     Examples
     --------
@@ -417,18 +447,24 @@ def keywords(
     """
     require_one_of("method", method, get_args(KeywordMethod))
     require_between("top", top, 1, 10_000)
+    is_for_all = summary or by is not None
+    if method == "textrank" and (is_for_all or corpus is not None):
+        raise _takes_no("TextRank", option("summary" if summary else "by" if by else "corpus"))
+    if by is not None and corpus is not None:
+        raise _takes_no(option("by"), option("corpus"))
     cutter = cutter_for(options)
     source = TextInput(text, options).repeatable()
+    finder = TermFinder(cutter.dictionary, cutter.stop_words).with_phrases_of(source.texts())
     counts = None
     if corpus is not None:
-        if method != "tf-idf":
-            raise _takes_no("TextRank", option("corpus"))
         given = TextInput(None, {"file": corpus, "column": corpus_column, "lines": True})
-        counts = Corpus.count((texts for _, texts in given.batches()), cutter.dictionary)
-    elif method == "tf-idf":
-        own = Corpus.count((texts for _, texts in source.batches()), cutter.dictionary)
-        counts = own if own.texts >= FEWEST_TEXTS else None
-    annotator = partial(with_keywords, cutter, method, top, counts)
+        counts = Corpus.count(given.texts(), finder)
+    if is_for_all:
+        return summarize_keywords(source, finder, top, counts, by)
+    if corpus is None and method == "tf-idf":
+        among_themselves = Corpus.count(source.texts(), finder)
+        counts = among_themselves if among_themselves.texts >= FEWEST_TEXTS else None
+    annotator = partial(with_keywords, finder, cutter.language, method, top, counts)
     return annotate("keywords", annotator, ["keywords"], source)
 
 
@@ -501,6 +537,20 @@ def similar(
     tokenizer = Tokenizer(cutter.dictionary, tuple(sorted(cutter.stop_words)))
     space = VectorSpace(terms, weighting, idf, tokenizer, encoder)
     return compare_texts(text, other, against, groups, top, space, measure, options)
+
+
+def _analysed(
+    analysing: Analysing, columns: list[str], source: TextInput, format: str = "text"
+) -> TextResult:
+    return annotate(
+        analysing.command,
+        analysing,
+        columns,
+        source,
+        format,
+        check_first=analysing.check,
+        has_threads=analysing.uses_encoder,
+    )
 
 
 def _takes_no(what: str, given: str) -> InputError:

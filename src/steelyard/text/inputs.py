@@ -12,6 +12,7 @@ import polars as pl
 
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, listed, option, remedy
+from steelyard.core.values import no_progress
 from steelyard.io.cells import as_text
 from steelyard.io.decoding import read_text, word_list
 from steelyard.io.reader import path_of, read_batches, read_table
@@ -20,6 +21,7 @@ from steelyard.language.detection import language_named
 from steelyard.language.stop_words import STOP_WORDS
 from steelyard.language.tokens import normalize
 from steelyard.schema.kinds import infer_kind
+from steelyard.text.annotators.analysis import Analysing, Command
 from steelyard.text.annotators.cutting import Cutter
 from steelyard.text.options import TextOptions, WordList
 
@@ -81,6 +83,10 @@ class TextInput:
             column = _text_column(table) if column is None else column
             yield table, texts_in(table, column)
 
+    def texts(self) -> Iterator[list[str]]:
+        """Yield the texts alone, a batch at a time."""
+        return (texts for _, texts in self.batches())
+
     def _plain_texts(self) -> list[str]:
         text = read_text(self.path, self.options.get("encoding")) if self.path else self.text
         if isinstance(text, str):
@@ -136,3 +142,19 @@ def cutter_for(options: Mapping[str, Any]) -> Cutter:
     language = language_named(options.get("language"))
     dictionary = options.get("dictionary")
     return Cutter(language, words_of(dictionary), frozenset(s.replace(" ", "_") for s in stops))
+
+
+def analysing_for(
+    command: Command, options: Mapping[str, Any], *, uses_encoder: bool = True
+) -> Analysing:
+    # A cluster's workers have a core each, and no terminal.
+    is_local = options.get("cluster") is None
+    return Analysing(
+        command,
+        language_named(options.get("language")),
+        words_of(options.get("dictionary")),
+        uses_encoder,
+        _BATCH_ROWS,
+        jobs=options.get("jobs") if is_local else 1,
+        progress=(is_local and options.get("progress")) or no_progress,
+    )

@@ -10,7 +10,8 @@ from steelyard.core.options.shared import FileOptions
 from steelyard.core.values import Progress
 
 WordList: TypeAlias = PathLike | Sequence[str] | None
-CutMode = Literal["precise", "full", "search"]
+CutMode = Literal["precise", "accurate", "full", "search"]
+TagEncoder = Literal["auto", "none"]
 Stemmer = Literal["porter", "lancaster", "snowball", "isri", "rslp"]
 ParseFormat = Literal["tree", "svg", "conllu"]
 KeywordMethod = Literal["tf-idf", "textrank"]

@@ -15,6 +15,27 @@ class TextSummary(Value, frozen=True):
     findings: list[Finding]
 
 
+class CommonKeyword(Value, frozen=True, omit_defaults=True):
+    """A keyword of many rows. The last three fields are there if the rows have classes."""
+
+    text: str
+    rows: int
+    share: float
+    weight: float
+    label: str | None = None
+    share_elsewhere: float | None = None
+    beyond_chance: bool | None = None
+
+
+class KeywordsSummary(Value, frozen=True):
+    rows: int
+    keywords: list[CommonKeyword]
+    source: Source | None
+    added_columns: list[str]
+    out: str | None
+    findings: list[Finding]
+
+
 class Match(Value, frozen=True, gc=False):
     row: int
     cosine: float

@@ -12,8 +12,8 @@ const table = (entries) =>
 
 export const PARTS_OF_SPEECH = table(`
   ADJ|adjective|形容词; ADP|preposition|介词; ADV|adverb|副词; AUX|auxiliary verb|助动词; CCONJ|joining word|并列连词
-  DET|determiner|限定词; INTJ|exclamation|叹词; NOUN|noun|名词; NUM|number|数词; PART|particle|助词; PRON|pronoun|代词
-  PROPN|name|专有名词; PUNCT|punctuation|标点; SCONJ|subordinating word|从属连词; SYM|symbol|符号; VERB|verb|动词; X|other|其他; SPACE|space|空白`);
+  DET|determiner|限定词; INTJ|exclamation|叹词; NOUN|noun|名词; NUM|number|数词; PART|particle or affix|助词或词缀; PRON|pronoun|代词
+  PROPN|name|专有名词; PUNCT|punctuation|标点; SCONJ|linking word|关联词; SYM|symbol|符号; VERB|verb|动词; X|foreign word or other|外文或其他; SPACE|space|空白`);
 
 export const RELATIONS = table(`
   root|the main word|句子的核心; nsubj|subject|主语; nsubjpass|subject of a passive|被动主语; csubj|clause as subject|主语从句
@@ -26,7 +26,10 @@ export const RELATIONS = table(`
   cc|joining word|并列连词; conj|joined item|并列成分; preconj|first joining word|前置连词; neg|negation|否定; appos|the same, renamed|同位语
   acl|clause of a noun|名词的修饰从句; relcl|relative clause|关系从句; advcl|adverbial clause|状语从句; prt|particle of a verb|动词小品词
   agent|doer in a passive|被动句的施事; expl|empty subject|形式主语; intj|exclamation|叹词; discourse|discourse word|语气词; parataxis|side by side|并置
-  name|part of a name|名称的一部分; etc|and so on|“等”; punct|punctuation|标点; meta|aside|插入成分; dep|unclassified|未归类`);
+  obl|noun with a preposition|介词短语; clf|classifier|量词; dislocated|topic|话题; vocative|address|呼语
+  flat|part of a name|名称的一部分; punct|punctuation|标点; meta|aside|插入成分; dep|unclassified|未归类`);
+
+export const PHRASES = table("NP|noun phrase|名词短语; VP|verb phrase|动词短语");
 
 export const ENTITIES = table(`
   PERSON|person|人物; NORP|nationality or group|民族或团体; FAC|building or road|设施; ORG|organization|机构; GPE|country, city or region|国家或城市

@@ -1,5 +1,5 @@
 // Analysing a pasted text, and a data set's column.
-import { ENTITIES, PARTS_OF_SPEECH, RELATIONS } from "./glossary.js";
+import { ENTITIES, PARTS_OF_SPEECH, PHRASES, RELATIONS } from "./glossary.js";
 import { count, counted, figure, t } from "./language.js";
 import { Busy, Download, Input, Preview, Problem, Select } from "./parts.js";
 import { Findings } from "./remedies.js";
@@ -16,7 +16,7 @@ const commands = () => ({
   similar: t("Similar texts", "相似文本"),
   tag: t("Parts of speech", "词性"),
   entities: t("Entities", "实体"),
-  phrases: t("Noun phrases", "名词短语"),
+  phrases: t("Phrases", "短语"),
   parse: t("Parse tree", "句法树"),
   stem: t("Stems", "词干"),
   lemma: t("Dictionary forms", "词元"),
@@ -46,6 +46,17 @@ const Legend = ({ glossary, used }) => html`
   </dl>
 `;
 
+const labelled = (spans, glossary) =>
+  spans.length
+    ? html`
+        ${spans.map((span) => chip(span.text, span.label))}
+        <${Legend} glossary=${glossary} used=${spans.map((span) => span.label)} />
+      `
+    : html`<p class="soft">${t("None found.", "未发现。")}</p>`;
+
+// So that a pasted text's words are the same in every view.
+const OPTIONS = { cut: { mode: "accurate" }, parse: { format: "svg" } };
+
 const VIEWS = {
   sentiment: ({ sentiment: { label, pos, neg, reason } }) => {
     const names = {
@@ -68,13 +79,8 @@ const VIEWS = {
     ${tokens.map((token) => chip(token.text, token.pos))}
     <${Legend} glossary=${PARTS_OF_SPEECH} used=${tokens.map((token) => token.pos)} />
   `,
-  entities: ({ entities }) =>
-    entities.length
-      ? html`
-          ${entities.map((entity) => chip(entity.text, entity.label))}
-          <${Legend} glossary=${ENTITIES} used=${entities.map((entity) => entity.label)} />
-        `
-      : html`<p class="soft">${t("None found.", "未发现。")}</p>`,
+  entities: ({ entities }) => labelled(entities, ENTITIES),
+  phrases: ({ phrases }) => labelled(phrases, PHRASES),
   // As an image, the drawing can run nothing whatever its words are.
   parse: ({ tokens }, svg) => html`
     <div class="scroll" tabindex="0">
@@ -92,7 +98,7 @@ const VIEWS = {
 function Analysis({ command, text }) {
   const isTooLong = command === "parse" && text.length > MOST_DRAWN;
   const { data, error, busy } = useAnswer(isTooLong ? null : text, () =>
-    call(`v1/text/${command}`, { texts: [text], format: command === "parse" ? "svg" : undefined }),
+    call(`v1/text/${command}`, { texts: [text], ...OPTIONS[command] }),
   );
   return html`
     <h2>${commands()[command]}</h2>
@@ -111,6 +117,7 @@ function Analysis({ command, text }) {
       <${Busy} when=${busy && !data} />
       <${Problem} error=${error} />
       ${data && VIEWS[command](data.documents[0], data.written)}
+      ${data && html`<${Findings} findings=${data.findings} />`}
     </div>
   `;
 }
@@ -159,9 +166,14 @@ export function ColumnText({ dataset }) {
     column: (texts.find((textColumn) => textColumn.kind === "text") ?? texts[0])?.name,
     command: "keywords",
   });
-  const [{ column, command, top, groups, asked }, change] = form;
+  const [{ column, command, top, groups, scope, mode, encoder, asked }, change] = form;
   const isRanked = ["keywords", "similar"].includes(command);
+  const classes = dataset.columns.filter(
+    ({ name, kind }) => name !== column && ["category", "number"].includes(kind),
+  );
+  const by = classes.find(({ name }) => scope === `by ${name}`)?.name;
   const body = filledIn({
+    ...{ cut: { mode }, tag: { encoder }, keywords: { summary: scope === "all", by } }[command],
     dataset: dataset.id,
     column,
     format: formatLike(dataset.file),
@@ -198,6 +210,48 @@ export function ColumnText({ dataset }) {
           choices=${Object.entries(commands())}
         />
         ${
+          command === "cut" &&
+          html`
+            <${Select}
+              form=${form}
+              name="mode"
+              title=${t("For Chinese", "中文的处理方式")}
+              blank=${t("Fast", "快速")}
+              choices=${[["accurate", t("Accurate, but slow", "准确，但较慢")]]}
+            />
+          `
+        }
+        ${
+          command === "tag" &&
+          html`
+            <${Select}
+              form=${form}
+              name="encoder"
+              title=${t("For Chinese", "中文的处理方式")}
+              blank=${t("Accurate, but slow", "准确，但较慢")}
+              choices=${[["none", t("Fast", "快速")]]}
+            />
+          `
+        }
+        ${
+          command === "keywords" &&
+          html`
+            <${Select}
+              form=${form}
+              name="scope"
+              title=${t("Keywords of", "关键词的范围")}
+              blank=${t("Each row", "每一行")}
+              choices=${[
+                ["all", t("The whole column", "整列")],
+                ...classes.map(({ name }) => [
+                  `by ${name}`,
+                  t(`Each class of ${name}`, `“${name}”的每个类别`),
+                ]),
+              ]}
+            />
+          `
+        }
+        ${
           command === "similar" &&
           html`
             <${Select}
@@ -224,7 +278,7 @@ export function ColumnText({ dataset }) {
               min="1"
               max="100"
               placeholder="10"
-              title=${t("How many for each row", "每行的个数")}
+              title=${body.summary || body.by ? t("How many", "个数") : t("How many for each row", "每行的个数")}
             />
           `
         }

@@ -1,15 +1,17 @@
 """Texts to documents of tokens, sentences and n-grams."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from msgspec.structs import replace
 
 from steelyard.language.detection import detect, has_chinese
 from steelyard.language.document import Document, Language, Span, Token
 from steelyard.language.offsets import TokenSpan, token_spans
 from steelyard.language.sentences import sentence_spans
-from steelyard.language.tokens import is_word, segmenter
+from steelyard.language.tokens import is_word, normalize, segmenter
 from steelyard.text.options import CutMode
 
 
@@ -23,26 +25,37 @@ class Cutter:
     ngrams: int | None = None
 
     def __call__(self, texts: Sequence[str]) -> list[Document]:
-        return [
-            self._document(*text_and_spans)
-            for text_and_spans in zip(texts, self.token_spans(texts), strict=True)
-        ]
-
-    def token_spans(self, texts: Sequence[str]) -> list[list[TokenSpan]]:
         found = token_spans(texts, self.dictionary)
-        if self.mode != "precise":
+        if self.mode in ("full", "search"):
             widen = _full_mode if self.mode == "full" else _search_mode
             jieba = segmenter(self.dictionary)[0]
             found = [list(widen(pieces, jieba)) for pieces in found]
-        if self.stop_words:
-            found = [[p for p in pieces if p.form not in self.stop_words] for pieces in found]
-        return found
+        return list(map(self._document, texts, found))
+
+    def with_words_of(
+        self, analyse: Callable[[Sequence[str]], list[Document]], texts: Sequence[str]
+    ) -> list[Document]:
+        """Take the words that an analysis finds, in place of jieba's."""
+        documents = []
+        for text, analysed in zip(texts, analyse(texts), strict=True):
+            found = [
+                TokenSpan(form.replace(" ", "_"), token.start, token.end)
+                for form, token in zip(
+                    normalize(analysed.words), analysed.tokens or (), strict=True
+                )
+            ]
+            documents.append(replace(self._document(text, found), caveat=analysed.caveat))
+        return documents
 
     def _document(self, text: str, found: list[TokenSpan]) -> Document:
         sentences = ngrams = None
         if self.sentences:
             sentences = [Span(text[start:end], start, end) for start, end in sentence_spans(text)]
-        tokens = [Token(text[start:end], start, end) for _, start, end in found]
+        tokens = [
+            Token(text[start:end], start, end)
+            for form, start, end in found
+            if form not in self.stop_words
+        ]
         if self.ngrams:
             ngrams = list(_ngrams(text, tokens, self.ngrams))
         return Document(self.language or detect(text), tokens, sentences, ngrams)

@@ -12,7 +12,7 @@ from steelyard.core.errors import MissingPartError, OutputError, require_extra
 from steelyard.core.messages import Phrase, quoted
 from steelyard.text.nltk_import import import_nltk
 
-PIPELINES = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}
+PIPELINE = "en_core_web_sm"
 _NLTK_DATA = {"wordnet": "corpora/wordnet.zip/wordnet/", "rslp": "stemmers/rslp"}
 _SYSTEM_WORDNET = Path("/usr/share/wordnet")
 # spaCy's command would wrap its errors in boxes. It runs apart because it prints, and exits.
@@ -48,7 +48,7 @@ def nltk_folder(name: str) -> object | None:
 def install_models() -> list[str]:
     """Download the missing models from their makers, and return their names."""
     require_extra("nlp", "spacy")
-    pipelines = [name for name in PIPELINES.values() if not find_spec(name)]
+    pipelines = [] if find_spec(PIPELINE) else [PIPELINE]
     corpora = [name for name in _NLTK_DATA if not nltk_folder(name)]
     for name in pipelines:
         _download_pipeline(name)

@@ -10,11 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from steelyard.language.detection import detect, has_chinese
-from steelyard.language.document import Document, Keyword
-from steelyard.language.stop_words import NO_KEYWORDS
-from steelyard.language.tokenizer import Tokenizer
-from steelyard.text.annotators.chinese_tags import jieba_tag
-from steelyard.text.annotators.cutting import Cutter
+from steelyard.language.document import Document, Keyword, Language
+from steelyard.language.tokens import words
+from steelyard.text.annotators.terms import TermFinder
 from steelyard.text.options import KeywordMethod
 
 FEWEST_TEXTS = 20  # fewer say less about a word than its use in the language does
@@ -30,13 +28,13 @@ class Corpus:
     texts_with: Mapping[str, int]
 
     @classmethod
-    def count(cls, batches: Iterable[Sequence[str]], dictionary: tuple[str, ...]) -> "Corpus":
+    def count(cls, batches: Iterable[Sequence[str]], finder: TermFinder) -> "Corpus":
         texts = 0
         texts_with = Counter[str]()
         for batch in batches:
             texts += len(batch)
-            for forms in Tokenizer(dictionary).words(batch):
-                texts_with.update(set(forms))
+            for forms in finder.forms(batch):
+                texts_with.update(forms)
         return cls(texts, texts_with)
 
     def idf(self, form: str) -> float:
@@ -50,38 +48,40 @@ def _frequencies(language: str) -> Mapping[str, float]:
     return wordfreq.get_frequency_dict(language)
 
 
-def _general_idf(form: str) -> float:
-    return -log(_frequencies("zh" if has_chinese(form) else "en").get(form, _RAREST))
-
-
 @lru_cache(maxsize=2**16)
-def _is_candidate(form: str) -> bool:
-    if len(form) < 2 or form in NO_KEYWORDS or not any(map(str.isalpha, form)):
-        return False
-    # Not adverbs, conjunctions, pronouns, numbers, measure words and the like.
-    return not has_chinese(form) or jieba_tag(form)[0] not in "cdefmopqruy"
+def general_idf(form: str) -> float:
+    """A phrase counts as its rarest word."""
+    frequencies = _frequencies("zh" if has_chinese(form) else "en")
+    parts = [form] if form in frequencies else words(form)
+    return -log(min(frequencies.get(part, _RAREST) for part in parts))
 
 
 def with_keywords(
-    cutter: Cutter, method: KeywordMethod, top: int, corpus: Corpus | None, texts: Sequence[str]
+    finder: TermFinder,
+    language: Language | None,
+    method: KeywordMethod,
+    top: int,
+    corpus: Corpus | None,
+    texts: Sequence[str],
 ) -> list[Document]:
-    idf = corpus.idf if corpus else _general_idf
+    idf = corpus.idf if corpus else general_idf
     documents = []
-    for text, found in zip(texts, cutter.token_spans(texts), strict=True):
-        forms = [
-            token_span.form if _is_candidate(token_span.form) else None for token_span in found
-        ]
+    for text, (terms, tokens) in zip(texts, finder.located(texts), strict=True):
         if method == "textrank":
-            weights = textrank(forms)
+            starting_at = {term.first: term.form for term in terms}
+            weights = textrank([starting_at.get(at) for at in range(len(tokens))])
         else:
-            counts = Counter(filter(None, forms))
+            counts = Counter(term.form for term in terms)
             weights = {form: count * idf(form) for form, count in counts.items()}
             length = sum(weight**2 for weight in weights.values()) ** 0.5
             weights = {form: weight / length for form, weight in weights.items()}
-        written = {form: text[start:end] for form, start, end in reversed(found)}
+        written = {
+            form: text[tokens[first].start : tokens[stop - 1].end]
+            for form, first, stop in reversed(terms)
+        }
         best = sorted(weights, key=lambda form: -round(weights[form], 12))[:top]
-        keywords = [Keyword(written[form], weights[form]) for form in best]
-        documents.append(Document(cutter.language or detect(text), keywords=keywords))
+        keywords = [Keyword(" ".join(written[form].split()), weights[form]) for form in best]
+        documents.append(Document(language or detect(text), keywords=keywords))
     return documents
 
 

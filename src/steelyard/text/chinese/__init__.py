@@ -1,0 +1,1 @@
+"""Chinese words, tags, parses and names, from one head on the Chinese encoder."""
