@@ -81,6 +81,19 @@ def test_latin_words_digits_and_emoji():
 
 
 @real
+def test_a_link_or_a_model_number_does_not_make_a_sentence_english():
+    assert (
+        entities("雷军在北京 https://example.org/u/status/detail?id=1&from=app")["雷军"] == "PERSON"
+    )
+    assert "开启" in text.tag("abcr11s开启root").documents[0].words
+
+
+@real
+def test_a_comma_or_an_emoji_is_never_part_of_a_word():
+    assert text.tag("啊，" * 8 + "哈😂哈.").documents[0].words == [*"啊，" * 8, *"哈😂哈."]
+
+
+@real
 def test_the_users_dictionary_wins():
     dictionary = ["云计算平台 5 nz", "小杆秤 nt", "New York 3 ns", "服务员", "北京 ns", "和服"]
     written = "北京大学的服务员在NEW  YORK用小杆秤的云计算平台，价格和服务态度都好"
@@ -152,7 +165,7 @@ def test_with_no_encoder_tag_is_jiebas_and_says_so(no_encoder):
     assert found.table["tags"][0] == "我/r 爱/v 北京/ns"
     [finding] = found.findings
     assert finding.code == "stand-in-model"
-    assert "jieba's" in finding.message.en
+    assert "by jieba" in finding.message.en
     assert "The hub is down" in finding.message.en
     assert text.tag("我爱北京", encoder="none").findings == []
 

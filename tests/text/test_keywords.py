@@ -22,6 +22,8 @@ def keywords(written, **options):
         ("不好吃不新鲜", {"不好吃", "不新鲜"}),
         ("不是很好吃 米饭硬", {"不是很好吃", "米饭", "硬"}),
         ("没有想象中好吃", {"没有想象中好吃"}),
+        ("还没路边的煎饼好吃", {"没路边的煎饼好吃"}),
+        ("盖子没盖好，质量没问题 便宜", {"盖子", "没盖好", "质量", "没问题", "便宜"}),
         ("沒有以前新鮮", {"沒有以前新鮮"}),
         ("不值得推荐，再也不会点了", {"不值得推荐", "再也不会点"}),
         ("没有不满意", {"没有不满意"}),
@@ -29,6 +31,15 @@ def keywords(written, **options):
         ("不 好吃", {"不 好吃"}),
         ("味道不错，不过有点贵", {"味道", "不错", "贵"}),
         ("不仅好吃，特别便宜", {"好吃", "便宜"}),
+        ("未必好吃，非正品", {"未必好吃", "非正品"}),
+        ("不像以前那么好吃", {"不像以前那么好吃"}),
+        ("不觉得这家店的菜好吃", {"不觉得这家店的菜好吃"}),
+        ("发票没有 服务好", {"发票", "服务", "好"}),
+        ("手机不能用，退不了款", {"手机", "不能用", "退不了"}),
+        ("neither fresh nor tasty", {"neither fresh", "nor tasty"}),
+        ("I don't think the food is good", {"don't think the food is good"}),
+        ("none of the buttons work, wont charge", {"none of the buttons work", "wont charge"}),
+        ('Not "fresh". Never again', {"Not fresh", "Never again"}),
         ("Not very tasty, but cheap", {"Not very tasty", "cheap"}),
         ("I don’t like it. Would never\nrecommend", {"don’t like", "never recommend"}),
         ("It isn't fresh or tasty", {"isn't fresh or tasty"}),
@@ -57,6 +68,12 @@ def test_a_stop_list_cannot_take_a_negation_away():
     assert found == {"not tasty", "不好吃"}
 
 
+def test_the_users_words_are_keywords():
+    dictionary = ["一点点 nt", "饿了么", "iPhone 15 1", "的 uj"]
+    found = text.keywords("一点点的iPhone 15，饿了么", dictionary=dictionary, summary=True)
+    assert set(found.table["keyword"]) == {"一点点", "饿了么", "iphone 15"}
+
+
 def test_words_that_keep_together_are_one_keyword():
     written = "Customer service was slow. I rang customer service about the refund."
     assert keywords(written) == {"Customer service", "slow", "rang", "refund"}
@@ -69,7 +86,7 @@ def baskets(seed, rows=300):
 
 
 def test_a_whole_column_is_summed_up(tmp_path):
-    found = text.keywords(["太贵，不好吃", "不好吃！不好吃！", "", "很好吃"], summary=True)
+    found = text.keywords("太贵，不好吃\n不好吃！不好吃！\n\n很好吃", summary=True)
     assert found.table.select("keyword", "rows", "share").row(0) == ("不好吃", 2, 0.5)
     assert str(found).splitlines()[0] == " 50.0%  不好吃"
     text.keywords(["的"], summary=True, out=tmp_path / "none.csv")
@@ -89,6 +106,12 @@ def test_a_class_is_set_apart_by_the_likelihood_ratio():
     expected = chi2_contingency(counts, correction=False, lambda_="log-likelihood").statistic
     assert (best["label"], best["keyword"], best["rows"]) == ("b", "not ripe", 30)
     assert (best["weight"], best["share_elsewhere"]) == pytest.approx((expected, 5 / (335 - here)))
+
+
+def test_four_rows_prove_nothing():
+    table = pl.DataFrame({"text": ["cold", "cold", "tasty", "tasty"], "shop": list("aabb")})
+    found = text.keywords(file=table, column="text", by="shop").table
+    assert found.select("keyword", "beyond_chance").rows() == [("cold", False), ("tasty", False)]
 
 
 def test_classes_that_are_alike_seldom_have_a_word_beyond_chance():

@@ -34,6 +34,12 @@ def test_each_sentence_goes_to_its_own_model():
     ]
 
 
+def test_chinese_and_emoji_in_an_english_sentence():
+    [document] = text.tag("I ordered牛肉and米饭and it was very good 😀").documents
+    assert document.words[1:6] == ["ordered", "牛肉", "and", "米饭", "and"]
+    assert document.tokens[-1].pos == "SYM"
+
+
 def test_phrases_and_entities():
     english, chinese = text.phrases(["The old man has not eaten the fish.", CHINESE]).documents
     assert labelled(english.phrases) == {

@@ -17,6 +17,7 @@ from steelyard.core.messages import Phrase
 from steelyard.core.recipe import IdfForm, TermWeighting
 from steelyard.core.values import JSON_FORMAT
 from steelyard.text.options import (
+    AnalysisOptions,
     CutMode,
     CutOptions,
     KeywordMethod,
@@ -26,7 +27,6 @@ from steelyard.text.options import (
     SimilarOptions,
     Stemmer,
     TagEncoder,
-    TagOptions,
     TermUnit,
     TextOptions,
 )
@@ -104,7 +104,7 @@ def tag(
     encoder: Annotated[
         TagEncoder, Option(help="none: jieba's Chinese tags, which are rougher but far faster.")
     ] = "auto",
-    **options: Unpack[TagOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> None:
     """Tag parts of speech. English needs the extra nlp."""
 
@@ -115,18 +115,18 @@ def parse(
     format: Annotated[
         ParseFormat | None, Option(help="Default: by --out's ending, or tree.")
     ] = None,
-    **options: Unpack[TagOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> None:
     """Find which word depends on which. English needs the extra nlp."""
 
 
 @_command
-def phrases(text: _Text = None, **options: Unpack[TagOptions]) -> None:
+def phrases(text: _Text = None, **options: Unpack[AnalysisOptions]) -> None:
     """Find noun and verb phrases. English needs the extra nlp."""
 
 
 @_command
-def entities(text: _Text = None, **options: Unpack[TagOptions]) -> None:
+def entities(text: _Text = None, **options: Unpack[AnalysisOptions]) -> None:
     """Find people, places, organizations and dates. English needs the extra nlp."""
 
 

@@ -15,6 +15,7 @@ _COMMON = 1e-4  # of running text, as about a thousand words are
 _HAN = re.compile(f"[{HAN}]")
 _LATIN_LETTERS = "A-Za-zÀ-ÖØ-öø-ɏḀ-ỿＡ-Ｚａ-ｚ"
 _LATIN_WORD = re.compile(f"[{_LATIN_LETTERS}]+")
+_LATIN_RUN = re.compile(f"[{_LATIN_LETTERS}][!-~{_LATIN_LETTERS}]*")  # so a link is one word
 _OTHER_LETTER = re.compile(rf"[^\W\d_{HAN}{_LATIN_LETTERS}]")
 _NAMES: dict[str, Language] = {"en": "en", "zh": "zh", "english": "en", "chinese": "zh"}
 
@@ -35,7 +36,7 @@ def detect(text: str) -> Language:
     if text.isascii():
         return "en"
     text = text[:_CHARACTERS_LOOKED_AT]
-    chinese, latin = len(_HAN.findall(text)), len(_LATIN_WORD.findall(text))
+    chinese, latin = len(_HAN.findall(text)), len(_LATIN_RUN.findall(text))
     # Emoticons borrow a letter or two from other scripts.
     if len(_OTHER_LETTER.findall(text)) > max(chinese / 2 + 3 * latin, 2 * bool(chinese + latin)):
         return "other"

@@ -28,7 +28,7 @@ STOP_WORDS = tuple((_ENGLISH + _CHINESE).split())
 # They say too little to be keywords, unless they are negated: "don't like", 没到.
 LIGHT_WORDS = frozenset(
     """
-    get got gets go goes going make makes made say says said like use used well much enough
+    get got gets go goes going make makes made say says said like use used well much enough again
     觉得 覺得 感觉 感覺 知道 需要 可能 应该 多 点 點 给 給
     """.split()  # noqa: SIM905
 )
@@ -42,9 +42,9 @@ CLAUSE_LINKS = frozenset(
 )
 NO_KEYWORDS = frozenset([*STOP_WORDS, *LIGHT_WORDS, *CLAUSE_LINKS]) | frozenset(
     """
-    nor there's let's what's he'd she'd
-    very too just only even still really quite again ever always often now many more most
-    less all both either neither same own one another out up down over under after before within
+    there's let's what's he'd she'd
+    very too just only even still really quite ever always often now many more most
+    less all both either same own one another out up down over under after before within
     没有 沒有 不是 不会 不會 不能 不要 不用 不太 不再 不得不
     可以 进行 时候 作为 成为 具有 包括 有点 有點 有些 我要 人 时 子
     """.split()  # noqa: SIM905

@@ -33,6 +33,7 @@ from steelyard.text.inputs import (
 )
 from steelyard.text.keyword_summary import KeywordsResult, summarize_keywords
 from steelyard.text.options import (
+    AnalysisOptions,
     CutMode,
     CutOptions,
     KeywordMethod,
@@ -42,7 +43,6 @@ from steelyard.text.options import (
     SimilarOptions,
     Stemmer,
     TagEncoder,
-    TagOptions,
     TermUnit,
     TextOptions,
     WordList,
@@ -138,7 +138,7 @@ def cut(
     require_one_of("mode", mode, get_args(CutMode))
     require_between("ngrams", ngrams, 1, 8)
     if ngrams and mode in ("full", "search"):
-        raise needs(option("ngrams"), remedy("mode", "precise"))
+        raise _takes_no(option("mode", mode), option("ngrams"))
     cutter = replace(cutter_for(options), mode=mode, sentences=sentences, ngrams=ngrams)
     columns = ["words", *["sentences"] * sentences, *["ngrams"] * bool(ngrams)]
     source = TextInput(text, options)
@@ -215,7 +215,7 @@ def lemma(text: TextArgument = None, **options: Unpack[LanguageOptions]) -> Text
 
 @public
 def tag(
-    text: TextArgument = None, *, encoder: TagEncoder = "auto", **options: Unpack[TagOptions]
+    text: TextArgument = None, *, encoder: TagEncoder = "auto", **options: Unpack[AnalysisOptions]
 ) -> TextResult:
     """Tag each word's part of speech. English needs the extra named nlp.
 
@@ -249,7 +249,7 @@ def parse(
     text: TextArgument = None,
     *,
     format: ParseFormat | None = None,
-    **options: Unpack[TagOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> TextResult:
     """Find which word depends on which. English needs the extra named nlp.
 
@@ -282,7 +282,7 @@ def parse(
 
 
 @public
-def phrases(text: TextArgument = None, **options: Unpack[TagOptions]) -> TextResult:
+def phrases(text: TextArgument = None, **options: Unpack[AnalysisOptions]) -> TextResult:
     """Find noun phrases (NP) and verb phrases (VP). English needs the extra named nlp.
 
     Parameters
@@ -307,7 +307,7 @@ def phrases(text: TextArgument = None, **options: Unpack[TagOptions]) -> TextRes
 
 
 @public
-def entities(text: TextArgument = None, **options: Unpack[TagOptions]) -> TextResult:
+def entities(text: TextArgument = None, **options: Unpack[AnalysisOptions]) -> TextResult:
     """Find people, places, organizations, dates and amounts. English needs the extra named nlp.
 
     Parameters
@@ -448,10 +448,15 @@ def keywords(
     require_one_of("method", method, get_args(KeywordMethod))
     require_between("top", top, 1, 10_000)
     is_for_all = summary or by is not None
+    scope = option("summary" if by is None else "by")
     if method == "textrank" and (is_for_all or corpus is not None):
-        raise _takes_no("TextRank", option("summary" if summary else "by" if by else "corpus"))
+        raise _takes_no("TextRank", scope if is_for_all else option("corpus"))
     if by is not None and corpus is not None:
-        raise _takes_no(option("by"), option("corpus"))
+        raise _takes_no(scope, option("corpus"))
+    if is_for_all and options.get("cluster") is not None:
+        raise _takes_no(scope, option("cluster"))
+    if is_for_all:
+        options["lines"] = True  # shares of a single text would say nothing
     cutter = cutter_for(options)
     source = TextInput(text, options).repeatable()
     finder = TermFinder(cutter.dictionary, cutter.stop_words).with_phrases_of(source.texts())

@@ -1,13 +1,14 @@
 """The keywords of a whole column, and those that set one class's rows apart."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby, repeat
 
 import numpy as np
 import polars as pl
-from scipy.special import chdtri, rel_entr
+import scipy
+from scipy.special import rel_entr
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.display import printable
@@ -67,36 +68,37 @@ def summarize_keywords(
     options = source.options
     out = options.get("out")
     progress = options.get("progress") or no_progress
-    labels, codes = _classes(source, by) if by is not None else ([""], None)
-    row_classes = repeat(0) if codes is None else iter(codes.tolist())
-    # The last place is for rows with no class, which are counted but not used.
-    rows_with = [Counter[str]() for _ in range(len(labels) + 1)]
-    sizes = np.zeros(len(labels) + 1, np.int64)
     with table_output(out, force=options.get("force", False), inputs=[source.path]) as output:
-        for table, texts in source.batches():  # noqa: B007
-            for forms, code in zip(finder.forms(texts), row_classes, strict=False):
-                rows_with[code].update(forms)
-                sizes[code] += 1
-            progress(Phrase("Counting words", "统计词语"), int(sizes.sum()), 0)
+        rows_with = defaultdict[str | None, Counter[str]](Counter)
+        sizes = Counter[str | None]()
+        labels = repeat(None) if by is None else iter(_classes(source, by))
+        for table, texts in source.batches():
+            for forms, label in zip(finder.forms(texts), labels, strict=False):
+                rows_with[label].update(forms)
+                sizes[label] += 1
+            findings = list(table.findings)
+            read_from = table.source
+            progress(Phrase("Counting words", "统计词语"), sizes.total(), 0)
         if by is None:
-            keywords = _of_all(rows_with[0], int(sizes[0]), corpus, top)
+            keywords = _of_all(rows_with[None], sizes[None], corpus, top)
         else:
-            keywords = list(_by_class(labels, rows_with[:-1], sizes[:-1], top))
+            classes = {name: (rows_with[name], sizes[name]) for name in sorted(filter(None, sizes))}
+            keywords = list(_by_class(classes, top))
         rows = _as_table(keywords, has_classes=by is not None)
-        output.add(Table(rows, table.source, np.arange(len(rows))), [])
+        output.add(Table(rows, read_from, np.arange(len(rows))), [])
     summary = KeywordsSummary(
-        rows=int(sizes.sum()),
+        rows=sizes.total(),
         keywords=keywords,
-        source=table.source if source.is_table else None,
+        source=read_from if source.is_table else None,
         added_columns=rows.columns,
         out=None if out is None else str(out),
-        findings=list(table.findings),
+        findings=findings,
     )
     return KeywordsResult(summary, options.get("lang", "en"), output.table)
 
 
-def _classes(source: TextInput, by: str) -> tuple[list[str], Ints]:
-    """Return the classes, and each row's place among them or -1."""
+def _classes(source: TextInput, by: str) -> list[str | None]:
+    """Return each row's class, with stray spellings joined."""
     if not source.is_table:
         raise needs(option("by"), remedy("file"))
     cells = pl.concat(as_text(table.column(table.find(by))) for table, _ in source.batches())
@@ -110,7 +112,7 @@ def _classes(source: TextInput, by: str) -> tuple[list[str], Ints]:
                 f"但 {quoted(by)} 列有 {len(labels):,} 个。",
             )
         )
-    return labels, codes
+    return [labels[code] if code >= 0 else None for code in codes.tolist()]
 
 
 def _of_all(
@@ -120,34 +122,35 @@ def _of_all(
     idf = corpus.idf if corpus else general_idf
     weights = {form: rows / size * idf(form) for form, rows in rows_with.items()}
     best = sorted(weights, key=lambda form: (-weights[form], form))[:top]
-    return [CommonKeyword(f, rows_with[f], rows_with[f] / size, weights[f]) for f in best]
+    return [CommonKeyword(_shown(f), rows_with[f], rows_with[f] / size, weights[f]) for f in best]
 
 
-def _by_class(
-    labels: list[str], rows_with: list[Counter[str]], sizes: Ints, top: int
-) -> Iterator[CommonKeyword]:
+def _by_class(classes: Mapping[str, tuple[Counter[str], int]], top: int) -> Iterator[CommonKeyword]:
+    """Each class has the rows with each term, and its rows in all."""
     overall = Counter[str]()
-    for counts in rows_with:
+    for counts, _ in classes.values():
         overall.update(counts)
-    # Bonferroni's bound over every term and class; a term that is commoner here is one tail.
-    tests = max(len(overall) * len(labels), 1)
-    least_clear = chdtri(1, 2 * _FALSE_ALARMS / tests)
-    for label, counts, size in zip(labels, rows_with, sizes.tolist(), strict=True):
+    total = sum(size for _, size in classes.values())
+    tests = len(overall) * len(classes)  # for Bonferroni's bound
+    for label, (counts, size) in classes.items():
         forms = sorted(counts)
         here = np.array([counts[form] for form in forms])
         elsewhere = np.array([overall[form] for form in forms]) - here
-        others = int(sizes.sum()) - size
+        others = total - size
         weights = log_likelihood_ratios(here, size, elsewhere, others)
         commoner = np.flatnonzero(here / size > elsewhere / others)
-        for at in commoner[np.argsort(-weights[commoner], kind="stable")][:top]:
+        best = commoner[np.argsort(-weights[commoner], kind="stable")][:top]
+        # Fisher's exact test, since G² is far from chi-squared where a term is in few rows.
+        chances = scipy.stats.hypergeom.sf(here[best] - 1, total, (here + elsewhere)[best], size)
+        for at, chance in zip(best, chances, strict=True):
             yield CommonKeyword(
-                forms[at],
+                _shown(forms[at]),
                 int(here[at]),
                 float(here[at] / size),
                 float(weights[at]),
                 label,
                 share_elsewhere=float(elsewhere[at] / others),
-                beyond_chance=bool(weights[at] > least_clear),
+                beyond_chance=bool(chance < _FALSE_ALARMS / tests),
             )
 
 
@@ -159,6 +162,11 @@ def log_likelihood_ratios(here: Ints, size: int, elsewhere: Ints, others: int) -
         return rel_entr(rows, total * share) + rel_entr(total - rows, total * (1 - share))
 
     return 2 * (divergence(here, size) + divergence(elsewhere, others))
+
+
+def _shown(form: str) -> str:
+    """A dictionary's phrase is one token, with underscores."""
+    return form.replace("_", " ")
 
 
 def _as_table(keywords: list[CommonKeyword], *, has_classes: bool) -> pl.DataFrame:

@@ -62,7 +62,7 @@ class LanguageOptions(_Language, TextOptions):
     """For a command that treats Chinese and English differently."""
 
 
-class TagOptions(_Dictionary, LanguageOptions):
+class AnalysisOptions(_Dictionary, LanguageOptions):
     """For one that also takes the user's dictionary."""
 
 

@@ -66,6 +66,33 @@ def test_every_text_command_runs_on_a_column(screen):
     assert (name, pl.read_csv(path).height) == (screen.word("表格-Words.csv|表格-词语.csv"), 12)
 
 
+@pytest.mark.usefixtures("pretrained")
+def test_chinese_is_analysed_fast_or_accurately_and_summed_up(screen):
+    texts = [f"服务员第{n}次送的菜不新鲜" if n % 2 else f"第{n}份外卖很好吃" for n in range(40)]
+    screen.add(pl.DataFrame({"note": texts, "mood": ["好评", "差评"] * 20}))
+    screen.tab("text")
+    for choices, expected in (
+        ({"column": "note", "command": "cut", "mode": "accurate"}, "服务 员"),
+        ({"command": "tag"}, "外卖/NOUN"),
+        ({"encoder": "none"}, "服务员/n"),
+        ({"command": "keywords", "scope": "all"}, "share"),
+        ({"scope": "by mood"}, "差评"),
+    ):
+        screen.pick(**choices)
+        screen.press("Analyse|分析")
+        screen.sees(".preview", expected)
+        screen.settle()
+    screen.open("text")
+    screen("textarea").fill("雷军在京东买了三本书。")
+    screen.press("Analyse|分析")
+    for command, words in {
+        "entities": "雷军",
+        "phrases": "三本书",
+        "parse": "classifier|量词",
+    }.items():
+        screen.sees(f"[data-command={command}]", words)
+
+
 @pytest.mark.usefixtures("nlp_models")
 def test_a_pasted_text_is_analysed_whole_with_legends(screen):
     screen.open("text")

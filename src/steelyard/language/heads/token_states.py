@@ -43,6 +43,10 @@ class Unit(NamedTuple):
     end: int
     follows_space: bool
 
+    @property
+    def is_picture(self) -> bool:
+        return bool(_PICTURE.match(self.text))
+
 
 @dataclass(frozen=True)
 class TokenStates:

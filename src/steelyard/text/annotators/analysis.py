@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -20,6 +21,7 @@ from steelyard.text.annotators.tagging import jieba_documents
 from steelyard.text.chinese.analysis import LONGEST_SENTENCE, Analyser
 
 Command = Literal["cut", "tag", "parse", "phrases", "entities"]
+_Model = Literal["en", "zh"]
 
 _LONG_INPUT = 30_000  # characters, which take about ten seconds of one core
 _STAGE = Phrase("Analysing Chinese sentences", "分析中文句子")
@@ -30,14 +32,14 @@ _NO_ENGLISH = Phrase(
 )
 _NO_CHINESE = Phrase("Chinese was read by the English model.", "中文由英文模型分析。")
 _ONLY_JIEBA = Phrase(
-    "The Chinese tags are jieba's, which are less accurate.", "中文词性由 jieba 标注，准确度较低。"
+    "Chinese was read by jieba, which is less accurate.", "中文由 jieba 分析，准确度较低。"
 )
 
 
 class _Passage(NamedTuple):
     text: str
     start: int
-    is_chinese: bool
+    model: _Model
 
 
 @dataclass
@@ -69,15 +71,15 @@ class Analysing:
 
     def __call__(self, texts: Sequence[str]) -> list[Document]:
         split = [list(self._passages(text)) for text in texts]
-        chinese = [passage.text for row in split for passage in row if passage.is_chinese]
-        english = [passage.text for row in split for passage in row if not passage.is_chinese]
+        chinese = [passage.text for row in split for passage in row if passage.model == "zh"]
+        english = [passage.text for row in split for passage in row if passage.model == "en"]
         is_last = len(texts) < self.full_batch
         found = {
-            True: iter(self._chinese(chinese, is_last=is_last) if chinese else ()),
-            False: iter(self._english(english) if english else ()),
+            "zh": iter(self._chinese(chinese, is_last=is_last) if chinese else ()),
+            "en": iter(self._english(english) if english else ()),
         }
         return [
-            self._joined(text, [(passage, next(found[passage.is_chinese])) for passage in row])
+            self._joined(text, [(passage, next(found[passage.model])) for passage in row])
             for text, row in zip(texts, split, strict=True)
         ]
 
@@ -85,21 +87,28 @@ class Analysing:
         return self.language or detect(text)
 
     def _passages(self, text: str) -> Iterator[_Passage]:
-        """Yield each Chinese sentence, and each run of others. Any other script goes as English."""
-        has_english = self.command == "cut" or pipelines.is_installed()
-        overall = self._language(text) == "zh" if _has_letters(text) else self._is_mostly_chinese
-
-        def is_chinese(span: tuple[int, int]) -> bool:
-            sentence = text[slice(*span)]
-            return self._language(sentence) == "zh" if _has_letters(sentence) else overall
-
-        for in_chinese, group in groupby(sentence_spans(text), is_chinese):
+        """Yield each sentence for the Chinese model, and each run of them for the English one."""
+        overall = self._model(text, "zh" if self._is_mostly_chinese else "en")
+        sentences = sentence_spans(text)
+        for model, group in groupby(sentences, lambda at: self._model(text[slice(*at)], overall)):
             spans = list(group)
-            as_chinese = in_chinese or not has_english
-            most = LONGEST_SENTENCE if as_chinese else pipelines.LONGEST_PASSAGE
-            for first, last in spans if as_chinese else [(spans[0][0], spans[-1][1])]:
+            runs = spans if model == "zh" else [(spans[0][0], spans[-1][1])]
+            most = LONGEST_SENTENCE if model == "zh" else pipelines.LONGEST_PASSAGE
+            for first, last in runs:
                 for start, end in passages(text[first:last], most):
-                    yield _Passage(text[first + start : first + end], first + start, as_chinese)
+                    yield _Passage(text[first + start : first + end], first + start, model)
+
+    def _model(self, text: str, if_no_letters: _Model) -> _Model:
+        """Any script but Chinese goes to the English model, if it is there."""
+        if not self._has_english:
+            return "zh"
+        if not _has_letters(text):
+            return if_no_letters
+        return "zh" if self._language(text) == "zh" else "en"
+
+    @cached_property
+    def _has_english(self) -> bool:
+        return self.command == "cut" or pipelines.is_installed()
 
     def _analyser(self) -> Analyser | None:
         if self._failure or not self.uses_encoder:

@@ -1,5 +1,6 @@
 """A text's keywords, by TF-IDF or TextRank."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -80,9 +81,14 @@ def with_keywords(
             for form, first, stop in reversed(terms)
         }
         best = sorted(weights, key=lambda form: -round(weights[form], 12))[:top]
-        keywords = [Keyword(" ".join(written[form].split()), weights[form]) for form in best]
+        keywords = [Keyword(_plain(written[form]), weights[form]) for form in best]
         documents.append(Document(language or detect(text), keywords=keywords))
     return documents
+
+
+def _plain(written: str) -> str:
+    """A phrase may span a line's end, or begin outside a quotation and end inside it."""
+    return " ".join(re.sub('["“”]', "", written).split())
 
 
 def textrank(forms: Sequence[str | None]) -> dict[str, float]:

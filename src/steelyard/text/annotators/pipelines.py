@@ -1,20 +1,25 @@
 """spaCy's English pipeline: tags, parses, noun phrases and entities."""
 
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
+import rjieba
+
 from steelyard.core.errors import require_extra
 from steelyard.language.detection import has_chinese
 from steelyard.language.document import Document, Span, Token
+from steelyard.language.tokens import HAN, is_word
 from steelyard.text.annotators import downloads
 from steelyard.text.chinese.jieba_tags import jieba_tag, universal_tag
 
 LONGEST_PASSAGE = 2000  # characters; the parser's memory grows with the length of what it is given
 _UNNEEDED = {"tag": ["parser", "ner"], "parse": ["ner"], "phrases": ["ner"], "entities": ["parser"]}
 _PASSAGES_AT_ONCE = 32  # larger batches also take more memory
+_CHINESE = re.compile(f"[{HAN}]+")
 _LOCK = threading.Lock()
 
 
@@ -55,8 +60,9 @@ def english_documents(command: str, passages: Sequence[str]) -> list[Document]:
 
 
 def _tags(token: Any) -> dict[str, Any]:
-    """Return a token's tags: jieba's for a Chinese word."""
-    if not has_chinese(token.text):
+    """Return a token's tags: jieba's for what the model has never seen, as Chinese and emoji."""
+    is_strange_mark = not (token.text.isascii() or is_word(token.text) or token.pos_ == "PUNCT")
+    if not (has_chinese(token.text) or is_strange_mark):
         return {"pos": token.pos_, "tag": token.tag_}
     return {"pos": universal_tag(token.text, jieba_tag(token.text)), "tag": jieba_tag(token.text)}
 
@@ -65,7 +71,8 @@ def _tokenized(nlp: Any, passage: str) -> Any:
     """Tokenize a passage with no tokens of white space, which the models seldom saw."""
     from spacy.tokens import Doc
 
-    words = [token.text for token in nlp.make_doc(" ".join(passage.split())) if not token.is_space]
+    spaced = _CHINESE.sub(lambda run: f" {' '.join(rjieba.cut(run[0]))} ", passage)
+    words = [token.text for token in nlp.make_doc(" ".join(spaced.split())) if not token.is_space]
     return Doc(nlp.vocab, words)
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, islice, pairwise
 from math import log
 from typing import NamedTuple
@@ -14,22 +14,28 @@ from steelyard.language.detection import has_chinese
 from steelyard.language.offsets import TokenSpan, token_spans
 from steelyard.language.stop_words import CLAUSE_LINKS, LIGHT_WORDS, NO_KEYWORDS
 from steelyard.language.tokenizer import Tokenizer
-from steelyard.language.tokens import HAN, is_word, join_words
+from steelyard.language.tokens import HAN, is_word, join_words, tags_by_form
 from steelyard.text.chinese.jieba_tags import jieba_tag
 
 _NEGATION = re.compile(
-    r"not?|never|without|hardly|barely|cannot|nothing|.+n't|(?:do|does|did|is|was|ca|would|could)nt"
-    r"|(?!不得不|要不|淹没|出没|沉没)\w*[不没沒](?:[有是太够夠会會能要用算再想敢该該如上给給放送见見]|[怎那什][么麼]|啥)?"
-    r"|[毫并並全]?[无無]|[从從尚并並]?未|[无無]法|[并並绝絕]非|(?:千万|千萬)?[别別]"
+    r"""
+    no[tnr]? | none | never | neither | nothing | without | hardly | barely | rarely | seldom
+    | cannot | .+n't | (?:do|does|did|is|are|was|were|has|have|ca|wo|would|could|should)nt
+    | (?!不得不|要不|淹没|出没|沉没) \w* [不没沒]  # 不, 再也不会, 算不上, 没那么
+      (?: [有是太够夠会會能要用算再想敢该該如上了给給放送像比啥] | [怎那什][么麼] | [见見觉覺]得? )?
+    | [没沒]\w+ | [毫并並全]?[无無] | [无無]法 | [从從尚并並]?未必? | [并並绝絕]?非 | (?:千[万萬])?[别別]
+    """,
+    re.VERBOSE,
 )
 _JUDGEMENT = re.compile("(?!不[少过過仅僅但管然论論]|差不多).*[不没沒]|[太很挺].")
 _TELLING_CHARACTERS = (
-    "咸鹹凉涼香赞讚烂爛棒破腻膩馊糊焦苦涩亏值晚挤吵闷漏貴髒"  # adjectives, but not to jieba
+    "咸鹹凉涼香赞讚烂爛棒破腻膩馊糊焦苦涩亏值晚挤吵闷漏貴髒難"  # adjectives, but not to jieba
 )
 # Chinese is often typed with a space or a new line in place of a comma.
 _PAUSE = re.compile(rf"(?<=[{HAN}])\s|\n(?=\s*\n)")
 _PAUSE_MARK = "|"
-_MOST_NEGATED = 2  # content words, which bounds the phrase where a text has no punctuation
+_AFTER_NONE = re.compile(rf"([没沒][{HAN}]{{1,2}})\s")  # 没有 may end its clause, as 不 may not
+_REACH = 10  # tokens after a negation, which bounds it where a text has no punctuation
 _TEXTS_FOR_PHRASES = 20_000  # the first ones, which bounds the memory
 _LEAST_ASSOCIATION = 0.5  # halfway from words that meet by chance to words that never part
 
@@ -89,45 +95,61 @@ class TermFinder:
     def _role(self, form: str) -> _Role:
         role = _role(form)
         # Many stop lists have "not", and leaving it out would reverse the words after it.
-        return _Role.FUNCTION if form in self.stop_words and role is _Role.CONTENT else role
+        if form in self.stop_words and role is not _Role.NEGATION:
+            return _Role.FUNCTION if role is _Role.CONTENT else role
+        return _Role.CONTENT if form in self._listed else role
+
+    @cached_property
+    def _listed(self) -> frozenset[str]:
+        """The user's nouns, verbs and adjectives, of which jieba may know nothing."""
+        tags = tags_by_form(self.dictionary).items()
+        return frozenset(
+            form
+            for form, tag in tags
+            if (tag or "n")[0] in "nva"
+            and form not in NO_KEYWORDS
+            and not _NEGATION.fullmatch(form)
+        )
 
     def _terms(self, tokens: Sequence[str]) -> Iterator[Term]:
-        roles = list(map(self._role if self.stop_words else _role, tokens))
+        roles = list(map(self._role if self.stop_words or self.dictionary else _role, tokens))
         stop = 0
-        for first, role in enumerate(roles):
-            if first < stop:
+        for at, role in enumerate(roles):
+            if at < stop:
                 continue
             if role is _Role.CONTENT:
-                stop = first + 1 + (tuple(tokens[first : first + 2]) in self.phrases)
+                stop = at + 1 + (tuple(tokens[at : at + 2]) in self.phrases)
+                yield _term(tokens, at, stop)
             elif role is _Role.NEGATION:
-                stop = _end_of_negation(roles, first)
-            else:
-                continue
-            if stop > first + 1:
-                words = [token for token in tokens[first:stop] if token != _PAUSE_MARK]
-                yield Term(join_words(words), first, stop)
-            elif _is_content(tokens[first]):
-                yield Term(tokens[first], first, stop)
+                # 不了 also negates the verb before it, as in 退不了款.
+                first = at - (tokens[at] == "不了" and at > stop and is_word(tokens[at - 1]))
+                stop = _end_of_negation(roles, at)
+                if stop > first + 1 or _is_content(tokens[at]):
+                    yield _term(tokens, first, stop)
+
+
+def _term(tokens: Sequence[str], first: int, stop: int) -> Term:
+    if stop == first + 1:
+        return Term(tokens[first], first, stop)
+    return Term(join_words(list(filter(is_word, tokens[first:stop]))), first, stop)
 
 
 def _with_pauses(texts: Sequence[str]) -> list[str]:
-    return [_PAUSE.sub(_PAUSE_MARK, text) for text in texts]
+    return [_PAUSE.sub(_PAUSE_MARK, _AFTER_NONE.sub(r"\1,", text)) for text in texts]
 
 
 def _end_of_negation(roles: Sequence[_Role], negation: int) -> int:
-    """Return the place after the last word of its clause that says something."""
+    """Return the place after the last word of its clause that says something.
+
+    What is negated may come last, as in 没有路边的煎饼好吃 or "don't think the food is good".
+    """
     stop = negation + 1
-    negated = 0
-    for at in range(stop, len(roles)):
-        role = roles[at]
+    for at, role in enumerate(roles[stop : stop + _REACH], start=stop):
         has_begun = stop > negation + 1
         if role is _Role.MARK or (has_begun and role in (_Role.LINK, _Role.NEGATION)):
             break
-        if role is _Role.CONTENT or (role is _Role.LIGHT and not negated):
+        if role is _Role.CONTENT or (role is _Role.LIGHT and not has_begun):
             stop = at + 1
-        negated += role is _Role.CONTENT
-        if negated == _MOST_NEGATED:
-            break
     return stop
 
 
@@ -141,7 +163,7 @@ def _role(form: str) -> _Role:
         return _Role.NEGATION
     if _is_content(form):
         return _Role.CONTENT
-    is_chinese_verb = form not in NO_KEYWORDS and jieba_tag(form) == "v"
+    is_chinese_verb = form not in NO_KEYWORDS and jieba_tag(form) in ("v", "p")
     return _Role.LIGHT if is_chinese_verb or form in LIGHT_WORDS else _Role.FUNCTION
 
 

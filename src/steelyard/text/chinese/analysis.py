@@ -20,7 +20,7 @@ from steelyard.text.chinese.jieba_tags import universal_tag
 
 LONGEST_SENTENCE = 200  # characters; the treebanks have none longer
 _ENCODER_LAYERS = 10  # the last two take a sixth of the time, and add little
-_CHARACTERS_A_TASK = 1500
+_CHARACTERS_A_TASK = 800  # each thread holds their states
 _NAME_TYPES = {"nr": "PERSON", "ns": "GPE", "nt": "ORG"}  # by the tags of a user's dictionary
 
 

@@ -23,6 +23,7 @@ from steelyard.language.heads.token_states import TokenStates, Unit
 from steelyard.language.tokens import is_word
 
 SHIPPED = Path(__file__).with_name("head.safetensors")
+_PAUSES = "，。！？；、…,!?;"
 FARTHEST = 20  # words; a longer arc is scored as one of this length
 _Bounds = list[list[tuple[int, int]]]  # of each sentence's words, in units
 
@@ -158,11 +159,15 @@ def load_analysis_head(path: Path = SHIPPED) -> AnalysisHead:
 
 
 def _fix_known_edges(odds: Singles, sentence: Sentence) -> None:
-    """Overrule the network at spaces, at the sentence's ends, and by the user's dictionary."""
+    """Overrule the network at spaces, commas, emoji and the ends, and by the user's dictionary."""
     count = len(sentence.units)
     odds[count:] = FORBIDDEN
     odds[[0, count]] = -FORBIDDEN
-    odds[:count][[unit.follows_space for unit in sentence.units]] = -FORBIDDEN
+    for at, unit in enumerate(sentence.units):
+        if unit.follows_space:
+            odds[at] = -FORBIDDEN
+        if unit.text[0] in _PAUSES or unit.is_picture or (unit.text == "." and at == count - 1):
+            odds[at : at + 2] = -FORBIDDEN
     for first, stop in sentence.whole:
         odds[first + 1 : stop] = FORBIDDEN
         odds[[first, stop]] = -FORBIDDEN
