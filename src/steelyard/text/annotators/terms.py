@@ -21,16 +21,17 @@ _NEGATION = re.compile(
     r"""
     no[tnr]? | none | never | neither | nothing | without | hardly | barely | rarely | seldom
     | cannot | .+n't | (?:do|does|did|is|are|was|were|has|have|ca|wo|would|could|should)nt
-    | (?!不得不|要不|淹没|出没|沉没) \w* [不没沒]  # 不, 再也不会, 算不上, 没那么
-      (?: [有是太够夠会會能要用算再想敢该該如上了给給放送像比啥] | [怎那什][么麼] | [见見觉覺]得? )?
-    | [没沒]\w+ | [毫并並全]?[无無] | [无無]法 | [从從尚并並]?未必? | [并並绝絕]?非 | (?:千[万萬])?[别別]
+    | (?!不得不|要不|淹没|出没|沉没) \w* [不没沒]  # 不, 再也不会, 算不上, 不怎么
+      (?: [有是太够夠会會能要用算再想敢该該如上了给給像比]
+        | [怎那什][么麼] | [见見觉覺]得? )?
+    | [没沒]\w+ | [毫并並全]?[无無] | [无無]法
+    | [从從尚并並]?未必? | [并並绝絕]?非 | (?:千[万萬])?[别別]
     """,
     re.VERBOSE,
 )
 _JUDGEMENT = re.compile("(?!不[少过過仅僅但管然论論]|差不多).*[不没沒]|[太很挺].")
-_TELLING_CHARACTERS = (
-    "咸鹹凉涼香赞讚烂爛棒破腻膩馊糊焦苦涩亏值晚挤吵闷漏貴髒難"  # adjectives, but not to jieba
-)
+# Adjectives, but not to jieba.
+_TELLING_CHARACTERS = "咸鹹凉涼香赞讚烂爛棒破腻膩馊糊焦苦涩亏值晚挤吵闷漏貴髒難"
 # Chinese is often typed with a space or a new line in place of a comma.
 _PAUSE = re.compile(rf"(?<=[{HAN}])\s|\n(?=\s*\n)")
 _PAUSE_MARK = "|"
