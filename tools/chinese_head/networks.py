@@ -8,7 +8,8 @@ from steelyard.language.heads.token_states import FLAGS
 from steelyard.text.chinese.head import FARTHEST
 
 _CONVENTIONS = 4
-_TAGS_WEIGHT = 2  # in the loss, or the parser would take up the network
+_MIX_SPEED = 5  # lets the shares of the depths learn faster than the other weights
+_TAGS_WEIGHT = 2  # in the loss, beside 1 each for heads and relations
 
 
 def partial_loss(scores, allowed):
@@ -27,7 +28,7 @@ class Mix(nn.Module):
         self.shares = nn.Parameter(torch.zeros_like(mean))
 
     def arrays(self):
-        weight = (5 * self.shares).softmax(0) / self.deviation
+        weight = (_MIX_SPEED * self.shares).softmax(0) / self.deviation
         return {"weight": weight, "bias": -(weight * self.mean).sum(0)}
 
     def forward(self, states):

@@ -138,7 +138,7 @@ def cut(
     require_one_of("mode", mode, get_args(CutMode))
     require_between("ngrams", ngrams, 1, 8)
     if ngrams and mode in ("full", "search"):
-        raise _takes_no(option("mode", mode), option("ngrams"))
+        raise needs(option("ngrams"), remedy("mode", "precise"))
     cutter = replace(cutter_for(options), mode=mode, sentences=sentences, ngrams=ngrams)
     columns = ["words", *["sentences"] * sentences, *["ngrams"] * bool(ngrams)]
     source = TextInput(text, options)

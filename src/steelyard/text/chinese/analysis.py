@@ -18,7 +18,7 @@ from steelyard.language.tokens import tags_by_form
 from steelyard.text.chinese.head import Analysis, AnalysisHead, Sentence, load_analysis_head
 from steelyard.text.chinese.jieba_tags import universal_tag
 
-LONGEST_SENTENCE = 200  # characters; the treebanks have none longer
+LONGEST_SENTENCE = 200  # characters; the head has learned from few longer ones
 _ENCODER_LAYERS = 10  # the last two take a sixth of the time, and add little
 _CHARACTERS_A_TASK = 800  # each thread holds their states
 _NAME_TYPES = {"nr": "PERSON", "ns": "GPE", "nt": "ORG"}  # by the tags of a user's dictionary
