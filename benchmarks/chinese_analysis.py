@@ -16,7 +16,7 @@ from unittest.mock import patch
 import polars as pl
 from large import measured
 from public_data import DATA, path_of
-from text_quality import ENTITY_TYPES, f1, marked_names, sentences
+from text_quality import f1, marked_names, names_in, sentences
 from timing import STEELYARD, in_turns, process
 
 from steelyard import text
@@ -54,13 +54,6 @@ def of_document(document):
     return layers(*zip(*fields, strict=True))
 
 
-def names_in(texts):
-    return [
-        {(e.start, e.end, ENTITY_TYPES[e.label]) for e in found.entities if e.label in ENTITY_TYPES}
-        for found in text.entities(texts, language="zh").documents
-    ]
-
-
 def accuracy():
     treebank = list(sentences("zh", "conllu"))
     texts = [written for written, _ in treebank]
@@ -74,7 +67,7 @@ def accuracy():
         unseen = slice(fold, None, len(heads))
         with patch.object(analysis, "load_analysis_head", return_value=load_analysis_head(path)):
             parses = text.parse(texts[unseen], language="zh").documents
-            pairs = zip(parses, names_in(texts[unseen]), strict=True)
+            pairs = zip(parses, names_in(texts[unseen], "zh"), strict=True)
         found[unseen] = [of_document(parse) | {"names": names} for parse, names in pairs]
     fast = list(map(of_document, text.tag(texts, language="zh", encoder="none").documents))
     for title, rows, names in (("Analysis", found, gold[0]), ("jieba", fast, ["words", "tags"])):
@@ -95,7 +88,7 @@ def posts():
         gold = [{(a, b, types[kind]) for a, b, kind in r["label"] if kind in types} for r in rows]
         found = [
             {span for span in spans if span[2] in types.values()}
-            for spans in names_in([row["text"] for row in rows])
+            for spans in names_in([row["text"] for row in rows], "zh")
         ]
         print(f"Names in {name}, F1: {100 * f1(zip(gold, found, strict=True)):.1f}")
 

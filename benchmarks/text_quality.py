@@ -88,12 +88,16 @@ def marked_names(written, rows):
     return set(names)
 
 
+def names_in(texts, language):
+    return [
+        {(e.start, e.end, ENTITY_TYPES[e.label]) for e in found.entities if e.label in ENTITY_TYPES}
+        for found in text.entities(texts, language=language).documents
+    ]
+
+
 def english_entities():
     texts, tagged = zip(*sentences("en", "iob2"), strict=True)
-    found = [
-        {(e.start, e.end, ENTITY_TYPES[e.label]) for e in row.entities if e.label in ENTITY_TYPES}
-        for row in text.entities(texts, language="en").documents
-    ]
+    found = names_in(texts, "en")
     print(f"en entities F1: {f1(zip(map(marked_names, texts, tagged), found, strict=True)):.4f}")
 
 

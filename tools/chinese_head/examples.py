@@ -80,10 +80,10 @@ def _entities(example):
     return found
 
 
-def written(path=WRITTEN):
+def written():
     """Read the model-labelled sentences. The file's first lines give its format."""
     examples = []
-    for line in path.read_text("utf-8").splitlines():
+    for line in WRITTEN.read_text("utf-8").splitlines():
         if line.startswith("\t"):
             for place, item in enumerate(line.split()):
                 text, pos, tag, head, relation = _WORD.fullmatch(item).groups()

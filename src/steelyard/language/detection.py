@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from steelyard.core.errors import require_one_of
 from steelyard.language.document import Language
 from steelyard.language.likelihood import LATIN_LANGUAGES, frequencies, is_foreign
-from steelyard.language.tokens import HAN
+from steelyard.language.tokens import HAN, has_letters
 
 _CHARACTERS_LOOKED_AT = 20_000  # several pages, which bounds the time on a whole book
 _TEXTS_LOOKED_AT, _CHARACTERS_OF_EACH = 300, 500
@@ -46,7 +46,7 @@ def detect(text: str) -> Language:
 def language_of_all(texts: Sequence[str]) -> Language:
     """Return zh or en if nearly all that is written is in that language, and otherwise other."""
     some = [text[:_CHARACTERS_OF_EACH] for text in texts[:: len(texts) // _TEXTS_LOOKED_AT + 1]]
-    own = [(detect(text), text) for text in some if any(map(str.isalpha, text))]
+    own = [(detect(text), text) for text in some if has_letters(text)]
     english = [_LATIN_WORD.findall(text.lower()) for language, text in own if language == "en"]
     chinese = sum(language == "zh" for language, _ in own)
     if chinese >= _NEARLY_ALL * len(own) > 0:

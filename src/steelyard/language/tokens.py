@@ -22,7 +22,7 @@ _ACCENT = f"[{''.join(_MARKS)}]"
 _FLAG_LETTER, _SKIN_TONE = "[\U0001f1e6-\U0001f1ff]", "[\U0001f3fb-\U0001f3ff]"
 _PICTURE = "[\u2190-\u2bff\U0001f300-\U0001faff]"
 # The patterns are compiled when first used: those with Chinese take milliseconds each.
-_CHINESE = f"([{HAN}]+)"
+CHINESE_RUN = f"([{HAN}]+)"
 _OTHER = (
     rf"\d+(?:[.,:]\d+)+|{_LETTER}+(?:{_ACCENT}+{_LETTER}*|'{_LETTER}+|(?<=\d)\.\d+)*"
     # Any other mark stands alone, since "!" and emoji carry meaning.
@@ -44,6 +44,11 @@ def normalize(texts: Sequence[str]) -> list[str]:
         joined = joined.replace(mark, plain)
     lines = _INVISIBLE.sub("", joined).split("\n")[: len(texts)]
     return [" ".join(unicodedata.normalize("NFKC", line).lower().split()) for line in lines]
+
+
+def token_forms(written: Sequence[str]) -> list[str]:
+    """Return words or phrases as the tokens that they would be, with underscores for spaces."""
+    return [form.replace(" ", "_") for form in normalize(written)]
 
 
 def segment(normalized: Sequence[str], dictionary: tuple[str, ...] = ()) -> list[list[str]]:
@@ -94,7 +99,7 @@ def segmenter(dictionary: tuple[str, ...]) -> tuple[Any, re.Pattern[str] | None]
     phrases = []
     entries = [parse_entry(line) for line in dictionary]
     for entry, word in zip(entries, normalize([entry.word for entry in entries]), strict=True):
-        if re.fullmatch(_CHINESE, word):
+        if re.fullmatch(CHINESE_RUN, word):
             jieba.add_word(word, entry.frequency, None)
         elif word and entry.frequency != 0:
             before = rf"(?<!{_LETTER})" if re.match(_LETTER, word) else ""
@@ -108,8 +113,8 @@ def segmenter(dictionary: tuple[str, ...]) -> tuple[Any, re.Pattern[str] | None]
 def tags_by_form(dictionary: tuple[str, ...]) -> dict[str, str | None]:
     """Return each word that a user's dictionary keeps whole, as its token, and any tag of it."""
     entries = [entry for entry in map(parse_entry, dictionary) if entry.frequency != 0]
-    forms = normalize([entry.word for entry in entries])
-    return {form.replace(" ", "_"): entry.tag for form, entry in zip(forms, entries, strict=True)}
+    forms = token_forms([entry.word for entry in entries])
+    return {form: entry.tag for form, entry in zip(forms, entries, strict=True)}
 
 
 def words(text: str) -> list[str]:
@@ -124,6 +129,10 @@ def half_width(text: str) -> str:
 def is_word(token: str) -> bool:
     """Return whether a token has a letter or a digit, unlike punctuation and emoji."""
     return any(map(str.isalnum, token))
+
+
+def has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
 
 
 def join_words(tokens: list[str]) -> str:

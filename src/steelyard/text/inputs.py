@@ -19,7 +19,7 @@ from steelyard.io.reader import path_of, read_batches, read_table
 from steelyard.io.table import Source, Table
 from steelyard.language.detection import language_named
 from steelyard.language.stop_words import STOP_WORDS
-from steelyard.language.tokens import normalize
+from steelyard.language.tokens import token_forms
 from steelyard.schema.kinds import infer_kind
 from steelyard.text.annotators.analysis import Analysing, Command
 from steelyard.text.annotators.cutting import Cutter
@@ -138,10 +138,10 @@ def words_of(words: WordList) -> tuple[str, ...]:
 def cutter_for(options: Mapping[str, Any]) -> Cutter:
     """Return the cutter for whichever of `language`, `dictionary` and `stop_words` are given."""
     given = options.get("stop_words")
-    stops = normalize(STOP_WORDS if given == "built-in" else words_of(given))
+    stops = token_forms(STOP_WORDS if given == "built-in" else words_of(given))
     language = language_named(options.get("language"))
     dictionary = options.get("dictionary")
-    return Cutter(language, words_of(dictionary), frozenset(s.replace(" ", "_") for s in stops))
+    return Cutter(language, words_of(dictionary), frozenset(stops))
 
 
 def analysing_for(

@@ -69,25 +69,24 @@ def summarize_keywords(
     out = options.get("out")
     progress = options.get("progress") or no_progress
     with table_output(out, force=options.get("force", False), inputs=[source.path]) as output:
-        rows_with = defaultdict[str | None, Counter[str]](Counter)
-        sizes = Counter[str | None]()
+        classes = defaultdict[str | None, Corpus](Corpus)
+        done = 0
         labels = repeat(None) if by is None else iter(_classes(source, by))
         for table, texts in source.batches():
             for forms, label in zip(finder.forms(texts), labels, strict=False):
-                rows_with[label].update(forms)
-                sizes[label] += 1
+                classes[label].add(forms)
             findings = list(table.findings)
             read_from = table.source
-            progress(Phrase("Counting words", "统计词语"), sizes.total(), 0)
+            progress(Phrase("Counting words", "统计词语"), done := done + len(texts), 0)
         if by is None:
-            keywords = _of_all(rows_with[None], sizes[None], corpus, top)
+            keywords = _of_all(classes[None], corpus, top)
         else:
-            classes = {name: (rows_with[name], sizes[name]) for name in sorted(filter(None, sizes))}
-            keywords = list(_by_class(classes, top))
+            named = {name: classes[name] for name in sorted(filter(None, classes))}
+            keywords = list(_by_class(named, top))
         rows = _as_table(keywords, has_classes=by is not None)
         output.add(Table(rows, read_from, np.arange(len(rows))), [])
     summary = KeywordsSummary(
-        rows=sizes.total(),
+        rows=done,
         keywords=keywords,
         source=read_from if source.is_table else None,
         added_columns=rows.columns,
@@ -115,24 +114,23 @@ def _classes(source: TextInput, by: str) -> list[str | None]:
     return [labels[code] if code >= 0 else None for code in codes.tolist()]
 
 
-def _of_all(
-    rows_with: Counter[str], size: int, corpus: Corpus | None, top: int
-) -> list[CommonKeyword]:
+def _of_all(column: Corpus, corpus: Corpus | None, top: int) -> list[CommonKeyword]:
     """Weigh a term's share of the rows by its rarity elsewhere."""
+    rows_with, size = column.texts_with, column.texts
     idf = corpus.idf if corpus else general_idf
     weights = {form: rows / size * idf(form) for form, rows in rows_with.items()}
     best = sorted(weights, key=lambda form: (-weights[form], form))[:top]
     return [CommonKeyword(_shown(f), rows_with[f], rows_with[f] / size, weights[f]) for f in best]
 
 
-def _by_class(classes: Mapping[str, tuple[Counter[str], int]], top: int) -> Iterator[CommonKeyword]:
-    """Each class has the rows with each term, and its rows in all."""
+def _by_class(classes: Mapping[str, Corpus], top: int) -> Iterator[CommonKeyword]:
     overall = Counter[str]()
-    for counts, _ in classes.values():
-        overall.update(counts)
-    total = sum(size for _, size in classes.values())
+    for rows in classes.values():
+        overall.update(rows.texts_with)
+    total = sum(rows.texts for rows in classes.values())
     tests = len(overall) * len(classes)  # for Bonferroni's bound
-    for label, (counts, size) in classes.items():
+    for label, rows in classes.items():
+        counts, size = rows.texts_with, rows.texts
         forms = sorted(counts)
         here = np.array([counts[form] for form in forms])
         elsewhere = np.array([overall[form] for form in forms]) - here

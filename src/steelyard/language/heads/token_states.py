@@ -21,7 +21,7 @@ _UNIT = regex.compile(
     | (?: https?:// | www\. ) [!-~]* [A-Za-z0-9/]
     | [A-Za-z0-9] [A-Za-z0-9_.+-]{0,63} @ [A-Za-z0-9-]+ (?: \. [A-Za-z]+ )+
     | \d+ (?: , \d{3} (?! \d ) )* (?: [.:．] \d+ )* \p{M}*
-    | (?<letter> [\p{L}--\p{Han}] \p{M}* )+ (?: ['’] [a-z]+ )?
+    | (?: [\p{L}--\p{Han}] \p{M}* )+ (?: ['’] [a-z]+ )?
     | (?<mark> [!?.,~*_=！？。，～…—-] ) \g<mark>*
     | (?! [\s\p{Cc}\p{Cf}] ) \X
     """,
@@ -57,12 +57,16 @@ class TokenStates:
     lengths: Ints
 
 
-def units_of(text: str, start: int = 0, end: int | None = None) -> list[Unit]:
+def units_of(text: str) -> list[Unit]:
     units = list[Unit]()
-    for found in _UNIT.finditer(text, start, end):
+    for found in _UNIT.finditer(text):
         gap = text[units[-1].end : found.start()] if units else ""
         units.append(Unit(found[0], found.start(), found.end(), any(map(str.isspace, gap))))
     return units
+
+
+def has_units(text: str) -> bool:
+    return bool(_UNIT.search(text))
 
 
 def token_states(encoder: Bert, sentences: Sequence[Sequence[Unit]]) -> TokenStates:

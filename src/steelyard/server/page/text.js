@@ -158,6 +158,20 @@ export function PastedText() {
   `;
 }
 
+// Each of the two commands has its own option for this, and its own default.
+function SpeedChoice({ form, command }) {
+  const fast = t("Fast", "快速");
+  const accurate = t("Accurate, but slow", "准确，但较慢");
+  const field = {
+    cut: { name: "mode", blank: fast, choices: [["accurate", accurate]] },
+    tag: { name: "encoder", blank: accurate, choices: [["none", fast]] },
+  }[command];
+  return (
+    field &&
+    html`<${Select} form=${form} title=${t("For Chinese", "中文的处理方式")} ...${field} />`
+  );
+}
+
 export function ColumnText({ dataset }) {
   const texts = dataset.columns.filter(
     (tableColumn) => !["number", "date", "empty"].includes(tableColumn.kind),
@@ -209,30 +223,7 @@ export function ColumnText({ dataset }) {
           title=${t("What to find", "分析内容")}
           choices=${Object.entries(commands())}
         />
-        ${
-          command === "cut" &&
-          html`
-            <${Select}
-              form=${form}
-              name="mode"
-              title=${t("For Chinese", "中文的处理方式")}
-              blank=${t("Fast", "快速")}
-              choices=${[["accurate", t("Accurate, but slow", "准确，但较慢")]]}
-            />
-          `
-        }
-        ${
-          command === "tag" &&
-          html`
-            <${Select}
-              form=${form}
-              name="encoder"
-              title=${t("For Chinese", "中文的处理方式")}
-              blank=${t("Accurate, but slow", "准确，但较慢")}
-              choices=${[["none", t("Fast", "快速")]]}
-            />
-          `
-        }
+        <${SpeedChoice} form=${form} command=${command} />
         ${
           command === "keywords" &&
           html`

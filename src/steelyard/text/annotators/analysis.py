@@ -14,6 +14,7 @@ from steelyard.core.values import Notice, Progress
 from steelyard.language.detection import detect
 from steelyard.language.document import Document, Language, Span, Token
 from steelyard.language.sentences import passages, sentence_spans
+from steelyard.language.tokens import has_letters
 from steelyard.text.annotators import pipelines
 from steelyard.text.annotators.chunks import phrases_of
 from steelyard.text.annotators.cutting import Cutter
@@ -57,7 +58,7 @@ class Analysing:
 
     def check(self, texts: Sequence[str]) -> None:
         """Refuse texts if the model of their main language is missing, but not for a few rows."""
-        lettered = [text for text in texts if _has_letters(text)]
+        lettered = [text for text in texts if has_letters(text)]
         chinese = [text for text in lettered if self._language(text) == "zh"]
         self._is_mostly_chinese = bool(chinese) and 2 * len(chinese) >= len(lettered)
         if not self._is_mostly_chinese:
@@ -102,7 +103,7 @@ class Analysing:
         """Any script but Chinese goes to the English model, if it is there."""
         if not self._has_english:
             return "zh"
-        if not _has_letters(text):
+        if not has_letters(text):
             return if_no_letters
         return "zh" if self._language(text) == "zh" else "en"
 
@@ -147,7 +148,7 @@ class Analysing:
         if self._failure:
             stand_in = _ONLY_JIEBA if self.command in ("tag", "cut") else _NO_CHINESE
             return stand_in + self._failure.in_full
-        is_english = _has_letters(sentence) and self._language(sentence) != "zh"
+        is_english = has_letters(sentence) and self._language(sentence) != "zh"
         return _NO_ENGLISH if is_english and self.uses_encoder else None
 
     def _joined(self, text: str, parts: Sequence[tuple[_Passage, Document]]) -> Document:
@@ -188,10 +189,6 @@ class Analysing:
         if self.command == "phrases":
             return phrases_of(passage, part)
         return part.entities if self.command == "entities" else part.sentences
-
-
-def _has_letters(text: str) -> bool:
-    return any(map(str.isalpha, text))
 
 
 def _fast_way() -> Notice:

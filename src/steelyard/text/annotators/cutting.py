@@ -11,7 +11,7 @@ from steelyard.language.detection import detect, has_chinese
 from steelyard.language.document import Document, Language, Span, Token
 from steelyard.language.offsets import TokenSpan, token_spans
 from steelyard.language.sentences import sentence_spans
-from steelyard.language.tokens import is_word, normalize, segmenter
+from steelyard.language.tokens import is_word, segmenter, token_forms
 from steelyard.text.options import CutMode
 
 
@@ -38,12 +38,8 @@ class Cutter:
         """Take the words that an analysis finds, in place of jieba's."""
         documents = []
         for text, analysed in zip(texts, analyse(texts), strict=True):
-            found = [
-                TokenSpan(form.replace(" ", "_"), token.start, token.end)
-                for form, token in zip(
-                    normalize(analysed.words), analysed.tokens or (), strict=True
-                )
-            ]
+            pairs = zip(token_forms(analysed.words), analysed.tokens or (), strict=True)
+            found = [TokenSpan(form, token.start, token.end) for form, token in pairs]
             documents.append(replace(self._document(text, found), caveat=analysed.caveat))
         return documents
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from math import log
 
@@ -23,20 +23,23 @@ _DAMPING = 0.85  # PageRank's usual value
 _ROUNDS = 60  # the error shrinks by the damping each round, to under 0.0001 of what it was
 
 
-@dataclass(frozen=True)
+@dataclass
 class Corpus:
-    texts: int
-    texts_with: Mapping[str, int]
+    texts: int = 0
+    texts_with: Counter[str] = field(default_factory=Counter)
 
     @classmethod
     def count(cls, batches: Iterable[Sequence[str]], finder: TermFinder) -> "Corpus":
-        texts = 0
-        texts_with = Counter[str]()
+        corpus = cls()
         for batch in batches:
-            texts += len(batch)
             for forms in finder.forms(batch):
-                texts_with.update(forms)
-        return cls(texts, texts_with)
+                corpus.add(forms)
+        return corpus
+
+    def add(self, forms: set[str]) -> None:
+        """Count one more text, which has these terms."""
+        self.texts += 1
+        self.texts_with.update(forms)
 
     def idf(self, form: str) -> float:
         return log((1 + self.texts) / (1 + self.texts_with.get(form, 0))) + 1

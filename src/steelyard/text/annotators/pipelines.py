@@ -12,14 +12,13 @@ import rjieba
 from steelyard.core.errors import require_extra
 from steelyard.language.detection import has_chinese
 from steelyard.language.document import Document, Span, Token
-from steelyard.language.tokens import HAN, is_word
+from steelyard.language.tokens import CHINESE_RUN, is_word
 from steelyard.text.annotators import downloads
 from steelyard.text.chinese.jieba_tags import jieba_tag, universal_tag
 
 LONGEST_PASSAGE = 2000  # characters; the parser's memory grows with the length of what it is given
 _UNNEEDED = {"tag": ["parser", "ner"], "parse": ["ner"], "phrases": ["ner"], "entities": ["parser"]}
 _PASSAGES_AT_ONCE = 32  # larger batches also take more memory
-_CHINESE = re.compile(f"[{HAN}]+")
 _LOCK = threading.Lock()
 
 
@@ -71,7 +70,7 @@ def _tokenized(nlp: Any, passage: str) -> Any:
     """Tokenize a passage with no tokens of white space, which the models seldom saw."""
     from spacy.tokens import Doc
 
-    spaced = _CHINESE.sub(lambda run: f" {' '.join(rjieba.cut(run[0]))} ", passage)
+    spaced = re.sub(CHINESE_RUN, lambda run: f" {' '.join(rjieba.cut(run[0]))} ", passage)
     words = [token.text for token in nlp.make_doc(" ".join(spaced.split())) if not token.is_space]
     return Doc(nlp.vocab, words)
 

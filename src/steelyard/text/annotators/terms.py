@@ -14,7 +14,7 @@ from steelyard.language.detection import has_chinese
 from steelyard.language.offsets import TokenSpan, token_spans
 from steelyard.language.stop_words import CLAUSE_LINKS, LIGHT_WORDS, NO_KEYWORDS
 from steelyard.language.tokenizer import Tokenizer
-from steelyard.language.tokens import HAN, is_word, join_words, tags_by_form
+from steelyard.language.tokens import HAN, has_letters, is_word, join_words, tags_by_form
 from steelyard.text.chinese.jieba_tags import jieba_tag
 
 _NEGATION = re.compile(
@@ -96,7 +96,7 @@ class TermFinder:
     def _role(self, form: str) -> _Role:
         role = _role(form)
         # Many stop lists have "not", and leaving it out would reverse the words after it.
-        if form in self.stop_words and role is not _Role.NEGATION:
+        if form in self.stop_words:
             return _Role.FUNCTION if role is _Role.CONTENT else role
         return _Role.CONTENT if form in self._listed else role
 
@@ -170,7 +170,7 @@ def _role(form: str) -> _Role:
 
 @lru_cache(maxsize=2**16)
 def _is_content(form: str) -> bool:
-    if form in NO_KEYWORDS or not any(map(str.isalpha, form)):
+    if form in NO_KEYWORDS or not has_letters(form):
         return False
     if not has_chinese(form):
         return len(form) > 1 and not _NEGATION.fullmatch(form)

@@ -12,7 +12,7 @@ from steelyard.language.document import Document, Span, Token
 from steelyard.language.encoders.bert import Bert
 from steelyard.language.encoders.catalog import CHINESE
 from steelyard.language.encoders.loading import load_encoder
-from steelyard.language.heads.token_states import token_states, units_of
+from steelyard.language.heads.token_states import has_units, token_states, units_of
 from steelyard.language.offsets import TokenSpan, token_spans
 from steelyard.language.tokens import tags_by_form
 from steelyard.text.chinese.head import Analysis, AnalysisHead, Sentence, load_analysis_head
@@ -39,7 +39,7 @@ class Analyser:
     ) -> list[Document]:
         """Analyse each distinct sentence once. `advance` is told how many more are done."""
         found = dict.fromkeys(sentences, Document("zh"))
-        tasks = ((task, task) for task in _tasks([text for text in found if units_of(text)]))
+        tasks = ((task, task) for task in _tasks(list(filter(has_units, found))))
         with local_threads(jobs) as threads, one_blas_thread():
             for task, documents in in_order(threads, self, Analyser._analyse, tasks):
                 found.update(zip(task, documents, strict=True))
