@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Unpack, get_args
+from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 import polars as pl
 
@@ -19,6 +19,8 @@ from steelyard.core.options.checks import Names, PathLike, names, require_seed
 from steelyard.core.options.declaring import public
 from steelyard.core.options.shared import ReadOptions
 from steelyard.core.recipe import BlankMeaning
+from steelyard.core.values import RatingTask
+from steelyard.extraction.inference import holds_spans
 from steelyard.io.reader import Data
 from steelyard.io.writer import table_bytes
 from steelyard.metrics.raters.agreement import Level
@@ -26,6 +28,9 @@ from steelyard.report.agreement import agree_charts, agree_page, agree_text
 from steelyard.report.charts.drawing import Chart
 from steelyard.schema.columns import ColumnReader
 from steelyard.tasks.reading.blank_tags import with_empty_rows
+
+if TYPE_CHECKING:
+    from steelyard.api.spans.measuring import SpanAgreeResult
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +62,7 @@ def agree(
     column: Names = None,
     order: str | Sequence[object] | None = None,
     level: Level | None = None,
-    task: Literal["multiclass", "multilabel"] | None = None,
+    task: RatingTask | None = None,
     separator: str | None = None,
     blank: BlankMeaning | None = None,
     seed: int | None = None,
@@ -65,7 +70,7 @@ def agree(
     force: bool = False,
     lang: Lang = "en",
     **reading: Unpack[ReadOptions],
-) -> AgreeResult:
+) -> "AgreeResult | SpanAgreeResult":
     """Measure how far raters agree, and settle on a label for each item.
 
     A wide table has a column for each rater. A long table has a row for each rating. The shape and
@@ -88,7 +93,8 @@ def agree(
     level
         "nominal", "ordinal" or "interval": how a near miss counts. Default: inferred.
     task
-        "multilabel" if a rating is a set of tags, or "multiclass". Default: inferred.
+        "multilabel" if a rating is a set of tags, "extraction" if it marks spans, or
+        "multiclass". Default: inferred.
     separator
         The mark between a cell's tags. Inferred if not given.
     blank
@@ -114,24 +120,29 @@ def agree(
     require_closed(out, "report.html", "report.json", *CONSENSUS_FILES)
     if level is not None:
         require_one_of("level", level, get_args(Level))
-    require_one_of("task", task or "multiclass", ("multiclass", "multilabel"))
+    require_one_of("task", task or "multiclass", get_args(RatingTask))
     reader = ColumnReader.open(data, reading)
-    reader = with_empty_rows(reader, reading) if blank == "no-tag" else reader
-    table = read_ratings(
-        reader,
-        item=item,
-        rater=rater,
-        label=label,
-        columns=names(column),
-        order=order,
-        level=level,
-        task=task,
-        separator=separator,
-        blank=blank,
-        seed=require_seed(seed),
-    )
-    summary, consensus = measure_agreement(reader, table)
-    result = AgreeResult(summary, lang, [reader.table.path], consensus)
+    layout: dict[str, Any] = {
+        "item": item,
+        "rater": rater,
+        "label": label,
+        "columns": names(column),
+    }
+    layout |= {"separator": separator, "blank": blank}
+    rated = names(label) or names(column) or reader.table.cells.columns
+    result: AgreeResult | SpanAgreeResult
+    if task == "extraction" or (task is None and holds_spans(reader.table, rated)):
+        from steelyard.api.spans.measuring import agree_on_spans, refuse_given
+
+        refuse_given(order=order, level=level)
+        result = agree_on_spans(reader.table, require_seed(seed), lang, **layout)
+    else:
+        reader = with_empty_rows(reader, reading) if blank == "no-tag" else reader
+        table = read_ratings(
+            reader, order=order, level=level, task=task, seed=require_seed(seed), **layout
+        )
+        summary, consensus = measure_agreement(reader, table)
+        result = AgreeResult(summary, lang, [reader.table.path], consensus)
     if out is not None:
         result.save(out, force=force)
     return result

@@ -1,21 +1,25 @@
 """`steelyard compare`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Unpack
 
 from steelyard.api.reported import Reported
 from steelyard.core.errors import InputError
 from steelyard.core.files.atomic import require_closed
-from steelyard.core.messages import Lang, Phrase, option, remedy
+from steelyard.core.messages import Lang, Phrase, option
 from steelyard.core.options.checks import Names, PathLike, names, require_seed
 from steelyard.core.options.declaring import picked, public
 from steelyard.core.options.shared import CompareOptions, ReadOptions, TruthOptions
+from steelyard.extraction.inference import scores_spans
 from steelyard.io.reader import Data
+from steelyard.model.extractor import Extractor
+from steelyard.model.file import AnyModel, as_model
 from steelyard.report.charts.drawing import Chart
 from steelyard.report.comparison import compare_charts, compare_page, compare_text
 from steelyard.schema.columns import ColumnReader
-from steelyard.scoring.columns import PredictionTable
+from steelyard.scoring.columns import PredictionTable, no_truth, require_one
 from steelyard.scoring.compare import compare_models, model_columns
 from steelyard.scoring.config import TruthConfig
 from steelyard.scoring.result import CompareSummary
@@ -38,7 +42,7 @@ class CompareResult(Reported[CompareSummary]):
 @public
 def compare(
     data: Data,
-    truth: str | None = None,
+    truth: Names = None,
     *,
     model: Models = None,
     pred: Names = None,
@@ -65,13 +69,13 @@ def compare(
     data
         A file, a folder of parts or a data frame.
     truth
-        The column of true labels or amounts. Rows where it is blank are left out. With `model`,
-        it is by default the column that they predict.
+        The column of true labels, amounts or spans, or one for each field. Rows where it is blank
+        are left out. With `model`, it is by default the column that they predict.
     model
         Saved models or their paths, as a list or a dict of named ones. Rows that any of them was
         trained on are left out, and counted in `trained_on`.
     pred
-        Columns of predicted labels or amounts.
+        Columns of predicted labels, amounts or spans.
     score
         Columns of raw scores, where higher means positive.
     proba
@@ -107,11 +111,12 @@ def compare(
     'new'
     """
     require_closed(out, "report.html", "report.json")
-    config = TruthConfig(
-        truth or "", order, group, require_seed(seed), **picked(options, TruthOptions)
-    )
+    truths, metrics = names(truth), names(metric)
+    first = truths[0] if truths else ""
+    config = TruthConfig(first, order, group, require_seed(seed), **picked(options, TruthOptions))
     reading = picked(options, ReadOptions)
     columns = names(pred), names(score), names(proba)
+    paths = list[Path | None]()
     if model:
         if any(columns) or pred_file is not None:
             flag = option("model")
@@ -122,25 +127,40 @@ def compare(
                 )
             )
         models, paths = named_models(model)
-        table = PredictionTable.of(
-            ColumnReader.open(data, reading, next(iter(models.values())).inputs)
-        )
-        summary = compare_saved(table, config, models, names(metric))
-    else:
-        if truth is None:
-            flag = remedy("truth")
-            raise InputError(
-                Phrase(
-                    f"Name the right answers with {flag}.", f"请用 {flag} 指定正确答案所在的列。"
-                )
-            )
-        table = with_untagged_rows(
-            PredictionTable.open(data, pred_file, id, reading), config, reading
-        )
-        paths = []
+        inputs = next(iter(models.values())).inputs
+        table = PredictionTable.of(ColumnReader.open(data, reading, inputs))
+        summary = _of_models(table, config, truths, models, metrics)
+    elif truths:
+        table = PredictionTable.open(data, pred_file, id, reading)
         own = model_columns(table.answers.table, *columns, allow_unknown)
-        summary = compare_models(table, config, own, names(metric))
+        if scores_spans(table.truth.table, truths, table.answers.table, [*own], config.task):
+            from steelyard.api.spans.measuring import compare_columns, refuse_given
+
+            refuse_given(score=score, proba=proba)
+            summary = compare_columns(table, config, truths, [*own], metrics)
+        else:
+            require_one("truth", truths)
+            table = with_untagged_rows(table, config, reading)
+            summary = compare_models(table, config, own, metrics)
+    else:
+        raise no_truth()
     result = CompareResult(summary, lang, [*table.paths, *paths])
     if out is not None:
         result.save(out, force=force)
     return result
+
+
+def _of_models(
+    table: PredictionTable,
+    config: TruthConfig,
+    truths: list[str],
+    models: Mapping[str, AnyModel],
+    metrics: list[str],
+) -> CompareSummary:
+    extractors = {name: model for name, model in models.items() if isinstance(model, Extractor)}
+    if len(extractors) == len(models):
+        from steelyard.api.spans.measuring import compare_extractors
+
+        return compare_extractors(table, config, truths, extractors, metrics)
+    require_one("truth", truths)
+    return compare_saved(table, config, {name: as_model(models[name]) for name in models}, metrics)

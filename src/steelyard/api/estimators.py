@@ -23,12 +23,13 @@ from steelyard.metrics.inputs.tag_arrays import holds_tags, tag_matrices
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs, read_by_schema
 from steelyard.schema.target import Target
+from steelyard.splits.marks import with_groups_or_times
 from steelyard.tasks.output import ModelOutput
 from steelyard.tasks.reading.labels import choose_positive
 from steelyard.tasks.reading.tags import free_separator
 from steelyard.training.fit import train_without_test
 from steelyard.training.setup.config import default_encoder, resolve_recipe
-from steelyard.training.setup.dataset import Dataset, dataset_of, with_groups_or_times
+from steelyard.training.setup.dataset import Dataset, dataset_of
 
 
 class _Searching(BaseEstimator):  # type: ignore[misc]

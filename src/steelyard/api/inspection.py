@@ -1,22 +1,29 @@
 """`steelyard inspect`, and `steelyard.read`."""
 
-from typing import Unpack
+from collections import Counter
+from typing import TYPE_CHECKING, Unpack
 
 import polars as pl
+from msgspec import structs
 
-from steelyard.core.messages import Lang
+from steelyard.core.messages import Lang, Phrase
 from steelyard.core.options.checks import Names
-from steelyard.core.options.declaring import public
+from steelyard.core.options.declaring import picked, public
 from steelyard.core.options.shared import InspectOptions, ReadOptions
+from steelyard.core.recipe import RECIPE_FORMAT, Recipe
 from steelyard.core.result import Result
-from steelyard.io.reader import Data
+from steelyard.io.reader import Data, read_table
 from steelyard.labelling.corrections import LabelSources, label_sources
 from steelyard.report.terminal import inspect_text
 from steelyard.schema.columns import ColumnReader
+from steelyard.schema.target import TargetSummary
 from steelyard.training.commands.inspection import inspect_dataset, typed_table
 from steelyard.training.result import InspectSummary
 from steelyard.training.setup.config import resolve_recipe
 from steelyard.training.setup.dataset import read_dataset
+
+if TYPE_CHECKING:
+    from steelyard.extraction.reading.examples import Examples
 
 
 class InspectResult(Result[InspectSummary]):
@@ -58,8 +65,42 @@ def inspect(
     ('multiclass', 'number')
     """
     recipe = resolve_recipe(None, needs_target=False, target=target, **options)
-    dataset = read_dataset(data, recipe, options, label_sources(labels))
-    return InspectResult(inspect_dataset(dataset), lang)
+    sheets = label_sources(labels)
+    table = read_table(data, picked(options, ReadOptions), expected=recipe.targets)
+    if recipe.targets:
+        from steelyard.extraction.reading.opening import asks_for_extraction, open_examples
+
+        if asks_for_extraction(table, recipe, options, sheets):
+            return InspectResult(
+                _of_marks(open_examples(table, recipe, options, sheets), options), lang
+            )
+    return InspectResult(inspect_dataset(read_dataset(table, recipe, options, sheets)), lang)
+
+
+def _of_marks(examples: "Examples", options: InspectOptions) -> InspectSummary:
+    from steelyard.extraction.reading.examples import unlearnable_marks
+
+    plain = inspect_dataset(read_dataset(examples.table, Recipe(format=RECIPE_FORMAT), options))
+    target = Phrase("it is the target", "它是目标列")
+    other = Phrase("an extractor reads only the text", "抽取只读取文本列")
+    columns = [
+        structs.replace(column, used=True, reason=None)
+        if column.name == examples.text
+        else structs.replace(
+            column, used=False, reason=target if column.name in examples.targets else other
+        )
+        for column in plain.columns
+    ]
+    counts = Counter(mark.field for row in examples.rows for mark in examples.marks[row].marks)
+    unmarked = len(examples.table) - len(examples.rows)
+    return structs.replace(
+        plain,
+        columns=columns,
+        findings=[*examples.findings, *unlearnable_marks(examples)],
+        task="extraction",
+        target=TargetSummary(", ".join(examples.targets), "text", unmarked, dict(counts)),
+        classes=examples.fields,
+    )
 
 
 @public

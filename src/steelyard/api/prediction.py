@@ -15,8 +15,7 @@ from steelyard.core.options.shared import PredictOptions
 from steelyard.core.values import Progress, no_progress
 from steelyard.io.output import EachBatch, and_wrote
 from steelyard.io.reader import Data, path_of
-from steelyard.model.file import as_model
-from steelyard.model.model import Model
+from steelyard.model.file import AnyModel, as_any_model
 from steelyard.model.request import Request
 from steelyard.prediction.predict import batches_for, predict_tables
 from steelyard.prediction.result import PredictSummary
@@ -33,7 +32,7 @@ class PredictResult(TableResult[PredictSummary]):
 
 @public
 def predict(
-    model: Model | PathLike,
+    model: AnyModel | PathLike,
     data: Data,
     *,
     out: PathLike | None = None,
@@ -66,7 +65,8 @@ def predict(
     -------
     PredictResult
         `.predictions` has the table's columns, then `prediction`, then `proba_<class>` for each
-        class, and then what else was asked for. `.to_pandas()` gives the same with the index of
+        class (or an extractor's fields), and what else was asked for.
+        `.to_pandas()` gives the same with the index of
         a pandas table. `.findings` tells of unseen labels and of columns that have drifted.
 
     Examples
@@ -76,7 +76,7 @@ def predict(
     ['prediction', 'proba_setosa', 'proba_versicolor', 'proba_virginica']
     """
     progress(Phrase("Reading", "读取"), 0, 0)
-    loaded = as_model(model)
+    loaded = as_any_model(model)
     sources = [path_of(data), path_of(model)]
     request = Request.of(options, lang)
     stage = Phrase("Predicting", "预测")

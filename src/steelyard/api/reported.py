@@ -6,10 +6,14 @@ from functools import cached_property
 from html import escape
 from pathlib import Path
 
+import polars as pl
+
 from steelyard.core.errors import speaking
 from steelyard.core.files.atomic import write_files
 from steelyard.core.options.checks import PathLike
+from steelyard.core.recipe import Recipe
 from steelyard.core.result import Result, Summary
+from steelyard.io.writer import table_bytes
 from steelyard.report.charts.drawing import Chart
 
 
@@ -55,3 +59,26 @@ class Reported(Result[Summary]):
         folder = Path(out).expanduser()
         with speaking(self.lang):
             write_files(folder, self.files(), force=force, inputs=self.inputs)
+
+
+@dataclass(frozen=True, repr=False)
+class RunResult(Reported[Summary]):
+    """A fit's result. `save` writes the files of a run's folder."""
+
+    model_file: bytes
+    recipe: Recipe
+    test_predictions: pl.DataFrame
+    suspects: pl.DataFrame
+    resumed: int  # fits that an interrupted run had finished
+
+    def files(self) -> dict[str, bytes]:
+        tables = {
+            "test-predictions.csv": self.test_predictions,
+            "suspect-labels.csv": self.suspects,
+        }
+        return {
+            **super().files(),
+            "model.steelyard": self.model_file,
+            **{name: table_bytes(table, Path(name)) for name, table in tables.items()},
+            "recipe.toml": self.recipe.to_toml(),
+        }

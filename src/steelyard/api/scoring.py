@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack
 
 from steelyard.api.reported import Reported
 from steelyard.core.files.atomic import require_closed
@@ -12,16 +12,21 @@ from steelyard.core.options.declaring import picked, public
 from steelyard.core.options.shared import GoalOptions, ReadOptions, ScoreOptions, TruthOptions
 from steelyard.core.values import Progress, no_progress
 from steelyard.evaluation.goals import goal_of, threshold_goals
-from steelyard.io.reader import Data
+from steelyard.extraction.inference import scores_spans
+from steelyard.io.reader import Data, path_of
 from steelyard.report.charts.drawing import Chart
 from steelyard.report.charts.score import score_charts
 from steelyard.report.page import evaluation_page
 from steelyard.report.terminal import score_text
-from steelyard.scoring.columns import ModelColumns
+from steelyard.scoring.columns import ModelColumns, PredictionTable, no_truth, require_one
 from steelyard.scoring.config import ScoreConfig, TruthConfig
-from steelyard.scoring.long_file import open_batches
+from steelyard.scoring.long_file import open_batches, open_table
 from steelyard.scoring.result import ScoreSummary
 from steelyard.scoring.score import score_batches
+
+if TYPE_CHECKING:
+    from steelyard.api.spans.measuring import SpanResult
+    from steelyard.extraction.results import SpanScoreSummary
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,9 +44,9 @@ class ScoreResult(Reported[ScoreSummary]):
 @public
 def score(
     data: Data,
-    truth: str,
+    truth: Names,
     *,
-    pred: str | None = None,
+    pred: Names = None,
     score: Names = None,
     proba: Names = None,
     pred_file: Data = None,
@@ -60,7 +65,7 @@ def score(
     lang: Lang = "en",
     progress: Progress = no_progress,
     **options: Unpack[ScoreOptions],
-) -> ScoreResult:
+) -> "ScoreResult | SpanResult[SpanScoreSummary]":
     """Evaluate any model's labels, scores or probabilities against the truth.
 
     With none of `pred`, `score` and `proba`, the columns that `fit` and `predict` write are used.
@@ -70,9 +75,10 @@ def score(
     data
         A file, a folder of parts or a data frame.
     truth
-        The column of true labels or amounts. Rows where it is blank are left out.
+        The column of true labels, amounts or spans. Rows where it is blank are left out. For
+        extraction, there may be a column for each field.
     pred
-        The column of predicted labels or amounts.
+        The column of predicted labels, amounts or spans, or one for each of those fields.
     score
         A column of raw scores, where higher means positive, or one for each class.
     proba
@@ -116,18 +122,42 @@ def score(
     0.875
     """
     require_closed(out, "report.html", "report.json")
+    truths, preds = names(truth), names(pred)
+    if not truths:
+        raise no_truth()
+    reading = picked(options, ReadOptions)
     config = ScoreConfig(
         goals=threshold_goals(goal_of(picked(options, GoalOptions))),
-        truth=TruthConfig(truth, order, group, require_seed(seed), **picked(options, TruthOptions)),
-        model=ModelColumns(pred, names(score), names(proba), allow_unknown),
+        truth=TruthConfig(
+            truths[0], order, group, require_seed(seed), **picked(options, TruthOptions)
+        ),
+        model=ModelColumns(preds[0] if preds else None, names(score), names(proba), allow_unknown),
         metric=metric,
         beta=beta,
         threshold=threshold,
         by=names(by),
         auc_interval=auc_interval,
     )
-    batches = open_batches(data, pred_file, id, picked(options, ReadOptions), config, progress)
-    result = ScoreResult(score_batches(batches, config), lang, batches.table.paths)
+    is_named = options.get("task") == "extraction" or len(truths) > 1 or len(preds) > 1
+    if is_named:
+        table = PredictionTable.open(data, pred_file, id, reading)
+    else:
+        table = open_table(data, pred_file, id, reading, config)
+    result: ScoreResult | SpanResult[SpanScoreSummary]
+    if scores_spans(table.truth.table, truths, table.answers.table, preds, options.get("task")):
+        from steelyard.api.spans.measuring import refuse_given, score_spans
+
+        refuse_given(
+            score=score, proba=proba, beta=beta, threshold=threshold, **picked(options, GoalOptions)
+        )
+        if not is_named and (path := path_of(data)) and path.is_file():
+            table = PredictionTable.open(data, pred_file, id, reading)  # with its texts this time
+        result = score_spans(table, config.truth, truths, preds, metric, config.by, lang)
+    else:
+        require_one("truth", truths)
+        require_one("pred", preds)
+        batches = open_batches(table, data, reading, config, progress)
+        result = ScoreResult(score_batches(batches, config), lang, batches.table.paths)
     if out is not None:
         result.save(out, force=force)
     return result

@@ -9,16 +9,22 @@ from typing import Unpack
 import polars as pl
 from msgspec import structs
 
+from steelyard.core.concurrency.parallel import training_threads
 from steelyard.core.display import printable
 from steelyard.core.files.atomic import claimed
 from steelyard.core.messages import Lang, Phrase, counted, option, quoted
 from steelyard.core.options.checks import Names, PathLike, require_between
-from steelyard.core.options.declaring import public
-from steelyard.core.options.shared import SuggestOptions
+from steelyard.core.options.declaring import picked, public
+from steelyard.core.options.shared import ReadOptions, SuggestOptions
+from steelyard.core.recipe import Recipe
 from steelyard.core.result import Result
 from steelyard.core.values import Progress, no_progress
+from steelyard.extraction.reading.examples import Examples
+from steelyard.extraction.reading.opening import asks_for_extraction, open_examples
+from steelyard.extraction.reading.sheets import field_columns, without_targets
+from steelyard.extraction.suggestion import suggest_texts
 from steelyard.io.output import and_wrote
-from steelyard.io.reader import Data, path_of
+from steelyard.io.reader import Data, path_of, read_table
 from steelyard.io.writer import output_form, table_bytes
 from steelyard.labelling.corrections import LabelSources, label_sources
 from steelyard.labelling.sheet import REASONS, Suggestions
@@ -57,6 +63,13 @@ class SuggestResult(Result[SuggestSummary]):
             f"Fill in the column {name}, and give the sheet to fit or suggest with {flag}.",
             f"请填写 {name} 列，再用 {flag} 把这份表交给 fit 或 suggest。",
         )
+        if found.task == "extraction":
+            how = Phrase(
+                "Correct the guesses in the fields' columns, put an x under 'checked' in each row "
+                f"that you have read, and give the sheet to fit or suggest with {flag}.",
+                "请改正各字段列中的猜测，在看过的每一行的 checked 列填上 x，"
+                f"再用 {flag} 把这份表交给 fit 或 suggest。",
+            )
         if mark := found.separator:
             how += Phrase(
                 f"Put {mark!r} between tags, and write {NO_TAG} for a row that has none.",
@@ -90,7 +103,7 @@ def suggest(
     data
         A path, "sample:NAME", or a Polars, pandas or Arrow table.
     target
-        The column of labels, which is blank where a row has none yet.
+        The column of labels, which is blank where a row has none yet; or one for each field.
     count
         The number of rows to suggest.
     out
@@ -103,7 +116,8 @@ def suggest(
     Returns
     -------
     SuggestResult
-        `.table` has `row`, the rows' cells with an empty target, `suggested` and `why`.
+        `.table` has `row`, the rows' cells with an empty target, `suggested` and `why`. For
+        extraction it has the guesses in a column for each field, and `checked`.
 
     Examples
     --------
@@ -125,18 +139,45 @@ def suggest(
                 claimed(path.parent, [path.name], force=force, inputs=inputs)
             )
         progress(Phrase("Reading", "读取"), 0, 0)
-        dataset = read_dataset(data, recipe, options, sheets, allow_unlabelled=True)
-        suggestions, summary = suggest_rows(dataset, int(count), jobs, progress)
+        table = read_table(data, picked(options, ReadOptions), expected=recipe.targets)
+        choices = dict[str, list[str]]()
+        if asks_for_extraction(table, recipe, options, sheets):
+            examples = open_examples(table, recipe, options, sheets, allow_unlabelled=True)
+            suggestions, summary = _of_texts(examples, recipe, int(count), jobs, progress)
+            table = without_targets(table, examples.targets)
+        else:
+            dataset = read_dataset(table, recipe, options, sheets, allow_unlabelled=True)
+            suggestions, summary = suggest_rows(dataset, int(count), jobs, progress)
+            table = dataset.table
+            choices[summary.target] = [
+                *(summary.classes or ()),
+                *[NO_TAG] * bool(summary.separator),
+            ]
         if path is not None:
-            choices = [*(summary.classes or ()), *[NO_TAG] * bool(summary.separator)]
-            content = table_bytes(
-                suggestions.to_sheet(lang),
-                path,
-                dataset.table.untyped,
-                {summary.target: choices},
-                dataset.table.percentages,
-            )
+            sheet = suggestions.to_sheet(lang)
+            content = table_bytes(sheet, path, table.untyped, choices, table.percentages)
             outputs.write({path.name: content})
     return SuggestResult(
         structs.replace(summary, out=None if out is None else str(out)), lang, suggestions
     )
+
+
+def _of_texts(
+    examples: Examples, recipe: Recipe, count: int, jobs: int | None, progress: Progress
+) -> tuple[Suggestions, SuggestSummary]:
+    with training_threads(jobs) as threads:
+        suggestions, findings = suggest_texts(examples, recipe, count, threads, progress)
+    summary = SuggestSummary(
+        task="extraction",
+        target=", ".join(examples.targets),
+        classes=list(field_columns(examples)),
+        separator=None,
+        multiple=None,
+        rows=len(examples.table),
+        labelled=len(examples.rows),
+        suggested={why: suggestions.reasons.count(why) for why in REASONS},
+        source=examples.table.source,
+        out=None,
+        findings=findings + [f for f in examples.findings if f.code != "unmarked-rows"],
+    )
+    return suggestions, summary

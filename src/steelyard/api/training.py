@@ -2,22 +2,22 @@
 
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, Unpack
 
-import polars as pl
-
-from steelyard.api.reported import Reported
+from steelyard.api.reported import RunResult
+from steelyard.api.spans.measuring import refuse_given
+from steelyard.api.spans.training import ExtractionResult, fit_spans
 from steelyard.audit.checks import CheckResult
 from steelyard.core.errors import InputError, not_together
-from steelyard.core.messages import Lang, option
+from steelyard.core.messages import Lang, Phrase, option
 from steelyard.core.options.checks import Names, PathLike
-from steelyard.core.options.declaring import public
-from steelyard.core.options.shared import FitOptions
-from steelyard.core.recipe import EffortName, Recipe
+from steelyard.core.options.declaring import picked, public
+from steelyard.core.options.shared import FitOptions, ReadOptions
+from steelyard.core.recipe import EffortName
 from steelyard.core.values import Progress, no_progress
-from steelyard.io.reader import Data, path_of
-from steelyard.io.writer import table_bytes
+from steelyard.extraction.fit import ExtractionJob
+from steelyard.extraction.reading.opening import asks_for_extraction, open_examples
+from steelyard.io.reader import Data, path_of, read_table
 from steelyard.labelling.corrections import LabelSources, label_sources
 from steelyard.model.model import Model
 from steelyard.report.charts.drawing import Chart
@@ -25,23 +25,20 @@ from steelyard.report.charts.fit import fit_charts
 from steelyard.report.charts.renderer import warm_up
 from steelyard.report.page import evaluation_page
 from steelyard.report.terminal import fit_text
+from steelyard.search.running.scheduler import deadline_after
 from steelyard.training.fit import run_fit
 from steelyard.training.result import FitSummary
 from steelyard.training.setup.config import default_encoder, resolve_recipe
+from steelyard.training.setup.memory import require_memory_to_read
 from steelyard.training.user_estimators import EstimatorInput, user_estimators
 
 
 @dataclass(frozen=True, repr=False)
-class FitResult(Reported[FitSummary]):
-    """What `fit` returns. `save` writes the files of a run's folder."""
+class FitResult(RunResult[FitSummary]):
+    """What `fit` returns for classes, tags and amounts."""
 
     model: Model
-    model_file: bytes
-    recipe: Recipe
-    test_predictions: pl.DataFrame
-    suspects: pl.DataFrame
     audit: list[CheckResult]  # every check, also those that were skipped
-    resumed: int  # fits that an interrupted run had finished
 
     def draw(self) -> dict[str, Chart]:
         return fit_charts(self.summary, self.lang)
@@ -51,16 +48,6 @@ class FitResult(Reported[FitSummary]):
 
     def to_html(self) -> str:
         return evaluation_page("fit.html", self.summary, self.charts, self.lang)
-
-    def files(self) -> dict[str, bytes]:
-        return super().files() | {
-            "model.steelyard": self.model_file,
-            "test-predictions.csv": table_bytes(
-                self.test_predictions, Path("test-predictions.csv")
-            ),
-            "suspect-labels.csv": table_bytes(self.suspects, Path("suspect-labels.csv")),
-            "recipe.toml": self.recipe.to_toml(),
-        }
 
 
 @public
@@ -86,7 +73,7 @@ def fit(
     lang: Lang = "en",
     progress: Progress = no_progress,
     **options: Unpack[FitOptions],
-) -> FitResult:
+) -> FitResult | ExtractionResult:
     """Train a model, test it on rows that it never saw, and report how good it is.
 
     Parameters
@@ -94,7 +81,8 @@ def fit(
     data
         A path, "sample:NAME", or a Polars, pandas or Arrow table.
     target
-        The column to predict, or a yes/no column for each tag. A recipe may name it instead.
+        The column to predict, a yes/no column for each tag, or a column for each field
+        to extract. A recipe may name it instead.
     out
         A folder for the model, the report and the other files. Without it nothing is written.
     labels
@@ -102,7 +90,7 @@ def fit(
         override the labels in `data`, which is not changed.
     metric
         The metric that the answers are tuned for. Default: macro_f1 for classes, micro_f1 for
-        tags, rmse for amounts.
+        tags, rmse for amounts, span_f1 for extraction.
     test
         A second table to test on, in place of rows of `data`. It is never trained on.
     recipe
@@ -126,7 +114,7 @@ def fit(
 
     Returns
     -------
-    FitResult
+    FitResult or ExtractionResult
         It has `.model`, `.metrics`, `.findings`, `.test_predictions`, `.suspects`, `.charts`,
         `.to_html()` and `.save(out)`.
 
@@ -153,21 +141,28 @@ def fit(
         refit=refit,
         **options,
     )
+    deadline = deadline_after(resolved.budget)
     sheets = label_sources(labels)
+    sources = [*map(path_of, (data, test, recipe, *sheets))]
     if out is not None:
         warm_up()
+    require_memory_to_read(path_of(data))
+    progress(Phrase("Reading", "读取"), 0, 0)
+    table = read_table(data, picked(options, ReadOptions), expected=resolved.targets)
+    running: dict[str, Any] = {"out": out, "force": force, "sources": sources}
+    running |= {"jobs": jobs, "cluster": cluster, "progress": progress}
+    if asks_for_extraction(table, resolved, options, sheets):
+        refuse_given(estimator=estimator)
+        examples = open_examples(table, resolved, options, sheets)
+        return fit_spans(ExtractionJob.of(examples, resolved, test, options), lang=lang, **running)
     return run_fit(
-        data,
+        table,
         resolved,
         partial(FitResult, lang=lang),
         options=options,
         test=test,
         labels=sheets,
         estimators=estimators,
-        out=out,
-        force=force,
-        sources=[*map(path_of, (data, test, recipe, *sheets))],
-        jobs=jobs,
-        cluster=cluster,
-        progress=progress,
+        deadline=deadline,
+        **running,
     )

@@ -10,13 +10,13 @@ from steelyard.core.messages import Phrase, brief, counted, listed, quoted, reme
 from steelyard.core.tasks import Multilabel
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Guessing, Scores
-from steelyard.metrics.families import Metric
+from steelyard.metrics.families import Measure, Metric
 from steelyard.schema.target import Target
 
 _NEAR_PERFECT = 0.999  # people's labels are wrong more often than this
 
 
-def against_guessing(metric: Metric, guessing: Guessing | None) -> list[Finding]:
+def against_guessing(metric: Measure, guessing: Guessing | None) -> list[Finding]:
     if guessing is None or guessing.beaten:
         return []
     how = Phrase("no better than guessing", "并不比盲猜好")

@@ -10,11 +10,14 @@ from steelyard.cli import console
 from steelyard.cli import options as shared
 from steelyard.core.options.shared import CompareOptions, ReadOptions, ScoreOptions
 from steelyard.core.recipe import BlankMeaning
+from steelyard.core.values import RatingTask
 
 FileArgument = Annotated[
     str, Argument(metavar="FILE", help="A CSV, Excel, Parquet or JSON Lines file, or a folder.")
 ]
-TruthOption = Annotated[str, Option(metavar="COL", help="The column of right answers.")]
+TruthOption = Annotated[
+    list[str], Option(metavar="COL", help="The column of right answers, or one for each field.")
+]
 PredFileOption = Annotated[
     str | None, Option(metavar="FILE", help="A second file, with the predictions. Needs --id.")
 ]
@@ -38,7 +41,9 @@ def _reports(out: Path | None) -> list[Path]:
 def score(
     data: FileArgument,
     truth: TruthOption,
-    pred: Annotated[str | None, Option(metavar="COL", help="Predicted labels or numbers.")] = None,
+    pred: Annotated[
+        list[str] | None, Option(metavar="COL", help="Predicted labels, numbers or spans.")
+    ] = None,
     score: Annotated[
         list[str] | None,
         Option(metavar="COL", help="Raw scores: one (higher is positive), or one a class."),
@@ -83,7 +88,7 @@ def score(
 def compare(
     data: FileArgument,
     truth: Annotated[
-        str | None,
+        list[str] | None,
         Option(metavar="COL", help="The column of right answers. Default: the models' target."),
     ] = None,
     model: Annotated[
@@ -91,7 +96,8 @@ def compare(
         Option(metavar="FILE", help="A saved model to run on the rows. Repeat it."),
     ] = None,
     pred: Annotated[
-        list[str] | None, Option(metavar="COL", help="A model's labels or numbers. Repeat it.")
+        list[str] | None,
+        Option(metavar="COL", help="A model's labels, numbers or spans. Repeat it."),
     ] = None,
     score: Annotated[
         list[str] | None, Option(metavar="COL", help="A model's raw scores. Repeat it.")
@@ -133,8 +139,8 @@ def agree(
         Option(help="Names, ranks or amounts. Inferred if not given."),
     ] = None,
     task: Annotated[
-        Literal["multiclass", "multilabel"] | None,
-        Option(help="One label a rating, or a set of tags. Inferred if not given."),
+        RatingTask | None,
+        Option(help="One label a rating, a set of tags, or spans. Inferred if not given."),
     ] = None,
     separator: shared.SeparatorOption = None,
     blank: Annotated[

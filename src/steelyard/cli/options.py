@@ -25,12 +25,13 @@ DataArgument = Annotated[
     Argument(
         metavar="DATA",
         help="A CSV, TSV, Excel, Parquet or JSON Lines file, or a folder of parts; or "
-        "sample:reviews, sample:iris, sample:breast-cancer, sample:digits or sample:diabetes.",
+        "sample:reviews, sample:complaints, sample:complaints-zh, sample:iris, "
+        "sample:breast-cancer, sample:digits or sample:diabetes.",
     ),
 ]
 TargetOption = Annotated[
     list[str] | None,
-    Option(metavar="COL", help="The column to predict. Repeat it for a yes/no column a tag."),
+    Option(metavar="COL", help="The column to predict. Repeat it for each tag or field."),
 ]
 SeparatorOption = Annotated[
     str | None,

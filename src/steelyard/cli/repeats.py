@@ -43,10 +43,4 @@ def _repeated(option: TyperOption, values: list[str]) -> InputError:
             f"{name} takes one value, and was given {listed(values)}.",
             f"{name} 只能有一个值，却给出了 {listed(values)}。",
         )
-    if name == "--pred":
-        hint = Phrase(
-            "To set models side by side, use steelyard compare.",
-            "要比较多个模型，请使用 steelyard compare。",
-        )
-        return InputError(problem, hint)
     return InputError(problem, Phrase("Give one of them.", "请只保留一个。"))

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Meta, inspect
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Phrase
-from steelyard.core.values import Kind, TaskName
+from steelyard.core.messages import Phrase, option
+from steelyard.core.values import AnyTask, Kind
 
 # Each format only adds keys and values, so every earlier recipe is also one of this format.
 RECIPE_FORMAT = 3
@@ -157,8 +157,8 @@ class Recipe(Part, frozen=True, kw_only=True):
 
     format: int
     target: str = ""  # `split` and `features` need none
-    tag_columns: tuple[str, ...] | None = None  # a yes/no column for each tag, in its place
-    task: TaskName | None = None
+    tag_columns: tuple[str, ...] | None = None  # a column for each tag or field, in its place
+    task: AnyTask | None = None
     separator: str | None = None  # between tags
     blank: BlankMeaning | None = None  # among tags
     positive: str | int | None = None
@@ -184,12 +184,26 @@ class Recipe(Part, frozen=True, kw_only=True):
     candidates: Annotated[tuple[Grid, ...], Meta(min_length=1)] | None = None
 
     @property
+    def targets(self) -> tuple[str, ...]:
+        return self.tag_columns or ((self.target,) if self.target else ())
+
+    @property
     def goal(self) -> Goal | None:
         goal = Goal(self.cost, self.min_precision, self.min_recall)
         return None if goal == Goal() else goal
 
     def to_toml(self) -> bytes:
         return msgspec.toml.encode(_without_none(msgspec.to_builtins(self)))
+
+
+def needs_test_file(name: str) -> InputError:
+    test = option("test")
+    return InputError(
+        Phrase(f"This recipe was tested on {name}.", f"这份配方是在 {name} 上测试的。"),
+        hint=Phrase(
+            f"Give {test} again, or delete tested_on.", f"请再次给出 {test}，或删去 tested_on。"
+        ),
+    )
 
 
 def _without_none(value: Any) -> Any:

@@ -8,6 +8,9 @@ import msgspec
 from steelyard.core.messages import Lang, Phrase
 
 TaskName = Literal["binary", "multiclass", "multilabel", "regression"]
+# Spans have no fixed width, so extraction has a path of its own beside those tasks'.
+AnyTask = Literal[TaskName, "extraction"]
+RatingTask = Literal["multiclass", "multilabel", "extraction"]
 Kind = Literal["number", "category", "text", "date", "id", "empty"]
 
 # Called with the stage's name, the steps done and the steps in all (0 when unknown).

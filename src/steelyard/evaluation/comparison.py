@@ -1,6 +1,6 @@
 """Models compared in pairs, with the outcome in a sentence."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 from math import erfc, floor, isfinite, log10, sqrt
 
@@ -8,22 +8,26 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Comparison
-from steelyard.metrics.families import Metric
+from steelyard.metrics.families import Measure, Metric
 from steelyard.metrics.intervals import Interval, of_difference
-from steelyard.metrics.paired import SIGNIFICANCE, difference, holm
+from steelyard.metrics.paired import SIGNIFICANCE, Difference, difference, holm
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.weighting import Z
 
 
 def compare_pairs(metric: Metric, models: Mapping[str, Predictions]) -> list[Comparison]:
     _require_defined(metric, models)
-    pairs = list(combinations(models, 2))
-    found = [difference(metric, models[a], models[b]) for a, b in pairs]
+    gaps = {(a, b): difference(metric, models[a], models[b]) for a, b in combinations(models, 2)}
+    return comparisons_of(metric, gaps, len(next(iter(models.values()))))
+
+
+def comparisons_of(
+    metric: Measure, gaps: Mapping[tuple[str, str], Difference], rows: int
+) -> list[Comparison]:
     comparisons = []
-    for (a, b), gap, p in zip(pairs, found, holm([gap.p for gap in found]), strict=True):
+    for ((a, b), gap), p in zip(gaps.items(), holm([gap.p for gap in gaps.values()]), strict=True):
         better = (a if metric.sign * gap.value > 0 else b) if p < SIGNIFICANCE else None
-        rows = len(models[a])
-        needed = None if better else _roughly(gap.rows_to_tell(rows, len(pairs)), rows)
+        needed = None if better else _roughly(gap.rows_to_tell(rows, len(gaps)), rows)
         span = metric.bounds[1] - metric.bounds[0]
         interval = gap.interval.around(gap.value, (-span, span))
         comparisons.append(
@@ -45,7 +49,13 @@ def compare_pairs(metric: Metric, models: Mapping[str, Predictions]) -> list[Com
     return comparisons
 
 
-def compare_estimates(metric: Metric, scores: Mapping[str, Estimate]) -> list[Comparison]:
+def best_of(models: Collection[str], comparisons: Sequence[Comparison], metric: str) -> str | None:
+    """Return the model that beats every other, if one does."""
+    wins = [comparison.better for comparison in comparisons if comparison.metric == metric]
+    return next((name for name in models if wins.count(name) == len(models) - 1), None)
+
+
+def compare_estimates(metric: Measure, scores: Mapping[str, Estimate]) -> list[Comparison]:
     """Compare models that were tested on different rows, which takes a wider gap to tell."""
     pairs = list(combinations(scores, 2))
     gaps = [scores[a].value - scores[b].value for a, b in pairs]
@@ -91,7 +101,7 @@ def _roughly(needed: float, rows: int) -> int | None:
 
 
 def _sentence(
-    metric: Metric, a: str, b: str, better: str | None, needed: int | None, gap: float
+    metric: Measure, a: str, b: str, better: str | None, needed: int | None, gap: float
 ) -> Phrase:
     title = metric.title
     if better is not None:

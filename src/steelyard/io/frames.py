@@ -148,7 +148,15 @@ def json_frame(text: str, name: str) -> pl.DataFrame:
                     f"{name} 第 {at} 行不是完整的 JSON 对象。",
                 )
             ) from error
-    return of_records(records, name)
+    return of_records([*map(_with_task_data, records)], name)
+
+
+def _with_task_data(record: dict[str, Any]) -> dict[str, Any]:
+    """Label Studio's full export keeps a task's own columns one level down."""
+    if "annotations" not in record or not isinstance(record.get("data"), dict):
+        return record
+    others = {key: value for key, value in record.items() if key != "data"}
+    return record["data"] | others
 
 
 def of_records(records: Sequence[Mapping[str, Any]], name: str) -> pl.DataFrame:

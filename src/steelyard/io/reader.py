@@ -16,6 +16,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.options.checks import require_between
 from steelyard.core.options.shared import FileOptions
+from steelyard.io.csv.conll import conll_layout, conll_table
 from steelyard.io.csv.reader import delimited_tables
 from steelyard.io.decoding import decoding
 from steelyard.io.excel.reader import read_workbook
@@ -138,6 +139,9 @@ def _parse(stream: IO[bytes], name: str, request: _ReadRequest) -> Iterator[Tabl
         if opening := re.match(rb'\s*(\[\s*)?\{\s*["}]', first):
             source = Source(name, "json" if opening[1] else "json lines", encoding)
             yield _frame_table(json_frame(b"".join(limited(blocks, name)).decode(), name), source)
+        elif header is None and (layout := conll_layout(first)):
+            text = b"".join(limited(blocks, name)).decode()
+            yield conll_table(text, layout, Source(name, "CoNLL", encoding))
         else:
             source = Source(name, "delimited text", encoding)
             yield from delimited_tables(blocks, source, hints, whole=request.whole)

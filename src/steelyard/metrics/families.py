@@ -48,6 +48,10 @@ class Measure:
     bounds: tuple[float, float] = (0, 1)
     undefined_when: Phrase = _ONE_CLASS
 
+    @property
+    def sign(self) -> int:
+        return 1 if self.higher_is_better else -1
+
 
 @dataclass(frozen=True, kw_only=True)
 class Metric(Measure, ABC):
@@ -70,10 +74,6 @@ class Metric(Measure, ABC):
     def lacks(self, rows: Predictions) -> Phrase | None:
         """Return what it needs that these predictions do not have."""
         return _NO_LABELS if rows.predicted is None else None
-
-    @property
-    def sign(self) -> int:
-        return 1 if self.higher_is_better else -1
 
     def estimate(self, rows: Sample) -> Estimate | Undefined:
         if reason := self.lacks(rows.form):

@@ -45,24 +45,38 @@ def difference(metric: Metric, a: Predictions, b: Predictions) -> Difference:
     units = a.resamples.units
     if a.task.positive is not None:
         units = max(min(units, int(np.bincount(a.truth, minlength=2).min())), 2)
+    differing = _units_that_differ(a, b)
     if a.is_plain and metric.name == "roc_auc" and a.task.positive is not None:
-        spread = error = _delong_error(a, b, a.task.positive)
-        method = "delong"
-        p = 2 * scipy.special.ndtr(-abs(value) / (error or 1))
+        spread = _delong_error(a, b, a.task.positive)
+        p = 2 * scipy.special.ndtr(-abs(value) / (spread or 1))
+        gap = _tested(value, spread, "delong", p, differing)
     else:
         spread = metric.allowance * paired_error(metric, a, b)
-        method = "paired-bootstrap"
-        error, unbiased = spread * stretch_for(units), spread * np.sqrt(units / max(units - 1, 1))
-        p = 2 * scipy.special.stdtr(max(units - 1, 1), -abs(value) / (unbiased or 1))
-    interval = intervals.normal(value, error, method)
-    # Even if every unit that tells them apart favours one, luck does that once in so many.
-    least = min(1.0, 2.0 ** (1 - _units_that_differ(a, b)))
+        gap = paired_bootstrap(value, spread, units, differing)
     if value and spread <= 1e-12 * abs(value):
         # All resamples agree, as between a perfect and a constant model.
         interval = _from_own_intervals(metric, a, b, value)
-        p = 2.0 ** (1 - units)
         error = (interval.high - interval.low) / (2 * Z)
-    return Difference(value, error, interval, float(max(p, least)) if value else 1.0)
+        return Difference(value, error, interval, _by_signs(min(units, differing)))
+    return gap
+
+
+def paired_bootstrap(value: float, spread: float, units: int, differing: int) -> Difference:
+    """Test a gap by its spread over resamples of so many units, of which some tell them apart."""
+    freedom = max(units - 1, 1)
+    unbiased = spread * np.sqrt(units / freedom)
+    p = 2 * scipy.special.stdtr(freedom, -abs(value) / unbiased) if unbiased else 0
+    return _tested(value, spread * stretch_for(units), "paired-bootstrap", p, differing)
+
+
+def _tested(value: float, error: float, method: str, p: float, differing: int) -> Difference:
+    p = float(max(p, _by_signs(differing))) if value else 1.0
+    return Difference(value, error, intervals.normal(value, error, method), p)
+
+
+def _by_signs(differing: int) -> float:
+    """Even if every unit that tells two models apart favours one, luck does that so often."""
+    return min(1.0, 2.0 ** (1 - differing))
 
 
 def _units_that_differ(a: Predictions, b: Predictions) -> int:

@@ -15,12 +15,15 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from steelyard.core.errors import ModelFileError
-from steelyard.core.messages import Phrase, quoted
+from steelyard.core.errors import InputError, ModelFileError
+from steelyard.core.messages import Phrase, option, quoted
 from steelyard.io.files import read_bytes
 from steelyard.io.limits import MOST_BYTES
 from steelyard.language.encoders.notice import notice_of
+from steelyard.model.extractor import Extractor
 from steelyard.model.model import Model
+
+AnyModel = Model | Extractor
 
 # Earlier formats are migrated on load. This one is always written, since an earlier reader would
 # call any of its additions damage.
@@ -44,11 +47,12 @@ class _Header(msgspec.Struct):
     steelyard: str
 
 
-class _Manifest(_Header):
-    model: Model
+class _Manifest(_Header, omit_defaults=True):
+    model: Model | None = None
+    extractor: Extractor | None = None
 
 
-def model_bytes(model: Model) -> bytes:
+def model_bytes(model: AnyModel) -> bytes:
     members: dict[str, bytes] = {}
     # Hashes and weights in 8 bits, which would take seconds to shrink by a tenth.
     dense: set[str] = set()
@@ -66,7 +70,8 @@ def model_bytes(model: Model) -> bytes:
             dense.add(name)
         return name
 
-    manifest = _Manifest(MODEL_FORMAT, version("steelyard"), model)
+    held = (model, None) if isinstance(model, Model) else (None, model)
+    manifest = _Manifest(MODEL_FORMAT, version("steelyard"), *held)
     members[_MANIFEST] = msgspec.json.encode(manifest, enc_hook=store)
     if notice := notice_of(model.pretrained):
         members[_NOTICE] = notice.encode()
@@ -81,7 +86,7 @@ def model_bytes(model: Model) -> bytes:
     return buffer.getvalue()
 
 
-def load(path: str | os.PathLike[str]) -> Model:
+def load(path: str | os.PathLike[str]) -> AnyModel:
     """Open a model file. Nothing in it is run, and all of it is checked.
 
     Parameters
@@ -91,7 +96,7 @@ def load(path: str | os.PathLike[str]) -> Model:
 
     Returns
     -------
-    Model
+    Model or Extractor
         It has `.task`, `.classes`, `.inputs` and `.predict(data)`.
 
     Raises
@@ -129,11 +134,25 @@ def name_of(path: Path) -> str:
     return path.absolute().parent.name if path.stem == "model" else path.stem
 
 
-def as_model(model: Model | str | os.PathLike[str]) -> Model:
-    return model if isinstance(model, Model) else load(model)
+def as_any_model(model: AnyModel | str | os.PathLike[str]) -> AnyModel:
+    return model if isinstance(model, AnyModel) else load(model)
 
 
-def _read_model(archive: zipfile.ZipFile, name: str) -> Model:
+def as_model(model: AnyModel | str | os.PathLike[str]) -> Model:
+    """Load a model for work that an extractor cannot do."""
+    if isinstance(loaded := as_any_model(model), Model):
+        return loaded
+    predict = option("command", "predict")
+    raise InputError(
+        Phrase(
+            "This needs a model of classes or amounts, and this model extracts values from texts.",
+            "此功能需要预测类别或数值的模型，而这个模型用于从文本中抽取内容。",
+        ),
+        Phrase(f"Use it with {predict}.", f"请用 {predict} 使用它。"),
+    )
+
+
+def _read_model(archive: zipfile.ZipFile, name: str) -> AnyModel:
     if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
         raise ValueError(f"it unpacks to more than {MOST_BYTES >> 30} GiB")
     header = msgspec.json.decode(archive.read(_MANIFEST), type=_Header)
@@ -165,8 +184,10 @@ def _read_model(archive: zipfile.ZipFile, name: str) -> Model:
     manifest = checked(_MANIFEST)
     if header.format < 3:
         manifest = _migrated_to_3(manifest)
-    model = msgspec.json.decode(manifest, type=_Manifest, dec_hook=array).model
-    if header.format == 1:
+    held = msgspec.json.decode(manifest, type=_Manifest, dec_hook=array)
+    if (model := held.model or held.extractor) is None:
+        raise ValueError("it holds no model")
+    if header.format == 1 and isinstance(model, Model):
         return replace(
             model, columns=tuple(replace(column, legacy=True) for column in model.columns)
         )

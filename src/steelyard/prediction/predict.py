@@ -1,6 +1,7 @@
 """The one path from tables to predictions, for a file of any length and for a few records."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from itertools import chain
 from typing import Any, TypeAlias, Unpack
 
@@ -18,8 +19,9 @@ from steelyard.io.numbers import scale_of
 from steelyard.io.reader import Data, read_batches
 from steelyard.io.table import Source, Table
 from steelyard.model.answers import Answered, Rows
+from steelyard.model.extractor import Extractor, threshold_asked
+from steelyard.model.file import AnyModel
 from steelyard.model.limits import Limits
-from steelyard.model.model import Model
 from steelyard.model.request import Request
 from steelyard.prediction.result import PredictSummary
 from steelyard.schema.columns import ColumnReader
@@ -28,20 +30,23 @@ _BATCH_ROWS = 20_000  # enough to hide what a batch costs to start
 _BATCH_CELLS = 2_000_000  # of inputs and probabilities; it bounds the memory of a wide table
 _BATCH_WORK = 2e9  # so that a short file with an encoder still fills every core
 _FEWEST_ROWS = 100  # of such a batch
+_BATCH_TEXTS = 5000  # of an extractor, which divides them among the cores by their lengths
 _LABELS_OFFERED = 200  # a longer drop-down is of no use
 
 
 Emit: TypeAlias = Callable[[Table, list[pl.Series]], None]
 
 
-def batches_for(model: Model, data: Data, reading: ReadOptions) -> Iterator[Table]:
+def batches_for(model: AnyModel, data: Data, reading: ReadOptions) -> Iterator[Table]:
+    if isinstance(model, Extractor):
+        return read_batches(model.as_table(data), reading, expected=model.inputs, rows=_BATCH_TEXTS)
     rows = min(_BATCH_ROWS, _BATCH_CELLS // (len(model.classes) + len(model.columns)))
     rows = min(rows, max(int(_BATCH_WORK / model.work), _FEWEST_ROWS))
     return read_batches(model.as_table(data), reading, expected=model.inputs, rows=max(rows, 1))
 
 
 def predict_tables(
-    model: Model,
+    model: AnyModel,
     tables: Iterator[Table],
     reading: CellOptions,
     request: Request,
@@ -50,6 +55,8 @@ def predict_tables(
     watch: Callable[[Rows, Answered], None] = lambda rows, found: None,
 ) -> PredictSummary:
     """Call `emit` with each batch and the columns to add to it, in order."""
+    if isinstance(model, Extractor):
+        return _extract(model, tables, threshold_asked(asdict(request)), emit, workers)
     stream = model.stream(request, workers)
     first = ColumnReader(next(tables), reading)
     for rows, found, added in stream.of(chain([first], map(first.following, tables))):
@@ -73,8 +80,31 @@ def predict_tables(
     )
 
 
+def _extract(
+    model: Extractor, tables: Iterator[Table], threshold: float | None, emit: Emit, workers: Workers
+) -> PredictSummary:
+    rows = 0
+    for table in tables:
+        emit(table, added := model.added_to(table, workers, threshold))
+        rows += len(table)
+    return PredictSummary(
+        task=model.task,
+        rows=rows,
+        positive=None,
+        classes=list(model.classes),
+        threshold=model.decision.threshold if threshold is None else threshold,
+        source=table.source,
+        added_columns=[column.name for column in added],
+        out=None,
+        findings=list(table.findings),
+    )
+
+
 def predict_rows(
-    model: Model, rows: Sequence[Mapping[str, Any]], lang: Lang, **options: Unpack[PredictOptions]
+    model: AnyModel,
+    rows: Sequence[Mapping[str, Any]],
+    lang: Lang,
+    **options: Unpack[PredictOptions],
 ) -> dict[str, Any]:
     """Return the JSON form of `predict` for a few records. Ranked ones have their `row`."""
     table = Table(of_records(rows, "rows"), Source("rows", "json"), np.arange(1, len(rows) + 1))
@@ -94,8 +124,17 @@ def records_of(columns: Sequence[pl.Series], numbers: Ints | None) -> list[dict[
     return [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
 
 
-def describe_model(model: Model) -> dict[str, Any]:
+def describe_model(model: AnyModel) -> dict[str, Any]:
     """Return what a form for one row needs to know."""
+    if isinstance(model, Extractor):
+        return {
+            "target": model.target,
+            "task": model.task,
+            "classes": list(model.classes),
+            "columns": [_described(Column(model.text, "text"), (), None)],
+            "threshold": model.decision.threshold,
+            "ranges": False,
+        }
     known = model.known_labels
     limits = {profile.column: profile.limits for profile in model.profiles}
     columns = [_described(c, known.get(c.name, ()), limits.get(c.name)) for c in model.columns]

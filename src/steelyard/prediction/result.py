@@ -2,12 +2,12 @@
 
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
-from steelyard.core.values import TaskName, Value
+from steelyard.core.values import AnyTask, Value
 from steelyard.io.table import Source
 
 
 class PredictSummary(Value, frozen=True):
-    task: TaskName
+    task: AnyTask
     rows: int
     positive: str | None
     classes: list[str] | None
@@ -16,10 +16,10 @@ class PredictSummary(Value, frozen=True):
     added_columns: list[str]
     out: str | None
     findings: list[Finding]
-    coverage: float | None
-    top: int | None  # the rows that were kept
-    overruled: int  # the answers that are not the likeliest class
-    note: Phrase | None  # which says why
+    coverage: float | None = None
+    top: int | None = None  # the rows that were kept
+    overruled: int = 0  # the answers that are not the likeliest class
+    note: Phrase | None = None  # which says why
 
 
 class Effect(Value, frozen=True):
@@ -52,7 +52,7 @@ class RowExplanation(Value, frozen=True):
     reasons: list[Phrase]
 
 
-class ExplainSummary(PredictSummary, frozen=True):
+class ExplainSummary(PredictSummary, frozen=True, kw_only=True):
     exact: bool  # whether every coalition of the columns was tried
     effect_columns: dict[str, str]  # by input; a name that the table has gets a suffix
     mean_effects: dict[str, float]  # of each column, whichever way; the strongest first

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from steelyard.core.display import shortened
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
-from steelyard.core.values import Kind, TaskName
+from steelyard.core.values import AnyTask, Kind
 from steelyard.io.table import Source
 
 
@@ -25,7 +25,7 @@ KINDS: dict[Kind, Phrase] = {
     "id": Phrase("id", "标识"),
     "empty": Phrase("empty", "空列"),
 }
-TASKS: dict[TaskName, TaskLayout] = {
+TASKS: dict[AnyTask, TaskLayout] = {
     "binary": TaskLayout(
         Phrase("binary classification", "二分类"), "accuracy", "classes.html", has_two_sides=True
     ),
@@ -41,6 +41,7 @@ TASKS: dict[TaskName, TaskLayout] = {
     "regression": TaskLayout(
         Phrase("regression", "回归"), "mae", "regression.html", has_two_sides=True
     ),
+    "extraction": TaskLayout(Phrase("extraction", "信息抽取"), "span_f1", "spans.html"),
 }
 _FORMS_IN_CHINESE = {
     "delimited text": "分隔文本",

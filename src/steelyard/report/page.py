@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from steelyard.core import display
 from steelyard.core.messages import Lang, Phrase, interface, option
-from steelyard.core.values import Estimate
-from steelyard.evaluation.results import Evaluated
+from steelyard.core.values import Estimate, Undefined
+from steelyard.evaluation.results import Evaluated, Guessing
 from steelyard.metrics.table import MEASURES
 from steelyard.report import coverage, doubts, method, names, verdict
 from steelyard.report.charts.classes import MOST_CLASSES_DRAWN
@@ -84,14 +84,16 @@ def render(template: str, lang: Lang, **shown: Any) -> str:
 
 
 def evaluation_page(template: str, result: Evaluated, charts: dict[str, Chart], lang: Lang) -> str:
-    return render(template, lang, result=result, charts=charts, gauge=_gauge(result))
+    gauge = gauge_of(result.metrics[result.metric], result.metric, result.guessing)
+    return render(template, lang, result=result, charts=charts, gauge=gauge)
 
 
-def _gauge(result: Evaluated) -> dict[str, float] | None:
+def gauge_of(
+    score: Estimate | Undefined, name: str, guess: Guessing | None
+) -> dict[str, float] | None:
     """Return where the guess and the model's interval stand on a bar, in percent of its length."""
-    score = result.metrics[result.metric]
-    metric = MEASURES[result.metric]
-    if (guess := result.guessing) is None or not isinstance(score, Estimate):
+    metric = MEASURES[name]
+    if guess is None or not isinstance(score, Estimate):
         return None
     marks = {"guess": guess.value, "low": score.low, "value": score.value, "high": score.high}
     start = min(0, *marks.values())

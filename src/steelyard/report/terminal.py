@@ -204,6 +204,9 @@ def _task_line(result: Evaluated | InspectSummary) -> TextRow:
     elif result.classes and result.task == "multilabel":
         english += f"; {len(result.classes)} tags"
         chinese += f"；共 {len(result.classes)} 种标签"
+    elif result.classes and result.task == "extraction":
+        english += f"; {counted(len(result.classes), 'field')}"
+        chinese += f"；共 {len(result.classes)} 个字段"
     elif result.classes:
         english += f"; {len(result.classes)} classes"
         chinese += f"；共 {len(result.classes)} 类"

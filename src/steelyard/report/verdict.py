@@ -1,12 +1,16 @@
 """A model's result in plain words, shared by the page and the terminal."""
 
+from collections.abc import Sequence
+
 from steelyard.core.display import figure, percent
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, quoted
 from steelyard.core.values import Estimate, Undefined
 from steelyard.evaluation.results import (
     ClassDetail,
     ClassScores,
     Evaluated,
+    Guessing,
     RegressionDetail,
     Scores,
 )
@@ -24,15 +28,19 @@ _NAMES_SHOWN = 10  # a column for each digit; the JSON has all
 
 def headline(result: Evaluated) -> tuple[Phrase, str]:
     """Return the headline and its tone: good, mixed or poor."""
-    if (guess := result.guessing) is None:
+    return against(result.guessing, result.metric, result.findings)
+
+
+def against(guess: Guessing | None, metric: str, findings: Sequence[Finding]) -> tuple[Phrase, str]:
+    if guess is None:
         return Phrase("These rows cannot tell", "仅凭这些行无法判断"), "mixed"
     if guess.borderline:
         return Phrase("Probably better than guessing", "多半优于盲猜"), "mixed"
     if not guess.beaten:
         return Phrase("No better than guessing", "并不比盲猜好"), "poor"
-    if any(finding.severity == "warning" for finding in result.findings):
+    if any(finding.severity == "warning" for finding in findings):
         return Phrase("Better than guessing, with doubts", "优于盲猜，但有疑点"), "mixed"
-    shortfall = 1 - guess.value if MEASURES[result.metric].higher_is_better else guess.value
+    shortfall = 1 - guess.value if MEASURES[metric].higher_is_better else guess.value
     if guess.lead.low > _FAR_BETTER * shortfall:
         return Phrase("Far better than guessing", "远好于盲猜"), "good"
     return Phrase("Better than guessing", "优于盲猜"), "good"

@@ -70,6 +70,28 @@ class ModelColumns:
         return replace(model, pred=pred, score=score, proba=proba, is_own=is_own)
 
 
+def no_truth() -> InputError:
+    flag = remedy("truth")
+    return InputError(
+        Phrase(f"Name the right answers with {flag}.", f"请用 {flag} 指定正确答案所在的列。")
+    )
+
+
+def require_one(name: str, columns: Sequence[str]) -> None:
+    """Only extraction takes a column for each field."""
+    if len(columns) > 1:
+        flag, compare = option(name), option("command", "compare")
+        problem = Phrase(
+            f"{flag} takes one value, and was given {listed(columns)}.",
+            f"{flag} 只能有一个值，却给出了 {listed(columns)}。",
+        )
+        rivals = Phrase(
+            f"To set models side by side, use {compare}.", f"要比较多个模型，请使用 {compare}。"
+        )
+        one = Phrase("Give one of them.", "请只保留一个。")
+        raise InputError(problem, rivals if name == "pred" else one)
+
+
 def default_columns(present: Sequence[str]) -> tuple[str | None, list[str]]:
     """Return the labels and probabilities that Steelyard added last, or else any like them."""
     for name in reversed(present):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from steelyard.audit import cautions
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase, option
-from steelyard.evaluation.comparison import compare_pairs
+from steelyard.evaluation.comparison import best_of, compare_pairs
 from steelyard.io.table import Table
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.table import metrics_for
@@ -85,7 +85,6 @@ def compared(
     for name in wanted:
         require_one_of("metric", name, list(metrics))
     comparisons = [pair for name in wanted for pair in compare_pairs(metrics[name], models)]
-    wins = [comparison.better for comparison in comparisons if comparison.metric == wanted[0]]
 
     findings = []
     for name, rows in models.items():
@@ -99,7 +98,7 @@ def compared(
         positive=task.positive_label,
         classes=list(task.classes) or None,
         metric=wanted[0],
-        best=next((name for name in models if wins.count(name) == len(models) - 1), None),
+        best=best_of(models, comparisons, wanted[0]),
         models=[
             ModelScores(name, {metric: metrics[metric].estimate(rows) for metric in wanted})
             for name, rows in models.items()

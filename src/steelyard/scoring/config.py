@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from steelyard.core.errors import require_one_of
 from steelyard.core.recipe import BlankMeaning
 from steelyard.core.tasks import Task
-from steelyard.core.values import TaskName
+from steelyard.core.values import AnyTask
 from steelyard.evaluation.thresholds import ThresholdGoal
 from steelyard.io.table import loosely
 from steelyard.metrics.families import AreaUnderRoc, Metric
@@ -23,7 +23,7 @@ class TruthConfig:
     order: Order
     group: str | None
     seed: int
-    task: TaskName | None = None
+    task: AnyTask | None = None
     positive: str | None = None
     weight: str | None = None
     separator: str | None = None

@@ -14,6 +14,7 @@ from steelyard.core.options.shared import ReadOptions
 from steelyard.core.values import Progress
 from steelyard.io.cells import as_text
 from steelyard.io.folders import joined_parts
+from steelyard.io.parquet import ColumnChooser
 from steelyard.io.reader import Data, path_of, read_batches
 from steelyard.io.table import Table
 from steelyard.metrics.blocks import BLOCKS
@@ -44,32 +45,38 @@ _MOST_SPELLINGS = 10 * MOST_CLASSES
 _OF_THE_FILE = ("labels-merged", "code-as-class")
 
 
+def open_table(
+    data: Data, pred_file: Data, id: str | None, reading: ReadOptions, config: ScoreConfig
+) -> PredictionTable:
+    """Read the table whole, unless it is a long file that can be read in batches."""
+    if pred_file is not None or id is not None or (path := path_of(data)) is None:
+        return PredictionTable.open(data, pred_file, id, reading)
+    # Slices need all rows at once, and a pipe cannot be read again.
+    must_hold = bool(config.by) or not (path.is_file() or path.is_dir())
+    shown = partial(config.needed_columns, others=CELLS_SHOWN)
+    first = next(batches := _batches_of(data, reading, config, shown))
+    # Sets of tags are not summed block by block.
+    must_hold = must_hold or has_tags(ColumnReader(first, reading), config.truth)
+    held = _whole_or_header(chain([first], batches), must_hold=must_hold)
+    return PredictionTable.of(ColumnReader(held, reading))
+
+
+def _batches_of(
+    data: Data, reading: ReadOptions, config: ScoreConfig, only: ColumnChooser
+) -> Iterator[Table]:
+    return read_batches(data, reading, expected=[config.truth.column], rows=_BATCH_ROWS, only=only)
+
+
 def open_batches(
+    table: PredictionTable,
     data: Data,
-    pred_file: Data,
-    id: str | None,
     reading: ReadOptions,
     config: ScoreConfig,
     progress: Progress,
 ) -> Batches:
-    """Read the table whole, unless it is a long file that can be read in batches."""
-    if pred_file is not None or id is not None or (path := path_of(data)) is None:
-        table = PredictionTable.open(data, pred_file, id, reading)
-    else:
-        read = partial(
-            read_batches, data, reading, expected=[config.truth.column], rows=_BATCH_ROWS
-        )
-        # Slices need all rows at once, and a pipe cannot be read again.
-        must_hold = bool(config.by) or not (path.is_file() or path.is_dir())
-        shown = partial(config.needed_columns, others=CELLS_SHOWN)
-        first = next(batches := read(only=shown))
-        # Sets of tags are not summed block by block.
-        must_hold = must_hold or has_tags(ColumnReader(first, reading), config.truth)
-        held = _whole_or_header(chain([first], batches), must_hold=must_hold)
-        table = PredictionTable.of(ColumnReader(held, reading))
-        if held.is_batch:
-            needed = partial(read, only=config.needed_columns)
-            return LongBatches(table, needed, config.truth, config.model.found_in(held), progress)
+    if (held := table.truth.table).is_batch:
+        needed = partial(_batches_of, data, reading, config, config.needed_columns)
+        return LongBatches(table, needed, config.truth, config.model.found_in(held), progress)
     table = with_untagged_rows(table, config.truth, reading)
     model = config.model.found_in(table.answers.table)
     return Batches(table, read_truth(table, config.truth, [model]), config.truth)

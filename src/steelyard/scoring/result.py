@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from steelyard.core.findings import Finding
-from steelyard.core.values import TaskName, Value
+from steelyard.core.values import AnyTask, Value
 from steelyard.evaluation.results import (
     BestThreshold,
     Comparison,
@@ -42,7 +42,7 @@ class ModelScores(Value, frozen=True):
 
 
 class CompareSummary(Value, frozen=True):
-    task: TaskName
+    task: AnyTask
     rows: int
     scored_rows: int
     positive: str | None

@@ -20,7 +20,7 @@ from steelyard.core.values import TaskName
 from steelyard.io.reader import path_of
 from steelyard.io.table import free_names, loosely
 from steelyard.metrics.predictions import Predictions
-from steelyard.model.file import as_model, name_of
+from steelyard.model.file import AnyModel, as_any_model, name_of
 from steelyard.model.model import Model
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import match_labels, new_labels
@@ -33,13 +33,13 @@ from steelyard.scoring.result import CompareSummary, ScoredColumns
 from steelyard.scoring.truth import read_truth
 from steelyard.tasks.reading.tag_columns import with_one_column
 
-Models: TypeAlias = Mapping[str, Model | PathLike] | Sequence[Model | PathLike] | None
+Models: TypeAlias = Mapping[str, AnyModel | PathLike] | Sequence[AnyModel | PathLike] | None
 
 
-def named_models(given: Models) -> tuple[dict[str, Model], list[Path | None]]:
+def named_models(given: Models) -> tuple[dict[str, AnyModel], list[Path | None]]:
     """Load the models, and name each after its file or its run's folder. Also return the paths."""
     if not isinstance(given, Mapping):
-        several = [given] if isinstance(given, str | os.PathLike | Model) else [*(given or ())]
+        several = [given] if isinstance(given, str | os.PathLike | AnyModel) else [*(given or ())]
         names = [
             name_of(path) if (path := path_of(m)) else f"model {at}"
             for at, m in enumerate(several, 1)
@@ -54,7 +54,7 @@ def named_models(given: Models) -> tuple[dict[str, Model], list[Path | None]]:
             ),
             hint=Phrase(f"Give {flag} once for each.", f"请为每个模型各给出一次 {flag}。"),
         )
-    return {str(name): as_model(model) for name, model in given.items()}, [
+    return {str(name): as_any_model(model) for name, model in given.items()}, [
         *map(path_of, given.values())
     ]
 

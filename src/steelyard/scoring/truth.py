@@ -8,7 +8,7 @@ import numpy as np
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, listed, option, quoted, remedy
 from steelyard.core.tasks import Binary, Multiclass
-from steelyard.core.values import TaskName
+from steelyard.core.values import AnyTask, TaskName
 from steelyard.io.cells import tidy, with_a_value
 from steelyard.io.numbers import numbers_if_any
 from steelyard.metrics.checks import Place, has_convention
@@ -114,7 +114,7 @@ def _settle_codes(
     truth: str,
     order: Sequence[str],
     models: Sequence[ModelColumns],
-    task: TaskName | None,
+    task: AnyTask | None,
 ) -> None:
     """Find the truth's codes for missing values. One that the models answer with is a class."""
     reader = table.truth

@@ -19,7 +19,7 @@ from steelyard.core.options.shared import (
     TruthOptions,
 )
 from steelyard.core.recipe import EffortName, TermWeighting
-from steelyard.core.values import TaskName
+from steelyard.core.values import AnyTask, RatingTask
 from steelyard.labelling.given import Origin
 from steelyard.metrics.raters.agreement import Level
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
@@ -31,9 +31,11 @@ ShortString = Annotated[str, Field(max_length=1000)]
 ShortStrings = Annotated[list[ShortString], Field(max_length=50_000)]
 LongString = Annotated[str, Field(max_length=MOST_JSON_BYTES)]
 RandomSeed = Annotated[int, Field(ge=0, lt=2**31)]
-JsonRow = dict[
-    ShortString, LongString | StrictBool | Annotated[int, Field(strict=True)] | float | None
-]
+_JsonCell = LongString | StrictBool | Annotated[int, Field(strict=True)] | float | None
+_Span = (
+    Annotated[list[_JsonCell], Field(max_length=4)] | dict[ShortString, _JsonCell | ShortStrings]
+)
+JsonRow = dict[ShortString, _JsonCell | list[_Span]]
 _Code = ShortString | Annotated[FiniteFloat, Field(strict=True)]
 _Codes = _Code | Annotated[list[_Code], Field(max_length=100)]
 UploadId = Annotated[str, Field(pattern=ID, description="From POST /v1/uploads.")]
@@ -116,8 +118,8 @@ class _Predictions(WithReport, _body_of(TruthOptions)):  # type: ignore[misc]
 
 
 class Score(_Predictions, _body_of(GoalOptions)):  # type: ignore[misc]
-    truth: ShortString
-    pred: ShortString | None = None
+    truth: ShortString | ShortStrings
+    pred: ShortString | ShortStrings | None = None
     metric: ShortString | None = None
     beta: FiniteFloat | None = None
     threshold: FiniteFloat | None = None
@@ -125,7 +127,7 @@ class Score(_Predictions, _body_of(GoalOptions)):  # type: ignore[misc]
 
 
 class Compare(_Predictions):
-    truth: ShortString | None = None
+    truth: ShortString | ShortStrings | None = None
     model: Annotated[list[ShortString], Field(max_length=30)] | None = Field(
         None, description="The names of models that this server has."
     )
@@ -139,7 +141,7 @@ class Agree(WithReport):
     label: ShortString | None = None
     column: ShortStrings | None = None
     level: Level | None = None
-    task: Literal["multiclass", "multilabel"] | None = None
+    task: RatingTask | None = None
 
 
 class _Answers(_body_of(AnswerOptions), Body):  # type: ignore[misc]
@@ -241,7 +243,7 @@ class CompareFits(Body):
 
 
 class Suggest(_body_of(TaskOptions), _body_of(ColumnOptions), Body):  # type: ignore[misc]
-    target: ShortString
+    target: ShortString | ShortStrings
     count: int | None = None
     seed: RandomSeed | None = None
 
@@ -256,7 +258,7 @@ class Label(Body):
     version: int = Field(
         0, ge=0, description="Of the label that this replaces; 0 if there is none."
     )
-    task: TaskName | None = Field(None, description="Kept with the column, for the next labeller.")
+    task: AnyTask | None = Field(None, description="Kept with the column, for the next labeller.")
 
 
 class Export(Body):

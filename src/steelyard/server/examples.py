@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from steelyard.model.model import Model
+from steelyard.model.file import AnyModel
 from steelyard.prediction.predict import describe_model
 
 _ID = "0" * 24  # well formed, so that the answer says what is missing
@@ -35,7 +35,7 @@ _BY_BODY: dict[str, dict[str, Any]] = {
 _CELLS = {"text": "很好吃", "date": "2026-01-31"}
 
 
-def with_examples(described: dict[str, Any], models: dict[str, Model]) -> dict[str, Any]:
+def with_examples(described: dict[str, Any], models: dict[str, AnyModel]) -> dict[str, Any]:
     """Add them to an OpenAPI description. Rows to predict suit the first of the server's models."""
     name = next(iter(models), "run")
     row = dict[str, Any](review=_CELLS["text"])

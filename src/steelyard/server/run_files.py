@@ -10,15 +10,17 @@ from steelyard.core.files.atomic import write_files
 from steelyard.core.messages import Lang, spelled_for
 from steelyard.core.page_words import FIELDS, on_the_page
 from steelyard.server.operations import finding_form
+from steelyard.training.result import FitSummary
 
 if TYPE_CHECKING:
+    from steelyard.api.spans.training import ExtractionResult
     from steelyard.api.training import FitResult
 
 _FOLDER = "page"
 _OLD_OPTION = re.compile(r"(?<![\w-])--([a-z]+(?:-[a-z]+)*)")
 
 
-def write_for_the_page(result: "FitResult", folder: Path) -> dict[str, Any]:
+def write_for_the_page(result: "FitResult | ExtractionResult", folder: Path) -> dict[str, Any]:
     """Write the files, and return the score as the list of fits shows it."""
     files = {}
     summary = result.summary
@@ -28,23 +30,24 @@ def write_for_the_page(result: "FitResult", folder: Path) -> dict[str, Any]:
             files[f"report-{lang}.html"] = own.to_html().encode()
             findings = [finding_form(finding, lang) for finding in summary.findings]
         for advised in findings:
-            if advised["code"] == "near-perfect" and summary.importance:
-                advised["advice"] = [{"option": "drop", "value": [summary.importance[0].name]}]
+            if advised["code"] == "near-perfect" and result.importance:
+                advised["advice"] = [{"option": "drop", "value": [result.importance[0].name]}]
         files[f"findings-{lang}.json"] = json.dumps(findings).encode()
     write_files(folder / _FOLDER, files, force=True)
     form: dict[str, Any] = result.to_dict()
-    metric, random = form["metric"], form["random_split"]
+    metric, random = form["metric"], form.get("random_split")
     beside = {"random_split": random["metrics"][metric]["value"]} if random else {}
+    is_table = isinstance(summary, FitSummary)
     warnings = [finding for finding in summary.findings if finding.severity == "warning"]
     return {
         "metric": metric,
         **form["metrics"][metric],
         **beside,
         "task": summary.task,
-        "labelled": summary.rows - summary.target.missing,
+        "labelled": summary.rows - result.target.missing if is_table else summary.model.rows,
         "warnings": len(warnings),
-        "leaky": summary.is_leaky,
-        "flattered": summary.is_flattered,
+        "leaky": is_table and result.is_leaky,
+        "flattered": is_table and result.is_flattered,
     }
 
 

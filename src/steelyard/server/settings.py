@@ -9,7 +9,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted, remedy
 
 MOST_UPLOAD_BYTES = 200 * 2**20  # far above a usual spreadsheet; the page checks the same limit
-MOST_ENCODER_BYTES = 500 * 10**6  # the largest of the default encoders' files
+MOST_ENCODER_BYTES = 720 * 10**6  # the largest of the default encoders' files
 MOST_JSON_BYTES = 8 * 2**20  # JSON is parsed in the server's own memory, unlike an upload
 MOST_CHARACTERS = 100_000  # of text in a request; text-processing.com takes up to 80,000
 MOST_TEXTS = 1000  # they are analysed in the server's own process, which others are waiting for

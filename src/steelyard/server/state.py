@@ -16,8 +16,7 @@ from steelyard.core.options.declaring import declared, picked
 from steelyard.core.options.shared import FileOptions, ReadOptions
 from steelyard.io.table import free_names, loosely
 from steelyard.labelling.given import GivenLabels
-from steelyard.model.file import load, name_of
-from steelyard.model.model import Model
+from steelyard.model.file import AnyModel, load, name_of
 from steelyard.server import operations
 from steelyard.server.errors import RefusalError
 from steelyard.server.jobs import FitQueue
@@ -63,7 +62,7 @@ class ServerState:
     def sheets_in(self, path: Path) -> list[str]:
         return self.reader.run(operations.sheets_in, path)
 
-    def model(self, name: str) -> Model:
+    def model(self, name: str) -> AnyModel:
         """Return a model given at the start, by its name, or a finished fit's, by its id."""
         if name in self.given:
             return self.given[name]

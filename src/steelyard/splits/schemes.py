@@ -19,6 +19,9 @@ from steelyard.splits.stratified import Fold, k_fold, train_test_split
 
 JOINT = " + "  # between the names of columns that give a time or a group together
 NEAR_ROWS = "(similar rows)"  # what a summary calls groups that no column holds
+# Each tested row also trains the others' models, so the folds share their luck. Their pooled score
+# needs intervals so many times as wide as those of independent rows: see benchmarks/verdicts.py.
+SHARED_TRAINING = 1.2
 
 # A fifth of fewer groups is three or less, too few to show how the groups differ.
 _FEW_GROUPS = 20

@@ -20,7 +20,7 @@ from steelyard.core.options.shared import DatasetOptions, ReadOptions
 from steelyard.core.recipe import Recipe
 from steelyard.core.values import Progress
 from steelyard.features.prepared import on_threads, segment_on
-from steelyard.io.reader import Data, path_of
+from steelyard.io.reader import Data
 from steelyard.labelling.corrections import LabelSource
 from steelyard.model.file import model_bytes
 from steelyard.model.model import Model
@@ -52,7 +52,7 @@ from steelyard.training.setup.dataset import (
     with_defaults,
     with_test_file,
 )
-from steelyard.training.setup.memory import fits_twice, require_memory, require_memory_to_read
+from steelyard.training.setup.memory import fits_twice, require_memory
 from steelyard.training.summary import describe_saved, predictions_table, summarize
 from steelyard.training.user_estimators import UserEstimator, compare_estimators
 
@@ -73,6 +73,7 @@ def run_fit(
     test: Data,
     labels: Sequence[LabelSource],
     estimators: Sequence[UserEstimator],
+    deadline: float,
     out: PathLike | None,
     force: bool,
     sources: Sequence[Path | None],
@@ -81,13 +82,10 @@ def run_fit(
     progress: Progress,
 ) -> Report:
     """Fit and test a model. `report` makes the result, while the output folder is still held."""
-    deadline = deadline_after(recipe.budget)
     with ExitStack() as stack:
         workers = None if cluster is None else stack.enter_context(workers_for(cluster, jobs))
 
-        # Read and type.
-        require_memory_to_read(path_of(data))
-        progress(Phrase("Reading", "读取"), 0, 0)
+        # Type the columns.
         dataset = read_dataset(data, recipe, options, labels)
         require_enough_rows(dataset.target)
         dataset = with_defaults(dataset)

@@ -12,7 +12,7 @@ import polars as pl
 from steelyard.core.arrays import Ints, concatenated
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option
-from steelyard.core.recipe import Recipe, Split
+from steelyard.core.recipe import Recipe, Split, needs_test_file
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.history import Timeline, series_keys
@@ -23,16 +23,14 @@ from steelyard.search.lineup import may_fine_tune
 from steelyard.search.problem import Problem
 from steelyard.search.space.effort import EFFORTS
 from steelyard.splits.fair import is_fair
-from steelyard.splits.schemes import as_tested, every_row_in_turn, held_out
+from steelyard.splits.marks import time_numbers
+from steelyard.splits.schemes import SHARED_TRAINING, as_tested, every_row_in_turn, held_out
 from steelyard.splits.stratified import Fold
 from steelyard.tasks.catalog import behaviour_of
-from steelyard.training.setup.dataset import Dataset, time_numbers
+from steelyard.training.setup.dataset import Dataset
 
 # Below this design effect, copies are too few to be worth giving up the closed-form intervals.
 _NEGLIGIBLE_COPIES = 1.02
-# Each tested row also trains the others' models, so the folds share their luck. Their pooled score
-# needs intervals so many times as wide as those of independent rows: see benchmarks/verdicts.py.
-_SHARED_TRAINING = 1.2
 _FOLDS = range(3, 11)  # each pair of them costs a fit
 SEARCHES_TO_TEST_ALL = 2.5  # the time that it takes, the search included
 
@@ -82,7 +80,7 @@ class Holdout:
         rows = concatenated(parts, ("truth", "predicted", "proba", "scores", "weights"))
         groups = groups if groups is not None and np.ptp(groups) else None
         is_crossed = len(parts) > 1 and self.test.times is None
-        widening = _SHARED_TRAINING if is_crossed else 1
+        widening = SHARED_TRAINING if is_crossed else 1
         alone = self.whole.target.class_rows == 1
         unlearned = frozenset(() if self.test_file else np.flatnonzero(alone).tolist())
         return replace(rows, groups=groups, unlearned=unlearned, widening=widening)
@@ -97,13 +95,7 @@ def with_test_rows(dataset: Dataset, test_file: ColumnReader | None) -> Mapping[
         more = read_by_schema(test_file, columns, known)
         return {name: pl.concat([values[name], more[name]]) for name in values}
     if name := dataset.recipe.tested_on:
-        raise InputError(
-            Phrase(f"This recipe was tested on {name}.", f"这份配方是在 {name} 上测试的。"),
-            hint=Phrase(
-                f"Give {option('test')} again, or delete tested_on.",
-                f"请再次给出 {option('test')}，或删去 tested_on。",
-            ),
-        )
+        raise needs_test_file(name)
     return values
 
 

@@ -6,7 +6,7 @@ from steelyard.audit.checks import CheckSummary
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Settings
-from steelyard.core.values import Estimate, Kind, TaskName, Value
+from steelyard.core.values import AnyTask, Estimate, Kind, Value
 from steelyard.evaluation.results import (
     Evaluated,
     Scores,
@@ -31,7 +31,7 @@ class InspectSummary(Value, frozen=True):
     rows: int
     columns: list[ColumnSummary]
     findings: list[Finding]
-    task: TaskName | None = None
+    task: AnyTask | None = None
     target: TargetSummary | None = None
     classes: list[str] | None = None
     positive: str | None = None
@@ -232,7 +232,7 @@ class SplitFileSummary(Value, frozen=True):
 
 
 class SuggestSummary(Value, frozen=True):
-    task: TaskName | None  # None while there are no labels
+    task: AnyTask | None  # None while there are no labels
     target: str
     classes: list[str] | None
     separator: str | None

@@ -19,6 +19,10 @@ PERSON = _one_of(
     "speaker driver borrower donor",
     "患者 病人 受试者 被试 受访者 用户 客户 顾客 会员 学生 员工 家庭 住户 作者 昵称 姓名",
 )
+DOCUMENT = _one_of(
+    "doc document file filename article report contract conversation dialog(?:ue)? thread ticket",
+    "文档 文件 文章 报告 合同 病历 对话 工单",
+)
 # Places and products, which the next file will have too.
 RECURRING = _one_of(
     "city town state province prefecture county country nation region district borough zone zip "

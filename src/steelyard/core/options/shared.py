@@ -5,7 +5,7 @@ from typing import Annotated, TypedDict
 from steelyard.core.options.checks import CostsGiven, Kinds, MissingValues, Names
 from steelyard.core.options.declaring import About
 from steelyard.core.recipe import BlankMeaning, DateOrder, DecimalMark, SplitScheme
-from steelyard.core.values import TaskName
+from steelyard.core.values import AnyTask
 
 
 class FileOptions(TypedDict, total=False):
@@ -80,10 +80,10 @@ class TaskOptions(TypedDict, total=False):
     """What sort of answer a column holds."""
 
     task: Annotated[
-        TaskName | None,
+        AnyTask | None,
         About(
             "Inferred from the target if not given.",
-            detail='It is "binary", "multiclass", "multilabel" or "regression".',
+            detail='It is "binary", "multiclass", "multilabel", "regression" or "extraction".',
         ),
     ]
     separator: Annotated[

@@ -1,7 +1,7 @@
 """Data sets that need no download.
 
-reviews.csv was written and labelled by a language model: it is model-labelled, and no real
-customer wrote it. The others ship with scikit-learn.
+The reviews and the complaints were written and labelled by a language model: they are
+model-labelled, and no real customer wrote them. The others ship with scikit-learn.
 """
 
 from importlib import resources
@@ -11,13 +11,14 @@ import polars as pl
 from steelyard.core.errors import require_one_of
 
 SAMPLE_PREFIX = "sample:"
-SAMPLES = ("reviews", "iris", "breast-cancer", "digits", "diabetes")
+_OUR_OWN = ("reviews", "complaints", "complaints-zh")
+SAMPLES = (*_OUR_OWN, "iris", "breast-cancer", "digits", "diabetes")
 
 
 def load_sample(name: str) -> pl.DataFrame:
     require_one_of("sample", name, SAMPLES)
-    if name == "reviews":
-        return pl.read_csv(resources.files(__name__).joinpath("reviews.csv").read_bytes())
+    if name in _OUR_OWN:
+        return pl.read_csv(resources.files(__name__).joinpath(f"{name}.csv").read_bytes())
 
     from sklearn import datasets
 

@@ -72,13 +72,49 @@ MULTILINGUAL = Published(
     width=384,
     window=128,
 )
-PUBLISHED = {published.name: published for published in (CHINESE, ENGLISH, MULTILINGUAL)}
+# These two see capitals, which mark the names that an extractor is to find.
+ENGLISH_CASED = Published(
+    "FacebookAI/roberta-base",
+    "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    {
+        "config.json": "ef0185e2aae6e06c5f105a285006952c340e20c7dbf43c86ec82601b13fc45e9",
+        "tokenizer.json": "847bbeab6174d66a88898f729d52fa8d355fafe1bea101cf960dd404581df70e",
+        "model.safetensors": "5bde1d28afb363d0103324efeb5afc8b2b397fe5e04beabb9b1ef355255ade81",
+    },
+    owner="Facebook, Inc. and its affiliates",
+    licence="mit",
+    megabytes=500,
+    width=768,
+)
+MULTILINGUAL_CASED = Published(
+    "google-bert/bert-base-multilingual-cased",
+    "3f076fdb1ab68d5b2880cb87a0886f315b8146f8",
+    {
+        "config.json": "4d10c2021c6b5fbe8b70698abc6ccc6691dc28d1bae9732f7fa1087782feba7e",
+        "tokenizer.json": "f4a4d5bf7301717e261fafbe26e1eb967f6ba4cb3ae0ab7a29f4642ec229f386",
+        "model.safetensors": "876f584f15ebf14887dec17539c114bb99a032e96b9e72507a51c41e205337fc",
+    },
+    owner="The Google AI Language Team Authors",
+    licence="apache-2.0",
+    megabytes=716,
+    width=768,
+)
+PUBLISHED = {
+    published.name: published
+    for published in (CHINESE, ENGLISH, MULTILINGUAL, ENGLISH_CASED, MULTILINGUAL_CASED)
+}
 
 # For each language, the encoders and their layers, from the best to the lightest.
 CHOICES: dict[Language, tuple[tuple[Published, int], ...]] = {
     "zh": ((CHINESE, LAYERS), (CHINESE, 6), (MULTILINGUAL, LAYERS), (MULTILINGUAL, 6)),
     "en": ((ENGLISH, LAYERS), (ENGLISH, 6)),
     "other": ((MULTILINGUAL, LAYERS), (MULTILINGUAL, 6)),
+}
+# An extractor's encoder, and a second that the longest search also tries.
+EXTRACTION_CHOICES: dict[Language, tuple[Published, Published]] = {
+    "zh": (CHINESE, MULTILINGUAL_CASED),
+    "en": (ENGLISH_CASED, ENGLISH),
+    "other": (MULTILINGUAL_CASED, MULTILINGUAL),
 }
 
 

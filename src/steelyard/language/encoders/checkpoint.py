@@ -60,7 +60,7 @@ def has_berts_shape(folder: Path) -> bool:
     config = _json(folder / CONFIG)
     modules = [module["type"].rpartition(".")[2] for module in _json(folder / MODULES)]
     return (
-        config.get("model_type") == "bert"
+        config.get("model_type") in ("bert", "roberta")
         and config.get("hidden_act", "gelu") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
         and (config.get("dtype") or config.get("torch_dtype")) != "bfloat16"
@@ -76,9 +76,10 @@ def read_bert(folder: Path, name: str) -> Bert:
 
     config, reading, prompts = (_json(folder / name) for name in (CONFIG, _READING, _PROMPTS))
     with safe_open(folder / TENSORS, "numpy") as file:
-        # A model with a head keeps the encoder under "bert", and old ones name their norms so.
+        # A model with a head keeps the encoder under its type, and old ones name their norms so.
+        prefix = f"{config['model_type']}."
         keys = {
-            key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): key
+            key.removeprefix(prefix).replace(".gamma", ".weight").replace(".beta", ".bias"): key
             for key in file.keys()  # noqa: SIM118 (it is no dict)
         }
         weights = _weights_of(lambda key: file.get_tensor(keys[key]), config)
@@ -116,9 +117,11 @@ def _weights_of(tensor: Callable[[str], np.ndarray], config: dict[str, Any]) -> 
         return Layer(**parts)
 
     segment = single("embeddings.token_type_embeddings.weight")[0]
+    # RoBERTa counts its positions from after the padding token's.
+    first = config.get("pad_token_id", 1) + 1 if config["model_type"] == "roberta" else 0
     return BertWeights(
         Quantized.of(single("embeddings.word_embeddings.weight")),
-        single("embeddings.position_embeddings.weight") + segment,
+        single("embeddings.position_embeddings.weight")[first:] + segment,
         norm("embeddings.LayerNorm"),
         tuple(layer(f"encoder.layer.{at}") for at in range(config["num_hidden_layers"])),
         config["num_attention_heads"],

@@ -20,6 +20,7 @@ MOST_TOKENS = 1000  # of a longer text, the first half of these and the last hal
 _MOST_CHARACTERS = 20_000  # at each end; they hold those tokens, and bound the time on a book
 _TOKEN = re.compile(rf"[^\W{HAN}]{{1,6}}|\S")
 _TEXTS_COUNTED = 500
+_LONE_SPACES = ("▁", "Ġ")  # as SentencePiece and RoBERTa write one
 _AROUND = 3  # the tokens that frame a text
 
 Tokens = list[int]
@@ -69,21 +70,37 @@ class Vocabulary(Part, frozen=True, eq=False, dict=True):
     def tokens(self, text: str) -> Tokens:
         if len(text) > 2 * _MOST_CHARACTERS:
             text = f"{text[:_MOST_CHARACTERS]} {text[-_MOST_CHARACTERS:]}"
+        return _ends(self._encoded(self._spelled(text).strip()).ids)
+
+    def pieces(self, word: str, *, follows_space: bool) -> Tokens:
+        """Return the tokens that a word has inside a text. Some vocabularies mark a space."""
+        encoded = self._encoded(" " * follows_space + self._spelled(word).strip())
+        pieces = zip(encoded.ids, encoded.tokens, strict=True)
+        return [token for token, piece in pieces if piece not in _LONE_SPACES]
+
+    def _encoded(self, text: str) -> Any:
+        return self._parsed[0].encode(text, add_special_tokens=False)
+
+    def _spelled(self, text: str) -> str:
         text = text.encode(errors="replace").decode()  # half a surrogate pair is no character
         text = unicodedata.normalize("NFC", text)  # macOS may write an accent apart
         text = text.translate(self._translation)
-        text = text.lower() if self.lowercase else text
-        return _ends(self._parsed[0].encode(text.strip(), add_special_tokens=False).ids)
+        return text.lower() if self.lowercase else text
 
     def joined(self, texts: Sequence[Tokens]) -> Tokens:
         """Return several texts as one, with a separator between each and the next."""
         separator = self._parsed[1][-1]
         return _ends([token for text in texts for token in (*text, separator)][:-1])
 
+    @property
+    def room(self) -> int:
+        """The most tokens of a text that one window holds."""
+        return self.window - len(self._parsed[1])
+
     def windows(self, tokens: Tokens) -> list[Tokens]:
         """Cut a text into equal parts that each fit the window, and frame each."""
         frame = self._parsed[1]
-        count = max(-(-len(tokens) // (self.window - len(frame))), 1)
+        count = max(-(-len(tokens) // self.room), 1)
         ends = (len(tokens) * part // count for part in range(count + 1))
         return [[*frame[:-1], *tokens[a:b], frame[-1]] for a, b in pairwise(ends)]
 

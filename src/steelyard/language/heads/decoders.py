@@ -28,12 +28,20 @@ class SpanTags:
         return np.array([name[0] in parts for name in self.names])
 
     @cached_property
-    def _transitions(self) -> Singles:
+    def may_follow(self) -> Bools:
         """Of (tag, the tag before it)."""
         kinds = np.array([name[2:] for name in self.names])
         between_spans = self.among("OBS")[:, None] & self.among("OES")
         within_span = self.among("IE")[:, None] & self.among("BI") & (kinds[:, None] == kinds)
-        return np.where(between_spans | within_span, np.float32(0), FORBIDDEN)
+        return between_spans | within_span
+
+    @cached_property
+    def _transitions(self) -> Singles:
+        return np.where(self.may_follow, np.float32(0), FORBIDDEN)
+
+    def of_span(self, kind: str, length: int) -> list[int]:
+        begin, inside, end, single = range(first := self.names.index(f"B-{kind}"), first + 4)
+        return [single] if length == 1 else [begin, *[inside] * (length - 2), end]
 
     def best_spans(self, scores: Singles, lengths: Ints) -> list[list[LabelledSpan]]:
         """Decode (sentences, places, tags) scores by Viterbi's algorithm."""

@@ -12,6 +12,7 @@ import regex
 
 from steelyard.core.arrays import Ints
 from steelyard.language.encoders.bert import Bert
+from steelyard.language.encoders.catalog import CHINESE
 from steelyard.language.encoders.vocabulary import Tokens, Vocabulary
 from steelyard.language.encoders.weights import Singles
 
@@ -28,8 +29,9 @@ _UNIT = regex.compile(
     regex.VERBOSE | regex.VERSION1,
 )
 _PICTURE = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]")
-# The encoder met Chinese in full width, and has no curly quotes and few emoji.
+# The Chinese encoder met its marks in full width, and has no curly quotes and few emoji.
 _AS_PRINTED = str.maketrans(",!?:;()“”‘’—…", '，！？：；（）""""－⋯')
+_AS_TYPED = str.maketrans("“”‘’—–", "\"\"''--")
 _ANY_PICTURE = "★"
 _MOST_PIECES = 4  # of a long word or a link, which would only crowd out its neighbours
 FLAGS = 4
@@ -72,13 +74,17 @@ def has_units(text: str) -> bool:
 def token_states(encoder: Bert, sentences: Sequence[Sequence[Unit]]) -> TokenStates:
     """Give each unit its first piece's states. A sentence must fit the encoder's window."""
     vocabulary = encoder.vocabulary
+    is_chinese = encoder.name == CHINESE.name
     lengths = np.array([len(units) for units in sentences])
     states = np.zeros((len(sentences), lengths.max(), *encoder.shape), np.float32)
     flags = np.zeros((*states.shape[:2], FLAGS), np.float32)
     windows = []
     first_pieces = []
     for at, units in enumerate(sentences):
-        pieces = [_pieces(vocabulary, unit.text) for unit in units]
+        pieces = [
+            _pieces(vocabulary, unit.text, unit.follows_space or not place, is_chinese)
+            for place, unit in enumerate(units)
+        ]
         [window] = vocabulary.windows([token for tokens in pieces for token in tokens])
         before = len(window) - sum(map(len, pieces)) - 1
         windows.append(window)
@@ -91,16 +97,21 @@ def token_states(encoder: Bert, sentences: Sequence[Sequence[Unit]]) -> TokenSta
     return TokenStates(states, flags, lengths)
 
 
-@lru_cache(maxsize=2**15)
-def _pieces(vocabulary: Vocabulary, unit: str) -> Tokens:
-    """Return at least one piece, and no more than the unit has characters."""
+def most_pieces(unit: str) -> int:
+    return min(len(unit), _MOST_PIECES)
+
+
+@lru_cache(maxsize=2**16)
+def _pieces(vocabulary: Vocabulary, unit: str, follows_space: bool, is_chinese: bool) -> Tokens:
+    """Return at least one piece."""
     if _PICTURE.match(unit):
         form = _ANY_PICTURE
     else:
-        form = unit if unit[0].isalnum() else unit[0]
-        form = unicodedata.normalize("NFKC", form.translate(_AS_PRINTED)).translate(_AS_PRINTED)
-    pieces = vocabulary.tokens(form) or vocabulary.tokens(_ANY_PICTURE)
-    return pieces[: min(len(unit), _MOST_PIECES)]
+        marks = _AS_PRINTED if is_chinese else _AS_TYPED
+        form = unit if unit[0].isalnum() or unit[-1].isalpha() else unit[0]
+        form = unicodedata.normalize("NFKC", form.translate(marks)).translate(marks)
+    pieces = vocabulary.pieces(form, follows_space=follows_space)
+    return (pieces or vocabulary.tokens(_ANY_PICTURE))[: most_pieces(unit)]
 
 
 def _shape(unit: str) -> tuple[bool, bool, bool]:

@@ -7,12 +7,11 @@ import numpy as np
 
 from steelyard.core.arrays import Floats
 from steelyard.core.tasks import Task
+from steelyard.learners.neural.adam import AdamW
 from steelyard.learners.neural.inputs import MiniBatch
 from steelyard.learners.neural.layers import Layers
 
-_MOMENTUM = 0.9
-_MEMORY = 0.98  # of the squared gradients; short, since a small table has few steps
-_WARM_UP = 30  # steps, while those averages settle
+_WARM_UP = 30  # steps, while AdamW's averages settle
 _DECAY_STEPS = 600  # the rate then falls as 1 / √steps
 _AVERAGED_SHARE = 0.2  # about the last fifth of the steps count in the average
 _MASK_ROWS = 2048  # dropout slides a window over these, since fresh draws would double the time
@@ -62,8 +61,8 @@ class Trainer:
         self._alpha = alpha
         self._dropout = dropout
         self._flat = layers.initial(bias, rng)
-        self._gradient, self._mean, self._square = np.zeros((3, layers.size), np.float32)
-        self._rates, self._decays = layers.rates()
+        self._optimizer = AdamW(self._flat, *layers.rates())
+        self._gradient = self._optimizer.gradient
         self.result = self._flat.copy() if self._averages else self._flat
         self._steps = 0
 
@@ -108,25 +107,9 @@ class Trainer:
             else cos(pi / 2 * steps / total) ** 2
         )
         rate = self._rate * min(steps / _WARM_UP, 1) * fall
-        change = self._gradient  # whose memory is reused
-        change += 1e-12  # so that an unused weight's averages do not decay into denormal numbers
-        self._mean *= _MOMENTUM
-        self._mean += change
-        self._square *= _MEMORY
-        self._square += np.square(change, out=change)
-        np.sqrt(self._square, out=change)
-        change += 1e-7
-        np.divide(self._mean, change, out=change)
-        change *= self._rates
-        unbiased = (
-            (1 - _MOMENTUM) / (1 - _MOMENTUM**steps) * sqrt((1 - _MEMORY**steps) / (1 - _MEMORY))
-        )
-        change *= rate * unbiased
-        self._flat -= change
-        np.multiply(self._flat, self._decays, out=change)
-        change *= min(rate * self._alpha, 0.1)
-        self._flat -= change
+        self._optimizer.step(rate, self._alpha)
         if self._averages:
+            change = self._gradient  # whose memory is reused
             np.subtract(self._flat, self.result, out=change)
             change *= min(1, 1 / (_AVERAGED_SHARE * steps))
             self.result += change

@@ -5,6 +5,7 @@ from steelyard.metrics.families import Measure, Metric
 from steelyard.metrics.table.classification import CLASSIFICATION, f_metrics
 from steelyard.metrics.table.raters import INTRACLASS, RATERS
 from steelyard.metrics.table.regression import REGRESSION
+from steelyard.metrics.table.spans import SPAN_METRICS
 from steelyard.metrics.table.tags import AVERAGES_OF_TAGS, OF_TAGS, TAGS
 
 __all__ = ["AGREEMENT", "MEASURES", "METRICS", "f_metrics", "metrics_for"]
@@ -15,6 +16,7 @@ MEASURES: dict[str, Measure] = {
     **METRICS,
     **f_metrics(1),
     **AGREEMENT,
+    **SPAN_METRICS,
     **{measure.name: measure for measure in INTRACLASS},
 }
 

@@ -48,11 +48,11 @@ class Encoders:
         self.skip_auto(columns)
         plan, work = self._plan(columns)
         if work > self.most_work:
-            return [_too_much_text(tuple(columns))]
+            return [too_much_text(tuple(columns))]
         try:
             self._load_auto(plan)
         except InputError as error:
-            return [_not_loaded(error, [*self.failures][-1], tuple(columns))]
+            return [not_loaded(error, [*self.failures][-1], tuple(columns))]
         return []
 
     def skip_auto(self, columns: Iterable[str]) -> None:
@@ -129,7 +129,7 @@ class Encoders:
         self._work[column, encoder.key] = tokens * encoder.work_a_token
 
 
-def _too_much_text(columns: tuple[str, ...]) -> Finding:
+def too_much_text(columns: tuple[str, ...]) -> Finding:
     effort, budget, named = option("effort"), option("budget"), option("encoder")
     message = Phrase(
         f"Encoding this much text would take more than {effort} or {budget} allows, so only its "
@@ -140,7 +140,7 @@ def _too_much_text(columns: tuple[str, ...]) -> Finding:
     return Finding("encoder-too-costly", message, columns)
 
 
-def _not_loaded(error: InputError, name: str, columns: tuple[str, ...]) -> Finding:
+def not_loaded(error: InputError, name: str, columns: tuple[str, ...]) -> Finding:
     folder = option("encoder", "FOLDER")
     lost = Phrase(
         "Only the text's wording was used, and not its meaning, so the model is probably worse "

@@ -75,7 +75,7 @@ def delete_dataset(id: str, state: SharedState) -> None:
 def suggest(id: str, body: bodies.Suggest, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
     """The JSON of `steelyard suggest`. Each row has its `cells`, and the `version` of its label."""
     path, options, cache = state.table(None, id, body.options() | {"lang": lang})
-    versions = options["labels"].versions
+    versions = options["labels"].versions if "labels" in options else {}
     with state.library.in_use(id):
         found = state.worker.run(operations.suggest, path, options, cache=cache)
     rows = [row | {"version": versions.get(row["row"], 0)} for row in found["suggestions"]]

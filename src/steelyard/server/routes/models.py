@@ -11,7 +11,8 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Lang, Phrase, interface
 from steelyard.io.table import free_names
 from steelyard.labelling.given import GivenLabels
-from steelyard.model.file import load
+from steelyard.model.extractor import Extractor
+from steelyard.model.file import as_model, load
 from steelyard.prediction.predict import describe_model, predict_rows
 from steelyard.server import bodies, operations
 from steelyard.server.errors import RefusalError
@@ -102,6 +103,8 @@ def fit_suspects(id: str, state: SharedState) -> dict[str, Any]:
     labels = {entry.row: entry.label for entry in given.entries if entry.label}
     reviewed, versions = given.reviewed, given.versions
     model = state.model(id)
+    if isinstance(model, Extractor):  # whose suspects are corrected in their file
+        return {"suspects": []}
     multiple = None if model.classes else model.multiple or ""
     return {
         "suspects": [
@@ -155,7 +158,7 @@ def predict(name: str, body: bodies.PredictRows, state: SharedState, lang: Lang 
 @models.post("/models/{name}/explain")
 def explain(name: str, body: bodies.ExplainRows, state: SharedState, lang: Lang = "en") -> Response:
     """`predictions` also has each row's baseline and effects. Of one row, see `explanation`."""
-    model = state.model(name)
+    model = as_model(state.model(name))
     options = body.options()
     options["lang"] = lang
     if len(body.rows) == 1 and not body.report:

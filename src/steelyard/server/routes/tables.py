@@ -10,7 +10,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Lang, Phrase, interface, quoted
 from steelyard.io.frames import of_records
 from steelyard.io.table import free_names
-from steelyard.model.model import Model
+from steelyard.model.file import AnyModel
 from steelyard.server import bodies
 from steelyard.server.responses import A_FILE, BINARY_BODY, file_response
 from steelyard.server.settings import MOST_UPLOAD_BYTES
@@ -64,7 +64,7 @@ def _run(command: str, body: bodies.OnTable, state: ServerState, lang: Lang) -> 
     return state.run(command, [data], options, report=report)
 
 
-def _rivals(names: list[str], state: ServerState) -> dict[str, Model]:
+def _rivals(names: list[str], state: ServerState) -> dict[str, AnyModel]:
     """Return the models by their names or, for the page, by the titles of their runs."""
     jobs = {job.id: job for job in state.jobs.all()}
     names = [*dict.fromkeys(names)]

@@ -11,7 +11,7 @@ from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, option, quoted, remedy
 from steelyard.core.tasks import Binary, Multiclass, Regression
-from steelyard.core.values import TaskName
+from steelyard.core.values import AnyTask, TaskName
 from steelyard.io.cells import as_text, says_no_value, tidy, with_a_value
 from steelyard.io.numbers import common_unit, holds_codes, numbers_if_any
 from steelyard.io.table import suggest
@@ -31,7 +31,7 @@ _CLASS_REPEATS = 3  # a slip is seldom typed the same way three times
 def read_target(
     reader: ColumnReader,
     name: str,
-    task: TaskName | None,
+    task: AnyTask | None,
     positive: str | None,
     inputs: Inputs,
     *,
@@ -77,7 +77,7 @@ def _with_task_of_whole_numbers(reader: ColumnReader, target: Target, inputs: In
     return replace(target, task=Regression(), values=values)
 
 
-def read_labels(reader: ColumnReader, name: str, task: TaskName | None) -> Target:
+def read_labels(reader: ColumnReader, name: str, task: AnyTask | None) -> Target:
     """Read a column as numbers, or as any number of classes of which none is positive yet."""
     if task is not None:
         require_one_of("task", task, get_args(TaskName))
@@ -129,7 +129,7 @@ def choose_positive(classes: tuple[str, ...], rows: Ints, wanted: str | None, na
     return place
 
 
-def is_numeric(cells: pl.Series, task: TaskName | None) -> bool:
+def is_numeric(cells: pl.Series, task: AnyTask | None) -> bool:
     if task == "regression" or cells.dtype.is_numeric():
         return True
     tidied = tidy(cells)
@@ -200,7 +200,7 @@ def _require_variety(target: Target) -> None:
     raise InputError(problem, hint)
 
 
-def _require_classes(name: str, classes: int, rows: int, task: TaskName | None) -> None:
+def _require_classes(name: str, classes: int, rows: int, task: AnyTask | None) -> None:
     problem = Phrase(
         f"Column {quoted(name)} has {classes:,} different values in {rows:,} rows.",
         f"{quoted(name)} 列的 {rows:,} 行中有 {classes:,} 个不同的值。",

@@ -20,11 +20,14 @@ _CROSSES, _TICKS = {"x", "×"}, {"√", "✓", "✔"}
 def require_tags_asked(names: Sequence[str], task: str | None, flag: str) -> None:
     if len(names) > 1 and task != "multilabel":
         flag, wanted = option(flag), option("task", "multilabel")
+        fields = option("task", "extraction")
         raise InputError(
             Phrase(f"{flag} names {len(names)} columns.", f"{flag} 指定了 {len(names)} 列。"),
             hint=Phrase(
-                f"If each says yes or no to one tag, add {wanted}. Otherwise name just one.",
-                f"如果每列表示是否具有一个标签，请加上 {wanted}；否则请只指定一列。",
+                f"If each says yes or no to one tag, add {wanted}. If each holds values that are "
+                f"copied out of a text, add {fields}. Otherwise name just one.",
+                f"如果每列表示是否具有一个标签，请加上 {wanted}；"
+                f"如果每列是从文本中复制出的值，请加上 {fields}；否则请只指定一列。",
             ),
         )
 

@@ -149,7 +149,7 @@ class Analysing:
             stand_in = _ONLY_JIEBA if self.command in ("tag", "cut") else _NO_CHINESE
             return stand_in + self._failure.in_full
         is_english = has_letters(sentence) and self._language(sentence) != "zh"
-        return _NO_ENGLISH if is_english and self.uses_encoder else None
+        return _NO_ENGLISH if is_english and self.uses_encoder and not self._has_english else None
 
     def _joined(self, text: str, parts: Sequence[tuple[_Passage, Document]]) -> Document:
         """Put a text's passages together, with only what the command gives."""

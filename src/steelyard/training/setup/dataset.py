@@ -2,7 +2,6 @@
 
 import dataclasses
 import hashlib
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,6 @@ from typing import Unpack, cast
 import numpy as np
 from msgspec.structs import replace
 
-from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, option, quoted, remedy
@@ -25,7 +23,7 @@ from steelyard.core.options.shared import (
     ReadOptions,
     for_another_file,
 )
-from steelyard.core.recipe import WHOLE_MATRIX_KEYS, Recipe, Split, Steps
+from steelyard.core.recipe import WHOLE_MATRIX_KEYS, Recipe, Steps
 from steelyard.core.tasks import Regression
 from steelyard.evaluation.goals import require_one_threshold
 from steelyard.io.cells import as_text, nameless, tidy
@@ -35,15 +33,11 @@ from steelyard.labelling.corrections import LabelSource, merge_labels, with_labe
 from steelyard.labelling.origins import with_origins
 from steelyard.language.encoders.bert import runtime_version
 from steelyard.metrics.table import metrics_for
-from steelyard.schema.calendar import SECONDS_A_DAY, Calendar, are_year_and_parts
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.history import Timeline
 from steelyard.schema.inputs import Inputs, choose_inputs
-from steelyard.schema.kinds import infer_kind
-from steelyard.schema.labels import as_labels
 from steelyard.schema.measured import Measured, measure_columns, row_keys
-from steelyard.schema.target import BY_ROW, Target, groups_in, unlabelled, with_weights
-from steelyard.schema.written.periods import as_periods
+from steelyard.schema.target import BY_ROW, Target, unlabelled, with_weights
+from steelyard.splits.marks import with_groups_or_times
 from steelyard.tasks.behaviour import LABEL_MORE
 from steelyard.tasks.catalog import behaviour_of
 from steelyard.tasks.reading.blank_tags import separator_of
@@ -51,8 +45,6 @@ from steelyard.tasks.reading.labels import read_target, refuse_positive
 from steelyard.tasks.reading.tag_columns import require_tags_asked, with_one_column
 from steelyard.training.setup.config import default_encoder
 from steelyard.training.setup.tags import read_tag_target
-
-_JOINT = re.compile(r" *\+ *")  # between the columns that give a time together
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
 
@@ -107,10 +99,8 @@ def read_dataset(
         key: getattr(recipe, key) if given.get(key) is None else given[key]
         for key in declared(CellOptions)
     }
-    recipe, expected = (
-        replace(recipe, **written),
-        recipe.tag_columns or names(recipe.target or None),
-    )
+    recipe = replace(recipe, **written)
+    expected = recipe.targets
     require_tags_asked(expected, recipe.task, "target")
     reading = cast("ReadOptions", {**reading, **written})
     table = read_table(data, reading, expected=expected)
@@ -194,53 +184,6 @@ def _with_inputs(
         dropped.append(weight)  # which may give the class away, and which new rows may lack
     inputs = choose_inputs(reader, target, dropped, kept, recipe.columns, kinds_of(kind))
     return replace(recipe, keep=kept), inputs
-
-
-def with_groups_or_times(reader: ColumnReader, target: Target, split: Split) -> Target:
-    if split.group:
-        target = dataclasses.replace(target, groups=groups_in(reader, split.group, target.rows))
-    if not split.time:
-        return target
-    table = reader.table
-    is_one = split.time in table.cells.columns or "+" not in split.time
-    columns = tuple(table.find(n) for n in ([split.time] if is_one else _JOINT.split(split.time)))
-    numbers = time_numbers(reader, columns, target.rows)
-    if len(columns) > 1 and not are_year_and_parts(numbers):
-        raise InputError(
-            Phrase(
-                f"{quoted(split.time)} is no year with its parts.",
-                f"{quoted(split.time)} 不是年份及其各部分。",
-            ),
-            hint=Phrase(
-                "Give the year and then the quarter or week, or the year, month, day and hour. "
-                "Give a column of dates alone.",
-                "请依次给出年和季度（或周），或者年、月、日、时；日期列请单独给出。",
-            ),
-        )
-    is_date = infer_kind(columns[0], table.column(columns[0])) == "date"
-    calendar = Calendar() if is_date else Calendar.of(numbers)
-    times = calendar.days(numbers)
-    return dataclasses.replace(target, times=times, timeline=Timeline.of(columns, calendar, times))
-
-
-def time_numbers(reader: ColumnReader, columns: Sequence[str], rows: Ints) -> Floats:
-    return np.column_stack([_time_in(reader, name, rows) for name in columns])
-
-
-def _time_in(reader: ColumnReader, name: str, rows: Ints) -> Floats:
-    """Return a date's days, a period's digits, or else the numbers as they are."""
-    cells = reader.table.column(name)
-    if infer_kind(name, cells) == "date":
-        values = reader.read(reader.describe(name, "date")).dt.epoch("ms") / 1000 / SECONDS_A_DAY
-    elif (periods := as_periods(as_labels(cells))) is not None:
-        values = periods
-    else:
-        values = reader.numbers(name)
-    numbers = values.to_numpy().astype(np.float64)[rows]
-    reader.table.place(name, rows).refuse(
-        ~np.isfinite(numbers), Phrase("has no date or number", "没有日期或数字")
-    )
-    return numbers
 
 
 def with_defaults(dataset: Dataset) -> Dataset:

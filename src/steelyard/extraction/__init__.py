@@ -1,0 +1,1 @@
+"""Extraction: learning to mark values in texts, and judging anyone's marks."""

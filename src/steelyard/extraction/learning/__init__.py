@@ -1,0 +1,1 @@
+"""Training heads on the frozen encoder, with NumPy alone."""

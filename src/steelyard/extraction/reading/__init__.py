@@ -1,0 +1,1 @@
+"""Marked examples, as people have them: offsets, or values copied out of the text."""

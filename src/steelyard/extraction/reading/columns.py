@@ -1,0 +1,108 @@
+"""Whether some columns mark values in a text, and which column holds that text."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import polars as pl
+
+from steelyard.extraction.reading.cells import WrittenSpan, is_structured
+from steelyard.extraction.reading.marking import holds_lists, written_rows
+from steelyard.extraction.reading.marks import RowIssues
+from steelyard.extraction.reading.searching import SearchedText, plain
+from steelyard.io.table import Table
+from steelyard.model.extractor import texts_in
+from steelyard.schema.kinds import infer_kind, is_named_id
+
+_ROWS_LOOKED_AT = 200
+_MOST_CANDIDATES = 10  # the columns with the longest cells
+_FITTING = 0.8  # of the values; people also make slips, and tidy what they copy
+_FEWEST_VALUES = 10  # fewer different ones are classes, which texts may well mention
+_FEWEST_OF_FIELDS = 5  # in several columns, fewer say yes or no to tags
+
+
+def _marked_sample(table: Table, columns: Sequence[str]) -> Table:
+    is_filled = np.zeros(len(table), bool)
+    for name in columns:
+        cells = table.column(name)
+        has_value = ~cells.is_in(["", "[]"]) if cells.dtype == pl.String else cells.is_not_null()
+        is_filled |= has_value.fill_null(False).to_numpy()
+    rows = np.flatnonzero(is_filled)
+    return table.take(rows[:: len(rows) // _ROWS_LOOKED_AT + 1])
+
+
+def _candidates(table: Table, excluded: Collection[str]) -> list[str]:
+    """Return the columns that may hold the texts, longest first."""
+    lengths = {
+        name: table.column(name).str.len_chars().sum()
+        for name, kind in table.cells.schema.items()
+        if kind == pl.String and name not in excluded and not is_named_id(name)
+    }
+    longest = sorted(lengths, key=lambda name: -lengths[name])[:_MOST_CANDIDATES]
+    return [n for n in longest if lengths[n] and not holds_lists(texts_in(table, n))]
+
+
+def _fit(span: WrittenSpan, text: SearchedText) -> float:
+    """Offsets that lie inside a text fit it nearly, and those of whole words fully."""
+    if span.value is not None or span.offsets is None:
+        return text.holds(span.value or "")
+    start, end = span.offsets
+    return (end <= len(text.text.encode())) * (0.99 + 0.01 * text.is_whole(start, end))
+
+
+def text_column(
+    table: Table, columns: Sequence[str], excluded: Collection[str] = ()
+) -> tuple[str | None, bool]:
+    """Return the column that these columns' marks fit best, and whether they fit it well."""
+    sample = _marked_sample(table, columns)
+    fits = {}
+    for name in _candidates(sample if len(sample) else table, {*columns, *excluded}):
+        texts = [*map(SearchedText, texts_in(sample, name))]
+        rows = zip(written_rows(sample, columns, texts, RowIssues()), texts, strict=True)
+        found = [_fit(span, text) for row, text in rows for span in row.spans]
+        fits[name] = sum(found) / max(len(found), 1)
+    best = max(fits, key=fits.__getitem__, default=None)
+    return best, best is not None and fits[best] >= _FITTING
+
+
+def holds_offsets(table: Table, column: str) -> bool:
+    """A list of lists of numbers alone is something else, such as boxes in a picture."""
+    sample = _marked_sample(table, [column])
+    if not holds_lists(texts_in(sample, column)):
+        return False
+    rows = written_rows(sample, [column], [], RowIssues())
+    spans = [span for row in rows for span in row.spans]
+    typed = [s for s in spans if s.offsets and s.field != column and not s.field.isdigit()]
+    return 2 * len(typed) > len(spans)
+
+
+def is_extraction(table: Table, columns: Sequence[str], excluded: Collection[str] = ()) -> bool:
+    """Return whether some targets mark values, and are no classes, tags or amounts."""
+    if len(columns) == 1 and holds_offsets(table, columns[0]):
+        return True
+    sample = _marked_sample(table, columns)
+    cells = [cell for name in columns for cell in texts_in(sample, name) if cell.strip()]
+    are_lists = any(map(is_structured, cells))
+    if not are_lists and len({*map(plain, cells)}) < (
+        _FEWEST_VALUES if len(columns) == 1 else _FEWEST_OF_FIELDS
+    ):
+        return False
+    if len(columns) == 1 and infer_kind(columns[0], sample.column(columns[0])) == "number":
+        return False
+    text, fits = text_column(table, columns, excluded)
+    if text is None or not fits:
+        return False
+    return are_lists or len(columns) > 1 or not _is_appended(cells, texts_in(sample, text))
+
+
+def _is_appended(cells: Sequence[str], texts: Sequence[str]) -> bool:
+    """A class that was pasted into its texts has one place in all of them, and many rows."""
+    pairs = [(plain(c), plain(t)) for c, t in zip(cells, texts, strict=False)]
+    if sum(value == text for value, text in pairs) >= _FITTING * len(pairs):
+        return True
+    from_start = [text.find(value) for value, text in pairs]
+    from_end = [len(text) - len(value) - text.rfind(value) for value, text in pairs]
+    is_fixed = any(
+        np.unique(places, return_counts=True)[1].max() >= 0.95 * len(pairs)
+        for places in (from_start, from_end)
+    )
+    return is_fixed and 2 * len({value for value, _ in pairs}) < len(pairs)

@@ -1,0 +1,77 @@
+"""One text's marks, and what there is to say of the rows in which they were found."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from steelyard.core.findings import Finding, Severity
+from steelyard.core.messages import Phrase, counted, listed, quoted
+from steelyard.evaluation.spans import Mark
+from steelyard.io.table import Table
+
+
+@dataclass(frozen=True)
+class TextMarks:
+    marks: Sequence[Mark] = ()
+    # A value without offsets may occur again. Each other occurrence, with the one that was marked.
+    repeats: Mapping[Mark, Mark] = field(default_factory=dict)
+    lost: Sequence[tuple[str, str]] = ()  # the field and the value of each that is not in the text
+
+    def against(self, truth: "TextMarks") -> list[Mark]:
+        """Return these as answers. A value without offsets is right at any of its occurrences."""
+        wanted = set(truth.marks)
+        answers = set[Mark]()
+        for mark in self.marks:
+            places = [mark, *(other for other in self.repeats if self.repeats[other] == mark)]
+            places = [
+                place if place in wanted else truth.repeats.get(place, place) for place in places
+            ]
+            near = [p for p in places if any(p.field == m.field and p.overlaps(m) for m in wanted)]
+            answers.update(wanted.intersection(places) or (near or places)[:1])
+        # One that is not in the text is wrong, and overlaps nothing.
+        nowhere = [Mark(-at - 2, -at - 1, field) for at, (field, _) in enumerate(self.lost)]
+        return [*sorted(answers), *nowhere]
+
+
+class RowIssue(NamedTuple):
+    """Something that rows have, and what was done about it."""
+
+    code: str
+    what: Phrase
+    outcome: Phrase
+    severity: Severity = "note"
+
+
+@dataclass
+class RowIssues:
+    """The rows that have each issue, by their places in a table, with an example from each."""
+
+    found: dict[RowIssue, dict[int, str]] = field(default_factory=dict)
+
+    def add(self, issue: RowIssue, place: int, example: str = "") -> None:
+        self.found.setdefault(issue, {}).setdefault(place, example)
+
+    def findings(self, table: Table, columns: Sequence[str]) -> list[Finding]:
+        return [
+            Finding(
+                issue.code, self.said(issue, table) + issue.outcome, (*columns,), issue.severity
+            )
+            for issue in self.found
+        ]
+
+    def said(self, issue: RowIssue, table: Table) -> Phrase:
+        examples = self.found[issue]
+        places = sorted(examples)
+        numbers = listed(table.row_numbers[places].tolist(), 20)
+        example = quoted(examples[places[0]]) if examples[places[0]] else ""
+        first = (
+            Phrase(f"; the first is {example}", f"，首先是 {example}")
+            if example
+            else Phrase("", "")
+        )
+        name = table.source.name
+        return Phrase(
+            f"In {counted(len(places), 'row')} of {name}, {issue.what:en} "
+            f"(row {numbers}{first.en}).",
+            f"{name} 中有 {len(places):,} 行{issue.what:zh}（第 {numbers} 行{first.zh}）。",
+        )
