@@ -8,13 +8,14 @@ from steelyard.api.reported import RunResult
 from steelyard.api.spans.measuring import refuse_given
 from steelyard.api.spans.training import ExtractionResult, fit_spans
 from steelyard.audit.checks import CheckResult
+from steelyard.core.concurrency.deadline import deadline_after
 from steelyard.core.errors import InputError, not_together
 from steelyard.core.messages import Lang, Phrase, option
 from steelyard.core.options.checks import Names, PathLike
 from steelyard.core.options.declaring import picked, public
 from steelyard.core.options.shared import FitOptions, ReadOptions
 from steelyard.core.recipe import EffortName
-from steelyard.core.values import Progress, no_progress
+from steelyard.core.values import EstimatorInput, Progress, no_progress
 from steelyard.extraction.fit import ExtractionJob
 from steelyard.extraction.reading.opening import asks_for_extraction, open_examples
 from steelyard.io.reader import Data, path_of, read_table
@@ -25,12 +26,9 @@ from steelyard.report.charts.fit import fit_charts
 from steelyard.report.charts.renderer import warm_up
 from steelyard.report.page import evaluation_page
 from steelyard.report.terminal import fit_text
-from steelyard.search.running.scheduler import deadline_after
-from steelyard.training.fit import run_fit
 from steelyard.training.result import FitSummary
 from steelyard.training.setup.config import default_encoder, resolve_recipe
 from steelyard.training.setup.memory import require_memory_to_read
-from steelyard.training.user_estimators import EstimatorInput, user_estimators
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,7 +126,6 @@ def fit(
     """
     if test is not None and options.get("test_share") is not None:
         raise InputError(not_together(option("test"), option("test_share")))
-    estimators = user_estimators(estimator, estimator_input)
     resolved = resolve_recipe(
         recipe,
         usual_encoder=default_encoder(),
@@ -155,6 +152,10 @@ def fit(
         refuse_given(estimator=estimator)
         examples = open_examples(table, resolved, options, sheets)
         return fit_spans(ExtractionJob.of(examples, resolved, test, options), lang=lang, **running)
+    # These bring scikit-learn and LightGBM, which an extractor need not wait for.
+    from steelyard.training.fit import run_fit
+    from steelyard.training.user_estimators import user_estimators
+
     return run_fit(
         table,
         resolved,
@@ -162,7 +163,7 @@ def fit(
         options=options,
         test=test,
         labels=sheets,
-        estimators=estimators,
+        estimators=user_estimators(estimator, estimator_input),
         deadline=deadline,
         **running,
     )

@@ -11,6 +11,7 @@ TaskName = Literal["binary", "multiclass", "multilabel", "regression"]
 # Spans have no fixed width, so extraction has a path of its own beside those tasks'.
 AnyTask = Literal[TaskName, "extraction"]
 RatingTask = Literal["multiclass", "multilabel", "extraction"]
+EstimatorInput = Literal["features", "table"]
 Kind = Literal["number", "category", "text", "date", "id", "empty"]
 
 # Called with the stage's name, the steps done and the steps in all (0 when unknown).

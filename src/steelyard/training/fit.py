@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeVar
 from msgspec import structs
 
 from steelyard.audit.copies import find_copies
+from steelyard.core.concurrency.deadline import deadline_after
 from steelyard.core.concurrency.parallel import thread_count, training_threads
 from steelyard.core.concurrency.workers import workers_for
 from steelyard.core.files.atomic import claimed
@@ -26,7 +27,7 @@ from steelyard.model.file import model_bytes
 from steelyard.model.model import Model
 from steelyard.search.ranges import learn_ranges
 from steelyard.search.running.checkpoints import Checkpoints
-from steelyard.search.running.scheduler import Resources, deadline_after
+from steelyard.search.running.scheduler import Resources
 from steelyard.search.selection import search
 from steelyard.search.space.encoders import AUTO, UNAVAILABLE
 from steelyard.search.trends import with_trends

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import isfinite
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 import polars as pl
@@ -18,7 +18,7 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Steps
 from steelyard.core.tasks import Multilabel, Regression
-from steelyard.core.values import Estimate
+from steelyard.core.values import Estimate, EstimatorInput
 from steelyard.evaluation.comparison import compare_pairs
 from steelyard.evaluation.scores import estimate_all
 from steelyard.features.pipeline import FeatureSpec
@@ -34,8 +34,6 @@ from steelyard.training.evaluation import Evaluation
 from steelyard.training.holdout import Holdout
 from steelyard.training.result import EstimatorScores
 from steelyard.training.selection import Selection
-
-EstimatorInput = Literal["features", "table"]
 
 
 @dataclass(frozen=True)

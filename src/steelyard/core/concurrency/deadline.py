@@ -22,3 +22,7 @@ class Deadline:
         """Return whether the work that would come next must be left undone."""
         self.was_reached |= self.seconds_left < 0
         return self.seconds_left < 0
+
+
+def deadline_after(budget: float | None) -> float:
+    return monotonic() + (budget or inf)

@@ -43,7 +43,7 @@ class HeadPlan:
     def work(self, corpus: Corpus, units: int) -> float:
         """About the nanoseconds that one core takes to train it on so many units."""
         inputs = self.view.width(corpus.readers[self.view.reader].encoder) if self.view else 0
-        a_unit = 4000 + 0.04 * inputs * (self.hidden or len(corpus.tags.names))
+        a_unit = 3500 + 0.064 * inputs * (self.hidden or len(corpus.tags.names))
         return a_unit * max(self.epochs * units, _FEWEST_STEPS * _UNITS_A_BATCH)
 
 

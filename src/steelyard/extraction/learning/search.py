@@ -25,15 +25,11 @@ from steelyard.splits.stratified import Fold
 from steelyard.tasks.calibration import fit_scales
 
 WORDING = HeadPlan(None)
-_USUAL = HeadPlan(StateView(0, 2), 128)
+_USUAL = HeadPlan(StateView(0, 2), 64)
 # In the order in which they are added, while the effort lasts.
-_OTHERS = (
-    HeadPlan(StateView(0, 1), 64),
-    HeadPlan(StateView(0, 4), 128),
-    HeadPlan(StateView(0, 4)),
-)
+_OTHERS = (HeadPlan(StateView(0, 4), 96), HeadPlan(StateView(0, 1), 64), HeadPlan(StateView(0, 2)))
 _BEST_ONLY = (HeadPlan(StateView(1, 2), 128), HeadPlan(StateView(0, 4), 256, epochs=15))
-_SEARCH_SHARE = 0.5  # of an effort's work, since more heads hardly find a better one
+_SEARCH_SHARE = 0.4  # of an effort's work, since more heads hardly find a better one
 _WORDING_SHARES = (0.2, 0.0, 0.5)
 _LEAST_THRESHOLD = 0.15  # the best for F1 is half of it, which for a poor model admits noise
 

@@ -47,7 +47,6 @@ _INSIDE_WORD = RowIssue(
     "span-inside-word",
     Phrase("a mark begins or ends inside a word or a number", "的标注起止于单词或数字的中间"),
     Phrase("The whole word is learned.", "训练时按整个单词处理。"),
-    "warning",
 )
 _UNMARKED = RowIssue(
     "unmarked-rows",

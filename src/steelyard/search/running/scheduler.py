@@ -32,10 +32,6 @@ LEAST_SECONDS = 2  # for a fit that there must be, however small the budget
 _FINAL_FITS = 3  # the tested and the saved model together take about as long as three folds
 
 
-def deadline_after(budget: float | None) -> float:
-    return monotonic() + (budget or inf)
-
-
 class FoldModel(NamedTuple):
     """A candidate as trained on one fold: kept, or else to be had by repeating its task."""
 
