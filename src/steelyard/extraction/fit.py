@@ -30,7 +30,6 @@ from steelyard.model.file import model_bytes
 from steelyard.model.seen import hashes_of
 from steelyard.schema.columns import ColumnReader
 from steelyard.splits.fair import is_fair
-from steelyard.splits.schemes import SHARED_TRAINING
 from steelyard.splits.stratified import Fold
 
 _FEWEST_ROWS = 10  # with a value
@@ -154,7 +153,7 @@ def fit_extractor(
         list(dict.fromkeys([*examples.fields, *source.fields])),
         holdout.groups_of(places),
         recipe.seed or 0,
-        SHARED_TRAINING if holdout.test is None else 1,
+        is_crossed=holdout.test is None,
     )
     if holdout.test is None:
         found = [out_of_fold[place] for place in places.tolist()]

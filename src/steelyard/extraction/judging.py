@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from steelyard.audit import cautions
 from steelyard.audit.evidence import FEWEST
@@ -14,6 +15,7 @@ from steelyard.core.arrays import Ints
 from steelyard.core.errors import require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed
+from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Scores
 from steelyard.evaluation.spans import Mark, SpanTally, paired_marks
 from steelyard.extraction.reading.marks import TextMarks
@@ -22,10 +24,13 @@ from steelyard.language.heads.crf import LikelySpan
 from steelyard.metrics.paired import Difference
 from steelyard.metrics.table.spans import SPAN_METRICS, SpanCount, SpanMetric
 from steelyard.metrics.weighting import Resamples
+from steelyard.splits.schemes import SHARED_TRAINING
 
 MISTAKES_SHOWN = 20
 _LONGEST_SHOWN = 400  # characters
 _BEFORE_MISTAKE = 100
+# The average of the folds' heads makes up to 8% fewer errors than each one does.
+_GAIN_OF_AVERAGING = 0.08
 
 
 def metric_named(name: str | None) -> SpanMetric:
@@ -43,7 +48,11 @@ class Trial:
     fields: Sequence[str]
     groups: Ints | None  # that are resampled together
     seed: int
-    widening: float = 1
+    is_crossed: bool = False  # whether each text was answered by a fold's heads, and not the model
+
+    @property
+    def widening(self) -> float:
+        return SHARED_TRAINING if self.is_crossed else 1
 
     @cached_property
     def resamples(self) -> Resamples:
@@ -61,9 +70,7 @@ class Trial:
     def take(self, places: Ints) -> "Trial":
         texts, truth = [self.texts[at] for at in places], [self.truth[at] for at in places]
         groups = None if self.groups is None else self.groups[places]
-        return Trial(
-            self.numbers[places], texts, truth, self.fields, groups, self.seed, self.widening
-        )
+        return replace(self, numbers=self.numbers[places], texts=texts, truth=truth, groups=groups)
 
     def cautions(self) -> list[Finding]:
         counts = Counter(mark.field for own in self.truth for mark in own.marks)
@@ -99,7 +106,16 @@ class Judgement:
 
     @cached_property
     def metrics(self) -> Scores:
-        return self.tally.estimates(None, self.trial.widening)
+        return self._scores(None)
+
+    def _scores(self, field: str | None) -> Scores:
+        gain = _GAIN_OF_AVERAGING * self.trial.is_crossed
+        return {
+            name: structs.replace(score, high=score.high + gain * (1 - score.high))
+            if isinstance(score, Estimate)
+            else score
+            for name, score in self.tally.estimates(field, self.trial.widening).items()
+        }
 
     def lead_over(self, other: "Judgement", metric: SpanMetric) -> Difference:
         differs = [a != b for a, b in zip(self.predicted, other.predicted, strict=True)]
@@ -123,7 +139,7 @@ class Judgement:
 
     def _field_scores(self, name: str) -> FieldScores:
         counts = self.tally.counts(name)[0]
-        metrics = self.tally.estimates(name, self.trial.widening)
+        metrics = self._scores(name)
         return FieldScores(
             name, int(counts[SpanCount.MARKED]), int(counts[SpanCount.PREDICTED]), metrics
         )

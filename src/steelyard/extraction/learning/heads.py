@@ -26,7 +26,7 @@ _DECAY = 2.0
 _INPUT_DROPOUT, _HIDDEN_DROPOUT = 0.35, 0.2
 _MASK_ROWS = 1024  # dropout slides over these, since fresh draws would double the time
 
-_WORDING_RATE = 0.25
+_WORDING_RATE = 0.12
 _WORDING_DROPOUT = 0.3
 _MOST_FEATURES = 200_000
 _LEAST_WEIGHT = 0.02  # a feature with none so large is not saved

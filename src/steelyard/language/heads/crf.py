@@ -105,7 +105,7 @@ def likely_spans(
     found = []
     for first, last, kind, probability in lattice.spans():
         window = windows[sequences[first]]
-        if places[first] in window.owned:
+        if (places[first] + places[last]) // 2 in window.owned:
             start, end = window.units[places[first]].start, window.units[places[last]].end
             found.append(
                 (window.text_number, LikelySpan(start, end, tags.types[kind], probability))

@@ -20,7 +20,7 @@ class Window(NamedTuple):
     text_number: int
     text: str
     units: list[Unit]
-    owned: range  # of the units in which its spans may begin
+    owned: range  # of its units. A span belongs to the window that owns its middle.
 
 
 def markable_units(text: str) -> list[Unit]:

@@ -279,6 +279,8 @@ export function taskInWords({ task, target, classes }) {
   const shown =
     listed(classes.slice(0, 8).map((label) => `${label} (${target.class_rows[label]})`)) +
     (classes.length > 8 ? "…" : "");
+  if (task === "extraction")
+    return t(`Values are found in each row's text: ${shown}`, `从每行的文本中抽取：${shown}`);
   return task === "multilabel"
     ? t(
         `A row may have any of ${classes.length} tags: ${shown}`,

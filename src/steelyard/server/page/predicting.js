@@ -144,6 +144,22 @@ function Answer({
   `;
 }
 
+// After the spans and their probabilities, each field has a column of values and one of chances.
+function Extracted({
+  model: { classes },
+  found: {
+    predictions: [row],
+    added_columns: added,
+  },
+}) {
+  return classes.map((field, at) => {
+    const [value, chance] = [row[added[2 + 2 * at]], row[added[3 + 2 * at]]];
+    return html`
+      <p>${field}${t(": ", "：")}${value ?? "–"} <small>${value && percent(chance)}</small></p>
+    `;
+  });
+}
+
 export function OneRow({ path, model }) {
   const form = useFields(`row/${path}`);
   const [asked, setAsked] = useState(null);
@@ -153,7 +169,12 @@ export function OneRow({ path, model }) {
   // An answer stands only for as long as the row that it is of.
   const isCurrent = asked === JSON.stringify(row);
   const isEmpty = Object.values(row).every((cell) => cell === null);
-  const body = filledIn({ rows: [row], reasons: REASONS, coverage: model.ranges && COVERAGE });
+  const extracts = model.task === "extraction";
+  const body = filledIn({
+    rows: [row],
+    reasons: !extracts && REASONS,
+    coverage: model.ranges && COVERAGE,
+  });
   const { data, error, busy, reload } = useAnswer(isCurrent && !isEmpty ? row : null, () =>
     call(`${path}/predict`, body),
   );
@@ -178,7 +199,7 @@ export function OneRow({ path, model }) {
       />
       <div class="answer" aria-live="polite">
         <${Busy} when=${busy} />
-        ${data && html`<${Answer} model=${model} found=${data} />`}
+        ${data && html`<${extracts ? Extracted : Answer} model=${model} found=${data} />`}
       </div>
     </form>
   `;
@@ -232,13 +253,16 @@ export function WholeFile({ path, model }) {
           blank=""
           choices=${sets.map((dataset) => [dataset.id, dataset.title])}
         />
-        <${Select}
+        ${
+          model.task !== "extraction" &&
+          html`<${Select}
           form=${form}
           name="reasons"
           title=${t("Reasons for each row", "每行的理由")}
           blank=${none}
           choices=${["1", "3", "5"]}
-        />
+        />`
+        }
         ${
           model.ranges &&
           html`
@@ -255,7 +279,9 @@ export function WholeFile({ path, model }) {
             />
           `
         }
-        <${Input}
+        ${
+          model.task !== "extraction" &&
+          html`<${Input}
           form=${form}
           live
           name="top"
@@ -264,7 +290,8 @@ export function WholeFile({ path, model }) {
           max="1000000"
           title=${t("Keep the top", "只保留前若干行")}
           placeholder=${t("All rows", "全部")}
-        />
+        />`
+        }
         ${
           fields.top &&
           model.classes &&

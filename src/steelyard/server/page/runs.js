@@ -84,7 +84,12 @@ export function choices({ options = {}, target, score, reviewed }) {
     [t("Labels reviewed", "已核对的标签")]: reviewed > 0 && count(reviewed),
     [t("Effort", "投入程度")]: efforts()[effort].replace(/ ?[(（].*/, ""),
     [t("Task", "任务")]:
-      (task && { regression: t("Amounts", "数量"), multilabel: t("Tags", "多标签") }[task]) ||
+      (task &&
+        {
+          regression: t("Amounts", "数量"),
+          multilabel: t("Tags", "多标签"),
+          extraction: t("Extraction", "信息抽取"),
+        }[task]) ||
       (task && t("Classes", "分类")),
     [t("Left out", "不使用")]: listed(options?.drop ?? []),
     [t("Vouched for", "确认使用")]: listed(options?.keep ?? []),

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from msgspec import structs
 
 from steelyard.core.errors import InputError
-from steelyard.core.messages import Lang, Phrase
+from steelyard.core.messages import Lang, Phrase, interface
 from steelyard.labelling.given import GivenLabel
 from steelyard.server import bodies, operations
 from steelyard.server.state import ServerState, SharedState
@@ -78,6 +78,16 @@ def suggest(id: str, body: bodies.Suggest, state: SharedState, lang: Lang = "en"
     versions = options["labels"].versions if "labels" in options else {}
     with state.library.in_use(id):
         found = state.worker.run(operations.suggest, path, options, cache=cache)
+    if found["task"] == "extraction" and interface() == "page":
+        raise InputError(
+            Phrase(
+                "This column holds values from the texts, and the page cannot mark those.",
+                "这一列是从文本中摘出的值，页面还不能标注这类内容。",
+            ),
+            Phrase(
+                "To label it as classes, choose that task.", "如果要按类别标注，请选择分类任务。"
+            ),
+        )
     rows = [row | {"version": versions.get(row["row"], 0)} for row in found["suggestions"]]
     return found | {"suggestions": rows}
 

@@ -1,0 +1,146 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from seqeval import metrics as seqeval
+from seqeval.metrics.sequence_labeling import get_entities
+
+import steelyard
+
+TAG = st.sampled_from(["O", "O", "B-X", "I-X", "B-Y", "I-Y"])
+
+
+def spans(tags):
+    return [[2 * first, 2 * last + 1, kind] for kind, first, last in get_entities(list(tags))]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.tuples(TAG, TAG), min_size=1, max_size=12), max_size=12))
+def test_span_metrics_are_seqevals(sentences):
+    sentences = [*sentences, [("B-X", "B-X"), ("B-Y", "B-Y")]]
+    truth, guess = ([[pair[side] for pair in pairs] for pairs in sentences] for side in (0, 1))
+    rows = [
+        {"text": " ".join("w" * len(a)), "y": spans(a), "p": spans(b)}
+        for a, b in zip(truth, guess, strict=True)
+    ]
+    result = steelyard.score(rows, "y", pred="p")
+    report = seqeval.classification_report(truth, guess, output_dict=True)
+    for name, scores in [
+        ("micro avg", result.metrics),
+        *((f.field, f.metrics) for f in result.fields),
+    ]:
+        for ours, theirs in (("f1", "f1-score"), ("precision", "precision"), ("recall", "recall")):
+            score = scores[f"span_{ours}"]
+            assert score.value == pytest.approx(report[name][theirs])
+            assert score.low <= score.value <= score.high
+            assert score.value <= scores[f"overlap_{ours}"].value + 1e-12
+
+
+def test_each_kind_of_error_by_hand_and_with_no_text():
+    truth = [[0, 2, "A"], [3, 5, "A"], [6, 8, "A"], [9, 11, "A"], [12, 14, "B"]]
+    guess = [[0, 2, "A"], [3, 8, "A"], [12, 14, "A"], [20, 22, "B"]]
+    result = steelyard.score([{"y": truth, "p": guess}], "y", pred="p")
+    assert result.metrics["span_f1"].value == pytest.approx(2 * 1 / 9)
+    assert result.metrics["overlap_f1"].value == pytest.approx(2 * 2 / 9)
+    assert result.to_dict()["errors"] == {
+        "missed": 2,
+        "extra": 1,
+        "other_field": 1,
+        "other_ends": 1,
+    }
+    assert "[20, 22]" in result.to_html()
+
+
+def test_the_interval_holds_the_true_f1_though_a_texts_spans_fail_together():
+    rng = np.random.default_rng(0)
+    truth = [[at, at + 1, "A"] for at in range(0, 10, 2)]
+    held = 0
+    for _ in range(60):
+        rows = [{"y": truth, "p": truth if rng.random() < 0.6 else []} for _ in range(40)]
+        score = steelyard.score(rows, "y", pred="p").metrics["span_f1"]
+        held += score.low <= 2 * 0.6 / 1.6 <= score.high
+    assert held >= 54
+
+
+def test_answers_that_are_all_off_by_one_are_not_mended(with_spans):
+    rows = [row | {"p": [[s, e - 1, k] for s, e, k in row["label"]]} for row in with_spans]
+    metrics = steelyard.score(rows, "label", pred="p").metrics
+    assert (metrics["span_f1"].value, metrics["overlap_f1"].value) == (0, 1)
+
+
+def test_a_language_models_values_are_right_wherever_they_are_marked():
+    rows = [
+        {
+            "text": "Bo met Ann, and Bo left",
+            "y": [[0, 2, "P"], [16, 18, "P"]],
+            "p": '{"p": ["bo", "Cy"]}',
+        },
+        {"text": "Ann left", "y": [[0, 3, "P"]], "p": "Sorry, I cannot help."},
+        {"text": "Al saw Al", "y": [[7, 9, "P"]], "p": '[{"text": "Al", "type": "P"}]'},
+    ]
+    result = steelyard.score(rows, "y", pred="p")
+    assert result.metrics["span_precision"].value == result.metrics["span_recall"].value == 0.75
+    assert {"value-not-found", "unreadable-spans"} <= {f.code for f in result.findings}
+    with pytest.raises(steelyard.InputError, match="has the fields 'Q'"):
+        steelyard.score([row | {"p": {"Q": "left"}} for row in rows], "y", pred="p")
+
+
+def test_columns_of_fields_slices_and_a_second_file(complaints):
+    table = complaints.with_row_index("id").with_columns(half=np.arange(180) // 90)
+    answers = table.select("id", a="product", b="fault").reverse()
+    options = {"pred": ["a", "b"], "pred_file": answers, "id": "id", "by": "half"}
+    result = steelyard.score(table, ["product", "fault"], **options)
+    assert [part.metrics["span_f1"].value for part in result.slices] == [1, 1]
+    assert result.metrics["span_f1"].low < 1
+
+
+def test_compare_tells_a_real_gap_from_luck(with_spans):
+    rows = [
+        row | {"a": row["label"][: 9 * bool(at)], "b": row["label"], "c": row["label"][:1]}
+        for at, row in enumerate(with_spans)
+    ]
+    result = steelyard.compare(rows, "label", pred=["a", "b", "c"])
+    assert [pair.better for pair in result.comparisons] == [None, "a", "b"]
+    assert "Span F1" in result.to_html()
+
+
+def test_agree_reads_each_layout_alike(with_spans, csv_file):
+    wide = [
+        {"text": row["text"], "ann": row["label"], "bo": row["label"][: 1 if at % 3 else 9]}
+        for at, row in enumerate(with_spans)
+    ]
+    long = [
+        {"text": row["text"], "annotator": r, "label": row[r]}
+        for r in ("ann", "bo")
+        for row in wide
+    ]
+
+    def annotation(row, rater):
+        values = ({"start": s, "end": e, "labels": [k]} for s, e, k in row[rater])
+        return {"completed_by": rater, "result": [{"from_name": "l", "value": v} for v in values]}
+
+    tasks = [
+        {"data": {"text": r["text"]}, "annotations": [annotation(r, "ann"), annotation(r, "bo")]}
+        for r in wide
+    ]
+    expected = steelyard.score(wide, "ann", pred="bo").metrics["span_f1"].value
+    for data in (wide, long, csv_file(json.dumps(tasks), "export.json")):
+        result = steelyard.agree(data)
+        assert (result.raters, result.metrics["span_f1"].value) == (["ann", "bo"], expected)
+        tied = result.consensus["majority"]["label"].is_null().to_list()
+        assert tied == [row["ann"] != row["bo"] for row in wide]
+    assert "Where they disagree" in result.to_html()
+
+
+def test_marked_text_stays_text_in_the_report():
+    rows = [{"text": "<img src=x> <b>", "y": [[0, 4, "<i>"]], "p": {"<i>": "<script>x"}}]
+    body = (
+        steelyard.score(rows, "y", pred="p")
+        .to_html()
+        .partition("<main>")[2]
+        .partition("</main>")[0]
+    )
+    assert "&lt;img" in body
+    assert not any(tag in body for tag in ("<img", "<i>", "<script"))
