@@ -108,7 +108,8 @@ def one_run(name, count, seed):
     said = fit.metrics["span_f1"]
     low, high = 100 * said.low, 100 * said.high
     print(
-        f"  {name} {count}, draw {seed}: {ours:.1f}; reported {100 * said.value:.1f} ({low:.1f}-{high:.1f})",
+        f"  {name} {count}, draw {seed}: {ours:.1f}; "
+        f"reported {100 * said.value:.1f} ({low:.1f}-{high:.1f})",
         flush=True,
     )
     return ours, wording, crf, low <= ours <= high
@@ -121,7 +122,8 @@ def accuracy():
             runs = np.array([one_run(name, count, seed) for seed in SEEDS])
             ours, wording, crf, _ = runs.mean(axis=0)
             print(
-                f"{name} {count}: ours {ours:.1f}, prototype {prototype}, quick {wording:.1f}, CRF {crf:.1f}"
+                f"{name} {count}: ours {ours:.1f}, prototype {prototype}, "
+                f"quick {wording:.1f}, CRF {crf:.1f}"
             )
             leads += [ours - prototype] if prototype else []
             ratios += [(100 - ours) / (100 - crf)] * (count == 200)

@@ -17,7 +17,8 @@ from steelyard.cli.repeats import StrictCommand
         ("text cut hello --mode full --mode search", "--mode takes one value"),
     ],
 )
-def test_two_values_for_one_are_refused(cli, arguments, message):
+def test_two_values_for_one_are_refused(cli, csv_file, arguments, message):
+    csv_file("a,b,y\n1,0,1\n0,1,1\n", "t.csv")
     done = cli(*arguments.split())
     assert done.returncode == 2
     assert message in done.stderr

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from steelyard.core.concurrency.parallel import THIS_THREAD
 from steelyard.core.values import no_progress
-from steelyard.evaluation.spans import Mark
 from steelyard.extraction.learning import corpus as corpora
 from steelyard.extraction.learning import heads
 from steelyard.extraction.reading.marks import TextMarks
@@ -17,6 +16,7 @@ from steelyard.language.heads.decoders import SpanTags
 from steelyard.language.heads.span_head import StateView, blend_of
 from steelyard.language.heads.token_states import most_pieces
 from steelyard.language.heads.windows import markable_units, windows_of
+from steelyard.metrics.spans.tally import Mark
 
 TAGS = SpanTags(("a", "b"))
 
@@ -72,7 +72,9 @@ def corpus(tiny_bert):
     texts = ["米饭很好吃", "面条不好", "饺子", "豆腐很差很慢"]
     marks = [TextMarks([Mark(0, 2, "ab"[at % 2])]) for at in range(4)]
     encoders = [load_encoder(str(tiny_bert))]
-    return lambda: corpora.Corpus.of(texts, marks, TAGS.types, encoders, THIS_THREAD, no_progress)
+    return lambda: corpora.MarkedCorpus.of(
+        texts, marks, TAGS.types, encoders, THIS_THREAD, no_progress
+    )
 
 
 @pytest.mark.parametrize("hidden", [0, 5])

@@ -26,6 +26,8 @@ def test_span_metrics_are_seqevals(sentences):
         for a, b in zip(truth, guess, strict=True)
     ]
     result = steelyard.score(rows, "y", pred="p")
+    marked, found = ([row[side] for row in rows] for side in "yp")
+    assert steelyard.metrics.estimate("span_f1", marked, found) == result.metrics["span_f1"]
     report = seqeval.classification_report(truth, guess, output_dict=True)
     for name, scores in [
         ("micro avg", result.metrics),

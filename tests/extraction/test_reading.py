@@ -186,7 +186,10 @@ def tags_of(spans, length, scheme):
 @pytest.mark.parametrize("scheme", ["BIIB", "BIES", "BILU", "BMES", "IIEE"])
 @pytest.mark.parametrize("gap", [" ", "\t", " NN B-NP "])
 def test_conll_in_each_scheme(scheme, gap, csv_file):
-    words, spans = "# Ann Lee Bo saw New York City".split(), [(1, 3, "P"), (3, 4, "P"), (5, 8, "L")]
+    words, spans = (
+        ["#", "Ann", "Lee", "Bo", "saw", "New", "York", "City"],
+        [(1, 3, "P"), (3, 4, "P"), (5, 8, "L")],
+    )
     lines = map(gap.join, zip(words, tags_of(spans, 8, scheme), strict=True))
     examples = read(csv_file("\r\n".join(["-DOCSTART- O", "", *lines, "", f"Hi{gap}O"]), "a.txt"))
     assert examples.texts == ["# Ann Lee Bo saw New York City", "Hi"]
@@ -196,7 +199,7 @@ def test_conll_in_each_scheme(scheme, gap, csv_file):
 
 def test_chinese_conll_is_joined_without_spaces_and_a_bad_line_is_named(csv_file):
     lines = "\n".join(
-        f"{c} {t}" for c, t in zip("住在88号", "O O B-N I-N I-N".split(), strict=True)
+        f"{c} {t}" for c, t in zip("住在88号", ["O", "O", "B-N", "I-N", "I-N"], strict=True)
     )
     examples = read(csv_file(f"{lines}\n\n{lines}\n", encoding="gb18030"))
     assert (examples.texts[0], values(examples)) == ("住在88号", [("88号", "N")])

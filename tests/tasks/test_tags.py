@@ -238,11 +238,10 @@ def test_a_model_of_such_tags_scores_its_own_predictions(form):
     [
         lambda at: f"[0.{at}, 0.5, 0.25]",
         lambda at: json.dumps(["O"] * (2 + at % 5) + ["B-PER", "O"]),
-        lambda at: json.dumps([[0, at, "PER"], [40, 44, "LOC"]]),
         lambda at: json.dumps([{"label": "ab"[at % 2], "score": 0.9}]),
         lambda at: '["a", "b"' if at == 7 else json.dumps(["ab"[at % 2], "c"]),
     ],
-    ids=["probabilities", "a label a word", "spans", "records of scores", "cut short"],
+    ids=["probabilities", "a label a word", "records of scores", "cut short"],
 )
 def test_a_list_that_is_no_set_of_tags_is_refused(write):
     cells = [*map(write, range(1, 30))]

@@ -16,7 +16,7 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, option
 from steelyard.core.recipe import BlankMeaning
 from steelyard.evaluation.results import Scores
-from steelyard.extraction.judging import Trial
+from steelyard.extraction.judging import SpanTrial
 from steelyard.extraction.reading.cells import annotations_in
 from steelyard.extraction.reading.columns import holds_offsets, text_column
 from steelyard.extraction.reading.examples import broken_rows, no_text
@@ -142,7 +142,9 @@ def measure_markers(items: MarkedItems, seed: int) -> tuple[SpanAgreeSummary, pl
         {m.field for own in items.marks.values() for by in own.values() for m in by.marks}
     )
     firsts = [items.marks[item][a] for item, a, _ in pairs]
-    trial = Trial(table.row_numbers[rows], [texts[row] for row in rows], firsts, fields, rows, seed)
+    trial = SpanTrial(
+        table.row_numbers[rows], [texts[row] for row in rows], firsts, fields, rows, seed
+    )
     judgement = trial.judge([items.marks[item][b] for item, _, b in pairs])
 
     def of_pair(a: str, b: str) -> MarkerPair:

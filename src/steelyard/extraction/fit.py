@@ -17,8 +17,8 @@ from steelyard.core.recipe import Column, Recipe, needs_test_file
 from steelyard.core.values import Progress
 from steelyard.extraction import reviewing
 from steelyard.extraction.holdout import SpanHoldout, hold_out_texts
-from steelyard.extraction.judging import MISTAKES_SHOWN, Trial, metric_named
-from steelyard.extraction.learning.corpus import Corpus
+from steelyard.extraction.judging import MISTAKES_SHOWN, SpanTrial, metric_named
+from steelyard.extraction.learning.corpus import MarkedCorpus
 from steelyard.extraction.learning.encoders import encoders_for
 from steelyard.extraction.learning.search import Blend, HeadSearch, bagged, train_heads
 from steelyard.extraction.reading.examples import Examples, read_examples, unlearnable_marks
@@ -120,7 +120,7 @@ def fit_extractor(
     texts = [examples.texts[row] for row in examples.rows]
     encoders, findings = encoders_for(texts, examples.text, recipe, progress)
     marks = [examples.marks[row] for row in examples.rows]
-    corpus = Corpus.of(texts, marks, examples.fields, encoders, workers, progress)
+    corpus = MarkedCorpus.of(texts, marks, examples.fields, encoders, workers, progress)
 
     # Search. The folds' own heads, together, are the model.
     search = HeadSearch.run(corpus, holdout.folds[: holdout.folds_run], recipe, threads, progress)
@@ -146,7 +146,7 @@ def fit_extractor(
     places = np.flatnonzero(is_fair(holdout.target)) if holdout.test is None else holdout.test
     source = job.test or examples
     rows = source.rows[places - len(texts) if job.test else places]
-    trial = Trial(
+    trial = SpanTrial(
         source.table.row_numbers[rows],
         [source.texts[row] for row in rows],
         [source.tested[row] for row in rows],

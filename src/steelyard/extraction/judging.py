@@ -17,11 +17,11 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed
 from steelyard.core.values import Estimate
 from steelyard.evaluation.results import Scores
-from steelyard.evaluation.spans import Mark, SpanTally, paired_marks
 from steelyard.extraction.reading.marks import TextMarks
 from steelyard.extraction.results import FieldScores, SpanErrors, SpanMistake
 from steelyard.language.heads.crf import LikelySpan
 from steelyard.metrics.paired import Difference
+from steelyard.metrics.spans.tally import Mark, SpanTally, paired_marks
 from steelyard.metrics.table.spans import SPAN_METRICS, SpanCount, SpanMetric
 from steelyard.metrics.weighting import Resamples
 from steelyard.splits.schemes import SHARED_TRAINING
@@ -39,7 +39,7 @@ def metric_named(name: str | None) -> SpanMetric:
 
 
 @dataclass(frozen=True)
-class Trial:
+class SpanTrial:
     """Some texts with their right marks, on which answers are judged."""
 
     numbers: Ints  # the rows', as a spreadsheet has them
@@ -67,7 +67,7 @@ class Trial:
         chances = [{Mark(*span[:3]): span.probability for span in spans} for spans in found]
         return replace(self.judge([TextMarks([*own]) for own in chances]), probabilities=chances)
 
-    def take(self, places: Ints) -> "Trial":
+    def take(self, places: Ints) -> "SpanTrial":
         texts, truth = [self.texts[at] for at in places], [self.truth[at] for at in places]
         groups = None if self.groups is None else self.groups[places]
         return replace(self, numbers=self.numbers[places], texts=texts, truth=truth, groups=groups)
@@ -90,7 +90,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Judgement:
-    trial: Trial
+    trial: SpanTrial
     answers: Sequence[TextMarks]
     predicted: Sequence[Sequence[Mark]]
     probabilities: Sequence[Mapping[Mark, float]] = field(default_factory=list)

@@ -4,8 +4,8 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase
 from steelyard.core.values import AnyTask, Value
 from steelyard.evaluation.results import Guessing, Scores, Slice
-from steelyard.evaluation.spans import Mark
 from steelyard.io.table import Source
+from steelyard.metrics.spans.tally import Mark
 from steelyard.search.results import CurvePoint
 
 

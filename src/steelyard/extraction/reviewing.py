@@ -15,12 +15,12 @@ from steelyard.core.recipe import Recipe
 from steelyard.core.values import Progress
 from steelyard.evaluation.results import Guessing
 from steelyard.extraction.holdout import SpanHoldout
-from steelyard.extraction.judging import Judgement, Trial, metric_named
-from steelyard.extraction.learning.corpus import Corpus
+from steelyard.extraction.judging import Judgement, SpanTrial, metric_named
+from steelyard.extraction.learning.corpus import MarkedCorpus
 from steelyard.extraction.learning.heads import HeadPlan
 from steelyard.extraction.learning.search import Blend, Found, HeadSearch, find_spans, train_heads
 from steelyard.extraction.reading.examples import Examples
-from steelyard.extraction.reading.lookup import IndexedText, Lookup
+from steelyard.extraction.reading.lookup import IndexedText, ValueLookup
 from steelyard.extraction.reading.marks import TextMarks
 from steelyard.extraction.reading.sheets import field_cells, field_columns, without_targets
 from steelyard.extraction.results import HeadScore, SpanMistake, UnseenScores
@@ -51,7 +51,7 @@ def against_lookup(
     indexed = {text: IndexedText.of(text) for text in (*texts, *trial.texts)}
     guesses, truth, predicted = ([TextMarks()] * len(places) for _ in range(3))
     for fold in tests:
-        lookup = Lookup(
+        lookup = ValueLookup(
             [indexed[texts[at]] for at in fold.training], [marks[at] for at in fold.training]
         )
         for at in np.flatnonzero(np.isin(places, fold.validation)).tolist():
@@ -104,10 +104,10 @@ def learning_curve(
     return [CurvePoint(len(part), _f1(corpus, own, texts, decision)) for part, own, texts in points]
 
 
-def _f1(corpus: Corpus, found: Found, texts: Ints, decision: SpanDecision) -> float:
+def _f1(corpus: MarkedCorpus, found: Found, texts: Ints, decision: SpanDecision) -> float:
     truth = [corpus.marks[text] for text in texts]
     answers = [decision.answers(found.get(text, []), None) for text in texts.tolist()]
-    trial = Trial(texts, [], truth, corpus.tags.types, None, 0)
+    trial = SpanTrial(texts, [], truth, corpus.tags.types, None, 0)
     return trial.judge_likely(answers).metrics["span_f1"].value or 0.0
 
 
@@ -119,7 +119,7 @@ def likely_slips(examples: Examples, found: Found) -> tuple[list[SpanMistake], p
     places = sorted(found)
     rows = examples.rows[places]
     texts, marks = [examples.texts[row] for row in rows], [examples.marks[row] for row in rows]
-    trial = Trial(examples.table.row_numbers[rows], texts, marks, examples.fields, None, 0)
+    trial = SpanTrial(examples.table.row_numbers[rows], texts, marks, examples.fields, None, 0)
     judgement = trial.judge_likely([found[place] for place in places])
     surest = {
         at: own for at in judgement.worst if (own := judgement.surest_wrong(at)) and own[0] >= _SURE
@@ -158,7 +158,7 @@ def predictions_table(
     return pl.DataFrame([row, *cells, *answers])
 
 
-def title_of(blend: Blend, corpus: Corpus) -> Phrase:
+def title_of(blend: Blend, corpus: MarkedCorpus) -> Phrase:
     parts = [
         (_plan_title(plan, corpus), f" {share:.0%}" * (len(blend) > 1)) for plan, share in blend
     ]
@@ -168,7 +168,7 @@ def title_of(blend: Blend, corpus: Corpus) -> Phrase:
     )
 
 
-def _plan_title(plan: HeadPlan, corpus: Corpus) -> Phrase:
+def _plan_title(plan: HeadPlan, corpus: MarkedCorpus) -> Phrase:
     if plan.view is None:
         return Phrase("wording", "字面特征")
     encoder = corpus.readers[plan.view.reader].encoder

@@ -16,7 +16,7 @@ from steelyard.core.messages import Phrase, listed, option, quoted, remedy
 from steelyard.core.recipe import BlankMeaning
 from steelyard.evaluation.comparison import best_of, comparisons_of
 from steelyard.evaluation.results import Comparison, Slice
-from steelyard.extraction.judging import Judgement, Trial, metric_named
+from steelyard.extraction.judging import Judgement, SpanTrial, metric_named
 from steelyard.extraction.reading.columns import holds_offsets, text_column
 from steelyard.extraction.reading.examples import Examples, no_text, read_examples
 from steelyard.extraction.reading.marking import holds_lists, read_marking
@@ -53,7 +53,7 @@ class SpanTruth:
     examples: Examples
     answers: Table
     rows: Ints
-    trial: Trial
+    trial: SpanTrial
     findings: list[Finding]
 
     @classmethod
@@ -97,7 +97,7 @@ class SpanTruth:
         if not len(rows):
             name = table.source.name
             raise InputError(Phrase(f"Nothing is marked in {name}.", f"{name} 中没有任何标注。"))
-        trial = Trial(
+        trial = SpanTrial(
             table.row_numbers[rows],
             [examples.texts[row] for row in rows],
             [examples.marks[row] for row in rows],

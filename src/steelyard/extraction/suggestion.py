@@ -12,9 +12,8 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed, option
 from steelyard.core.recipe import Column, Recipe
 from steelyard.core.values import Progress
-from steelyard.evaluation.spans import Mark
 from steelyard.extraction.holdout import marked_target
-from steelyard.extraction.learning.corpus import Corpus
+from steelyard.extraction.learning.corpus import MarkedCorpus
 from steelyard.extraction.learning.encoders import encoders_for
 from steelyard.extraction.learning.search import bagged, train_heads, usual_blend
 from steelyard.extraction.reading.examples import Examples
@@ -29,6 +28,7 @@ from steelyard.labelling.choice import choose_batch
 from steelyard.labelling.points import as_points
 from steelyard.labelling.sheet import Suggestions
 from steelyard.language.heads.crf import LikelySpan
+from steelyard.metrics.spans.tally import Mark
 from steelyard.model.extractor import Extractor, SpanDecision, spans_as_json
 from steelyard.splits.fair import is_fair, kept_for_the_test, row_hash
 
@@ -122,7 +122,7 @@ def _likely_spans(
         return None, []
     own_texts, column = [examples.texts[row] for row in learned], examples.text or ""
     encoders, findings = encoders_for([*own_texts, *texts], column, recipe, progress)
-    corpus = Corpus.of(own_texts, marks, examples.fields, encoders, threads, progress)
+    corpus = MarkedCorpus.of(own_texts, marks, examples.fields, encoders, threads, progress)
     blend = usual_blend(corpus)
     plans = [plan for plan, _ in blend]
     heads = train_heads(corpus, [np.arange(len(marks))], plans, recipe.seed or 0, threads, progress)

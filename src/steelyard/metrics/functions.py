@@ -19,8 +19,10 @@ from steelyard.metrics.inputs.tag_arrays import holds_tags, of_tags
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.raters.agreement import Level, Ratings
 from steelyard.metrics.raters.intraclass import ICC_NAMES, intraclass
+from steelyard.metrics.spans.functions import span_estimate
 from steelyard.metrics.table import AGREEMENT, MEASURES, METRICS, f_metrics, metrics_for
 from steelyard.metrics.table.docstrings import documented
+from steelyard.metrics.table.spans import SPAN_METRICS
 
 # Below this, importing the compiler costs more than it saves.
 _COMPILED_FROM_ROWS = 200_000
@@ -114,7 +116,10 @@ def estimate(
     >>> found.value, round(found.low, 2), round(found.high, 2), found.method
     (0.75, 0.3, 0.95, 'wilson')
     """
-    require_one_of("metric", metric, [*METRICS, *AGREEMENT, *ICC_NAMES])
+    require_one_of("metric", metric, [*METRICS, *AGREEMENT, *ICC_NAMES, *SPAN_METRICS])
+    if metric in SPAN_METRICS:
+        units = None if groups is None else arraylike.number_groups(np.asarray(groups))
+        return span_estimate(metric, truth, prediction, units, seed)
     if metric not in METRICS:
         ratings = replace(_ratings(metric, truth, prediction, **options), seed=seed)
         if metric in AGREEMENT:

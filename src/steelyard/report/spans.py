@@ -7,7 +7,6 @@ from typing import NamedTuple
 from steelyard.core.display import figure, finding_line, percent, printable, span
 from steelyard.core.messages import Lang, Phrase, counted, listed, quoted
 from steelyard.core.values import Estimate
-from steelyard.evaluation.spans import Mark
 from steelyard.extraction.results import (
     ExtractionSplit,
     ExtractionSummary,
@@ -15,6 +14,7 @@ from steelyard.extraction.results import (
     SpanEvaluation,
     SpanScoreSummary,
 )
+from steelyard.metrics.spans.tally import Mark
 from steelyard.metrics.table import MEASURES
 from steelyard.report import verdict
 from steelyard.report.charts.drawing import Chart, axes, intervals_spec, line
@@ -25,7 +25,7 @@ _FIELDS_DRAWN = 30
 _GOOD_AGREEMENT, _FAIR_AGREEMENT = 0.8, 0.6  # of F1; published corpora mostly report the first
 
 
-class Piece(NamedTuple):
+class Highlight(NamedTuple):
     """A stretch of a text, which is plain or marked as some fields."""
 
     text: str
@@ -34,13 +34,13 @@ class Piece(NamedTuple):
     ends: list[str]  # the fields of the marks that end with it
 
 
-def pieces(text: str, marks: Sequence[Mark], others: Sequence[Mark]) -> Iterator[Piece]:
+def pieces(text: str, marks: Sequence[Mark], others: Sequence[Mark]) -> Iterator[Highlight]:
     cuts = sorted({0, len(text), *(edge for mark in marks for edge in mark[:2])})
     for start, end in pairwise(cuts):
         over = [mark for mark in marks if mark.start <= start and end <= mark.end]
         ends = [mark.field for mark in over if mark.end == end]
         shown = text[start:end] if text or not over else f" [{start}, {end}]"
-        yield Piece(shown, bool(over), any(mark not in others for mark in over), ends)
+        yield Highlight(shown, bool(over), any(mark not in others for mark in over), ends)
 
 
 def headline(result: SpanEvaluation) -> tuple[Phrase, str]:

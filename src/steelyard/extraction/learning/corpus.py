@@ -12,7 +12,6 @@ from steelyard.core.arrays import Bools, Ints, Keys
 from steelyard.core.concurrency.parallel import Workers, in_order
 from steelyard.core.messages import Phrase
 from steelyard.core.values import Progress
-from steelyard.evaluation.spans import Mark
 from steelyard.extraction.reading.marks import TextMarks
 from steelyard.language.encoders.bert import Bert
 from steelyard.language.encoders.weights import Int8s
@@ -21,6 +20,7 @@ from steelyard.language.heads.span_head import StateReader, UnitFeatures, window
 from steelyard.language.heads.token_states import FLAGS
 from steelyard.language.heads.windows import Window, in_tasks, windows_of
 from steelyard.language.heads.wording import FEATURES
+from steelyard.metrics.spans.tally import Mark
 
 _STAGE = Phrase("Encoding the texts", "对文本编码")
 _UNITS_FOR_SCALES = 600  # they give each standard deviation to within a few percent
@@ -28,7 +28,7 @@ _MOST_BYTES_HELD = 2**30  # of states; more are kept in a temporary file
 
 
 @dataclass(frozen=True)
-class Corpus:
+class MarkedCorpus:
     """Windows come shortest first, and arrays have one window's units after another's."""
 
     tags: SpanTags
@@ -48,7 +48,7 @@ class Corpus:
         encoders: Sequence[Bert],
         workers: Workers,
         progress: Progress,
-    ) -> "Corpus":
+    ) -> "MarkedCorpus":
         tags = SpanTags(tuple(fields))
         windows = windows_of(texts, window_size(encoders))
         readers = tuple(StateReader.learn(encoder, _sample(windows)) for encoder in encoders)

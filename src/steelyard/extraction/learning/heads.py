@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from steelyard.core.arrays import Ints
-from steelyard.extraction.learning.corpus import Corpus
+from steelyard.extraction.learning.corpus import MarkedCorpus
 from steelyard.language.encoders.weights import Singles
 from steelyard.language.heads.crf import Lattice
 from steelyard.language.heads.span_head import Convolution, SpanHead, SpanNetwork, StateView
@@ -40,14 +40,14 @@ class HeadPlan:
     hidden: int = 0  # 0 is linear
     epochs: int = 6
 
-    def work(self, corpus: Corpus, units: int) -> float:
+    def work(self, corpus: MarkedCorpus, units: int) -> float:
         """About the nanoseconds that one core takes to train it on so many units."""
         inputs = self.view.width(corpus.readers[self.view.reader].encoder) if self.view else 0
         a_unit = 3500 + 0.064 * inputs * (self.hidden or len(corpus.tags.names))
         return a_unit * max(self.epochs * units, _FEWEST_STEPS * _UNITS_A_BATCH)
 
 
-def train_head(corpus: Corpus, texts: Ints, plan: HeadPlan, seed: int) -> SpanHead:
+def train_head(corpus: MarkedCorpus, texts: Ints, plan: HeadPlan, seed: int) -> SpanHead:
     rng = np.random.default_rng(seed)
     windows = corpus.windows_in(texts)
     factors = _factors(len(corpus.tags.types))
@@ -135,7 +135,12 @@ class _Network:
     chain_rate = 5 * _NETWORK_RATE
 
     def __init__(
-        self, corpus: Corpus, view: StateView, hidden: int, outputs: int, rng: np.random.Generator
+        self,
+        corpus: MarkedCorpus,
+        view: StateView,
+        hidden: int,
+        outputs: int,
+        rng: np.random.Generator,
     ) -> None:
         self._corpus = corpus
         self._view = view
@@ -191,7 +196,7 @@ class _Wording:
     chain_rate = 0.1
 
     def __init__(
-        self, corpus: Corpus, windows: Ints, outputs: int, rng: np.random.Generator
+        self, corpus: MarkedCorpus, windows: Ints, outputs: int, rng: np.random.Generator
     ) -> None:
         keys, self._places = corpus.vocabulary
         units = corpus.units_in(windows)

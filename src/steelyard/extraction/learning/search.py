@@ -12,12 +12,12 @@ from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Recipe
 from steelyard.core.tasks import Binary
 from steelyard.core.values import Progress
-from steelyard.evaluation.spans import Mark
-from steelyard.extraction.learning.corpus import Corpus
+from steelyard.extraction.learning.corpus import MarkedCorpus
 from steelyard.extraction.learning.encoders import allowed
 from steelyard.extraction.learning.heads import HeadPlan, train_head
 from steelyard.language.heads.crf import LikelySpan, likely_spans, without_overlaps
 from steelyard.language.heads.span_head import SpanHead, StateView, blend_of
+from steelyard.metrics.spans.tally import Mark
 from steelyard.model.extractor import SpanDecision, log_odds
 from steelyard.schema.target import Target
 from steelyard.search.space.effort import EFFORTS
@@ -37,7 +37,7 @@ Blend = tuple[tuple[HeadPlan, float], ...]
 Found = dict[int, list[LikelySpan]]  # by the texts' numbers
 
 
-def plans_for(corpus: Corpus, folds: Sequence[Fold], recipe: Recipe) -> list[HeadPlan]:
+def plans_for(corpus: MarkedCorpus, folds: Sequence[Fold], recipe: Recipe) -> list[HeadPlan]:
     if not corpus.readers:
         return [WORDING]
     sizes = [int(corpus.features.lengths[corpus.windows_in(f.training)].sum()) for f in folds]
@@ -51,7 +51,7 @@ def plans_for(corpus: Corpus, folds: Sequence[Fold], recipe: Recipe) -> list[Hea
     return plans
 
 
-def usual_blend(corpus: Corpus) -> Blend:
+def usual_blend(corpus: MarkedCorpus) -> Blend:
     return _blends([_USUAL] if corpus.readers else [], joins_networks=False)[0]
 
 
@@ -68,7 +68,7 @@ def _blends(plans: Sequence[HeadPlan], *, joins_networks: bool) -> list[Blend]:
 
 
 def find_spans(
-    corpus: Corpus, heads: Mapping[HeadPlan, SpanHead], blends: Sequence[Blend], texts: Ints
+    corpus: MarkedCorpus, heads: Mapping[HeadPlan, SpanHead], blends: Sequence[Blend], texts: Ints
 ) -> list[Found]:
     """Return each blend's likely spans. Each head's scores are worked out once."""
     found = [list[tuple[int, LikelySpan]]() for _ in blends]
@@ -91,7 +91,7 @@ class Judged:
     marks: Ints  # how many each text of the corpus has
 
     @classmethod
-    def of(cls, corpus: Corpus, found: Found) -> "Judged":
+    def of(cls, corpus: MarkedCorpus, found: Found) -> "Judged":
         rows = [
             (text, span.probability, Mark(*span[:3]) in marked.marks or span[:3] in marked.repeats)
             for text, spans in found.items()
@@ -122,7 +122,7 @@ class Judged:
 
 @dataclass(frozen=True)
 class HeadSearch:
-    corpus: Corpus
+    corpus: MarkedCorpus
     folds: Sequence[Fold]  # of the corpus's texts
     heads: Sequence[Mapping[HeadPlan, SpanHead]]  # of each fold
     found: Mapping[Blend, Found]  # out of fold
@@ -131,7 +131,7 @@ class HeadSearch:
     @classmethod
     def run(
         cls,
-        corpus: Corpus,
+        corpus: MarkedCorpus,
         folds: Sequence[Fold],
         recipe: Recipe,
         threads: Threads,
@@ -173,7 +173,7 @@ def bagged(blend: Blend, heads: Sequence[Mapping[HeadPlan, SpanHead]]) -> SpanHe
 
 
 def train_heads(
-    corpus: Corpus,
+    corpus: MarkedCorpus,
     training: Sequence[Ints],
     plans: Sequence[HeadPlan],
     seed: int,

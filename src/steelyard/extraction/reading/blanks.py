@@ -9,7 +9,7 @@ import numpy as np
 
 from steelyard.core.arrays import Bools, Ints
 from steelyard.core.recipe import BlankMeaning
-from steelyard.extraction.reading.lookup import IndexedText, Lookup
+from steelyard.extraction.reading.lookup import IndexedText, ValueLookup
 from steelyard.extraction.reading.marking import Marking
 
 _BY_CHANCE = 1e-3
@@ -57,7 +57,7 @@ def _hold_values(empty: Ints, filled: Ints, marking: Marking, texts: Sequence[st
         return False
     empty, filled = (rows[:: len(rows) // _ROWS_LOOKED_AT + 1].tolist() for rows in (empty, filled))
     indexed = {row: IndexedText.of(texts[row]) for row in (*empty, *filled)}
-    lookup = Lookup([indexed[row] for row in filled], [marking.rows[row] for row in filled])
+    lookup = ValueLookup([indexed[row] for row in filled], [marking.rows[row] for row in filled])
 
     def has_known_value(row: int) -> bool:
         text = indexed[row]

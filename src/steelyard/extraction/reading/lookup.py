@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from steelyard.evaluation.spans import Mark
 from steelyard.extraction.reading.marks import TextMarks
 from steelyard.extraction.reading.searching import plain
 from steelyard.language.heads.windows import markable_units
+from steelyard.metrics.spans.tally import Mark
 
 _Unit = tuple[str, int, int]  # its plain form, its start and its end
 
@@ -27,7 +27,7 @@ class IndexedText:
         return plain(self.text[mark.start : mark.end])
 
 
-class Lookup:
+class ValueLookup:
     """Each value under its commonest field, if it is marked in half of its occurrences or more."""
 
     def __init__(self, texts: Sequence[IndexedText], marked: Sequence[TextMarks]) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 
 from steelyard.core.arrays import Bools
 from steelyard.core.messages import Phrase
-from steelyard.evaluation.spans import Mark
 from steelyard.extraction.reading.cells import (
     Annotation,
     WrittenSpan,
@@ -25,6 +24,7 @@ from steelyard.extraction.reading.values import (
     split_cells,
 )
 from steelyard.io.table import Table, loosely
+from steelyard.metrics.spans.tally import Mark
 from steelyard.model.extractor import texts_in
 
 _SEVERAL = RowIssue(

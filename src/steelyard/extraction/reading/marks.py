@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from steelyard.core.findings import Finding, Severity
 from steelyard.core.messages import Phrase, counted, listed, quoted
-from steelyard.evaluation.spans import Mark
 from steelyard.io.table import Table
+from steelyard.metrics.spans.tally import Mark
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from steelyard.core.messages import Phrase
-from steelyard.evaluation.spans import Mark
 from steelyard.extraction.reading.cells import WrittenSpan
 from steelyard.extraction.reading.marks import RowIssue, RowIssues, TextMarks
 from steelyard.extraction.reading.searching import SearchedText, Stretch, plain
 from steelyard.language.detection import has_chinese
+from steelyard.metrics.spans.tally import Mark
 
 _ROWS_TO_JUDGE = 200
 # How well a span fits. Chinese has no spaces, so jieba's words give a weaker sign.

@@ -10,7 +10,6 @@ from steelyard.core.arrays import Bools
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, quoted
-from steelyard.evaluation.spans import Marks
 from steelyard.extraction.reading.examples import Examples, broken_rows
 from steelyard.extraction.reading.marking import holds_lists, read_marking
 from steelyard.extraction.reading.marks import TextMarks
@@ -19,6 +18,7 @@ from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table, free_names
 from steelyard.labelling.matching import matched_rows
 from steelyard.labelling.sheet import REASONS, own_columns
+from steelyard.metrics.spans.tally import Marks
 from steelyard.model.extractor import BETWEEN_VALUES, texts_in
 
 _NOT_TICKED = {"", "0", "no", "n", "false", "否"}

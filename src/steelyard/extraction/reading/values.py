@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from steelyard.evaluation.spans import Mark
 from steelyard.extraction.reading.cells import WrittenSpan
 from steelyard.extraction.reading.marks import TextMarks
 from steelyard.extraction.reading.searching import SearchedText, plain
 from steelyard.io.cells import NO_VALUE
+from steelyard.metrics.spans.tally import Mark
 from steelyard.tasks.reading.tags import NO_TAG
 
 # From the surest to the least sure. No comma of 1,200 parts two values.
