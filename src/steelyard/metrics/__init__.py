@@ -6,7 +6,7 @@ from steelyard.metrics.functions import curves as curves
 from steelyard.metrics.functions import estimate as estimate
 from steelyard.metrics.functions import f_beta as f_beta
 from steelyard.metrics.functions import ranking_metrics as ranking_metrics
-from steelyard.metrics.spans.functions import of_spans as _of_spans
+from steelyard.metrics.spans import functions as _spans
 
 accuracy = _functions.of_predictions("accuracy", example=0.8)
 balanced_accuracy = _functions.of_predictions("balanced_accuracy", example=0.833)
@@ -43,12 +43,12 @@ pearson = _functions.of_predictions("pearson", example=0.837)
 spearman = _functions.of_predictions("spearman", example=0.8)
 concordance = _functions.of_predictions("concordance", example=0.7)
 
-span_f1 = _of_spans("span_f1", example=0.4)
-span_precision = _of_spans("span_precision", example=0.5)
-span_recall = _of_spans("span_recall", example=0.333)
-overlap_f1 = _of_spans("overlap_f1", example=0.8)
-overlap_precision = _of_spans("overlap_precision", example=1.0)
-overlap_recall = _of_spans("overlap_recall", example=0.667)
+span_f1 = _spans.of_spans("span_f1", example=0.4)
+span_precision = _spans.of_spans("span_precision", example=0.5)
+span_recall = _spans.of_spans("span_recall", example=0.333)
+overlap_f1 = _spans.of_spans("overlap_f1", example=0.8)
+overlap_precision = _spans.of_spans("overlap_precision", example=1.0)
+overlap_recall = _spans.of_spans("overlap_recall", example=0.667)
 
 percent_agreement = _functions.of_ratings("percent_agreement", example=0.5)
 fleiss_kappa = _functions.of_ratings("fleiss_kappa", example=0.238)
