@@ -85,7 +85,7 @@ def test_a_value_that_is_not_there_leaves_its_row_out_and_many_are_refused(csv_f
     examples = read(csv_file("\n".join(["text,label", *lines, "the fan,kettle"])))
     assert len(examples.rows) == 9
     assert "row 11; the first is 'kettle'" in said(examples, "value-not-found")
-    with pytest.raises(steelyard.InputError, match=r"not in its text \(row 2, 3, 4"):
+    with pytest.raises(steelyard.InputError, match=r"not in its text \(row 2-10"):
         read(csv_file("\n".join(["text,label", *(line + "shade" for line in lines)])))
 
 
@@ -253,3 +253,8 @@ def test_the_task_is_inferred_only_for_values_that_are_copied(complaints, with_s
     )
     assert task(pasted, "label") == "multiclass"
     assert task(pasted, "label", task="extraction") == "extraction"
+    districts = [
+        f"{name}区" for name in ["黄浦", "徐汇", "长宁", "静安", "普陀", "虹口", "杨浦", "闵行"]
+    ] * 20
+    addresses = [f"上海市{district}中山路{at}号" for at, district in enumerate(districts)]
+    assert task({"address": addresses, "district": districts}, "district") == "extraction"

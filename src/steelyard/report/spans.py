@@ -110,7 +110,7 @@ def how_tested(split: ExtractionSplit) -> Phrase:
     rows = f"{split.test_rows:,}"
     if split.every_row:
         text = Phrase(
-            f"Each of {rows} texts was tested by heads that had not seen it. The saved model "
+            f"Each of {rows} texts was tested by a model that had not seen it. The saved one "
             f"averages those of all {split.folds} folds, which is usually a little better.",
             f"{rows} 条文本中的每一条都由没见过它的模型测试。"
             f"保存的模型是全部 {split.folds} 折模型的平均，通常还会略好一些。",

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from steelyard.audit.evidence import SOME
 from steelyard.core.arrays import Bools, Ints
 from steelyard.core.recipe import BlankMeaning
 from steelyard.extraction.reading.lookup import IndexedText, ValueLookup
@@ -66,4 +67,5 @@ def _hold_values(empty: Ints, filled: Ints, marking: Marking, texts: Sequence[st
         return any(lookup.counts[value] > own.count(value) for value in values)
 
     in_empty, in_filled = (sum(map(has_known_value, rows)) for rows in (empty, filled))
-    return in_empty >= _FEWEST_KNOWN and in_empty / len(empty) >= in_filled / len(filled) / 2
+    is_common = in_empty >= max(_FEWEST_KNOWN, SOME * len(empty))
+    return is_common and in_empty / len(empty) >= in_filled / len(filled) / 2

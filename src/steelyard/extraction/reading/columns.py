@@ -1,5 +1,6 @@
 """Whether some columns mark values in a text, and which column holds that text."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -16,8 +17,7 @@ from steelyard.schema.kinds import infer_kind, is_named_id
 _ROWS_LOOKED_AT = 200
 _MOST_CANDIDATES = 10  # the columns with the longest cells
 _FITTING = 0.8  # of the values; people also make slips, and tidy what they copy
-_FEWEST_VALUES = 10  # fewer different ones are classes, which texts may well mention
-_FEWEST_OF_FIELDS = 5  # in several columns, fewer say yes or no to tags
+_FEWEST_VALUES = 6  # fewer different ones are classes, which texts may well mention
 
 
 def _marked_sample(table: Table, columns: Sequence[str]) -> Table:
@@ -82,27 +82,33 @@ def is_extraction(table: Table, columns: Sequence[str], excluded: Collection[str
     sample = _marked_sample(table, columns)
     cells = [cell for name in columns for cell in texts_in(sample, name) if cell.strip()]
     are_lists = any(map(is_structured, cells))
-    if not are_lists and len({*map(plain, cells)}) < (
-        _FEWEST_VALUES if len(columns) == 1 else _FEWEST_OF_FIELDS
-    ):
+    if not are_lists and len({*map(plain, cells)}) < _FEWEST_VALUES:
         return False
     if len(columns) == 1 and infer_kind(columns[0], sample.column(columns[0])) == "number":
         return False
     text, fits = text_column(table, columns, excluded)
     if text is None or not fits:
         return False
-    return are_lists or len(columns) > 1 or not _is_appended(cells, texts_in(sample, text))
+    return are_lists or len(columns) > 1 or not _is_pasted(sample, columns[0], text)
 
 
-def _is_appended(cells: Sequence[str], texts: Sequence[str]) -> bool:
-    """A class that was pasted into its texts has one place in all of them, and many rows."""
-    pairs = [(plain(c), plain(t)) for c, t in zip(cells, texts, strict=False)]
-    if sum(value == text for value, text in pairs) >= _FITTING * len(pairs):
+def _is_pasted(table: Table, column: str, text: str) -> bool:
+    """Return whether a class was put before or after its texts, as in "[Sport] ..." or "... #joy".
+
+    A district after its city's name is no such thing, though it too has one place in all of them.
+    """
+    pairs = zip(texts_in(table, column), texts_in(table, text), strict=True)
+    rows = [(v.strip().lower(), t.strip().lower()) for v, t in pairs]
+    if sum(value == whole for value, whole in rows) >= _FITTING * len(rows):
         return True
-    from_start = [text.find(value) for value, text in pairs]
-    from_end = [len(text) - len(value) - text.rfind(value) for value, text in pairs]
-    is_fixed = any(
-        np.unique(places, return_counts=True)[1].max() >= 0.95 * len(pairs)
-        for places in (from_start, from_end)
-    )
-    return is_fixed and 2 * len({value for value, _ in pairs}) < len(pairs)
+    if 2 * len({value for value, _ in rows}) >= len(rows):
+        return False  # classes have many rows each
+    for step in (1, -1):
+        frames = Counter[str]()
+        for value, whole in rows:
+            frame, found, rest = whole[::step].partition(value[::step] or whole)
+            if found and not rest[:1].isalnum() and not frame.replace(" ", "").isalnum():
+                frames[frame] += 1
+        if max(frames.values(), default=0) >= _FITTING * len(rows):
+            return True
+    return False

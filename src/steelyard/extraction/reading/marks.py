@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 from steelyard.core.findings import Finding, Severity
-from steelyard.core.messages import Phrase, counted, listed, quoted
+from steelyard.core.messages import Phrase, counted, quoted
 from steelyard.io.table import Table
 from steelyard.metrics.spans.tally import Mark
+
+_MOST_RUNS = 30
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class RowIssues:
     def said(self, issue: RowIssue, table: Table) -> Phrase:
         examples = self.found[issue]
         places = sorted(examples)
-        numbers = listed(table.row_numbers[places].tolist(), 20)
+        numbers = _as_runs(table.row_numbers[places].tolist())
         example = quoted(examples[places[0]]) if examples[places[0]] else ""
         first = (
             Phrase(f"; the first is {example}", f"，首先是 {example}")
@@ -75,3 +78,10 @@ class RowIssues:
             f"(row {numbers}{first.en}).",
             f"{name} 中有 {len(places):,} 行{issue.what:zh}（第 {numbers} 行{first.zh}）。",
         )
+
+
+def _as_runs(numbers: Sequence[int]) -> str:
+    """Write 2, 3, 4, 9 as 2-4, 9."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    shown = [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs[:_MOST_RUNS]]
+    return ", ".join(shown + ["…"] * (len(runs) > _MOST_RUNS))

@@ -14,7 +14,16 @@ from steelyard.metrics.spans.tally import Mark
 from steelyard.tasks.reading.tags import NO_TAG
 
 # From the surest to the least sure. No comma of 1,200 parts two values.
-_SEPARATORS = (r"[\r\n]+", r"[;；]", r"[|｜┋]", r"、", r"(?<!\d)[,，]|[,，](?!\d{3})", r"/", r"\s+")
+_SEPARATORS = (
+    r"[\r\n]+",
+    ";",
+    "；",
+    r"[|｜┋]",
+    r"、",
+    r"(?<!\d)[,，]|[,，](?!\d{3})",
+    "/",
+    r"\s+",
+)
 _SAYS_NONE = {*map(plain, (*NO_VALUE, NO_TAG, "(无)", "没有", "[]"))}
 _MAY_BE_MEANT = ("missing", "unknown")  # as in "the lid was missing"
 
