@@ -84,6 +84,7 @@ def test_copies_and_documents_cannot_flatter_the_score():
         for tail in ("one two three", "and so it goes on", "12345 67890 !")
         for at, row in enumerate(rows)
     ]
+    parts[0]["doc_id"] = None
     result = steelyard.fit(parts, "label")
     assert (result.split.group, f1(result) < 0.35) == ("doc_id", True)
     assert f1(steelyard.fit(parts, "label", split="random")) > 0.7

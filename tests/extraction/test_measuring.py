@@ -146,3 +146,34 @@ def test_marked_text_stays_text_in_the_report():
     )
     assert "&lt;img" in body
     assert not any(tag in body for tag in ("<img", "<i>", "<script"))
+
+
+def test_an_unreadable_cell_does_not_make_blank_rows_unmarked():
+    rows = [{"y": [[0, 1, "A"]] if at % 2 else None, "p": [[0, 1, "A"]]} for at in range(40)]
+    result = steelyard.score([*rows, {"y": '[[0, 1, "A"', "p": []}], "y", pred="p")
+    assert (result.scored_rows, result.metrics["span_precision"].value) == (40, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("answer", "f1"),
+    [
+        ({"name": "Cy", "id": "110101199003071235"}, 0.5),
+        ([{"name": "Cy", "id": "110101199003071233"}], 1),
+        ('{"name": "Cy \\ud83d", "id": "\\ud83d\\ude00"}', 0.5),
+    ],
+)
+def test_long_numbers_a_field_called_name_and_half_an_emoji(answer, f1):
+    row = {"text": "Cy 110101199003071233", "name": "Cy", "id": "110101199003071233", "p": answer}
+    result = steelyard.score([row], ["name", "id"], pred="p", task="extraction")
+    assert result.metrics["span_f1"].value == f1
+    assert result.to_json()
+
+
+def test_a_wide_file_is_scored_with_its_texts(complaints, jsonl):
+    others = {f"c{at}": at for at in range(9)}
+    rows = [
+        others | {"text": text, "y": {"product": product}, "p": {"product": product.upper()}}
+        for text, product in complaints.select("text", "product").drop_nulls().rows()
+        if ";" not in product
+    ]
+    assert steelyard.score(jsonl(rows), "y", pred="p").metrics["span_f1"].value == 1

@@ -258,3 +258,12 @@ def test_the_task_is_inferred_only_for_values_that_are_copied(complaints, with_s
     ] * 20
     addresses = [f"上海市{district}中山路{at}号" for at, district in enumerate(districts)]
     assert task({"address": addresses, "district": districts}, "district") == "extraction"
+
+
+def test_short_labels_and_tags_that_texts_mention_are_not_extracted(complaints):
+    graded = complaints.select("text").with_columns(grade=pl.Series([*"aeiont"] * 30))
+    assert steelyard.inspect(graded, "grade").task == "multiclass"
+    words = ["the", "my", "is"]
+    tags = [[word for word in words if word in text.split()] for text in complaints["text"]]
+    tagged = complaints.select("text", tags=pl.Series(tags))
+    assert steelyard.inspect(tagged, "tags").task == "multilabel"

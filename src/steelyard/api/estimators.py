@@ -23,7 +23,7 @@ from steelyard.metrics.inputs.tag_arrays import holds_tags, tag_matrices
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs, read_by_schema
 from steelyard.schema.target import Target
-from steelyard.splits.marks import with_groups_or_times
+from steelyard.splits.columns import with_groups_or_times
 from steelyard.tasks.output import ModelOutput
 from steelyard.tasks.reading.labels import choose_positive
 from steelyard.tasks.reading.tags import free_separator

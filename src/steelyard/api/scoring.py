@@ -13,7 +13,7 @@ from steelyard.core.options.shared import GoalOptions, ReadOptions, ScoreOptions
 from steelyard.core.values import Progress, no_progress
 from steelyard.evaluation.goals import goal_of, threshold_goals
 from steelyard.extraction.inference import scores_spans
-from steelyard.io.reader import Data, path_of
+from steelyard.io.reader import Data
 from steelyard.report.charts.drawing import Chart
 from steelyard.report.charts.score import score_charts
 from steelyard.report.page import evaluation_page
@@ -138,8 +138,7 @@ def score(
         by=names(by),
         auc_interval=auc_interval,
     )
-    is_named = options.get("task") == "extraction" or len(truths) > 1 or len(preds) > 1
-    if is_named:
+    if options.get("task") == "extraction" or len(truths) > 1 or len(preds) > 1:
         table = PredictionTable.open(data, pred_file, id, reading)
     else:
         table = open_table(data, pred_file, id, reading, config)
@@ -150,8 +149,6 @@ def score(
         refuse_given(
             score=score, proba=proba, beta=beta, threshold=threshold, **picked(options, GoalOptions)
         )
-        if not is_named and (path := path_of(data)) and path.is_file():
-            table = PredictionTable.open(data, pred_file, id, reading)  # with its texts this time
         result = score_spans(table, config.truth, truths, preds, metric, config.by, lang)
     else:
         require_one("truth", truths)

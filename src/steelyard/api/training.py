@@ -148,7 +148,8 @@ def fit(
     table = read_table(data, picked(options, ReadOptions), expected=resolved.targets)
     running: dict[str, Any] = {"out": out, "force": force, "sources": sources}
     running |= {"jobs": jobs, "cluster": cluster, "progress": progress}
-    if asks_for_extraction(table, resolved, options, sheets):
+    may_extract = estimator is None or resolved.task
+    if may_extract and asks_for_extraction(table, resolved, options, sheets):
         refuse_given(estimator=estimator)
         examples = open_examples(table, resolved, options, sheets)
         return fit_spans(ExtractionJob.of(examples, resolved, test, options), lang=lang, **running)

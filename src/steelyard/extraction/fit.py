@@ -21,7 +21,12 @@ from steelyard.extraction.judging import MISTAKES_SHOWN, SpanTrial, metric_named
 from steelyard.extraction.learning.corpus import MarkedCorpus
 from steelyard.extraction.learning.encoders import encoders_for
 from steelyard.extraction.learning.search import Blend, HeadSearch, bagged, train_heads
-from steelyard.extraction.reading.examples import Examples, read_examples, unlearnable_marks
+from steelyard.extraction.reading.examples import (
+    Examples,
+    nothing_marked,
+    read_examples,
+    unlearnable_marks,
+)
 from steelyard.extraction.results import ExtractionSplit, ExtractionSummary, SavedExtractor
 from steelyard.io.reader import Data, read_table
 from steelyard.language.heads.span_head import SpanHead, blend_of
@@ -106,8 +111,7 @@ def _test_file(examples: Examples, data: Data, recipe: Recipe, reading: ReadOpti
         table, targets, text, separator=recipe.separator, blank=recipe.blank, known=examples.fields
     )
     if not any(test.marks[row].marks for row in test.rows):
-        name = table.source.name
-        raise InputError(Phrase(f"Nothing is marked in {name}.", f"{name} 中没有任何标注。"))
+        raise nothing_marked(table)
     return test
 
 

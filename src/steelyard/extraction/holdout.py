@@ -1,7 +1,7 @@
 """Which marked texts are tested, with copies and groups kept together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -22,8 +22,8 @@ from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import numbered
 from steelyard.schema.target import Target
 from steelyard.search.space.effort import EFFORTS
+from steelyard.splits.columns import with_groups_or_times
 from steelyard.splits.fair import is_fair
-from steelyard.splits.marks import with_groups_or_times
 from steelyard.splits.schemes import as_tested, every_row_in_turn, held_out, validation_folds
 from steelyard.splits.stratified import Fold
 
@@ -63,10 +63,14 @@ def hold_out_texts(
     examples: Examples, reader: ColumnReader, recipe: Recipe, test: Examples | None
 ) -> SpanHoldout:
     seed = recipe.seed or 0
-    split, findings = _with_subject(examples, recipe.split) if test is None else (recipe.split, [])
+    split = structs.replace(recipe.split, repeats=1)  # each text is validated once
+    target = with_groups_or_times(reader, marked_target(examples), split)
+    findings = list[Finding]()
+    if test is None and split.scheme == "auto" and not (split.group or split.time):
+        target, split, findings = _with_subjects(examples, target, split)
     others = [test.texts[row] for row in test.rows] if test else []
     copies = _copies([*examples.texts, *others])
-    target = with_copies(with_groups_or_times(reader, marked_target(examples), split), copies)
+    target = with_copies(target, copies)
     findings += check_copies(target, [examples.text or ""]).findings
     everything = np.arange(len(target.rows))
     most_rows = max(EFFORTS[recipe.effort].rows_all_tested, EFFORTS["standard"].rows_all_tested)
@@ -121,10 +125,10 @@ def _unseen(
     return places[is_new], copies[first:][is_new]
 
 
-def _with_subject(examples: Examples, split: Split) -> tuple[Split, list[Finding]]:
+def _with_subjects(
+    examples: Examples, target: Target, split: Split
+) -> tuple[Target, Split, list[Finding]]:
     """Sentences of one document or one writer share their names, which would flatter a test."""
-    if split.scheme != "auto" or split.group or split.time:
-        return split, []
     table = examples.table
     for name in table.cells.columns:
         if name in (examples.text, *examples.targets) or not names.says(
@@ -133,11 +137,7 @@ def _with_subject(examples: Examples, split: Split) -> tuple[Split, list[Finding
             continue
         groups = numbered(table.column(name).gather(examples.rows))[1]
         sizes = np.bincount(groups[groups >= 0])
-        if (
-            groups.min() >= 0
-            and len(sizes) >= FEWEST
-            and sizes[sizes > 1].sum() >= SOME * len(groups)
-        ):
+        if len(sizes) >= FEWEST and sizes[sizes > 1].sum() >= SOME * len(groups):
             random = remedy("split", "random")
             message = Phrase(
                 f"Texts with the same {quoted(name)} stay on one side of every split, so the score "
@@ -145,7 +145,7 @@ def _with_subject(examples: Examples, split: Split) -> tuple[Split, list[Finding
                 f"{quoted(name)} 相同的文本在每次划分中都留在同一侧，因此得分针对的是新的对象。"
                 f"如果要预测同一批对象的其他文本，请加上 {random}。",
             )
-            return structs.replace(split, group=name), [
-                Finding("repeated-subject", message, (name,))
-            ]
-    return split, []
+            groups = np.where(groups < 0, len(sizes) + np.arange(len(groups)), groups)
+            finding = Finding("repeated-subject", message, (name,))
+            return replace(target, groups=groups), structs.replace(split, group=name), [finding]
+    return target, split, []

@@ -18,7 +18,7 @@ from steelyard.evaluation.comparison import best_of, comparisons_of
 from steelyard.evaluation.results import Comparison, Slice
 from steelyard.extraction.judging import Judgement, SpanTrial, metric_named
 from steelyard.extraction.reading.columns import holds_offsets, text_column
-from steelyard.extraction.reading.examples import Examples, no_text, read_examples
+from steelyard.extraction.reading.examples import Examples, no_text, nothing_marked, read_examples
 from steelyard.extraction.reading.marking import holds_lists, read_marking
 from steelyard.extraction.reading.marks import RowIssue
 from steelyard.extraction.reading.offsets import UTF_16
@@ -95,8 +95,7 @@ class SpanTruth:
         examples = read_examples(table, truth, text, separator=separator, blank=blank)
         rows = examples.rows
         if not len(rows):
-            name = table.source.name
-            raise InputError(Phrase(f"Nothing is marked in {name}.", f"{name} 中没有任何标注。"))
+            raise nothing_marked(table)
         trial = SpanTrial(
             table.row_numbers[rows],
             [examples.texts[row] for row in rows],

@@ -27,6 +27,8 @@ NO_VALUE = (
     *("-", "--", "---", "—", "——", "–", "/", "?", ".", "无", "暂无", "未知", "缺失", "空"),
     *(error.lower() for error in SHEET_ERRORS),
 )
+_NESTED = r"^\s*(?:```\w*\s*)?(?:\[\s*[\[({]|\{)"
+_CELLS_LOOKED_AT = 5000
 
 
 def nameless(cells: pl.Series) -> pl.Series:
@@ -110,3 +112,10 @@ def filled_in(grid: pl.DataFrame, place: int, rows: Ints) -> Bools:
     cells = grid.to_series(place)
     cells = cells if len(rows) == len(cells) else cells.gather(rows)
     return (cells.str.strip_chars_start().str.len_bytes() > 0).fill_null(False).to_numpy()
+
+
+def is_nested(cells: pl.Series) -> bool:
+    """Return whether any of the first cells holds a record, or a list of lists or records."""
+    if cells.dtype != pl.String and not cells.dtype.is_nested():
+        return False
+    return bool(as_text(cells.head(_CELLS_LOOKED_AT)).str.contains(_NESTED).any())

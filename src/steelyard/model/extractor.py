@@ -79,6 +79,8 @@ class Extractor(Part, frozen=True, eq=False, dict=True):
     task: Literal["extraction"] = "extraction"
 
     def __post_init__(self) -> None:
+        if len({*self.classes}) < len(self.classes):
+            raise ValueError("a field is named twice")
         if not self.head.suits(self.readers, len(self.tags.names)):
             raise ValueError("the head does not suit the fields or the encoders")
 

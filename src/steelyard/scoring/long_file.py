@@ -12,7 +12,7 @@ from steelyard.core.arrays import Ints
 from steelyard.core.messages import Phrase
 from steelyard.core.options.shared import ReadOptions
 from steelyard.core.values import Progress
-from steelyard.io.cells import as_text
+from steelyard.io.cells import as_text, is_nested
 from steelyard.io.folders import joined_parts
 from steelyard.io.parquet import ColumnChooser
 from steelyard.io.reader import Data, path_of, read_batches
@@ -51,12 +51,15 @@ def open_table(
     """Read the table whole, unless it is a long file that can be read in batches."""
     if pred_file is not None or id is not None or (path := path_of(data)) is None:
         return PredictionTable.open(data, pred_file, id, reading)
-    # Slices need all rows at once, and a pipe cannot be read again.
-    must_hold = bool(config.by) or not (path.is_file() or path.is_dir())
+    if not (path.is_file() or path.is_dir()):  # a pipe cannot be read again
+        return PredictionTable.of(ColumnReader.open(data, reading, [config.truth.column]))
     shown = partial(config.needed_columns, others=CELLS_SHOWN)
     first = next(batches := _batches_of(data, reading, config, shown))
-    # Sets of tags are not summed block by block.
-    must_hold = must_hold or has_tags(ColumnReader(first, reading), config.truth)
+    scored = filter(first.has, [config.truth.column, config.model.pred or "prediction"])
+    if any(is_nested(first.column(first.locate(name))) for name in scored):  # spans need texts
+        return PredictionTable.of(ColumnReader.open(data, reading, [config.truth.column]))
+    # Slices need all rows at once, and sets of tags are not summed block by block.
+    must_hold = bool(config.by) or has_tags(ColumnReader(first, reading), config.truth)
     held = _whole_or_header(chain([first], batches), must_hold=must_hold)
     return PredictionTable.of(ColumnReader(held, reading))
 

@@ -22,8 +22,8 @@ from steelyard.schema.target import BY_ROW, Target, groups_in, with_weights
 from steelyard.search.lineup import may_fine_tune
 from steelyard.search.problem import Problem
 from steelyard.search.space.effort import EFFORTS
+from steelyard.splits.columns import time_numbers
 from steelyard.splits.fair import is_fair
-from steelyard.splits.marks import time_numbers
 from steelyard.splits.schemes import SHARED_TRAINING, as_tested, every_row_in_turn, held_out
 from steelyard.splits.stratified import Fold
 from steelyard.tasks.catalog import behaviour_of

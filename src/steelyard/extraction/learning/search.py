@@ -92,10 +92,10 @@ class Judged:
 
     @classmethod
     def of(cls, corpus: MarkedCorpus, found: Found) -> "Judged":
+        right = {text: {*corpus.marks[text].marks, *corpus.marks[text].repeats} for text in found}
         rows = [
-            (text, span.probability, Mark(*span[:3]) in marked.marks or span[:3] in marked.repeats)
+            (text, span.probability, Mark(*span[:3]) in right[text])
             for text, spans in found.items()
-            for marked in [corpus.marks[text]]
             for span in spans
         ]
         texts, marginals, is_right = np.array(rows, np.float64).reshape(-1, 3).T

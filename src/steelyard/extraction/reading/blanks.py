@@ -22,34 +22,34 @@ def unmarked_rows(
     marking: Marking, texts: Sequence[str], blank: BlankMeaning | None, *, in_progress: bool
 ) -> Bools:
     """`in_progress` says that some rows are known to await marking."""
-    is_empty = np.array([not own.marks and not own.lost for own in marking.rows])
     is_blank = marking.is_blank
+    is_empty = np.array([not own.marks and not own.lost for own in marking.rows])
+    is_empty[[*marking.unreadable]] = False
     if blank == "no-tag":
         return marking.is_untouched
-    has_text = np.array([bool(text.strip()) for text in texts])
-    empty, filled = np.flatnonzero(is_empty & has_text), np.flatnonzero(~is_empty)
-    if not len(filled):
+    if is_empty.all():
         return is_empty if in_progress else is_blank
-    if not len(empty):
-        return is_blank if blank else marking.is_untouched
+    others_say_none = is_blank.any() and (is_empty & ~is_blank).any()
+    if blank == "unlabelled" or others_say_none:
+        return is_blank
 
-    # Markers work from the top, so a long run at the end is what they have not reached.
-    is_last = np.arange(len(texts)) > filled[-1]
-    usual = (is_empty[~is_last].sum() + 1) / (filled[-1] + 3)
-    ends_in_run = usual ** is_last.sum() < _BY_CHANCE
-    if blank or (is_blank.any() and (is_empty & ~is_blank).any()):  # others say outright: none
+    def look_unmarked(rows: Bools) -> bool:
+        with_text = rows & [bool(text.strip()) for text in texts]
+        return _hold_values(np.flatnonzero(with_text), np.flatnonzero(~is_empty), marking, texts)
+
+    is_unreached = _run_at_end(is_empty)
+    # doccano writes [] for both, so a run of those needs more to show that it is unmarked.
+    is_unreached &= bool(in_progress or is_blank.any() or look_unmarked(is_unreached))
+    if (in_progress and not is_unreached.any()) or look_unmarked(is_blank & ~is_unreached):
         return is_blank
-    if ends_in_run:
-        # doccano writes [] for both.
-        last = empty[is_last[empty]]
-        is_pending = in_progress or is_blank.any() or _hold_values(last, filled, marking, texts)
-        others = empty[~is_last[empty] & is_blank[empty]]
-        if _hold_values(others, filled, marking, texts):
-            return is_blank
-        return marking.is_untouched | (is_last & is_pending)
-    if in_progress or _hold_values(empty[is_blank[empty]], filled, marking, texts):
-        return is_blank
-    return marking.is_untouched
+    return marking.is_untouched | is_unreached
+
+
+def _run_at_end(is_empty: Bools) -> Bools:
+    """Mark the last empty rows, if they are too many for chance. Markers work from the top."""
+    reached = np.flatnonzero(~is_empty)[-1] + 1
+    usual = (is_empty[:reached].sum() + 1) / (reached + 2)
+    return (np.arange(len(is_empty)) >= reached) & (usual ** (len(is_empty) - reached) < _BY_CHANCE)
 
 
 def _hold_values(empty: Ints, filled: Ints, marking: Marking, texts: Sequence[str]) -> bool:

@@ -14,6 +14,7 @@ _FIELD = ("label", "labels", "type", "entity_type", "entity_group", "tag", "cate
 _VALUE = ("text", "value", "word", "span", "mention", "name")
 _EITHER = "entity"  # a type to some writers, and the value to others
 _WRAPPERS = ("entities", "spans", "ents", "label", "labels")
+_HALF_EMOJI = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")  # as a cut leaves it
 _STRUCTURED = re.compile(r"\s*(?:```(?:json)?\s*)?(\[\s*[\[({\]].*|\{.*?)\s*(?:```\s*)?", re.S)
 
 
@@ -51,6 +52,7 @@ def annotations_in(cell: str, column: str) -> list[Annotation] | None:
 
 
 def _parsed(written: str) -> Any:
+    written = _HALF_EMOJI.sub(lambda found: found[1] or "", written)
     try:
         return json.loads(written)
     except ValueError:  # pandas saves a list as Python prints it
@@ -140,7 +142,8 @@ def _of_record(item: dict[Any, Any], column: str) -> Iterator[WrittenSpan]:
     offsets = None if start is None or end is None else (start, end)
     fields = first(_FIELD)
     value = first(_VALUE if fields is None else (*_VALUE, _EITHER))
-    if offsets is None and value is None:
+    is_bare = fields is None and _EITHER not in record and record.keys() != {"text"}
+    if offsets is None and (value is None or is_bare):
         yield from _spans(item, column)  # a field for each key
         return
     fields = record.get(_EITHER, column) if fields is None else fields

@@ -6,10 +6,12 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import polars as pl
 
-from steelyard.extraction.reading.cells import WrittenSpan, is_structured
+from steelyard.audit.evidence import HALF
+from steelyard.extraction.reading.cells import WrittenSpan
 from steelyard.extraction.reading.marking import holds_lists, written_rows
 from steelyard.extraction.reading.marks import RowIssues
 from steelyard.extraction.reading.searching import SearchedText, plain
+from steelyard.io.cells import as_text
 from steelyard.io.table import Table
 from steelyard.model.extractor import texts_in
 from steelyard.schema.kinds import infer_kind, is_named_id
@@ -23,9 +25,7 @@ _FEWEST_VALUES = 6  # fewer different ones are classes, which texts may well men
 def _marked_sample(table: Table, columns: Sequence[str]) -> Table:
     is_filled = np.zeros(len(table), bool)
     for name in columns:
-        cells = table.column(name)
-        has_value = ~cells.is_in(["", "[]"]) if cells.dtype == pl.String else cells.is_not_null()
-        is_filled |= has_value.fill_null(False).to_numpy()
+        is_filled |= (~as_text(table.column(name)).is_in(["", "[]"])).fill_null(False).to_numpy()
     rows = np.flatnonzero(is_filled)
     return table.take(rows[:: len(rows) // _ROWS_LOOKED_AT + 1])
 
@@ -49,17 +49,20 @@ def _fit(span: WrittenSpan, text: SearchedText) -> float:
     return (end <= len(text.text.encode())) * (0.99 + 0.01 * text.is_whole(start, end))
 
 
+def _mean_fit(sample: Table, columns: Sequence[str], texts: Sequence[str]) -> float:
+    searched = [*map(SearchedText, texts)]
+    rows = zip(written_rows(sample, columns, searched, RowIssues()), searched, strict=True)
+    found = [_fit(span, text) for row, text in rows for span in row.spans]
+    return sum(found) / max(len(found), 1)
+
+
 def text_column(
     table: Table, columns: Sequence[str], excluded: Collection[str] = ()
 ) -> tuple[str | None, bool]:
     """Return the column that these columns' marks fit best, and whether they fit it well."""
     sample = _marked_sample(table, columns)
-    fits = {}
-    for name in _candidates(sample if len(sample) else table, {*columns, *excluded}):
-        texts = [*map(SearchedText, texts_in(sample, name))]
-        rows = zip(written_rows(sample, columns, texts, RowIssues()), texts, strict=True)
-        found = [_fit(span, text) for row, text in rows for span in row.spans]
-        fits[name] = sum(found) / max(len(found), 1)
+    names = _candidates(sample if len(sample) else table, {*columns, *excluded})
+    fits = {name: _mean_fit(sample, columns, texts_in(sample, name)) for name in names}
     best = max(fits, key=fits.__getitem__, default=None)
     return best, best is not None and fits[best] >= _FITTING
 
@@ -81,13 +84,18 @@ def is_extraction(table: Table, columns: Sequence[str], excluded: Collection[str
         return True
     sample = _marked_sample(table, columns)
     cells = [cell for name in columns for cell in texts_in(sample, name) if cell.strip()]
-    are_lists = any(map(is_structured, cells))
+    are_lists = holds_lists(cells)
     if not are_lists and len({*map(plain, cells)}) < _FEWEST_VALUES:
         return False
     if len(columns) == 1 and infer_kind(columns[0], sample.column(columns[0])) == "number":
         return False
     text, fits = text_column(table, columns, excluded)
     if text is None or not fits:
+        return False
+    # A short label, such as a grade, is in any text.
+    texts = texts_in(sample, text)
+    half = len(texts) // 2
+    if not are_lists and _mean_fit(sample, columns, [*texts[half:], *texts[:half]]) > HALF:
         return False
     return are_lists or len(columns) > 1 or not _is_pasted(sample, columns[0], text)
 

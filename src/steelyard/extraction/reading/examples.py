@@ -175,3 +175,8 @@ def no_text(table: Table, targets: Sequence[str]) -> InputError:
         ),
         Phrase(f"Keep each text in its row ({kind}).", f"请把文本放在对应的行中（{kind}）。"),
     )
+
+
+def nothing_marked(table: Table) -> InputError:
+    name = table.source.name
+    return InputError(Phrase(f"Nothing is marked in {name}.", f"{name} 中没有任何标注。"))

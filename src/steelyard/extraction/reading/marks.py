@@ -8,7 +8,7 @@ from typing import NamedTuple
 from steelyard.core.findings import Finding, Severity
 from steelyard.core.messages import Phrase, counted, quoted
 from steelyard.io.table import Table
-from steelyard.metrics.spans.tally import Mark
+from steelyard.metrics.spans.tally import Mark, paired_marks
 
 _MOST_RUNS = 30
 
@@ -23,13 +23,13 @@ class TextMarks:
     def against(self, truth: "TextMarks") -> list[Mark]:
         """Return these as answers. A value without offsets is right at any of its occurrences."""
         wanted = set(truth.marks)
+        occurrences = {mark: [mark] for mark in self.marks}
+        for other, mark in self.repeats.items():
+            occurrences[mark].append(other)
         answers = set[Mark]()
-        for mark in self.marks:
-            places = [mark, *(other for other in self.repeats if self.repeats[other] == mark)]
-            places = [
-                place if place in wanted else truth.repeats.get(place, place) for place in places
-            ]
-            near = [p for p in places if any(p.field == m.field and p.overlaps(m) for m in wanted)]
+        for places in occurrences.values():
+            places = [p if p in wanted else truth.repeats.get(p, p) for p in places]
+            near = [guess for _, guess in paired_marks(truth.marks, places)] if places[1:] else []
             answers.update(wanted.intersection(places) or (near or places)[:1])
         # One that is not in the text is wrong, and overlaps nothing.
         nowhere = [Mark(-at - 2, -at - 1, field) for at, (field, _) in enumerate(self.lost)]

@@ -117,11 +117,8 @@ def _fit(text: SearchedText, span: WrittenSpan, stretch: Stretch | None) -> int:
         return _MISSES
     if not has_chinese(text.text[start:end]):
         return _FITS
-    import rjieba
-
-    edges = {0, *accumulate(map(len, rjieba.cut(text.text)))}
     is_bare = text.text[start].isalnum() and text.text[end - 1].isalnum()
-    return _FITS if is_bare and {start, end} <= edges else _CUTS_CHINESE_WORD
+    return _FITS if is_bare and {start, end} <= text.word_edges else _CUTS_CHINESE_WORD
 
 
 def _is_at(value: str, found: str) -> bool:

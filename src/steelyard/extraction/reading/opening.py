@@ -29,7 +29,7 @@ def asks_for_extraction(
     if len(recipe.targets) > 1 and all(tidy(table.column(n)).is_null().all() for n in present):
         return True  # fields that nobody has marked yet
     # These options are for classes and amounts.
-    is_open = recipe.positive is None and not recipe.goal and not recipe.candidates
+    is_open = recipe.positive is None and not (recipe.goal or recipe.candidates or recipe.weight)
     return is_open and bool(present) and is_extraction(table, present, _dropped(table, options))
 
 

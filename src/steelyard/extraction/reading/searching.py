@@ -3,14 +3,16 @@
 import re
 import unicodedata
 from datetime import date
+from decimal import Decimal
 from functools import cache, cached_property
-from itertools import permutations
+from itertools import accumulate, permutations
+from math import isclose
 
+from steelyard.language.heads.token_states import AS_TYPED
 from steelyard.language.heads.windows import markable_units
 
 Stretch = tuple[int, int]
 
-_AS_TYPED = str.maketrans("“”‘’—–", "\"\"''--")
 _NUMBER = re.compile(r"(?<![\d.])(\d+(?:,\d{3})*(?:\.\d+)?)(%?)")
 _ISO_DATE = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -18,7 +20,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 
 @cache
 def _plain_character(character: str) -> str:
-    parts = unicodedata.normalize("NFKD", character).casefold().translate(_AS_TYPED)
+    parts = unicodedata.normalize("NFKD", character).casefold().translate(AS_TYPED)
     return "".join(c for c in parts if not c.isspace() and unicodedata.category(c) != "Cf")
 
 
@@ -44,6 +46,13 @@ class SearchedText:
     def _edges(self) -> tuple[set[int], set[int]]:
         units = markable_units(self.text)
         return {unit.start for unit in units}, {unit.end for unit in units}
+
+    @cached_property
+    def word_edges(self) -> set[int]:
+        """Where jieba's words begin and end."""
+        import rjieba
+
+        return {0, *accumulate(map(len, rjieba.cut(self.text)))}
 
     def is_whole(self, start: int, end: int) -> bool:
         """Return whether a stretch cuts no word or number, and has no space at an end."""
@@ -77,10 +86,10 @@ class SearchedText:
             return []
         places = []
         for found in _NUMBER.finditer(self.text):
-            number = float(found[1].replace(",", ""))
-            if number == float(value):
+            number = Decimal(found[1].replace(",", ""))
+            if number == Decimal(value):
                 places.append(found.span(1))
-            elif found[2] and round(number / 100, 12) == round(float(value), 12):
+            elif found[2] and isclose(number / 100, Decimal(value)):
                 places.append(found.span())
         return places
 

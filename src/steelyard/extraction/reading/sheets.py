@@ -58,7 +58,10 @@ def field_cells(
 
 def is_marking_sheet(table: Table, data: Data) -> bool:
     sheet = read_table(data)
-    return sheet.has(checked_column(table)) and sheet.has(own_columns(table)[2])
+    suggested = own_columns(table)[1]
+    if not (sheet.has(checked_column(table)) and sheet.has(suggested)):
+        return False
+    return holds_lists(texts_in(sheet, suggested))
 
 
 def with_sheet(examples: Examples, data: Data, separator: str | None) -> Examples:

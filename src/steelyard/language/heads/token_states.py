@@ -31,7 +31,7 @@ _UNIT = regex.compile(
 _PICTURE = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]")
 # The Chinese encoder met its marks in full width, and has no curly quotes and few emoji.
 _AS_PRINTED = str.maketrans(",!?:;()“”‘’—…", '，！？：；（）""""－⋯')
-_AS_TYPED = str.maketrans("“”‘’—–", "\"\"''--")
+AS_TYPED = str.maketrans("“”‘’—–", "\"\"''--")
 _ANY_PICTURE = "★"
 _MOST_PIECES = 4  # of a long word or a link, which would only crowd out its neighbours
 FLAGS = 4
@@ -107,7 +107,7 @@ def _pieces(vocabulary: Vocabulary, unit: str, follows_space: bool, is_chinese: 
     if _PICTURE.match(unit):
         form = _ANY_PICTURE
     else:
-        marks = _AS_PRINTED if is_chinese else _AS_TYPED
+        marks = _AS_PRINTED if is_chinese else AS_TYPED
         form = unit if unit[0].isalnum() or unit[-1].isalpha() else unit[0]
         form = unicodedata.normalize("NFKC", form.translate(marks)).translate(marks)
     pieces = vocabulary.pieces(form, follows_space=follows_space)

@@ -1,8 +1,10 @@
 """Precision, recall and F1 of marked spans: exact, as seqeval counts them, and overlapping."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -33,12 +35,14 @@ def paired_marks(truth: Marks, predicted: Marks) -> Iterator[tuple[Mark, Mark]]:
     """Pair marks of one field that overlap, each at most once, and equal ones first."""
     exact = set(truth) & set(predicted)
     yield from ((mark, mark) for mark in sorted(exact))
-    free = sorted(set(predicted) - exact, key=lambda mark: (mark.end, mark))
-    for mark in sorted(set(truth) - exact, key=lambda mark: (mark.end, mark)):
-        for guess in free:
-            if guess.field == mark.field and guess.overlaps(mark):
-                free.remove(guess)
-                yield mark, guess
+    end_of = attrgetter("end")
+    free = sorted(sorted(set(predicted) - exact), key=end_of)
+    longest = max((guess.end - guess.start for guess in free), default=0)
+    for mark in sorted(sorted(set(truth) - exact), key=end_of):
+        reach = (bisect_right(free, end, key=end_of) for end in (mark.start, mark.end + longest))
+        for at in range(*reach):
+            if free[at].field == mark.field and free[at].overlaps(mark):
+                yield mark, free.pop(at)
                 break
 
 

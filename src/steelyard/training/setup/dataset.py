@@ -37,7 +37,7 @@ from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import Inputs, choose_inputs
 from steelyard.schema.measured import Measured, measure_columns, row_keys
 from steelyard.schema.target import BY_ROW, Target, unlabelled, with_weights
-from steelyard.splits.marks import with_groups_or_times
+from steelyard.splits.columns import with_groups_or_times
 from steelyard.tasks.behaviour import LABEL_MORE
 from steelyard.tasks.catalog import behaviour_of
 from steelyard.tasks.reading.blank_tags import separator_of
