@@ -177,7 +177,9 @@ def test_marking_can_begin_with_no_column_at_all(complaints):
 
 def test_what_does_not_apply_is_refused(extracted, complaints):
     calls = {
-        "weight.* does not apply": lambda: steelyard.fit(complaints, FIELDS, weight="order"),
+        "weight.* does not apply": lambda: steelyard.fit(
+            complaints, FIELDS, task="extraction", weight="order"
+        ),
         "reasons.* does not apply": lambda: steelyard.predict(extracted.model, ["a"], reasons=2),
         "extracts values": lambda: steelyard.explain(extracted.model, ["a"]),
         "need at least 10": lambda: steelyard.fit(complaints.head(8), FIELDS),

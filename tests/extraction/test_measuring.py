@@ -177,3 +177,37 @@ def test_a_wide_file_is_scored_with_its_texts(complaints, jsonl):
         if ";" not in product
     ]
     assert steelyard.score(jsonl(rows), "y", pred="p").metrics["span_f1"].value == 1
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        'Here is [the] answer: {"product": "fan", "fault": "hums"}. Enjoy!',
+        '<think>maybe {"product": "my"}</think>{"product": "fan", "fault": "hums"}',
+        "product: fan\n- **fault**: hums",
+        '{"result": {"product": "fan", "fault": ["hums"]}}',
+        '{"product": "fan", "fault": "hums", "confidence": 0.9, "owner": "My"}',
+    ],
+)
+def test_a_language_models_answer_is_read_among_its_other_words(answer):
+    row = {"text": "My fan hums", "product": "fan", "fault": "hums"}
+    rows = [row | {"p": cell} for cell in (answer, "Sorry, I cannot help.", "Sorry")]
+    metrics = steelyard.score(rows, ["product", "fault"], pred="p").metrics
+    assert (metrics["span_precision"].value, metrics["span_recall"].value) == (
+        1,
+        pytest.approx(1 / 3),
+    )
+
+
+def test_a_file_of_spans_is_scored_from_the_command_line(cli, with_spans, jsonl):
+    path = jsonl([row | {"p": row["label"]} for row in with_spans])
+    done = cli("score", path, "--truth", "label", "--pred", "p", "--json")
+    assert json.loads(done.stdout)["metrics"]["span_f1"]["value"] == 1
+
+
+def test_columns_that_predict_wrote_go_by_their_names(complaints):
+    table = complaints.with_columns(prediction_fault="fault", prediction_product="product")
+    result = steelyard.score(
+        table, ["product", "fault"], pred=["prediction_fault", "prediction_product"]
+    )
+    assert result.metrics["span_f1"].value == 1

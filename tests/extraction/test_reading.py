@@ -84,7 +84,7 @@ def test_a_value_that_is_not_there_leaves_its_row_out_and_many_are_refused(csv_f
     lines = [f"the lamp {n} is bent,lamp" for n in range(9)]
     examples = read(csv_file("\n".join(["text,label", *lines, "the fan,kettle"])))
     assert len(examples.rows) == 9
-    assert "row 11; the first is 'kettle'" in said(examples, "value-not-found")
+    assert "row 11; the first is 'label: kettle'" in said(examples, "value-not-found")
     with pytest.raises(steelyard.InputError, match=r"not in its text \(row 2-10"):
         read(csv_file("\n".join(["text,label", *(line + "shade" for line in lines)])))
 
@@ -267,3 +267,53 @@ def test_short_labels_and_tags_that_texts_mention_are_not_extracted(complaints):
     tags = [[word for word in words if word in text.split()] for text in complaints["text"]]
     tagged = complaints.select("text", tags=pl.Series(tags))
     assert steelyard.inspect(tagged, "tags").task == "multilabel"
+
+
+def real_rows(data, name, count=200):
+    cells = read_table(data / f"spans_{name}.jsonl.gz").cells.head(count)
+    return [{"text": text, "label": json.loads(label)} for text, label, _ in cells.rows()]
+
+
+def moved(rows, start, end):
+    return [r | {"label": [[s + start, e + end, k] for s, e, k in r["label"]]} for r in rows]
+
+
+@pytest.mark.parametrize("name", ["zh_resume", "zh_cosmetics", "zh_weibo", "en_music", "en_wnut"])
+def test_right_offsets_raise_no_doubt_and_wrong_ones_do(data, name):
+    rows = real_rows(data, name, 1500)
+    assert not {f.code for f in read(rows).findings} & {"offsets-mended", "offsets-unsure"}
+    padded = [row | {"text": row["text"] + " . ."} for row in rows[:200]]
+    assert said(read(moved(padded, 3, 3)), "offsets-unsure")
+
+
+def test_a_merged_export_that_counts_otherwise_is_mended(data):
+    rows = real_rows(data, "zh_resume")
+    examples = read(rows[:140] + moved(rows[140:], 0, -1))
+    right = [
+        own.marks == sorted(map(tuple, row["label"]))
+        for own, row in zip(examples.marks, rows, strict=True)
+    ]
+    assert sum(right) >= 198
+
+
+def test_endings_that_a_marker_leaves_out_are_not_put_back():
+    cities = ["北京", "上海", "南京", "杭州", "成都"] * 20
+    rows = [{"text": f"住在{city}市的人", "label": [[2, 4, "city"]]} for city in cities]
+    assert values(read(rows)) == [("北京", "city")]
+
+
+def test_offsets_that_cut_most_words_are_refused(with_spans):
+    with pytest.raises(steelyard.InputError, match="inside a word"):
+        steelyard.fit(moved([r | {"text": r["text"] + " . ."} for r in with_spans], 2, 2), "label")
+
+
+def test_a_field_whose_marking_stops_half_way_is_not_learned_as_absent(complaints):
+    stopped = complaints.with_columns(fault=pl.when(pl.int_range(pl.len()) < 100).then("fault"))
+    assert read(stopped, "product", "fault").rows.max() < 100
+    by_order = read(complaints.sort("order", nulls_last=True), "product", "order")
+    assert len(by_order.rows) >= 174
+
+
+def test_conll_with_bare_types(csv_file):
+    examples = read(csv_file("My\tO\ndesk\tP\nlamp\tP\nis\tO\n\nIt\tO\nis\tO\n"))
+    assert values(examples) == [("desk lamp", "P")]

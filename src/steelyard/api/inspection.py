@@ -78,7 +78,7 @@ def inspect(
 
 
 def _of_marks(examples: "Examples", options: InspectOptions) -> InspectSummary:
-    from steelyard.extraction.reading.examples import unlearnable_marks
+    from steelyard.extraction.reading.examples import some_values, unlearnable_marks
 
     plain = inspect_dataset(read_dataset(examples.table, Recipe(format=RECIPE_FORMAT), options))
     target = Phrase("it is the target", "它是目标列")
@@ -96,7 +96,7 @@ def _of_marks(examples: "Examples", options: InspectOptions) -> InspectSummary:
     return structs.replace(
         plain,
         columns=columns,
-        findings=[*examples.findings, *unlearnable_marks(examples)],
+        findings=[*some_values(examples), *examples.findings, *unlearnable_marks(examples)],
         task="extraction",
         target=TargetSummary(", ".join(examples.targets), "text", unmarked, dict(counts)),
         classes=examples.fields,

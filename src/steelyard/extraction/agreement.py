@@ -90,7 +90,7 @@ def read_markers(
         # A row of a long table is a marker's answer, even if it is blank.
         is_rated = ~(marking.is_untouched if is_long or blank == "no-tag" else marking.is_blank)
         is_rated[broken_rows(marking, table, int(is_rated.sum()), text)] = False
-        findings += marking.issues.findings(table, [name])
+        findings += marking.issues.of_columns(table, [name])
         for at in np.flatnonzero(is_rated).tolist():
             marks.setdefault(items[at], {})[raters[at] if is_long else name] = marking.rows[at]
     return MarkedItems(table, text, named, marks, findings)

@@ -1,6 +1,6 @@
 """The path of an extractor's fit: read, split, encode, search, test, report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,7 @@ class ExtractionJob:
             if getattr(recipe, name) is not None:
                 raise not_for_extraction(name)
         _require_learnable(examples)
+        examples = replace(examples, findings=[*examples.findings, *unlearnable_marks(examples)])
         if test is None and recipe.tested_on:
             raise needs_test_file(recipe.tested_on)
         reading = picked(options, ReadOptions)
@@ -183,7 +184,6 @@ def fit_extractor(
         *findings,
         *holdout.findings,
         *examples.findings,
-        *unlearnable_marks(examples),
         *(job.test.findings if job.test else ()),
     ]
     summary = ExtractionSummary(

@@ -13,9 +13,7 @@ def scores_spans(
     if task:
         return task == "extraction"
     if len(truth) > 1:
-        from steelyard.extraction.reading.columns import is_extraction
-
-        return is_extraction(table, [*map(table.find, truth)], pred)
+        return True
     return holds_spans(table, truth) or holds_spans(answers, pred or ["prediction"])
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -18,10 +19,10 @@ from steelyard.evaluation.comparison import best_of, comparisons_of
 from steelyard.evaluation.results import Comparison, Slice
 from steelyard.extraction.judging import Judgement, SpanTrial, metric_named
 from steelyard.extraction.reading.columns import holds_offsets, text_column
+from steelyard.extraction.reading.counting import UTF_16
 from steelyard.extraction.reading.examples import Examples, no_text, nothing_marked, read_examples
 from steelyard.extraction.reading.marking import holds_lists, read_marking
-from steelyard.extraction.reading.marks import RowIssue
-from steelyard.extraction.reading.offsets import UTF_16
+from steelyard.extraction.reading.marks import RowIssue, RowIssues, TextMarks
 from steelyard.extraction.results import SpanScoreSummary
 from steelyard.io.table import Table
 from steelyard.model.extractor import Extractor, texts_in
@@ -37,6 +38,11 @@ _INVENTED = RowIssue(
     Phrase("a predicted value or span is not in its text", "预测的值或片段不在文本中"),
     _WRONG,
     "warning",
+)
+_UNASKED = RowIssue(
+    "other-fields",
+    Phrase("the prediction has a field that the truth has not", "的预测中有真实标注里没有的字段"),
+    Phrase("It was not judged.", "这些字段不参与评分。"),
 )
 _UNREADABLE = RowIssue(
     "unreadable-spans",
@@ -107,39 +113,54 @@ class SpanTruth:
         return cls(examples, answers, rows, trial, [*examples.findings])
 
     def judge(self, columns: Sequence[str], separator: str | None) -> Judgement:
-        """Columns of values go with the truth's fields in their order.
-
-        Offsets are mended only as the truth's are: an answer that is off by one is wrong.
-        """
+        """Offsets are mended only as the truth's are: an answer that is off by one is wrong."""
         examples, answers = self.examples, self.answers.take(self.rows)
         if len(columns) > 1 and all(holds_lists(texts_in(answers, name)) for name in columns):
             raise _several_models(columns)
-        fields = examples.targets if len(columns) == len(examples.targets) else columns
-        if holds_lists(texts_in(examples.table, examples.targets[0])):
-            own = [name.removeprefix("prediction_") for name in columns]
-            fields = examples.fields if len(examples.fields) == len(columns) == 1 else own
         marking = read_marking(
             answers,
             columns,
             self.trial.texts if examples.text else None,
             separator=separator,
-            fields=fields,
+            fields=self._fields_of(columns),
             known=examples.fields,
             countings=[UTF_16, examples.counting],
         )
         if marking.fields and examples.fields and not {*marking.fields} & {*examples.fields}:
             raise _no_shared_field(columns, marking.fields, examples.fields)
-        for place, own_marks in enumerate(marking.rows):
-            for _, value in own_marks.lost:
-                marking.issues.add(_INVENTED, place, value)
+        judged = [self._judged_part(own, at, marking.issues) for at, own in enumerate(marking.rows)]
         for place, cell in marking.unreadable.items():
             marking.issues.add(_UNREADABLE, place, cell)
-        of_column = Phrase(f"Column {listed(columns)}:", f"{listed(columns)} 列：")
-        self.findings += [
-            Finding(found.code, of_column + found.message, found.columns, found.severity)
-            for found in marking.issues.findings(answers, columns)
-        ]
-        return self.trial.judge(marking.rows)
+        self.findings += marking.issues.of_columns(answers, columns)
+        return self.trial.judge(judged)
+
+    @cached_property
+    def _has_lists(self) -> bool:
+        return holds_lists(texts_in(self.examples.table, self.examples.targets[0]))
+
+    def _fields_of(self, columns: Sequence[str]) -> Sequence[str | None]:
+        """Columns of values go with the truth's fields by their names, or else in their order."""
+        fields = self.examples.fields if self._has_lists else self.examples.targets
+        named = [name.removeprefix("prediction_") for name in columns]
+        if {*named} <= {*fields}:
+            return named
+        if len(columns) == len(fields):
+            return fields
+        return named if columns[1:] else [None]
+
+    def _judged_part(self, answer: TextMarks, place: int, issues: RowIssues) -> TextMarks:
+        """Pass over a field that the truth has no column for, and a key such as "confidence"."""
+        fields = {*self.trial.fields, *self.examples.targets}
+        marks = [mark for mark in answer.marks if self._has_lists or mark.field in fields]
+        lost = [(field, value) for field, value in answer.lost if field in fields]
+        for field, _ in sorted({*answer.lost} - {*lost}):
+            issues.add(_UNASKED, place, field)
+        for mark in sorted({*answer.marks} - {*marks}):
+            issues.add(_UNASKED, place, mark.field)
+        for pair in lost:
+            issues.add(_INVENTED, place, ": ".join(pair))
+        kept = set(marks)
+        return TextMarks(marks, {p: m for p, m in answer.repeats.items() if m in kept}, lost)
 
     def run(self, models: Mapping[str, Extractor]) -> dict[str, Judgement]:
         """Judge saved models, on the texts that none of them was trained on."""

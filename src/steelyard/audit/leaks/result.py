@@ -10,6 +10,12 @@ from steelyard.core.messages import Advice, Phrase, brief, listed, option, quote
 from steelyard.metrics.families import Metric
 from steelyard.search.problem import Problem
 
+_TASK = option("task", "extraction")
+_OR_EXTRACT = Phrase(
+    f"To find those words in new texts instead, add {_TASK}.",
+    f"如果是想从新的文本中找出这些词，请加上 {_TASK}。",
+)
+
 
 @dataclass(frozen=True)
 class Leaks:
@@ -92,7 +98,7 @@ class Leaks:
                 f"其余文字保留：{scores:zh}",
                 Advice("keep", (name,)),
             )
-            findings += _warn("leak", message, [name])
+            findings += _warn("leak", message + _OR_EXTRACT, [name])
         kept = Phrase(
             f"Kept {listed(self.kept)} on request. The score holds only if that is known "
             "in advance.",

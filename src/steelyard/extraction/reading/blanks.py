@@ -4,14 +4,18 @@ Learning from an unmarked row would teach a model to miss things.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from steelyard.audit.evidence import SOME
+from steelyard.audit.evidence import MOST, SOME
 from steelyard.core.arrays import Bools, Ints
 from steelyard.core.recipe import BlankMeaning
 from steelyard.extraction.reading.lookup import IndexedText, ValueLookup
 from steelyard.extraction.reading.marking import Marking
+from steelyard.extraction.reading.marks import TextMarks
+from steelyard.extraction.reading.searching import plain
 
 _BY_CHANCE = 1e-3
 _ROWS_LOOKED_AT = 1000
@@ -34,8 +38,11 @@ def unmarked_rows(
         return is_blank
 
     def look_unmarked(rows: Bools) -> bool:
-        with_text = rows & [bool(text.strip()) for text in texts]
-        return _hold_values(np.flatnonzero(with_text), np.flatnonzero(~is_empty), marking, texts)
+        empty = np.flatnonzero(rows & [bool(text.strip()) for text in texts])
+        if len(empty) < _FEWEST_KNOWN:
+            return False
+        in_empty, in_filled = _known_shares(empty, np.flatnonzero(~is_empty), marking, texts)
+        return in_empty >= max(in_filled / 2, SOME, _FEWEST_KNOWN / len(empty))
 
     is_unreached = _run_at_end(is_empty)
     # doccano writes [] for both, so a run of those needs more to show that it is unmarked.
@@ -45,6 +52,35 @@ def unmarked_rows(
     return marking.is_untouched | is_unreached
 
 
+def unreached_by_field(
+    marking: Marking, field: str, texts: Sequence[str], rows: Ints
+) -> tuple[Ints, bool]:
+    """Return the last of these rows if a field is blank in too many, and whether it was left off.
+
+    It was not if the sheet is sorted by that field, or if its usual values are not in those rows.
+    """
+    own = [TextMarks([mark for mark in row.marks if mark.field == field]) for row in marking.rows]
+    is_empty = np.array([not own[row].marks for row in rows])
+    if is_empty.all():
+        return rows[:0], False
+    last = rows[_run_at_end(is_empty)]
+    filled = rows[~is_empty]
+    values = [plain(texts[row][slice(*own[row].marks[0][:2])]) for row in filled]
+    if not len(last) or _is_sorted(values):
+        return last, False
+    in_last, in_filled = _known_shares(last, filled, replace(marking, rows=own), texts)
+    return last, in_filled < SOME or in_last >= in_filled / 2
+
+
+def _is_sorted(values: Sequence[str]) -> bool:
+    """Chinese Excel sorts by pinyin, which is nearly the order of GB 18030."""
+    for encoding in ("utf-8", "gb18030"):
+        rises = np.mean([a <= b for a, b in pairwise(v.encode(encoding) for v in values)] or [1])
+        if not 1 - MOST < rises < MOST:
+            return True
+    return False
+
+
 def _run_at_end(is_empty: Bools) -> Bools:
     """Mark the last empty rows, if they are too many for chance. Markers work from the top."""
     reached = np.flatnonzero(~is_empty)[-1] + 1
@@ -52,10 +88,10 @@ def _run_at_end(is_empty: Bools) -> Bools:
     return (np.arange(len(is_empty)) >= reached) & (usual ** (len(is_empty) - reached) < _BY_CHANCE)
 
 
-def _hold_values(empty: Ints, filled: Ints, marking: Marking, texts: Sequence[str]) -> bool:
-    """Return whether empty rows have known values at least half as often as filled rows do."""
-    if len(empty) < _FEWEST_KNOWN:
-        return False
+def _known_shares(
+    empty: Ints, filled: Ints, marking: Marking, texts: Sequence[str]
+) -> tuple[float, float]:
+    """Return the shares of the empty and the filled rows that have a value of another row's."""
     empty, filled = (rows[:: len(rows) // _ROWS_LOOKED_AT + 1].tolist() for rows in (empty, filled))
     indexed = {row: IndexedText.of(texts[row]) for row in (*empty, *filled)}
     lookup = ValueLookup([indexed[row] for row in filled], [marking.rows[row] for row in filled])
@@ -66,6 +102,6 @@ def _hold_values(empty: Ints, filled: Ints, marking: Marking, texts: Sequence[st
         values = map(text.value, lookup.marks(text))
         return any(lookup.counts[value] > own.count(value) for value in values)
 
-    in_empty, in_filled = (sum(map(has_known_value, rows)) for rows in (empty, filled))
-    is_common = in_empty >= max(_FEWEST_KNOWN, SOME * len(empty))
-    return is_common and in_empty / len(empty) >= in_filled / len(filled) / 2
+    return sum(map(has_known_value, empty)) / len(empty), sum(map(has_known_value, filled)) / len(
+        filled
+    )

@@ -15,7 +15,7 @@ _VALUE = ("text", "value", "word", "span", "mention", "name")
 _EITHER = "entity"  # a type to some writers, and the value to others
 _WRAPPERS = ("entities", "spans", "ents", "label", "labels")
 _HALF_EMOJI = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")  # as a cut leaves it
-_STRUCTURED = re.compile(r"\s*(?:```(?:json)?\s*)?(\[\s*[\[({\]].*|\{.*?)\s*(?:```\s*)?", re.S)
+_OPENING = re.compile(r"\[\s*[\[({\]]|\{")
 
 
 class WrittenSpan(NamedTuple):
@@ -35,15 +35,15 @@ class Annotation(NamedTuple):
 
 
 def is_structured(cell: str) -> bool:
-    return bool(_STRUCTURED.fullmatch(cell))
+    return bool(_OPENING.match(cell.lstrip("` \r\n").removeprefix("json").lstrip()))
 
 
 def annotations_in(cell: str, column: str) -> list[Annotation] | None:
     """Return one for each marker, with the one to go by last; or None if it is unreadable."""
-    if not (found := _STRUCTURED.fullmatch(cell)):
-        return None
     try:
-        parsed = _parsed(found[1].removesuffix("```"))
+        parsed = _parsed(
+            _HALF_EMOJI.sub(lambda found: found[1] or "", cell.rpartition("</think>")[2])
+        )
         if isinstance(parsed, list) and any(isinstance(a, dict) and "result" in a for a in parsed):
             return _of_label_studio(parsed, column)
         return [Annotation(list(_spans(parsed, column)))]
@@ -51,8 +51,13 @@ def annotations_in(cell: str, column: str) -> list[Annotation] | None:
         return None
 
 
-def _parsed(written: str) -> Any:
-    written = _HALF_EMOJI.sub(lambda found: found[1] or "", written)
+def _parsed(cell: str) -> Any:
+    """A language model puts its JSON among other words, or writes a line for each field."""
+    if not (opening := _OPENING.search(cell)):
+        lines = [line for line in cell.splitlines() if line.strip()]
+        pairs = (re.split("[:：]", line, maxsplit=1) for line in lines or [""])
+        return {field.strip("-* "): values.strip().split("; ") for field, values in pairs}
+    written = cell[opening.start() : max(cell.rfind("]"), cell.rfind("}")) + 1]
     try:
         return json.loads(written)
     except ValueError:  # pandas saves a list as Python prints it
@@ -89,7 +94,9 @@ def _holds_spans(value: Any) -> bool:
 
 
 def _of_field(field: str, values: Any) -> Iterator[WrittenSpan]:
-    if isinstance(values, dict):  # CLUENER gives each value its places
+    if isinstance(values, dict) and not any(map(_holds_spans, values.values())):
+        yield from _spans(values, field)  # as in {"result": {...}}
+    elif isinstance(values, dict):  # CLUENER gives each value its places
         for value, places in values.items():
             yield from (WrittenSpan(field, (int(start), int(end)), value) for start, end in places)
     elif _holds_spans(values):

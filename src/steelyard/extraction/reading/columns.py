@@ -1,5 +1,6 @@
 """Whether some columns mark values in a text, and which column holds that text."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -19,6 +20,7 @@ from steelyard.schema.kinds import infer_kind, is_named_id
 _ROWS_LOOKED_AT = 200
 _MOST_CANDIDATES = 10  # the columns with the longest cells
 _FITTING = 0.8  # of the values; people also make slips, and tidy what they copy
+_NEARLY_ALL = 0.95
 _FEWEST_VALUES = 6  # fewer different ones are classes, which texts may well mention
 
 
@@ -92,12 +94,26 @@ def is_extraction(table: Table, columns: Sequence[str], excluded: Collection[str
     text, fits = text_column(table, columns, excluded)
     if text is None or not fits:
         return False
+    if are_lists:
+        return True
     # A short label, such as a grade, is in any text.
     texts = texts_in(sample, text)
-    half = len(texts) // 2
-    if not are_lists and _mean_fit(sample, columns, [*texts[half:], *texts[:half]]) > HALF:
+    if (
+        _mean_fit(
+            sample, columns, np.random.default_rng(0).permutation(np.array(texts, object)).tolist()
+        )
+        > HALF
+    ):
         return False
-    return are_lists or len(columns) > 1 or not _is_pasted(sample, columns[0], text)
+    if len(columns) > 1:
+        return True
+    # Texts often mention their tags, but not always.
+    is_closed = 2 * len(
+        {plain(part) for cell in cells for part in re.split("[;；,，、|]", cell)}
+    ) < len(cells)
+    if is_closed and _mean_fit(sample, columns, texts) < _NEARLY_ALL:
+        return False
+    return not _is_pasted(sample, columns[0], text)
 
 
 def _is_pasted(table: Table, column: str, text: str) -> bool:

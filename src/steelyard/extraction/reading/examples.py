@@ -6,15 +6,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from steelyard.core.arrays import Ints
+from steelyard.audit.evidence import FEWEST
+from steelyard.core.arrays import Bools, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed, option, quoted, remedy
 from steelyard.core.recipe import BlankMeaning
-from steelyard.extraction.reading.blanks import unmarked_rows
+from steelyard.extraction.reading.blanks import unmarked_rows, unreached_by_field
+from steelyard.extraction.reading.counting import Counting
 from steelyard.extraction.reading.marking import Marking, read_marking
 from steelyard.extraction.reading.marks import RowIssue, RowIssues, TextMarks
-from steelyard.extraction.reading.offsets import Counting
 from steelyard.extraction.reading.searching import SearchedText
 from steelyard.io.table import Table
 from steelyard.model.extractor import texts_in
@@ -111,6 +112,8 @@ def read_examples(
         issues.add(_UNMARKED, place)
     for place in np.flatnonzero(is_used & marking.is_blank).tolist() if blank is None else ():
         issues.add(_EMPTY, place)
+    if len(targets) > 1 and blank != "no-tag":
+        is_used &= ~_with_unreached_fields(marking, texts, is_used, bool(blank))
     is_used[broken_rows(marking, table, int(is_used.sum()), text)] = False
     if given:
         is_used &= [bool(own.strip()) for own in given]
@@ -121,12 +124,30 @@ def read_examples(
     )
 
 
+def _with_unreached_fields(
+    marking: Marking, texts: Sequence[str], is_used: Bools, is_told: bool
+) -> Bools:
+    """Mark the rows below the place where the marking of one field stopped."""
+    is_unreached = np.zeros(len(texts), bool)
+    for name in marking.fields:
+        rows, is_sure = unreached_by_field(marking, name, texts, np.flatnonzero(is_used))
+        is_sure |= is_told
+        is_unreached[rows] |= is_sure
+        what = Phrase(f"{quoted(name)} is blank down to the end", f"的 {quoted(name)} 一直空到最后")
+        issue = RowIssue(
+            "unmarked-rows", what, (_UNMARKED if is_sure else _EMPTY).outcome, "warning"
+        )
+        for place in rows.tolist():
+            marking.issues.add(issue, place)
+    return is_unreached
+
+
 def broken_rows(marking: Marking, table: Table, marked: int, text: str | None) -> list[int]:
     """Note the rows whose marks cannot all be placed. Many of them are refused."""
     issues = marking.issues
     for place, own in enumerate(marking.rows):
         if own.lost:
-            issues.add(_NOT_IN_TEXT, place, own.lost[0][1])
+            issues.add(_NOT_IN_TEXT, place, ": ".join(own.lost[0]))
     for place, cell in marking.unreadable.items():
         issues.add(_UNREADABLE, place, cell)
     found = {
@@ -145,10 +166,13 @@ def _how_to_mark(text: str | None) -> Phrase:
         if text
         else Phrase("a text", "文本")
     )
+    task = option("task")
     return Phrase(
         f"Copy each value out of {where.en} as it stands there, or give spans as "
-        '[[start, end, "field"], ...].',
-        f'请把每个值从{where.zh}中原样复制出来，或按 [[起点, 终点, "字段"], ...] 给出片段。',
+        f'[[start, end, "field"], ...] in characters. For classes or tags, give {task}.',
+        f"请把每个值从{where.zh}中原样复制出来，"
+        '或按 [[起点, 终点, "字段"], ...] 以字符位置给出片段。'
+        f"如果这是类别或标签，请给出 {task}。",
     )
 
 
@@ -163,7 +187,35 @@ def unlearnable_marks(examples: Examples) -> list[Finding]:
         for mark, following in pairwise(marks):
             if mark.overlaps(following):
                 issues.add(_OVERLAP, row, text.text[following.start : following.end])
-    return issues.findings(examples.table, examples.targets)
+    if len(issues.found.get(_INSIDE_WORD, ())) > max(_MOST_LEFT_OUT * len(examples.rows), FEWEST):
+        raise InputError(issues.said(_INSIDE_WORD, examples.table), _how_to_mark(examples.text))
+    findings = issues.findings(examples.table, examples.targets)
+    if empty := [
+        name for name in examples.targets if name not in examples.fields and examples.targets[1:]
+    ]:
+        message = Phrase(
+            f"No value of {listed(empty)} is marked, so none can be learned.",
+            f"{listed(empty)} 中没有标注任何值，因此无法学习。",
+        )
+        findings.append(Finding("rare-field", message, (*empty,), "warning"))
+    return findings
+
+
+def some_values(examples: Examples) -> list[Finding]:
+    """Show each field's first values, so that a user can see how the marks were read."""
+    values = {name: dict[str, None]() for name in examples.fields}
+    for row in examples.rows.tolist():
+        for start, end, name in examples.marks[row].marks:
+            values[name][examples.texts[row][start:end]] = None
+    text = quoted(examples.text or "")
+    messages = (
+        Phrase(
+            f"{quoted(name)} marks {listed([*own])} in {text}.",
+            f"{quoted(name)} 在 {text} 中标出了 {listed([*own])}。",
+        )
+        for name, own in values.items()
+    )
+    return [Finding("marked-values", message) for message in messages]
 
 
 def no_text(table: Table, targets: Sequence[str]) -> InputError:

@@ -13,8 +13,9 @@ from steelyard.extraction.reading.cells import (
     annotations_in,
     is_structured,
 )
+from steelyard.extraction.reading.counting import CHARACTERS, COUNTINGS, Counting
 from steelyard.extraction.reading.marks import RowIssue, RowIssues, TextMarks
-from steelyard.extraction.reading.offsets import CHARACTERS, COUNTINGS, Counting, placed_marks
+from steelyard.extraction.reading.offsets import placed_marks
 from steelyard.extraction.reading.searching import SearchedText, plain
 from steelyard.extraction.reading.values import (
     Contexts,
@@ -77,14 +78,14 @@ def written_rows(
     texts: Sequence[SearchedText],
     issues: RowIssues,
     separator: str | None = None,
-    fields: Sequence[str] | None = None,
+    fields: Sequence[str | None] | None = None,
 ) -> list[WrittenRow]:
-    """`fields` are those of columns of values, if not their own names."""
+    """`fields` are those of columns of values, if not their own names. None is for any field."""
     by_column = []
     for column, field in zip(columns, fields or columns, strict=True):
         cells = [cell.strip() for cell in texts_in(table, column)]
-        if holds_lists(cells):
-            by_column.append(_of_lists(cells, field, issues))
+        if field is None or holds_lists(cells):
+            by_column.append(_of_lists(cells, field or column, issues))
         else:
             by_column.append(_of_values(cells, field, texts, separator))
     return [
@@ -132,7 +133,7 @@ def read_marking(
     texts: Sequence[str] | None,
     *,
     separator: str | None = None,
-    fields: Sequence[str] | None = None,
+    fields: Sequence[str | None] | None = None,
     known: Sequence[str] = (),
     countings: Sequence[Counting] = COUNTINGS,
 ) -> Marking:

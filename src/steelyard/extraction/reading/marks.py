@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
+from msgspec import structs
+
 from steelyard.core.findings import Finding, Severity
-from steelyard.core.messages import Phrase, counted, quoted
+from steelyard.core.messages import Phrase, counted, listed, quoted
 from steelyard.io.table import Table
 from steelyard.metrics.spans.tally import Mark, paired_marks
 
@@ -61,6 +63,12 @@ class RowIssues:
             )
             for issue in self.found
         ]
+
+    def of_columns(self, table: Table, columns: Sequence[str]) -> list[Finding]:
+        """Say which columns are meant, where several are read."""
+        which = Phrase(f"Column {listed(columns)}:", f"{listed(columns)} 列：")
+        findings = self.findings(table, columns)
+        return [structs.replace(found, message=which + found.message) for found in findings]
 
     def said(self, issue: RowIssue, table: Table) -> Phrase:
         examples = self.found[issue]

@@ -14,7 +14,7 @@ from steelyard.language.heads.windows import markable_units
 Stretch = tuple[int, int]
 
 _NUMBER = re.compile(r"(?<![\d.])(\d+(?:,\d{3})*(?:\.\d+)?)(%?)")
-_ISO_DATE = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)")
+_ISO_DATE = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[ T]0?0:00(?::00)?)?")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 

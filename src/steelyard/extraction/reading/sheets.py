@@ -71,9 +71,8 @@ def with_sheet(examples: Examples, data: Data, separator: str | None) -> Example
     sheet = read_table(data, {}, expected=[row])
     rows = matched_rows(inputs, sheet, "")
     texts = [examples.texts[place] for place in rows]
-    columns = {field: name for field, name in field_columns(examples).items() if sheet.has(name)}
-    if not columns:
-        sheet.find(examples.targets[0])
+    columns = field_columns(examples)
+    if not any(map(sheet.has, columns.values())):  # it may have the spans themselves
         columns = {examples.targets[0]: examples.targets[0]}
     names = [*map(sheet.find, columns.values())]
     is_suggestion = sheet.has(why) and sheet.has(suggested)
@@ -86,6 +85,7 @@ def with_sheet(examples: Examples, data: Data, separator: str | None) -> Example
     )
     is_done = _checked(sheet, checked_column(inputs), is_edited) if is_suggestion else is_edited
 
+    unchecked = int((~is_done).sum())
     marking = read_marking(
         sheet, names, texts, separator=separator, fields=[*columns], known=examples.fields
     )
@@ -106,7 +106,10 @@ def with_sheet(examples: Examples, data: Data, separator: str | None) -> Example
             tested[place] = after[at]
             is_fair = is_suggestion and plain(reasons[at]) in random
             (chosen.discard if is_fair else chosen.add)(place)
-    findings = [_applied(sheet, is_done, is_suggestion), *marking.issues.findings(sheet, names)]
+    findings = [
+        _applied(sheet.source.name, int(is_done.sum()), unchecked, is_suggestion),
+        *marking.issues.findings(sheet, names),
+    ]
     return replace(
         examples,
         marks=marks,
@@ -146,8 +149,7 @@ def _checked(sheet: Table, column: str, is_edited: Bools) -> Bools:
     )
 
 
-def _applied(sheet: Table, is_done: Bools, is_suggestion: bool) -> Finding:
-    name, done, left = sheet.source.name, int(is_done.sum()), int((~is_done).sum())
+def _applied(name: str, done: int, left: int, is_suggestion: bool) -> Finding:
     if not is_suggestion:
         message = Phrase(
             f"{name} corrected {counted(done, 'row')}. They are trained on as corrected and tested "

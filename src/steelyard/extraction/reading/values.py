@@ -25,13 +25,23 @@ _SEPARATORS = (
     r"\s+",
 )
 _SAYS_NONE = {*map(plain, (*NO_VALUE, NO_TAG, "(无)", "没有", "[]"))}
-_MAY_BE_MEANT = ("missing", "unknown")  # as in "the lid was missing"
+_MAY_BE_MEANT = (
+    "missing",
+    "unknown",
+    "na",
+    "nan",
+    "nat",
+    "nil",
+    "null",
+)  # as in "the lid was missing"
 
 Contexts = Counter[tuple[str, str, str]]  # of a field, a side and the character there
 
 
 def says_none(value: str, text: SearchedText) -> bool:
-    return plain(value) in _SAYS_NONE and not (plain(value) in _MAY_BE_MEANT and text.holds(value))
+    if plain(value) in _MAY_BE_MEANT:
+        return not any(text.is_whole(*place) for place in text.places(value))
+    return plain(value) in _SAYS_NONE
 
 
 def split_cells(
@@ -40,7 +50,7 @@ def split_cells(
     """Return the values in each of a column's cells.
 
     A list such as 北京、上海 may stand in its text just so. It is two values if the mark is the
-    column's separator: one that more cells need than not.
+    column's separator: one that a good part of its lists need.
     """
     usual = [re.escape(separator)] if separator else [*_usual_separators(cells, texts)]
     others = () if separator else _SEPARATORS
@@ -60,7 +70,7 @@ def _usual_separators(cells: Sequence[str], texts: Sequence[SearchedText]) -> li
         for separator in _SEPARATORS[:-1]:
             if len(parts := _split(cell, separator)) > 1 and all(map(text.holds, parts)):
                 # A line break vanishes in a search, so it tells nothing.
-                votes[separator] += -(separator != _SEPARATORS[0]) if text.holds(cell) else 2
+                votes[separator] += -(separator != _SEPARATORS[0]) if text.holds(cell) else 4
     return [separator for separator, count in votes.items() if count > 0]
 
 

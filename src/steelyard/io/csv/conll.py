@@ -27,6 +27,7 @@ _UNSPACED = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
 class ConllLayout(NamedTuple):
     token: int  # its column
     tags: list[int]  # their columns, counted back from the line's end
+    is_bare: bool = False  # whether a tag is only a type, as in Stanford's files
 
 
 class _Sentence(NamedTuple):
@@ -60,8 +61,13 @@ def conll_layout(opening: bytes) -> ConllLayout | None:
         is_scheme = "O" in tags or any(re.match("[IME][-_]", tag) for tag in tags)
         return is_scheme and len(tags) >= _NEARLY_ALL * len(rows) and _has_tag(rows[0], place)
 
-    if not rows or not (tags := [*filter(holds_tags, range(1 - len(rows[0]), 0))]):
+    if not rows:
         return None
+    if not (tags := [*filter(holds_tags, range(1 - len(rows[0]), 0))]):
+        types = [cells[1].strip() for cells in rows if len(cells) == 2]
+        is_bare = len(types) >= _NEARLY_ALL * len(rows) and types.count("O") > len(rows) / 2
+        # A header's name for the tags would occur once.
+        return ConllLayout(0, [-1], True) if is_bare and types.count(types[0]) > 1 else None
     is_numbered = len(rows[0]) + tags[0] > 1 and all(cells[0][:1].isdigit() for cells in rows)
     return ConllLayout(int(is_numbered), tags)
 
@@ -93,7 +99,7 @@ def _sentences(content: str, layout: ConllLayout, name: str) -> Iterator[_Senten
                 yield _Sentence(first, document, rows)
             rows = []
             document += line.startswith(_NEW_DOCUMENT)
-        elif all(_has_tag(cells := _cells(line), place) for place in layout.tags):
+        elif cells := _tagged_cells(line, layout):
             first = first if rows else number
             rows.append(cells)
         elif not line.startswith("#"):
@@ -103,6 +109,13 @@ def _sentences(content: str, layout: ConllLayout, name: str) -> Iterator[_Senten
                     f"{name} 第 {number} 行不是“词 + 标记（如 O、B-NAME）”的形式。",
                 )
             )
+
+
+def _tagged_cells(line: str, layout: ConllLayout) -> list[str] | None:
+    cells = _cells(line)
+    if layout.is_bare and len(cells) == 2 and cells[1].strip() != "O":
+        cells[1] = f"I-{cells[1].strip()}"
+    return cells if all(_has_tag(cells, place) for place in layout.tags) else None
 
 
 def _joined(tokens: Sequence[str], are_characters: bool) -> tuple[str, list[tuple[int, int]]]:
