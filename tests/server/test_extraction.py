@@ -26,6 +26,10 @@ def test_an_extractor_is_trained_run_and_scored(own_server):
     assert server.post(f"{model}/predict-file", json={"dataset": dataset}).json()["rows"] == 220
     assert server.post(f"{model}/explain", json={"rows": rows}).status_code == 400
 
+    fits = [job["id"], server.fit(dataset, fields, seed=1)["id"]]
+    [pair] = server.post("/v1/fits/compare", json={"fits": fits}).json()["comparisons"]
+    assert (pair["metric"], pair["better"]) == ("span_f1", None)
+
     scored = [rows[0] | {"y": [[3, 9, "product"]], "p": answer["prediction"]}]
     reply = server.post("/v1/score", json={"rows": scored, "truth": "y", "pred": "p"}).json()
     assert reply["metrics"] == steelyard.score(scored, "y", pred="p").to_dict()["metrics"]

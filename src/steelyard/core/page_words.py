@@ -52,6 +52,7 @@ _VALUES = {
     "comma": ("1.234,5", "1.234,5"),
     "compare": ("Compare", "比较"),
     "day-first": ("Day first", "日/月/年"),
+    "extraction": ("Extraction", "信息抽取"),
     "inspect": ("Train", "训练"),
     "interval": ("Amounts", "数量"),
     "month-first": ("Month first", "月/日/年"),

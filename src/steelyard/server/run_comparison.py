@@ -15,10 +15,11 @@ from steelyard.core.values import Estimate
 from steelyard.evaluation.comparison import compare_estimates
 from steelyard.evaluation.results import Comparison
 from steelyard.io.reader import read_table
-from steelyard.metrics.table import METRICS
+from steelyard.metrics.table import MEASURES
 from steelyard.scoring.columns import default_columns
 
 _FEWEST_SHARED = 20
+_USUAL_METRICS = {"regression": "rmse", "multilabel": "micro_f1", "extraction": "span_f1"}
 OWN_COLUMNS = ("row", "truth", "group")
 
 
@@ -30,13 +31,15 @@ def compare_runs(
         title: msgspec.json.decode((folder / "report.json").read_bytes())
         for title, folder in folders.items()
     }
-    subjects = {(r["target"]["name"], r["task"]) for r in reports.values()}
+    subjects = {(_target_of(r), r["task"]) for r in reports.values()}
     if len(subjects) > 1:
         raise InputError(
             Phrase("These runs predict different things.", "这些训练预测的不是同一件事。")
         )
     first = next(iter(reports.values()))
-    shared = _shared_rows(folders, first["target"]["name"], first["split"]["group"])
+    shared = pl.DataFrame()
+    if "target" in first:  # extractors are compared by their intervals
+        shared = _shared_rows(folders, _target_of(first), first["split"]["group"])
     fewest = min(report["split"]["test_rows"] for report in reports.values())
     is_paired = shared.height >= max(_FEWEST_SHARED, fewest / 2)
     metric = _metric_for(first, {report["metric"] for report in reports.values()})
@@ -44,7 +47,7 @@ def compare_runs(
         found = _paired(shared, [*folders], first["task"], metric)
     else:
         scores = {t: msgspec.convert(r["metrics"][metric], Estimate) for t, r in reports.items()}
-        found = compare_estimates(METRICS[metric], scores)
+        found = compare_estimates(MEASURES[metric], scores)
     splits = {title: _scheme(report["split"]) for title, report in reports.items()}
     fair = [
         _made_fair(comparison, flattered, splits[comparison.a] == splits[comparison.b])
@@ -57,9 +60,13 @@ def compare_runs(
     }
 
 
+def _target_of(report: dict[str, Any]) -> str:
+    return report["target"]["name"] if "target" in report else ", ".join(report["targets"])
+
+
 def _metric_for(report: dict[str, Any], chosen: set[str]) -> str:
     """Only answers are compared, so a metric of probabilities or costs gives way to the usual."""
-    usual = {"regression": "rmse", "multilabel": "micro_f1"}.get(report["task"], "macro_f1")
+    usual = _USUAL_METRICS.get(report["task"], "macro_f1")
     return min(chosen & {"accuracy", "balanced_accuracy", "macro_f1", "mae"}, default=usual)
 
 

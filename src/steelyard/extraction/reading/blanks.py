@@ -75,7 +75,7 @@ def unreached_by_field(
 def _is_sorted(values: Sequence[str]) -> bool:
     """Chinese Excel sorts by pinyin, which is nearly the order of GB 18030."""
     for encoding in ("utf-8", "gb18030"):
-        rises = np.mean([a <= b for a, b in pairwise(v.encode(encoding) for v in values)] or [1])
+        rises = np.mean([a <= b for a, b in pairwise(v.encode(encoding) for v in values)] or [True])
         if not 1 - MOST < rises < MOST:
             return True
     return False

@@ -84,6 +84,7 @@ class Vocabulary(Part, frozen=True, eq=False, dict=True):
     def _spelled(self, text: str) -> str:
         text = text.encode(errors="replace").decode()  # half a surrogate pair is no character
         text = unicodedata.normalize("NFC", text)  # macOS may write an accent apart
+        text = text.replace("\r\n", "\n").replace("\u00a0", " ")  # RoBERTa tells these apart
         text = text.translate(self._translation)
         return text.lower() if self.lowercase else text
 

@@ -251,6 +251,7 @@ export const TaskField = ({ form, also }) => html`
       ["multiclass", t("Classes", "分类")],
       ["multilabel", t("Tags", "多标签")],
       ["regression", t("Amounts", "数量")],
+      ["extraction", t("Extraction", "信息抽取")],
     ]}
   />
 `;
