@@ -160,6 +160,11 @@ def test_a_few_english_rows_need_no_english_model(monkeypatch):
     assert finding.message.en.startswith("In 1 text: English was read by the Chinese model")
 
 
+@real
+def test_english_inside_a_long_sentence_does_not_ask_for_an_installed_model(nlp_models):
+    assert not text.tag("很好吃" * 66 + "，it was very good").findings
+
+
 def test_with_no_encoder_tag_is_jiebas_and_says_so(no_encoder):
     found = text.tag("我爱北京")
     assert found.table["tags"][0] == "我/r 爱/v 北京/ns"
