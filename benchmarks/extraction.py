@@ -20,7 +20,7 @@ from timing import STEELYARD, in_turns, process
 import steelyard
 from steelyard.language.encoders.embedding import embed
 
-SEEDS = (1, 2, 3)
+SEEDS = (11, 12, 13)
 # The prototype's F1 by the number of examples. In English it is that with bert-base-cased.
 PROTOTYPE = {
     "zh_resume": {200: 92.2, 1000: 95.0},

@@ -1,13 +1,13 @@
 """The path of an extractor's fit: read, split, encode, search, test, report."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from msgspec import structs
 
-from steelyard.core.arrays import Ints
+from steelyard.core.arrays import Ints, Keys
 from steelyard.core.concurrency.parallel import Threads, Workers
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, counted, listed, option
@@ -20,7 +20,7 @@ from steelyard.extraction.holdout import SpanHoldout, hold_out_texts
 from steelyard.extraction.judging import MISTAKES_SHOWN, SpanTrial, metric_named
 from steelyard.extraction.learning.corpus import MarkedCorpus
 from steelyard.extraction.learning.encoders import encoders_for
-from steelyard.extraction.learning.search import Blend, HeadSearch, bagged, train_heads
+from steelyard.extraction.learning.search import HeadSearch, bagged, train_heads
 from steelyard.extraction.reading.examples import (
     Examples,
     nothing_marked,
@@ -30,7 +30,7 @@ from steelyard.extraction.reading.examples import (
 from steelyard.extraction.results import ExtractionSplit, ExtractionSummary, SavedExtractor
 from steelyard.io.reader import Data, read_table
 from steelyard.language.heads.span_head import SpanHead, blend_of
-from steelyard.model.extractor import Extractor, not_for_extraction
+from steelyard.model.extractor import Extractor, SpanDecision, not_for_extraction
 from steelyard.model.file import model_bytes
 from steelyard.model.seen import hashes_of
 from steelyard.schema.columns import ColumnReader
@@ -116,56 +116,51 @@ def _test_file(examples: Examples, data: Data, recipe: Recipe, reading: ReadOpti
     return test
 
 
+class ExtractionRun(NamedTuple):
+    """What a fit of an extractor gives."""
+
+    summary: ExtractionSummary
+    model: Extractor
+    model_file: bytes
+    recipe: Recipe
+    test_predictions: pl.DataFrame
+    suspects: pl.DataFrame
+
+
 def fit_extractor(
     job: ExtractionJob, threads: Threads, workers: Workers, progress: Progress
-) -> dict[str, Any]:
-    """Return the parts of the result. `workers` encode the texts, and `threads` train."""
+) -> ExtractionRun:
+    """`workers` encode the texts, and `threads` train."""
     examples, recipe, holdout = job.examples, job.recipe, job.holdout
-    assert examples.text
     texts = [examples.texts[row] for row in examples.rows]
-    encoders, findings = encoders_for(texts, examples.text, recipe, progress)
     marks = [examples.marks[row] for row in examples.rows]
-    corpus = MarkedCorpus.of(texts, marks, examples.fields, encoders, workers, progress)
+    hashes = hashes_of([pl.Series(texts, dtype=pl.String)])
 
-    # Search. The folds' own heads, together, are the model.
+    # Encode and search. The folds' own heads, together, are the model.
+    encoders, findings = encoders_for(texts, examples.text or "", recipe, progress)
+    corpus = MarkedCorpus.of(texts, marks, examples.fields, encoders, workers, progress)
     search = HeadSearch.run(corpus, holdout.folds[: holdout.folds_run], recipe, threads, progress)
     blend, decision = search.choose(search.validated)
+
+    def with_all_of(head: SpanHead, places: Ints) -> SpanHead:
+        """Give half of the say to a head that has learned from all these texts."""
+        plans, seed = [plan for plan, _ in blend], (recipe.seed or 0) + len(places)
+        heads = train_heads(corpus, [places], plans, seed, threads, progress)
+        return blend_of([(0.5, head), (0.5, bagged(blend, heads))])
+
     head = bagged(blend, search.heads)
     if holdout.folds_run < len(holdout.folds) or holdout.split.time:
-        head = _with_all_of(head, blend, holdout.training, search, job, threads, progress)
-    readers = corpus.readers[: max((view.reader + 1 for view in head.views), default=0)]
-    hashes = hashes_of([pl.Series(texts, dtype=pl.String)])
-    model = Extractor(
-        examples.text,
-        (*examples.targets,),
-        (*examples.fields,),
-        readers,
-        head,
-        decision,
-        hashes[holdout.training],
-    )
+        head = with_all_of(head, holdout.training)
+    model = _extractor(examples, corpus, head, decision, hashes[holdout.training])
 
     # Test.
     progress(Phrase("Checking the result", "检查结果"), 0, 0)
     out_of_fold = {text: own for fold in search.folds for text, own in search.answers(fold).items()}
-    places = np.flatnonzero(is_fair(holdout.target)) if holdout.test is None else holdout.test
-    source = job.test or examples
-    rows = source.rows[places - len(texts) if job.test else places]
-    trial = SpanTrial(
-        source.table.row_numbers[rows],
-        [source.texts[row] for row in rows],
-        [source.tested[row] for row in rows],
-        list(dict.fromkeys([*examples.fields, *source.fields])),
-        holdout.groups_of(places),
-        recipe.seed or 0,
-        is_crossed=holdout.test is None,
-    )
+    places, rows, trial = _trial_of(job)
     if holdout.test is None:
-        found = [out_of_fold[place] for place in places.tolist()]
-        tests = list(search.folds)
+        found, tests = [out_of_fold[place] for place in places.tolist()], holdout.folds
     else:
-        found = model.spans(trial.texts, workers)
-        tests = [Fold(holdout.training, places)]
+        found, tests = model.spans(trial.texts, workers), [Fold(holdout.training, places)]
     judgement = trial.judge_likely(found)
     guessing, unseen = reviewing.against_lookup(
         judgement, places, tests, texts, marks, recipe.metric
@@ -175,64 +170,60 @@ def fit_extractor(
 
     # Refit.
     if recipe.refit is not False and len(holdout.training) < len(texts):
-        head = _with_all_of(head, blend, np.arange(len(texts)), search, job, threads, progress)
-        model = structs.replace(model, head=head, seen=hashes)
+        model = structs.replace(model, head=with_all_of(head, np.arange(len(texts))), seen=hashes)
     file = model_bytes(model)
 
-    findings = [
-        *reviewing.doubts(judgement, guessing, recipe.metric),
-        *findings,
-        *holdout.findings,
-        *examples.findings,
-        *(job.test.findings if job.test else ()),
-    ]
+    # Report.
+    findings += [*holdout.findings, *examples.findings, *(job.test.findings if job.test else ())]
+    title, names = reviewing.title_of(blend, corpus), [encoder.name for encoder in model.pretrained]
     summary = ExtractionSummary(
         **judgement.shared_results(),
         rows=len(examples.table),
         text=examples.text,
         targets=[*examples.targets],
         metric=recipe.metric or "",
-        findings=findings,
+        findings=reviewing.doubts(judgement, guessing, recipe.metric) + findings,
         source=examples.table.source,
         guessing=guessing,
         unseen=unseen,
-        model=SavedExtractor(
-            reviewing.title_of(blend, corpus),
-            [reader.encoder.name for reader in readers],
-            decision.threshold,
-            len(model.seen),
-            len(file),
-        ),
+        model=SavedExtractor(title, names, decision.threshold, len(model.seen), len(file)),
         split=_described(job, len(places)),
         candidates=reviewing.candidates(search, blend),
         learning_curve=curve,
         suspect_labels=len(suspects),
         slips=slips[:MISTAKES_SHOWN],
     )
+    # A rerun is to give the same model, even where the encoder can be had.
     steps = recipe.steps if encoders else structs.replace(recipe.steps, encoder="none")
-    return {
-        "summary": summary,
-        "model": model,
-        "model_file": file,
-        "recipe": structs.replace(recipe, steps=steps, tested_on=summary.split.test_file),
-        "test_predictions": reviewing.predictions_table(source, rows, found, model.classes),
-        "suspects": suspects,
-    }
+    followed = structs.replace(recipe, steps=steps, tested_on=summary.split.test_file)
+    tested = reviewing.predictions_table(job.test or examples, rows, found, model.classes)
+    return ExtractionRun(summary, model, file, followed, tested, suspects)
 
 
-def _with_all_of(
-    head: SpanHead,
-    blend: Blend,
-    texts: Ints,
-    search: HeadSearch,
-    job: ExtractionJob,
-    threads: Threads,
-    progress: Progress,
-) -> SpanHead:
-    """Give half of the say to a head that has learned from all these texts."""
-    plans, seed = [plan for plan, _ in blend], (job.recipe.seed or 0) + len(texts)
-    heads = train_heads(search.corpus, [texts], plans, seed, threads, progress)
-    return blend_of([(0.5, head), (0.5, bagged(blend, heads))])
+def _extractor(
+    examples: Examples, corpus: MarkedCorpus, head: SpanHead, decision: SpanDecision, seen: Keys
+) -> Extractor:
+    """It holds no encoder after the last that its head reads."""
+    readers = corpus.readers[: max((view.reader + 1 for view in head.views), default=0)]
+    targets, fields = (*examples.targets,), corpus.tags.types
+    return Extractor(examples.text or "", targets, fields, readers, head, decision, seen)
+
+
+def _trial_of(job: ExtractionJob) -> tuple[Ints, Ints, SpanTrial]:
+    """Return the tested texts' places in the holdout, their rows in their table, and the trial."""
+    holdout, source = job.holdout, job.test or job.examples
+    places = np.flatnonzero(is_fair(holdout.target)) if holdout.test is None else holdout.test
+    rows = source.rows[places - len(job.examples.rows) if job.test else places]
+    trial = SpanTrial(
+        source.table.row_numbers[rows],
+        [source.texts[row] for row in rows],
+        [source.tested[row] for row in rows],
+        list(dict.fromkeys([*job.examples.fields, *source.fields])),
+        holdout.groups_of(places),
+        job.recipe.seed or 0,
+        is_crossed=holdout.test is None,
+    )
+    return places, rows, trial
 
 
 def _described(job: ExtractionJob, tested: int) -> ExtractionSplit:

@@ -46,8 +46,8 @@ def fit_spans(
         threads = stack.enter_context(local_threads(jobs))
         workers = threads if cluster is None else stack.enter_context(workers_for(cluster, jobs))
         stack.enter_context(one_blas_thread())
-        parts = fit_extractor(job, threads, workers, progress)
-        result = ExtractionResult(**parts, lang=lang, inputs=sources, resumed=0)
+        run = fit_extractor(job, threads, workers, progress)
+        result = ExtractionResult(**run._asdict(), lang=lang, inputs=sources, resumed=0)
         if outputs:
             progress(Phrase("Writing the report", "生成报告"), 0, 0)
             outputs.write(result.files())

@@ -96,22 +96,16 @@ def is_extraction(table: Table, columns: Sequence[str], excluded: Collection[str
         return False
     if are_lists:
         return True
-    # A short label, such as a grade, is in any text.
-    texts = texts_in(sample, text)
-    if (
-        _mean_fit(
-            sample, columns, np.random.default_rng(0).permutation(np.array(texts, object)).tolist()
-        )
-        > HALF
-    ):
+    # A short label, such as a grade, is in other rows' texts too.
+    shuffled = texts_in(sample.take(np.random.default_rng(0).permutation(len(sample))), text)
+    if _mean_fit(sample, columns, shuffled) > HALF:
         return False
     if len(columns) > 1:
         return True
     # Texts often mention their tags, but not always.
-    is_closed = 2 * len(
-        {plain(part) for cell in cells for part in re.split("[;；,，、|]", cell)}
-    ) < len(cells)
-    if is_closed and _mean_fit(sample, columns, texts) < _NEARLY_ALL:
+    values = {plain(part) for cell in cells for part in re.split("[;；,，、|]", cell)}
+    may_be_tags = 2 * len(values) < len(cells)
+    if may_be_tags and _mean_fit(sample, columns, texts_in(sample, text)) < _NEARLY_ALL:
         return False
     return not _is_pasted(sample, columns[0], text)
 
