@@ -12,9 +12,9 @@ from steelyard.core.messages import Phrase, listed, quoted
 from steelyard.io.table import Table, loosely
 from steelyard.labelling.sheet import own_columns
 from steelyard.schema.labels import as_labels, places_in
+from steelyard.schema.written.dates import MONTHS
 
 _FEWEST_DIGITS = 4  # that a rounded number is taken to have kept
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WHAT_TO_DO = Phrase(
     "Rows of the data must not be added above others, sorted, deleted or edited between rounds, "
     "and the sheet must be sorted as a whole. Use the data file that the sheet was made from.",
@@ -84,7 +84,7 @@ def _is_rewritten(ours: str, theirs: str) -> bool:
 
 def _date_parts(cell: str) -> set[int] | None:
     """Return a date's or a time's numbers, in any order, with no century, on a 12-hour clock."""
-    for number, month in enumerate(_MONTHS, start=1):
+    for number, month in enumerate(MONTHS, start=1):
         cell = re.sub(rf"\b{month}[a-z]*", str(number), cell)
     cell = re.sub(r"(?<![:\d])(\d+):", lambda hour: f"{int(hour[1]) % 12} ", cell)
     if not re.fullmatch(r"\d+(?:[\s:/.,\-t年月日]+\d+)+[\s日月]*(?:[ap]m)?", cell):

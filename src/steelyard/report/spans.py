@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from steelyard.core.display import figure, finding_line, percent, printable, span
+from steelyard.core.display import figure, percent, printable, span
 from steelyard.core.messages import Lang, Phrase, counted, listed, quoted
 from steelyard.core.values import Estimate
 from steelyard.extraction.results import (
@@ -19,7 +19,15 @@ from steelyard.metrics.table import MEASURES
 from steelyard.report import verdict
 from steelyard.report.charts.drawing import Chart, axes, intervals_spec, line
 from steelyard.report.page import gauge_of, render
-from steelyard.report.terminal import INTERVAL, VALUE, TextRow, aligned, data_line, score_cells
+from steelyard.report.terminal import (
+    INTERVAL,
+    VALUE,
+    TextRow,
+    aligned,
+    data_line,
+    score_cells,
+    warning_lines,
+)
 
 _FIELDS_DRAWN = 30
 _GOOD_AGREEMENT, _FAIR_AGREEMENT = 0.8, 0.6  # of F1; published corpora mostly report the first
@@ -232,5 +240,5 @@ def span_text(result: SpanEvaluation, lang: Lang) -> str:
             for s in result.slices
         ]
         blocks.append(aligned(rows, lang))
-    warnings = [finding_line(f, lang) for f in result.findings if f.severity == "warning"]
+    warnings = warning_lines(result.findings, lang)
     return "\n\n".join(blocks + ["\n".join(warnings)] * bool(warnings))

@@ -70,8 +70,11 @@ def text_column(
 
 
 def holds_offsets(table: Table, column: str) -> bool:
+    return _are_offsets(_marked_sample(table, [column]), column)
+
+
+def _are_offsets(sample: Table, column: str) -> bool:
     """A list of lists of numbers alone is something else, such as boxes in a picture."""
-    sample = _marked_sample(table, [column])
     if not holds_lists(texts_in(sample, column)):
         return False
     rows = written_rows(sample, [column], [], RowIssues())
@@ -82,9 +85,9 @@ def holds_offsets(table: Table, column: str) -> bool:
 
 def is_extraction(table: Table, columns: Sequence[str], excluded: Collection[str] = ()) -> bool:
     """Return whether some targets mark values, and are no classes, tags or amounts."""
-    if len(columns) == 1 and holds_offsets(table, columns[0]):
-        return True
     sample = _marked_sample(table, columns)
+    if len(columns) == 1 and _are_offsets(sample, columns[0]):
+        return True
     cells = [cell for name in columns for cell in texts_in(sample, name) if cell.strip()]
     are_lists = holds_lists(cells)
     if not are_lists and len({*map(plain, cells)}) < _FEWEST_VALUES:

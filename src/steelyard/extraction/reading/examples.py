@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -84,7 +85,7 @@ class Examples:
     findings: Sequence[Finding]
     chosen: Collection[int] = field(default_factory=set)  # for being hard, and so no fair test
 
-    @property
+    @cached_property
     def fields(self) -> list[str]:
         """In the order of their columns, if they have one each."""
         found = {

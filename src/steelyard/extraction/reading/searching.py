@@ -10,12 +10,12 @@ from math import isclose
 
 from steelyard.language.heads.token_states import AS_TYPED
 from steelyard.language.heads.windows import markable_units
+from steelyard.schema.written.dates import MONTHS
 
 Stretch = tuple[int, int]
 
 _NUMBER = re.compile(r"(?<![\d.])(\d+(?:,\d{3})*(?:\.\d+)?)(%?)")
 _ISO_DATE = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[ T]0?0:00(?::00)?)?")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 @cache
@@ -95,7 +95,7 @@ class SearchedText:
 
 
 def _date_pattern(day: date) -> str:
-    month = rf"(?:0?{day.month}|{_MONTHS[day.month - 1]}[a-z]*)"
+    month = rf"(?:0?{day.month}|{MONTHS[day.month - 1]}[a-z]*)"
     parts = str(day.year), month, rf"0?{day.day}(?:st|nd|rd|th|[日号])?"
     orders = (r"[-/.,年月 ]{1,3}".join(order) for order in permutations(parts))
     return rf"(?<![0-9a-z])(?:{'|'.join(orders)})(?![0-9])"

@@ -92,7 +92,7 @@ def _found_parts(value: str, text: SearchedText, separators: Sequence[str]) -> l
     if text.holds(value):
         return [value]
     for at, separator in enumerate(separators):
-        if len(parts := _split(value, separator)) > 1 or parts != [value]:
+        if (parts := _split(value, separator)) != [value]:
             # English words that are each somewhere in the text are no list of values.
             if separator == _SEPARATORS[-1] and value.isascii():
                 return None

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
@@ -43,6 +41,12 @@ def span_estimate(
     groups: Ints | None = None,
     seed: int = 0,
 ) -> Estimate | Undefined:
+    return _tally(truth, prediction, groups, seed).estimate(SPAN_METRICS[name])
+
+
+def _tally(
+    truth: SpansByText, prediction: SpansByText, groups: Ints | None = None, seed: int = 0
+) -> SpanTally:
     try:
         marked, found = (
             [[Mark(int(start), int(end), str(field)) for start, end, field in own] for own in side]
@@ -58,13 +62,12 @@ def span_estimate(
         raise InputError(problem) from error
     fields = sorted({mark.field for own in (*marked, *found) for mark in own}) or [""]
     resamples = Resamples.draw(len(marked), seed, groups=groups)
-    return SpanTally.of(marked, found, fields, resamples).estimates()[name]
+    return SpanTally.of(marked, found, fields, resamples)
 
 
 def of_spans(name: str, example: float) -> Callable[[SpansByText, SpansByText], float]:
     def function(truth: SpansByText, prediction: SpansByText) -> float:
-        value = span_estimate(name, truth, prediction).value
-        return np.nan if value is None else value
+        return _tally(truth, prediction).value(SPAN_METRICS[name])
 
     function.__name__ = function.__qualname__ = name
     function.__module__ = "steelyard.metrics"

@@ -95,11 +95,15 @@ class SpanTally:
         self, field: str | None = None, widening: float = 1
     ) -> dict[str, Estimate | Undefined]:
         return {
-            name: self._estimate(metric, field, widening) for name, metric in SPAN_METRICS.items()
+            name: self.estimate(metric, field, widening) for name, metric in SPAN_METRICS.items()
         }
 
-    def _estimate(
-        self, metric: SpanMetric, field: str | None, widening: float
+    def value(self, metric: SpanMetric) -> float:
+        """Over all fields and without an interval; NaN where it is undefined."""
+        return float(_values(metric, self._counts(Weighting()).sum(axis=-2)))
+
+    def estimate(
+        self, metric: SpanMetric, field: str | None = None, widening: float = 1
     ) -> Estimate | Undefined:
         """The bootstrap allows for spans that share a text. Wilson's keeps a width near 0 and 1."""
         plain, resampled = self.counts(field)

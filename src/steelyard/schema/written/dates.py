@@ -11,10 +11,10 @@ _TIME = (
     r"(?<hour>\d{1,2})[:时点](?<minute>\d\d)分?(?::?(?<second>\d\d)秒?(?:[.,]\d+)?)?"
     r" ?(?<half>[AaPp][Mm])? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$"
 )
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR = r"(?<year>(?:1[6-9]|2[01])\d\d)"
 _SHORT_YEAR = r"(?<year>\d{4}|\d\d)"
-_NAMED_MONTH = rf"(?<month>(?i:{'|'.join(_MONTHS)}))[a-zA-Z]{{0,6}}\.?"
+_NAMED_MONTH = rf"(?<month>(?i:{'|'.join(MONTHS)}))[a-zA-Z]{{0,6}}\.?"
 _UNAMBIGUOUS = (
     rf"^{_YEAR} ?[-/.年] ?(?<month>\d{{1,2}}) ?[-/.月] ?(?<day>\d{{1,2}}) ?[日号]?{_TIME}",
     rf"^{_YEAR}[-/年](?<month>\d{{1,2}})月?(?<day>){_TIME}",
@@ -74,7 +74,7 @@ def _datetime_from_parts() -> pl.Expr:
     written = pl.format(
         "{}-{}-{} {}:{}:{}",
         year + century,
-        pl.col("month").str.to_lowercase().replace(_MONTHS, [str(n) for n in range(1, 13)]),
+        pl.col("month").str.to_lowercase().replace(MONTHS, [str(n) for n in range(1, 13)]),
         pl.col("day").replace("", "1"),
         pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm")),
         pl.col("minute").fill_null("0"),
