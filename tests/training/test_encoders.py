@@ -230,7 +230,7 @@ def test_a_cluster_encodes_and_gives_the_same_model(tiny_bert, csv_file, tmp_pat
     options = {"recipe": csv_file(KERNEL, "recipe.toml"), "encoder": str(tiny_bert)}
     expected = steelyard.fit(REVIEWS, "y", **options).model_file
     monkeypatch.setenv("STEELYARD_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("steelyard.language.encoders.embedding._TOKENS_A_TASK", 50)
+    monkeypatch.setattr("steelyard.language.encoders.bert._TOKENS_A_TASK", 50)
     monkeypatch.setattr("steelyard.language.encoders.graph.compiled", pytest.fail)
     loading._read.cache_clear()
     quiet = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}

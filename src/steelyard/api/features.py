@@ -89,7 +89,7 @@ def feature_matrix(
     # Nothing is split, but the column of groups is still no input.
     options["drop"] = [*names(options.get("drop")), *filter(None, [resolved.split.group])]
     resolved = structs.replace(resolved, positive=None, split=Split())
-    dataset = read_dataset(data, resolved, options)
+    dataset = read_dataset(data, resolved, options, infers_pairs=False)
     table = dataset.table
     path = None if out is None else Path(out).expanduser()
     rows = table.row_numbers[dataset.target.rows]

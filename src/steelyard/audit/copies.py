@@ -24,7 +24,7 @@ _MOST_EXPORTS = 3  # more rows that share all but one column are a subject's vis
 
 def find_copies(columns: Sequence[Column], values: Mapping[str, pl.Series]) -> Ints | None:
     """Return for each row the first that it is a copy of, or itself; None if none is a copy."""
-    if _are_far_apart([values[column.name] for column in columns if column.kind != "text"]):
+    if _are_far_apart([values[column.name] for column in columns if not column.has_texts]):
         return None
     codes, rarest = zip(
         *(_numbered(column, values[column.name]) for column in columns), strict=True
@@ -99,12 +99,15 @@ def _copied(table: Ints, ceilings: Floats) -> Bools:
 
 def _numbered(column: Column, values: pl.Series) -> tuple[Ints, Floats]:
     """Return each row's value as a number, and the most that its log-probability can be."""
-    if column.kind == "text":
-        from steelyard.audit.near_copies import text_families
+    if not column.has_texts:
+        return values.rank("dense").fill_null(0).to_numpy().astype(np.int64), np.zeros(len(values))
+    from steelyard.audit.near_copies import pair_families, text_families
 
+    if not column.of:
         families, sizes = text_families(values)
         return families, sizes.astype(np.float64) * -_NATS_A_BYTE
-    return values.rank("dense").fill_null(0).to_numpy().astype(np.int64), np.zeros(len(values))
+    sides, sizes = pair_families(values.struct[0], values.struct[1])
+    return _patterns(np.sort(sides, axis=1)), sizes.astype(np.float64) * -_NATS_A_BYTE
 
 
 def _hashed(table: Ints) -> np.ndarray:

@@ -38,9 +38,10 @@ def check_dominance(
     others = [max(loss, 0) for name, loss in losses.items() if name != top]
     if losses[top] <= max(sum(others), _FAR_AHEAD * max(others, default=0)):
         return passed
-    if top in settled or [column.name for column in training.columns if column.kind == "text"] == [
-        top
-    ]:
+    # A table's only text, or a pair, is what the model is for.
+    texts = [column.name for column in training.columns if column.kind == "text"]
+    pairs = [column.name for column in training.columns if column.of]
+    if top in {*settled, *pairs} or texts == [top]:
         return skipped(DOMINANT_COLUMN)
     without = quick_model([top])
     metric = training.metric

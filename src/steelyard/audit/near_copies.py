@@ -46,6 +46,12 @@ def text_families(texts: pl.Series) -> tuple[Ints, Ints]:
     return np.where(chained, len(distinct) + np.arange(len(distinct)), families)[codes], sizes
 
 
+def pair_families(first: pl.Series, second: pl.Series) -> tuple[Ints, Ints]:
+    """Return the families of each pair's two texts, with -1 for a blank, and the pair's size."""
+    families, sizes = text_families(pl.concat([first, second]))
+    return np.where(sizes > 0, families, -1).reshape(2, -1).T, sizes.reshape(2, -1).sum(axis=0)
+
+
 def reworded(texts: Sequence[str]) -> Ints:
     """Number the small families of long texts that differ by a few words, as augmented ones do."""
     starts = pl.Series(texts, dtype=pl.String).str.slice(0, _START).str.to_lowercase()

@@ -9,7 +9,7 @@ from typing import Annotated, Any, get_args
 from typer import Argument, Option
 
 from steelyard.core.messages import Lang
-from steelyard.core.options.checks import Kinds, MissingValues, Names
+from steelyard.core.options.checks import Kinds, MissingValues, Names, PairsGiven
 from steelyard.core.options.declaring import About, unpacked
 from steelyard.core.options.shared import GoalOptions, ReadOptions
 
@@ -83,7 +83,7 @@ def _option(name: str, kind: Any, about: About, panel: str | None) -> Parameter:
     flags = [f"--{name.replace('_', '-')}"] if kind is bool else []  # without Typer's --no-... twin
     panel = _PANELS.get(name, panel)
     option = Option(*flags, metavar=about.metavar, help=about.help, rich_help_panel=panel)
-    if kind in (MissingValues, Names, Kinds):
+    if kind in (MissingValues, Names, Kinds, PairsGiven):
         kind = list[str] | None
     elif kind is Any or str in get_args(kind):  # Python may take objects too, such as a table
         kind = Path | None if about.metavar == "FILE" else str | None

@@ -26,6 +26,7 @@ FIELDS = {
     "missing": ("Codes for missing", "缺失值代码"),
     "model": ("Model", "模型"),
     "order": ("Order", "顺序"),
+    "pair": ("Columns to compare", "要比较的两列"),
     "positive": ("Positive class", "正类"),
     "pred": ("Predictions", "预测值"),
     "proba": ("Probabilities", "概率"),

@@ -97,10 +97,24 @@ class Column(Part, frozen=True, omit_defaults=True):
     missing: Codes | None = None  # if None, `fit` looks for codes, and a model reads none
     steps: dict[str, Any] = {}
     mask: tuple[str, ...] = ()  # phrases that are taken out of every cell
+    # A pair is no column of the table. It compares two, and reads both as text.
+    of: tuple[str, str] | None = None
+    ordered: bool = False  # whether it matters which of them is which
 
     def __post_init__(self) -> None:
+        if (self.kind == "pair") != (self.of is not None):
+            raise ValueError("a pair, and only a pair, names two columns with `of`")
         if self.mask and self.kind not in ("text", "category"):
             raise ValueError("only a text or a category can have a `mask`")
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The table's columns that it is read from."""
+        return self.of or (self.name,)
+
+    @property
+    def has_texts(self) -> bool:
+        return self.kind in ("text", "pair")
 
 
 _Share = Annotated[float, Meta(gt=0, le=0.5)]

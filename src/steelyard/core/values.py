@@ -12,7 +12,7 @@ TaskName = Literal["binary", "multiclass", "multilabel", "regression"]
 AnyTask = Literal[TaskName, "extraction"]
 RatingTask = Literal["multiclass", "multilabel", "extraction"]
 EstimatorInput = Literal["features", "table"]
-Kind = Literal["number", "category", "text", "date", "id", "empty"]
+Kind = Literal["number", "category", "text", "date", "id", "empty", "pair"]
 
 # Called with the stage's name, the steps done and the steps in all (0 when unknown).
 Progress = Callable[[Phrase, int, int], None]

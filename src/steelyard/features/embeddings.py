@@ -15,6 +15,7 @@ from steelyard.features.prepared import Texts
 from steelyard.features.step import Step
 from steelyard.language.encoders.bert import Bert
 from steelyard.language.encoders.library import LibraryEncoder
+from steelyard.language.encoders.loading import Encoder
 from steelyard.language.encoders.vocabulary import MOST_TOKENS, Vocabulary, tokens_about
 from steelyard.language.encoders.weights import Singles, unit_rows
 from steelyard.schema.target import Target
@@ -66,6 +67,9 @@ class Encoded(Step, frozen=True, eq=False, tag="encoded"):
     @property
     def shape(self) -> tuple[int, ...]:
         return self.origins.shape
+
+    def suits(self, encoder: Encoder) -> bool:
+        return self.shape[0] <= encoder.shape[0] and self.shape[1] == encoder.shape[1]
 
     @property
     def width(self) -> int:

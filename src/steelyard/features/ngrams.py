@@ -60,7 +60,7 @@ class Counts:
 
         `form` 0, 1 or 2 chooses which. Rows get unit length in the L1 or L2 `norm`, unless it is 0.
         """
-        place = _places(self.keys, keys)
+        place = places_among(self.keys, keys)
         room = int((self.starts[rows + 1] - self.starts[rows]).sum())
         values, columns = np.empty(room), np.empty(room, dtype=np.int32)
         starts = np.zeros(len(rows) + 1, dtype=np.int32 if room < 2**31 else np.int64)
@@ -92,9 +92,11 @@ class Counts:
             yield bounds, (firsts[part] - bounds[:-1]).repeat(sizes[part]) + np.arange(bounds[-1])
 
 
-def _places(keys: Keys, known: Keys) -> NDArray[np.int32]:
+def places_among(keys: Keys, known: Keys) -> NDArray[np.int32]:
     """Return each key's place among the known ones, or -1. Both are in order."""
     places = np.full(len(keys), -1, dtype=np.int32)
+    if not len(keys) or not len(known):
+        return places
     fewer, more = (keys, known) if len(keys) < len(known) else (known, keys)
     at = more.searchsorted(fewer).clip(max=len(more) - 1)
     shared = np.flatnonzero(more[at] == fewer)

@@ -15,6 +15,7 @@ from steelyard.features.categories import Hashed, MultiHot, OneHot, TargetEncodi
 from steelyard.features.embeddings import Embedded, Encoded, Tokenized
 from steelyard.features.matrix_steps import MatrixStep, Normalized
 from steelyard.features.numbers import DateParts, Excess, PeriodParts, ScaledNumber
+from steelyard.features.pairs import Aligned, Compared, TermScores
 from steelyard.features.prepared import Prepared
 from steelyard.features.text import Terms
 from steelyard.schema.target import Target
@@ -32,6 +33,9 @@ ColumnStep: TypeAlias = (
     | Encoded
     | Tokenized
     | Embedded
+    | Compared
+    | Aligned
+    | TermScores
 )
 
 
@@ -40,24 +44,35 @@ class FeatureSpec(Part, frozen=True):
 
     columns: tuple[tuple[str, str, Steps], ...]  # name, kind and steps
     whole: Steps
+    ordered: tuple[str, ...] = ()  # the pairs in which it matters which text is which
 
     @property
     def encoders(self) -> set[str]:
-        return {steps.encoder for _, kind, steps in self.columns if kind == "text"} - {"none"}
+        return set(self.encoder_of.values())
+
+    @property
+    def encoder_of(self) -> dict[str, str]:
+        """The encoder of each text or pair that has one."""
+        return {
+            name: steps.encoder
+            for name, kind, steps in self.columns
+            if kind in ("text", "pair") and steps.encoder != "none"
+        }
 
     @classmethod
     def of(cls, columns: Sequence[Column], steps: Steps, changes: dict[str, Any]) -> "FeatureSpec":
         """Resolve the steps: a grid's changes win over a column's, and those over the recipe's."""
         # By name, so that the order of a file's columns changes nothing.
-        ordered = sorted(columns, key=lambda column: (column.name.strip().casefold(), column.name))
+        by_name = sorted(columns, key=lambda column: (column.name.strip().casefold(), column.name))
         whole = overridden(steps, changes, "grid")
         own = (
             overridden(steps, column.steps | changes, f"column {quoted(column.name)}")
             if column.steps
             else whole
-            for column in ordered
+            for column in by_name
         )
-        return cls(tuple((c.name, c.kind, s) for c, s in zip(ordered, own, strict=True)), whole)
+        listed = tuple((c.name, c.kind, s) for c, s in zip(by_name, own, strict=True))
+        return cls(listed, whole, tuple(column.name for column in by_name if column.ordered))
 
 
 class Features(Part, frozen=True, eq=False):
@@ -89,7 +104,11 @@ class Features(Part, frozen=True, eq=False):
         learned = [
             found
             for name, kind, steps in spec.columns
-            for found in _learn(name, kind, steps, prepared[name], target, seed)
+            for found in (
+                _learn_pair(name, steps, prepared[name], target, is_ordered=name in spec.ordered)
+                if kind == "pair"
+                else _learn(name, kind, steps, prepared[name], target, seed)
+            )
         ]
         read = {step.column for step, _ in learned}
         if unread := [name for name, _, _ in spec.columns if name not in read]:
@@ -132,12 +151,14 @@ class Features(Part, frozen=True, eq=False):
         return {step.column for step in self.steps}
 
     @property
-    def encoded(self) -> list[Encoded]:
-        return [step for step in self.steps if isinstance(step, Encoded)]
+    def encoded(self) -> list[Encoded | Aligned]:
+        return [step for step in self.steps if isinstance(step, Encoded | Aligned)]
 
     @property
     def has_encoder(self) -> bool:
-        return any(isinstance(step, Encoded | Tokenized | Embedded) for step in self.steps)
+        return any(
+            isinstance(step, Encoded | Aligned | Tokenized | Embedded) for step in self.steps
+        )
 
     @property
     def width(self) -> int:
@@ -249,3 +270,20 @@ def _learn(
             yield Tokenized.learn(name, prepared, steps), None
         elif steps.encoder != "none":
             yield Encoded.learn(name, prepared, target, steps)
+
+
+def _learn_pair(
+    name: str, steps: Steps, prepared: Any, target: Target, *, is_ordered: bool
+) -> list[tuple[Any, Matrix | None]]:
+    learned: list[tuple[Any, Matrix]] = [
+        Compared.learn(name, prepared, target.rows, is_ordered=is_ordered)
+    ]
+    if steps.encoder != "none":
+        learned += [
+            Aligned.learn(name, prepared, target.rows, steps.encoder, is_ordered=is_ordered)
+        ]
+    # The texts of an ordered pair are inputs themselves, and their terms are learned there.
+    if not is_ordered and TermScores.suits(target):
+        likeness = np.hstack([block for _, block in learned])
+        learned += [TermScores.learn(name, prepared, target, likeness)]
+    return learned

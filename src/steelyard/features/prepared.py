@@ -14,8 +14,11 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.core.concurrency.parallel import Workers, in_order
 from steelyard.core.recipe import Column, NgramRange
 from steelyard.core.spellings import folded
+from steelyard.features.overlap import Overlap, OverlapUnit, spellings
 from steelyard.language import tokens
-from steelyard.language.encoders.embedding import embed, no_embeddings
+from steelyard.language.alignment import PairEncoder, as_one
+from steelyard.language.contrasts import numbers_in
+from steelyard.language.encoders.embedding import Encodes, embed, no_embeddings
 from steelyard.language.encoders.loading import Encoder
 from steelyard.language.masking import mask
 from steelyard.language.tokenizer import Tokenizer
@@ -29,7 +32,7 @@ _MOST_TEXTS_A_TASK = 20_000  # a few megabytes to send to a worker
 
 Unit = Literal["words", "characters"]
 Segmenter: TypeAlias = Callable[[Tokenizer, list[str]], list[str]]
-Embedder: TypeAlias = Callable[[Encoder, Sequence[str]], np.ndarray]
+Embedder: TypeAlias = Callable[[Encodes, Sequence[str]], np.ndarray]
 
 
 def on_threads(threads: int) -> Segmenter:
@@ -71,7 +74,7 @@ class Categories:
 class _Embeddings:
     """A column's embeddings. Encoding is slow, so a row has none until it is needed."""
 
-    def __init__(self, encoder: Encoder, embedder: Embedder, rows: int) -> None:
+    def __init__(self, encoder: Encodes, embedder: Embedder, rows: int) -> None:
         self.encoder = encoder
         self.embedder = embedder
         self.vectors = no_embeddings(encoder, rows)
@@ -102,16 +105,23 @@ class Texts:
         Texts.__init__(self, state[0])
         _, self._done, self._counted, self.mask = state
 
-    def _once(self, key: Hashable, work: Callable[[], Any]) -> Any:
+    def once(self, key: Hashable, work: Callable[[], Any]) -> Any:
         with self._lock:
             if key not in self._done:
                 self._done[key] = work()
             return self._done[key]
 
     def masked(self, phrases: tuple[str, ...]) -> "Texts":
-        return self._once(
+        return self.once(
             ("masked", phrases), lambda: Texts(mask(self.texts, phrases), self._segment, phrases)
         )
+
+    @property
+    def normalized(self) -> list[str]:
+        return self.once("normalized", lambda: tokens.normalize(self.texts))
+
+    def distinct(self, rows: Ints) -> list[str]:
+        return list(dict.fromkeys(self.texts[at] for at in rows.tolist()))
 
     def counts(self, unit: Unit, lengths: NgramRange, tokenizer: Tokenizer) -> "Counts":
         """Return counts of at least these n-gram lengths. A wider count is reused if it exists."""
@@ -120,9 +130,9 @@ class Texts:
 
         with self._lock:
             if unit == "words":
-                texts = self._once(tokenizer, lambda: self._segment(tokenizer, self.texts))
+                texts = self.once(tokenizer, lambda: self._segment(tokenizer, self.texts))
             else:
-                texts = self._once("normalized", lambda: tokens.normalize(self.texts))
+                texts = self.normalized
             made = self._counted.setdefault((unit, tokenizer), [])
             made.append(lengths)
             wide = next(
@@ -131,10 +141,10 @@ class Texts:
                 if lengths_made[0] <= lengths[0] and lengths[1] <= lengths_made[1]
             )
             key = (unit, tokenizer, wide)
-            return self._once(key, lambda: count_ngrams(texts, wide, by_words=unit == "words"))
+            return self.once(key, lambda: count_ngrams(texts, wide, by_words=unit == "words"))
 
-    def add_encoder(self, key: str, encoder: Encoder, embedder: Embedder = embed) -> None:
-        self._once(("encoder", key), lambda: _Embeddings(encoder, embedder, len(self.texts)))
+    def add_encoder(self, key: str, encoder: Encodes, embedder: Embedder = embed) -> None:
+        self.once(("encoder", key), lambda: _Embeddings(encoder, embedder, len(self.texts)))
 
     def encoder(self, key: str) -> Encoder:
         return self._done["encoder", key].encoder
@@ -153,8 +163,60 @@ class Texts:
         return self._done["encoder", key].vectors[rows, -depths:]
 
 
+class Pairs:
+    """Two columns of texts. Each distinct text is segmented once, and each pair compared once."""
+
+    def __init__(self, first: pl.Series, second: pl.Series, segment: Segmenter) -> None:
+        sides = [side.fill_null("") for side in (first, second)]
+        distinct = pl.concat(sides).unique().sort()
+        self.each = Texts(distinct.to_list(), segment)
+        self.first, self.second = (places_in(distinct, side) for side in sides)
+
+    def distinct(self, rows: Ints) -> list[str]:
+        return self.each.distinct(np.r_[self.first[rows], self.second[rows]])
+
+    def counts(self, unit: OverlapUnit) -> "Counts":
+        """Return the counts of each distinct text's terms."""
+        from steelyard.features.ngrams import count_ngrams
+
+        each = self.each
+        if unit == "words":
+            return each.counts("words", (1, 1), Tokenizer())
+        if unit == "numbers":
+            numbers = [" ".join(numbers_in(text)) for text in each.normalized]
+            return count_ngrams(numbers, (1, 1), by_words=True)
+        return each.counts("characters", (1, 1) if unit == "characters" else (2, 3), Tokenizer())
+
+    def overlap(self, unit: OverlapUnit) -> Overlap:
+        return self.each.once(unit, lambda: Overlap.of(self.counts(unit), self.first, self.second))
+
+    @property
+    def spellings(self) -> Floats:
+        each = self.each
+        return each.once("spellings", lambda: spellings(each.normalized, self.first, self.second))
+
+    @property
+    def _whole(self) -> Texts:
+        texts = self.each.texts
+        places = zip(self.first, self.second, strict=True)
+        return self.each.once(
+            "whole", lambda: Texts([as_one(texts[a], texts[b]) for a, b in places])
+        )
+
+    def add_encoder(self, key: str, encoder: Encoder, embedder: Embedder = embed) -> None:
+        self.each.add_encoder(key, encoder, embedder)
+        self._whole.add_encoder(key, PairEncoder(encoder), embedder)
+
+    def encoder(self, key: str) -> Encoder:
+        return self.each.encoder(key)
+
+    def alignments(self, key: str, rows: Ints) -> np.ndarray:
+        """Return (rows, depths, measures), by an encoder that was added."""
+        return self._whole.embeddings(key, rows, self.encoder(key).shape[0])
+
+
 # Numbers have the shape (rows,), and dates (rows, 5 parts); NaN is missing.
-Prepared: TypeAlias = Floats | Categories | Texts
+Prepared: TypeAlias = Floats | Categories | Texts | Pairs
 
 
 def prepare(
@@ -183,6 +245,8 @@ def _prepare(column: Column, values: pl.Series, segment: Segmenter) -> Prepared:
         when = values.dt
         parts = (when.epoch("s") / 86_400, when.month(), when.day(), when.weekday(), when.hour())
         return np.column_stack([part.cast(pl.Float64).to_numpy() for part in parts])
+    if column.kind == "pair":
+        return Pairs(values.struct[0], values.struct[1], segment)
     filled = values.fill_null("") if values.has_nulls() else values
     if column.kind == "text":
         return Texts(filled.to_list(), segment)

@@ -39,12 +39,7 @@ class Rows:
 
     def written(self, columns: Sequence[Column]) -> dict[str, list[str | None]]:
         """Return the inputs as the user wrote them, but 0.3 as 30% in a column of percentages."""
-        found = {
-            column.name: self.values[column.name]
-            if column.optional
-            else as_text(self.table.column(self.table.locate(column.name)))
-            for column in columns
-        }
+        found = {column.name: self._cells(column) for column in columns}
         for column in columns:
             if column.multiple:
                 cells = found[column.name]
@@ -53,6 +48,17 @@ class Rows:
                 is_bare = cells.cast(pl.Float64, strict=False).is_finite() & values.is_finite()
                 found[column.name] = signed.zip_with(is_bare.fill_null(False), cells)
         return {name: cells.to_list() for name, cells in found.items()}
+
+    def _cells(self, column: Column) -> pl.Series:
+        values = self.values[column.name]
+        if column.of:
+            first, second = values.struct.unnest().fill_null("")
+            return first + " ~ " + second
+        return (
+            values
+            if column.optional
+            else as_text(self.table.column(self.table.locate(column.name)))
+        )
 
 
 @dataclass(frozen=True)
@@ -121,6 +127,11 @@ def _effects(model: ModelCore, found: Explanation) -> list[pl.Series]:
             lists = (found.words(name, row, way) for row in range(len(pieces)))
             cells = [_BETWEEN_WORDS.join(words) or None for words in lists]
             columns.append(pl.Series(f"{title}_{name}", cells, pl.String))
+    for name, contrasts in found.contrasts.items():
+        shared = [_BETWEEN_WORDS.join(words.shared) or None for words in contrasts]
+        differing = [_BETWEEN_WORDS.join(words.first + words.second) or None for words in contrasts]
+        columns.append(pl.Series(f"shared_{name}", shared, pl.String))
+        columns.append(pl.Series(f"differing_{name}", differing, pl.String))
     return columns
 
 

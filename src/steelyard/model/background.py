@@ -10,7 +10,7 @@ from msgspec import Meta, field
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.recipe import Column, Part
 from steelyard.features.numbers import DateParts
-from steelyard.features.prepared import Categories, Prepared, Texts, prepare
+from steelyard.features.prepared import Categories, Prepared, prepare
 from steelyard.features.step import Step
 from steelyard.model.profile import Profile
 
@@ -32,7 +32,7 @@ class Background(Part, frozen=True, eq=False):
 
     def suits(self, columns: Sequence[Column], outputs: int) -> bool:
         types = {c.name: str if c.kind == "category" else float for c in columns}
-        texts = {column.name for column in columns if column.kind == "text"}
+        texts = {column.name for column in columns if column.has_texts}
         return (
             self.cells.keys() == types.keys() - texts
             and self.texts.keys() <= texts
@@ -44,8 +44,8 @@ class Background(Part, frozen=True, eq=False):
         )
 
     def prepared(self, columns: Sequence[Column]) -> dict[str, Prepared]:
-        """Return every column but the texts."""
-        own = [column for column in columns if column.kind != "text"]
+        """Return every column but the texts and pairs."""
+        own = [column for column in columns if not column.has_texts]
         return prepare(own, {c.name: as_values(c, self.cells[c.name]) for c in own})
 
 
@@ -82,7 +82,7 @@ def draw_background(
                 means.argsort(kind="stable").argsort()[codes].astype(float), pattern, rng
             )
             cells[column.name] = tuple[Cell, ...](values.distinct[at] for at in codes[places])
-        elif not isinstance(values, Texts):
+        elif isinstance(values, np.ndarray):
             numbers = values[rows] if values.ndim == 1 else values[rows, 0]
             cells[column.name] = _numbers(numbers[_stratified(numbers, pattern, rng)])
     return Background(count, cells), rows[pattern]
@@ -128,7 +128,7 @@ def background_from_sketches(
     by_column = {p.column: p for p in profiles}
     dates = {step.column: step.parts[0] for step in steps if isinstance(step, DateParts)}
     for name, kind in sorted(
-        (column.name, column.kind) for column in columns if column.kind != "text"
+        (column.name, column.kind) for column in columns if not column.has_texts
     ):
         if name in by_column and kind == "category":
             own = _labels_of(by_column[name], known_labels.get(name, ()), shares)

@@ -14,7 +14,8 @@ from steelyard.core.values import TaskName
 from steelyard.features.categories import OneHot, TargetEncoding
 from steelyard.features.embeddings import Encoded
 from steelyard.features.numbers import PeriodParts
-from steelyard.features.prepared import Prepared, Texts, prepare, with_masks
+from steelyard.features.pairs import Aligned
+from steelyard.features.prepared import Pairs, Prepared, Texts, prepare, with_masks
 from steelyard.language.encoders.bert import Bert
 from steelyard.language.encoders.embedding import embed
 from steelyard.language.encoders.loading import Encoder
@@ -52,13 +53,14 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
         kinds = {column.name: column.kind for column in self.columns}
         if any(column.optional and column.kind != "category" for column in self.columns):
             raise ValueError("only a category can be optional")
-        if any(kinds.get(profile.column, "date") == "date" for profile in self.profiles):
+        if any(kinds.get(profile.column, "date") in ("date", "pair") for profile in self.profiles):
             raise ValueError("a profile suits none of the columns")
         spread = self.ranges and self.ranges.spread
         if self.ranges and bool(spread) == bool(self.classes):
             raise ValueError("the ranges do not suit the task")
         of_ranges = [*filter(None, (spread.trees, spread.beyond))] if spread else []
-        if any(step.reads == "text" for pipeline in of_ranges for step in pipeline.features.steps):
+        texts = {column.name for column in self.columns if column.has_texts}
+        if any(texts & pipeline.features.columns for pipeline in of_ranges):
             raise ValueError("the ranges cannot read a text")
         for pipeline in (*self.pipelines, *of_ranges):
             if any(kinds.get(step.column) != step.reads for step in pipeline.features.steps):
@@ -66,10 +68,7 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
             if any(len(p.bias) != self.decision.task.outputs for _, p in pipeline.predictors):
                 raise ValueError("a predictor and the classes differ in number")
         for step in self._encoded:
-            depths, width = (
-                self.encoders[step.encoder].shape if step.encoder in self.encoders else (0, 0)
-            )
-            if step.shape[0] > depths or step.shape[1] != width:
+            if step.encoder not in self.encoders or not step.suits(self.encoders[step.encoder]):
                 raise ValueError("a step does not suit its encoder")
         if self.background and not self.background.suits(
             self.read_columns, self.decision.task.outputs
@@ -83,7 +82,15 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
     @property
     def inputs(self) -> list[str]:
         """The columns that a table to predict must have."""
-        return [column.name for column in self.columns if not column.optional]
+        return list(dict.fromkeys(name for column in self.required for name in column.sources))
+
+    @property
+    def required(self) -> list[Column]:
+        return [column for column in self.columns if not column.optional]
+
+    @property
+    def pairs(self) -> list[Column]:
+        return [column for column in self.columns if column.of]
 
     @property
     def read_columns(self) -> list[Column]:
@@ -136,7 +143,7 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
         return sum(step.work for step in steps) + sum(predictor.work for predictor in predictors)
 
     @property
-    def _encoded(self) -> list[Encoded]:
+    def _encoded(self) -> list[Encoded | Aligned]:
         return [step for pipeline in self.pipelines for step in pipeline.features.encoded]
 
     @property
@@ -171,7 +178,7 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
     def run(self, values: Mapping[str, pl.Series], jobs: int | None = 1) -> ModelOutput:
         """Predict new rows from their typed columns."""
         prepared = prepare(self.columns, values)
-        rows = np.arange(len(values[self.inputs[0]]))
+        rows = np.arange(len(values[self.required[0].name]))
         with np.errstate(all="ignore"):  # an overflow is refused afterwards, by its row
             return self.apply(prepared, rows, jobs)
 
@@ -195,6 +202,6 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
         prepared = with_masks(self.columns, prepared)
         embedder = partial(embed, workers=jobs)
         for step in self._encoded:
-            texts = cast("Texts", prepared[step.column])
+            texts = cast("Texts | Pairs", prepared[step.column])
             texts.add_encoder(step.encoder, self.encoders[step.encoder], embedder)
         return prepared

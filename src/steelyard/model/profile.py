@@ -1,6 +1,7 @@
 """A sketch of each training column, for telling when new rows have drifted from it."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import scipy
@@ -34,7 +35,7 @@ class Profile(Part, frozen=True):
             raise ValueError("a profile needs a count for each bin")
 
     @classmethod
-    def learn(cls, column: str, prepared: Prepared, rows: Ints) -> "Profile":
+    def learn(cls, column: str, prepared: Any, rows: Ints) -> "Profile":
         labels = tuple[str, ...]()
         edges = tuple[float, ...]()
         limits = None
@@ -49,7 +50,7 @@ class Profile(Part, frozen=True):
         blank = cls(column, labels, edges, (0,) * (len(labels) + len(edges) + 2))
         return cls(column, labels, edges, tuple(blank.count(prepared, rows).tolist()), limits)
 
-    def count(self, prepared: Prepared, rows: Ints) -> Ints:
+    def count(self, prepared: Any, rows: Ints) -> Ints:
         if isinstance(prepared, Categories):
             places = np.array(match_labels(prepared.distinct, self.labels, as_read=True))
             bins = np.where(places < 0, len(self.counts) - 1, places)[prepared.codes[rows]]
@@ -81,7 +82,7 @@ def _amounts(prepared: Floats | Texts, rows: Ints) -> Floats:
 def profiles_of(
     columns: Sequence[Column], prepared: Mapping[str, Prepared], rows: Ints
 ) -> tuple[Profile, ...]:
-    """Return a profile of each column but dates and periods, in which new rows must differ."""
+    """Return a profile of each column but pairs, and dates and periods, which always move on."""
     periods = {
         n
         for n, categories in prepared.items()
@@ -90,5 +91,5 @@ def profiles_of(
     return tuple(
         Profile.learn(column.name, prepared[column.name], rows)
         for column in columns
-        if column.kind != "date" and column.name not in periods
+        if column.kind not in ("date", "pair") and column.name not in periods
     )

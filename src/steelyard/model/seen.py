@@ -29,6 +29,8 @@ def hashes_of(columns: Sequence[pl.Series]) -> Keys:
 
 
 def _cell_hashes(values: pl.Series) -> Keys:
+    if values.dtype == pl.Struct:  # a pair, whichever way round
+        return np.sum([scrambled(_cell_hashes(side)) for side in values.struct.unnest()], axis=0)
     if values.dtype == pl.String:
         values = values.fill_null("")
         distinct = values.unique().sort()

@@ -137,13 +137,16 @@ def describe_model(model: AnyModel) -> dict[str, Any]:
         }
     known = model.known_labels
     limits = {profile.column: profile.limits for profile in model.profiles}
-    columns = [_described(c, known.get(c.name, ()), limits.get(c.name)) for c in model.columns]
+    sides = {name: Column(name, "text") for pair in model.pairs for name in pair.sources}
+    read = sides | {column.name: column for column in model.columns if not column.of}
+    columns = [_described(read[name], known.get(name, ()), limits.get(name)) for name in read]
     classes = list(model.classes) or None
     return {
         "target": model.target,
         "task": model.task,
         "classes": classes,
         "columns": columns,
+        "pairs": [list(pair.sources) for pair in model.pairs],
         "separator": model.decision.task.separator,
         "multiple": model.multiple,
         "scale": scale_of(model.multiple or ""),

@@ -36,7 +36,9 @@ def applies(fit: FitSummary, code: str) -> bool:
         return fit.task in ("binary", "multiclass")
     if code in CLASSES_ONLY:
         return fit.classes is not None
-    used = [column.kind for column in fit.columns if column.used]
+    paired = {name for pair in fit.pairs for name in pair.columns}
+    used = [column.kind for column in fit.columns if column.used and column.name not in paired]
+    used += ["text"] * len(fit.pairs)
     if code in NOT_FOR_A_LONE_TEXT:
         return used != ["text"]  # which has no other column to go by, and no values to slice by
     if code == DOMINANT_COLUMN:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from steelyard.core.messages import Phrase, counted, quoted
 from steelyard.metrics.table import METRICS
 from steelyard.search.results import CandidateScore
-from steelyard.splits.schemes import JOINT, NEAR_ROWS
+from steelyard.splits.schemes import JOINT, NEAR_ROWS, SHARED_TEXTS
 from steelyard.training.result import EncoderSummary, FitSummary, SavedModel, SplitSummary
 
 
@@ -85,6 +85,8 @@ def _shared(split: SplitSummary) -> Phrase | None:
     """Say what the rows of a group share."""
     if not split.group:
         return None
+    if split.group == SHARED_TEXTS:
+        return Phrase("a text in common", "含有同一段文本")
     if split.group == NEAR_ROWS:
         return Phrase("nearly the same numbers", "数值几乎相同")
     names = [*map(quoted, split.group.split(JOINT) if split.audited else [split.group])]
@@ -109,6 +111,8 @@ def tested_on(split: SplitSummary | None) -> Phrase:
         return Phrase("On new data of the same kind", "在同类新数据上")
     if not split.group:
         return Phrase("In the next period", "在接下来的时段")
+    if split.group == SHARED_TEXTS and not split.time:
+        return Phrase("For new texts of the same kind", "对同类的新文本")
     if not split.time:
         return Phrase("For new subjects of the same kind", "对同类的新对象")
     return Phrase("For new subjects in the next period", "对接下来时段里的新对象")

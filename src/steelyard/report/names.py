@@ -24,6 +24,7 @@ KINDS: dict[Kind, Phrase] = {
     "date": Phrase("date", "日期"),
     "id": Phrase("id", "标识"),
     "empty": Phrase("empty", "空列"),
+    "pair": Phrase("pair", "配对"),
 }
 TASKS: dict[AnyTask, TaskLayout] = {
     "binary": TaskLayout(

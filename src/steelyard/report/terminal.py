@@ -14,7 +14,7 @@ from steelyard.metrics.table import MEASURES, metrics_for
 from steelyard.report import coverage, doubts, verdict
 from steelyard.report.method import encoder_name, fair_test, saved_model
 from steelyard.report.names import KINDS, TASKS, settings_text, source_text
-from steelyard.schema.inputs import ColumnSummary
+from steelyard.schema.inputs import ColumnSummary, PairSummary
 from steelyard.scoring.result import ScoredColumns, ScoreSummary
 from steelyard.training.result import FitSummary, InspectSummary
 
@@ -37,7 +37,8 @@ _HEADLINE_METRICS = (
 def fit_text(fit: FitSummary, lang: Lang) -> str:
     settings = settings_text(fit.model.settings)
     model = fit.model.title.say(lang) + f" ({settings})" * bool(settings)
-    facts = [data_line(fit.source, fit.rows), *_kinds(fit.columns, lang), _task_line(fit)]
+    facts = [data_line(fit.source, fit.rows), *_kinds(fit.columns, lang)]
+    facts += [*map(_pair_line, fit.pairs), _task_line(fit)]
     if fit.weight:
         name = quoted(fit.weight)
         weighted = Phrase(
@@ -190,6 +191,15 @@ def _kinds(columns: Sequence[ColumnSummary], lang: Lang) -> list[TextRow]:
         for group, names in groups.items()
     ]
     return [["" if at else Phrase("Columns", "列"), line] for at, line in enumerate(lines)]
+
+
+def _pair_line(pair: PairSummary) -> TextRow:
+    first, second = map(quoted, pair.columns)
+    order = Phrase("in either order", "不分先后")
+    if pair.ordered:
+        order = Phrase("and each is also read alone", "两列也各自单独读取")
+    said = Phrase(f"{first} with {second}, {order:en}", f"{first} 与 {second}，{order:zh}")
+    return [Phrase("Compared", "比较"), said]
 
 
 def _task_line(result: Evaluated | InspectSummary) -> TextRow:

@@ -145,6 +145,9 @@ class ColumnReader:
 
     def read(self, column: Column, known: Sequence[str] = ()) -> pl.Series:
         """Return a column's values, with its codes blanked, and its labels as they are `known`."""
+        if column.of:
+            first, second = (as_text(self.cells(name)) for name in column.of)
+            return pl.DataFrame({"first": first, "second": second}).to_struct()
         values = self._without_codes(column)
         if not known or column.legacy or (matched := with_zeros_restored(values, known)) is values:
             return values

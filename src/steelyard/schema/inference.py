@@ -28,6 +28,7 @@ _MOST_ROWS = 20_000  # a relation that needs more rows to show is too weak to ma
 _RANK_NAME = re.compile(r"(?i)rank|place|position|排名|名次|排行|位次")
 UNNAMED = re.compile(r"column_\d+|Unnamed: \d+|\.\.\.\d+")  # by us, by pandas and by R
 
+IDS_LEFT_OUT = "ids-left-out"
 _SPILL_SHARE = 0.1  # of rows; a column that was meant has more in it
 _FEW_SPILLS = 3  # rows, in a short table
 
@@ -60,19 +61,19 @@ class Inference:
         return "number" if is_used else "id"
 
     def report(self) -> None:
-        for finding in _ids(self._ids), _counters(self._counters), _spills(self._spills):
+        for finding in ids_left_out(self._ids), _counters(self._counters), _spills(self._spills):
             if finding.columns:
                 self._reader.note(finding)
 
 
-def _ids(names: list[str]) -> Finding:
+def ids_left_out(names: list[str]) -> Finding:
     ids = listed(names)
     keep = option("keep")
     message = Phrase(
         f"Left out as row numbers or ids: {ids}. If one measures something, put it back ({keep}).",
         f"这些列被当作行号或标识，没有使用：{ids}。如果其中有实际的测量值，请恢复使用（{keep}）。",
     )
-    return Finding("ids-left-out", message, tuple(names))
+    return Finding(IDS_LEFT_OUT, message, tuple(names))
 
 
 def _counters(names: list[str]) -> Finding:

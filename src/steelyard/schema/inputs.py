@@ -1,5 +1,6 @@
 """Which columns a model is given, and a summary of each."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -37,6 +38,16 @@ class ColumnSummary(Value, frozen=True):
     distinct: int
     summary: str
     reason: Phrase | None = None  # why it is not used
+
+
+class PairSummary(Value, frozen=True):
+    name: str
+    columns: tuple[str, ...]
+    ordered: bool
+
+
+def pairs_among(columns: Sequence[Column]) -> list[PairSummary]:
+    return [PairSummary(pair.name, pair.sources, pair.ordered) for pair in columns if pair.of]
 
 
 @dataclass(frozen=True)
@@ -117,15 +128,27 @@ def read_by_schema(
         if column.optional and not reader.table.has(column.name)
     }
     columns = [column for column in columns if column.name not in blanks]
-    found = [reader.table.find(column.name) for column in columns]
-    for column, name in zip(columns, found, strict=True):
+    found = {name: reader.table.find(name) for column in columns for name in column.sources}
+    uses = Counter(found.values())
+    for wanted, name in found.items():
         # With MEASURE and Measure among the inputs, neither may stand in for the other.
-        if name != column.name and found.count(name) > 1:
+        if name != wanted and uses[name] > 1:
             hint = Phrase("The model needs it.", "模型需要这一列。")
-            raise reader.table.no_column(column.name, hint)
+            raise reader.table.no_column(wanted, hint)
     return {
         column.name: reader.read(column, known.get(column.name, ())) for column in columns
     } | blanks
+
+
+def by_source(columns: Sequence[Column], values: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+    """Return the values under the table's own names, with each pair taken apart."""
+    sides = {
+        name: side
+        for column in columns
+        if column.of
+        for name, side in zip(column.of, values[column.name].struct.unnest(), strict=True)
+    }
+    return sides | {column.name: values[column.name] for column in columns if not column.of}
 
 
 def _refuse_conflicts(

@@ -16,7 +16,7 @@ from steelyard.schema.labels import numbered
 
 BY_ROW = (
     *("rows", "values", "groups", "times", "series", "copies"),
-    *("keys", "weights", "chosen", "original"),
+    *("texts", "keys", "weights", "chosen", "original"),
 )
 
 
@@ -44,6 +44,8 @@ class Target:
     original: Targets | None = None
     series: Keys | None = None  # with times: the same number for the rows of one series
     timeline: Timeline | None = None  # likewise
+    # (rows, 2) numbers of a pair's texts, where groups cannot keep each text on one side.
+    texts: Ints | None = None
 
     def take(self, part: Ints) -> "Target":
         by_row: dict[str, Any] = {name: getattr(self, name) for name in BY_ROW}
@@ -57,9 +59,14 @@ class Target:
         return None if self.weights is None else self.weights / self.weights.mean()
 
     @property
+    def units(self) -> Ints:
+        """The same number for rows that every split keeps together."""
+        return next(marks for marks in (self.groups, self.copies, self.rows) if marks is not None)
+
+    @property
     def unmarked(self) -> "Target":
         """The same without its groups and times."""
-        return replace(self, groups=None, times=None, series=None, timeline=None)
+        return replace(self, groups=None, texts=None, times=None, series=None, timeline=None)
 
     @property
     def as_tested(self) -> "Target":

@@ -154,7 +154,8 @@ def _trained_on(
     quiet = ColumnReader(reader.table, reader.options)
     has_ids = all(loosely(id_.name) in present for id_ in seen.ids)
     found = seen.among(
-        [values[column] for column in model.inputs], [*map(quiet.read, seen.ids if has_ids else ())]
+        [values[column.name] for column in model.required],
+        [*map(quiet.read, seen.ids if has_ids else ())],
     )
     if not found.is_certain:
         rows = int(found.is_seen.sum())

@@ -58,7 +58,9 @@ def lineup(problem: Problem, recipe: Recipe, encoders: Encoders) -> Lineup:
         for grid in recipe.candidates or ():
             if (learner := LEARNERS[grid.learner]).is_costly:
                 require_extra(*learner.needs)
-    if optional := [name for name, _, steps in texts.columns if steps.encoder == AUTO and ngrams]:
+    pairs = FeatureSpec.of([column for column in problem.columns if column.of], recipe.steps, {})
+    can_do_without = pairs.encoder_of | (texts.encoder_of if ngrams else {})
+    if optional := [name for name, encoder in can_do_without.items() if encoder == AUTO]:
         if EFFORTS[recipe.effort].encoding:
             findings = encoders.try_auto(optional)
         else:

@@ -13,7 +13,7 @@ from steelyard.core.tasks import Task
 from steelyard.features.categories import OneHot
 from steelyard.features.embeddings import Tokenized
 from steelyard.features.pipeline import Features, FeatureSpec
-from steelyard.features.prepared import Categories, Prepared, Texts, with_masks
+from steelyard.features.prepared import Categories, Pairs, Prepared, Texts, with_masks
 from steelyard.features.text import Terms
 from steelyard.language.encoders.bert import Bert
 from steelyard.language.encoders.loading import Encoder
@@ -28,7 +28,7 @@ from steelyard.schema.target import Target
 _FEWEST_OF_A_CLASS = 20  # in a sample, so that each of five folds has four
 _FEWEST_GROUPS = 20  # in a sample, so that each of five folds has four
 # The most features that are not zero for one cell. A category may be target encoded too.
-ENTRIES = {"number": 1, "category": 2, "date": 7}
+ENTRIES = {"number": 1, "category": 2, "date": 7, "pair": 49}
 ENTRIES_A_CHARACTER = 3.5  # three n-grams of characters start at each, and some of words
 _TEXTS_MEASURED = 1000
 
@@ -54,6 +54,11 @@ class Problem:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def breadth(self) -> int:
+        """The number of columns, in which a pair counts as its measures."""
+        return sum(ENTRIES["pair"] if column.of else 1 for column in self.columns)
 
     def take(self, part: Ints) -> "Problem":
         return replace(self, target=self.target.take(part))
@@ -92,8 +97,7 @@ class Problem:
             return self
         target = self.target
         kept = np.zeros(len(self), dtype=bool)
-        units = next(u for u in (target.groups, target.copies, target.rows) if u is not None)
-        kept[_drawn(units, most, self.seed)] = True
+        kept[_drawn(target.units, most, self.seed)] = True
         if every_class:
             class_rows = self.task.class_rows(target.values[kept])
             for rare in np.flatnonzero(class_rows < _FEWEST_OF_A_CLASS).tolist():
@@ -126,6 +130,8 @@ class Problem:
                 labels += int((np.bincount(prepared.codes[rows]) > 1).sum())
                 categories += 1
                 numbers += self.task.outputs * (steps.encode != "one-of-k")
+            elif kind == "pair":
+                numbers += ENTRIES["pair"]
             elif kind == "date":
                 numbers, labels, categories = numbers + 5, labels + 12 + 7, categories + 2
             else:
@@ -160,7 +166,7 @@ class Problem:
         )
 
     def encoder(self, column: str, key: str) -> Encoder:
-        return cast("Texts", self.prepared[column]).encoder(key)
+        return cast("Texts | Pairs", self.prepared[column]).encoder(key)
 
     def _encoder_of_tokens(self, spec: FeatureSpec, features: Features) -> Bert | None:
         if features.after or not all(isinstance(step, Tokenized) for step in features.steps):

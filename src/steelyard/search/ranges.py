@@ -93,7 +93,7 @@ def _line(predicted: Floats, misses: Floats, worth: int) -> Spread:
 
 def _trees(rows: Problem, misses: Floats, threads: Threads) -> tuple[Pipeline, Floats] | None:
     """Return trees for the misses' size, and each row's by trees without it, if they help."""
-    spec = FeatureSpec.of([column for column in rows.columns if column.kind != "text"], Steps(), {})
+    spec = FeatureSpec.of([column for column in rows.columns if not column.has_texts], Steps(), {})
     if not 0 < rows.size(spec).width <= _MOST_FEATURES_FOR_TREES:
         return None
     sizes = np.minimum(misses, np.quantile(misses, 0.98))

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, create_model
 
-from steelyard.core.options.checks import CostsGiven, Kinds, MissingValues, Names
+from steelyard.core.options.checks import CostsGiven, Kinds, MissingValues, Names, PairsGiven
 from steelyard.core.options.declaring import declared
 from steelyard.core.options.shared import (
     AnswerOptions,
@@ -42,12 +42,14 @@ UploadId = Annotated[str, Field(pattern=ID, description="From POST /v1/uploads."
 DatasetId = Annotated[str, Field(pattern=ID, description="From POST /v1/datasets.")]
 TableFormat = Literal["csv", "xlsx", "parquet", "jsonl"]
 _KindsByColumn = dict[ShortString, Literal["number", "category", "text", "date", "id"]]
+_Two = Annotated[list[ShortString], Field(min_length=2, max_length=2)]
 _Costs = dict[Literal["fp", "fn", "tp", "tn"], FiniteFloat]
 # What JSON may give for a type that Python takes in several forms.
 _IN_JSON: dict[Any, Any] = {
     MissingValues: _Codes | None,
     Names: ShortStrings | None,
     Kinds: _KindsByColumn | None,
+    PairsGiven: ShortString | Annotated[list[ShortString | _Two], Field(max_length=20)] | None,
     CostsGiven: _Costs | None,
     float | None: FiniteFloat | None,
 }

@@ -11,6 +11,7 @@ from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Split
 from steelyard.core.tasks import Multilabel, Task, Unsupervised
 from steelyard.schema.target import Target
+from steelyard.splits.crossed import of_new_texts
 from steelyard.splits.fair import is_fair, kept_for_the_test, testing_only
 from steelyard.splits.grouped import Groups
 from steelyard.splits.iterative import dealt_by_tags
@@ -19,6 +20,7 @@ from steelyard.splits.stratified import Fold, k_fold, train_test_split
 
 JOINT = " + "  # between the names of columns that give a time or a group together
 NEAR_ROWS = "(similar rows)"  # what a summary calls groups that no column holds
+SHARED_TEXTS = "(shared texts)"  # and groups of pairs
 # Each tested row also trains the others' models, so the folds share their luck. Their pooled score
 # needs intervals so many times as wide as those of independent rows: see benchmarks/verdicts.py.
 SHARED_TRAINING = 1.2
@@ -46,7 +48,8 @@ def as_tested(target: Target, split: Split) -> Target:
 
 def for_few_groups(target: Target, split: Split) -> Split:
     """Return the split with nested cross-validation, if a fifth of the groups is too few."""
-    if target.groups is None or target.times is not None or split.outer_folds:
+    is_settled = target.times is not None or target.texts is not None or split.outer_folds
+    if target.groups is None or is_settled:
         return split
     count = len(np.unique(target.groups))
     if not 1 < count < _FEW_GROUPS:
@@ -59,6 +62,8 @@ def held_out(target: Target, split: Split, seed: int) -> list[Fold]:
     target = as_tested(target, split)
     if not is_fair(target).all():
         folds = _of_fair_rows(target, split, seed)
+    elif target.texts is not None and target.times is None:
+        folds = [of_new_texts(target.texts, split.test_share or _TEST_SHARE, seed)]
     elif split.outer_folds:
         folds = _cross(target, split, split.outer_folds, seed + 1)
     else:

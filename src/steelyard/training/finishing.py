@@ -79,7 +79,7 @@ def _with_texts(
             [mixed_scores(pipeline, every, rows, own) for pipeline in model.pipelines], axis=0
         )
 
-    names = [column.name for column in model.read_columns if column.kind == "text"]
+    names = [column.name for column in model.read_columns if column.has_texts]
     bare = scores({})
     texts = {name: scores({name: prepared[name]}) - bare for name in names}
     if len(texts) > 1:  # the rest is how they act together
@@ -96,5 +96,5 @@ def _seen(model: Model, dataset: Dataset, trained_on: Problem) -> Seen:
     def own(values: pl.Series) -> pl.Series:
         return values.gather(target.rows)
 
-    inputs = [own(dataset.inputs.values[name]) for name in model.inputs]
+    inputs = [own(dataset.inputs.values[column.name]) for column in model.required]
     return Seen.learn(inputs, target.copies, [(c, own(quiet.read(c))) for c in ids])

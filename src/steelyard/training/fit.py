@@ -25,6 +25,7 @@ from steelyard.io.reader import Data
 from steelyard.labelling.corrections import LabelSource
 from steelyard.model.file import model_bytes
 from steelyard.model.model import Model
+from steelyard.schema.inputs import by_source
 from steelyard.search.ranges import learn_ranges
 from steelyard.search.running.checkpoints import Checkpoints
 from steelyard.search.running.scheduler import Resources
@@ -138,7 +139,12 @@ def run_fit(
         has_time = monotonic() < deadline
         evaluation = evaluate(audited, holdout, selection, tested, predictions, outcomes, threads)
         others, failures = compare_estimators(
-            estimators, values, holdout, selection, evaluation, recipe.steps
+            estimators,
+            by_source(dataset.inputs.columns, values),
+            holdout,
+            selection,
+            evaluation,
+            recipe.steps,
         )
         checked = review(
             dataset,

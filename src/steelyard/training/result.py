@@ -1,5 +1,6 @@
 """The results of `fit`, `inspect`, `split` and `features`, field for field their JSON form."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 from steelyard.audit.checks import CheckSummary
@@ -13,7 +14,7 @@ from steelyard.evaluation.results import (
 )
 from steelyard.io.table import Source
 from steelyard.labelling.sheet import Why
-from steelyard.schema.inputs import ColumnSummary
+from steelyard.schema.inputs import ColumnSummary, PairSummary
 from steelyard.schema.target import TargetSummary
 from steelyard.search.results import (
     CandidateScore,
@@ -35,6 +36,7 @@ class InspectSummary(Value, frozen=True):
     target: TargetSummary | None = None
     classes: list[str] | None = None
     positive: str | None = None
+    pairs: Sequence[PairSummary] = ()
 
 
 class SplitSummary(Value, frozen=True):
@@ -178,6 +180,7 @@ class ThresholdOutcome(Value, frozen=True):
 class FitSummary(Evaluated, frozen=True):
     model: SavedModel
     columns: list[ColumnSummary]
+    pairs: list[PairSummary]
     split: SplitSummary
     candidates: list[CandidateScore]
     importance: list[ColumnImportance]

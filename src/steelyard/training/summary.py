@@ -13,6 +13,7 @@ from steelyard.io.table import Table, free_names
 from steelyard.language.encoders.bert import Bert
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
+from steelyard.schema.inputs import pairs_among
 from steelyard.schema.target import Target
 from steelyard.search.results import CandidateScore
 from steelyard.splits.fair import is_fair
@@ -55,9 +56,9 @@ def summarize(
     rows = evaluation.predictions
     task = target.task
     (table, test) = _tested_rows(dataset, holdout)
-    telling = [
-        table.find(column.name) for column in checked.importance or selection.training.columns
-    ]
+    sources = {column.name: column.sources for column in selection.training.columns}
+    ranked = [column.name for column in checked.importance] or sources
+    telling = [*dict.fromkeys(table.find(source) for name in ranked for source in sources[name])]
     return FitSummary(
         task=task.name,
         rows=len(dataset.table),
@@ -76,6 +77,7 @@ def summarize(
         detail=behaviour_of(task).describe(evaluation.resampled if task.classes else rows),
         model=saved,
         columns=audited.describe_columns(dataset.inputs.summaries, selection.leaks),
+        pairs=pairs_among(selection.training.columns),
         split=_describe_split(audited, holdout, selection),
         candidates=list(found.scores.values()),
         importance=checked.importance,

@@ -21,9 +21,9 @@ from steelyard.audit.dependence.likeness import (
     is_sorted,
     neighbours,
     runs_a_value,
-    units_of,
 )
 from steelyard.audit.dependence.oversampling import oversampled
+from steelyard.audit.dependence.shared_texts import sharing_a_text
 from steelyard.audit.dependence.subjects import Grouping, is_series, named_groups, unnamed_groups
 from steelyard.audit.dependence.trial import Trials
 from steelyard.audit.evidence import FEW, FEWEST_ROWS, HALF, MOST, MOST_TRIED, SOME, TIMES
@@ -62,7 +62,8 @@ class Scheme:
         return self.groups.columns[0] if self.groups and len(self.groups.columns) == 1 else ""
 
     def marked_on(self, target: Target) -> Target:
-        target = replace(target, groups=self.groups.groups) if self.groups else target
+        if self.groups:
+            target = replace(target, groups=self.groups.groups, texts=self.groups.texts)
         return self.time.marked_on(target) if self.time else target
 
     def followed_by(self, test: Fold, *, is_in_blocks: bool) -> "Scheme":
@@ -144,7 +145,7 @@ class _Chooser:
         self.inputs = [column for column in columns if column.name in problem.names]
         numbers = [c.numbers for c in self.inputs if c.kind == "number" and c.numbers is not None]
         self.outcomes = Outcomes(self.target, numbers)
-        self.units = units_of(self.target)  # the same number for rows that count as one
+        self.units = self.target.units  # the same number for rows that count as one
         # Any rule may add a split for a side score. The weaker ones do so only if none has yet.
         self.others: list[Scheme] = []
 
@@ -155,13 +156,14 @@ class _Chooser:
         periodic = list(filter(self._is_periodic, axes))
         time = next(filter(_has_recurring_series, periodic), None)
 
-        # 2. Keep a subject's rows together, if a column names subjects that will not recur.
+        # 2. Keep a subject's rows together, if a column names subjects that will not recur,
+        # and the pairs that share a text.
         named = named_groups(self.columns, self.outcomes, self.units)
         subjects = [grouping for grouping in named if not grouping.will_recur]
         is_short = len(self.problem) < FEWEST_ROWS
         if time or is_short:  # where a drift, or luck, makes any column look like a subject
             subjects = [s for s in subjects if names.says(s.columns[0], names.PERSON)]
-        groups = self._first_that_matters(subjects, SOME)
+        groups = self._with_shared_texts(self._first_that_matters(subjects, SOME))
         if is_short:  # too few rows to test the weaker evidence below
             return Scheme(groups, time), []
 
@@ -186,6 +188,13 @@ class _Chooser:
 
         # 6. With neither subjects nor time, use blocks if neighbouring rows are alike.
         return Scheme(groups, time) or Scheme(blocks=self._needs_blocks()), self.others
+
+    def _with_shared_texts(self, subjects: Grouping | None) -> Grouping | None:
+        sharing = sharing_a_text(self.problem.prepared, self.target)
+        if not (subjects and sharing):
+            return subjects or sharing
+        groups = joined_with_copies(subjects.groups, sharing.groups)
+        return replace(subjects, groups=groups, texts=sharing.texts)
 
     def _is_periodic(self, axis: TimeAxis) -> bool:
         """Return whether the rows were gathered period by period, as one series or as many."""

@@ -9,14 +9,16 @@ from steelyard.audit.dependence.subjects import Grouping
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Advice, Phrase, brief, listed, option, quoted, remedy
 from steelyard.metrics.families import Metric
-from steelyard.splits.schemes import JOINT, NEAR_ROWS
+from steelyard.splits.schemes import JOINT, NEAR_ROWS, SHARED_TEXTS
 
 # Who decided the split: the audit, the user's option, or a test file.
 Decider = Literal["audit", "random", "option", "test file"]
 
 
 def group_name(scheme: Scheme) -> str | None:
-    return (JOINT.join(scheme.groups.columns) or NEAR_ROWS) if scheme.groups else None
+    if not (groups := scheme.groups):
+        return None
+    return JOINT.join(groups.columns) or (SHARED_TEXTS if groups.shares_texts else NEAR_ROWS)
 
 
 def time_name(scheme: Scheme) -> str | None:
@@ -39,6 +41,8 @@ def _asking(advice: Advice) -> str:
 
 
 def _subject(groups: Grouping) -> Phrase:
+    if groups.shares_texts:
+        return Phrase("text", "文本")
     if len(groups.columns) != 1:
         return Phrase("subject", "对象")
     name = quoted(groups.columns[0])
@@ -117,7 +121,16 @@ def check_dependence(
             "它们在每次划分中都留在同一侧，得分针对的是新对象。如果模型只会用于这些已有的对象，"
             f"请使用 {random}。",
         )
-        tell("repeated-subject", Scheme(groups), groups.columns, _of_subjects(groups), done)
+        fact = _of_subjects(groups)
+        if groups.shares_texts:
+            fact = Phrase("Some texts occur in several pairs.", "有些文本出现在多个配对中。")
+            done = Phrase(
+                "Such pairs are tested together, and the score is for new texts. If the model will "
+                f"only meet these texts again, use {random}.",
+                "这些配对会放在一起测试，得分针对的是新文本。如果模型只会用于这些已有的文本，"
+                f"请使用 {random}。",
+            )
+        tell("repeated-subject", Scheme(groups), groups.columns, fact, done)
     if time := scheme.time:
         done = Phrase(
             "The latest rows are the test, and the score is for the future. If the model will only "

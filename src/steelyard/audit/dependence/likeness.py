@@ -99,11 +99,6 @@ def in_groups(together: Ints, groups: np.ndarray) -> Pairs:
     return neighbours(together, groups, groups)
 
 
-def units_of(target: Target) -> Ints:
-    """Number the sets of rows that every split keeps together."""
-    return next(marks for marks in (target.groups, target.copies, target.rows) if marks is not None)
-
-
 def is_sorted(values: Targets, share: float = FEW) -> bool:
     """Return whether values rise or fall through the file, or through each of a few parts of it."""
     steps = np.diff(values)

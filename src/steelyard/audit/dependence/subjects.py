@@ -36,6 +36,8 @@ class Grouping:
     likeness: Likeness
     will_recur: bool = False  # as places and products do, unlike subjects
     is_counted: bool = False  # whether another column numbers each group's rows, as visits are
+    shares_texts: bool = False  # whether the rows are pairs, and grouped by their texts
+    texts: Ints | None = None  # see `Target.texts`
 
     @cached_property
     def sizes(self) -> Ints:

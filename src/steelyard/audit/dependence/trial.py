@@ -12,7 +12,6 @@ from steelyard.audit.dependence.likeness import (
     likeness,
     neighbours,
     standardized,
-    units_of,
 )
 from steelyard.audit.probe import PROBE_ROWS
 from steelyard.core.arrays import Floats, Ints
@@ -46,18 +45,18 @@ class Trials:
         problem = replace(self.problem, target=replace(target, groups=groups)).without(without)
         tested, errors = self._errors(problem.sample(PROBE_ROWS))
         assert tested.groups is not None
-        return likeness(errors, in_groups(units_of(target)[self._places(tested)], tested.groups))
+        return likeness(errors, in_groups(target.units[self._places(tested)], tested.groups))
 
     def along_time(self, times: Floats) -> Likeness:
         """Return how alike successive errors are, when later rows are predicted."""
         problem = replace(self.problem, target=replace(self.problem.target, times=times))
         tested, errors = self._errors(problem.sample(PROBE_ROWS))
-        return likeness(errors, neighbours(units_of(tested), times[self._places(tested)]))
+        return likeness(errors, neighbours(tested.units, times[self._places(tested)]))
 
     def along_the_file(self) -> Likeness:
         """Return how alike the errors of neighbouring rows are, under a random split."""
         tested, errors = self._errors(self.problem.sample(PROBE_ROWS))
-        return likeness(errors, neighbours(units_of(tested), tested.rows))
+        return likeness(errors, neighbours(tested.units, tested.rows))
 
     def at_random(self, groups: Ints | None) -> Predictions:
         """Return the out-of-fold predictions of a random split, on a sample of whole `groups`."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from steelyard.core.arrays import Floats
-from steelyard.features.prepared import Categories, Texts
+from steelyard.features.prepared import Categories, Pairs, Texts
 from steelyard.metrics.association import rank_correlation
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.weighting import ratio
@@ -13,13 +13,15 @@ from steelyard.tasks.catalog import behaviour_of
 
 
 def values_of(problem: Problem, name: str) -> Floats:
-    """Return a number, a date in days, a category's code or 0 for a text. NaN is blank."""
+    """Return a number, a date in days, a category's code or 0 for texts. NaN is blank."""
     prepared, rows = problem.prepared[name], problem.target.rows
     if isinstance(prepared, Categories):
         blank = prepared.distinct.index("") if "" in prepared.distinct else -1
         return np.where(prepared.codes[rows] == blank, np.nan, prepared.codes[rows])
     if isinstance(prepared, Texts):
         return np.array([0 if prepared.texts[row].strip() else np.nan for row in rows])
+    if isinstance(prepared, Pairs):
+        return np.zeros(len(rows))
     return prepared[rows] if prepared.ndim == 1 else prepared[rows, 0]
 
 

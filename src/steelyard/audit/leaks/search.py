@@ -105,7 +105,7 @@ class _Search:
             for name, column in self.values.items()
         }
         # Free text is what a text model is for; only its blanks may be a suspect.
-        self.movable = [c.name for c in problem.columns if c.kind != "text" and c.name not in ahead]
+        self.movable = [c.name for c in problem.columns if not c.has_texts and c.name not in ahead]
         self.records = self._records()
         # The nearest value misleads in an amount that marks a class only by being 0 or not.
         for name in self.records.keys() - self.labels:

@@ -16,6 +16,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Sequence[str] | None
 Kinds: TypeAlias = Mapping[str, str] | Names
 CostsGiven: TypeAlias = str | Mapping[str, float] | None
+PairsGiven: TypeAlias = str | Sequence[str | Sequence[str]] | None
 MissingValues: TypeAlias = str | float | Sequence[str | float] | None
 
 

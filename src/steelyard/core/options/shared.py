@@ -2,7 +2,7 @@
 
 from typing import Annotated, TypedDict
 
-from steelyard.core.options.checks import CostsGiven, Kinds, MissingValues, Names
+from steelyard.core.options.checks import CostsGiven, Kinds, MissingValues, Names, PairsGiven
 from steelyard.core.options.declaring import About
 from steelyard.core.recipe import BlankMeaning, DateOrder, DecimalMark, SplitScheme
 from steelyard.core.values import AnyTask
@@ -152,6 +152,14 @@ class ColumnOptions(TypedDict, total=False):
             "Read a column as number, category, text, date or id.",
             "COL=KIND",
             detail='For example, {"zip": "category"}.',
+        ),
+    ]
+    pair: Annotated[
+        PairsGiven,
+        About(
+            "Two columns to compare, or none. Repeatable. Inferred if not given.",
+            "A,B",
+            detail='Give "a,b" or ("a", "b"), a list of such pairs, or "none".',
         ),
     ]
 

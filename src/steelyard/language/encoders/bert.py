@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from importlib import import_module, metadata
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import msgspec
 import numpy as np
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 Pooling = Literal["mean", "cls", "max"]
 
 _TOKENS_AT_ONCE = 384  # their states stay in the processor's cache
+_TOKENS_A_TASK = 2500  # about a second of work, which is all that an interrupted run loses
 _WORK_A_WEIGHT = 0.0045  # nanoseconds, for each token
 _WORK_A_STATE = 17.0  # for all else that a layer does to each of a token's numbers
 _COMPILING = threading.Lock()  # or each thread would make a copy of the weights
@@ -58,6 +59,8 @@ def require_runtime() -> None:
 
 
 class Bert(Part, frozen=True, eq=False, dict=True, tag_field="kind", tag="bert"):
+    dtype: ClassVar[type] = np.float16
+    has_threads: ClassVar[bool] = False
     name: str  # of the published model
     weights: BertWeights
     vocabulary: Vocabulary
@@ -105,6 +108,21 @@ class Bert(Part, frozen=True, eq=False, dict=True, tag_field="kind", tag="bert")
             forward = self._forward
         for batch in _batches(windows):
             yield batch, forward(np.array([windows[at] for at in batch]))
+
+    def tasks(self, texts: Sequence[str]) -> Iterator[list[str]]:
+        """Group texts of like length, which fill the batches best."""
+        lengths = {text: len(self.vocabulary.tokens(text)) + 2 for text in texts}
+        task = list[str]()
+        size = 0
+        for text in sorted(texts, key=lengths.__getitem__):
+            task.append(text)
+            size += lengths[text]
+            if size >= _TOKENS_A_TASK:
+                yield task
+                task = []
+                size = 0
+        if task:
+            yield task
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
         return self.encode_tokens([self.vocabulary.tokens(text) for text in texts])

@@ -110,6 +110,8 @@ CHOICES: dict[Language, tuple[tuple[Published, int], ...]] = {
     "en": ((ENGLISH, LAYERS), (ENGLISH, 6)),
     "other": ((MULTILINGUAL, LAYERS), (MULTILINGUAL, 6)),
 }
+# For comparing two texts. The Chinese encoder was not trained for that, and adds nothing.
+PAIR_CHOICES = CHOICES | {"zh": CHOICES["other"]}
 # An extractor's encoder, and a second that the longest search also tries.
 EXTRACTION_CHOICES: dict[Language, tuple[Published, Published]] = {
     "zh": (CHINESE, MULTILINGUAL_CASED),

@@ -2,23 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from typing import ClassVar, Protocol
 
 import numpy as np
 
 from steelyard.core.concurrency.parallel import THIS_THREAD, Workers, in_order, local_threads
 from steelyard.core.messages import Phrase
 from steelyard.core.values import Progress, no_progress
-from steelyard.language.encoders.bert import Bert, runtime_version
+from steelyard.language.encoders.bert import runtime_version
 from steelyard.language.encoders.embedding_cache import EmbeddingCache
-from steelyard.language.encoders.loading import Encoder
 
 _STAGE = Phrase("Encoding the texts", "对文本编码")
-_TOKENS_A_TASK = 2500  # about a second of work, which is all that an interrupted run loses
-_TEXTS_A_TASK = 1024  # for a library, which has threads of its own or a GPU
+
+
+class Encodes(Protocol):
+    """An encoder of texts, or of pairs of them."""
+
+    dtype: ClassVar[type]
+
+    @property
+    def key(self) -> str: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    @property
+    def has_threads(self) -> bool: ...
+    def tasks(self, texts: Sequence[str], /) -> Iterator[list[str]]: ...
+    def encode(self, texts: Sequence[str], /) -> np.ndarray: ...
 
 
 def embed(
-    encoder: Encoder,
+    encoder: Encodes,
     texts: Sequence[str],
     workers: Workers | int | None = 1,
     progress: Progress = no_progress,
@@ -40,9 +53,9 @@ def embed(
                 vectors[place] = np.frombuffer(found, vectors.dtype).reshape(encoder.shape)
             else:
                 missing.append(text)
-        tasks = list(_tasks(encoder, missing))
+        tasks = list(encoder.tasks(missing))
         done = 0
-        with _workers(workers if isinstance(encoder, Bert) and len(tasks) > 1 else 1) as running:
+        with _workers(1 if encoder.has_threads or len(tasks) < 2 else workers) as running:
             work = ((task, task) for task in tasks)
             for task, made in in_order(running, encoder, type(encoder).encode, work):
                 for text, vector in zip(task, made, strict=True):
@@ -52,29 +65,9 @@ def embed(
     return vectors
 
 
-def no_embeddings(encoder: Encoder, texts: int) -> np.ndarray:
+def no_embeddings(encoder: Encodes, texts: int) -> np.ndarray:
     """Return an array for so many texts' embeddings. It takes memory only as it is filled."""
-    return np.zeros(
-        (texts, *encoder.shape), np.float16 if isinstance(encoder, Bert) else np.float32
-    )
-
-
-def _tasks(encoder: Encoder, texts: list[str]) -> Iterator[list[str]]:
-    """Group texts of like length, which fill the batches best."""
-    is_bert = isinstance(encoder, Bert)
-    units = encoder.vocabulary.tokens if isinstance(encoder, Bert) else str
-    lengths = {text: len(units(text)) + 2 for text in texts}
-    task = list[str]()
-    size = 0
-    for text in sorted(texts, key=lengths.__getitem__):
-        task.append(text)
-        size += lengths[text] if is_bert else 1
-        if size >= (_TOKENS_A_TASK if is_bert else _TEXTS_A_TASK):
-            yield task
-            task = []
-            size = 0
-    if task:
-        yield task
+    return np.zeros((texts, *encoder.shape), encoder.dtype)
 
 
 @contextmanager

@@ -1,10 +1,10 @@
 """An encoder that sentence-transformers runs. A model file names it, and does not hold it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from msgspec import Meta
@@ -16,10 +16,13 @@ from steelyard.language.encoders import folders, hub
 from steelyard.language.encoders.hub_cache import cached_commit
 
 _SAFE_RELEASE = 6  # of sentence-transformers. Earlier ones run the code in any local folder.
+_TEXTS_A_TASK = 1024
 _WORK_A_SQUARED_WIDTH = 2.5  # nanoseconds, if it has twelve layers and no GPU
 
 
 class LibraryEncoder(Part, frozen=True, tag_field="kind", tag="library"):
+    dtype: ClassVar[type] = np.float32
+    has_threads: ClassVar[bool] = True  # or a GPU
     name: str
     revision: str  # a commit on the hub, or a folder's digest
     width: Annotated[int, Meta(ge=1)]
@@ -40,6 +43,11 @@ class LibraryEncoder(Part, frozen=True, tag_field="kind", tag="library"):
     @property
     def work_a_token(self) -> float:
         return _WORK_A_SQUARED_WIDTH * self.width**2
+
+    def tasks(self, texts: Sequence[str]) -> Iterator[list[str]]:
+        """Group texts of like length, which fill the batches best."""
+        ordered = sorted(texts, key=len)
+        return (ordered[at : at + _TEXTS_A_TASK] for at in range(0, len(texts), _TEXTS_A_TASK))
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         model = _load(self.name, self.revision)

@@ -10,6 +10,7 @@ from steelyard.core.arrays import Floats, Ints
 from steelyard.features.prepared import Prepared
 from steelyard.model.core import ModelCore
 from steelyard.model.explanation.columns import ColumnExplainer
+from steelyard.model.explanation.pairs import Contrast, contrasts_of
 from steelyard.model.explanation.words import Piece, WordExplainer
 from steelyard.tasks.output import ModelOutput
 
@@ -28,6 +29,7 @@ class Explanation:
     answer: Floats
     texts: Mapping[str, list[str]]
     pieces: Mapping[str, list[list[Piece]]]
+    contrasts: Mapping[str, list[Contrast]]  # of each pair
 
     def words(self, column: str, row: int, way: int = 0) -> dict[str, float]:
         """Return a text's telling words with their effects, the strongest first.
@@ -78,7 +80,8 @@ class Explainer:
             )
             for name in names
         }
-        return Explanation(explained, baseline, effects, answer, texts, pieces)
+        contrasts = contrasts_of(model, encoded)
+        return Explanation(explained, baseline, effects, answer, texts, pieces, contrasts)
 
 
 def _slopes(output: ModelOutput, explained: Ints, baseline: Floats, answer: Floats) -> Floats:

@@ -11,6 +11,7 @@ from steelyard.core.messages import Phrase, quoted
 from steelyard.io.numbers import scale_of
 from steelyard.model.core import ModelCore
 from steelyard.model.explanation.explainer import Explanation
+from steelyard.model.explanation.pairs import Contrast
 
 NOT_A_CAUSE = Phrase(
     "An effect shows what the model relies on. It is not a cause: changing a value in real life "
@@ -63,27 +64,46 @@ def reasons_for(
             name = inputs[at]
             effect = float(effects[at])
             if abs(effect) > _NEGLIGIBLE * abs(effects[strongest[0]]):
-                words = (
-                    [*found.words(name, row, 1 if effect > 0 else -1)]
-                    if name in found.pieces
-                    else []
-                )
-                causes.append(
-                    (_in_text(name, words) if words else stated(name, cells[name][row]), effect)
-                )
+                causes.append((_subject(name, cells[name][row], found, row, effect), effect))
         label = model.classes[found.explained[row]] if model.classes else None
         yield [
             _sentence(subject, effect, label, model.multiple or "") for subject, effect in causes
         ]
 
 
+def _subject(column: str, cell: str | None, found: Explanation, row: int, effect: float) -> Phrase:
+    if column in found.contrasts:
+        return _contrasted(column, found.contrasts[column][row])
+    words = [*found.words(column, row, 1 if effect > 0 else -1)] if column in found.pieces else []
+    return _in_text(column, words) if words else stated(column, cell)
+
+
+def _some(words: Sequence[str]) -> Phrase:
+    some = [f"“{shortened(word, _WIDEST_VALUE)}”" for word in words[:_WORDS_IN_A_REASON]]
+    return Phrase(", ".join(some), "".join(some))
+
+
 def _in_text(column: str, words: Sequence[str]) -> Phrase:
     name = shortened(column, _WIDEST_VALUE)
-    some = [shortened(w, _WIDEST_VALUE) for w in words]
-    english, chinese = (
-        joint.join(f"“{word}”" for word in some[:_WORDS_IN_A_REASON]) for joint in (", ", "")
-    )
-    return Phrase(f"{name} with {english}", f"{name} 中的{chinese}")
+    return Phrase(f"{name} with {_some(words):en}", f"{name} 中的{_some(words):zh}")
+
+
+def _contrasted(column: str, contrast: Contrast) -> Phrase:
+    """Say what a pair's texts share, and what only one of them has."""
+    shared = _some(contrast.shared)
+    parts = [Phrase(f"both have {shared:en}", f"都有{shared:zh}")]
+    if not contrast.shared:
+        parts = [Phrase("no word in common", "没有相同的词")]
+    elif not (contrast.first or contrast.second):
+        parts = [Phrase("the same words", "用词相同")]
+    for source, words in zip(contrast.sources, (contrast.first, contrast.second), strict=True):
+        side = shortened(source, _WIDEST_VALUE)
+        own = _some(words)
+        parts += [Phrase(f"only {side} has {own:en}", f"只有 {side} 有{own:zh}")] * bool(words)
+    name = shortened(column, 2 * _WIDEST_VALUE)
+    english = "; ".join(f"{part:en}" for part in parts)
+    chinese = "；".join(f"{part:zh}" for part in parts)
+    return Phrase(f"{name} ({english})", f"{name}（{chinese}）")
 
 
 def _sentence(subject: Phrase, effect: float, label: str | None, multiple: str) -> Phrase:

@@ -13,10 +13,10 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Advice, Phrase, option
 from steelyard.core.values import Progress
 from steelyard.features.pipeline import FeatureSpec
-from steelyard.features.prepared import Prepared, Texts
+from steelyard.features.prepared import Pairs, Prepared, Texts
 from steelyard.language.detection import language_of_all
 from steelyard.language.encoders.bert import Bert, work_a_token
-from steelyard.language.encoders.catalog import CHOICES, Published
+from steelyard.language.encoders.catalog import CHOICES, PAIR_CHOICES, Published
 from steelyard.language.encoders.embedding import embed
 from steelyard.language.encoders.loading import Encoder, load_encoder
 from steelyard.language.encoders.vocabulary import tokens_about
@@ -60,11 +60,7 @@ class Encoders:
 
     def resolved(self, spec: FeatureSpec) -> FeatureSpec:
         """Return the steps with each encoder's key in place of its name."""
-        named = {
-            column: steps.encoder
-            for column, kind, steps in spec.columns
-            if kind == "text" and steps.encoder != "none"
-        }
+        named = spec.encoder_of
         missing = {c: name for c, name in named.items() if (c, name) not in self._keys}
         if automatic := [column for column, name in missing.items() if name == AUTO]:
             self._load_auto(self._plan(automatic)[0])
@@ -83,19 +79,22 @@ class Encoders:
         )
         return replace(spec, columns=tuple(columns)) if named else spec
 
-    def _texts(self, column: str) -> Texts:
+    def _texts(self, column: str) -> Texts | Pairs:
         texts = self.prepared[column]
-        assert isinstance(texts, Texts)
+        assert isinstance(texts, Texts | Pairs)
         return texts
 
     def _distinct(self, column: str) -> list[str]:
-        texts = self._texts(column).texts
-        return list(dict.fromkeys(texts[at] for at in self.rows.tolist()))
+        return self._texts(column).distinct(self.rows)
 
     def _plan(self, columns: Iterable[str]) -> tuple[dict[str, tuple[Published, int]], float]:
         """Return the best encoders that the work allows, or else the lightest, and their work."""
         texts = {column: self._distinct(column) for column in columns}
-        ladders = {column: CHOICES[language_of_all(texts[column])] for column in texts}
+        choices = {
+            column: PAIR_CHOICES if isinstance(self._texts(column), Pairs) else CHOICES
+            for column in texts
+        }
+        ladders = {column: choices[column][language_of_all(texts[column])] for column in texts}
         tokens = {column: tokens_about(texts[column]) for column in texts}
         for rung in range(max(map(len, ladders.values()))):
             plan = {

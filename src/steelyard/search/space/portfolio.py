@@ -79,7 +79,7 @@ def _portfolios(
 
 def bins_for(problem: Problem, most: int) -> int:
     """A wide table's time goes into its thresholds, and more of them would only fit more noise."""
-    return int(np.clip(_THRESHOLDS / len(problem.columns), _FEWEST_BINS, most))
+    return int(np.clip(_THRESHOLDS / problem.breadth, _FEWEST_BINS, most))
 
 
 def _listed(grid: Grid) -> Grid:
@@ -103,11 +103,12 @@ class _Members:
         kinds = [column.kind for column in problem.columns]
         self.problem, self.is_amount = problem, not problem.task.classes
         self.has_text, self.has_others = "text" in kinds, set(kinds) != {"text"}
-        self.has_numbers = "number" in kinds or "date" in kinds
+        self.has_numbers = bool({"number", "date", "pair"} & {*kinds})
         self.has_tags = isinstance(problem.task, Multilabel)
         self.plain = _NO_TEXT if self.has_text else {}
         # Among few columns, a tree must see most of them to find how they act together.
-        self.share = round(float(np.clip(4 / len(kinds), 0.4, 1)), 2) if self.has_others else 0.2
+        share = round(float(np.clip(4 / problem.breadth, 0.4, 1)), 2)
+        self.share = share if self.has_others else 0.2
         # Small trees generalize best, but more rows can fill more leaves.
         self.leaves = int(np.clip(len(problem) ** 0.5 / 6, 6, 48))
         self.bins = bins_for(problem, 127)

@@ -8,6 +8,7 @@ from steelyard.audit.copies import check_copies, find_copies, with_copies
 from steelyard.core.findings import Finding
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inference import Inference
+from steelyard.schema.inputs import pairs_among
 from steelyard.schema.missing import Typed, without_codes
 from steelyard.training.result import InspectSummary
 from steelyard.training.setup.dataset import Dataset
@@ -41,6 +42,7 @@ def inspect_dataset(dataset: Dataset) -> InspectSummary:
         target=target.summarize(rows) if is_supervised else None,
         classes=list(target.task.classes) or None,
         positive=target.task.positive_label,
+        pairs=pairs_among(inputs.columns),
     )
 
 

@@ -27,7 +27,7 @@ def column_shapes(
     model: Model, rows: Problem, importance: Sequence[ColumnImportance]
 ) -> list[ColumnShape]:
     """Return the partial dependence on the columns that matter most."""
-    columns = {column.name: column for column in model.read_columns if column.kind != "text"}
+    columns = {column.name: column for column in model.read_columns if not column.has_texts}
     names = (
         [column.name for column in importance if column.loss > 0]
         if model.inputs[1:]
@@ -80,7 +80,7 @@ def coefficients(model: Model, rows: Problem) -> list[Coefficient]:
     found = list[tuple[float, str, str, Floats]]()
     intercept = sign * decision.calibrate(share * linear.bias.clip(ABSENT / 1000))
     for step, span in pipeline.features.spans():
-        if step.reads != "text":
+        if step.reads not in ("text", "pair"):
             own = weights[span].copy()
             for at, number in _lines(step):
                 own[at] /= number.unit

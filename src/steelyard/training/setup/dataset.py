@@ -44,6 +44,7 @@ from steelyard.tasks.reading.blank_tags import separator_of
 from steelyard.tasks.reading.labels import read_target, refuse_positive
 from steelyard.tasks.reading.tag_columns import require_tags_asked, with_one_column
 from steelyard.training.setup.config import default_encoder
+from steelyard.training.setup.pairs import Pairing, named_pairs, without_pairs
 from steelyard.training.setup.tags import read_tag_target
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
@@ -88,6 +89,7 @@ def read_dataset(
     labels: Sequence[LabelSource] = (),
     *,
     allow_unlabelled: bool = False,
+    infers_pairs: bool = True,
 ) -> Dataset:
     """Read a table, with or without a target. The recipe keeps how its cells are written.
 
@@ -127,7 +129,8 @@ def read_dataset(
     if recipe.weight:
         target = with_weights(reader, target, recipe.weight)
     target = with_groups_or_times(reader, target, recipe.split)
-    return Dataset(reader, recipe, target, inputs, merged.skipped)
+    dataset = Dataset(reader, recipe, target, inputs, merged.skipped)
+    return _with_pairs(dataset, columns, infers=infers_pairs)
 
 
 def _with_target(
@@ -170,7 +173,15 @@ def dataset_of(
     reader = dataclasses.replace(reader, options={**reader.options, "missing": recipe.missing})
     target = with_groups_or_times(reader, target, recipe.split)
     recipe, inputs = _with_inputs(reader, recipe, None, columns)
-    return Dataset(reader, recipe, target, inputs)
+    return _with_pairs(Dataset(reader, recipe, target, inputs), columns)
+
+
+def _with_pairs(dataset: Dataset, columns: ColumnOptions, *, infers: bool = True) -> Dataset:
+    table = dataset.table
+    dropped = {*map(table.locate, names(columns.get("drop")))}
+    pairing = Pairing(dataset.reader, dataset.recipe, dataset.target, dataset.inputs, dropped)
+    inputs = pairing.with_pairs(named_pairs(table, columns.get("pair")), infers=infers)
+    return dataclasses.replace(dataset, inputs=inputs)
 
 
 def _with_inputs(
@@ -182,7 +193,10 @@ def _with_inputs(
     dropped = [*names(drop), *filter(None, [recipe.split.group])]
     if recipe.weight and (weight := reader.table.find(recipe.weight)) not in kept:
         dropped.append(weight)  # which may give the class away, and which new rows may lack
-    inputs = choose_inputs(reader, target, dropped, kept, recipe.columns, kinds_of(kind))
+    if columns.get("pair") is not None:
+        recipe = without_pairs(recipe)
+    stated = recipe.columns and [column for column in recipe.columns if not column.of]
+    inputs = choose_inputs(reader, target, dropped, kept, stated, kinds_of(kind))
     return replace(recipe, keep=kept), inputs
 
 
@@ -235,7 +249,7 @@ def require_features(dataset: Dataset) -> None:
             ),
         )
     is_named = recipe.steps.encoder not in ("none", "auto", default_encoder())
-    if is_named and all(column.kind != "text" for column in columns):
+    if is_named and not any(column.has_texts for column in columns):
         raise InputError(
             Phrase(
                 f"{where} has no text for {encoder}.", f"{where} 中没有可供 {encoder} 使用的文本。"

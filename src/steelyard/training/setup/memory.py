@@ -11,6 +11,7 @@ import psutil
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, remedy
 from steelyard.io.folders import parts_of
+from steelyard.schema.inputs import by_source
 from steelyard.search.problem import ENTRIES, ENTRIES_A_CHARACTER
 from steelyard.training.setup.dataset import Dataset
 
@@ -35,9 +36,8 @@ def bytes_to_train(dataset: Dataset) -> float:
     rows = len(dataset.table)
     classes = len(dataset.target.task.classes)
     characters = sum(
-        values[column.name].str.len_chars().cast(pl.Int64).sum()
-        for column in columns
-        if column.kind == "text"
+        texts.str.len_chars().cast(pl.Int64).sum()
+        for texts in by_source([column for column in columns if column.has_texts], values).values()
     )
     entries = rows * sum(ENTRIES.get(column.kind, 0) for column in columns)
     return float(
