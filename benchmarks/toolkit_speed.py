@@ -30,7 +30,7 @@ def neighbours(side):
     """In a process of its own, so that its peak memory is its own. The peer gets our vectors."""
     import polars as pl
 
-    from steelyard.text.vectors import VectorSpace
+    from steelyard.text.likeness.vectors import VectorSpace
 
     table = pl.DataFrame({"text": [each[:40] for each in many_texts()[:ROWS]]})
     text.similar(file=table.head(20))

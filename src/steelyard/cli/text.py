@@ -167,7 +167,22 @@ def similar(
     against: Annotated[
         str | None, Option(metavar="COL", help="Compare each row's text with this column's.")
     ] = None,
-    top: Annotated[int, Option(metavar="K", help="How many nearest rows to give.")] = 10,
+    among: Annotated[
+        str | None, Option(metavar="FILE", help="Find each row's best matches in this file.")
+    ] = None,
+    among_column: Annotated[
+        str | None, Option(metavar="COL", help="That file's column of text.")
+    ] = None,
+    among_sheet: Annotated[str | None, Option(metavar="NAME", help="That file's sheet.")] = None,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="A model of pairs, which ranks the matches.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="T", help="Keep the model's matches from here up.")
+    ] = None,
+    top: Annotated[
+        int | None, Option(metavar="K", help="How many rows to give. Default: 10, or 3 matches.")
+    ] = None,
     groups: Annotated[
         float | None, Option(metavar="COSINE", help="Group near-duplicates; try 0.9.")
     ] = None,
@@ -181,7 +196,7 @@ def similar(
     ] = None,
     **options: Unpack[SimilarOptions],
 ) -> None:
-    """Compare two texts, search a file, or find each row's nearest or its near-duplicates."""
+    """Compare two texts, search a file, group near-duplicates, or match two lists."""
 
 
 @_command

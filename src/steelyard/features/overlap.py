@@ -19,7 +19,7 @@ OverlapUnit = Literal["characters", "runs", "words", "numbers"]
 OVERLAPS = ("cosine", "share in common", "share in common", "unshared", "unshared")
 SPELLINGS = (
     *("same order", "same start", "same end", "other negation", "near numbers", "blank"),
-    *("length", "length"),
+    *("shorter", "shorter"),
 )
 _CHARACTERS_SPELLED = 2000  # the time to compare two spellings grows with the square of this
 
@@ -59,9 +59,10 @@ class Overlap(NamedTuple):
         sides = self.first, self.second
         shared = self.shared @ weights
         masses = [side @ weights for side in sides]
+        has_none = masses[0] + masses[1] == 0  # two texts without numbers agree in their numbers
         lengths = np.sqrt((self.first @ weights**2) * (self.second @ weights**2))
-        cosine = ratio(self.shared @ weights**2, lengths, 0)
-        in_common = (ratio(shared, mass, 0) for mass in masses)
+        cosine = ratio(self.shared @ weights**2, lengths, 0) + has_none
+        in_common = (ratio(shared, mass, 0) + has_none for mass in masses)
         unshared = (np.log1p(mass - shared) for mass in masses)
         return np.column_stack([cosine, *in_common, *unshared])
 
@@ -83,10 +84,10 @@ def spellings(normalized: Sequence[str], first: Ints, second: Ints) -> Floats:
     other_negation = np.abs(negations[first] - negations[second]).clip(max=2)
     largest = np.array([_largest_number(text) for text in normalized])
     smaller, larger = np.sort([largest[first], largest[second]], axis=0)
+    longer = np.maximum(lengths[first], lengths[second])
+    shortfalls = (longer - lengths[side] for side in (first, second))
     near_numbers = ratio(smaller, larger, 1)
-    return np.column_stack(
-        [*edits, other_negation, near_numbers, is_blank, lengths[first], lengths[second]]
-    )
+    return np.column_stack([*edits, other_negation, near_numbers, is_blank, *shortfalls])
 
 
 def _largest_number(text: str) -> float:

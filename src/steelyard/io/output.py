@@ -1,6 +1,6 @@
 """Where the rows of a command that gives a table go: to a file, to the caller, or into memory."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,13 +26,18 @@ class TableOutput:
     added: list[str] = field(default_factory=list)
     _kept: list[pl.DataFrame] = field(default_factory=list)
 
-    def add(self, table: Table, added: Sequence[pl.Series]) -> None:
-        """Add a batch with its new columns, renamed where the user has one of the same name."""
+    def add(self, table: Table, added: Sequence[pl.Series], untyped: Collection[str] = ()) -> None:
+        """Add a batch with its new columns, renamed where the user has one of the same name.
+
+        Those that are `untyped` come from a file that did not tell numbers from text.
+        """
         self.added = free_names([column.name for column in added], table.cells.columns)
         frame = table.cells.hstack(list(map(pl.Series.alias, added, self.added)))
         self.rows += frame.height
         if self.writer:
-            self.writer.add(frame, table.untyped)
+            named = zip(added, self.added, strict=True)
+            more = {name for column, name in named if column.name in untyped}
+            self.writer.add(frame, table.untyped | more)
         if self.each_batch:
             self.each_batch(frame)
         if not (self.writer or self.each_batch):

@@ -44,6 +44,11 @@ def _stored_numbers(cells: pl.Series) -> pl.Series | None:
     return values if cells.dtype.is_integer() or values.is_finite().all() else None
 
 
+def paired(first: pl.Series, second: pl.Series) -> pl.Series:
+    """Return a pair's values."""
+    return pl.DataFrame({"first": first, "second": second}).to_struct()
+
+
 @dataclass
 class ColumnReader:
     """Reads columns by their kind, and keeps a finding for the cells that do not fit it.
@@ -146,8 +151,7 @@ class ColumnReader:
     def read(self, column: Column, known: Sequence[str] = ()) -> pl.Series:
         """Return a column's values, with its codes blanked, and its labels as they are `known`."""
         if column.of:
-            first, second = (as_text(self.cells(name)) for name in column.of)
-            return pl.DataFrame({"first": first, "second": second}).to_struct()
+            return paired(*(as_text(self.cells(name)) for name in column.of))
         values = self._without_codes(column)
         if not known or column.legacy or (matched := with_zeros_restored(values, known)) is values:
             return values

@@ -13,4 +13,4 @@ from .commands import stem as stem
 from .commands import tag as tag
 from .commands import word_lists as word_lists
 from .keyword_summary import KeywordsResult as KeywordsResult
-from .similarity import SimilarResult as SimilarResult
+from .likeness.similarity import SimilarResult as SimilarResult

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Unpack, get_args
+from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 from steelyard.core.concurrency.parallel import thread_count
 from steelyard.core.errors import InputError, require_one_of
@@ -50,7 +50,7 @@ from steelyard.text.options import (
 
 if TYPE_CHECKING:
     from steelyard.model.model import Model
-    from steelyard.text.similarity import SimilarResult
+    from steelyard.text.likeness.similarity import SimilarResult
 
 
 @public
@@ -479,7 +479,12 @@ def similar(
     other: str | None = None,
     *,
     against: str | None = None,
-    top: int = 10,
+    among: Any = None,
+    among_column: str | None = None,
+    among_sheet: str | None = None,
+    model: Any = None,
+    threshold: float | None = None,
+    top: int | None = None,
     groups: float | None = None,
     measure: SimilarityMeasure = "cosine",
     terms: TermUnit = "characters",
@@ -488,7 +493,7 @@ def similar(
     encoder: str | None = None,
     **options: Unpack[SimilarOptions],
 ) -> "SimilarResult":
-    """Compare two texts, search many, or find each row's nearest rows or its near-duplicates.
+    """Compare two texts, search many, group near-duplicates, or match two lists.
 
     Parameters
     ----------
@@ -498,10 +503,18 @@ def similar(
         The second of two texts, or a query to look for in the list.
     against
         A column whose text is compared with each row's own.
+    among
+        Another file, table or list, in which to find each row's best matches.
+    among_column, among_sheet
+        Its column of text, and its sheet. The column may also have the name of the first file's.
+    model
+        A model of pairs, or its file. It ranks the matches, and drops those that it rejects.
+    threshold
+        Keep the matches from this probability or amount up, in place of the model's own choice.
     top
-        How many nearest rows to give.
+        How many nearest rows to give. Default: 10, or 3 with `among`.
     groups
-        Group the rows that have at least this cosine, such as 0.9.
+        Group the rows that have at least this cosine, such as 0.9, with the group's first.
     measure
         What ranks the rows: the cosine, or the Euclidean distance.
     terms
@@ -527,8 +540,8 @@ def similar(
     [2]
     """
     # Numba takes a while to load, and only this command needs it.
-    from steelyard.text.similarity import compare_texts
-    from steelyard.text.vectors import VectorSpace
+    from steelyard.text.likeness.similarity import Comparison, OtherList, compare_texts
+    from steelyard.text.likeness.vectors import VectorSpace
 
     require_one_of("measure", measure, get_args(SimilarityMeasure))
     require_one_of("terms", terms, get_args(TermUnit))
@@ -541,7 +554,10 @@ def similar(
     cutter = cutter_for(options)
     tokenizer = Tokenizer(cutter.dictionary, tuple(sorted(cutter.stop_words)))
     space = VectorSpace(terms, weighting, idf, tokenizer, encoder)
-    return compare_texts(text, other, against, groups, top, space, measure, options)
+    matching = OtherList(among, among_column, among_sheet, model, threshold)
+    matching.check()
+    how = Comparison(space, measure, top or (10 if among is None else 3), options)
+    return compare_texts(text, other, against, groups, None if among is None else matching, how)
 
 
 def _analysed(

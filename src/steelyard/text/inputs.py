@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,6 +15,7 @@ from steelyard.core.messages import Phrase, listed, option, remedy
 from steelyard.core.values import no_progress
 from steelyard.io.cells import as_text
 from steelyard.io.decoding import read_text, word_list
+from steelyard.io.folders import joined_parts
 from steelyard.io.reader import path_of, read_batches, read_table
 from steelyard.io.table import Source, Table
 from steelyard.language.detection import language_named
@@ -80,8 +81,16 @@ class TextInput:
         expected = [] if column is None else [column]
         file = options.get("file")
         for table in read_batches(file, options, expected=expected, rows=_BATCH_ROWS):
-            column = _text_column(table) if column is None else column
+            column = text_column_of(table, column)
             yield table, texts_in(table, column)
+
+    def whole(self) -> Table:
+        """Return all the rows, in which each line of a text file is one."""
+        if self.is_table:
+            expected = [*filter(None, [self.options.get("column")])]
+            return read_table(self.options.get("file"), self.options, expected=expected)
+        by_line = TextInput(self.text, {**self.options, "lines": True})
+        return joined_parts([table for table, _ in by_line.batches()])
 
     def texts(self) -> Iterator[list[str]]:
         """Yield the texts alone, a batch at a time."""
@@ -105,14 +114,20 @@ def texts_in(table: Table, column: str) -> list[str]:
     return as_text(table.column(table.find(column))).fill_null("").to_list()
 
 
-def _text_column(table: Table) -> str:
+def text_column_of(
+    table: Table, given: str | None = None, likely: Sequence[str] = (), asking: str = "column"
+) -> str:
+    """Return the column that is given, or else one with a likely name, or else the only text."""
+    named = next(filter(table.has, likely), None) if given is None else given
+    if named is not None:
+        return table.find(named)
     names = table.cells.columns
     texts = [
         name for name in names if len(names) == 1 or infer_kind(name, table.column(name)) == "text"
     ]
     if len(texts) == 1:
         return texts[0]
-    column = remedy("column")
+    column = remedy(asking)
     choices = listed(texts or names, 12)
     raise InputError(
         Phrase(

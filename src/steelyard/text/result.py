@@ -36,14 +36,17 @@ class KeywordsSummary(Value, frozen=True):
     findings: list[Finding]
 
 
-class Match(Value, frozen=True, gc=False):
+class Match(Value, frozen=True, gc=False, omit_defaults=True):
     row: int
     cosine: float
     distance: float
+    # From a model of pairs: of classes, or of an amount.
+    probability: float | None = None
+    prediction: float | None = None
 
 
 class SimilarSummary(Value, frozen=True):
-    """Of the last five fields, each kind of comparison fills in its own."""
+    """Of the fields with a default, each kind of comparison fills in its own."""
 
     rows: int
     source: Source | None
@@ -55,3 +58,5 @@ class SimilarSummary(Value, frozen=True):
     matches: list[Match] | None = None
     neighbours: list[list[Match]] | None = None
     groups: list[list[int]] | None = None
+    among: Source | None = None
+    matched: int | None = None  # the rows that have a match among those

@@ -1,38 +1,42 @@
-"""`steelyard text similar`: two texts, a query, every row's nearest, or near-duplicates."""
+"""The questions that `similar` answers, and its result."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from steelyard.audit.near_copies import joined_by
-from steelyard.core.arrays import Ints, Matrix
-from steelyard.core.concurrency.parallel import local_threads
+from steelyard.core.arrays import Matrix
 from steelyard.core.display import figure, printable
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, option
 from steelyard.core.result import Result
-from steelyard.core.values import no_progress
-from steelyard.io.folders import joined_parts
 from steelyard.io.output import and_wrote, table_output
 from steelyard.io.reader import path_of
 from steelyard.io.table import Table
-from steelyard.text.inputs import TextArgument, TextInput, as_string, texts_in
-from steelyard.text.neighbours import nearest
+from steelyard.text.inputs import (
+    TextArgument,
+    TextInput,
+    as_string,
+    needs,
+    text_column_of,
+    texts_in,
+)
+from steelyard.text.likeness.duplicates import NEIGHBOURS, leaders_of
+from steelyard.text.likeness.matching import nearest_among
+from steelyard.text.likeness.neighbours import search
+from steelyard.text.likeness.vectors import VectorSpace, compare_rows
 from steelyard.text.options import SimilarityMeasure, TextOptions
 from steelyard.text.result import Match, SimilarSummary
-from steelyard.text.vectors import VectorSpace, compare_rows
 
-_LINKS_A_TEXT = 20  # bounds the memory; a larger group still holds together through chains
-_FILE, _AGAINST, _GROUPS = map(option, ("file", "against", "groups"))
+_FILE, _AGAINST, _AMONG, _GROUPS = map(option, ("file", "against", "among", "groups"))
 _ONE_QUESTION = Phrase(
-    f"Give two texts; or {_FILE} with at most one of a text, {_AGAINST} and {_GROUPS}.",
-    f"请给出两段文本；或给出 {_FILE}，并至多加上一段文本、{_AGAINST}、{_GROUPS} 之一。",
+    f"Give two texts; or {_FILE} with at most one of a text, {_AGAINST}, {_AMONG} and {_GROUPS}.",
+    f"请给出两段文本；或给出 {_FILE}，并至多加上一段文本、{_AGAINST}、{_AMONG}、{_GROUPS} 之一。",
 )
 _GROUPS_RANGE = Phrase(
     f"{_GROUPS} is a cosine above 0, up to 1.", f"{_GROUPS} 是 0 到 1 之间的余弦值。"
@@ -58,9 +62,42 @@ class SimilarResult(Result[SimilarSummary]):
                 f"with {rows:,} of {found.rows:,} rows.",
                 f"{found.rows:,} 行中有 {rows:,} 行近似重复，分为 {groups:,} 组。",
             )
+        elif found.among is not None:
+            name = found.among.name
+            text = Phrase(
+                f"Found matches in {name} for {found.matched:,} of {counted(found.rows, 'row')}.",
+                f"{found.rows:,} 行中有 {found.matched:,} 行在 {name} 中找到了匹配。",
+            )
         else:
             text = Phrase(f"Compared {counted(found.rows, 'row')}.", f"已比较 {found.rows:,} 行。")
         return printable(and_wrote(text, found.out).say(self.lang))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How `similar` is to compare: its arguments, but for the texts and the question."""
+
+    space: VectorSpace
+    measure: SimilarityMeasure
+    top: int
+    options: TextOptions
+
+
+class OtherList(NamedTuple):
+    """The table to find matches in, and the model that is to rank them."""
+
+    data: Any
+    column: str | None
+    sheet: str | None
+    model: Any
+    threshold: float | None
+
+    def check(self) -> None:
+        given = {"among_column": self.column, "among_sheet": self.sheet, "model": self.model}
+        for name in (name for name in given if given[name] is not None and self.data is None):
+            raise needs(option(name), _AMONG)
+        if self.threshold is not None and self.model is None:
+            raise needs(option("threshold"), option("model"))
 
 
 def compare_texts(
@@ -68,28 +105,27 @@ def compare_texts(
     other: str | None,
     against: str | None,
     groups: float | None,
-    top: int,
-    space: VectorSpace,
-    measure: SimilarityMeasure,
-    options: TextOptions,
+    among: OtherList | None,
+    how: Comparison,
 ) -> SimilarResult:
     """Make the comparison that the arguments of `similar` ask for."""
-    has_file = options.get("file") is not None
+    options = how.options
     out = options.get("out")
     lang = options.get("lang", "en")
-    if text is not None and not has_file and (options.get("lines") or not isinstance(text, str)):
+    is_rows = options.get("lines") or among or not isinstance(text, str)
+    if text is not None and options.get("file") is None and is_rows:
         # Several texts are the rows, and the other text, if there is one, is the query.
         rows = pl.concat(table.cells for table, _ in TextInput(text, options).batches())
         text = other
         other = None
-        has_file = True
         options = {**options, "file": rows}
+    has_file = options.get("file") is not None
     if not isinstance(text, str | None) or not isinstance(other, str | None):
         raise InputError(Phrase("A query is one text.", "查询只能是一段文本。"))
-    questions = sum(given is not None for given in (text, against, groups))
+    questions = sum(given is not None for given in (text, against, groups, among))
     if text is not None and other is not None and questions == 1 and not (has_file or out):
         TextInput(text, options)  # refuses options that need a file
-        vectors = space.vectors([as_string(text), as_string(other)], options)
+        vectors = how.space.vectors([as_string(text), as_string(other)], options)
         [cosine], [distance] = compare_rows(vectors, np.array([0]), np.array([1]))
         summary = SimilarSummary(2, None, [], None, [], float(cosine), float(distance))
         return SimilarResult(summary, lang, None)
@@ -99,26 +135,28 @@ def compare_texts(
         raise InputError(_GROUPS_RANGE)
 
     force = options.get("force", False)
-    inputs = [path_of(options.get("file"))]
+    inputs = [*map(path_of, (options.get("file"), *((among.data, among.model) if among else ())))]
     with table_output(out, options.get("each_batch"), force=force, inputs=inputs) as output:
-        tables, batches = zip(*TextInput(None, {**options, "lines": True}).batches(), strict=True)
-        whole = joined_parts(tables)
-        search = _Search(whole, list(chain.from_iterable(batches)), space, options)
-        if groups is not None:
+        whole = TextInput(None, options).whole()
+        search = _Search(whole, how)
+        if among:
+            found = search.matches(among)
+        elif groups is not None:
             found = search.near_duplicates(groups)
         elif against is not None:
             found = search.against_column(against)
         elif text is not None:
-            found = search.query(as_string(text), top, measure)
+            found = search.query(as_string(text))
         else:
-            found = search.neighbours(top, measure)
+            found = search.neighbours()
         added = [
             pl.Series(name, column, nan_to_null=True) for name, column in found.columns.items()
         ]
-        output.add(found.table, added)
+        output.add(found.table, added, found.untyped)
     where = None if out is None else str(out)
+    findings = [*whole.findings, *found.findings]
     summary = SimilarSummary(
-        len(whole), whole.source, output.added, where, list(whole.findings), **found.fields
+        len(whole), whole.source, output.added, where, findings, **found.fields
     )
     return SimilarResult(summary, lang, output.table)
 
@@ -127,6 +165,8 @@ class _Found(NamedTuple):
     table: Table  # the rows to give back
     columns: dict[str, Any]  # to add to them
     fields: dict[str, Any]  # of the summary
+    findings: Sequence[Finding] = ()
+    untyped: Collection[str] = ()  # of the columns
 
 
 @dataclass(frozen=True)
@@ -134,9 +174,15 @@ class _Search:
     """A table and its texts. It is held whole, since a term's weight depends on every row."""
 
     table: Table
-    texts: list[str]
-    space: VectorSpace
-    options: TextOptions
+    how: Comparison
+
+    @cached_property
+    def column(self) -> str:
+        return text_column_of(self.table, self.how.options.get("column"))
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return texts_in(self.table, self.column)
 
     def against_column(self, name: str) -> _Found:
         """Compare each row's text with the text in another of its columns."""
@@ -146,26 +192,28 @@ class _Search:
         matches = _matches(self.table.row_numbers, cosine, distance) if self._keeps_rows else None
         return _Found(self.table, {"cosine": cosine, "distance": distance}, {"matches": matches})
 
-    def query(self, query: str, top: int, measure: SimilarityMeasure) -> _Found:
+    def query(self, query: str) -> _Found:
         """Find the rows that are nearest to one text."""
+        how = self.how
         vectors = self._vectors([*self.texts, query])
         last = np.array([len(self.texts)])
-        [rows] = self._nearest(vectors, last, top, measure)
+        [rows] = search(vectors[-1:], vectors[:-1], how.top, how.measure, how.options)
         rows = rows[rows >= 0]
         cosine, distance = compare_rows(vectors, rows, last.repeat(len(rows)))
         best = self.table.take(rows)
         columns = {"row": best.row_numbers, "cosine": cosine, "distance": distance}
         return _Found(best, columns, {"matches": _matches(best.row_numbers, cosine, distance)})
 
-    def neighbours(self, top: int, measure: SimilarityMeasure) -> _Found:
+    def neighbours(self) -> _Found:
         """Find every row's nearest other rows."""
+        how = self.how
         vectors = self._vectors(self.texts)
-        found = self._nearest(vectors, np.arange(len(self.texts)), top, measure)
+        found = search(vectors, vectors, how.top, how.measure, how.options, is_own=True)
         exists = found >= 0
         numbers = self.table.row_numbers[found]
         cosine, distance = np.full((2, *found.shape), np.nan)
         cosine[exists], distance[exists] = compare_rows(vectors, exists.nonzero()[0], found[exists])
-        name, values = ("cosine", cosine) if measure == "cosine" else ("distance", distance)
+        name, values = ("cosine", cosine) if how.measure == "cosine" else ("distance", distance)
         columns: dict[str, Any] = {"row": self.table.row_numbers}
         for rank in range(found.shape[1]):
             absent = pl.Series(~exists[:, rank])
@@ -177,17 +225,15 @@ class _Search:
         return _Found(self.table, columns, {"neighbours": lists})
 
     def near_duplicates(self, least_cosine: float) -> _Found:
-        """Group the rows that are joined by any chain of pairs with at least that cosine."""
+        """Group the rows that have at least that cosine with the first of their group."""
         places = {text: at for at, text in enumerate(dict.fromkeys(self.texts))}
         vectors = self._vectors(list(places))
-        found = self._nearest(vectors, np.arange(len(places)), _LINKS_A_TEXT, "cosine")
-        a, b = (found >= 0).nonzero()[0], found[found >= 0]
-        linked = compare_rows(vectors, a, b)[0] >= least_cosine
-        component = joined_by(len(places), a[linked], b[linked]).tolist()
+        nearest = search(vectors, vectors, NEIGHBOURS, "cosine", self.how.options, is_own=True)
+        leaders = leaders_of(list(places), vectors, nearest, least_cosine).tolist()
         members = defaultdict(list)
         for row, text in enumerate(self.texts):
             if text.strip():
-                members[component[places[text]]].append(row)
+                members[leaders[places[text]]].append(row)
         groups = [rows for rows in members.values() if len(rows) > 1]
         column = np.zeros(len(self.texts), dtype=np.int64)
         for number, rows in enumerate(groups, start=1):
@@ -195,21 +241,51 @@ class _Search:
         fields = {"groups": [self.table.row_numbers[rows].tolist() for rows in groups]}
         return _Found(self.table, {"group": pl.Series(column).replace(0, None)}, fields)
 
+    def matches(self, other: OtherList) -> _Found:
+        """Find each row's best rows in another table."""
+        how = self.how
+        among = _table_of(other)
+        findings = list(among.findings)
+        shown = ["cosine" if how.measure == "cosine" else "distance"]
+        if other.model is None:
+            column = text_column_of(among, other.column, [self.column], "among_column")
+            lists = self.texts, texts_in(among, column)
+            found = nearest_among(*lists, [how.space], how.top, how.measure, how.options)
+        else:
+            # Only a model needs these, which take a while to import.
+            from steelyard.model.file import as_model
+            from steelyard.text.likeness.ranking import Ranker
+
+            columns = how.options.get("column"), other.column
+            ranker = Ranker.of(as_model(other.model), self.table, among, *columns)
+            found, more = ranker.matches(
+                how.space, how.top, how.measure, other.threshold, how.options
+            )
+            findings += more
+            shown.insert(0, ranker.figure)
+        table, added, untyped = found.as_table(self.table, among, shown)
+        fields = {
+            "among": among.source,
+            "matched": len(np.unique(found.rows)),
+            "neighbours": found.as_lists(self.table, among) if self._keeps_rows else None,
+        }
+        return _Found(table, added, fields, findings, untyped)
+
     @property
     def _keeps_rows(self) -> bool:
-        return not (self.options.get("out") or self.options.get("each_batch"))
-
-    def _progress(self, stage: Phrase) -> Callable[[int, int], None]:
-        return partial(self.options.get("progress") or no_progress, stage)
+        return not (self.how.options.get("out") or self.how.options.get("each_batch"))
 
     def _vectors(self, texts: list[str]) -> Matrix:
-        return self.space.vectors(texts, self.options)
+        return self.how.space.vectors(texts, self.how.options)
 
-    def _nearest(self, vectors: Matrix, rows: Ints, top: int, measure: SimilarityMeasure) -> Ints:
-        top = max(min(top, vectors.shape[0] - 1), 1)
-        advance = self._progress(Phrase("Comparing", "比较"))
-        with local_threads(self.options.get("jobs")) as threads:
-            return nearest(vectors, rows, top, measure, threads, advance)
+
+def _table_of(other: OtherList) -> Table:
+    """Read a file or a table, or make a table of a list of texts."""
+    data = other.data
+    is_list = isinstance(data, list | tuple) and not any(isinstance(row, dict) for row in data)
+    if is_list or (hasattr(data, "dtype") and not hasattr(data, "columns")):
+        return TextInput(data, {}).whole()
+    return TextInput(None, {"file": data, "column": other.column, "sheet": other.sheet}).whole()
 
 
 def _matches(*columns: np.ndarray) -> list[Match]:

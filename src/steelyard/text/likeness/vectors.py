@@ -15,7 +15,7 @@ from steelyard.features.text import inverse_frequency
 from steelyard.language.detection import has_chinese
 from steelyard.language.encoders.catalog import MULTILINGUAL
 from steelyard.language.encoders.embedding import embed
-from steelyard.language.encoders.loading import load_encoder
+from steelyard.language.encoders.loading import Encoder, load_encoder
 from steelyard.language.tokenizer import Tokenizer
 from steelyard.language.tokens import is_word
 from steelyard.metrics.weighting import ratio
@@ -30,19 +30,29 @@ class VectorSpace:
     weighting: TermWeighting = "tf-idf"
     idf: IdfForm = "smooth"
     tokenizer: Tokenizer = Tokenizer()  # noqa: RUF009 (it is frozen)
-    encoder: str | None = None
+    encoder: str | Encoder | None = None
+
+    @property
+    def has_encoder(self) -> bool:
+        return self.encoder not in (None, "", "none")
 
     def vectors(self, texts: Sequence[str], options: TextOptions) -> Matrix:
         """Return a row for each text. TF-IDF and embeddings have unit length; counts do not."""
-        if self.encoder not in (None, "", "none"):
+        return self._embedded(texts, options) if self.has_encoder else self._counted(texts)
+
+    def _embedded(self, texts: Sequence[str], options: TextOptions) -> Matrix:
+        progress = options.get("progress") or no_progress
+        encoder = self.encoder
+        if not isinstance(encoder, Encoder):
             # Two texts of any languages can be compared only by one encoder that knows both.
-            name = MULTILINGUAL.name if self.encoder == "auto" else str(self.encoder)
-            jobs = options.get("jobs")
-            progress = options.get("progress") or no_progress
-            embeddings = embed(load_encoder(name, progress), texts, jobs, progress, keep=True)
-            vectors = embeddings[:, -1].astype(np.float64)
-            vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-            return vectors * np.array([bool(text.strip()) for text in texts])[:, None]
+            name = MULTILINGUAL.name if encoder == "auto" else str(encoder)
+            encoder = load_encoder(name, progress)
+        embeddings = embed(encoder, texts, options.get("jobs"), progress, keep=True)
+        vectors = embeddings[:, -1].astype(np.float64)
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        return vectors * np.array([bool(text.strip()) for text in texts])[:, None]
+
+    def _counted(self, texts: Sequence[str]) -> Matrix:
         words = [list(filter(_is_term, word)) for word in self.tokenizer.words(texts)]
         units = [
             " ".join(word if self.terms == "words" else map(_character_terms, word))

@@ -1,0 +1,1 @@
+"""`steelyard text similar`: comparing, searching, grouping and matching texts."""
