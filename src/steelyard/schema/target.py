@@ -16,7 +16,7 @@ from steelyard.schema.labels import numbered
 
 BY_ROW = (
     *("rows", "values", "groups", "times", "series", "copies"),
-    *("texts", "keys", "weights", "chosen", "original"),
+    *("homes", "keys", "weights", "chosen", "original"),
 )
 
 
@@ -44,8 +44,8 @@ class Target:
     original: Targets | None = None
     series: Keys | None = None  # with times: the same number for the rows of one series
     timeline: Timeline | None = None  # likewise
-    # (rows, 2) numbers of a pair's texts, where groups cannot keep each text on one side.
-    texts: Ints | None = None
+    # Where groups cannot keep each text of a pair on one side: (rows, 2), each text's main group.
+    homes: Ints | None = None
 
     def take(self, part: Ints) -> "Target":
         by_row: dict[str, Any] = {name: getattr(self, name) for name in BY_ROW}
@@ -66,7 +66,7 @@ class Target:
     @property
     def unmarked(self) -> "Target":
         """The same without its groups and times."""
-        return replace(self, groups=None, texts=None, times=None, series=None, timeline=None)
+        return replace(self, groups=None, homes=None, times=None, series=None, timeline=None)
 
     @property
     def as_tested(self) -> "Target":

@@ -48,7 +48,7 @@ def as_tested(target: Target, split: Split) -> Target:
 
 def for_few_groups(target: Target, split: Split) -> Split:
     """Return the split with nested cross-validation, if a fifth of the groups is too few."""
-    is_settled = target.times is not None or target.texts is not None or split.outer_folds
+    is_settled = target.times is not None or target.homes is not None or split.outer_folds
     if target.groups is None or is_settled:
         return split
     count = len(np.unique(target.groups))
@@ -62,8 +62,8 @@ def held_out(target: Target, split: Split, seed: int) -> list[Fold]:
     target = as_tested(target, split)
     if not is_fair(target).all():
         folds = _of_fair_rows(target, split, seed)
-    elif target.texts is not None and target.times is None:
-        folds = [of_new_texts(target.texts, split.test_share or _TEST_SHARE, seed)]
+    elif target.homes is not None and target.times is None:
+        folds = [of_new_texts(target.homes, split.test_share or _TEST_SHARE, seed)]
     elif split.outer_folds:
         folds = _cross(target, split, split.outer_folds, seed + 1)
     else:

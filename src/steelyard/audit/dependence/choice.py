@@ -63,7 +63,7 @@ class Scheme:
 
     def marked_on(self, target: Target) -> Target:
         if self.groups:
-            target = replace(target, groups=self.groups.groups, texts=self.groups.texts)
+            target = replace(target, groups=self.groups.groups, homes=self.groups.homes)
         return self.time.marked_on(target) if self.time else target
 
     def followed_by(self, test: Fold, *, is_in_blocks: bool) -> "Scheme":
@@ -190,11 +190,11 @@ class _Chooser:
         return Scheme(groups, time) or Scheme(blocks=self._needs_blocks()), self.others
 
     def _with_shared_texts(self, subjects: Grouping | None) -> Grouping | None:
-        sharing = sharing_a_text(self.problem.prepared, self.target)
+        sharing = sharing_a_text(self.problem.prepared, self.target, self.outcomes)
         if not (subjects and sharing):
             return subjects or sharing
         groups = joined_with_copies(subjects.groups, sharing.groups)
-        return replace(subjects, groups=groups, texts=sharing.texts)
+        return replace(subjects, groups=groups, homes=sharing.homes)
 
     def _is_periodic(self, axis: TimeAxis) -> bool:
         """Return whether the rows were gathered period by period, as one series or as many."""

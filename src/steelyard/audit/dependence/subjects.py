@@ -37,7 +37,7 @@ class Grouping:
     will_recur: bool = False  # as places and products do, unlike subjects
     is_counted: bool = False  # whether another column numbers each group's rows, as visits are
     shares_texts: bool = False  # whether the rows are pairs, and grouped by their texts
-    texts: Ints | None = None  # see `Target.texts`
+    homes: Ints | None = None  # see `Target.homes`
 
     @cached_property
     def sizes(self) -> Ints:
@@ -91,7 +91,7 @@ def unnamed_groups(
     """Return the small groups that the inputs give away, the most alike first."""
 
     def proposals() -> Iterator[tuple[tuple[str, ...], Ints | None]]:
-        for columns in fingerprints(inputs):
+        for columns in fingerprints(inputs) if inputs else ():
             yield tuple(column.name for column in columns), shared_by(columns)
         for column_texts in texts.values():
             yield (), reworded(column_texts)

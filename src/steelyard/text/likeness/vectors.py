@@ -3,11 +3,12 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
 from steelyard.core.arrays import Floats, Ints, Matrix
+from steelyard.core.concurrency.parallel import thread_count
 from steelyard.core.recipe import IdfForm, TermWeighting
 from steelyard.core.values import no_progress
 from steelyard.features.ngrams import count_ngrams
@@ -38,7 +39,9 @@ class VectorSpace:
 
     def vectors(self, texts: Sequence[str], options: TextOptions) -> Matrix:
         """Return a row for each text. TF-IDF and embeddings have unit length; counts do not."""
-        return self._embedded(texts, options) if self.has_encoder else self._counted(texts)
+        if self.has_encoder:
+            return self._embedded(texts, options)
+        return self._counted(texts, thread_count(options.get("jobs")))
 
     def _embedded(self, texts: Sequence[str], options: TextOptions) -> Matrix:
         progress = options.get("progress") or no_progress
@@ -52,12 +55,9 @@ class VectorSpace:
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors * np.array([bool(text.strip()) for text in texts])[:, None]
 
-    def _counted(self, texts: Sequence[str]) -> Matrix:
-        words = [list(filter(_is_term, word)) for word in self.tokenizer.words(texts)]
-        units = [
-            " ".join(word if self.terms == "words" else map(_character_terms, word))
-            for word in words
-        ]
+    def _counted(self, texts: Sequence[str], threads: int) -> Matrix:
+        terms_of = cache(self._terms_of)
+        units = [" ".join(map(terms_of, words)) for words in self.tokenizer.words(texts, threads)]
         counts = count_ngrams(units, (1, 1), by_words=True)
         rows = np.arange(len(texts))
         if self.weighting != "tf-idf":
@@ -66,20 +66,16 @@ class VectorSpace:
         weights = inverse_frequency(self.idf, len(texts), counts.texts_with(rows))
         return counts.weighted(rows, counts.keys, weights, 1 if self.terms == "words" else 2, 2)
 
-
-@lru_cache(maxsize=2**16)
-def _is_term(token: str) -> bool:
-    """Return whether a token is a word or an emoji, and not punctuation."""
-    return not unicodedata.category(token[0]).startswith("P") or is_word(token)
-
-
-@lru_cache(maxsize=2**16)
-def _character_terms(word: str) -> str:
-    """Return a Chinese word's characters, or another word's trigrams with its ends marked."""
-    if has_chinese(word):
-        return " ".join(word)
-    marked = f"<{word}>"
-    return " ".join(marked[at : at + 3] for at in range(len(word)))
+    def _terms_of(self, token: str) -> str:
+        """Return a word, or a Chinese word's characters, or another's trigrams with marked ends."""
+        if unicodedata.category(token[0]).startswith("P") and not is_word(token):
+            return ""  # punctuation is no term, though an emoji is
+        if self.terms == "words":
+            return token
+        if has_chinese(token):
+            return " ".join(token)
+        marked = f"<{token}>"
+        return " ".join(marked[at : at + 3] for at in range(len(token)))
 
 
 def squared_lengths(vectors: Matrix) -> Floats:
