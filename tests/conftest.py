@@ -317,3 +317,43 @@ def quick_recipe(tmp_path_factory):
 def same_draws_in_any_order(request, monkeypatch):
     """A module's RNG starts afresh for each test, whichever tests ran before in this process."""
     monkeypatch.setattr(request.module, "RNG", np.random.default_rng(1), raising=False)
+
+
+@pytest.fixture(scope="session")
+def made_up_names():
+    """Draws so many names of three made-up words."""
+    syllables = [consonant + vowel for consonant in "bdfgklmprstz" for vowel in "aeiou"]
+
+    def draw(rng, count):
+        return [" ".join(map("".join, words)) for words in rng.choice(syllables, (count, 3, 3))]
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def records(made_up_names):
+    """Two records a row. If they are `same`, most fields agree but for a slip."""
+    rng, rows = np.random.default_rng(0), 300
+    is_same = rng.random(rows) < 0.4
+    columns = {}
+    for field in ("name", "street", "zip"):
+        own, other = (
+            rng.integers(10_000, 99_999, rows).astype(str).tolist()
+            if field == "zip"
+            else made_up_names(rng, rows)
+            for _ in range(2)
+        )
+        slipped = own if field == "zip" else [text[:3] + text[4:] for text in own]
+        agrees = rng.random(rows) < np.where(is_same, 0.9, 0.05)
+        columns |= {f"{field}_a": own, f"{field}_b": np.where(agrees, slipped, other)}
+    return pl.DataFrame(columns | {"y": np.where(is_same, "same", "other")})
+
+
+@pytest.fixture(scope="session")
+def fitted_on_names(records):
+    return steelyard.fit(records["name_a", "name_b", "y"], "y", effort="quick", positive="other")
+
+
+@pytest.fixture(scope="session")
+def fitted_on_records(records):
+    return steelyard.fit(records, "y", effort="quick")

@@ -13,7 +13,7 @@ from steelyard.audit.evidence import ENOUGH, FEW, SURE
 from steelyard.core.arrays import Floats, Ints, Matrix, scrambled
 from steelyard.features.ngrams import count_ngrams
 from steelyard.features.pairs import Aligned, Compared, inner_folds, of_unit_length, term_bags
-from steelyard.features.prepared import Pairs
+from steelyard.features.prepared import TextPairs
 from steelyard.features.text import inverse_frequency
 from steelyard.language.encoders.embedding import embed
 from steelyard.language.encoders.loading import Encoder
@@ -131,7 +131,7 @@ def order_matters(
     if len(target.rows) < ENOUGH or not target.task.is_supervised:
         return False
     target = target.take(np.sort(np.argsort(_draws(target))[:_ROWS_TRIED]))
-    pairs = Pairs(first.gather(target.rows), second.gather(target.rows), Tokenizer.segment)
+    pairs = TextPairs.of(first.gather(target.rows), second.gather(target.rows), Tokenizer.segment)
     rows = np.arange(len(target.rows))
 
     def measures(*, is_ordered: bool) -> Matrix:
@@ -153,7 +153,7 @@ def order_matters(
     return bool(gains.mean() > max(FEW * without.mean(), SURE * gains.std() / len(rows) ** 0.5))
 
 
-def _errors_for(target: Target, pairs: Pairs) -> Callable[[list[Matrix]], Floats]:
+def _errors_for(target: Target, pairs: TextPairs) -> Callable[[list[Matrix]], Floats]:
     """Return what gives each row's out-of-fold squared error, in a ridge regression on blocks."""
     from sklearn.linear_model import Ridge
 

@@ -2,6 +2,7 @@
 
 FIELDS = {
     "allow_unknown": ("Count unknown answers as wrong", "把未知的回答算作错误"),
+    "among_column": ("Its column of text", "其文本所在的列"),
     "blank": ("Blank cells", "空白单元格"),
     "budget": ("Time limit", "时间上限"),
     "by": ("Also score by", "分组评估"),
@@ -60,6 +61,7 @@ _VALUES = {
     "multiclass": ("Classes", "分类"),
     "multilabel": ("Tags", "多标签"),
     "no-tag": ("No tag", "没有标签"),
+    "none": ("None", "无"),
     "ordinal": ("Ranks", "等级"),
     "point": ("1,234.5", "1,234.5"),
     "random": ("Random", "随机"),

@@ -104,8 +104,8 @@ class Column(Part, frozen=True, omit_defaults=True):
     def __post_init__(self) -> None:
         if (self.kind == "pair") != (self.of is not None):
             raise ValueError("a pair, and only a pair, names two columns with `of`")
-        if self.mask and self.kind not in ("text", "category"):
-            raise ValueError("only a text or a category can have a `mask`")
+        if self.mask and self.kind not in ("text", "category", "pair"):
+            raise ValueError("only a text, a category or a pair can have a `mask`")
 
     @property
     def sources(self) -> tuple[str, ...]:

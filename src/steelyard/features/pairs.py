@@ -12,7 +12,7 @@ from steelyard.core.recipe import Part
 from steelyard.core.values import Kind
 from steelyard.features.ngrams import places_among
 from steelyard.features.overlap import OVERLAPS, SPELLINGS, OverlapUnit, without_order
-from steelyard.features.prepared import Pairs
+from steelyard.features.prepared import TextPairs
 from steelyard.features.step import Step
 from steelyard.features.text import inverse_frequency
 from steelyard.language.alignment import ALIGNMENTS
@@ -65,7 +65,7 @@ class _Standardized(Step, frozen=True, eq=False):
     def width(self) -> int:
         return len(self.origins)
 
-    def names(self, prepared: Pairs) -> list[str]:
+    def names(self, prepared: TextPairs) -> list[str]:
         sides = iter((("first", "second") if self.is_ordered else ("less", "more")) * self.width)
         titles = (f"{t}, {next(sides)}" if self.titles.count(t) > 1 else t for t in self.titles)
         return [f"{self.column}: {title}" for title in titles]
@@ -91,7 +91,7 @@ class Compared(_Standardized, frozen=True, eq=False, tag="compared"):
 
     @classmethod
     def learn(
-        cls, column: str, prepared: Pairs, rows: Ints, *, is_ordered: bool
+        cls, column: str, prepared: TextPairs, rows: Ints, *, is_ordered: bool
     ) -> tuple["Compared", Floats]:
         """Also return the training rows' features."""
         characters, runs, words, numbers = (_rarities(prepared, unit, rows) for unit in _UNITS)
@@ -100,7 +100,7 @@ class Compared(_Standardized, frozen=True, eq=False, tag="compared"):
         step = cls(column, is_ordered, *_moments(measures), weights)
         return step, step._standardized(measures)
 
-    def apply(self, prepared: Pairs, rows: Ints) -> Floats:
+    def apply(self, prepared: TextPairs, rows: Ints) -> Floats:
         return self._standardized(_wording(prepared, rows, self.weights, self.is_ordered))
 
     def rarities(self, keys: Keys) -> Floats:
@@ -108,7 +108,7 @@ class Compared(_Standardized, frozen=True, eq=False, tag="compared"):
         return self.weights[_UNITS.index("words")].of(keys)[:, 0]
 
 
-def _rarities(prepared: Pairs, unit: OverlapUnit, rows: Ints) -> ByTerm:
+def _rarities(prepared: TextPairs, unit: OverlapUnit, rows: Ints) -> ByTerm:
     overlap = prepared.overlap(unit).take(rows)
     texts_with = overlap.texts_with
     is_common = texts_with > _OWN_TEXTS
@@ -116,7 +116,9 @@ def _rarities(prepared: Pairs, unit: OverlapUnit, rows: Ints) -> ByTerm:
     return ByTerm(overlap.keys[is_common], weights[:, None])
 
 
-def _wording(prepared: Pairs, rows: Ints, weights: Sequence[ByTerm], is_ordered: bool) -> Floats:
+def _wording(
+    prepared: TextPairs, rows: Ints, weights: Sequence[ByTerm], is_ordered: bool
+) -> Floats:
     overlaps = (prepared.overlap(unit).take(rows) for unit in _UNITS)
     by_unit = [
         overlap.measures(own.of(overlap.keys)[:, 0])
@@ -139,7 +141,7 @@ class Aligned(_Standardized, frozen=True, eq=False, tag="aligned"):
 
     @classmethod
     def learn(
-        cls, column: str, prepared: Pairs, rows: Ints, encoder: str, *, is_ordered: bool
+        cls, column: str, prepared: TextPairs, rows: Ints, encoder: str, *, is_ordered: bool
     ) -> tuple["Aligned", Floats]:
         """Also return the training rows' features."""
         measures = _alignments(prepared, rows, encoder, is_ordered)
@@ -150,7 +152,7 @@ class Aligned(_Standardized, frozen=True, eq=False, tag="aligned"):
     def suits(self, encoder: Encoder) -> bool:
         return self.width == encoder.shape[0] * len(ALIGNMENTS)
 
-    def apply(self, prepared: Pairs, rows: Ints) -> Floats:
+    def apply(self, prepared: TextPairs, rows: Ints) -> Floats:
         return self._standardized(_alignments(prepared, rows, self.encoder, self.is_ordered))
 
 
@@ -158,7 +160,7 @@ def _alignment_titles(depths: int) -> list[str]:
     return [f"meaning {depth + 1}, {name}" for depth in range(depths) for name in ALIGNMENTS]
 
 
-def _alignments(prepared: Pairs, rows: Ints, encoder: str, is_ordered: bool) -> Floats:
+def _alignments(prepared: TextPairs, rows: Ints, encoder: str, is_ordered: bool) -> Floats:
     by_depth = prepared.alignments(encoder, rows).astype(np.float64)
     titles = _alignment_titles(by_depth.shape[1])
     measures = by_depth.reshape(len(rows), len(titles))
@@ -186,7 +188,7 @@ class TermScores(Step, frozen=True, eq=False, tag="term-scores"):
 
     @classmethod
     def learn(
-        cls, column: str, prepared: Pairs, target: Target, likeness: Floats
+        cls, column: str, prepared: TextPairs, target: Target, likeness: Floats
     ) -> tuple["TermScores", Floats]:
         """Fit what the `likeness` leaves unexplained. Also return out-of-fold scores."""
         from sklearn.linear_model import Ridge
@@ -210,15 +212,15 @@ class TermScores(Step, frozen=True, eq=False, tag="term-scores"):
     def width(self) -> int:
         return self.weights[0].values.shape[1]
 
-    def names(self, prepared: Pairs) -> list[str]:
+    def names(self, prepared: TextPairs) -> list[str]:
         return [f"{self.column}: score of terms {at + 1}" for at in range(self.width)]
 
-    def apply(self, prepared: Pairs, rows: Ints) -> Floats:
+    def apply(self, prepared: TextPairs, rows: Ints) -> Floats:
         bags = zip(term_bags(prepared, rows), self.weights, strict=True)
         return np.sum([bag @ weights.of(keys) for (keys, bag), weights in bags], axis=0)
 
 
-def term_bags(prepared: Pairs, rows: Ints) -> Iterator[tuple[Keys, Matrix]]:
+def term_bags(prepared: TextPairs, rows: Ints) -> Iterator[tuple[Keys, Matrix]]:
     """Yield, for words and for characters, those that are shared and then those that differ."""
     for unit in _SCORED_UNITS:
         overlap = prepared.overlap(unit).take(rows)

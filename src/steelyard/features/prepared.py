@@ -163,14 +163,30 @@ class Texts:
         return self._done["encoder", key].vectors[rows, -depths:]
 
 
-class Pairs:
+class TextPairs:
     """Two columns of texts. Each distinct text is segmented once, and each pair compared once."""
 
-    def __init__(self, first: pl.Series, second: pl.Series, segment: Segmenter) -> None:
+    def __init__(self, each: Texts, first: Ints, second: Ints) -> None:
+        self.each = each  # the distinct texts
+        self.first = first  # the place of each row's first text among them
+        self.second = second
+
+    @classmethod
+    def of(cls, first: pl.Series, second: pl.Series, segment: Segmenter) -> "TextPairs":
         sides = [side.fill_null("") for side in (first, second)]
         distinct = pl.concat(sides).unique().sort()
-        self.each = Texts(distinct.to_list(), segment)
-        self.first, self.second = (places_in(distinct, side) for side in sides)
+        return cls(Texts(distinct.to_list(), segment), *(places_in(distinct, s) for s in sides))
+
+    @property
+    def mask(self) -> tuple[str, ...]:
+        return self.each.mask
+
+    def masked(self, phrases: tuple[str, ...]) -> "TextPairs":
+        return TextPairs(self.each.masked(phrases), self.first, self.second)
+
+    def sides(self, rows: Ints) -> list[list[str]]:
+        texts = self.each.texts
+        return [[texts[at] for at in side[rows].tolist()] for side in (self.first, self.second)]
 
     def distinct(self, rows: Ints) -> list[str]:
         return self.each.distinct(np.r_[self.first[rows], self.second[rows]])
@@ -197,11 +213,8 @@ class Pairs:
 
     @property
     def _whole(self) -> Texts:
-        texts = self.each.texts
-        places = zip(self.first, self.second, strict=True)
-        return self.each.once(
-            "whole", lambda: Texts([as_one(texts[a], texts[b]) for a, b in places])
-        )
+        rows = np.arange(len(self.first))
+        return self.each.once("whole", lambda: Texts([*map(as_one, *self.sides(rows))]))
 
     def add_encoder(self, key: str, encoder: Encoder, embedder: Embedder = embed) -> None:
         self.each.add_encoder(key, encoder, embedder)
@@ -216,7 +229,7 @@ class Pairs:
 
 
 # Numbers have the shape (rows,), and dates (rows, 5 parts); NaN is missing.
-Prepared: TypeAlias = Floats | Categories | Texts | Pairs
+Prepared: TypeAlias = Floats | Categories | Texts | TextPairs
 
 
 def prepare(
@@ -233,7 +246,7 @@ def with_masks(columns: Sequence[Column], prepared: Mapping[str, Prepared]) -> d
     result = dict(prepared)
     for column in (column for column in columns if column.mask):
         cells = prepared[column.name]
-        if isinstance(cells, Categories | Texts) and cells.mask != column.mask:
+        if not isinstance(cells, np.ndarray) and cells.mask != column.mask:
             result[column.name] = cells.masked(column.mask)
     return result
 
@@ -246,7 +259,7 @@ def _prepare(column: Column, values: pl.Series, segment: Segmenter) -> Prepared:
         parts = (when.epoch("s") / 86_400, when.month(), when.day(), when.weekday(), when.hour())
         return np.column_stack([part.cast(pl.Float64).to_numpy() for part in parts])
     if column.kind == "pair":
-        return Pairs(values.struct[0], values.struct[1], segment)
+        return TextPairs.of(values.struct[0], values.struct[1], segment)
     filled = values.fill_null("") if values.has_nulls() else values
     if column.kind == "text":
         return Texts(filled.to_list(), segment)

@@ -15,7 +15,7 @@ from steelyard.features.categories import OneHot, TargetEncoding
 from steelyard.features.embeddings import Encoded
 from steelyard.features.numbers import PeriodParts
 from steelyard.features.pairs import Aligned
-from steelyard.features.prepared import Pairs, Prepared, Texts, prepare, with_masks
+from steelyard.features.prepared import Prepared, TextPairs, Texts, prepare, with_masks
 from steelyard.language.encoders.bert import Bert
 from steelyard.language.encoders.embedding import embed
 from steelyard.language.encoders.loading import Encoder
@@ -202,6 +202,6 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
         prepared = with_masks(self.columns, prepared)
         embedder = partial(embed, workers=jobs)
         for step in self._encoded:
-            texts = cast("Texts | Pairs", prepared[step.column])
+            texts = cast("Texts | TextPairs", prepared[step.column])
             texts.add_encoder(step.encoder, self.encoders[step.encoder], embedder)
         return prepared

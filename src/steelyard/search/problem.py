@@ -13,7 +13,7 @@ from steelyard.core.tasks import Task
 from steelyard.features.categories import OneHot
 from steelyard.features.embeddings import Tokenized
 from steelyard.features.pipeline import Features, FeatureSpec
-from steelyard.features.prepared import Categories, Pairs, Prepared, Texts, with_masks
+from steelyard.features.prepared import Categories, Prepared, TextPairs, Texts, with_masks
 from steelyard.features.text import Terms
 from steelyard.language.encoders.bert import Bert
 from steelyard.language.encoders.loading import Encoder
@@ -70,13 +70,25 @@ class Problem:
 
     def masked(self, masks: Mapping[str, tuple[str, ...]]) -> "Problem":
         """Take these phrases out of these columns, here and in any model that is trained."""
-        columns = tuple(
-            structs.replace(column, mask=column.mask + masks[column.name])
-            if column.name in masks
-            else column
-            for column in self.columns
-        )
+
+        def masked(column: Column) -> Column:
+            added = (phrase for name in column.sources for phrase in masks.get(name, ()))
+            return structs.replace(column, mask=(*column.mask, *added))
+
+        columns = tuple(map(masked, self.columns))
         return replace(self, columns=columns, prepared=with_masks(columns, self.prepared))
+
+    @property
+    def unpaired(self) -> "Problem":
+        """The same with two texts in place of each pair."""
+        apart = self.without([column.name for column in self.columns if column.of])
+        sides = dict[str, Texts]()
+        for column in (column for column in self.columns if column.of):
+            pairs = cast("TextPairs", self.prepared[column.name])
+            texts = pairs.sides(np.arange(len(pairs.first)))
+            sides |= dict(zip(column.sources, map(Texts, texts), strict=True))
+        added = [Column(name, "text") for name in sides if name not in apart.names]
+        return replace(self, columns=(*apart.columns, *added), prepared={**sides, **apart.prepared})
 
     @property
     def unweighted(self) -> "Problem":
@@ -166,7 +178,7 @@ class Problem:
         )
 
     def encoder(self, column: str, key: str) -> Encoder:
-        return cast("Texts | Pairs", self.prepared[column]).encoder(key)
+        return cast("Texts | TextPairs", self.prepared[column]).encoder(key)
 
     def _encoder_of_tokens(self, spec: FeatureSpec, features: Features) -> Bert | None:
         if features.after or not all(isinstance(step, Tokenized) for step in features.steps):

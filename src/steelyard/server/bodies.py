@@ -192,8 +192,11 @@ class Analyse(_OnTexts):
 
 
 class Similar(_OnTexts):
-    """Finds each text's nearest others, those nearest to the query, or near-duplicates."""
+    """Finds each text's nearest others, those nearest to the query, near-duplicates or matches."""
 
+    among: Annotated[list[LongString], Field(min_length=1, max_length=MOST_TEXTS)] | None = None
+    model: ShortString | None = Field(None, description="The name of a model that this server has.")
+    threshold: FiniteFloat | None = None
     query: LongString | None = None
     groups: FiniteFloat | None = None
     measure: text.SimilarityMeasure | None = None
@@ -215,6 +218,12 @@ class AnalyseFile(_OnFile):
     by: ShortString | None = None
     top: int | None = None
     groups: FiniteFloat | None = None
+    among: Annotated[str, Field(pattern=ID)] | None = Field(
+        None, description="The upload or the data set in which to find each row's matches."
+    )
+    among_column: ShortString | None = None
+    among_sheet: ShortString | None = None
+    threshold: FiniteFloat | None = None
     model: ShortString | None = Field(None, description="The name of a model that this server has.")
     positive: ShortString | None = None
 

@@ -54,6 +54,9 @@ def command(
 
 def analyse_column(name: str, options: dict[str, Any]) -> dict[str, Any]:
     """Run a text command on a table, and return its JSON with the first rows that it wrote."""
+    if "among" in options:  # which has its own way of being read
+        path, reading = options["among"]
+        options = options | {"among": read_table(path, picked(reading, ReadOptions))}
     form, _ = command(f"text.{name}", [None], options)
     shown = [options["column"], *form["added_columns"]]
     return form | {"preview": first_rows(options["out"], shown, only=True)}

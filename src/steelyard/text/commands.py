@@ -505,8 +505,10 @@ def similar(
         A column whose text is compared with each row's own.
     among
         Another file, table or list, in which to find each row's best matches.
-    among_column, among_sheet
-        Its column of text, and its sheet. The column may also have the name of the first file's.
+    among_column
+        Its column of text. Default: the one named like `column`, or else its only text.
+    among_sheet
+        Its sheet, if it is a workbook.
     model
         A model of pairs, or its file. It ranks the matches, and drops those that it rejects.
     threshold
@@ -540,7 +542,7 @@ def similar(
     [2]
     """
     # Numba takes a while to load, and only this command needs it.
-    from steelyard.text.likeness.similarity import Comparison, OtherList, compare_texts
+    from steelyard.text.likeness.similarity import OtherList, SearchSettings, compare_texts
     from steelyard.text.likeness.vectors import VectorSpace
 
     require_one_of("measure", measure, get_args(SimilarityMeasure))
@@ -556,7 +558,7 @@ def similar(
     space = VectorSpace(terms, weighting, idf, tokenizer, encoder)
     matching = OtherList(among, among_column, among_sheet, model, threshold)
     matching.check()
-    how = Comparison(space, measure, top or (10 if among is None else 3), options)
+    how = SearchSettings(space, measure, top or (10 if among is None else 3), options)
     return compare_texts(text, other, against, groups, None if among is None else matching, how)
 
 

@@ -114,3 +114,32 @@ def test_the_api_is_described_offline(screen):
     for path in ("/v1/fits", "/api/stem/"):
         expect(screen.page.get_by_text(path, exact=True).first).to_be_visible()
     screen.open()
+
+
+def test_two_lists_are_matched_by_wording_and_by_a_model(new_screen, start, records):
+    with start() as server:
+        screen = new_screen(server)
+        names = records["name_a"][:8]
+        own = screen.add(pl.DataFrame({"item": [*names[:4], "zazaza zuzuzu zozozo"]}))
+        screen.tab("text")
+        screen.pick(command="similar", groups="matches")
+        screen.sees("section#text", "First add the other list|请先把另一份清单")
+
+        pairs = screen.add(records["name_a", "name_b", "y"])
+        screen.pick(target="y")
+        screen.sees(".task", "Swapping them|两者互换")
+        screen.press("They are no pair|它们不是一对")
+        expect(screen("select[name=pair]")).to_have_value("none")
+        model = server.fit(pairs, "y")["id"]
+
+        among = screen.add(pl.DataFrame({"code": range(11, 19), "title": names}), "catalogue.csv")
+        screen.open(f"data/{own}/text")
+        screen.pick(among=among, among_column="title")
+        screen.press("Analyse|分析")
+        screen.sees(".preview", "match_title")
+        screen.pick(model=model)
+        screen.press("Analyse|分析")
+        screen.sees("section#text", "for 4 of 5 rows|5 行中有 4 行")
+        _, path = screen.download("Download the results|下载结果")
+        assert pl.read_csv(path)["match_code"].to_list() == [11, 12, 13, 14, None]
+        screen.settle()

@@ -11,7 +11,7 @@ from steelyard.audit.dependence.subjects import Grouping
 from steelyard.audit.evidence import FEW, FEWEST, HALF
 from steelyard.audit.near_copies import pair_families
 from steelyard.core.arrays import Ints
-from steelyard.features.prepared import Pairs, Prepared, Texts
+from steelyard.features.prepared import Prepared, TextPairs, Texts
 from steelyard.schema.target import Target
 
 _GROUPS = 50  # so that a test has ten, which are the fewest that give a fair interval
@@ -41,10 +41,9 @@ def _two_texts(prepared: Mapping[str, Prepared], rows: Ints) -> list[pl.Series]:
 
     Those are of like length, unlike a product's name and its review, and most rows repeat one.
     """
-    if pairs := [column for column in prepared.values() if isinstance(column, Pairs)]:
+    if pairs := [column for column in prepared.values() if isinstance(column, TextPairs)]:
         pair = max(pairs, key=lambda pair: len(pair.each.texts))
-        distinct = pl.Series(pair.each.texts, dtype=pl.String)
-        return [distinct.gather(side[rows]) for side in (pair.first, pair.second)]
+        return [pl.Series(side, dtype=pl.String) for side in pair.sides(rows)]
     columns = [column for column in prepared.values() if isinstance(column, Texts)]
     if len(columns) != 2:
         return []

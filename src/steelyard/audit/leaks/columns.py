@@ -3,7 +3,7 @@
 import numpy as np
 
 from steelyard.core.arrays import Floats
-from steelyard.features.prepared import Categories, Pairs, Texts
+from steelyard.features.prepared import Categories, TextPairs, Texts
 from steelyard.metrics.association import rank_correlation
 from steelyard.metrics.predictions import Predictions
 from steelyard.metrics.weighting import ratio
@@ -20,7 +20,7 @@ def values_of(problem: Problem, name: str) -> Floats:
         return np.where(prepared.codes[rows] == blank, np.nan, prepared.codes[rows])
     if isinstance(prepared, Texts):
         return np.array([0 if prepared.texts[row].strip() else np.nan for row in rows])
-    if isinstance(prepared, Pairs):
+    if isinstance(prepared, TextPairs):
         return np.zeros(len(rows))
     return prepared[rows] if prepared.ndim == 1 else prepared[rows, 0]
 

@@ -42,12 +42,12 @@ from steelyard.tasks.catalog import behaviour_of
 def find_leaks(problem: Problem, kept: Collection[str], threads: Threads) -> Leaks:
     """Find the labels to mask and then, with those hidden, the columns to leave out."""
     is_amount = not problem.task.classes
-    has_words = not is_amount and any(column.kind == "text" for column in problem.columns)
+    has_words = not is_amount and any(column.has_texts for column in problem.columns)
     if len(problem) < ENOUGH or (len(problem.columns) < 2 and not has_words):
         return Leaks()
     metric = METRICS["rmse" if is_amount else "balanced_accuracy"]
     problem = replace(problem, metric=metric).sample(PROBE_ROWS)
-    written = {} if is_amount else written_labels(problem, threads)
+    written = {} if is_amount else written_labels(problem.unpaired, threads)
     found = Leaks(len(problem), problem.names)
     if len(problem.columns) > 1:
         masks = {name: labels.phrases for name, labels in written.items()}
@@ -56,7 +56,7 @@ def find_leaks(problem: Problem, kept: Collection[str], threads: Threads) -> Lea
     return replace(
         found,
         masked={n: labels for n, labels in written.items() if n not in {*kept, *found.left_out}},
-        kept=[name for name in problem.names if name in kept and name in {*written, *found.kept}],
+        kept=[name for name in dict.fromkeys(kept) if name in {*written, *found.kept}],
     )
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from steelyard.core.arrays import Floats, Matrix
 from steelyard.features.pairs import Compared
-from steelyard.features.prepared import Pairs, Prepared
+from steelyard.features.prepared import Prepared, TextPairs
+from steelyard.language.detection import has_chinese
 from steelyard.language.tokens import is_word
 from steelyard.model.core import ModelCore
 
@@ -29,20 +29,33 @@ def contrasts_of(model: ModelCore, prepared: Mapping[str, Prepared]) -> dict[str
     compared = {step.column: step for step in steps if isinstance(step, Compared)}
     contrasts = {}
     for column in (column for column in model.pairs if column.name in compared):
-        pairs = cast("Pairs", prepared[column.name])
-        keys, first, second, shared = pairs.overlap("words")
-        words = [word for [word] in pairs.counts("words").units(keys)]
+        pairs = cast("TextPairs", prepared[column.name])
+        keys, first, second, _ = pairs.overlap("words")
+        words = np.array([word for [word] in pairs.counts("words").units(keys)], dtype=object)
         rarities = compared[column.name].rarities(keys)
-        parts = (_rarest(has, words, rarities) for has in (shared, first - shared, second - shared))
+        rank = dict(zip(words, -rarities, strict=True))
+        of_first, of_second = (np.split(words[s.indices], s.indptr[1:-1]) for s in (first, second))
+        rows = zip(pairs.first, pairs.second, of_first, of_second, strict=True)
+        texts = pairs.each.normalized
         contrasts[column.name] = [
-            Contrast(column.sources, *row) for row in zip(*parts, strict=True)
+            Contrast(column.sources, *_contrasted(texts[a], texts[b], {*own}, {*other}, rank))
+            for a, b, own, other in rows
         ]
     return contrasts
 
 
-def _rarest(has: Matrix, words: list[str], rarities: Floats) -> list[list[str]]:
-    def of_row(places: list[int]) -> list[str]:
-        ranked = sorted(places, key=lambda at: (-rarities[at], -len(words[at]), words[at]))
-        return [words[at] for at in ranked if is_word(words[at])][:_WORDS_NAMED]
-
-    return [of_row(places.tolist()) for places in np.split(has.indices, has.indptr[1:-1])]
+def _contrasted(
+    first: str, second: str, own: set[str], other: set[str], rank: Mapping[str, float]
+) -> list[list[str]]:
+    """Return the shared words of two texts, and then each one's own."""
+    # A Chinese word may be cut as part of a longer one in the other text.
+    inside = {
+        word for word in own | other if has_chinese(word) and word in first and word in second
+    }
+    shared = (own & other) | inside
+    return [
+        sorted(filter(is_word, words), key=lambda word: (rank[word], -len(word), word))[
+            :_WORDS_NAMED
+        ]
+        for words in (shared, own - shared, other - shared)
+    ]

@@ -16,7 +16,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase
 from steelyard.core.values import Progress, no_progress
 from steelyard.features.pipeline import Features
-from steelyard.features.prepared import Pairs, Texts
+from steelyard.features.prepared import TextPairs, Texts
 from steelyard.features.text import tokenizer_of
 from steelyard.learners.baseline import GUESS
 from steelyard.learners.learner import Size
@@ -189,7 +189,7 @@ def prepare_texts(problem: Problem, candidates: Sequence[Candidate]) -> None:
     wanted = {column for candidate in candidates for column in candidate.spec.columns}
     for name, texts in problem.prepared.items():
         variants = [steps for column, _, steps in wanted if column == name]
-        if isinstance(texts, Pairs):
+        if isinstance(texts, TextPairs):
             for key in {steps.encoder for steps in variants} - {"none"}:
                 texts.alignments(key, problem.target.rows)
         if not isinstance(texts, Texts):

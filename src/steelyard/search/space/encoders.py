@@ -13,7 +13,7 @@ from steelyard.core.findings import Finding
 from steelyard.core.messages import Advice, Phrase, option
 from steelyard.core.values import Progress
 from steelyard.features.pipeline import FeatureSpec
-from steelyard.features.prepared import Pairs, Prepared, Texts
+from steelyard.features.prepared import Prepared, TextPairs, Texts
 from steelyard.language.detection import language_of_all
 from steelyard.language.encoders.bert import Bert, work_a_token
 from steelyard.language.encoders.catalog import CHOICES, PAIR_CHOICES, Published
@@ -79,9 +79,9 @@ class Encoders:
         )
         return replace(spec, columns=tuple(columns)) if named else spec
 
-    def _texts(self, column: str) -> Texts | Pairs:
+    def _texts(self, column: str) -> Texts | TextPairs:
         texts = self.prepared[column]
-        assert isinstance(texts, Texts | Pairs)
+        assert isinstance(texts, Texts | TextPairs)
         return texts
 
     def _distinct(self, column: str) -> list[str]:
@@ -91,7 +91,7 @@ class Encoders:
         """Return the best encoders that the work allows, or else the lightest, and their work."""
         texts = {column: self._distinct(column) for column in columns}
         choices = {
-            column: PAIR_CHOICES if isinstance(self._texts(column), Pairs) else CHOICES
+            column: PAIR_CHOICES if isinstance(self._texts(column), TextPairs) else CHOICES
             for column in texts
         }
         ladders = {column: choices[column][language_of_all(texts[column])] for column in texts}

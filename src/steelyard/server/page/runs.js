@@ -106,6 +106,8 @@ export function choices({ options = {}, target, score, reviewed }) {
         ? t(`precision ${precision}`, `精确率 ${precision}`)
         : recall && t(`recall ${recall}`, `召回率 ${recall}`),
     [t("Weights", "权重")]: options?.weight,
+    [t("Columns to compare", "要比较的两列")]:
+      options?.pair === "none" ? t("None", "无") : options?.pair,
     [t("Blank cells", "空白单元格")]:
       blank && (blank === "no-tag" ? t("No tag", "没有标签") : t("Not labelled yet", "尚未标注")),
     [t("Time limit", "时间上限")]: options?.budget,

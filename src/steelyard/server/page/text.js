@@ -3,6 +3,7 @@ import { ENTITIES, PARTS_OF_SPEECH, PHRASES, RELATIONS } from "./glossary.js";
 import { count, counted, figure, t } from "./language.js";
 import { Busy, Download, Input, Preview, Problem, Select } from "./parts.js";
 import { Findings } from "./remedies.js";
+import { titleOf } from "./runs.js";
 import { call, filledIn, formatLike, stem } from "./server.js";
 import { html, useAnswer, useFields, useState } from "./state.js";
 
@@ -172,12 +173,81 @@ function SpeedChoice({ form, command }) {
   );
 }
 
-export function ColumnText({ dataset }) {
-  const texts = dataset.columns.filter(
-    (tableColumn) => !["number", "date", "empty"].includes(tableColumn.kind),
+const MATCHES = "matches";
+const textsOf = (columns) =>
+  columns.filter((column) => !["number", "date", "empty"].includes(column.kind));
+const likeliest = (texts) => (texts.find((column) => column.kind === "text") ?? texts[0])?.name;
+
+// The other list of a match. A choice that is no longer there counts as none.
+function useOtherList(dataset, [fields], isWanted) {
+  const lists = useAnswer(isWanted ? "lists" : null, () =>
+    Promise.all([call("v1/datasets"), call("v1/fits"), call("v1/models")]),
+  ).data;
+  const datasets = lists?.[0].datasets.filter(({ id }) => id !== dataset.id) ?? [];
+  const models = [
+    ...(lists?.[2].models ?? [])
+      .filter(({ pairs }) => pairs?.length)
+      .map(({ name }) => [name, name]),
+    ...(lists?.[1].fits ?? [])
+      .filter(({ state }) => state === "done")
+      .map((fit) => [fit.id, titleOf(fit)]),
+  ];
+  const among = datasets.find(({ id }) => id === fields.among)?.id ?? datasets[0]?.id;
+  const found = useAnswer(among ?? null, () => call("v1/inspect", { dataset: among }));
+  const texts = textsOf(found.data?.columns ?? []);
+  const column = texts.find(({ name }) => name === fields.among_column)?.name ?? likeliest(texts);
+  const model = models.find(([id]) => id === fields.model)?.[0];
+  return {
+    isAlone: lists && !datasets.length,
+    error: found.error,
+    choices: { datasets, models, texts },
+    options: { among, among_column: column, model },
+  };
+}
+
+function OtherList({ list: { isAlone, choices, options }, change }) {
+  const form = [options, change];
+  if (isAlone)
+    return html`
+      <p class="soft">
+        ${t("First add the other list as a data set.", "请先把另一份清单添加为数据集。")}
+      </p>
+    `;
+  return html`
+    <${Select}
+      form=${form}
+      name="among"
+      title=${t("The other data set", "另一个数据集")}
+      choices=${choices.datasets.map(({ id, title }) => [id, title])}
+    />
+    <${Select}
+      form=${form}
+      name="among_column"
+      title=${t("Its column of text", "其文本所在的列")}
+      choices=${choices.texts.map(({ name }) => name)}
+    />
+    <${Select}
+      form=${form}
+      name="model"
+      title=${t("Model of pairs", "配对模型")}
+      blank=${t("None: go by the wording", "不用模型，按字面比较")}
+      choices=${choices.models}
+    />
+  `;
+}
+
+function outcomeOf({ rows, matched }) {
+  if (matched == null) return t(`Analysed ${counted(rows, "row")}.`, `已分析 ${count(rows)} 行。`);
+  return t(
+    `Found matches for ${count(matched)} of ${counted(rows, "row")}.`,
+    `${count(rows)} 行中有 ${count(matched)} 行找到了匹配。`,
   );
+}
+
+export function ColumnText({ dataset }) {
+  const texts = textsOf(dataset.columns);
   const form = useFields(`text/${dataset.key}`, {
-    column: (texts.find((textColumn) => textColumn.kind === "text") ?? texts[0])?.name,
+    column: likeliest(texts),
     command: "keywords",
   });
   const [{ column, command, top, groups, scope, mode, encoder, asked }, change] = form;
@@ -186,12 +256,15 @@ export function ColumnText({ dataset }) {
     ({ name, kind }) => name !== column && ["category", "number"].includes(kind),
   );
   const by = classes.find(({ name }) => scope === `by ${name}`)?.name;
+  const isMatching = command === "similar" && groups === MATCHES;
+  const list = useOtherList(dataset, form, isMatching);
   const body = filledIn({
+    ...(isMatching && list.options),
     ...{ cut: { mode }, tag: { encoder }, keywords: { summary: scope === "all", by } }[command],
     dataset: dataset.id,
     column,
     format: formatLike(dataset.file),
-    top: isRanked && !(command === "similar" && groups) && top,
+    top: isRanked && !(command === "similar" && Number(groups)) && top,
     groups: (command === "similar" && Number(groups)) || null,
   });
   const question = JSON.stringify([command, body]);
@@ -253,10 +326,12 @@ export function ColumnText({ dataset }) {
               choices=${[
                 ["0.9", t("Groups of near-copies", "近似重复的行")],
                 ["0.6", t("Groups of like texts", "内容相近的行")],
+                [MATCHES, t("Matches in another data set", "另一个数据集中的匹配")],
               ]}
             />
           `
         }
+        ${isMatching && html`<${OtherList} list=${list} change=${change} />`}
         ${
           isRanked &&
           !body.groups &&
@@ -268,26 +343,21 @@ export function ColumnText({ dataset }) {
               type="number"
               min="1"
               max="100"
-              placeholder="10"
+              placeholder=${isMatching ? "3" : "10"}
               title=${body.summary || body.by ? t("How many", "个数") : t("How many for each row", "每行的个数")}
             />
           `
         }
       </div>
-      <button aria-busy=${busy}>${t("Analyse", "分析")}</button>
+      <button aria-busy=${busy} disabled=${isMatching && !body.among_column}>${t("Analyse", "分析")}</button>
     </form>
     <${Busy} when=${busy} />
-    <${Problem} error=${error} />
+    <${Problem} error=${error ?? (isMatching && list.error)} />
     ${
       data &&
       !busy &&
       html`
-        <p>
-          ${t(
-            `Analysed ${counted(data.rows, "row")}. The first are below.`,
-            `已分析 ${count(data.rows)} 行，下面是最前面的几行。`,
-          )}
-        </p>
+        <p>${outcomeOf(data)}${t(" The first are below.", "下面是最前面的几行。")}</p>
         <${Download}
           path=${data.out}
           name=${`${stem(dataset.name)}-${commands()[command]}.${body.format}`}

@@ -46,7 +46,7 @@ function inputOptions(fields, targets) {
 }
 
 function inspected(fields) {
-  const { task, positive, separator, blank, weight, group, time, split } = fields;
+  const { task, positive, separator, blank, weight, group, time, split, pair } = fields;
   const target = fields.target === OTHER ? (fields.tags ?? []) : fields.target;
   if (!target || (Array.isArray(target) && target.length < 2))
     return filledIn(inputOptions(fields, []));
@@ -59,6 +59,7 @@ function inspected(fields) {
     weight,
     group,
     time,
+    pair,
   };
   return filledIn({
     ...asked,
@@ -75,6 +76,19 @@ export function fitOptions(fields) {
     recall: { min_recall: least / 100 },
   };
   return filledIn({ ...inspected(fields), ...goals[goal], effort, budget });
+}
+
+const MOST_PAIRED = 12; // columns, of which there are 66 pairs
+
+function pairsOf(columns, offered) {
+  const names = ["text", "id", "category"]
+    .flatMap((kind) => columns.filter((column) => column.kind === kind))
+    .map((column) => column.name)
+    .filter((name) => offered.includes(name))
+    .slice(0, MOST_PAIRED);
+  return names.flatMap((first, at) =>
+    names.slice(at + 1).map((second) => [`${first},${second}`, `${first} ~ ${second}`]),
+  );
 }
 
 function Columns({ columns, found, form: [fields, change], hidden }) {
@@ -227,7 +241,7 @@ export function Training({ dataset }) {
     last.current = { target: fields.target, found };
   const known = last.current.found;
   const chosen = Object.keys(filledIn(fields)).filter((name) => !["target", "tags"].includes(name));
-  isUnfolded.current ||= ["group", "time", "split", "weight", "budget"].some(
+  isUnfolded.current ||= ["group", "time", "split", "weight", "pair", "budget"].some(
     (name) => fields[name],
   );
   const told = new Set(dataset.notes.map((note) => note.message));
@@ -347,6 +361,13 @@ export function Training({ dataset }) {
             choices=${dataset.columns
               .filter((column) => column.kind === "number" && others.includes(column.name))
               .map((column) => column.name)}
+          />
+          <${Select}
+            form=${form}
+            name="pair"
+            title=${t("Columns to compare", "要比较的两列")}
+            blank=${t("Automatic", "自动")}
+            choices=${[["none", none], ...pairsOf(dataset.columns, others)]}
           />
           <${Input}
             form=${form}

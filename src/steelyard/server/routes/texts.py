@@ -1,6 +1,7 @@
 """Text analysis, for batches of texts."""
 
 from inspect import signature
+from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
@@ -51,6 +52,8 @@ def analyse_file(
     options = asked | picked(given, FileOptions)
     if body.model is not None:
         options["model"] = state.model(body.model)
+    if body.among is not None:
+        options["among"] = _other_table(body.among, body.among_sheet, state)
     with state.outputs.new(f"{path.stem[:30]}-{command}.{body.format}") as out:
         options |= {"file": path, "out": out, "lang": lang}
         found = state.worker.run(
@@ -59,15 +62,23 @@ def analyse_file(
     return found | {"out": state.address_of(out)}
 
 
+def _other_table(id: str, sheet: str | None, state: SharedState) -> tuple[Path, dict[str, Any]]:
+    """Return the path of an upload or a data set, and how to read it."""
+    is_kept = any(kept.id == id for kept in state.library.all())
+    path, reading, _ = state.table(None, id, {}) if is_kept else state.table(id, None, {})
+    return path, reading | ({"sheet": sheet} if sheet else {})
+
+
 @router.post("/text/similar")
-def similar(body: bodies.Similar, lang: Lang = "en") -> Response:
+def similar(body: bodies.Similar, state: SharedState, lang: Lang = "en") -> Response:
     """The JSON of `steelyard text similar`. Rows are the texts' places, from 1."""
-    require_short([*body.texts, body.query or ""])
+    require_short([*body.texts, body.query or "", *(body.among or ())])
     options = body.options("texts", "query")
-    table = pl.DataFrame({"text": body.texts})
-    return JSONResponse(
-        text.similar(body.query, file=table, jobs=1, lang=lang, **options).to_dict()
-    )
+    options |= {"file": pl.DataFrame({"text": body.texts}), "lang": lang}
+    if body.model is not None:  # which may take minutes, so it waits its turn
+        options["model"] = state.model(body.model)
+        return JSONResponse(state.run("text.similar", [body.query], options))
+    return JSONResponse(text.similar(body.query, jobs=1, **options).to_dict())
 
 
 @router.post("/text/{command}")

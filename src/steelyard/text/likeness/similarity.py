@@ -14,6 +14,8 @@ from steelyard.core.display import figure, printable
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, option
+from steelyard.core.options.declaring import picked
+from steelyard.core.options.shared import ReadOptions, for_another_file
 from steelyard.core.result import Result
 from steelyard.io.output import and_wrote, table_output
 from steelyard.io.reader import path_of
@@ -74,7 +76,7 @@ class SimilarResult(Result[SimilarSummary]):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SearchSettings:
     """How `similar` is to compare: its arguments, but for the texts and the question."""
 
     space: VectorSpace
@@ -106,7 +108,7 @@ def compare_texts(
     against: str | None,
     groups: float | None,
     among: OtherList | None,
-    how: Comparison,
+    how: SearchSettings,
 ) -> SimilarResult:
     """Make the comparison that the arguments of `similar` ask for."""
     options = how.options
@@ -174,7 +176,7 @@ class _Search:
     """A table and its texts. It is held whole, since a term's weight depends on every row."""
 
     table: Table
-    how: Comparison
+    how: SearchSettings
 
     @cached_property
     def column(self) -> str:
@@ -244,7 +246,7 @@ class _Search:
     def matches(self, other: OtherList) -> _Found:
         """Find each row's best rows in another table."""
         how = self.how
-        among = _table_of(other)
+        among = _table_of(other, how.options)
         findings = list(among.findings)
         shown = ["cosine" if how.measure == "cosine" else "distance"]
         if other.model is None:
@@ -279,13 +281,16 @@ class _Search:
         return self.how.space.vectors(texts, self.how.options)
 
 
-def _table_of(other: OtherList) -> Table:
+def _table_of(other: OtherList, options: TextOptions) -> Table:
     """Read a file or a table, or make a table of a list of texts."""
     data = other.data
     is_list = isinstance(data, list | tuple) and not any(isinstance(row, dict) for row in data)
     if is_list or (hasattr(data, "dtype") and not hasattr(data, "columns")):
         return TextInput(data, {}).whole()
-    return TextInput(None, {"file": data, "column": other.column, "sheet": other.sheet}).whole()
+    reading = picked(for_another_file(picked(options, ReadOptions)), TextOptions)
+    return TextInput(
+        None, reading | {"file": data, "column": other.column, "sheet": other.sheet}
+    ).whole()
 
 
 def _matches(*columns: np.ndarray) -> list[Match]:

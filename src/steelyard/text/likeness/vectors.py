@@ -50,7 +50,9 @@ class VectorSpace:
             # Two texts of any languages can be compared only by one encoder that knows both.
             name = MULTILINGUAL.name if encoder == "auto" else str(encoder)
             encoder = load_encoder(name, progress)
-        embeddings = embed(encoder, texts, options.get("jobs"), progress, keep=True)
+        # A model leaves nothing of the texts on the disk.
+        is_named = encoder is not self.encoder
+        embeddings = embed(encoder, texts, options.get("jobs"), progress, keep=is_named)
         vectors = embeddings[:, -1].astype(np.float64)
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors * np.array([bool(text.strip()) for text in texts])[:, None]
