@@ -13,6 +13,7 @@ from steelyard.language.contrasts import negated_in, numbers_in
 from steelyard.language.encoders.loading import load_encoder
 from steelyard.language.tokenizer import Tokenizer
 from steelyard.schema.target import Target
+from steelyard.schema.written.sides import comparable
 
 TEXTS = st.text("ab 12.好不吃,\0", max_size=12)
 ROWS = st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=8)
@@ -35,6 +36,7 @@ def encoder(tiny_bert):
         ("two days, 两天, 2天", ["2", "2", "2"]),
         ("一个人等了三十分钟", ["三十"]),
         ("-5 degrees, 3-5 days, x-200", ["-5", "3", "5", "200"]),
+        ("半小时还是一个半小时", ["半", "一个半"]),
         ("someone often", []),
     ],
 )
@@ -70,12 +72,11 @@ def test_overlap_is_that_of_sets_of_words(rows):
 
 
 def test_spellings_have_their_published_values():
-    rows = [("MARTHA", "MARHTA"), ("AB-123", "ab123"), ("not 50", "200"), ("", "")]
+    rows = [("MARTHA", "MARHTA"), ("AB-123", "ab123"), ("not 50", "200")]
     found = dict(zip(SPELLINGS, pairs_of(rows).spellings.T, strict=True))
     assert found["same start"][0] == pytest.approx(0.961, abs=5e-4)  # Winkler's example
-    assert found["same order"][[0, 1, 3]] == pytest.approx([5 / 6, 1, 0])
+    assert found["same order"][:2] == pytest.approx([5 / 6, 1])
     assert (found["other negation"][2], found["near numbers"][2]) == (1, 0.25)
-    assert found["blank"].tolist() == [0, 0, 0, 1]
 
 
 @given(ROWS, ROWS)
@@ -124,3 +125,26 @@ def test_alignment_is_each_tokens_best_match(encoder):
     whole = cosine(*(own.mean(axis=0) for own in states))
     [found] = PairEncoder(encoder).encode([as_one(*texts)])
     assert found[-1] == pytest.approx([whole, *map(np.mean, best), *map(min, best)], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["157", "157.00", "0157", " １５７ "], "157"),
+        (["1,200.50", "1200.5"], "1200.5"),
+        (["100", "100.0"], "100"),
+        (["0", "0.0", "00"], "0"),
+        (["2024-01-05", "2024/1/5", "2024年1月5日", "2024-01-05 00:00:00"], "2024-1-5"),
+        (["", "N/A", "？！", "无", None], None),
+        (["v1.10"], "v1.10"),
+    ],
+)
+def test_a_cell_is_compared_whichever_program_wrote_it(cells, expected):
+    assert comparable(pl.Series(cells)).to_list() == [expected] * len(cells)
+
+
+def test_a_blank_is_neither_alike_nor_unlike():
+    pairs = pairs_of([("a b", "a c"), ("a", "a"), ("b", "c"), ("", ""), ("a", "")])
+    _, features = Compared.learn("p", pairs, np.arange(5), is_ordered=False)
+    assert not features[3:, :-1].any()
+    assert features[:3, :-1].mean(axis=0) == pytest.approx(0)

@@ -47,6 +47,7 @@ def test_groups_are_those_of_the_leader_algorithm(texts, least):
     [
         (["这家的饭很好吃", "这家的饭很好吃！"], "这家的饭很不好吃"),
         (["It came in 3 days", "it came in three days"], "It came in 5 days"),
+        (["I was very happy there", "i was very happy there."], "I was very unhappy there"),
         (["not hot, but fresh", "Not hot but fresh!"], "hot, but not fresh"),
     ],
 )
@@ -120,3 +121,25 @@ def test_options_that_do_not_go_together_are_refused(fitted):
     ):
         with pytest.raises(steelyard.InputError, match=message):
             text.similar(["a"], **options)
+
+
+def test_a_lone_row_is_matched_as_it_is_among_others(fitted_on_names):
+    among = ["小米充电宝", "garden hose"]
+    alone, together = (
+        text.similar(own, among=among, model=fitted_on_names.model).neighbours[0]
+        for own in (among[:1], among)
+    )
+    assert [match.probability for match in alone] == [match.probability for match in together]
+    assert [match.row for match in alone] == [1]
+
+
+def test_labelled_matches_train_a_model_for_the_same_lists(records):
+    same = records.filter(y="same")
+    own = same.select(item="name_a")
+    among = same.select(title="name_b")
+    lines = text.similar(file=own, among=among, top=2).table
+    lines = lines.with_columns(y=pl.col("row") == pl.col("match_row"))
+    model = steelyard.fit(lines, "y", effort="quick").model
+    assert model.inputs == ["item", "match_title"]
+    found = text.similar(file=own, among=among, model=model, top=1).table
+    assert (found["row"] == found["match_row"]).sum() > 0.8 * len(own)

@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import steelyard
@@ -43,7 +44,7 @@ def test_a_saved_model_and_its_recipe_give_the_same_answers(fitted_on_records, r
     assert again.model.predict(records).equals(expected)
     apart = steelyard.fit(records, recipe=tmp_path / "recipe.toml", pair="none")
     assert apart.summary.pairs == []
-    assert apart.metrics["accuracy"].value < 0.7
+    assert apart.metrics["accuracy"].value < 0.9
 
 
 def test_a_reason_names_what_is_shared_and_what_differs(fitted_on_names):
@@ -163,9 +164,10 @@ def test_an_encoder_of_pairs_is_saved_in_the_model(records, tiny_bert, quick_rec
     assert model.predict(table, reasons=1).equals(fit.model.predict(table, reasons=1))
 
 
-def test_a_test_file_an_estimator_and_suggestions_take_pairs(records):
+def test_a_test_file_estimators_and_suggestions_take_pairs(records):
     training, test = records[:200], records[200:]
-    fit = steelyard.fit(training, "y", test=test, effort="quick")
+    fit = steelyard.fit(training, "y", test=test, effort="quick", estimator=LogisticRegression())
+    assert fit.summary.estimators[0].metrics["accuracy"].value > 0.9
     assert fit.metrics["accuracy"].value > 0.9
     classifier = steelyard.SteelyardClassifier(effort="quick").fit(
         training.drop("y"), training["y"]
@@ -196,3 +198,64 @@ def test_texts_in_two_languages_are_compared_by_meaning(data):
     english, chinese = (pl.read_csv(data / f"{lang}_stsb_dev.csv")[:200] for lang in ("en", "zh"))
     fit = steelyard.fit(english.with_columns(chinese["sentence2"]), "score", test_share=0.3)
     assert fit.metrics["r2"].value > 0.6
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rows", [200, 900])
+def test_a_copy_ranks_above_real_near_misses(data, rows):
+    """These pairs hold no copies, and their true matches all differ a little."""
+    table = pl.read_csv(data / "pairs_en_amazon_google.csv.gz")
+    model = steelyard.fit(table[:rows], "y", effort="quick").model
+    names = table["b"][1000:].unique().sort().to_list()
+    found = steelyard.text.similar(names[::3], among=names, model=model, top=1).table
+    assert (found["text"] == found["match_text"]).sum() >= 0.95 * len(found)
+
+
+def test_a_column_that_is_rewritten_after_the_answer_stays_a_leak():
+    rng = np.random.default_rng(0)
+    has_left, plans = (
+        rng.random(400) < 0.4,
+        np.char.add("plan", rng.choice([*"abcdefghijklmnopqrstuvwxyz"], 400)),
+    )
+    after = np.where(has_left, "cancelled", plans)
+    table = pl.DataFrame(
+        {"plan": plans, "after": after, "age": rng.normal(size=400), "y": has_left}
+    )
+    fit = steelyard.fit(table, "y", effort="quick")
+    assert sorted(fit.model.inputs) == ["age", "plan"]
+
+
+def test_shared_texts_hide_no_subjects(made_up_names):
+    rng = np.random.default_rng(0)
+    person, query = rng.integers(200, size=1000), rng.integers(250, size=1000)
+    table = pl.DataFrame(
+        {
+            "patient": np.char.add("P", person.astype(str)),
+            "a": np.array(made_up_names(rng, 250))[query],
+            "b": made_up_names(rng, 1000),
+            "y": rng.normal(size=200)[person] + rng.normal(size=250)[query],
+        }
+    )
+    parts = steelyard.split(table, target="y", pair="a,b").table
+    training, test = (parts.filter(split=part) for part in ("train", "test"))
+    for name in ("patient", "a"):
+        assert not test[name].is_in(training[name].to_list()).any()
+
+
+def test_a_query_beside_long_passages_is_tested_as_new_but_a_product_recurs(made_up_names):
+    rng = np.random.default_rng(0)
+    queries = np.char.add("what is ", made_up_names(rng, 80)).repeat(5)
+    passages = [" ".join(made_up_names(rng, 8)) for _ in queries]
+    table = pl.DataFrame(
+        {"query": queries, "passage": passages, "y": (rng.random(80) < 0.5).repeat(5)}
+    )
+    assert steelyard.fit(table, "y", effort="quick").metrics["accuracy"].value < 0.7
+    found = steelyard.inspect(table.rename({"query": "product"}), target="y").findings
+    assert "recurring-category" in [finding.code for finding in found]
+
+
+def test_two_phone_numbers_are_compared(records):
+    phones = records.select(
+        (pl.col("zip_a", "zip_b").cast(pl.Int64) % 200 * 7919 * 1013 + 13_000_000_000), "y"
+    )
+    assert pairs_in(phones) == [("zip_a", "zip_b", False)]

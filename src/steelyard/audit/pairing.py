@@ -29,7 +29,9 @@ _ROWS_SCREENED = 600  # enough to tell a share of `FEW` from none, among hundred
 _ROWS_TRIED = 2000
 _CHARACTERS = 600  # of each text
 _BANDS = 4  # of an amount
-_FALSE_ALARMS = 0.001  # the chance of one in a table
+_FALSE_ALARMS = 0.01  # the chance of one in a table
+_UNLIKELY = 0.05  # the usual level of significance, for a second test of the same pair
+_STRANGERS = 3  # that a text is compared with, beside its partner
 _PENALTY = 3.0
 _MEASURE_SCALE = 0.3  # beside a bag of terms, which has unit length
 
@@ -74,10 +76,10 @@ class Screening:
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
         return [lambda a, b: (vectors[a] * vectors[b]).sum(axis=1)]
 
-    def telling(
+    def informative(
         self, candidates: Sequence[tuple[str, str]], measures: Sequence[Measure]
     ) -> list[tuple[str, str]]:
-        """Return the pairs whose likeness tells of the target, the most telling first."""
+        """Return the pairs whose likeness tells of the target, the most informative first."""
         bar = _FALSE_ALARMS / max(len(candidates) * len(measures), 1)
         shares = {
             pair: max(self._share_told(*pair, measure, bar) for measure in measures)
@@ -100,8 +102,10 @@ class Screening:
         if (share := _between(own, strata, bar)) < FEW:
             return share
         starts, ends = (strata.searchsorted(strata, side) for side in ("left", "right"))
-        others = starts + (np.arange(len(a)) - starts + 1) % (ends - starts)
-        return min(share, _between(own - measure(a, b[others]), strata, bar))
+        nth = np.arange(len(a)) - starts
+        others = (starts + (nth + step + 1) % (ends - starts) for step in range(_STRANGERS))
+        usual = np.mean([measure(a, b[other]) for other in others], axis=0)
+        return min(share, _between(own - usual, strata, _UNLIKELY))
 
 
 def _draws(target: Target) -> np.ndarray:

@@ -178,7 +178,7 @@ def similar(
         Path | None, Option(metavar="FILE", help="A model of pairs, which ranks the matches.")
     ] = None,
     threshold: Annotated[
-        float | None, Option(metavar="T", help="Keep the model's matches from here up.")
+        float | None, Option(metavar="T", help="Keep the matches that reach this.")
     ] = None,
     top: Annotated[
         int | None, Option(metavar="K", help="How many rows to give. Default: 10, or 3 matches.")

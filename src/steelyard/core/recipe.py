@@ -1,6 +1,7 @@
 """A recipe: every choice that `fit` makes before it searches, as `recipe.toml` states it."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -115,6 +116,13 @@ class Column(Part, frozen=True, omit_defaults=True):
     @property
     def has_texts(self) -> bool:
         return self.kind in ("text", "pair")
+
+
+def sides_beside(columns: Sequence[Column]) -> list[Column]:
+    """Return, as texts, those columns of the pairs that are not among these columns themselves."""
+    names = {column.name for column in columns}
+    sides = dict.fromkeys(name for column in columns for name in column.of or ())
+    return [Column(name, "text") for name in sides if name not in names]
 
 
 _Share = Annotated[float, Meta(gt=0, le=0.5)]

@@ -18,7 +18,7 @@ OverlapUnit = Literal["characters", "runs", "words", "numbers"]
 # A name that stands twice is measured for the first text, and then for the second.
 OVERLAPS = ("cosine", "share in common", "share in common", "unshared", "unshared")
 SPELLINGS = (
-    *("same order", "same start", "same end", "other negation", "near numbers", "blank"),
+    *("same order", "same start", "same end", "other negation", "near numbers"),
     *("shorter", "shorter"),
 )
 _CHARACTERS_SPELLED = 2000  # the time to compare two spellings grows with the square of this
@@ -75,9 +75,8 @@ def spellings(normalized: Sequence[str], first: Ints, second: Ints) -> Floats:
     ordered = [sorted((bare[a], bare[b])) for a, b in zip(first, second, strict=True)]
     lower, higher = ([pair[side] for pair in ordered] for side in (0, 1))
     lengths = np.log1p([len(text) for text in normalized])
-    is_blank = lengths[first] * lengths[second] == 0
     edits = [
-        cpdist(lower, higher, scorer=metric.normalized_similarity) * ~is_blank
+        cpdist(lower, higher, scorer=metric.normalized_similarity)
         for metric in (Indel, JaroWinkler, Postfix)
     ]
     negations = np.array([len(negated_in(text)) for text in normalized])
@@ -87,7 +86,7 @@ def spellings(normalized: Sequence[str], first: Ints, second: Ints) -> Floats:
     longer = np.maximum(lengths[first], lengths[second])
     shortfalls = (longer - lengths[side] for side in (first, second))
     near_numbers = ratio(smaller, larger, 1)
-    return np.column_stack([*edits, other_negation, near_numbers, is_blank, *shortfalls])
+    return np.column_stack([*edits, other_negation, near_numbers, *shortfalls])
 
 
 def _largest_number(text: str) -> float:

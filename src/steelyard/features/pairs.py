@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 from scipy import sparse
 
-from steelyard.core.arrays import Floats, Ints, Keys, Matrix, scrambled
+from steelyard.core.arrays import Bools, Floats, Ints, Keys, Matrix, scrambled
 from steelyard.core.recipe import Part
 from steelyard.core.values import Kind
 from steelyard.features.ngrams import places_among
@@ -21,7 +21,7 @@ from steelyard.language.encoders.vocabulary import tokens_about
 from steelyard.schema.target import Target
 
 _UNITS: tuple[OverlapUnit, ...] = get_args(OverlapUnit)
-_WORDING = (*(f"{unit}, {name}" for unit in _UNITS for name in OVERLAPS), *SPELLINGS)
+_WORDING = (*(f"{unit}, {name}" for unit in _UNITS for name in OVERLAPS), *SPELLINGS, "blank")
 _SCORED_UNITS: tuple[OverlapUnit, ...] = ("words", "characters")
 # A training pair's own two texts would make its rarest terms look commoner than a new pair's.
 _OWN_TEXTS = 2
@@ -46,7 +46,10 @@ class ByTerm(Part, frozen=True, eq=False):
 
 
 class _Standardized(Step, frozen=True, eq=False):
-    """Measures of a pair, in deviations from their means. So zeros stand for a typical pair."""
+    """Measures of a pair, in deviations from their means. Zeros stand for a typical pair.
+
+    A pair with a blank gets them, as a blank number gets the median.
+    """
 
     reads: ClassVar[Kind] = "pair"
     is_ordered: bool
@@ -71,12 +74,15 @@ class _Standardized(Step, frozen=True, eq=False):
         return [f"{self.column}: {title}" for title in titles]
 
     def _standardized(self, measures: Floats) -> Floats:
-        return (measures - self.origins) * self.scales
+        return np.nan_to_num((measures - self.origins) * self.scales)
 
 
 def _moments(measures: Floats) -> tuple[Floats, Floats]:
-    deviations = measures.std(axis=0)
-    return measures.mean(axis=0), 1 / np.where(deviations > 1e-9, deviations, 1)
+    """Return the means and the scales of what is not NaN."""
+    counts = (~np.isnan(measures)).sum(axis=0).clip(min=1)
+    means = np.nansum(measures, axis=0) / counts
+    deviations = np.sqrt(np.nansum((measures - means) ** 2, axis=0) / counts)
+    return means, 1 / np.where(deviations > 1e-9, deviations, 1)
 
 
 class Compared(_Standardized, frozen=True, eq=False, tag="compared"):
@@ -124,7 +130,9 @@ def _wording(
         overlap.measures(own.of(overlap.keys)[:, 0])
         for overlap, own in zip(overlaps, weights, strict=True)
     ]
-    measures = np.hstack([*by_unit, prepared.spellings[rows]])
+    is_blank = prepared.is_blank[rows]
+    measures = np.column_stack([*by_unit, prepared.spellings[rows], is_blank])
+    measures[is_blank, :-1] = np.nan
     return measures if is_ordered else without_order(measures, _WORDING)
 
 
@@ -164,6 +172,7 @@ def _alignments(prepared: TextPairs, rows: Ints, encoder: str, is_ordered: bool)
     by_depth = prepared.alignments(encoder, rows).astype(np.float64)
     titles = _alignment_titles(by_depth.shape[1])
     measures = by_depth.reshape(len(rows), len(titles))
+    measures[prepared.is_blank[rows]] = np.nan
     return measures if is_ordered else without_order(measures, titles)
 
 
@@ -222,15 +231,16 @@ class TermScores(Step, frozen=True, eq=False, tag="term-scores"):
 
 def term_bags(prepared: TextPairs, rows: Ints) -> Iterator[tuple[Keys, Matrix]]:
     """Yield, for words and for characters, those that are shared and then those that differ."""
+    is_filled = ~prepared.is_blank[rows]
     for unit in _SCORED_UNITS:
         overlap = prepared.overlap(unit).take(rows)
         yield overlap.keys, of_unit_length(overlap.shared)
-        yield overlap.keys, of_unit_length(overlap.differing)
+        yield overlap.keys, of_unit_length(overlap.differing, is_filled)
 
 
-def of_unit_length(has: Matrix) -> Matrix:
+def of_unit_length(has: Matrix, is_kept: Bools | bool = True) -> Matrix:
     sizes = np.diff(has.indptr)
-    values = (1 / np.sqrt(sizes.clip(min=1))).repeat(sizes)
+    values = (is_kept / np.sqrt(sizes.clip(min=1))).repeat(sizes)
     return sparse.csr_array((values, has.indices, has.indptr), shape=has.shape)
 
 

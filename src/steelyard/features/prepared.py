@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 import polars as pl
 
-from steelyard.core.arrays import Floats, Ints
+from steelyard.core.arrays import Bools, Floats, Ints
 from steelyard.core.concurrency.parallel import Workers, in_order
 from steelyard.core.recipe import Column, NgramRange
 from steelyard.core.spellings import folded
@@ -166,8 +166,8 @@ class Texts:
 class TextPairs:
     """Two columns of texts. Each distinct text is segmented once, and each pair compared once."""
 
-    def __init__(self, each: Texts, first: Ints, second: Ints) -> None:
-        self.each = each  # the distinct texts
+    def __init__(self, unique: Texts, first: Ints, second: Ints) -> None:
+        self.unique = unique  # the distinct texts
         self.first = first  # the place of each row's first text among them
         self.second = second
 
@@ -179,53 +179,73 @@ class TextPairs:
 
     @property
     def mask(self) -> tuple[str, ...]:
-        return self.each.mask
+        return self.unique.mask
 
     def masked(self, phrases: tuple[str, ...]) -> "TextPairs":
-        return TextPairs(self.each.masked(phrases), self.first, self.second)
+        return TextPairs(self.unique.masked(phrases), self.first, self.second)
 
     def sides(self, rows: Ints) -> list[list[str]]:
-        texts = self.each.texts
+        texts = self.unique.texts
         return [[texts[at] for at in side[rows].tolist()] for side in (self.first, self.second)]
 
     def distinct(self, rows: Ints) -> list[str]:
-        return self.each.distinct(np.r_[self.first[rows], self.second[rows]])
+        return self.unique.distinct(np.r_[self.first[rows], self.second[rows]])
 
     def counts(self, unit: OverlapUnit) -> "Counts":
         """Return the counts of each distinct text's terms."""
         from steelyard.features.ngrams import count_ngrams
 
-        each = self.each
+        unique = self.unique
         if unit == "words":
-            return each.counts("words", (1, 1), Tokenizer())
+            return unique.counts("words", (1, 1), Tokenizer())
         if unit == "numbers":
-            numbers = [" ".join(numbers_in(text)) for text in each.normalized]
+            numbers = [" ".join(numbers_in(text)) for text in unique.normalized]
             return count_ngrams(numbers, (1, 1), by_words=True)
-        return each.counts("characters", (1, 1) if unit == "characters" else (2, 3), Tokenizer())
+        return unique.counts("characters", (1, 1) if unit == "characters" else (2, 3), Tokenizer())
 
     def overlap(self, unit: OverlapUnit) -> Overlap:
-        return self.each.once(unit, lambda: Overlap.of(self.counts(unit), self.first, self.second))
+        return self.unique.once(
+            unit, lambda: Overlap.of(self.counts(unit), self.first, self.second)
+        )
 
     @property
     def spellings(self) -> Floats:
-        each = self.each
-        return each.once("spellings", lambda: spellings(each.normalized, self.first, self.second))
+        unique = self.unique
+        return unique.once(
+            "spellings", lambda: spellings(unique.normalized, self.first, self.second)
+        )
 
     @property
-    def _whole(self) -> Texts:
+    def is_blank(self) -> Bools:
+        """Whether either text is."""
+        unique = self.unique
+
+        def blanks() -> Bools:
+            is_empty = np.array([not text for text in unique.normalized], dtype=bool)
+            return is_empty[self.first] | is_empty[self.second]
+
+        return unique.once("blank", blanks)
+
+    @property
+    def edit_likeness(self) -> Floats:
+        """From 0 to 1, which is for copies but for case and punctuation."""
+        return self.spellings[:, 0] * ~self.is_blank
+
+    @property
+    def _joined(self) -> Texts:
         rows = np.arange(len(self.first))
-        return self.each.once("whole", lambda: Texts([*map(as_one, *self.sides(rows))]))
+        return self.unique.once("whole", lambda: Texts([*map(as_one, *self.sides(rows))]))
 
     def add_encoder(self, key: str, encoder: Encoder, embedder: Embedder = embed) -> None:
-        self.each.add_encoder(key, encoder, embedder)
-        self._whole.add_encoder(key, PairEncoder(encoder), embedder)
+        self.unique.add_encoder(key, encoder, embedder)
+        self._joined.add_encoder(key, PairEncoder(encoder), embedder)
 
     def encoder(self, key: str) -> Encoder:
-        return self.each.encoder(key)
+        return self.unique.encoder(key)
 
     def alignments(self, key: str, rows: Ints) -> np.ndarray:
         """Return (rows, depths, measures), by an encoder that was added."""
-        return self._whole.embeddings(key, rows, self.encoder(key).shape[0])
+        return self._joined.embeddings(key, rows, self.encoder(key).shape[0])
 
 
 # Numbers have the shape (rows,), and dates (rows, 5 parts); NaN is missing.

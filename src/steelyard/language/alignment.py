@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
 
-from steelyard.language.encoders.bert import Bert
+from steelyard.language.encoders.bert import Bert, in_tasks
 from steelyard.language.encoders.loading import Encoder
 from steelyard.language.encoders.vocabulary import MOST_TOKENS
 from steelyard.language.encoders.weights import Singles, unit_rows
@@ -46,32 +47,25 @@ class PairEncoder:
 
     def tasks(self, pairs: Sequence[str]) -> Iterator[list[str]]:
         """Group the pairs. A text is encoded once for each group that it is in."""
-        task = list[str]()
-        texts = set[str]()
-        size = 0
-        for pair in sorted(pairs):
-            task.append(pair)
-            new = {*pair.split(_BETWEEN)} - texts
-            texts |= new
-            size += sum(min(len(text.encode(errors="replace")), 4 * MOST_TOKENS) for text in new)
-            if size >= _BYTES_A_TASK:
-                yield task
-                task = []
-                texts = set()
-                size = 0
-        if task:
-            yield task
+        ordered = sorted(pairs)
+        sizes = []
+        for before, pair in pairwise(["", *ordered]):
+            new = {*pair.split(_BETWEEN)} - {*before.split(_BETWEEN)}
+            sizes.append(sum(min(len(t.encode(errors="replace")), 4 * MOST_TOKENS) for t in new))
+        return in_tasks(ordered, sizes, _BYTES_A_TASK)
 
     def encode(self, pairs: Sequence[str]) -> Singles:
         sides = [pair.split(_BETWEEN) for pair in pairs]
-        texts = [*dict.fromkeys(text for pair in sides for text in pair if text.strip())]
+        texts = [*dict.fromkeys(text for pair in sides if pair[0] != pair[1] for text in pair)]
+        texts = [text for text in texts if text.strip()]
         states = dict(zip(texts, self._states(texts), strict=True))
         found = np.zeros((len(pairs), *self.shape), np.float32)
         for at, (first, second) in enumerate(sides):
-            if first not in states or second not in states:
+            if not (first.strip() and second.strip()):
                 continue
-            # Always in the same order, so that swapping them changes no last digit.
-            if first <= second:
+            if first == second:
+                found[at] = 1
+            elif first < second:  # always in one order, so that swapping them changes no digit
                 found[at] = _aligned(states[first], states[second])
             else:
                 found[at] = _aligned(states[second], states[first])[:, [0, 2, 1, 4, 3]]

@@ -1,7 +1,6 @@
 """A sketch of each training column, for telling when new rows have drifted from it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import scipy
@@ -35,7 +34,7 @@ class Profile(Part, frozen=True):
             raise ValueError("a profile needs a count for each bin")
 
     @classmethod
-    def learn(cls, column: str, prepared: Any, rows: Ints) -> "Profile":
+    def learn(cls, column: str, prepared: Prepared, rows: Ints) -> "Profile":
         labels = tuple[str, ...]()
         edges = tuple[float, ...]()
         limits = None
@@ -50,7 +49,7 @@ class Profile(Part, frozen=True):
         blank = cls(column, labels, edges, (0,) * (len(labels) + len(edges) + 2))
         return cls(column, labels, edges, tuple(blank.count(prepared, rows).tolist()), limits)
 
-    def count(self, prepared: Any, rows: Ints) -> Ints:
+    def count(self, prepared: Prepared, rows: Ints) -> Ints:
         if isinstance(prepared, Categories):
             places = np.array(match_labels(prepared.distinct, self.labels, as_read=True))
             bins = np.where(places < 0, len(self.counts) - 1, places)[prepared.codes[rows]]
@@ -73,9 +72,10 @@ class Profile(Part, frozen=True):
         return bool(scipy.special.chdtrc(len(now) - 1, statistic) < _FALSE_ALARMS / columns)
 
 
-def _amounts(prepared: Floats | Texts, rows: Ints) -> Floats:
+def _amounts(prepared: Prepared, rows: Ints) -> Floats:
     if isinstance(prepared, Texts):
         return np.array([len(prepared.texts[row]) for row in rows], dtype=np.float64)
+    assert isinstance(prepared, np.ndarray)
     return prepared[rows]
 
 

@@ -12,7 +12,7 @@ from steelyard.core.arrays import Ints
 from steelyard.core.concurrency.parallel import THIS_THREAD, Workers
 from steelyard.core.messages import Lang
 from steelyard.core.options.shared import CellOptions, PredictOptions, ReadOptions
-from steelyard.core.recipe import Column
+from steelyard.core.recipe import Column, sides_beside
 from steelyard.core.values import to_json_form
 from steelyard.io.frames import of_records
 from steelyard.io.numbers import scale_of
@@ -137,9 +137,8 @@ def describe_model(model: AnyModel) -> dict[str, Any]:
         }
     known = model.known_labels
     limits = {profile.column: profile.limits for profile in model.profiles}
-    sides = {name: Column(name, "text") for pair in model.pairs for name in pair.sources}
-    read = sides | {column.name: column for column in model.columns if not column.of}
-    columns = [_described(read[name], known.get(name, ()), limits.get(name)) for name in read]
+    read = [*sides_beside(model.columns), *(column for column in model.columns if not column.of)]
+    columns = [_described(c, known.get(c.name, ()), limits.get(c.name)) for c in read]
     classes = list(model.classes) or None
     return {
         "target": model.target,

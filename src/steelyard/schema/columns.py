@@ -34,6 +34,7 @@ from steelyard.schema.remarks import (
     several_choices,
 )
 from steelyard.schema.written.choices import find_separator, reading_of_commas
+from steelyard.schema.written.sides import comparable, paired
 
 
 def _stored_numbers(cells: pl.Series) -> pl.Series | None:
@@ -42,11 +43,6 @@ def _stored_numbers(cells: pl.Series) -> pl.Series | None:
         return None
     values = cells.cast(pl.Float64)
     return values if cells.dtype.is_integer() or values.is_finite().all() else None
-
-
-def paired(first: pl.Series, second: pl.Series) -> pl.Series:
-    """Return a pair's values."""
-    return pl.DataFrame({"first": first, "second": second}).to_struct()
 
 
 @dataclass
@@ -151,13 +147,18 @@ class ColumnReader:
     def read(self, column: Column, known: Sequence[str] = ()) -> pl.Series:
         """Return a column's values, with its codes blanked, and its labels as they are `known`."""
         if column.of:
-            return paired(*(as_text(self.cells(name)) for name in column.of))
+            return paired(*(self.side(name, column) for name in column.of))
         values = self._without_codes(column)
         if not known or column.legacy or (matched := with_zeros_restored(values, known)) is values:
             return values
         rows = values.ne_missing(matched).arg_true().to_numpy()
         self._remark(column, "zeros-restored", rows, values[int(rows[0])])
         return matched
+
+    def side(self, name: str, pair: Column) -> pl.Series:
+        """Read one of a pair's columns."""
+        codes = (pair.missing or ()) if self.missing is None else self.missing
+        return comparable(without_words(self._cells(name), codes))
 
     def _without_codes(self, column: Column) -> pl.Series:
         codes = (column.missing or ()) if self.missing is None else self.missing

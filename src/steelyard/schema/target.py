@@ -16,7 +16,7 @@ from steelyard.schema.labels import numbered
 
 BY_ROW = (
     *("rows", "values", "groups", "times", "series", "copies"),
-    *("homes", "keys", "weights", "chosen", "original"),
+    *("linked_groups", "keys", "weights", "chosen", "original"),
 )
 
 
@@ -44,8 +44,8 @@ class Target:
     original: Targets | None = None
     series: Keys | None = None  # with times: the same number for the rows of one series
     timeline: Timeline | None = None  # likewise
-    # Where groups cannot keep each text of a pair on one side: (rows, 2), each text's main group.
-    homes: Ints | None = None
+    # Where groups cannot keep each text of a pair on one side: each row's texts' main groups.
+    linked_groups: Ints | None = None
 
     def take(self, part: Ints) -> "Target":
         by_row: dict[str, Any] = {name: getattr(self, name) for name in BY_ROW}
@@ -66,7 +66,9 @@ class Target:
     @property
     def unmarked(self) -> "Target":
         """The same without its groups and times."""
-        return replace(self, groups=None, homes=None, times=None, series=None, timeline=None)
+        return replace(
+            self, groups=None, linked_groups=None, times=None, series=None, timeline=None
+        )
 
     @property
     def as_tested(self) -> "Target":

@@ -6,10 +6,12 @@ from typing import cast
 
 import numpy as np
 from msgspec import structs
+from scipy import sparse
 
 from steelyard.core.arrays import Ints
-from steelyard.core.recipe import Column
+from steelyard.core.recipe import Column, sides_beside
 from steelyard.core.tasks import Task
+from steelyard.features.anchors import anchors
 from steelyard.features.categories import OneHot
 from steelyard.features.embeddings import Tokenized
 from steelyard.features.pipeline import Features, FeatureSpec
@@ -19,6 +21,7 @@ from steelyard.language.encoders.bert import Bert
 from steelyard.language.encoders.loading import Encoder
 from steelyard.language.encoders.vocabulary import tokens_about
 from steelyard.learners.learner import Size
+from steelyard.learners.predictors import dense
 from steelyard.learners.training_set import LongFit, TrainingSet
 from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
@@ -64,7 +67,9 @@ class Problem:
         return replace(self, target=self.target.take(part))
 
     def without(self, names: Collection[str]) -> "Problem":
-        columns = tuple(column for column in self.columns if column.name not in names)
+        """Leave these columns out, and any pair that reads one of them."""
+        gone = {*names}
+        columns = tuple(c for c in self.columns if gone.isdisjoint((c.name, *c.sources)))
         prepared = {column.name: self.prepared[column.name] for column in columns}
         return replace(self, columns=columns, prepared=prepared)
 
@@ -79,16 +84,15 @@ class Problem:
         return replace(self, columns=columns, prepared=with_masks(columns, self.prepared))
 
     @property
-    def unpaired(self) -> "Problem":
-        """The same with two texts in place of each pair."""
-        apart = self.without([column.name for column in self.columns if column.of])
+    def with_sides(self) -> "Problem":
+        """The same with each pair's two columns as inputs too."""
         sides = dict[str, Texts]()
         for column in (column for column in self.columns if column.of):
             pairs = cast("TextPairs", self.prepared[column.name])
             texts = pairs.sides(np.arange(len(pairs.first)))
             sides |= dict(zip(column.sources, map(Texts, texts), strict=True))
-        added = [Column(name, "text") for name in sides if name not in apart.names]
-        return replace(self, columns=(*apart.columns, *added), prepared={**sides, **apart.prepared})
+        columns = (*self.columns, *sides_beside(self.columns))
+        return replace(self, columns=columns, prepared={**sides, **self.prepared})
 
     @property
     def unweighted(self) -> "Problem":
@@ -152,8 +156,21 @@ class Problem:
             len(self), self.task.outputs, numbers, labels, categories, terms, row_terms, encoding
         )
 
-    def training_set(self, spec: FeatureSpec) -> tuple[Features, TrainingSet]:
-        features, matrix = Features.learn(spec, self.prepared, self.target, self.seed)
+    def training_set(
+        self, spec: FeatureSpec, *, anchored: bool = True
+    ) -> tuple[Features, TrainingSet]:
+        """Return the steps and the rows, which for pairs are followed by any `anchors`."""
+        target = self.target
+        features, matrix = Features.learn(spec, self.prepared, target, self.seed)
+        if anchored and (added := anchors(features, self.prepared, target)):
+            places, more = added
+            target = target.take(np.r_[: len(self), places])
+            is_dense = isinstance(matrix, np.ndarray)
+            matrix = (
+                np.vstack([matrix, dense(more)])
+                if is_dense
+                else sparse.vstack([matrix, more], "csr")
+            )
         origins = features.origins
         steps = list(enumerate(features.steps))
         is_text = np.isin(origins, [at for at, step in steps if isinstance(step, Terms)])
@@ -164,7 +181,7 @@ class Problem:
         }
         return features, TrainingSet(
             matrix,
-            self.target.values,
+            target.values,
             self.task,
             is_text,
             self.seed,
@@ -172,7 +189,7 @@ class Problem:
             features.zeros,
             encoder=self._encoder_of_tokens(spec, features),
             long_fit=self.long_fit,
-            weights=self.target.relative_weights,
+            weights=target.relative_weights,
             firsts=features.firsts,
             dates=[name for name, kind, _ in spec.columns if kind == "date"],
         )

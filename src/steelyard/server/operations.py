@@ -59,7 +59,7 @@ def analyse_column(name: str, options: dict[str, Any]) -> dict[str, Any]:
         options = options | {"among": read_table(path, picked(reading, ReadOptions))}
     form, _ = command(f"text.{name}", [None], options)
     shown = [options["column"], *form["added_columns"]]
-    return form | {"preview": first_rows(options["out"], shown, only=True)}
+    return form | {"preview": first_rows(options["out"], shown, only="among" not in options)}
 
 
 def first_rows(out: Path, first: list[str], only: bool = False) -> list[list[list[str | None]]]:

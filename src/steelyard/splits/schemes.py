@@ -11,7 +11,7 @@ from steelyard.core.messages import Phrase
 from steelyard.core.recipe import Split
 from steelyard.core.tasks import Multilabel, Task, Unsupervised
 from steelyard.schema.target import Target
-from steelyard.splits.crossed import of_new_texts
+from steelyard.splits.crossed import folds_of_new_texts, of_new_texts
 from steelyard.splits.fair import is_fair, kept_for_the_test, testing_only
 from steelyard.splits.grouped import Groups
 from steelyard.splits.iterative import dealt_by_tags
@@ -48,7 +48,7 @@ def as_tested(target: Target, split: Split) -> Target:
 
 def for_few_groups(target: Target, split: Split) -> Split:
     """Return the split with nested cross-validation, if a fifth of the groups is too few."""
-    is_settled = target.times is not None or target.homes is not None or split.outer_folds
+    is_settled = target.times is not None or target.linked_groups is not None or split.outer_folds
     if target.groups is None or is_settled:
         return split
     count = len(np.unique(target.groups))
@@ -62,8 +62,11 @@ def held_out(target: Target, split: Split, seed: int) -> list[Fold]:
     target = as_tested(target, split)
     if not is_fair(target).all():
         folds = _of_fair_rows(target, split, seed)
-    elif target.homes is not None and target.times is None:
-        folds = [of_new_texts(target.homes, split.test_share or _TEST_SHARE, seed)]
+    elif (links := target.linked_groups) is not None and target.times is None:
+        if split.outer_folds:
+            folds = folds_of_new_texts(links, split.outer_folds, seed)
+        else:
+            folds = [of_new_texts(links, split.test_share or _TEST_SHARE, seed)]
     elif split.outer_folds:
         folds = _cross(target, split, split.outer_folds, seed + 1)
     else:

@@ -512,7 +512,7 @@ def similar(
     model
         A model of pairs, or its file. It ranks the matches, and drops those that it rejects.
     threshold
-        Keep the matches from this probability or amount up, in place of the model's own choice.
+        Keep the matches that reach this probability or amount, in place of the model's own choice.
     top
         How many nearest rows to give. Default: 10, or 3 with `among`.
     groups
@@ -558,8 +558,10 @@ def similar(
     space = VectorSpace(terms, weighting, idf, tokenizer, encoder)
     matching = OtherList(among, among_column, among_sheet, model, threshold)
     matching.check()
-    how = SearchSettings(space, measure, top or (10 if among is None else 3), options)
-    return compare_texts(text, other, against, groups, None if among is None else matching, how)
+    settings = SearchSettings(space, measure, top or (10 if among is None else 3), options)
+    return compare_texts(
+        text, other, against, groups, None if among is None else matching, settings
+    )
 
 
 def _analysed(

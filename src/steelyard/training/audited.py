@@ -126,7 +126,11 @@ def audit_rows(
         scheme = found.chosen
         whole = _marked(real, scheme)
         split = _with_blocks(split, scheme)
-        if (name := scheme.subject_column) in problem.names and name not in recipe.keep:
+        compared = (side for column in problem.columns for side in column.of or ())
+        if (name := scheme.subject_column) in problem.names and name not in {
+            *recipe.keep,
+            *compared,
+        }:
             whole = whole.without([name])
             subject = SubjectColumn.of(dataset, name)
     elif decider == "option":

@@ -152,7 +152,7 @@ def hold_out(whole: Problem, split: Split, recipe: Recipe) -> Holdout:
 def _tests_every_row(whole: Problem, split: Split, recipe: Recipe) -> bool:
     effort = EFFORTS[recipe.effort]
     is_small = len(whole) <= min(effort.rows_all_tested, split.search_rows)
-    can_take_turns = whole.target.times is None and whole.target.homes is None
+    can_take_turns = whole.target.times is None and whole.target.linked_groups is None
     has_plain_folds = split.folds in _FOLDS and split.repeats == 1 and can_take_turns
     is_settled = split.test_share or split.validation_share or split.outer_folds
     has_time = (recipe.budget or inf) >= SEARCHES_TO_TEST_ALL * effort.work / 1e9

@@ -163,6 +163,7 @@ def _describe_split(audited: Audited, holdout: Holdout, selection: Selection) ->
     chosen = audited.scheme if audited.is_chosen else Scheme()
     time = split.time or time_name(chosen)
     target = holdout.whole.target
+    is_dealt = target.chosen is None and target.linked_groups is None
     searched = len(selection.found.problem)
     return SplitSummary(
         training_rows=len(selection.training),
@@ -170,7 +171,7 @@ def _describe_split(audited: Audited, holdout: Holdout, selection: Selection) ->
         folds=len(folds),
         folds_run=selection.found.winner.folds,
         repeats=1 if time else split.repeats,
-        stratified=split.stratify and not time and target.chosen is None,
+        stratified=split.stratify and not time and is_dealt,
         validation_rows=len(folds[0].validation) if split.validation_share else None,
         outer_folds=None if holdout.tests_the_winner else len(holdout.folds),
         group=split.group or group_name(chosen),

@@ -54,7 +54,7 @@ class UserEstimator:
     ) -> EstimatorScores | Finding:
         """Return its scores beside the winner's, or a finding if it fails."""
         problem, metric = selection.found.problem, selection.training.metric
-        table = {name: values[name] for name in problem.names}
+        table = {name: values[name] for column in problem.columns for name in column.sources}
         # They are given embeddings only if an encoder is named: some take no negative features.
         steps = structs.replace(steps, encoder="none") if steps.encoder == AUTO else steps
         spec = selection.found.encoders.resolved(FeatureSpec.of(problem.columns, steps, {}))
@@ -87,7 +87,7 @@ class UserEstimator:
         if self.input == "table":
             seen, unseen = (_as_given(table, target) for target in (known, tested))
         else:
-            features, rows = training.training_set(spec)
+            features, rows = training.training_set(spec, anchored=False)
             seen = rows.sparse
             unseen = as_sparse(features.apply(training.prepared, tested.rows))
             # Some estimators take no sparse matrix; without text, dense is small enough.

@@ -128,7 +128,7 @@ def test_two_lists_are_matched_by_wording_and_by_a_model(new_screen, start, reco
         pairs = screen.add(records["name_a", "name_b", "y"])
         screen.pick(target="y")
         screen.sees(".task", "Swapping them|两者互换")
-        screen.press("They are no pair|它们不是一对")
+        screen.press("Compare nothing|不作比较")
         expect(screen("select[name=pair]")).to_have_value("none")
         model = server.fit(pairs, "y")["id"]
 

@@ -3,7 +3,7 @@
 Values and names propose subjects and clocks. A proposal matters if the rows that it would keep
 together have correlated residuals: under a quick model (`trial`) or, for a clock with regular
 periods, under a linear fit (`likeness`). `reaches` takes a share from `evidence` as a correlation.
-`_Chooser.run` applies the rules in order. A split that matters but is not chosen is scored beside
+`_Chooser` applies the rules in order. A split that matters but is not chosen is scored beside
 the headline.
 """
 
@@ -17,18 +17,19 @@ from steelyard.audit.copies import joined_with_copies
 from steelyard.audit.dependence import names
 from steelyard.audit.dependence.clocks import TimeAxis, time_axes, with_series
 from steelyard.audit.dependence.likeness import (
+    Likeness,
     Outcomes,
     is_sorted,
     neighbours,
     runs_a_value,
 )
 from steelyard.audit.dependence.oversampling import oversampled
-from steelyard.audit.dependence.shared_texts import sharing_a_text
+from steelyard.audit.dependence.shared_texts import SharedTexts
 from steelyard.audit.dependence.subjects import Grouping, is_series, named_groups, unnamed_groups
 from steelyard.audit.dependence.trial import Trials
 from steelyard.audit.evidence import FEW, FEWEST_ROWS, HALF, MOST, MOST_TRIED, SOME, TIMES
 from steelyard.audit.leaks import find_leaks
-from steelyard.core.arrays import Bools, Targets
+from steelyard.core.arrays import Bools, Ints, Targets
 from steelyard.core.concurrency.parallel import Threads
 from steelyard.features.prepared import Texts
 from steelyard.metrics.predictions import Predictions
@@ -63,7 +64,9 @@ class Scheme:
 
     def marked_on(self, target: Target) -> Target:
         if self.groups:
-            target = replace(target, groups=self.groups.groups, homes=self.groups.homes)
+            target = replace(
+                target, groups=self.groups.groups, linked_groups=self.groups.linked_groups
+            )
         return self.time.marked_on(target) if self.time else target
 
     def followed_by(self, test: Fold, *, is_in_blocks: bool) -> "Scheme":
@@ -145,25 +148,43 @@ class _Chooser:
         self.inputs = [column for column in columns if column.name in problem.names]
         numbers = [c.numbers for c in self.inputs if c.kind == "number" and c.numbers is not None]
         self.outcomes = Outcomes(self.target, numbers)
+        self.shared = SharedTexts.find(problem)
         self.units = self.target.units  # the same number for rows that count as one
         # Any rule may add a split for a side score. The weaker ones do so only if none has yet.
         self.others: list[Scheme] = []
 
     def run(self) -> tuple[Scheme, list[Scheme]]:
         """Return the split to test by, and the others that matter."""
+        scheme, others = self._by_rules()
+        if not self.shared:
+            return scheme, others
+        # Last, keep the pairs that share a text together, beside any other groups.
+        groups = scheme.groups
+        if scheme.blocks and self._blocks_outlast_texts(self.shared.groups):
+            groups = Grouping((), blocks_of(self.target), Likeness())
+        elif groups and {*groups.columns} & {*self.shared.columns}:
+            groups = None
+        sides = self.shared.columns
+        others = [other for other in others if other.subject_column not in sides]
+        return Scheme(self.shared.grouping(groups, self.outcomes), scheme.time), others
+
+    def _blocks_outlast_texts(self, groups: Ints) -> bool:
+        """In a file that is sorted by a text, neighbours are alike only for sharing it."""
+        return self.outcomes.between(neighbours(groups, self.target.rows)).reaches(SOME)
+
+    def _by_rules(self) -> tuple[Scheme, list[Scheme]]:
         # 1. Series that are measured period by period are forecast: split by time.
         axes = [with_series(axis, self.inputs, self.target) for axis in time_axes(self.columns)]
         periodic = list(filter(self._is_periodic, axes))
         time = next(filter(_has_recurring_series, periodic), None)
 
-        # 2. Keep a subject's rows together, if a column names subjects that will not recur,
-        # and the pairs that share a text.
+        # 2. Keep a subject's rows together, if a column names subjects that will not recur.
         named = named_groups(self.columns, self.outcomes, self.units)
         subjects = [grouping for grouping in named if not grouping.will_recur]
         is_short = len(self.problem) < FEWEST_ROWS
         if time or is_short:  # where a drift, or luck, makes any column look like a subject
             subjects = [s for s in subjects if names.says(s.columns[0], names.PERSON)]
-        groups = self._with_shared_texts(self._first_that_matters(subjects, SOME))
+        groups = self._first_that_matters(subjects, SOME)
         if is_short:  # too few rows to test the weaker evidence below
             return Scheme(groups, time), []
 
@@ -188,13 +209,6 @@ class _Chooser:
 
         # 6. With neither subjects nor time, use blocks if neighbouring rows are alike.
         return Scheme(groups, time) or Scheme(blocks=self._needs_blocks()), self.others
-
-    def _with_shared_texts(self, subjects: Grouping | None) -> Grouping | None:
-        sharing = sharing_a_text(self.problem.prepared, self.target, self.outcomes)
-        if not (subjects and sharing):
-            return subjects or sharing
-        groups = joined_with_copies(subjects.groups, sharing.groups)
-        return replace(subjects, groups=groups, homes=sharing.homes)
 
     def _is_periodic(self, axis: TimeAxis) -> bool:
         """Return whether the rows were gathered period by period, as one series or as many."""

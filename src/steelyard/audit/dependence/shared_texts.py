@@ -1,56 +1,81 @@
 """Pairs that share a text. A model that remembers it would be flattered by its other pairs."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from steelyard.audit.copies import joined_with_copies
+from steelyard.audit.dependence import names
 from steelyard.audit.dependence.likeness import Likeness, Outcomes, in_groups
 from steelyard.audit.dependence.subjects import Grouping
-from steelyard.audit.evidence import FEW, FEWEST, HALF
+from steelyard.audit.evidence import FEW, FEWEST, MOST
 from steelyard.audit.near_copies import pair_families
 from steelyard.core.arrays import Ints
-from steelyard.features.prepared import Prepared, TextPairs, Texts
-from steelyard.schema.target import Target
+from steelyard.search.problem import Problem
 
 _GROUPS = 50  # so that a test has ten, which are the fewest that give a fair interval
 _FOLDS = 5  # a text in more than one fold's rows is a label that recurs, such as a topic's name
 
 
-def sharing_a_text(
-    prepared: Mapping[str, Prepared], target: Target, outcomes: Outcomes
-) -> Grouping | None:
-    """Group the rows of a table of pairs by their texts, if enough rows share one."""
-    if not (sides := _two_texts(prepared, target.rows)):
-        return None
-    texts = _numbered(pair_families(*sides)[0])
-    groups = joined_with_copies(_communities(texts), target.copies)
-    originals = np.unique(target.units, return_index=True)[1]
-    sizes = np.bincount(groups[originals], minlength=groups.max() + 1)
-    if np.mean(sizes[groups] > 1) < FEW:
-        return None
-    # Some texts may still be in two groups. That matters if their pairs there have like targets.
-    a, b = in_groups(groups.repeat(2), texts.ravel())
-    homes = _homes(texts, groups) if outcomes.between((a // 2, b // 2)).reaches(FEW) else None
-    return Grouping((), groups, Likeness(), shares_texts=True, homes=homes)
+@dataclass(frozen=True)
+class SharedTexts:
+    """The texts of a table of pairs, by their numbers, and the groups that they make."""
+
+    texts: Ints  # (rows, 2)
+    groups: Ints
+    columns: tuple[str, ...]
+
+    @classmethod
+    def find(cls, problem: Problem) -> "SharedTexts | None":
+        """Return them if enough rows share a text."""
+        target = problem.target
+        if not (sides := _two_texts(problem)):
+            return None
+        texts = _numbered(pair_families(*sides.values())[0])
+        ranks = np.bincount(texts.ravel()).argsort(kind="stable").argsort()
+        by_commoner = ranks[texts].max(axis=1)
+        groups = joined_with_copies(_communities(texts, by_commoner), target.copies)
+        originals = np.unique(target.units, return_index=True)[1]
+        sizes = np.bincount(groups[originals], minlength=groups.max() + 1)
+        return cls(texts, groups, (*sides,)) if np.mean(sizes[groups] > 1) >= FEW else None
+
+    def grouping(self, others: Grouping | None, outcomes: Outcomes) -> Grouping:
+        """Return its groups or, where the rows have other groups, those joined by their texts."""
+        groups = _communities(self.texts, others.groups) if others else self.groups
+        # Some texts may still be in two groups. That matters if their pairs there are alike.
+        a, b = in_groups(groups.repeat(2), self.texts.ravel())
+        is_crossed = outcomes.between((a // 2, b // 2)).reaches(FEW)
+        links = _main_groups(self.texts, groups)
+        links = np.c_[links, groups] if others else links
+        return replace(
+            others or Grouping((), groups, Likeness()),
+            groups=groups,
+            shares_texts=True,
+            linked_groups=links if is_crossed else None,
+        )
 
 
-def _two_texts(prepared: Mapping[str, Prepared], rows: Ints) -> list[pl.Series]:
-    """Return the most varied pair, or else two texts that look like one though it tells nothing.
+def _two_texts(problem: Problem) -> dict[str, pl.Series]:
+    """Return the most varied pair or, if none is compared, two texts of which most rows repeat one.
 
-    Those are of like length, unlike a product's name and its review, and most rows repeat one.
+    Categories and the names of products will recur, and so do not count.
     """
-    if pairs := [column for column in prepared.values() if isinstance(column, TextPairs)]:
-        pair = max(pairs, key=lambda pair: len(pair.each.texts))
-        return [pl.Series(side, dtype=pl.String) for side in pair.sides(rows)]
-    columns = [column for column in prepared.values() if isinstance(column, Texts)]
-    if len(columns) != 2:
-        return []
-    sides = [pl.Series(column.texts, dtype=pl.String).gather(rows) for column in columns]
-    shorter, longer = sorted(side.str.len_chars().to_numpy().mean() for side in sides)
-    repeats = pl.concat(sides).is_duplicated().to_numpy().reshape(2, -1).any(axis=0)
-    return sides if shorter > HALF * longer and repeats.mean() > HALF else []
+    rows = problem.target.rows
+    prepared: Any = problem.prepared
+    labels = {column.name for column in problem.columns if not column.has_texts}
+    if pairs := [pair for pair in problem.columns if pair.of and not {*pair.of} <= labels]:
+        pair = max(pairs, key=lambda pair: len(prepared[pair.name].unique.texts))
+        sides = (pl.Series(side, dtype=pl.String) for side in prepared[pair.name].sides(rows))
+        return dict(zip(pair.sources, sides, strict=True))
+    texts = [column.name for column in problem.columns if column.kind == "text"]
+    if len(texts) != 2 or any(names.says(name, names.RECURRING) for name in texts):
+        return {}
+    found = {name: pl.Series(prepared[name].texts, dtype=pl.String).gather(rows) for name in texts}
+    both = pl.concat(found.values())
+    repeats = (both.is_duplicated() & (both != "")).to_numpy().reshape(2, -1).any(axis=0)
+    return found if repeats.mean() > MOST else {}
 
 
 def _numbered(families: Ints) -> Ints:
@@ -61,25 +86,24 @@ def _numbered(families: Ints) -> Ints:
     return np.unique(np.where(is_void, own, texts), return_inverse=True)[1]
 
 
-def _communities(texts: Ints) -> Ints:
-    """Group each row with its commoner text's, and then join the groups that share texts.
+def _communities(texts: Ints, groups: Ints) -> Ints:
+    """Join the groups that share texts.
 
     That can chain most rows together. So the closest groups join first, up to a size that doubles
     each round as in multilevel graph partitioning, and that leaves `_GROUPS` or more.
     """
     count = len(texts)
-    ranks = np.bincount(texts.ravel()).argsort(kind="stable").argsort()
-    groups = np.unique(ranks[texts].max(axis=1), return_inverse=True)[1]
+    groups = np.unique(groups, return_inverse=True)[1]
     for most in np.geomspace(2, max(count / _GROUPS, FEWEST), count.bit_length()):
         sizes = np.bincount(groups)
-        ends = np.sort(np.c_[groups.repeat(2), _homes(texts, groups).ravel()], axis=1)
+        ends = np.sort(np.c_[groups.repeat(2), _main_groups(texts, groups).ravel()], axis=1)
         edges, shared = np.unique(ends[ends[:, 0] != ends[:, 1]], axis=0, return_counts=True)
         closest = edges[np.argsort(-shared / sizes[edges].prod(axis=1), kind="stable")]
-        groups = _joined(sizes.tolist(), closest.tolist(), most)[groups]
+        groups = _joined_up_to(sizes.tolist(), closest.tolist(), most)[groups]
     return groups
 
 
-def _joined(sizes: list[int], edges: list[list[int]], most: float) -> Ints:
+def _joined_up_to(sizes: list[int], edges: list[list[int]], most: float) -> Ints:
     """Number the groups anew, once each edge has joined its two if that makes none too large."""
     parents = list(range(len(sizes)))
 
@@ -97,10 +121,10 @@ def _joined(sizes: list[int], edges: list[list[int]], most: float) -> Ints:
     return np.unique([*map(root, range(len(sizes)))], return_inverse=True)[1]
 
 
-def _homes(texts: Ints, groups: Ints) -> Ints:
+def _main_groups(texts: Ints, groups: Ints) -> Ints:
     """Return for each text the group that has most of its pairs."""
     cells, pairs = np.unique(texts * len(groups) + groups[:, None], return_counts=True)
     text, group = np.divmod(cells[np.argsort(pairs, kind="stable")], len(groups))
-    homes = np.zeros(texts.max() + 1, dtype=np.int64)
-    homes[text] = group  # the last, which has the most, stands
-    return homes[texts]
+    main = np.zeros(texts.max() + 1, dtype=np.int64)
+    main[text] = group  # the last, which has the most, stands
+    return main[texts]

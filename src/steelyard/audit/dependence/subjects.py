@@ -37,7 +37,7 @@ class Grouping:
     will_recur: bool = False  # as places and products do, unlike subjects
     is_counted: bool = False  # whether another column numbers each group's rows, as visits are
     shares_texts: bool = False  # whether the rows are pairs, and grouped by their texts
-    homes: Ints | None = None  # see `Target.homes`
+    linked_groups: Ints | None = None  # see `Target.linked_groups`
 
     @cached_property
     def sizes(self) -> Ints:

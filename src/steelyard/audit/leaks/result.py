@@ -37,8 +37,7 @@ class Leaks:
 
     def removed_from(self, problem: Problem) -> Problem:
         masks = {name: written.phrases for name, written in self.masked.items()}
-        gone = [c.name for c in problem.columns if not {*c.sources}.isdisjoint(self.left_out)]
-        return problem.without(gone).masked(masks)
+        return problem.without(self.left_out).masked(masks)
 
     def check_suspects(self) -> CheckResult:
         if len(self.columns) < 2:

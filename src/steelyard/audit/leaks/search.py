@@ -42,12 +42,13 @@ from steelyard.tasks.catalog import behaviour_of
 def find_leaks(problem: Problem, kept: Collection[str], threads: Threads) -> Leaks:
     """Find the labels to mask and then, with those hidden, the columns to leave out."""
     is_amount = not problem.task.classes
-    has_words = not is_amount and any(column.has_texts for column in problem.columns)
+    problem = problem.sample(PROBE_ROWS).with_sides
+    has_words = not is_amount and any(column.kind == "text" for column in problem.columns)
     if len(problem) < ENOUGH or (len(problem.columns) < 2 and not has_words):
         return Leaks()
     metric = METRICS["rmse" if is_amount else "balanced_accuracy"]
-    problem = replace(problem, metric=metric).sample(PROBE_ROWS)
-    written = {} if is_amount else written_labels(problem.unpaired, threads)
+    problem = replace(problem, metric=metric)
+    written = {} if is_amount else written_labels(problem, threads)
     found = Leaks(len(problem), problem.names)
     if len(problem.columns) > 1:
         masks = {name: labels.phrases for name, labels in written.items()}

@@ -112,17 +112,8 @@ class Bert(Part, frozen=True, eq=False, dict=True, tag_field="kind", tag="bert")
     def tasks(self, texts: Sequence[str]) -> Iterator[list[str]]:
         """Group texts of like length, which fill the batches best."""
         lengths = {text: len(self.vocabulary.tokens(text)) + 2 for text in texts}
-        task = list[str]()
-        size = 0
-        for text in sorted(texts, key=lengths.__getitem__):
-            task.append(text)
-            size += lengths[text]
-            if size >= _TOKENS_A_TASK:
-                yield task
-                task = []
-                size = 0
-        if task:
-            yield task
+        ordered = sorted(texts, key=lengths.__getitem__)
+        return in_tasks(ordered, [lengths[text] for text in ordered], _TOKENS_A_TASK)
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
         return self.encode_tokens([self.vocabulary.tokens(text) for text in texts])
@@ -142,6 +133,21 @@ class Bert(Part, frozen=True, eq=False, dict=True, tag_field="kind", tag="bert")
         if self.pooling == "cls":
             return states[:, 0]
         return states.max(axis=1) if self.pooling == "max" else states.mean(axis=1)
+
+
+def in_tasks(texts: Sequence[str], sizes: Sequence[int], enough: int) -> Iterator[list[str]]:
+    """Cut texts into runs, each of which ends once its sizes add up to `enough`."""
+    task = list[str]()
+    total = 0
+    for text, size in zip(texts, sizes, strict=True):
+        task.append(text)
+        total += size
+        if total >= enough:
+            yield task
+            task = []
+            total = 0
+    if task:
+        yield task
 
 
 def _batches(windows: Sequence[Tokens]) -> Iterator[list[int]]:

@@ -18,6 +18,7 @@ class Contrast(NamedTuple):
     """The rarest words come first, since they count most in the likeness."""
 
     sources: tuple[str, ...]
+    is_blank: bool
     shared: list[str]
     first: list[str]
     second: list[str]
@@ -36,9 +37,13 @@ def contrasts_of(model: ModelCore, prepared: Mapping[str, Prepared]) -> dict[str
         rank = dict(zip(words, -rarities, strict=True))
         of_first, of_second = (np.split(words[s.indices], s.indptr[1:-1]) for s in (first, second))
         rows = zip(pairs.first, pairs.second, of_first, of_second, strict=True)
-        texts = pairs.each.normalized
+        texts = pairs.unique.normalized
         contrasts[column.name] = [
-            Contrast(column.sources, *_contrasted(texts[a], texts[b], {*own}, {*other}, rank))
+            Contrast(
+                column.sources,
+                not (texts[a] and texts[b]),
+                *_contrasted(texts[a], texts[b], {*own}, {*other}, rank),
+            )
             for a, b, own, other in rows
         ]
     return contrasts

@@ -92,7 +92,9 @@ def _contrasted(column: str, contrast: Contrast) -> Phrase:
     """Say what a pair's texts share, and what only one of them has."""
     shared = _some(contrast.shared)
     parts = [Phrase(f"both have {shared:en}", f"都有{shared:zh}")]
-    if not contrast.shared:
+    if contrast.is_blank:
+        parts = [Phrase("a blank", "有空白")]
+    elif not contrast.shared:
         parts = [Phrase("no word in common", "没有相同的词")]
     elif not (contrast.first or contrast.second):
         parts = [Phrase("the same words", "用词相同")]

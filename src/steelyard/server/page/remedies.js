@@ -25,7 +25,7 @@ const TITLES = {
   "blank no-tag": () => t("They have no tag", "它们没有标签"),
   "blank unlabelled": () => t("They are not labelled yet", "它们尚未标注"),
   "metric mae": () => t("Go by the average miss", "改用平均绝对误差"),
-  "pair none": () => t("They are no pair", "它们不是一对"),
+  "pair none": () => t("Compare nothing", "不作比较"),
   "missing none": () => t("They are real values", "它们是真实的取值"),
 };
 

@@ -176,7 +176,9 @@ function SpeedChoice({ form, command }) {
 const MATCHES = "matches";
 const textsOf = (columns) =>
   columns.filter((column) => !["number", "date", "empty"].includes(column.kind));
-const likeliest = (texts) => (texts.find((column) => column.kind === "text") ?? texts[0])?.name;
+const likeliest = (texts) =>
+  ["text", "category", "id"].flatMap((kind) => texts.filter((column) => column.kind === kind))[0]
+    ?.name;
 
 // The other list of a match. A choice that is no longer there counts as none.
 function useOtherList(dataset, [fields], isWanted) {
@@ -195,7 +197,9 @@ function useOtherList(dataset, [fields], isWanted) {
   const among = datasets.find(({ id }) => id === fields.among)?.id ?? datasets[0]?.id;
   const found = useAnswer(among ?? null, () => call("v1/inspect", { dataset: among }));
   const texts = textsOf(found.data?.columns ?? []);
-  const column = texts.find(({ name }) => name === fields.among_column)?.name ?? likeliest(texts);
+  const column =
+    [fields.among_column, fields.column].find((name) => texts.some((text) => text.name === name)) ??
+    likeliest(texts);
   const model = models.find(([id]) => id === fields.model)?.[0];
   return {
     isAlone: lists && !datasets.length,
@@ -326,7 +330,7 @@ export function ColumnText({ dataset }) {
               choices=${[
                 ["0.9", t("Groups of near-copies", "近似重复的行")],
                 ["0.6", t("Groups of like texts", "内容相近的行")],
-                [MATCHES, t("Matches in another data set", "另一个数据集中的匹配")],
+                [MATCHES, t("Matches in a list", "另一清单的匹配")],
               ]}
             />
           `

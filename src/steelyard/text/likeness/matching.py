@@ -14,6 +14,8 @@ from steelyard.text.likeness.vectors import VectorSpace, compare_rows
 from steelyard.text.options import SimilarityMeasure, TextOptions
 from steelyard.text.result import Match
 
+MATCH = "match_"  # before the names of the other table's columns
+
 
 @dataclass(frozen=True)
 class Matches:
@@ -54,9 +56,7 @@ class Matches:
         added = {"row": pl.Series(own.row_numbers[rows[order]])}
         added |= {name: pl.Series(values).gather(places) for name, values in figures.items()}
         theirs = among.cells.columns
-        titles = dict(
-            zip(theirs, free_names([f"match_{n}" for n in theirs], [*added]), strict=True)
-        )
+        titles = dict(zip(theirs, free_names([MATCH + n for n in theirs], [*added]), strict=True))
         others = pl.Series(self.others).gather(places)
         added |= {title: among.column(name).gather(others) for name, title in titles.items()}
         return own.take(rows[order]), added, [titles[name] for name in among.untyped]

@@ -1,8 +1,6 @@
 """Matching two lists with a model of pairs, which ranks each row's candidates."""
 
-import re
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 
 import numpy as np
 import polars as pl
@@ -16,21 +14,20 @@ from steelyard.core.messages import Phrase, option, quoted
 from steelyard.core.options.checks import require_share
 from steelyard.core.recipe import Column
 from steelyard.core.values import no_progress
-from steelyard.io.cells import as_text
-from steelyard.io.table import Table
+from steelyard.io.table import Table, loosely
 from steelyard.model.model import Model
-from steelyard.schema.columns import ColumnReader, paired
+from steelyard.schema.columns import ColumnReader
+from steelyard.schema.written.sides import paired
 from steelyard.tasks.output import ModelOutput
 from steelyard.text.inputs import text_column_of, texts_in
-from steelyard.text.likeness.matching import Matches, nearest_among
+from steelyard.text.likeness.matching import MATCH, Matches, nearest_among
 from steelyard.text.likeness.vectors import VectorSpace
 from steelyard.text.options import SimilarityMeasure, TextOptions
 
 _STAGE = Phrase("Matching", "匹配")
 _CANDIDATES = 10  # for each row; on real lists, more hardly ever hold the match
 _PAIRS_AT_ONCE = 4000
-_ROWS_PROBED = 50
-_SIDE_MARK = re.compile(r"^[\W_]+|[\W_]+$")  # left of name_a and name_b, once a and b are gone
+_PROBES = ("The red kettle 红色水壶 12", "Buy jazz vinyl now 爵士唱片到货 740")
 
 
 @dataclass(frozen=True)
@@ -59,10 +56,11 @@ class Ranker:
             of_own.update([mine])
             of_among.update([theirs])
         for name in (name for name in model.inputs if name not in of_own | of_among):
-            table, taken = (
-                (among, of_among) if among.has(name) and not own.has(name) else (own, of_own)
-            )
-            taken[name] = table.find(name)
+            other = name if among.has(name) else name.removeprefix(MATCH)
+            if among.has(other) and not own.has(name):
+                of_among[name] = among.find(other)
+            else:
+                of_own[name] = own.find(name)
         return cls(model, own, among, of_own, of_among)
 
     @property
@@ -109,7 +107,8 @@ class Ranker:
         texts = dict[str, pl.Series]()
         typed = {}
         for reader, columns in ((own, self.of_own), (among, self.of_among)):
-            texts |= {name: as_text(reader.cells(found)) for name, found in columns.items()}
+            for pair in self.model.pairs:
+                texts |= {n: reader.side(columns[n], pair) for n in pair.sources if n in columns}
             for column in (column for column in self.model.required if column.name in columns):
                 located = structs.replace(column, name=columns[column.name])
                 typed[column.name] = reader.read(
@@ -124,7 +123,9 @@ class Ranker:
         count = len(candidates.rows)
         if not count:
             return np.zeros(0), np.zeros(0, dtype=bool), 1
-        label, sign = self._sense_of_alike(values, candidates)
+        label, sign = self._match_class(
+            values.of(candidates.rows[[0, 0]], candidates.others[[0, 0]])
+        )
         progress = options.get("progress") or no_progress
         parts = (slice(at, at + _PAIRS_AT_ONCE) for at in range(0, count, _PAIRS_AT_ONCE))
         work = ((at, values.of(candidates.rows[at], candidates.others[at])) for at in parts)
@@ -137,18 +138,16 @@ class Ranker:
                 progress(_STAGE, min(part.stop, count), count)
         return scores, is_match, sign
 
-    def _sense_of_alike(self, values: "_Values", candidates: Matches) -> tuple[int, int]:
+    def _match_class(self, values: dict[str, pl.Series]) -> tuple[int, int]:
         """Return the class that means a match, and the way that its score goes with likeness.
 
-        The labels may be called anything, so the model is asked about texts and their own copies.
+        The labels may be called anything, so the model is asked about a copy and an unlike text.
         """
-        some = np.linspace(0, len(candidates.rows) - 1, _ROWS_PROBED).astype(np.int64)
-        rows, others = candidates.rows[some], candidates.others[some]
-        same = _expected(self.model.run(values.of(rows, others, as_copies=True)))
-        unrelated = _expected(self.model.run(values.of(rows, np.roll(others, _ROWS_PROBED // 2))))
-        rise = (same - unrelated).mean(axis=0)
-        label = int(rise.argmax())
-        return label, -1 if rise[label] < 0 else 1
+        probe = paired(pl.Series([_PROBES[0]] * 2), pl.Series(_PROBES))
+        probes = {pair.name: probe for pair in self.model.pairs}
+        same, unlike = _expected(self.model.run(values | probes))
+        label = int((same - unlike).argmax())
+        return label, -1 if same[label] < unlike[label] else 1
 
 
 @dataclass(frozen=True)
@@ -160,8 +159,8 @@ class _Values:
     typed: dict[str, pl.Series]
     own: set[str]
 
-    def of(self, rows: Ints, others: Ints, *, as_copies: bool = False) -> dict[str, pl.Series]:
-        """Return those of some pairs of rows. `as_copies` pairs a row's texts with themselves."""
+    def of(self, rows: Ints, others: Ints) -> dict[str, pl.Series]:
+        """Return those of some pairs of rows."""
 
         def taken(columns: dict[str, pl.Series], name: str) -> pl.Series:
             return columns[name].gather(rows if name in self.own else others)
@@ -170,8 +169,7 @@ class _Values:
         values = {column.name: blank for column in self.model.columns if column.optional}
         values |= {name: taken(self.typed, name) for name in self.typed}
         for pair in self.model.pairs:
-            first, second = (taken(self.texts, name) for name in pair.sources)
-            values[pair.name] = paired(first, first if as_copies else second)
+            values[pair.name] = paired(*(taken(self.texts, name) for name in pair.sources))
         return values
 
 
@@ -183,14 +181,15 @@ def _require_pairs(model: Model) -> None:
     if model.pairs and not model.decision.task.separator:
         return
     fit = option("command", "fit")
+    pair = option("pair")
     raise InputError(
         Phrase(
             "Matching needs a model that compares two texts, and gives a class or an amount.",
             "匹配需要一个会比较两段文本、并给出类别或数值的模型。",
         ),
         Phrase(
-            f"Train one with {fit}, on pairs that are labelled as a match or not.",
-            f"请用 {fit} 在标注了是否匹配的配对上训练一个。",
+            f"Train one with {fit}, on labelled pairs. If need be, name their columns ({pair}).",
+            f"请用 {fit} 在有标注的配对上训练。如果它没有比较任何列，请指明这两列（{pair}）。",
         ),
     )
 
@@ -206,7 +205,8 @@ def _lone_pair(
     if column is None and among_column is None and (found := _named(pair, own, among)):
         return found
     mine = text_column_of(own, column, [first, second])
-    theirs = text_column_of(among, among_column, [second, first, mine], "among_column")
+    likely = [second, second.removeprefix(MATCH), first, mine]
+    theirs = text_column_of(among, among_column, likely, "among_column")
     if mine == second or (theirs == first and mine != first):
         first, second = second, first
     return (first, mine), (second, theirs)
@@ -216,24 +216,32 @@ def _by_name(pair: Column, own: Table, among: Table) -> tuple[Source, Source]:
     if found := _named(pair, own, among):
         return found
     first, second = map(quoted, pair.sources)
-    names = own.source.name, among.source.name
+    has_own = any(_column_for(name, pair, own) for name in pair.sources)
+    lacking = (among if has_own else own).source.name
     raise InputError(
         Phrase(
-            f"The model compares {first} with {second}, which {names[0]} and {names[1]} lack.",
-            f"模型要比较 {first} 和 {second}，但 {names[0]} 和 {names[1]} 中没有这两列。",
+            f"The model compares {first} with {second}, and {lacking} has no column for that.",
+            f"模型要比较 {first} 和 {second}，但 {lacking} 中没有相应的列。",
         ),
         Phrase("Give one of those names to a column of each.", "请在两个文件中各用其中一个列名。"),
     )
 
 
 def _named(pair: Column, own: Table, among: Table) -> tuple[Source, Source] | None:
-    """Look for the pair's two names, or in both tables for what they share, as name_a has name."""
-    first, second = pair.sources
-    for mine, theirs in ((first, second), (second, first)):
-        if own.has(mine) and among.has(theirs):
-            return (mine, own.find(mine)), (theirs, among.find(theirs))
-    start, _, size = SequenceMatcher(None, first, second).find_longest_match()
-    name = _SIDE_MARK.sub("", first[start : start + size])
-    if own.has(name) and among.has(name):
-        return (first, own.find(name)), (second, among.find(name))
+    for mine, theirs in (pair.sources, pair.sources[::-1]):
+        found = _column_for(mine, pair, own), _column_for(theirs, pair, among)
+        if found[0] and found[1]:
+            return (mine, found[0]), (theirs, found[1])
     return None
+
+
+def _column_for(side: str, pair: Column, table: Table) -> str | None:
+    """Return the column of that name, or else the one that both names hold, as name_a has name."""
+    for name in filter(table.has, (side, side.removeprefix(MATCH))):
+        return table.find(name)
+    inside = (
+        name
+        for name in table.cells.columns
+        if all(loosely(name) in loosely(source) for source in pair.sources)
+    )
+    return max(inside, key=len, default=None)

@@ -108,10 +108,10 @@ def compare_texts(
     against: str | None,
     groups: float | None,
     among: OtherList | None,
-    how: SearchSettings,
+    settings: SearchSettings,
 ) -> SimilarResult:
     """Make the comparison that the arguments of `similar` ask for."""
-    options = how.options
+    options = settings.options
     out = options.get("out")
     lang = options.get("lang", "en")
     is_rows = options.get("lines") or among or not isinstance(text, str)
@@ -127,7 +127,7 @@ def compare_texts(
     questions = sum(given is not None for given in (text, against, groups, among))
     if text is not None and other is not None and questions == 1 and not (has_file or out):
         TextInput(text, options)  # refuses options that need a file
-        vectors = how.space.vectors([as_string(text), as_string(other)], options)
+        vectors = settings.space.vectors([as_string(text), as_string(other)], options)
         [cosine], [distance] = compare_rows(vectors, np.array([0]), np.array([1]))
         summary = SimilarSummary(2, None, [], None, [], float(cosine), float(distance))
         return SimilarResult(summary, lang, None)
@@ -140,7 +140,7 @@ def compare_texts(
     inputs = [*map(path_of, (options.get("file"), *((among.data, among.model) if among else ())))]
     with table_output(out, options.get("each_batch"), force=force, inputs=inputs) as output:
         whole = TextInput(None, options).whole()
-        search = _Search(whole, how)
+        search = _Search(whole, settings)
         if among:
             found = search.matches(among)
         elif groups is not None:
@@ -176,11 +176,11 @@ class _Search:
     """A table and its texts. It is held whole, since a term's weight depends on every row."""
 
     table: Table
-    how: SearchSettings
+    settings: SearchSettings
 
     @cached_property
     def column(self) -> str:
-        return text_column_of(self.table, self.how.options.get("column"))
+        return text_column_of(self.table, self.settings.options.get("column"))
 
     @cached_property
     def texts(self) -> list[str]:
@@ -196,10 +196,12 @@ class _Search:
 
     def query(self, query: str) -> _Found:
         """Find the rows that are nearest to one text."""
-        how = self.how
+        settings = self.settings
         vectors = self._vectors([*self.texts, query])
         last = np.array([len(self.texts)])
-        [rows] = search(vectors[-1:], vectors[:-1], how.top, how.measure, how.options)
+        [rows] = search(
+            vectors[-1:], vectors[:-1], settings.top, settings.measure, settings.options
+        )
         rows = rows[rows >= 0]
         cosine, distance = compare_rows(vectors, rows, last.repeat(len(rows)))
         best = self.table.take(rows)
@@ -208,14 +210,18 @@ class _Search:
 
     def neighbours(self) -> _Found:
         """Find every row's nearest other rows."""
-        how = self.how
+        settings = self.settings
         vectors = self._vectors(self.texts)
-        found = search(vectors, vectors, how.top, how.measure, how.options, is_own=True)
+        found = search(
+            vectors, vectors, settings.top, settings.measure, settings.options, is_own=True
+        )
         exists = found >= 0
         numbers = self.table.row_numbers[found]
         cosine, distance = np.full((2, *found.shape), np.nan)
         cosine[exists], distance[exists] = compare_rows(vectors, exists.nonzero()[0], found[exists])
-        name, values = ("cosine", cosine) if how.measure == "cosine" else ("distance", distance)
+        name, values = (
+            ("cosine", cosine) if settings.measure == "cosine" else ("distance", distance)
+        )
         columns: dict[str, Any] = {"row": self.table.row_numbers}
         for rank in range(found.shape[1]):
             absent = pl.Series(~exists[:, rank])
@@ -230,7 +236,7 @@ class _Search:
         """Group the rows that have at least that cosine with the first of their group."""
         places = {text: at for at, text in enumerate(dict.fromkeys(self.texts))}
         vectors = self._vectors(list(places))
-        nearest = search(vectors, vectors, NEIGHBOURS, "cosine", self.how.options, is_own=True)
+        nearest = search(vectors, vectors, NEIGHBOURS, "cosine", self.settings.options, is_own=True)
         leaders = leaders_of(list(places), vectors, nearest, least_cosine).tolist()
         members = defaultdict(list)
         for row, text in enumerate(self.texts):
@@ -245,23 +251,25 @@ class _Search:
 
     def matches(self, other: OtherList) -> _Found:
         """Find each row's best rows in another table."""
-        how = self.how
-        among = _table_of(other, how.options)
+        settings = self.settings
+        among = _table_of(other, settings.options)
         findings = list(among.findings)
-        shown = ["cosine" if how.measure == "cosine" else "distance"]
+        shown = ["cosine" if settings.measure == "cosine" else "distance"]
         if other.model is None:
             column = text_column_of(among, other.column, [self.column], "among_column")
             lists = self.texts, texts_in(among, column)
-            found = nearest_among(*lists, [how.space], how.top, how.measure, how.options)
+            found = nearest_among(
+                *lists, [settings.space], settings.top, settings.measure, settings.options
+            )
         else:
             # Only a model needs these, which take a while to import.
             from steelyard.model.file import as_model
             from steelyard.text.likeness.ranking import Ranker
 
-            columns = how.options.get("column"), other.column
+            columns = settings.options.get("column"), other.column
             ranker = Ranker.of(as_model(other.model), self.table, among, *columns)
             found, more = ranker.matches(
-                how.space, how.top, how.measure, other.threshold, how.options
+                settings.space, settings.top, settings.measure, other.threshold, settings.options
             )
             findings += more
             shown.insert(0, ranker.figure)
@@ -275,10 +283,10 @@ class _Search:
 
     @property
     def _keeps_rows(self) -> bool:
-        return not (self.how.options.get("out") or self.how.options.get("each_batch"))
+        return not (self.settings.options.get("out") or self.settings.options.get("each_batch"))
 
     def _vectors(self, texts: list[str]) -> Matrix:
-        return self.how.space.vectors(texts, self.how.options)
+        return self.settings.space.vectors(texts, self.settings.options)
 
 
 def _table_of(other: OtherList, options: TextOptions) -> Table:

@@ -44,7 +44,7 @@ from steelyard.tasks.reading.blank_tags import separator_of
 from steelyard.tasks.reading.labels import read_target, refuse_positive
 from steelyard.tasks.reading.tag_columns import require_tags_asked, with_one_column
 from steelyard.training.setup.config import default_encoder
-from steelyard.training.setup.pairs import Pairing, named_pairs, without_pairs
+from steelyard.training.setup.pairs import Pairing, added_by_matching, named_pairs, without_pairs
 from steelyard.training.setup.tags import read_tag_target
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
@@ -194,9 +194,13 @@ def _with_inputs(
     if recipe.weight and (weight := reader.table.find(recipe.weight)) not in kept:
         dropped.append(weight)  # which may give the class away, and which new rows may lack
     if columns.get("pair") is not None:
-        recipe = without_pairs(recipe)
+        recipe = without_pairs(recipe, reader)
     stated = recipe.columns and [column for column in recipe.columns if not column.of]
-    inputs = choose_inputs(reader, target, dropped, kept, stated, kinds_of(kind))
+    kinds = kinds_of(kind)
+    if stated is None:
+        ours = {*added_by_matching(reader.table)} - {target, *kept}
+        kinds = kinds_of(dict.fromkeys(ours, "id")) | kinds
+    inputs = choose_inputs(reader, target, dropped, kept, stated, kinds)
     return replace(recipe, keep=kept), inputs
 
 

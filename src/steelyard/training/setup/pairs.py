@@ -3,7 +3,9 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
+from statistics import mode
 
 import polars as pl
 from msgspec import structs
@@ -11,12 +13,13 @@ from msgspec import structs
 from steelyard.audit.evidence import ENOUGH, TIMES
 from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Advice, Phrase, option, quoted
+from steelyard.core.messages import Advice, Phrase, option, quoted, remedy
 from steelyard.core.options.checks import PairsGiven
-from steelyard.core.recipe import Column, Recipe
-from steelyard.io.cells import as_text
+from steelyard.core.recipe import Column, Recipe, sides_beside
+from steelyard.io.cells import as_text, spread_sample
 from steelyard.io.table import Table, free_names
-from steelyard.language.detection import language_of_all
+from steelyard.language.detection import detect
+from steelyard.language.document import Language
 from steelyard.language.encoders.catalog import MULTILINGUAL
 from steelyard.language.encoders.loading import Encoder, load_encoder
 from steelyard.language.encoders.vocabulary import tokens_about
@@ -30,6 +33,10 @@ Sides = tuple[str, str]
 
 _MOST_COLUMNS = 40  # the most varied; every two of them are screened
 _MOST_PAIRS = 10
+_ROWS_LOOKED_AT = 300
+_SHORT_FIGURES = r"^[0-9]{1,6}$"  # as a counter has
+_CODE = r"^[!-~]+$"
+_LONG_FIGURES = r"^[0-9]{7,}$"
 
 
 def named_pairs(table: Table, given: PairsGiven) -> list[Sides] | None:
@@ -63,13 +70,22 @@ def _sides(table: Table, entry: str | Sequence[str]) -> Sides:
     return sides[0], sides[1]
 
 
-def without_pairs(recipe: Recipe) -> Recipe:
-    """Return a recipe with its pairs' columns as texts, and no candidates that were for pairs."""
+def without_pairs(recipe: Recipe, reader: ColumnReader) -> Recipe:
+    """Return a recipe with its pairs' columns apart, and no candidates that were for pairs."""
     if not recipe.columns or not any(column.of for column in recipe.columns):
         return recipe
-    sides = {name: Column(name, "text") for column in recipe.columns for name in column.of or ()}
-    columns = sides | {column.name: column for column in recipe.columns if not column.of}
-    return structs.replace(recipe, columns=tuple(columns.values()), candidates=None)
+    sides = (reader.table.find(side.name) for side in sides_beside(recipe.columns))
+    apart = [reader.describe(name, reader.kind_of(name)) for name in sides]
+    others = [column for column in recipe.columns if not column.of]
+    return structs.replace(recipe, columns=(*apart, *others), candidates=None)
+
+
+def added_by_matching(table: Table) -> list[str]:
+    """Return the columns that `similar --among` adds, if this table is its output, labelled."""
+    if not all(map(table.has, ("row", "rank", "match_row"))):
+        return []
+    names = ("row", "rank", "cosine", "distance", "probability", "prediction", "match_row")
+    return [table.locate(name) for name in names if table.has(name)]
 
 
 @dataclass(frozen=True)
@@ -95,7 +111,7 @@ class Pairing:
             return self._added(usable, keeps_sides=True)
         # A recipe's own candidates were written for the columns as they stand.
         may_infer = infers and recipe.candidates is None and self.target.task.is_supervised
-        return self._added(list(self._inferred()) if may_infer else [])
+        return self._added(self._inferred() if may_infer else [])
 
     def _require_usable(self, name: str) -> None:
         if name == self.target.name or name in self.dropped:
@@ -113,64 +129,93 @@ class Pairing:
     def _texts(self, name: str) -> pl.Series:
         return as_text(self.reader.cells(name))
 
-    def _pair(self, sides: Sides) -> Column:
+    def _pair(self, sides: Sides, *, keeps_sides: bool = False) -> Column:
         from steelyard.audit.pairing import order_matters  # which only a table of pairs waits for
 
-        first, second = map(self._texts, sides)
-        is_ordered = order_matters(first, second, self.target, self._encoder_across(sides))
         [name] = free_names([" ~ ".join(sides)], self.reader.table.cells.columns)
-        return Column(name, "pair", of=sides, ordered=is_ordered)
+        pair = Column(name, "pair", of=sides, missing=self.reader.missing)
+        first, second = (self.reader.side(side, pair) for side in sides)
+        is_ordered = keeps_sides or order_matters(
+            first, second, self.target, self._encoder_across(sides)
+        )
+        return structs.replace(pair, ordered=is_ordered)
 
-    def _inferred(self) -> Iterator[Column]:
+    def _inferred(self) -> list[Column]:
         columns = sorted(filter(self._may_pair, self.inputs.summaries), key=lambda c: -c.distinct)
-        worded = [column for column in columns if _is_worded(column)][:_MOST_COLUMNS]
+        worded = [column for column in columns if self._is_worded(column)][:_MOST_COLUMNS]
         if len(worded) < 2 or len(self.target.rows) < ENOUGH:
-            return
-        pairs = [self._pair(sides) for sides in self._telling(worded)]
-        yield from pairs
+            return []
+        found = self._informative(worded)
+        paired = {name for sides in found for name in sides}
+        # Two cities or two amounts among other columns are an ordinary table's, and stay inputs.
+        is_ordinary = any(column.name not in paired for column in self.inputs.columns) and all(
+            column.kind in ("category", "number") for column in worded if column.name in paired
+        )
+        pairs = [self._pair(sides, keeps_sides=is_ordinary) for sides in found]
         # Two records side by side also have their postcodes, prices and dates of birth compared.
-        if any(not pair.ordered for pair in pairs):
-            paired = {name for pair in pairs for name in pair.sources}
-            rest = [column for column in columns if column.name not in paired][:_MOST_COLUMNS]
-            yield from map(self._pair, self._telling(rest) if len(rest) > 1 else ())
+        rest = [column for column in columns if column.name not in paired][:_MOST_COLUMNS]
+        if len(rest) > 1 and any(not pair.ordered for pair in pairs):
+            pairs += map(self._pair, self._informative(rest))
+        return pairs
+
+    def _is_worded(self, column: ColumnSummary) -> bool:
+        """Return whether a column holds texts, names or codes, such as phone numbers."""
+        if column.kind == "text" or column.distinct < ENOUGH:
+            return column.kind == "text"
+        is_code = column.kind == "number" and self._all_match(column.name, _LONG_FIGURES)
+        return is_code or column.kind in ("category", "id")
 
     def _may_pair(self, column: ColumnSummary) -> bool:
         """Ids that resemble each other tell how the file was put together, and would be a leak."""
         is_read = column.used or column.kind == "id" or column.name == self.recipe.split.group
-        is_key = is_named_id(column.name) or (column.kind == "id" and self._is_figures(column.name))
+        is_counter = column.kind == "id" and self._all_match(column.name, _SHORT_FIGURES)
+        is_key = is_counter or (is_named_id(column.name) and self._all_match(column.name, _CODE))
         is_wanted = column.name in self.recipe.keep or not is_key
         return is_read and is_wanted and column.name not in self.dropped
 
-    def _is_figures(self, name: str) -> bool:
-        """Return whether a column holds only short numbers, as a counter does."""
-        return bool(self._texts(name).str.contains(r"^[0-9]{1,6}$").all())
+    def _all_match(self, name: str, pattern: str) -> bool:
+        return bool(
+            as_text(self.reader.cells(name).head(_ROWS_LOOKED_AT)).str.contains(pattern).all()
+        )
 
-    def _telling(self, columns: Sequence[ColumnSummary]) -> list[Sides]:
+    def _informative(self, columns: Sequence[ColumnSummary]) -> list[Sides]:
         from steelyard.audit.pairing import Screening
 
         names = [column.name for column in self.inputs.summaries if column in columns]
         screening = Screening({name: self._texts(name) for name in names}, self.target)
         candidates = list(combinations(names, 2))
-        found = screening.telling(candidates, screening.by_wording())
-        for sides in () if found else candidates:
+        found = screening.informative(candidates, screening.by_wording())
+        for sides in () if found else filter(self._are_in_two_languages, candidates):
             if encoder := self._encoder_across(sides):
-                found += screening.telling([sides], screening.by_meaning(encoder, sides))
+                found += screening.informative([sides], screening.by_meaning(encoder, sides))
+            elif self.recipe.effort == "quick":
+                self.reader.note(_not_compared(sides))
         return sorted(found[:_MOST_PAIRS], key=candidates.index)
 
+    @cached_property
+    def _languages(self) -> dict[str, tuple[Language, float]]:
+        """Each text column's script, and its texts' mean length in tokens."""
+        names = (column.name for column in self.inputs.summaries if column.kind == "text")
+        samples = {n: spread_sample(self._texts(n).drop_nulls(), _ROWS_LOOKED_AT) for n in names}
+        return {
+            name: (
+                mode(map(detect, texts)),
+                tokens_about(texts.to_list()) / max(len(texts), 1),
+            )
+            for name, texts in samples.items()
+        }
+
+    def _are_in_two_languages(self, sides: Sides) -> bool:
+        """Such texts share no wording. If they are of like length, they may share their meaning."""
+        if not {*sides} <= self._languages.keys():
+            return False
+        languages, lengths = zip(*(self._languages[name] for name in sides), strict=True)
+        return languages[0] != languages[1] and max(lengths) <= TIMES * min(lengths)
+
     def _encoder_across(self, sides: Sides) -> Encoder | None:
-        """Return an encoder for texts of like length in two languages, which share no wording."""
-        kinds = {column.kind for column in self.inputs.summaries if column.name in sides}
-        if (
-            kinds != {"text"}
-            or self.recipe.steps.encoder == "none"
-            or self.recipe.effort == "quick"
-        ):
-            return None
-        texts = [self._texts(name).drop_nulls().to_list() for name in sides]
-        fewer, more = sorted(map(tokens_about, texts))
-        if more > TIMES * fewer or len({*map(language_of_all, texts)}) == 1:
-            return None
         name = self.recipe.steps.encoder
+        if name == "none" or self.recipe.effort == "quick" or not self._are_in_two_languages(sides):
+            return None
         try:
             return load_encoder(MULTILINGUAL.name if name == "auto" else name)
         except InputError:  # which the search meets too, and reports
@@ -201,9 +246,16 @@ class Pairing:
                 yield ids_left_out(left)
 
 
-def _is_worded(column: ColumnSummary) -> bool:
-    is_label = column.kind in ("category", "id") and column.distinct >= ENOUGH
-    return column.kind == "text" or is_label
+def _not_compared(sides: Sides) -> Finding:
+    first, second = map(quoted, sides)
+    standard = remedy("effort", "standard")
+    message = Phrase(
+        f"{first} and {second} are in different languages, which a quick fit cannot compare. If "
+        f"the target depends on their likeness, use {standard}.",
+        f"{first} 和 {second} 的语言不同，快速训练无法比较它们。如果目标取决于两者是否相似，"
+        f"请使用 {standard}。",
+    )
+    return Finding("pair", message, sides)
 
 
 def _compared(pair: Column) -> Finding:
@@ -214,8 +266,8 @@ def _compared(pair: Column) -> Finding:
     if pair.ordered:
         order = Phrase("It also reads each on its own.", "它也会分别读取这两列。")
     otherwise = Phrase(
-        f"If they are no pair, use {none}.",
-        f"如果它们不是一对，请使用 {none}。",
+        f"To compare nothing, use {none}.",
+        f"如果不想比较，请使用 {none}。",
         Advice("pair", "none"),
     )
     return Finding("pair", fact + order + otherwise, pair.sources)
