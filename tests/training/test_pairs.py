@@ -258,4 +258,5 @@ def test_two_phone_numbers_are_compared(records):
     phones = records.select(
         (pl.col("zip_a", "zip_b").cast(pl.Int64) % 200 * 7919 * 1013 + 13_000_000_000), "y"
     )
+    assert pairs_in(phones.with_columns(y=pl.col("zip_a") == pl.col("zip_b")))[0][2] is False
     assert pairs_in(phones) == [("zip_a", "zip_b", False)]

@@ -24,6 +24,8 @@ _MOST_EXPORTS = 3  # more rows that share all but one column are a subject's vis
 
 def find_copies(columns: Sequence[Column], values: Mapping[str, pl.Series]) -> Ints | None:
     """Return for each row the first that it is a copy of, or itself; None if none is a copy."""
+    # A pair tells nothing more of a row than its two columns do.
+    columns = [column for column in columns if not (column.of and {*column.of} <= values.keys())]
     if _are_far_apart([values[column.name] for column in columns if not column.has_texts]):
         return None
     codes, rarest = zip(

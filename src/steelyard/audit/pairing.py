@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 from scipy import sparse
 
-from steelyard.audit.evidence import ENOUGH, FEW, SURE
+from steelyard.audit.evidence import ENOUGH, FEW, NEGLIGIBLE, SURE
 from steelyard.core.arrays import Floats, Ints, Matrix, scrambled
 from steelyard.features.ngrams import count_ngrams
 from steelyard.features.pairs import Aligned, Compared, inner_folds, of_unit_length, term_bags
@@ -152,17 +152,22 @@ def order_matters(
     errors = _errors_for(target, pairs)
     if errors(apart).mean() < errors(likeness).mean():
         return True
-    without = errors(together)
-    gains = without - errors([*together, *apart, measures(is_ordered=True)])
-    return bool(gains.mean() > max(FEW * without.mean(), SURE * gains.std() / len(rows) ** 0.5))
+    gains = errors(together) - errors([*together, *apart, measures(is_ordered=True)])
+    variance = _outcomes(target).var(axis=0).sum()
+    return bool(gains.mean() > max(NEGLIGIBLE * variance, SURE * gains.std() / len(rows) ** 0.5))
+
+
+def _outcomes(target: Target) -> Floats:
+    """Return the target as a matrix, with only the commonest of many classes."""
+    encoded = target.task.encode(target.values)[:, -target.task.outputs :]
+    return encoded[:, np.argsort(-encoded.var(axis=0), kind="stable")[:ENOUGH]]
 
 
 def _errors_for(target: Target, pairs: TextPairs) -> Callable[[list[Matrix]], Floats]:
     """Return what gives each row's out-of-fold squared error, in a ridge regression on blocks."""
     from sklearn.linear_model import Ridge
 
-    wanted = target.task.encode(target.values)[:, -target.task.outputs :]
-    wanted = wanted[:, np.argsort(-wanted.var(axis=0), kind="stable")[:ENOUGH]]
+    wanted = _outcomes(target)
     # A text that recurs must not pass for what its words say.
     commoner = min(pairs.first, pairs.second, key=lambda side: len(np.unique(side)))
     is_varied = len(np.unique(commoner)) >= ENOUGH

@@ -30,6 +30,7 @@ from steelyard.training.interpretation.importance import column_importance
 from steelyard.training.result import ColumnImportance, SideScores
 from steelyard.training.selection import Selection
 from steelyard.training.setup.dataset import Dataset
+from steelyard.training.setup.pairs import still_compared
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def review(
         *found.findings,
         *[BUDGET_REACHED] * (was_cut and BUDGET_REACHED not in found.findings),
         *cautions.ordered_classes(test),
-        *dataset.findings,
+        *still_compared(dataset.findings, leaks.left_out),
         *((*test_file.table.findings, *test_file.all_findings) if test_file else ()),
         *grid_edges,
     ]

@@ -122,9 +122,7 @@ def check_dependence(
             f"请使用 {random}。",
         )
         fact = _of_subjects(groups)
-        if groups.shares_texts and groups.columns:
-            fact += Phrase("Other rows share a text.", "另有一些行含有同一段文本。")
-        elif groups.shares_texts:
+        if groups.shares_texts and not groups.columns:
             fact = Phrase("Some texts occur in several pairs.", "有些文本出现在多个配对中。")
             done = Phrase(
                 "Such pairs are tested together, and the score is for new texts. If the model will "

@@ -1,5 +1,6 @@
 """Matching two lists with a model of pairs, which ranks each row's candidates."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -236,12 +237,14 @@ def _named(pair: Column, own: Table, among: Table) -> tuple[Source, Source] | No
 
 
 def _column_for(side: str, pair: Column, table: Table) -> str | None:
-    """Return the column of that name, or else the one that both names hold, as name_a has name."""
+    """Return the column of that name, or else the longest that is a part of it, as of name_a."""
     for name in filter(table.has, (side, side.removeprefix(MATCH))):
         return table.find(name)
-    inside = (
-        name
-        for name in table.cells.columns
-        if all(loosely(name) in loosely(source) for source in pair.sources)
+
+    def is_part(name: str) -> bool:
+        is_word = len(name) > 1 and name in re.split(r"[\W_]+", loosely(side))
+        return is_word or all(name in loosely(source) for source in pair.sources)
+
+    return max(
+        (name for name in table.cells.columns if is_part(loosely(name))), key=len, default=None
     )
-    return max(inside, key=len, default=None)

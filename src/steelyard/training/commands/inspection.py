@@ -12,6 +12,7 @@ from steelyard.schema.inputs import pairs_among
 from steelyard.schema.missing import Typed, without_codes
 from steelyard.training.result import InspectSummary
 from steelyard.training.setup.dataset import Dataset
+from steelyard.training.setup.pairs import still_compared
 
 _FEWEST_ROWS_TO_AUDIT = 25  # four fifths of them are the least that leaks are looked for in
 
@@ -23,6 +24,7 @@ def inspect_dataset(dataset: Dataset) -> InspectSummary:
     rows = len(dataset.table)
     findings = list[Finding]()
     columns = inputs.summaries
+    left_out = set[str]()
     is_supervised = target.task.is_supervised
     if inputs.columns:
         copies = find_copies(inputs.columns, inputs.values)
@@ -32,17 +34,18 @@ def inspect_dataset(dataset: Dataset) -> InspectSummary:
 
             audited, leaks = preview_audit(dataset, copies)
             findings += [*audited.findings, *leaks.forecast()]
+            left_out = {*leaks.left_out}
             columns = audited.describe_columns(columns, leaks)
     return InspectSummary(
         source=dataset.table.source,
         rows=rows,
         columns=columns,
-        findings=findings + dataset.findings,
+        findings=findings + still_compared(dataset.findings, left_out),
         task=target.task.name if is_supervised else None,
         target=target.summarize(rows) if is_supervised else None,
         classes=list(target.task.classes) or None,
         positive=target.task.positive_label,
-        pairs=pairs_among(inputs.columns),
+        pairs=[pair for pair in pairs_among(inputs.columns) if left_out.isdisjoint(pair.columns)],
     )
 
 

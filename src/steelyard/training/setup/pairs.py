@@ -31,6 +31,7 @@ from steelyard.schema.target import Target
 
 Sides = tuple[str, str]
 
+PAIR = "pair"  # the code of its findings
 _MOST_COLUMNS = 40  # the most varied; every two of them are screened
 _MOST_PAIRS = 10
 _ROWS_LOOKED_AT = 300
@@ -198,11 +199,9 @@ class Pairing:
         names = (column.name for column in self.inputs.summaries if column.kind == "text")
         samples = {n: spread_sample(self._texts(n).drop_nulls(), _ROWS_LOOKED_AT) for n in names}
         return {
-            name: (
-                mode(map(detect, texts)),
-                tokens_about(texts.to_list()) / max(len(texts), 1),
-            )
+            name: (mode(map(detect, texts)), tokens_about(texts.to_list()) / len(texts))
             for name, texts in samples.items()
+            if len(texts)
         }
 
     def _are_in_two_languages(self, sides: Sides) -> bool:
@@ -246,6 +245,11 @@ class Pairing:
                 yield ids_left_out(left)
 
 
+def still_compared(findings: Sequence[Finding], left_out: Collection[str]) -> list[Finding]:
+    """Return the findings but for those of pairs that read a column which was left out since."""
+    return [f for f in findings if f.code != PAIR or not {*f.columns} & {*left_out}]
+
+
 def _not_compared(sides: Sides) -> Finding:
     first, second = map(quoted, sides)
     standard = remedy("effort", "standard")
@@ -255,7 +259,7 @@ def _not_compared(sides: Sides) -> Finding:
         f"{first} 和 {second} 的语言不同，快速训练无法比较它们。如果目标取决于两者是否相似，"
         f"请使用 {standard}。",
     )
-    return Finding("pair", message, sides)
+    return Finding(PAIR, message, sides)
 
 
 def _compared(pair: Column) -> Finding:
@@ -270,4 +274,4 @@ def _compared(pair: Column) -> Finding:
         f"如果不想比较，请使用 {none}。",
         Advice("pair", "none"),
     )
-    return Finding("pair", fact + order + otherwise, pair.sources)
+    return Finding(PAIR, fact + order + otherwise, pair.sources)
