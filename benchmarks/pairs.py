@@ -20,6 +20,7 @@ import steelyard
 
 SEEDS = (1, 2, 3)
 ROWS = 20_000
+SCORERS = (fuzz.ratio, fuzz.WRatio, fuzz.token_sort_ratio, fuzz.token_set_ratio)
 # The best of the prototype's figures on each set.
 PROTOTYPE = {
     "zh_stsb_dev": ("r2", 0.746),
@@ -75,30 +76,41 @@ def no_pair():
     in_turns("Default fit, over --pair none", fit, partial(fit, pair="none"), 1.05, repeats=3)
 
 
+def first_right(pairs, own, other, model=None):
+    """Return, for each way to match, whether each text that has a true match gets one first."""
+    among = table_of("pairs_en_amazon_google")[other].unique().sort().to_list()
+    texts, truths = pairs.filter(y=1).group_by(own).agg(other).sort(own).to_dict().values()
+    found = steelyard.text.similar(texts, among=among, top=1)
+    firsts = {"wording": found.table["match_text"]}
+    if model:
+        found = steelyard.text.similar(texts, among=among, top=1, model=model, threshold=0)
+        firsts["model"] = found.table["match_text"]
+    for scorer in () if model else SCORERS:
+        scores = process.cdist(texts, among, scorer=scorer, processor=utils.default_process)
+        firsts[scorer.__name__] = [among[at] for at in scores.argmax(axis=1)]
+    return pl.DataFrame(
+        {
+            title: [first in true for first, true in zip(own, truths.to_list(), strict=True)]
+            for title, own in firsts.items()
+        }
+    )
+
+
 def matching():
-    """Half of the Amazon products train the model, and the others are matched."""
     pairs = table_of("pairs_en_amazon_google")
-    among = pairs["b"].unique().sort().to_list()
-    rights = {}
-    for seed in SEEDS:
-        is_held = pairs["a"].is_in(
-            pairs["a"].unique().sort().sample(fraction=0.5, seed=seed).to_list()
+    for own, other in ("ab", "ba"):
+        rights = first_right(pairs, own, other)
+        print(
+            f"The true match first, for {len(rights)} of {own}:", rights.mean().row(0, named=True)
         )
-        truth = pairs.filter(is_held, pl.col("y") == 1).group_by("a").agg("b").sort("a")
-        texts = truth["a"].to_list()
+    # Half of the Amazon products train the model, and the others are matched.
+    halves = []
+    for seed in SEEDS:
+        held = pairs["a"].unique().sort().sample(fraction=0.5, seed=seed)
+        is_held = pairs["a"].is_in(held.to_list())
         model = steelyard.fit(pairs.filter(~is_held), "y").model
-        firsts = {}
-        for title, options in (("wording", {}), ("model", {"model": model, "threshold": 0})):
-            found = steelyard.text.similar(texts, among=among, top=1, **options)
-            firsts[title] = found.table["match_text"].to_list()
-        for scorer in (fuzz.ratio, fuzz.WRatio, fuzz.token_set_ratio, fuzz.token_sort_ratio):
-            scores = process.cdist(texts, among, scorer=scorer, processor=utils.default_process)
-            firsts[scorer.__name__] = [among[at] for at in scores.argmax(axis=1)]
-        for title, found in firsts.items():
-            own = [first in true for first, true in zip(found, truth["b"].to_list(), strict=True)]
-            rights.setdefault(title, []).extend(own)
-    for title, own in rights.items():
-        print(f"The true match first, by {title:18} {np.mean(own):.1%} of {len(own)}", flush=True)
+        halves.append(first_right(pairs.filter(is_held), "a", "b", model))
+    print("For products that the model never saw:", pl.concat(halves).mean().row(0, named=True))
 
 
 def long_lists(language):
