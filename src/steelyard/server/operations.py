@@ -21,6 +21,7 @@ from steelyard.io.reader import read_batches, read_table
 from steelyard.io.table import Table
 from steelyard.io.writer import table_bytes
 from steelyard.labelling.corrections import merge_labels, with_label_column
+from steelyard.text.result import MATCH
 
 _ROWS_PREVIEWED = 20
 _MOST_REVIEWED = 500  # more than anyone reviews at a sitting
@@ -58,7 +59,8 @@ def analyse_column(name: str, options: dict[str, Any]) -> dict[str, Any]:
         path, reading = options["among"]
         options = options | {"among": read_table(path, picked(reading, ReadOptions))}
     form, _ = command(f"text.{name}", [None], options)
-    shown = [options["column"], *form["added_columns"]]
+    matched = [MATCH + options["among_column"]] if "among_column" in options else []
+    shown = [*dict.fromkeys([options["column"], *matched, *form["added_columns"]])]
     return form | {"preview": first_rows(options["out"], shown, only="among" not in options)}
 
 

@@ -5,6 +5,8 @@ from steelyard.core.values import Value
 from steelyard.io.table import Source
 from steelyard.language.document import Document
 
+MATCH = "match_"  # before the names of the columns of the list that was searched
+
 
 class TextSummary(Value, frozen=True):
     rows: int

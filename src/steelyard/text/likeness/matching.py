@@ -12,9 +12,7 @@ from steelyard.io.table import Table, free_names
 from steelyard.text.likeness.neighbours import search
 from steelyard.text.likeness.vectors import VectorSpace, compare_rows
 from steelyard.text.options import SimilarityMeasure, TextOptions
-from steelyard.text.result import Match
-
-MATCH = "match_"  # before the names of the other table's columns
+from steelyard.text.result import MATCH, Match
 
 
 @dataclass(frozen=True)

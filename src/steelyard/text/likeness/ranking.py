@@ -21,9 +21,10 @@ from steelyard.schema.columns import ColumnReader
 from steelyard.schema.written.sides import paired
 from steelyard.tasks.output import ModelOutput
 from steelyard.text.inputs import text_column_of, texts_in
-from steelyard.text.likeness.matching import MATCH, Matches, nearest_among
+from steelyard.text.likeness.matching import Matches, nearest_among
 from steelyard.text.likeness.vectors import VectorSpace
 from steelyard.text.options import SimilarityMeasure, TextOptions
+from steelyard.text.result import MATCH
 
 _STAGE = Phrase("Matching", "匹配")
 _CANDIDATES = 10  # for each row; on real lists, more hardly ever hold the match
