@@ -11,6 +11,7 @@ from .api.inspection import inspect as inspect
 from .api.inspection import read as read
 from .api.prediction import predict as predict
 from .api.scoring import score as score
+from .api.shares import shares as shares
 from .api.splits import split as split
 from .api.suggestion import suggest as suggest
 from .api.training import fit as fit

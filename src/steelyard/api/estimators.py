@@ -83,7 +83,9 @@ class _Searching(BaseEstimator):  # type: ignore[misc]
         options = {name: getattr(self, name) for name in names}
         options |= {"seed": self.random_state, "usual_encoder": default_encoder()}
         recipe = resolve_recipe(self.recipe, needs_target=False, **options)
-        recipe = replace(recipe, target="", tag_columns=None, keep=())  # y is no column of X
+        recipe = replace(
+            recipe, target="", tag_columns=None, keep=(), weak=None
+        )  # y is no column of X
         if task.positive is not None and recipe.positive is not None:
             wanted = str(recipe.positive)
             rows = task.class_rows(y)

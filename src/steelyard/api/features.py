@@ -87,8 +87,11 @@ def feature_matrix(
         recipe, needs_target=False, target=target, encoder=encoder, seed=seed, **options
     )
     # Nothing is split, but the column of groups is still no input.
-    options["drop"] = [*names(options.get("drop")), *filter(None, [resolved.split.group])]
-    resolved = structs.replace(resolved, positive=None, split=Split())
+    options["drop"] = [
+        *names(options.get("drop")),
+        *filter(None, [resolved.split.group, resolved.weak]),
+    ]
+    resolved = structs.replace(resolved, positive=None, weak=None, split=Split())
     dataset = read_dataset(data, resolved, options, infers_pairs=False)
     table = dataset.table
     path = None if out is None else Path(out).expanduser()

@@ -12,7 +12,7 @@ from steelyard.cli.repeats import StrictCommand
 
 _COMMANDS: tuple[Callable[..., None], ...] = (
     *(modelling.fit, modelling.predict, modelling.explain, modelling.suggest),
-    *(measuring.score, measuring.compare, measuring.agree),
+    *(measuring.score, measuring.compare, measuring.agree, measuring.shares),
     *(modelling.inspect, modelling.split, modelling.features, modelling.charts, serving.serve),
 )
 

@@ -1,4 +1,4 @@
-"""The commands that judge predictions and raters: score, compare and agree."""
+"""The commands that judge predictions and raters: score, compare, agree and shares."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Unpack
@@ -10,7 +10,7 @@ from steelyard.cli import console
 from steelyard.cli import options as shared
 from steelyard.core.options.shared import CompareOptions, ReadOptions, ScoreOptions
 from steelyard.core.recipe import BlankMeaning
-from steelyard.core.values import RatingTask
+from steelyard.core.values import RatingTask, TimeUnit
 
 FileArgument = Annotated[
     str, Argument(metavar="FILE", help="A CSV, Excel, Parquet or JSON Lines file, or a folder.")
@@ -157,3 +157,38 @@ def agree(
 ) -> None:
     """Measure how far raters agree, and find consensus labels."""
     console.finish(steelyard.agree(**console.keywords(locals())), json, lang, _reports(out))
+
+
+def shares(
+    data: FileArgument,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="A saved model to run on the rows.")
+    ] = None,
+    pred: Annotated[
+        str | None, Option(metavar="COL", help="In place of a model: anyone's predicted labels.")
+    ] = None,
+    truth: Annotated[
+        str | None, Option(metavar="COL", help="People's labels, of some rows drawn at random.")
+    ] = None,
+    by: Annotated[
+        str | None, Option(metavar="COL", help="Also for each period, shop or other value.")
+    ] = None,
+    period: Annotated[
+        TimeUnit | None, Option(help="For a column of dates. Chosen if not given.")
+    ] = None,
+    margin: Annotated[
+        float, Option(metavar="P", help="Say how many more rows to check for this margin.")
+    ] = 0.05,
+    separator: shared.SeparatorOption = None,
+    out: OutOption = None,
+    jobs: shared.JobsOption = None,
+    force: shared.ForceOption = False,
+    lang: shared.LanguageOption = "en",
+    json: shared.JsonOption = False,
+    **unpacked: Unpack[ReadOptions],
+) -> None:
+    """Give each class's true share, corrected for the predictions' mistakes."""
+    options = console.keywords(locals())
+    with console.progress_bar(lang) as progress:
+        result = steelyard.shares(**options, progress=progress)
+    console.finish(result, json, lang, _reports(out))

@@ -189,6 +189,7 @@ class Recipe(Part, frozen=True, kw_only=True):
     min_precision: _Least | None = None
     min_recall: _Least | None = None
     weight: str | None = None
+    weak: str | None = None  # the column of a machine's labels
     seed: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
     effort: EffortName | None = None
     refit: bool | None = None

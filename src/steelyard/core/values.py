@@ -12,6 +12,7 @@ TaskName = Literal["binary", "multiclass", "multilabel", "regression"]
 AnyTask = Literal[TaskName, "extraction"]
 RatingTask = Literal["multiclass", "multilabel", "extraction"]
 EstimatorInput = Literal["features", "table"]
+TimeUnit = Literal["day", "week", "month", "quarter", "year"]
 Kind = Literal["number", "category", "text", "date", "id", "empty", "pair"]
 
 # Called with the stage's name, the steps done and the steps in all (0 when unknown).

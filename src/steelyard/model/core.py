@@ -21,10 +21,11 @@ from steelyard.language.encoders.embedding import embed
 from steelyard.language.encoders.loading import Encoder
 from steelyard.learners.predictors import FineTuned
 from steelyard.model.background import Background, background_from_sketches
+from steelyard.model.out_of_fold import OutOfFold
 from steelyard.model.pipeline import Pipeline
 from steelyard.model.profile import Profile
 from steelyard.model.ranges import Ranges
-from steelyard.model.seen import Seen
+from steelyard.model.seen import Recognized, Seen
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.inputs import read_by_schema
 from steelyard.tasks.catalog import AnyDecision
@@ -46,6 +47,7 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
     background: Background | None = None
     ranges: Ranges | None = None
     seen: Seen | None = None
+    out_of_fold: OutOfFold | None = None  # of classes or tags, from format 3 on
     # Of the target, and only for showing.
     multiple: Annotated[str, Meta(pattern="^[%万亿]$")] | None = None
 
@@ -70,6 +72,8 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
         for step in self._encoded:
             if step.encoder not in self.encoders or not step.suits(self.encoders[step.encoder]):
                 raise ValueError("a step does not suit its encoder")
+        if self.out_of_fold and len(self.out_of_fold.answered) != len(self.classes):
+            raise ValueError("the out-of-fold rows do not suit the classes")
         if self.background and not self.background.suits(
             self.read_columns, self.decision.task.outputs
         ):
@@ -170,6 +174,16 @@ class ModelCore(Part, frozen=True, eq=False, dict=True):
 
     def read(self, reader: ColumnReader) -> dict[str, pl.Series]:
         return read_by_schema(reader, self.columns, self.known_labels)
+
+    def trained_on(self, reader: ColumnReader) -> Recognized | None:
+        """Mark a table's rows that it was trained on, if it has a record of them."""
+        if self.seen is None:
+            return None
+        quiet = ColumnReader(reader.table, reader.options)
+        values = self.read(quiet)
+        ids = self.seen.ids if all(reader.table.has(id_.name) for id_ in self.seen.ids) else ()
+        inputs = [values[column.name] for column in self.required]
+        return self.seen.among(inputs, [*map(quiet.read, ids)])
 
     def run_on(self, reader: ColumnReader) -> ModelOutput:
         """Read a table's columns as the training file's were, and predict its rows."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -45,6 +46,7 @@ class AnswerStream:
     workers: Workers = THIS_THREAD
     jobs: int | None = 1
     rows: int = 0  # that were read
+    counts: Any = 0  # of those: the rows that were given each class
     overruled: int = 0  # of those given: answers that are not the likeliest class
     drift: DriftReport = field(default_factory=DriftReport)
 
@@ -78,6 +80,7 @@ class AnswerStream:
             for rows, found in in_order(self.workers, job, _Job.run, work):
                 if counts:
                     self.rows += len(rows.table)
+                    self.counts += found.output.task.class_rows(found.output.predicted)
                     self.drift += found.drift.numbered(rows.table.row_numbers)
                 yield rows, found
 

@@ -10,7 +10,8 @@ import polars as pl
 
 from steelyard.core.arrays import Ints
 from steelyard.core.concurrency.parallel import THIS_THREAD, Workers
-from steelyard.core.messages import Lang
+from steelyard.core.findings import Finding
+from steelyard.core.messages import Lang, Phrase, option
 from steelyard.core.options.shared import CellOptions, PredictOptions, ReadOptions
 from steelyard.core.recipe import Column, sides_beside
 from steelyard.core.values import to_json_form
@@ -22,7 +23,9 @@ from steelyard.model.answers import Answered, Rows
 from steelyard.model.extractor import Extractor, threshold_asked
 from steelyard.model.file import AnyModel
 from steelyard.model.limits import Limits
+from steelyard.model.model import Model
 from steelyard.model.request import Request
+from steelyard.model.stream import AnswerStream
 from steelyard.prediction.result import PredictSummary
 from steelyard.schema.columns import ColumnReader
 
@@ -72,12 +75,30 @@ def predict_tables(
         source=table.source,
         added_columns=[column.name for column in added],
         out=None,
-        findings=[*table.findings, *first.all_findings, *stream.drift.findings()],
+        findings=[
+            *table.findings,
+            *first.all_findings,
+            *stream.drift.findings(),
+            *_moved(model, stream),
+        ],
         coverage=request.coverage,
         top=request.top and min(request.top, stream.rows),
         overruled=stream.overruled,
         note=model.decision.why_overruled(request.threshold) if stream.overruled else None,
+        counts=dict(zip(model.classes, stream.counts.tolist(), strict=True)) or None,
     )
+
+
+def _moved(model: Model, stream: AnswerStream) -> list[Finding]:
+    if not (model.out_of_fold and model.out_of_fold.has_moved(stream.counts, stream.rows)):
+        return []
+    shares = option("command", "shares")
+    message = Phrase(
+        "The mix of answers differs from the training rows', so counting them understates the "
+        f"change. For the true shares, use {shares}.",
+        f"各类答案的比例与训练行不同，直接计数会低估这种变化。要得到真实的占比，请使用 {shares}。",
+    )
+    return [Finding("mix-moved", message)]
 
 
 def _extract(

@@ -20,6 +20,7 @@ class PredictSummary(Value, frozen=True):
     top: int | None = None  # the rows that were kept
     overruled: int = 0  # the answers that are not the likeliest class
     note: Phrase | None = None  # which says why
+    counts: dict[str, int] | None = None  # the rows that were given each class or tag
 
 
 class Effect(Value, frozen=True):

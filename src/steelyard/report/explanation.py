@@ -17,11 +17,13 @@ from steelyard.report.terminal import TextRow, aligned
 
 _ROWS_SHOWN = 12
 _COLUMNS_SHOWN = 8
+_PREDICTED = Phrase("Predicted", "已预测")
 
 
-def predict_text(found: PredictSummary, done: Phrase | None = None) -> Phrase:
-    done = done or Phrase("Predicted", "已预测")
+def predict_text(found: PredictSummary, done: Phrase = _PREDICTED) -> Phrase:
     text = Phrase(f"{done:en} {counted(found.rows, 'row')}.", f"{done:zh} {found.rows:,} 行。")
+    if found.counts and done is _PREDICTED:
+        text += _counts(found.counts)
     if found.top is not None:
         text += Phrase(f"Kept the top {found.top:,}.", f"保留了排名最前的 {found.top:,} 行。")
     if found.positive is not None:
@@ -37,6 +39,13 @@ def predict_text(found: PredictSummary, done: Phrase | None = None) -> Phrase:
             f"In {counted(rows, 'row')}: {found.note:en}", f"有 {rows:,} 行：{found.note:zh}"
         )
     return text
+
+
+def _counts(counts: dict[str, int]) -> Phrase:
+    given = sorted((label for label in counts if counts[label]), key=lambda label: -counts[label])
+    said = [f"{quoted(label)} {counts[label]:,}" for label in given[:_COLUMNS_SHOWN]]
+    said += ["…"] * (len(given) > _COLUMNS_SHOWN)
+    return Phrase(f"Answers: {', '.join(said) or '–'}.", f"答案：{'，'.join(said) or '–'}。")
 
 
 def level(value: float, *, is_chance: bool) -> str:

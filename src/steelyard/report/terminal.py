@@ -112,6 +112,7 @@ def _evaluation(
     headline, _ = verdict.headline(result)
     opening = Phrase(f"{headline.en}.", f"{headline.zh}。") + verdict.how_good(result)
     said = [opening, verdict.without_encoder(result), verdict.new_classes(result)]
+    said.append(verdict.weak_labels(result))
     said += verdict.beside(result)
     # Which guess it was matters when it is not beaten, or is not the usual sort.
     if (best := result.guessing) and (not best.beaten or isinstance(best.strategy, FromThePast)):

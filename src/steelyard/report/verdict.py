@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from steelyard.core.display import figure, percent
+from steelyard.core.display import figure, percent, span
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, listed, quoted
 from steelyard.core.values import Estimate, Undefined
@@ -178,6 +178,26 @@ def how_sure(result: Evaluated) -> Phrase:
     return Phrase(
         f"{title.en} is {value}. {where:en}, it lies between {low} and {high} with 95% confidence.",
         f"{title.zh} 为 {value}。{where:zh}，有 95% 的把握落在 {low} 到 {high} 之间。",
+    )
+
+
+def weak_labels(result: Evaluated) -> Phrase | None:
+    """Say what a machine's labels added, and how good they are themselves."""
+    if not isinstance(result, FitSummary) or not (weak := result.weak):
+        return None
+    name = quoted(weak.column)
+    text = Phrase(
+        f"It also learned from {counted(weak.rows, 'label')} in {name}, each counting "
+        f"{weak.trust:.2f} of a person's.",
+        f"模型还学习了 {name} 中的 {weak.rows:,} 个标签，每个的权重是人工标签的 {weak.trust:.2f}。",
+    )
+    if not isinstance(score := (weak.metrics or {}).get(result.metric), Estimate):
+        return text
+    title = MEASURES[result.metric].title
+    value, ends = figure(score.value), span(score.low, score.high)
+    return text + Phrase(
+        f"Against people's labels, the {title.en} of {name} itself is {value} ({ends}).",
+        f"以人工标签为准，{name} 本身的{title.zh} 为 {value}（{ends}）。",
     )
 
 

@@ -1,7 +1,7 @@
 """Rows by the values of one column: its labels or, for dates, their days, weeks or months."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -9,11 +9,10 @@ import polars as pl
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.messages import Phrase, option, quoted
+from steelyard.core.values import TimeUnit as TimeUnit
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import joined_spellings, numbered, places_in
 from steelyard.schema.written.periods import as_periods
-
-TimeUnit = Literal["day", "week", "month", "quarter", "year"]
 
 MOST_SLICES = 500
 _FEWEST_ROWS = 30  # in a period on average; with fewer, a share is known only to within 18 points
@@ -80,6 +79,8 @@ def _by_label(name: str, cells: pl.Series) -> Slices:
     is_ordered = keys is not None or bool(written.str.contains(_WEEKS).all())
     if keys is None:
         keys = written.str.extract(_NUMBERED, 2).cast(pl.Float64)
-    order = np.lexsort((written.rank("ordinal").to_numpy(), keys.fill_null(np.inf).to_numpy()))
+    # Words such as "last week" and "this week" stay in the order of the file.
+    firsts = np.unique(codes[codes >= 0], return_index=True)[1]
+    order = np.lexsort((firsts, keys.fill_null(np.inf).to_numpy()))
     places = np.r_[order.argsort(), -1]
     return Slices(name, written.gather(order).to_list(), places[codes], is_ordered)

@@ -17,6 +17,7 @@ from steelyard.schema.labels import numbered
 BY_ROW = (
     *("rows", "values", "groups", "times", "series", "copies"),
     *("linked_groups", "keys", "weights", "chosen", "original"),
+    *("is_weak", "weak_answers", "has_weak"),
 )
 
 
@@ -42,6 +43,9 @@ class Target:
     # The values before any were corrected where a model disputed them. Tests go by these, since
     # such corrections only ever move a label towards a model's answer.
     original: Targets | None = None
+    is_weak: Bools | None = None  # rows whose value is only a machine's, and so is never tested on
+    weak_answers: Targets | None = None  # the machine's, for the rows that `has_weak` marks
+    has_weak: Bools | None = None
     series: Keys | None = None  # with times: the same number for the rows of one series
     timeline: Timeline | None = None  # likewise
     # Where groups cannot keep each text of a pair on one side: each row's texts' main groups.
@@ -57,6 +61,11 @@ class Target:
     def relative_weights(self) -> Floats | None:
         """The weights with a mean of 1, so that they leave a penalty's strength as it is."""
         return None if self.weights is None else self.weights / self.weights.mean()
+
+    @property
+    def by_people(self) -> "Target":
+        """The rows whose values are not only a machine's."""
+        return self if self.is_weak is None else self.take(np.flatnonzero(~self.is_weak))
 
     @property
     def units(self) -> Ints:

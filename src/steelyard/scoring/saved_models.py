@@ -78,7 +78,7 @@ def compare_saved(
     values = {name: model.read(reader) for name, model in models.items()}
     is_seen = np.zeros(len(reader.table), dtype=bool)
     for name, model in models.items():
-        is_seen |= _trained_on(reader, name, model, values[name])
+        is_seen |= _trained_on(reader, name, model)
     fresh = target.take(np.flatnonzero(~is_seen[target.rows]))
     if not len(fresh.rows):
         name = reader.table.source.name
@@ -138,10 +138,8 @@ def _truth(table: PredictionTable, config: TruthConfig, models: Mapping[str, Mod
     return target
 
 
-def _trained_on(
-    reader: ColumnReader, name: str, model: Model, values: Mapping[str, pl.Series]
-) -> Bools:
-    if (seen := model.seen) is None:
+def _trained_on(reader: ColumnReader, name: str, model: Model) -> Bools:
+    if (found := model.trained_on(reader)) is None:
         message = Phrase(
             f"{quoted(name)} was saved without a record of its training rows, so they could not be "
             "left out. If this file holds any, its score is too good.",
@@ -150,13 +148,6 @@ def _trained_on(
         )
         reader.findings.append(Finding("training-rows-unknown", message, severity="warning"))
         return np.zeros(len(reader.table), dtype=bool)
-    present = {*map(loosely, reader.table.cells.columns)}
-    quiet = ColumnReader(reader.table, reader.options)
-    has_ids = all(loosely(id_.name) in present for id_ in seen.ids)
-    found = seen.among(
-        [values[column.name] for column in model.required],
-        [*map(quiet.read, seen.ids if has_ids else ())],
-    )
     if not found.is_certain:
         rows = int(found.is_seen.sum())
         message = Phrase(

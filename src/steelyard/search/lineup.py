@@ -31,7 +31,7 @@ def encoders_for(problem: Problem, effort: EffortName | None, resources: Resourc
     most = EFFORTS[effort].encoding or EFFORTS["standard"].encoding
     in_time = (resources.deadline - monotonic()) * resources.workers.width * _WORK_A_SECOND
     workers = resources.cluster or resources.threads.width
-    prepared, rows = problem.prepared, problem.target.rows
+    prepared, rows = problem.prepared, problem.learned_rows
     return Encoders(
         prepared, rows, min(most, in_time), workers, resources.progress, resources.failures
     )

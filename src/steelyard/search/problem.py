@@ -27,6 +27,7 @@ from steelyard.metrics.families import Metric
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.model import Model
 from steelyard.schema.target import Target
+from steelyard.search.weak import WeakRows, apart
 
 _FEWEST_OF_A_CLASS = 20  # in a sample, so that each of five folds has four
 _FEWEST_GROUPS = 20  # in a sample, so that each of five folds has four
@@ -46,9 +47,25 @@ class Problem:
     metric: Metric
     seed: int
     long_fit: LongFit = field(default_factory=LongFit)
+    weak: WeakRows | None = None  # which every model also learns from
 
     def __len__(self) -> int:
         return len(self.target.rows)
+
+    @property
+    def weak_rows(self) -> int:
+        return len(self.weak.rows.rows) if self.weak else 0
+
+    @property
+    def learned_rows(self) -> Ints:
+        """The table's rows that its models read, the weak ones included."""
+        return np.r_[self.target.rows, self.weak.rows.rows] if self.weak else self.target.rows
+
+    @property
+    def with_weak_apart(self) -> "Problem":
+        """The same with only people's labels to split, validate and test."""
+        target, weak = apart(self.target)
+        return replace(self, target=target, weak=weak)
 
     @property
     def task(self) -> Task:
@@ -97,7 +114,7 @@ class Problem:
     @property
     def unweighted(self) -> "Problem":
         """The same with rows that all count alike, as the audit's tests take them to."""
-        return replace(self, target=replace(self.target, weights=None))
+        return replace(self, target=replace(self.target, weights=None), weak=None)
 
     @property
     def by_wording(self) -> "Problem":
@@ -109,6 +126,8 @@ class Problem:
 
     def sample(self, most: int, *, every_class: bool = False) -> "Problem":
         """Draw whole groups, or whole families of copies; of large ones, a share of each."""
+        if self.weak and self.weak_rows > most:
+            return replace(self, weak=self.weak.sample(most)).sample(most, every_class=every_class)
         if len(self) <= most:
             return self
         target = self.target
@@ -125,7 +144,8 @@ class Problem:
     def size(self, spec: FeatureSpec) -> Size:
         """Estimate the feature matrix's size without building it."""
         numbers = labels = categories = terms = row_terms = encoding = 0.0
-        rows = self.target.rows  # the other rows, which may be the test's, must sway no choice
+        rows = self.learned_rows  # the other rows, which may be the test's, must sway no choice
+        count = len(rows)
         for name, kind, steps in spec.columns:
             prepared = self.prepared[name]
             if isinstance(prepared, Texts):
@@ -133,7 +153,7 @@ class Problem:
                 if steps.words != "none" or steps.characters != "none":
                     own = ENTRIES_A_CHARACTER * sum(map(len, some)) / len(some)
                     # About one n-gram in five is new.
-                    terms += min(own * len(self) / 5, steps.max_terms)
+                    terms += min(own * count / 5, steps.max_terms)
                     row_terms += own
                 if steps.encoder != "none":
                     encoder = prepared.encoder(steps.encoder)
@@ -153,18 +173,18 @@ class Problem:
             else:
                 numbers += 1
         return Size(
-            len(self), self.task.outputs, numbers, labels, categories, terms, row_terms, encoding
+            count, self.task.outputs, numbers, labels, categories, terms, row_terms, encoding
         )
 
     def training_set(
-        self, spec: FeatureSpec, *, anchored: bool = True
+        self, spec: FeatureSpec, *, augmented: bool = True
     ) -> tuple[Features, TrainingSet]:
-        """Return the steps and the rows, which for pairs are followed by any `anchors`."""
-        target = self.target
+        """Return the steps and the rows, which any weak rows and any `anchors` follow."""
+        target = self.weak.beside(self.target) if self.weak and augmented else self.target
         features, matrix = Features.learn(spec, self.prepared, target, self.seed)
-        if anchored and (added := anchors(features, self.prepared, target)):
+        if augmented and (added := anchors(features, self.prepared, target)):
             places, more = added
-            target = target.take(np.r_[: len(self), places])
+            target = target.take(np.r_[: len(target.rows), places])
             is_dense = isinstance(matrix, np.ndarray)
             matrix = (
                 np.vstack([matrix, dense(more)])

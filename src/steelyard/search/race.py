@@ -83,7 +83,7 @@ class Race:
 
     def _sample_sizes(self) -> list[int | None]:
         """Return the rows of each trial, rising to None, which is a whole fold."""
-        rows = len(self.scheduler.folds[0].training)
+        rows = len(self.scheduler.folds[0].training) + self.scheduler.problem.weak_rows
         sizes = list[int | None]([None])
         fewest = max(_FEWEST_SAMPLED, _FEWEST_A_CLASS * self.scheduler.problem.task.outputs)
         while (rows := rows // _SAMPLE_STEP) >= fewest:

@@ -98,7 +98,7 @@ def _trees(rows: Problem, misses: Floats, threads: Threads) -> tuple[Pipeline, F
         return None
     sizes = np.minimum(misses, np.quantile(misses, 0.98))
     target = replace(rows.target, values=sizes / (sizes.mean() or 1), times=None)
-    features, whole = replace(rows, target=target).training_set(spec)
+    features, whole = replace(rows, target=target).training_set(spec, augmented=False)
     defaults = LIGHTGBM.defaults | _TREES
     variants = [defaults | {"rounds": count} for count in _ROUNDS]
     folds = validation_folds(target, Split(), rows.seed)

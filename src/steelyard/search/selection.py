@@ -33,6 +33,7 @@ BUDGET_REACHED = Finding(
         "搜索因时间预算而提前结束，保留了当时最好的结果。再次运行的进度可能不同。",
     ),
 )
+_MOST_WEAK_ROWS = 5000  # in a search; its few labelled rows could not tell what more would add
 _WORK_AN_ENCODING = 0.25  # what the members may spend on embeddings that took so long to make
 
 
@@ -49,6 +50,8 @@ def search(
     """
     effort = EFFORTS[recipe.effort]
     encoders = encoders_for(problem, recipe.effort, resources)
+    if problem.weak:
+        problem = dataclasses.replace(problem, weak=problem.weak.sample(_MOST_WEAK_ROWS))
     problem = problem.sample(recipe.split.search_rows, every_class=True)
     problem = dataclasses.replace(problem, long_fit=resources.long_fit)
     grids, portfolio, notes = lineup(problem, recipe, encoders)

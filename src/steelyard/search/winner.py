@@ -133,7 +133,9 @@ class SearchResult:
         """
         problem = replace(problem, long_fit=self.problem.long_fit)
         started = monotonic()
-        averaging &= problem.target.times is None and len(problem) == len(self.problem)
+        averaging &= problem.target.times is None and len(problem.learned_rows) == len(
+            self.problem.learned_rows
+        )
         enough = averaging and self.winner.folds >= _FOLDS_AVERAGED
         averaged = [c for c in self.members if enough and c.raced and c.learner.averages]
         others = [member for member in self.members if member not in averaged]
@@ -166,10 +168,11 @@ class SearchResult:
         learner, settings = candidate.learner, candidate.settings
         self.deadlines.append(deadline := Deadline.after(max(seconds, LEAST_SECONDS)))
         features, rows = built.get(candidate.spec, partial(problem.training_set, candidate.spec))
-        if candidate.raced and len(problem) > 2 * len(self.problem):
+        searched = len(self.problem.learned_rows)
+        if candidate.raced and len(problem.learned_rows) > 2 * searched:
             # It was chosen on a sample, and may be too costly for all of a huge table.
             most = learner.rows_within(self.work, problem.size(candidate.spec), settings)
-            rows = rows.sample(max(most, 2 * len(self.problem)))
+            rows = rows.sample(max(most, 2 * searched))
         [predictor] = learner.fit(replace(rows, deadline=deadline), [settings])
         return _Part(self._member(candidate).weight, features, predictor)
 

@@ -17,9 +17,10 @@ from steelyard.core.options.shared import (
     TargetOptions,
     TaskOptions,
     TruthOptions,
+    WeakOptions,
 )
 from steelyard.core.recipe import EffortName, TermWeighting
-from steelyard.core.values import AnyTask, RatingTask
+from steelyard.core.values import AnyTask, RatingTask, TimeUnit
 from steelyard.labelling.given import Origin
 from steelyard.metrics.raters.agreement import Level
 from steelyard.server.settings import MOST_JSON_BYTES, MOST_ROWS_PREDICTED, MOST_TEXTS
@@ -146,6 +147,17 @@ class Agree(WithReport):
     task: RatingTask | None = None
 
 
+class Shares(OnTable):
+    report: bool = Field(False, description="Also make the HTML report, and give its address.")
+    model: ShortString | None = Field(None, description="The name of a model that this server has.")
+    pred: ShortString | None = None
+    truth: ShortString | None = None
+    by: ShortString | None = None
+    period: TimeUnit | None = None
+    margin: FiniteFloat | None = None
+    separator: ShortString | None = None
+
+
 class _Answers(_body_of(AnswerOptions), Body):  # type: ignore[misc]
     """For a request that runs a model."""
 
@@ -253,7 +265,7 @@ class CompareFits(Body):
     fits: Annotated[list[ShortString], Field(min_length=2, max_length=30)]
 
 
-class Suggest(_body_of(TaskOptions), _body_of(ColumnOptions), Body):  # type: ignore[misc]
+class Suggest(_body_of(TaskOptions), _body_of(WeakOptions), _body_of(ColumnOptions), Body):  # type: ignore[misc]
     target: ShortString | ShortStrings
     count: int | None = None
     seed: RandomSeed | None = None

@@ -74,6 +74,10 @@ class Behaviour(ABC, Generic[T]):
     ) -> tuple[Targets, Bools]:
         """Read earlier labels of a target's rows, and mark the cells that give one."""
 
+    @abstractmethod
+    def read_answers(self, reader: ColumnReader, name: str) -> tuple[Targets, Bools]:
+        """Read every row of a column in this task's terms, and mark the cells that fit them."""
+
     def cells(self, answers: Targets) -> pl.Series:
         """Return answers as a labeller would type them into a sheet."""
         return self.task.labels(answers)

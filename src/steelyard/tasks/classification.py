@@ -49,10 +49,15 @@ class ClassificationBehaviour(Behaviour[Classification]):
     def read_again(
         self, reader: ColumnReader, like: Target, blank: BlankMeaning | None
     ) -> tuple[Targets, Bools]:
-        labels, codes = numbered(reader.table.column(like.name))
-        places = np.array([*match_labels(labels, self.task.classes), -1])[codes]
+        places, is_known = self.read_answers(reader, like.name)
         # A class that has been corrected away was a slip of the pen.
-        return np.where(places < 0, like.values, places), codes >= 0
+        is_filled = numbered(reader.table.column(like.name))[1] >= 0
+        return np.where(is_known, places, like.values), is_filled
+
+    def read_answers(self, reader: ColumnReader, name: str) -> tuple[Targets, Bools]:
+        labels, codes = numbered(reader.cells(name))
+        places = np.array([*match_labels(labels, self.task.classes), -1])[codes]
+        return places, places >= 0
 
     def prediction_sets(self, is_possible: Bools, proba: Floats) -> pl.Series:
         """The likeliest comes first."""

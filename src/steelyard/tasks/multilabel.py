@@ -125,8 +125,12 @@ class MultilabelBehaviour(Behaviour[Multilabel]):
     def read_again(
         self, reader: ColumnReader, like: Target, blank: BlankMeaning | None
     ) -> tuple[Targets, Bools]:
-        lists = self._lists(reader.table.column(like.name))
-        return lists.tags[:, : self.task.outputs], ~lists.is_blank | (blank == "no-tag")
+        tags, is_filled = self.read_answers(reader, like.name)
+        return tags, is_filled | (blank == "no-tag")
+
+    def read_answers(self, reader: ColumnReader, name: str) -> tuple[Targets, Bools]:
+        lists = self._lists(reader.cells(name))
+        return lists.tags[:, : self.task.outputs], ~lists.is_blank
 
     def cells(self, answers: Targets) -> pl.Series:
         return self.task.labels(answers).replace("", NO_TAG)  # an empty cell would change nothing

@@ -80,7 +80,10 @@ class RegressionBehaviour(Behaviour[Regression]):
     def read_again(
         self, reader: ColumnReader, like: Target, blank: BlankMeaning | None
     ) -> tuple[Targets, Bools]:
-        amounts = reader.numbers(like.name).to_numpy()
+        return self.read_answers(reader, like.name)
+
+    def read_answers(self, reader: ColumnReader, name: str) -> tuple[Targets, Bools]:
+        amounts = reader.numbers(name).to_numpy()
         return amounts, ~np.isnan(amounts)
 
     def plain_decision(self, training: Target) -> Decision:

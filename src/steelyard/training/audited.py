@@ -139,13 +139,14 @@ def audit_rows(
         scheme = found.chosen.followed_by(test, is_in_blocks=split.scheme == "blocks")
         if split.group and scheme.groups:
             subject = SubjectColumn.of(dataset, dataset.table.find(split.group))
+    left_out = len(problem) - len(whole)
+    whole = whole.with_weak_apart
     if is_split:
         split = for_few_groups(whole.target, split)
 
     ignored = found.chosen.without(scheme)
     classifies = problem.task.is_exclusive
     found = replace(found, others=[other for other in found.others if not _is_asked(other, split)])
-    left_out = len(problem) - len(whole)
     return Audited(
         whole,
         split,
@@ -201,8 +202,11 @@ def _alternatives(
     problem = replace(problem, target=problem.target.unmarked)
     real = _real(problem, found.is_synthetic)
     stricter = [*ignored.parts, *found.others]
-    random = [Alternative(Scheme(), problem, found.random)] if is_strict else []
-    return random + [Alternative(scheme, _marked(real, scheme)) for scheme in stricter]
+    quick_model = found.random if problem.target.is_weak is None else None
+    random = [Alternative(Scheme(), problem.with_weak_apart, quick_model)] if is_strict else []
+    return random + [
+        Alternative(scheme, _marked(real, scheme).with_weak_apart) for scheme in stricter
+    ]
 
 
 def _real(problem: Problem, is_synthetic: Bools | None) -> Problem:

@@ -13,11 +13,13 @@ from steelyard.metrics.predictions import Predictions
 from steelyard.model.background import Background, draw_background
 from steelyard.model.explanation.hybrids import mixed_scores
 from steelyard.model.model import Model
+from steelyard.model.out_of_fold import OutOfFold
 from steelyard.model.profile import profiles_of
 from steelyard.model.seen import Seen
 from steelyard.schema.columns import ColumnReader
 from steelyard.search.problem import Problem
 from steelyard.search.winner import SearchResult
+from steelyard.splits.fair import is_fair
 from steelyard.training.setup.dataset import Dataset
 
 _MOST_DRAWS = 12
@@ -33,8 +35,16 @@ def finished_model(
         profiles=profiles_of(trained_on.columns, trained_on.prepared, trained_on.target.rows),
         background=_background(model, found),
         multiple=dataset.multiple,
+        out_of_fold=_out_of_fold(found) if model.classes else None,
         seen=_seen(model, dataset, trained_on),
     )
+
+
+def _out_of_fold(found: SearchResult) -> OutOfFold:
+    """Rows that were labelled for being hard would make it seem to err more than it does."""
+    once = found.validation.distinct
+    fair = once[is_fair(found.validation.problem.target)[once]]
+    return OutOfFold.of(found.out_of_fold.take(fair if len(fair) else once))
 
 
 def _background(model: Model, found: SearchResult) -> Background:

@@ -69,6 +69,16 @@ class EstimatorScores(Value, frozen=True):
     comparison: Phrase | None
 
 
+class WeakLabels(Value, frozen=True):
+    """A machine's labels, and their own score on the rows that people labelled too."""
+
+    column: str
+    rows: int  # that have no other label
+    trust: float  # the mean weight of one, beside 1 for a person's
+    scored_rows: int
+    metrics: Scores | None
+
+
 class SideScores(Value, frozen=True):
     """Figures that are shown beside the result and are no part of it."""
 
@@ -181,6 +191,7 @@ class FitSummary(Evaluated, frozen=True):
     model: SavedModel
     columns: list[ColumnSummary]
     pairs: list[PairSummary]
+    weak: WeakLabels | None
     split: SplitSummary
     candidates: list[CandidateScore]
     importance: list[ColumnImportance]

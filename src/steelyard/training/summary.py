@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from steelyard.audit.checks import summarize_checks
 from steelyard.audit.dependence.choice import Scheme
 from steelyard.audit.dependence.findings import group_name, time_name
 from steelyard.audit.label_forecast import forecast_labels
+from steelyard.evaluation.scores import estimate_all
 from steelyard.features.numbers import Excess
 from steelyard.io.table import Table, free_names
 from steelyard.language.encoders.bert import Bert
@@ -16,6 +18,7 @@ from steelyard.model.model import Model
 from steelyard.schema.inputs import pairs_among
 from steelyard.schema.target import Target
 from steelyard.search.results import CandidateScore
+from steelyard.search.weak import against_people, trust_in
 from steelyard.splits.fair import is_fair
 from steelyard.tasks.catalog import behaviour_of
 from steelyard.tasks.mistakes import worst_mistakes
@@ -32,6 +35,7 @@ from steelyard.training.result import (
     RandomSplit,
     SavedModel,
     SplitSummary,
+    WeakLabels,
     WordGroup,
 )
 from steelyard.training.review import Review
@@ -51,7 +55,7 @@ def summarize(
     words: list[WordGroup],
     estimators: list[EstimatorScores],
 ) -> FitSummary:
-    target = dataset.target
+    target = dataset.target.by_people
     found = selection.found
     rows = evaluation.predictions
     task = target.task
@@ -78,6 +82,7 @@ def summarize(
         model=saved,
         columns=audited.describe_columns(dataset.inputs.summaries, selection.leaks),
         pairs=pairs_among(selection.training.columns),
+        weak=_describe_weak(dataset.recipe.weak, holdout),
         split=_describe_split(audited, holdout, selection),
         candidates=list(found.scores.values()),
         importance=checked.importance,
@@ -107,6 +112,23 @@ def summarize(
         suspect_labels=checked.suspects.height,
         checks=summarize_checks(checked.checks, "passed", "failed"),
         skipped_checks=summarize_checks(checked.checks, "skipped"),
+    )
+
+
+def _describe_weak(column: str | None, holdout: Holdout) -> WeakLabels | None:
+    whole = holdout.whole
+    if column is None or whole.weak is None:
+        return None
+    # A test file has no weak labels, so there they are scored on the training file.
+    fair = whole.target.take(np.flatnonzero(is_fair(whole.target)))
+    rows = against_people(fair if holdout.test_file else holdout.test, whole.seed)
+    trust = trust_in(whole.target, whole.weak.rows)
+    return WeakLabels(
+        column,
+        whole.weak_rows,
+        float(trust.mean()) if len(trust) else 0.0,
+        0 if rows is None else len(rows),
+        None if rows is None else estimate_all(rows, whole.task.scope),
     )
 
 

@@ -87,7 +87,7 @@ class UserEstimator:
         if self.input == "table":
             seen, unseen = (_as_given(table, target) for target in (known, tested))
         else:
-            features, rows = training.training_set(spec, anchored=False)
+            features, rows = training.training_set(spec, augmented=False)
             seen = rows.sparse
             unseen = as_sparse(features.apply(training.prepared, tested.rows))
             # Some estimators take no sparse matrix; without text, dense is small enough.

@@ -164,6 +164,19 @@ class ColumnOptions(TypedDict, total=False):
     ]
 
 
+class WeakOptions(TypedDict, total=False):
+    """Labels that are not people's."""
+
+    weak: Annotated[
+        str | None,
+        About(
+            "A machine's labels, to learn from where the target is blank.",
+            "COL",
+            detail="They are never tested on, and never an input.",
+        ),
+    ]
+
+
 class SplitOptions(TypedDict, total=False):
     """What a split keeps together or in order."""
 
@@ -205,11 +218,11 @@ class DatasetOptions(ColumnOptions, ReadOptions, total=False):
     """How to read a table's inputs."""
 
 
-class FitOptions(TruthOptions, GoalOptions, FoldOptions, DatasetOptions, total=False):
+class FitOptions(TruthOptions, WeakOptions, GoalOptions, FoldOptions, DatasetOptions, total=False):
     """Those of `fit`."""
 
 
-class InspectOptions(TruthOptions, SplitOptions, DatasetOptions, total=False):
+class InspectOptions(TruthOptions, WeakOptions, SplitOptions, DatasetOptions, total=False):
     """Those of `inspect`."""
 
 
@@ -221,7 +234,7 @@ class FeatureOptions(TargetOptions, DatasetOptions, total=False):
     """Those of `features`."""
 
 
-class SuggestOptions(TaskOptions, DatasetOptions, total=False):
+class SuggestOptions(TaskOptions, WeakOptions, DatasetOptions, total=False):
     """Those of `suggest`."""
 
 

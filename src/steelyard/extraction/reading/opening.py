@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from steelyard.core.errors import InputError, not_together
+from steelyard.core.messages import option
 from steelyard.core.options.checks import kinds_of, names
 from steelyard.core.options.shared import ColumnOptions
 from steelyard.core.recipe import Recipe
@@ -29,7 +31,9 @@ def asks_for_extraction(
     if len(recipe.targets) > 1 and all(tidy(table.column(n)).is_null().all() for n in present):
         return True  # fields that nobody has marked yet
     # These options are for classes and amounts.
-    is_open = recipe.positive is None and not (recipe.goal or recipe.candidates or recipe.weight)
+    is_open = recipe.positive is None and not (
+        recipe.goal or recipe.candidates or recipe.weight or recipe.weak
+    )
     return is_open and bool(present) and is_extraction(table, present, _dropped(table, options))
 
 
@@ -46,6 +50,8 @@ def open_examples(
     *,
     allow_unlabelled: bool = False,
 ) -> Examples:
+    if recipe.weak:
+        raise InputError(not_together(option("weak"), option("task", "extraction")))
     in_progress = allow_unlabelled or bool(labels)
     targets = []
     for name in recipe.targets:

@@ -119,7 +119,8 @@ class Scheduler:
 
     def size(self, candidate: Candidate) -> Size:
         """Return the size of what a candidate trains on, in an average fold."""
-        rows = candidate.rows or sum(len(fold.training) for fold in self.folds) // len(self.folds)
+        usual = sum(len(fold.training) for fold in self.folds) // len(self.folds)
+        rows = candidate.rows or usual + self.problem.weak_rows
         return self._size(candidate.spec)._replace(rows=rows)
 
     def work(self, candidate: Candidate) -> float:
@@ -191,7 +192,7 @@ def prepare_texts(problem: Problem, candidates: Sequence[Candidate]) -> None:
         variants = [steps for column, _, steps in wanted if column == name]
         if isinstance(texts, TextPairs):
             for key in {steps.encoder for steps in variants} - {"none"}:
-                texts.alignments(key, problem.target.rows)
+                texts.alignments(key, problem.learned_rows)
         if not isinstance(texts, Texts):
             continue
         for unit in ("words", "characters"):
@@ -209,4 +210,4 @@ def prepare_texts(problem: Problem, candidates: Sequence[Candidate]) -> None:
                 ]
                 texts.counts(unit, (min(ends), max(ends)), tokenizer)
         for key in {steps.encoder for steps in variants if steps.embedding != "tokens"} - {"none"}:
-            texts.encode(key, problem.target.rows)
+            texts.encode(key, problem.learned_rows)

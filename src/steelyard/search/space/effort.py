@@ -18,7 +18,7 @@ class Effort:
     rows_all_tested: int = 0  # up to so many rows, every one is tested
 
     def work_on(self, problem: Problem) -> float:
-        cells = len(problem) * problem.breadth * problem.task.outputs**0.5
+        cells = len(problem.learned_rows) * problem.breadth * problem.task.outputs**0.5
         return self.work * max(cells / _SMALL_TABLE, 1) ** 0.5
 
 

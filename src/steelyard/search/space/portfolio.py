@@ -110,7 +110,7 @@ class _Members:
         share = round(float(np.clip(4 / problem.breadth, 0.4, 1)), 2)
         self.share = share if self.has_others else 0.2
         # Small trees generalize best, but more rows can fill more leaves.
-        self.leaves = int(np.clip(len(problem) ** 0.5 / 6, 6, 48))
+        self.leaves = int(np.clip(len(problem.learned_rows) ** 0.5 / 6, 6, 48))
         self.bins = bins_for(problem, 127)
         # With more classes, each one's tree has fewer rows to learn from, and must move faster.
         self.pace = round(problem.task.outputs**0.3, 1)
@@ -183,7 +183,7 @@ class _Members:
             yield self._trees(700, self.leaves, 0.05, **scores)
 
     def fine_tuned(self) -> Grid:
-        epochs = int(np.clip(round(_ROWS_TUNED_ON / len(self.problem)), 2, 10))
+        epochs = int(np.clip(round(_ROWS_TUNED_ON / len(self.problem.learned_rows)), 2, 10))
         return Grid("fine_tuned", {"epochs": epochs, "patience": 0})
 
     def _with_links(self, grid: Grid) -> list[Grid]:

@@ -58,9 +58,9 @@ def _run(command: str, body: bodies.OnTable, state: ServerState, lang: Lang) -> 
     options: dict[str, Any] = body.options() | {"lang": lang}
     if data is None:
         data, options, _ = state.table(body.upload, body.dataset, options)
-    if "model" in options:
-        options["model"] = _rivals(options["model"], state)
-    report = isinstance(body, bodies.WithReport) and body.report
+    if (named := options.get("model")) is not None:
+        options["model"] = state.model(named) if isinstance(named, str) else _rivals(named, state)
+    report = isinstance(body, bodies.WithReport | bodies.Shares) and body.report
     return state.run(command, [data], options, report=report)
 
 
@@ -90,4 +90,5 @@ def _rivals(names: list[str], state: ServerState) -> dict[str, AnyModel]:
 _add_route("inspect", bodies.Inspect, "How a table is read")
 _add_route("score", bodies.Score, "Any model's predictions against the truth")
 _add_route("compare", bodies.Compare, "Whether one model is really better")
+_add_route("shares", bodies.Shares, "Each class's true share")
 _add_route("agree", bodies.Agree, "How far raters agree")

@@ -42,7 +42,7 @@ def inspect_dataset(dataset: Dataset) -> InspectSummary:
         columns=columns,
         findings=findings + still_compared(dataset.findings, left_out),
         task=target.task.name if is_supervised else None,
-        target=target.summarize(rows) if is_supervised else None,
+        target=target.by_people.summarize(rows) if is_supervised else None,
         classes=list(target.task.classes) or None,
         positive=target.task.positive_label,
         pairs=[pair for pair in pairs_among(inputs.columns) if left_out.isdisjoint(pair.columns)],

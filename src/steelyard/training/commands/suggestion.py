@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
+from steelyard.core.arrays import concatenated
 from steelyard.core.concurrency.parallel import thread_count, training_threads
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, quoted
@@ -15,6 +16,8 @@ from steelyard.labelling.choice import choose_batch
 from steelyard.labelling.opinion import opinion_of
 from steelyard.labelling.points import as_points
 from steelyard.labelling.sheet import REASONS, Suggestions
+from steelyard.schema.target import BY_ROW
+from steelyard.search.weak import apart
 from steelyard.splits.fair import is_fair, kept_for_the_test, row_hash
 from steelyard.tasks.catalog import behaviour_of
 from steelyard.training.result import SuggestSummary
@@ -30,7 +33,7 @@ def suggest_rows(
 ) -> tuple[Suggestions, SuggestSummary]:
     require_features(dataset)
     table = dataset.table
-    whole = dataset.target
+    whole, weak = apart(dataset.target)
     seed = dataset.recipe.seed or 0
     name = whole.name
     if not len(blank := np.setdiff1d(np.arange(len(table)), whole.rows)):
@@ -49,7 +52,11 @@ def suggest_rows(
     pool = np.sort(blank[np.argsort(row_hash(blank))[:_MOST_ROWS]])
     target = whole.take(np.flatnonzero(~kept_for_the_test(whole)))
     target = target.take(np.sort(np.argsort(row_hash(target.rows))[:_MOST_LABELLED]))
-    rows = np.union1d(target.rows, pool)
+    taught = target
+    if weak:
+        filling = weak.sample(_MOST_LABELLED - len(target.rows)).rows
+        taught = concatenated([target, filling], BY_ROW)
+    rows = np.union1d(taught.rows, pool)
     columns = dataset.inputs.columns
     progress(Phrase("Preparing the columns", "准备各列"), 0, 0)
     values = {key: column.gather(rows) for key, column in dataset.inputs.values.items()}
@@ -64,9 +71,11 @@ def suggest_rows(
             progress,
         )
         progress(Phrase("Choosing the rows", "挑选行"), 0, 0)
-        labelled, others = (points[rows.searchsorted(places)] for places in (target.rows, pool))
+        labelled, known, others = (
+            points[rows.searchsorted(places)] for places in (target.rows, taught.rows, pool)
+        )
         is_text = all(column.kind == "text" for column in columns)
-        opinion = opinion_of(target, labelled, others, is_text=is_text, seed=seed, threads=threads)
+        opinion = opinion_of(taught, known, others, is_text=is_text, seed=seed, threads=threads)
         doubt = opinion.acquisition_scores if opinion else None
         fair = int(is_fair(whole).sum())
         places, reasons = choose_batch(pool, others, labelled, doubt, count, fair, seed)

@@ -59,7 +59,7 @@ def resolve_recipe(path: PathLike | None, *, needs_target: bool = True, **option
     require_between("folds", given.get("folds"), 2, 100)
     require_one_of("split", given.get("scheme", "auto"), get_args(SplitScheme))
     require_one_of("effort", given.get("effort", "standard"), get_args(EffortName))
-    for key, convert in (("seed", require_seed), ("folds", int), ("weight", str)):
+    for key, convert in (("seed", require_seed), ("folds", int), ("weight", str), ("weak", str)):
         if key in given:
             given[key] = convert(given[key])
     goal = goal_of(picked(given, GoalOptions))

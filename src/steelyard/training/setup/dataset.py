@@ -38,6 +38,7 @@ from steelyard.schema.inputs import Inputs, choose_inputs
 from steelyard.schema.measured import Measured, measure_columns, row_keys
 from steelyard.schema.target import BY_ROW, Target, unlabelled, with_weights
 from steelyard.splits.columns import with_groups_or_times
+from steelyard.splits.fair import is_fair
 from steelyard.tasks.behaviour import LABEL_MORE
 from steelyard.tasks.catalog import behaviour_of
 from steelyard.tasks.reading.blank_tags import separator_of
@@ -46,6 +47,12 @@ from steelyard.tasks.reading.tag_columns import require_tags_asked, with_one_col
 from steelyard.training.setup.config import default_encoder
 from steelyard.training.setup.pairs import Pairing, added_by_matching, named_pairs, without_pairs
 from steelyard.training.setup.tags import read_tag_target
+from steelyard.training.setup.weak import (
+    filled_with_weak,
+    require_some_labels,
+    weak_column,
+    with_weak_rows,
+)
 
 _FEWEST_ROWS = 10  # two to test, and eight to deal into folds
 
@@ -112,9 +119,13 @@ def read_dataset(
         table, name = with_one_column(table, recipe.tag_columns)
     else:
         table, name = with_label_column(
-            table, recipe.target, may_add=allow_unlabelled or bool(labels)
+            table, recipe.target, may_add=allow_unlabelled or bool(labels or recipe.weak)
         )
     merged = merge_labels(table, name, labels)
+    if recipe.weak:
+        recipe = replace(recipe, weak=weak_column(table, recipe.weak, name), blank="unlabelled")
+        if not allow_unlabelled:
+            require_some_labels(merged.table, name, str(recipe.weak))
     reader = ColumnReader(merged.table, reading)
     if (stated := missing_codes(recipe.target_missing)) is not None:
         reader.codes[name] = stated
@@ -126,11 +137,28 @@ def read_dataset(
     recipe = replace(recipe, target_missing=reader.codes.get(name) or stated)
     if labels:
         target = with_origins(target, merged, reader, recipe.blank)
+    if recipe.weak and allow_unlabelled:
+        target = _with_weak_classes(reader, recipe, target, inputs)
+    elif recipe.weak:
+        require_enough_rows(target)
+        target = with_weak_rows(reader, target, recipe.weak)
     if recipe.weight:
         target = with_weights(reader, target, recipe.weight)
     target = with_groups_or_times(reader, target, recipe.split)
     dataset = Dataset(reader, recipe, target, inputs, merged.skipped)
     return _with_pairs(dataset, columns, infers=infers_pairs)
+
+
+def _with_weak_classes(
+    reader: ColumnReader, recipe: Recipe, target: Target, inputs: Inputs
+) -> Target:
+    """While labelling is under way, the weak labels also tell which classes there are."""
+    name = target.name
+    filled = ColumnReader(filled_with_weak(reader.table, name, str(recipe.weak)), reader.options)
+    _, both = _with_target(filled, recipe, name, inputs, allow_unlabelled=True)
+    is_weak = ~np.isin(both.rows, target.rows)
+    chosen = np.isin(both.rows, target.rows[~is_fair(target)])
+    return dataclasses.replace(both, is_weak=is_weak, chosen=chosen if chosen.any() else None)
 
 
 def _with_target(
@@ -178,7 +206,7 @@ def dataset_of(
 
 def _with_pairs(dataset: Dataset, columns: ColumnOptions, *, infers: bool = True) -> Dataset:
     table = dataset.table
-    dropped = {*map(table.locate, names(columns.get("drop")))}
+    dropped = {*map(table.locate, [*names(columns.get("drop")), *names(dataset.recipe.weak)])}
     pairing = Pairing(dataset.reader, dataset.recipe, dataset.target, dataset.inputs, dropped)
     inputs = pairing.with_pairs(named_pairs(table, columns.get("pair")), infers=infers)
     return dataclasses.replace(dataset, inputs=inputs)
@@ -190,7 +218,7 @@ def _with_inputs(
     drop, keep, kind = columns.get("drop"), columns.get("keep"), columns.get("kind")
     kept = tuple(dict.fromkeys(map(reader.table.find, [*recipe.keep, *names(keep)])))
     # Every test row's group is new to the model, so the group's name can teach it nothing.
-    dropped = [*names(drop), *filter(None, [recipe.split.group])]
+    dropped = [*names(drop), *filter(None, [recipe.split.group, recipe.weak])]
     if recipe.weight and (weight := reader.table.find(recipe.weight)) not in kept:
         dropped.append(weight)  # which may give the class away, and which new rows may lack
     if columns.get("pair") is not None:

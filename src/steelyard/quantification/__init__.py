@@ -1,0 +1,1 @@
+"""Each class's true share of some rows, from predictions that are partly wrong."""

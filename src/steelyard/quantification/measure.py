@@ -1,0 +1,251 @@
+"""The shares of all the rows and of each slice, by the best method that the rows allow."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import scipy
+
+from steelyard.core.arrays import Floats, Ints
+from steelyard.core.findings import Finding
+from steelyard.core.messages import Phrase, counted, listed, option, quoted
+from steelyard.io.table import Table
+from steelyard.metrics.weighting import Z, ratio
+from steelyard.quantification.checked import rows_to_check, with_checked
+from steelyard.quantification.estimate import ShareEstimate, side_by_side
+from steelyard.quantification.inputs import Observed
+from steelyard.quantification.label_shift import Reference
+from steelyard.quantification.result import Share, ShareChange, SharesSummary
+from steelyard.quantification.sampling import check_sample, depends_on_answers, is_uneven
+from steelyard.schema.slices import Slices
+
+_FEWEST_CHECKED = 30  # in a slice; with fewer, the mistakes of all the checked rows tell more
+_FALSE_DISCOVERIES = 0.05
+_USUAL_ERROR = 0.1  # of a machine's labels, while no row has been checked
+
+_UNCORRECTED = Finding(
+    "shares-uncorrected",
+    Phrase(
+        "These are only the predictions' own shares, and their mistakes may put them far off. "
+        f"Check some rows drawn at random, and name that column ({option('truth')}).",
+        "这些只是预测值本身的占比，预测的错误可能使它们严重偏离。"
+        f"请随机抽取一些行人工核对，并指定该列（{option('truth')}）。",
+    ),
+    severity="warning",
+)
+
+
+def measure_shares(
+    table: Table, observed: Observed, slices: Slices | None, margin: float
+) -> SharesSummary:
+    estimator = _Estimator(observed)
+    task = observed.task
+    every = np.arange(len(table))
+    labels = slices.labels if slices else []
+    rows_of = {
+        label: np.flatnonzero(slices.codes == at) for at, label in enumerate(labels) if slices
+    }
+    parts = {None: every} | rows_of
+    overall = estimator.overall(slices)
+    estimates = {None: overall} | {label: estimator.of(rows) for label, rows in rows_of.items()}
+    findings = [*observed.findings, *_unsliced(slices)]
+    if observed.is_checked.any():
+        findings += check_sample(observed, slices)
+    elif overall.method == "counted":
+        findings.append(_UNCORRECTED)
+    findings += _changed_texts(estimator, parts, estimates)
+    return SharesSummary(
+        source=table.source,
+        rows=len(table),
+        checked=int(observed.is_checked.sum()),
+        classes=list(task.classes),
+        positive=task.positive_label,
+        are_tags=not task.is_exclusive,
+        by=slices.column if slices else None,
+        period=slices.unit if slices else None,
+        is_ordered=bool(slices and slices.is_ordered),
+        shares=[
+            share
+            for by, rows in parts.items()
+            for share in _shares(observed, by, rows, estimates[by])
+        ],
+        changes=_changes(observed, [(label, estimates[label]) for label in labels]),
+        margin=margin,
+        more_to_check=estimator.more_to_check(overall, margin),
+        findings=findings,
+    )
+
+
+@dataclass(frozen=True)
+class _Estimator:
+    observed: Observed
+
+    @cached_property
+    def _is_random(self) -> bool:
+        return not depends_on_answers(self.observed)
+
+    def overall(self, slices: Slices | None) -> ShareEstimate:
+        """Checked rows of one period say nothing of another's mix, but do show the mistakes."""
+        is_checked = self.observed.is_checked
+        every = np.arange(len(is_checked))
+        is_lopsided = slices and is_checked.any() and is_uneven(slices.codes, is_checked)
+        if is_lopsided and self._reference:
+            return self._adjusted(every)
+        if not is_checked.any() or (self.observed.reference and is_checked.sum() < _FEWEST_CHECKED):
+            return self.of(every)
+        return self._by_checked(every)
+
+    def of(self, rows: Ints) -> ShareEstimate:
+        observed = self.observed
+        is_checked = observed.is_checked[rows]
+        if is_checked.sum() >= _FEWEST_CHECKED or is_checked.all():
+            return self._by_checked(rows)
+        if self._reference:
+            return self._adjusted(rows)
+        return ShareEstimate.counted(observed.answers[rows])
+
+    def _by_checked(self, rows: Ints) -> ShareEstimate:
+        is_checked = self.observed.is_checked[rows]
+
+        def estimate(answers: Floats, truth: Floats) -> ShareEstimate:
+            own = truth[rows][is_checked]
+            return with_checked(answers[rows], is_checked, own, is_random=self._is_random)
+
+        return self._by_class_or_tag(estimate, self.observed.answers, self.observed.truth)
+
+    @cached_property
+    def _reference(self) -> Reference | None:
+        """The model's own out-of-fold rows, or else the checked rows."""
+        observed = self.observed
+        is_checked = observed.is_checked
+        if observed.reference or not is_checked.any():
+            return observed.reference
+        answers = observed.answers[is_checked]
+        weights = None
+        if not self._is_random:  # each row stands for as many as have its predictions
+            _, kinds = np.unique(observed.answers, axis=0, return_inverse=True)
+            shares = np.bincount(kinds, is_checked) / np.bincount(kinds)
+            weights = 1 / shares[kinds[is_checked]]
+            weights /= weights.mean()
+        return Reference(answers, observed.truth[is_checked], False, weights)
+
+    @property
+    def _predicted(self) -> Floats:
+        observed = self.observed
+        return (
+            observed.proba
+            if observed.reference and observed.proba is not None
+            else observed.answers
+        )
+
+    def _adjusted(self, rows: Ints) -> ShareEstimate:
+        known = self._reference
+        assert known is not None
+
+        def estimate(predicted: Floats, theirs: Floats, truth: Floats) -> ShareEstimate:
+            return Reference(theirs, truth, known.is_calibrated, known.weights).shares_of(predicted)
+
+        return self._by_class_or_tag(estimate, self._predicted[rows], known.predicted, known.truth)
+
+    def _by_class_or_tag(
+        self, estimate: Callable[..., ShareEstimate], *matrices: Floats
+    ) -> ShareEstimate:
+        if self.observed.task.is_exclusive:
+            return estimate(*matrices)
+        return side_by_side([estimate(*tag) for tag in _tag_by_tag(matrices)])
+
+    def misfit(self, rows: Ints, found: ShareEstimate) -> float:
+        known, proba = self.observed.reference, self.observed.proba
+        if known is None or proba is None or found.method != "adjusted":
+            return 0
+        if self.observed.task.is_exclusive:
+            return known.misfit(proba[rows], found.values)
+        tags = _tag_by_tag([proba[rows], known.predicted, known.truth, found.values[None]])
+        misfits = [
+            Reference(theirs, truth, True).misfit(own, shares[0])
+            for own, theirs, truth, shares in tags
+        ]
+        return float(np.median(misfits))  # a tag's own mix of other tags may change
+
+    def more_to_check(self, overall: ShareEstimate, margin: float) -> int | None:
+        observed = self.observed
+        if overall.method != "counted" and (overall.high - overall.low).max() / 2 <= margin:
+            return 0
+        answers, is_checked = observed.answers, observed.is_checked
+        if is_checked.any():
+            needed = rows_to_check(answers, is_checked, observed.truth[is_checked], margin)
+        else:
+            doubtful = np.abs(answers - _USUAL_ERROR / max(answers.shape[1] - 1, 1))
+            expected = doubtful if observed.proba is None else observed.proba
+            needed = rows_to_check(answers, ~is_checked, expected, margin)
+        return needed and max(needed - int(is_checked.sum()), 1)
+
+
+def _tag_by_tag(matrices: Sequence[Floats]) -> Iterator[list[Floats]]:
+    """Yield for each tag the same matrices of two classes: without it, and with it."""
+    for tag in range(matrices[0].shape[1]):
+        yield [np.column_stack([1 - matrix[:, tag], matrix[:, tag]]) for matrix in matrices]
+
+
+def _shares(observed: Observed, by: str | None, rows: Ints, found: ShareEstimate) -> list[Share]:
+    figures = np.column_stack(
+        [found.values, found.low, found.high, observed.answers[rows].mean(axis=0)]
+    )
+    checked = int(observed.is_checked[rows].sum())
+    return [
+        Share(label, by, value, low, high, as_counted, len(rows), checked, found.method)
+        for label, (value, low, high, as_counted) in zip(
+            observed.task.classes, figures.tolist(), strict=True
+        )
+    ]
+
+
+def _changes(observed: Observed, slices: Sequence[tuple[str, ShareEstimate]]) -> list[ShareChange]:
+    if len(slices) < 2:
+        return []
+    steps = [(by, before, now.less(last)) for (before, last), (by, now) in pairwise(slices)]
+    values, errors = np.array([change for *_, change in steps]).transpose(1, 0, 2)
+    p_values = 2 * scipy.special.ndtr(-np.abs(ratio(values, errors, 0)))
+    # Benjamini and Hochberg's procedure. Two classes' changes are one and the same.
+    adjusted = scipy.stats.false_discovery_control(p_values.ravel()).reshape(p_values.shape)
+    ends = np.clip([values - Z * errors, values + Z * errors], -1, 1)
+    figures = np.stack([values, *ends, p_values, adjusted], axis=-1).tolist()
+    return [
+        ShareChange(label, by, before, value, low, high, p_value, chance < _FALSE_DISCOVERIES)
+        for (by, before, _), own in zip(steps, figures, strict=True)
+        for label, (value, low, high, p_value, chance) in zip(
+            observed.task.classes, own, strict=True
+        )
+    ]
+
+
+def _unsliced(slices: Slices | None) -> list[Finding]:
+    if slices is None or not (rows := int((slices.codes < 0).sum())):
+        return []
+    name = quoted(slices.column)
+    message = Phrase(
+        f"{name} is blank in {counted(rows, 'row')}, which count only in the overall shares.",
+        f"有 {rows:,} 行的 {name} 为空，它们只计入总体的占比。",
+    )
+    return [Finding("blank-slices", message, (slices.column,))]
+
+
+def _changed_texts(
+    estimator: _Estimator, parts: dict[str | None, Ints], estimates: dict[str | None, ShareEstimate]
+) -> list[Finding]:
+    changed = [by for by, rows in parts.items() if estimator.misfit(rows, estimates[by])]
+    if not changed:
+        return []
+    where = Phrase("These rows are", "这些行")
+    if None not in changed:
+        names = listed([*filter(None, changed)])
+        where = Phrase(f"The rows of {names} are", f"{names} 的行")
+    message = Phrase(
+        f"{where:en} unlike any mix of the classes that the model learned, so their shares cannot "
+        f"be trusted. Check some drawn at random, and name that column ({option('truth')}).",
+        f"{where:zh}与模型学过的各类别的任何组合都不像，因此其占比不可信。"
+        f"请随机抽取一些行人工核对，并指定该列（{option('truth')}）。",
+    )
+    return [Finding("rows-changed", message, severity="warning")]
