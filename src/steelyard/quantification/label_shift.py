@@ -63,7 +63,8 @@ class Reference:
         deviations = (known - self.truth @ means.T) @ inverse.T
         influence = deviations * (self._weighted_truth @ weights)[:, None]
         unseen = inverse**2 @ weights**2 / 2 + (weights**2).sum() * steepness / 2 / count
-        error = np.sqrt(variance + (influence**2).sum(axis=0) + unseen)
+        confounded = 1 - np.diag(inverse @ means)  # 0 unless two classes are answered alike
+        error = np.sqrt(variance + (influence**2).sum(axis=0) + unseen) + confounded
         low = np.minimum(raw - Z * error, values).clip(0, 1)
         high = np.maximum(np.maximum(raw, 0) + Z * error, values).clip(0, 1)
         return ShareEstimate("adjusted", values, low, high, variance, influence)

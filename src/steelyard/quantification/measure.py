@@ -18,7 +18,7 @@ from steelyard.quantification.estimate import ShareEstimate, side_by_side
 from steelyard.quantification.inputs import Observed
 from steelyard.quantification.label_shift import Reference
 from steelyard.quantification.result import Share, ShareChange, SharesSummary
-from steelyard.quantification.sampling import check_sample, depends_on_answers, is_uneven
+from steelyard.quantification.sampling import check_sample, depends_on_answers, depends_on_slices
 from steelyard.schema.slices import Slices
 
 _FEWEST_CHECKED = 30  # in a slice; with fewer, the mistakes of all the checked rows tell more
@@ -40,7 +40,7 @@ _UNCORRECTED = Finding(
 def measure_shares(
     table: Table, observed: Observed, slices: Slices | None, margin: float
 ) -> SharesSummary:
-    estimator = _Estimator(observed)
+    estimator = _Estimator(observed, slices)
     task = observed.task
     every = np.arange(len(table))
     labels = slices.labels if slices else []
@@ -48,7 +48,7 @@ def measure_shares(
         label: np.flatnonzero(slices.codes == at) for at, label in enumerate(labels) if slices
     }
     parts = {None: every} | rows_of
-    overall = estimator.overall(slices)
+    overall = estimator.overall()
     estimates = {None: overall} | {label: estimator.of(rows) for label, rows in rows_of.items()}
     findings = [*observed.findings, *_unsliced(slices)]
     if observed.is_checked.any():
@@ -81,17 +81,17 @@ def measure_shares(
 @dataclass(frozen=True)
 class _Estimator:
     observed: Observed
+    slices: Slices | None
 
     @cached_property
     def _is_random(self) -> bool:
-        return not depends_on_answers(self.observed)
+        return not depends_on_answers(self.observed, self.slices)
 
-    def overall(self, slices: Slices | None) -> ShareEstimate:
+    def overall(self) -> ShareEstimate:
         """Checked rows of one period say nothing of another's mix, but do show the mistakes."""
         is_checked = self.observed.is_checked
         every = np.arange(len(is_checked))
-        is_lopsided = slices and is_checked.any() and is_uneven(slices.codes, is_checked)
-        if is_lopsided and self._reference:
+        if depends_on_slices(self.observed, self.slices):
             return self._adjusted(every)
         if not is_checked.any() or (self.observed.reference and is_checked.sum() < _FEWEST_CHECKED):
             return self.of(every)

@@ -6,41 +6,53 @@ import scipy
 from steelyard.core.arrays import Bools, Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, quoted
+from steelyard.metrics.weighting import ratio
 from steelyard.quantification.inputs import Observed
 from steelyard.schema.slices import Slices
 
 _FALSE_ALARMS = 0.001  # for each test
-_FEWEST_EXPECTED = 5  # checked rows, in a part that the chi-squared test takes on its own
+_LEAST_VARIANCE = 4  # of its count of checked rows, for the chi-squared test to take a part alone
 _PARTS = 5
 _HINT = Phrase(
     "For a share to trust, check rows drawn at random.", "要得到可信的占比，请随机抽取行来核对。"
 )
 
 
-def is_uneven(parts: Ints, is_checked: Bools) -> bool:
-    """Return whether some parts have more of the checked rows than luck would give them."""
-    share = is_checked.mean()
+def is_uneven(parts: Ints, is_checked: Bools, within: Ints | None = None) -> bool:
+    """Return whether some parts have more of the checked rows than luck would give them.
+
+    Luck is taken to give each group of `within` the checked rows that it has.
+    """
+    groups = np.zeros(len(parts), dtype=np.int64) if within is None else within - within.min()
+    chances = ratio(np.bincount(groups, is_checked), np.bincount(groups), 0)[groups]
+    variances = chances * (1 - chances)
     parts = np.unique(parts, return_inverse=True)[1]
-    is_small = np.bincount(parts) * min(share, 1 - share) < _FEWEST_EXPECTED
+    is_small = np.bincount(parts, variances) < _LEAST_VARIANCE
     parts = np.unique(np.where(is_small[parts], -1, parts), return_inverse=True)[1]
-    expected = np.bincount(parts) * share
-    if len(expected) < 2:
+    if not parts.any():
         return False
-    statistic = ((np.bincount(parts, is_checked) - expected) ** 2 / expected).sum() / (1 - share)
-    return bool(scipy.special.chdtrc(len(expected) - 1, statistic) < _FALSE_ALARMS)
+    surplus = np.bincount(parts, is_checked - chances)
+    statistic = ratio(surplus**2, np.bincount(parts, variances), 0).sum()
+    return bool(scipy.special.chdtrc(parts.max(), statistic) < _FALSE_ALARMS)
 
 
-def depends_on_answers(observed: Observed) -> bool:
+def depends_on_slices(observed: Observed, slices: Slices | None) -> bool:
+    return slices is not None and is_uneven(slices.codes, observed.is_checked)
+
+
+def depends_on_answers(observed: Observed, slices: Slices | None) -> bool:
+    """One week's rows may have other predictions than the rest, though none was chosen for that."""
     answers = observed.answers
     first = np.where(answers.any(axis=1), answers.argmax(axis=1), -1)
-    return is_uneven(first, observed.is_checked)
+    within = slices.codes if slices and depends_on_slices(observed, slices) else None
+    return is_uneven(first, observed.is_checked, within)
 
 
 def check_sample(observed: Observed, slices: Slices | None) -> list[Finding]:
     is_checked = observed.is_checked
     rows = len(is_checked)
     fifths = np.arange(rows) * _PARTS // rows
-    if depends_on_answers(observed):
+    if depends_on_answers(observed, slices):
         fact = Phrase(
             "The checked rows have other predictions than the rest. That is allowed for, provided "
             "that they were drawn at random within each predicted class.",
@@ -53,7 +65,7 @@ def check_sample(observed: Observed, slices: Slices | None) -> list[Finding]:
             "The checked rows were chosen by how sure the model is.",
             "人工核对的行是按模型的把握程度选出的。",
         )
-    elif slices and is_uneven(slices.codes, is_checked):
+    elif slices and depends_on_slices(observed, slices):
         name = quoted(slices.column)
         fact = Phrase(
             f"The checked rows are mostly of some values of {name}.",
