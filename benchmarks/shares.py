@@ -13,6 +13,7 @@ from sklearn.metrics import f1_score
 import steelyard
 from steelyard.metrics.intervals import wilson
 
+SETS = ("zh_waimai_10k", "en_emobank", "zh_thucnews_titles")
 SHARES = np.linspace(0.05, 0.95, 10)
 ROWS, CHECKED, FRESH = 800, 100, 2400
 
@@ -55,7 +56,7 @@ def first_checked(table):
 
 
 def from_a_model():
-    for name in ("zh_waimai_10k", "en_emobank", "zh_thucnews_titles"):
+    for name in SETS:
         results = []
         for seed in (11, 12, 13):
             table = texts(name, seed)
@@ -104,11 +105,11 @@ def from_checked_rows():
 
 
 def from_weak_labels():
-    for name in ("zh_waimai_10k", "en_emobank"):
+    for name in SETS:
         results = []
-        for seed in range(21, 26):
+        for seed in range(31, 35):
             table = texts(name, seed)
-            fresh = table[ROWS : ROWS + FRESH]
+            fresh = table[ROWS : ROWS + FRESH // 2]
             rows = table[:ROWS]
             rows = first_checked(
                 rows.with_columns(guess=biased(rows["label"], np.random.default_rng(seed)))

@@ -1,7 +1,5 @@
 from . import metrics as metrics
 from . import text as text
-from .api.agreement import agree as agree
-from .api.comparison import compare as compare
 from .api.estimators import SteelyardClassifier as SteelyardClassifier
 from .api.estimators import SteelyardRegressor as SteelyardRegressor
 from .api.explanation import explain as explain
@@ -9,9 +7,11 @@ from .api.export import charts as charts
 from .api.features import feature_matrix as feature_matrix
 from .api.inspection import inspect as inspect
 from .api.inspection import read as read
+from .api.measuring.agreement import agree as agree
+from .api.measuring.comparison import compare as compare
+from .api.measuring.scoring import score as score
+from .api.measuring.shares import shares as shares
 from .api.prediction import predict as predict
-from .api.scoring import score as score
-from .api.shares import shares as shares
 from .api.splits import split as split
 from .api.suggestion import suggest as suggest
 from .api.training import fit as fit

@@ -121,8 +121,12 @@ def test_each_tag_has_a_share_of_its_own():
 
 
 def test_a_models_own_training_rows_do_not_check_it(model):
-    found = steelyard.shares(comments([0.67], 800, seed=1), model=model, truth="true")
-    assert (found.checked, "checked-in-training" in codes(found)) == (0, True)
+    training = comments([0.67], 800, seed=1)
+    both = pl.concat([training, comments([0.67], 1000)])
+    found = steelyard.shares(both, model=model, truth="true")
+    assert (found.checked, "checked-in-training" in codes(found)) == (1000, True)
+    with pytest.raises(steelyard.InputError, match="trained on most of these rows"):
+        steelyard.shares(training, model=model)
 
 
 @pytest.mark.parametrize(
@@ -160,8 +164,8 @@ def test_what_cannot_be_measured_is_refused(options, message):
 
 def test_an_earlier_model_needs_checked_rows(model):
     earlier = structs.replace(model, out_of_fold=None)
-    with pytest.raises(steelyard.InputError, match="no record of its mistakes"):
-        steelyard.shares(comments([0.2]), model=earlier)
+    found = steelyard.shares(comments([0.2]), model=earlier)
+    assert codes(found) == ["mistakes-unknown", "shares-uncorrected"]
     share = of(steelyard.shares(comments([0.2]), model=earlier, truth="label"), "bad")
     assert share.low < 0.2 < share.high < share.counted
 

@@ -1,3 +1,5 @@
+import polars as pl
+
 import steelyard
 
 
@@ -7,5 +9,6 @@ def test_shares_are_those_of_python(server, orders):
     reply = server.post("/v1/shares", json={"rows": rows, "report": True, **options}).json()
     assert reply["shares"] == steelyard.shares(rows, **options).to_dict()["shares"]
     assert "How much of each" in server.get(reply["report"]).text
-    body = {"upload": server.upload(orders.write_csv().encode()), "model": "orders", "by": "city"}
+    new = orders.with_columns(pl.col("city").shuffle(0), pl.selectors.float().shuffle(1))
+    body = {"upload": server.upload(new.write_csv().encode()), "model": "orders", "by": "city"}
     assert len(server.post("/v1/shares", json=body).json()["shares"]) == 8

@@ -28,6 +28,13 @@ from steelyard.tasks.reading.tags import read_tags, tag_separator
 _STAGE = Phrase("Predicting", "预测")
 _WORK_AT_ONCE = 2e9  # nanoseconds
 _RARE = 0.01  # of the rows; a rarer answer that no checked row has is a slip, and no class
+_NO_RECORD = Finding(
+    "mistakes-unknown",
+    Phrase(
+        "This model has no record of its mistakes. One that is trained on labels now has.",
+        "这个模型没有关于自身错误的记录；现在用标签重新训练的模型会有。",
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -153,6 +160,7 @@ def from_model(
             )
         )
     table = reader.table
+    is_seen = _training_rows(reader, model)
     size = ceil(_WORK_AT_ONCE / model.work)
     parts = np.split(np.arange(len(table)), range(size, len(table), size))
     outputs = []
@@ -174,27 +182,33 @@ def from_model(
         Reference(known.proba, known.truth, is_calibrated=True) if known else None,
         findings,
     )
-    if truth is not None:
-        observed = _with_truth(observed, reader, table.find(truth))
-        observed = _without_training_rows(observed, reader, model)
-    if known is None and not observed.is_checked.any():
+    if truth is None:
+        return observed if known else replace(observed, findings=[*findings, _NO_RECORD])
+    return _without_training_rows(_with_truth(observed, reader, table.find(truth)), is_seen)
+
+
+def _training_rows(reader: ColumnReader, model: Model) -> Bools:
+    """A model seldom errs on a row that it has learned, so its known mistakes do not hold there."""
+    found = model.trained_on(reader)
+    if found is None:
+        return np.zeros(len(reader.table), dtype=bool)
+    if model.out_of_fold and found.is_seen.mean() > 1 / 2:
+        pred, truth = option("pred"), option("truth")
         raise InputError(
             Phrase(
-                "This model was saved with no record of its mistakes.",
-                "这个模型没有保存关于自身错误的记录。",
+                "The model was trained on most of these rows, and so errs less on them.",
+                "这些行大多是模型训练过的，模型在它们上面比在其他行上错得少。",
             ),
             Phrase(
-                f"Train it again, or check some of these rows ({option('truth')}).",
-                f"请重新训练，或人工核对其中一些行（{option('truth')}）。",
+                f"Give new rows, or take the shares from these rows' labels ({pred}, {truth}).",
+                f"请提供新的行，或者用这些行已有的标签来计算占比（{pred}、{truth}）。",
             ),
         )
-    return observed
+    return found.is_seen
 
 
-def _without_training_rows(observed: Observed, reader: ColumnReader, model: Model) -> Observed:
-    """A model seldom errs on a row that it has learned, so checking one shows nothing."""
-    found = model.trained_on(reader)
-    if found is None or not (rows := int((found.is_seen & observed.is_checked).sum())):
+def _without_training_rows(observed: Observed, is_seen: Bools) -> Observed:
+    if not (rows := int((is_seen & observed.is_checked).sum())):
         return observed
     message = Phrase(
         f"The model was trained on {rows:,} of the checked rows, so their labels were not used.",
@@ -202,6 +216,6 @@ def _without_training_rows(observed: Observed, reader: ColumnReader, model: Mode
     )
     return replace(
         observed,
-        is_checked=observed.is_checked & ~found.is_seen,
+        is_checked=observed.is_checked & ~is_seen,
         findings=[*observed.findings, Finding("checked-in-training", message)],
     )

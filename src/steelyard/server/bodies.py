@@ -147,7 +147,7 @@ class Agree(WithReport):
     task: RatingTask | None = None
 
 
-class Shares(OnTable):
+class TrueShares(OnTable):
     report: bool = Field(False, description="Also make the HTML report, and give its address.")
     model: ShortString | None = Field(None, description="The name of a model that this server has.")
     pred: ShortString | None = None

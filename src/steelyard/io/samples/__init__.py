@@ -1,6 +1,6 @@
 """Data sets that need no download.
 
-The reviews and the complaints were written and labelled by a language model: they are
+The reviews, the complaints and the comments were written and labelled by a language model: they are
 model-labelled, and no real customer wrote them. The others ship with scikit-learn.
 """
 
@@ -11,7 +11,7 @@ import polars as pl
 from steelyard.core.errors import require_one_of
 
 SAMPLE_PREFIX = "sample:"
-_OUR_OWN = ("reviews", "complaints", "complaints-zh")
+_OUR_OWN = ("reviews", "complaints", "complaints-zh", "comments")
 SAMPLES = (*_OUR_OWN, "iris", "breast-cancer", "digits", "diabetes")
 
 

@@ -60,7 +60,7 @@ def _run(command: str, body: bodies.OnTable, state: ServerState, lang: Lang) -> 
         data, options, _ = state.table(body.upload, body.dataset, options)
     if (named := options.get("model")) is not None:
         options["model"] = state.model(named) if isinstance(named, str) else _rivals(named, state)
-    report = isinstance(body, bodies.WithReport | bodies.Shares) and body.report
+    report = isinstance(body, bodies.WithReport | bodies.TrueShares) and body.report
     return state.run(command, [data], options, report=report)
 
 
@@ -90,5 +90,5 @@ def _rivals(names: list[str], state: ServerState) -> dict[str, AnyModel]:
 _add_route("inspect", bodies.Inspect, "How a table is read")
 _add_route("score", bodies.Score, "Any model's predictions against the truth")
 _add_route("compare", bodies.Compare, "Whether one model is really better")
-_add_route("shares", bodies.Shares, "Each class's true share")
+_add_route("shares", bodies.TrueShares, "Each class's true share")
 _add_route("agree", bodies.Agree, "How far raters agree")

@@ -82,7 +82,7 @@ def without_pairs(recipe: Recipe, reader: ColumnReader) -> Recipe:
 
 
 def added_by_matching(table: Table) -> list[str]:
-    """Return the columns that `similar --among` adds, if this table is its output, labelled."""
+    """Return the columns that matching adds, if this table is its output, labelled."""
     if not all(map(table.has, ("row", "rank", "match_row"))):
         return []
     names = ("row", "rank", "cosine", "distance", "probability", "prediction", "match_row")
