@@ -68,6 +68,16 @@ def test_only_the_true_change_is_more_than_luck(checked):
     assert codes(found) == []
 
 
+def test_a_shop_is_compared_with_all_the_others():
+    table = pl.DataFrame({"shop": [*"abc"] * 400, "guess": [*"nynnynnnnyyn"] * 100})
+    changes = steelyard.shares(table, pred="guess", by="shop").changes
+    a, b, c = (change for change in changes if change.label == "y")
+    assert {(change.before, change.beyond_chance) for change in (a, b, c)} == {(None, True)}
+    assert b.value == pytest.approx(0.75 - 0.125)
+    error = (0.75 * 0.25 / 400 + 0.25 * 0.75 / 400 / 4) ** 0.5
+    assert b.high - b.value == pytest.approx(1.96 * error, rel=0.02)
+
+
 def test_rows_checked_by_their_predictions_are_noticed_and_allowed_for():
     table = comments([0.1], 4000)
     nth = pl.int_range(pl.len()).over("guess")

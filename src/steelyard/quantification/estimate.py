@@ -1,11 +1,12 @@
 """The shares of one set of rows, in a form that lets two sets be compared."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from steelyard.core.arrays import Floats
+from steelyard.core.arrays import Floats, Ints
 from steelyard.metrics.intervals import wilson_ends
 from steelyard.metrics.weighting import Z, ratio
 
@@ -22,7 +23,7 @@ class ShareEstimate:
     high: Floats
     variance: Floats  # that no other set of rows has a part in
     # (reference rows, classes): how each row from which the mistakes are known moves the values.
-    influence: Floats | None = None
+    influence: Floats = field(default_factory=lambda: np.zeros((1, 1)))
 
     @classmethod
     def counted(cls, has: Floats, method: ShareMethod = "counted") -> "ShareEstimate":
@@ -33,10 +34,25 @@ class ShareEstimate:
 
     def less(self, before: "ShareEstimate") -> tuple[Floats, Floats]:
         """Return the changes and their standard errors. Shared doubt of the mistakes cancels."""
-        influences = [own.influence for own in (self, before) if own.influence is not None]
-        shared = influences[0] - sum(influences[1:]) if influences else np.zeros((1, 1))
+        shared = self.influence - before.influence
         variance = self.variance + before.variance + (shared**2).sum(axis=0)
         return self.values - before.values, np.sqrt(variance)
+
+
+def less_the_rest(parts: Sequence[ShareEstimate], sizes: Ints) -> Iterator[tuple[Floats, Floats]]:
+    """Yield each part's shares less those of all the other parts together, as `less` does."""
+    weighted = list(zip(sizes / sizes.sum(), parts, strict=True))
+    values = sum(weight * part.values for weight, part in weighted)
+    variance = sum(weight**2 * part.variance for weight, part in weighted)
+    influence = sum(weight * part.influence for weight, part in weighted)
+    for weight, part in weighted:
+        rest = replace(
+            part,
+            values=(values - weight * part.values) / (1 - weight),
+            variance=(variance - weight**2 * part.variance) / (1 - weight) ** 2,
+            influence=(influence - weight * part.influence) / (1 - weight),
+        )
+        yield part.less(rest)
 
 
 def variance_within(low: Floats, high: Floats) -> Floats:
@@ -45,13 +61,11 @@ def variance_within(low: Floats, high: Floats) -> Floats:
 
 def side_by_side(tags: list[ShareEstimate]) -> ShareEstimate:
     """Join estimates that each have a tag's absence and its presence, keeping the second."""
-    first = tags[0]
     arrays = (
-        np.stack([getattr(tag, name)[..., 1] for tag in tags], axis=-1)
+        np.stack([getattr(tag, name)[..., -1] for tag in tags], axis=-1)
         for name in ("values", "low", "high", "variance", "influence")
-        if getattr(first, name) is not None
     )
-    return ShareEstimate(first.method, *arrays)
+    return ShareEstimate(tags[0].method, *arrays)
 
 
 def summing_to_one(values: Floats) -> Floats:

@@ -14,12 +14,12 @@ from steelyard.core.messages import Phrase, counted, listed, option, quoted
 from steelyard.io.table import Table
 from steelyard.metrics.weighting import Z, ratio
 from steelyard.quantification.checked import rows_to_check, with_checked
-from steelyard.quantification.estimate import ShareEstimate, side_by_side
+from steelyard.quantification.estimate import ShareEstimate, less_the_rest, side_by_side
 from steelyard.quantification.inputs import Observed
 from steelyard.quantification.label_shift import Reference
 from steelyard.quantification.result import Share, ShareChange, SharesSummary
 from steelyard.quantification.sampling import check_sample, depends_on_answers, depends_on_slices
-from steelyard.schema.slices import Slices
+from steelyard.splits.slices import Slices
 
 _FEWEST_CHECKED = 30  # in a slice; with fewer, the mistakes of all the checked rows tell more
 _FALSE_DISCOVERIES = 0.05
@@ -71,7 +71,7 @@ def measure_shares(
             for by, rows in parts.items()
             for share in _shares(observed, by, rows, estimates[by])
         ],
-        changes=_changes(observed, [(label, estimates[label]) for label in labels]),
+        changes=_changes(observed, slices, [estimates[label] for label in labels]),
         margin=margin,
         more_to_check=estimator.more_to_check(overall, margin),
         findings=findings,
@@ -202,11 +202,20 @@ def _shares(observed: Observed, by: str | None, rows: Ints, found: ShareEstimate
     ]
 
 
-def _changes(observed: Observed, slices: Sequence[tuple[str, ShareEstimate]]) -> list[ShareChange]:
-    if len(slices) < 2:
+def _changes(
+    observed: Observed, slices: Slices | None, estimates: Sequence[ShareEstimate]
+) -> list[ShareChange]:
+    """Compare a period with the last. Shops have no last, so each is compared with the rest."""
+    if slices is None or len(estimates) < 2:
         return []
-    steps = [(by, before, now.less(last)) for (before, last), (by, now) in pairwise(slices)]
-    values, errors = np.array([change for *_, change in steps]).transpose(1, 0, 2)
+    steps: list[tuple[str | None, str]]
+    if slices.is_ordered or len(estimates) == 2:
+        steps = list(pairwise(slices.labels))
+        found = [now.less(last) for last, now in pairwise(estimates)]
+    else:
+        steps = [(None, label) for label in slices.labels]
+        found = list(less_the_rest(estimates, np.bincount(slices.codes[slices.codes >= 0])))
+    values, errors = np.array(found).transpose(1, 0, 2)
     p_values = 2 * scipy.special.ndtr(-np.abs(ratio(values, errors, 0)))
     # Benjamini and Hochberg's procedure. Two classes' changes are one and the same.
     adjusted = scipy.stats.false_discovery_control(p_values.ravel()).reshape(p_values.shape)
@@ -214,7 +223,7 @@ def _changes(observed: Observed, slices: Sequence[tuple[str, ShareEstimate]]) ->
     figures = np.stack([values, *ends, p_values, adjusted], axis=-1).tolist()
     return [
         ShareChange(label, by, before, value, low, high, p_value, chance < _FALSE_DISCOVERIES)
-        for (by, before, _), own in zip(steps, figures, strict=True)
+        for (before, by), own in zip(steps, figures, strict=True)
         for label, (value, low, high, p_value, chance) in zip(
             observed.task.classes, own, strict=True
         )

@@ -23,7 +23,7 @@ class ShareChange(Value, frozen=True):
 
     label: str
     by: str
-    before: str
+    before: str | None  # None for all the other slices, if they have no order
     value: float
     low: float
     high: float
@@ -53,6 +53,8 @@ class SharesSummary(Value, frozen=True):
 
     @property
     def shown(self) -> list[str]:
-        """The classes worth a look, the commonest first. Of two, one tells all."""
-        ranked = [share.label for share in sorted(self.overall, key=lambda share: -share.value)]
+        """The classes worth a look: any that changed, then the commonest. Of two, one tells all."""
+        changed = {change.label for change in self.changes if change.beyond_chance}
+        shares = sorted(self.overall, key=lambda share: (share.label not in changed, -share.value))
+        ranked = [share.label for share in shares]
         return ranked if self.positive is None else [self.positive]

@@ -6,9 +6,8 @@ import scipy
 from steelyard.core.arrays import Bools, Ints
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, quoted
-from steelyard.metrics.weighting import ratio
 from steelyard.quantification.inputs import Observed
-from steelyard.schema.slices import Slices
+from steelyard.splits.slices import Slices
 
 _FALSE_ALARMS = 0.001  # for each test
 _LEAST_VARIANCE = 4  # of its count of checked rows, for the chi-squared test to take a part alone
@@ -24,15 +23,15 @@ def is_uneven(parts: Ints, is_checked: Bools, within: Ints | None = None) -> boo
     Luck is taken to give each group of `within` the checked rows that it has.
     """
     groups = np.zeros(len(parts), dtype=np.int64) if within is None else within - within.min()
-    chances = ratio(np.bincount(groups, is_checked), np.bincount(groups), 0)[groups]
+    chances = np.bincount(groups, is_checked)[groups] / np.bincount(groups)[groups]
     variances = chances * (1 - chances)
     parts = np.unique(parts, return_inverse=True)[1]
     is_small = np.bincount(parts, variances) < _LEAST_VARIANCE
     parts = np.unique(np.where(is_small[parts], -1, parts), return_inverse=True)[1]
     if not parts.any():
         return False
-    surplus = np.bincount(parts, is_checked - chances)
-    statistic = ratio(surplus**2, np.bincount(parts, variances), 0).sum()
+    surplus, variances = np.bincount(parts, is_checked - chances), np.bincount(parts, variances)
+    statistic = (surplus[variances > 0] ** 2 / variances[variances > 0]).sum()
     return bool(scipy.special.chdtrc(parts.max(), statistic) < _FALSE_ALARMS)
 
 

@@ -13,6 +13,12 @@ _MOST_CHANGES = 8
 _MOST_CLASSES_SLICED = 5  # in the terminal
 _SHARE = Phrase("Share", "占比")
 _COUNTED = Phrase("As predicted", "预测的占比")
+_NO_CHANGE = Phrase(
+    "No change from one to the next is more than luck.", "相邻各期之间的变化都没有超出偶然的范围。"
+)
+_NO_DIFFERENCE = Phrase(
+    "None differs from the rest by more than luck.", "各组与其余各组的差别都没有超出偶然的范围。"
+)
 _METHODS = {
     "counted": Phrase("The predictions were only counted.", "只是对预测值做了计数。"),
     "adjusted": Phrase(
@@ -62,7 +68,10 @@ def _to_check(found: SharesSummary) -> Phrase:
 
 
 def _said(change: ShareChange, *, is_ordered: bool) -> Phrase:
-    label, by, before = map(quoted, (change.label, change.by, change.before))
+    label, by = quoted(change.label), quoted(change.by)
+    before = Phrase("the rest", "其余各组")
+    if change.before is not None:
+        before = Phrase(quoted(change.before), quoted(change.before))
     low, high = sorted(100 * np.sign(change.value) * end for end in (change.low, change.high))
     size = f"{100 * abs(change.value):.1f}"
     points = Phrase(
@@ -72,13 +81,13 @@ def _said(change: ShareChange, *, is_ordered: bool) -> Phrase:
     if is_ordered:
         way = Phrase("rose", "上升") if is_up else Phrase("fell", "下降")
         return Phrase(
-            f"From {before} to {by}, {label} {way:en} by {points:en}.",
-            f"从 {before} 到 {by}，{label} {way:zh}了 {points:zh}。",
+            f"From {before:en} to {by}, {label} {way:en} by {points:en}.",
+            f"从 {before:zh} 到 {by}，{label} {way:zh}了 {points:zh}。",
         )
     way = Phrase("higher", "高") if is_up else Phrase("lower", "低")
     return Phrase(
-        f"{label} is {points:en} {way:en} for {by} than for {before}.",
-        f"{label} 在 {by} 比在 {before} {way:zh} {points:zh}。",
+        f"{label} is {points:en} {way:en} for {by} than for {before:en}.",
+        f"{label} 在 {by} 比在 {before:zh} {way:zh} {points:zh}。",
     )
 
 
@@ -90,12 +99,7 @@ def changes_in_words(found: SharesSummary) -> list[Phrase]:
         change for change in found.changes if change.beyond_chance and change.label in found.shown
     ]
     if not clear:
-        return [
-            Phrase(
-                "No change from one to the next is more than luck.",
-                "相邻各组之间的变化都没有超出偶然的范围。",
-            )
-        ]
+        return [_NO_CHANGE if found.is_ordered else _NO_DIFFERENCE]
     ranked = (
         clear[::-1] if found.is_ordered else sorted(clear, key=lambda change: -abs(change.value))
     )
@@ -104,16 +108,13 @@ def changes_in_words(found: SharesSummary) -> list[Phrase]:
         return [
             *said,
             Phrase(
-                f"So did {counted(more, 'other')}, beyond luck.",
+                f"The same goes for {counted(more, 'other')}.",
                 f"另有 {more:,} 项变化也超出了偶然的范围。",
             ),
         ]
     return [
         *said,
-        Phrase(
-            "Any other change from one to the next may be luck.",
-            "相邻各组之间的其他变化都可能是偶然。",
-        ),
+        Phrase("Any other difference may be luck.", "其他差别都可能是偶然。"),
     ]
 
 

@@ -24,6 +24,7 @@ from steelyard.io.tally import Tally
 from steelyard.schema.blanking import CodeTally, without_numbers, without_words
 from steelyard.schema.kinds import infer_kind, sample_if_long
 from steelyard.schema.labels import as_labels, places_in, with_zeros_restored
+from steelyard.schema.notation import Notation
 from steelyard.schema.parsing import infer_format, parse_plain, parse_written
 from steelyard.schema.remarks import (
     Remark,
@@ -33,7 +34,6 @@ from steelyard.schema.remarks import (
     several_choices,
 )
 from steelyard.schema.written.choices import find_separator, reading_of_commas
-from steelyard.schema.written.notation import Notation
 from steelyard.schema.written.sides import comparable, paired
 
 

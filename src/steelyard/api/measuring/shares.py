@@ -25,7 +25,7 @@ from steelyard.report.charts.drawing import Chart
 from steelyard.report.charts.shares import shares_charts
 from steelyard.report.shares import shares_page, shares_text
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.slices import slices_of
+from steelyard.splits.slices import slices_of
 
 _TABLE = "shares.csv"
 
