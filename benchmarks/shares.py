@@ -4,6 +4,7 @@ python benchmarks/shares.py [model] [checked] [weak]
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -12,10 +13,11 @@ from sklearn.metrics import f1_score
 
 import steelyard
 from steelyard.metrics.intervals import wilson
+from steelyard.quantification.label_shift import Reference
 
 SETS = ("zh_waimai_10k", "en_emobank", "zh_thucnews_titles")
 SHARES = np.linspace(0.05, 0.95, 10)
-ROWS, CHECKED, FRESH = 800, 100, 2400
+ROWS, CHECKED, FRESH = 800, 100, 1600
 
 
 def texts(name, seed):
@@ -62,20 +64,15 @@ def from_a_model():
             table = texts(name, seed)
             rng = np.random.default_rng(seed)
             model = steelyard.fit(table[:ROWS], "label").model
-            weeks = [
-                with_share(table[ROWS : ROWS + FRESH], share, rng).with_columns(week=week)
-                for week, share in enumerate(SHARES.repeat(3))
-            ]
-            found = steelyard.shares(pl.concat(weeks), model=model, by="week")
-            own = [share for share in found.shares if share.label == "yes" and share.by]
-            results += [
-                (
-                    abs(share.counted - true),
-                    abs(share.value - true),
-                    share.low <= true <= share.high,
-                )
-                for share, true in zip(own, SHARES.repeat(3), strict=True)
-            ]
+            fresh = model.predict(table[ROWS : ROWS + FRESH])
+            # What `shares` does for each week, without encoding the same texts again.
+            known = Reference(model.out_of_fold.proba, model.out_of_fold.truth, is_calibrated=True)
+            for true in SHARES.repeat(10):
+                week = with_share(fresh, true, rng)
+                found = known.shares_of(week["proba_no", "proba_yes"].to_numpy())
+                counted = (week["prediction"] == "yes").mean()
+                holds = found.low[1] <= true <= found.high[1]
+                results.append((abs(counted - true), abs(found.values[1] - true), holds))
         counting, ours, held = np.mean(results, axis=0)
         print(
             f"{name:20} error {ours:.1%}, counting's {counting:.1%}: {ours / counting:.2f}; "
@@ -105,23 +102,24 @@ def from_checked_rows():
 
 
 def from_weak_labels():
+    fit = partial(steelyard.fit, encoder="none")
     for name in SETS:
         results = []
         for seed in range(31, 35):
             table = texts(name, seed)
-            fresh = table[ROWS : ROWS + FRESH // 2]
+            fresh = table[ROWS : ROWS + FRESH]
             rows = table[:ROWS]
             rows = first_checked(
                 rows.with_columns(guess=biased(rows["label"], np.random.default_rng(seed)))
             )
             fits = (
-                steelyard.fit(rows, "label", weak="guess"),
-                steelyard.fit(rows.drop("guess"), "label"),
-                steelyard.fit(rows.drop("label"), "guess", test_share=0.2),
+                fit(rows, "label", weak="guess"),
+                fit(rows.drop("guess"), "label"),
+                fit(rows.drop("label"), "guess", test_share=0.2),
             )
             scores = [
-                f1_score(fresh["label"], fit.model.predict(fresh)["prediction"], average="macro")
-                for fit in fits
+                f1_score(fresh["label"], run.model.predict(fresh)["prediction"], average="macro")
+                for run in fits
             ]
             reported = fits[0].metrics["macro_f1"]
             results.append([*scores, reported.low <= scores[0] <= reported.high])

@@ -130,6 +130,38 @@ def test_each_tag_has_a_share_of_its_own():
             assert of(found, tag, "y").high > of(found, tag, "y").low
 
 
+def test_checked_rows_overrule_a_models_record_also_in_slices_that_have_few(model):
+    table = comments([0.2] * 16, checked=0.05).with_columns(x=pl.col("x") + 0.6)
+    for truth, holds in ((None, False), ("label", True)):
+        found = steelyard.shares(table, model=model, truth=truth, by="day", period="week")
+        held = [share.low < 0.2 < share.high for share in found.shares if share.label == "bad"]
+        assert (np.mean(held) > 0.8) == holds
+
+
+def test_checks_that_pass_over_a_kind_of_row_are_refused():
+    table = comments([0.3], 2000)
+    flagged = table.with_columns(pl.when(pl.col("guess") == "bad").then("label"))
+    with pytest.raises(steelyard.InputError, match="predicted as 'good' was checked"):
+        steelyard.shares(flagged, pred="guess", truth="label")
+    tags = table.with_columns(pl.col("guess", "label").replace({"bad": "a,b", "good": None}))
+    with pytest.raises(steelyard.InputError, match="Every checked row has a tag"):
+        steelyard.shares(tags, pred="guess", truth="label", separator=",")
+
+
+def test_a_rare_class_that_no_checked_row_has_keeps_its_share():
+    guess = ["a"] * 500 + ["b"] * 490 + ["c"] * 10
+    label = [name if at % 10 == 0 and name != "c" else None for at, name in enumerate(guess)]
+    found = steelyard.shares({"guess": guess, "label": label}, pred="guess", truth="label")
+    assert of(found, "c").value == pytest.approx(0.01)
+
+
+def test_none_may_be_a_class_and_numbers_may_be_shops():
+    cells = {"guess": ["none", "mild", "severe", "none"] * 30, "shop": [101, 102, 103] * 40}
+    found = steelyard.shares(cells, pred="guess", by="shop")
+    assert (of(found, "none").value, found.is_ordered) == (0.5, False)
+    assert steelyard.shares(cells | {"week": cells["shop"]}, pred="guess", by="week").is_ordered
+
+
 def test_a_models_own_training_rows_do_not_check_it(model):
     training = comments([0.67], 800, seed=1)
     both = pl.concat([training, comments([0.67], 1000)])
@@ -143,6 +175,7 @@ def test_a_models_own_training_rows_do_not_check_it(model):
     ("cells", "order"),
     [
         (["W10", "W9", "W11"], ["W9", "W10", "W11"]),
+        (["W1", "W52", "W51"], ["W51", "W52", "W1"]),
         (["第10周", "第2周", "第3周"], ["第2周", "第3周", "第10周"]),
         (["2026Q1", "2025Q4", "2025Q3"], ["2025Q3", "2025Q4", "2026Q1"]),
         (["上周", "本周", "下周"], ["上周", "本周", "下周"]),
@@ -158,7 +191,8 @@ def test_slices_come_in_their_order(cells, order):
     [
         ({}, "Give `model` or `pred`"),
         ({"pred": "x"}, "amounts or probabilities"),
-        ({"pred": "guess", "truth": "guess"}, "cannot be both"),
+        ({"pred": "guess", "truth": "Guess"}, "cannot be both"),
+        ({"pred": "guess", "truth": ""}, "No column"),
         ({"pred": "guess", "truth": "flag"}, "no label in common"),
         ({"pred": "guess", "period": "week"}, "needs `by`"),
         ({"pred": "guess", "by": "true", "period": "week"}, "column of dates"),

@@ -47,6 +47,27 @@ def test_weak_labels_are_learned_from_but_never_tested_on_or_read(tmp_path):
     assert again.test_predictions.equals(tested)
 
 
+@pytest.mark.parametrize("option", ["copies", "group", "time"])
+def test_no_weak_row_gives_a_test_file_away(option):
+    table = rows(400, checked=100).with_columns(at=pl.int_range(400) // 4)
+    test = table[300:].with_columns(y="true").drop("true", "amount", "guess")
+    if option != "copies":
+        test = test.with_columns(pl.selectors.float().reverse())
+    options = {} if option == "copies" else {option: "at"}
+    assert fit(table, weak="guess", test=test, **options).weak.rows == 200
+
+
+def test_a_model_knows_its_weak_rows_again():
+    with pytest.raises(steelyard.InputError, match="trained on most of these rows"):
+        steelyard.shares(rows(), model=fit(rows(), weak="guess").model)
+
+
+def test_weak_labels_that_cannot_be_measured_are_refused():
+    table = rows().with_columns(pl.when(pl.col("y").is_null()).then("guess"))
+    with pytest.raises(steelyard.InputError, match="cannot be measured"):
+        fit(table, weak="guess")
+
+
 def test_useless_weak_labels_get_no_trust():
     assert fit(rows(checked=200, right=0.5), weak="guess").weak.trust < 0.05
 
@@ -58,18 +79,20 @@ def test_a_machines_amounts_are_put_on_peoples_scale():
     fresh = rows(200, seed=1)
     predicted = fit(table, weak="guess").model.predict(fresh)["prediction"]
     assert (predicted - fresh["amount"]).abs().mean() < 0.5
+    sheet = steelyard.suggest(table.drop("true", "amount"), "y", weak="guess").table
+    assert abs(sheet["suggested"].cast(float).mean()) < 3
 
 
-def test_weak_tags_are_learned_from():
+@pytest.mark.parametrize("no_tag", ["(none)", ""])
+def test_weak_tags_are_learned_from(no_tag):
     tags = pl.concat_str(
         *(pl.when(pl.col(f"column_{n}") > 0).then(pl.lit(f"t{n}")) for n in range(3)),
         separator=",",
         ignore_nulls=True,
     )
     table = rows().with_columns(guess=tags.replace("", "(none)"))
-    found = fit(
-        table.with_columns(y=pl.when(pl.col("y").is_not_null()).then("guess")), weak="guess"
-    )
+    table = table.with_columns(y=pl.when(pl.col("y").is_not_null()).then("guess"))
+    found = fit(table.with_columns(pl.col("guess").replace("(none)", no_tag)), weak="guess")
     assert (found.task, found.weak.rows, found.weak.trust) == ("multilabel", 840, 1)
 
 

@@ -23,19 +23,22 @@ def with_checked(
     Unless the checked rows are a random sample, each answer's rows are only taken to be one.
     """
     if not is_random:
-        answers = np.where(predicted.any(axis=1), predicted.argmax(axis=1), predicted.shape[1])
-        strata = np.broadcast_to(answers[:, None], predicted.shape)
+        strata = np.broadcast_to(first_answers(predicted)[:, None], predicted.shape)
         return _stratified(strata, predicted, is_checked, truth)
     both = _stratified(predicted.astype(np.int64), predicted, is_checked, truth)
     alone = ShareEstimate.counted(truth, "checked")
     helps = both.high - both.low < alone.high - alone.low
-    values, low, high, variance = (
+    low, high, variance = (
         np.where(helps, getattr(both, name), getattr(alone, name))
-        for name in ("values", "low", "high", "variance")
+        for name in ("low", "high", "variance")
     )
-    return replace(
-        both, values=summing_to_one(values).clip(low, high), low=low, high=high, variance=variance
-    )
+    values = summing_to_one(both.values).clip(low, high)
+    return replace(both, values=values, low=low, high=high, variance=variance)
+
+
+def first_answers(predicted: Floats) -> Ints:
+    """Return each row's class or first tag, or one past the last if it has none."""
+    return np.where(predicted.any(axis=1), predicted.argmax(axis=1), predicted.shape[1])
 
 
 def _stratified(strata: Ints, predicted: Floats, is_checked: Bools, truth: Floats) -> ShareEstimate:

@@ -53,8 +53,8 @@ class Observed:
 def from_column(
     reader: ColumnReader, pred: str, truth: str | None, separator: str | None
 ) -> Observed:
-    names = [reader.table.find(name) for name in filter(None, (pred, truth))]
-    if names[0] == truth:
+    names = [reader.table.find(name) for name in (pred, truth) if name is not None]
+    if len({*names}) < len(names):
         raise InputError(
             Phrase(
                 f"{quoted(pred)} cannot be both the predictions and the checked labels.",
@@ -86,7 +86,8 @@ def _task_of(reader: ColumnReader, names: Sequence[str], separator: str | None) 
     if checked.any() and not (predicted * checked).any():
         raise _other_labels(names, columns)
     is_class = (checked > 0) | (predicted >= _RARE * predicted.sum() * checked.any())
-    is_class &= (checked > 0) | ~says_no_value(pl.Series(labels, dtype=pl.String)).to_numpy()
+    if checked.any():  # which shows whether "none" is a class or no answer
+        is_class &= (checked > 0) | ~says_no_value(pl.Series(labels, dtype=pl.String)).to_numpy()
     places = sorted(np.flatnonzero(is_class), key=labels.__getitem__)
     if len(places) > MOST_CLASSES:
         raise too_many_labels(len(places))
@@ -133,7 +134,7 @@ def _with_truth(observed: Observed, reader: ColumnReader, name: str) -> Observed
     values, is_checked = behaviour_of(task).read_answers(reader, name)
     cells = tidy(reader.cells(name))
     is_other = ~says_no_value(cells).to_numpy() & ~is_checked
-    if task.is_exclusive and is_other.any():
+    if is_other.any():
         labels = cells.filter(is_other).unique(maintain_order=True).to_list()
         raise InputError(
             Phrase(

@@ -15,6 +15,7 @@ _TOLERANCE = 1e-5
 _MOST_ROWS = 20_000  # for EM's weights, which need not be exact
 _LEAST_PROBABILITY = 1e-6
 _RIDGE = 1e-6  # lets a useless model give an interval from 0 to 1, and no error
+_FEWEST_A_CLASS = 5  # reference rows; any that a class lacks are taken to be answered rightly
 _BINS = 6
 _CHANGED = 0.15  # of the rows; a refitted model's own probabilities move by a third of that
 _FALSE_ALARMS = 0.001
@@ -48,10 +49,8 @@ class Reference:
             odds = self._odds_for(predicted)
             known, predicted = _reweighted(known, odds), _reweighted(predicted, odds)
         rows, count = predicted.shape
-        # A class that no reference row has is taken to be answered rightly.
-        means = np.where(
-            self.sizes, ratio(known.T @ self._weighted_truth, self.sizes, 0), np.eye(count)
-        )
+        made_up = (_FEWEST_A_CLASS - self.sizes).clip(min=0)
+        means = (known.T @ self._weighted_truth + np.diag(made_up)) / (self.sizes + made_up)
         inverse = np.linalg.solve(means.T @ means + _RIDGE * np.eye(count), means.T)
         raw = inverse @ predicted.mean(axis=0)
         values = summing_to_one(scipy.optimize.nnls(means, predicted.mean(axis=0))[0])

@@ -18,10 +18,16 @@ from steelyard.quantification.estimate import ShareEstimate, less_the_rest, side
 from steelyard.quantification.inputs import Observed
 from steelyard.quantification.label_shift import Reference
 from steelyard.quantification.result import Share, ShareChange, SharesSummary
-from steelyard.quantification.sampling import check_sample, depends_on_answers, depends_on_slices
+from steelyard.quantification.sampling import (
+    check_sample,
+    depends_on_answers,
+    depends_on_slices,
+    require_every_kind,
+)
 from steelyard.splits.slices import Slices
 
-_FEWEST_CHECKED = 30  # in a slice; with fewer, the mistakes of all the checked rows tell more
+# Checked rows; with fewer, the mistakes of all the checked rows or of the training rows tell more.
+_FEWEST_CHECKED, _FEWEST_A_CLASS = 30, 10
 _FALSE_DISCOVERIES = 0.05
 _USUAL_ERROR = 0.1  # of a machine's labels, while no row has been checked
 
@@ -40,6 +46,7 @@ _UNCORRECTED = Finding(
 def measure_shares(
     table: Table, observed: Observed, slices: Slices | None, margin: float
 ) -> SharesSummary:
+    require_every_kind(observed, slices)
     estimator = _Estimator(observed, slices)
     task = observed.task
     every = np.arange(len(table))
@@ -87,24 +94,31 @@ class _Estimator:
     def _is_random(self) -> bool:
         return not depends_on_answers(self.observed, self.slices)
 
+    def _are_enough(self, rows: Ints) -> bool:
+        task, is_checked = self.observed.task, self.observed.is_checked[rows]
+        fewest = max(_FEWEST_CHECKED, _FEWEST_A_CLASS * len(task.classes) * task.is_exclusive)
+        return bool(is_checked.sum() >= fewest or is_checked.all())
+
+    @cached_property
+    def _has_own_mistakes(self) -> bool:
+        """Whether the model's out-of-fold rows tell the mistakes, for want of checked ones."""
+        every = np.arange(len(self.observed.answers))
+        return self.observed.reference is not None and not self._are_enough(every)
+
     def overall(self) -> ShareEstimate:
         """Checked rows of one period say nothing of another's mix, but do show the mistakes."""
         is_checked = self.observed.is_checked
         every = np.arange(len(is_checked))
-        if depends_on_slices(self.observed, self.slices):
+        if self._has_own_mistakes or depends_on_slices(self.observed, self.slices):
             return self._adjusted(every)
-        if not is_checked.any() or (self.observed.reference and is_checked.sum() < _FEWEST_CHECKED):
-            return self.of(every)
-        return self._by_checked(every)
+        return self._by_checked(every) if is_checked.any() else self.of(every)
 
     def of(self, rows: Ints) -> ShareEstimate:
-        observed = self.observed
-        is_checked = observed.is_checked[rows]
-        if is_checked.sum() >= _FEWEST_CHECKED or is_checked.all():
+        if self._are_enough(rows):
             return self._by_checked(rows)
         if self._reference:
             return self._adjusted(rows)
-        return ShareEstimate.counted(observed.answers[rows])
+        return ShareEstimate.counted(self.observed.answers[rows])
 
     def _by_checked(self, rows: Ints) -> ShareEstimate:
         is_checked = self.observed.is_checked[rows]
@@ -120,7 +134,7 @@ class _Estimator:
         """The model's own out-of-fold rows, or else the checked rows."""
         observed = self.observed
         is_checked = observed.is_checked
-        if observed.reference or not is_checked.any():
+        if self._has_own_mistakes or not is_checked.any():
             return observed.reference
         answers = observed.answers[is_checked]
         weights = None
@@ -133,12 +147,8 @@ class _Estimator:
 
     @property
     def _predicted(self) -> Floats:
-        observed = self.observed
-        return (
-            observed.proba
-            if observed.reference and observed.proba is not None
-            else observed.answers
-        )
+        proba = self.observed.proba
+        return proba if self._has_own_mistakes and proba is not None else self.observed.answers
 
     def _adjusted(self, rows: Ints) -> ShareEstimate:
         known = self._reference
@@ -158,7 +168,7 @@ class _Estimator:
 
     def misfit(self, rows: Ints, found: ShareEstimate) -> float:
         known, proba = self.observed.reference, self.observed.proba
-        if known is None or proba is None or found.method != "adjusted":
+        if known is None or proba is None or not self._has_own_mistakes:
             return 0
         if self.observed.task.is_exclusive:
             return known.misfit(proba[rows], found.values)

@@ -4,13 +4,17 @@ import numpy as np
 import scipy
 
 from steelyard.core.arrays import Bools, Ints
+from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, quoted
+from steelyard.core.messages import Phrase, listed, quoted
+from steelyard.quantification.checked import first_answers
 from steelyard.quantification.inputs import Observed
 from steelyard.splits.slices import Slices
+from steelyard.tasks.reading.tags import NO_TAG
 
 _FALSE_ALARMS = 0.001  # for each test
 _LEAST_VARIANCE = 4  # of its count of checked rows, for the chi-squared test to take a part alone
+_SURELY_SOME = 7  # rows; where luck would check so many, it checks none one time in a thousand
 _PARTS = 5
 _HINT = Phrase(
     "For a share to trust, check rows drawn at random.", "要得到可信的占比，请随机抽取行来核对。"
@@ -41,10 +45,39 @@ def depends_on_slices(observed: Observed, slices: Slices | None) -> bool:
 
 def depends_on_answers(observed: Observed, slices: Slices | None) -> bool:
     """One week's rows may have other predictions than the rest, though none was chosen for that."""
-    answers = observed.answers
-    first = np.where(answers.any(axis=1), answers.argmax(axis=1), -1)
     within = slices.codes if slices and depends_on_slices(observed, slices) else None
-    return is_uneven(first, observed.is_checked, within)
+    return is_uneven(first_answers(observed.answers), observed.is_checked, within)
+
+
+def require_every_kind(observed: Observed, slices: Slices | None) -> None:
+    """Refuse checked rows that plainly pass over one kind of row, of which they tell nothing."""
+    is_checked, task = observed.is_checked, observed.task
+    has_answer = observed.answers.any(axis=1)
+    are_all_tagged = not task.is_exclusive and observed.truth[is_checked].any(axis=1).all()
+    if are_all_tagged and is_uneven(has_answer * 1, is_checked):
+        raise InputError(
+            Phrase(
+                "Every checked row has a tag, and a blank cell is taken as not checked.",
+                "每个核对过的行都有标签，而空单元格被视为未核对。",
+            ),
+            Phrase(
+                f"Write {NO_TAG} in each checked row that has no tag.",
+                f"请在没有标签的已核对行中填写 {NO_TAG}。",
+            ),
+        )
+    if not depends_on_answers(observed, slices):
+        return
+    expected = observed.answers.sum(axis=0) * is_checked.mean()
+    is_missed = (expected > _SURELY_SOME) & ~observed.answers[is_checked].any(axis=0)
+    if missed := [task.classes[at] for at in np.flatnonzero(is_missed)]:
+        raise InputError(
+            Phrase(
+                f"No row that is predicted as {listed(missed)} was checked, so the mistakes among "
+                "those are unknown.",
+                f"预测为 {listed(missed)} 的行一行也没有核对，因此无从知道其中的错误。",
+            ),
+            _HINT,
+        )
 
 
 def check_sample(observed: Observed, slices: Slices | None) -> list[Finding]:

@@ -60,10 +60,10 @@ def _to_check(found: SharesSummary) -> Phrase:
             f"Each overall share is known to within {margin} points.",
             f"总体的各项占比，误差都在 {margin} 个百分点以内。",
         )
-    more = " more" * bool(found.checked)
+    noun, again = ("more row", "再") if found.checked else ("row", "")
     return Phrase(
-        f"For a margin of {margin} points, check about {rows:,}{more} rows, drawn at random.",
-        f"要使误差不超过 {margin} 个百分点，请{'再' * bool(more)}随机核对约 {rows:,} 行。",
+        f"For a margin of {margin} points, check about {counted(rows, noun)}, drawn at random.",
+        f"要使误差不超过 {margin} 个百分点，请{again}随机核对约 {rows:,} 行。",
     )
 
 

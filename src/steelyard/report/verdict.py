@@ -18,6 +18,7 @@ from steelyard.metrics.table import MEASURES
 from steelyard.report.method import tested_on
 from steelyard.report.names import TASKS
 from steelyard.scoring.result import ScoredColumns
+from steelyard.search.weak import LEAST_TRUST
 from steelyard.training.result import FitSummary
 
 _FAR_BETTER = 0.5  # strong words need a lead that surely covers half the way from guess to perfect
@@ -191,6 +192,11 @@ def weak_labels(result: Evaluated) -> Phrase | None:
         f"{weak.trust:.2f} of a person's.",
         f"模型还学习了 {name} 中的 {weak.rows:,} 个标签，每个的权重是人工标签的 {weak.trust:.2f}。",
     )
+    if weak.trust < LEAST_TRUST:
+        text = Phrase(
+            f"The labels in {name} are hardly better than chance, and were of no use.",
+            f"{name} 中的标签几乎不比随机猜测好，没有起到作用。",
+        )
     if not isinstance(score := (weak.metrics or {}).get(result.metric), Estimate):
         return text
     title = MEASURES[result.metric].title

@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from steelyard.core.arrays import Floats, concatenated, scrambled
+from steelyard.core.arrays import Bools, Floats, concatenated, scrambled
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.target import BY_ROW, Target
 from steelyard.tasks.catalog import behaviour_of
 
 _PRIOR_ROWS = 5  # for which a class's precision is taken to be that of all the classes
-_LEAST_TRUST = 0.02  # under it a row would cost time, and teach nothing
-_UNMEASURED = 0.25  # where no labelled row has a weak label too
+LEAST_TRUST = 0.02  # under it a row would cost time, and teach nothing
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,9 @@ class WeakRows:
     def sample(self, most: int) -> "WeakRows":
         order = np.argsort(scrambled(self.rows.rows.astype(np.uint64)))
         return replace(self, rows=self.rows.take(np.sort(order[:most])))
+
+    def without(self, is_left_out: Bools) -> "WeakRows":
+        return replace(self, rows=self.rows.take(np.flatnonzero(~is_left_out)))
 
     def beside(self, training: Target) -> Target:
         """Return the training rows, and after them the weak rows that give no other row away."""
@@ -36,9 +38,8 @@ class WeakRows:
         if weak.times is not None and training.times is not None and len(held.rows):
             is_free &= weak.times <= training.times.max()
         trust = trust_in(training, weak)
-        kept = np.flatnonzero(is_free & (trust >= _LEAST_TRUST))
-        added = _weighted(weak.take(kept), trust[kept])
-        added = replace(added, values=_rescaled(training, added))
+        kept = np.flatnonzero(is_free & (trust >= LEAST_TRUST))
+        added = rescaled(training, _weighted(weak.take(kept), trust[kept]))
         return concatenated([_weighted(training, np.ones(len(training.rows))), added], BY_ROW)
 
 
@@ -68,7 +69,7 @@ def trust_in(training: Target, weak: Target) -> Floats:
     A label that is flipped at random carries about that share of a true one's information.
     """
     if (measured := against_people(training)) is None:
-        return np.full(len(weak.rows), _UNMEASURED)
+        return np.zeros(len(weak.rows))
     task = training.task
     if not task.classes:
         spread = measured.truth.std() * measured.answers.std()
@@ -91,9 +92,10 @@ def _precision_beyond_chance(measured: Predictions) -> Floats:
     return ((right - given * chance) / (1 - chance) + _PRIOR_ROWS * usual) / (given + _PRIOR_ROWS)
 
 
-def _rescaled(training: Target, weak: Target) -> np.ndarray:
+def rescaled(training: Target, weak: Target) -> Target:
     """Put a machine's amounts on people's scale, by least squares."""
     measured = against_people(training)
     if training.task.classes or measured is None or not np.ptp(measured.answers):
-        return weak.values
-    return np.polyval(np.polyfit(measured.answers, measured.truth, 1), weak.values)
+        return weak
+    line = np.polyfit(measured.answers, measured.truth, 1)
+    return replace(weak, values=np.polyval(line, weak.values))

@@ -1,5 +1,6 @@
 """Rows by the values of one column: its labels or, for dates, their days, weeks or months."""
 
+import re
 from dataclasses import dataclass
 from typing import get_args
 
@@ -20,7 +21,10 @@ _MOST_PERIODS = 30  # that are chosen; a chart shows no more
 _LENGTHS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": "1y"}
 _FORMS = {"month": "%Y-%m", "quarter": "%YQ%q", "year": "%Y"}
 _NUMBERED = r"^(\D*)(\d+)(\D*)$"  # such as 3, W3 or 第3周
-_WEEKS = r"(?i)^(?:w|wk|week|m|month|q|day|第)?\s*\d+\s*(?:周|月|天|季度|年|期)?$"
+_UNIT = (
+    r"(?i)(?:^|[^a-z])(?:[wmq]|wk|week|month|quarter|year|day|period)(?:[^a-z]|$)|[周月天日季年期]"
+)
+_YEAR_ENDS = (12, 52, 53)
 
 
 @dataclass(frozen=True)
@@ -76,11 +80,24 @@ def _by_label(name: str, cells: pl.Series) -> Slices:
     labels, codes = joined_spellings(*numbered(cells))
     written = pl.Series(labels, dtype=pl.String)
     keys = as_periods(written) if labels else None
-    is_ordered = keys is not None or bool(written.str.contains(_WEEKS).all())
+    is_ordered = keys is not None
     if keys is None:
         keys = written.str.extract(_NUMBERED, 2).cast(pl.Float64)
+        # Bare numbers may be those of shops, so the labels or the column must name a period.
+        names_period = written.str.contains(_UNIT).all() or re.search(_UNIT, name)
+        if is_ordered := bool(labels and names_period and not keys.has_nulls()):
+            keys = _over_new_year(keys)
     # Words such as "last week" and "this week" stay in the order of the file.
     firsts = np.unique(codes[codes >= 0], return_index=True)[1]
     order = np.lexsort((firsts, keys.fill_null(np.inf).to_numpy()))
     places = np.r_[order.argsort(), -1]
     return Slices(name, written.gather(order).to_list(), places[codes], is_ordered)
+
+
+def _over_new_year(numbers: pl.Series) -> pl.Series:
+    """Put weeks 1 and 2 after weeks 51 and 52, if most of a year lies between them."""
+    ordered = np.sort(numbers.to_numpy())
+    last, gaps = ordered[-1], np.diff(ordered, append=ordered[-1])
+    if ordered[0] != 1 or last not in _YEAR_ENDS or gaps.max() <= last / 2:
+        return numbers
+    return numbers + last * (numbers <= ordered[gaps.argmax()]).cast(pl.Float64)

@@ -130,7 +130,8 @@ class MultilabelBehaviour(Behaviour[Multilabel]):
 
     def read_answers(self, reader: ColumnReader, name: str) -> tuple[Targets, Bools]:
         lists = self._lists(reader.cells(name))
-        return lists.tags[:, : self.task.outputs], ~lists.is_blank
+        known, others = np.split(lists.tags, [self.task.outputs], axis=1)
+        return known, ~lists.is_blank & ~others.any(axis=1)
 
     def cells(self, answers: Targets) -> pl.Series:
         return self.task.labels(answers).replace("", NO_TAG)  # an empty cell would change nothing

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from steelyard.core.arrays import Floats, Ints
+from steelyard.core.arrays import Floats, Ints, concatenated
 from steelyard.core.recipe import Column
 from steelyard.metrics.predictions import Predictions
 from steelyard.model.background import Background, draw_background
@@ -17,6 +17,7 @@ from steelyard.model.out_of_fold import OutOfFold
 from steelyard.model.profile import profiles_of
 from steelyard.model.seen import Seen
 from steelyard.schema.columns import ColumnReader
+from steelyard.schema.target import BY_ROW
 from steelyard.search.problem import Problem
 from steelyard.search.winner import SearchResult
 from steelyard.splits.fair import is_fair
@@ -100,6 +101,9 @@ def _with_texts(
 
 def _seen(model: Model, dataset: Dataset, trained_on: Problem) -> Seen:
     target = trained_on.target
+    if trained_on.weak:
+        target = concatenated([target, trained_on.weak.rows], BY_ROW)
+        target = target.take(target.rows.argsort())
     quiet = ColumnReader(dataset.table, dataset.reader.options)
     ids = [Column(s.name, "category") for s in dataset.inputs.summaries if s.kind == "id"]
 

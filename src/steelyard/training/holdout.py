@@ -9,19 +9,22 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from steelyard.core.arrays import Ints, concatenated
+from steelyard.core.arrays import Bools, Ints, concatenated
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, option
 from steelyard.core.recipe import Recipe, Split, needs_test_file
+from steelyard.io.cells import as_text
 from steelyard.metrics.predictions import Predictions
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.history import Timeline, series_keys
 from steelyard.schema.inputs import read_by_schema
+from steelyard.schema.labels import numbered
 from steelyard.schema.measured import measured
 from steelyard.schema.target import BY_ROW, Target, groups_in, with_weights
 from steelyard.search.lineup import may_fine_tune
 from steelyard.search.problem import Problem
 from steelyard.search.space.effort import EFFORTS
+from steelyard.search.weak import WeakRows
 from steelyard.splits.columns import time_numbers
 from steelyard.splits.fair import is_fair
 from steelyard.splits.schemes import SHARED_TRAINING, as_tested, every_row_in_turn, held_out
@@ -110,6 +113,9 @@ def hold_out_file(
     test = _test_target(dataset, test_file)
     test = _with_times(test, test_file, whole.target.timeline, values, len(dataset.table))
     test = replace(test, rows=test.rows + len(dataset.table))
+    if weak := whole.weak:
+        is_telling = _gives_away(weak, test, dataset, test_file, copies)
+        whole = replace(whole, weak=weak.without(is_telling))
     if copies is None:
         return Holdout(whole, whole, [OuterFold(whole, test)], test_file=test_file)
     test = replace(test, copies=copies[test.rows])
@@ -126,6 +132,25 @@ def hold_out_file(
     seen = test.take(np.flatnonzero(is_seen)) if is_seen.any() else None
     fold = OuterFold(whole, test.take(np.flatnonzero(~is_seen)))
     return Holdout(whole, whole, [fold], test_file=test_file, seen=seen)
+
+
+def _gives_away(
+    weak: WeakRows, test: Target, dataset: Dataset, test_file: ColumnReader, copies: Ints | None
+) -> Bools:
+    """Mark the weak rows that are copies of a test file's rows, of its subjects, or of its time."""
+    marks = [] if copies is None else [copies]
+    if test.groups is not None:
+        name = str(dataset.recipe.split.group)
+        both = (
+            as_text(table.column(table.find(name))) for table in (dataset.table, test_file.table)
+        )
+        marks.append(numbered(pl.concat(both))[1])
+    is_telling = np.zeros(len(weak.rows.rows), dtype=bool)
+    for mark in marks:
+        is_telling |= np.isin(mark[weak.rows.rows], mark[test.rows])
+    if (times := weak.rows.times) is not None and (labelled := weak.labelled.times) is not None:
+        is_telling |= times > labelled.max() if test.times is None else times >= test.times.min()
+    return is_telling
 
 
 def hold_out(whole: Problem, split: Split, recipe: Recipe) -> Holdout:

@@ -17,7 +17,7 @@ from steelyard.labelling.opinion import opinion_of
 from steelyard.labelling.points import as_points
 from steelyard.labelling.sheet import REASONS, Suggestions
 from steelyard.schema.target import BY_ROW
-from steelyard.search.weak import apart
+from steelyard.search.weak import apart, rescaled
 from steelyard.splits.fair import is_fair, kept_for_the_test, row_hash
 from steelyard.tasks.catalog import behaviour_of
 from steelyard.training.result import SuggestSummary
@@ -55,7 +55,7 @@ def suggest_rows(
     taught = target
     if weak:
         filling = weak.sample(_MOST_LABELLED - len(target.rows)).rows
-        taught = concatenated([target, filling], BY_ROW)
+        taught = concatenated([target, rescaled(target, filling)], BY_ROW)
     rows = np.union1d(taught.rows, pool)
     columns = dataset.inputs.columns
     progress(Phrase("Preparing the columns", "准备各列"), 0, 0)

@@ -49,6 +49,7 @@ from steelyard.training.setup.pairs import Pairing, added_by_matching, named_pai
 from steelyard.training.setup.tags import read_tag_target
 from steelyard.training.setup.weak import (
     filled_with_weak,
+    require_measurable,
     require_some_labels,
     weak_column,
     with_weak_rows,
@@ -123,9 +124,12 @@ def read_dataset(
         )
     merged = merge_labels(table, name, labels)
     if recipe.weak:
-        recipe = replace(recipe, weak=weak_column(table, recipe.weak, name), blank="unlabelled")
+        stated_inputs = (column.name for column in recipe.columns or ())
+        kept = [*recipe.keep, *names(columns.get("keep")), *stated_inputs]
+        weak = weak_column(table, recipe.weak, name, kept)
+        recipe = replace(recipe, weak=weak, blank="unlabelled")
         if not allow_unlabelled:
-            require_some_labels(merged.table, name, str(recipe.weak))
+            require_some_labels(merged.table, name, weak)
     reader = ColumnReader(merged.table, reading)
     if (stated := missing_codes(recipe.target_missing)) is not None:
         reader.codes[name] = stated
@@ -137,11 +141,13 @@ def read_dataset(
     recipe = replace(recipe, target_missing=reader.codes.get(name) or stated)
     if labels:
         target = with_origins(target, merged, reader, recipe.blank)
-    if recipe.weak and allow_unlabelled:
+    if recipe.weak and allow_unlabelled and (target.task.classes or not len(target.rows)):
         target = _with_weak_classes(reader, recipe, target, inputs)
     elif recipe.weak:
-        require_enough_rows(target)
         target = with_weak_rows(reader, target, recipe.weak)
+        if not allow_unlabelled:
+            require_enough_rows(target.by_people)
+            require_measurable(target, recipe.weak)
     if recipe.weight:
         target = with_weights(reader, target, recipe.weight)
     target = with_groups_or_times(reader, target, recipe.split)

@@ -1,5 +1,6 @@
 """Reading weak labels: a machine's or a rule's, which stand in where the target is blank."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +16,10 @@ from steelyard.schema.columns import ColumnReader
 from steelyard.schema.target import Target
 from steelyard.tasks.catalog import behaviour_of
 
+_FEWEST_WITH_BOTH = 10
 
-def weak_column(table: Table, name: str, target: str) -> str:
+
+def weak_column(table: Table, name: str, target: str, inputs: Sequence[str]) -> str:
     if (name := table.find(name)) == target:
         weak = option("weak")
         raise InputError(
@@ -26,7 +29,34 @@ def weak_column(table: Table, name: str, target: str) -> str:
                 f"目标列放人工标注的标签，{weak} 应指定另一列。",
             ),
         )
+    if name in map(table.locate, inputs):
+        raise InputError(
+            Phrase(
+                f"{quoted(name)} holds weak labels, so it cannot be an input too.",
+                f"{quoted(name)} 列是弱标签，因此不能同时作为输入。",
+            ),
+            Phrase(
+                f"Take it out of {option('keep')}, or out of the recipe's columns.",
+                f"请把它从 {option('keep')} 或配方的列中去掉。",
+            ),
+        )
     return name
+
+
+def require_measurable(target: Target, name: str) -> None:
+    if np.sum(target.by_people.has_weak) < _FEWEST_WITH_BOTH:
+        raise InputError(
+            Phrase(
+                f"Fewer than {_FEWEST_WITH_BOTH} rows have a label in both {quoted(target.name)} "
+                f"and {quoted(name)}, so the weak labels cannot be measured.",
+                f"{quoted(target.name)} 和 {quoted(name)} 都有标签的行不足 {_FEWEST_WITH_BOTH} 行，"
+                "无法衡量弱标签的好坏。",
+            ),
+            Phrase(
+                "Have the machine also label the rows that people labelled.",
+                "请让机器也标注人工标注过的那些行。",
+            ),
+        )
 
 
 def require_some_labels(table: Table, target: str, weak: str) -> None:
@@ -60,6 +90,8 @@ def with_weak_rows(reader: ColumnReader, target: Target, name: str) -> Target:
     is_other = ~is_known & ~says_no_value(cells).to_numpy()
     if not is_known.any():
         raise _no_common_label(name, cells, target)
+    if answers.ndim == 2 and answers[is_known].any(axis=1).all():
+        is_known = ~is_other  # it never says that a row has no tag, so its blanks mean that
     reader.findings[:] = [
         f for f in reader.findings if f.code not in ("missing-target", "blank-tags")
     ]
