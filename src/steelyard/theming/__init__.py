@@ -1,0 +1,1 @@
+"""Themes: grouping a column of texts by subject, with no labels."""
