@@ -186,7 +186,7 @@ def themes(
             encoders, missing = choose_encoders(corpus, encoder or default_encoder(), progress)
             reader.findings.extend(missing)
         encode_all(corpus, encoders, jobs, progress)
-        moods = partial(_moods, reader, Sentiments(None, jobs), encoders, progress)
+        moods = partial(_moods, reader, Sentiments(None, jobs, keep=True), encoders, progress)
         readers = TextReaders(_terms, log_likelihood_ratios, moods)
         with one_blas_thread():
             if earlier:

@@ -9,7 +9,7 @@ from steelyard.report.terminal import TextRow, aligned, data_line, warning_lines
 from steelyard.theming.result import FIRM, LOOSE, ThemeBreakdown, ThemeMood, ThemesSummary
 
 _MOST_STANDOUTS = 5
-_MOSTLY = 0.6
+_MOSTLY = 0.55  # of a theme's texts
 
 
 def firmness(stability: float | None) -> Phrase:
@@ -30,7 +30,7 @@ def mood_words(mood: ThemeMood | None) -> Phrase:
     ):
         if share >= _MOSTLY:
             return words
-    return Phrase("mixed", "褒贬不一")
+    return Phrase("mixed feelings", "褒贬不一")
 
 
 def _headline(result: ThemesSummary) -> Phrase:

@@ -1,6 +1,7 @@
 """Spectral clustering (Ng, Jordan and Weiss 2002) of each point's nearest neighbours."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import isqrt
 
 import numpy as np
@@ -16,9 +17,11 @@ MOST_CHOSEN = 40
 # An eigenvalue is about the share of a cluster's links that stay inside it. There are surely as
 # many clusters as eigenvalues above the first of these, and at most as many as above the second.
 _SURELY_APART, _BARELY_APART = 0.82, 0.7
+_WHOLLY_APART, _WELL_APART = 0.98, 0.9  # with none between these, those above are tried as a count
 _FEWEST_TRIED = 6  # as the upper end; texts that shade into each other still have subjects
 _COUNTS_TRIED = 8
 _RESAMPLES, _RESAMPLED_SHARE = 8, 0.8
+_SHRINKAGE = 0.01  # of the points' whole variance
 _DENSE_UP_TO = 500  # points
 
 
@@ -47,11 +50,28 @@ class NeighbourGraph:
         if count is None:
             fewest = max((values > _SURELY_APART).sum(), min(most, 3))
             most = min(max((values > _BARELY_APART).sum(), _FEWEST_TRIED), most)
-            counts = np.unique(np.linspace(fewest, most, _COUNTS_TRIED).round().astype(int))
+            counts = {*np.linspace(fewest, most, _COUNTS_TRIED).round().astype(int).tolist()}
+            islands = int((values > _WHOLLY_APART).sum())
+            if 1 < islands == (values > _WELL_APART).sum():
+                counts.add(islands)
             count = max(
-                counts, key=lambda n: silhouette(self.points, _k_means(vectors[:, :n], seed, 2))
+                sorted(counts),
+                key=lambda n: silhouette(self.points, _k_means(vectors[:, :n], seed, 2)),
             )
         return _k_means(vectors[:, :count], seed, 10)
+
+    def discriminants(self, points: Floats, clusters: Ints) -> Floats:
+        """Return the centres, turned away from the directions in which all the points vary most.
+
+        This is regularized discriminant analysis. It files better than the plain centres do.
+        """
+        return normalize(linalg.cho_solve(self._spread, centres_of(points, clusters).T).T)
+
+    @cached_property
+    def _spread(self) -> tuple[Floats, bool]:
+        spread = self.points.T @ self.points / len(self.points)
+        spread[np.diag_indices_from(spread)] += _SHRINKAGE
+        return linalg.cho_factor(spread)
 
     def stability(self, clusters: Ints, count: int, seed: int) -> Floats:
         """Return each cluster's mean Jaccard index with its best match in a resample (Hennig 2007).
@@ -67,7 +87,8 @@ class NeighbourGraph:
             is_kept = rng.permutation(size) < _RESAMPLED_SHARE * size
             points = self.points[is_kept]
             _, vectors = _spectrum(self._adjacency(is_kept), max(found, 1), seed)
-            again = (points @ centres_of(points, _k_means(vectors, seed, 2)).T).argmax(axis=1)
+            centres = self.discriminants(points, _k_means(vectors, seed, 2))
+            again = (points @ centres.T).argmax(axis=1)
             shared = np.zeros((count + 1, again.max() + 1))
             np.add.at(shared, (clusters[is_kept], again), 1)
             shared = shared[:count]

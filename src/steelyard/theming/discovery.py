@@ -12,7 +12,7 @@ from steelyard.core.messages import Phrase, option, quoted
 from steelyard.core.values import Progress
 from steelyard.language.encoders.embedding import embed
 from steelyard.language.encoders.loading import Encoder
-from steelyard.theming.clusters import NeighbourGraph, centres_of
+from steelyard.theming.clusters import NeighbourGraph
 from steelyard.theming.corpus import FEWEST_TEXTS, ThemeCorpus
 from steelyard.theming.filing import Filing
 from steelyard.theming.space import joined_points, views_of
@@ -61,7 +61,7 @@ def discover(
     if not (views := views_of(corpus, encoders, seed)):
         raise _nothing_shared(corpus)
     graph = NeighbourGraph.of(joined_points(views))
-    centres = centres_of(graph.points, graph.clusters(count, seed))
+    centres = graph.discriminants(graph.points, graph.clusters(count, seed))
     filing = Filing.learn(corpus, views, centres, encoders)
     scores = filing.scores(corpus.prepared, np.arange(len(corpus.texts)))
     sizes = np.bincount(scores.argmax(axis=1)[corpus.places], minlength=filing.count + 1)[:-1]

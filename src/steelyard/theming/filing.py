@@ -33,7 +33,8 @@ from steelyard.theming.space import SubjectView, only_terms
 
 THEME = "theme"
 _LIFT = 10.0  # keeps a score above zero, where ReLU leaves it as it is
-_NEAR_ENOUGH = 0.4  # of the median text's nearness to its theme
+# Of the median text's nearness to its theme; the second is for each standard deviation of oddness.
+_NEAR_ENOUGH, _NEARER_IF_ODD = 0.2, 0.15
 _MOST_LEFT_OVER = 0.08
 _SHARPNESS = 20.0  # from nearness to logits
 _ROWS_AT_ONCE = 5000
@@ -60,23 +61,37 @@ class Filing:
         length = np.linalg.norm([view.weight for view in views])
         steps = list[Encoded | Terms]()
         blocks = []
-        bias = np.zeros(count)
+        bias = np.zeros(count + 1)
         for view, directions in zip(views, np.split(centres.T / length, ends), strict=True):
             weights, shift = view.scorer(directions)
-            is_encoded = isinstance(view.step, Encoded)
-            # An embedding is scored in its own step, which keeps the matrix narrow.
-            steps.append(structs.replace(view.step, weights=weights) if is_encoded else view.step)
-            blocks.append(np.eye(count) if is_encoded else weights)
-            bias += shift
+            weights = np.column_stack([weights, view.oddness / max(len(encoders), 1)])
+            bias[:count] += shift
+            if isinstance(view.step, Encoded):  # scored in its own step, to keep the matrix narrow
+                steps.append(structs.replace(view.step, weights=weights))
+                blocks.append(np.eye(count + 1))
+            else:
+                steps.append(view.step)
+                blocks.append(weights)
         # Only a text with some known letter is lifted, so that a blank one is under no theme.
         letters = _letters(corpus)
-        weights = np.vstack([*blocks, np.full((letters.width, count), _LIFT)])
-        scorer = Linear(np.pad(weights, ((0, 0), (0, 1))), np.r_[bias, 0])
+        lifts = np.tile([*[_LIFT] * count, 0], (letters.width, 1))
+        scorer = Linear(np.vstack([*blocks, lifts]), bias)
         keyed = {encoder.key: encoder for encoder in encoders}
-        filing = cls(corpus.column, Features((*steps, letters)), scorer, keyed)
-        nearness = filing.scores(corpus.prepared, corpus.sample).max(axis=1) - _LIFT
-        least = min(_NEAR_ENOUGH * np.median(nearness), np.quantile(nearness, _MOST_LEFT_OVER))
-        return replace(filing, scorer=Linear(scorer.weights, np.r_[bias, _LIFT + least - 1e-6]))
+        return cls(corpus.column, Features((*steps, letters)), scorer, keyed)._with_floor(corpus)
+
+    def _with_floor(self, corpus: ThemeCorpus) -> "Filing":
+        """Turn the last score from a text's oddness into the nearness that a theme must beat.
+
+        A text about several subjects is near no one centre either, but it is not odd.
+        """
+        scores = self.scores(corpus.prepared, corpus.sample)
+        nearness = scores[:, :-1].max(axis=1) - _LIFT
+        usual = float(np.median(nearness))
+        slope = _NEARER_IF_ODD * usual
+        margins = nearness - slope * scores[:, -1]
+        floor = min(_NEAR_ENOUGH * usual, np.quantile(margins, _MOST_LEFT_OVER)) - 1e-6
+        weights = self.scorer.weights * [*[1] * self.count, slope]
+        return replace(self, scorer=Linear(weights, np.r_[self.scorer.bias[:-1], _LIFT + floor]))
 
     @classmethod
     def of(cls, model: Model) -> "Filing":
@@ -132,7 +147,7 @@ def names_in(model: Model) -> list[str]:
     _, network = model.pipelines[0].predictors[0]
     assert isinstance(network, Network)
     later = Network(network.layers[1:])
-    answers = model.decision.apply(later.apply(np.eye(later.width)[:-1])).answers
+    answers = model.decision.apply(later.apply(np.eye(later.width)[:-1])).predicted
     return [model.classes[at] for at in answers]
 
 

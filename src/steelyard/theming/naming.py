@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,7 +16,7 @@ Contrast: TypeAlias = Callable[[Ints, int, Ints, int], Floats]
 JOINT = " · "  # a comma would make a column of names look like tags
 _MOST_PHRASES, _IN_A_NAME = 8, 3
 _NAME_COLUMNS = 40
-_WORTH_NAMING = 0.2  # of the most telling phrase's weight
+_WORTH_NAMING = 0.1  # of the most telling phrase's weight
 _STEM = 5  # letters
 
 
@@ -60,7 +59,7 @@ def _repeats(term: str, other: str) -> bool:
     shorter, longer = sorted((term, other), key=len)
     if " " in longer:
         return f" {shorter}" in f" {longer}"
-    return len(commonprefix([term, other])) >= min(_STEM, max(len(shorter), 3))
+    return len(shorter) > 2 and longer.startswith(shorter[:_STEM])
 
 
 def name_of_theme(phrases: Sequence[TellingPhrase], typical: str, *, is_mixed: bool) -> str:

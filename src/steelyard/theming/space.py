@@ -5,7 +5,7 @@ which an ordinary model can hold.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec import structs
@@ -25,11 +25,11 @@ from steelyard.language.tokens import has_letters
 from steelyard.theming.corpus import ThemeCorpus
 
 # No one view is safe on all texts. The language's own encoder comes first.
-_ENCODER_WEIGHTS = (1.0, 0.7)
-_WORDING_WEIGHT = 0.6
+_ENCODER_WEIGHTS = (1.0, 0.6)
+_WORDING_WEIGHT = 0.5
 _COMPONENTS = 100
 _MOST_TERMS = 20_000
-_LENGTH_REMOVED = 0.7  # not all of it, since one subject's texts may be the longer ones
+_LENGTH_REMOVED = 0.6  # not all of it, since one subject's texts may be the longer ones
 _LEAST = 1e-6
 
 
@@ -40,6 +40,7 @@ class SubjectView:
     origin: Floats
     points: Floats  # of the sample: features @ basis - origin
     weight: float
+    oddness: Floats  # weights of the features, for a standard score of being unlike the corpus
 
     def scorer(self, directions: Floats) -> tuple[Floats, Floats]:
         """Return the weights and bias that give a point's products with (dimensions, n) vectors."""
@@ -80,7 +81,10 @@ def _of_meaning(corpus: ThemeCorpus, encoder: Encoder, weight: float) -> Subject
     tokens = round(tokens_about(corpus.sampled_texts) / len(corpus.sample), 1)
     step = Encoded(corpus.column.name, encoder.key, tokens, vectors.mean(axis=0), scales)
     features = step.apply(corpus.prepared, corpus.sample)
-    view = SubjectView(step, np.eye(step.width), np.zeros(step.width), features, weight)
+    # What all the texts have in common is in their mean, of which a stray text has less.
+    away = -(step.origins * step.scales).ravel().astype(np.float64)
+    oddness = away / max(float((features @ away).std()), _LEAST)
+    view = SubjectView(step, np.eye(step.width), np.zeros(step.width), features, weight, oddness)
     return _without_style(corpus, view)
 
 
@@ -108,7 +112,8 @@ def _of_wording(corpus: ThemeCorpus, seed: int, *, chinese: bool) -> list[Subjec
     features = step.apply(sample, rows)
     count = min(_COMPONENTS, step.width, max(len(rows) // 4, 4))
     basis = randomized_svd(features, count, n_iter=3, random_state=seed)[2].T
-    view = SubjectView(step, basis, np.zeros(count), features @ basis, _WORDING_WEIGHT)
+    points = features @ basis
+    view = SubjectView(step, basis, np.zeros(count), points, _WORDING_WEIGHT, np.zeros(step.width))
     # Centred, all the texts of the other language would seem alike.
     return [view if corpus.is_mixed else _without_style(corpus, view)]
 
@@ -127,4 +132,4 @@ def _without_style(corpus: ThemeCorpus, view: SubjectView) -> SubjectView:
             part - share * (part @ direction)[..., None] * direction
             for part in (basis, origin, points)
         )
-    return SubjectView(view.step, basis, origin, points, view.weight)
+    return replace(view, basis=basis, origin=origin, points=points)

@@ -177,7 +177,7 @@ def _doubts(
         count = remedy("count")
         message = Phrase(
             f"{percent(share)} of the texts are in loose themes, which other rows would have "
-            f"divided in another way. Read the quotes before you rely on them, or try a lower {count}.",
+            f"divided in another way. Read their quotes first, or try a lower {count}.",
             f"{percent(share)} 的文本属于松散的主题，换一批数据就会分得不一样。"
             f"请先读引文再下结论，或试试更小的 {count}。",
         )

@@ -68,7 +68,7 @@ def _breakdown(result: ThemesSummary, breakdown: ThemeBreakdown) -> Spec:
         slices = breakdown.slices[-MOST_SLICES_DRAWN:]
     else:
         slices = sorted(breakdown.slices, key=lambda part: -part.rows)[:MOST_SLICES_DRAWN]
-    names = [f"{at + 1}. {theme.name}" for at, theme in enumerate(result.themes)]
+    names = [f"{at + 1}. {theme.name.split(JOINT)[0]}" for at, theme in enumerate(result.themes)]
     names = names[:MOST_THEMES_DRAWN]
     shares = [
         (name, part.label, count / part.rows)
