@@ -42,7 +42,7 @@ def test_bad_requests_are_refused(server, first):
         ({}, "either upload or rows"),
         (rows | {"codebook": [{"id": "a", "name": "b"}]}, "files.model"),
         (rows | {"model": first["files"]["report"]}, "model"),
-        (rows | {"model": "run/model.steelyard"}, "not valid"),
+        (rows | {"model": "orders"}, "not made by"),
         (rows | {"encoder": "none"}, "not valid"),
     ):
         answer = server.post("/v1/themes", json=body)

@@ -63,13 +63,13 @@ def test_a_codebook_moves_no_row_and_can_be_undone(planted, found, names, expect
 
 
 @pytest.mark.parametrize(
-    ("encoding", "separator"), [("gbk", ","), ("utf-16", "\t"), ("utf-8", ";")]
+    ("encoding", "separator"), [("gbk", ","), ("cp950", ","), ("utf-16", "\t"), ("utf-8", ";")]
 )
 def test_a_codebook_as_excel_saves_it(planted, found, run, encoding, separator):
-    book = edited(found, "配送", "价格", "服务", "x")[:3].reverse()
+    book = edited(found, "配送", "售價", "店員", "x")[:3].reverse()
     (run / "themes.csv").write_bytes(book.write_csv(separator=separator).encode(encoding))
     applied = steelyard.themes(planted, codebook=run / "themes.csv")
-    assert [theme.name for theme in applied.themes] == ["配送", "价格", "服务"]
+    assert [theme.name for theme in applied.themes] == ["配送", "售價", "店員"]
     assert applied.left_over.dropped == 30
 
 

@@ -13,8 +13,10 @@ from steelyard.language.encoders.catalog import MULTILINGUAL
 from steelyard.model.file import model_bytes
 from steelyard.schema.slices import Slices
 from steelyard.text.annotators.sentiment import Sentiments
+from steelyard.text.keyword_summary import log_likelihood_ratios
 from steelyard.theming.breakdown import break_down
 from steelyard.theming.clusters import NeighbourGraph, silhouette
+from steelyard.theming.naming import telling_phrases
 
 
 def codes(result):
@@ -52,6 +54,17 @@ def test_one_text_that_fills_much_of_the_table_is_a_theme_and_keeps_its_negation
     result = steelyard.themes(pl.DataFrame({"text": [*planted["text"], *["not happy"] * 150]}))
     assert (result.themes[0].name, result.themes[0].rows) == ("not happy", 150)
     assert result.themes[0].mood.negative == 1
+
+
+def test_a_phrase_hides_its_other_forms_but_not_its_opposite():
+    terms = [{"好吃", "很好吃", "不好吃", "box", "boxes"}] * 3 + [{"late"}] * 3
+    [own, _] = telling_phrases(terms, np.repeat([0, 1], 3), 2, log_likelihood_ratios)
+    assert [phrase.text for phrase in own] == ["box", "不好吃", "好吃"]
+
+
+def test_texts_that_are_all_alike_make_fewer_themes_than_were_asked_for():
+    result = steelyard.themes({"text": ["good food" + "!" * n for n in range(30)]}, count=5)
+    assert (len(result.themes), "fewer-themes" in codes(result)) == (1, True)
 
 
 def test_noise_holds_together_less_than_clusters_do():

@@ -38,7 +38,14 @@ from steelyard.text.inputs import needs, text_column_of
 from steelyard.text.keyword_summary import log_likelihood_ratios
 from steelyard.theming.codebook import CODEBOOK, Codebook, require_unedited
 from steelyard.theming.corpus import FEWEST_TEXTS, ThemeCorpus
-from steelyard.theming.discovery import MOST_THEMES, discover, encode_all, refile, require_enough
+from steelyard.theming.discovery import (
+    MOST_THEMES,
+    discover,
+    encode_all,
+    fewer_than_asked,
+    refile,
+    require_enough,
+)
 from steelyard.theming.encoders import choose_encoders
 from steelyard.theming.filing import Filing
 from steelyard.theming.result import ThemesSummary
@@ -193,6 +200,7 @@ def themes(
                 found = refile(corpus, Filing.of(earlier), seed)
             else:
                 found = discover(corpus, encoders, count, seed)
+                reader.findings.extend(fewer_than_asked(found, count))
             run = ThemeRun(reader, corpus, found, readers, seed)
             summary, table, entries, filer = run.summarize(edited, slices, lang)
         result = ThemesResult(summary, lang, inputs, table, entries, filer, applied)

@@ -73,7 +73,8 @@ def themes_page(result: ThemesSummary, charts: dict[str, Chart], lang: Lang) -> 
 
 
 def themes_text(result: ThemesSummary, lang: Lang) -> str:
-    facts = [data_line(result.source, result.rows), [Phrase("Texts", "文本列"), result.column]]
+    facts = [data_line(result.source, result.rows)]
+    facts.append([Phrase("Texts", "文本列"), result.column])
     rows: list[TextRow] = [
         [Phrase("Theme", "主题"), Phrase("Rows", "行数"), Phrase("Share", "占比")]
     ]

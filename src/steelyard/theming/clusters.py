@@ -18,7 +18,8 @@ MOST_CHOSEN = 40
 # many clusters as eigenvalues above the first of these, and at most as many as above the second.
 _SURELY_APART, _BARELY_APART = 0.82, 0.7
 _WHOLLY_APART, _WELL_APART = 0.98, 0.9  # with none between these, those above are tried as a count
-_FEWEST_TRIED = 6  # as the upper end; texts that shade into each other still have subjects
+# Texts that shade into each other still have subjects, and merging is easier than splitting.
+_FEWEST_OF_FEW_TEXTS, _FEWEST_OF_MANY = 3, 7
 _COUNTS_TRIED = 8
 _RESAMPLES, _RESAMPLED_SHARE = 8, 0.8
 _SHRINKAGE = 0.01  # of the points' whole variance
@@ -47,17 +48,10 @@ class NeighbourGraph:
         size = len(self.points)
         most = count or int(np.clip(isqrt(size), 2, MOST_CHOSEN))
         values, vectors = _spectrum(self._adjacency(np.ones(size, dtype=bool)), most, seed)
-        if count is None:
-            fewest = max((values > _SURELY_APART).sum(), min(most, 3))
-            most = min(max((values > _BARELY_APART).sum(), _FEWEST_TRIED), most)
-            counts = {*np.linspace(fewest, most, _COUNTS_TRIED).round().astype(int).tolist()}
-            islands = int((values > _WHOLLY_APART).sum())
-            if 1 < islands == (values > _WELL_APART).sum():
-                counts.add(islands)
-            count = max(
-                sorted(counts),
-                key=lambda n: silhouette(self.points, _k_means(vectors[:, :n], seed, 2)),
-            )
+        count = count or max(
+            _counts_to_try(values, size),
+            key=lambda tried: silhouette(self.points, _k_means(vectors[:, :tried], seed, 2)),
+        )
         return _k_means(vectors[:, :count], seed, 10)
 
     def discriminants(self, points: Floats, clusters: Ints) -> Floats:
@@ -122,7 +116,20 @@ def silhouette(points: Floats, clusters: Ints) -> float:
     return float((widths * (sizes[clusters] > 1)).mean())
 
 
-def _members(clusters: Ints) -> Floats:
+def _counts_to_try(values: Floats, size: int) -> list[int]:
+    floor = np.clip(isqrt(size) // 4, _FEWEST_OF_FEW_TEXTS, _FEWEST_OF_MANY)
+    ends = (
+        max((values > _SURELY_APART).sum(), floor),
+        max((values > _BARELY_APART).sum(), floor + 3),
+    )
+    counts = np.linspace(*ends, _COUNTS_TRIED).round().astype(int).clip(max=len(values)).tolist()
+    islands = int((values > _WHOLLY_APART).sum())
+    if 1 < islands == (values > _WELL_APART).sum():
+        counts.append(islands)
+    return sorted(set(counts))
+
+
+def _members(clusters: Ints) -> np.ndarray:
     return np.eye(clusters.max() + 1, dtype=np.float32)[clusters]
 
 

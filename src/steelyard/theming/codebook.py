@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,13 +16,16 @@ from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed, quoted, remedy
 from steelyard.io.cells import as_text, tidy
-from steelyard.io.reader import Data, read_table
+from steelyard.io.reader import Data, path_of, read_table
 from steelyard.io.table import Table, loosely
+from steelyard.language.detection import has_chinese
 from steelyard.model.model import Model
 from steelyard.theming.filing import Filing, names_in
+from steelyard.theming.naming import JOINT
 
 CODEBOOK = "themes.csv"
 NO_THEME = Phrase("(no theme)", "(无主题)")
+_LOST = re.compile(r"\ufffd|\?\?|(?:^| )\?(?: |$)")
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Codebook:
 
     @classmethod
     def read(cls, data: Data) -> "Codebook":
-        table = read_table(data, {}, expected=["id", "name"])
+        table = read_table(data, {"encoding": _code_page(path_of(data))}, expected=["id", "name"])
         if not (table.has("id") and table.has("name")):
             where = table.source.name
             raise InputError(
@@ -53,6 +57,7 @@ class Codebook:
         table = self.table
         keys = tidy(table.column(table.find("id"))).str.to_lowercase()
         cells = as_text(table.column(table.find("name"))).fill_null("")
+        is_code_page = not (table.source.encoding or "utf").lower().startswith("utf")
         given = dict[str, str | None]()
         spellings: dict[str, str | None] = dict.fromkeys(["", NO_THEME.en, NO_THEME.zh])
         for row, key, cell in zip(table.row_numbers.tolist(), keys, cells, strict=True):
@@ -61,7 +66,7 @@ class Codebook:
                 continue
             if key not in ids or key in given:
                 raise self._bad_id(row, key, is_repeated=key in given)
-            if "??" in name or "\ufffd" in name:
+            if _LOST.search(name) or ("?" in name and has_chinese(name) and is_code_page):
                 raise self._garbled(row, name)
             given[key] = spellings.setdefault(loosely(name), name)
         if not any(given.values()):
@@ -71,6 +76,19 @@ class Codebook:
                 Phrase("Leave a name in at least one row.", "请至少在一行中保留名称。"),
             )
         return [given.get(key) for key in ids]
+
+    def findings(self, ids: Sequence[str]) -> list[Finding]:
+        """Say what it changes, and whether its names may have been misread."""
+        findings = [_changes_made(self.names_for(ids), ids)]
+        if any(finding.code == "encoding-guessed" for finding in self.table.findings):
+            where = self.table.source.name
+            message = Phrase(
+                f"The encoding of {where} was guessed. If the names look wrong, save it as CSV "
+                "UTF-8 or as a workbook.",
+                f"{where} 的编码是推测的。如果名称显示不对，请另存为 CSV UTF-8 或 Excel 工作簿。",
+            )
+            findings.append(Finding("encoding-guessed", message, severity="warning"))
+        return findings
 
     def _at(self, row: int) -> Phrase:
         where = self.table.source.name
@@ -115,6 +133,16 @@ class Codebook:
         )
 
 
+def _code_page(path: Path | None) -> str | None:
+    """Tell a Chinese code page by the dot between phrases. A codebook is too short to detect it."""
+    if path is None or path.suffix.lower() not in (".csv", ".tsv", ".txt") or not path.is_file():
+        return None
+    with suppress(OSError):
+        content = path.read_bytes()
+        return next((page for page in ("gb18030", "cp950") if JOINT.encode(page) in content), None)
+    return None
+
+
 def grouped(names: Sequence[str | None], sizes: Ints) -> tuple[list[str], Ints]:
     """Return the distinct names, largest first, and the place of each theme and then of none."""
     totals = dict.fromkeys(filter(None, names), 0)
@@ -125,7 +153,7 @@ def grouped(names: Sequence[str | None], sizes: Ints) -> tuple[list[str], Ints]:
     return order, np.array([order.index(name) if name else len(order) for name in [*names, None]])
 
 
-def changes_made(names: Sequence[str | None], ids: Sequence[str]) -> Finding:
+def _changes_made(names: Sequence[str | None], ids: Sequence[str]) -> Finding:
     kept = [*filter(None, names)]
     dropped = [key for key, name in zip(ids, names, strict=True) if not name]
     message = Phrase(

@@ -8,6 +8,7 @@ import numpy as np
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.errors import InputError
+from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, option, quoted
 from steelyard.core.values import Progress
 from steelyard.language.encoders.embedding import embed
@@ -87,6 +88,16 @@ def _filed(
         return Discovery(filing, themes, scores.max(axis=1), None, None)
     stability = graph.stability(themes[corpus.sample], filing.count, seed)
     return Discovery(filing, themes, scores.max(axis=1), graph.points, stability)
+
+
+def fewer_than_asked(found: Discovery, count: int | None) -> list[Finding]:
+    if count is None or (made := found.filing.count) == count:
+        return []
+    message = Phrase(
+        f"The texts are too alike for {count} themes, so there are fewer: {made}.",
+        f"这些文本太相似，分不出 {count} 个主题，因此只有 {made} 个。",
+    )
+    return [Finding("fewer-themes", message)]
 
 
 def _nothing_shared(corpus: ThemeCorpus) -> InputError:

@@ -8,6 +8,7 @@ import numpy as np
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.display import columns_wide, shortened
+from steelyard.language.contrasts import negated_in
 from steelyard.language.detection import has_chinese
 
 # Of the texts with each term here, all texts here, and the same two elsewhere.
@@ -32,7 +33,7 @@ def telling_phrases(
     everywhere = Counter(term for own in terms for term in own)
     found = []
     for theme in range(count):
-        members = np.flatnonzero(themes == theme)
+        members = np.flatnonzero(themes == theme).tolist()
         counts = Counter(term for at in members for term in terms[at])
         recurring = [term for term, texts in counts.items() if texts > 1]
         candidates = sorted(recurring or counts)
@@ -53,7 +54,9 @@ def telling_phrases(
 
 
 def _repeats(term: str, other: str) -> bool:
-    """Whether one is part of the other, or another form of the same word."""
+    """Whether one is part of the other, or another form of the same word. An opposite is not."""
+    if bool(negated_in(term)) != bool(negated_in(other)):
+        return False
     if has_chinese(term + other):
         return term in other or other in term
     shorter, longer = sorted((term, other), key=len)
@@ -68,7 +71,7 @@ def name_of_theme(phrases: Sequence[TellingPhrase], typical: str, *, is_mixed: b
     if is_mixed:  # readers of either language should find a word of theirs
         foreign = [text for text in worthy if has_chinese(text) != has_chinese(worthy[0])]
         worthy = list(dict.fromkeys([*worthy[:1], *foreign[:1], *worthy]))
-    chosen = worthy[:_IN_A_NAME] or [typical]
+    chosen = worthy[:_IN_A_NAME] or [" ".join(typical.replace("?", " ").split())]
     while len(chosen) > 1 and columns_wide(JOINT.join(chosen)) > _NAME_COLUMNS:
         chosen.pop()
     return shortened(JOINT.join(chosen), _NAME_COLUMNS)

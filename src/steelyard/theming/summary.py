@@ -22,7 +22,6 @@ from steelyard.theming.codebook import (
     CODEBOOK,
     NO_THEME,
     Codebook,
-    changes_made,
     digest_of_codebook,
     grouped,
 )
@@ -80,12 +79,12 @@ class ThemeRun:
             encoders=[encoder.name for encoder in filing.encoders.values()],
             themes=themes,
             left_over=left_over,
-            breakdown=slices and break_down(slices, order, of_rows, corpus.has_text),
-            codebook=codebook and codebook.table.source.name,
+            breakdown=break_down(slices, order, of_rows, corpus.has_text) if slices else None,
+            codebook=codebook.table.source.name if codebook else None,
             codebook_sha256=digest_of_codebook(table_bytes(entries, Path(CODEBOOK))),
             findings=[
                 *self.reader.all_findings,
-                *([changes_made(names, filing.ids)] if codebook else []),
+                *(codebook.findings(filing.ids) if codebook else []),
                 *([] if filing.encoders else [by_wording_alone(corpus)]),
                 *_doubts(themes, left_over, self._total, added),
             ],

@@ -1,6 +1,6 @@
 """The map of the themes, and their shares by slice."""
 
-from steelyard.core.display import shortened
+from steelyard.core.display import columns_wide, shortened
 from steelyard.core.messages import Phrase, quoted
 from steelyard.report.charts.drawing import BLUE, INK, Chart, Spec, chart_data, heatmap_spec
 from steelyard.theming.naming import JOINT
@@ -28,6 +28,13 @@ def slice_title(breakdown: ThemeBreakdown, label: str) -> Phrase:
     return Phrase(title, title)
 
 
+def _label(name: str, columns: int) -> str:
+    """Keep as many of a name's phrases as fit."""
+    while JOINT in name and columns_wide(name) > columns:
+        name = name.rpartition(JOINT)[0]
+    return shortened(name, columns)
+
+
 def _map(result: ThemesSummary) -> Spec:
     placed = [
         (number, theme, theme.position)
@@ -43,7 +50,7 @@ def _map(result: ThemesSummary) -> Spec:
         area=areas,
         below=[area**0.5 / 2 + 8 for area in areas],
         number=[number for number, *_ in placed],
-        name=[shortened(theme.name.split(JOINT)[0], 16) * is_named for _, theme, _ in placed],
+        name=[_label(theme.name, 18) * is_named for _, theme, _ in placed],
     )
     axis = {"type": "quantitative", "axis": None, "scale": {"domain": [-reach, reach]}}
     size = {"field": "area", "type": "quantitative", "scale": None}
@@ -68,7 +75,8 @@ def _breakdown(result: ThemesSummary, breakdown: ThemeBreakdown) -> Spec:
         slices = breakdown.slices[-MOST_SLICES_DRAWN:]
     else:
         slices = sorted(breakdown.slices, key=lambda part: -part.rows)[:MOST_SLICES_DRAWN]
-    names = [f"{at + 1}. {theme.name.split(JOINT)[0]}" for at, theme in enumerate(result.themes)]
+    room = 20 if len(result.themes) > _MOST_NAMED else 13
+    names = [f"{at + 1}. {_label(theme.name, room)}" for at, theme in enumerate(result.themes)]
     names = names[:MOST_THEMES_DRAWN]
     shares = [
         (name, part.label, count / part.rows)

@@ -40,8 +40,8 @@ class FindThemes(OnTable):
     period: TimeUnit | None = None
     seed: RandomSeed | None = None
     codebook: UploadId | _Entries | None = None
-    model: Annotated[str, Field(pattern=r"^/v1/outputs/[0-9a-f]{24}$")] | None = Field(
-        None, description="An earlier answer's files.model, whose themes are to be kept."
+    model: ShortString | None = Field(
+        None, description="An earlier answer's files.model, or a model's name."
     )
 
 
@@ -79,10 +79,12 @@ def themes(body: FindThemes, state: SharedState, lang: Lang = "en") -> dict[str,
 
 
 def _earlier_run(body: FindThemes, state: ServerState) -> dict[str, Any]:
-    """Only a model that this server wrote is opened, since one may name an encoder to fetch."""
     options: dict[str, Any] = {}
     if body.model is not None:
-        options["model"] = state.outputs.path(body.model.rpartition("/")[2])
+        output = body.model.removeprefix("/v1/outputs/")
+        options["model"] = (
+            state.model(output) if output == body.model else state.outputs.path(output)
+        )
     if isinstance(body.codebook, str):
         options["codebook"] = state.uploads.path(body.codebook)
     elif body.codebook:
