@@ -8,10 +8,11 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.preprocessing import normalize
 
 import steelyard
+from steelyard.core.concurrency.parallel import one_blas_thread
 from steelyard.language.encoders import loading
 from steelyard.language.encoders.catalog import MULTILINGUAL
 from steelyard.model.file import model_bytes
-from steelyard.schema.slices import Slices
+from steelyard.splits.slices import Slices
 from steelyard.text.annotators.sentiment import Sentiments
 from steelyard.text.keyword_summary import log_likelihood_ratios
 from steelyard.theming.breakdown import break_down
@@ -75,7 +76,8 @@ def test_noise_holds_together_less_than_clusters_do():
         (noise + 9 * np.eye(30)[:4].repeat(60, 0), 0.95, 1),
     ):
         graph = NeighbourGraph.of(normalize(points))
-        assert least <= graph.stability(graph.clusters(4, 0), 4, 0).mean() <= most
+        with one_blas_thread():
+            assert least <= graph.stability(graph.clusters(4, 0), 4, 0).mean() <= most
 
 
 def test_the_silhouette_is_scikit_learns():

@@ -31,7 +31,7 @@ from steelyard.report.charts.drawing import Chart
 from steelyard.report.charts.themes import theme_charts
 from steelyard.report.themes import themes_page, themes_text
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.slices import TimeUnit, slices_of
+from steelyard.splits.slices import TimeUnit, slices_of
 from steelyard.text.annotators.sentiment import Sentiments
 from steelyard.text.annotators.terms import TermFinder
 from steelyard.text.inputs import needs, text_column_of

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from steelyard.core.arrays import Bools, Ints
-from steelyard.schema.slices import Slices
+from steelyard.splits.slices import Slices
 from steelyard.theming.result import Standout, ThemeBreakdown, ThemeSlice
 
 _FALSE_ALARMS = 0.05  # the chance of any standout where the slices are alike

@@ -3,7 +3,7 @@
 from steelyard.core.findings import Finding
 from steelyard.core.values import Value
 from steelyard.io.table import Source
-from steelyard.schema.slices import TimeUnit
+from steelyard.splits.slices import TimeUnit
 
 FIRM, LOOSE = 0.75, 0.5  # Hennig's marks for a stable cluster, and for one that dissolves
 

@@ -16,7 +16,7 @@ from steelyard.io.writer import table_bytes
 from steelyard.model.model import Model
 from steelyard.model.profile import Profile
 from steelyard.schema.columns import ColumnReader
-from steelyard.schema.slices import Slices
+from steelyard.splits.slices import Slices
 from steelyard.theming.breakdown import break_down
 from steelyard.theming.codebook import (
     CODEBOOK,

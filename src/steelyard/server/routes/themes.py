@@ -11,9 +11,9 @@ import steelyard
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Lang, Phrase
 from steelyard.io.frames import of_records
-from steelyard.schema.slices import TimeUnit
 from steelyard.server.bodies import Body, OnTable, RandomSeed, ShortString, UploadId
 from steelyard.server.state import ServerState, SharedState
+from steelyard.splits.slices import TimeUnit
 
 router = APIRouter(tags=["text"])
 
