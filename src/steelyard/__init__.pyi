@@ -14,6 +14,7 @@ from .api.measuring.shares import shares as shares
 from .api.prediction import predict as predict
 from .api.splits import split as split
 from .api.suggestion import suggest as suggest
+from .api.themes import themes as themes
 from .api.training import fit as fit
 from .api.vectorizer import TextVectorizer as TextVectorizer
 from .core.errors import InputError as InputError

@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 import steelyard
-from steelyard.cli import measuring, modelling, options, serving
+from steelyard.cli import measuring, modelling, options, serving, themes
 from steelyard.cli.repeats import StrictCommand
 
 _COMMANDS: tuple[Callable[..., None], ...] = (
     *(modelling.fit, modelling.predict, modelling.explain, modelling.suggest),
-    *(measuring.score, measuring.compare, measuring.agree, measuring.shares),
+    *(measuring.score, measuring.compare, measuring.agree, measuring.shares, themes.themes),
     *(modelling.inspect, modelling.split, modelling.features, modelling.charts, serving.serve),
 )
 

@@ -25,7 +25,7 @@ DataArgument = Annotated[
     Argument(
         metavar="DATA",
         help="A CSV, TSV, Excel, Parquet or JSON Lines file, or a folder of parts; or "
-        "sample:reviews, sample:complaints, sample:complaints-zh, sample:iris, "
+        "sample:reviews, sample:complaints, sample:complaints-zh, sample:comments, sample:iris, "
         "sample:breast-cancer, sample:digits or sample:diabetes.",
     ),
 ]

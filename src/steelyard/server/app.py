@@ -21,7 +21,7 @@ from steelyard.core.messages import Phrase, remedy
 from steelyard.server.examples import with_examples
 from steelyard.server.guard import Guard
 from steelyard.server.responses import EXPECTED_ERRORS, ErrorBody, error_response
-from steelyard.server.routes import classic, datasets, encoders, models, tables, texts
+from steelyard.server.routes import classic, datasets, encoders, models, tables, texts, themes
 from steelyard.server.settings import MOST_CONNECTIONS, MOST_JSON_BYTES, ServerSettings
 from steelyard.server.state import ServerState
 
@@ -62,6 +62,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
         tables.router,
         encoders.router,
         texts.router,
+        themes.router,
     ):
         v1.include_router(router)
     app.include_router(v1)

@@ -49,9 +49,10 @@ class Head:
     support: np.ndarray  # (features, sentences)
     weights: np.ndarray
 
-    def logits(self, texts: Sequence[str], jobs: int | None) -> Floats:
+    def logits(self, texts: Sequence[str], jobs: int | None, *, keep: bool = False) -> Floats:
         """Return a score for each of `CLASSES`."""
-        vectors = (_features(embed(self.encoder, texts, jobs)) - self.mean) / self.deviation
+        embeddings = embed(self.encoder, texts, jobs, keep=keep)
+        vectors = (_features(embeddings) - self.mean) / self.deviation
         cosines = product(unit_rows(vectors), self.support).astype(np.float64)
         return _LOGIT_UNIT * product(np.exp(cosines - 1), self.weights)
 

@@ -52,6 +52,7 @@ class Sentiments:
     language: Language | None
     jobs: int | None
     failure: InputError | None = None  # of the encoder, which is not asked for again
+    keep: bool = False  # whether embeddings are looked for on the disk, and left there
 
     def check(self, progress: Progress, texts: Sequence[str]) -> None:
         """Refuse mostly Chinese texts if the encoder cannot be had. A few just get no label."""
@@ -91,7 +92,8 @@ class Sentiments:
                 texts
             )
         parts = [_some_passages(text, _CHINESE_PASSAGE, _MOST_ENCODED) for text in texts]
-        logits = head.logits([part for clauses in parts for part in clauses], self.jobs)
+        every = [part for clauses in parts for part in clauses]
+        logits = head.logits(every, self.jobs, keep=self.keep)
         ends = np.cumsum([len(part) for part in parts])[:-1]
         return [
             _sentiment(expit(pos - neg), expit(neutral - max(pos, neg)), "encoder")
