@@ -63,7 +63,7 @@ def test_a_codebook_moves_no_row_and_can_be_undone(planted, found, names, expect
 
 
 @pytest.mark.parametrize(
-    ("encoding", "separator"), [("gbk", ","), ("cp950", ","), ("utf-16", "\t"), ("utf-8", ";")]
+    ("encoding", "separator"), [("gbk", ","), ("utf-16", "\t"), ("utf-8", ";")]
 )
 def test_a_codebook_as_excel_saves_it(planted, found, run, encoding, separator):
     book = edited(found, "配送", "售價", "店員", "x")[:3].reverse()

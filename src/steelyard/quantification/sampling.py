@@ -52,9 +52,9 @@ def depends_on_answers(observed: Observed, slices: Slices | None) -> bool:
 def require_every_kind(observed: Observed, slices: Slices | None) -> None:
     """Refuse checked rows that plainly pass over one kind of row, of which they tell nothing."""
     is_checked, task = observed.is_checked, observed.task
-    has_answer = observed.answers.any(axis=1)
+    has_answer = np.where(observed.answers.any(axis=1), 1, 0)
     are_all_tagged = not task.is_exclusive and observed.truth[is_checked].any(axis=1).all()
-    if are_all_tagged and is_uneven(has_answer * 1, is_checked):
+    if are_all_tagged and is_uneven(has_answer, is_checked):
         raise InputError(
             Phrase(
                 "Every checked row has a tag, and a blank cell is taken as not checked.",

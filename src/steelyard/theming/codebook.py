@@ -16,12 +16,11 @@ from steelyard.core.errors import InputError
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, listed, quoted, remedy
 from steelyard.io.cells import as_text, tidy
-from steelyard.io.reader import Data, path_of, read_table
+from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table, loosely
 from steelyard.language.detection import has_chinese
 from steelyard.model.model import Model
 from steelyard.theming.filing import Filing, names_in
-from steelyard.theming.naming import JOINT
 
 CODEBOOK = "themes.csv"
 NO_THEME = Phrase("(no theme)", "(无主题)")
@@ -34,7 +33,7 @@ class Codebook:
 
     @classmethod
     def read(cls, data: Data) -> "Codebook":
-        table = read_table(data, {"encoding": _code_page(path_of(data))}, expected=["id", "name"])
+        table = read_table(data, {}, expected=["id", "name"])
         if not (table.has("id") and table.has("name")):
             where = table.source.name
             raise InputError(
@@ -131,16 +130,6 @@ class Codebook:
                 "请重新输入，并另存为 CSV UTF-8 或 Excel 工作簿。",
             ),
         )
-
-
-def _code_page(path: Path | None) -> str | None:
-    """Tell a Chinese code page by the dot between phrases. A codebook is too short to detect it."""
-    if path is None or path.suffix.lower() not in (".csv", ".tsv", ".txt") or not path.is_file():
-        return None
-    with suppress(OSError):
-        content = path.read_bytes()
-        return next((page for page in ("gb18030", "cp950") if JOINT.encode(page) in content), None)
-    return None
 
 
 def grouped(names: Sequence[str | None], sizes: Ints) -> tuple[list[str], Ints]:

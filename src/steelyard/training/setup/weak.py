@@ -44,7 +44,8 @@ def weak_column(table: Table, name: str, target: str, inputs: Sequence[str]) -> 
 
 
 def require_measurable(target: Target, name: str) -> None:
-    if np.sum(target.by_people.has_weak) < _FEWEST_WITH_BOTH:
+    has_both = target.by_people.has_weak
+    if has_both is None or has_both.sum() < _FEWEST_WITH_BOTH:
         raise InputError(
             Phrase(
                 f"Fewer than {_FEWEST_WITH_BOTH} rows have a label in both {quoted(target.name)} "
