@@ -17,7 +17,7 @@ Contrast: TypeAlias = Callable[[Ints, int, Ints, int], Floats]
 JOINT = " · "  # a comma would make a column of names look like tags
 _MOST_PHRASES, _IN_A_NAME = 8, 3
 _NAME_COLUMNS = 40
-_WORTH_NAMING = 0.1  # of the most telling phrase's weight
+_WORTH_NAMING = 0.03  # of the most telling phrase's weight
 _STEM = 5  # letters
 
 
@@ -41,6 +41,7 @@ def telling_phrases(
         elsewhere = np.array([everywhere[term] for term in candidates], dtype=np.int64) - here
         others = max(len(terms) - len(members), 1)
         weights = contrast(here, len(members), elsewhere, others) if candidates else np.zeros(0)
+        weights = weights * np.sqrt(here)  # a rare word may be telling, but describes few texts
         is_commoner = here * others > elsewhere * len(members)
         ranked = (at for at in np.argsort(-weights.round(9), kind="stable") if is_commoner[at])
         phrases = list[TellingPhrase]()
