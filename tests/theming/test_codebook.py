@@ -48,6 +48,7 @@ def test_the_later_layers_give_each_class_its_greatest_score(classes):
     ("names", "expected"),
     [
         (["a", "b", "B ", None], ["a", "b", "b", "(no theme)"]),
+        (["App 慢", "app慢", "why ?", "d"], ["App 慢", "App 慢", "why ?", "d"]),
         (["all", "all", "", "all"], ["all", "all", "(no theme)", "all"]),
         (["007", "1.0", "NA", "none"], ["007", "1.0", "NA", "none"]),
     ],
@@ -91,6 +92,22 @@ def test_edits_are_never_replaced(cli, found, run):
     assert cli("predict", "run/model.steelyard", "run/rows.csv", "--out", "p.csv").returncode == 0
     filed = pl.read_csv("p.csv")
     assert filed["prediction"].equals(filed["theme"])
+
+
+def test_a_run_that_applied_a_codebook_gives_way_only_to_another(planted, found, run):
+    options = {"model": found.model, "out": run, "force": True}
+    for first in ("a", "z"):
+        steelyard.themes(planted, codebook=edited(found, first, "b", "c", "d"), **options)
+    with pytest.raises(steelyard.InputError, match="has been edited"):
+        steelyard.themes(planted, column="text", out=run, force=True)
+    assert steelyard.themes(planted, model=run / "model.steelyard").codebook is None
+
+
+def test_names_that_a_code_page_would_merge_are_refused(planted, found, run):
+    text = edited(found, "App慢", "App贵", "c", "d").write_csv()
+    (run / "themes.csv").write_bytes(text.replace("c,", "café,").encode("cp1252", "replace"))
+    with pytest.raises(steelyard.InputError, match=r"lost in saving|cannot be read"):
+        steelyard.themes(planted, codebook=run / "themes.csv")
 
 
 def test_an_unedited_run_is_replaced_only_by_force(cli, run):

@@ -47,7 +47,14 @@ def test_blanks_count_in_no_share_and_texts_without_words_are_left_over(planted)
     result = steelyard.themes(pl.DataFrame({"text": texts, "n": range(len(texts))}), column="text")
     assert (result.blank, result.left_over.rows) == (2, 2)
     assert sum(theme.share for theme in result.themes) + result.left_over.share == pytest.approx(1)
-    assert set(result.table["theme"][-4:]) == {"(no theme)"}
+    assert result.table["theme"][-4:].sort().to_list() == [None, None, "(no theme)", "(no theme)"]
+
+
+def test_no_comment_is_no_theme_and_nor_are_unknown_words(planted):
+    texts = [*planted["text"], *["无", "N/A", "No comment", "没有。"] * 30]
+    result = steelyard.themes({"text": texts}, column="text")
+    assert (result.blank, len(result.themes)) == (120, 4)
+    assert set(result.model.predict(["No comment", "zebra quiz"])["prediction"]) == {"(no theme)"}
     assert result.model.predict(result.table)["prediction"].equals(result.table["theme"])
 
 

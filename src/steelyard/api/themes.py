@@ -66,6 +66,10 @@ class ThemesResult(Reported[ThemesSummary]):
     model: Model
     applied: Path | None  # the user's own codebook
 
+    @property
+    def _has_codebook(self) -> bool:
+        return self.summary.codebook is not None
+
     def draw(self) -> dict[str, Chart]:
         return theme_charts(self.summary)
 
@@ -92,14 +96,14 @@ class ThemesResult(Reported[ThemesSummary]):
         """
         folder = Path(out).expanduser()
         with speaking(self.lang):
-            names = _names_to_write(folder, self.applied)
+            names = _names_to_write(folder, self.applied, has_codebook=self._has_codebook)
             with claimed(folder, names, force=force, inputs=self.inputs) as outputs:
                 self._write(outputs, names)
 
     def _write(self, outputs: Outputs, names: Sequence[str]) -> None:
         files = self.files()
         if CODEBOOK in names:  # which may have been edited during a long run
-            require_unedited(outputs.folder)
+            require_unedited(outputs.folder, has_codebook=self._has_codebook)
         outputs.write({name: files[name] for name in names})
 
 
@@ -180,7 +184,7 @@ def themes(
     with ExitStack() as stack:
         if out is not None:
             folder = Path(out).expanduser()
-            names = _names_to_write(folder, applied)
+            names = _names_to_write(folder, applied, has_codebook=codebook is not None)
             outputs = stack.enter_context(claimed(folder, names, force=force, inputs=inputs))
         reader = ColumnReader.open(data, reading, [*filter(None, [column, by])])
         slices = None if by is None else slices_of(reader, by, period)
@@ -209,13 +213,13 @@ def themes(
     return result
 
 
-def _names_to_write(folder: Path, applied: Path | None) -> list[str]:
+def _names_to_write(folder: Path, applied: Path | None, *, has_codebook: bool) -> list[str]:
     """A codebook that is applied in its own folder stays just as the user saved it."""
     names = ["report.html", "report.json", "rows.csv", _MODEL]
     own = folder / CODEBOOK
     if applied and applied.exists() and own.exists() and own.samefile(applied):
         return names
-    require_unedited(folder)
+    require_unedited(folder, has_codebook=has_codebook)
     return [*names, CODEBOOK]
 
 

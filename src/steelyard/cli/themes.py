@@ -51,4 +51,5 @@ def themes(
     options = console.keywords(locals())
     with console.progress_bar(lang) as progress:
         result = steelyard.themes(**options, progress=progress)
-    console.finish(result, json, lang, [out / "report.html", out / "rows.csv"] if out else [])
+    names = ["report.html", "rows.csv", *["themes.csv"] * (codebook is None), "model.steelyard"]
+    console.finish(result, json, lang, [out / name for name in names] if out else [])

@@ -10,7 +10,7 @@ import scipy
 
 from steelyard.core.arrays import Floats, Ints
 from steelyard.core.findings import Finding
-from steelyard.core.messages import Phrase, counted, listed, option, quoted
+from steelyard.core.messages import Phrase, listed, option
 from steelyard.io.table import Table
 from steelyard.metrics.weighting import Z, ratio
 from steelyard.quantification.checked import rows_to_check, with_checked
@@ -57,7 +57,7 @@ def measure_shares(
     parts = {None: every} | rows_of
     overall = estimator.overall()
     estimates = {None: overall} | {label: estimator.of(rows) for label, rows in rows_of.items()}
-    findings = [*observed.findings, *_unsliced(slices)]
+    findings = [*observed.findings]
     if observed.is_checked.any():
         findings += check_sample(observed, slices)
     elif overall.method == "counted":
@@ -238,17 +238,6 @@ def _changes(
             observed.task.classes, own, strict=True
         )
     ]
-
-
-def _unsliced(slices: Slices | None) -> list[Finding]:
-    if slices is None or not (rows := int((slices.codes < 0).sum())):
-        return []
-    name = quoted(slices.column)
-    message = Phrase(
-        f"{name} is blank in {counted(rows, 'row')}, which count only in the overall shares.",
-        f"有 {rows:,} 行的 {name} 为空，它们只计入总体的占比。",
-    )
-    return [Finding("blank-slices", message, (slices.column,))]
 
 
 def _changed_texts(

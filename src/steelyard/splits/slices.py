@@ -9,7 +9,8 @@ import polars as pl
 
 from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError, require_one_of
-from steelyard.core.messages import Phrase, option, quoted
+from steelyard.core.findings import Finding
+from steelyard.core.messages import Phrase, counted, option, quoted
 from steelyard.core.values import TimeUnit as TimeUnit
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import joined_spellings, numbered, places_in
@@ -62,6 +63,12 @@ def slices_of(reader: ColumnReader, name: str, unit: TimeUnit | None = None) -> 
             ),
             Phrase("Name a column of categories or dates.", "请指定类别列或日期列。"),
         )
+    if rows := int((found.codes < 0).sum()):
+        message = Phrase(
+            f"{quoted(name)} is blank in {counted(rows, 'row')}, which count only overall.",
+            f"有 {rows:,} 行的 {quoted(name)} 为空，它们只计入总体的占比。",
+        )
+        reader.note(Finding("blank-slices", message, (name,)))
     return found
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,18 +17,17 @@ from steelyard.core.messages import Phrase, listed, quoted, remedy
 from steelyard.io.cells import as_text, tidy
 from steelyard.io.reader import Data, read_table
 from steelyard.io.table import Table, loosely
-from steelyard.language.detection import has_chinese
 from steelyard.model.model import Model
 from steelyard.theming.filing import Filing, names_in
 
 CODEBOOK = "themes.csv"
 NO_THEME = Phrase("(no theme)", "(无主题)")
-_LOST = re.compile(r"\ufffd|\?\?|(?:^| )\?(?: |$)")
 
 
 @dataclass(frozen=True)
 class Codebook:
     table: Table
+    is_given: bool = True  # or else it is only what a model follows already
 
     @classmethod
     def read(cls, data: Data) -> "Codebook":
@@ -49,7 +47,7 @@ class Codebook:
     def of(cls, model: Model) -> "Codebook":
         """Return the codebook that a model of themes follows."""
         cells = pl.DataFrame({"id": Filing.of(model).ids, "name": names_in(model)})
-        return cls(read_table(cells, {}))
+        return cls(read_table(cells, {}), is_given=False)
 
     def names_for(self, ids: Sequence[str]) -> list[str | None]:
         """Return each theme's name, or None if it is dropped, as by deleting its row."""
@@ -58,16 +56,18 @@ class Codebook:
         cells = as_text(table.column(table.find("name"))).fill_null("")
         is_code_page = not (table.source.encoding or "utf").lower().startswith("utf")
         given = dict[str, str | None]()
-        spellings: dict[str, str | None] = dict.fromkeys(["", NO_THEME.en, NO_THEME.zh])
+        spellings: dict[str, str | None] = dict.fromkeys(
+            map(_spelling, ["", NO_THEME.en, NO_THEME.zh])
+        )
         for row, key, cell in zip(table.row_numbers.tolist(), keys, cells, strict=True):
             name = " ".join(cell.split())
             if key is None and not name:
                 continue
             if key not in ids or key in given:
                 raise self._bad_id(row, key, is_repeated=key in given)
-            if _LOST.search(name) or ("?" in name and has_chinese(name) and is_code_page):
+            if "\ufffd" in name or ("?" if is_code_page else "??") in name:
                 raise self._garbled(row, name)
-            given[key] = spellings.setdefault(loosely(name), name)
+            given[key] = spellings.setdefault(_spelling(name), name)
         if not any(given.values()):
             where = table.source.name
             raise InputError(
@@ -132,6 +132,10 @@ class Codebook:
         )
 
 
+def _spelling(name: str) -> str:
+    return loosely(name).replace(" ", "")
+
+
 def grouped(names: Sequence[str | None], sizes: Ints) -> tuple[list[str], Ints]:
     """Return the distinct names, largest first, and the place of each theme and then of none."""
     totals = dict.fromkeys(filter(None, names), 0)
@@ -160,14 +164,18 @@ def digest_of_codebook(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def require_unedited(folder: Path) -> None:
-    """Refuse to replace a codebook that is not as the report beside it says it was written."""
+def require_unedited(folder: Path, *, has_codebook: bool) -> None:
+    """Refuse to replace a codebook that is not as the report beside it says it was written.
+
+    A run that applied one holds the user's work too, and gives way only to another such run.
+    """
     path = folder / CODEBOOK
     if not path.is_file():
         return
     with suppress(OSError, ValueError, LookupError, TypeError):
-        written = json.loads((folder / "report.json").read_bytes())["codebook_sha256"]
-        if written == digest_of_codebook(path.read_bytes()):
+        report = json.loads((folder / "report.json").read_bytes())
+        is_as_written = report["codebook_sha256"] == digest_of_codebook(path.read_bytes())
+        if is_as_written and (has_codebook or report["codebook"] is None):
             return
     codebook, out = remedy("codebook"), remedy("out")
     raise InputError(

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
+from msgspec.structs import replace
 
 from steelyard.core.arrays import Bools, Ints
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Phrase, counted, quoted, remedy
 from steelyard.core.recipe import Column
 from steelyard.features.prepared import Texts
+from steelyard.io.cells import NO_VALUE, tidy
 from steelyard.language.detection import detect, language_of_all
 from steelyard.language.document import Language
 from steelyard.schema.columns import ColumnReader
@@ -18,6 +21,12 @@ from steelyard.schema.labels import places_in
 FEWEST_TEXTS = 10
 _MOST_SAMPLED = 4000  # every pair of them is compared
 _MINORITY = 0.03  # of the texts; fewer in another language could hardly make a theme
+# What people type into a box that may not be left empty. Their mood would read as negative.
+_NO_COMMENT = (
+    *(word for word in NO_VALUE if word != "missing"),
+    *("n.a", "no", "nope", "nothing", "no comment", "no comments", "not applicable"),
+    *("没有", "没", "没了", "没有了", "无意见", "没意见", "不知道", "略", "無", "沒有"),
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,8 @@ class ThemeCorpus:
 
     @classmethod
     def read(cls, reader: ColumnReader, name: str, seed: int, fewest: int) -> "ThemeCorpus":
-        column = reader.describe(name, "text")
+        missing = _no_comments(reader.cells(name)) if reader.missing is None else reader.missing
+        column = replace(reader.describe(name, "text"), missing=missing or None)
         cells = reader.read(column).fill_null("")
         distinct = cells.unique().sort()
         places = places_in(distinct, cells)
@@ -68,6 +78,12 @@ class ThemeCorpus:
     @cached_property
     def language(self) -> Language:
         return "other" if self.is_mixed else language_of_all(self.sampled_texts)
+
+
+def _no_comments(cells: pl.Series) -> tuple[str, ...]:
+    written = tidy(cells).drop_nulls().unique().sort()
+    plain = written.str.to_lowercase().str.replace(r"(.)[.!。！~]+$", "$1")
+    return tuple(written.filter(plain.is_in(_NO_COMMENT)))
 
 
 def _too_few(name: str, count: int, fewest: int) -> InputError:

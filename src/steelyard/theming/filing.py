@@ -72,8 +72,8 @@ class Filing:
             else:
                 steps.append(view.step)
                 blocks.append(weights)
-        # Only a text with some known letter is lifted, so that a blank one is under no theme.
-        letters = _letters(corpus)
+        # Only a text with some known letter, or by wording some known term, can have a theme.
+        letters = _letters(corpus) if encoders or corpus.is_mixed else _any_of(views[0].step)
         lifts = np.tile([*[_LIFT] * count, 0], (letters.width, 1))
         scorer = Linear(np.vstack([*blocks, lifts]), bias)
         keyed = {encoder.key: encoder for encoder in encoders}
@@ -157,6 +157,12 @@ def _letters(corpus: ThemeCorpus) -> Terms:
     rows = np.arange(len(corpus.texts))
     step = Terms.learn(corpus.column.name, corpus.prepared, rows, "characters", steps)
     return only_terms(step, [term.isalpha() for term in step.terms(corpus.prepared)])
+
+
+def _any_of(step: Encoded | Terms) -> Terms:
+    """Return a step whose features add up to 1 for a text with any of these terms."""
+    assert isinstance(step, Terms)
+    return structs.replace(step, weights=np.ones_like(step.weights), binary=True, norm="l1")
 
 
 def _maxima(class_of: Ints, classes: int) -> list[Linear]:

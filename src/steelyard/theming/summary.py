@@ -80,16 +80,17 @@ class ThemeRun:
             themes=themes,
             left_over=left_over,
             breakdown=break_down(slices, order, of_rows, corpus.has_text) if slices else None,
-            codebook=codebook.table.source.name if codebook else None,
+            codebook=codebook.table.source.name if codebook and codebook.is_given else None,
             codebook_sha256=digest_of_codebook(table_bytes(entries, Path(CODEBOOK))),
             findings=[
                 *self.reader.all_findings,
-                *(codebook.findings(filing.ids) if codebook else []),
+                *(codebook.findings(filing.ids) if codebook and codebook.is_given else []),
                 *([] if filing.encoders else [by_wording_alone(corpus)]),
                 *_doubts(themes, left_over, self._total, added),
             ],
         )
-        rows = table.cells.hstack([pl.Series(added, classes).gather(of_rows)])
+        column = pl.Series(added, classes).gather(of_rows).set(pl.Series(~corpus.has_text), None)
+        rows = table.cells.hstack([column])
         profile = Profile.learn(filing.column.name, corpus.prepared, corpus.places)
         return summary, rows, entries, filing.model(classes, class_of, profile)
 
