@@ -48,6 +48,8 @@ def test_blanks_count_in_no_share_and_texts_without_words_are_left_over(planted)
     assert (result.blank, result.left_over.rows) == (2, 2)
     assert sum(theme.share for theme in result.themes) + result.left_over.share == pytest.approx(1)
     assert result.table["theme"][-4:].sort().to_list() == [None, None, "(no theme)", "(no theme)"]
+    filed = result.table["theme"].fill_null("(no theme)")
+    assert result.model.predict(result.table)["prediction"].equals(filed)
 
 
 def test_no_comment_is_no_theme_and_nor_are_unknown_words(planted):
@@ -55,7 +57,6 @@ def test_no_comment_is_no_theme_and_nor_are_unknown_words(planted):
     result = steelyard.themes({"text": texts}, column="text")
     assert (result.blank, len(result.themes)) == (120, 4)
     assert set(result.model.predict(["No comment", "zebra quiz"])["prediction"]) == {"(no theme)"}
-    assert result.model.predict(result.table)["prediction"].equals(result.table["theme"])
 
 
 def test_one_text_that_fills_much_of_the_table_is_a_theme_and_keeps_its_negation(planted):
