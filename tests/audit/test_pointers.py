@@ -74,7 +74,7 @@ def test_predict_names_the_columns_that_drifted(fitted, table_for):
     assert steelyard.predict(model, rows[::3]).findings == []
     moved = rows.with_columns(pl.col("amount") * 2, city=pl.lit("北京"))
     named = {each.code: each.columns for each in steelyard.predict(model, moved).findings}
-    assert named == {"extrapolated": ("amount",), "drift": ("amount", "city")}
+    assert named == {"extrapolated": ("amount",), "drift": ("amount", "city"), "mix-moved": ()}
 
 
 def test_a_subject_with_one_label_is_named_though_its_column_is_left_out(quick_recipe):

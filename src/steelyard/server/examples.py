@@ -16,6 +16,8 @@ _BY_BODY: dict[str, dict[str, Any]] = {
     "Score": {"rows": _ROWS, "truth": "truth", "pred": "new"},
     "Compare": {"rows": _ROWS, "truth": "truth", "pred": ["old", "new"]},
     "Agree": {"rows": _ROWS, "column": ["old", "new"]},
+    "TrueShares": {"rows": _ROWS, "pred": "old", "truth": "truth"},
+    "FindThemes": {"upload": _ID, "column": "review"},
     "Analyse": _TEXTS,
     "Similar": _TEXTS,
     "Fit": {"upload": _ID, "target": "label"},
