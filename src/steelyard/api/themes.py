@@ -18,7 +18,7 @@ from steelyard.core.messages import Lang, Phrase, option, remedy
 from steelyard.core.options.checks import PathLike, require_between, require_seed
 from steelyard.core.options.declaring import public
 from steelyard.core.options.shared import ReadOptions
-from steelyard.core.values import Progress, no_progress
+from steelyard.core.values import Progress, TimeUnit, no_progress
 from steelyard.io.reader import Data, path_of
 from steelyard.io.writer import table_bytes
 from steelyard.language.detection import has_chinese
@@ -31,7 +31,7 @@ from steelyard.report.charts.drawing import Chart
 from steelyard.report.charts.themes import theme_charts
 from steelyard.report.themes import themes_page, themes_text
 from steelyard.schema.columns import ColumnReader
-from steelyard.splits.slices import TimeUnit, slices_of
+from steelyard.splits.slices import slices_of
 from steelyard.text.annotators.sentiment import Sentiments
 from steelyard.text.annotators.terms import TermFinder
 from steelyard.text.inputs import needs, text_column_of

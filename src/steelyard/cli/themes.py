@@ -1,7 +1,7 @@
 """The command that finds what some texts are about."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Unpack
+from typing import Annotated, Unpack
 
 from typer import Option
 
@@ -9,6 +9,7 @@ import steelyard
 from steelyard.cli import console
 from steelyard.cli import options as shared
 from steelyard.core.options.shared import ReadOptions
+from steelyard.core.values import TimeUnit
 
 
 def themes(
@@ -26,7 +27,7 @@ def themes(
         str | None, Option(metavar="COL", help="Break the themes down by dates or categories.")
     ] = None,
     period: Annotated[
-        Literal["day", "week", "month", "quarter", "year"] | None,
+        TimeUnit | None,
         Option(help="For dates. Default: by the number of rows."),
     ] = None,
     codebook: Annotated[

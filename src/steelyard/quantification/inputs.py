@@ -64,8 +64,8 @@ def from_column(
     task = _task_of(reader, names, separator)
     values, is_known = behaviour_of(task).read_answers(reader, names[0])
     answers = task.encode(values) * is_known[:, None]
-    unchecked = Observed(task, answers, np.zeros(len(answers), dtype=bool), answers * 0)
-    unchecked = replace(unchecked, findings=_unanswered(task, names[0], is_known))
+    findings = _unanswered(task, names[0], is_known)
+    unchecked = Observed(task, answers, np.zeros_like(is_known), answers * 0, findings=findings)
     return unchecked if truth is None else _with_truth(unchecked, reader, names[1])
 
 

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, create_model
 
+from steelyard.core.errors import InputError
+from steelyard.core.messages import Phrase
 from steelyard.core.options.checks import CostsGiven, Kinds, MissingValues, Names, PairsGiven
 from steelyard.core.options.declaring import declared
 from steelyard.core.options.shared import (
@@ -89,6 +91,15 @@ class OnTable(_OnFile):
     """Takes an upload, a data set or rows."""
 
     rows: list[JsonRow] | None = None
+
+    def require_one_table(self) -> None:
+        if [self.upload, self.dataset, self.rows].count(None) != 2:
+            raise InputError(
+                Phrase(
+                    "Give either upload or rows, or a dataset.",
+                    "请给出 upload、rows 或 dataset 之一。",
+                )
+            )
 
 
 class Inspect(OnTable, _body_of(InspectOptions)):  # type: ignore[misc]

@@ -11,7 +11,7 @@ from steelyard.core.arrays import Ints
 from steelyard.core.errors import InputError, require_one_of
 from steelyard.core.findings import Finding
 from steelyard.core.messages import Phrase, counted, option, quoted
-from steelyard.core.values import TimeUnit as TimeUnit
+from steelyard.core.values import TimeUnit
 from steelyard.schema.columns import ColumnReader
 from steelyard.schema.labels import joined_spellings, numbered, places_in
 from steelyard.schema.written.periods import as_periods

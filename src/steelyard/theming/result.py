@@ -1,9 +1,8 @@
 """What `themes` finds, as its JSON gives it."""
 
 from steelyard.core.findings import Finding
-from steelyard.core.values import Value
+from steelyard.core.values import TimeUnit, Value
 from steelyard.io.table import Source
-from steelyard.splits.slices import TimeUnit
 
 FIRM, LOOSE = 0.75, 0.5  # Hennig's marks for a stable cluster, and for one that dissolves
 

@@ -48,12 +48,7 @@ def _add_route(command: str, kind: Any, about: str) -> None:
 
 
 def _run(command: str, body: bodies.OnTable, state: ServerState, lang: Lang) -> dict[str, Any]:
-    if [body.upload, body.dataset, body.rows].count(None) != 2:
-        raise InputError(
-            Phrase(
-                "Give either upload or rows, or a dataset.", "请给出 upload、rows 或 dataset 之一。"
-            )
-        )
+    body.require_one_table()
     data: Any = None if body.rows is None else of_records(body.rows, "rows")
     options: dict[str, Any] = body.options() | {"lang": lang}
     if data is None:

@@ -10,10 +10,10 @@ from pydantic import Field
 import steelyard
 from steelyard.core.errors import InputError
 from steelyard.core.messages import Lang, Phrase
+from steelyard.core.values import TimeUnit
 from steelyard.io.frames import of_records
 from steelyard.server.bodies import Body, OnTable, RandomSeed, ShortString, UploadId
 from steelyard.server.state import ServerState, SharedState
-from steelyard.splits.slices import TimeUnit
 
 router = APIRouter(tags=["text"])
 
@@ -48,12 +48,7 @@ class FindThemes(OnTable):
 @router.post("/themes")
 def themes(body: FindThemes, state: SharedState, lang: Lang = "en") -> dict[str, Any]:
     """The JSON of `steelyard themes`. `files` has the address of each file that it writes."""
-    if [body.upload, body.dataset, body.rows].count(None) != 2:
-        raise InputError(
-            Phrase(
-                "Give either upload or rows, or a dataset.", "请给出 upload、rows 或 dataset 之一。"
-            )
-        )
+    body.require_one_table()
     options = body.options("codebook", "model") | _earlier_run(body, state) | {"lang": lang}
     data: Any
     if body.rows is None:
